@@ -1,0 +1,1 @@
+"""The rule engine, and one module for each family of rules: site in, findings out."""

@@ -1,0 +1,1 @@
+"""The checks that only SYCL and C++ for OpenCL have."""

@@ -1,0 +1,127 @@
+"""The rule engine: it hands each site to the checks of its type, and words their findings from the catalogue."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+from importlib import import_module
+from typing import Any, NamedTuple, TypeVar
+
+from asspace import rules
+from asspace.model.diagnostics import Diagnostic, Edit, Fix, Note, Span
+from asspace.model.dialects import C_LANGUAGES, CXX_LANGUAGES, Dialect, Language
+from asspace.model.sites import Site
+from asspace.model.spelling import quote_types
+from asspace.model.tokens import Token
+
+
+class Remark(NamedTuple):
+    """A note on a finding: a key of its rule's `notes`, with a place and arguments."""
+
+    key: str
+    span: Span | None = None
+    arguments: Mapping[str, object] = {}
+    trace: bool = False
+
+
+class Repair(NamedTuple):
+    """A fix for a finding, titled by a key of its rule's `notes`."""
+
+    key: str
+    edits: Callable[[], Sequence[Edit]]
+    """Called when the whole part has been judged. No edits, no fix."""
+    arguments: Mapping[str, object] = {}
+
+
+class Finding:
+    """A rule's verdict on a site: a key of the rule's `messages`, and the arguments of that template.
+
+    `voids` says that a compiler drops the construct: the site's later checks do not run, and the front end
+    is told to stay silent about what depends on it.
+    """
+
+    def __init__(
+        self,
+        rule: str,
+        key: str,
+        at: Token | Span,
+        /,
+        *,
+        voids: bool = False,
+        remarks: Sequence[Remark] = (),
+        repair: Repair | None = None,
+        **arguments: object,
+    ) -> None:
+        self.rule, self.key, self.at = rule, key, at
+        self.voids, self.remarks, self.repair, self.arguments = voids, remarks, repair, arguments
+
+
+_SiteT = TypeVar("_SiteT", bound=Site)
+Check = Callable[[_SiteT, Dialect], Iterator[Finding]]
+
+_REGISTERED: list[tuple[type, Sequence[Language], Check[Any]]] = []
+
+
+def check(
+    site: type[_SiteT], languages: Sequence[Language] = (*C_LANGUAGES, *CXX_LANGUAGES)
+) -> Callable[[Check[_SiteT]], Check[_SiteT]]:
+    """Registers a check. Those of one site run in the order of their modules' names, then of their lines."""
+
+    def register(function: Check[_SiteT]) -> Check[_SiteT]:
+        _REGISTERED.append((site, languages, function))
+        return function
+
+    return register
+
+
+@cache
+def _checks(language: Language) -> dict[type, list[Check[Any]]]:
+    for package in ("clang", "own", *(("cxx",) if language in CXX_LANGUAGES else ())):
+        import_module(f"asspace.checks.{package}")
+    by_site: dict[type, list[Check[Any]]] = {}
+    for site, languages, function in sorted(_REGISTERED, key=lambda entry: entry[2].__module__):
+        if language in languages:
+            by_site.setdefault(site, []).append(function)
+    return by_site
+
+
+class Engine:
+    def __init__(self, dialect: Dialect) -> None:
+        self._dialect = dialect
+        self._checks = _checks(dialect.language)
+        self._findings: list[Finding] = []
+
+    def judge(self, site: Site) -> bool:
+        """A `Judge`."""
+        for function in self._checks.get(type(site), ()):
+            for finding in function(site, self._dialect):
+                self._findings.append(finding)
+                if finding.voids:
+                    return False
+        return True
+
+    def take(self) -> list[Diagnostic]:
+        """The diagnostics of the sites judged since the last call."""
+        findings, self._findings = self._findings, []
+        return [self._word(finding) for finding in findings]
+
+    def _word(self, finding: Finding) -> Diagnostic:
+        rule = rules.load(finding.rule)
+        message = rule["messages"][finding.key]
+        at = finding.at
+        span, backtrace = (at, ()) if isinstance(at, Span) else (at.span(), at.backtrace())
+        notes = tuple(
+            Note(self._fill(rule["notes"][key], arguments), place, "trace" if trace else "")
+            for key, place, arguments, trace in finding.remarks
+        )
+        fixes: tuple[Fix, ...] = ()
+        if (repair := finding.repair) and (edits := repair.edits()):
+            fixes = (Fix(self._fill(rule["notes"][repair.key], repair.arguments), tuple(edits)),)
+        severity = message.get("severity", rule["severity"])
+        text = self._fill(message["text"], finding.arguments)
+        return Diagnostic(finding.rule, severity, rule["origin"], text, span, backtrace + notes, fixes)
+
+    def _fill(self, template: str, arguments: Mapping[str, object]) -> str:
+        """Clang says `aka` once for a repeated type, so the types are quoted in the order of the template."""
+        ordered = sorted(arguments.items(), key=lambda item: template.find(f"{{{item[0]}}}"))
+        return template.format_map(quote_types(dict(ordered), self._dialect))

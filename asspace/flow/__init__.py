@@ -1,0 +1,1 @@
+"""Where each pointer really points, and which memory is touched around each barrier."""

@@ -1,0 +1,1 @@
+"""Tokens to sites and bodies, one package for each language."""

@@ -1,0 +1,53 @@
+"""What checking has to say, as plain data. Places are offsets; `report` turns them into lines and columns."""
+
+from typing import Literal, NamedTuple, TypeAlias
+
+Severity: TypeAlias = Literal["error", "warning"]
+Origin: TypeAlias = Literal["clang", "asspace"]
+
+
+class Span(NamedTuple):
+    """Characters `start` to `end` of a file's text, decoded as UTF-8 with `surrogateescape`."""
+
+    file: str
+    start: int
+    end: int
+
+
+class Note(NamedTuple):
+    message: str
+    span: Span | None = None
+    kind: Literal["", "macro", "include", "trace"] = ""
+    """`trace` notes follow a pointer or a write through the program, in order."""
+
+
+class Edit(NamedTuple):
+    span: Span
+    text: str
+    """The replacement. A qualifier is spelled with underscores; `project` adapts it to the file."""
+
+
+class Fix(NamedTuple):
+    title: str
+    edits: tuple[Edit, ...]
+
+
+class Diagnostic(NamedTuple):
+    rule: str
+    severity: Severity
+    origin: Origin
+    message: str
+    span: Span
+    notes: tuple[Note, ...] = ()
+    fixes: tuple[Fix, ...] = ()
+
+
+class Gap(NamedTuple):
+    """Something that could not be checked."""
+
+    span: Span
+    cause: str
+    """A few words that gaps of one kind share, for the summary: `missing include`, `syntax not understood`."""
+    reason: str
+    hint: str = ""
+    """What would close the gap, as a sentence that names a flag where one would help."""

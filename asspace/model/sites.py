@@ -1,0 +1,80 @@
+"""Sites: the typed facts that front ends state and rules judge.
+
+Types are as the language's compiler would print them at that site. `at` is the token that Clang points to.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Literal, NamedTuple, TypeAlias
+
+from asspace.model.diagnostics import Span
+from asspace.model.dialects import CastKind
+from asspace.model.spaces import Space
+from asspace.model.tokens import Token
+from asspace.model.types import Type
+
+Site: TypeAlias = tuple[object, ...]
+Judge: TypeAlias = Callable[[Site], bool]
+"""Runs the checks of a site. False means that a compiler drops the construct, so nothing more is said of it."""
+
+Context: TypeAlias = Literal["assign", "initialize", "pass", "return", "member", "element"]
+
+
+class Blank:
+    """The places where one pointer's declarations leave out its space, and the spaces that it is given."""
+
+    __slots__ = ("given", "spans")
+
+    def __init__(self) -> None:
+        self.spans: list[Span] = []
+        self.given: set[Space] = set()
+
+
+class Conversion(NamedTuple):
+    """An implicit conversion. Only C++ words the contexts `member` and `element` apart from `initialize`."""
+
+    at: Token
+    context: Context
+    source: Type
+    target: Type
+    null: bool = False
+    """The source is a null pointer constant."""
+    lvalue: bool = False
+    blank: Blank | None = None
+
+
+class Cast(NamedTuple):
+    at: Token
+    kind: CastKind
+    source: Type
+    target: Type
+    null: bool = False
+    blank: Blank | None = None
+
+
+class PointerOperation(NamedTuple):
+    """A comparison, subtraction or `?:` of two pointers, neither of them a null pointer constant."""
+
+    at: Token
+    operator: str
+    left: Type
+    right: Type
+
+
+class Candidate(NamedTuple):
+    """An overload that fails on the space of an argument alone."""
+
+    argument: int
+    """Counted from 0."""
+    accepted: Space
+
+
+class FailedCall(NamedTuple):
+    """A call of overloaded functions that none accepts, or that several accept equally well."""
+
+    at: Token
+    name: str
+    arguments: tuple[Type, ...]
+    candidates: tuple[Candidate, ...] = ()
+    ambiguous: bool = False

@@ -1,0 +1,30 @@
+"""The address spaces by name. How they relate is the business of `dialects`.
+
+A space is a string, so that types stay plain data. `address_space(N)` is the digits of N.
+"""
+
+from typing import Final, TypeAlias
+
+Space: TypeAlias = str
+
+DEFAULT: Final = ""
+"""No qualifier: ordinary memory in C, the enclosing space in SYCL, an rvalue's in OpenCL."""
+GLOBAL: Final = "global"
+LOCAL: Final = "local"
+CONSTANT: Final = "constant"
+PRIVATE: Final = "private"
+GENERIC: Final = "generic"
+GLOBAL_DEVICE: Final = "global_device"
+GLOBAL_HOST: Final = "global_host"
+UNKNOWN: Final = "?"
+"""Hidden behind a name that the source does not define. Compatible with everything."""
+
+NAMED: Final = (PRIVATE, GLOBAL, CONSTANT, LOCAL, GENERIC, GLOBAL_DEVICE, GLOBAL_HOST)
+
+
+def numbered(number: int) -> Space:
+    return str(number)
+
+
+def is_numbered(space: Space) -> bool:
+    return space.isdigit()

@@ -1,0 +1,162 @@
+"""Types as Clang prints them."""
+
+from collections.abc import Mapping
+from typing import Final
+
+from asspace.model import spaces
+from asspace.model.dialects import Dialect
+from asspace.model.spaces import DEFAULT, Space
+from asspace.model.types import (
+    ARRAY,
+    ATOMIC,
+    BLOCK,
+    CONST,
+    FUNCTION,
+    IMAGE,
+    PIPE,
+    POINTER,
+    RECORD,
+    REFERENCE,
+    RESTRICT,
+    VECTOR,
+    VOLATILE,
+    Alias,
+    Type,
+)
+
+PARENTHESES: Final = "()"
+"""The `Alias` name of a declarator's parentheses, as in `int (*q)[2]`."""
+MACRO: Final = "#"
+"""Starts the `Alias` name of a space that a macro spelled."""
+
+
+def spell_space(space: Space) -> str:
+    if spaces.is_numbered(space):
+        return f"__attribute__((address_space({space})))"
+    return "" if space in (DEFAULT, spaces.UNKNOWN) else f"__{space}"
+
+
+def spell(type_: Type, dialect: Dialect, declared: str = "") -> str:
+    """The type as written, around the name `declared`."""
+    return _Printer(dialect, canonical=False).around(type_, declared)
+
+
+def quote_types(arguments: Mapping[str, object], dialect: Dialect) -> dict[str, object]:
+    """The arguments of one message, in its order, with each type quoted and explained as Clang does."""
+    quoted = dict(arguments)
+    seen: list[Type] = []
+    for key, type_ in arguments.items():
+        if isinstance(type_, Type):
+            written = spell(type_, dialect)
+            quoted[key] = f"'{written}'" + ("" if type_ in seen else _explanation(type_, written, dialect))
+            seen.append(type_)
+    return quoted
+
+
+def _explanation(type_: Type, written: str, dialect: Dialect) -> str:
+    plain = _Printer(dialect, canonical=True).around(_desugared(type_), "")
+    if plain != written and _hides_something(type_):
+        return f" (aka '{plain}')"
+    if type_.kind == VECTOR:
+        return f" (vector of {type_.length} '{spell(type_.pointee, dialect)}' values)"
+    return ""
+
+
+def _names(type_: Type) -> list[Alias]:
+    """The typedef names of a type, outermost first."""
+    names, alias = [], type_.alias
+    while alias:
+        if alias.name != PARENTHESES and not alias.name.startswith(MACRO):
+            names.append(alias)
+        alias = alias.inner
+    return names
+
+
+def _kept_name(type_: Type) -> Alias | None:
+    """Clang does not look behind the name of a vector, nor the one that names an anonymous struct or enum."""
+    names = _names(type_)
+    return names[-1] if names and (type_.kind == VECTOR or names[-1].name == type_.name) else None
+
+
+def _hides_something(type_: Type) -> bool:
+    if len(_names(type_)) > (_kept_name(type_) is not None):
+        return True
+    if type_.kind in (POINTER, REFERENCE, ARRAY, FUNCTION):
+        return any(map(_hides_something, (type_.pointee, *type_.params)))
+    return False
+
+
+def _desugared(type_: Type) -> Type:
+    if type_.kind in (POINTER, REFERENCE, ARRAY, FUNCTION):
+        type_ = type_._replace(base=_desugared(type_.pointee), params=tuple(map(_desugared, type_.params)))
+    return type_._replace(alias=_kept_name(type_))
+
+
+class _Printer:
+    """C declarators read inside out, so each step wraps the text of the steps before it."""
+
+    def __init__(self, dialect: Dialect, canonical: bool) -> None:
+        self._dialect = dialect
+        self._canonical = canonical
+
+    def around(self, type_: Type, inner: str) -> str:
+        kind, alias = type_.kind, type_.alias
+        if alias and alias.name.startswith(MACRO):
+            bare = type_._replace(alias=alias.inner).in_space(DEFAULT)
+            outside = self._qualifiers(type_.quals & ~alias.quals, DEFAULT)
+            rest = self.around(bare.qualified(DEFAULT, alias.quals), inner)
+            return _join(outside, alias.name.removeprefix(MACRO), rest)
+        if alias:
+            space = DEFAULT if alias.space else type_.space
+            own = self._qualifiers(type_.quals & ~alias.quals, space)
+            if alias.name != PARENTHESES:
+                return _join(own, _attach(alias.name, inner))
+            bare = type_._replace(alias=alias.inner).qualified(alias.space, alias.quals)
+            if kind in (ARRAY, FUNCTION):
+                return self.around(bare, f"({_join(own, inner)})")
+            return self.around(type_._replace(alias=alias.inner), f"({inner})")
+        own = self._qualifiers(type_.quals, type_.space)
+        if kind in (POINTER, REFERENCE, BLOCK):
+            sign = {POINTER: "*", BLOCK: "^"}.get(kind, type_.name)
+            pointee = type_.pointee
+            inner = sign + _attach(own, inner)
+            needs_parentheses = pointee.kind in (ARRAY, FUNCTION) and not pointee.alias
+            return self.around(pointee, f"({inner})" if needs_parentheses else inner)
+        if kind == ARRAY:
+            return self.around(type_.pointee, f"{inner}[{'' if type_.length is None else type_.length}]")
+        if kind == FUNCTION:
+            return self.around(type_.pointee, f"{_join(own, inner)}({self._parameters(type_)})")
+        return _join(own, _attach(self._leaf(type_), inner))
+
+    def _parameters(self, function: Type) -> str:
+        listed = [self.around(param, "") for param in function.params]
+        if function.detail == "...":
+            listed.append("...")
+        return ", ".join(listed) or ("" if self._dialect.is_cxx or function.detail else "void")
+
+    def _leaf(self, type_: Type) -> str:
+        kind = type_.kind
+        if kind == VECTOR:
+            return f"{self.around(type_.pointee, '')} __attribute__((ext_vector_type({type_.length})))"
+        if kind == ATOMIC:
+            return f"_Atomic({self.around(type_.pointee, '')})"
+        if kind == IMAGE:
+            return f"__{type_.detail} {type_.name}"
+        if kind == PIPE:
+            return f"{type_.detail} pipe {self.around(type_.pointee, '')}"
+        if kind == RECORD and type_.params:
+            return f"{type_.name}<{', '.join(self.around(argument, '') for argument in type_.params)}>"
+        return type_.name
+
+    def _qualifiers(self, quals: int, space: Space) -> str:
+        restrict = "__restrict" if self._dialect.is_cxx else "restrict"
+        words = (word for bit, word in ((CONST, "const"), (VOLATILE, "volatile"), (RESTRICT, restrict)) if quals & bit)
+        return _join(*words, spell_space(space))
+
+
+def _join(*words: str) -> str:
+    return " ".join(filter(None, words))
+
+
+def _attach(word: str, declarator: str) -> str:
+    return word + declarator if declarator.startswith("[") else _join(word, declarator)

@@ -1,0 +1,117 @@
+"""Types, with the address space as one of their qualifiers.
+
+A type is immutable plain data and always shows its structure: a typedef of a pointer is a pointer with
+an `alias`, which only `spelling` reads. An array has the qualifiers and the space of its elements.
+"""
+
+from __future__ import annotations
+
+from typing import Final, NamedTuple
+
+from asspace.model import spaces
+from asspace.model.spaces import DEFAULT, Space
+
+# Kinds of type.
+UNKNOWN: Final = "unknown"
+VOID: Final = "void"
+INTEGER: Final = "integer"
+FLOAT: Final = "float"
+VECTOR: Final = "vector"
+ATOMIC: Final = "atomic"
+POINTER: Final = "pointer"
+REFERENCE: Final = "reference"
+ARRAY: Final = "array"
+FUNCTION: Final = "function"
+BLOCK: Final = "block"
+RECORD: Final = "record"
+IMAGE: Final = "image"
+PIPE: Final = "pipe"
+SAMPLER: Final = "sampler"
+OPAQUE: Final = "opaque"
+"""`event_t`, `clk_event_t`, `queue_t` and `reserve_id_t`, told apart by name."""
+
+# Qualifiers other than the space, as bits.
+CONST: Final = 1
+VOLATILE: Final = 2
+RESTRICT: Final = 4
+
+
+class Alias(NamedTuple):
+    """The name under which a type was written, and the qualifiers that this name already implies."""
+
+    name: str
+    quals: int = 0
+    space: Space = DEFAULT
+    inner: Alias | None = None
+    """The name that this one stands for, if it stands for another name."""
+
+
+class Type(NamedTuple):
+    kind: str
+    name: str = ""
+    """A leaf's canonical spelling (`unsigned int`, `struct node`); `&` or `&&` for a reference."""
+    base: Type | None = None
+    """The pointee, element or result."""
+    space: Space = DEFAULT
+    quals: int = 0
+    length: int | None = None
+    """Of an array or vector, if known."""
+    params: tuple[Type, ...] = ()
+    """A function's parameters, or a class template's arguments."""
+    detail: str = ""
+    """What tells a record from another of its name; an image's or pipe's access; `...` for a variadic function."""
+    alias: Alias | None = None
+
+    @property
+    def pointee(self) -> Type:
+        """`base`, for a type that is known to have one."""
+        assert self.base is not None
+        return self.base
+
+    def qualified(self, space: Space, quals: int) -> Type:
+        """This type with exactly that space and those qualifiers, under the same name."""
+        kind, name, base, old_space, old_quals, length, params, detail, alias = self
+        if space == old_space and quals == old_quals:
+            return self
+        if kind == ARRAY and base is not None:
+            base = base.qualified(space, quals)
+        while alias and (alias.quals & ~quals or alias.space not in (DEFAULT, space)):
+            alias = alias.inner
+        return Type(kind, name, base, space, quals, length, params, detail, alias)
+
+    def in_space(self, space: Space) -> Type:
+        return self.qualified(space, self.quals)
+
+    def unqualified(self) -> Type:
+        """Without qualifiers or a space. A typedef's name goes too if it implies any."""
+        return self.qualified(DEFAULT, 0)
+
+    def named(self, name: str) -> Type:
+        """This type as a typedef of that name."""
+        return self._replace(alias=Alias(name, self.quals, self.space, self.alias))
+
+    def decayed(self) -> Type:
+        """An array or function as the pointer that stands for it in an expression; other types as they are."""
+        if self.kind == ARRAY:
+            return pointer_to(self.pointee)
+        return pointer_to(self) if self.kind == FUNCTION else self
+
+    @property
+    def element(self) -> Type:
+        """What is left when every array dimension is indexed."""
+        inner = self
+        while inner.kind == ARRAY:
+            inner = inner.pointee
+        return inner
+
+
+ANYTHING: Final = Type(UNKNOWN, space=spaces.UNKNOWN)
+"""The type of what is not understood, or was already reported."""
+
+
+def pointer_to(pointee: Type) -> Type:
+    return Type(POINTER, "", pointee)
+
+
+def array_of(element: Type, length: int | None) -> Type:
+    return Type(ARRAY, "", element, element.space, element.quals, length)

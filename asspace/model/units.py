@@ -1,0 +1,82 @@
+"""What the stages hand each other.
+
+A unit is one source, checked under one standard with one set of defines. A front end sees it as a series
+of parts: runs of whole declarations, cut where a header begins or ends. All that it remembers from part
+to part goes through a `Scope`, so a header's result can be reused wherever it would read the same there.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+from asspace.model.diagnostics import Diagnostic, Gap, Span
+from asspace.model.targets import DEFAULT_TARGET
+
+if TYPE_CHECKING:
+    from asspace.model.bodies import Body
+
+
+class Options(NamedTuple):
+    """Everything besides the files' contents that decides what a unit's check finds."""
+
+    standard: str = "auto"
+    """A key of `STANDARDS`, or `auto` for OpenCL C: CL1.2, unless the unit uses what exists only from 2.0."""
+    extensions: tuple[str, ...] = ()
+    target: str = DEFAULT_TARGET
+    macros: tuple[tuple[str, str | None], ...] = ()
+    """`-D` and `-U` in order: a name with any parameter list, and its replacement or None."""
+    include_dirs: tuple[str, ...] = ()
+    preludes: tuple[str, ...] = ()
+    """Files read before the source, as by `-include`."""
+    root: str | None = None
+    """The tree in which an include that is found nowhere else is looked up by a unique path suffix."""
+    fragment: bool = False
+    """The source is known to be part of a larger program: a header, or a string that the host pastes in."""
+    capture_addresses: bool = False
+    """The rule `capture-address` is ignored, so checking goes on past the address of a capture."""
+    probe: int | None = None
+    """An offset in the source, at which an editor wants the name described."""
+
+
+class Scope(Protocol):
+    """File-scope names. Values are plain data: named tuples of this package, tuples, frozensets and scalars."""
+
+    def get(self, name: str, /) -> Any: ...
+
+    def __setitem__(self, name: str, value: Any, /) -> None: ...
+
+
+class Part(NamedTuple):
+    """What a front end made of a run of tokens, besides the sites that it gave to the judge."""
+
+    checked: Sequence[Span] = ()
+    """The names of the functions that were checked in full."""
+    skipped: Sequence[Span] = ()
+    """The names of those that have a gap."""
+    gaps: Sequence[Gap] = ()
+    bodies: Sequence[Body] = ()
+    needs_cl2: bool = False
+    """The code uses something that exists only from OpenCL C 2.0."""
+    hover: str = ""
+    """The name at `Options.probe` with its deduced type, as a declaration."""
+
+
+class UnitResult(NamedTuple):
+    standard: str
+    """The standard under which the unit was checked; never `auto`."""
+    diagnostics: tuple[Diagnostic, ...]
+    """Of every rule, selected or not."""
+    gaps: tuple[Gap, ...]
+    checked: Mapping[str, Sequence[int]]
+    """By file, the offsets of the functions that were checked."""
+    skipped: Mapping[str, Sequence[int]]
+    included: tuple[str, ...]
+    """Every file that was read besides the source."""
+    claims_decided: tuple[Span, ...] = ()
+    """Places where SYCL code claims a space for a pointer whose origin is known."""
+    claims_undecided: tuple[Span, ...] = ()
+    hover: tuple[str, ...] = ()
+    """For `Options.probe`: the declaration, then where the pointer really points if that is known."""
+    fault: str = ""
+    """Why the unit could not be checked at all, when the cause is an internal fault or a dead worker."""

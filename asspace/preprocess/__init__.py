@@ -1,0 +1,1 @@
+"""Text to tokens that know their position and macro origin."""
