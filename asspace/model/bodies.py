@@ -1,0 +1,253 @@
+"""A body is one function as `flow` reads it: a control-flow graph of steps on pointers and shared memory.
+
+Values are expressions without side effects, read when their step runs. Every object is named by its address, so
+a reference is a pointer and a variable `v` is read as `Load(v)`. `None` is a value that is not understood, and a
+plain `int` is that number; 0 is also the null pointer.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Final, Literal, NamedTuple, TypeAlias
+
+from asspace.model.diagnostics import Span
+from asspace.model.spaces import PRIVATE, Space
+
+
+class Slot(NamedTuple):
+    """The address of one of the function's own variables. A temporary has no name."""
+
+    number: int
+    name: str
+    space: Space
+    span: Span
+
+
+class Outside(NamedTuple):
+    """The address of memory that no function owns: a program-scope variable, a string, an accessor's buffer.
+
+    Equal values are the same memory. The generic space says that the implementation chooses where it lies.
+    """
+
+    space: Space
+    name: str
+    span: Span
+
+
+class Load(NamedTuple):
+    """What is stored at an address: a number, a pointer or a whole struct."""
+
+    address: Value
+
+
+class Inner(NamedTuple):
+    """The address of a member of the struct at an address."""
+
+    address: Value
+    name: str
+
+
+class Index(NamedTuple):
+    """An address, moved by a number of elements of `size` bytes."""
+
+    address: Value
+    elements: Value
+    size: int = 1
+
+
+class Record(NamedTuple):
+    """A struct's value, by the names of its members; or the closure of a lambda."""
+
+    members: tuple[tuple[str, Value], ...]
+
+
+class Typed(NamedTuple):
+    """A pointer whose type vouches for its space. `name` is how a note calls it."""
+
+    pointer: Value
+    space: Space
+    name: str
+    span: Span
+
+
+class Tried(NamedTuple):
+    """The pointer if it points to that space, and null otherwise, as from `to_global`."""
+
+    pointer: Value
+    space: Space
+    span: Span
+
+
+class Bits(NamedTuple):
+    """A pointer as an integer."""
+
+    pointer: Value
+    span: Span
+
+
+class Operation(NamedTuple):
+    """An operator as C spells it (`?:` too), or the name of a function or constant that depends on its operands alone.
+
+    The names in `WORK_ITEM_IDS` and `WORK_SIZES` take the dimension. `get_fence` takes a pointer.
+    """
+
+    name: str
+    operands: tuple[Value, ...] = ()
+
+
+Value: TypeAlias = Slot | Outside | Load | Inner | Index | Record | Typed | Tried | Bits | Operation | int | None
+
+WORK_ITEM_IDS: Final = frozenset(
+    {"get_global_id", "get_local_id", "get_global_linear_id", "get_local_linear_id"}
+    | {"get_sub_group_id", "get_sub_group_local_id"}
+)
+WORK_SIZES: Final = frozenset({"get_global_size", "get_local_size", "get_enqueued_local_size", "get_sub_group_size"})
+LOCAL_FENCE: Final = 1
+GLOBAL_FENCE: Final = 2
+"""The values of `CLK_LOCAL_MEM_FENCE` and `CLK_GLOBAL_MEM_FENCE`."""
+
+
+class Store(NamedTuple):
+    """Moves a value. It says nothing of traffic in shared memory, which is for `Access`."""
+
+    address: Value
+    value: Value
+    span: Span
+
+
+class Access(NamedTuple):
+    """Memory that other work-items may see is read or written. `publish` is an atomic write that orders nothing."""
+
+    kind: Literal["read", "write", "atomic-read", "atomic-write", "publish"]
+    address: Value
+    span: Span
+    size: int = 1
+    """In the unit of `Index.size`."""
+
+
+class Call(NamedTuple):
+    """A call of the body that has the key `callee`. If there never is one, the call is opaque."""
+
+    callee: str
+    arguments: tuple[Value, ...]
+    result: Slot | None
+    span: Span
+    detached: bool = False
+    """The callee runs later, as a kernel of its own."""
+
+
+class Return(NamedTuple):
+    value: Value
+    span: Span
+
+
+class Fence(NamedTuple):
+    """A barrier, or a memory fence for one work-item. One whose flags are not known names both spaces."""
+
+    name: str
+    spaces: frozenset[Space]
+    barrier: bool
+    span: Span
+    flags: Span | None = None
+    """The text of the flags, if it can be edited."""
+
+
+class Claim(NamedTuple):
+    """The code is right only if a pointer points to one of `spaces`. `kind` and `label` are for the checks."""
+
+    kind: str
+    pointer: Value
+    spaces: tuple[Space, ...]
+    span: Span
+    label: str = ""
+
+
+class Opaque(NamedTuple):
+    """Code that is not understood. It may change all that `values` point to, or with `None` every variable."""
+
+    values: tuple[Value, ...] | None
+    may_fence: bool = True
+
+
+Step: TypeAlias = Store | Access | Call | Return | Fence | Claim | Opaque
+
+PROBE: Final = "probe"
+"""The kind of claim that asks where a pointer points, for an editor."""
+
+
+class Block(NamedTuple):
+    steps: tuple[Step, ...]
+    successors: tuple[int, ...]
+    condition: Value = None
+    """If there is one, it chooses the first of two successors when it is true."""
+
+
+class Body(NamedTuple):
+    key: str
+    """What calls name it by: unique among overloads and instantiations."""
+    name: str
+    parameters: tuple[Slot, ...]
+    blocks: tuple[Block, ...]
+    """In the order of the source. The first is the entry, and the last the exit."""
+    kernel: bool = False
+    inputs: Space | None = None
+    """For a kernel, where the pointers in its arguments point, however deep they lie, if nothing else says."""
+    local: Slot | None = None
+    """The first variable that it declares in local memory."""
+
+
+class Builder:
+    """Puts a body together in the order of the source. Steps that no path reaches are dropped by `flow`."""
+
+    def __init__(self) -> None:
+        self.steps: list[Step] = []
+        """Those of the current block."""
+        self._blocks: list[tuple[list[Step], tuple[int, ...], Value]] = []
+        self._positions: dict[int, int] = {}
+        self._count = 0
+        self._exit = self.label()
+
+    def slot(self, name: str, span: Span, space: Space = PRIVATE) -> Slot:
+        self._count += 1
+        return Slot(self._count, name, space, span)
+
+    def label(self) -> int:
+        """A place to jump to. One that is never entered stands for the exit."""
+        self._count += 1
+        return self._count
+
+    def add(self, step: Step) -> None:
+        self.steps.append(step)
+
+    def enter(self, label: int) -> None:
+        """Goes on at a label, into which the steps so far fall through."""
+        if self.steps or not self._blocks:
+            self.jump(label)
+        self._positions[label] = len(self._blocks)
+
+    def jump(self, *labels: int) -> None:
+        """Goes to any one of the labels."""
+        self._close(labels, None)
+
+    def branch(self, condition: Value, if_true: int, if_false: int) -> None:
+        if isinstance(condition, int):
+            self.jump(if_true if condition else if_false)
+        else:
+            self._close((if_true, if_false), condition)
+
+    def leave(self, value: Value, span: Span) -> None:
+        self.add(Return(value, span))
+        self.jump(self._exit)
+
+    def finish(self) -> tuple[Block, ...]:
+        self.enter(self._exit)
+        self.jump()
+        last = len(self._blocks) - 1
+        return tuple(
+            Block(tuple(steps), tuple([self._positions.get(label, last) for label in labels]), condition)
+            for steps, labels, condition in self._blocks
+        )
+
+    def _close(self, labels: Iterable[int], condition: Value) -> None:
+        self._blocks.append((self.steps, tuple(labels), condition))
+        self.steps = []

@@ -1,0 +1,92 @@
+"""Sites that come from following pointers and memory traffic through function bodies."""
+
+from __future__ import annotations
+
+from typing import Final, Literal, NamedTuple, TypeAlias
+
+from asspace.model.bodies import Fence, Slot
+from asspace.model.diagnostics import Span
+from asspace.model.spaces import Space
+
+Verdict: TypeAlias = Literal["right", "wrong", "sometimes", "unknown"]
+"""`wrong` holds on every path, and `sometimes` on some."""
+
+DEREFERENCE: Final = "dereference"
+"""The kind of claim that a use of a `Tried` pointer makes."""
+
+
+class Hop(NamedTuple):
+    """One station of a pointer or a memory access on its way through the program.
+
+    A trace starts with `object` (memory with that name), `pointer` (a pointer whose type or kernel gives the
+    space) or `test`. In `pass`, `return` and `call`, the name is the function's.
+    """
+
+    kind: Literal["object", "pointer", "test", "assign", "integer", "try", "pass", "return", "call"]
+    span: Span
+    name: str = ""
+
+
+class Pointee(NamedTuple):
+    """Memory that a pointer really points to, and how it came to."""
+
+    space: Space
+    trace: tuple[Hop, ...]
+
+
+class Claimed(NamedTuple):
+    """What became of a `Claim`. One that depends on its function's arguments is `unknown` there, and comes again
+    for each call that decides it.
+    """
+
+    at: Span
+    """The claim itself, or the call that hands it the pointer."""
+    kind: str
+    spaces: tuple[Space, ...]
+    span: Span
+    label: str
+    verdict: Verdict
+    found: Pointee | None
+    """What makes the claim wrong, or else one thing that makes it right."""
+
+
+class Escape(NamedTuple):
+    """A pointer to private or local memory is put where it can outlast that memory."""
+
+    at: Span
+    how: Literal["store", "return", "argument"]
+    """`argument`: it is left in the caller's memory when the function returns."""
+    span: Span
+    """The store or return itself, where `at` is a call that leads to it."""
+    holder: Space
+    """For a store, the space of the memory that takes the pointer."""
+    found: Pointee
+    always: bool
+
+
+class Touch(NamedTuple):
+    """A read or write of shared memory, with the calls that lead to it, outermost first."""
+
+    span: Span
+    calls: tuple[Hop, ...]
+
+
+class Unfenced(NamedTuple):
+    """A write needs a fence to name its space, which it does not: `use` is another work-item's read after the
+    barrier, or the atomic that publishes the write.
+    """
+
+    fence: Fence
+    space: Space
+    name: str
+    """Of the memory that is written."""
+    write: Touch
+    use: Touch
+
+
+class KernelCall(NamedTuple):
+    """A kernel that declares a variable in local memory is called as a function."""
+
+    at: Span
+    name: str
+    local: Slot
