@@ -1,0 +1,58 @@
+"""Kernels inside host code, as sources that know where each of their characters stands in the host file.
+
+A host language's lexer finds the string literals, `joining` puts together those that make one string,
+`templates` turns whatever the host fills in into placeholders, and `outline` tells OpenCL from the rest.
+A file without a kernel costs one search, and imports none of those.
+"""
+
+import os
+import re
+from typing import Final
+
+from asspace.model.tokens import Source
+
+_PYTHON_SUFFIXES = frozenset({".py", ".pyx"})
+_C_SUFFIXES = frozenset({".c", ".cc", ".cpp", ".cxx", ".c++", ".h", ".hh", ".hpp", ".hxx", ".h++", ".inc", ".inl"})
+HOST_SUFFIXES: Final = _PYTHON_SUFFIXES | _C_SUFFIXES
+"""In lower case. A file with any other suffix is taken for a kernel file, which may be wrapped in a literal."""
+
+_MAY_HOLD_KERNEL = r"__(?:kernel|global|local|constant)\b|kernel\s+void|get_(?:global|local)_id|//CL//"
+_WRAPPED = r'\ufeff?(?:\s+|//[^\n]*|/\*.*?\*/)*+(?:u8)?R?"'
+_RAW_STRING = r'R"[^\s()\\]{0,16}\('
+
+
+def kernels_in(file: str, text: str) -> list[Source]:
+    """The OpenCL programs in a file's strings. For a kernel file, none means that it is not wrapped."""
+    suffix = os.path.splitext(file)[1].lower()
+    is_host = suffix in HOST_SUFFIXES
+    wrapped = not is_host and _is_wrapped(text)
+    if not wrapped and not re.search(_MAY_HOLD_KERNEL if is_host else _RAW_STRING, text):
+        return []
+
+    from asspace.project.embedded import c, joining, outline, python, templates
+
+    lexemes = python.lex(text) if suffix in _PYTHON_SUFFIXES else c.lex(text)
+    strings = (string for string in joining.strings(lexemes) if wrapped or re.search(_MAY_HOLD_KERNEL, string.text))
+    programs = map(templates.with_placeholders, strings)
+    return [program.source(file) for program in programs if wrapped or outline.is_opencl(program.text)]
+
+
+def unwrap(text: str) -> str:
+    """A kernel file with blanks for the `R"(` and `)"` around it, if any, so that it can be included in place."""
+    if not _is_wrapped(text):
+        return text
+
+    from asspace.project.embedded import c
+
+    return c.blank_raw_delimiters(text)
+
+
+def standard_in(text: str) -> str | None:
+    """The latest version of OpenCL C that a host file names in build options, as a key of `STANDARDS`."""
+    versions = re.findall(r"-cl-std=CL(1\.[012]|[23]\.0)", text)
+    return f"CL{max(versions)}" if versions else None
+
+
+def _is_wrapped(text: str) -> bool:
+    """No C program starts with a string. A Lisp program may, but has no semicolon at the end of a line of code."""
+    return re.match(_WRAPPED, text, re.DOTALL) is not None and re.search(r"[\w)\]];|#\s*define", text) is not None

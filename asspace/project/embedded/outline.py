@@ -1,0 +1,78 @@
+"""Tells a string that is an OpenCL program from prose, from another GPU language, and from a piece of a function.
+
+The judgement rests on the outline of the text: what is left outside all brackets. That of a program is a
+series of declarations, of which at least one defines a function. Statements or sentences, if read as
+declarations at program scope, would raise false alarms.
+"""
+
+import re
+
+_COMMENT_OR_STRING = re.compile(r"""//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])'""", re.DOTALL)
+_OPENCL = re.compile(
+    r"\b(?:__kernel|kernel\s+void|__global|__local|__constant|get_(?:global|local)_id)\b(?!\s*(?:=|->|\.))"
+)
+_PYOPENCL_MARK = "//CL//"
+_OTHER_LANGUAGE = re.compile(
+    r"""
+      \b__(?:global|device|shared|constant)__\b | \b(?:thread|block)Idx\b                  # CUDA and HIP
+    | \bmetal_stdlib\b | \bmetal:: | \[\[\s*(?:buffer|texture|thread)\w* | \b(?:device|threadgroup)\s+\w+[\w\s]*[*&]
+    | \#\s*version\s+\d | \bgl_[A-Z] | \bnumthreads\s*\(\s*\d                              # GLSL and HLSL
+    | \b(?:sycl|std):: | \b(?:template\s*<|namespace\s+\w+\s*[{;])                         # C++
+    """,
+    re.VERBOSE,
+)
+_PIECE = re.compile(
+    r"""
+      ^[ \t]*[#%][ \t]*(?P<keyword>[a-z]+)\b(?:\\\r?\n|[^\n])*
+    | \{%-?\s*(?P<tag>\w+)[^\n]*?%\} | \{\#[^\n]*?\#\}
+    | (?P<word>(?:\w|\$\{[^{}]*\}|\{\{[^{};,\n]*\}\})+)
+    | (?P<mark>[^\s\\])
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
+_STATEMENT_WORDS = frozenset({"if", "else", "for", "while", "do", "switch", "return"})
+
+# In an outline, `w` is a word, and an opening bracket stands for all up to its partner.
+_INITIALISER = re.compile(r"=[^;]*")
+_FUNCTION_DEFINITION = re.compile(r"w\**w\(+(?:w\(?)*\{")
+_NOT_IN_DECLARATIONS = re.compile(r"[^w*,;(\[{]|w{10}")
+
+
+def without_comments_and_strings(text: str) -> str:
+    return _COMMENT_OR_STRING.sub(" ", text)
+
+
+def is_opencl(text: str) -> bool:
+    code = without_comments_and_strings(text)
+    if _OTHER_LANGUAGE.search(code) or not (_OPENCL.search(code) or _PYOPENCL_MARK in text):
+        return False
+    outline = _INITIALISER.sub("", _outline(code))
+    return _FUNCTION_DEFINITION.search(outline) is not None and not _NOT_IN_DECLARATIONS.search(outline)
+
+
+def _outline(code: str) -> str:
+    """Empty if the code closes what it did not open. Each branch of a conditional starts at the same depth."""
+    outline = []
+    depth = 0
+    depths_at_if = []
+    for piece in _PIECE.finditer(code):
+        keyword = piece["keyword"] or piece["tag"] or ""
+        if keyword in ("if", "ifdef", "ifndef"):
+            depths_at_if.append(depth)
+        elif keyword in ("else", "elif", "endif"):
+            if not depths_at_if:
+                return ""
+            if keyword == "endif":
+                depths_at_if.pop()
+            else:
+                depth = depths_at_if[-1]
+        elif word := piece["word"]:
+            if depth == 0:
+                outline.append("!" if word in _STATEMENT_WORDS else "w")
+        elif mark := piece["mark"]:
+            if depth == 0:
+                outline.append(mark)
+            depth += (mark in "([{") - (mark in ")]}")
+            if depth < 0:
+                return ""
+    return "".join(outline)
