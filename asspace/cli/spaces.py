@@ -1,0 +1,105 @@
+"""`asspace spaces`: a standard's lattice, the conversions that follow from it, and the targets' numbers.
+
+Everything is asked of the dialect that the checks use, so the picture cannot differ from the verdicts.
+"""
+
+import argparse
+from collections.abc import Iterable, Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+from rich.tree import Tree
+
+from asspace.model.dialects import GENERIC_SPACE, Dialect
+from asspace.model.spaces import (
+    CONSTANT,
+    DEFAULT,
+    GENERIC,
+    GLOBAL,
+    GLOBAL_DEVICE,
+    GLOBAL_HOST,
+    LOCAL,
+    NAMED,
+    PRIVATE,
+    Space,
+    is_numbered,
+    numbered,
+)
+from asspace.model.targets import DEFAULT_TARGET, TARGETS
+
+_WITHOUT_AND_WITH_GENERIC = ("CL1.2", "CL2.0")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    console = Console(markup=False, highlight=False)
+    named = [standard for standard in arguments.std or () if standard != "auto"]
+    for standard in named or _WITHOUT_AND_WITH_GENERIC:
+        dialect = Dialect.of(standard, target=arguments.target or DEFAULT_TARGET)
+        spaces = _spaces_of(dialect)
+        console.print(
+            f"{standard}: a pointer that names no space points to {_name(dialect.pointee_space)}\n", style="bold"
+        )
+        for space in _widest(dialect, spaces):
+            console.print(_lattice(dialect, space, spaces))
+        console.print("", _conversions(dialect, spaces), "")
+    console.print("Numbers in LLVM IR\n", style="bold")
+    console.print(_numbers([arguments.target] if arguments.target else list(TARGETS)))
+    return 0
+
+
+def _spaces_of(dialect: Dialect) -> list[Space]:
+    """Of the numbered spaces of C, a few stand for all."""
+    if dialect.language == "c":
+        return [DEFAULT, *map(numbered, (1, 2, 3))]
+    writable = [GLOBAL, GLOBAL_DEVICE, GLOBAL_HOST, LOCAL, PRIVATE]
+    if not dialect.is_opencl:
+        return [DEFAULT, *writable]
+    return [GENERIC, *writable, CONSTANT] if dialect.has(GENERIC_SPACE) else [*writable, CONSTANT]
+
+
+def _name(space: Space) -> str:
+    return f"address_space({space})" if is_numbered(space) else space or "default"
+
+
+def _widest(dialect: Dialect, spaces: Sequence[Space]) -> list[Space]:
+    return [space for space in spaces if not any(dialect.includes(other, space) for other in spaces if other != space)]
+
+
+def _lattice(dialect: Dialect, top: Space, spaces: Sequence[Space]) -> Tree:
+    tree = Tree(_name(top))
+    inside = [space for space in spaces if space != top and dialect.includes(top, space)]
+    tree.children = [_lattice(dialect, space, inside) for space in _widest(dialect, inside)]
+    return tree
+
+
+def _conversions(dialect: Dialect, spaces: Sequence[Space]) -> Table:
+    table = _table("from \\ to", (_name(space).replace("global_", "global_\n") for space in spaces))
+    for source in spaces:
+        table.add_row(_name(source), *(_conversion(dialect, source, target) for target in spaces))
+    return table
+
+
+def _conversion(dialect: Dialect, source: Space, target: Space) -> Text:
+    if dialect.can_convert(source, target):
+        return Text("implicit", "green")
+    return Text("cast", "yellow") if dialect.can_cast("c-style", source, target) else Text("-", "red")
+
+
+def _numbers(names: Sequence[str]) -> Table:
+    targets = [TARGETS[name] for name in names]
+    table = _table("", (f"{target.title}\n{name}" for name, target in zip(names, targets, strict=True)))
+    for space in NAMED:
+        table.add_row(space, *(str(target.numbers[space]) for target in targets))
+    for attribute in dict.fromkeys(attribute for target in targets for attribute in target.cuda_numbers):
+        table.add_row(f"CUDA/HIP {attribute}", *(str(target.cuda_numbers.get(attribute, "-")) for target in targets))
+    return table
+
+
+def _table(corner: str, columns: Iterable[str]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=0)
+    table.add_column(corner, no_wrap=True)
+    for column in columns:
+        table.add_column(column, min_width=8, justify="center")
+    return table
