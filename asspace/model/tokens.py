@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Final, NamedTuple, TypeAlias
 
 from asspace.model.diagnostics import Note, Span
+
+NO_FILE: Final = ""
+"""Where the macros are defined that come from the driver or the command line."""
 
 
 class Source(NamedTuple):
@@ -16,40 +20,64 @@ class Source(NamedTuple):
     """For an embedded kernel, sorted pairs: from this offset in `text` on, it follows the file from that one."""
 
 
-class Expansion(NamedTuple):
-    """One macro that a token came through."""
-
-    macro: str
-    spelled: Token
-    """The token as it stands in the macro's definition."""
-    outer: Expansion | None
+Expansion: TypeAlias = "tuple[Sequence[Token], Sequence[Token]]"
+"""One use of a macro: its invocation, from the name to any closing parenthesis, and its body as defined."""
 
 
 class Token:
     """A preprocessing token. `file`, `start` and `end` are where Clang reports it: for a token out of a
     macro's body the outermost invocation, and for a macro's argument the place where it was written.
+
+    The tokens of an argument that a macro uses twice are the same objects both times.
     """
 
-    __slots__ = ("end", "file", "origin", "start", "type", "value")
+    __slots__ = ("end", "file", "lead", "origin", "spelled", "start", "type", "value")
 
     type: str
     """Scratch space for a parser."""
+    origin: Expansion | None
+    """None unless the token is out of a macro's body."""
+    spelled: Token
+    """With an `origin`: the token as it stands in the macro's definition."""
 
-    def __init__(self, value: str, file: str, start: int, end: int, origin: Expansion | None = None) -> None:
+    def __init__(self, value: str, file: str, start: int, end: int, lead: str = " ") -> None:
         self.value = value
         self.file = file
         self.start = start
         self.end = end
-        self.origin = origin
+        self.lead = lead
+        """The white space in front."""
+        self.origin = None
 
     def span(self) -> Span:
         return Span(self.file, self.start, self.end)
 
     def backtrace(self) -> tuple[Note, ...]:
-        """One "expanded from macro" note for each macro, outermost first."""
+        """One "expanded from macro" note for each macro that a file defines, outermost first."""
         notes = []
-        expansion = self.origin
-        while expansion:
-            notes.append(Note(f"expanded from macro '{expansion.macro}'", expansion.spelled.span(), "macro"))
-            expansion = expansion.outer
+        token = self
+        while token.origin:
+            name = token.origin[0][0]
+            if token.spelled.file != NO_FILE:
+                notes.append(Note(f"expanded from macro '{name.value}'", token.spelled.span(), "macro"))
+            token = name
         return tuple(reversed(notes))
+
+
+def _outermost_invocation(token: Token, edge: int) -> Sequence[Token]:
+    """The invocation in a file whose expansion has the token at its edge, 0 or -1; otherwise nothing."""
+    invocation: Sequence[Token] = ()
+    while token.origin:
+        invocation, body = token.origin
+        if token.spelled is not body[edge]:
+            return ()
+        token = invocation[edge]
+    return invocation
+
+
+def whole_expansion(first: Token, last: Token) -> str | None:
+    """If the tokens from `first` to `last` are all that a macro expanded to, the text of the outermost invocation."""
+    invocation = _outermost_invocation(first, 0)
+    if not invocation or invocation is not _outermost_invocation(last, -1):
+        return None
+    return "".join(token.lead + token.value for token in invocation).lstrip()

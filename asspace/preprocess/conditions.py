@@ -1,0 +1,155 @@
+"""The arithmetic of `#if`, on tokens whose macros are already expanded.
+
+Every value has the widest integer type, signed or unsigned, and wraps. That type has 128 bits in OpenCL.
+"""
+
+import operator
+import re
+from collections.abc import Callable, Sequence
+from typing import Final, NamedTuple
+
+from asspace.model.dialects import Dialect
+from asspace.model.tokens import Token
+from asspace.preprocess import limits
+from asspace.preprocess.macros import is_name
+
+_LEVELS = ("?", "||", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -", "* / %")
+_PRECEDENCE: Final = {sign: level for level, signs in enumerate((",", *_LEVELS)) for sign in signs.split()}
+_COMPARISONS: Final[dict[str, Callable[[int, int], bool]]] = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    ">": operator.gt,
+    "<=": operator.le,
+    ">=": operator.ge,
+}
+_ARITHMETIC: Final[dict[str, Callable[[int, int], int]]] = {
+    "|": operator.or_,
+    "^": operator.xor,
+    "&": operator.and_,
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+}
+_CXX_WORDS: Final = {
+    **{"and": "&&", "or": "||", "not": "!", "not_eq": "!="},
+    **{"bitand": "&", "bitor": "|", "xor": "^", "compl": "~"},
+}
+_ESCAPES: Final = dict(zip("abtnvfre", (7, 8, 9, 10, 11, 12, 13, 27), strict=True))
+_INTEGER = r"(?i)(?:0x([0-9a-f]{1,64})|0b([01]{1,256})|(0[0-7]{0,64})|([1-9][0-9]{0,64}))(u?l{0,2}|l{1,2}u)"
+_CHARACTER = r"\\(?:x([0-9a-fA-F]{1,8})|([0-7]{1,3})|(.))|(.)"
+
+
+class BadCondition(Exception):
+    pass
+
+
+class _Value(NamedTuple):
+    number: int
+    unsigned: bool = False
+
+
+def holds(tokens: Sequence[Token], dialect: Dialect) -> bool:
+    return _Evaluation(tokens, dialect).result()
+
+
+def _character(literal: str) -> int:
+    prefix, _, content = literal[:-1].partition("'")
+    codes = [
+        int(hexadecimal, 16) if hexadecimal else int(octal, 8) if octal else _ESCAPES.get(escape, ord(escape or plain))
+        for hexadecimal, octal, escape, plain in re.findall(_CHARACTER, content)
+    ]
+    if not codes:
+        raise BadCondition("a character constant is empty")
+    if prefix:
+        return codes[0]
+    return int.from_bytes(bytes(code & 0xFF for code in codes[-4:]), signed=len(codes) in (1, 4))
+
+
+class _Evaluation:
+    def __init__(self, tokens: Sequence[Token], dialect: Dialect) -> None:
+        words = _CXX_WORDS if dialect.is_cxx else {}
+        self._tokens = tokens
+        self._rest = ["", *(words.get(token.value, token.value) for token in reversed(tokens))]
+        self._bits = 128 if dialect.is_opencl else 64
+        self._has_true = dialect.language != "c"
+
+    def result(self) -> bool:
+        value = self._binary(0, live=True, depth=0)
+        self._expect("")
+        return value.number != 0
+
+    def _expect(self, wanted: str) -> None:
+        if (found := self._rest.pop()) != wanted:
+            raise BadCondition(f"'{found}' is not expected" if found else f"'{wanted}' is missing")
+
+    def _wrap(self, number: int, unsigned: bool) -> _Value:
+        half = 0 if unsigned else 1 << self._bits - 1
+        return _Value((number + half) % (1 << self._bits) - half, unsigned)
+
+    def _binary(self, lowest: int, live: bool, depth: int) -> _Value:
+        """`live` is false in an operand that is not evaluated, where dividing by zero is no error."""
+        left = self._unary(live, depth + 1)
+        while (level := _PRECEDENCE.get(self._rest[-1], -1)) >= lowest:
+            sign = self._rest.pop()
+            true = left.number != 0
+            if sign == "?":
+                one = self._binary(0, live and true, depth + 1)
+                self._expect(":")
+                other = self._binary(level, live and not true, depth + 1)
+                left = self._wrap((one if true else other).number, one.unsigned or other.unsigned)
+            elif sign in ("&&", "||"):
+                decided = true == (sign == "||")
+                right = self._binary(level + 1, live and not decided, depth)
+                left = _Value(int(true if decided else right.number != 0))
+            else:
+                left = self._apply(sign, left, self._binary(level + 1, live, depth), live)
+        return left
+
+    def _apply(self, sign: str, left: _Value, right: _Value, live: bool) -> _Value:
+        if sign == ",":
+            return right
+        if sign in ("<<", ">>"):
+            count = right.number if 0 <= right.number < self._bits else self._bits
+            return self._wrap(left.number << count if sign == "<<" else left.number >> count, left.unsigned)
+        unsigned = left.unsigned or right.unsigned
+        one, other = self._wrap(left.number, unsigned).number, self._wrap(right.number, unsigned).number
+        if sign in _COMPARISONS:
+            return _Value(int(_COMPARISONS[sign](one, other)))
+        if sign in _ARITHMETIC:
+            return self._wrap(_ARITHMETIC[sign](one, other), unsigned)
+        if not other:
+            if live:
+                raise BadCondition("it divides by zero")
+            return _Value(0, unsigned)
+        quotient = abs(one) // abs(other) * (1 if (one < 0) == (other < 0) else -1)
+        return self._wrap(quotient if sign == "/" else one - quotient * other, unsigned)
+
+    def _unary(self, live: bool, depth: int) -> _Value:
+        if depth > limits.CONDITION_DEPTH:
+            raise limits.exceeded(self._tokens[0].span(), f"an #if nests more than {limits.CONDITION_DEPTH} deep")
+        value = self._rest.pop()
+        if value == "(":
+            inner = self._binary(0, live, depth)
+            self._expect(")")
+            return inner
+        if value in ("+", "-", "~", "!"):
+            number, unsigned = self._unary(live, depth + 1)
+            if value == "!":
+                return _Value(int(not number))
+            return self._wrap({"+": number, "-": -number, "~": ~number}[value], unsigned)
+        if is_name(value):
+            if self._rest[-1] == "(":
+                raise BadCondition(f"macro '{value}' is not defined")
+            return _Value(int(value == "true" and self._has_true))
+        if value.endswith("'"):
+            return _Value(_character(value))
+        return self._integer(value)
+
+    def _integer(self, literal: str) -> _Value:
+        match = re.fullmatch(_INTEGER, literal.replace("'", ""))
+        if not match:
+            raise BadCondition(f"'{literal[:40]}' is not an integer" if literal else "an operand is missing")
+        *digits, suffix = match.groups()
+        number = next(int(text, base) for text, base in zip(digits, (16, 2, 8, 10), strict=True) if text)
+        return self._wrap(number, "u" in suffix.lower() or number >> self._bits - 1 != 0)

@@ -1,0 +1,31 @@
+"""The limits past which a file is refused. They are far above real use, and bound the time and memory of any input."""
+
+from typing import Final
+
+from asspace.model.diagnostics import Gap, Span
+
+FILE_BYTES: Final = 32 << 20
+INCLUDE_DEPTH: Final = 200
+INCLUDES: Final = 20_000
+"""`#include` lines that one unit follows."""
+TOKENS: Final = 12_000_000
+"""The work on one unit: tokens that are read, gathered as arguments or put out by a macro."""
+TOKEN_LENGTH: Final = 1 << 16
+"""Of a token that `#` or `##` makes."""
+MACRO_DEPTH: Final = 500
+CONDITION_DEPTH: Final = 256
+"""Nested parentheses and operators in one `#if`."""
+PYTHON_FRAMES: Final = 200_000
+"""Bounds the nesting of the code itself, which is parsed by recursion."""
+
+
+class Refusal(Exception):
+    """A file cannot be checked at all."""
+
+    def __init__(self, span: Span, cause: str, reason: str, hint: str = "") -> None:
+        super().__init__(reason)
+        self.gap = Gap(span, cause, reason, hint)
+
+
+def exceeded(span: Span, what: str) -> Refusal:
+    return Refusal(span, "limit exceeded", f"the file is refused: {what}")

@@ -1,0 +1,99 @@
+"""Macros and their table.
+
+A definition stays text until its first use, since most of a header's macros are never used. The table holds
+all the state that one file can leave to the next, `#pragma once` included, and notes which names were
+looked at and which were changed. That is what a header's expansion depends on, and what it does.
+"""
+
+from collections import Counter
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Final, TypeAlias
+
+from asspace.model.tokens import NO_FILE, Token
+from asspace.preprocess.lexer import lex
+from asspace.preprocess.text import Anchors, Syntax
+
+Definition: TypeAlias = tuple[str, str, Anchors, str]
+"""All that follows a macro's name, then the file, anchors and kinds of placeholder of that text."""
+
+NOT_A_PARAMETER: Final = -1
+_OPERATORS = frozenset({"#", "##", "__VA_OPT__"})
+
+
+def unplaced(spelling: str) -> Definition:
+    """The definition of a macro that no file holds."""
+    return spelling, NO_FILE, ((0, 0),), ""
+
+
+class Macro:
+    """A definition, taken apart for use."""
+
+    __slots__ = ("body", "has_operators", "most_uses", "names", "parameters", "steps", "used", "variadic")
+
+    def __init__(self, definition: Definition, is_cxx: bool) -> None:
+        spelling, file, anchors, placeholders = definition
+        self.body = lex(spelling, Syntax(is_cxx, placeholders), file, anchors)
+        self.parameters: dict[str, int] | None = None
+        self.variadic = False
+        if spelling.startswith("("):
+            self._take_parameters()
+        parameters = self.parameters or {}
+        self.steps: list[tuple[int, str, str, Token]] = [
+            (parameters.get(token.value, NOT_A_PARAMETER), token.value, token.lead, token) for token in self.body
+        ]
+        """For each token of the body: which parameter it is, its spelling, its leading space, and itself."""
+        self.used = Counter(step[0] for step in self.steps if step[0] != NOT_A_PARAMETER)
+        """The parameters that the body has, and how often."""
+        self.most_uses = max(self.used.values(), default=0)
+        values = {token.value for token in self.body}
+        self.has_operators = not _OPERATORS.isdisjoint(values)
+        self.names = frozenset(value for value in values if is_name(value) and value not in parameters)
+        """The identifiers of the body that could be macros."""
+
+    def _take_parameters(self) -> None:
+        values = [token.value for token in self.body]
+        close = values.index(")")
+        names = "".join(values[1:close]).split(",") if close > 1 else []
+        self.variadic = values[close - 1] == "..."
+        if self.variadic:
+            names[-1] = names[-1].removesuffix("...") or "__VA_ARGS__"
+        self.parameters = {name: index for index, name in enumerate(dict.fromkeys(names))}
+        del self.body[: close + 1]
+
+
+_parsed = lru_cache(maxsize=8192)(Macro)
+
+
+def is_name(value: str) -> bool:
+    return value.isidentifier() or value.replace("$", "_").isidentifier()
+
+
+class MacroTable:
+    def __init__(self, definitions: Mapping[str, Definition], is_cxx: bool) -> None:
+        self.definitions = dict(definitions)
+        self.ready: dict[str, Macro] = {}
+        """The macros that were used since `seen` was last replaced."""
+        self.seen: set[str] = set()
+        """At least every name that was looked up, whether it was a macro or not."""
+        self.before: dict[str, Definition | None] = {}
+        """What each name that was changed stood for at first."""
+        self._is_cxx = is_cxx
+
+    def get(self, name: str) -> Definition | None:
+        self.seen.add(name)
+        return self.definitions.get(name)
+
+    def prepare(self, name: str) -> Macro:
+        macro = self.ready[name] = _parsed(self.definitions[name], self._is_cxx)
+        self.seen.add(name)
+        self.seen.update(macro.names)
+        return macro
+
+    def set(self, name: str, definition: Definition | None) -> None:
+        self.before.setdefault(name, self.definitions.get(name))
+        self.ready.pop(name, None)
+        if definition:
+            self.definitions[name] = definition
+        else:
+            self.definitions.pop(name, None)

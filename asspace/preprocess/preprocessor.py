@@ -1,0 +1,347 @@
+"""Runs a file's directives, and expands the text between them.
+
+Nothing but a limit stops it. What a compiler would end on, such as a missing include or `#error`, is a gap.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from operator import attrgetter
+from typing import NamedTuple, Protocol
+
+from asspace.model.diagnostics import Gap, Span
+from asspace.model.dialects import Dialect
+from asspace.model.tokens import NO_FILE, Source, Token
+from asspace.model.units import Options
+from asspace.preprocess import limits
+from asspace.preprocess.conditions import BadCondition, holds
+from asspace.preprocess.expander import Computed, Expander
+from asspace.preprocess.lexer import lex
+from asspace.preprocess.macros import MacroTable, is_name, unplaced
+from asspace.preprocess.operators import quote, spell
+from asspace.preprocess.predefined import predefined
+from asspace.preprocess.queries import QUERIES
+from asspace.preprocess.templates import UNKNOWN_TEXT, is_placeholder
+from asspace.preprocess.text import Directive, Text
+
+_MACRO_NAME = re.compile(r"(?!\d)[\w$]++(?!\{|%\()(?:(?!\()|(?=\([\w$\s,.]*+\)))")
+_HEADER_NAME = re.compile(r'"[^"]*+"|<[^>]*+>')
+_ONLY_IF_DEFINED = r"(?:defined[\s(]++)?([A-Za-z]\w*+)[\s)]*+"
+_IGNORED = frozenset({"", "endif", "warning", "ident", "sccs", "assert", "unassert"})
+_INCLUDES = frozenset({"include", "include_next", "import"})
+_WORK_OF_A_SEARCH = 100
+_VALUE = attrgetter("value")
+
+
+class Lookup(NamedTuple):
+    """The question of which file an `#include` means."""
+
+    name: str
+    includer: str
+    angled: bool = False
+    onward: bool = False
+    """`#include_next`: search after the folder in which the includer lies."""
+
+
+class Headers(Protocol):
+    def find(self, lookup: Lookup, /) -> str | None: ...
+
+    def problem(self, path: str, /) -> Gap | None:
+        """Why a file that was found cannot be read."""
+
+    def text(self, path: str, /) -> Text: ...
+
+    def identity(self, path: str, /) -> str:
+        """The same for every path that leads to one file."""
+
+
+class _Reading:
+    """A file that is being read, with what `#line` claims about it."""
+
+    def __init__(self, text: Text) -> None:
+        self.text = text
+        self.presumed_file = text.file
+        self.line_shift = 0
+
+
+class Preprocessor:
+    """Preprocesses one unit. An include for which `irrelevant` holds is no gap when it is missing."""
+
+    def __init__(
+        self, dialect: Dialect, options: Options, headers: Headers, irrelevant: Callable[[str], bool] | None = None
+    ) -> None:
+        self.tokens: list[Token] = []
+        self.gaps: list[Gap] = []
+        self.dormant: list[Gap] = []
+        """Includes behind a macro that is not defined. They are gaps only if the unit turns out to lack something."""
+        self.inclusions: list[tuple[str, Span | None]] = []
+        """Each file that was included, and where; a prelude is included nowhere."""
+        self.unfinished: Sequence[Token] = ()
+        """A macro's invocation that a directive interrupts."""
+        self.depth = 0
+        """Of includes."""
+        self.table = MacroTable(predefined(dialect), dialect.is_cxx)
+        self.expander = Expander(self.table, self._computed_macros(), self.gaps, dialect.is_cxx)
+        self._dialect, self._options, self._headers, self._irrelevant = dialect, options, headers, irrelevant
+        self._reading: _Reading
+
+    def run(self, source: Source) -> list[Token]:
+        """The unit's tokens. Raises a `Refusal` past a limit."""
+        self.table.set("__BASE_FILE__", unplaced(" " + quote(source.file)))
+        for name, replacement in self._options.macros:
+            line = f"#undef {name}" if replacement is None else f"#define {name} {replacement}"
+            self._define_from_option(line, Span(source.file, 0, 0))
+        for prelude in self._options.preludes:
+            if prelude != source.file:
+                self._include(Lookup(prelude, source.file), Span(source.file, 0, 0), written=False)
+        self.read(Text(source, self._dialect.is_cxx))
+        if len(self.unfinished) > 1:
+            name = self.unfinished[0]
+            self.gaps.append(Gap(name.span(), "bad macro call", f"the arguments of macro '{name.value}' never end"))
+        self.tokens += self.unfinished
+        return self.tokens
+
+    def enter(self, path: str) -> None:
+        """Reads an included file. A subclass may know what comes of that without reading it."""
+        self.read(self._headers.text(path))
+
+    def read(self, text: Text) -> None:
+        self._reading = reading = _Reading(text)
+        self.gaps += text.gaps
+        directives = text.directives
+        self.expander.charge(4 * len(directives) + len(text.clean) // 64, Span(text.file, 0, 0))
+        index = position = 0
+        while index < len(directives):
+            directive = directives[index]
+            self._expand(text, position, directive.start)
+            if index not in text.next_branch:
+                self._obey(directive)
+                self._reading = reading
+            elif directive.name.startswith("if"):
+                index = self._choose_branch(text, index)
+            else:
+                index = _end_of_conditional(text, index)
+            position = directives[index].end if index < len(directives) else len(text.clean)
+            index += 1
+        self._expand(text, position, len(text.clean))
+
+    def _expand(self, text: Text, start: int, end: int) -> None:
+        run = text.clean[start:end].rstrip()
+        if not run:
+            return
+        if len(run) > limits.TOKENS:
+            self.expander.charge(len(run) // 4, text.span(start, start))
+        tokens = lex(run, text.syntax, text.file, text.anchors_of(start, end))
+        self.expander.charge(len(tokens), tokens[0].span())
+        if self.depth:
+            self.table.seen.update(map(_VALUE, tokens))
+        self.unfinished = self.expander.scan([*self.unfinished, *tokens] if self.unfinished else tokens, self.tokens)
+
+    def _operand(self, directive: Directive) -> list[Token]:
+        text = self._reading.text
+        tokens = lex(directive.operand, text.syntax, text.file, text.anchors_of(directive.operand_start, directive.end))
+        self.expander.charge(4 * len(tokens), text.span_of(directive))
+        self.table.seen.update(map(_VALUE, tokens))
+        return tokens
+
+    def _gap(self, directive: Directive, cause: str, reason: str, hint: str = "") -> None:
+        self.gaps.append(Gap(self._reading.text.span_of(directive), cause, reason, hint))
+
+    def _choose_branch(self, text: Text, index: int) -> int:
+        """The index of the directive after which reading goes on."""
+        while index in text.next_branch:
+            verdict = self._verdict(text.directives[index])
+            if verdict is None:
+                return self._leave_open(text, index)
+            if verdict:
+                break
+            self._note_dormant(text, index)
+            index = text.next_branch[index]
+        return index
+
+    def _verdict(self, directive: Directive) -> bool | None:
+        """Whether a branch is taken; None if a placeholder decides."""
+        if directive.name == "else":
+            return True
+        tokens = self._operand(directive)
+        if directive.name.endswith("def"):
+            if tokens and is_placeholder(tokens[0].value):
+                return None
+            return (bool(tokens) and tokens[0].value in self.table.definitions) != directive.name.endswith("ndef")
+        tokens = self.expander.expand_condition(tokens)
+        if any(is_placeholder(token.value) for token in tokens):
+            return None
+        try:
+            return holds(tokens, self._dialect)
+        except BadCondition as error:
+            self._gap(directive, "bad directive", f"this #{directive.name} is taken as false, because {error}")
+            return False
+
+    def _leave_open(self, text: Text, index: int) -> int:
+        """Skips a conditional that only the host can decide. Its code and its macros become placeholders."""
+        end = _end_of_conditional(text, index)
+        inside = text.directives[index : end + 1]
+        self._gap(inside[0], "template condition", "which branch is taken here is known only to the host")
+        for directive in inside:
+            if directive.name in ("define", "undef") and (name := _MACRO_NAME.match(directive.operand)):
+                self.table.set(name[0], unplaced(f" ${name[0]}"))
+        if any(text.clean[one.end : other.start].strip() for one, other in zip(inside, inside[1:], strict=False)):
+            self.tokens.append(Token(UNKNOWN_TEXT, *text.span_of(inside[0])))
+        return end
+
+    def _note_dormant(self, text: Text, index: int) -> None:
+        directive, end = text.directives[index], text.next_branch[index]
+        if directive.name not in ("if", "ifdef") or end in text.next_branch:
+            return
+        if not any(inner.name in _INCLUDES for inner in text.directives[index:end]):
+            return
+        if (match := re.fullmatch(_ONLY_IF_DEFINED, directive.operand)) and match[1] not in self.table.definitions:
+            reason = f"the includes here are not read, because {match[1]} is not defined"
+            hint = f"Includes sit behind #ifdef {match[1]}: pass -D{match[1]} if the host defines it."
+            self.dormant.append(Gap(text.span_of(directive), "includes switched off", reason, hint))
+
+    def _obey(self, directive: Directive) -> None:
+        name = directive.name
+        if name in ("define", "undef"):
+            if not self._define(self._reading.text, directive):
+                self._gap(directive, "bad directive", f"the name or parameters of this #{name} are not understood")
+        elif name in _INCLUDES:
+            self._follow(directive)
+        elif name == "pragma":
+            self._pragma(directive.operand)
+        elif name == "error":
+            hint = "If the host defines a macro that avoids this #error, pass it with -D."
+            self._gap(directive, "#error", " ".join(f"#error {directive.operand[:200]}".split()), hint)
+        elif name == "line" or name.isdecimal():
+            self._renumber(directive)
+        elif name not in _IGNORED and not name.startswith("el"):
+            self._gap(directive, "bad directive", f"#{name[:40]} is not a known directive")
+
+    def _define(self, text: Text, directive: Directive) -> bool:
+        name = _MACRO_NAME.match(directive.operand)
+        if not name or name[0] == "defined":
+            return False
+        if directive.name == "undef":
+            self.table.set(name[0], None)
+        else:
+            anchors = text.anchors_of(directive.operand_start + name.end(), directive.end)
+            self.table.set(name[0], (directive.operand[name.end() :], text.file, anchors, text.syntax.placeholders))
+        return True
+
+    def _define_from_option(self, line: str, at: Span) -> None:
+        text = Text(Source(NO_FILE, line), self._dialect.is_cxx)
+        if not self._define(text, text.directives[0]):
+            self.gaps.append(Gap(at, "bad directive", f"an option is not understood: {line}"))
+
+    def _pragma(self, operand: str) -> None:
+        """Pragmas are dropped, but for those that steer the preprocessor. Their state lives in the table."""
+        if operand == "once":
+            self.table.set(self._once_key(self._reading.text.file), unplaced(""))
+        elif "_macro" in operand and (match := re.match(r'(push|pop)_macro\s*\(\s*"(\w+)"', operand)):
+            name = match[2]
+            height = int((self.table.get(f"#pushed {name}") or unplaced("0"))[0])
+            if match[1] == "push":
+                self.table.set(f"#pushed {name} {height}", self.table.get(name))
+                self.table.set(f"#pushed {name}", unplaced(str(height + 1)))
+            elif height:
+                self.table.set(name, self.table.get(f"#pushed {name} {height - 1}"))
+                self.table.set(f"#pushed {name}", unplaced(str(height - 1)))
+
+    def _once_key(self, path: str) -> str:
+        return f"#once {self._headers.identity(path)}"
+
+    def _renumber(self, directive: Directive) -> None:
+        operand = spell(self.expander.expand(self._operand(directive)))
+        if match := re.match(r'(?:line)? ?([0-9]{1,10})(?: "(.*)")?', f"{directive.name} {operand}"):
+            reading = self._reading
+            reading.line_shift = int(match[1]) - reading.text.line(reading.text.span_of(directive).end) - 1
+            reading.presumed_file = match[2] or reading.presumed_file
+
+    def _follow(self, directive: Directive) -> None:
+        written = directive.operand
+        if not _HEADER_NAME.match(written):
+            written = spell(self.expander.expand(self._operand(directive)))
+        if lookup := self._lookup(written, onward=directive.name == "include_next"):
+            self._include(lookup, self._reading.text.span_of(directive))
+            return
+        name = re.split(r"[\s(]", written)[0]
+        if is_name(name) and not is_placeholder(name):
+            reason = f"the name of this include comes from macro '{name}', which is not defined"
+            self._gap(directive, "computed include", reason, f"Define {name} with -D, as the host does.")
+        else:
+            self._gap(directive, "computed include", "the name of this include is not understood")
+
+    def _lookup(self, written: str, onward: bool) -> Lookup | None:
+        match = _HEADER_NAME.match(written)
+        return Lookup(match[0][1:-1], self._reading.text.file, written[0] == "<", onward) if match else None
+
+    def _include(self, lookup: Lookup, at: Span, written: bool = True) -> None:
+        self.expander.charge(_WORK_OF_A_SEARCH, at)
+        path = self._headers.find(lookup)
+        if path is None:
+            if not (self._irrelevant and self._irrelevant(lookup.name)):
+                hint = f"Pass the folder that holds {lookup.name} with -I."
+                self.gaps.append(Gap(at, "missing include", f"'{lookup.name}' file not found", hint))
+            return
+        if self.depth >= limits.INCLUDE_DEPTH:
+            raise limits.exceeded(at, f"includes nest more than {limits.INCLUDE_DEPTH} deep")
+        if len(self.inclusions) >= limits.INCLUDES:
+            raise limits.exceeded(at, f"it has more than {limits.INCLUDES:,} includes")
+        if self.table.get(self._once_key(path)):
+            return
+        if problem := self._headers.problem(path):
+            self.gaps.append(Gap(at, problem.cause, f"'{lookup.name}' is not included: {problem.reason}", problem.hint))
+            return
+        self.inclusions.append((path, at if written else None))
+        self._set_depth(self.depth + 1)
+        self.enter(path)
+        self._set_depth(self.depth - 1)
+
+    def _set_depth(self, depth: int) -> None:
+        self.depth = depth
+        self.table.set("__INCLUDE_LEVEL__", unplaced(f" {depth}"))
+
+    def _computed_macros(self) -> dict[str, Computed]:
+        def operand(invocation: Sequence[Token]) -> str:
+            return spell(invocation[2:-1])
+
+        def query(invocation: Sequence[Token]) -> str:
+            return str(int(QUERIES[invocation[0].value](operand(invocation).replace(" ", ""))))
+
+        def has_include(invocation: Sequence[Token]) -> str:
+            written = operand(invocation)
+            if not _HEADER_NAME.match(written):
+                written = spell(self.expander.expand(invocation[2:-1]))
+            lookup = self._lookup(written, onward=invocation[0].value.endswith("next"))
+            return "01"[lookup is not None and self._headers.find(lookup) is not None]
+
+        def pragma(invocation: Sequence[Token]) -> str:
+            self._pragma(spell(self.expander.expand(invocation[2:-1]))[1:-1].replace('\\"', '"'))
+            return ""
+
+        def line(invocation: Sequence[Token]) -> str:
+            token = invocation[0]
+            while token.origin:
+                token = token.origin[0][-1]
+            return str(self._reading.text.line(token.start) + self._reading.line_shift)
+
+        def counter(_: Sequence[Token]) -> str:
+            count = (self.table.get("#counter") or unplaced("0"))[0]
+            self.table.set("#counter", unplaced(str(int(count) + 1)))
+            return count
+
+        return {
+            **dict.fromkeys(QUERIES, query),
+            "__has_include": has_include,
+            "__has_include_next": has_include,
+            "_Pragma": pragma,
+            "__LINE__": line,
+            "__COUNTER__": counter,
+            "__FILE__": lambda _: quote(self._reading.presumed_file),
+            "__FILE_NAME__": lambda _: quote(re.split(r"[/\\]", self._reading.presumed_file)[-1]),
+        }
+
+
+def _end_of_conditional(text: Text, index: int) -> int:
+    while index in text.next_branch:
+        index = text.next_branch[index]
+    return index

@@ -1,0 +1,74 @@
+"""Kernels that are templates for Mako, Jinja or Python's own string formatting.
+
+A placeholder stays in the text and becomes one token. Control lines are blanked, so a loop's body is read
+once. Nothing in a conditional region is certain, not even that its braces match, so the whole region turns
+into one placeholder and a gap.
+"""
+
+import re
+from typing import Final
+
+UNKNOWN_TEXT: Final = "${}"
+
+# `n %(int)d` is a remainder and a cast.
+_PERCENT = r"%\((?!(?:u?(?:char|short|int|long)|unsigned|size_t)\))\w++\)[-+#0]?\d*+(?:\.\d++)?[sdirfgeuxX]"
+_DOLLAR = r"\$\{(?:[^{}\n]|\{[^{}\n]*+\})*+\}"
+_BRACES = r"\{\{-?[ \t]*+[A-Za-z_](?:[^{};,()\n]|\([^{};()\n]*+\))*+\}\}"
+
+# `{{x}}` is also an initialiser, but only after one of these characters.
+_BRACES_THAT_ARE_NOT_C = rf"(?:\A|[^=,{{)\s])\s*+{_BRACES}|{_BRACES}\s*+[^,;}})\s]"
+_MAKO_LINE = r"^[ \t]*+%[ \t]*+(?P<line>(?:if|elif|else|for|while)\b(?=.*:)|end(?:if|for|while)\b).*"
+_JINJA_TAG = r"\{%[-+]?\s*+(?P<tag>\w++)(?:[^%]|(?<!\{)%(?!\}))*+%\}"
+_MAKO_TAG = r"<(?P<closing>/?)%(?P<element>def|doc)\b[^<>]*+>"
+_SILENT = r"^[ \t]*+##.*|<%(?:[^%]|(?<!<)%(?!>))*+%>|\{#(?:[^#]|(?<!\{)#(?!\}))*+#\}"
+_CONTROL = f"(?m){_MAKO_LINE}|{_JINJA_TAG}|{_MAKO_TAG}|{_SILENT}"
+_SIGN_OF_CONTROL = r"%(?:[ \t]*+end(?:if|for|while)\b|\}|>[ \t]*+\n|def\b|doc\b)"
+
+_REGIONS = frozenset({"if", "macro", "def", "call", "doc"})
+_INSERTIONS = frozenset({"include", "extends"})
+
+
+def placeholder_pattern(text: str, is_cxx: bool) -> str:
+    """A regular expression for the kinds of placeholder that the text has. `$x` is an identifier as it is."""
+    kinds = []
+    if "${" in text:
+        kinds.append(_DOLLAR)
+    if "%(" in text and re.search(_PERCENT, text):
+        kinds.append(_PERCENT)
+    if "{{" in text and ("{%" in text or (not is_cxx and re.search(_BRACES_THAT_ARE_NOT_C, text))):
+        kinds.append(_BRACES)
+    return "|".join(kinds)
+
+
+def is_placeholder(value: str) -> bool:
+    return value[-1] not in "\"'" and ("$" in value or "%(" in value or "{{" in value)
+
+
+def _blank(text: str) -> str:
+    return re.sub(r"[^\n]", " ", text)
+
+
+def without_control(text: str) -> tuple[str, list[tuple[int, int]]]:
+    """The text at the same length without its control lines, and the first tags of the regions that were left out."""
+    if "{#" not in text and not re.search(_SIGN_OF_CONTROL, text):
+        return text, []
+    pieces, regions = [], []
+    done = depth = 0
+    for match in re.finditer(_CONTROL, text):
+        word = match["line"] or match["tag"] or ("end" if match["closing"] else "") + (match["element"] or "")
+        if not depth:
+            opening = match
+        if word in _REGIONS:
+            depth += 1
+        elif depth and word.removeprefix("end") in _REGIONS:
+            depth -= 1
+        if depth:
+            continue
+        start = opening.end() - len(opening[0].lstrip())
+        filler = UNKNOWN_TEXT if (opening is not match and word != "enddoc") or word in _INSERTIONS else ""
+        if filler:
+            regions.append((start, opening.end()))
+            filler = f" {filler}"
+        pieces += text[done:start], filler, _blank(text[start + len(filler) : match.end()])
+        done = match.end()
+    return "".join(pieces) + text[done:], regions
