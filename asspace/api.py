@@ -1,0 +1,75 @@
+"""The Python API: the same check as `asspace check`, returning the report that `--format json` prints."""
+
+import os
+from collections.abc import Iterable
+from typing import TypeAlias
+
+from asspace.project.compiler_flags import compiler_options
+from asspace.project.errors import UsageError
+from asspace.project.outcome import conclude
+from asspace.project.selection import choose
+from asspace.project.session import Session
+from asspace.project.settings import Settings, split_list, standard_names
+from asspace.project.texts import relative
+from asspace.report.document import Diagnostic, Report, build
+
+__all__ = ["Diagnostic", "Report", "UsageError", "check_paths", "check_source"]
+
+_Path: TypeAlias = str | os.PathLike[str]
+_Names: TypeAlias = str | Iterable[str]
+
+
+def check_paths(
+    paths: _Path | Iterable[_Path],
+    *,
+    std: _Names = (),
+    options: _Names = (),
+    select: _Names | None = None,
+    ignore: _Names = (),
+    config: _Path | None = None,
+    isolated: bool = False,
+    cache: bool = True,
+) -> Report:
+    """Checks files and folders.
+
+    `options` are those of `clBuildProgram`, as one string or a list. The other arguments mean what the flags of the
+    same names mean. Raises `UsageError` for a bad argument or configuration, and for a path that does not exist.
+    """
+    names = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    if missing := [name for name in names if not os.path.exists(name)]:
+        raise UsageError(f"{relative(missing[0])}: No such file or directory")
+    session = _session(_flags(std, options, select, ignore), config, isolated, cache)
+    return build(conclude(session.run(names)))
+
+
+def check_source(
+    source: str,
+    *,
+    filename: _Path = "<source>",
+    std: _Names = (),
+    options: _Names = (),
+    select: _Names | None = None,
+    ignore: _Names = (),
+    config: _Path | None = None,
+    isolated: bool = False,
+) -> Report:
+    """Checks a text as if it were saved as `filename`, which decides its language, includes and configuration.
+
+    The other arguments are those of `check_paths`.
+    """
+    session = _session(_flags(std, options, select, ignore), config, isolated, cache=False)
+    file = os.path.abspath(filename)
+    session.overlay[file] = source
+    return build(session.check_buffer(file))
+
+
+def _flags(std: _Names, options: _Names, select: _Names | None, ignore: _Names) -> Settings:
+    choices = choose(None if select is None else split_list(select), split_list(ignore))
+    return Settings(standard_names(std), choices=choices).over(compiler_options(options, os.getcwd()))
+
+
+def _session(flags: Settings, config: _Path | None, isolated: bool, cache: bool) -> Session:
+    """One process, since a caller may hold threads or a GPU context that a fork would break."""
+    if config and isolated:
+        raise UsageError("config and isolated exclude each other")
+    return Session(flags, config=os.fspath(config) if config else None, isolated=isolated, cache=cache, processes=1)

@@ -1,0 +1,128 @@
+"""The commands and their flags. The compiler's options are taken out first, and argparse reads the rest."""
+
+import argparse
+import os
+from collections.abc import Sequence
+from functools import partial
+from typing import NoReturn
+
+from asspace import __version__
+from asspace.model.dialects import STANDARDS
+from asspace.model.targets import DEFAULT_TARGET, TARGETS
+from asspace.project.compiler_flags import take_compiler_flags
+from asspace.project.errors import UsageError, unknown
+from asspace.project.selection import choose
+from asspace.project.settings import Settings, split_list, standard_names, target_name
+
+FORMATS = ("text", "concise", "json", "sarif", "github")
+
+_CHECK = "Check files and folders"
+_STANDARDS = f"comma-separated, out of: {', '.join(STANDARDS)}"
+_EPILOG = """\
+compiler options, joined or separate as Clang takes them:
+  -D NAME[=VALUE]       define a macro
+  -U NAME               undefine one
+  -I FOLDER             search a folder for includes
+  -include FILE         read a file before each kernel
+  -cl-std=STANDARD      as --std
+  -cl-ext=LIST          turn extensions and features on (+name) or off (-name)
+  Other options of clBuildProgram (-cl-*, -w, -W*) are accepted, so a host's option string can be pasted.
+
+exit codes:
+  0  no errors
+  1  errors; with --strict also warnings or unchecked code
+  2  bad usage, bad configuration, an unreadable path or an internal fault
+"""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}; see '{self.prog} --help'")
+
+
+def parse(words: Sequence[str]) -> argparse.Namespace:
+    """The arguments of `check` have their settings gathered in `flags`."""
+    if words and words[0] == "check":
+        return _parse_check(words[1:])
+    parser = _Parser(prog="asspace", description="A linter for address spaces in OpenCL C, C++ for OpenCL and SYCL.")
+    parser.add_argument("--version", "-V", action="version", version=f"asspace {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    commands.add_parser("check", help=_CHECK)
+    explain = commands.add_parser("explain", help="List the rules, or show one")
+    explain.add_argument("rule", nargs="?", metavar="RULE", help="a rule or a family")
+    spaces = commands.add_parser("spaces", help="Show the spaces, their conversions and a target's numbers")
+    spaces.add_argument("--std", metavar="LIST", help=_STANDARDS)
+    spaces.add_argument("--target", metavar="NAME", help=", ".join(TARGETS))
+    commands.add_parser("lsp", help="Run the language server on standard input and output").add_argument(
+        "--stdio", action="store_true", help="changes nothing; some editors always pass it"
+    )
+    arguments = parser.parse_args(words)
+    if arguments.command == "spaces":
+        arguments.std = list(standard_names(arguments.std or "")) or None
+        arguments.target = arguments.target and target_name(arguments.target)
+    return arguments
+
+
+def _parse_check(words: Sequence[str]) -> argparse.Namespace:
+    compiler, others = take_compiler_flags(words, os.getcwd())
+    end = others.index("--") if "--" in others else len(others)
+    parser = _check_parser()
+    arguments, rest = parser.parse_known_args(others[:end], argparse.Namespace(command="check"))
+    if flags := [word.partition("=")[0] for word in rest if word.startswith("-") and word != "-"]:
+        known = [*parser._option_string_actions, "-D", "-U", "-I", "-include", "-cl-std", "-cl-ext"]
+        raise UsageError(unknown("flag", flags[0], known))
+    if arguments.format not in FORMATS:
+        raise UsageError(unknown("format", arguments.format, list(FORMATS)))
+    arguments.paths = [*arguments.paths, *rest, *others[end + 1 :]] or ["-" if arguments.stdin_filename else "."]
+    select = None if arguments.select is None else split_list(arguments.select)
+    if select == []:
+        raise UsageError("--select names no rule")
+    arguments.flags = Settings(
+        standards=standard_names(arguments.std),
+        target=target_name(arguments.target) if arguments.target else "",
+        choices=choose(select, split_list(arguments.ignore)),
+        baseline=os.path.abspath(arguments.baseline) if arguments.baseline else "",
+    ).over(compiler)
+    return arguments
+
+
+def _check_parser() -> _Parser:
+    # With a width of its own, the formatter does not import shutil to ask the terminal.
+    formatter = partial(argparse.RawDescriptionHelpFormatter, width=110, max_help_position=26)
+    parser = _Parser(
+        prog="asspace check",
+        usage="%(prog)s [OPTION ...] [PATH ...]",
+        description=f"{_CHECK}.",
+        epilog=_EPILOG,
+        formatter_class=formatter,
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("paths", nargs="*", metavar="PATH", help="files and folders (default: .); - is standard input")
+    add("--stdin-filename", metavar="FILE", help="the file that standard input stands for")
+    add("--std", action="append", default=[], metavar="LIST", help=f"auto (the default), or {_STANDARDS}")
+    add("--target", metavar="NAME", help=f"{', '.join(TARGETS)} (default: {DEFAULT_TARGET})")
+    add("--select", action="append", metavar="LIST", help="report only these rules or families; also 'default', 'all'")
+    add("--ignore", action="append", default=[], metavar="LIST", help="do not report these rules or families")
+    add("--format", default="text", metavar="NAME", help=f"{', '.join(FORMATS)} (default: text)")
+    add("--output", "-o", metavar="FILE", help="write the report to a file")
+    add("--strict", action="store_true", help="fail on warnings and unchecked code too")
+    add("--verbose", "-v", action="store_true", help="list everything that could not be checked")
+    add("--quiet", "-q", action="store_true", help="print no summary")
+    one_of = parser.add_mutually_exclusive_group().add_argument
+    one_of("--config", metavar="FILE", help="use this configuration for every file")
+    one_of("--isolated", action="store_true", help="use no configuration")
+    one_of = parser.add_mutually_exclusive_group().add_argument
+    one_of("--fix", action="store_true", help="apply the fixes that a second check confirms")
+    one_of("--diff", action="store_true", help="print those fixes as a patch, and change nothing")
+    one_of("--write-baseline", metavar="FILE", help="record the present findings as known")
+    add("--baseline", metavar="FILE", help="do not report the findings that this file lists")
+    add("--no-cache", action="store_true", help="neither read nor write the cache on disk")
+    add("-j", "--jobs", type=_positive, metavar="N", help="worker processes (default: as many as pay)")
+    return parser
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a number from 1 up, not '{text}'")
+    return int(text)

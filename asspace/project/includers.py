@@ -1,0 +1,40 @@
+"""A cheap guess at which files include which, from the base names on `#include` lines.
+
+It only orders and narrows the work. What a unit really read is known once it has been checked.
+"""
+
+import os
+import re
+from collections.abc import Collection, Iterable
+
+from asspace.project.config import Configs
+from asspace.project.texts import Texts
+
+# The last name on the line, so that `#include STRING(PATH/common.cl)` counts as well.
+_INCLUDE = re.compile(r"""#[ \t]*include\b(?:[^\n"'<(]{0,80}["'<(])+(?:[^\n"'>)]*[/\\])?([^\n"'>)/\\]+)""")
+
+
+class Includers:
+    def __init__(self, files: Iterable[str], texts: Texts, configs: Configs) -> None:
+        self._by_name: dict[str, list[str]] = {}
+        for file in files:
+            preludes = map(os.path.basename, configs.settings(file).preludes)
+            for name in (*_INCLUDE.findall(texts.get(file)), *preludes):
+                self._by_name.setdefault(name, []).append(file)
+
+    def of(self, files: Iterable[str]) -> list[str]:
+        """The files that may include one of these, directly or not; the nearest come first."""
+        found: dict[str, None] = {}
+        names = list(dict.fromkeys(map(os.path.basename, files)))
+        seen = set(names)
+        for name in names:
+            for includer in self._by_name.get(name, ()):
+                found[includer] = None
+                if (includer_name := os.path.basename(includer)) not in seen:
+                    seen.add(includer_name)
+                    names.append(includer_name)
+        return list(found)
+
+    def includes(self, includers: Collection[str], file: str) -> bool:
+        """Whether another file, out of `includers`, may include this one directly."""
+        return any(other != file and other in includers for other in self._by_name.get(os.path.basename(file), ()))

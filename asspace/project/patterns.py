@@ -1,0 +1,28 @@
+"""Patterns in the syntax of .gitignore, which `exclude` and an override's `files` share."""
+
+import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+
+class Patterns:
+    def __init__(self, folder: str, lines: Iterable[str]) -> None:
+        self._prefix = os.path.join(folder, "")
+        self._spec = None
+        if lines := [line.removeprefix("./") for line in lines if line.strip() and not line.startswith("#")]:
+            from pathspec import GitIgnoreSpec
+
+            patterns: list[Any] = []
+            for line in lines:
+                # As in Git, a malformed pattern matches nothing.
+                with suppress(ValueError, re.error):
+                    patterns += GitIgnoreSpec.from_lines([line]).patterns
+            self._spec = GitIgnoreSpec(patterns)
+
+    def match(self, path: str, is_folder: bool = False) -> bool | None:
+        """True for a match, False for that of a negated pattern, and None if no pattern speaks of the path."""
+        if self._spec is None or not path.startswith(self._prefix):
+            return None
+        return self._spec.check_file(path.removeprefix(self._prefix) + "/" * is_folder).include

@@ -1,0 +1,112 @@
+"""The texts that one run sees, each read once, and the lines and columns of offsets in them."""
+
+import os
+import re
+import stat
+from bisect import bisect_right
+from collections.abc import Mapping
+from contextlib import suppress
+
+_LINE_BREAK = re.compile(r"\r\n?|\n")
+
+
+def decode(data: bytes) -> str:
+    return data.decode("utf-8", "surrogateescape")
+
+
+def encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def relative(path: str) -> str:
+    """A path as it is shown: from the working folder if it lies below that."""
+    return path.removeprefix(os.path.join(os.getcwd(), ""))
+
+
+class Lines:
+    """A text by its lines, which count from 1."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._starts = [0, *(match.end() for match in _LINE_BREAK.finditer(text))]
+
+    def number(self, offset: int) -> int:
+        return bisect_right(self._starts, offset)
+
+    def start(self, number: int) -> int:
+        return self._starts[number - 1]
+
+    def line(self, number: int) -> str:
+        """Without its line break; empty past the end."""
+        if number > len(self._starts):
+            return ""
+        end = self._starts[number] if number < len(self._starts) else len(self.text)
+        return self.text[self.start(number) : end].rstrip("\r\n")
+
+    def before(self, offset: int) -> str:
+        """What precedes an offset on its line."""
+        return self.text[self.start(self.number(offset)) : offset]
+
+    def position(self, offset: int) -> tuple[int, int]:
+        """The line, and the column as Clang counts it: in bytes, those of a byte-order mark among them."""
+        return self.number(offset), len(encode(self.before(offset))) + 1
+
+
+class Texts:
+    def __init__(self, overlay: Mapping[str, str]) -> None:
+        self.unsaved = frozenset(overlay)
+        self._texts = dict(overlay)
+        self._lines: dict[str, Lines] = {}
+
+    def read(self, file: str) -> str:
+        if file not in self._texts:
+            if not stat.S_ISREG(os.stat(file).st_mode):
+                raise OSError(0, "Not a regular file")
+            with open(file, "rb", buffering=0) as stream:
+                self._texts[file] = decode(stream.read())
+        return self._texts[file]
+
+    def get(self, file: str) -> str:
+        """The text of a file, or none for one that cannot be read."""
+        try:
+            return self.read(file)
+        except OSError:
+            return ""
+
+    def lines(self, file: str) -> Lines:
+        if file not in self._lines:
+            self._lines[file] = Lines(self.get(file))
+        return self._lines[file]
+
+    def release(self, file: str) -> None:
+        """Drops a text that is unlikely to be needed again."""
+        if file not in self.unsaved:
+            self._texts.pop(file, None)
+
+
+def write_atomically(path: str, data: bytes) -> None:
+    """Replaces a file's content in one step, through any symbolic link, and keeps its mode and owner."""
+    path = os.path.realpath(path)
+    old = os.stat(path) if os.path.exists(path) else None
+    if old and not os.access(path, os.W_OK):
+        raise PermissionError(0, "Permission denied")
+    temporary = os.path.join(os.path.dirname(path), f".asspace-{os.urandom(6).hex()}")
+    try:
+        with open(temporary, "xb") as stream:
+            if old:
+                _copy_permissions(old, temporary)
+            stream.write(data)
+            stream.flush()
+            os.fsync(stream.fileno())
+        os.replace(temporary, path)
+    finally:
+        if os.path.exists(temporary):
+            os.unlink(temporary)
+
+
+def _copy_permissions(old: os.stat_result, path: str) -> None:
+    new = os.stat(path)
+    if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
+        with suppress(PermissionError):
+            os.chown(path, old.st_uid, old.st_gid)
+    os.chmod(path, stat.S_IMODE(old.st_mode))

@@ -1,0 +1,78 @@
+"""The last lines of a run: what was found, what was checked, and what was not, with the flag that would help."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from asspace.model.diagnostics import Gap
+from asspace.project.languages import KERNEL_SUFFIXES
+from asspace.project.outcome import Outcome
+from asspace.project.planning import NOT_OPENCL
+from asspace.report.wording import counted, shown_path
+
+_FILES_NAMED = 5
+
+
+class Cause(NamedTuple):
+    cause: str
+    gaps: int
+    hint: str
+
+
+def main_cause(outcome: Outcome) -> Cause | None:
+    """The cause that touches the most files. One that has a remedy wins a tie, being likely to lie behind the other."""
+    by_cause: dict[str, list[Gap]] = {}
+    for gap in outcome.gaps:
+        by_cause.setdefault(gap.cause, []).append(gap)
+
+    def weight(gaps: list[Gap]) -> tuple[bool, int, bool, int]:
+        files = len({gap.span.file for gap in gaps})
+        return gaps[0].cause != NOT_OPENCL, files, any(gap.hint for gap in gaps), len(gaps)
+
+    if not (gaps := max(by_cause.values(), key=weight, default=None)):
+        return None
+    hints = Counter(gap.hint for gap in gaps if gap.hint)
+    return Cause(gaps[0].cause, len(gaps), max(hints, key=hints.__getitem__, default=""))
+
+
+def found(outcome: Outcome) -> str:
+    numbers = {severity: outcome.count(severity) for severity in ("error", "warning")}
+    line = "Found " + (" and ".join(counted(n, severity) for severity, n in numbers.items() if n) or "no errors")
+    besides = {"fixed": outcome.fixed, "suppressed": outcome.suppressed, "in the baseline": outcome.baselined}
+    if any(besides.values()):
+        line += f" ({', '.join(f'{number:,} {word}' for word, number in besides.items() if number)})"
+    return line + "."
+
+
+def checked(outcome: Outcome) -> Iterator[str]:
+    if not outcome.files:
+        suffixes = ", ".join(KERNEL_SUFFIXES)
+        yield f"No kernels found: no file of OpenCL ({suffixes}), no SYCL, and no kernel in a host file's strings."
+    else:
+        by_standard = outcome.standards
+        alike = len(set(by_standard.values())) == 1 and (len(by_standard) == 1 or outcome.several_standards)
+        standards = ", ".join(name if alike else f"{name} ({counted(n, 'file')})" for name, n in by_standard.items())
+        functions, files = counted(outcome.functions_checked, "function"), counted(len(outcome.files), "file")
+        skipped = f"; skipped {outcome.functions_skipped:,}" if outcome.functions_skipped else ""
+        yield f"Checked {functions} in {files} as {standards}{skipped}."
+    if claims := outcome.claims_decided + outcome.claims_undecided:
+        decided, undecided = outcome.claims_decided, outcome.claims_undecided
+        yield f"Of {counted(claims, 'SYCL claim')} about a pointer's space, {decided:,} decided and {undecided:,} not."
+    if outcome.excluded:
+        yield f"The configuration excludes {outcome.excluded:,} of the paths named."
+
+
+def not_checked(outcome: Outcome, *, gaps_listed: bool) -> Iterator[str]:
+    if not (cause := main_cause(outcome)):
+        return
+    total = len(outcome.gaps)
+    why = f": {cause.cause}" if cause.gaps == total else f"; the main cause is {cause.cause} ({cause.gaps:,})"
+    yield f"Could not check {counted(total, 'place')}{why}." + ("" if gaps_listed else " --verbose lists them.")
+    if cause.hint:
+        yield cause.hint
+    if files := outcome.unchecked_files:
+        named = files if gaps_listed else files[:_FILES_NAMED]
+        more = f" and {len(files) - len(named):,} more" if len(named) < len(files) else ""
+        yield f"Nothing could be checked in {', '.join(map(shown_path, named))}{more}."
+        if len(files) == 1 and (gap := next(gap for gap in outcome.gaps if gap.span.file == files[0])).span.end == 0:
+            yield f"{gap.reason[:1].upper()}{gap.reason[1:]}."

@@ -1,0 +1,33 @@
+"""Users' text on its way out. It is never markup, never a control sequence, and always encodable."""
+
+import os
+import re
+
+from asspace.project.texts import relative
+
+# Control characters, those that reorder or break a line, and the bytes that were not UTF-8.
+_UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNDECODABLE = re.compile("[\ud800-\udfff]")
+
+
+def _spelled_out(match: re.Match[str]) -> str:
+    code = ord(match[0])
+    return f"<{code - 0xDC00:02X}>" if 0xDC80 <= code <= 0xDCFF else f"<U+{code:04X}>"
+
+
+def printable(text: str) -> str:
+    """For one line of a terminal or a log, with Clang's spelling of the rest: `<U+001B>`, `<E9>`."""
+    return _UNPRINTABLE.sub(_spelled_out, text)
+
+
+def encodable(text: str) -> str:
+    """For a format that escapes control characters itself."""
+    return _UNDECODABLE.sub(_spelled_out, text)
+
+
+def shown_path(file: str) -> str:
+    return relative(file).replace(os.sep, "/")
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
