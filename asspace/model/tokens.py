@@ -64,6 +64,15 @@ class Token:
         return tuple(reversed(notes))
 
 
+class Run:
+    """Tokens between two ends of files. A header that is reused yields the same runs again, as objects."""
+
+    __slots__ = ("__weakref__", "tokens")
+
+    def __init__(self, tokens: list[Token]) -> None:
+        self.tokens = tokens
+
+
 def _outermost_invocation(token: Token, edge: int) -> Sequence[Token]:
     """The invocation in a file whose expansion has the token at its edge, 0 or -1; otherwise nothing."""
     invocation: Sequence[Token] = ()

@@ -16,11 +16,12 @@ def _pattern(syntax: Syntax) -> re.Pattern[str]:
         r"""[A-Za-z_][\w$]*+(?!["'])""",
         rf"\.?\d[\w.$]*+(?:(?:{exponent_or_separator})[\w.$]*+)*+",
         r"[=*/%^!]=?|\+[+=]?|<<?=?|>>?=?|&[&=]?|\|[|=]?|-[-=>]?|\.\.\.|##",
-        *(("::", RAW_STRING) if syntax.is_cxx else ()),
         rf"(?:u8|[uUL])?(?:{STRING}|{CHARACTER})",
         r"[\w$]++",
         r"\S",
     ]
+    if syntax.is_cxx:
+        kinds.insert(2, rf"::|\.\*|->\*|<=>|{RAW_STRING}")
     if hole := syntax.placeholders:
         kinds.insert(0, rf"\w*+(?:(?:{hole})\w*+)++")
     return re.compile(rf"(\s*+)({'|'.join(kinds)})")

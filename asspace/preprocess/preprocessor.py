@@ -5,8 +5,9 @@ Nothing but a limit stops it. What a compiler would end on, such as a missing in
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from operator import attrgetter
-from typing import NamedTuple, Protocol
+from typing import Final, NamedTuple, Protocol
 
 from asspace.model.diagnostics import Gap, Span
 from asspace.model.dialects import Dialect
@@ -22,6 +23,8 @@ from asspace.preprocess.predefined import predefined
 from asspace.preprocess.queries import QUERIES
 from asspace.preprocess.templates import UNKNOWN_TEXT, is_placeholder
 from asspace.preprocess.text import Directive, Text
+
+INCLUDE_LEVEL: Final = "__INCLUDE_LEVEL__"
 
 _MACRO_NAME = re.compile(r"(?!\d)[\w$]++(?!\{|%\()(?:(?!\()|(?=\([\w$\s,.]*+\)))")
 _HEADER_NAME = re.compile(r'"[^"]*+"|<[^>]*+>')
@@ -40,6 +43,7 @@ class Lookup(NamedTuple):
     angled: bool = False
     onward: bool = False
     """`#include_next`: search after the folder in which the includer lies."""
+    only_beside: bool = False
 
 
 class Headers(Protocol):
@@ -48,7 +52,7 @@ class Headers(Protocol):
     def problem(self, path: str, /) -> Gap | None:
         """Why a file that was found cannot be read."""
 
-    def text(self, path: str, /) -> Text: ...
+    def text(self, path: str, is_cxx: bool, /) -> Text: ...
 
     def identity(self, path: str, /) -> str:
         """The same for every path that leads to one file."""
@@ -64,10 +68,10 @@ class _Reading:
 
 
 class Preprocessor:
-    """Preprocesses one unit. An include for which `irrelevant` holds is no gap when it is missing."""
+    """Preprocesses one unit. `provided` names the headers that come with the language: they exist, and are empty."""
 
     def __init__(
-        self, dialect: Dialect, options: Options, headers: Headers, irrelevant: Callable[[str], bool] | None = None
+        self, dialect: Dialect, options: Options, headers: Headers, provided: Callable[[str], bool] | None = None
     ) -> None:
         self.tokens: list[Token] = []
         self.gaps: list[Gap] = []
@@ -81,7 +85,7 @@ class Preprocessor:
         """Of includes."""
         self.table = MacroTable(predefined(dialect), dialect.is_cxx)
         self.expander = Expander(self.table, self._computed_macros(), self.gaps, dialect.is_cxx)
-        self._dialect, self._options, self._headers, self._irrelevant = dialect, options, headers, irrelevant
+        self._dialect, self._options, self._headers, self._provided = dialect, options, headers, provided
         self._reading: _Reading
 
     def run(self, source: Source) -> list[Token]:
@@ -102,7 +106,7 @@ class Preprocessor:
 
     def enter(self, path: str) -> None:
         """Reads an included file. A subclass may know what comes of that without reading it."""
-        self.read(self._headers.text(path))
+        self.read(self._headers.text(path, self._dialect.is_cxx))
 
     def read(self, text: Text) -> None:
         self._reading = reading = _Reading(text)
@@ -184,7 +188,7 @@ class Preprocessor:
         for directive in inside:
             if directive.name in ("define", "undef") and (name := _MACRO_NAME.match(directive.operand)):
                 self.table.set(name[0], unplaced(f" ${name[0]}"))
-        if any(text.clean[one.end : other.start].strip() for one, other in zip(inside, inside[1:], strict=False)):
+        if any(text.clean[one.end : other.start].strip() for one, other in pairwise(inside)):
             self.tokens.append(Token(UNKNOWN_TEXT, *text.span_of(inside[0])))
         return end
 
@@ -274,22 +278,28 @@ class Preprocessor:
         match = _HEADER_NAME.match(written)
         return Lookup(match[0][1:-1], self._reading.text.file, written[0] == "<", onward) if match else None
 
+    def _find(self, lookup: Lookup) -> str | None:
+        """A header that the language provides is `NO_FILE`, unless `"name"` lies beside the includer."""
+        if not (self._provided and self._provided(lookup.name)):
+            return self._headers.find(lookup)
+        return NO_FILE if lookup.angled else self._headers.find(lookup._replace(only_beside=True)) or NO_FILE
+
     def _include(self, lookup: Lookup, at: Span, written: bool = True) -> None:
         self.expander.charge(_WORK_OF_A_SEARCH, at)
-        path = self._headers.find(lookup)
+        path = self._find(lookup)
         if path is None:
-            if not (self._irrelevant and self._irrelevant(lookup.name)):
-                hint = f"Pass the folder that holds {lookup.name} with -I."
-                self.gaps.append(Gap(at, "missing include", f"'{lookup.name}' file not found", hint))
+            hint = f"Pass the folder that holds {lookup.name} with -I."
+            self.gaps.append(Gap(at, "missing include", f"'{lookup.name}' file not found", hint))
+        if not path:
             return
         if self.depth >= limits.INCLUDE_DEPTH:
             raise limits.exceeded(at, f"includes nest more than {limits.INCLUDE_DEPTH} deep")
         if len(self.inclusions) >= limits.INCLUDES:
             raise limits.exceeded(at, f"it has more than {limits.INCLUDES:,} includes")
-        if self.table.get(self._once_key(path)):
-            return
         if problem := self._headers.problem(path):
             self.gaps.append(Gap(at, problem.cause, f"'{lookup.name}' is not included: {problem.reason}", problem.hint))
+            return
+        if self.table.get(self._once_key(path)):
             return
         self.inclusions.append((path, at if written else None))
         self._set_depth(self.depth + 1)
@@ -298,7 +308,7 @@ class Preprocessor:
 
     def _set_depth(self, depth: int) -> None:
         self.depth = depth
-        self.table.set("__INCLUDE_LEVEL__", unplaced(f" {depth}"))
+        self.table.set(INCLUDE_LEVEL, unplaced(f" {depth}"))
 
     def _computed_macros(self) -> dict[str, Computed]:
         def operand(invocation: Sequence[Token]) -> str:
@@ -312,7 +322,7 @@ class Preprocessor:
             if not _HEADER_NAME.match(written):
                 written = spell(self.expander.expand(invocation[2:-1]))
             lookup = self._lookup(written, onward=invocation[0].value.endswith("next"))
-            return "01"[lookup is not None and self._headers.find(lookup) is not None]
+            return "01"[lookup is not None and self._find(lookup) is not None]
 
         def pragma(invocation: Sequence[Token]) -> str:
             self._pragma(spell(self.expander.expand(invocation[2:-1]))[1:-1].replace('\\"', '"'))

@@ -28,14 +28,14 @@ _REGIONS = frozenset({"if", "macro", "def", "call", "doc"})
 _INSERTIONS = frozenset({"include", "extends"})
 
 
-def placeholder_pattern(text: str, is_cxx: bool) -> str:
+def placeholder_pattern(text: str) -> str:
     """A regular expression for the kinds of placeholder that the text has. `$x` is an identifier as it is."""
     kinds = []
     if "${" in text:
         kinds.append(_DOLLAR)
     if "%(" in text and re.search(_PERCENT, text):
         kinds.append(_PERCENT)
-    if "{{" in text and ("{%" in text or (not is_cxx and re.search(_BRACES_THAT_ARE_NOT_C, text))):
+    if "{{" in text and ("{%" in text or re.search(_BRACES_THAT_ARE_NOT_C, text)):
         kinds.append(_BRACES)
     return "|".join(kinds)
 

@@ -69,11 +69,11 @@ class Text:
         self.gaps: list[Gap] = []
         text = source.text.replace("\r\n", " \n").replace("\r", "\n").replace("\ufeff", " ")
         text = self._splice(text)
-        text, regions = templates.without_control(text)
+        text, regions = (text, []) if is_cxx else templates.without_control(text)
         for start, end in regions:
             reason = "what this part of the template yields is known only to the host"
             self.gaps.append(Gap(self.span(start, end), "template condition", reason))
-        self.syntax = Syntax(is_cxx, templates.placeholder_pattern(text, is_cxx))
+        self.syntax = Syntax(is_cxx, "" if is_cxx else templates.placeholder_pattern(text))
         digraphs = "<:" in text or ("%" in text and ("<%" in text or "%:" in text))
         self.clean = _comments_and_literals(self.syntax, digraphs).sub(self._simplify, text)
         self.directives = [

@@ -4,6 +4,7 @@ import os
 import stat
 from collections.abc import Mapping
 from functools import cache, lru_cache
+from typing import TypeAlias
 
 from asspace.model.diagnostics import Gap, Span
 from asspace.model.tokens import Source
@@ -12,6 +13,11 @@ from asspace.preprocess import limits
 from asspace.preprocess.limits import Refusal
 from asspace.preprocess.preprocessor import Lookup
 from asspace.preprocess.text import Text
+from asspace.project.embedded import unwrap
+
+Question: TypeAlias = str
+"""A path, which asks for a digest of that file; or the fields of a `Lookup` with NULs between, which ask for a path."""
+Facts: TypeAlias = dict[Question, str | None]
 
 _scanned = lru_cache(maxsize=128)(Text)
 
@@ -44,22 +50,40 @@ def _read(path: str) -> str:
         raise Refusal(at, "unreadable file", f"it cannot be read: {error.strerror}") from error
 
 
+def digest(text: str) -> str:
+    from hashlib import blake2b
+
+    return blake2b(text.encode("utf-8", "surrogatepass"), digest_size=16).hexdigest()
+
+
 class Files:
     """The disk as one run sees it. `overlay` holds texts that take the place of what is saved."""
 
     def __init__(self, overlay: Mapping[str, str] | None = None) -> None:
         self._overlay = overlay or {}
-        self.header = cache(self.source)
-        """As `source`, for a file that many units read."""
+        self.header = cache(self._header)
+        self.state = cache(self._state)
         self.identity = cache(os.path.realpath)
         self.exists = cache(self._exists)
         self.by_name = cache(_index)
+        self.answers: dict[tuple[tuple[str, ...], str | None], dict[Question, str | None]] = {}
+        """What is known already, for each include path and root."""
 
     def source(self, path: str) -> Source:
         """Raises a `Refusal` if the file is not one to read."""
         source = Source(path, self._overlay[path] if path in self._overlay else _read(path))
         ensure_text(source)
         return source
+
+    def _header(self, path: str) -> Source | Gap:
+        try:
+            return Source(path, unwrap(self.source(path).text))
+        except Refusal as refusal:
+            return refusal.gap
+
+    def _state(self, path: str) -> str:
+        header = self.header(path)
+        return header.reason if isinstance(header, Gap) else digest(self.identity(path) + digest(header.text))
 
     def _exists(self, path: str) -> bool:
         return path in self._overlay or (os.path.exists(path) and not os.path.isdir(path))
@@ -78,14 +102,49 @@ def _index(root: str) -> dict[str, list[str]]:
 class Search:
     """Finds and reads one unit's includes: beside the includer, on `-I`, then by a unique path suffix in the tree."""
 
-    def __init__(self, files: Files, options: Options, is_cxx: bool) -> None:
-        self._files, self._options, self._is_cxx = files, options, is_cxx
+    def __init__(self, files: Files, options: Options) -> None:
+        self.facts: Facts = {}
+        """All that was asked about the disk, with the answers."""
+        self._files, self._options = files, options
+        self._answers = files.answers.setdefault((options.include_dirs, options.root), {})
 
     def find(self, lookup: Lookup) -> str | None:
+        question = "\0".join((lookup.name, lookup.includer, *("01"[flag] for flag in lookup[2:])))
+        path = self.facts[question] = self.answer(question)
+        return path
+
+    def problem(self, path: str) -> Gap | None:
+        self.facts[path] = self.answer(path)
+        header = self._files.header(path)
+        return header if isinstance(header, Gap) else None
+
+    def text(self, path: str, is_cxx: bool) -> Text:
+        return _scanned(self._files.header(path), is_cxx)
+
+    def identity(self, path: str) -> str:
+        return self._files.identity(path)
+
+    def still_true(self, facts: Facts) -> bool:
+        if facts.items() <= self._answers.items():
+            return True
+        return all(self.answer(question) == answer for question, answer in facts.items())
+
+    def answer(self, question: Question) -> str | None:
+        if question not in self._answers:
+            name, *rest = question.split("\0")
+            if rest:
+                self._answers[question] = self._search(Lookup(name, rest[0], *(flag == "1" for flag in rest[1:])))
+            else:
+                self._answers[question] = self._files.state(name)
+        return self._answers[question]
+
+    def _search(self, lookup: Lookup) -> str | None:
         name = lookup.name.replace("\\", "/")
         beside, listed = os.path.dirname(lookup.includer), self._options.include_dirs
         if lookup.onward:
             folders = listed[listed.index(beside) + 1 :] if beside in listed else listed
+        elif lookup.only_beside:
+            folders = (beside,)
         else:
             # Where `<name>` is both on `-I` and beside the includer, a compiler takes the former.
             folders = (*listed, beside) if lookup.angled else (beside, *listed)
@@ -93,7 +152,7 @@ class Search:
             path = self._join(folder, name)
             if self._files.exists(path) and not (lookup.angled and path == lookup.includer):
                 return path
-        return None if lookup.onward else self._by_suffix(name, lookup.includer)
+        return None if lookup.onward or lookup.only_beside else self._by_suffix(name, lookup.includer)
 
     def _join(self, folder: str, name: str) -> str:
         """`..` after a symbolic link leads to the parent of the link's target."""
@@ -111,16 +170,3 @@ class Search:
         named = self._files.by_name(self._options.root).get(os.path.basename(suffix), ())
         matches = [path for path in named if path.endswith(suffix) and path != includer]
         return matches[0] if len(matches) == 1 else None
-
-    def problem(self, path: str) -> Gap | None:
-        try:
-            self._files.header(path)
-        except Refusal as refusal:
-            return refusal.gap
-        return None
-
-    def text(self, path: str) -> Text:
-        return _scanned(self._files.header(path), self._is_cxx)
-
-    def identity(self, path: str) -> str:
-        return self._files.identity(path)

@@ -1,0 +1,55 @@
+"""Plain data as JSON: scalars, tuples, frozensets and this package's named tuples.
+
+A value is a list of nodes, each after those that it refers to, and equal nodes stand once. So the text is flat
+however deep the value is, and equal values have equal texts. Decoding builds tuples and runs no code of theirs.
+"""
+
+import json
+from collections.abc import Callable
+from functools import cache, partial
+from importlib import import_module
+from typing import Any
+
+_SCALARS = frozenset({str, int, bool, float, type(None)})
+_PACKAGE = "asspace."
+_CONTAINERS: dict[str, Callable[[list[Any]], Any]] = {"": tuple, "set": frozenset}
+
+
+@cache
+def _tag(kind: type) -> str:
+    if kind in (tuple, frozenset):
+        return "" if kind is tuple else "set"
+    if not (issubclass(kind, tuple) and kind.__module__.startswith(_PACKAGE)):
+        raise TypeError(f"{kind.__name__} is not plain data")
+    return f"{kind.__module__.removeprefix(_PACKAGE)}.{kind.__name__}"
+
+
+@cache
+def _maker(tag: str) -> Callable[[list[Any]], Any]:
+    if tag in _CONTAINERS:
+        return _CONTAINERS[tag]
+    module, _, name = tag.rpartition(".")
+    return partial(tuple.__new__, getattr(import_module(_PACKAGE + module), name))
+
+
+def encode(value: object) -> str:
+    nodes: dict[tuple[object, ...], tuple[int]] = {}
+    visited: dict[int, tuple[int]] = {}
+
+    def refer(container: Any) -> tuple[int]:
+        if id(container) not in visited:
+            kind: type = type(container)
+            items = sorted(container, key=repr) if kind is frozenset else container
+            node = (_tag(kind), *[item if type(item) in _SCALARS else refer(item) for item in items])
+            visited[id(container)] = nodes.setdefault(node, (len(nodes),))
+        return visited[id(container)]
+
+    refer((value,))
+    return json.dumps(list(nodes), separators=(",", ":"))
+
+
+def decode(text: str) -> Any:
+    values: list[Any] = []
+    for tag, *items in json.loads(text):
+        values.append(_maker(tag)([values[item[0]] if type(item) is list else item for item in items]))
+    return values[-1][0]
