@@ -36,8 +36,8 @@ def lex(text: str) -> list[Lexeme]:
         elif match["directive"]:
             lexemes.append(Lexeme("directive", "#" + match["keyword"], start, end, Excerpt.of(text, start, end)))
         elif match["name"]:
-            is_defined_here = bool(lexemes) and lexemes[-1].text == "define"
-            if is_defined_here:
+            is_defined_here = [lexeme.text for lexeme in lexemes[-2:]] == ["#", "define"]
+            if is_defined_here and end_of_definition is None:
                 end_of_definition = _end_of_line(text, end)
             plain = is_defined_here or match[0] in _KEYWORDS_BEFORE_A_VALUE
             lexemes.append(Lexeme("name" if plain else "macro", match[0], start, end))

@@ -7,24 +7,25 @@ declarations at program scope, would raise false alarms.
 
 import re
 
-_COMMENT_OR_STRING = re.compile(r"""//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])'""", re.DOTALL)
+_COMMENT_OR_STRING = re.compile(r"""//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*+"?|'(?:\\.|[^'\\\n])'""", re.DOTALL)
 _OPENCL = re.compile(
     r"\b(?:__kernel|kernel\s+void|__global|__local|__constant|get_(?:global|local)_id)\b(?!\s*(?:=|->|\.))"
 )
 _PYOPENCL_MARK = "//CL//"
 _OTHER_LANGUAGE = re.compile(
     r"""
-      \b__(?:global|device|shared|constant)__\b | \b(?:thread|block)Idx\b                  # CUDA and HIP
-    | \bmetal_stdlib\b | \bmetal:: | \[\[\s*(?:buffer|texture|thread)\w* | \b(?:device|threadgroup)\s+\w+[\w\s]*[*&]
-    | \#\s*version\s+\d | \bgl_[A-Z] | \bnumthreads\s*\(\s*\d                              # GLSL and HLSL
-    | \b(?:sycl|std):: | \b(?:template\s*<|namespace\s+\w+\s*[{;])                         # C++
+      \b__(?:global|device|shared|constant)__\b | \b(?:thread|block)Idx\b        # CUDA and HIP
+    | \bmetal_stdlib\b | \bmetal:: | \[\[\s*(?:buffer|texture|thread)           # Metal
+    | \b(?:device|threadgroup)(?:\s+\w+){1,3}\s*[*&]
+    | \#\s*version\s+\d | \bgl_[A-Z] | \bnumthreads\s*\(\s*\d                   # GLSL and HLSL
+    | \b(?:sycl|std):: | \b(?:template\s*<|namespace\s+\w+\s*[{;])              # C++
     """,
     re.VERBOSE,
 )
 _PIECE = re.compile(
     r"""
       ^[ \t]*[#%][ \t]*(?P<keyword>[a-z]+)\b(?:\\\r?\n|[^\n])*
-    | \{%-?\s*(?P<tag>\w+)[^\n]*?%\} | \{\#[^\n]*?\#\}
+    | \{%-?\s*(?P<tag>\w+)[^\n]{0,200}?%\} | \{\#[^\n]{0,200}?\#\}
     | (?P<word>(?:\w|\$\{[^{}]*\}|\{\{[^{};,\n]*\}\})+)
     | (?P<mark>[^\s\\])
     """,
