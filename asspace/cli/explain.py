@@ -1,8 +1,6 @@
 """`asspace explain`: the catalogue of rules as a list, or one rule in full."""
 
 import argparse
-import difflib
-import sys
 from typing import Any
 
 from rich.console import Console
@@ -12,6 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from asspace import rules
+from asspace.project.errors import UsageError, unknown
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -24,10 +23,7 @@ def run(arguments: argparse.Namespace) -> int:
     elif wanted is None or wanted in families:
         _list(console, catalogue, [wanted] if wanted else families)
     else:
-        nearest = difflib.get_close_matches(wanted, [*catalogue, *families], n=1)
-        advice = f"did you mean '{nearest[0]}'?" if nearest else "'asspace explain' lists them"
-        print(f"asspace: error: no rule or family is named {wanted!r}; {advice}", file=sys.stderr)
-        return 2
+        raise UsageError(unknown("rule", wanted, [*catalogue, *families]))
     return 0
 
 
