@@ -1,0 +1,116 @@
+"""`asspace lsp`: the protocol's messages, and when to check.
+
+Everything runs on one event loop. A check starts after a short pause, so a burst of keystrokes costs one, and
+files are checked one at a time, so the one that is being edited never waits for more than one other.
+"""
+
+import asyncio
+import os
+from collections.abc import Iterable
+
+from lsprotocol import types
+from pygls.lsp.server import LanguageServer
+
+from asspace import __version__
+from asspace.lsp.buffers import Buffers
+from asspace.lsp.translation import SOURCE, uri_of
+
+_PAUSE = 0.01
+_PAUSE_BEFORE_OTHER_FILES = 0.2
+_WATCH_INTERVAL = 1.0
+
+
+class _Server(LanguageServer):
+    def __init__(self) -> None:
+        super().__init__(SOURCE, __version__, types.TextDocumentSyncKind.Full)
+        self.buffers = Buffers()
+        self._timer: asyncio.TimerHandle | None = None
+
+    def file_of(self, uri: str) -> str | None:
+        return next((file for file, known in self.buffers.uris.items() if known == uri), None)
+
+    def wake_in(self, seconds: float) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._timer = asyncio.get_running_loop().call_later(seconds, self._work)
+
+    def _work(self) -> None:
+        try:
+            if not self.buffers.stale:
+                self.buffers.notice_changes_on_disk()
+            if self.buffers.stale:
+                self.refresh(self.buffers.stale[-1])
+        finally:
+            self.wake_in(_PAUSE_BEFORE_OTHER_FILES if self.buffers.stale else _WATCH_INTERVAL)
+
+    def refresh(self, file: str) -> None:
+        if file in self.buffers.stale:
+            self.publish(self.buffers.check(file, self.workspace.position_codec))
+
+    def publish(self, files: Iterable[str]) -> None:
+        """An open file that is stale has its own turn coming."""
+        for file in sorted(set(files).difference(self.buffers.stale)):
+            uri = uri_of(file, self.buffers.uris)
+            diagnostics = [mark.diagnostic for mark in self.buffers.marks(file)]
+            version = self.workspace.get_text_document(uri).version
+            self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, diagnostics, version))
+
+
+def _edited(ls: _Server, params: types.DidOpenTextDocumentParams | types.DidChangeTextDocumentParams) -> None:
+    """Other schemes show some version of a file, which must not stand in for the file."""
+    uri = params.text_document.uri
+    if uri.startswith(("file:", "untitled:")):
+        document = ls.workspace.get_text_document(uri)
+        ls.buffers.edit(os.path.abspath(document.path), uri, document.source)
+        ls.wake_in(_PAUSE)
+
+
+def _saved(ls: _Server, params: types.DidSaveTextDocumentParams) -> None:
+    ls.buffers.notice_save()
+    ls.wake_in(_PAUSE)
+
+
+def _closed(ls: _Server, params: types.DidCloseTextDocumentParams) -> None:
+    uri = params.text_document.uri
+    if file := ls.file_of(uri):
+        others = ls.buffers.close(file) - {file}
+        ls.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, []))
+        ls.publish(others)
+        ls.wake_in(_PAUSE)
+
+
+def _quick_fixes(ls: _Server, params: types.CodeActionParams) -> list[types.CodeAction]:
+    """Those of the lines in the range: the cursor is seldom on the very token that is marked."""
+    if not (file := ls.file_of(params.text_document.uri)):
+        return []
+    ls.refresh(file)
+    first, last = params.range.start.line, params.range.end.line
+    marks = ls.buffers.marks(file)
+    near = (
+        mark for mark in marks if mark.diagnostic.range.start.line <= last and first <= mark.diagnostic.range.end.line
+    )
+    return [action for mark in near for action in mark.actions]
+
+
+def _hover(ls: _Server, params: types.HoverParams) -> types.Hover | None:
+    file = ls.file_of(params.text_document.uri)
+    if not file or not (lines := ls.buffers.describe(file, params.position, ls.workspace.position_codec)):
+        return None
+    declaration, *remarks = lines
+    text = "\n\n".join([f"```c\n{declaration}\n```", *(remark.replace("_", r"\_") for remark in remarks)])
+    return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, text))
+
+
+def serve() -> int:
+    """Serves on standard input and output until the client says to exit, or goes away."""
+    server = _Server()
+    server.feature(types.TEXT_DOCUMENT_DID_OPEN)(_edited)
+    server.feature(types.TEXT_DOCUMENT_DID_CHANGE)(_edited)
+    server.feature(types.TEXT_DOCUMENT_DID_SAVE)(_saved)
+    server.feature(types.TEXT_DOCUMENT_DID_CLOSE)(_closed)
+    server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions([types.CodeActionKind.QuickFix]))(
+        _quick_fixes
+    )
+    server.feature(types.TEXT_DOCUMENT_HOVER)(_hover)
+    server.start_io()
+    return 0

@@ -1,0 +1,118 @@
+"""From an outcome to the protocol's terms: lines from 0, and columns in the unit that the client chose."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from lsprotocol import types
+from pygls.uris import from_fs_path
+from pygls.workspace import PositionCodec
+
+from asspace.model.diagnostics import Fix, Gap, Span
+from asspace.project.outcome import Outcome, Reported
+from asspace.project.texts import Lines
+from asspace.report.wording import encodable
+
+SOURCE = "asspace"
+_SEVERITIES = {"error": types.DiagnosticSeverity.Error, "warning": types.DiagnosticSeverity.Warning}
+_TOP = types.Range(types.Position(0, 0), types.Position(0, 0))
+
+
+class Mark(NamedTuple):
+    """What an editor shows at one place of a file, and offers to do about it."""
+
+    file: str
+    diagnostic: types.Diagnostic
+    actions: Sequence[types.CodeAction] = ()
+
+
+def failure(file: str, reason: str) -> Mark:
+    """Why a file could not be checked at all, at its top."""
+    return Mark(file, types.Diagnostic(_TOP, encodable(reason), types.DiagnosticSeverity.Error, source=SOURCE))
+
+
+def offset_of(position: types.Position, text: str, codec: PositionCodec) -> int:
+    lines = Lines(text)
+    number = min(position.line + 1, lines.number(len(text)))
+    within = codec.position_from_client_units([lines.line(number)], types.Position(0, position.character))
+    return lines.start(number) + within.character
+
+
+def uri_of(file: str, open_uris: Mapping[str, str]) -> str:
+    """An open file goes by the client's own spelling of its URI."""
+    return open_uris.get(file) or from_fs_path(file) or file
+
+
+class Translator:
+    def __init__(self, outcome: Outcome, codec: PositionCodec, open_uris: Mapping[str, str]) -> None:
+        self._outcome, self._codec, self._open_uris = outcome, codec, open_uris
+
+    def marks(self, file: str) -> Iterator[Mark]:
+        """All that the check of a file found, there and in the files that were read with it."""
+        for finding in self._outcome.findings:
+            yield (mark := self._finding(finding))
+            for note in finding.diagnostic.notes:
+                if note.kind == "include" and note.span and note.span.file == file and mark.file != file:
+                    yield self._at_include(mark, note.span)
+        yield from (self._gap(gap) for gap in self._outcome.gaps if gap.span.file == file)
+        yield from (failure(file, f"{problem.file}: {problem.reason}") for problem in self._outcome.problems)
+
+    def _finding(self, finding: Reported) -> Mark:
+        found = finding.diagnostic
+        standards = f" ({', '.join(finding.standards)})" if self._outcome.several_standards else ""
+        placeless = "".join(f"\nnote: {note.message}" for note in found.notes if not note.span)
+        related = [self._related(note.span, note.message) for note in found.notes if note.span]
+        diagnostic = types.Diagnostic(
+            self._range(found.span),
+            encodable(found.message + standards + placeless),
+            _SEVERITIES[found.severity],
+            code=found.rule,
+            source=SOURCE,
+            related_information=related or None,
+        )
+        actions = [self._action(fix, diagnostic, fix is found.fixes[0]) for fix in found.fixes]
+        return Mark(found.span.file, diagnostic, actions)
+
+    def _at_include(self, mark: Mark, include: Span) -> Mark:
+        """An editor may show nothing of a header that is not open."""
+        inner = mark.diagnostic
+        location = types.Location(uri_of(mark.file, self._open_uris), inner.range)
+        diagnostic = types.Diagnostic(
+            self._range(include),
+            f"in {os.path.basename(mark.file)}:{inner.range.start.line + 1}: {inner.message}",
+            inner.severity,
+            code=inner.code,
+            source=SOURCE,
+            related_information=[types.DiagnosticRelatedInformation(location, "found here")],
+        )
+        return Mark(include.file, diagnostic)
+
+    def _gap(self, gap: Gap) -> Mark:
+        message = encodable(f"not checked: {gap.reason}\n{gap.hint}".rstrip())
+        hint = types.Diagnostic(self._range(gap.span), message, types.DiagnosticSeverity.Hint, source=SOURCE)
+        return Mark(gap.span.file, hint)
+
+    def _action(self, fix: Fix, diagnostic: types.Diagnostic, preferred: bool) -> types.CodeAction:
+        changes: dict[str, list[types.TextEdit]] = {}
+        for span, text in fix.edits:
+            changes.setdefault(uri_of(span.file, self._open_uris), []).append(types.TextEdit(self._range(span), text))
+        return types.CodeAction(
+            fix.title,
+            types.CodeActionKind.QuickFix,
+            diagnostics=[diagnostic],
+            is_preferred=preferred,
+            edit=types.WorkspaceEdit(changes=changes),
+        )
+
+    def _related(self, span: Span, message: str) -> types.DiagnosticRelatedInformation:
+        location = types.Location(uri_of(span.file, self._open_uris), self._range(span))
+        return types.DiagnosticRelatedInformation(location, encodable(message))
+
+    def _range(self, span: Span) -> types.Range:
+        return types.Range(self._position(span.file, span.start), self._position(span.file, span.end))
+
+    def _position(self, file: str, offset: int) -> types.Position:
+        """An editor drops the byte-order mark when it opens a file."""
+        lines = self._outcome.texts.lines(file)
+        before = lines.before(offset) if file in self._open_uris else lines.before(offset).removeprefix("\ufeff")
+        return types.Position(lines.number(offset) - 1, self._codec.client_num_units(before))
