@@ -38,7 +38,7 @@ class Macro:
         self.variadic = False
         if spelling.startswith("("):
             self._take_parameters()
-        parameters = self.parameters or {}
+        parameters: dict[str, int] = self.parameters or {}
         self.steps: list[tuple[int, str, str, Token]] = [
             (parameters.get(token.value, NOT_A_PARAMETER), token.value, token.lead, token) for token in self.body
         ]

@@ -99,8 +99,8 @@ class Preprocessor:
                 self._include(Lookup(prelude, source.file), Span(source.file, 0, 0), written=False)
         self.read(Text(source, self._dialect.is_cxx))
         if len(self.unfinished) > 1:
-            name = self.unfinished[0]
-            self.gaps.append(Gap(name.span(), "bad macro call", f"the arguments of macro '{name.value}' never end"))
+            call = self.unfinished[0]
+            self.gaps.append(Gap(call.span(), "bad macro call", f"the arguments of macro '{call.value}' never end"))
         self.tokens += self.unfinished
         return self.tokens
 

@@ -52,7 +52,8 @@ def without_control(text: str) -> tuple[str, list[tuple[int, int]]]:
     """The text at the same length without its control lines, and the first tags of the regions that were left out."""
     if "{#" not in text and not re.search(_SIGN_OF_CONTROL, text):
         return text, []
-    pieces, regions = [], []
+    pieces: list[str] = []
+    regions = []
     done = depth = 0
     for match in re.finditer(_CONTROL, text):
         word = match["line"] or match["tag"] or ("end" if match["closing"] else "") + (match["element"] or "")

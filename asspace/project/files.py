@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache, lru_cache
 from typing import TypeAlias
 
@@ -63,7 +63,7 @@ class Files:
         self._overlay = overlay or {}
         self.header = cache(self._header)
         self.state = cache(self._state)
-        self.identity = cache(os.path.realpath)
+        self.identity: Callable[[str], str] = cache(os.path.realpath)
         self.exists = cache(self._exists)
         self.by_name = cache(_index)
         self.answers: dict[tuple[tuple[str, ...], str | None], dict[Question, str | None]] = {}
