@@ -32,8 +32,14 @@ _ARITHMETIC: Final[dict[str, Callable[[int, int], int]]] = {
     "*": operator.mul,
 }
 _CXX_WORDS: Final = {
-    "and": "&&", "or": "||", "not": "!", "not_eq": "!=",
-    "bitand": "&", "bitor": "|", "xor": "^", "compl": "~",
+    "and": "&&",
+    "or": "||",
+    "not": "!",
+    "not_eq": "!=",
+    "bitand": "&",
+    "bitor": "|",
+    "xor": "^",
+    "compl": "~",
 }
 _ESCAPES: Final = dict(zip("abtnvfre", (7, 8, 9, 10, 11, 12, 13, 27), strict=True))
 _INTEGER = r"(?i)(?:0x([0-9a-f]{1,64})|0b([01]{1,256})|(0[0-7]{0,64})|([1-9][0-9]{0,64}))(u?l{0,2}|l{1,2}u)"

@@ -12,14 +12,15 @@ from asspace.model.diagnostics import Gap, Span
 from asspace.model.tokens import NO_FILE, Token
 from asspace.preprocess import limits
 from asspace.preprocess.macros import NOT_A_PARAMETER, Macro, MacroTable, unplaced
-from asspace.preprocess.operators import Substitution, copy
+from asspace.preprocess.operators import LEFT_OUT, Substitution, copy
+from asspace.preprocess.templates import is_placeholder
 from asspace.preprocess.text import Syntax
 
 Computed = Callable[[Sequence[Token]], str]
 """A macro of the preprocessor's own: from its invocation to the spelling of one token, or of none."""
 
 _DELIMITERS = frozenset("(),")
-_DEFINED = unplaced("(...)")
+_DEFINED = unplaced("(operand)")
 _WORK_OF_A_CALL = 4
 
 
@@ -107,7 +108,9 @@ class Expander:
 
     def _defined(self, invocation: Sequence[Token]) -> str:
         operand = invocation[len(invocation) // 2].value
-        return operand if "$" in operand else "01"[self._table.get(operand) is not None]
+        if operand != "defined" and self._table.get(operand):
+            return "1"
+        return operand if is_placeholder(operand) else "0"
 
     @staticmethod
     def _gather(invocation: list[Token], stream: Iterator[Token], macro: Macro) -> list[list[Token]] | None:
@@ -143,7 +146,7 @@ class Expander:
         """`()` is no argument as well as an empty one, and the variadic arguments may be left out."""
         wanted = len(macro.parameters or ())
         if macro.variadic and len(arguments) == wanted - 1:
-            arguments.append([])
+            arguments.append(LEFT_OUT)
         elif wanted or len(invocation) > 3:
             name = invocation[0]
             reason = f"macro '{name.value}' takes {wanted} argument{'s' * (wanted != 1)}, not {len(arguments)}"

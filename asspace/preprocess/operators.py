@@ -1,6 +1,7 @@
 """The operators of a macro's body: `#`, `##` and `__VA_OPT__`. Most macros have none and never come here."""
 
 from collections.abc import Callable, Sequence
+from typing import Final
 
 from asspace.model.tokens import Expansion, Token
 from asspace.preprocess import limits
@@ -8,6 +9,9 @@ from asspace.preprocess.lexer import split
 from asspace.preprocess.macros import NOT_A_PARAMETER, Macro
 from asspace.preprocess.templates import is_placeholder
 from asspace.preprocess.text import Syntax
+
+LEFT_OUT: Final[list[Token]] = []
+"""The variadic arguments of an invocation that has not even their comma."""
 
 _PLACEMARKER = Token("", "", 0, 0)
 """Stands for an empty argument while `##` is applied."""
@@ -84,8 +88,8 @@ class Substitution:
                     operand = operand[1:]
                 result += operand
             elif result[-1].value == "," and self._is_variadic(steps[index + 1][0]):
-                # In GNU C, `, ## __VA_ARGS__` pastes nothing, and drops the comma if there are none.
-                if not self._arguments[-1]:
+                # In GNU C, `, ## __VA_ARGS__` pastes nothing, and drops the comma if they are left out.
+                if self._arguments[-1] is LEFT_OUT or self._arguments == [[]]:
                     result[-1] = _PLACEMARKER
                 result += self._arguments[-1]
                 index += 2

@@ -18,11 +18,14 @@ _BRACES = r"\{\{-?[ \t]*+[A-Za-z_](?:[^{};,()\n]|\([^{};()\n]*+\))*+\}\}"
 # `{{x}}` is also an initialiser, but only after one of these characters.
 _BRACES_THAT_ARE_NOT_C = rf"(?:\A|[^=,{{)\s])\s*+{_BRACES}|{_BRACES}\s*+[^,;}})\s]"
 _MAKO_LINE = r"^[ \t]*+%[ \t]*+(?P<line>(?:if|elif|else|for|while)\b(?=.*:)|end(?:if|for|while)\b).*"
-_JINJA_TAG = r"\{%[-+]?\s*+(?P<tag>\w++)(?:[^%]|(?<!\{)%(?!\}))*+%\}"
+_JINJA_WORD = r"(?:end)?(?:if|for|macro|call|block|raw|with|set)|elif|else|include|extends|import|from"
+_JINJA_TAG = rf"\{{%[-+]?\s*+(?P<tag>{_JINJA_WORD})\b" + r"(?:[^%]|(?<!\{)%(?!\}))*+%\}"
 _MAKO_TAG = r"<(?P<closing>/?)%(?P<element>def|doc)\b[^<>]*+>"
 _SILENT = r"^[ \t]*+##.*|<%(?:[^%]|(?<!<)%(?!>))*+%>|\{#(?:[^#]|(?<!\{)#(?!\}))*+#\}"
 _CONTROL = f"(?m){_MAKO_LINE}|{_JINJA_TAG}|{_MAKO_TAG}|{_SILENT}"
-_SIGN_OF_CONTROL = r"%(?:[ \t]*+end(?:if|for|while)\b|\}|>[ \t]*+\n|def\b|doc\b)"
+_SIGN_OF_CONTROL = rf"%(?:[ \t]*+end(?:if|for|while)\b|(?<=\{{%)[-+]?\s*+(?:{_JINJA_WORD})\b|(?<=<%)(?:def|doc)\b)"
+_SIGN_OF_BLOCKS = r"(?m)^[ \t]*+(?:<%|\{#)\s|\$\{"
+"""`<%` is also a digraph, and `{#` can be part of a macro."""
 
 _REGIONS = frozenset({"if", "macro", "def", "call", "doc"})
 _INSERTIONS = frozenset({"include", "extends"})
@@ -48,9 +51,15 @@ def _blank(text: str) -> str:
     return re.sub(r"[^\n]", " ", text)
 
 
+def _has_control(text: str) -> bool:
+    if "%" in text and re.search(_SIGN_OF_CONTROL, text):
+        return True
+    return ("<%" in text or "{#" in text) and re.search(_SIGN_OF_BLOCKS, text) is not None
+
+
 def without_control(text: str) -> tuple[str, list[tuple[int, int]]]:
     """The text at the same length without its control lines, and the first tags of the regions that were left out."""
-    if "{#" not in text and not re.search(_SIGN_OF_CONTROL, text):
+    if not _has_control(text):
         return text, []
     pieces: list[str] = []
     regions = []

@@ -1,0 +1,1 @@
+plain __INCLUDE_LEVEL__ __FILE_NAME__ __LINE__

@@ -1,0 +1,6 @@
+// std: CL1.0 CL1.1 CL1.2 CL2.0 CL3.0 CL3.0-min clc++1.0
+__OPENCL_C_VERSION__ __OPENCL_CPP_VERSION__ CL_VERSION_1_2 CL_VERSION_3_0 __IMAGE_SUPPORT__ __ENDIAN_LITTLE__ __SPIR__ __BLOCKS__
+cl_khr_fp64 cl_khr_fp16 cl_khr_depth_images cl_khr_subgroups __opencl_c_fp64 __opencl_c_images
+__opencl_c_generic_address_space __opencl_c_pipes __opencl_c_device_enqueue __opencl_c_program_scope_global_variables
+NULL CLK_LOCAL_MEM_FENCE CLK_GLOBAL_MEM_FENCE CLK_IMAGE_MEM_FENCE CLK_ADDRESS_CLAMP CLK_FILTER_LINEAR
+CLK_ENQUEUE_FLAGS_WAIT_KERNEL INT_MIN UINT_MAX FLT_MAX CHAR_BIT ATOMIC_VAR_INIT(1) kernel_exec(8, float4)

@@ -1,0 +1,92 @@
+import gc
+import sys
+
+import pytest
+from preprocess.harness import preprocess
+
+from asspace.model.tokens import Source
+from asspace.model.units import Options
+from asspace.preprocess import limits
+from asspace.project import unit
+from asspace.project.unit import check_unit
+from asspace.project.workers import Checker, Job
+
+FAULTY = "kernel void k(global int *g, local int *l) { %s g = l; }"
+
+
+def chain(name, count, body):
+    return f"#define {name % 0} x\n" + "".join(f"#define {name % n} {body(n - 1)}\n" for n in range(1, count))
+
+
+def check(text, standard="CL1.2"):
+    return check_unit(Source("/nowhere/main.cl", text), Options(standard))
+
+
+REFUSED = {
+    "doubling macros": (chain("M%d", 40, lambda n: f"M{n} M{n}") + "M39", "grows past"),
+    "doubling into nothing": (chain("M%d", 40, lambda n: f"M{n} M{n}") + "#define x\nM39", "grows past"),
+    "doubling arguments": ("#define D(x) x x\n" + "D(" * 40 + "x" + ")" * 40, "grows past"),
+    "one wide replacement": ("#define W(x) " + "x " * 30_000 + "\nW(" + "y " * 30_000 + ")", "grows past"),
+    "doubling a name": ("#define P(x) x##x\n#define Q(x) P(x)\n" + "Q(" * 40 + "x" + ")" * 40, "a token of more"),
+    "doubling a string": ("#define S(x) #x\n#define Q(x) S(x x)\n" + "Q(" * 40 + "x" + ")" * 40, "a token of more"),
+    "deep macros": (chain("M%d", 600, lambda n: f"M{n}") + "M599", "macros nest"),
+    "deep condition": ("#if " + "(" * 300 + "1" + ")" * 300 + "\n#endif", "#if nests"),
+    "deep code": ("int x = " + "(" * 90_000 + "1" + ")" * 90_000 + ";", "nests too deeply"),
+    "UTF-16": ("int x;".encode("utf-16").decode("utf-8", "surrogateescape"), "UTF-16 or binary"),
+}
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_a_file_past_a_limit_is_refused_by_name_and_cause(name, monkeypatch):
+    monkeypatch.setattr(limits, "TOKENS", 200_000)
+    text, cause = REFUSED[name]
+    result = check(text)
+    (gap,) = result.gaps
+    assert (gap.span.file, result.fault) == ("/nowhere/main.cl", "")
+    assert cause in gap.reason
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"0.h": '#include "0.h"'}, "includes nest"),
+        ({f"{n}.h": f'#include "{n + 1}.h"\n' * 2 * (n < 30) for n in range(31)}, "20,000 includes"),
+    ],
+)
+def test_includes_are_bounded(tmp_path, files, cause):
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    (gap,) = check_unit(Source(str(tmp_path / "k.cl"), '#include "0.h"'), Options()).gaps
+    assert cause in gap.reason
+
+
+def test_a_large_file_is_refused_and_the_others_go_on(tmp_path):
+    with open(tmp_path / "large.cl", "wb") as file:
+        file.truncate(limits.FILE_BYTES + 1)
+    (tmp_path / "small.cl").write_text(FAULTY % "")
+    jobs = [Job(str(tmp_path / name), Options()) for name in ("large.cl", "small.cl")]
+    large, small = map(dict(Checker(cache=True).check(jobs)).get, jobs)
+    assert "larger than 32 MiB" in large.gaps[0].reason
+    assert len(small.diagnostics) == 1
+
+
+@pytest.mark.parametrize(
+    "code",
+    ["g[0] = " + " + ".join(["l[1]"] * 20_000) + ";", " else ".join(f"if (*l == {n}) *g = 1;" for n in range(2_000))],
+    ids=["20,000 terms", "2,000 arms"],
+)
+def test_generated_code_is_within_the_limits(code):
+    result = check(FAULTY % code)
+    assert ([found.rule for found in result.diagnostics], result.gaps, result.fault) == (["pointer-conversion"], (), "")
+
+
+def test_thousands_of_nested_conditionals_need_no_recursion():
+    assert len(preprocess("#if 1\n" * 5_000 + "x\n" + "#endif\n" * 5_000).tokens) == 1
+
+
+def test_an_internal_fault_costs_one_unit_and_the_process_is_as_before(monkeypatch):
+    before = sys.getrecursionlimit(), gc.isenabled()
+    monkeypatch.delenv("ASSPACE_TRACEBACK", raising=False)
+    monkeypatch.setattr(unit, "ensure_text", lambda source: {}[source.file])
+    assert check("int x;").fault == "KeyError: '/nowhere/main.cl'"
+    assert (sys.getrecursionlimit(), gc.isenabled()) == before
