@@ -1,0 +1,150 @@
+"""Analyses bodies, callees before their callers, and gives what it finds to the judge.
+
+A function's summary is kept in the scope, so a body is analysed once however many parts and files call it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Final, NamedTuple
+
+from asspace.flow import pointers, terms
+from asspace.flow.fences import Fences
+from asspace.flow.graph import Position
+from asspace.flow.indexes import Indexes, depends_on_arguments
+from asspace.flow.memory import Memory
+from asspace.flow.pointers import Contents, Input, Target
+from asspace.flow.provenance import Provenance
+from asspace.flow.summaries import FENCED, QUIET, SHARED_SPACES, Duty, Summary
+from asspace.flow.terms import Term
+from asspace.model.bodies import Body, Call, Return, Slot
+from asspace.model.dialects import Dialect
+from asspace.model.sites import Judge, Site
+from asspace.model.spaces import Space
+from asspace.model.units import Scope
+
+_KEY: Final = "flow:summary:"
+_PROBED: Final = "flow:probed"
+_MAX_DUTIES: Final = 64
+
+
+class Analysis(NamedTuple):
+    deferred: Sequence[Body] = ()
+    """The bodies that wait for the definition of a callee."""
+    hover: str = ""
+    """All that is known so far of where the probed pointer points, if these bodies added to it."""
+
+
+def analyse(bodies: Sequence[Body], scope: Scope, dialect: Dialect, judge: Judge, *, final: bool) -> Analysis:
+    run = _Run(bodies, scope, dialect, final)
+    deferred = [body for body in bodies if not run.finish(body)]
+    for site in run.sites:
+        judge(site)
+    if not run.probed:
+        return Analysis(deferred)
+    scope[_PROBED] = probed = frozenset(run.probed) | (scope.get(_PROBED) or frozenset())
+    return Analysis(deferred, _hover(probed))
+
+
+def _hover(spaces: frozenset[Space]) -> str:
+    known = " or ".join(sorted(spaces - {""}))
+    return known and f"points to {known} memory" + (" on some paths" if "" in spaces else "")
+
+
+class _Run:
+    def __init__(self, bodies: Sequence[Body], scope: Scope, dialect: Dialect, final: bool) -> None:
+        self._scope, self._dialect, self._final = scope, dialect, final
+        self._bodies = {body.key: body for body in bodies}
+        self._finished: dict[int, bool] = {}
+        self.sites: dict[Site, None] = {}
+        self.probed: set[Space] = set()
+
+    def finish(self, body: Body) -> bool:
+        """Analyses a body after its callees, unless one is still missing. A recursive call is opaque."""
+        if id(body) not in self._finished:
+            self._finished[id(body)] = True
+            callees = dict.fromkeys(
+                [step.callee for block in body.blocks for step in block.steps if type(step) is Call]
+            )
+            if all([self._is_ready(callee) for callee in callees]):  # noqa: C419
+                self._scope[_KEY + body.key] = self._summarise(body)
+            else:
+                self._finished[id(body)] = False
+        return self._finished[id(body)]
+
+    def _is_ready(self, key: str) -> bool:
+        if key in self._bodies:
+            return self.finish(self._bodies[key])
+        return self._final or self._summary(key) is not None
+
+    def _summary(self, key: str) -> Summary | None:
+        summary: Summary | None = self._scope.get(_KEY + key)
+        return summary
+
+    def _result(self, key: str) -> Term | None:
+        summary = self._summary(key)
+        return summary.term if summary else None
+
+    def _summarise(self, body: Body) -> Summary:
+        if not any(block.steps for block in body.blocks):
+            return Summary(body.name, local=body.local)
+        indexes = Indexes(body, self._result)
+        provenance = Provenance(body, self._dialect, self._summary, indexes)
+        memory = provenance.run()
+        visits = [visit for _, visit in sorted(provenance.visits.items())]
+        effects = () if body.kernel else _effects(memory)
+        for _, contents in effects:
+            for target in pointers.every_target(contents):
+                if type(target.region) is Slot:
+                    visits[-1].ledger.leaves("argument", [target], target.trace[-1].span)
+        traffic = QUIET
+        if any(visit.events for visit in visits):
+            analyses = [Fences(body, provenance.visits, space, self._dialect, indexes) for space in SHARED_SPACES]
+            traffic = tuple([analysis.run() for analysis in analyses])
+            self.sites |= {site: None for analysis in analyses for site in analysis.found}
+        for visit in visits:
+            self.sites |= dict.fromkeys(visit.ledger.sites)
+            self.probed.update(visit.ledger.probed)
+        if body.kernel:
+            return Summary(body.name, traffic=FENCED, local=body.local)
+        return Summary(
+            body.name,
+            pointers.mapped(pointers.join_all([visit.result for visit in visits]), _for_callers),
+            _result_term(body, indexes),
+            tuple([(region, pointers.mapped(contents, _for_callers)) for region, contents in effects]),
+            _distinct([duty for visit in visits for duty in visit.ledger.open]),
+            traffic,
+        )
+
+
+def _effects(memory: Memory) -> tuple[tuple[Input, Contents], ...]:
+    return tuple([(region, contents) for region, contents in memory if type(region) is Input])
+
+
+def _for_callers(target: Target) -> Target:
+    """The function's own variables are gone once it has returned."""
+    if type(target.region) is Slot:
+        return pointers.NOWHERE
+    return target._replace(conditions=depends_on_arguments(target.conditions)) if target.conditions else target
+
+
+def _result_term(body: Body, indexes: Indexes) -> Term | None:
+    returns = [
+        (step.value, Position(index, position))
+        for index, block in enumerate(body.blocks)
+        for position, step in enumerate(block.steps)
+        if type(step) is Return
+    ]
+    if len(returns) != 1:
+        return None
+    term = indexes.term(*returns[0])
+    return None if terms.traits(term) & terms.UNSURE else term
+
+
+def _distinct(duties: list[Duty]) -> tuple[Duty, ...]:
+    """One duty for each claim on each input, however many ways lead there."""
+    distinct: dict[object, Duty] = {}
+    for duty in duties:
+        places = tuple([target[:4] for target in duty.targets + duty.holders])
+        distinct.setdefault((duty.claim if duty.claim.spaces else duty.claim.kind, places, duty.conditions), duty)
+    return tuple(distinct.values())[:_MAX_DUTIES]

@@ -1,0 +1,115 @@
+"""Decides whether one work-item may use what another wrote, from the terms of the two addresses.
+
+Where the terms leave doubt, the answer is no.
+"""
+
+from asspace.flow import terms
+from asspace.flow.summaries import Use
+from asspace.flow.terms import ARGUMENT, ITERATION, PER_ITEM, UNSURE, Atom, Condition, Product, Term
+from asspace.model.bodies import WORK_ITEM_IDS, WORK_SIZES
+
+
+def shares(write: Use, read: Use) -> bool:
+    """For two accesses to one region."""
+    if any(mine != theirs for mine, theirs in zip(write.members, read.members, strict=False)):
+        return False
+    if write.kind != "write" and read.kind != "read":
+        return False
+    if _by_one_work_item(write, read) or _exclude_each_other(write, read):
+        return False
+    distance = terms.subtract(read.address, write.address)
+    if not distance:
+        return _shares_one_element(write, read)
+    if _is_unclear(distance):
+        return False
+    if terms.traits(distance) & PER_ITEM:
+        return True
+    strides = _strides(write.address)
+    if not strides:
+        return terms.constant(distance) is None and _shares_one_element(write, read)
+    return _reaches_a_neighbour(write, read, distance, strides)
+
+
+def _leaders(use: Use) -> set[Condition]:
+    """The guards that single out work-items, like `lid == 0`."""
+    return {guard for guard in use.guards if not guard.nonzero and _strides(guard.term)}
+
+
+def _by_one_work_item(write: Use, read: Use) -> bool:
+    leaders = _leaders(write)
+    return bool(leaders) and leaders <= _leaders(read) and all(_is_own(guard.term) for guard in leaders)
+
+
+def _exclude_each_other(write: Use, read: Use) -> bool:
+    """Whether the two are in opposite branches of a condition that is the same for the group, and stays so."""
+    fixed = [guard for guard in write.guards if not terms.traits(guard.term)]
+    return any(terms.contradict(one, other) for one in fixed for other in read.guards)
+
+
+def _is_own(term: Term) -> bool:
+    """Whether the term differs from one work-item to the next."""
+    return any(factor.name in WORK_ITEM_IDS for product, _ in term for factor in product)
+
+
+def _shares_one_element(write: Use, read: Use) -> bool:
+    """An element that is not a work-item's own is shared if some read it without having written it themselves."""
+    if _is_own(write.address) or terms.traits(write.address) & (UNSURE | ARGUMENT):
+        return False
+    if write.kind != "write" or read.kind != "read":
+        return True
+    choosing = {guard for guard in write.guards if terms.traits(guard.term) & PER_ITEM}
+    return not choosing <= set(read.guards)
+
+
+def _is_unclear(distance: Term) -> bool:
+    """Whether the distance may be zero for all that is known: one index is not understood, or both are arguments."""
+    unsure: dict[bool, set[str]] = {True: set(), False: set()}
+    with_arguments = set()
+    for product, coefficient in distance:
+        for factor in product:
+            unsure[coefficient > 0] |= _unsure_names(factor)
+            if factor.traits & ARGUMENT:
+                with_arguments.add(coefficient > 0)
+    if with_arguments and not all(terms.traits((part,)) & ARGUMENT or not part[0] for part in distance):
+        return True
+    return unsure[True] != unsure[False] or len(with_arguments) == 2
+
+
+def _unsure_names(atom: Atom) -> set[str]:
+    if not atom.traits & UNSURE:
+        return set()
+    inner = [_unsure_names(factor) for term in atom.operands for product, _ in term for factor in product]
+    return set().union(*inner) or {atom.name}
+
+
+def _strides(address: Term) -> list[tuple[Product, int]]:
+    """How far the address moves from one work-item to the next, for each part that does."""
+    return [
+        (tuple([factor for factor in product if not factor.traits & PER_ITEM]), abs(coefficient))
+        for product, coefficient in address
+        if any(factor.traits & PER_ITEM for factor in product)
+    ]
+
+
+def _reaches_a_neighbour(write: Use, read: Use, distance: Term, strides: list[tuple[Product, int]]) -> bool:
+    """Whether a distance that is the same for all work-items leads from one's element to another's.
+
+    It does not inside a work-item's own chunk, which is shorter than the stride; nor when it is a whole number
+    of rounds of a loop or of the range, each of which has its own element for every work-item.
+    """
+    rounds = [
+        (tuple([factor for factor in product if factor != ITERATION]), abs(coefficient))
+        for product, coefficient in write.address + read.address
+        if ITERATION in product
+    ]
+    rounds = [step for step in rounds if step not in strides]
+    for part in distance:
+        if any(factor.name in WORK_SIZES for factor in part[0]) or any(_divides(step, part) for step in rounds):
+            continue
+        if any(_divides(stride, part) for stride in strides):
+            return True
+    return False
+
+
+def _divides(step: tuple[Product, int], part: tuple[Product, int]) -> bool:
+    return part[1] % step[1] == 0 and all(factor in part[0] for factor in step[0])

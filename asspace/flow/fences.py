@@ -1,0 +1,218 @@
+"""Finds the barriers and fences that leave out a space whose memory work-items hand each other across them.
+
+Each space is taken alone. A write stays fresh until the next barrier, and a read is exposed back to the last
+fence that names the space. Where both meet at a fence that does not name it, the addresses are compared.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import Final, NamedTuple
+
+from asspace.flow import conflicts, graph, terms
+from asspace.flow.calls import CallSite
+from asspace.flow.indexes import Indexes
+from asspace.flow.pointers import Input, Region, Target
+from asspace.flow.provenance import Reached, Visit
+from asspace.flow.summaries import SHARED_SPACES, Crossing, Traffic, Use
+from asspace.model.bodies import Body, Fence
+from asspace.model.dialects import Dialect
+from asspace.model.flow_sites import Hop, Touch, Unfenced
+from asspace.model.spaces import GENERIC, Space
+
+_MAX_USES: Final = 12
+"""Of one region, on one side of a fence."""
+_MAX_CROSSINGS: Final = 8
+_BOUNDARY: Final = 1
+"""The bit that stands for the accesses of the caller."""
+_WRITES: Final = frozenset({"write", "atomic-write", "publish"})
+
+
+class _Lazy:
+    """An access whose address is worked out only if it comes to a comparison or a summary."""
+
+    def __init__(self, source: Reached | tuple[CallSite, Use], target: Target, space: Space, indexes: Indexes) -> None:
+        assert target.region is not None
+        self.region: Region = target.region
+        self.target, self.space = target, space
+        self.kind = source.access.kind if isinstance(source, Reached) else source[1].kind
+        self._source, self._indexes = source, indexes
+
+    @cached_property
+    def use(self) -> Use:
+        indexes = self._indexes
+        members = tuple([key for key in self.target.path if isinstance(key, str)])
+        if isinstance(self._source, Reached):
+            (_, value, span, size), at, _ = self._source
+            address, guards, touch = indexes.term(value, at), indexes.guards(at.block), Touch(span, ())
+        else:
+            site, inner = self._source
+            members, size = members + inner.members, inner.size
+            address = indexes.for_caller(inner.address, site.call, site.at)
+            guards = indexes.conditions_for_caller(inner.guards[:_MAX_USES], site.call, site.at)
+            guards += indexes.guards(site.at.block)
+            touch = Touch(inner.touch.span, (Hop("call", site.call.span, site.summary.name), *inner.touch.calls))
+        return Use(self.kind, self.region, self.space, members, address, size, guards, touch)
+
+
+class _Numbered:
+    """Accesses as bits, so that a set of them is an integer."""
+
+    def __init__(self) -> None:
+        self.accesses: dict[int, _Lazy] = {}
+        self.of_region: dict[Region, int] = {}
+
+    def add(self, accesses: Iterable[_Lazy]) -> int:
+        bits = 0
+        for access in accesses:
+            number = len(self.accesses) + 1
+            self.accesses[number] = access
+            self.of_region[access.region] = self.of_region.get(access.region, 0) | 1 << number
+            bits |= 1 << number
+        return bits
+
+    def among(self, bits: int, region: Region) -> list[_Lazy]:
+        return [self.accesses[number] for number in graph.highest(bits & self.of_region.get(region, 0), _MAX_USES)]
+
+    def for_callers(self, bits: int) -> tuple[Use, ...]:
+        uses = [access.use for region in self.of_region for access in self.among(bits, region)]
+        return tuple({use[:-1]: use for use in uses if _happens(use)}.values())
+
+
+class _Event(NamedTuple):
+    """One step's traffic, like `Traffic` but with the accesses not yet worked out."""
+
+    uses: list[_Lazy]
+    writes: list[_Lazy]
+    crossings: list[tuple[Fence, list[_Lazy], list[_Lazy], bool, bool]]
+    fenced: bool = False
+    synchronized: bool = False
+
+
+class Fences:
+    """The analysis of one body for one space."""
+
+    def __init__(self, body: Body, visits: Mapping[int, Visit], space: Space, dialect: Dialect, indexes: Indexes):
+        self._body, self._visits, self._space, self._dialect, self._indexes = body, visits, space, dialect, indexes
+        self._writes, self._uses = _Numbered(), _Numbered()
+        self.found: list[Unfenced] = []
+
+    def run(self) -> Traffic:
+        blocks = self._body.blocks
+        events = [
+            [event for source in self._visits[index].events if (event := self._event(source))]
+            if index in self._visits
+            else []
+            for index in range(len(blocks))
+        ]
+        if not any(events) or (self._body.kernel and not any(event.crossings for line in events for event in line)):
+            return Traffic()
+        edges = [block.successors if index in self._visits else () for index, block in enumerate(blocks)]
+        forwards = [[(self._writes.add(event.writes), event.synchronized) for event in line] for line in events]
+        backwards = [[(self._uses.add(event.uses), event.fenced) for event in line[::-1]] for line in events[::-1]]
+        fresh = _carried(edges, forwards)
+        exposed = _carried(graph.reversed_edges(edges), backwards)[::-1]
+        crossings = []
+        for line, before, after in zip(events, fresh, exposed, strict=True):
+            for position, event in enumerate(line):
+                for fence, own_writes, own_uses, from_entry, to_exit in event.crossings:
+                    writes = self._writes.add(own_writes) | (before[position] if from_entry else 0)
+                    uses = self._uses.add(own_uses) | (after[len(line) - 1 - position] if to_exit else 0)
+                    if site := self._unfenced(fence, writes, uses):
+                        self.found.append(site)
+                    elif writes and uses:
+                        crossings.append((fence, writes, uses))
+        return Traffic() if self._body.kernel else self._traffic(fresh[-1][-1], exposed[0][-1], crossings)
+
+    def _traffic(self, fresh: int, exposed: int, crossings: list[tuple[Fence, int, int]]) -> Traffic:
+        if len(crossings) > _MAX_CROSSINGS:
+            crossings = crossings[: _MAX_CROSSINGS // 2] + crossings[-_MAX_CROSSINGS // 2 :]
+        writes_of, uses_of = self._writes.for_callers, self._uses.for_callers
+        kept = [
+            Crossing(fence, writes_of(writes), uses_of(uses), bool(writes & _BOUNDARY), bool(uses & _BOUNDARY))
+            for fence, writes, uses in crossings
+        ]
+        return Traffic(uses_of(exposed), writes_of(fresh), tuple(kept), not exposed & _BOUNDARY, not fresh & _BOUNDARY)
+
+    def _event(self, source: Reached | CallSite | Fence | None) -> _Event | None:
+        if isinstance(source, Reached):
+            kind = source.access.kind
+            if not (accesses := list(self._accesses(source, source.targets, ""))):
+                return None
+            return _Event([] if kind == "write" else accesses, accesses if kind in _WRITES else [], [])
+        if isinstance(source, CallSite):
+            return self._call(source)
+        if source is None or self._space in source.spaces:
+            return _Event([], [], [], True, True)
+        return _Event([], [], [(source, [], [], True, True)], False, source.barrier)
+
+    def _call(self, site: CallSite) -> _Event | None:
+        def own(uses: Iterable[Use]) -> list[_Lazy]:
+            return [lazy for use in uses for lazy in self._accesses((site, use), site.regions(use.region), use.space)]
+
+        traffic = site.summary.traffic[SHARED_SPACES.index(self._space)]
+        if not any(traffic):
+            return None
+        crossings = [
+            (one.fence, own(one.writes), own(one.uses), one.from_entry, one.to_exit) for one in traffic.crossings
+        ]
+        return _Event(own(traffic.uses), own(traffic.writes), crossings, traffic.fenced, traffic.synchronized)
+
+    def _accesses(
+        self, source: Reached | tuple[CallSite, Use], targets: Iterable[Target], typed: Space
+    ) -> Iterator[_Lazy]:
+        """Those that are in this space, or may be for some caller."""
+        for target in targets:
+            given = type(target.region) is Input
+            space = target.space or typed or (given and self._body.inputs) or ""
+            if target.region is None or space == GENERIC or (target.test and target.test.space != self._space):
+                continue
+            if self._dialect.includes(self._space, space) if space else given and self._space in target.possible:
+                yield _Lazy(source, target, space, self._indexes)
+
+    def _unfenced(self, fence: Fence, writes: int, uses: int) -> Unfenced | None:
+        for region in self._writes.of_region:
+            candidates = [write for write in self._writes.among(writes, region) if write.space]
+            if not candidates:
+                continue
+            if fence.barrier:
+                reads = self._uses.among(uses, region)
+                pairs = ((one, other) for other in reads for one in candidates if conflicts.shares(one.use, other.use))
+            else:
+                atomics = self._publishers(uses)
+                pairs = ((one, other) for other in atomics for one in candidates if _publishes(one.use, other.use))
+            for write, use in pairs:
+                if _happens(write.use) and _happens(use.use):
+                    name = write.target.trace[0].name if write.target.trace else ""
+                    return Unfenced(fence, self._space, name, write.use.touch, use.use.touch)
+        return None
+
+    def _publishers(self, uses: int) -> list[_Lazy]:
+        following = [self._uses.accesses[number] for number in graph.highest(uses & ~_BOUNDARY, 4 * _MAX_USES)]
+        return [access for access in following if access.kind == "publish"]
+
+
+def _publishes(write: Use, atomic: Use) -> bool:
+    return write.kind == "write" and (write.region, write.address) != (atomic.region, atomic.address)
+
+
+def _happens(use: Use) -> bool:
+    return not any(map(terms.is_false, use.guards))
+
+
+def _carried(edges: list[tuple[int, ...]] | list[list[int]], lines: list[list[tuple[int, bool]]]) -> list[list[int]]:
+    """For each block, the accesses that are carried to before each event and past the last. An event stops all of
+    them or none, then adds its own.
+    """
+
+    def along(bits: int, line: list[tuple[int, bool]]) -> list[int]:
+        carried = [bits]
+        for added, stops in line:
+            carried.append(added if stops else carried[-1] | added)
+        return carried
+
+    made = [along(0 if index else _BOUNDARY, line)[-1] for index, line in enumerate(lines)]
+    arriving = graph.spread(edges, made, [0 if any(stops for _, stops in line) else -1 for line in lines])
+    arriving[0] = _BOUNDARY
+    return [along(bits, line) for bits, line in zip(arriving, lines, strict=True)]
