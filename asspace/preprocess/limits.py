@@ -4,11 +4,11 @@ from typing import Final
 
 from asspace.model.diagnostics import Gap, Span
 
-FILE_BYTES: Final = 32 << 20
+FILE_BYTES: Final = 16 << 20
 INCLUDE_DEPTH: Final = 200
 INCLUDES: Final = 20_000
 """`#include` lines that one unit follows."""
-TOKENS: Final = 12_000_000
+TOKENS: Final = 8_000_000
 """The work on one unit: tokens that are read, gathered as arguments or put out by a macro."""
 TOKEN_LENGTH: Final = 1 << 16
 """Of a token that `#` or `##` makes."""

@@ -116,7 +116,7 @@ class Substitution:
         if self._macro.variadic and value == "#" and following == "__VA_OPT__":
             tokens, index = self._operand(index + 1, stop, pasted=False)
             return [self._make(_stringify(tokens), lead, spelled)], index
-        if self._macro.variadic and value == "__VA_OPT__" and following == "(":
+        if self._macro.variadic and value == "__VA_OPT__" and following == "(" and stop == len(steps):
             close = self._closing(index + 1, stop)
             present = self._expanded_argument(len(self._arguments) - 1)
             return (self._run(index + 2, close) if present else []) or [_PLACEMARKER], close + 1
@@ -129,7 +129,7 @@ class Substitution:
             depth += (value == "(") - (value == ")")
             if not depth:
                 return index
-        return stop
+        return stop - 1
 
     def _expanded_argument(self, parameter: int) -> list[Token]:
         if parameter not in self._expanded:

@@ -5,7 +5,7 @@ Nothing but a limit stops it. What a compiler would end on, such as a missing in
 
 import re
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from operator import attrgetter
 from typing import Final, NamedTuple, Protocol
 
@@ -31,6 +31,7 @@ _HEADER_NAME = re.compile(r'"[^"]*+"|<[^>]*+>')
 _ONLY_IF_DEFINED = r"(?:defined[\s(]++)?([A-Za-z]\w*+)[\s)]*+"
 _IGNORED = frozenset({"", "endif", "warning", "ident", "sccs", "assert", "unassert"})
 _INCLUDES = frozenset({"include", "include_next", "import"})
+_SLICE = 1 << 18
 _WORK_OF_A_SEARCH = 100
 _VALUE = attrgetter("value")
 
@@ -129,16 +130,20 @@ class Preprocessor:
         self._expand(text, position, len(text.clean))
 
     def _expand(self, text: Text, start: int, end: int) -> None:
-        run = text.clean[start:end].rstrip()
-        if not run:
-            return
-        if len(run) > limits.TOKENS:
-            self.expander.charge(len(run) // 4, text.span(start, start))
-        tokens = lex(run, text.syntax, text.file, text.anchors_of(start, end))
-        self.expander.charge(len(tokens), tokens[0].span())
-        if self.depth:
-            self.table.seen.update(map(_VALUE, tokens))
-        self.unfinished = self.expander.scan([*self.unfinished, *tokens] if self.unfinished else tokens, self.tokens)
+        """A long run is taken some lines at a time, so that the limit is met before memory is."""
+        while start < end:
+            stop = text.clean.find("\n", start + _SLICE, end) + 1 or end
+            if stop - start > 2 * _SLICE:
+                self.expander.charge((stop - start) // 2, text.span(start, start))
+            if run := text.clean[start:stop].rstrip():
+                tokens = lex(run, text.syntax, text.file, text.anchors_of(start, stop))
+                self.expander.charge(len(tokens), tokens[0].span())
+                if self.depth:
+                    self.table.seen.update(map(_VALUE, tokens))
+                self.unfinished = self.expander.scan(
+                    chain(self.unfinished, tokens) if self.unfinished else tokens, self.tokens
+                )
+            start = stop
 
     def _operand(self, directive: Directive) -> list[Token]:
         text = self._reading.text

@@ -1,10 +1,10 @@
 import shutil
 
 import pytest
-from preprocess import recordings
-from preprocess.harness import preprocess
 
 from asspace.project.files import Files
+from preprocess import recordings
+from preprocess.harness import preprocess
 
 each_run = pytest.mark.parametrize(
     ("case", "standard"), list(recordings.runs()), ids=lambda value: getattr(value, "name", value)

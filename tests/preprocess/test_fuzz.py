@@ -32,7 +32,8 @@ DIRECTIVES = [
     "pragma",
 ]
 WORDS = r"""
-    A F G x ( ) ( ) , ... # ## __VA_ARGS__ __VA_OPT__ defined _Pragma __has_include __LINE__ 0 1 0x 9u ' " \ /* */ // < >
+    A F G x ( ) ( ) , ... # ## __VA_ARGS__ __VA_OPT__ defined _Pragma __has_include __LINE__ 0 1
+    0x 9u ' " \ /* */ // < >
     ? : - / << { } [ ] ; * & = ^ . ${ %( )s {{ }} {% %} <% %> if endif R"( global local kernel void int struct typedef é
 """
 _fragments = st.sampled_from(

@@ -1,9 +1,9 @@
 import os
 
 import pytest
-from preprocess.harness import causes, preprocess, words
 
 from asspace.model.tokens import Source
+from preprocess.harness import causes, preprocess, words
 
 
 @pytest.mark.parametrize(

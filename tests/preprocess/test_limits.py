@@ -2,7 +2,6 @@ import gc
 import sys
 
 import pytest
-from preprocess.harness import preprocess
 
 from asspace.model.tokens import Source
 from asspace.model.units import Options
@@ -10,6 +9,7 @@ from asspace.preprocess import limits
 from asspace.project import unit
 from asspace.project.unit import check_unit
 from asspace.project.workers import Checker, Job
+from preprocess.harness import preprocess
 
 FAULTY = "kernel void k(global int *g, local int *l) { %s g = l; }"
 
@@ -29,6 +29,7 @@ REFUSED = {
     "one wide replacement": ("#define W(x) " + "x " * 30_000 + "\nW(" + "y " * 30_000 + ")", "grows past"),
     "doubling a name": ("#define P(x) x##x\n#define Q(x) P(x)\n" + "Q(" * 40 + "x" + ")" * 40, "a token of more"),
     "doubling a string": ("#define S(x) #x\n#define Q(x) S(x x)\n" + "Q(" * 40 + "x" + ")" * 40, "a token of more"),
+    "one long line": ("a;" * 300_000, "grows past"),
     "deep macros": (chain("M%d", 600, lambda n: f"M{n}") + "M599", "macros nest"),
     "deep condition": ("#if " + "(" * 300 + "1" + ")" * 300 + "\n#endif", "#if nests"),
     "deep code": ("int x = " + "(" * 90_000 + "1" + ")" * 90_000 + ";", "nests too deeply"),
@@ -66,7 +67,7 @@ def test_a_large_file_is_refused_and_the_others_go_on(tmp_path):
     (tmp_path / "small.cl").write_text(FAULTY % "")
     jobs = [Job(str(tmp_path / name), Options()) for name in ("large.cl", "small.cl")]
     large, small = map(dict(Checker(cache=True).check(jobs)).get, jobs)
-    assert "larger than 32 MiB" in large.gaps[0].reason
+    assert "larger than 16 MiB" in large.gaps[0].reason
     assert len(small.diagnostics) == 1
 
 

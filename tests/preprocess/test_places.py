@@ -1,7 +1,7 @@
 import pytest
-from preprocess.harness import preprocess, words
 
 from asspace.model.tokens import Source, whole_expansion
+from preprocess.harness import preprocess, words
 
 
 def places(text, **options):
@@ -63,7 +63,8 @@ def test_an_embedded_kernel_has_the_offsets_of_its_host():
     ],
 )
 def test_whole_expansion(use, text):
-    macros = "#define SPACE(n) at(n)\n#define ROM SPACE(1)\n#define ALIAS ROM\n#define BEFORE const ROM\n#define AFTER ROM const\n"
+    macros = "#define SPACE(n) at(n)\n#define ROM SPACE(1)\n#define ALIAS ROM\n"
+    macros += "#define BEFORE const ROM\n#define AFTER ROM const\n"
     run = [token for token in preprocess(macros + use).tokens if token.value != "const"]
     assert whole_expansion(run[0], run[-1]) == text
 

@@ -1,4 +1,5 @@
 import pytest
+
 from preprocess.harness import causes, preprocess, words
 
 

@@ -1,0 +1,87 @@
+import pytest
+
+from asspace.model.tokens import Source
+from asspace.model.units import Options
+from asspace.project.unit import check_unit, cxx_runs
+from asspace.project.workers import Checker, Job
+
+
+def check(text, standard="auto"):
+    return check_unit(Source("/nowhere/k.cl", text), Options(standard))
+
+
+def test_auto_is_1_2_unless_the_code_needs_2_0():
+    assert check("void f(global int *g) {}").standard == "CL1.2"
+    later = check("void f(global int *g) { generic int *p = g; int *q = g; }")
+    assert (later.standard, later.diagnostics) == ("CL2.0", ())
+
+
+def test_an_error_that_2_0_accepts_says_so():
+    text = "void f(global int *g, local int *l) { int *p = g; g = l; }"
+
+    def noted(standard):
+        return [
+            any("2.0 accepts" in note.message for note in found.notes) for found in check(text, standard).diagnostics
+        ]
+
+    assert noted("auto") == [True, False]
+    assert noted("CL1.2") == [False, False]
+
+
+def test_code_that_2_0_does_not_read_is_not_called_accepted():
+    (found,) = check(
+        "#if __OPENCL_C_VERSION__ < 200\nvoid f(global int *g, local int *l) { g = l; }\n#endif"
+    ).diagnostics
+    assert not any("2.0 accepts" in note.message for note in found.notes)
+
+
+def test_a_finding_in_a_header_shows_the_way_there(tmp_path):
+    (tmp_path / "outer.h").write_text('\n#include "inner.h"')
+    (tmp_path / "inner.h").write_text("void f(global int *g, local int *l) { g = l; }")
+    result = check_unit(Source(str(tmp_path / "k.cl"), '#include "outer.h"'), Options())
+    assert [note.span for note in result.diagnostics[0].notes if note.kind == "include"] == [
+        (str(tmp_path / "outer.h"), 10, 19),
+        (str(tmp_path / "k.cl"), 9, 18),
+    ]
+    assert result.included == (str(tmp_path / "outer.h"), str(tmp_path / "inner.h"))
+
+
+@pytest.mark.parametrize(
+    ("before", "header", "after"),
+    [
+        ("void f(global int *g, local int *l) { int i;", "g = l;", "}"),
+        ("", "void f(global int *g, local int *l) { int i;", "g = l; }"),
+        ("typedef struct { local int *l; }", "S;", "void f(global int *g, S s) { g = s.l; }"),
+        ("void f(global int *g, local int *l) { for (;", ";", ") g = l; }"),
+    ],
+)
+def test_an_include_may_stand_inside_a_declaration(tmp_path, before, header, after):
+    (tmp_path / "h.h").write_text(header)
+    result = check_unit(Source(str(tmp_path / "k.cl"), f'{before}\n#include "h.h"\n{after}'), Options())
+    assert ([found.rule for found in result.diagnostics], result.gaps) == (["pointer-conversion"], ())
+
+
+def test_includes_that_are_switched_off_matter_only_if_something_is_lacking():
+    includes = '#ifdef KERNEL_STATIC\n#include "types.h"\n#endif\n'
+    assert check(includes + "kernel void k() {}").gaps == ()
+    gaps = check(includes + "KERNEL_FQ void k(ARGUMENTS ()) { FOR_EACH (x) in y; }").gaps
+    assert gaps
+    assert all("-DKERNEL_STATIC" in gap.hint for gap in gaps)
+
+
+def test_a_checker_sees_its_overlay_change(tmp_path):
+    header, overlay = tmp_path / "h.h", {}
+    header.write_text("#define AS global")
+    (tmp_path / "k.cl").write_text('#include "h.h"\nvoid f(global int *g, AS int *p) { g = p; }')
+    checker, counts = Checker(True, 1, overlay), []
+    for text in ("#define AS global", "#define AS local", "#define AS global"):
+        overlay[str(header)] = text
+        counts += [len(result.diagnostics) for _, result in checker.check([Job(str(tmp_path / "k.cl"), Options())])]
+    assert counts == [0, 1, 0]
+
+
+def test_cxx_is_cut_at_every_include(tmp_path):
+    (tmp_path / "h.hpp").write_text("int x;")
+    source = Source(str(tmp_path / "k.cpp"), '#include <vector>\nnamespace n {\n#include "h.hpp"\n}')
+    runs = cxx_runs(source, Options("sycl"))
+    assert [" ".join(token.value for token in run.tokens) for run in runs] == ["namespace n {", "int x ;", "}"]
