@@ -82,6 +82,8 @@ def _parse(file: str, data: bytes) -> Config | None:
     import tomllib
 
     table = tomllib.loads(data.decode("utf-8-sig"))
+    if not prefix and isinstance(table.get("tool"), dict):
+        raise UsageError("[tool.asspace] belongs in pyproject.toml; here the keys stand at the top")
     for key in prefix:
         if not isinstance(table, dict) or key not in table:
             return None

@@ -39,6 +39,13 @@ def is_lisp(text: str) -> bool:
     return bool(re.match(r"[\s\ufeff]*(?:[;(]|#[|+!-])", text) and re.search(r"(?m)^\ufeff?(?:\([a-zA-Z]|;;)", text))
 
 
+def hides_kernels(text: str) -> bool:
+    """Whether a host file was saved as UTF-16, in which no other search finds its kernels."""
+    return "\0" in text[:8] and any(
+        "\0".join(word) in text for word in ("__kernel", "kernel void", "__global ", "sycl::")
+    )
+
+
 def opencl_language(text: str) -> Language | None:
     """The language of a header or a C file that is OpenCL itself, outside its comments, strings and directives."""
     if not any(word in text for word in ("global", "local", "__constant", "kernel")) or not re.search(_OPENCL, text):

@@ -52,6 +52,8 @@ def plan(file: str, text: str, settings: Settings, root: str, *, named: bool, un
 def _host_standards(file: str, text: str, listed: tuple[str, ...], named: bool, has_kernels: bool) -> tuple[str, ...]:
     """The standards under which a C or C++ file is itself checked; for most there are none."""
     name = file.lower()
+    if languages.hides_kernels(text):
+        return ("auto",)  # to be refused, with the cause
     if name.endswith((".clh", ".clhpp")):
         return languages.standards_for("clc++" if name.endswith("pp") else "opencl", listed)
     if name.endswith((".c", ".h") if named else ".c") and "c" in listed:

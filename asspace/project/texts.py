@@ -7,6 +7,8 @@ from bisect import bisect_right
 from collections.abc import Mapping
 from contextlib import suppress
 
+from asspace.preprocess.limits import FILE_BYTES
+
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 
 
@@ -59,11 +61,13 @@ class Texts:
         self._lines: dict[str, Lines] = {}
 
     def read(self, file: str) -> str:
+        """Of a file past the limit on size, only the start; the checker will refuse it."""
         if file not in self._texts:
-            if not stat.S_ISREG(os.stat(file).st_mode):
+            status = os.stat(file)
+            if not stat.S_ISREG(status.st_mode):
                 raise OSError(0, "Not a regular file")
-            with open(file, "rb", buffering=0) as stream:
-                self._texts[file] = decode(stream.read())
+            with open(file, "rb") as stream:
+                self._texts[file] = decode(stream.read(min(status.st_size, FILE_BYTES)))
         return self._texts[file]
 
     def get(self, file: str) -> str:

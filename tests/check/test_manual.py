@@ -1,0 +1,43 @@
+"""Runs the manual's pages on the command and the API, each from top to bottom in an empty repository.
+
+A block whose first line is a comment with a file's name is that file. A `console` block is commands, each followed by
+exactly what it prints.
+"""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from asspace.cli.parser import _check_parser
+from asspace.project.config_schema import Configuration
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def page(name):
+    return (DOCS / name).read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("name", ["usage.md", "configuration.md", "output.md", "api.md"])
+def test_examples(project, name):
+    blocks = re.findall(r"^```(\w+)\n(.*?)^```", page(name), re.DOTALL | re.MULTILINE)
+    assert blocks
+    for language, text in blocks:
+        if language == "console":
+            for command, shown in re.findall(r"^\$ asspace (.*)\n((?:(?!\$ ).*\n)*)", text, re.MULTILINE):
+                _, out, err = project.run(*shlex.split(command))
+                assert out + err == shown, command
+        elif language == "python":
+            exec(text, names := {})
+            for test in (value for key, value in names.items() if key.startswith("test_")):
+                test()
+        else:
+            project.write({re.match(r"(?://|#) (\S+)\n", text)[1]: text})
+
+
+def test_every_flag_and_key_is_described():
+    flags = [flag for flag in _check_parser()._option_string_actions if flag.startswith("--") and flag != "--help"]
+    assert [flag for flag in flags if f"`{flag}" not in page("usage.md")] == []
+    assert [key for key in Configuration.model_fields if f"`{key}`" not in page("configuration.md")] == []
