@@ -59,16 +59,17 @@ class Finding:
 _SiteT = TypeVar("_SiteT", bound=Site)
 Check = Callable[[_SiteT, Dialect], Iterator[Finding]]
 
-_REGISTERED: list[tuple[type, Sequence[Language], Check[Any]]] = []
+_REGISTERED: list[tuple[tuple[object, ...], type, Sequence[Language], Check[Any]]] = []
 
 
 def check(
-    site: type[_SiteT], languages: Sequence[Language] = (*C_LANGUAGES, *CXX_LANGUAGES)
+    site: type[_SiteT], languages: Sequence[Language] = (*C_LANGUAGES, *CXX_LANGUAGES), *, late: bool = False
 ) -> Callable[[Check[_SiteT]], Check[_SiteT]]:
-    """Registers a check. Those of one site run in the order of their modules' names, then of their lines."""
+    """Registers a check. A site's checks run by package, a package's `late` ones last, then by module and line."""
 
     def register(function: Check[_SiteT]) -> Check[_SiteT]:
-        _REGISTERED.append((site, languages, function))
+        package, _, module = function.__module__.rpartition(".")
+        _REGISTERED.append(((package, late, module), site, languages, function))
         return function
 
     return register
@@ -79,7 +80,7 @@ def _checks(language: Language) -> dict[type, list[Check[Any]]]:
     for package in ("clang", "own", *(("cxx",) if language in CXX_LANGUAGES else ())):
         import_module(f"asspace.checks.{package}")
     by_site: dict[type, list[Check[Any]]] = {}
-    for site, languages, function in sorted(_REGISTERED, key=lambda entry: entry[2].__module__):
+    for _, site, languages, function in sorted(_REGISTERED, key=lambda entry: entry[0]):
         if language in languages:
             by_site.setdefault(site, []).append(function)
     return by_site

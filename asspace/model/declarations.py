@@ -10,8 +10,9 @@ from asspace.model.spaces import Space
 from asspace.model.tokens import Token
 from asspace.model.types import Type
 
-Place: TypeAlias = Literal["program", "kernel", "function", "block"]
-"""What encloses a declaration most closely; `block` is a block literal."""
+Place: TypeAlias = Literal["program", "kernel", "function", "block", "unknown"]
+"""What encloses a declaration most closely. `block` is a block literal in a kernel; `unknown` is a function that
+may be a kernel, or the top of a fragment that may be pasted into a function."""
 
 
 class Member(NamedTuple):
@@ -51,16 +52,29 @@ class Variable(NamedTuple):
     start: Token
     """The first token of the declaration."""
     layout: Layout
+    block_storage: bool = False
+    """It is declared `__block`."""
+
+    @property
+    def is_static(self) -> bool:
+        """It outlives every call."""
+        return self.place == "program" or bool(self.storage)
+
+
+class StaticLocal(NamedTuple):
+    """A `static` variable in a function, where no pragma has enabled the extension for them."""
+
+    at: Token
 
 
 class Initializer(NamedTuple):
-    """The initial value of a valid variable whose type is not a plain automatic one."""
+    """The initial value, or its absence, of a valid variable that is more than a private number or pointer."""
 
     variable: Variable
     first_varying: Token | None
     """The first part of the value that is known not to be a compile-time constant."""
     at: Token
-    value: Type
+    value: Type | None
     number: int | None
     """The value, if it is a known integer."""
 
@@ -90,3 +104,53 @@ class Function(NamedTuple):
     previous: Type | None
     """The type of an earlier declaration of the same function."""
     previous_span: Span | None
+
+
+class Derivation(NamedTuple):
+    """A type built on another: a pointer to it, an array of it, or a function that returns it."""
+
+    at: Token
+    form: Literal["pointer", "array", "result"]
+    base: Type
+
+
+class Variadic(NamedTuple):
+    """A parameter list that ends in `...`, where no pragma has enabled the extension for them."""
+
+    at: Token
+    name: str
+
+
+class SpaceNumber(NamedTuple):
+    """The attribute `address_space`."""
+
+    at: Token
+    arguments: int
+    is_constant: bool
+    """False only if its argument is known not to be an integer constant."""
+    number: int | None
+
+
+class AccessQualifier(NamedTuple):
+    at: Token
+    access: str
+    type: Type
+    earlier: str
+    """The access that the declaration or its typedef has given already."""
+
+
+class OptionalSyntax(NamedTuple):
+    """A use of `generic`, of `pipe` or of the `^` of a block, which not every dialect has."""
+
+    at: Token
+
+
+class UntypedPipe(NamedTuple):
+    at: Token
+
+
+class CompoundLiteral(NamedTuple):
+    """One inside a function."""
+
+    at: Token
+    type: Type

@@ -78,3 +78,56 @@ class FailedCall(NamedTuple):
     arguments: tuple[Type, ...]
     candidates: tuple[Candidate, ...] = ()
     ambiguous: bool = False
+
+
+class Write(NamedTuple):
+    """An assignment to, or an increment of, something that is const or in constant memory."""
+
+    at: Token
+    type: Type
+    const_name: str
+    """The nearest variable, member or function on the way to it that is declared const."""
+    const_kind: Literal["", "variable", "member", "function"]
+    const_type: Type | None
+    vector_arrow: bool = False
+    """It is a component reached by `->`, whose qualifiers Clang takes from the pointer."""
+
+
+class OpaqueOperation(NamedTuple):
+    """An operator with an operand that is an image, sampler, pipe, block or atomic object."""
+
+    at: Token
+    operator: str
+    operands: tuple[Type, ...]
+
+
+class Capture(NamedTuple):
+    """A block literal uses an automatic variable from outside it."""
+
+    at: Token
+    use: Literal["read", "write", "address"]
+    name: str
+    type: Type
+
+
+class Argument(NamedTuple):
+    at: Token
+    type: Type
+    """Before an array decays or a value is read."""
+    null: bool
+    text: str
+    parameter_starts: tuple[Token, ...] = ()
+    """Of a block literal."""
+
+
+class BuiltinCall(NamedTuple):
+    """A call of one of the built-ins that no prototype can describe: pipes, enqueueing, `to_global`."""
+
+    at: Token
+    name: str
+    arguments: tuple[Argument, ...]
+
+
+class EventCast(NamedTuple):
+    at: Token
+    number: int

@@ -104,8 +104,8 @@ class _Printer:
         if alias and alias.name.startswith(MACRO):
             bare = type_._replace(alias=alias.inner).in_space(DEFAULT)
             outside = self._qualifiers(type_.quals & ~alias.quals, DEFAULT)
-            rest = self.around(bare.qualified(DEFAULT, alias.quals), inner)
-            return _join(outside, alias.name.removeprefix(MACRO), rest)
+            rest = self.around(bare.qualified(DEFAULT, alias.quals), _attach(outside, inner))
+            return _join(alias.name.removeprefix(MACRO), rest)
         if alias:
             space = DEFAULT if alias.space else type_.space
             own = self._qualifiers(type_.quals & ~alias.quals, space)

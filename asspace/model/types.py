@@ -34,6 +34,7 @@ OPAQUE: Final = "opaque"
 CONST: Final = 1
 VOLATILE: Final = 2
 RESTRICT: Final = 4
+QUALIFIER_BITS: Final = {"const": CONST, "volatile": VOLATILE, "restrict": RESTRICT}
 
 
 class Alias(NamedTuple):

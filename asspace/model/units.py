@@ -58,6 +58,8 @@ class Part(NamedTuple):
     bodies: Sequence[Body] = ()
     needs_cl2: bool = False
     """The code uses something that exists only from OpenCL C 2.0."""
+    undeclared: Sequence[str] = ()
+    """Words that stood in declarations without being declared themselves."""
     hover: str = ""
     """The name at `Options.probe` with its deduced type, as a declaration."""
 

@@ -1,0 +1,82 @@
+"""Implicit conversions and casts of pointers, and the overloads that fail for want of one."""
+
+from collections.abc import Iterator
+
+from asspace.checks.engine import Finding, Remark, Repair, check
+from asspace.model.compatibility import nested_spaces_differ
+from asspace.model.diagnostics import Edit
+from asspace.model.dialects import C_LANGUAGES, Dialect
+from asspace.model.sites import Blank, Cast, Conversion, FailedCall
+from asspace.model.spaces import CONSTANT, GLOBAL, LOCAL, UNKNOWN, Space
+from asspace.model.spelling import spell_space
+from asspace.model.types import POINTER
+
+
+def _advice(blank: Blank | None, given: Space, deduced: Space) -> tuple[list[Remark], Repair | None]:
+    """Where the target's space was left out, say so, and offer the one space that the pointer is always given."""
+    if blank is None or not deduced:
+        return [], None
+
+    def edits() -> list[Edit]:
+        agreed = blank.given - {UNKNOWN} == {given} and given in (GLOBAL, LOCAL, CONSTANT)
+        return [Edit(span, f"__{given} ") for span in dict.fromkeys(blank.spans)] if agreed else []
+
+    return [Remark("deduced", blank.spans[0], {"space": deduced})], Repair("qualify", edits, {"space": given})
+
+
+@check(Conversion, C_LANGUAGES)
+def conversion_leaves_space(site: Conversion, dialect: Dialect) -> Iterator[Finding]:
+    """The first pointee may widen to an enclosing space. Below it, the spaces must be the same."""
+    source, target = site.source, site.target
+    if not source.kind == target.kind == POINTER or site.null:
+        return
+    given, wanted = source.pointee.space, target.pointee.space
+    if not dialect.can_convert(given, wanted):
+        remarks, repair = _advice(site.blank, given, wanted)
+        yield Finding(
+            "pointer-conversion",
+            site.context,
+            site.at,
+            voids=True,
+            remarks=remarks,
+            repair=repair,
+            source=source,
+            target=target,
+        )
+    elif nested_spaces_differ(source, target):
+        yield Finding("nested-pointer-conversion", site.context, site.at, voids=True, source=source, target=target)
+
+
+@check(Cast, ("opencl",))
+def cast_between_disjoint_spaces(cast: Cast, dialect: Dialect) -> Iterator[Finding]:
+    """A cast may narrow or widen a pointee's space as the dialect allows, but not leave it."""
+    source, target = cast.source, cast.target
+    given, wanted = source.pointee.space, target.pointee.space
+    if not dialect.can_cast(cast.kind, given, wanted):
+        remarks, repair = _advice(cast.blank, given, wanted)
+        yield Finding(
+            "pointer-cast", "cast", cast.at, voids=True, remarks=remarks, repair=repair, source=source, target=target
+        )
+    elif nested_spaces_differ(source, target):
+        yield Finding("nested-pointer-cast", "cast", cast.at, source=source, target=target)
+
+
+@check(FailedCall, C_LANGUAGES)
+def no_overload_for_space(call: FailedCall, dialect: Dialect) -> Iterator[Finding]:
+    """One note for an argument stands in for Clang's list of every candidate."""
+    if call.ambiguous:
+        yield Finding("no-matching-overload", "ambiguous", call.at, voids=True, name=call.name)
+        return
+    position = call.candidates[0].argument
+    accepted = dict.fromkeys(each.accepted for each in call.candidates if each.argument == position)
+    arguments = {
+        "number": position + 1,
+        "given": _space_name(call.arguments[position].pointee.space),
+        "accepted": " or ".join(map(_space_name, accepted)),
+    }
+    remark = Remark("argument", call.at.span(), arguments)
+    yield Finding("no-matching-overload", "no-match", call.at, voids=True, remarks=[remark], name=call.name)
+
+
+def _space_name(space: Space) -> str:
+    return f"'{spell_space(space)}'" if space else "unqualified"

@@ -1,0 +1,68 @@
+"""What the host can pass to a kernel."""
+
+from collections.abc import Iterator, Sequence
+
+from asspace.checks.engine import Finding, Remark, check
+from asspace.model import spaces
+from asspace.model.declarations import KernelParameter, Layout, Member
+from asspace.model.dialects import Dialect
+from asspace.model.spaces import DEFAULT, GENERIC, PRIVATE
+from asspace.model.types import IMAGE, POINTER, RECORD, UNKNOWN, Type
+
+_OPENCL = ("opencl", "clc++")
+_DEVICE_ONLY = ("event_t", "reserve_id_t", "ndrange_t")
+_HOST_DEPENDENT = ("size_t", "ptrdiff_t", "intptr_t", "uintptr_t")
+
+
+def _points_outside_buffers(pointer: Type) -> bool:
+    while pointer.kind == POINTER:
+        pointer = pointer.pointee
+        if pointer.space in (PRIVATE, GENERIC, DEFAULT):
+            return True
+    return False
+
+
+@check(KernelParameter, _OPENCL)
+def pointer_the_host_cannot_pass(parameter: KernelParameter, dialect: Dialect) -> Iterator[Finding]:
+    """Pointers that are stored in a buffer need the shared virtual memory of 2.0."""
+    type_ = parameter.type
+    if _points_outside_buffers(type_):
+        yield Finding("kernel-pointer-argument", "space", parameter.at, voids=True)
+    elif type_.kind == POINTER and type_.pointee.kind == POINTER and dialect.version < 200:
+        inner = type_.pointee
+        if spaces.UNKNOWN not in (inner.space, inner.pointee.space):
+            yield Finding("kernel-pointer-argument", "pointer-to-pointer", parameter.at, voids=True)
+
+
+@check(KernelParameter, _OPENCL)
+def value_the_host_cannot_pass(parameter: KernelParameter, dialect: Dialect) -> Iterator[Finding]:
+    type_ = parameter.type
+    if type_.name in _DEVICE_ONLY and type_.kind != UNKNOWN and not type_.detail:
+        yield Finding("kernel-opaque-argument", "type", parameter.at, voids=True, type=type_)
+    elif type_.kind == RECORD:
+        path = _first_refused_member(type_, parameter.layout, dialect)
+        if path and path[-1].type.element.kind in (POINTER, IMAGE):
+            remarks = [Remark("within", member.span, {"type": member.type}) for member in path[:-1]]
+            remarks.append(Remark("pointer", path[-1].span, {"type": path[-1].type}))
+            kind = "union" if type_.detail.startswith("union") else "struct"
+            yield Finding("kernel-struct-argument", "pointers", parameter.at, voids=True, remarks=remarks, kind=kind)
+
+
+def _first_refused_member(record: Type, layout: Layout, dialect: Dialect) -> Sequence[Member]:
+    """With the members that lead to it. Clang stops at the first, which need not be a pointer."""
+    for member in layout.members(record):
+        type_ = member.type.element
+        if type_.kind == RECORD and (path := _first_refused_member(type_, layout, dialect)):
+            return [member, *path]
+        if type_.kind == POINTER and (dialect.version < 200 or _points_outside_buffers(type_)):
+            return [member]
+        if type_.name in ("bool", *_DEVICE_ONLY) or _is_host_dependent(type_):
+            return [member]
+    return ()
+
+
+def _is_host_dependent(type_: Type) -> bool:
+    alias = type_.alias
+    while alias and alias.name not in _HOST_DEPENDENT:
+        alias = alias.inner
+    return alias is not None

@@ -1,0 +1,150 @@
+"""What can be known of an expression's value without running it. The expression has been typed already."""
+
+import operator
+from collections.abc import Callable
+
+from pycparser import c_ast
+
+from asspace.frontends.c import symbols
+from asspace.frontends.c.arithmetic import integer_value, literal_type, wrapped
+from asspace.frontends.c.context import Context
+from asspace.frontends.c.source_text import main_token
+from asspace.frontends.c.syntax.nodes import Node, VectorLiteral
+from asspace.model import spaces
+from asspace.model.tokens import Token
+from asspace.model.types import ARRAY, CONST, FUNCTION, INTEGER, POINTER, SAMPLER, UNKNOWN, VOID
+
+
+def _quotient(left: int, right: int) -> int:
+    return abs(left) // abs(right) * (1 if (left < 0) == (right < 0) else -1)
+
+
+_UNARY: dict[str, Callable[[int], int]] = {"-": operator.neg, "+": operator.pos, "~": operator.inv, "!": operator.not_}
+_BINARY: dict[str, Callable[[int, int], int]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": _quotient,
+    "%": lambda left, right: left - right * _quotient(left, right),
+    "<<": lambda left, right: left << (right & 63),
+    ">>": lambda left, right: left >> (right & 63),
+    "&": operator.and_,
+    "|": operator.or_,
+    "^": operator.xor,
+    "<": operator.lt,
+    ">": operator.gt,
+    "<=": operator.le,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+    "&&": lambda left, right: bool(left and right),
+    "||": lambda left, right: bool(left or right),
+}
+
+
+def fold(cx: Context, node: Node, *, variables: bool = True) -> int | None:
+    """The value of an integer expression. Without `variables`, only of what C calls an integer constant."""
+    value = _fold(cx, node, variables)
+    return int(value) if value is not None and value.bit_length() <= 64 else None
+
+
+def _fold(cx: Context, node: Node, variables: bool) -> int | None:
+    match node:
+        case c_ast.Constant(type="number"):
+            return integer_value(node.value)
+        case c_ast.ID() if node in cx.symbols:
+            symbol = cx.symbols[node]
+            return symbol.value if variables or symbol.kind == symbols.ENUMERATOR else None
+        case c_ast.BinaryOp():
+            left, right = fold(cx, node.left, variables=variables), fold(cx, node.right, variables=variables)
+            if left is None or right is None or (node.op in "/%" and not right):
+                return None
+            return _BINARY[node.op](left, right)
+        case c_ast.UnaryOp(op="sizeof"):
+            return cx.records.size(cx.types[node.expr])
+        case c_ast.UnaryOp() if node.op in _UNARY:
+            operand = fold(cx, node.expr, variables=variables)
+            return None if operand is None else _UNARY[node.op](operand)
+        case c_ast.TernaryOp():
+            condition = fold(cx, node.cond, variables=variables)
+            chosen = (node.iftrue or node.cond) if condition else node.iffalse
+            return None if condition is None else fold(cx, chosen, variables=variables)
+        case c_ast.Cast() if cx.type_of(node).kind == INTEGER:
+            operand = fold(cx, node.expr, variables=variables)
+            return None if operand is None else wrapped(operand, cx.type_of(node))
+    return None
+
+
+def is_null(cx: Context, node: Node) -> bool:
+    """A null pointer constant is a zero, bare or cast to a `void *` without qualifiers. An unknown name may be one."""
+    type_ = cx.type_of(node)
+    if node.__class__ is c_ast.Cast and type_.kind == POINTER:
+        pointee = type_.pointee
+        if pointee.kind != VOID or pointee.quals or pointee.space != cx.pointee_space:
+            return False
+        node = node.expr
+        if node.__class__ is c_ast.ID and node not in cx.symbols:
+            return True
+        type_ = cx.type_of(node)
+    return type_.kind == INTEGER and fold(cx, node, variables=False) == 0
+
+
+def is_not_integer_constant(cx: Context, node: Node) -> bool:
+    if isinstance(node, c_ast.Constant):
+        return node.type == "string" or literal_type(node.value).kind not in (INTEGER, UNKNOWN)
+    return first_varying(cx, node) is not None
+
+
+def first_varying(cx: Context, node: Node) -> Token | None:
+    """The first element of an initialiser that is certainly not a compile-time constant."""
+    if isinstance(node, c_ast.NamedInitializer):
+        return first_varying(cx, node.expr)
+    if isinstance(node, c_ast.CompoundLiteral):
+        return first_varying(cx, node.init)
+    if isinstance(node, c_ast.InitList | VectorLiteral):
+        for element in node.exprs if isinstance(node, c_ast.InitList) else node.parts:
+            if element.__class__ is not c_ast.Constant and (token := first_varying(cx, element)):
+                return token
+        return None
+    return main_token(cx, node) if _varies(cx, node) else None
+
+
+def _varies(cx: Context, node: Node) -> bool:
+    if cx.type_of(node).kind in (ARRAY, FUNCTION):
+        return _address_varies(cx, node)
+    match node:
+        case c_ast.ID():
+            symbol = cx.symbols.get(node)
+            if symbol is None or symbol.kind == symbols.ENUMERATOR or symbol.type.space == spaces.UNKNOWN:
+                return False
+            fixed = symbol.type.quals & CONST or symbol.type.space == spaces.CONSTANT
+            return not fixed or symbol.kind == symbols.PARAMETER or symbol.type.kind == SAMPLER
+        case c_ast.FuncCall():
+            return node in cx.symbols or (cx.type_of(node).kind != UNKNOWN and node.name.name.startswith("get_"))
+        case c_ast.UnaryOp(op="&"):
+            return _address_varies(cx, node.expr)
+        case c_ast.UnaryOp():
+            return (node.op in _UNARY or node.op == "*") and _varies(cx, node.expr)
+        case c_ast.BinaryOp():
+            return _varies(cx, node.left) or (node.op not in ("&&", "||") and _varies(cx, node.right))
+        case c_ast.TernaryOp():
+            return _varies(cx, node.cond)
+        case c_ast.Cast():
+            return _varies(cx, node.expr)
+        case c_ast.ArrayRef():
+            fixed = cx.type_of(node).quals & CONST or cx.type_of(node).space in (spaces.CONSTANT, spaces.UNKNOWN)
+            return not fixed or _varies(cx, node.subscript)
+        case c_ast.StructRef():
+            return _varies(cx, node.name)
+    return False
+
+
+def _address_varies(cx: Context, node: Node) -> bool:
+    match node:
+        case c_ast.ID():
+            return node in cx.symbols and cx.symbols[node].depth != symbols.STATIC
+        case c_ast.ArrayRef():
+            return _varies(cx, node.name) or _varies(cx, node.subscript)
+        case c_ast.StructRef():
+            return _address_varies(cx, node.name) if node.type == "." else _varies(cx, node.name)
+    return False

@@ -1,0 +1,113 @@
+"""The way through the C front end: parse one declaration, type it, lower it, and forget its tree."""
+
+from pycparser import c_ast
+
+from asspace.frontends.c import calls, operators, statements, symbols, tags  # noqa: F401 (they register typers)
+from asspace.frontends.c.context import Context
+from asspace.frontends.c.declarations import define_function
+from asspace.frontends.c.lowering import lower
+from asspace.frontends.c.proofs import words_beside_a_space
+from asspace.frontends.c.syntax.cursor import OBJECT, TYPE, VECTOR_TYPE, Meaning
+from asspace.frontends.c.syntax.nodes import Declaration, Declarator, FunctionDefinition, Node, Unparsed
+from asspace.frontends.c.syntax.parser import Parser
+from asspace.model.bodies import Body
+from asspace.model.diagnostics import Span
+from asspace.model.dialects import Dialect
+from asspace.model.sites import Judge
+from asspace.model.spelling import spell
+from asspace.model.tokens import Token
+from asspace.model.types import ANYTHING, UNKNOWN, VECTOR
+from asspace.model.units import Options, Part, Scope
+
+
+def read(tokens: list[Token], dialect: Dialect, options: Options, scope: Scope, judge: Judge) -> Part:
+    """Gives the sites of a run of whole declarations to the judge."""
+    return _Reader(Context(dialect, options, scope, judge)).read(tokens) if tokens else Part()
+
+
+class _Reader:
+    def __init__(self, cx: Context) -> None:
+        self._cx = cx
+        self._checked: list[Span] = []
+        self._skipped: list[Span] = []
+        self._bodies: list[Body] = []
+        self._hover = ""
+
+    def read(self, tokens: list[Token]) -> Part:
+        cx = self._cx
+        parser = Parser(tokens, cx.dialect, self._meaning)
+        cx.parentheses = parser.parentheses
+        cx.spaceless.update(words_beside_a_space(parser.tokens, parser.kinds))
+        between: list[Node] = []
+        for node in parser.externals():
+            if isinstance(node, FunctionDefinition):
+                self._declare(between, alone=False)
+                self._define(node)
+                between.clear()
+                parser.parentheses.clear()
+            else:
+                between.append(node)
+        self._declare(between, alone=not (self._checked or self._skipped))
+        for word in cx.undeclared:
+            if word in cx.spaceless:
+                cx.scope[f"spaceless:{word}"] = True
+        undeclared = tuple(cx.undeclared)
+        return Part(self._checked, self._skipped, cx.gaps, self._bodies, cx.needs_cl2, undeclared, self._hover)
+
+    def _meaning(self, name: str) -> Meaning | None:
+        symbol = self._cx.names[name]
+        if symbol is None:
+            return None
+        if symbol.kind != symbols.TYPEDEF:
+            return OBJECT
+        return VECTOR_TYPE if symbol.type.kind == VECTOR else TYPE
+
+    def _declare(self, nodes: list[Node], *, alone: bool) -> None:
+        """The declarations between two functions. Beside stray statements, or in a fragment that looks like the
+        inside of a function, they may not be at program scope at all."""
+        cx = self._cx
+        strays = any(isinstance(node, Unparsed) and not _function_name(node) for node in nodes)
+        if strays or (alone and cx.options.fragment and not any(map(_declares_function, nodes))):
+            cx.place = "unknown"
+        for node in nodes:
+            cx.visit(node)
+            if isinstance(node, Unparsed) and (name := _function_name(node)):
+                self._skipped.append(name.span())
+                cx.names.declare(name.value, symbols.Symbol(symbols.VARIABLE, name.value, ANYTHING))
+            self._finish()
+        cx.place = "program"
+
+    def _define(self, node: FunctionDefinition) -> None:
+        cx = self._cx
+        gaps = len(cx.gaps)
+        function = define_function(cx, node)
+        self._bodies += lower(cx, function)
+        (self._checked if len(cx.gaps) == gaps else self._skipped).append(node.declarator.coord.span())
+        self._finish()
+
+    def _finish(self) -> None:
+        cx, probe = self._cx, self._cx.options.probe
+        for node, symbol in cx.symbols.items() if probe is not None else ():
+            is_name = isinstance(node, c_ast.ID | Declarator) and not node.coord.origin
+            if (
+                is_name
+                and node.coord.start <= probe < node.coord.end
+                and (symbol.type.kind != UNKNOWN or symbol.type.name)
+            ):
+                self._hover = spell(symbol.type, cx.dialect, symbol.name)
+        cx.forget_nodes()
+
+
+def _declares_function(node: Node) -> bool:
+    declarators = node.declarators if isinstance(node, Declaration) else ()
+    return any(isinstance(modifier, c_ast.FuncDecl) for each in declarators for modifier in each.modifiers)
+
+
+def _function_name(node: Unparsed) -> Token | None:
+    """The name of the function, if what was skipped has the shape of a definition."""
+    values = [token.value for token in node.tokens]
+    if "{" not in values or "(" not in values:
+        return None
+    opening = values.index("(")
+    is_definition = 1 < opening < values.index("{") and "=" not in values[:opening] and values[0] != "else"
+    return node.tokens[opening - 1] if is_definition else None

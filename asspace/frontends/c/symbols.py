@@ -1,0 +1,79 @@
+"""What names stand for, and the scopes that hold them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Final, NamedTuple
+
+from asspace.model.diagnostics import Span
+from asspace.model.types import Type
+from asspace.model.units import Scope
+
+# Kinds of symbol.
+VARIABLE: Final = "variable"
+PARAMETER: Final = "parameter"
+FUNCTION: Final = "function"
+TYPEDEF: Final = "typedef"
+ENUMERATOR: Final = "enumerator"
+TAG: Final = "tag"
+
+STATIC: Final = -1
+"""The `depth` of what outlives every call."""
+
+
+class Symbol(NamedTuple):
+    """One declaration. Within a function, the same object stands for every use of it."""
+
+    kind: str
+    name: str
+    type: Type
+    span: Span | None = None
+    depth: int = STATIC
+    """For an automatic variable or a parameter, the number of block literals around it."""
+    value: int | None = None
+    """Of an enumerator, or of a const variable with a known integer value."""
+    blanks: tuple[tuple[Span, ...], ...] = ()
+    """Where a pointer's declaration leaves out its space: one entry, or for a function one for each parameter."""
+    kernel: bool = False
+    overloads: tuple[Symbol, ...] = ()
+    """Every function of this name, if they are `overloadable`."""
+    overload: int = 0
+    """Which of them this one is."""
+
+
+class Names(dict[str, Symbol | None]):
+    """The symbols that are visible now, in one flat table; None for an undeclared name.
+
+    Tags stand under their keyword, as `struct node`. File scope is read from and written to the unit's `Scope`.
+    """
+
+    def __init__(self, scope: Scope, prelude: Mapping[str, Symbol]) -> None:
+        self._scope = scope
+        self._prelude = prelude
+        self.hidden: list[dict[str, Symbol | None]] = []
+        """For each open scope, its names and the symbols that they hide."""
+
+    def __missing__(self, name: str) -> Symbol | None:
+        symbol: Symbol | None = self._scope.get(name) or self._prelude.get(name)
+        self[name] = symbol
+        return symbol
+
+    def declare(self, name: str, symbol: Symbol) -> None:
+        if self.hidden:
+            self.hidden[-1].setdefault(name, self.get(name))
+        else:
+            self._scope[name] = symbol
+        self[name] = symbol
+
+    def declared_here(self, name: str) -> Symbol | None:
+        return self[name] if not self.hidden or name in self.hidden[-1] else None
+
+    def enter(self) -> None:
+        self.hidden.append({})
+
+    def leave(self) -> None:
+        for name, symbol in self.hidden.pop().items():
+            if symbol is None:
+                del self[name]
+            else:
+                self[name] = symbol

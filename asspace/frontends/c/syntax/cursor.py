@@ -1,0 +1,111 @@
+"""pycparser's token helpers and scopes, over a list of ready-made tokens."""
+
+from collections.abc import Callable
+from typing import Any, Final, NoReturn, TypeAlias
+
+from pycparser.c_parser import CParser
+
+from asspace.frontends.c.syntax.nodes import Node
+from asspace.frontends.c.syntax.words import classify
+from asspace.model.dialects import Dialect
+from asspace.model.tokens import Token
+
+Meaning: TypeAlias = int
+"""What a name is declared as. Only types are true, as in pycparser's own scopes."""
+OBJECT: Final = 0
+TYPE: Final = 1
+VECTOR_TYPE: Final = 2
+
+END: Final = ""
+"""The kind of what follows the last token."""
+_LOOKAHEAD = 4
+
+
+class NotUnderstoodError(Exception):
+    pass
+
+
+class _NoLexer:
+    """Stands where pycparser expects a lexer."""
+
+    filename = ""
+
+    def __init__(self, **_: object) -> None:
+        pass
+
+    def token(self) -> None:
+        pass
+
+
+class Cursor(CParser):
+    _scope_stack: list[dict[str, Any]]
+
+    def __init__(self, tokens: list[Token], dialect: Dialect, declared: Callable[[str], Meaning | None]) -> None:
+        """`declared` knows the names that stand before these tokens."""
+        lexer: Any = _NoLexer
+        super().__init__(lexer=lexer)
+        tokens, kinds, self._attributes = classify(tokens, dialect)
+        self.tokens = tokens + tokens[-1:] * _LOOKAHEAD
+        self.kinds = kinds + [END] * _LOOKAHEAD
+        self.at = 0
+        self.parentheses: dict[Node, Token] = {}
+        """The outermost `(` of each expression that stands in parentheses."""
+        self._declared = declared
+
+    def _meaning(self, name: str) -> Meaning | None:
+        for scope in reversed(self._scope_stack):
+            if name in scope:
+                meaning: Meaning = scope[name]
+                return meaning
+        return self._declared(name)
+
+    def _add_identifier(self, name: str, coord: object) -> None:
+        self._scope_stack[-1][name] = OBJECT
+
+    def _parse_error(self, msg: str = "", coord: object = None) -> NoReturn:
+        raise NotUnderstoodError
+
+    def _peek(self, k: int = 1) -> Any:
+        index = self.at + k - 1
+        token = self.tokens[index]
+        token.type = self.kinds[index]
+        return token if token.type else None
+
+    def _peek_type(self, k: int = 1) -> str | None:
+        return self.kinds[self.at + k - 1] or None
+
+    def _advance(self) -> Any:
+        at = self.at
+        token = self.tokens[at]
+        token.type = self.kinds[at]
+        if not token.type:
+            self._parse_error()
+        self.at = at + 1
+        return token
+
+    def _accept(self, token_type: str) -> Any:
+        at = self.at
+        if self.kinds[at] != token_type:
+            return None
+        self.at = at + 1
+        return self.tokens[at]
+
+    def _expect(self, token_type: str) -> Any:
+        at = self.at
+        if self.kinds[at] != token_type:
+            self._parse_error()
+        self.at = at + 1
+        return self.tokens[at]
+
+    def _mark(self) -> int:
+        return self.at
+
+    def _reset(self, mark: int) -> None:
+        self.at = mark
+
+    def _tok_coord(self, tok: Any) -> Any:
+        return tok
+
+    def _parse_attribute_specifier_sequence(self) -> list[Any]:
+        """C23's attributes are not OpenCL C."""
+        return []

@@ -1,0 +1,136 @@
+"""The nodes that pycparser's tree lacks.
+
+A node's `coord` is a token: the operator of an operation, the `(` of a cast or call, the name of a member.
+pycparser gives each declarator a copy of the specifiers, without their tokens, so declarations have nodes
+of their own here. They use its `PtrDecl`, `ArrayDecl` and `FuncDecl` as a flat list of modifiers.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+from pycparser import c_ast
+
+from asspace.model.tokens import Token
+
+Node: TypeAlias = Any
+
+
+class Qualifier(NamedTuple):
+    """A qualifier keyword, an attribute that matters, or an undeclared word in the place of either."""
+
+    word: str
+    """Without underscores around it; empty for an undeclared word."""
+    at: Token
+    arguments: Sequence[Node] = ()
+    macro: str | None = None
+    """The macro invocation that is exactly this attribute."""
+
+
+class Specifiers:
+    __slots__ = ("body", "first", "function", "keywords", "name", "qualifiers", "storage", "unknown")
+
+    def __init__(self, first: Token) -> None:
+        self.first = first
+        self.keywords: list[str] = []
+        """`unsigned`, `int` and their kin."""
+        self.name: Token | None = None
+        """A typedef name."""
+        self.body: Node = None
+        """A struct, union, enum, `typeof` or `_Atomic(...)`."""
+        self.qualifiers: list[Qualifier] = []
+        self.storage = ""
+        self.function = ""
+        """`kernel`, if it was written."""
+        self.unknown: list[Token] = []
+        """Undeclared words. Any of them may be the type, a space or `kernel`."""
+
+    @property
+    def names_a_type(self) -> bool:
+        return bool(self.keywords or self.name or self.body)
+
+
+class Declarator:
+    __slots__ = ("coord", "init", "modifiers", "name", "qualifiers")
+
+    def __init__(self, name: str | None, coord: Token, modifiers: list[Node]) -> None:
+        self.name = name
+        self.coord = coord
+        """The name, or the token where it would stand."""
+        self.modifiers = modifiers
+        """In the order in which they apply to the specifiers' type."""
+        self.qualifiers: Sequence[Qualifier] = ()
+        """Attributes after the declarator."""
+        self.init: Node = None
+        """The initialiser, or the width of a bit-field."""
+
+
+class Declaration(c_ast.Node):
+    __slots__ = ("coord", "declarators", "specifiers")
+
+    def __init__(self, specifiers: Specifiers, declarators: list[Declarator]) -> None:
+        self.specifiers = specifiers
+        self.declarators = declarators
+        self.coord = specifiers.first
+
+
+class TypeName(c_ast.Node):
+    """Specifiers with one declarator: a parameter, or the type in a cast."""
+
+    __slots__ = ("coord", "declarator", "specifiers")
+
+    def __init__(self, specifiers: Specifiers, declarator: Declarator) -> None:
+        self.specifiers = specifiers
+        self.declarator = declarator
+        self.coord = specifiers.first
+
+
+class FunctionDefinition(c_ast.Node):
+    """A function, or a block literal."""
+
+    __slots__ = ("body", "coord", "declarator", "specifiers", "tokens")
+
+    def __init__(self, specifiers: Specifiers, declarator: Declarator, body: Node, tokens: list[Token]) -> None:
+        self.specifiers = specifiers
+        self.declarator = declarator
+        self.body = body
+        self.tokens = tokens
+        self.coord = tokens[0]
+
+
+class BlockLiteral(FunctionDefinition):
+    __slots__ = ()
+
+
+class StatementExpression(c_ast.Node):
+    __slots__ = ("body", "coord")
+
+    def __init__(self, body: Node, coord: Token) -> None:
+        self.body = body
+        self.coord = coord
+
+
+class VectorLiteral(c_ast.Node):
+    __slots__ = ("coord", "parts", "to_type")
+
+    def __init__(self, to_type: TypeName, parts: list[Node], coord: Token) -> None:
+        self.to_type = to_type
+        self.parts = parts
+        self.coord = coord
+
+
+class Opaque(c_ast.Node):
+    """A statement that may do anything to the names in it: `asm`, or an undefined macro without a `;`."""
+
+    __slots__ = ("coord", "tokens")
+
+    def __init__(self, tokens: list[Token], coord: Token) -> None:
+        self.tokens = tokens
+        self.coord = coord
+
+
+class Unparsed(Opaque):
+    """A statement or declaration that was skipped. `coord` is where parsing failed."""
+
+    __slots__ = ()

@@ -1,0 +1,61 @@
+"""How two types differ. An unknown part never makes a difference."""
+
+from asspace.model import spaces
+from asspace.model.types import ARRAY, FUNCTION, INTEGER, POINTER, UNKNOWN, Type
+
+
+def same_space(one: Type, other: Type) -> bool:
+    return one.space == other.space or spaces.UNKNOWN in (one.space, other.space)
+
+
+def compatible(one: Type, other: Type, *, ignore_spaces: bool = False) -> bool:
+    """C's compatibility of types, leaving aside their outermost qualifiers."""
+    if UNKNOWN in (one.kind, other.kind):
+        return True
+    if one.kind != other.kind:
+        return False
+    if one.kind == FUNCTION:
+        return _compatible_functions(one, other, ignore_spaces)
+    if one.kind == INTEGER and one.detail != other.detail:
+        return "int" in one.name or "int" in other.name
+    if one.name != other.name or one.detail != other.detail:
+        return False
+    if one.length is not None and other.length is not None and one.length != other.length:
+        return False
+    if one.base is None or other.base is None:
+        return True
+    if one.kind != ARRAY and not _same_qualifiers(one.base, other.base, ignore_spaces):
+        return False
+    return compatible(one.base, other.base, ignore_spaces=ignore_spaces)
+
+
+def _same_qualifiers(one: Type, other: Type, ignore_spaces: bool) -> bool:
+    if UNKNOWN in (one.kind, other.kind) or spaces.UNKNOWN in (one.space, other.space):
+        return ignore_spaces or same_space(one, other)
+    return one.quals == other.quals and (ignore_spaces or one.space == other.space)
+
+
+def _compatible_functions(one: Type, other: Type, ignore_spaces: bool) -> bool:
+    pairs = [(one.pointee, other.pointee)]
+    if "unspecified" not in (one.detail, other.detail):
+        if len(one.params) != len(other.params) or one.detail != other.detail:
+            return False
+        pairs += zip(one.params, other.params, strict=True)
+    return all(compatible(mine, theirs, ignore_spaces=ignore_spaces) for mine, theirs in pairs)
+
+
+def nested_spaces_differ(one: Type, other: Type) -> bool:
+    """For two pointers: they lead to pointers, at any depth, that point to different spaces."""
+    one, other = one.pointee, other.pointee
+    while one.kind == other.kind == POINTER:
+        one, other = one.pointee, other.pointee
+        if not same_space(one, other):
+            return True
+    return False
+
+
+def is_known(type_: Type) -> bool:
+    """No part of the type is unknown."""
+    if type_.kind == UNKNOWN or type_.space == spaces.UNKNOWN:
+        return False
+    return (type_.base is None or is_known(type_.base)) and all(map(is_known, type_.params))
