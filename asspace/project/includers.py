@@ -6,20 +6,23 @@ It only orders and narrows the work. What a unit really read is known once it ha
 import os
 import re
 from collections.abc import Collection, Iterable
+from functools import cache
 
 from asspace.project.config import Configs
 from asspace.project.texts import Texts
 
-# The last name on the line, so that `#include STRING(PATH/common.cl)` counts as well.
-_INCLUDE = re.compile(r"""#[ \t]*include\b(?:[^\n"'<(]{0,80}["'<(])+(?:[^\n"'>)]*[/\\])?([^\n"'>)/\\]+)""")
+# An include may be computed, as in `#include STRING(PATH/common.cl)`, or go through a macro that holds a file's name.
+_DIRECTIVE = r"#[ \t]*(?:include\b|define[ \t]+\w+[ \t]+(?:\w+\(|[\"<])(?=[^\n]{0,200}\.[a-zA-Z]))([^\n]{0,300})"
+_BASE_NAME = r"([^\"<>()/\\]+)[\">)]"
 
 
 class Includers:
     def __init__(self, files: Iterable[str], texts: Texts, configs: Configs) -> None:
         self._by_name: dict[str, list[str]] = {}
+        names_in = cache(lambda operand: [name.strip() for name in re.findall(_BASE_NAME, operand)])
         for file in files:
-            preludes = map(os.path.basename, configs.settings(file).preludes)
-            for name in (*_INCLUDE.findall(texts.get(file)), *preludes):
+            names = [name for operand in re.findall(_DIRECTIVE, texts.get(file)) for name in names_in(operand)]
+            for name in (*names, *map(os.path.basename, configs.settings(file).preludes)):
                 self._by_name.setdefault(name, []).append(file)
 
     def of(self, files: Iterable[str]) -> list[str]:

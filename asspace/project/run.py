@@ -104,31 +104,29 @@ class Run:
 
     def check(self, includers: Iterable[str] = ()) -> None:
         """Checks what was added. Each of `includers` counts only if it does include a named file."""
-        others = {
-            file: self.plan(file, self.texts) for file in includers if file not in self.plans and self.texts.get(file)
-        }
-        plans = self.plans | others
-        waiting = {file: plan.whole for file, plan in plans.items() if plan.whole}
-        guess = Includers(waiting if len(waiting) > 1 else (), self.texts, self.configs)
-        everyone = frozenset(waiting)
-        jobs = [job for plan in plans.values() for job in plan.embedded]
-        while jobs or waiting:
-            candidates = [file for file in waiting if not is_header(file)] or ([] if jobs else list(waiting))
-            ready = [file for file in candidates if not guess.includes(waiting, file)]
-            for file in ready or ([] if jobs else candidates[:1]):
-                fragment = is_header(file) or (
-                    guess.includes(everyone, file) and not defines_kernel(self.texts.get(file))
-                )
-                jobs += [Job(file, job.options._replace(fragment=fragment), job.source) for job in waiting.pop(file)]
-            for unit in self.results(jobs):
-                if unit.job.file not in others or not self.named.keys().isdisjoint(unit.result.included):
-                    self.keep(unit)
-            waiting = {file: whole for file, whole in waiting.items() if file not in self.read}
-            jobs = []
+        others = [file for file in includers if file not in self.plans and self.texts.get(file)]
+        plans = self.plans | {file: self.plan(file, self.texts) for file in others}
+        self._keep_relevant(self.results([job for plan in plans.values() for job in plan.embedded]))
+        programs = {file: plan.whole for file, plan in plans.items() if plan.whole}
+        guess = Includers(programs if len(programs) > 1 else (), self.texts, self.configs)
+        waiting = list(programs)
+        while waiting := [file for file in waiting if file not in self.read]:
+            ready = _next_round(waiting, guess)
+            jobs: list[Job] = []
+            for file in ready:
+                is_fragment = guess.includes(programs, file) and not defines_kernel(self.texts.get(file))
+                jobs += map(_as_fragment, programs[file]) if is_fragment else programs[file]
+            self._keep_relevant(_outermost(self.results(jobs)))
+            waiting = sorted(set(waiting).difference(ready))
 
     def keep(self, unit: Unit) -> None:
         self.units.append(unit)
         self.read.update(unit.result.included)
+
+    def _keep_relevant(self, units: Iterable[Unit]) -> None:
+        for unit in units:
+            if unit.job.file in self.plans or not self.named.keys().isdisjoint(unit.result.included):
+                self.keep(unit)
 
     def results(self, jobs: Sequence[Job]) -> list[Unit]:
         """In the order of the jobs, whichever ends first."""
@@ -154,6 +152,28 @@ class Run:
 
     def _unreadable(self, path: str, error: OSError) -> None:
         self.problems.append(Problem(path, error.strerror or str(error)))
+
+
+def _next_round(waiting: list[str], guess: Includers) -> list[str]:
+    """Sources come before headers. Where files seem to include each other, any one of them breaks the circle."""
+    candidates = [file for file in waiting if not is_header(file)] or waiting
+    rivals = frozenset(candidates)
+    return [file for file in candidates if not guess.includes(rivals, file)] or candidates[:1]
+
+
+def _outermost(units: list[Unit]) -> list[Unit]:
+    """Drops the units whose file, against the guess, turns out to be included by another of them."""
+    read: set[str] = set()
+    kept: set[str] = set()
+    for job, result in sorted(units, key=lambda unit: -len(unit.result.included)):
+        if job.file in kept or job.file not in read:
+            kept.add(job.file)
+            read.update(result.included)
+    return [unit for unit in units if unit.job.file in kept]
+
+
+def _as_fragment(job: Job) -> Job:
+    return job._replace(options=job.options._replace(fragment=True))
 
 
 def _holds(outer: str, inner: str) -> bool:

@@ -65,8 +65,8 @@ class Session:
         """`UnitResult.hover` for the name at an offset of a file, under the first standard and variant."""
         run = self._start([file])
         for job in (job for plan in run.plans.values() for job in plan.embedded + plan.whole):
-            if (probe := _offset_in(job.source, offset)) is not None:
-                return run.results([Job(file, job.options._replace(probe=probe), job.source)])[0].result.hover
+            if _covers(job.source, offset):
+                return run.results([Job(file, job.options._replace(probe=offset), job.source)])[0].result.hover
         return ()
 
     def forget_includers(self) -> None:
@@ -79,12 +79,9 @@ class Session:
         return run
 
 
-def _offset_in(source: Source | None, offset: int) -> int | None:
-    """Where an offset of a file lies in a source, which may be a kernel that is embedded in it."""
+def _covers(source: Source | None, offset: int) -> bool:
+    """Whether an offset of a file lies in a source, which may be a kernel that is embedded in it."""
     if source is None or not source.host_offsets:
-        return offset
-    ends = [*(start for start, _ in source.host_offsets[1:]), len(source.text)]
-    for (start, host_start), end in zip(source.host_offsets, ends, strict=True):
-        if host_start <= offset < host_start + end - start:
-            return start + offset - host_start
-    return None
+        return True
+    last, last_in_host = source.host_offsets[-1]
+    return source.host_offsets[0][1] <= offset < last_in_host + len(source.text) - last

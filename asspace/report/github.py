@@ -32,7 +32,7 @@ def gaps(outcome: Outcome) -> Iterator[str]:
 
 def closing(outcome: Outcome, *, gaps_listed: bool) -> str:
     """An annotation only if something was not checked. Otherwise the summary holds no text of the user's."""
-    lines = [*([summary.found(outcome)] if outcome.files else []), *summary.checked(outcome)]
+    lines = [*([summary.found(outcome)] if summary.has_verdict(outcome) else []), *summary.checked(outcome)]
     if missing := list(summary.not_checked(outcome, gaps_listed=gaps_listed)):
         return _command("notice", {"title": "asspace"}, lines + missing)
     return "".join(line + "\n" for line in lines)

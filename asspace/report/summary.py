@@ -35,6 +35,11 @@ def main_cause(outcome: Outcome) -> Cause | None:
     return Cause(gaps[0].cause, len(gaps), max(hints, key=hints.__getitem__, default=""))
 
 
+def has_verdict(outcome: Outcome) -> bool:
+    """To have found no errors means nothing where nothing could be checked."""
+    return bool(outcome.findings) or len(outcome.files) > len(outcome.unchecked_files)
+
+
 def found(outcome: Outcome) -> str:
     numbers = {severity: outcome.count(severity) for severity in ("error", "warning")}
     line = "Found " + (" and ".join(counted(n, severity) for severity, n in numbers.items() if n) or "no errors")

@@ -39,7 +39,7 @@ def gaps(outcome: Outcome) -> Iterator[Line]:
 
 
 def closing(outcome: Outcome, *, gaps_listed: bool, offer_fix: bool) -> Iterator[Line]:
-    if outcome.files:
+    if summary.has_verdict(outcome):
         worst = next((severity for severity in ("error", "warning") if outcome.count(severity)), "fix")
         fixable = sum(bool(finding.diagnostic.fixes) for finding in outcome.findings) if offer_fix else 0
         offer = f" --fix can try to mend {counted(fixable, 'finding')}." if fixable else ""

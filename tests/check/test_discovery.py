@@ -62,6 +62,32 @@ def test_an_included_file_is_checked_through_its_includers_and_reported_once(pro
     assert (report["summary"]["files"], report["summary"]["functions_checked"], report["unchecked"]) == (3, 3, [])
 
 
+@pytest.mark.parametrize(
+    "include",
+    [
+        '#  include "part.cl" // a "part"\r',
+        "#define STRING(x) #x\n#include STRING(./part.cl)",
+        '#define PART "part.cl"\n#include PART',
+    ],
+)
+def test_an_includer_is_found_however_it_spells_the_name(project, include):
+    project.write({"k.cl": f"#define SPACE global\n{include}\n", "part.cl": HELPER})
+    assert project.files("part.cl") == ["part.cl"]
+
+
+def test_an_include_that_only_the_flags_reveal(project):
+    project.write({"k.cl": "kernel void k() {\n#include BODY\n}\n", "body.cl": "int n = 0;\nif (n) n = 1;\n"})
+    report = project.report('-DBODY="body.cl"')
+    assert (report["diagnostics"], report["unchecked"], report["summary"]["files"]) == ([], [], 2)
+
+
+def test_a_host_file_in_utf_16_is_refused_by_name_if_it_holds_a_kernel(project):
+    project.write(
+        {"a.py": f'K = """{project.CLEAN}"""'.encode("utf-16"), "resource.h": "#define ID 1".encode("utf-16")}
+    )
+    assert [(gap["file"], "UTF-16" in gap["reason"]) for gap in project.report()["unchecked"]] == [("a.py", True)]
+
+
 def test_a_file_that_only_seems_included_is_checked_alone(project):
     project.write({"a.cl": '#ifdef NEVER\n#include "b.cl"\n#endif\n' + project.CLEAN, "b.cl": project.FAULTY})
     assert project.files() == ["b.cl"]

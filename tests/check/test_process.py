@@ -20,9 +20,9 @@ def on_terminal(*words, **environment):
     ours, theirs = pty.openpty()
     environment = {**os.environ, "TERM": "xterm", **environment}
     subprocess.run([*COMMAND, *words], stdout=theirs, env=environment, timeout=60)
+    os.close(theirs)
     shown = os.read(ours, 1 << 16)
     os.close(ours)
-    os.close(theirs)
     return shown
 
 
