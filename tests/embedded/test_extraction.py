@@ -95,12 +95,18 @@ def test_mako_code_is_dropped_and_control_lines_stay():
     KERNEL void k(GLOBAL_MEM int *a\\\\
     % if wide:
     , int n)
-    % else:
+    % elif narrow:
     )
     % endif
-    { <% n = {1: "}"} %> ${step(1)} a[0] = marker; }"""'''
-    expected = "//CL// KERNEL void k(GLOBAL_MEM int *a % if wide: , int n) % else: ) % endif { ${_1} a[0] = marker; }"
+    { <% n = {1: "}"} %> ${step(1)} marker; }"""'''
+    expected = "//CL// KERNEL void k(GLOBAL_MEM int *a % if wide: , int n) % elif narrow: ) % endif { ${_1} marker; }"
     assert only_kernel("a.py", text) == expected
+
+
+def test_a_template_with_one_condition_yields_both_texts():
+    text = 's = """kernel void k(\n% if a:\nint n)\n% else:\n)\n% endif\n{\n% if a:\nn++;\n% endif\n}"""'
+    texts = [" ".join(source.text.split()) for source in kernels_in("a.py", text)]
+    assert texts == ["kernel void k( int n) { n++; }", "kernel void k( ) { }"]
 
 
 def test_what_the_host_puts_in_front_is_unknown():

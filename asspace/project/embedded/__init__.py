@@ -33,7 +33,7 @@ def kernels_in(file: str, text: str) -> list[Source]:
 
     lexemes = python.lex(text) if suffix in _PYTHON_SUFFIXES else c.lex(text)
     strings = (string for string in joining.strings(lexemes) if wrapped or re.search(_MAY_HOLD_KERNEL, string.text))
-    programs = map(templates.with_placeholders, strings)
+    programs = (text for string in strings for text in templates.renderings(templates.with_placeholders(string)))
     return [program.source(file) for program in programs if wrapped or outline.is_opencl(program.text)]
 
 

@@ -31,6 +31,9 @@ class Excerpt(NamedTuple):
             offsets += part.offsets
         return Excerpt("".join(texts), offsets)
 
+    def between(self, start: int, end: int) -> Excerpt:
+        return Excerpt(self.text[start:end], self.offsets[start:end])
+
     def rewrite(self, pattern: re.Pattern[str], replace: Callable[[re.Match[str]], str]) -> Excerpt:
         """As `pattern.sub`, for a pattern that never matches the empty string."""
         parts = []
@@ -38,10 +41,10 @@ class Excerpt(NamedTuple):
         for match in pattern.finditer(self.text):
             if (replacement := replace(match)) != match[0]:
                 start, end = match.span()
-                parts.append(Excerpt(self.text[done:start], self.offsets[done:start]))
+                parts.append(self.between(done, start))
                 parts.append(Excerpt.instead_of(self.offsets[start], self.offsets[end - 1] + 1, replacement))
                 done = end
-        return Excerpt.join([*parts, Excerpt(self.text[done:], self.offsets[done:])]) if parts else self
+        return Excerpt.join([*parts, self.between(done, len(self.text))]) if parts else self
 
     def source(self, file: str) -> Source:
         offsets = self.offsets

@@ -29,6 +29,7 @@ _MAKO_WITHOUT_OUTPUT = re.compile(
     r"<%(def|doc)\b.*?(?:</%\1>|\Z)|<%[\s!].*?(?:%>|\Z)|^[ \t]*##[^\n]*", re.DOTALL | re.MULTILINE
 )
 _MAKO_JOINED_TO_CONTROL_LINE = re.compile(r"\\(?=\r?\n[ \t]*%)")
+_MAKO_CONDITION = re.compile(r"^[ \t]*%[ \t]*(?P<keyword>(?:el|end)?if|else)\b(?P<test>[^\n]*)", re.MULTILINE)
 
 
 def placeholder(expression: str = "") -> str:
@@ -73,3 +74,19 @@ def with_placeholders(string: Excerpt) -> Excerpt:
     if _ONLY_IN_PERCENT_TEMPLATE.search(code):
         string = percent_fields(string)
     return _dollar_fields(string)
+
+
+def renderings(template: Excerpt) -> list[Excerpt]:
+    """A Mako template that only ever asks one question yields two texts. With more, some answers may not combine."""
+    lines = list(_MAKO_CONDITION.finditer(template.text))
+    shape = "".join(f"{line['keyword']} " for line in lines)
+    tests = {line["test"].strip() for line in lines if line["keyword"] == "if"}
+    if len(tests) != 1 or not re.fullmatch(r"(?:if (?:else )?endif )+", shape):
+        return [template]
+    ends = [*(line.start() for line in lines[1:]), len(template.text)]
+    stretches = [(line["keyword"], template.between(line.end(), end)) for line, end in zip(lines, ends, strict=True)]
+    head = template.between(0, lines[0].start())
+    return [
+        Excerpt.join([head, *(stretch for keyword, stretch in stretches if keyword != left_out)])
+        for left_out in ("else", "if")
+    ]
