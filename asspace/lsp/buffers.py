@@ -73,7 +73,8 @@ class Buffers:
             marks = [failure(file, str(error))]
         else:
             marks = list(Translator(outcome, codec, self.uris).marks(file))
-            stamps = {path: stamps.get(path) or _stamp(path) for path in (*outcome.included, *_surroundings(file))}
+            read = (*outcome.files, *outcome.included, *_surroundings(file))
+            stamps = {path: stamps[path] if path in stamps else _stamp(path) for path in read}
         self._checks[file] = _Check(marks, stamps)
         return {file, *(mark.file for mark in (*old.marks, *marks))}
 

@@ -6,6 +6,7 @@ files are checked one at a time, so the one that is being edited never waits for
 
 import asyncio
 import os
+import sys
 from collections.abc import Iterable
 
 from lsprotocol import types
@@ -112,5 +113,7 @@ def serve() -> int:
         _quick_fixes
     )
     server.feature(types.TEXT_DOCUMENT_HOVER)(_hover)
-    server.start_io()
+    # pygls closes the stream that it is given.
+    with open(sys.stdout.fileno(), "wb", closefd=False) as output:
+        server.start_io(stdout=output)
     return 0

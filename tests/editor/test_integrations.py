@@ -1,0 +1,131 @@
+"""The examples of docs/integrations.md and docs/embedded.md, each run through its real client, if installed."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sysconfig
+import tomllib
+from pathlib import Path
+
+import pytest
+import yaml
+
+from asspace.project.planning import SEARCHED_SUFFIXES
+from editor.client import Client
+
+ROOT = Path(__file__).parents[2]
+MANIFEST = (ROOT / ".pre-commit-hooks.yaml").read_text()
+FAULTY = "kernel void k(global int *a) {\n  /* é😀 */ int *p = a;\n}\n"
+CORRECT = FAULTY.replace("int *p", "global int *p")
+
+
+def example(language, page="integrations.md", number=0):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)[number]
+
+
+def run(command, **options):
+    return subprocess.run(
+        command, shell=isinstance(command, str), capture_output=True, text=True, timeout=120, **options
+    )
+
+
+def needs(program):
+    return pytest.mark.skipif(not shutil.which(program), reason=f"needs {program}")
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path, monkeypatch):
+    (tmp_path / "project" / "kernels").mkdir(parents=True)
+    monkeypatch.chdir(tmp_path / "project")
+    monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
+    for variable in ("HOME", "PRE_COMMIT_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    Path("kernels/sum.cl").write_text(FAULTY)
+    Path("asspace.toml").touch()
+
+
+def commit(**options):
+    return run("git add . && git -c user.name=test -c user.email=test@example.org commit -qm test", **options)
+
+
+def test_each_file_that_is_searched_belongs_to_one_hook():
+    for suffix in SEARCHED_SUFFIXES:
+        assert sum(bool(re.search(hook["files"], f"a{suffix.upper()}")) for hook in yaml.safe_load(MANIFEST)) == 1, (
+            suffix
+        )
+
+
+@needs("git")
+def test_the_hooks_guard_commits(tmp_path):
+    """Installing needs the network, so the hooks use the asspace under test unless ASSPACE_INSTALL_HOOKS is set."""
+    hooks = ROOT
+    if not os.environ.get("ASSPACE_INSTALL_HOOKS"):
+        (hooks := tmp_path / "hooks").mkdir()
+        (hooks / ".pre-commit-hooks.yaml").write_text(MANIFEST.replace("language: python", "language: system"))
+        run("git init", cwd=hooks)
+        commit(cwd=hooks)
+    Path(".pre-commit-config.yaml").write_text(example("yaml").replace("/path/to/asspace", str(hooks)))
+    run("git init && git add . && pre-commit autoupdate && pre-commit install", check=True)
+    assert "kernels/sum.cl:2:21: error" in run(["pre-commit", "try-repo", hooks, "--all-files"]).stdout
+
+    Path("kernels/space.h").write_text("#define SPACE global\n")
+    Path("kernels/sum.cl").write_text('#include "space.h"\n' + FAULTY.replace("int *p", "SPACE int *p"))
+    Path("plain.py").write_text("print(1)\n")
+    Path("plain.h").write_text("#include <stdio.h>\nextern int counter;\n")
+    assert (done := commit()).returncode == 0, done.stderr
+
+    Path("kernels/space.h").write_text("#define SPACE local\n")
+    Path("host.py").write_text(example("python", "embedded.md"))
+    done = commit()
+    assert done.returncode == 1
+    assert re.findall(r"^(\S+): error", done.stderr, re.MULTILINE) == ["kernels/sum.cl:3:27", "host.py:3:12"]
+
+
+def test_the_commands_of_the_workflow():
+    steps = yaml.safe_load(example("yaml", number=1))["jobs"]["check"]["steps"]
+    annotate, write = (run(step["run"]) for step in steps if step.get("run", "").startswith("asspace"))
+    assert annotate.returncode == 1 and re.match(r"::error .*file=kernels/sum.cl,line=2,", annotate.stdout)
+    assert write.returncode == 0
+    (result,) = json.loads(Path(steps[-1]["with"]["sarif_file"]).read_text())["runs"][0]["results"]
+    assert result["ruleId"] == "pointer-conversion"
+
+
+@needs("actionlint")
+def test_the_workflow_passes_actionlint():
+    done = run(["actionlint", "-"], input=example("yaml", number=1))
+    assert (done.returncode, done.stdout) == (0, "")
+
+
+@needs("nvim")
+def test_neovim(tmp_path):
+    (tmp_path / "init.lua").write_text(example("lua"))
+    done = run(["nvim", "-u", tmp_path / "init.lua", "-l", Path(__file__).with_name("neovim.lua"), "kernels/sum.cl"])
+    assert done.returncode == 0, done.stderr
+    shown = json.loads(done.stdout)
+    assert shown["before"] == [["pointer-conversion", 1, 20]]
+    assert "__private int *__private p" in shown["hover"]
+    assert (shown["line"], list(shown["after"])) == (CORRECT.splitlines()[1], [])
+
+
+def test_the_server_command_of_helix_and_vs_code():
+    helix = tomllib.loads(example("toml"))["language-server"]["asspace"]
+    settings = json.loads(example("json"))
+    command = [helix["command"], *helix["args"]]
+    assert command == [settings["glspc.server.command"], *settings["glspc.server.commandArguments"]]
+    with Client(Path.cwd(), command=command) as client:
+        assert client.capabilities["hoverProvider"]
+
+
+def test_the_task_of_vs_code():
+    (task,) = json.loads(example("json", number=1))["tasks"]
+    pattern = task["problemMatcher"]["pattern"]
+    match = re.search(pattern["regexp"], run(task["command"]).stdout, re.MULTILINE)
+    found = [match[pattern[field]] for field in ("file", "line", "severity", "code")]
+    assert found == ["kernels/sum.cl", "2", "error", "pointer-conversion"]
+
+
+def test_json_from_standard_input():
+    (found,) = json.loads(run(example("sh")).stdout)["diagnostics"]
+    assert (found["file"], found["line"], found["column"]) == ("kernels/sum.cl", 2, 21)
