@@ -54,6 +54,10 @@ def nested_spaces_differ(one: Type, other: Type) -> bool:
     return False
 
 
+def differ_by_spaces_alone(one: Type, other: Type) -> bool:
+    return not compatible(one, other) and compatible(one, other, ignore_spaces=True)
+
+
 def is_known(type_: Type) -> bool:
     """No part of the type is unknown."""
     if type_.kind == UNKNOWN or type_.space == spaces.UNKNOWN:

@@ -36,6 +36,9 @@ VOLATILE: Final = 2
 RESTRICT: Final = 4
 QUALIFIER_BITS: Final = {"const": CONST, "volatile": VOLATILE, "restrict": RESTRICT}
 
+ELEMENTS: Final = "[]"
+"""The `Alias` name of an array that got more qualifiers than its elements were written with."""
+
 
 class Alias(NamedTuple):
     """The name under which a type was written, and the qualifiers that this name already implies."""
@@ -45,6 +48,8 @@ class Alias(NamedTuple):
     space: Space = DEFAULT
     inner: Alias | None = None
     """The name that this one stands for, if it stands for another name."""
+    repeated: int = 0
+    """Implied qualifiers that Clang prints all the same, as it does for a member of a qualified object."""
 
 
 class Type(NamedTuple):
@@ -76,9 +81,18 @@ class Type(NamedTuple):
             return self
         if kind == ARRAY and base is not None:
             base = base.qualified(space, quals)
+            if old_quals and not alias:
+                alias = Alias(ELEMENTS, old_quals, old_space)
         while alias and (alias.quals & ~quals or alias.space not in (DEFAULT, space)):
             alias = alias.inner
         return Type(kind, name, base, space, quals, length, params, detail, alias)
+
+    def as_member_of(self, holder: Type) -> Type:
+        """A member is in the space of the object that holds it, and has its qualifiers too."""
+        member = self.qualified(holder.space, self.quals | holder.quals)
+        if self.quals and member.alias and member is not self:
+            return member._replace(alias=member.alias._replace(repeated=member.alias.quals))
+        return member
 
     def in_space(self, space: Space) -> Type:
         return self.qualified(space, self.quals)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from asspace.checks.engine import Finding, Remark, Repair, check
 from asspace.model import spaces
-from asspace.model.compatibility import compatible
+from asspace.model.compatibility import differ_by_spaces_alone
 from asspace.model.declarations import (
     CompoundLiteral,
     Derivation,
@@ -96,7 +96,7 @@ def compound_literal_with_space(literal: CompoundLiteral, dialect: Dialect) -> I
 @check(Function, C_LANGUAGES)
 def redeclared_with_other_spaces(function: Function, dialect: Dialect) -> Iterator[Finding]:
     previous = function.previous
-    if previous and not compatible(previous, function.type) and compatible(previous, function.type, ignore_spaces=True):
+    if previous and differ_by_spaces_alone(previous, function.type):
         remark = Remark("previous", function.previous_span, {"type": previous})
         yield Finding(
             "conflicting-types", "function", function.at, voids=True, remarks=[remark], name=function.at.value

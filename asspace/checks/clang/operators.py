@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from asspace.checks.engine import Finding, check
-from asspace.model.compatibility import compatible, nested_spaces_differ
+from asspace.model.compatibility import compatible, differ_by_spaces_alone, nested_spaces_differ
 from asspace.model.dialects import C_LANGUAGES, Dialect
 from asspace.model.sites import PointerOperation, Write
 from asspace.model.spaces import CONSTANT
@@ -15,7 +15,7 @@ def operands_in_disjoint_spaces(site: PointerOperation, dialect: Dialect) -> Ite
     """Clang looks at the pointees' types before their spaces in a subtraction, and after them in `?:`."""
     at, left, right = site.at, site.left, site.right
     disjoint = not dialect.overlap(left.pointee.space, right.pointee.space)
-    nested = nested_spaces_differ(left, right)
+    nested = nested_spaces_differ(left, right) or differ_by_spaces_alone(left.pointee, right.pointee)
     if site.operator == "-":
         if nested:
             yield Finding("nested-pointer-operands", "subtract", at, voids=True, left=left, right=right)

@@ -14,6 +14,8 @@ from asspace.model.spaces import CONSTANT, GENERIC, GLOBAL, LOCAL, PRIVATE, Spac
 # Results that are not the name of a type.
 LIKE_FIRST: Final = "like first"
 """The type of the first argument."""
+ELEMENT: Final = "element"
+"""The first argument's type, or that of its components."""
 POINTEE: Final = "pointee"
 """What the pointer argument points to, as wide as the name says."""
 NAMED: Final = "named"
@@ -42,8 +44,8 @@ class Builtin(NamedTuple):
     result: str
     overloads: tuple[dict[int, tuple[Space, ...]], ...] = ()
     """For each overload, the spaces that each pointer argument is declared with."""
-    only: str = ""
-    """For a function with a single prototype, the type that its pointer points to."""
+    only: tuple[str, ...] = ()
+    """For a function with a single prototype, the types that its pointers point to."""
     special: bool = False
     """No prototype can describe it, so it has checks of its own."""
     feature: str = ""
@@ -58,6 +60,7 @@ _ROWS: tuple[tuple[str, Builtin], ...] = (
     ("work_group_barrier|atomic_work_item_fence", Builtin(200, "void")),
     (f"convert_{_TYPE}(?:_sat)?{_ROUND}|as_(?P<other>\\w+)", Builtin(100, NAMED)),
     ("|".join(_GENTYPE.split()), Builtin(100, LIKE_FIRST)),
+    ("dot|(?:fast_)?(?:length|distance)", Builtin(100, ELEMENT)),
     ("fract|modf|sincos|frexp|lgamma_r", Builtin(100, LIKE_FIRST, ({1: (_WRITABLE,)},))),
     ("remquo", Builtin(100, LIKE_FIRST, ({2: (_WRITABLE,)},))),
     (f"vload{_WIDTH}", Builtin(100, POINTEE, ({1: (_READABLE,)},))),
@@ -67,14 +70,17 @@ _ROWS: tuple[tuple[str, Builtin], ...] = (
         "async_work_group_(?:strided_)?copy",
         Builtin(100, "event_t", ({0: (LOCAL,), 1: (GLOBAL,)}, {0: (GLOBAL,), 1: (LOCAL,)})),
     ),
-    ("wait_group_events", Builtin(100, "void", ({1: (_DEDUCED,)},), only="event_t")),
+    ("wait_group_events", Builtin(100, "void", ({1: (_DEDUCED,)},), only=("event_t",))),
     ("prefetch", Builtin(100, "void", ({0: (GLOBAL,)},))),
-    ("printf", Builtin(120, "int", ({0: (CONSTANT,)},), only="const char")),
+    ("printf", Builtin(120, "int", ({0: (CONSTANT,)},), only=("const char",))),
     (f"atom(?:ic)?_(?:{_FETCH}|xchg|cmpxchg|inc|dec)", Builtin(100, POINTEE, ({0: (GLOBAL, LOCAL)},))),
-    ("atomic_flag_clear", Builtin(200, "void", ({0: (_SHARED,)},), only="volatile atomic_flag")),
-    ("atomic_flag_test_and_set", Builtin(200, "bool", ({0: (_SHARED,)},), only="volatile atomic_flag")),
-    ("atomic_init|atomic_store(?:_explicit)?|atomic_flag_clear_explicit", Builtin(200, "void", ({0: (_SHARED,)},))),
-    (f"atomic_(?:load|exchange|fetch_(?:{_FETCH}))(?:_explicit)?", Builtin(200, POINTEE, ({0: (_SHARED,)},))),
+    ("atomic_flag_clear", Builtin(200, "void", ({0: (_SHARED,)},), only=("volatile atomic_flag",))),
+    ("atomic_flag_test_and_set", Builtin(200, "bool", ({0: (_SHARED,)},), only=("volatile atomic_flag",))),
+    # Clang's overloads for floating-point atomics take a generic pointer, even where the language has none.
+    ("atomic_store(?:_explicit)?", Builtin(200, "void", ({0: (_WRITABLE,)},))),
+    ("atomic_(?:load|exchange|fetch_(?:add|sub|min|max))(?:_explicit)?", Builtin(200, POINTEE, ({0: (_WRITABLE,)},))),
+    ("atomic_init|atomic_flag_clear_explicit", Builtin(200, "void", ({0: (_SHARED,)},))),
+    ("atomic_fetch_(?:or|xor|and)(?:_explicit)?", Builtin(200, POINTEE, ({0: (_SHARED,)},))),
     ("atomic_flag_test_and_set_explicit", Builtin(200, "bool", ({0: (_SHARED,)},))),
     (
         "atomic_compare_exchange_(?:strong|weak)(?:_explicit)?",
@@ -100,8 +106,11 @@ _ROWS: tuple[tuple[str, Builtin], ...] = (
         "ndrange_[23]D",
         Builtin(200, "ndrange_t", ({0: (PRIVATE,), 1: (PRIVATE,), 2: (PRIVATE,)},), feature=DEVICE_ENQUEUE),
     ),
-    ("enqueue_marker", Builtin(200, "int", ({2: (GENERIC,), 3: (GENERIC,)},), only="clk_event_t")),
-    ("capture_event_profiling_info", Builtin(200, "void", ({2: (GLOBAL,)},), only="void")),
+    (
+        "enqueue_marker",
+        Builtin(200, "int", ({2: (GENERIC,), 3: (GENERIC,)},), only=("const clk_event_t", "clk_event_t")),
+    ),
+    ("capture_event_profiling_info", Builtin(200, "void", ({2: (GLOBAL,)},), only=("void",))),
 )
 
 
@@ -116,7 +125,7 @@ def builtin(name: str, dialect: Dialect) -> Builtin | None:
                 for overload in row.overloads
             )
             is_single = all(len(spaces) == 1 for overload in overloads for spaces in overload.values())
-            return row._replace(result=result, overloads=overloads, only=row.only if is_single else "")
+            return row._replace(result=result, overloads=overloads, only=row.only if is_single else ())
     return None
 
 

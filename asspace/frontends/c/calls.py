@@ -8,13 +8,13 @@ from asspace.frontends.c import builtins, symbols
 from asspace.frontends.c.arithmetic import NUMBERS, SCALARS, VOID, vector_of
 from asspace.frontends.c.builtins import Builtin, builtin, is_available
 from asspace.frontends.c.constants import is_null
-from asspace.frontends.c.context import INVALID, TYPERS, Context, typer
+from asspace.frontends.c.context import TYPERS, Context, typer
 from asspace.frontends.c.conversions import convert
 from asspace.frontends.c.expressions import as_value
 from asspace.frontends.c.overloads import resolve
 from asspace.frontends.c.prelude import prelude
 from asspace.frontends.c.source_text import first_token, written
-from asspace.frontends.c.symbols import Symbol
+from asspace.frontends.c.symbols import INVALID, Symbol
 from asspace.frontends.c.syntax.nodes import BlockLiteral, Node, TypeName
 from asspace.model.sites import Argument, BuiltinCall, Candidate, FailedCall
 from asspace.model.types import (
@@ -127,8 +127,8 @@ def _pointers_fit(cx: Context, node: Node, row: Builtin, arguments: Sequence[Typ
     """Whether some overload takes the spaces of the pointer arguments, whatever else is passed."""
     if row.only:
         return all(
-            convert(cx, "pass", node.args[position], arguments[position], _declared_pointer(cx, row, space))
-            for position, (space,) in row.overloads[0].items()
+            convert(cx, "pass", node.args[position], arguments[position], _declared_pointer(cx, pointee, space))
+            for pointee, (position, (space,)) in zip(row.only, row.overloads[0].items(), strict=True)
             if position < len(arguments)
         )
     pointers = {
@@ -151,8 +151,8 @@ def _pointers_fit(cx: Context, node: Node, row: Builtin, arguments: Sequence[Typ
     return False
 
 
-def _declared_pointer(cx: Context, row: Builtin, space: str) -> Type:
-    qualifier, _, name = row.only.rpartition(" ")
+def _declared_pointer(cx: Context, pointee: str, space: str) -> Type:
+    qualifier, _, name = pointee.rpartition(" ")
     return pointer_to(_prelude_type(cx, name).qualified(space, QUALIFIER_BITS.get(qualifier, 0)))
 
 
@@ -162,15 +162,16 @@ def _prelude_type(cx: Context, name: str) -> Type:
 
 
 def _result(cx: Context, name: str, row: Builtin, arguments: Sequence[Type]) -> Type:
-    if row.result == builtins.LIKE_FIRST:
+    if row.result in (builtins.LIKE_FIRST, builtins.ELEMENT):
         if not arguments or any(argument.kind == UNKNOWN for argument in arguments):
             return ANYTHING
-        return as_value(next((argument for argument in arguments if argument.kind == VECTOR), arguments[0]))
+        widest = as_value(next((argument for argument in arguments if argument.kind == VECTOR), arguments[0]))
+        return widest.pointee if row.result == builtins.ELEMENT and widest.kind == VECTOR else widest
     if row.result != builtins.POINTEE:
         return _prelude_type(cx, row.result)
     pointee = next((argument.pointee for argument in arguments if argument.kind in (POINTER, ARRAY)), ANYTHING)
     if name.startswith("to_"):
-        return pointer_to(pointee.in_space(name.removeprefix("to_"))) if pointee is not ANYTHING else ANYTHING
+        return pointer_to(pointee.in_space(name.removeprefix("to_"))) if pointee != ANYTHING else ANYTHING
     value = as_value(pointee.pointee if pointee.kind == ATOMIC else pointee)
     if name.startswith("vload") and value.kind != UNKNOWN:
         return vector_of(value, int(name.removeprefix("vload")))

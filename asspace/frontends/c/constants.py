@@ -7,6 +7,7 @@ from pycparser import c_ast
 
 from asspace.frontends.c import symbols
 from asspace.frontends.c.arithmetic import integer_value, literal_type, wrapped
+from asspace.frontends.c.builtins import builtin
 from asspace.frontends.c.context import Context
 from asspace.frontends.c.source_text import main_token
 from asspace.frontends.c.syntax.nodes import Node, VectorLiteral
@@ -56,7 +57,8 @@ def _fold(cx: Context, node: Node, variables: bool) -> int | None:
             symbol = cx.symbols[node]
             return symbol.value if variables or symbol.kind == symbols.ENUMERATOR else None
         case c_ast.BinaryOp():
-            left, right = fold(cx, node.left, variables=variables), fold(cx, node.right, variables=variables)
+            right = fold(cx, node.right, variables=variables)
+            left = None if right is None else fold(cx, node.left, variables=variables)
             if left is None or right is None or (node.op in "/%" and not right):
                 return None
             return _BINARY[node.op](left, right)
@@ -101,8 +103,8 @@ def first_varying(cx: Context, node: Node) -> Token | None:
         return first_varying(cx, node.expr)
     if isinstance(node, c_ast.CompoundLiteral):
         return first_varying(cx, node.init)
-    if isinstance(node, c_ast.InitList | VectorLiteral):
-        for element in node.exprs if isinstance(node, c_ast.InitList) else node.parts:
+    if isinstance(node, c_ast.InitList):
+        for element in node.exprs:
             if element.__class__ is not c_ast.Constant and (token := first_varying(cx, element)):
                 return token
         return None
@@ -118,9 +120,17 @@ def _varies(cx: Context, node: Node) -> bool:
             if symbol is None or symbol.kind == symbols.ENUMERATOR or symbol.type.space == spaces.UNKNOWN:
                 return False
             fixed = symbol.type.quals & CONST or symbol.type.space == spaces.CONSTANT
-            return not fixed or symbol.kind == symbols.PARAMETER or symbol.type.kind == SAMPLER
-        case c_ast.FuncCall():
-            return node in cx.symbols or (cx.type_of(node).kind != UNKNOWN and node.name.name.startswith("get_"))
+            if not fixed or symbol.kind == symbols.PARAMETER or symbol.type.kind == SAMPLER:
+                return True
+            value = cx.initializers.pop(id(symbol), None)
+            varies = value is not None and first_varying(cx, value) is not None
+            if varies:
+                cx.initializers[id(symbol)] = value
+            return varies
+        case c_ast.FuncCall(name=c_ast.ID(name=name)):
+            return node in cx.symbols or (builtin(name, cx.dialect) is not None and not name.startswith("as_"))
+        case VectorLiteral():
+            return any(_varies(cx, part) for part in node.parts)
         case c_ast.UnaryOp(op="&"):
             return _address_varies(cx, node.expr)
         case c_ast.UnaryOp():

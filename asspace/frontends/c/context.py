@@ -21,11 +21,8 @@ from asspace.model.diagnostics import Gap, Span
 from asspace.model.dialects import Dialect
 from asspace.model.sites import Blank, Judge
 from asspace.model.tokens import Token
-from asspace.model.types import ANYTHING, UNKNOWN, Type
+from asspace.model.types import ANYTHING, Type
 from asspace.model.units import Options, Scope
-
-INVALID: Final = Type(UNKNOWN, "<invalid>", space=spaces.UNKNOWN)
-"""The type of what was reported and dropped. Unlike other unknown types, it silences a whole call or list."""
 
 _Typer = TypeVar("_Typer", bound=Callable[["Context", Any], Type])
 TYPERS: Final[dict[type, Callable[[Context, Any], Type]]] = {}
@@ -75,12 +72,18 @@ class Context:
         # What is known of the nodes of the declaration at hand.
         self.parentheses: dict[Node, Token] = {}
         self.types: dict[Node, Type] = {}
-        """Of every expression but names, numbers and arithmetic on numbers."""
+        """Of every expression but names, numbers and arithmetic on numbers, and of refused parameters."""
         self.symbols: dict[Node, Symbol] = {}
         """Of each declared `ID` and each `Declarator`, and of each call the user's function that it resolves to."""
         self.elements: dict[Node, list[tuple[tuple[str | int, ...], Node]]] = {}
         """Of an outermost `InitList`: each expression with its path of member names and indexes."""
         self.cast_blanks: dict[Node, Blank] = {}
+        self.initializers: dict[int, Node] = {}
+        """Of const variables, by the identity of their symbols."""
+        self.unchecked_casts: set[Node] = set()
+        """Casts of something `INVALID`. They have their type, but a cast around them is not judged."""
+        self.failed_casts = 0
+        """A count that tells whether an operand holds one, which makes even a cast or `sizeof` of it `INVALID`."""
 
     def visit(self, node: Node) -> Type:
         return TYPERS[node.__class__](self, node)
@@ -92,7 +95,14 @@ class Context:
         return self.types.get(node, INT)
 
     def forget_nodes(self) -> None:
-        for table in (self.types, self.symbols, self.elements, self.cast_blanks):
+        for table in (
+            self.types,
+            self.symbols,
+            self.elements,
+            self.cast_blanks,
+            self.initializers,
+            self.unchecked_casts,
+        ):
             table.clear()
 
     def extension_enabled(self, name: str) -> bool:

@@ -6,9 +6,10 @@ from pycparser import c_ast
 
 from asspace.frontends.c.arithmetic import NUMBERS
 from asspace.frontends.c.constants import fold, is_null
-from asspace.frontends.c.context import INVALID, Context
+from asspace.frontends.c.context import Context
 from asspace.frontends.c.records import is_union
 from asspace.frontends.c.source_text import first_token
+from asspace.frontends.c.symbols import INVALID
 from asspace.frontends.c.syntax.nodes import Node
 from asspace.model import sites
 from asspace.model.compatibility import compatible
@@ -39,21 +40,22 @@ def convert(
     return cx.judge(Conversion(at or first_token(cx, node), context, source, target, null, False, blank))
 
 
-def initialize_from_list(cx: Context, initializer: Node, target: Type) -> tuple[bool, int | None]:
+def initialize_from_list(cx: Context, initializer: Node, target: Type) -> tuple[bool | None, int | None]:
     """Types a braced list, and converts each element to the part of `target` that it initialises.
 
-    Gives whether all was well, and the number of elements that an array of unknown length gets.
+    Gives whether all was well, or None if an element was `INVALID` already, and the number of elements that an
+    array of unknown length gets.
     """
     if target.kind == ARRAY and target.pointee.kind in NUMBERS and _only_numbers(initializer):
         return True, len(initializer.exprs)
     types: dict[Node, Type] = {}
     _type_elements(cx, initializer, types)
     if any(type_ is INVALID for type_ in types.values()):
-        return False, None
+        return None, None
     walk = _Walk(cx, types)
     length = walk.fill(initializer, target, ())
     cx.elements[initializer] = walk.elements
-    return walk.valid, length
+    return not walk.faults, length
 
 
 def _only_numbers(initializer: Node) -> bool:
@@ -86,26 +88,28 @@ class _Level:
 class _Walk:
     """C's current object: a stack of aggregates, which grows where braces are left out or a designator descends.
 
-    Where the walk loses its place, at a part or a value of unknown type, the rest of that list is left alone.
+    The walk loses its place at a part or a value of unknown type and, as Clang does, at a fault after a nested
+    designator. It then leaves the list alone up to the next designator.
     """
 
     def __init__(self, cx: Context, types: dict[Node, Type]) -> None:
         self._cx, self._types = cx, types
         self.elements: list[tuple[_Path, Node]] = []
-        self.valid = True
+        self.faults = 0
 
     def fill(self, initializer: Node, target: Type, path: _Path) -> int | None:
         if target.kind not in (ARRAY, RECORD):
             if target.kind == POINTER and initializer.exprs:
                 self._store(initializer.exprs[0], target, path)
             return None
-        stack, length, lost = [_Level(target, path)], 0, False
+        stack, length, lost, designated = [_Level(target, path)], 0, False, False
         for element in initializer.exprs:
             if isinstance(element, c_ast.NamedInitializer):
                 del stack[1:]
                 lost = not self._designate(stack, element.name)
-                element = element.expr
-            lost = lost or not self._place(stack, element)
+                designated, element = len(stack) > 1, element.expr
+            faults = self.faults
+            lost = lost or not self._place(stack, element) or (designated and self.faults > faults)
             length = max(length, stack[0].index + (len(stack) > 1))
         return None if lost else length
 
@@ -154,7 +158,7 @@ class _Walk:
             self.fill(value, part, path)
         elif value in self._types and part.kind != ARRAY:
             self.elements.append((path, value))
-            self.valid &= convert(self._cx, "initialize", value, self._types[value], part)
+            self.faults += not convert(self._cx, "initialize", value, self._types[value], part)
 
     def _designate(self, stack: list[_Level], designators: list[Node]) -> bool:
         for position, designator in enumerate(designators):

@@ -10,11 +10,11 @@ from pycparser import c_ast
 from asspace.frontends.c import symbols
 from asspace.frontends.c.arithmetic import NUMBERS, VOID, wrapped
 from asspace.frontends.c.constants import first_varying, fold
-from asspace.frontends.c.context import INVALID, Context, typer
+from asspace.frontends.c.context import Context, typer
 from asspace.frontends.c.conversions import convert, initialize_from_list
 from asspace.frontends.c.expressions import as_value
 from asspace.frontends.c.source_text import first_token
-from asspace.frontends.c.symbols import STATIC, Symbol
+from asspace.frontends.c.symbols import INVALID, STATIC, Symbol
 from asspace.frontends.c.syntax.nodes import (
     BlockLiteral,
     Declaration,
@@ -98,7 +98,8 @@ def _declare_variable(
     if type_.kind == UNKNOWN:
         type_ = unknown_object(cx, type_, deduced)
     elif not written and type_.kind != SAMPLER:
-        type_ = (type_._replace(alias=None) if type_.kind == ARRAY and deduced else type_).in_space(deduced)
+        type_ = type_.in_space(deduced)
+        type_ = type_._replace(alias=None) if type_.kind == ARRAY and deduced else type_
 
     site = None
     is_ordinary = automatic and type_.space == deduced and type_.element.kind in _ORDINARY
@@ -149,8 +150,7 @@ def _initialize(
         stands = site is None or cx.judge(sites.Initializer(site, None, declarator.coord, None, None))
         return symbol if stands else symbol._replace(type=INVALID)
     if site and type_.space == spaces.LOCAL:
-        cx.judge(sites.Initializer(site, None, declarator.coord, ANYTHING, None))
-        type_, site, symbol = INVALID, None, symbol._replace(type=INVALID)
+        return _refuse_local_value(cx, symbol, site, value)
     if isinstance(value, c_ast.InitList):
         (valid, length), source, at = initialize_from_list(cx, value, type_), type_, declarator.coord
         if type_.kind == ARRAY and type_.length is None:
@@ -163,10 +163,24 @@ def _initialize(
     if site and valid and source is not INVALID:
         number = fold(cx, value, variables=False) if type_.kind == SAMPLER else None
         cx.judge(sites.Initializer(site._replace(type=symbol.type), first_varying(cx, value), at, source, number))
-    if type_.kind == INTEGER and (type_.quals & CONST or type_.space == spaces.CONSTANT):
-        number = fold(cx, value)
-        return symbol if number is None else symbol._replace(value=wrapped(number, type_))
+    if type_.quals & CONST or type_.space == spaces.CONSTANT:
+        number = fold(cx, value) if type_.kind == INTEGER else None
+        if number is not None:
+            return symbol._replace(value=wrapped(number, type_))
+        cx.initializers[id(symbol)] = value
     return symbol
+
+
+def _refuse_local_value(cx: Context, symbol: Symbol, site: Variable, value: Node) -> Symbol:
+    """Clang does not get as far as the variable if a cast in the value fails."""
+    failures = cx.failed_casts
+    if isinstance(value, c_ast.InitList):
+        initialize_from_list(cx, value, INVALID)
+    else:
+        cx.visit(value)
+    if cx.failed_casts != failures or cx.judge(sites.Initializer(site, None, site.at, ANYTHING, None)):
+        return symbol
+    return symbol._replace(type=INVALID)
 
 
 def _declare_function(cx: Context, specifiers: Specifiers, declarator: Declarator, declared: Declared) -> Symbol:
@@ -184,11 +198,11 @@ def _declare_function(cx: Context, specifiers: Specifiers, declarator: Declarato
     if stands:
         known = previous if previous and previous.type is not INVALID and not specifiers.unknown else None
         stands = cx.judge(sites.Function(at, type_, known and known.type, known and known.span))
-    if kernel and type_ is not INVALID:
+    if kernel:
         _judge_kernel_parameters(cx, declarator)
     if not stands:
         invalid = Symbol(symbols.FUNCTION, name, INVALID, at.span())
-        if earlier is None or type_ is INVALID:
+        if earlier is None:
             cx.names.declare(name, invalid)
         return invalid
 
@@ -222,7 +236,8 @@ def _judge_kernel_parameters(cx: Context, declarator: Declarator) -> None:
     for parameter in listed.params if listed else ():
         symbol = cx.symbols.get(getattr(parameter, "declarator", None))
         if symbol and not (lenient and symbol.type.kind == RECORD):
-            cx.judge(sites.KernelParameter(parameter.declarator.coord, symbol.type, cx.layout))
+            type_ = cx.types.get(parameter.declarator, symbol.type)
+            cx.judge(sites.KernelParameter(parameter.declarator.coord, type_, cx.layout))
 
 
 def define_function(cx: Context, node: FunctionDefinition) -> TypedFunction:
@@ -233,7 +248,7 @@ def define_function(cx: Context, node: FunctionDefinition) -> TypedFunction:
     place: Place = "kernel" if symbol.kernel or specifiers.function else "function"
     if place == "function" and _may_be_kernel(cx, specifiers, node.declarator):
         place = "unknown"
-    _type_body(cx, node, declared, place, declared.type.base or ANYTHING)
+    _type_body(cx, node, declared, place, declared.result)
     return TypedFunction(node, symbol, declared.parameters, place)
 
 

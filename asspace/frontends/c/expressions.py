@@ -5,8 +5,9 @@ from pycparser import c_ast
 from asspace.frontends.c import symbols
 from asspace.frontends.c.arithmetic import NUMBERS, SCALARS, VOID, component_type, literal_type
 from asspace.frontends.c.constants import fold
-from asspace.frontends.c.context import INVALID, TYPERS, Context, typer
+from asspace.frontends.c.context import TYPERS, Context, typer
 from asspace.frontends.c.conversions import initialize_from_list
+from asspace.frontends.c.symbols import INVALID
 from asspace.frontends.c.syntax.nodes import Node, VectorLiteral
 from asspace.frontends.c.typenames import base_type, blank_spans, declared_type
 from asspace.model import spaces
@@ -76,7 +77,6 @@ def _element(cx: Context, node: Node) -> Type:
 
 @typer(c_ast.StructRef)
 def _member(cx: Context, node: Node) -> Type:
-    """A member is in the space of the object that holds it."""
     holder = TYPERS[node.name.__class__](cx, node.name)
     if node.type == "->" and holder is not INVALID:
         holder = holder.pointee if holder.kind in (POINTER, ARRAY) else ANYTHING
@@ -86,8 +86,8 @@ def _member(cx: Context, node: Node) -> Type:
         type_ = component_type(holder, node.field)
     else:
         type_ = INVALID if holder is INVALID else ANYTHING
-    if type_ is not INVALID and (type_ is not ANYTHING or holder.kind == UNKNOWN):
-        type_ = type_.qualified(holder.space, type_.quals | holder.quals)
+    if type_ is not INVALID and (type_ != ANYTHING or holder.kind == UNKNOWN):
+        type_ = type_.as_member_of(holder)
     cx.types[node] = type_
     return type_
 
@@ -97,8 +97,13 @@ def _cast(cx: Context, node: Node) -> Type:
     specifiers, declarator = node.to_type.specifiers, node.to_type.declarator
     base = base_type(cx, specifiers)
     target = declared_type(cx, base, declarator).type if declarator.modifiers else base
+    failures = cx.failed_casts
     source = TYPERS[node.expr.__class__](cx, node.expr)
-    if target.kind == POINTER and source.kind in (POINTER, ARRAY):
+    if cx.failed_casts != failures:
+        target = INVALID
+    elif source is INVALID or node.expr in cx.unchecked_casts:
+        cx.unchecked_casts.add(node)
+    elif target.kind == POINTER and source.kind in (POINTER, ARRAY):
         source = source.decayed().unqualified()
         blank = cx.cast_blanks[node] = Blank()
         blank.spans += blank_spans(specifiers, base, declarator)
@@ -109,6 +114,7 @@ def _cast(cx: Context, node: Node) -> Type:
         number = fold(cx, node.expr)
         if number is not None and not cx.judge(EventCast(node.coord, number)):
             target = INVALID
+    cx.failed_casts += target is INVALID
     type_ = cx.types[node] = as_value(target)
     return type_
 
@@ -123,8 +129,8 @@ def as_value(type_: Type) -> Type:
 @typer(VectorLiteral)
 def _vector_literal(cx: Context, node: VectorLiteral) -> Type:
     type_ = as_value(cx.visit(node.to_type))
-    for part in node.parts:
-        cx.visit(part)
+    if INVALID in [cx.visit(part) for part in node.parts]:
+        type_ = INVALID
     cx.types[node] = type_
     return type_
 
@@ -133,10 +139,13 @@ def _vector_literal(cx: Context, node: VectorLiteral) -> Type:
 def _compound_literal(cx: Context, node: Node) -> Type:
     """It gets no deduced space."""
     type_ = cx.visit(node.type)
+    failures = cx.failed_casts
     valid, length = initialize_from_list(cx, node.init, type_)
+    dropped = valid is False or cx.failed_casts != failures
     if type_.kind == UNKNOWN:
         type_ = as_value(type_)
-    elif not valid or (cx.outermost and not cx.judge(CompoundLiteral(node.coord, type_))):
+    elif dropped or (cx.outermost and not cx.judge(CompoundLiteral(node.coord, type_))):
+        cx.failed_casts += 1
         type_ = INVALID
     elif type_.kind == ARRAY and type_.length is None:
         type_ = type_._replace(length=length)

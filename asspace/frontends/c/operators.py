@@ -7,11 +7,12 @@ from pycparser import c_ast
 from asspace.frontends.c import symbols
 from asspace.frontends.c.arithmetic import INT, NUMBERS, VOID, common_type, promoted, truth_type
 from asspace.frontends.c.constants import is_null
-from asspace.frontends.c.context import INVALID, TYPERS, Context, typer
+from asspace.frontends.c.context import TYPERS, Context, typer
 from asspace.frontends.c.conversions import convert
 from asspace.frontends.c.expressions import as_value, is_captured
 from asspace.frontends.c.prelude import size_type
 from asspace.frontends.c.source_text import first_token
+from asspace.frontends.c.symbols import INVALID
 from asspace.frontends.c.syntax.nodes import Node
 from asspace.model import spaces, types
 from asspace.model.compatibility import compatible, is_known
@@ -91,12 +92,12 @@ def _operands_stand(cx: Context, node: Node, *operands: Type) -> bool:
 
 @typer(c_ast.UnaryOp)
 def _unary(cx: Context, node: Node) -> Type:
+    failures = cx.failed_casts
     operand = TYPERS[node.expr.__class__](cx, node.expr)
     operator = node.op
     if operator[-1].isalpha() or operator[0] == "_":
-        is_exact = operand.kind not in NUMBERS or node.expr.__class__ is not c_ast.BinaryOp or operand.kind == VECTOR
-        cx.types[node.expr] = operand if is_exact else promoted(operand)
-        type_ = INT if operator == "vec_step" else size_type(cx.dialect)
+        cx.types[node.expr] = operand
+        type_ = INVALID if cx.failed_casts != failures else INT if operator == "vec_step" else size_type(cx.dialect)
     elif operand is INVALID or (operand.kind in _OPAQUE and not _operands_stand(cx, node, operand)):
         type_ = INVALID
     elif operator == "&":
@@ -117,8 +118,10 @@ def _address(cx: Context, node: Node, operand: Type) -> Type:
     if is_captured(cx, node.expr) and cx.dialect.is_opencl:
         if cx.options.capture_addresses:
             return pointer_to(cx.symbols[node.expr].type.in_space(spaces.GENERIC))
-        if not cx.judge(Capture(first_token(cx, node.expr), "address", node.expr.name, operand)):
+        if not cx.judge(Capture(node.expr.coord, "address", node.expr.name, operand)):
             return INVALID
+    if isinstance(node.expr, c_ast.UnaryOp) and node.expr.op == "*" and operand != ANYTHING:
+        return as_value(cx.type_of(node.expr.expr))
     return ANYTHING if operand.kind == UNKNOWN and not operand.name else pointer_to(operand)
 
 
@@ -213,11 +216,9 @@ def _choice(cx: Context, node: Node, left: Type, right: Type) -> Type:
     one, other = left.pointee, right.pointee
     if one.space == other.space and one.quals == other.quals and is_known(left) and compatible(left, right):
         return _common_spelling(left, right)
-    if types.VOID in (one.kind, other.kind):
-        pointee = one if one.kind == types.VOID else other
-    else:
-        pointee = one if compatible(one, other) else VOID
-    quals = 0 if pointee is VOID else one.quals | other.quals
+    pointee, quals = other if other.kind == types.VOID != one.kind else one, one.quals | other.quals
+    if pointee.kind != types.VOID and not compatible(one, other):
+        pointee, quals = VOID, 0
     return pointer_to(pointee.qualified(_common_space(cx, one.space, other.space), quals))
 
 

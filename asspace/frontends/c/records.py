@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from asspace.frontends.c.arithmetic import BYTES
+from asspace.frontends.c.symbols import INVALID
 from asspace.model.declarations import Member
 from asspace.model.dialects import Dialect
 from asspace.model.targets import TARGETS
@@ -12,6 +13,10 @@ from asspace.model.units import Scope
 
 def is_union(record: Type) -> bool:
     return record.detail.startswith("union")
+
+
+def _restored(member: Member) -> Member:
+    return member._replace(type=INVALID) if member.type == INVALID else member
 
 
 class Records:
@@ -38,7 +43,8 @@ class Records:
 
     def _definition(self, key: str) -> tuple[tuple[Member, ...], bool] | None:
         if key not in self._definitions:
-            self._definitions[key] = self._scope.get(f"members:{key}")
+            stored = self._scope.get(f"members:{key}")
+            self._definitions[key] = stored and (tuple(map(_restored, stored[0])), stored[1])
         return self._definitions[key]
 
     def is_complete(self, record: Type) -> bool:

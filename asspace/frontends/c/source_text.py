@@ -3,7 +3,7 @@
 from pycparser import c_ast
 
 from asspace.frontends.c.context import Context
-from asspace.frontends.c.syntax.nodes import Node
+from asspace.frontends.c.syntax.nodes import Node, VectorLiteral
 from asspace.model.spelling import spell
 from asspace.model.tokens import Token
 
@@ -33,11 +33,15 @@ def first_token(cx: Context, node: Node) -> Token:
 
 def main_token(cx: Context, node: Node) -> Token:
     """The token that stands for a whole expression: its operator or member, or else its first."""
-    if node in cx.parentheses or not isinstance(node, c_ast.BinaryOp | c_ast.Assignment | c_ast.StructRef):
-        is_indexed = isinstance(node, c_ast.ArrayRef) and node not in cx.parentheses
-        return main_token(cx, node.name) if is_indexed else first_token(cx, node)
     token: Token = node.coord
-    return token
+    match None if node in cx.parentheses else node:
+        case c_ast.BinaryOp() | c_ast.Assignment() | c_ast.StructRef():
+            return token
+        case c_ast.ArrayRef():
+            return main_token(cx, node.name)
+        case VectorLiteral(opening=opening):
+            return opening
+    return first_token(cx, node)
 
 
 def written(cx: Context, node: Node) -> str:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Final, NamedTuple
 
+from asspace.model import spaces
 from asspace.model.diagnostics import Span
-from asspace.model.types import Type
+from asspace.model.types import UNKNOWN, Type
 from asspace.model.units import Scope
 
 # Kinds of symbol.
@@ -16,6 +17,10 @@ FUNCTION: Final = "function"
 TYPEDEF: Final = "typedef"
 ENUMERATOR: Final = "enumerator"
 TAG: Final = "tag"
+
+INVALID: Final = Type(UNKNOWN, "<invalid>", space=spaces.UNKNOWN)
+"""The type of what was reported and dropped. Unlike other unknown types, it silences a whole call or list.
+It is told by identity, so whatever comes out of a `Scope` must be given this very object again."""
 
 STATIC: Final = -1
 """The `depth` of what outlives every call."""
@@ -55,6 +60,8 @@ class Names(dict[str, Symbol | None]):
 
     def __missing__(self, name: str) -> Symbol | None:
         symbol: Symbol | None = self._scope.get(name) or self._prelude.get(name)
+        if symbol and symbol.type == INVALID:
+            symbol = symbol._replace(type=INVALID)
         self[name] = symbol
         return symbol
 

@@ -5,13 +5,13 @@ from pycparser import c_ast
 from asspace.frontends.c import symbols
 from asspace.frontends.c.arithmetic import INT
 from asspace.frontends.c.constants import fold
-from asspace.frontends.c.context import INVALID, Context, typer
-from asspace.frontends.c.symbols import Symbol
+from asspace.frontends.c.context import Context, typer
+from asspace.frontends.c.symbols import INVALID, Symbol
 from asspace.frontends.c.syntax.nodes import Declaration, Node
 from asspace.frontends.c.typenames import base_type, declared_type, unknown_object
 from asspace.model.declarations import Field, Member
 from asspace.model.spaces import DEFAULT
-from asspace.model.types import INTEGER, RECORD, UNKNOWN, Type
+from asspace.model.types import ANYTHING, INTEGER, RECORD, UNKNOWN, Type
 
 
 @typer(c_ast.Struct, c_ast.Union)
@@ -32,7 +32,7 @@ def _record(cx: Context, node: Node) -> Type:
         cx.names.declare(tag, Symbol(symbols.TAG, tag, record))
     if node.decls is not None:
         fields = [item for item in node.decls if isinstance(item, Declaration)]
-        members = [member for field in fields for member in _members(cx, field, record)]
+        members = [member for field in fields for member in _members(cx, field)]
         plain_layout &= all(map(_has_plain_layout, fields))
         cx.records.define(record, members, plain_layout=plain_layout, file_scope=file_scope)
     return record
@@ -44,26 +44,31 @@ def _has_plain_layout(field: Declaration) -> bool:
     return not any(declarator.qualifiers or declarator.init for declarator in field.declarators)
 
 
-def _members(cx: Context, field: Declaration, record: Type) -> list[Member]:
-    """A member that cannot be told, such as an undefined macro in place of a field, is `INVALID`, so that
-    nothing relies on the order of the others."""
+def _members(cx: Context, field: Declaration) -> list[Member]:
+    """An undefined macro in place of a field is a member of unknown type, so nothing relies on what follows it."""
     specifiers = field.specifiers
     base = base_type(cx, specifiers)
     if not field.declarators:
         is_anonymous = base.kind == RECORD and specifiers.body is not None and not specifiers.body.name
-        return [Member("", base, field.coord.span())] if is_anonymous else []
+        if is_anonymous or specifiers.unknown:
+            return [Member("", base if is_anonymous else ANYTHING, field.coord.span())]
+        return []
     members = []
     for declarator in field.declarators:
         type_ = declared_type(cx, base, declarator).type
         if type_.kind == UNKNOWN:
             type_ = unknown_object(cx, type_, DEFAULT)
-        contains_itself = type_.element.kind == RECORD and not cx.records.is_complete(type_.element)
-        if contains_itself or not (specifiers.names_a_type or specifiers.unknown):
+        elif not (specifiers.names_a_type or specifiers.unknown) or (
+            type_.element.kind == RECORD and not cx.records.is_complete(type_.element)
+        ):
+            type_ = ANYTHING
+        refused_bit_field = declarator.init is not None and cx.dialect.is_opencl
+        if refused_bit_field or any(member.type is INVALID for member in cx.records.members(type_.element)):
             type_ = INVALID
         if type_ is not INVALID and not cx.judge(Field(declarator.coord, type_)):
             type_ = INVALID
-        if declarator.name:
-            members.append(Member(declarator.name, type_, declarator.coord.span()))
+        if declarator.name or type_.kind == UNKNOWN:
+            members.append(Member(declarator.name or "", type_, declarator.coord.span()))
     return members
 
 

@@ -10,10 +10,10 @@ from pycparser import c_ast
 from asspace.frontends.c import symbols
 from asspace.frontends.c.arithmetic import INT, UNKNOWN_VALUE, keyword_type, vector_of
 from asspace.frontends.c.constants import fold, is_not_integer_constant
-from asspace.frontends.c.context import INVALID, Context, typer
+from asspace.frontends.c.context import Context, typer
 from asspace.frontends.c.prelude import CL2_TYPES
 from asspace.frontends.c.source_text import written
-from asspace.frontends.c.symbols import Symbol
+from asspace.frontends.c.symbols import INVALID, Symbol
 from asspace.frontends.c.syntax.nodes import Declarator, Node, Qualifier, Specifiers, TypeName
 from asspace.frontends.c.syntax.words import ACCESS_KEYWORDS, SPACE_ATTRIBUTES, SPACE_KEYWORDS
 from asspace.model import declarations as sites
@@ -50,6 +50,8 @@ class Declared(NamedTuple):
     """`INVALID` if the declarator was reported and dropped."""
     parameters: Sequence[Symbol] = ()
     """Of a function."""
+    result: Type = ANYTHING
+    """Of a function, even of an invalid one."""
 
 
 def base_type(cx: Context, specifiers: Specifiers, *, tag_name: str = "") -> Type:
@@ -186,6 +188,7 @@ def declared_type(cx: Context, base: Type, declarator: Declarator) -> Declared:
     """The type of one declarator. Its own space is still to be deduced."""
     type_ = base
     parameters: Sequence[Symbol] = ()
+    result = ANYTHING
     valid = base is not INVALID
     for modifier in declarator.modifiers:
         if modifier.__class__ is c_ast.PtrDecl:
@@ -196,11 +199,12 @@ def declared_type(cx: Context, base: Type, declarator: Declarator) -> Declared:
             type_ = array_of(type_, _length(cx, modifier.dim))
         else:
             valid &= cx.judge(sites.Derivation(declarator.coord, "result", type_))
+            result = type_
             type_, parameters = _function(cx, type_, modifier, declarator)
             valid &= type_ is not INVALID
     if declarator.qualifiers and valid:
         type_ = _qualify(cx, type_, declarator.qualifiers)
-    return Declared(type_ if valid else INVALID, parameters)
+    return Declared(type_ if valid else INVALID, parameters, result)
 
 
 def _length(cx: Context, dimension: Node) -> int | None:
@@ -272,6 +276,7 @@ def _parameter(cx: Context, node: TypeName) -> Symbol:
     elif type_.kind != VOID:
         deduced = type_ if type_.space or type_.kind == SAMPLER else type_.in_space(cx.automatic_space)
         if not cx.judge(sites.Parameter(at, deduced, type_.space, specifiers.first)):
+            cx.types[declarator] = deduced
             deduced = INVALID
         elif deduced.kind in (ARRAY, FUNCTION):
             deduced = pointer_to(deduced.base if deduced.kind == ARRAY and deduced.base else deduced)

@@ -14,6 +14,7 @@ from asspace.frontends.c.syntax.words import (
     ATTRIBUTES_WITH_ARGUMENTS,
     FUNCTION_SPECIFIER,
     KERNEL,
+    LEFT_OUT,
     QUALIFIER,
     SPECIFIERS,
     STORAGE,
@@ -36,8 +37,12 @@ class DeclarationParser(Cursor):
         meaning = self._meaning(self.tokens[at].value)
         if meaning is not None:
             return meaning != OBJECT and kinds[at + 1] != "COLON"
+        if self.tokens[at].value == LEFT_OUT:
+            return False
         at = self._after_word(at)
-        if kinds[at] == "ID" or kinds[at] in SPECIFIERS:
+        if kinds[at] == "ID":
+            return kinds[at + 1] in _AFTER_DECLARED_NAME or self._continues_specifiers(self._after_word(at))
+        if kinds[at] in SPECIFIERS:
             return True
         # As a statement, the product `name * other;` would have no effect.
         stars = self._after_stars(at)

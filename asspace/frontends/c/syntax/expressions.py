@@ -160,9 +160,9 @@ class ExpressionParser(DeclarationParser):
         if self.kinds[self.at] == "LBRACE":
             return self._read_suffixes(c_ast.CompoundLiteral(type_name, self._parse_initializer(), [], opening))
         if self.kinds[self.at] == "LPAREN" and self._is_vector(type_name.specifiers, type_name.declarator):
-            self.at += 1
+            inner = self._advance()
             if not self._starts_type_name() and self.kinds[self.at] != "LBRACE":
-                return self._read_suffixes(VectorLiteral(type_name, self._read_arguments(), opening))
+                return self._read_suffixes(VectorLiteral(type_name, inner, self._read_arguments(), opening))
             self.at -= 1
         return c_ast.Cast(type_name, self._parse_cast_expression(), opening)
 

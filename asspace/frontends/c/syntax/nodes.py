@@ -112,10 +112,12 @@ class StatementExpression(c_ast.Node):
 
 
 class VectorLiteral(c_ast.Node):
-    __slots__ = ("coord", "parts", "to_type")
+    __slots__ = ("coord", "opening", "parts", "to_type")
 
-    def __init__(self, to_type: TypeName, parts: list[Node], coord: Token) -> None:
+    def __init__(self, to_type: TypeName, opening: Token, parts: list[Node], coord: Token) -> None:
         self.to_type = to_type
+        self.opening = opening
+        """The `(` before the parts."""
         self.parts = parts
         self.coord = coord
 

@@ -7,10 +7,10 @@ from pycparser import c_ast
 from asspace.frontends.c.syntax.cursor import END, NotUnderstoodError
 from asspace.frontends.c.syntax.expressions import ExpressionParser
 from asspace.frontends.c.syntax.nodes import Declaration, FunctionDefinition, Node, Opaque, Unparsed
-from asspace.frontends.c.syntax.words import FUNCTION_SPECIFIER, KERNEL, QUALIFIER
+from asspace.frontends.c.syntax.words import FUNCTION_SPECIFIER, KERNEL, LEFT_OUT, QUALIFIER
 
 _KEYWORD_STATEMENTS = frozenset({"IF", "FOR", "WHILE", "DO", "SWITCH", "RETURN", "BREAK", "CONTINUE", "GOTO"})
-_AFTER_MACRO_STATEMENT = _KEYWORD_STATEMENTS | {"LBRACE", "RBRACE", "CASE", "DEFAULT"}
+_AFTER_MACRO_STATEMENT = _KEYWORD_STATEMENTS | {"LBRACE", "RBRACE", "CASE", "DEFAULT", "ID"}
 _BEFORE_DECLARATION = frozenset({"SEMI", "LBRACE", "RBRACE"})
 _NEVER_AFTER_A_TYPE = frozenset({"EQUALS", "ASSIGN", "LBRACKET", "PERIOD", "ARROW"})
 
@@ -21,7 +21,9 @@ class Parser(ExpressionParser):
         while self.kinds[self.at] != END:
             start = self.at
             try:
-                if not self._accept("SEMI"):
+                if self.kinds[start] == "SEMI" or self.tokens[start].value == LEFT_OUT:
+                    self.at += 1
+                else:
                     yield self._read_external()
             except NotUnderstoodError:
                 yield self._skip(start, depth=1)
@@ -84,6 +86,9 @@ class Parser(ExpressionParser):
             return Opaque(self.tokens[start : self.at], self.tokens[start])
         if kinds[start] == "ID" and self._meaning(self.tokens[start].value) is None:
             end = self._after_word(start)
+            if self.tokens[start].value == LEFT_OUT:
+                self.at += 1
+                return Opaque([], self.tokens[start])
             if kinds[end] in _AFTER_MACRO_STATEMENT:
                 return self._read_macro_statement(end)
         return super()._parse_expression_statement()
