@@ -91,7 +91,7 @@ class Ledger:
         return any(terms.contradict(one, other) for one in target.conditions for other in guards)
 
     def _claim(self, duty: Duty, targets: list[Target], at: Span) -> None:
-        kind, _, spaces, span, label = duty.claim
+        kind, _, spaces, span, label, cause = duty.claim
         known = [(target, pointee) for target in targets if (pointee := self._pointee(target))]
         right = [pointee for _, pointee in known if self._fits(pointee.space, spaces)]
         wrong = [pointee for target, pointee in known if pointee not in right and not self._is_excused(target, duty)]
@@ -102,7 +102,7 @@ class Ledger:
             verdict = "right" if right and len(known) == len(targets) else "unknown"
             self._leave(duty._replace(targets=tuple(targets)))
         if verdict != "unknown" or at == span:
-            self.sites.append(Claimed(at, kind, spaces, span, label, verdict, next(iter(wrong + right), None)))
+            self.sites.append(Claimed(at, kind, spaces, span, label, verdict, next(iter(wrong + right), None), cause))
 
     def _dereference(self, duty: Duty, at: Span) -> None:
         """A pointer that was tried for a space is null unless it is in that space."""

@@ -184,8 +184,8 @@ class Fences:
                 pairs = ((one, other) for other in atomics for one in candidates if _publishes(one.use, other.use))
             for write, use in pairs:
                 if _happens(write.use) and _happens(use.use):
-                    name = write.target.trace[0].name if write.target.trace else ""
-                    return Unfenced(fence, self._space, name, write.use.touch, use.use.touch)
+                    memory = write.target.trace[0] if write.target.trace else Hop("object", write.use.touch.span)
+                    return Unfenced(fence, self._space, memory, write.use.touch, use.use.touch)
         return None
 
     def _publishers(self, uses: int) -> list[_Lazy]:

@@ -115,10 +115,13 @@ class Store(NamedTuple):
     span: Span
 
 
+AccessKind: TypeAlias = Literal["read", "write", "atomic-read", "atomic-write", "publish"]
+
+
 class Access(NamedTuple):
     """Memory that other work-items may see is read or written. `publish` is an atomic write that orders nothing."""
 
-    kind: Literal["read", "write", "atomic-read", "atomic-write", "publish"]
+    kind: AccessKind
     address: Value
     span: Span
     size: int = 1
@@ -149,7 +152,7 @@ class Fence(NamedTuple):
     barrier: bool
     span: Span
     flags: Span | None = None
-    """The text of the flags, if it can be edited."""
+    """Where one more flag can go: a `0` that it would replace, or the empty place after the last."""
 
 
 class Claim(NamedTuple):
@@ -160,6 +163,8 @@ class Claim(NamedTuple):
     spaces: tuple[Space, ...]
     span: Span
     label: str = ""
+    cause: Span | None = None
+    """Another place that has a part in it."""
 
 
 class Opaque(NamedTuple):

@@ -7,6 +7,8 @@ from typing import Final, Literal, NamedTuple, TypeAlias
 from asspace.model.bodies import Fence, Slot
 from asspace.model.diagnostics import Span
 from asspace.model.spaces import Space
+from asspace.model.tokens import Token
+from asspace.model.types import Type
 
 Verdict: TypeAlias = Literal["right", "wrong", "sometimes", "unknown"]
 """`wrong` holds on every path, and `sometimes` on some."""
@@ -48,6 +50,7 @@ class Claimed(NamedTuple):
     verdict: Verdict
     found: Pointee | None
     """What makes the claim wrong, or else one thing that makes it right."""
+    cause: Span | None = None
 
 
 class Escape(NamedTuple):
@@ -78,8 +81,8 @@ class Unfenced(NamedTuple):
 
     fence: Fence
     space: Space
-    name: str
-    """Of the memory that is written."""
+    memory: Hop
+    """Where the memory that is written comes from."""
     write: Touch
     use: Touch
 
@@ -90,3 +93,24 @@ class KernelCall(NamedTuple):
     at: Span
     name: str
     local: Slot
+
+
+class KernelMemory(NamedTuple):
+    """A kernel's variables in local memory, each with its name, its place and its size in bytes, or 0."""
+
+    at: Token
+    variables: tuple[tuple[str, Span, int], ...]
+
+
+class Printed(NamedTuple):
+    at: Token
+    type: Type
+    literal: bool
+
+
+class Printing(NamedTuple):
+    """A call of `printf`."""
+
+    format: str
+    """As written: one or more literals with their quotes, and any undefined macros between them."""
+    values: tuple[Printed, ...]

@@ -1,0 +1,30 @@
+"""The flags of barriers and fences."""
+
+from collections.abc import Iterator
+
+from asspace.checks.engine import Finding, Remark, Repair, check
+from asspace.checks.own.traces import name_of
+from asspace.model.diagnostics import Edit
+from asspace.model.dialects import Dialect
+from asspace.model.flow_sites import Touch, Unfenced
+
+
+@check(Unfenced)
+def fence_without_the_space_in_use(site: Unfenced, dialect: Dialect) -> Iterator[Finding]:
+    fence, space = site.fence, site.space
+    flag = f"CLK_{space.upper()}_MEM_FENCE" if dialect.is_opencl else f"fence_space::{space}_space"
+    repair = None
+    if place := fence.flags:
+        edit = Edit(place, flag if place.start < place.end else f" | {flag}")
+        repair = Repair("add", lambda: [edit], {"flag": flag})
+    notes = [*_way_to(site.write, "write", site), *_way_to(site.use, "read" if fence.barrier else "publish", site)]
+    key = "barrier" if fence.barrier else "fence"
+    yield Finding(
+        "fence-flags", key, fence.span, remarks=notes, repair=repair, function=fence.name, flag=flag, space=space
+    )
+
+
+def _way_to(touch: Touch, key: str, site: Unfenced) -> Iterator[Remark]:
+    for call in touch.calls:
+        yield Remark("call", call.span, {"name": name_of(call)}, trace=True)
+    yield Remark(key, touch.span, {"name": name_of(site.memory)}, trace=True)
