@@ -109,6 +109,9 @@ class Preprocessor:
         """Reads an included file. A subclass may know what comes of that without reading it."""
         self.read(self._headers.text(path, self._dialect.is_cxx))
 
+    def enable(self, extension: str) -> None:
+        """Is told of each `#pragma OPENCL EXTENSION` that turns one on, for a subclass to pass it on."""
+
     def read(self, text: Text) -> None:
         self._reading = reading = _Reading(text)
         self.gaps += text.gaps
@@ -245,6 +248,8 @@ class Preprocessor:
         """Pragmas are dropped, but for those that steer the preprocessor. Their state lives in the table."""
         if operand == "once":
             self.table.set(self._once_key(self._reading.text.file), unplaced(""))
+        elif match := re.match(r"OPENCL\s+EXTENSION\s+(\w+)\s*:\s*enable", operand):
+            self.enable(match[1])
         elif "_macro" in operand and (match := re.match(r'(push|pop)_macro\s*\(\s*"(\w+)"', operand)):
             name = match[2]
             height = int((self.table.get(f"#pushed {name}") or unplaced("0"))[0])

@@ -136,7 +136,8 @@ def _check_c(source: Source, options: Options, search: Search, shelf: Shelf) -> 
         (),
         hover=tuple(filter(None, (declaration, points_to))) if declaration else (),
     )
-    return _with_includes(result, source, preprocessor), any(part.needs_cl2 for part in parts)
+    gaps = _with_likely_cause(result.gaps, {file for part in parts for file in part.lacking}, preprocessor.dormant)
+    return _with_includes(result._replace(gaps=gaps), source, preprocessor), any(part.needs_cl2 for part in parts)
 
 
 def _merged(parts: Iterable[Offsets]) -> dict[str, list[int]]:
@@ -178,7 +179,7 @@ def _with_includes(result: UnitResult, source: Source, preprocessor: Preprocesso
         diagnostic._replace(notes=diagnostic.notes + _included_from(diagnostic.span.file, places))
         for diagnostic in result.diagnostics
     )
-    gaps = (*preprocessor.gaps, *_with_likely_cause(result.gaps, preprocessor.dormant))
+    gaps = (*preprocessor.gaps, *result.gaps)
     return result._replace(diagnostics=diagnostics, gaps=tuple(dict.fromkeys(gaps)), included=tuple(places)[1:])
 
 
@@ -190,9 +191,9 @@ def _included_from(file: str, places: dict[str, Span | None]) -> tuple[Note, ...
     return tuple(notes)
 
 
-def _with_likely_cause(gaps: Sequence[Gap], dormant: Sequence[Gap]) -> list[Gap]:
-    """Where a file has gaps and includes that are switched off, the includes are the likely cause."""
-    files = {gap.span.file for gap in gaps}
+def _with_likely_cause(gaps: Sequence[Gap], lacking: set[str], dormant: Sequence[Gap]) -> tuple[Gap, ...]:
+    """Where a file has gaps or unknown words, its includes that are switched off are the likely cause."""
+    files = lacking | {gap.span.file for gap in gaps}
     causes = {gap.span.file: gap for gap in reversed(dormant) if gap.span.file in files}
     hinted = (gap._replace(hint=causes[gap.span.file].hint) if gap.span.file in causes else gap for gap in gaps)
-    return [*causes.values(), *hinted]
+    return (*causes.values(), *hinted)

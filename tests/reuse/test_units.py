@@ -64,9 +64,18 @@ def test_an_include_may_stand_inside_a_declaration(tmp_path, before, header, aft
 def test_includes_that_are_switched_off_matter_only_if_something_is_lacking():
     includes = '#ifdef KERNEL_STATIC\n#include "types.h"\n#endif\n'
     assert check(includes + "kernel void k() {}").gaps == ()
-    gaps = check(includes + "KERNEL_FQ void k(ARGUMENTS ()) { FOR_EACH (x) in y; }").gaps
+    gaps = check(includes + "KERNEL_FQ void k(u32 n) {}").gaps
     assert gaps
     assert all("-DKERNEL_STATIC" in gap.hint for gap in gaps)
+
+
+def test_a_pragma_in_a_reused_header_still_lifts_an_error(tmp_path):
+    (tmp_path / "h.h").write_text("#pragma OPENCL EXTENSION cl_clang_storage_class_specifiers : enable")
+    code = "void f(void) { static constant int n = 1; }"
+    texts = [code, f'#include "h.h"\n{code}', f'#include "h.h"\n\n{code}']
+    jobs = [Job("k.cl", Options("CL1.1"), Source(str(tmp_path / "k.cl"), text)) for text in texts]
+    results = dict(Checker(False, 1).check(jobs))
+    assert [len(results[job].diagnostics) for job in jobs] == [1, 0, 0]
 
 
 def test_a_checker_sees_its_overlay_change(tmp_path):

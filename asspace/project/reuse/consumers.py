@@ -27,6 +27,8 @@ class Verdict(NamedTuple):
     checked: Offsets
     skipped: Offsets
     needs_cl2: bool
+    lacking: tuple[str, ...]
+    """The file in which the part ends, if it uses words that nothing declares."""
     hover: tuple[str, str]
 
 
@@ -81,7 +83,8 @@ class Checking:
         diagnostics = tuple(self._engine.take())
         checked, skipped = _by_file(part.checked), _by_file(part.skipped)
         hover = part.hover, points_to
-        self.outputs.append(Verdict(diagnostics, tuple(part.gaps), checked, skipped, part.needs_cl2, hover))
+        lacking = (tokens[-1].file,) if part.undeclared else ()
+        self.outputs.append(Verdict(diagnostics, tuple(part.gaps), checked, skipped, part.needs_cl2, lacking, hover))
         notes = (note for diagnostic in diagnostics for note in diagnostic.notes)
         return {note.message.split("'")[1] for note in notes if note.kind == "macro"}
 

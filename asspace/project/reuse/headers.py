@@ -79,6 +79,10 @@ class ReusingPreprocessor(Preprocessor):
         elif entry := self._record(path):
             self._shelf.add(key, entry, self._consumer.plain)
 
+    def enable(self, extension: str) -> None:
+        if extension.lstrip("_").startswith("cl_clang_"):
+            self._consumer.names[f"extension:{extension}"] = True
+
     def _cut(self) -> bool:
         if self.unfinished or (self.tokens and not self._consumer.can_cut(self.tokens)):
             return False
