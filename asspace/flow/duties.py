@@ -88,7 +88,8 @@ class Ledger:
     def _is_excused(self, target: Target, duty: Duty) -> bool:
         """Whether the pointer gets this target only under a condition that does not hold at the duty."""
         guards = duty.conditions + self._indexes.guards(self._block) if target.conditions else ()
-        return any(terms.contradict(one, other) for one in target.conditions for other in guards)
+        lasting = [one for one in target.conditions if not terms.traits(one.term) & terms.LOOP]
+        return any(terms.contradict(one, other) for one in lasting for other in guards)
 
     def _claim(self, duty: Duty, targets: list[Target], at: Span) -> None:
         kind, _, spaces, span, label, cause = duty.claim
@@ -112,8 +113,13 @@ class Ledger:
             verdict: Verdict = "sometimes" if duty.elsewhere or len(null) < len(duty.targets) else "wrong"
             found = self._pointee(null[0])
             self.sites.append(Claimed(at, DEREFERENCE, (test.space,), duty.claim.span, "", verdict, found))
-        elif tried or not depends_on_arguments(duty.conditions + self._indexes.guards(self._block)):
-            self._leave(duty)
+        elif tried:
+            self._leave(duty._replace(targets=tuple(tried), elsewhere=duty.elsewhere or len(tried) < len(duty.targets)))
+        elif not self._body.kernel and (given := [to for to in duty.targets if type(to.region) is Input]):
+            # The caller may hand over the result of a try, unless a condition here may be the test for null.
+            guards = duty.conditions + self._indexes.guards(self._block)
+            if not any(guard.nonzero and _is_argument(guard.term) for guard in guards):
+                self._keep(duty._replace(targets=tuple(given)), len(given) < len(duty.targets))
 
     def _store(self, duty: Duty, at: Span) -> None:
         holders = [holder for holder in duty.holders if self._space(holder) != PRIVATE]
@@ -141,6 +147,14 @@ class Ledger:
     def _keep(self, duty: Duty, elsewhere: bool) -> None:
         conditions = depends_on_arguments(duty.conditions + self._indexes.guards(self._block))
         self.open.append(duty._replace(conditions=conditions, elsewhere=duty.elsewhere or elsewhere))
+
+
+def _is_argument(term: terms.Term) -> bool:
+    """An argument, or something that is loaded through one."""
+    match term:
+        case (((atom,), _),):
+            return bool(atom.traits & terms.ARGUMENT) and (not atom.operands or atom.name.startswith("load"))
+    return False
 
 
 def _is_answer(target: Target) -> bool:

@@ -139,7 +139,10 @@ class Fences:
         if isinstance(source, Reached):
             kind = source.access.kind
             if not (accesses := list(self._accesses(source, source.targets, ""))):
-                return None
+                if kind != "publish":
+                    return None
+                signals = [_Lazy(source, target, "", self._indexes) for target in source.targets if target.region]
+                return _Event(signals, [], [])
             return _Event([] if kind == "write" else accesses, accesses if kind in _WRITES else [], [])
         if isinstance(source, CallSite):
             return self._call(source)
@@ -176,11 +179,13 @@ class Fences:
             candidates = [write for write in self._writes.among(writes, region) if write.space]
             if not candidates:
                 continue
-            if fence.barrier:
-                reads = self._uses.among(uses, region)
-                pairs = ((one, other) for other in reads for one in candidates if conflicts.shares(one.use, other.use))
-            else:
-                atomics = self._publishers(uses)
+            reads = self._uses.among(uses, region)
+            pairs = ((one, other) for other in reads for one in candidates if conflicts.shares(one.use, other.use))
+            if not fence.barrier:
+                # An atomic in the other space may be meant for that space, unless this memory is read after it.
+                atomics = [atomic for atomic in self._publishers(uses) if atomic.space]
+                if not atomics and next(pairs, None):
+                    atomics = self._publishers(uses)
                 pairs = ((one, other) for other in atomics for one in candidates if _publishes(one.use, other.use))
             for write, use in pairs:
                 if _happens(write.use) and _happens(use.use):

@@ -68,7 +68,6 @@ class Provenance:
     def __init__(self, body: Body, dialect: Dialect, summary_of: Callable[[str], Summary | None], indexes: Indexes):
         self._body, self._dialect, self._summary_of, self._indexes = body, dialect, summary_of, indexes
         self._generic = dialect.pointee_space != PRIVATE
-        self._tested = False
         self._memory = Memory()
         self._at = Position(0, 0)
         self.visits: dict[int, Visit] = {}
@@ -91,7 +90,7 @@ class Provenance:
                 self._at = Position(index, position)
                 self._step(step, visit)
             for side, successor in enumerate(successors):
-                leaving = self._assuming(condition, not side) if self._tested else self._memory
+                leaving = self._assuming(condition, not side) if self._generic else self._memory
                 if successor not in arriving:
                     arriving[successor] = leaving.copy()
                 elif not arriving[successor].absorb(leaving) or successor in queued:
@@ -107,7 +106,7 @@ class Provenance:
             case Access(_, address, span):
                 targets = self._value(address).targets
                 visit.events.append(Reached(step, self._at, targets))
-                if self._tested or (self._generic and not self._body.kernel):
+                if self._generic:
                     visit.ledger.settle(Duty(Claim(DEREFERENCE, None, (), span), targets), span)
             case Call():
                 self._call(step, visit)
@@ -175,7 +174,6 @@ class Provenance:
             if call.result and summary.result != UNKNOWN:
                 hop = Hop("return", call.span, summary.name)
                 result = pointers.mapped(site.contents(summary.result, self._dialect), lambda to: to.through(hop))
-                self._tested |= any(target.test for target in pointers.every_target(result))
         if call.result:
             self._store(call.result, result, call.span, visit)
 
@@ -186,7 +184,6 @@ class Provenance:
                 self._memory.forget(Contents(address))
             for element, part in contents.parts:
                 value = site.contents(part, self._dialect)
-                self._tested |= any(target.test for target in pointers.every_target(value))
                 self._memory.store(tuple([target.moved((element,)) for target in address]), value)
 
     def _value(self, value: Value) -> Contents:
@@ -232,7 +229,6 @@ class Provenance:
         return pointers.mapped(self._value(typed.pointer), vouch)
 
     def _testing(self, pointer: Value, span: Span | None, answers: tuple[int, ...], space: Space) -> Contents:
-        self._tested = True
         test = Test(answers, span, space)
         hops = (Hop("try", span, space),) if span else ()
         return pointers.mapped(self._value(pointer), lambda target: target._replace(test=test).through(*hops))

@@ -11,7 +11,7 @@ from pycparser import c_ast
 
 from asspace.frontends.c.builtins import builtin
 from asspace.frontends.c.constants import fold
-from asspace.frontends.c.context import INVALID, Context
+from asspace.frontends.c.context import Context
 from asspace.frontends.c.lowering.effects import Effects
 from asspace.frontends.c.lowering.survey import (
     ATOMICS,
@@ -24,7 +24,7 @@ from asspace.frontends.c.lowering.survey import (
     key_of,
     role_of,
 )
-from asspace.frontends.c.symbols import Symbol
+from asspace.frontends.c.symbols import INVALID, Symbol
 from asspace.frontends.c.syntax.nodes import Node
 from asspace.model.bodies import (
     GLOBAL_FENCE,
@@ -219,7 +219,7 @@ class Calls(Effects, ABC):
 
 
 def _place_for_flag(call: Node) -> Span | None:
-    """A bare `0` to replace, or the end of the last flag; nothing if either comes out of a macro that a file defines."""
+    """A bare `0` to replace, or the end of the last flag; nothing inside a macro that a file defines."""
     last = call.args[0]
     if call.name.coord.origin or call.coord.origin:
         return None

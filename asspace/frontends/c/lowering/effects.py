@@ -8,11 +8,11 @@ from typing import Final, Literal
 
 from pycparser import c_ast
 
-from asspace.frontends.c.context import INVALID, Context
+from asspace.frontends.c.context import Context
 from asspace.frontends.c.lowering.survey import SHARED, Survey
 from asspace.frontends.c.lowering.values import ROW, Values
 from asspace.frontends.c.records import is_union
-from asspace.frontends.c.symbols import STATIC
+from asspace.frontends.c.symbols import INVALID, STATIC
 from asspace.frontends.c.syntax import nodes
 from asspace.frontends.c.syntax.nodes import Node
 from asspace.model import spaces

@@ -12,10 +12,10 @@ from pycparser import c_ast
 
 from asspace.frontends.c import symbols
 from asspace.frontends.c.builtins import builtin
-from asspace.frontends.c.context import INVALID, Context
+from asspace.frontends.c.context import Context
 from asspace.frontends.c.declarations import TypedFunction
 from asspace.frontends.c.source_text import first_token
-from asspace.frontends.c.symbols import Symbol
+from asspace.frontends.c.symbols import INVALID, Symbol
 from asspace.frontends.c.syntax.nodes import BlockLiteral, Declarator, Node
 from asspace.model.bodies import Slot
 from asspace.model.flow_sites import KernelMemory, Printed, Printing

@@ -15,10 +15,10 @@ from asspace.frontends.c import symbols
 from asspace.frontends.c.arithmetic import integer_value
 from asspace.frontends.c.builtins import builtin
 from asspace.frontends.c.constants import fold
-from asspace.frontends.c.context import INVALID, Context
+from asspace.frontends.c.context import Context
 from asspace.frontends.c.lowering.survey import TRIES, Survey
 from asspace.frontends.c.source_text import first_token
-from asspace.frontends.c.symbols import STATIC, Symbol
+from asspace.frontends.c.symbols import INVALID, STATIC, Symbol
 from asspace.frontends.c.syntax.nodes import Node
 from asspace.model import spaces
 from asspace.model.bodies import (

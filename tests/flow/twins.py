@@ -1,0 +1,35 @@
+"""Cases with a clean twin. `[[faulty::correct]]` marks where the two differ, and `// !` the line of the finding."""
+
+import re
+
+import asspace
+
+_CHOICE = re.compile(r"\[\[(.*?)::(.*?)\]\](?!\])", re.DOTALL)
+
+
+def check(source, std="CL2.0", **flags):
+    report = asspace.check_source(source, filename="case.cl", std=std, isolated=True, **flags)
+    assert not report.unchecked, report.unchecked
+    return report.diagnostics
+
+
+def faulty(case):
+    return _CHOICE.sub(r"\1", case)
+
+
+def assert_twins(case, rule, severity="error", std="CL2.0", **flags):
+    source = faulty(case)
+    lines = [number for number, line in enumerate(source.split("\n"), 1) if "// !" in line] or [1]
+    found = [(each.rule, each.severity, each.line) for each in check(source, std, **flags)]
+    assert found == [(rule, severity, line) for line in lines], found
+    assert_clean(_CHOICE.sub(r"\2", case), std, **flags)
+
+
+def assert_clean(source, std="CL2.0", **flags):
+    found = [each.message for each in check(source, std, **flags)]
+    assert not found, found
+
+
+def kernel(statements, before=""):
+    """With a pointer to each named space, a private `x`, and numbers that are not known."""
+    return f"{before} kernel void k(global int *g, local int *l, int c, int n) {{ int x = 0; {statements}\n}}"
