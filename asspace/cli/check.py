@@ -121,8 +121,7 @@ def _write_baseline(arguments: Namespace, first: Run) -> int:
     if outcome.problems:
         return 2
     diagnostics = [finding.diagnostic for finding in outcome.findings]
-    checked = first.plans.keys() | outcome.included
-    baseline.write(os.path.abspath(arguments.write_baseline), diagnostics, outcome.texts, checked)
+    baseline.write(os.path.abspath(arguments.write_baseline), diagnostics, outcome.texts, first.plans)
     if not arguments.quiet:
         print(
             f"Wrote {counted(len(diagnostics), 'finding')} to {printable(arguments.write_baseline)}.", file=sys.stderr

@@ -105,7 +105,7 @@ def _check_parser() -> _Parser:
     add("--select", action="append", metavar="LIST", help="report only these rules or families; also 'default', 'all'")
     add("--ignore", action="append", default=[], metavar="LIST", help="do not report these rules or families")
     add("--format", default="text", metavar="NAME", help=f"{', '.join(FORMATS)} (default: text)")
-    add("--output", "-o", metavar="FILE", help="write the report to a file")
+    add("--output", metavar="FILE", help="write the report to a file")
     add("--strict", action="store_true", help="fail on warnings and unchecked code too")
     add("--verbose", "-v", action="store_true", help="list everything that could not be checked")
     add("--quiet", "-q", action="store_true", help="print no summary")

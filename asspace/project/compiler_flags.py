@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator
 from asspace.project.errors import UsageError
 from asspace.project.settings import Macro, Settings, definition, split_list, standard_names, target_name
 
-_WITH_VALUE = re.compile(r"(-D|-U|-I|-isystem|-iquote|-include|-cl-std|-cl-ext|-std|-target|-x)=?(.*)", re.DOTALL)
+_WITH_VALUE = re.compile(r"(-D|-U|-I|-isystem|-iquote|-include|-cl-std|-cl-ext|-std|-target|-x)[=\s]?(.*)", re.DOTALL)
 _WITHOUT_EFFECT = re.compile(
     r"-(w|g|O[0-3s]?|W.+|Xclang|(cl|nv|ze|qcom|fno)-.+|f\w+-.+|create-library|enable-link-options|save-temps(=.+)?)"
 )
-_PASTED_WHOLE = re.compile(r"-.*\s-(D|U|I|W|cl-|include)", re.DOTALL)
+_PASTED_WHOLE = re.compile(r"-[^-].*\s-(D|U|I|W|cl-|include)", re.DOTALL)
 
 
 def split_words(options: str) -> list[str]:

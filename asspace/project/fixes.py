@@ -5,6 +5,7 @@ tried all at once, and a batch that fails is halved. One fix often moves the fau
 so a new finding that has a fix of its own joins the attempt.
 """
 
+import os
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -46,7 +47,10 @@ def mend(session: Session, paths: Sequence[str], run: Run, only: str | None = No
         session.overlay.update(patched)
         run = session.run(paths)
         outcome = conclude(run)
-    changes = [Change(file, old, session.overlay[file]) for file, old in sorted(originals.items())]
+    # A file that was read under several names is written once, under its real one where that is among them.
+    names = sorted(originals, key=lambda file: (file == os.path.realpath(file), file))
+    files = sorted({os.path.realpath(file): file for file in names}.values())
+    changes = [Change(file, originals[file], session.overlay[file]) for file in files]
     return changes, outcome._replace(fixed=max(0, places - _count_places(outcome)))
 
 
@@ -76,6 +80,10 @@ class _Trial:
     def __init__(self, session: Session, run: Run, only: str | None) -> None:
         self._session, self._run, self._only = session, run, only
         self.kept: set[Edit] = set()
+        self._aliases: dict[str, list[str]] = {}
+        """Through links, units may have read one file under several names."""
+        for file in run.read | {unit.job.file for unit in run.units}:
+            self._aliases.setdefault(os.path.realpath(file), []).append(file)
 
     def keep_safe(self, diagnostics: Sequence[Diagnostic]) -> None:
         if not diagnostics:
@@ -93,6 +101,11 @@ class _Trial:
         """The edits, with those that they make necessary, if together they are safe."""
         targeted = {(target.rule, target.span.file, target.span.start) for target in targets}
         for _ in range(_MAX_CHAIN):
+            edits = {
+                Edit(span._replace(file=alias), text)
+                for span, text in edits
+                for alias in self._aliases[os.path.realpath(span.file)]
+            }
             ordered = sorted(self.kept | edits)
             if any(map(clash, ordered, ordered[1:])) or any(self._only not in (None, edit.span.file) for edit in edits):
                 return None

@@ -21,7 +21,7 @@ class Includers:
         self._by_name: dict[str, list[str]] = {}
         names_in = cache(lambda operand: [name.strip() for name in re.findall(_BASE_NAME, operand)])
         for file in files:
-            names = [name for operand in re.findall(_DIRECTIVE, texts.get(file)) for name in names_in(operand)]
+            names = [name for operand in re.findall(_DIRECTIVE, texts.peek(file)) for name in names_in(operand)]
             for name in (*names, *map(os.path.basename, configs.settings(file).preludes)):
                 self._by_name.setdefault(name, []).append(file)
 

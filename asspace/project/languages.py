@@ -12,7 +12,7 @@ CXX_SUFFIXES: Final = (".cc", ".cpp", ".cxx", ".c++", ".sycl")
 _COMMENT = r"//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)"
 _COMMENTS = re.compile(_COMMENT)
 _NOT_CODE = rf"""{_COMMENT}|R"(\w*)\((?s:.*?)\)\1"|"(?:\\(?s:.)|[^"\\\n])*+"|^[ \t]*\#(?:\\\r?\n|[^\n])*"""
-_KERNEL = r"(?:kernel|KERNEL\w{0,20})\s+(?:__attribute(?:__)?\s*\([^;{]{0,300}?\)\s*)?void\b"
+_AFTER_KERNEL = r"\s+(?:__attribute(?:__)?\s*\([^;{]{0,300}?\)\s*)?void\b"
 _OPENCL = r"\b__(?:kernel|global|local|constant)\b|\bkernel\s+void\b|\b(?:global|local)(?:\s+\w+){1,3}\s*\*"
 _HOST = r"\b(?:cl_mem|cl_program|cl_context|std::|using\s+namespace|(?i:stringify))"
 _CXX = r"\b(?:template\s*<|namespace\s+\w+|class\s+\w+)"
@@ -31,7 +31,8 @@ def without_comments(text: str) -> str:
 
 
 def defines_kernel(text: str) -> bool:
-    return re.search(_KERNEL, text) is not None
+    """By the keyword, or by a macro such as `KERNEL_FQ`. A search that starts with a fixed word is much the faster."""
+    return any(re.search(word + _AFTER_KERNEL, text) for word in ("kernel", r"KERNEL\w{0,20}"))
 
 
 def is_lisp(text: str) -> bool:

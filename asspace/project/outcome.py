@@ -41,8 +41,8 @@ class Outcome(NamedTuple):
     """Some file was checked under more than one."""
     functions_checked: int
     functions_skipped: int
-    unchecked_files: list[str]
-    """Those of which nothing could be checked."""
+    unchecked_files: dict[str, Gap]
+    """Those of which nothing could be checked, each with the gap that best says why."""
     claims_decided: int
     claims_undecided: int
     excluded: int
@@ -60,10 +60,8 @@ def conclude(run: Run, *, use_baseline: bool = True, partial: bool = False) -> O
     excluded = {file for file in run.read if run.configs.excludes(file)}
     checked = _functions((unit.result.checked for unit in units), excluded)
     skipped = _functions((unit.result.skipped for unit in units), excluded)
-    faults = {Problem(job.file, result.fault) for job, result in units if result.fault}
-    problems = sorted({*run.problems, *faults})
-    gaps = {gap for unit in units for gap in unit.result.gaps if gap.span.file not in excluded}
-    gaps.update(run.gaps, (Gap(Span(file, 0, 0), "internal fault", reason) for file, reason in faults))
+    faults = {Problem(job.file, f"internal fault: {result.fault}") for job, result in units if result.fault}
+    gaps = {*run.gaps, *(gap for unit in units for gap in _gaps(unit) if gap.span.file not in excluded)}
     with_gaps = {gap.span.file for gap in gaps}
 
     standards_by_file: dict[str, set[str]] = {}
@@ -71,7 +69,6 @@ def conclude(run: Run, *, use_baseline: bool = True, partial: bool = False) -> O
         standards_by_file.setdefault(job.file, set()).add(result.standard)
     through_others = {file for file in run.read & run.plans.keys() if file in run.named or is_kernel_file(file)}
     by_standard = Counter(standard for standards in standards_by_file.values() for standard in standards)
-    fruitful = {job.file for job, result in units if any(result.checked.values())}
     decided = {span for unit in units for span in unit.result.claims_decided if span.file not in excluded}
     undecided = {span for unit in units for span in unit.result.claims_undecided if span.file not in excluded}
 
@@ -85,18 +82,14 @@ def conclude(run: Run, *, use_baseline: bool = True, partial: bool = False) -> O
         texts=run.texts,
         findings=new,
         gaps=sorted(gaps),
-        problems=problems,
+        problems=sorted({*run.problems, *faults}),
         files=frozenset(standards_by_file.keys() | through_others),
         included=frozenset(run.read),
         standards={standard: by_standard[standard] for standard in STANDARDS if standard in by_standard},
         several_standards=any(len(run.configs.settings(file).standards) > 1 for file in standards_by_file),
         functions_checked=sum(map(len, checked.values())),
         functions_skipped=sum(len(offsets.difference(checked.get(file, ()))) for file, offsets in skipped.items()),
-        unchecked_files=[
-            file
-            for file in standards_by_file
-            if file in with_gaps and not checked.get(file) and (skipped.get(file) or file not in fruitful)
-        ],
+        unchecked_files=_unchecked_files(units, checked, skipped),
         claims_decided=len(decided),
         claims_undecided=len(undecided - decided),
         excluded=len(run.excluded),
@@ -116,10 +109,12 @@ class _Sieve:
         self.findings: list[Reported] = []
         self.suppressed = 0
         merged: dict[tuple[object, ...], tuple[Diagnostic, list[Unit]]] = {}
+        real_path = cache(os.path.realpath)
         for unit in units:
             for diagnostic in unit.result.diagnostics:
-                if diagnostic.span.file not in excluded:
-                    merged.setdefault(_order(diagnostic), (diagnostic, []))[1].append(unit)
+                rule, _, _, message, (file, start, _), _, _ = diagnostic
+                if file not in excluded:
+                    merged.setdefault((real_path(file), start, rule, message), (diagnostic, []))[1].append(unit)
         for diagnostic, finders in merged.values():
             self._admit(diagnostic, finders)
 
@@ -187,6 +182,23 @@ def _functions(by_unit: Iterable[Mapping[str, Sequence[int]]], excluded: set[str
                 latest[file] = offsets
                 merged.setdefault(file, set()).update(offsets)
     return merged
+
+
+def _gaps(unit: Unit) -> tuple[Gap, ...]:
+    job, result = unit
+    return (Gap(Span(job.file, 0, 0), "internal fault", result.fault),) if result.fault else result.gaps
+
+
+def _unchecked_files(
+    units: Sequence[Unit], checked: Mapping[str, set[int]], skipped: Mapping[str, set[int]]
+) -> dict[str, Gap]:
+    """A file without functions of its own is not among them if those of its includes were checked."""
+    files: dict[str, Gap] = {}
+    for unit in units:
+        file, gaps = unit.job.file, _gaps(unit)
+        if gaps and not checked.get(file) and (skipped.get(file) or not any(unit.result.checked.values())):
+            files.setdefault(file, next((gap for gap in gaps if gap.span.file == file), gaps[0]))
+    return files
 
 
 def _not_in_baseline(findings: list[Reported], run: Run) -> Iterator[Reported]:

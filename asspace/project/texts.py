@@ -82,6 +82,14 @@ class Texts:
             self._lines[file] = Lines(self.get(file))
         return self._lines[file]
 
+    def peek(self, file: str) -> str:
+        """As `get`, without holding on to a text that was not read before."""
+        is_held = file in self._texts
+        text = self.get(file)
+        if not is_held:
+            self.release(file)
+        return text
+
     def release(self, file: str) -> None:
         """Drops a text that is unlikely to be needed again."""
         if file not in self.unsaved:

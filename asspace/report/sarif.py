@@ -22,8 +22,8 @@ _Object: TypeAlias = dict[str, object]
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _BASE = "%SRCROOT%"
-# Brackets make a link and braces a placeholder, unless they are escaped.
-_ESCAPES = str.maketrans({"\\": "\\\\", "[": "\\[", "]": "\\]", "{": "{{", "}": "}}"})
+_BRACES = str.maketrans({"{": "{{", "}": "}}"})
+_BRACKETS = str.maketrans({"\\": "\\\\", "[": "\\[", "]": "\\]"})
 
 
 def render(outcome: Outcome) -> str:
@@ -108,7 +108,9 @@ def _fix(texts: Texts, fix: Fix) -> _Object:
 
 
 def _message(text: str) -> _Object:
-    return {"text": encodable(text).translate(_ESCAPES)}
+    """Unless they are escaped, braces make a placeholder, and brackets before a parenthesis a link."""
+    text = encodable(text).translate(_BRACES)
+    return {"text": text.translate(_BRACKETS) if "](" in text else text}
 
 
 def _step(texts: Texts, note: Note) -> _Object:

@@ -75,9 +75,12 @@ def not_checked(outcome: Outcome, *, gaps_listed: bool) -> Iterator[str]:
     yield f"Could not check {counted(total, 'place')}{why}." + ("" if gaps_listed else " --verbose lists them.")
     if cause.hint:
         yield cause.hint
-    if files := outcome.unchecked_files:
+    by_cause: dict[str, list[str]] = {}
+    for file, gap in outcome.unchecked_files.items():
+        by_cause.setdefault(gap.cause, []).append(file)
+    for shared, files in by_cause.items():
         named = files if gaps_listed else files[:_FILES_NAMED]
         more = f" and {len(files) - len(named):,} more" if len(named) < len(files) else ""
-        yield f"Nothing could be checked in {', '.join(map(shown_path, named))}{more}."
-        if len(files) == 1 and (gap := next(gap for gap in outcome.gaps if gap.span.file == files[0])).span.end == 0:
-            yield f"{gap.reason[:1].upper()}{gap.reason[1:]}."
+        reasons = {outcome.unchecked_files[file].reason for file in files}
+        why = reasons.pop() if len(reasons) == 1 else shared
+        yield f"Nothing could be checked in {', '.join(map(shown_path, named))}{more}: {why}."

@@ -59,6 +59,21 @@ def test_a_header_is_fixed_only_if_every_includer_agrees(project):
     assert project.read("f.h") == header.replace("  int", "  __global int")
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs links")
+def test_a_header_that_is_reached_through_a_link_is_one_file(project):
+    header = "void f(SPACE int *a) {\n  int *p = a;\n}\n"
+    kernel = '#define SPACE {}\n#include "{}/f.h"\nkernel void k() {{}}\n'
+    project.write(
+        {"real/f.h": header, "a.cl": kernel.format("global", "real"), "b.cl": kernel.format("private", "link")}
+    )
+    os.symlink("real", "link")
+    assert project.places("--fix") == ["real/f.h:2:8"]
+    project.write({"b.cl": kernel.format("global", "link")})
+    assert project.places() == ["real/f.h:2:8"]
+    assert project.check("--fix").status == 0
+    assert project.read("real/f.h") == header.replace("  int", "  __global int")
+
+
 def test_macros_and_silenced_findings_are_left_alone(project):
     text = (
         "#define DECLARE \\\n  int *p = g\nkernel void k(global int *g) {\n  DECLARE;\n"

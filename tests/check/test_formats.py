@@ -1,8 +1,11 @@
 import json
 import os
+import re
 
 import jsonschema
 import pytest
+
+from asspace.project import unit, workers
 
 ESCAPE = "kernel void k(global int *g) {\n  int *p = g;\n  local int *l = (local int *)p;\n  *l = 1;\n}\n"
 
@@ -106,6 +109,28 @@ def test_the_summary_says_what_was_not_checked(project):
     assert "UTF-16" in out
     assert project.check("--verbose").out.count("[unchecked]") == 3
     assert project.report()["summary"]["unchecked_files"] == ["wide.cl"]
+
+
+def test_a_file_that_is_refused_for_its_header_is_named_with_the_cause(project):
+    project.write({"k.cl": '#include "again.h"\n' + project.CLEAN, "again.h": '#include "again.h"\n'})
+    out = project.check("k.cl").out
+    assert "Found no errors" not in out
+    assert re.search(r"Nothing could be checked in k\.cl: .*include", out)
+
+
+def test_a_fault_in_one_unit_costs_that_file_alone(project, monkeypatch):
+    def check_unit(source, options, *rest):
+        return (
+            unit.failed(options, "KeyError")
+            if source.file.endswith("a.cl")
+            else unit.check_unit(source, options, *rest)
+        )
+
+    monkeypatch.setattr(workers, "check_unit", check_unit)
+    project.write({"a.cl": project.CLEAN, "b.cl": project.FAULTY})
+    status, out, err = project.check()
+    assert (status, err) == (2, "asspace: error: a.cl: internal fault: KeyError\n")
+    assert out.startswith("b.cl:2:8: error")
 
 
 def test_a_run_without_files_says_so(project):
