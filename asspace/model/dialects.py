@@ -26,6 +26,8 @@ CastKind: TypeAlias = Literal["c-style", "functional", "static", "reinterpret", 
 
 C_LANGUAGES: Final[tuple[Language, ...]] = ("opencl", "c")
 CXX_LANGUAGES: Final[tuple[Language, ...]] = ("clc++", "sycl")
+OPENCL_LANGUAGES: Final[tuple[Language, ...]] = ("opencl", "clc++")
+OPENCL_C: Final[tuple[Language, ...]] = ("opencl",)
 
 GENERIC_SPACE: Final = "__opencl_c_generic_address_space"
 PROGRAM_GLOBALS: Final = "__opencl_c_program_scope_global_variables"

@@ -5,14 +5,12 @@ from collections.abc import Iterator
 from asspace.checks.engine import Finding, check
 from asspace.model.compatibility import compatible
 from asspace.model.declarations import Initializer, Parameter, Variable, Variadic
-from asspace.model.dialects import DEVICE_ENQUEUE, Dialect
+from asspace.model.dialects import DEVICE_ENQUEUE, OPENCL_C, OPENCL_LANGUAGES, Dialect
 from asspace.model.sites import Capture, Conversion, OpaqueOperation
 from asspace.model.types import BLOCK, CONST
 
-_OPENCL_C = ("opencl",)
 
-
-@check(Capture, ("opencl", "clc++"))
+@check(Capture, OPENCL_LANGUAGES)
 def misused_capture(capture: Capture, dialect: Dialect) -> Iterator[Finding]:
     """A capture is a const copy, made when the literal is evaluated."""
     if capture.use == "address":
@@ -23,7 +21,7 @@ def misused_capture(capture: Capture, dialect: Dialect) -> Iterator[Finding]:
         yield Finding("block-restriction", "captured", capture.at, voids=True)
 
 
-@check(Variable, _OPENCL_C)
+@check(Variable, OPENCL_C)
 def block_variable_that_may_change(variable: Variable, dialect: Dialect) -> Iterator[Finding]:
     if variable.block_storage:
         if dialect.has(DEVICE_ENQUEUE):
@@ -34,32 +32,32 @@ def block_variable_that_may_change(variable: Variable, dialect: Dialect) -> Iter
         yield Finding("block-restriction", "extern", variable.at, voids=True)
 
 
-@check(Initializer, _OPENCL_C)
+@check(Initializer, OPENCL_C)
 def block_variable_without_value(site: Initializer, dialect: Dialect) -> Iterator[Finding]:
     if site.variable.type.kind == BLOCK and site.value is None:
         yield Finding("block-restriction", "declaration", site.variable.at, voids=True, need="initialized")
 
 
-@check(Parameter, _OPENCL_C, late=True)
+@check(Parameter, OPENCL_C, late=True)
 def block_as_parameter(parameter: Parameter, dialect: Dialect) -> Iterator[Finding]:
     if parameter.type.kind == BLOCK:
         yield Finding("block-restriction", "parameter", parameter.at, voids=True, type=parameter.type)
 
 
-@check(Variadic, _OPENCL_C)
+@check(Variadic, OPENCL_C)
 def variadic_prototype(site: Variadic, dialect: Dialect) -> Iterator[Finding]:
     """The implementation's own names are exempt."""
     if not site.name.startswith("__") and not (site.name == "printf" and dialect.version >= 120):
         yield Finding("block-restriction", "variadic", site.at, voids=True)
 
 
-@check(OpaqueOperation, _OPENCL_C)
+@check(OpaqueOperation, OPENCL_C)
 def block_chosen_at_run_time(site: OpaqueOperation, dialect: Dialect) -> Iterator[Finding]:
     if site.operator == "?" and site.operands[0].kind == BLOCK:
         yield Finding("block-restriction", "conditional", site.at, voids=True)
 
 
-@check(Conversion, _OPENCL_C)
+@check(Conversion, OPENCL_C)
 def block_of_another_type(site: Conversion, dialect: Dialect) -> Iterator[Finding]:
     source, target = site.source, site.target
     both = source.kind == target.kind == BLOCK and dialect.pointee_space == "generic"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from asspace.checks.engine import Finding, Remark, Repair, check
 from asspace.model.compatibility import nested_spaces_differ
 from asspace.model.diagnostics import Edit
-from asspace.model.dialects import C_LANGUAGES, Dialect
+from asspace.model.dialects import C_LANGUAGES, OPENCL_C, Dialect
 from asspace.model.sites import Blank, Cast, Conversion, FailedCall
 from asspace.model.spaces import CONSTANT, GLOBAL, LOCAL, UNKNOWN, Space
 from asspace.model.spelling import spell_space
@@ -47,7 +47,7 @@ def conversion_leaves_space(site: Conversion, dialect: Dialect) -> Iterator[Find
         yield Finding("nested-pointer-conversion", site.context, site.at, voids=True, source=source, target=target)
 
 
-@check(Cast, ("opencl",))
+@check(Cast, OPENCL_C)
 def cast_between_disjoint_spaces(cast: Cast, dialect: Dialect) -> Iterator[Finding]:
     """A cast may narrow or widen a pointee's space as the dialect allows, but not leave it."""
     source, target = cast.source, cast.target

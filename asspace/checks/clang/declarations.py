@@ -19,13 +19,20 @@ from asspace.model.declarations import (
     Variable,
 )
 from asspace.model.diagnostics import Edit, Span
-from asspace.model.dialects import C_LANGUAGES, DEVICE_ENQUEUE, GENERIC_SPACE, PIPES, PROGRAM_GLOBALS, Dialect
+from asspace.model.dialects import (
+    C_LANGUAGES,
+    DEVICE_ENQUEUE,
+    GENERIC_SPACE,
+    OPENCL_C,
+    OPENCL_LANGUAGES,
+    PIPES,
+    PROGRAM_GLOBALS,
+    Dialect,
+)
 from asspace.model.spaces import CONSTANT, DEFAULT, GLOBAL, LOCAL, PRIVATE
 from asspace.model.types import ARRAY, CONST, FUNCTION, POINTER, SAMPLER, Type
 
 LARGEST_SPACE_NUMBER = 8388581
-
-_OPENCL = ("opencl", "clc++")
 
 
 def _has_space(type_: Type) -> bool:
@@ -54,7 +61,7 @@ def bad_space_number(site: SpaceNumber, dialect: Dialect) -> Iterator[Finding]:
         yield Finding("space-number", "too-large", site.at, voids=True, largest=LARGEST_SPACE_NUMBER)
 
 
-@check(OptionalSyntax, ("opencl",))
+@check(OptionalSyntax, OPENCL_C)
 def syntax_of_a_missing_feature(site: OptionalSyntax, dialect: Dialect) -> Iterator[Finding]:
     word = site.at.value
     if word == "^":
@@ -81,7 +88,7 @@ def parameter_with_space(parameter: Parameter, dialect: Dialect) -> Iterator[Fin
         yield Finding("misplaced-space", "parameter", parameter.at, voids=True)
 
 
-@check(Derivation, _OPENCL)
+@check(Derivation, OPENCL_LANGUAGES)
 def result_with_space(site: Derivation, dialect: Dialect) -> Iterator[Finding]:
     if site.form == "result" and _has_space(site.base):
         yield Finding("misplaced-space", "result", site.at, voids=True)
@@ -103,7 +110,7 @@ def redeclared_with_other_spaces(function: Function, dialect: Dialect) -> Iterat
         )
 
 
-@check(StaticLocal, ("opencl",))
+@check(StaticLocal, OPENCL_C)
 def static_local_in_1_2(site: StaticLocal, dialect: Dialect) -> Iterator[Finding]:
     if dialect.version == 120:
         yield Finding("function-scope-variable", "static", site.at, voids=True)
@@ -115,7 +122,7 @@ def automatic_variable_with_space(variable: Variable, dialect: Dialect) -> Itera
         yield Finding("function-scope-variable", "any-space", variable.at, voids=True)
 
 
-@check(Variable, _OPENCL, late=True)
+@check(Variable, OPENCL_LANGUAGES, late=True)
 def static_variable_outside_constant(variable: Variable, dialect: Dialect) -> Iterator[Finding]:
     """What outlives a call is constant, or global where the dialect has program-scope globals."""
     allowed = (CONSTANT, GLOBAL) if dialect.has(PROGRAM_GLOBALS) else (CONSTANT,)
@@ -141,7 +148,7 @@ def _make_constant(variable: Variable) -> Repair | None:
     return Repair("make-constant", lambda: [Edit(place._replace(end=place.start), "__constant ")])
 
 
-@check(Variable, _OPENCL, late=True)
+@check(Variable, OPENCL_LANGUAGES, late=True)
 def automatic_variable_outside_private(variable: Variable, dialect: Dialect) -> Iterator[Finding]:
     """Local and constant variables are allocated once for a kernel, so they stand at the top of one."""
     space, at = variable.type.space, variable.at
@@ -157,7 +164,7 @@ def automatic_variable_outside_private(variable: Variable, dialect: Dialect) -> 
         yield Finding("function-scope-variable", "nested", at, voids=True, space=space)
 
 
-@check(Initializer, _OPENCL)
+@check(Initializer, OPENCL_LANGUAGES)
 def initializer_for_space(site: Initializer, dialect: Dialect) -> Iterator[Finding]:
     variable = site.variable
     space = variable.type.space
@@ -168,7 +175,7 @@ def initializer_for_space(site: Initializer, dialect: Dialect) -> Iterator[Findi
         yield Finding("variable-initializer", "local-with", variable.at, voids=True)
 
 
-@check(Initializer, ("opencl",), late=True)
+@check(Initializer, OPENCL_C, late=True)
 def static_value_not_constant(site: Initializer, dialect: Dialect) -> Iterator[Finding]:
     if site.first_varying and (site.variable.is_static or site.variable.type.space == CONSTANT):
         yield Finding("variable-initializer", "not-constant", site.first_varying)

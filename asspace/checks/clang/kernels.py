@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 from asspace.checks.engine import Finding, Remark, check
 from asspace.model import spaces
 from asspace.model.declarations import KernelParameter, Layout, Member
-from asspace.model.dialects import Dialect
+from asspace.model.dialects import OPENCL_LANGUAGES, Dialect
 from asspace.model.spaces import DEFAULT, GENERIC, PRIVATE
 from asspace.model.types import IMAGE, POINTER, RECORD, UNKNOWN, Type
 
-_OPENCL = ("opencl", "clc++")
 _DEVICE_ONLY = ("event_t", "reserve_id_t", "ndrange_t")
 _HOST_DEPENDENT = ("size_t", "ptrdiff_t", "intptr_t", "uintptr_t")
 
@@ -22,7 +21,7 @@ def _points_outside_buffers(pointer: Type) -> bool:
     return False
 
 
-@check(KernelParameter, _OPENCL)
+@check(KernelParameter, OPENCL_LANGUAGES)
 def pointer_the_host_cannot_pass(parameter: KernelParameter, dialect: Dialect) -> Iterator[Finding]:
     """Pointers that are stored in a buffer need the shared virtual memory of 2.0."""
     type_ = parameter.type
@@ -34,7 +33,7 @@ def pointer_the_host_cannot_pass(parameter: KernelParameter, dialect: Dialect) -
             yield Finding("kernel-pointer-argument", "pointer-to-pointer", parameter.at, voids=True)
 
 
-@check(KernelParameter, _OPENCL)
+@check(KernelParameter, OPENCL_LANGUAGES)
 def value_the_host_cannot_pass(parameter: KernelParameter, dialect: Dialect) -> Iterator[Finding]:
     type_ = parameter.type
     if type_.name in _DEVICE_ONLY and type_.kind != UNKNOWN and not type_.detail:

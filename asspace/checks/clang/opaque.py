@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from asspace.checks.engine import Finding, check
 from asspace.model.compatibility import compatible
 from asspace.model.declarations import AccessQualifier, Derivation, Field, Initializer, UntypedPipe, Variable
-from asspace.model.dialects import READ_WRITE_IMAGES, Dialect
+from asspace.model.dialects import OPENCL_C, OPENCL_LANGUAGES, READ_WRITE_IMAGES, Dialect
 from asspace.model.sites import Conversion, EventCast, OpaqueOperation
 from asspace.model.spaces import CONSTANT, GLOBAL, LOCAL, PRIVATE
 from asspace.model.types import ATOMIC, BLOCK, CONST, IMAGE, INTEGER, OPAQUE, PIPE, SAMPLER, UNKNOWN, Type
 
-_OPENCL = ("opencl", "clc++")
 _HANDLES = (IMAGE, SAMPLER, PIPE, BLOCK)
 _NARROW_OR_WIDE = ("bool", "char", "short", "long")
 
@@ -19,13 +18,13 @@ def _is_event(type_: Type) -> bool:
     return type_.kind == OPAQUE and type_.name == "event_t"
 
 
-@check(Derivation, _OPENCL)
+@check(Derivation, OPENCL_LANGUAGES)
 def type_built_on_handle(site: Derivation, dialect: Dialect) -> Iterator[Finding]:
     if site.base.kind in _HANDLES:
         yield Finding("opaque-declaration", site.form, site.at, voids=True, type=site.base)
 
 
-@check(Field, _OPENCL)
+@check(Field, OPENCL_LANGUAGES)
 def handle_as_field(field: Field, dialect: Dialect) -> Iterator[Finding]:
     if field.type.kind in (IMAGE, SAMPLER, BLOCK) or _is_event(field.type):
         yield Finding("opaque-declaration", "field", field.at, voids=True, type=field.type)
@@ -36,7 +35,7 @@ def pipe_without_packet_type(site: UntypedPipe, dialect: Dialect) -> Iterator[Fi
     yield Finding("opaque-declaration", "untyped-pipe", site.at, voids=True)
 
 
-@check(Variable, _OPENCL)
+@check(Variable, OPENCL_LANGUAGES)
 def handle_as_variable(variable: Variable, dialect: Dialect) -> Iterator[Finding]:
     """Clang counts a constant variable in a function as one of program scope, but not a static one."""
     type_ = variable.type
@@ -51,7 +50,7 @@ def handle_as_variable(variable: Variable, dialect: Dialect) -> Iterator[Finding
         yield Finding("opaque-declaration", "event-space", variable.start, voids=True)
 
 
-@check(Variable, _OPENCL)
+@check(Variable, OPENCL_LANGUAGES)
 def sampler_in_writable_memory(variable: Variable, dialect: Dialect) -> Iterator[Finding]:
     type_ = variable.type
     if type_.kind != SAMPLER:
@@ -63,7 +62,7 @@ def sampler_in_writable_memory(variable: Variable, dialect: Dialect) -> Iterator
         yield Finding("sampler-declaration", "not-const", variable.at, voids=True)
 
 
-@check(Initializer, ("opencl",))
+@check(Initializer, OPENCL_C)
 def sampler_value(site: Initializer, dialect: Dialect) -> Iterator[Finding]:
     """Bits 1 to 3 of a sampler are its addressing mode, and bits 4 and 5 its filter."""
     at, value, number = site.variable.at, site.value, site.number
@@ -78,14 +77,14 @@ def sampler_value(site: Initializer, dialect: Dialect) -> Iterator[Finding]:
         yield Finding("sampler-declaration", "bits", at, mode="Addressing")
 
 
-@check(Initializer, ("opencl",))
+@check(Initializer, OPENCL_C)
 def atomic_initialized_outside_global(site: Initializer, dialect: Dialect) -> Iterator[Finding]:
     type_ = site.variable.type
     if site.value is not None and type_.kind == ATOMIC and type_.space != GLOBAL and dialect.version >= 200:
         yield Finding("atomic-assignment", "value", site.at, voids=True, how="initialized")
 
 
-@check(AccessQualifier, _OPENCL)
+@check(AccessQualifier, OPENCL_LANGUAGES)
 def misused_access_qualifier(site: AccessQualifier, dialect: Dialect) -> Iterator[Finding]:
     type_ = site.type
     if type_.kind == UNKNOWN:
@@ -100,7 +99,7 @@ def misused_access_qualifier(site: AccessQualifier, dialect: Dialect) -> Iterato
         yield Finding("access-qualifier", key, site.at, voids=True, word=site.at.value, type=type_)
 
 
-@check(OpaqueOperation, ("opencl",))
+@check(OpaqueOperation, OPENCL_C)
 def operator_on_handle(site: OpaqueOperation, dialect: Dialect) -> Iterator[Finding]:
     """Clang refuses other operators on atomic objects as well, for no reason of address spaces."""
     operands = site.operands
@@ -116,7 +115,7 @@ def operator_on_handle(site: OpaqueOperation, dialect: Dialect) -> Iterator[Find
         yield Finding("opaque-operands", "binary", site.at, voids=True, left=operands[0], right=operands[1])
 
 
-@check(Conversion, ("opencl",))
+@check(Conversion, OPENCL_C)
 def conversion_of_handle(site: Conversion, dialect: Dialect) -> Iterator[Finding]:
     """Only an integer makes a sampler, and only a zero makes an event or a queue."""
     source, target = site.source, site.target

@@ -7,8 +7,9 @@ from asspace.frontends.c.context import Context
 from asspace.frontends.c.declarations import define_function
 from asspace.frontends.c.lowering import lower
 from asspace.frontends.c.proofs import words_beside_a_space
+from asspace.frontends.c.symbols import INVALID
 from asspace.frontends.c.syntax.cursor import OBJECT, TYPE, VECTOR_TYPE, Meaning
-from asspace.frontends.c.syntax.nodes import Declaration, Declarator, FunctionDefinition, Node, Unparsed
+from asspace.frontends.c.syntax.nodes import Declaration, FunctionDefinition, Node, Unparsed
 from asspace.frontends.c.syntax.parser import Parser
 from asspace.model.bodies import Body
 from asspace.model.diagnostics import Span
@@ -16,7 +17,7 @@ from asspace.model.dialects import Dialect
 from asspace.model.sites import Judge
 from asspace.model.spelling import spell
 from asspace.model.tokens import Token
-from asspace.model.types import ANYTHING, UNKNOWN, VECTOR
+from asspace.model.types import ANYTHING, VECTOR
 from asspace.model.units import Options, Part, Scope
 
 
@@ -87,14 +88,12 @@ class _Reader:
 
     def _finish(self) -> None:
         cx, probe = self._cx, self._cx.options.probe
-        for node, symbol in cx.symbols.items() if probe is not None else ():
-            is_name = isinstance(node, c_ast.ID | Declarator) and not node.coord.origin
-            if (
-                is_name
-                and node.coord.start <= probe < node.coord.end
-                and (symbol.type.kind != UNKNOWN or symbol.type.name)
-            ):
-                self._hover = spell(symbol.type, cx.dialect, symbol.name)
+        if probe is not None:
+            for node, symbol in cx.symbols.items():
+                at = node.coord
+                is_name = at.value == symbol.name and not at.origin and at.start <= probe < at.end
+                if is_name and symbol.type not in (ANYTHING, INVALID):
+                    self._hover = spell(symbol.type, cx.dialect, symbol.name)
         cx.forget_nodes()
 
 

@@ -191,10 +191,11 @@ def declared_type(cx: Context, base: Type, declarator: Declarator) -> Declared:
     result = ANYTHING
     valid = base is not INVALID
     for modifier in declarator.modifiers:
-        if modifier.__class__ is c_ast.PtrDecl:
+        form = type(modifier)
+        if form is c_ast.PtrDecl:
             valid &= type_.kind not in _RESTRICTED or cx.judge(sites.Derivation(declarator.coord, "pointer", type_))
             type_ = _pointer(cx, type_, modifier)
-        elif modifier.__class__ is c_ast.ArrayDecl:
+        elif form is c_ast.ArrayDecl:
             valid &= type_.kind not in _RESTRICTED or cx.judge(sites.Derivation(modifier.coord, "array", type_))
             type_ = array_of(type_, _length(cx, modifier.dim))
         else:

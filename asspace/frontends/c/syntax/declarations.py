@@ -133,7 +133,8 @@ class DeclarationParser(Cursor):
         arguments = []
         if word in ATTRIBUTES_WITH_ARGUMENTS and self._accept("LPAREN"):
             if self.kinds[self.at] != "RPAREN":
-                arguments = self._parse_argument_expression_list().exprs
+                listed: Node = self._parse_argument_expression_list()
+                arguments = listed.exprs
             self._expect("RPAREN")
         return Qualifier(word, token, arguments, self._attributes[token])
 

@@ -66,7 +66,12 @@ class Declarator:
         """The initialiser, or the width of a bit-field."""
 
 
-class Declaration(c_ast.Node):
+class _Node(c_ast.Node):
+    __slots__ = ()
+    coord: Token
+
+
+class Declaration(_Node):
     __slots__ = ("coord", "declarators", "specifiers")
 
     def __init__(self, specifiers: Specifiers, declarators: list[Declarator]) -> None:
@@ -75,7 +80,7 @@ class Declaration(c_ast.Node):
         self.coord = specifiers.first
 
 
-class TypeName(c_ast.Node):
+class TypeName(_Node):
     """Specifiers with one declarator: a parameter, or the type in a cast."""
 
     __slots__ = ("coord", "declarator", "specifiers")
@@ -86,7 +91,7 @@ class TypeName(c_ast.Node):
         self.coord = specifiers.first
 
 
-class FunctionDefinition(c_ast.Node):
+class FunctionDefinition(_Node):
     """A function, or a block literal."""
 
     __slots__ = ("body", "coord", "declarator", "specifiers", "tokens")
@@ -103,7 +108,7 @@ class BlockLiteral(FunctionDefinition):
     __slots__ = ()
 
 
-class StatementExpression(c_ast.Node):
+class StatementExpression(_Node):
     __slots__ = ("body", "coord")
 
     def __init__(self, body: Node, coord: Token) -> None:
@@ -111,7 +116,7 @@ class StatementExpression(c_ast.Node):
         self.coord = coord
 
 
-class VectorLiteral(c_ast.Node):
+class VectorLiteral(_Node):
     __slots__ = ("coord", "opening", "parts", "to_type")
 
     def __init__(self, to_type: TypeName, opening: Token, parts: list[Node], coord: Token) -> None:
@@ -122,7 +127,7 @@ class VectorLiteral(c_ast.Node):
         self.coord = coord
 
 
-class Opaque(c_ast.Node):
+class Opaque(_Node):
     """A statement that may do anything to the names in it: `asm`, or an undefined macro without a `;`."""
 
     __slots__ = ("coord", "tokens")
