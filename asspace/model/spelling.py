@@ -11,6 +11,7 @@ from asspace.model.types import (
     ATOMIC,
     BLOCK,
     CONST,
+    ELEMENTS,
     FUNCTION,
     IMAGE,
     PIPE,
@@ -28,6 +29,8 @@ PARENTHESES: Final = "()"
 """The `Alias` name of a declarator's parentheses, as in `int (*q)[2]`."""
 MACRO: Final = "#"
 """Starts the `Alias` name of a space that a macro spelled."""
+QUALIFIED: Final = ":"
+"""Starts the `Alias` name of a C++ class as it was written, which Clang does not explain."""
 
 
 def spell_space(space: Space) -> str:
@@ -66,7 +69,7 @@ def _names(type_: Type) -> list[Alias]:
     """The typedef names of a type, outermost first."""
     names, alias = [], type_.alias
     while alias:
-        if alias.name != PARENTHESES and not alias.name.startswith(MACRO):
+        if alias.name not in (PARENTHESES, ELEMENTS) and not alias.name.startswith((MACRO, QUALIFIED)):
             names.append(alias)
         alias = alias.inner
     return names
@@ -89,6 +92,11 @@ def _hides_something(type_: Type) -> bool:
 def _desugared(type_: Type) -> Type:
     if type_.kind in (POINTER, REFERENCE, ARRAY, FUNCTION):
         type_ = type_._replace(base=_desugared(type_.pointee), params=tuple(map(_desugared, type_.params)))
+    alias = type_.alias
+    while alias and alias.inner:
+        alias = alias.inner
+    if type_.kind == ARRAY and alias and alias.quals:
+        return type_._replace(alias=Alias(ELEMENTS, alias.quals, alias.space))
     return type_._replace(alias=_kept_name(type_))
 
 
@@ -106,11 +114,16 @@ class _Printer:
             outside = self._qualifiers(type_.quals & ~alias.quals, DEFAULT)
             rest = self.around(bare.qualified(DEFAULT, alias.quals), _attach(outside, inner))
             return _join(alias.name.removeprefix(MACRO), rest)
+        if alias and alias.name == ELEMENTS:
+            if type_.element.kind == POINTER and not type_.element.alias:
+                return self.around(type_._replace(alias=None), inner)
+            added = self._qualifiers(type_.quals & ~alias.quals | alias.repeated, DEFAULT if alias.space else type_.space)
+            return _join(added, self.around(type_.qualified(alias.space, alias.quals)._replace(alias=None), inner))
         if alias:
             space = DEFAULT if alias.space else type_.space
-            own = self._qualifiers(type_.quals & ~alias.quals, space)
+            own = self._qualifiers(type_.quals & ~alias.quals | alias.repeated, space)
             if alias.name != PARENTHESES:
-                return _join(own, _attach(alias.name, inner))
+                return _join(own, _attach(alias.name.removeprefix(QUALIFIED), inner))
             bare = type_._replace(alias=alias.inner).qualified(alias.space, alias.quals)
             if kind in (ARRAY, FUNCTION):
                 return self.around(bare, f"({_join(own, inner)})")
@@ -120,7 +133,7 @@ class _Printer:
             sign = {POINTER: "*", BLOCK: "^"}.get(kind, type_.name)
             pointee = type_.pointee
             inner = sign + _attach(own, inner)
-            needs_parentheses = pointee.kind in (ARRAY, FUNCTION) and not pointee.alias
+            needs_parentheses = pointee.kind in (ARRAY, FUNCTION) and (not pointee.alias or pointee.alias.name == ELEMENTS)
             return self.around(pointee, f"({inner})" if needs_parentheses else inner)
         if kind == ARRAY:
             return self.around(type_.pointee, f"{inner}[{'' if type_.length is None else type_.length}]")

@@ -1,0 +1,343 @@
+"""Expressions: names, literals and members here, the other forms in the modules that this one dispatches to."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import cache
+
+from asspace.frontends.cxx import (
+    calls,
+    casts,
+    initialization,
+    lambdas,
+    library,
+    lookup,
+    operators,
+    sycl,
+    templates,
+    typenames,
+)
+from asspace.frontends.cxx.declared import Part, parts_of
+from asspace.frontends.cxx.frames import Frame, Operand, invalid
+from asspace.frontends.cxx.kinds import (
+    BOOL,
+    BRACES,
+    CONSTANT,
+    DEPENDENT,
+    INT,
+    NULLPTR,
+    PLACEHOLDER,
+    Constant,
+    constant_in,
+    constant_type,
+    contains,
+    is_dependent,
+    reference_to,
+)
+from asspace.frontends.cxx.scopes import Bound, Meaning, Scope, Variable
+from asspace.frontends.cxx.syntax import Node
+from asspace.model import spaces
+from asspace.model.bodies import PROBE, Inner, Load, Opaque, Operation, Outside
+from asspace.model.bodies import Value as Term
+from asspace.model.spaces import DEFAULT, GLOBAL, LOCAL
+from asspace.model.spelling import spell
+from asspace.model.types import (
+    ANYTHING,
+    CONST,
+    FLOAT,
+    INTEGER,
+    POINTER,
+    RECORD,
+    REFERENCE,
+    UNKNOWN,
+    VECTOR,
+    Type,
+    array_of,
+    pointer_to,
+)
+
+NAMES = frozenset({"identifier", "qualified_identifier", "template_function", "type_identifier", "template_type"})
+_INTEGER = re.compile(r"(-?)(?:0([xXbB])([0-9a-fA-F]{1,64})|(\d{1,30}))([uUlLzZ]*)")
+_ESCAPE = re.compile(r"\\(?:x[0-9a-fA-F]+|[0-7]{1,3}|.)")
+
+
+def evaluate(frame: Frame, node: Node) -> Operand:
+    return _evaluators().get(node.kind, _not_understood)(frame, node)
+
+
+def constant(node: Node, scope: Scope) -> Constant | None:
+    return evaluate(Frame(scope), node).constant
+
+
+def decltype(node: Node, scope: Scope) -> Type:
+    operand = evaluate(Frame(scope), node)
+    type_ = operand.variable.type if operand.variable and node.kind in NAMES else operand.type
+    if operand.is_lvalue and node.kind not in NAMES and node.kind != "field_expression" and type_.kind != UNKNOWN:
+        type_ = reference_to(type_)
+    if type_.kind == UNKNOWN:
+        return type_._replace(name="")
+    return type_.named(f"decltype({''.join(node.words)})") if type_.kind != REFERENCE else type_
+
+
+@cache
+def _evaluators() -> dict[str, Callable[[Frame, Node], Operand]]:
+    return {
+        **dict.fromkeys(NAMES, _name),
+        **dict.fromkeys(("string_literal", "concatenated_string"), _string),
+        **dict.fromkeys(("sizeof_expression", "alignof_expression", "offsetof_expression"), _size),
+        **dict.fromkeys(("requires_expression", "user_defined_literal"), lambda _, node: Operand(node)),
+        "number_literal": _number,
+        "char_literal": lambda _, node: Operand(node, Type(INTEGER, "char")),
+        "true": lambda _, node: Operand(node, BOOL, 1, constant=1),
+        "false": lambda _, node: Operand(node, BOOL, 0, constant=0),
+        "null": lambda _, node: Operand(node, NULLPTR, 0),
+        "this": _this,
+        "parenthesized_expression": _parenthesized,
+        "initializer_list": _braces,
+        "field_expression": _field,
+        "subscript_expression": operators.subscript,
+        "pointer_expression": operators.pointer,
+        "unary_expression": operators.unary,
+        "update_expression": operators.update,
+        "binary_expression": operators.binary,
+        "assignment_expression": operators.assignment,
+        "conditional_expression": operators.conditional,
+        "comma_expression": operators.comma,
+        "cast_expression": casts.c_style,
+        "call_expression": calls.call,
+        "compound_literal_expression": initialization.braced_temporary,
+        "new_expression": initialization.new,
+        "lambda_expression": lambdas.closure,
+    }
+
+
+def _not_understood(frame: Frame, node: Node) -> Operand:
+    """Folds, packs, `delete` and the like."""
+    frame.builder.add(Opaque(tuple(variable.slot for variable in lambdas.variables_named(node, frame.scope))))
+    return invalid(node)
+
+
+def _number(_: Frame, node: Node) -> Operand:
+    text = "".join(node.words).replace("'", "")
+    if not (match := _INTEGER.fullmatch(text)):
+        return Operand(node, Type(FLOAT, "float" if text[-1] in "fF" else "double"))
+    sign, prefix, digits, decimal, suffix = match.groups()
+    base = (16 if prefix in "xX" else 2) if prefix else 8 if decimal[0] == "0" else 10
+    if any(int(digit, 16) >= base for digit in digits or decimal):
+        return Operand(node)
+    value = int(sign + (digits or decimal), base)
+    name = ("unsigned " if "u" in suffix.lower() else "") + ("long" if "l" in suffix.lower() else "int")
+    return Operand(node, Type(INTEGER, name), value, constant=value)
+
+
+def _string(frame: Frame, node: Node) -> Operand:
+    length = sum(len(_ESCAPE.sub(".", word).encode("utf-8", "replace")) - 2 for word in node.words) + 1
+    space = spaces.CONSTANT if frame.dialect.is_opencl else DEFAULT
+    type_ = array_of(Type(INTEGER, "char", space=space, quals=CONST), length)
+    return Operand(node, type_, Outside(space or GLOBAL, "", node.span), is_lvalue=True)
+
+
+def _size(_: Frame, node: Node) -> Operand:
+    return Operand(node, Type(INTEGER, "unsigned long"), Operation("".join(node.words)))
+
+
+def _parenthesized(frame: Frame, node: Node) -> Operand:
+    operand = evaluate(frame, node.children[0])
+    operand.node = node
+    return operand
+
+
+def _braces(frame: Frame, node: Node) -> Operand:
+    items = []
+    for child in node.children:
+        item = evaluate(frame, child["value"] if child.kind == "initializer_pair" else child)
+        if child.kind == "initializer_pair":
+            item.label = child.children[0].words[-1]
+        items.append(item)
+    operand = Operand(node, BRACES)
+    operand.items = items
+    return operand
+
+
+def _this(frame: Frame, node: Node) -> Operand:
+    if not frame.this:
+        return Operand(node)
+    frame.note_use("this", node.token)
+    return Operand(node, pointer_to(frame.this.type), frame.this.term)
+
+
+def _name(frame: Frame, node: Node) -> Operand:
+    meaning, parts = lookup.name_meaning(node, frame.scope)
+    operand = named(frame, node, meaning, parts[-1])
+    sycl.note_accessor(frame, operand)
+    return operand
+
+
+def named(frame: Frame, node: Node, meaning: Meaning, part: Part) -> Operand:
+    if isinstance(meaning, Variable):
+        if meaning.closure and meaning.closure is frame.closure and not meaning.is_constant:
+            frame.note_use(meaning.name, node.token)
+        operand = variable_operand(frame, node, meaning)
+        describe(frame, operand)
+        return operand
+    symbol = Operation("".join(node.words))
+    if isinstance(meaning, Type):
+        value = constant_in(meaning)
+        if meaning.kind == CONSTANT:
+            return Operand(node, INT, value if isinstance(value, int) else symbol, constant=value)
+        return Operand(node, invalid(node).type, symbol)
+    if not isinstance(meaning, list):
+        return Operand(node, ANYTHING, symbol)
+    bound = meaning[-1]
+    kind = bound.declared.kind
+    if kind == "variable" and is_field(bound):
+        frame.note_use("this", node.token)
+        return field_of(
+            frame, node, frame.this or Operand(node, bound.scope.owner.type if bound.scope.owner else ANYTHING), bound
+        )
+    if kind == "variable":
+        return _static_variable(frame, node, bound, part)
+    if kind == "enumerator":
+        return Operand(node, INT, symbol, constant=_enumerator(bound))
+    if kind == "function" and len(meaning) == 1 and not bound.declared.templates and not bound.scope.owner:
+        return Operand(node, calls.signature(bound), is_lvalue=True)
+    return Operand(node)
+
+
+def _enumerator(bound: Bound) -> Constant | None:
+    value = bound.declared.node.get("value")
+    return _remembered_constant(bound, value, bound.scope) if value else None
+
+
+def _remembered_constant(key: object, node: Node, scope: Scope) -> Constant | None:
+    def work_out() -> Type | None:
+        value = evaluate(Frame(scope), node.children[0] if node.kind == "initializer_list" and node.children else node)
+        return None if value.constant is None else constant_type(value.constant)
+
+    found = scope.session.remember(("constant", key), work_out)
+    return constant_in(found) if isinstance(found, Type) else None
+
+
+def variable_operand(frame: Frame, node: Node, variable: Variable) -> Operand:
+    address: Term = variable.memory
+    if variable.frame is frame:
+        address = address or variable.slot
+    elif variable.closure and variable.closure is frame.closure:
+        address = Inner(frame.closure_address, variable.name)
+    if variable.cast and frame.is_testing:
+        frame.session.tested_casts.add(variable.cast)
+    operand = _object(node, variable.type, address)
+    operand.variable, operand.constant = variable, variable.constant
+    if variable.captured and variable.type.kind == REFERENCE and variable.captured.type.kind != REFERENCE:
+        operand.is_shared = False
+    operand.is_shared |= variable.slot is not None and variable.slot.space == LOCAL
+    return operand
+
+
+def describe(frame: Frame, operand: Operand) -> None:
+    """If an editor asks about this name, gives its declaration and asks `flow` where it points."""
+    probe, token = frame.session.surroundings.probe, operand.node.token
+    if not (probe and operand.variable and token.file == probe.file and token.start <= probe.start < token.end):
+        return
+    type_ = operand.variable.type
+    if not contains(type_):
+        frame.session.hover = spell(type_, frame.dialect, token.value)
+    if type_.kind in (POINTER, REFERENCE) or library.role(type_) in library.MEMORY_ROLES:
+        frame.claim(PROBE, operand.term if type_.kind == REFERENCE else frame.read(operand), (), token.span())
+
+
+def _object(node: Node, type_: Type, address: Term) -> Operand:
+    """A reference holds the address of what it names."""
+    if type_.kind == REFERENCE:
+        target = None if address is None else Load(address)
+        return Operand(node, type_.pointee, target, is_lvalue=True, is_shared=True)
+    return Operand(node, type_, address, is_lvalue=True, is_shared=type_.space in (GLOBAL, LOCAL))
+
+
+def _static_variable(frame: Frame, node: Node, bound: Bound, part: Part) -> Operand:
+    declared, scope = bound
+    if declared.templates:
+        if len(frame.session.declared(declared.name)) > 1 or not part.arguments:
+            return Operand(node)
+        scope = templates.with_arguments(declared, scope, templates.arguments_of(part.arguments, frame.scope))
+    key = (bound, templates.bound_arguments(declared, scope))
+    value = initialization.initializer_of(declared.node, declared.declarator)
+
+    def work_out() -> Type:
+        type_ = typenames.declared_type(declared.node, declared.declarator, scope)
+        if value and contains(type_, PLACEHOLDER):
+            source = evaluate(Frame(scope), value)
+            type_ = templates.replace_auto(type_, source.type, source.is_lvalue, scope)
+        return type_.in_space(GLOBAL) if frame.dialect.is_opencl and not type_.space else type_
+
+    type_ = frame.session.remember(key, work_out)
+    type_ = type_ if isinstance(type_, Type) else ANYTHING
+    operand = _object(node, type_, static_memory(type_, declared.name, declared.at))
+    if value and (type_.quals & CONST or type_.space == spaces.CONSTANT):
+        operand.constant = _remembered_constant(key, value, scope)
+        if type_.kind == INTEGER and operand.constant is None:
+            return Operand(node, type_.unqualified(), Operation(declared.name))
+    return operand
+
+
+def static_memory(type_: Type, name: str, at: Node) -> Outside | None:
+    """SYCL keeps constants in global memory."""
+    return None if type_.space == spaces.UNKNOWN else Outside(type_.space or GLOBAL, name, at.token.span())
+
+
+def is_field(bound: Bound) -> bool:
+    declared = bound.declared
+    return bool(bound.scope.owner) and declared.kind == "variable" and "static" not in declared.specifiers
+
+
+def field_type(bound: Bound) -> Type:
+    declared, scope = bound
+    type_ = scope.session.remember(bound, lambda: typenames.declared_type(declared.node, declared.declarator, scope))
+    is_valid = isinstance(type_, Type) and type_.space in (DEFAULT, spaces.UNKNOWN)
+    return type_ if isinstance(type_, Type) and is_valid else ANYTHING
+
+
+def field_of(frame: Frame, node: Node, whole: Operand, bound: Bound) -> Operand:
+    """A member has the space and the qualifiers of its object."""
+    type_ = field_type(bound)
+    if type_.kind != REFERENCE:
+        quals = type_.quals | (0 if "mutable" in bound.declared.specifiers else whole.type.quals)
+        type_ = type_.qualified(type_.space if type_.kind == UNKNOWN else whole.type.space, quals)
+    return _part(frame, node, whole, bound.declared.name, type_)
+
+
+def _part(frame: Frame, node: Node, whole: Operand, name: str, type_: Type) -> Operand:
+    address = frame.address(whole) if not whole.is_lvalue else whole.term
+    operand = _object(node, type_, None if address is None else Inner(address, name))
+    operand.is_shared = whole.is_shared or type_.kind == REFERENCE
+    return operand
+
+
+def subject_of(frame: Frame, node: Node) -> Operand:
+    """The object on the left of `.` or `->`."""
+    whole = evaluate(frame, node["argument"])
+    if node.text.rows[node["argument"].last_row + 1] != "->":
+        return whole
+    if whole.node.kind == "this" and frame.this:
+        return Operand(whole.node, frame.this.type, frame.this.term, is_lvalue=True)
+    return operators.dereferenced(frame, whole.node, whole)
+
+
+def _field(frame: Frame, node: Node) -> Operand:
+    whole = subject_of(frame, node)
+    name = parts_of(node["field"])[-1]
+    type_ = whole.type
+    meaning = lookup.member(type_, name.name, frame.session) if type_.kind == RECORD else None
+    if isinstance(meaning, list) and is_field(meaning[0]):
+        operand = field_of(frame, node, whole, meaning[0])
+        sycl.note_accessor(frame, operand)
+        return operand
+    if isinstance(meaning, list):
+        return named(frame, node, meaning, name)
+    if type_.kind == VECTOR:
+        return _part(frame, node, whole, name.name, ANYTHING.qualified(type_.space, type_.quals))
+    if type_.kind == POINTER or library.role(type_):
+        return Operand(node)
+    unknown = ANYTHING._replace(detail=DEPENDENT if is_dependent(type_) else type_.detail, quals=type_.quals)
+    return _part(frame, node, whole, name.name, unknown)

@@ -1,0 +1,329 @@
+"""Instances of functions: which calls are followed, and reading the body of one.
+
+A function is read once for each set of argument types that a call gives it, and once more if it is launched as a
+kernel. Host code is followed only where it carries something of a kernel with it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Final
+
+from asspace.frontends.cxx import (
+    expressions,
+    initialization,
+    library,
+    lookup,
+    overloads,
+    statements,
+    templates,
+    typenames,
+    variables,
+)
+from asspace.frontends.cxx.builtins import VOID_TYPE
+from asspace.frontends.cxx.declared import CONSTRUCTOR, Declared, name_in, parts_of
+from asspace.frontends.cxx.frames import Frame, Operand
+from asspace.frontends.cxx.kinds import CONSTANT, NUMBERS, PLACEHOLDER, UNKNOWN_TYPE, canonical, contains, referent
+from asspace.frontends.cxx.overloads import Choice
+from asspace.frontends.cxx.respelling import KERNEL_WORDS
+from asspace.frontends.cxx.scopes import Bound, Instance, Scope, Variable
+from asspace.frontends.cxx.session import Session
+from asspace.frontends.cxx.syntax import Node
+from asspace.model import spaces
+from asspace.model.bodies import Body, Inner, Load, Slot, Store
+from asspace.model.bodies import Value as Term
+from asspace.model.spaces import GLOBAL, LOCAL
+from asspace.model.types import POINTER, RECORD, REFERENCE, UNKNOWN, VOID, Type
+
+_DEEPEST_CALL: Final = 24
+_MOST_INSTANCES: Final = 48
+"""Of one function."""
+_DEVICE_ROLES = frozenset({"nd_item", "h_item", "group", "sub_group", "atomic"})
+
+
+def follow(frame: Frame, choice: Choice, operands: Sequence[Operand]) -> Instance | None:
+    """The instance that a call runs, if its definition is at hand and could matter."""
+    caller, session = frame.instance, frame.session
+    if caller is None:
+        return None
+    is_wanted = (
+        session.has_spaces or choice.bound.scope.closure is not None or _carries_kernel(session, choice, operands)
+    )
+    if not (is_wanted or (_moves_pointers(choice) and (caller.is_device or _is_helper(session, choice)))):
+        return None
+    instance = instantiate(choice, caller, is_launched=False, is_quiet=frame.is_quiet)
+    if instance and contains(instance.result, PLACEHOLDER):
+        read(instance)
+    return instance
+
+
+def explore(frame: Frame, choice: Choice, operands: Sequence[Operand]) -> None:
+    """Reads one of several candidates of a call in host code, in case it launches what it is given."""
+    if frame.instance and not frame.instance.is_device and _carries_kernel(frame.session, choice, operands):
+        instantiate(choice, frame.instance, is_launched=False, is_quiet=True)
+
+
+def _carries_kernel(session: Session, choice: Choice, operands: Sequence[Operand]) -> bool:
+    """Whether a call is given a space, a local accessor, or something to run that matters or that it launches."""
+    launches = not library.LAUNCHES.isdisjoint(choice.bound.declared.words)
+    bindings = templates.bound_arguments(choice.bound.declared, choice.scope)
+    given = [*(operand.type for operand in operands), *bindings]
+    return any(_matters(session, type_) or (launches and type_.detail in session.closures) for type_ in given)
+
+
+def _matters(session: Session, type_: Type) -> bool:
+    type_ = referent(type_)
+    if type_.kind != RECORD:
+        return type_.kind == CONSTANT and type_.name in library.SPACES
+    if library.role(type_):
+        return library.is_local_accessor(type_)
+    if closure := session.closures.get(type_.detail):
+        captured = (capture.type for capture in closure.captures.values())
+        return session.is_involved(closure.declared) or any(_matters(session, each) for each in captured)
+    entity = session.entities.get(type_.detail)
+    is_functor = (
+        isinstance(entity, Bound) and entity.declared.body is not None and "operator()" in entity.declared.members
+    )
+    if isinstance(entity, Bound) and is_functor and session.is_involved(entity.declared):
+        return True
+    return any(_matters(session, argument) for argument in type_.params)
+
+
+def _moves_pointers(choice: Choice) -> bool:
+    types = (
+        choice.type.pointee,
+        *choice.type.params,
+        *filter(None, [overloads.object_type(choice.bound, choice.type)]),
+    )
+    return any(type_.kind not in (*NUMBERS, VOID) for type_ in types)
+
+
+def _is_helper(session: Session, choice: Choice) -> bool:
+    declared = choice.bound.declared
+    takes_pointers = any(
+        type_.kind == POINTER or library.role(referent(type_)) in library.MEMORY_ROLES for type_ in choice.type.params
+    )
+    takes_pointers |= any(type_.kind == REFERENCE and type_.pointee.kind in NUMBERS for type_ in choice.type.params)
+    return takes_pointers and library.LAUNCHES.isdisjoint(declared.words) and session.is_involved(declared, 1)
+
+
+def _is_device(choice: Choice, caller: Instance | None, is_launched: bool) -> bool:
+    """Whether it is device code that has to do with spaces, so that all its calls are worth following."""
+    if caller and caller.is_device:
+        return True
+    declared, scope = choice.bound
+    if not (is_launched or any(library.role(referent(each)) in _DEVICE_ROLES for each in choice.type.params)):
+        return False
+    this = overloads.object_type(choice.bound, choice.type)
+    return scope.session.is_involved(declared) or bool(this and _matters(scope.session, this))
+
+
+def instantiate(choice: Choice, caller: Instance | None, *, is_launched: bool, is_quiet: bool) -> Instance | None:
+    bound, session = choice.bound, choice.scope.session
+    type_ = canonical(choice.type._replace(base=None))
+    arguments = templates.bound_arguments(bound.declared, choice.scope)
+    is_device = not session.has_spaces and _is_device(choice, caller, is_launched)
+    is_instantiated = caller is not None and _is_template(choice)
+    is_quiet = not session.has_spaces or (
+        is_quiet if is_instantiated else bound.declared.order[0] is not session.outline
+    )
+    if closure := bound.scope.closure:
+        is_quiet |= closure.is_quiet
+    key = (bound, arguments, type_, is_launched, is_device, is_quiet)
+    if key in session.instances:
+        return session.instances[key]
+    count = session.instance_counts.get(bound.declared, 0)
+    if caller and (
+        caller.depth >= _DEEPEST_CALL or (count >= _MOST_INSTANCES and not is_launched and caller.is_device)
+    ):
+        return None
+    if count >= _MOST_INSTANCES**2 or not (definition := _definition(choice)):
+        return None
+    session.instance_counts[bound.declared] = count + 1
+    this = overloads.object_type(bound, choice.type)
+    instance = Instance(f"#{len(session.instances)}", *definition, choice.type, this)
+    instance.closure, instance.depth = closure, caller.depth + 1 if caller else 0
+    instance.is_launched, instance.is_device = is_launched, is_device
+    instance.is_instantiated, instance.is_quiet = is_instantiated, is_quiet
+    session.instances[key] = instance
+    session.pending.append(instance)
+    return instance
+
+
+def _is_template(choice: Choice) -> bool:
+    declared, scope = choice.bound
+    owner = scope.enclosing_class()
+    is_generic = any(contains(parameter, PLACEHOLDER) for parameter in overloads.pattern_of(choice.bound).params)
+    return bool(declared.templates) or is_generic or bool(owner and owner.type.params)
+
+
+def _definition(choice: Choice) -> tuple[Declared, Scope] | None:
+    """An explicit specialisation may be what runs, so a template that has one is not followed."""
+    declared, outer = choice.bound
+    name = outer.owner.declared.name if outer.owner and declared.name == CONSTRUCTOR else declared.name
+    others = outer.session.declared(name) if declared.templates or not declared.body else ()
+    others = tuple(each for each in others if each.kind == "function" and each.body)
+    if any(templates.specializes(each) and each is not declared for each in others):
+        return None
+    if declared.body:
+        return None if declared.node.is_broken else (declared, choice.scope)
+    for other in others:
+        if len(other.parameters) == len(declared.parameters) and not other.node.is_broken and _defines(other, choice):
+            return other, _definition_scope(other, choice)
+    return None
+
+
+def _defines(other: Declared, choice: Choice) -> bool:
+    outer = choice.bound.scope
+    qualifiers = [part.name for part in other.parts[:-1]]
+    if outer.owner:
+        belongs = qualifiers[-1:] == [outer.owner.declared.name]
+    else:
+        belongs = (*other.namespace, *qualifiers) == outer.enclosing_namespace()
+    if not belongs:
+        return False
+    own = templates.as_pattern(other, outer, PLACEHOLDER)
+    if outer.owner and outer.owner.type.params:
+        own.names.update(_class_bindings(other, outer))
+    return overloads.same_signature(overloads.function_type(other, own), overloads.pattern_of(choice.bound))
+
+
+def _class_bindings(definition: Declared, outer: Scope) -> dict[str, Type]:
+    if not (outer.owner and outer.owner.type.params and definition.templates):
+        return {}
+    names = (parameter.name for parameter in templates.listed_parameters(definition.templates[0]))
+    return dict(zip(names, outer.owner.type.params, strict=False))
+
+
+def _definition_scope(definition: Declared, choice: Choice) -> Scope:
+    """A definition may name the parameters of its templates differently."""
+    declared, outer = choice.bound
+    names = (parameter.name for parameter in templates.parameters_of(definition))
+    own = dict(zip(names, templates.bound_arguments(declared, choice.scope), strict=False))
+    return outer.inner(_class_bindings(definition, outer) | own)
+
+
+def root(bound: Bound) -> Instance | None:
+    """A function where it stands, with nothing known of its template's arguments."""
+    scope = templates.as_pattern(bound.declared, bound.scope)
+    type_ = overloads.function_type(bound.declared, scope)
+    if type_.base is None:
+        return None
+    params = tuple(UNKNOWN_TYPE if contains(param, PLACEHOLDER) else param for param in type_.params)
+    choice = Choice(bound, scope, type_._replace(params=params), (), ())
+    return instantiate(choice, None, is_launched=False, is_quiet=False)
+
+
+def read(instance: Instance) -> None:
+    if instance.is_read:
+        return
+    instance.is_read = True
+    declared = instance.declared
+    frame = Frame(instance.scope.inner(), instance)
+    frame.outermost = frame.scope
+    frame.place = place_of(declared, frame.session)
+    if _is_work_group_scope(declared, instance.type):
+        frame.memory = LOCAL
+    slots = [*_enter_object(frame, instance), *_enter_parameters(frame, instance)]
+    if initializers := declared.node.child("field_initializer_list"):
+        for initializer in initializers.children:
+            _initialize_member(frame, initializer)
+    assert declared.body is not None
+    statements.sequence(frame, declared.body)
+    if contains(instance.result, PLACEHOLDER):
+        instance.result = VOID_TYPE if "return" not in declared.words else UNKNOWN_TYPE
+    is_kernel = instance.is_launched or frame.place == "kernel"
+    name = "the lambda" if instance.closure else declared.at.word
+    inputs = GLOBAL if instance.is_launched else None
+    frame.session.bodies.append(
+        Body(instance.key, name, tuple(slots), frame.builder.finish(), is_kernel, inputs, frame.local)
+    )
+    if frame.asks_flow:
+        frame.session.asking.add(instance.key)
+    read_lambdas(frame)
+
+
+def read_lambdas(frame: Frame) -> None:
+    """Those that nothing was seen to call."""
+    for closure in frame.closures:
+        if frame.instance and not closure.is_read and (unused := root(Bound(closure.declared, closure.scope))):
+            unused.is_device |= frame.instance.is_device
+            unused.depth = frame.instance.depth
+            read(unused)
+
+
+def place_of(declared: Declared, session: Session) -> variables.Place:
+    if not session.dialect.is_opencl:
+        return "function"
+    if not KERNEL_WORDS.isdisjoint(declared.specifiers):
+        return "kernel"
+    text = declared.node.text
+    is_hidden = any(text.spaces.get(child.row) == spaces.UNKNOWN for child in declared.node.children)
+    earlier = (other for other in session.declared(declared.name) if other.kind == "function")
+    if any(not KERNEL_WORDS.isdisjoint(other.specifiers) for other in earlier):
+        return "kernel"
+    return "unknown" if is_hidden else "function"
+
+
+def _is_work_group_scope(declared: Declared, type_: Type) -> bool:
+    """The variables of a hierarchical kernel's outer scope are shared by the work-group."""
+    return "parallel_for_work_item" in declared.words and not any(
+        library.role(referent(parameter)) in ("h_item", "handler", "queue") for parameter in type_.params
+    )
+
+
+def _enter_object(frame: Frame, instance: Instance) -> list[Slot]:
+    """A kernel has its object by value, and any other member function has the address."""
+    closure, node = instance.closure, instance.declared.at
+    if closure is None and instance.this is None:
+        return []
+    slot = frame.builder.slot("", node.token.span())
+    address: Term = slot if instance.is_launched else Load(slot)
+    if closure is None:
+        frame.this = Operand(node, instance.this or UNKNOWN_TYPE, address, is_lvalue=True)
+        return [slot]
+    closure.is_read = True
+    frame.closure, frame.closure_address = closure, address
+    if closure.this:
+        this = Inner(address, "this")
+        frame.this = Operand(node, closure.this, this if closure.copies_this else Load(this), is_lvalue=True)
+    for capture in closure.captures.values() if instance.is_launched else ():
+        if capture.allocation and capture.type.kind == POINTER:
+            frame.builder.add(Store(Inner(address, capture.name), capture.allocation, capture.span))
+    return [slot]
+
+
+def _enter_parameters(frame: Frame, instance: Instance) -> list[Slot]:
+    slots = []
+    for node, type_ in zip(instance.declared.parameters, instance.type.params, strict=False):
+        name = name_in(node.get("declarator"))
+        span = (name or node).token.span()
+        slots.append(slot := frame.builder.slot(name.word if name else "", span))
+        role = library.role(referent(type_))
+        frame.is_host |= role == "handler"
+        frame.takes_pointers |= not role and (type_.kind == REFERENCE or type_.kind in (POINTER, UNKNOWN))
+        if instance.is_launched:
+            frame.takes_pointers = False
+            frame.builder.add(Store(slot, None, span))
+        if name:
+            is_valid = not node.kind.startswith("variadic") and variables.may_be_parameter(type_, frame.dialect)
+            variable = frame.scope.names[name.word] = Variable(
+                name.word, type_ if is_valid else UNKNOWN_TYPE, span, slot
+            )
+            variable.frame = frame
+    return slots
+
+
+def _initialize_member(frame: Frame, node: Node) -> None:
+    if len(node.children) < 2 or not frame.this:
+        return
+    name, given = node.children[0], node.children[-1]
+    arguments = [expressions.evaluate(frame, child) for child in given.children]
+    meaning = lookup.member(frame.this.type, parts_of(name)[-1].name, frame.session)
+    if isinstance(meaning, list) and expressions.is_field(meaning[0]):
+        type_ = expressions.field_type(meaning[0])
+        at = arguments[0].node.token if arguments and given.kind == "initializer_list" else name.token
+        _, value = initialization.directly(frame, node, type_, arguments, "member", at)
+        frame.builder.add(Store(Inner(frame.this.term, meaning[0].declared.name), value, node.span))
+    else:
+        initialization.base(frame, node, typenames.specified(name, frame.scope), arguments)

@@ -1,0 +1,17 @@
+"""The headers that a C++ implementation brings along. They are modelled or irrelevant, so never missed."""
+
+import re
+
+_PROVIDED = re.compile(
+    r"""\w+
+      | (?:sycl|CL|hipSYCL|AdaptiveCpp|SYCL|sys|bits|ext|experimental)/.*
+      | (?:sycl\.hpp|opencl-c(?:-base)?\.h)
+      | (?:assert|complex|ctype|errno|fenv|float|inttypes|iso646|limits|locale|malloc|math|memory|setjmp|signal
+          |stdalign|stdarg|stdatomic|stdbool|stddef|stdint|stdio|stdlib|string|time|uchar|unistd|wchar|wctype)\.h""",
+    re.VERBOSE,
+)
+
+
+def is_provided(name: str) -> bool:
+    """Whether an include names a header of SYCL or of the standard library, whose own have no suffix."""
+    return _PROVIDED.fullmatch(name) is not None

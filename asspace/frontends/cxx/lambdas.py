@@ -1,0 +1,91 @@
+"""Lambdas. A closure is a struct of the variables that its text names, and its body is a member function of that."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+
+from asspace.frontends.cxx import expressions, lookup, templates
+from asspace.frontends.cxx.declared import Declared
+from asspace.frontends.cxx.frames import Frame, Operand
+from asspace.frontends.cxx.kinds import AUTO, reference_to, referent
+from asspace.frontends.cxx.scopes import Closure, Scope, Variable
+from asspace.frontends.cxx.syntax import Node
+from asspace.model.bodies import Load, Record
+from asspace.model.bodies import Value as Term
+from asspace.model.spaces import PRIVATE
+from asspace.model.types import CONST, RECORD, Type
+
+
+def variables_named(node: Node, scope: Scope) -> list[Variable]:
+    """The variables of functions whose names stand in a node, in order."""
+    words = dict.fromkeys(word for word in node.words if word.isidentifier())
+    return [variable for word in words if (variable := lookup.local_variable(word, scope))]
+
+
+def closure(frame: Frame, node: Node) -> Operand:
+    if frame.instance is None:
+        return Operand(node)
+    listed = node.get("template_parameters")
+    declared = Declared("function", "operator()", node, node.get("declarator"), (listed,) if listed else ())
+    declared.order = frame.instance.declared.order
+    type_ = Type(RECORD, "(lambda)", detail=f"lambda #{len(frame.session.closures)}")
+    made = Closure(declared, frame.scope.inner(), type_, frame.closure)
+    frame.session.closures[type_.detail] = made.scope.closure = made
+    made.is_quiet = frame.is_quiet
+    is_mutable = declared.function is not None and "mutable" in declared.function.words
+    members = _capture(frame, made, 0 if is_mutable else CONST)
+    if frame.this and _may_use_this(node["captures"]):
+        made.this = frame.this.type
+        made.copies_this = _follows("*", "this", node["captures"])
+        members.append(("this", Load(frame.this.term) if made.copies_this else frame.this.term))
+    frame.closures.append(made)
+    return Operand(node, type_, Record(tuple(members)))
+
+
+def _may_use_this(captures: Node) -> bool:
+    return captures.child("lambda_default_capture") is not None or "this" in captures.words
+
+
+def _follows(first: str, second: str, captures: Node) -> bool:
+    return (first, second) in pairwise(captures.words)
+
+
+def _capture(frame: Frame, made: Closure, quals: int) -> list[tuple[str, Term]]:
+    node = made.declared.node
+    captures = node["captures"]
+    default = captures.child("lambda_default_capture")
+    by_copy = {child.word for child in captures.children if child.kind == "identifier"}
+    members = []
+    for child in captures.children:
+        if child.kind == "lambda_capture_initializer":
+            source = expressions.evaluate(frame, child["right"])
+            variable = Variable(
+                child["left"].word, templates.replace_auto(AUTO, source.type, False, frame.scope), child.span
+            )
+            members.append(_add(frame, made, variable, source, _follows("&", variable.name, captures), quals))
+    for variable in variables_named(node, frame.scope):
+        if variable.name in made.captures or variable.memory or not (default or variable.name in by_copy):
+            continue
+        is_listed = variable.name in by_copy
+        by_reference = _follows("&", variable.name, captures) if is_listed else captures.words[1] == "&"
+        source = expressions.variable_operand(frame, captures, variable)
+        members.append(_add(frame, made, variable, source, by_reference, quals))
+    return members
+
+
+def _add(
+    frame: Frame, made: Closure, variable: Variable, source: Operand, by_reference: bool, quals: int
+) -> tuple[str, Term]:
+    type_ = source.type if by_reference else referent(variable.type)
+    if by_reference:
+        type_ = reference_to(type_)
+    else:
+        type_ = type_.qualified(PRIVATE if frame.dialect.is_opencl else type_.space, type_.quals | quals)
+    capture = Variable(variable.name, type_, variable.span)
+    capture.closure, capture.captured = made, variable
+    capture.constant, capture.is_constant = variable.constant, variable.is_constant
+    capture.allocation = variable.allocation
+    made.captures[variable.name] = made.scope.names[variable.name] = capture
+    if by_reference or source.term is None:
+        return variable.name, source.term
+    return variable.name, Load(source.term) if source.is_lvalue else source.term

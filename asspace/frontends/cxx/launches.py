@@ -1,0 +1,115 @@
+"""Launches. A lambda or a functor is a kernel because something launches it, and is then read as one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Literal
+
+from asspace.frontends.cxx import calls, functions, library, overloads
+from asspace.frontends.cxx.frames import Frame, Operand, invalid
+from asspace.frontends.cxx.kinds import BRACES, referent
+from asspace.frontends.cxx.library import role
+from asspace.frontends.cxx.scopes import Bound, Closure, Instance
+from asspace.frontends.cxx.syntax import Node
+from asspace.model.cxx_sites import KernelCapture, LocalAccessorUse
+from asspace.model.diagnostics import Span
+from asspace.model.types import INTEGER, REFERENCE, Type
+
+_ITEMS = ("nd_item", "id", "group")
+
+
+def launch(frame: Frame, node: Node, subject: Operand | None, name: str, arguments: Sequence[Operand]) -> bool:
+    """Whether a call is one that runs its last argument. Other libraries have a `parallel_for` too, so on an object
+    of unknown type the range or the kernel's parameter must be SYCL's.
+    """
+    is_sycl = subject is None or bool(role(subject.type))
+    given = arguments[0] if name == "submit" and arguments else arguments[-1] if arguments else None
+    operators = overloads.without_redeclarations(calls.call_operators(frame, given.type)) if given else []
+    if given is None or not operators or frame.instance is None:
+        return False
+    if name in ("submit", "host_task") and is_sycl:
+        _run_on_host(frame, given, operators, name)
+        return True
+    if name == "parallel_for_work_item":
+        calls.call_object(frame, node, given, [Operand(node, library.CLASSES["h_item"].instance(()))])
+        calls.unknown_call(frame, node, ())
+        return True
+    if name not in library.LAUNCHES:
+        return False
+    roles = [role(argument.type) for argument in arguments[:-1]]
+    taken = [role(referent(parameter)) for bound in operators for parameter in overloads.pattern_of(bound).params[:1]]
+    if not (is_sycl or name != "parallel_for" or {"range", "nd_range"} & set(roles) or set(_ITEMS) & set(taken)):
+        return False
+    item = _item(name, arguments[:-1], taken)
+    at = (node["function"].get("field") or node["function"]).token.span()
+    for bound in operators:
+        if instance := _read_kernel(frame, given, bound, item):
+            where: Literal["single_task", "range", "work_groups"]
+            where = "single_task" if name == "single_task" else "range" if item == "item" else "work_groups"
+            _judge(frame, instance, where, at)
+    return True
+
+
+def _item(name: str, arguments: Sequence[Operand], taken: Sequence[str]) -> str:
+    """The class that tells a work-item its place, or nothing if that is not known."""
+    roles = [role(argument.type) for argument in arguments]
+    if name == "parallel_for_work_group":
+        return "group"
+    if "nd_range" in roles or "nd_item" in taken or name == "nd_launch":
+        return "nd_item"
+    is_number = any(first.type.kind == INTEGER or first.type == BRACES for first in arguments[:1])
+    return "item" if "range" in roles or "id" in taken or (is_number and not any(taken)) else ""
+
+
+def _operands(node: Node, bound: Bound, first: Type | None) -> list[Operand]:
+    operands = [invalid(node) for _ in bound.declared.parameters]
+    return [Operand(node, first, is_lvalue=True), *operands[1:]] if first and operands else operands
+
+
+def _run_on_host(frame: Frame, given: Operand, operators: Sequence[Bound], name: str) -> None:
+    handler = library.CLASSES["handler"].instance(()) if name == "submit" else None
+    for bound in operators:
+        choice = overloads.consider(bound, None, None, _operands(given.node, bound, handler))
+        if instance := functions.instantiate(choice, frame.instance, is_launched=False, is_quiet=frame.is_quiet):
+            instance.is_host = True
+            functions.read(instance)
+    calls.forget(frame, [given])
+
+
+def _read_kernel(frame: Frame, kernel: Operand, bound: Bound, item: str) -> Instance | None:
+    first = library.CLASSES[item].instance(()) if item else None
+    choice = overloads.consider(bound, None, None, _operands(kernel.node, bound, first))
+    instance = functions.instantiate(choice, frame.instance, is_launched=True, is_quiet=frame.is_quiet)
+    if instance:
+        functions.read(instance)
+    return instance
+
+
+def _judge(frame: Frame, instance: Instance, where: Literal["single_task", "range", "work_groups"], at: Span) -> None:
+    if frame.doubts and frame.instance and frame.instance.is_instantiated:
+        return
+    closure = instance.closure
+    use = instance.local_accessor
+    if closure:
+        _judge_captures(frame, closure, at)
+        uses = (
+            token
+            for name, token in closure.uses.items()
+            if name in closure.captures and library.is_local_accessor(closure.captures[name].type)
+        )
+        use = use or next(uses, None)
+    if use:
+        frame.session.judge(LocalAccessorUse(use, where, at))
+
+
+def _judge_captures(frame: Frame, closure: Closure, at: Span) -> None:
+    captures = closure.declared.node["captures"].span
+    for name, token in closure.uses.items():
+        how: Literal["copy", "reference", "this"]
+        if name == "this":
+            how = "this" if closure.this and not closure.copies_this else "copy"
+        else:
+            how = "reference" if closure.captures[name].type.kind == REFERENCE else "copy"
+        frame.session.judge(KernelCapture(token, token.value, how, captures, at))
+        if how == "reference":
+            return

@@ -1,0 +1,178 @@
+"""Name lookup, through blocks, classes and namespaces, and then in the model of SYCL's library."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from asspace.frontends.cxx import library, templates, typenames
+from asspace.frontends.cxx.declared import DIRECTIVE, Declared, Part, Path, parts_of
+from asspace.frontends.cxx.kinds import PLACEHOLDER, UNKNOWN_TYPE, constant_type, contains, is_dependent
+from asspace.frontends.cxx.scopes import Bound, Class, Meaning, Namespace, Scope, Variable
+from asspace.frontends.cxx.session import Session
+from asspace.frontends.cxx.syntax import Node
+from asspace.model.types import RECORD, Type
+
+STD = ("std",)
+_LIBRARY_ROOTS = {"sycl": library.ROOT, "cl": ("cl",), "std": STD, "hipsycl": ("cl",)}
+
+
+def meaning_of(parts: Sequence[Part], scope: Scope) -> Meaning:
+    """Of a qualified name, apart from the template arguments of its last part."""
+    if len(parts) == 1:
+        return unqualified(parts[0].name, scope)
+    return member(qualifier(parts[:-1], scope), parts[-1].name, scope.session)
+
+
+def qualifier(parts: Sequence[Part], scope: Scope) -> Meaning:
+    """The namespace or type that stands before a `::`."""
+    last = parts[-1]
+    if not last.name:
+        return Namespace(())
+    if last.node.kind == "decltype":
+        return typenames.specified(last.node, scope)
+    meaning = meaning_of(parts, scope)
+    if meaning is None or isinstance(meaning, Namespace):
+        return meaning
+    return typenames.as_type(meaning, last, scope)
+
+
+def unqualified(name: str, start: Scope) -> Meaning:
+    session = start.session
+    scope: Scope | None = start
+    while scope:
+        if name in scope.names:
+            return _followed(scope.names[name])
+        if scope.namespace is not None:
+            return _in_namespaces(name, scope)
+        if scope.owner and (found := in_class(scope.owner, name)) is not None:
+            return found
+        for path in scope.directives:
+            if (found := in_namespace(path, name, session)) is not None:
+                return found
+        scope = scope.parent
+    return None
+
+
+def local(name: str, start: Scope) -> Meaning:
+    """What a name means in the blocks and templates around, whatever classes and namespaces have."""
+    scope: Scope | None = start
+    while scope and name not in scope.names:
+        scope = scope.parent
+    return scope.names[name] if scope else None
+
+
+def local_variable(name: str, scope: Scope) -> Variable | None:
+    meaning = local(name, scope)
+    return meaning if isinstance(meaning, Variable) else None
+
+
+def _in_namespaces(name: str, scope: Scope) -> Meaning:
+    def search() -> Meaning:
+        found = in_namespace(scope.namespace or (), name, scope.session)
+        return _in_namespaces(name, scope.parent) if found is None and scope.parent else found
+
+    meanings, key = scope.session.meanings, (scope, name)
+    if key not in meanings:
+        found = search()
+        if found is None:
+            return None
+        meanings[key] = found
+    return meanings[key]
+
+
+def member(container: Meaning, name: str, session: Session) -> Meaning:
+    if isinstance(container, Namespace):
+        return in_namespace(container.path, name, session)
+    if not isinstance(container, Type):
+        return None
+    if library.role(container) == library.ENUMERATION:
+        return in_namespace(library.ROOT, name, session)
+    if contains(container, PLACEHOLDER):
+        return UNKNOWN_TYPE
+    if container.kind == RECORD and (class_ := templates.class_of(container, session)):
+        found = in_class(class_, name)
+        if found is not None:
+            return found
+    return UNKNOWN_TYPE if is_dependent(container) or container.kind == RECORD else None
+
+
+def in_class(class_: Class, name: str) -> Meaning:
+    if declared := class_.declared.members.get(name):
+        return _followed([Bound(member, class_.scope) for member in declared])
+    if name == class_.declared.name:
+        return class_.type
+    return next((found for base in class_.bases if (found := in_class(base, name)) is not None), None)
+
+
+def in_namespace(path: Path, name: str, session: Session, visited: frozenset[Path] = frozenset()) -> Meaning:
+    declared = [each for each in session.declared(name) if each.namespace == path and len(each.parts) < 2]
+    if declared:
+        return _followed([Bound(each, session.namespace(path)) for each in declared])
+    if found := _in_library(path, name, session):
+        return found
+    if session.has_namespace(path, name):
+        return Namespace((*path, name))
+    functions: list[Bound] = []
+    for used in _directives(path, session):
+        if used not in visited and (found := in_namespace(used, name, session, visited | {path})) is not None:
+            if not (isinstance(found, list) and found[0].declared.kind == "function"):
+                return found
+            functions += found
+    return functions or None
+
+
+def _in_library(path: Path, name: str, session: Session) -> Meaning:
+    if not path:
+        return Namespace(_LIBRARY_ROOTS[name]) if name in _LIBRARY_ROOTS else None
+    if path == ("cl",):
+        return Namespace(library.ROOT) if name == "sycl" else None
+    if path[0] != library.ROOT[0] or session.dialect.is_opencl:
+        return None
+    if name in library.NAMESPACES:
+        return Namespace((*path, name))
+    if name in library.ENUMERATIONS:
+        return Type(RECORD, name, detail=library.ENUMERATION)
+    if name in library.ENUMERATORS:
+        return constant_type(name)
+    return library.CLASSES.get(name) or library.FUNCTIONS.get(name)
+
+
+def _directives(path: Path, session: Session) -> list[Path]:
+    scope = session.namespace(path)
+    directives = (each for each in session.declared(DIRECTIVE) if each.namespace == path)
+    if (scope, DIRECTIVE) not in session.meanings:
+        session.meanings[scope, DIRECTIVE] = None
+        for declared in directives:
+            add_directive(declared, scope)
+    return scope.directives
+
+
+def add_directive(declared: Declared, scope: Scope) -> None:
+    used = meaning_of(parts_of(declared.node.children[-1]), scope)
+    if isinstance(used, Type) and library.role(used) == library.ENUMERATION:
+        used = Namespace(library.ROOT)
+    if isinstance(used, Namespace) and used.path not in scope.directives:
+        scope.directives.append(used.path)
+
+
+def _followed(meaning: Meaning) -> Meaning:
+    """With using-declarations and aliases of namespaces replaced by what they name."""
+    if not isinstance(meaning, list) or all(bound.declared.kind != "using" for bound in meaning):
+        return meaning
+    followed: list[Bound] = []
+    for bound in meaning:
+        target = _target(bound) if bound.declared.kind == "using" else [bound]
+        if not isinstance(target, list):
+            return UNKNOWN_TYPE if target is None else target
+        followed += target
+    return followed
+
+
+def _target(bound: Bound) -> Meaning:
+    parts = parts_of(bound.declared.node.children[-1])
+    return bound.scope.session.remember(bound, lambda: meaning_of(parts, bound.scope))
+
+
+def name_meaning(node: Node, scope: Scope) -> tuple[Meaning, list[Part]]:
+    parts = parts_of(node)
+    return meaning_of(parts, scope), parts

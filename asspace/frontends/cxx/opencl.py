@@ -1,0 +1,85 @@
+"""The built-in functions that C++ for OpenCL shares with OpenCL C, whose table it reads."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from asspace.frontends.c import builtins as table
+from asspace.frontends.cxx import builtins, overloads
+from asspace.frontends.cxx.frames import Frame, Operand, invalid
+from asspace.frontends.cxx.kinds import as_value, is_dependent
+from asspace.frontends.cxx.syntax import Node
+from asspace.model.bodies import GLOBAL_FENCE, LOCAL_FENCE, Access, Fence, Opaque, Operation, Tried
+from asspace.model.bodies import Value as Term
+from asspace.model.cxx_sites import UnresolvedCall
+from asspace.model.sites import Candidate
+from asspace.model.spaces import GLOBAL, LOCAL
+from asspace.model.types import ANYTHING, POINTER, pointer_to
+
+_BARRIERS = frozenset({"barrier", "work_group_barrier"})
+_FENCES = frozenset({"mem_fence", "write_mem_fence", "atomic_work_item_fence"})
+
+
+def is_builtin(frame: Frame, name: str) -> bool:
+    return table.builtin(name, frame.dialect) is not None
+
+
+def builtin_call(frame: Frame, node: Node, name: str, arguments: Sequence[Operand]) -> Operand:
+    row = table.builtin(name, frame.dialect)
+    assert row is not None
+    if any(is_dependent(argument.type) for argument in arguments):
+        return _lowered(frame, node, name, arguments, invalid(node))
+    if misfits := _misfits(frame, row, arguments):
+        types = tuple(argument.type for argument in arguments)
+        if not row.only:
+            frame.judge(UnresolvedCall(node.token, "function", name, ANYTHING, types, misfits))
+        return invalid(node)
+    first = arguments[0].type.decayed() if arguments else ANYTHING
+    if name.startswith("to_") and first.kind == POINTER:
+        space = name.removeprefix("to_")
+        return Operand(
+            node, pointer_to(first.pointee.in_space(space)), Tried(frame.read(arguments[0]), space, node.span)
+        )
+    result = as_value(first) if row.result == table.LIKE_FIRST else builtins.named_type(row.result, frame.dialect)
+    return _lowered(frame, node, name, arguments, Operand(node, result or ANYTHING))
+
+
+def _misfits(frame: Frame, row: table.Builtin, arguments: Sequence[Operand]) -> tuple[Candidate, ...]:
+    """None if some overload takes the spaces of the pointer arguments, whatever else is passed."""
+    given = {
+        position: argument.type.decayed().pointee.space
+        for position, argument in enumerate(arguments)
+        if argument.type.decayed().kind == POINTER and not overloads.is_null(argument)
+    }
+    misfits: list[Candidate] = []
+    for overload in row.overloads:
+        wrong = [
+            position
+            for position, accepted in overload.items()
+            if position in given and not any(frame.dialect.can_convert(given[position], space) for space in accepted)
+        ]
+        if not wrong:
+            return ()
+        misfits += (Candidate(wrong[0], space) for space in overload[wrong[0]])
+    return tuple(misfits)
+
+
+def _lowered(frame: Frame, node: Node, name: str, arguments: Sequence[Operand], result: Operand) -> Operand:
+    terms = tuple(frame.read(argument) for argument in arguments)
+    builder, span = frame.builder, node.span
+    if name in _BARRIERS or name in _FENCES:
+        builder.add(_fence(name, arguments, terms[0] if terms else None, node))
+    elif name.startswith("get_"):
+        result.term = Operation(name, terms)
+    elif name.startswith("atom") and terms and name != "atomic_init":
+        frame.claim("atomic", terms[0], (GLOBAL, LOCAL), span, name)
+        builder.add(Access("atomic-read" if name.startswith("atomic_load") else "atomic-write", terms[0], span))
+    elif "group" in name:
+        builder.add(Opaque(()))
+    return result
+
+
+def _fence(name: str, arguments: Sequence[Operand], flags: Term, node: Node) -> Fence:
+    bits = ((LOCAL, LOCAL_FENCE), (GLOBAL, GLOBAL_FENCE))
+    named = frozenset(space for space, bit in bits if not isinstance(flags, int) or flags & bit)
+    return Fence(name, named, name in _BARRIERS, node.span, arguments[0].node.span if arguments else None)

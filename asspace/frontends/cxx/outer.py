@@ -1,0 +1,107 @@
+"""Checks the declarations of namespaces and classes where they stand."""
+
+from __future__ import annotations
+
+from asspace.frontends.cxx import expressions, functions, initialization, templates, typenames, variables
+from asspace.frontends.cxx.declared import Declared, name_in
+from asspace.frontends.cxx.frames import Frame
+from asspace.frontends.cxx.kinds import PLACEHOLDER, contains, is_dependent
+from asspace.frontends.cxx.scopes import Bound, Instance, Scope
+from asspace.model import declarations as sites
+from asspace.model import spaces
+from asspace.model.sites import Site
+from asspace.model.types import ANYTHING, FUNCTION, REFERENCE, Type, pointer_to
+
+
+def check(bound: Bound) -> None:
+    declared, scope = bound
+    session = scope.session
+    if not (session.has_spaces or _may_matter(bound)):
+        return
+    if declared.kind == "class":
+        class_ = templates.pattern_class(bound) if declared.body else None
+        for members in declared.members.values() if class_ else ():
+            for member in members:
+                check(Bound(member, class_.scope if class_ else scope))
+    elif declared.node.is_broken:
+        return
+    elif declared.kind == "function":
+        _function(bound)
+    elif declared.kind == "variable":
+        _variable(bound)
+    elif declared.kind == "alias" and session.has_spaces:
+        typenames.alias_target(declared, templates.as_pattern(declared, scope), session.judge)
+
+
+def _may_matter(bound: Bound) -> bool:
+    """Where no type has a space, only SYCL's library can be misused."""
+    declared, scope = bound
+    session = scope.session
+    if declared.kind != "variable" and not declared.body:
+        return False
+    siblings = scope.owner.declared.members if scope.owner else {}
+    members = (member for word in declared.sorted_names for member in siblings.get(word, ()))
+    return session.may_launch(declared) or any(session.is_involved(each, 1) for each in (declared, *members))
+
+
+def _frame(declared: Declared, scope: Scope) -> Frame:
+    """For expressions that stand outside any function."""
+    instance = Instance("", declared, scope, Type(FUNCTION, base=ANYTHING), None)
+    instance.is_quiet = not scope.session.has_spaces
+    frame = Frame(templates.as_pattern(declared, scope).inner(), instance)
+    frame.place = "program"
+    return frame
+
+
+def _variable(bound: Bound) -> None:
+    declared, scope = bound
+    assert declared.declarator is not None
+    value = initialization.initializer_of(declared.node, declared.declarator)
+    frame = _frame(declared, scope)
+    if scope.owner and expressions.is_field(bound):
+        type_ = typenames.declared_type(declared.node, declared.declarator, scope, frame.judge)
+        if frame.judge(sites.Field(declared.at.token, type_)) and value and not frame.is_quiet:
+            initialization.converted(frame, expressions.evaluate(frame, value), type_, "member", value.token)
+    elif len(declared.parts) == 1 and (value or not scope.owner):
+        variables.declare(frame, declared.node, declared.declarator, value)
+    functions.read_lambdas(frame)
+
+
+def _function(bound: Bound) -> None:
+    declared, scope = bound
+    if len(declared.parts) > 1:
+        pattern = templates.as_pattern(declared, scope)
+        if not (owner := templates.owner_scope(declared, pattern)):
+            return
+        bound = Bound(declared, owner)
+    if scope.session.has_spaces:
+        _signature(bound)
+    if declared.body:
+        functions.root(bound)
+
+
+def _signature(bound: Bound) -> None:
+    declared, outer = bound
+    frame = _frame(declared, outer)
+
+    def judge(site: Site) -> bool:
+        """C++ for OpenCL lets a member function name the space of its object."""
+        is_object = isinstance(site, sites.Qualification) and site.type.kind == FUNCTION
+        return (is_object and frame.dialect.is_opencl and outer.owner is not None) or frame.judge(site)
+
+    type_ = typenames.declared_type(declared.node, declared.declarator, frame.scope, judge)
+    if type_.kind != FUNCTION:
+        return
+    frame.judge(sites.Derivation(declared.at.token, "result", type_.pointee))
+    is_kernel = functions.place_of(declared, frame.session) == "kernel"
+    for node, parameter in zip(declared.parameters, type_.params, strict=False):
+        at = (name_in(node.get("declarator")) or node).token
+        written = typenames.described(node, frame.scope, frame.judge)
+        if is_dependent(written) or contains(written, PLACEHOLDER):
+            continue
+        shown = written if written.space or not frame.dialect.is_opencl else written.in_space(spaces.PRIVATE)
+        if frame.judge(sites.Parameter(at, shown, written.space, node.token)) and is_kernel:
+            passed = pointer_to(parameter.pointee) if parameter.kind == REFERENCE else parameter
+            frame.judge(sites.KernelParameter(at, passed, variables.NO_LAYOUT))
+        if default := node.get("default_value"):
+            initialization.converted(frame, expressions.evaluate(frame, default), parameter, "pass", at)

@@ -1,0 +1,133 @@
+"""Cuts a run of tokens into the declarations of its namespaces, parses each, and lists them by name.
+
+Parsing them one by one keeps a syntax error from spreading. An outline depends on its tokens alone, so that of a
+header serves every unit.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from asspace.frontends.cxx.declared import Declared, Path, declared_in
+from asspace.frontends.cxx.respelling import CLOSERS, closing, looks_like_macro
+from asspace.frontends.cxx.syntax import Node, parse
+from asspace.model.diagnostics import Gap, Span
+from asspace.model.dialects import Dialect
+from asspace.model.tokens import Token
+
+_CONTINUES_AFTER_BRACES = frozenset({";", ",", "{", ">", ">>", "catch", "(", ".", "&&", "||", "*", "&", "="})
+_TAGS = frozenset({"struct", "class", "union", "enum"})
+_AFTER_LONE_MACRO = frozenset({"namespace", "template", "using", "typedef", "class", "struct", "extern", "}", ";", ""})
+
+
+class Outline:
+    def __init__(self, tokens: Sequence[Token], dialect: Dialect) -> None:
+        self.declarations: list[Declared] = []
+        self.names: dict[str, tuple[Declared, ...]] = {}
+        self.namespaces: set[tuple[Path, str]] = set()
+        """Each with the one that it lies in."""
+        self.checked: list[Span] = []
+        self.skipped: list[Span] = []
+        self.gaps: list[Gap] = []
+        self.has_spaces = False
+        """Whether any type in it is written with an address space."""
+        for path, first, last in self._cut([token.value for token in tokens] + ["", ""]):
+            root = parse(tokens[first : last + 1], dialect)
+            self.has_spaces |= any(space != "?" for space in root.text.spaces.values())
+            self._add(root, path)
+
+    def _cut(self, words: list[str]) -> Iterator[tuple[Path, int, int]]:
+        """Unnamed and inline namespaces and `extern "C"` are transparent."""
+        paths: list[Path] = [()]
+        index = 0
+        while word := words[index]:
+            end = _declaration_end(words, index)
+            if word == "}":
+                paths = paths[:-1] or paths
+            elif words[end] == "{":
+                names = words[index + 1 : end : 2] if word == "namespace" else []
+                paths.append(self._open([name for name in names if name.isidentifier()], paths[-1]))
+            elif (after := _after_lone_macro(words, index)) is not None:
+                end = after - 1
+            elif word != ";" and not _declares_nothing(word, words[index + 1]):
+                yield paths[-1], index, end
+            index = end + 1
+
+    def _open(self, names: list[str], path: Path) -> Path:
+        for name in names:
+            self.namespaces.add((path, name))
+            path = (*path, name)
+        return path
+
+    def _add(self, root: Node, path: Path) -> None:
+        gaps = len(self.gaps)
+        for node in root.children if root.kind != "ERROR" else ():
+            for declared in declared_in(node):
+                declared.namespace, declared.order = path, (self, len(self.declarations))
+                self.declarations.append(declared)
+                self.names[declared.name] = (*self.names.get(declared.name, ()), declared)
+                self._count(declared)
+        if root.is_broken and len(self.gaps) == gaps:
+            self.gaps.append(_not_understood(root, "this declaration"))
+            words = [token.value for token in root.text.tokens]
+            if words[-1] == "}" and not any(node.kind != "ERROR" for node in root.children):
+                self.skipped.append(root.text.tokens[0].span())
+
+    def _count(self, declared: Declared) -> None:
+        if declared.body and declared.kind == "class":
+            for members in declared.members.values():
+                for member in members:
+                    self._count(member)
+        elif declared.body and declared.kind == "function":
+            is_broken = declared.node.is_broken
+            (self.skipped if is_broken else self.checked).append(declared.at.token.span())
+            if is_broken:
+                self.gaps.append(_not_understood(declared.node, f"'{declared.at.word}'"))
+
+
+def _not_understood(node: Node, what: str) -> Gap:
+    token = node.first_error()
+    return Gap(token.span(), "syntax not understood", f"{what} is not checked: cannot parse C++ at '{token.value}'")
+
+
+def _declares_nothing(word: str, after: str) -> bool:
+    """An assertion, or an explicit instantiation."""
+    return word == "static_assert" or (word == "template" and after != "<") or (word, after) == ("extern", "template")
+
+
+def _after_lone_macro(words: list[str], index: int) -> int | None:
+    """Where the text goes on after a macro of a missing header that is a whole declaration, or a pragma."""
+    if not looks_like_macro(words[index]):
+        return None
+    if words[index + 1] != "(":
+        return index + 1 if words[index + 1] in _AFTER_LONE_MACRO else None
+    after = min(closing(words, index + 1) + 1, len(words) - 1)
+    return after if words[after] in _AFTER_LONE_MACRO or looks_like_macro(words[after]) else None
+
+
+def _declaration_end(words: list[str], start: int) -> int:
+    """The index of a declaration's last token, or of the brace that opens a namespace."""
+    first, second = words[start], words[start + 1]
+    opens_scope = "namespace" in (first, second) and first != "using" and not looks_like_macro(first)
+    opens_scope |= first == "extern" and second.endswith('"') and words[start + 2] == "{"
+    needs_semicolon = False
+    angles = 0
+    index = start
+    while (word := words[index]) not in (";", "}"):
+        if not word:
+            return index - 1
+        if word == "{" and opens_scope:
+            break
+        if word in CLOSERS:
+            needs_semicolon &= word != "(" or angles > 0 or words[index - 1] in ("__attribute__", "alignas", "decltype")
+            index = min(closing(words, index), len(words) - 3)
+            if word == "{" and not needs_semicolon and words[index + 1] not in _CONTINUES_AFTER_BRACES:
+                break
+        elif word == "<":
+            angles += 1
+        elif word in (">", ">>"):
+            angles = max(0, angles - len(word))
+        elif word in _TAGS and not angles:
+            needs_semicolon = True
+        index += 1
+    return index - 1 if word == "}" and index > start else index

@@ -1,0 +1,346 @@
+"""Overload resolution. Where an unknown type could change the outcome, every candidate that may be viable is kept."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from asspace.frontends.cxx import library, templates, typenames
+from asspace.frontends.cxx.declared import CONSTRUCTOR, Declared
+from asspace.frontends.cxx.frames import Operand
+from asspace.frontends.cxx.kinds import (
+    AUTO,
+    BRACES,
+    FOREIGN,
+    NULLPTR,
+    NUMBERS,
+    PLACEHOLDER,
+    UNKNOWN_TYPE,
+    canonical,
+    contains,
+    referent,
+    same,
+)
+from asspace.frontends.cxx.scopes import Bound, Scope
+from asspace.frontends.cxx.session import Session
+from asspace.model import spaces
+from asspace.model.compatibility import nested_spaces_differ
+from asspace.model.dialects import Dialect
+from asspace.model.sites import Candidate
+from asspace.model.spaces import GENERIC, PRIVATE
+from asspace.model.types import CONST, FUNCTION, INTEGER, POINTER, RECORD, REFERENCE, UNKNOWN, VECTOR, VOID, Type
+
+# How well an argument fits a parameter, best first.
+EXACT, QUALIFIED, PROMOTED, CONVERTED, TO_BOOL, BY_USER, UNSURE, WRONG_SPACE, IMPOSSIBLE = range(9)
+
+_PROMOTIONS = {
+    **dict.fromkeys(("bool", "char", "signed char", "unsigned char", "short", "unsigned short"), "int"),
+    "float": "double",
+}
+
+
+class Choice(NamedTuple):
+    """A candidate with its template's arguments."""
+
+    bound: Bound
+    scope: Scope
+    type: Type
+    fits: tuple[int, ...]
+    """Of the object, then of each argument."""
+    targets: tuple[Type, ...]
+    """What they are converted to."""
+
+
+class Resolution(NamedTuple):
+    best: Sequence[Choice]
+    """The viable candidates that no other is known to beat."""
+    rejected: Sequence[Choice]
+    """Those that would take as many arguments."""
+
+    @property
+    def misfits(self) -> tuple[Candidate, ...]:
+        """The candidates that fail on a space alone."""
+        positions = [(each, each.fits.index(WRONG_SPACE)) for each in self.rejected if max(each.fits) == WRONG_SPACE]
+        return tuple(Candidate(at - 1, _inner(choice.targets[at]).space) for choice, at in positions)
+
+    @property
+    def is_tied_by_spaces(self) -> bool:
+        return len(self.best) > 1 and all(
+            max(choice.fits) < BY_USER
+            and not choice.bound.declared.templates
+            and same(choice.type._replace(base=None), self.best[0].type._replace(base=None), but_for_spaces=True)
+            and (choice is self.best[0] or choice.targets != self.best[0].targets)
+            for choice in self.best
+        )
+
+
+def resolve(
+    found: Sequence[Bound], subject: Type | None, explicit: Sequence[Type] | None, arguments: Sequence[Operand]
+) -> Resolution:
+    """`subject` is the object of a member function."""
+    choices = [
+        choice
+        for bound in without_redeclarations(found)
+        if _takes(bound, found, explicit, arguments)
+        for choice in [consider(bound, subject, explicit, arguments)]
+    ]
+    viable = [choice for choice in choices if max(choice.fits) < WRONG_SPACE]
+    best = [one for one in viable if not any(_beats(other, one) for other in viable if other is not one)]
+    return Resolution(best or viable, [choice for choice in choices if max(choice.fits) >= WRONG_SPACE])
+
+
+def function_type(declared: Declared, scope: Scope) -> Type:
+    if declared.node.kind != "lambda_expression":
+        return typenames.declared_type(declared.node, declared.declarator, scope)
+    if not declared.function:
+        return Type(FUNCTION, base=AUTO)
+    type_ = typenames.declared_type(declared.node, declared.declarator, scope)
+    return type_ if declared.function.child("trailing_return_type") else type_._replace(base=AUTO)
+
+
+def pattern_of(bound: Bound) -> Type:
+    """A function's type with placeholders for its template's parameters."""
+    declared, outer = bound
+    type_ = outer.session.remember(
+        ("pattern", bound), lambda: function_type(declared, templates.as_pattern(declared, outer, PLACEHOLDER))
+    )
+    return type_ if isinstance(type_, Type) and type_.kind == FUNCTION else Type(FUNCTION, base=UNKNOWN_TYPE)
+
+
+def same_signature(one: Type, other: Type) -> bool:
+    """Template parameters may be named differently in two declarations."""
+
+    def comparable(type_: Type) -> Type:
+        if type_.kind == UNKNOWN:
+            return type_._replace(name="") if type_.detail != FOREIGN else type_
+        base = type_.base and comparable(type_.base)
+        return type_._replace(base=base, params=tuple(map(comparable, type_.params)))
+
+    return (one.space, one.quals, len(one.params)) == (other.space, other.quals, len(other.params)) and all(
+        same(comparable(mine), comparable(theirs)) for mine, theirs in zip(one.params, other.params, strict=True)
+    )
+
+
+def without_redeclarations(found: Sequence[Bound]) -> list[Bound]:
+    """One declaration of each function: the first, which has the default arguments."""
+    kept: list[Bound] = []
+    for bound in found:
+        is_function = bound.declared.kind == "function" and not templates.specializes(bound.declared)
+        if is_function and not any(redeclares(bound, earlier) for earlier in kept):
+            kept.append(bound)
+    return kept
+
+
+def redeclares(one: Bound, other: Bound) -> bool:
+    mine, theirs = one.declared, other.declared
+    if mine is theirs:
+        return True
+    if (mine.body and theirs.body) or len(mine.parameters) != len(theirs.parameters):
+        return False
+    is_alike = bool(mine.templates) == bool(theirs.templates) and mine.namespace == theirs.namespace
+    return is_alike and not one.scope.owner and same_signature(pattern_of(one), pattern_of(other))
+
+
+def _takes(bound: Bound, found: Sequence[Bound], explicit: Sequence[Type] | None, arguments: Sequence[Operand]) -> bool:
+    declared = bound.declared
+    if explicit is not None and not declared.templates:
+        return False
+    kinds = [parameter.kind for parameter in declared.parameters]
+    is_variadic = declared.function is not None and "..." in declared.function["parameters"].words
+    is_open = any(argument.node.kind == "parameter_pack_expansion" for argument in arguments)
+    if len(arguments) - is_open > len(kinds) and not is_variadic:
+        return False
+    return is_open or len(arguments) >= kinds.count("parameter_declaration")
+
+
+def consider(
+    bound: Bound, subject: Type | None, explicit: Sequence[Type] | None, arguments: Sequence[Operand]
+) -> Choice:
+    declared, outer = bound
+    session = outer.session
+    type_, scope, verdict = pattern_of(bound), outer, EXACT
+    fixed = next((at for at, each in enumerate(declared.parameters) if each.kind.startswith("variadic")), None)
+    arguments = arguments[:fixed]
+    if declared.templates:
+        bindings = templates.explicit_bindings(declared, explicit or ())
+        found: templates.Deductions = {}
+        for parameter, argument in zip(type_.params, arguments, strict=False):
+            if argument.type != BRACES:
+                templates.deduce_from_argument(parameter, argument.type, argument.is_lvalue, found)
+        for name in found.keys() - bindings.keys() - {"auto"}:
+            bindings[name], agreement = _agreed(found[name])
+            verdict = max(verdict, agreement)
+        scope = templates.with_bindings(declared, outer, bindings)
+        key = (bound, templates.bound_arguments(declared, scope))
+        instance = session.remember(key, lambda: function_type(declared, scope))
+        type_ = instance if isinstance(instance, Type) and instance.kind == FUNCTION else type_
+    params = list(type_.params)
+    for position, (parameter, argument) in enumerate(zip(params, arguments, strict=False)):
+        if contains(parameter, PLACEHOLDER):
+            params[position] = canonical(templates.replace_auto(parameter, argument.type, argument.is_lvalue, scope))
+    target = object_type(bound, type_)
+    fits = [EXACT if not subject or not target else _reference_fit(subject, target, session)]
+    fits += [fit(argument, parameter, session) for argument, parameter in zip(arguments, params, strict=False)]
+    if verdict:
+        fits[-1] = max(fits[-1], verdict)
+    return Choice(bound, scope, type_._replace(params=tuple(params)), tuple(fits), (target or UNKNOWN_TYPE, *params))
+
+
+def object_type(bound: Bound, function: Type) -> Type | None:
+    """What `this` points to, for a member function that is not static."""
+    owner, dialect = bound.scope.owner, bound.scope.session.dialect
+    space = function.space if dialect.is_opencl and function.space else dialect.pointee_space
+    if closure := bound.scope.closure:
+        return closure.type.qualified(space, CONST)
+    return owner.type.qualified(space, function.quals) if owner and "static" not in bound.declared.specifiers else None
+
+
+def _agreed(suggested: Sequence[Type]) -> tuple[Type, int]:
+    known = [canonical(type_) for type_ in suggested if not contains(type_)]
+    if not known:
+        return canonical(suggested[0]), EXACT
+    first = known[0]
+    if all(same(first, other) and first.space == other.space for other in known):
+        return first, EXACT
+    return first, WRONG_SPACE if all(same(first, other, but_for_spaces=True) for other in known) else UNSURE
+
+
+def is_null(operand: Operand) -> bool:
+    return operand.type == NULLPTR or (operand.constant == 0 and operand.node.kind == "number_literal")
+
+
+def fit(argument: Operand, parameter: Type, session: Session) -> int:
+    source, target = argument.type, referent(parameter)
+    if parameter.kind == REFERENCE and source.kind != UNKNOWN:
+        if is_related(source, target, session):
+            if parameter.name == "&&" and argument.is_lvalue:
+                return UNSURE
+            if not argument.is_lvalue and session.dialect.is_opencl:
+                source = source.in_space(PRIVATE)
+            return _reference_fit(source, target, session)
+        if parameter.name == "&" and not target.quals & CONST and not contains(source) and not contains(target):
+            return WRONG_SPACE if same(source, target, but_for_spaces=True) else UNSURE
+    source = source.decayed()
+    if UNKNOWN in (source.kind, target.kind) or source == BRACES:
+        return UNSURE
+    if RECORD in (source.kind, target.kind):
+        return _class_fit(argument, source, target, session)
+    if target.kind == POINTER:
+        if source.kind == POINTER:
+            return _pointer_fit(source, target, session)
+        return CONVERTED if is_null(argument) else IMPOSSIBLE
+    if source.kind == POINTER:
+        return TO_BOOL if target.name == "bool" else IMPOSSIBLE
+    if same(source, target):
+        return EXACT
+    if source.kind in NUMBERS and target.kind in NUMBERS and target.kind != VECTOR:
+        return PROMOTED if _PROMOTIONS.get(source.name) == target.name else CONVERTED
+    return UNSURE
+
+
+def _reference_fit(source: Type, target: Type, session: Session) -> int:
+    space = source.space or (PRIVATE if session.dialect.is_opencl else source.space)
+    if not session.dialect.can_convert(space, target.space):
+        return WRONG_SPACE
+    if source.quals & ~target.quals & CONST:
+        return IMPOSSIBLE
+    if spaces.UNKNOWN in (space, target.space):
+        return UNSURE
+    if not same(source, target):
+        return CONVERTED
+    return EXACT if (space, source.quals) == (target.space, target.quals) else QUALIFIED
+
+
+def _pointer_fit(source: Type, target: Type, session: Session) -> int:
+    have, want = source.pointee, target.pointee
+    if not session.dialect.can_convert(have.space, want.space) or nested_spaces_differ(source, target):
+        return WRONG_SPACE
+    if contains(have) or contains(want):
+        return UNSURE
+    if have.quals & ~want.quals & CONST:
+        return IMPOSSIBLE
+    if same(have, want):
+        return EXACT if (have.space, have.quals) == (want.space, want.quals) else QUALIFIED
+    if want.kind == VOID or _derives(have, want, session):
+        return CONVERTED
+    return IMPOSSIBLE if have.kind in (*NUMBERS, VOID) or want.kind in NUMBERS else UNSURE
+
+
+def _class_fit(argument: Operand, source: Type, target: Type, session: Session) -> int:
+    mine, theirs = library.role(source), library.role(target)
+    if theirs == "pointer" and mine in ("pointer", "accessor"):
+        have, want = library.space_of(source), library.space_of(target)
+        if spaces.UNKNOWN in (have, want):
+            return UNSURE
+        if session.dialect.overlap(have, want) or want == GENERIC:
+            return BY_USER if have != want or mine != theirs else EXACT if same(source, target) else UNSURE
+        return IMPOSSIBLE
+    if same(source, target):
+        return UNSURE if contains(source) else EXACT
+    if _derives(source, target, session):
+        return CONVERTED
+    if mine and theirs and mine != theirs and theirs != "id":
+        return IMPOSSIBLE
+    is_number = INTEGER in (source.kind, target.kind)
+    if is_number and (mine or theirs) in ("queue", "handler", "nd_range", "nd_item", "group"):
+        return IMPOSSIBLE
+    if source.kind == POINTER and (class_ := templates.class_of(target, session)):
+        return _constructor_fit(argument, class_.declared.members.get(CONSTRUCTOR, ()), class_.scope)
+    return UNSURE
+
+
+def _constructor_fit(argument: Operand, constructors: Sequence[Declared], scope: Scope) -> int:
+    """Of a pointer that a class's constructors may take."""
+    firsts = [
+        pattern_of(Bound(each, scope)).params[0] for each in constructors if each.kind == "function" and each.parameters
+    ]
+    if firsts and all(first.kind == POINTER for first in firsts):
+        best = min(_pointer_fit(argument.type.decayed(), first, scope.session) for first in firsts)
+        return max(best, UNSURE)
+    return UNSURE
+
+
+def is_related(source: Type, target: Type, session: Session) -> bool:
+    """Whether a reference to `target` binds directly to a `source`, qualifiers aside."""
+    return same(source, target) or _derives(source, target, session)
+
+
+def _derives(derived: Type, base: Type, session: Session) -> bool:
+    if derived.kind != RECORD or base.kind != RECORD:
+        return False
+    one, other = templates.class_of(derived, session), templates.class_of(base, session)
+    return bool(one and other and templates.derives_from(one, other))
+
+
+def _inner(target: Type) -> Type:
+    return target.pointee if target.kind in (POINTER, REFERENCE) else target
+
+
+def _beats(one: Choice, other: Choice) -> bool:
+    """A constraint or an `enable_if` may take a template out of the running, so only a plain one surely wins."""
+    dialect = one.scope.session.dialect
+    orders = []
+    for mine, theirs, my_target, their_target in zip(one.fits, other.fits, one.targets, other.targets, strict=False):
+        if UNSURE in (mine, theirs) and (mine != theirs or my_target != their_target):
+            return False
+        orders.append(mine - theirs or _compare_qualifiers(_inner(my_target), _inner(their_target), dialect))
+    declared = one.bound.declared
+    if max(orders) > 0 or (declared.templates and _is_constrained(declared)):
+        return False
+    return min(orders) < 0 or (not declared.templates and bool(other.bound.declared.templates))
+
+
+def _is_constrained(declared: Declared) -> bool:
+    end = declared.body.row if declared.body else declared.node.last_row
+    return any(
+        row == "requires" or "enable_if" in row for row in declared.node.text.rows[declared.templates[0].row : end]
+    )
+
+
+def _compare_qualifiers(one: Type, other: Type, dialect: Dialect) -> int:
+    """Of two pointers or references that fit alike, the one that adds less is better."""
+
+    def covers(outer: Type, inner: Type) -> bool:
+        return dialect.includes(outer.space, inner.space) and not inner.quals & ~outer.quals
+
+    return covers(one, other) - covers(other, one) if same(one, other) and one.kind != POINTER else 0

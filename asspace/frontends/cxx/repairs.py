@@ -1,0 +1,131 @@
+"""A second try for text that does not parse.
+
+Either it uses macros of a header that is missing, or C++ that the grammar lacks. Each repair keeps what matters
+to address spaces, or turns it into something unknown.
+"""
+
+from asspace.frontends.cxx.respelling import (
+    CLOSERS,
+    DECLARATION_WORDS,
+    KEYWORDS,
+    MARGIN,
+    Respelling,
+    closing,
+    is_name,
+    looks_like_macro,
+    name_end,
+)
+from asspace.model import spaces
+
+_STATEMENT_WORDS = ("for", "while", "do", "if", "return", "switch", "public", "private", "")
+_UNKNOWN_NAME = "__not_understood"
+
+
+def repair(respelling: Respelling) -> bool:
+    """Whether anything changed."""
+    before = respelling.rows.copy()
+    _Repairs(respelling).run()
+    return respelling.rows != before
+
+
+class _Repairs:
+    """Positions count the rows that are not empty."""
+
+    def __init__(self, respelling: Respelling) -> None:
+        self._respelling = respelling
+        self._rows = [index for index, row in enumerate(respelling.rows) if row]
+        self._words = [respelling.rows[index].removesuffix(" const") for index in self._rows] + [""] * MARGIN
+
+    def run(self) -> None:
+        brackets = [""]
+        for position, word in enumerate(self._words[:-MARGIN]):
+            if word in CLOSERS:
+                brackets.append(word)
+            elif word in CLOSERS.values():
+                brackets = brackets[:-1] or brackets
+            elif not self._respelling.rows[self._rows[position]]:
+                continue
+            elif is_name(word) and self._words[position - 1] not in (".", "->", "::"):
+                self._name(position, word)
+            else:
+                self._grammar(position, word, brackets[-1])
+
+    def _set(self, position: int, text: str) -> None:
+        self._respelling.rows[self._rows[position]] = text
+
+    def _blank(self, first: int, last: int) -> None:
+        self._respelling.blank(self._rows[first], self._rows[min(last, len(self._rows) - 1)])
+
+    def _grammar(self, position: int, word: str, bracket: str) -> None:
+        words = self._words
+        before, after = words[position - 1], words[position + 1]
+        if word == "=" and bracket == "(":
+            name = f"{_UNKNOWN_NAME} " if before in ("*", "&", "&&") else ""
+            self._set(position, f"{name}= {_UNKNOWN_NAME if after == '{' else ''}")
+        elif word == ":" and before in DECLARATION_WORDS and after.isdecimal():
+            self._set(position, f"{_UNKNOWN_NAME} :")
+        elif word == "::" and after == "*" and is_name(before):
+            self._blank(position - 1, position)
+        elif word == "decltype" and after == "(":
+            end = closing(words, position + 1)
+            if words[end + 1] in ("(", "{") and before != "->":
+                self._blank(position + 1, end)
+                self._set(position, _UNKNOWN_NAME)
+        elif word == "new" and after == "const":
+            self._set(position + 1, "")
+        elif word == "constexpr" and before == "if" and after == "(":
+            end = closing(words, position + 1)
+            if "{" in words[position:end] and ";" not in words[position:end] and end < len(self._rows):
+                self._blank(position + 2, end - 1)
+                self._set(position + 2, _UNKNOWN_NAME)
+
+    def _name(self, position: int, word: str) -> None:
+        words = self._words
+        before, after = words[position - 1], words[position + 1]
+        is_macro = looks_like_macro(word)
+        starts = before in (";", "{", "}", ":", ")", "")
+        if is_macro and after == "(":
+            self._invocation(position)
+        elif (
+            after in ("template", "namespace", "using", "typedef", "~")
+            or (is_macro and starts and after in _STATEMENT_WORDS)
+            or (is_macro and before in (")", "const", "noexcept") and after in ("{", ";"))
+            or (is_macro and self._precedes_constructor(position))
+        ):
+            self._set(position, "")
+        elif after in DECLARATION_WORDS or (is_macro and self._precedes_type(position)):
+            self._respelling.mark(self._rows[position], spaces.UNKNOWN)
+
+    def _invocation(self, position: int) -> None:
+        """A macro takes types as arguments, and needs no semicolon."""
+        words = self._words
+        end = closing(words, position + 1)
+        if end >= len(self._rows):
+            return
+        for inner in range(position + 2, end):
+            if words[inner] in KEYWORDS and words[inner - 1] in ("(", ",") and words[inner + 1] in (",", ")"):
+                self._set(inner, "0")
+        after = words[end + 1]
+        if not (after.isidentifier() or after in ("}", "")):
+            return
+        if "{" not in words[position:end]:
+            self._blank(position, end)
+        else:
+            self._set(end, ")," if looks_like_macro(after) and words[position - 1] in (",", ")") else ");")
+
+    def _precedes_constructor(self, position: int) -> bool:
+        words = self._words
+        return (
+            is_name(words[position + 1])
+            and words[position + 2] == "("
+            and words[closing(words, position + 2) + 1 :][:1] == [":"]
+        )
+
+    def _precedes_type(self, position: int) -> bool:
+        """Among specifiers, a macro may hide an address space."""
+        words = self._words
+        start = position + 1 + (words[position + 1] == "const")
+        if words[start] in DECLARATION_WORDS:
+            return True
+        end = name_end(words, start) if is_name(words[start]) or words[start] == "::" else start
+        return end > start and (words[end].isidentifier() or words[end] in ("*", "&", "&&"))

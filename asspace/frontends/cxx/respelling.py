@@ -1,0 +1,201 @@
+"""Writes tokens as the text that tree-sitter is given: one token to a line, so that a row is a token's index.
+
+What the grammar lacks is spelled as something that it has. An address space becomes `const`, which may stand in
+all the same places, and a table says which space each such row means. Where the grammar would guess between a
+type and a value, a `const` that belongs to no token tips it.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import Final
+
+from asspace.model import spaces
+from asspace.model.dialects import Dialect
+from asspace.model.spaces import CONSTANT, DEFAULT, GENERIC, GLOBAL, LOCAL, PRIVATE, Space
+from asspace.model.tokens import Token
+
+CLOSERS: Final = {"(": ")", "[": "]", "{": "}"}
+KERNEL_WORDS: Final = frozenset({"kernel", "__kernel"})
+RESTRICT_WORDS: Final = frozenset({"__restrict", "__restrict__"})
+ARITHMETIC_WORDS: Final = frozenset(
+    {"void", "bool", "char", "short", "int", "long", "float", "double", "signed", "unsigned"}
+)
+
+_KEYWORD_SPACES = {
+    prefix + space: space for space in (GLOBAL, LOCAL, CONSTANT, PRIVATE, GENERIC) for prefix in ("", "__")
+}
+_ATTRIBUTE_SPACES = {f"{prefix}_{space}": space for space in spaces.NAMED for prefix in ("opencl", "sycl")}
+_ACCESS_WORDS = frozenset(prefix + word for word in ("read_only", "write_only", "read_write") for prefix in ("", "__"))
+_ATTRIBUTE_WORDS = frozenset({"__attribute__", "__attribute", "__declspec", "alignas"})
+_ASM_WORDS = frozenset({"asm", "__asm", "__asm__"})
+_SYNONYMS = {
+    **dict.fromkeys(RESTRICT_WORDS, "const"),
+    **dict.fromkeys(("__inline", "__inline__", "__forceinline"), "inline"),
+    **dict.fromkeys(("__extension__", "register"), ""),
+    **dict.fromkeys(("typeof", "__typeof", "__typeof__"), "decltype"),
+}
+DECLARATION_WORDS: Final = ARITHMETIC_WORDS | {
+    *("auto", "class", "struct", "enum", "union", "template", "typename", "typedef", "using", "namespace"),
+    *("static", "inline", "constexpr", "extern", "explicit", "friend", "virtual", "~"),
+}
+KEYWORDS: Final = DECLARATION_WORDS | {
+    *("const", "volatile", "mutable", "operator", "return", "new", "delete", "else", "do", "case", "throw"),
+    *("public", "protected", "private", "requires", "noexcept", "override", "final", "thread_local", "consteval"),
+    *("if", "for", "while", "switch", "catch", "decltype"),
+    *("and", "or", "not", "sizeof", "goto", "constinit", "concept", "try"),
+}
+_MACRO_NAME = re.compile(r"_*[A-Z][A-Z0-9]*(?:_\w*[A-Z0-9]_*|[A-Z0-9]{2,})|__[a-z]\w*__")
+MARGIN: Final = 4
+"""Empty rows after the last, so that looking ahead needs no test."""
+
+
+def looks_like_macro(word: str) -> bool:
+    return _MACRO_NAME.fullmatch(word) is not None
+
+
+def closing(words: Sequence[str], opening: int) -> int:
+    """The index of the bracket that closes the one at `opening`, or else the last index."""
+    opener = words[opening]
+    closer, depth = CLOSERS[opener], 0
+    for index in range(opening, len(words)):
+        word = words[index]
+        if word == opener:
+            depth += 1
+        elif word == closer and not (depth := depth - 1):
+            return index
+    return len(words) - 1
+
+
+class Respelling:
+    def __init__(self, tokens: Sequence[Token], dialect: Dialect) -> None:
+        self.rows = [token.value for token in tokens] + [""] * MARGIN
+        self.spaces: dict[int, Space] = {}
+        self._dialect = dialect
+        self._words = self.rows.copy()
+        if dialect.is_opencl:
+            self._respell_opencl()
+        self._respell()
+
+    def _respell_opencl(self) -> None:
+        words = self._words
+        for index, word in enumerate(words):
+            if word in _KEYWORD_SPACES and not (word == "private" and self._is_access_specifier(index)):
+                self.mark(index, _KEYWORD_SPACES[word])
+            elif word in KERNEL_WORDS:
+                self.rows[index] = "inline"
+            elif word in _ACCESS_WORDS:
+                self.rows[index] = ""
+
+    def _is_access_specifier(self, index: int) -> bool:
+        words = self._words
+        return ":" in (words[index - 1], words[index + 1]) or words[index + 2] == "{"
+
+    def _respell(self) -> None:
+        words, rows = self._words, self.rows
+        for index, word in enumerate(words):
+            if not rows[index]:
+                continue
+            if word == "(":
+                if self._opens_cast(index):
+                    rows[index] = "( const"
+            elif word == "[":
+                if words[index + 1] == "[":
+                    self._attribute(index, closing(words, index))
+            elif word[-1] in "\"'":
+                rows[index] = '""' if word[-1] == '"' else "'c'"
+            elif word in _RESPELLED:
+                self._keyword(index, word)
+
+    def _keyword(self, index: int, word: str) -> None:
+        words, rows = self._words, self.rows
+        after = words[index + 1]
+        if word in _SYNONYMS:
+            rows[index] = _SYNONYMS[word]
+        elif word in _ATTRIBUTE_WORDS:
+            if after == "(":
+                self._attribute(index, closing(words, index + 1))
+        elif word in _ASM_WORDS:
+            opening = index + 1 if after == "(" else index + 2
+            if words[opening] == "(":
+                self.blank(index, closing(words, opening))
+                rows[index] = "__asm_statement()"
+        elif word == "operator":
+            if after in ("(", "["):
+                rows[index + 1 : index + 3] = after + CLOSERS[after], ""
+        elif word == "typename":
+            if after == "::" or words[index + 2] in ("::", "<"):
+                rows[index] = ""
+        elif word in ("class", "struct"):
+            if looks_like_macro(after) and is_name(words[index + 2]) and words[index + 3] in ("{", ":", "final"):
+                rows[index + 1] = ""
+        elif after == "(" and words[index + 2] in ("*", "&") and self._starts_declaration(index):
+            rows[index] = "const " + word
+
+    def _starts_declaration(self, index: int) -> bool:
+        """Tells `int (*row)[4]` from the conversion `int(*p)`."""
+        words = self._words
+        return words[index - 1] in (";", "{", "}") and words[closing(words, index + 1) + 1] in ("(", "[")
+
+    def _opens_cast(self, index: int) -> bool:
+        """A name in parentheses before `&`, `*` or `(` is taken for a type. Should it be a value, nothing is known."""
+        words = self._words
+        before = words[index - 1]
+        if not (is_name(words[index + 1]) or words[index + 1] == "::") or before in ("]", ">", ">>"):
+            return False
+        if before.isidentifier() and before not in ("return", "else"):
+            return False
+        if before == ")" and not self._follows_cast(index):
+            return False
+        end = name_end(words, index + 1)
+        if words[end] != ")" or words[end + 1] not in ("&", "*", "("):
+            return False
+        return words[end + 2] != ")" and not words[end + 2][:1].isdigit() if words[end - 1] != ">" else True
+
+    def _follows_cast(self, index: int) -> bool:
+        return self._words[index - 2] in ("*", "&", ">", ">>")
+
+    def _attribute(self, first: int, last: int) -> None:
+        self.blank(first, last)
+        words = self._words
+        for index in range(first, last):
+            name = words[index].strip("_")
+            if name in _ATTRIBUTE_SPACES:
+                space = _ATTRIBUTE_SPACES[name]
+                is_default = space in (CONSTANT, GENERIC) and not self._dialect.is_opencl
+                self.mark(index, DEFAULT if is_default else space)
+            elif name == "address_space" and words[index + 1] == "(":
+                is_number = words[index + 2].isdecimal() and words[index + 3] == ")"
+                self.mark(index, words[index + 2] if is_number else spaces.UNKNOWN)
+
+    def mark(self, index: int, space: Space) -> None:
+        self.rows[index] = "const"
+        self.spaces[index] = space
+
+    def blank(self, first: int, last: int) -> None:
+        self.rows[first : last + 1] = [""] * (last + 1 - first)
+
+
+_RESPELLED = {*_SYNONYMS, *_ATTRIBUTE_WORDS, *_ASM_WORDS, *ARITHMETIC_WORDS, "operator", "typename", "class", "struct"}
+
+
+def name_end(words: Sequence[str], start: int) -> int:
+    """The index after a name with its qualifiers and template arguments."""
+    index, depth = start, 0
+    while word := words[index]:
+        if word == "<":
+            depth += 1
+        elif word in (">", ">>") and depth >= len(word):
+            depth -= len(word)
+        elif depth:
+            if word in (";", "{", "}", ")", "&&", "||", "?"):
+                return start
+            if word == "(":
+                index = min(closing(words, index), len(words) - 2)
+        elif not (word == "::" or (word.isidentifier() and (index == start or words[index - 1] in ("::", "template")))):
+            break
+        index += 1
+    return start if depth else index
+
+
+def is_name(word: str) -> bool:
+    return word.isidentifier() and word not in KEYWORDS

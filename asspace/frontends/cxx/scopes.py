@@ -1,0 +1,126 @@
+"""What names mean, and the scopes that hold them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+
+from asspace.frontends.cxx.declared import Declared, Path
+from asspace.frontends.cxx.kinds import Constant
+from asspace.frontends.cxx.library import LibraryClass, LibraryFunction
+from asspace.model.bodies import Outside, Slot
+from asspace.model.diagnostics import Span
+from asspace.model.tokens import Token
+from asspace.model.types import Type
+
+if TYPE_CHECKING:
+    from asspace.frontends.cxx.session import Session
+
+
+class Namespace(NamedTuple):
+    path: Path
+
+
+class Bound(NamedTuple):
+    """A declaration in the scope that it stands in, where the arguments of enclosing templates are known."""
+
+    declared: Declared
+    scope: Scope
+
+
+class Variable:
+    """A variable of a function, or a lambda's capture of one."""
+
+    def __init__(self, name: str, type_: Type, span: Span, slot: Slot | None = None) -> None:
+        self.name, self.type, self.span, self.slot = name, type_, span, slot
+        self.constant: Constant | None = None
+        self.is_constant = False
+        """A lambda may use it without capturing it."""
+        self.memory: Outside | None = None
+        """Where a static variable lies."""
+        self.allocation: Outside | None = None
+        """What a pointer was initialised with, for as long as nothing may have changed it."""
+        self.cast: Span | None = None
+        """The `address_space_cast` that it was initialised with."""
+        self.frame: object = None
+        self.closure: Closure | None = None
+        self.captured: Variable | None = None
+
+
+Meaning: TypeAlias = Type | Variable | Namespace | LibraryClass | LibraryFunction | list[Bound] | None
+
+
+class Scope:
+    """A namespace, a class, a template's parameters or a block."""
+
+    __slots__ = ("closure", "directives", "names", "namespace", "owner", "parent", "session")
+
+    def __init__(self, session: Session, parent: Scope | None, namespace: Path | None = None) -> None:
+        self.session, self.parent, self.namespace = session, parent, namespace
+        self.names: dict[str, Meaning] = {}
+        self.owner: Class | None = None
+        self.closure: Closure | None = None
+        self.directives: list[Path] = []
+
+    def inner(self, names: Mapping[str, Meaning] | None = None) -> Scope:
+        scope = Scope(self.session, self)
+        scope.names.update(names or {})
+        return scope
+
+    def enclosing_class(self) -> Class | None:
+        scope: Scope | None = self
+        while scope and not scope.owner:
+            scope = scope.parent
+        return scope.owner if scope else None
+
+    def enclosing_namespace(self) -> Path:
+        scope = self
+        while scope.namespace is None and scope.parent:
+            scope = scope.parent
+        return scope.namespace or ()
+
+
+class Class:
+    """A class that the code defines, or an instance of its template."""
+
+    def __init__(self, declared: Declared, type_: Type, outer: Scope) -> None:
+        self.declared, self.type = declared, type_
+        self.scope = outer.inner()
+        self.scope.owner = self
+        self.bases: list[Class] = []
+        self.is_open = declared.node["body"].is_broken
+        """It may have members that are not known."""
+
+
+class Closure:
+    """A lambda, with the variables that its text names as its captures."""
+
+    def __init__(self, declared: Declared, scope: Scope, type_: Type, enclosing: Closure | None) -> None:
+        self.declared, self.scope, self.type, self.enclosing = declared, scope, type_, enclosing
+        self.captures: dict[str, Variable] = {}
+        self.this: Type | None = None
+        """The class that `this` points to."""
+        self.copies_this = False
+        self.uses: dict[str, Token] = {}
+        """Where the body first uses each capture, and `this`."""
+        self.is_read = False
+        self.is_quiet = False
+
+
+class Instance:
+    """A function with the types that one call gives it."""
+
+    def __init__(self, key: str, declared: Declared, scope: Scope, type_: Type, this: Type | None) -> None:
+        self.key, self.declared, self.scope, self.type, self.this = key, declared, scope, type_, this
+        self.result = type_.pointee
+        """With `auto` replaced, once the body is read."""
+        self.closure: Closure | None = None
+        self.depth = 0
+        self.is_launched = False
+        self.is_device = False
+        self.is_host = False
+        self.is_instantiated = False
+        self.is_quiet = False
+        self.is_read = False
+        self.local_accessor: Token | None = None
+        """Where the body first names one."""

@@ -1,0 +1,239 @@
+"""Types from their specifiers and declarators.
+
+A declaration is read again wherever its type is needed, so only the caller that passes a judge has its qualifiers
+checked.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from asspace.frontends.cxx import builtins, expressions, library, lookup, templates
+from asspace.frontends.cxx.declared import CLASS_SPECIFIERS, Declared, Part, declared_in, inner_declarator, parts_of
+from asspace.frontends.cxx.kinds import (
+    AUTO,
+    CONSTANT,
+    DECLTYPE_AUTO,
+    FOREIGN,
+    INT,
+    TEMPLATE,
+    UNKNOWN_TYPE,
+    canonical,
+    reference_to,
+    unknown_named,
+)
+from asspace.frontends.cxx.respelling import RESTRICT_WORDS
+from asspace.frontends.cxx.scopes import Bound, Meaning, Scope
+from asspace.frontends.cxx.syntax import Node
+from asspace.model import spaces
+from asspace.model.declarations import Qualification
+from asspace.model.sites import Judge
+from asspace.model.spaces import DEFAULT, PRIVATE
+from asspace.model.spelling import PARENTHESES, QUALIFIED, spell
+from asspace.model.types import (
+    ARRAY,
+    CONST,
+    FUNCTION,
+    INTEGER,
+    RECORD,
+    REFERENCE,
+    RESTRICT,
+    UNKNOWN,
+    VOLATILE,
+    Type,
+    array_of,
+    pointer_to,
+)
+
+_QUALIFIERS = {"const": CONST, "volatile": VOLATILE, **dict.fromkeys(RESTRICT_WORDS, RESTRICT)}
+
+
+def declared_type(
+    node: Node, declarator: Node | None, scope: Scope, judge: Judge | None = None, skip: Node | None = None
+) -> Type:
+    """The type that a declaration or a type descriptor gives to one of its declarators, apart from `skip`."""
+    if declarator and (name := _conversion_in(declarator)):
+        node, declarator = name, name["declarator"]
+    specifier = node.get("type")
+    base = specified(specifier, scope) if specifier else builtins.VOID_TYPE
+    type_ = _derived(qualified(base, node, judge), declarator, scope, judge, skip)
+    is_constexpr = type_.kind != FUNCTION and any(child.word == "constexpr" for child in node.children)
+    return type_.qualified(type_.space, type_.quals | CONST) if is_constexpr else type_
+
+
+def described(node: Node, scope: Scope, judge: Judge | None = None) -> Type:
+    return declared_type(node, node.get("declarator"), scope, judge)
+
+
+def _conversion_in(declarator: Node) -> Node | None:
+    while declarator.kind == "qualified_identifier":
+        declarator = declarator["name"]
+    return declarator if declarator.kind == "operator_cast" else None
+
+
+def specified(node: Node, scope: Scope) -> Type:
+    kind = node.kind
+    if kind == "sized_type_specifier":
+        return builtins.arithmetic_type(node.words)
+    if kind == "placeholder_type_specifier":
+        return DECLTYPE_AUTO if node.child("decltype") else AUTO
+    if kind == "decltype":
+        return expressions.decltype(node.children[0], scope) if node.children else UNKNOWN_TYPE
+    if kind in CLASS_SPECIFIERS or kind == "enum_specifier":
+        return _tagged(node, scope)
+    parts = parts_of(node)
+    meaning = lookup.meaning_of(parts, scope)
+    if meaning is None:
+        is_standard = len(parts) == 1 or parts[-2].name in ("std", "")
+        builtin = builtins.named_type(parts[-1].name, scope.session.dialect) if is_standard else None
+        return builtin or unknown_named(_written(parts, scope), FOREIGN)
+    type_ = as_type(meaning, parts[-1], scope)
+    return _as_written(type_, meaning, parts, scope) if scope.session.has_spaces else type_
+
+
+def _tagged(node: Node, scope: Scope) -> Type:
+    if name := node.get("name"):
+        type_ = specified(name, scope)
+        return (
+            type_.named(f"{QUALIFIED}{node.word} {_written(parts_of(name), scope)}") if type_.kind == RECORD else type_
+        )
+    if node.kind == "enum_specifier":
+        return INT
+    bound = scope.session.remember((node.text.tokens[node.row], scope), lambda: [Bound(next(declared_in(node)), scope)])
+    return templates.class_type(bound[0], ()) if isinstance(bound, list) else UNKNOWN_TYPE
+
+
+def _as_written(type_: Type, meaning: Meaning, parts: Sequence[Part], scope: Scope) -> Type:
+    """Clang prints a name with the qualifiers that it was written with."""
+    if (
+        isinstance(meaning, Type)
+        and meaning.kind == RECORD
+        and not isinstance(lookup.local(parts[0].name, scope), Type)
+    ):
+        return type_.named(QUALIFIED + _written(parts, scope))
+    if not isinstance(meaning, list) or type_.kind == UNKNOWN:
+        return type_
+    return type_.named(("" if meaning[0].declared.kind == "alias" else QUALIFIED) + _written(parts, scope))
+
+
+def _written(parts: Sequence[Part], scope: Scope) -> str:
+    def spelled(part: Part) -> str:
+        if not part.arguments or not scope.session.has_spaces:
+            return part.name
+        listed = templates.arguments_of(part.arguments, scope)
+        return f"{part.name}<{', '.join(spell(argument, scope.session.dialect) for argument in listed)}>"
+
+    return "::".join(map(spelled, parts))
+
+
+def as_type(meaning: Meaning, part: Part, scope: Scope) -> Type:
+    """The type that a name stands for, with the template arguments that follow it."""
+    arguments = templates.arguments_of(part.arguments, scope) if part.arguments else None
+    if isinstance(meaning, Type):
+        if meaning.kind == TEMPLATE or (arguments is not None and meaning.kind == RECORD):
+            entity = scope.session.entities.get(meaning.detail)
+            meaning = [entity] if isinstance(entity, Bound) else entity
+        else:
+            return meaning if arguments is None and meaning.kind != CONSTANT else UNKNOWN_TYPE
+    if isinstance(meaning, library.LibraryClass):
+        return meaning.instance(arguments)
+    if not isinstance(meaning, list) or not (bound := type_declaration(meaning)):
+        return UNKNOWN_TYPE
+    if bound.declared.kind == "enum":
+        return Type(INTEGER, bound.declared.name)
+    if bound.declared.kind == "class":
+        return templates.class_type(bound, arguments)
+    return _aliased(bound, tuple(map(canonical, arguments or ())))
+
+
+def type_declaration(found: Sequence[Bound]) -> Bound | None:
+    """Of a class, that of the primary template, with the definition if there is one."""
+    classes = [bound for bound in found if bound.declared.kind == "class" and not templates.specializes(bound.declared)]
+    if classes:
+        return next((bound for bound in classes if bound.declared.body), classes[0])
+    return next((bound for bound in reversed(found) if bound.declared.kind in ("alias", "enum")), None)
+
+
+def names_type(meaning: Meaning) -> bool:
+    if isinstance(meaning, list):
+        return all(bound.declared.kind in ("alias", "enum", "class") for bound in meaning)
+    return isinstance(meaning, library.LibraryClass) or (isinstance(meaning, Type) and meaning.kind != CONSTANT)
+
+
+def _aliased(bound: Bound, arguments: tuple[Type, ...]) -> Type:
+    def work_out() -> Type:
+        return alias_target(bound.declared, templates.with_arguments(bound.declared, bound.scope, arguments))
+
+    type_ = bound.scope.session.remember((bound, arguments), work_out)
+    return type_ if isinstance(type_, Type) else UNKNOWN_TYPE
+
+
+def alias_target(declared: Declared, scope: Scope, judge: Judge | None = None) -> Type:
+    if declared.declarator:
+        type_ = declared_type(declared.node, declared.declarator, scope, judge)
+    else:
+        type_ = described(declared.node["type"], scope, judge)
+    return type_._replace(name=declared.name) if type_.kind == RECORD and not type_.name else type_
+
+
+def qualified(type_: Type, node: Node, judge: Judge | None) -> Type:
+    """With the qualifiers that are children of a node. Of two spaces, the first wins."""
+    for child in node.children:
+        if child.kind != "type_qualifier" or type_.kind == REFERENCE:
+            continue
+        space = child.text.spaces.get(child.row)
+        if space is None:
+            type_ = type_.qualified(type_.space, type_.quals | _QUALIFIERS.get(child.word, 0))
+        elif space == spaces.UNKNOWN:
+            type_ = type_ if type_.space else type_.in_space(space)
+        elif space:
+            is_accepted = not judge or judge(Qualification(child.token, space, type_))
+            if is_accepted and type_.space in (DEFAULT, spaces.UNKNOWN):
+                type_ = type_.in_space(space)
+    return type_
+
+
+def as_pointee(type_: Type, scope: Scope) -> Type:
+    is_open = not type_.space and type_.kind not in (FUNCTION, REFERENCE)
+    return type_.in_space(scope.session.dialect.pointee_space) if is_open else type_
+
+
+def _derived(type_: Type, node: Node | None, scope: Scope, judge: Judge | None, skip: Node | None) -> Type:
+    while node and node is not skip and node.kind.endswith("declarator"):
+        kind = node.kind.removeprefix("abstract_")
+        if kind == "pointer_declarator":
+            if type_.kind == ARRAY and not (type_.space or type_.alias) and scope.session.dialect.is_opencl:
+                type_ = type_.named(PARENTHESES)
+            type_ = qualified(pointer_to(as_pointee(type_, scope)), node, judge)
+        elif kind == "reference_declarator":
+            type_ = reference_to(as_pointee(type_, scope), node.word)
+        elif kind == "array_declarator":
+            length = expressions.constant(size, scope) if (size := node.get("size")) else None
+            type_ = array_of(type_, length if isinstance(length, int) else None)
+        elif kind == "function_declarator":
+            type_ = _function_type(type_, node, scope, judge)
+        elif kind == "structured_binding_declarator":
+            break
+        node = inner_declarator(node)
+    return type_
+
+
+def _function_type(result: Type, node: Node, scope: Scope, judge: Judge | None) -> Type:
+    """A member function's own qualifiers are those of its object."""
+    parameters = [child for child in node["parameters"].children if child.get("type")]
+    types = [parameter_type(parameter, scope) for parameter in parameters]
+    if trailing := node.child("trailing_return_type"):
+        result = described(trailing.children[0], scope, judge)
+    listed = () if node["parameters"].words == ["(", "void", ")"] else tuple(types)
+    is_variadic = "..." in node["parameters"].words
+    return qualified(Type(FUNCTION, base=result, params=listed, detail="..." if is_variadic else ""), node, judge)
+
+
+def parameter_type(node: Node, scope: Scope) -> Type:
+    """As the function's body sees it: an array has become a pointer, and OpenCL puts the parameter in private."""
+    type_ = described(node, scope)
+    if not scope.session.dialect.is_opencl:
+        return type_.decayed() if type_.kind in (ARRAY, FUNCTION) else type_
+    if type_.kind == ARRAY:
+        type_ = (type_ if type_.space else type_.in_space(PRIVATE)).decayed()
+    return type_ if type_.space else type_.in_space(PRIVATE)

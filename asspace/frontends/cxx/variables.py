@@ -1,0 +1,180 @@
+"""Declarations of variables, in functions and outside them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from asspace.frontends.cxx import expressions, initialization, library, lookup, outer, templates, typenames
+from asspace.frontends.cxx.declared import DIRECTIVE, Declared, declared_in, function_in, name_in, specifiers_of
+from asspace.frontends.cxx.frames import Frame, Operand
+from asspace.frontends.cxx.kinds import (
+    BRACES,
+    DECLTYPE_AUTO,
+    NUMBERS,
+    PLACEHOLDER,
+    UNKNOWN_TYPE,
+    contains,
+    is_dependent,
+)
+from asspace.frontends.cxx.scopes import Bound, Variable
+from asspace.frontends.cxx.syntax import Node
+from asspace.model import declarations as sites
+from asspace.model import spaces
+from asspace.model.bodies import Outside, Store
+from asspace.model.bodies import Value as Term
+from asspace.model.declarations import Place as Place
+from asspace.model.dialects import Dialect
+from asspace.model.spaces import DEFAULT, GLOBAL, LOCAL, PRIVATE
+from asspace.model.tokens import Token
+from asspace.model.types import ANYTHING, ARRAY, CONST, RECORD, REFERENCE, UNKNOWN, Type
+
+NO_LAYOUT = sites.Layout(lambda _: (), lambda _: None)
+
+
+def declaration(frame: Frame, node: Node) -> Variable | None:
+    """Any declaration in a block. Gives the last variable that it declares."""
+    is_variables = node.kind == "declaration"
+    for declared in declared_in(node):
+        if not (is_variables and declared.declarator):
+            _declare_name(frame, declared)
+    variable = None
+    for declarator in node.every("declarator") if is_variables else ():
+        value = initialization.initializer_of(node, declarator)
+        if (function := function_in(declarator)) and not (value := _as_arguments(frame, function)):
+            name = name_in(declarator)
+            _declare_name(frame, Declared("function", name.word if name else "", node, declarator))
+            continue
+        variable = declare(frame, node, declarator, value, skip=function)
+    return variable
+
+
+def _declare_name(frame: Frame, declared: Declared) -> None:
+    if declared.name == DIRECTIVE:
+        lookup.add_directive(declared, frame.scope)
+        return
+    if frame.instance:
+        declared.order = frame.instance.declared.order
+    frame.scope.names[declared.name] = [bound := Bound(declared, frame.scope)]
+    if frame.instance and not frame.instance.is_instantiated and not frame.is_quiet:
+        outer.check(bound)
+
+
+def _as_arguments(frame: Frame, function: Node) -> Node | None:
+    """`Ref r(bins[i]);` declares a function only if `bins` is a type."""
+    parameters = function["parameters"].children
+    specifier = parameters[0].get("type") if parameters else None
+    if specifier is None or specifier.kind not in expressions.NAMES:
+        return None
+    meaning, _ = lookup.name_meaning(specifier, frame.scope)
+    if typenames.names_type(meaning) and not isinstance(meaning, Type) and "(" not in parameters[0].words:
+        return None
+    return function["parameters"].as_arguments()
+
+
+def declare(
+    frame: Frame, node: Node, declarator: Node, value: Node | Operand | None, skip: Node | None = None
+) -> Variable | None:
+    """`skip` is a list of arguments that was parsed as one of parameters."""
+    name = name_in(declarator)
+    written = typenames.declared_type(node, declarator, frame.scope, frame.judge, skip)
+    is_direct = isinstance(value, Node) and value.kind == "argument_list"
+    if isinstance(value, Node):
+        arguments = [expressions.evaluate(frame, child) for child in (value.children if is_direct else [value])]
+    else:
+        arguments = [value] if value else []
+    if name is None or name.kind == "structured_binding_declarator":
+        for child in name.children if name else ():
+            frame.scope.names[child.word] = Variable(child.word, UNKNOWN_TYPE, child.span)
+        return None
+    if contains(written, PLACEHOLDER):
+        written = _deduced(frame, written, arguments)
+    specifiers = specifiers_of(node)
+    storage = next((word for word in ("static", "extern") if word in specifiers), "")
+    type_ = placed(frame, name.token, node.token, written, storage, value is not None)
+    variable = Variable(name.word, type_, name.token.span())
+    variable.frame = frame
+    if storage or frame.place == "program" or type_.space == spaces.CONSTANT:
+        variable.memory = expressions.static_memory(type_, name.word, name)
+    else:
+        is_local = type_.space == LOCAL
+        variable.slot = frame.builder.slot(name.word, variable.span, LOCAL if is_local else frame.memory)
+        frame.local = frame.local or (variable.slot if is_local else None)
+    frame.scope.names[name.word] = variable
+    _initialize(frame, variable, name, arguments, is_direct)
+    expressions.describe(frame, expressions.variable_operand(frame, name, variable))
+    return variable
+
+
+def _deduced(frame: Frame, pattern: Type, arguments: Sequence[Operand]) -> Type:
+    if len(arguments) != 1:
+        return UNKNOWN_TYPE
+    source = arguments[0].items[0] if len(arguments[0].items) == 1 else arguments[0]
+    if source.type == BRACES or (pattern == DECLTYPE_AUTO and source.is_lvalue):
+        return UNKNOWN_TYPE
+    type_ = templates.replace_auto(pattern, source.type, source.is_lvalue, frame.scope)
+    return type_._replace(name="") if type_.kind == UNKNOWN else type_
+
+
+def placed(frame: Frame, at: Token, start: Token, type_: Type, storage: str, is_initialized: bool) -> Type:
+    """A variable's type with its deduced space, or unknown if Clang drops the declaration."""
+    written = type_.space
+    if written == spaces.UNKNOWN:
+        return type_
+    is_static = bool(storage) or frame.place == "program"
+    if frame.dialect.is_opencl and not written and type_.kind != "sampler":
+        type_ = type_.in_space(GLOBAL if is_static else PRIVATE)
+    if frame.is_quiet or (is_dependent(type_) and type_.kind == UNKNOWN):
+        return type_
+    is_outermost = frame.scope is frame.outermost
+    site = sites.Variable(at, type_, frame.place, storage, is_outermost, written, is_initialized, start, NO_LAYOUT)
+    if not frame.judge(site):
+        return UNKNOWN_TYPE
+    is_judged = (
+        type_.space == LOCAL if is_initialized else type_.space == spaces.CONSTANT and type_.element.kind != RECORD
+    )
+    if is_judged and not frame.judge(sites.Initializer(site, None, at, ANYTHING if is_initialized else None, None)):
+        return UNKNOWN_TYPE
+    return type_
+
+
+def _initialize(frame: Frame, variable: Variable, name: Node, arguments: Sequence[Operand], is_direct: bool) -> None:
+    type_ = variable.type
+    source = arguments[0] if len(arguments) == 1 else None
+    value: Term
+    if source and type_.kind == ARRAY:
+        if source.type == BRACES:
+            initialization.fill_array(frame, variable.slot, source, type_)
+        if type_.length is None:
+            variable.type = type_._replace(length=len(source.items) or source.type.length)
+        return
+    if source and not is_direct and not (source.type == BRACES and type_.kind == RECORD):
+        if type_.kind == RECORD:
+            variable.type, value = initialization.constructed(frame, name, type_, arguments, "conversion", name.token)
+        else:
+            value = initialization.converted(frame, source, type_, "initialize", name.token)
+    elif arguments or type_.kind == RECORD:
+        listed = source.items if source and source.type == BRACES and not is_direct else arguments
+        variable.type, value = initialization.directly(frame, name, type_, listed, "initialize", name.token)
+    elif type_.kind != UNKNOWN:
+        return
+    else:
+        value = None
+    variable.type = variable.type.qualified(type_.space, type_.quals)
+    if variable.slot:
+        frame.builder.add(Store(variable.slot, value, variable.span))
+    _remember(frame, variable, source, value)
+
+
+def _remember(frame: Frame, variable: Variable, source: Operand | None, value: Term) -> None:
+    type_ = variable.type
+    if type_.quals & CONST and type_.kind != REFERENCE and source:
+        variable.constant = (source.items[0] if len(source.items) == 1 else source).constant
+        variable.is_constant = type_.kind in (*NUMBERS, UNKNOWN) or library.role(type_) == library.ENUMERATION
+    if isinstance(value, Outside):
+        variable.allocation = value
+    if source and source.node.span in frame.session.space_casts:
+        variable.cast = source.node.span
+
+
+def may_be_parameter(type_: Type, dialect: Dialect) -> bool:
+    return type_.space in (DEFAULT, spaces.UNKNOWN) or (dialect.is_opencl and type_.space == PRIVATE)
