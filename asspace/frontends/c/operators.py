@@ -11,7 +11,7 @@ from asspace.frontends.c.context import TYPERS, Context, typer
 from asspace.frontends.c.conversions import convert
 from asspace.frontends.c.expressions import as_value, is_captured
 from asspace.frontends.c.prelude import size_type
-from asspace.frontends.c.source_text import first_token
+from asspace.frontends.c.source_text import first_token, written
 from asspace.frontends.c.symbols import INVALID
 from asspace.frontends.c.syntax.nodes import Node
 from asspace.model import spaces, types
@@ -122,7 +122,9 @@ def _address(cx: Context, node: Node, operand: Type) -> Type:
             return INVALID
     if isinstance(node.expr, c_ast.UnaryOp) and node.expr.op == "*" and operand != ANYTHING:
         return as_value(cx.type_of(node.expr.expr))
-    return ANYTHING if operand.kind == UNKNOWN and not operand.name else pointer_to(operand)
+    if operand.kind == UNKNOWN and not operand.name:
+        operand = operand._replace(name=f"typeof ({written(cx, node.expr)})")
+    return pointer_to(operand) if operand.space != spaces.UNKNOWN or operand.kind != UNKNOWN else ANYTHING
 
 
 @typer(c_ast.Assignment)

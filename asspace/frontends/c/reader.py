@@ -9,7 +9,7 @@ from asspace.frontends.c.lowering import lower
 from asspace.frontends.c.proofs import words_beside_a_space
 from asspace.frontends.c.symbols import INVALID
 from asspace.frontends.c.syntax.cursor import OBJECT, TYPE, VECTOR_TYPE, Meaning
-from asspace.frontends.c.syntax.nodes import Declaration, FunctionDefinition, Node, Unparsed
+from asspace.frontends.c.syntax.nodes import Declaration, Declarator, FunctionDefinition, Node, Unparsed
 from asspace.frontends.c.syntax.parser import Parser
 from asspace.model.bodies import Body
 from asspace.model.diagnostics import Span
@@ -68,7 +68,9 @@ class _Reader:
         inside of a function, they may not be at program scope at all."""
         cx = self._cx
         strays = any(isinstance(node, Unparsed) and not _function_name(node) for node in nodes)
-        if strays or (alone and cx.options.fragment and not any(map(_declares_function, nodes))):
+        declarators = [each for node in nodes if isinstance(node, Declaration) for each in node.declarators]
+        is_inside = cx.options.fragment or any(_runs_code(declarator.init) for declarator in declarators)
+        if strays or (alone and is_inside and not any(map(_is_function, declarators))):
             cx.place = "unknown"
         for node in nodes:
             cx.visit(node)
@@ -97,9 +99,14 @@ class _Reader:
         cx.forget_nodes()
 
 
-def _declares_function(node: Node) -> bool:
-    declarators = node.declarators if isinstance(node, Declaration) else ()
-    return any(isinstance(modifier, c_ast.FuncDecl) for each in declarators for modifier in each.modifiers)
+def _is_function(declarator: Declarator) -> bool:
+    return any(isinstance(modifier, c_ast.FuncDecl) for modifier in declarator.modifiers)
+
+
+def _runs_code(value: Node) -> bool:
+    if isinstance(value, c_ast.BinaryOp | c_ast.Cast):
+        return any(map(_runs_code, value))
+    return isinstance(value, c_ast.FuncCall | c_ast.ArrayRef | c_ast.StructRef)
 
 
 def _function_name(node: Unparsed) -> Token | None:

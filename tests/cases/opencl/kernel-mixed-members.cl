@@ -7,7 +7,7 @@ struct table { global int *global *rows; };
 struct loose_table { int *global *rows; };
 typedef struct chain chain_t;
 kernel void a(struct sized s) {} // not ours
-kernel void b(struct flagged s) {}
+kernel void b(struct flagged s) {} // not ours
 kernel void c(struct deep s) {}
 kernel void d(const chain_t s, chain_t t) {}
 kernel void e(struct table s) {}
