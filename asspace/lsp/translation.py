@@ -54,8 +54,10 @@ class Translator:
             for note in finding.diagnostic.notes:
                 if note.kind == "include" and note.span and note.span.file == file and mark.file != file:
                     yield self._at_include(mark, note.span)
-        yield from (self._gap(gap) for gap in self._outcome.gaps if gap.span.file == file)
-        yield from (failure(file, f"{problem.file}: {problem.reason}") for problem in self._outcome.problems)
+        problems = self._outcome.problems
+        yield from (failure(file, f"{os.path.basename(problem.file)}: {problem.reason}") for problem in problems)
+        gaps = (gap for gap in self._outcome.gaps if gap.span.file == file and (file, gap.reason) not in problems)
+        yield from map(self._gap, gaps)
 
     def _finding(self, finding: Reported) -> Mark:
         found = finding.diagnostic
