@@ -20,6 +20,9 @@ QUOTED_TYPE = re.compile(r"'([^']*)'(?: \(aka '([^']*)'\))?")
 # Clang says these whatever the difference between two pointees is. They are ours if it lies in spaces alone.
 MISMATCH = re.compile(r"comparison of distinct pointer types|pointer type mismatch|not pointers to compatible types")
 
+# Errors of plain C, which a space can bring about but which do not speak of one.
+ABOUT_C_TYPES = re.compile(r"incompatible pointer types|cannot assign to (?!variable.*__constant[^'*]*'$)")
+
 
 class Finding(NamedTuple):
     line: int
@@ -29,13 +32,13 @@ class Finding(NamedTuple):
 
     @property
     def is_about_spaces(self):
-        """Every error of a well-formed program is, but for a mismatch of other qualifiers."""
+        """Errors count unless they are known not to, so a diagnostic that asspace lacks cannot hide."""
         if MISMATCH.search(self.message):
             types = {SPACE.sub("", aka or written) for written, aka in QUOTED_TYPE.findall(self.message)}
             return len(types) == 1
         if self.severity == "warning":
             return self.message.startswith(("casting", "multiple identical address spaces"))
-        return not re.match(r"cannot assign to (?!variable.*__constant[^'*]*'$)", self.message)
+        return not ABOUT_C_TYPES.match(self.message)
 
 
 class Difference(NamedTuple):
