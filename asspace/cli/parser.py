@@ -74,6 +74,8 @@ def _parse_check(words: Sequence[str]) -> argparse.Namespace:
     if arguments.format not in FORMATS:
         raise UsageError(unknown("format", arguments.format, list(FORMATS)))
     arguments.paths = [*arguments.paths, *rest, *others[end + 1 :]] or ["-" if arguments.stdin_filename else "."]
+    if "" in arguments.paths:
+        raise UsageError("a path is empty")
     select = None if arguments.select is None else split_list(arguments.select)
     if select == []:
         raise UsageError("--select names no rule")

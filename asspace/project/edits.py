@@ -12,7 +12,8 @@ from asspace.project.languages import without_comments
 from asspace.project.texts import Lines, Texts
 
 _RESERVED = r"\b__(global|local|constant|private|generic)\b"
-_WRITTEN = r"\b(__)?(?:(global|local|constant|private|generic)(?:[ \t]+\w+){1,4}[ \t]*[*\[=]|(kernel)\s+void\b)"
+_TYPE = r"(?:[ \t]+\w+){1,4}[ \t]*"
+_WRITTEN = rf"\b(?:__)?(?:(?:global|local|constant|private|generic)(?={_TYPE}[*\[=])|kernel(?=\s+void\b))"
 
 
 def usable_fixes(fixes: Iterable[Fix], texts: Texts, configs: Configs) -> tuple[Fix, ...]:
@@ -37,21 +38,20 @@ def _in_directive(lines: Lines, offset: int) -> bool:
 
 
 def _respell(replacement: str, text: str) -> str:
-    return re.sub(_RESERVED, lambda word: word[1] if _prefers_bare(text, word[1]) else word[0], replacement)
+    return re.sub(_RESERVED, lambda word: _spelling(text, word[1]), replacement)
 
 
-def _prefers_bare(text: str, space: str) -> bool:
-    """The file's habit with this qualifier decides, and then its habit with all of them."""
-    lead = _lead_of_bare_spellings(text)
-    return (lead[space] or lead.total()) > 0
-
-
-@lru_cache(maxsize=8)
-def _lead_of_bare_spellings(text: str) -> Counter[str]:
-    lead: Counter[str] = Counter()
-    for underscores, space, kernel in re.findall(_WRITTEN, without_comments(text)):
-        lead[space or kernel] += -1 if underscores else 1
-    return lead
+@lru_cache(maxsize=32)
+def _spelling(text: str, space: str) -> str:
+    """How a file mostly writes a qualifier, be it by a macro such as `GLOBAL_AS`; else how it writes the others."""
+    code = without_comments(text)
+    written = Counter(re.findall(_WRITTEN, code))
+    own = Counter({word: written[word] for word in (f"__{space}", space)})
+    own.update(re.findall(rf"\b((?:[A-Z_]*_)?{space.upper()}(?:_[A-Z]+)*){_TYPE}\*", code))
+    if own.total():
+        return own.most_common(1)[0][0]
+    bare = sum(count for word, count in written.items() if not word.startswith("__"))
+    return space if 2 * bare > written.total() else f"__{space}"
 
 
 def clash(one: Edit, other: Edit) -> bool:

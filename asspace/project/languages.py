@@ -13,7 +13,13 @@ _COMMENT = r"//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)"
 _COMMENTS = re.compile(_COMMENT)
 _NOT_CODE = rf"""{_COMMENT}|R"(\w*)\((?s:.*?)\)\1"|"(?:\\(?s:.)|[^"\\\n])*+"|^[ \t]*\#(?:\\\r?\n|[^\n])*"""
 _AFTER_KERNEL = r"\s+(?:__attribute(?:__)?\s*\([^;{]{0,300}?\)\s*)?void\b"
-_OPENCL = r"\b__(?:kernel|global|local|constant)\b|\bkernel\s+void\b|\b(?:global|local)(?:\s+\w+){1,3}\s*\*"
+# Each pattern starts with fixed text, since a search for one that does not is many times slower.
+_OPENCL = (
+    r"__(?<!\w__)(?:kernel|global|local|constant)\s+\w",
+    r"kernel(?<!\wkernel)\s+void\b",
+    r"global(?<!\wglobal)(?:\s+\w+){1,3}\s*\*",
+    r"local(?<!\wlocal)(?:\s+\w+){1,3}\s*\*",
+)
 _HOST = r"\b(?:cl_mem|cl_program|cl_context|std::|using\s+namespace|(?i:stringify))"
 _CXX = r"\b(?:template\s*<|namespace\s+\w+|class\s+\w+)"
 
@@ -31,7 +37,7 @@ def without_comments(text: str) -> str:
 
 
 def defines_kernel(text: str) -> bool:
-    """By the keyword, or by a macro such as `KERNEL_FQ`. A search that starts with a fixed word is much the faster."""
+    """By the keyword, or by a macro such as `KERNEL_FQ`."""
     return any(re.search(word + _AFTER_KERNEL, text) for word in ("kernel", r"KERNEL\w{0,20}"))
 
 
@@ -49,12 +55,16 @@ def hides_kernels(text: str) -> bool:
 
 def opencl_language(text: str) -> Language | None:
     """The language of a header or a C file that is OpenCL itself, outside its comments, strings and directives."""
-    if not any(word in text for word in ("global", "local", "__constant", "kernel")) or not re.search(_OPENCL, text):
+    if not _has_opencl_words(text):
         return None
     code = re.sub(_NOT_CODE, " ", text, flags=re.MULTILINE)
-    if not re.search(_OPENCL, code) or re.search(_HOST, code):
+    if not _has_opencl_words(code) or re.search(_HOST, code):
         return None
     return "clc++" if re.search(_CXX, code) else "opencl"
+
+
+def _has_opencl_words(text: str) -> bool:
+    return any(re.search(pattern, text) for pattern in _OPENCL)
 
 
 def listed_for(listed: tuple[str, ...], *languages: Language) -> tuple[str, ...]:

@@ -78,15 +78,21 @@ def _heading(texts: Texts, span: Span | None, label: str, message: str, style: s
 def _details(outcome: Outcome, finding: Reported) -> Iterator[Line]:
     diagnostic, texts = finding.diagnostic, outcome.texts
     yield from _excerpt(texts, diagnostic.span, _STYLES[diagnostic.severity])
+    shown = _line_of(texts, diagnostic.span)
     for note in diagnostic.notes:
         yield _heading(texts, note.span, "note", note.message)
-        if note.span and note.span != diagnostic.span and note.kind != "include":
+        if note.span and note.kind != "include" and (line := _line_of(texts, note.span)) != shown:
+            shown = line
             yield from _excerpt(texts, note.span, _STYLES["note"])
     if outcome.several_standards:
         yield _heading(texts, None, "note", f"under {', '.join(finding.standards)}")
     for fix in diagnostic.fixes:
         yield from _fix(texts, fix, diagnostic.span.file)
     yield []
+
+
+def _line_of(texts: Texts, span: Span) -> tuple[str, int]:
+    return span.file, texts.lines(span.file).number(span.start)
 
 
 def _excerpt(texts: Texts, span: Span, style: str) -> Iterator[Line]:
@@ -108,7 +114,7 @@ def _fix(texts: Texts, fix: Fix, file: str) -> Iterator[Line]:
     yield _heading(texts, first if first.file != file else None, "fix", fix.title)
     by_line: dict[tuple[str, int], list[Edit]] = {}
     for edit in sorted(fix.edits):
-        by_line.setdefault((edit.span.file, texts.lines(edit.span.file).number(edit.span.start)), []).append(edit)
+        by_line.setdefault(_line_of(texts, edit.span), []).append(edit)
     for (edited, number), edits in by_line.items():
         lines = texts.lines(edited)
         changed, done = "", edits[0].span.start

@@ -17,6 +17,15 @@ def test_a_fix_follows_the_file_s_spelling(project, prefix):
     assert "Found no errors (1 fixed)." in out
 
 
+def test_a_file_that_spells_a_space_by_a_macro_gets_the_macro(project):
+    def by_macro(text):
+        return "#define GLOBAL_AS __global\n" + text.replace("global", "GLOBAL_AS")
+
+    project.write({"k.cl": by_macro(project.FAULTY)})
+    assert project.check("--fix").status == 0
+    assert project.read("k.cl") == by_macro(project.CLEAN)
+
+
 @pytest.mark.skipif(os.name != "posix", reason="needs links and modes")
 def test_every_other_byte_the_mode_and_a_link_are_kept(project):
     def saved(text):

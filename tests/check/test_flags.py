@@ -62,6 +62,7 @@ def test_choice_of_standard(project, flags, standards, errors):
         (["check", "--formt=json"], "unknown flag '--formt'; the nearest valid one is '--format'"),
         (["check", "-fix"], "'--fix'"),
         (["check", "--format", "jsn"], "'json'"),
+        (["check", ""], "a path is empty"),
         (["check", "-D"], "-D needs a value"),
         (["check", "-D1=2"], "does not define a macro"),
         (["check", "-j", "0"], "from 1 up"),
