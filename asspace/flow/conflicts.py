@@ -6,7 +6,8 @@ Where the terms leave doubt, the answer is no.
 from asspace.flow import terms
 from asspace.flow.summaries import Use
 from asspace.flow.terms import ARGUMENT, ITERATION, PER_ITEM, UNSURE, Atom, Condition, Product, Term
-from asspace.model.bodies import WORK_ITEM_IDS, WORK_SIZES
+from asspace.model.bodies import CALL, WORK_ITEM_IDS, WORK_SIZES
+from asspace.model.spaces import LOCAL
 
 
 def shares(write: Use, read: Use) -> bool:
@@ -20,9 +21,11 @@ def shares(write: Use, read: Use) -> bool:
     distance = terms.subtract(read.address, write.address)
     if not distance:
         return _shares_one_element(write, read)
-    if _is_unclear(distance):
+    # Local memory is there to be shared, so what a long function returns is taken for another index.
+    trusts_calls = write.space == LOCAL
+    if _is_unclear(distance, trusts_calls):
         return False
-    if terms.traits(distance) & PER_ITEM:
+    if terms.traits(distance) & PER_ITEM or (trusts_calls and any(_is_call(part[0]) for part in distance)):
         return True
     strides = _strides(write.address)
     if not strides:
@@ -61,13 +64,17 @@ def _shares_one_element(write: Use, read: Use) -> bool:
     return not choosing <= set(read.guards)
 
 
-def _is_unclear(distance: Term) -> bool:
+def _is_call(product: Product) -> bool:
+    return any(factor.name.endswith(CALL) for factor in product)
+
+
+def _is_unclear(distance: Term, trusts_calls: bool) -> bool:
     """Whether the distance may be zero for all that is known: one index is not understood, or both are arguments."""
     unsure: dict[bool, set[str]] = {True: set(), False: set()}
     with_arguments = set()
     for product, coefficient in distance:
         for factor in product:
-            unsure[coefficient > 0] |= _unsure_names(factor)
+            unsure[coefficient > 0] |= _unsure_names(factor, trusts_calls)
             if factor.traits & ARGUMENT:
                 with_arguments.add(coefficient > 0)
     if with_arguments and not all(terms.traits((part,)) & ARGUMENT or not part[0] for part in distance):
@@ -75,11 +82,13 @@ def _is_unclear(distance: Term) -> bool:
     return unsure[True] != unsure[False] or len(with_arguments) == 2
 
 
-def _unsure_names(atom: Atom) -> set[str]:
-    if not atom.traits & UNSURE:
+def _unsure_names(atom: Atom, trusts_calls: bool) -> set[str]:
+    is_call = atom.name.endswith(CALL)
+    if not atom.traits & UNSURE or (is_call and trusts_calls):
         return set()
-    inner = [_unsure_names(factor) for term in atom.operands for product, _ in term for factor in product]
-    return set().union(*inner) or {atom.name}
+    inner = [factor for term in atom.operands for product, _ in term for factor in product]
+    own = {atom.name} if is_call or not inner else set()
+    return own.union(*[_unsure_names(factor, trusts_calls) for factor in inner])
 
 
 def _strides(address: Term) -> list[tuple[Product, int]]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Final
+from typing import Final, Literal
 
 from asspace.flow import terms
 from asspace.flow.indexes import Indexes, depends_on_arguments
@@ -42,14 +42,14 @@ class Ledger:
         else:
             self._claim(duty, self._live(duty), at)
 
-    def leaves(self, how: str, targets: Iterable[Target], at: Span) -> None:
+    def leaves(self, how: Literal["return", "argument"], targets: Iterable[Target], at: Span) -> None:
         """A value is still there after the function has returned."""
         pointing = [target for target in targets if not target.integer and not _is_answer(target)]
         for target in pointing:
             if type(target.region) is Slot and target.space == PRIVATE:
                 always = all(type(other.region) is Slot for other in pointing)
                 found = Pointee(PRIVATE, target.trace)
-                self.sites.append(Escape(at, "return" if how == "return" else "argument", at, "", found, always))
+                self.sites.append(Escape(at, how, at, "", found, always))
                 return
 
     def _space(self, target: Target) -> Space:

@@ -62,6 +62,7 @@ class _Numbered:
     def __init__(self) -> None:
         self.accesses: dict[int, _Lazy] = {}
         self.of_region: dict[Region, int] = {}
+        self.publishing = 0
 
     def add(self, accesses: Iterable[_Lazy]) -> int:
         bits = 0
@@ -69,6 +70,7 @@ class _Numbered:
             number = len(self.accesses) + 1
             self.accesses[number] = access
             self.of_region[access.region] = self.of_region.get(access.region, 0) | 1 << number
+            self.publishing |= (access.kind == "publish") << number
             bits |= 1 << number
         return bits
 
@@ -176,26 +178,29 @@ class Fences:
 
     def _unfenced(self, fence: Fence, writes: int, uses: int) -> Unfenced | None:
         for region in self._writes.of_region:
-            candidates = [write for write in self._writes.among(writes, region) if write.space]
-            if not candidates:
-                continue
-            reads = self._uses.among(uses, region)
-            pairs = ((one, other) for other in reads for one in candidates if conflicts.shares(one.use, other.use))
-            if not fence.barrier:
-                # An atomic in the other space may be meant for that space, unless this memory is read after it.
-                atomics = [atomic for atomic in self._publishers(uses) if atomic.space]
-                if not atomics and next(pairs, None):
-                    atomics = self._publishers(uses)
-                pairs = ((one, other) for other in atomics for one in candidates if _publishes(one.use, other.use))
-            for write, use in pairs:
+            fresh = [write for write in self._writes.among(writes, region) if write.space]
+            for write, use, published in self._hazards(fence, fresh, self._uses.among(uses, region), uses):
                 if _happens(write.use) and _happens(use.use):
                     memory = write.target.trace[0] if write.target.trace else Hop("object", write.use.touch.span)
-                    return Unfenced(fence, self._space, memory, write.use.touch, use.use.touch)
+                    return Unfenced(fence, self._space, memory, write.use.touch, use.use.touch, published)
         return None
 
+    def _hazards(
+        self, fence: Fence, writes: list[_Lazy], reads: list[_Lazy], uses: int
+    ) -> Iterator[tuple[_Lazy, _Lazy, bool]]:
+        """An atomic is taken to publish a write on two of three signs: the fence is no barrier, the atomic is in
+        the write's space, and the memory is read afterwards at another address.
+        """
+        if fence.barrier:
+            yield from ((one, read, False) for read in reads for one in writes if conflicts.shares(one.use, read.use))
+        for atomic in self._publishers(uses) if writes else ():
+            for write in writes:
+                is_read = any(read.kind == "read" and read.use.address != write.use.address for read in reads)
+                if sum((not fence.barrier, bool(atomic.space), is_read)) >= 2 and _publishes(write.use, atomic.use):
+                    yield write, atomic, True
+
     def _publishers(self, uses: int) -> list[_Lazy]:
-        following = [self._uses.accesses[number] for number in graph.highest(uses & ~_BOUNDARY, 4 * _MAX_USES)]
-        return [access for access in following if access.kind == "publish"]
+        return [self._uses.accesses[number] for number in graph.highest(uses & self._uses.publishing, _MAX_USES)]
 
 
 def _publishes(write: Use, atomic: Use) -> bool:

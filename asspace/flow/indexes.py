@@ -14,6 +14,7 @@ from asspace.flow import graph, terms
 from asspace.flow.graph import Position
 from asspace.flow.terms import ARGUMENT, ITERATION, LOOP, OPEN, UNSURE, Condition, Term
 from asspace.model.bodies import (
+    CALL,
     Bits,
     Body,
     Call,
@@ -138,7 +139,7 @@ class Indexes:
             case Call(callee, arguments) as call:
                 if (result := self._result_of(callee)) is not None:
                     return self._substituted(result, call, at)
-                return terms.atom(f"{callee}()", tuple([self._term(given, at) for given in arguments]), UNSURE)
+                return self._term(Operation(callee + CALL, arguments), at)
         return self._unsure(at)
 
 

@@ -7,6 +7,7 @@ a number; `None` is any element. What a function is given is an `Input`: a stand
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from typing import Final, NamedTuple, TypeAlias
 
 from asspace.flow.terms import Condition
@@ -97,10 +98,16 @@ def standing_for(holder: int | Input) -> Contents:
     return Contents((Target(Input(holder, ())),)) if depth <= _MAX_INDIRECTION else UNKNOWN
 
 
-def every_target(contents: Contents) -> Iterator[Target]:
-    yield from contents.targets
+def every_pointer(contents: Contents) -> Iterator[tuple[Target, ...]]:
+    """The targets of the value itself and of each part, one pointer at a time."""
+    if contents.targets:
+        yield contents.targets
     for _, part in contents.parts:
-        yield from every_target(part)
+        yield from every_pointer(part)
+
+
+def every_target(contents: Contents) -> Iterator[Target]:
+    return chain.from_iterable(every_pointer(contents))
 
 
 def mapped(contents: Contents, change: Callable[[Target], Target | None]) -> Contents:

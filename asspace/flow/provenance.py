@@ -112,7 +112,8 @@ class Provenance:
                 self._call(step, visit)
             case Return(value, span):
                 result = self._marked(self._value(value), None)
-                visit.ledger.leaves("return", pointers.every_target(result), span)
+                for targets in pointers.every_pointer(result):
+                    visit.ledger.leaves("return", targets, span)
                 visit.result = result
             case Fence():
                 visit.events.append(step)
@@ -128,8 +129,8 @@ class Provenance:
             return
         holders = self._value(address).targets
         if value is not UNKNOWN:
-            duty = Duty(Claim(STORE, None, (), span), tuple(pointers.every_target(value)), holders=holders)
-            visit.ledger.settle(duty, span)
+            for targets in pointers.every_pointer(value):
+                visit.ledger.settle(Duty(Claim(STORE, None, (), span), targets, holders=holders), span)
             value = self._marked(value, Hop("assign", span, _name(address)))
         self._memory.store(holders, value)
 

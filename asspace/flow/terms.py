@@ -6,7 +6,7 @@ import operator
 from collections.abc import Callable, Iterable
 from typing import Final, NamedTuple, TypeAlias
 
-from asspace.model.bodies import WORK_ITEM_IDS
+from asspace.model.bodies import CALL, WORK_ITEM_IDS
 
 # What an atom may depend on, as bits.
 PER_ITEM: Final = 1
@@ -137,7 +137,9 @@ def apply(name: str, operands: tuple[Term, ...], own_traits: int = 0) -> Term:
                 return number(int(_FOLDED[name](a, b)))
     if name in _COMMUTATIVE:
         operands = tuple(sorted(operands))
-    return atom(name, operands, own_traits | (PER_ITEM if name in WORK_ITEM_IDS else 0))
+    return atom(
+        name, operands, own_traits | (PER_ITEM if name in WORK_ITEM_IDS else UNSURE if name.endswith(CALL) else 0)
+    )
 
 
 def argument(position: int) -> Term:

@@ -76,7 +76,7 @@ class Touch(NamedTuple):
 
 class Unfenced(NamedTuple):
     """A write needs a fence to name its space, which it does not: `use` is another work-item's read after the
-    barrier, or the atomic that publishes the write.
+    barrier, or if `published` the atomic that announces the write.
     """
 
     fence: Fence
@@ -85,6 +85,7 @@ class Unfenced(NamedTuple):
     """Where the memory that is written comes from."""
     write: Touch
     use: Touch
+    published: bool
 
 
 class KernelCall(NamedTuple):

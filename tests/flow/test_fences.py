@@ -64,6 +64,12 @@ NEEDED = {
     "published through the other space": kernel(
         "g[i] = 1; mem_fence(CLK_LOCAL_MEM_FENCE [[::| CLK_GLOBAL_MEM_FENCE]]); if (atomic_inc(t) == 63) x = g[0];"
     ),
+    "last group sums up": kernel(
+        f"g[get_group_id(0)] = 1; {FOR_GLOBAL} if (l == 0 && atomic_inc(h) == n) x = g[0] + g[1];"
+    ),
+    "index from a long function": kernel(
+        f"t[l] = 0; {FOR_LOCAL} atomic_inc(t + (int)bin(h[i]));", "float bin(float v) { return v * v; }"
+    ),
     "published relaxed": kernel(
         "g[i] = 1; atomic_work_item_fence(CLK_[[LOCAL::GLOBAL]]_MEM_FENCE, memory_order_release, memory_scope_device);"
         "atomic_store_explicit((global atomic_int *)h, 1, memory_order_relaxed);"

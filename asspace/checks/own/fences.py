@@ -17,8 +17,8 @@ def fence_without_the_space_in_use(site: Unfenced, dialect: Dialect) -> Iterator
     if place := fence.flags:
         edit = Edit(place, flag if place.start < place.end else f" | {flag}")
         repair = Repair("add", lambda: [edit], {"flag": flag})
-    notes = [*_way_to(site.write, "write", site), *_way_to(site.use, "read" if fence.barrier else "publish", site)]
-    key = "barrier" if fence.barrier else "fence"
+    notes = [*_way_to(site.write, "write", site), *_way_to(site.use, "publish" if site.published else "read", site)]
+    key = "fence" if site.published else "barrier"
     yield Finding(
         "fence-flags", key, fence.span, remarks=notes, repair=repair, function=fence.name, flag=flag, space=space
     )

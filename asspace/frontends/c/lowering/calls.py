@@ -51,7 +51,6 @@ _VECTOR_ACCESS: Final = re.compile(r"v(load|store)a?(?:_half)?(\d*)(?:_rt.)?")
 _SIGNALS: Final = re.compile(r"xchg|exchange|store|flag|_inc|_dec")
 _SYNCHRONIZING: Final = ("sub_group_", "work_group_", "read_mem_fence", "wait_group_events")
 _SECOND_RESULT: Final = frozenset({"fract", "modf", "sincos", "frexp", "lgamma_r", "remquo"})
-_RELAXED: Final = 0
 _ANY_ITEM: Final = Operation("any work-item", (Operation("get_local_id", (0,)),))
 
 
@@ -186,8 +185,8 @@ class Calls(Effects, ABC):
         if type_.kind in (POINTER, ARRAY) and type_.pointee.space in (GENERIC, PRIVATE):
             self.builder.add(Claim("atomic", self.value(pointer), (GLOBAL, LOCAL), node.name.coord.span(), name))
         row = builtin(name, cx.dialect)
-        order = 3 if "compare" in name else 1 if "flag" in name else 2
-        is_relaxed = name.endswith("_explicit") and len(node.args) > order and fold(cx, node.args[order]) == _RELAXED
+        orders = [each.name for each in node.args if each.__class__ is c_ast.ID and "memory_order_" in each.name]
+        is_relaxed = orders[:1] == ["memory_order_relaxed"]
         signals = _SIGNALS.search(name) or (len(node.args) > 1 and fold(cx, node.args[1]) is not None)
         if "load" in name:
             self._touch("atomic-read", pointer)

@@ -188,7 +188,7 @@ class Effects(Values, ABC):
                 )
         elif self.may_hold_address(type_):
             elements = self.cx.elements.get(initializer)
-            self.promise(slot, lambda: Store(slot, None, span))
+            self.promise(slot, lambda: Store(slot, 0 if elements else None, span))
             for path, element in elements or ():
                 self._initialize_part(slot, path, element)
 

@@ -22,6 +22,7 @@ from asspace.frontends.c.symbols import INVALID, STATIC, Symbol
 from asspace.frontends.c.syntax.nodes import Node
 from asspace.model import spaces
 from asspace.model.bodies import (
+    CALL,
     Bits,
     Block,
     Builder,
@@ -262,6 +263,8 @@ class Values:
         """Of one that has no step of its own."""
         cx, arguments = self.cx, node.args
         name = node.name.name if node.name.__class__ is c_ast.ID else ""
+        if node in cx.symbols and type_.kind != POINTER:
+            return Operation(name + CALL, tuple(map(self.value, arguments)))
         if node.name in cx.symbols or not builtin(name, cx.dialect):
             return self.typed(None, type_, "", node.coord.span())
         if len(arguments) == 1 and name in TRIES:
