@@ -38,7 +38,7 @@ def conversion_leaves_space(site: Conversion, dialect: Dialect) -> Iterator[Find
     if target.kind != POINTER or not (rule := _rule_for(source.decayed(), target, dialect)):
         return
     if site.context == "assign":
-        key = "assign-array" if source.kind == ARRAY else "assign"
+        key = "assign-incompatible" if source.kind == ARRAY else "assign"
         yield Finding(rule, key, at, voids=True, source=source, target=target)
     else:
         category, entity = "an lvalue" if site.lvalue else "an rvalue", _ENTITIES[site.context]

@@ -87,6 +87,14 @@ class Declared:
     def body(self) -> Node | None:
         return self.node.get("body")
 
+    @cached_property
+    def is_understood(self) -> bool:
+        """Whether it was parsed right, a function's statements aside."""
+        body = self.body if self.kind == "function" else None
+        if not (body and self.node.is_broken):
+            return not self.node.is_broken
+        return body.words[-1] == "}" and all(child.row >= body.row for child in self.node.children if child.is_broken)
+
     @property
     def at(self) -> Node:
         return self.parts[-1].node if self.parts else self.node
@@ -106,7 +114,7 @@ def parts_of(node: Node) -> list[Part]:
     if node.kind in ("dependent_name", "dependent_type"):
         return parts_of(node.children[0])
     if node.kind in ("operator_name", "destructor_name"):
-        return [Part("".join(node.words), node)]
+        return [Part("".join(node.text.rows[node.row : node.last_row + 1]), node)]
     return [Part(CONVERSION if node.kind == "operator_cast" else node.word, node)]
 
 

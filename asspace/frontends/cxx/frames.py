@@ -71,6 +71,8 @@ class Frame:
         self.doubts = 0
         """How many conditions around the current statement are constant, but not known."""
         self.is_testing = False
+        self.is_lost = False
+        """A syntax error has left it unclear which block the next statement is in."""
         self.in_kernel = instance is not None and (instance.is_device or instance.is_launched)
         self.asks_flow = self.dialect.is_opencl
         """It has a step that `flow` could find fault with."""

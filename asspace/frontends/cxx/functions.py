@@ -166,9 +166,9 @@ def _definition(choice: Choice) -> tuple[Declared, Scope] | None:
     if any(templates.specializes(each) and each is not declared for each in others):
         return None
     if declared.body:
-        return None if declared.node.is_broken else (declared, choice.scope)
+        return (declared, choice.scope) if declared.is_understood else None
     for other in others:
-        if len(other.parameters) == len(declared.parameters) and not other.node.is_broken and _defines(other, choice):
+        if len(other.parameters) == len(declared.parameters) and other.is_understood and _defines(other, choice):
             return other, _definition_scope(other, choice)
     return None
 

@@ -54,22 +54,25 @@ def _stands(frame: Frame, source: Operand, target: Type, context: Context, at: T
 
 
 def _bound(frame: Frame, source: Operand, target: Type, context: Context, at: Token) -> Term:
+    """A reference binds to the object itself, or else to a temporary that is converted from it."""
     have, want = source.type, target.pointee
     is_related = overloads.is_related(have, want, frame.session)
-    if (is_related or (have.kind == want.kind == POINTER)) and not _stands(frame, source, target, context, at):
+    if (is_related or have.kind == want.kind == POINTER) and not _stands(frame, source, target, context, at):
         return None
-    if (
-        is_related or UNKNOWN in (have.kind, want.kind) or (have.kind == want.kind != RECORD and contains(want))
-    ) and not (have.kind == UNKNOWN and library.role(want)):
+    if library.role(want) and not is_related:
+        is_converted = have.kind != UNKNOWN or library.role(want) == "pointer"
+    elif (
+        is_related
+        or UNKNOWN in (have.kind, want.kind)
+        or ((have.kind, have.detail) == (want.kind, want.detail) and contains(want))
+    ):
         return frame.address(source)
-    if have.kind == RECORD and want.kind != RECORD:
+    else:
+        is_converted = want.kind in (RECORD, POINTER)
+    if not is_converted:
         return frame.read(source) if library.role(have) == "accessor" else None
-    if have.kind == RECORD and not library.role(want):
-        return frame.address(source) if have.detail == want.detail else None
-    if want.kind in (RECORD, POINTER):
-        with frame.hushed():
-            return frame.temporary(converted(frame, source, want, context, at), source.node.span)
-    return None
+    with frame.hushed():
+        return frame.temporary(converted(frame, source, want, context, at), source.node.span)
 
 
 def _from_list(frame: Frame, braces: Operand, target: Type, context: Context, at: Token) -> Term:

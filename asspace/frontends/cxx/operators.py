@@ -44,6 +44,7 @@ _FOLDS: dict[str, Callable[[int, int], int | None]] = {
     "<<": lambda left, right: left << right if 0 <= right < 64 else None,
     ">>": lambda left, right: left >> right if 0 <= right < 64 else None,
 }
+_CONVERSIONS = frozenset({"to_global", "to_local", "to_private"})
 _LONGEST_TERM = 12
 _LARGEST_CONSTANT = 1 << 31
 
@@ -54,6 +55,8 @@ def location(node: Node) -> Token:
         node = node["argument"]
     if node.kind == "call_expression" and node["function"].kind == "field_expression":
         node = node["function"]
+    elif node.kind == "call_expression" and node.word in _CONVERSIONS and node["arguments"].children:
+        return node["arguments"].children[0].token
     if node.kind == "field_expression":
         return parts_of(node["field"])[-1].node.token
     if node.kind in ("binary_expression", "assignment_expression", "update_expression"):

@@ -23,7 +23,7 @@ def check(bound: Bound) -> None:
         for members in declared.members.values() if class_ else ():
             for member in members:
                 check(Bound(member, class_.scope if class_ else scope))
-    elif declared.node.is_broken:
+    elif not declared.is_understood:
         return
     elif declared.kind == "function":
         _function(bound)

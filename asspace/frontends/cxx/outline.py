@@ -87,7 +87,9 @@ class Outline:
 
 def _not_understood(node: Node, what: str) -> Gap:
     token = node.first_error()
-    return Gap(token.span(), "syntax not understood", f"{what} is not checked: cannot parse C++ at '{token.value}'")
+    return Gap(
+        token.span(), "syntax not understood", f"{what} is not checked in full: cannot parse C++ at '{token.value}'"
+    )
 
 
 def _declares_nothing(word: str, after: str) -> bool:
@@ -123,6 +125,8 @@ def _declaration_end(words: list[str], start: int) -> int:
             index = min(closing(words, index), len(words) - 3)
             if word == "{" and not needs_semicolon and words[index + 1] not in _CONTINUES_AFTER_BRACES:
                 break
+        elif words[index - 1] == "operator":
+            pass
         elif word == "<":
             angles += 1
         elif word in (">", ">>"):

@@ -170,6 +170,7 @@ def consider(
         for name in found.keys() - bindings.keys() - {"auto"}:
             bindings[name], agreement = _agreed(found[name])
             verdict = max(verdict, agreement)
+        bindings = {name: templates.coarse(name, each, session) for name, each in bindings.items()}
         scope = templates.with_bindings(declared, outer, bindings)
         key = (bound, templates.bound_arguments(declared, scope))
         instance = session.remember(key, lambda: function_type(declared, scope))

@@ -11,7 +11,7 @@ from asspace.frontends.cxx.session import Session
 from asspace.model.bodies import Body, Call
 from asspace.model.cxx_sites import LIBRARY_CLAIMS
 from asspace.model.diagnostics import Gap, Span
-from asspace.model.flow_sites import Claimed
+from asspace.model.flow_sites import Claimed, Escape
 from asspace.model.sites import Site
 
 
@@ -59,6 +59,9 @@ class Claims(NamedTuple):
 
     def judge(self, site: Site) -> bool:
         session = self.session
+        if isinstance(site, Escape) and not site.found.trace[0].name:
+            # Whether C++ makes a temporary depends on more than is known of types.
+            return True
         if isinstance(site, Claimed):
             if site.verdict == "sometimes" and site.span in session.guarded_claims:
                 site = site._replace(verdict="unknown")

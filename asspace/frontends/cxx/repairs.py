@@ -67,10 +67,12 @@ class _Repairs:
         elif word == "::" and after == "*" and is_name(before):
             self._blank(position - 1, position)
         elif word == "decltype" and after == "(":
-            end = closing(words, position + 1)
-            if words[end + 1] in ("(", "{") and before != "->":
-                self._blank(position + 1, end)
-                self._set(position, _UNKNOWN_NAME)
+            self._decltype(position)
+        elif word == "operator" and before in (".", "->"):
+            self._blank(position, position + 1)
+            self._set(position, _UNKNOWN_NAME)
+        elif word == "template" and before in (".", "->") and words[position + 2] == "(":
+            self._set(position, "")
         elif word == "new" and after == "const":
             self._set(position + 1, "")
         elif word == "constexpr" and before == "if" and after == "(":
@@ -79,18 +81,34 @@ class _Repairs:
                 self._blank(position + 2, end - 1)
                 self._set(position + 2, _UNKNOWN_NAME)
 
+    def _decltype(self, position: int) -> None:
+        """The grammar takes none that makes a temporary, or that holds a comma operator."""
+        words = self._words
+        end = closing(words, position + 1)
+        makes_temporary = words[end + 1 : end + 2] in (["("], ["{"]) and words[position - 1] != "->"
+        if makes_temporary or "," in words[position:end]:
+            self._blank(position, end)
+            self._set(position, _UNKNOWN_NAME)
+
     def _name(self, position: int, word: str) -> None:
         words = self._words
         before, after = words[position - 1], words[position + 1]
         is_macro = looks_like_macro(word)
         starts = before in (";", "{", "}", ":", ")", "")
-        if is_macro and after == "(":
+        if is_macro and after == "(" and before == "]":
+            self._set(position, "")
+        elif is_macro and after == "(":
             self._invocation(position)
         elif (
             after in ("template", "namespace", "using", "typedef", "~")
             or (is_macro and starts and after in _STATEMENT_WORDS)
             or (is_macro and before in (")", "const", "noexcept") and after in ("{", ";"))
             or (is_macro and self._precedes_constructor(position))
+            or (
+                is_macro
+                and is_name(after)
+                and (before in ("*", "&") or words[position - 2 : position] == ["*", "const"])
+            )
         ):
             self._set(position, "")
         elif after in DECLARATION_WORDS or (is_macro and self._precedes_type(position)):

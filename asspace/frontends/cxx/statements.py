@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cache
+from itertools import pairwise
 
 from asspace.frontends.cxx import expressions, initialization, lookup, operators, templates, variables
 from asspace.frontends.cxx.frames import Frame, Operand
 from asspace.frontends.cxx.kinds import BRACES, DECLTYPE_AUTO, PLACEHOLDER, UNKNOWN_TYPE, contains
+from asspace.frontends.cxx.respelling import is_name
+from asspace.frontends.cxx.scopes import Variable
 from asspace.frontends.cxx.syntax import Node
 from asspace.model.bodies import Opaque
 from asspace.model.bodies import Value as Term
@@ -20,7 +23,34 @@ _DECLARATIONS = (
 
 
 def statement(frame: Frame, node: Node) -> None:
-    _readers().get(node.kind, _unknown)(frame, node)
+    if node.text.is_broken and not _is_whole(node):
+        _skip(frame, node)
+    else:
+        _readers().get(node.kind, _unknown)(frame, node)
+
+
+def _is_whole(node: Node) -> bool:
+    """Whether a statement was parsed right, the statements inside it aside. What follows an error may be its rest."""
+    before = next((row for row in reversed(node.text.rows[max(0, node.row - 64) : node.row]) if row), "")
+    if before not in (";", "{", "}", ")", "(", ":", "else", "do", "try"):
+        return False
+    inner = [child for child in node.children if child.is_broken] if node.is_broken else None
+    is_nesting = node.kind in ("compound_statement", "case_statement")
+    return (
+        inner is None
+        or is_nesting
+        or (bool(inner) and all(child.kind.endswith(("_statement", "else_clause")) for child in inner))
+    )
+
+
+def _skip(frame: Frame, node: Node) -> None:
+    """It may change anything and declare anything. If its braces do not pair, nothing after it can be placed."""
+    frame.builder.add(Opaque(None))
+    words = node.words
+    for before, word in pairwise(words):
+        if is_name(word) and (before.isidentifier() or before in ("*", "&", ">", ",")):
+            frame.scope.names[word] = Variable(word, UNKNOWN_TYPE, node.span)
+    frame.is_lost |= words.count("{") != words.count("}")
 
 
 @cache
@@ -58,7 +88,8 @@ def sequence(frame: Frame, node: Node) -> None:
         _try(frame, node)
         return
     for child in node.children:
-        statement(frame, child)
+        if not frame.is_lost:
+            statement(frame, child)
 
 
 def _block(frame: Frame, node: Node) -> None:

@@ -13,7 +13,10 @@ from typing import NamedTuple
 from asspace.frontends.cxx import expressions, library, lookup, typenames
 from asspace.frontends.cxx.declared import Declared, name_in
 from asspace.frontends.cxx.kinds import (
+    CONSTANT,
     DEPENDENT,
+    FOREIGN,
+    NUMBERS,
     PLACEHOLDER,
     TEMPLATE,
     UNKNOWN_TYPE,
@@ -131,6 +134,16 @@ def with_bindings(declared: Declared, outer: Scope, bindings: Mapping[str, Type]
     return scope
 
 
+def coarse(name: str, argument: Type, session: Session) -> Type:
+    """Where no type has a space, instances that differ in numbers alone are read as one."""
+    is_number = argument.kind in NUMBERS or (argument.kind == CONSTANT and argument.name[-1].isdigit())
+    if session.has_spaces or argument.name in ("0", "1"):
+        return argument
+    if is_number or (argument.kind == UNKNOWN and argument.detail != PLACEHOLDER):
+        return unknown_named(name, FOREIGN if argument.detail == FOREIGN else DEPENDENT)
+    return argument
+
+
 def bound_arguments(declared: Declared, scope: Scope) -> tuple[Type, ...]:
     values = (scope.names[parameter.name] for parameter in parameters_of(declared))
     return tuple(value for value in values if isinstance(value, Type))
@@ -189,7 +202,10 @@ def class_type(bound: Bound, arguments: Sequence[Type] | None) -> Type:
     if arguments is None:
         complete = (TO_DEDUCE,) * len(parameters_of(declared))
     else:
-        complete = bound_arguments(declared, with_arguments(declared, outer, arguments))
+        given = {
+            name: coarse(name, each, outer.session) for name, each in explicit_bindings(declared, arguments).items()
+        }
+        complete = bound_arguments(declared, with_bindings(declared, outer, given))
     name = "::".join((*outer.enclosing_namespace(), declared.name)) if declared.name else ""
     return Type(RECORD, name, params=complete, detail=outer.session.key_of(bound))
 
