@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from asspace.checks.engine import Finding, Remark, Repair, check
-from asspace.model.compatibility import nested_spaces_differ
+from asspace.model.compatibility import differ_by_spaces_alone, nested_spaces_differ
 from asspace.model.diagnostics import Edit
 from asspace.model.dialects import C_LANGUAGES, OPENCL_C, Dialect
 from asspace.model.sites import Blank, Cast, Conversion, FailedCall
 from asspace.model.spaces import CONSTANT, GLOBAL, LOCAL, UNKNOWN, Space
 from asspace.model.spelling import spell_space
-from asspace.model.types import POINTER
+from asspace.model.types import ARRAY, POINTER
 
 
 def _advice(blank: Blank | None, given: Space, deduced: Space) -> tuple[list[Remark], Repair | None]:
@@ -45,6 +45,8 @@ def conversion_leaves_space(site: Conversion, dialect: Dialect) -> Iterator[Find
         )
     elif nested_spaces_differ(source, target):
         yield Finding("nested-pointer-conversion", site.context, site.at, voids=True, source=source, target=target)
+    elif source.pointee.kind == ARRAY and differ_by_spaces_alone(source.pointee, target.pointee):
+        yield Finding("nested-pointer-conversion", f"{site.context}-array", site.at, source=source, target=target)
 
 
 @check(Cast, OPENCL_C)

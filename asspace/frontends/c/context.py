@@ -51,8 +51,8 @@ class Context:
         self.gaps: list[Gap] = []
         self.needs_cl2 = False
         self.undeclared: dict[str, None] = {}
-        self.spaceless: set[str] = set()
-        """Undeclared words that stand beside an explicit space somewhere, and so carry none themselves."""
+        self.spaceless: Callable[[], frozenset[str]] = frozenset
+        """The words that stand beside an explicit space in this part, and so carry none themselves."""
         self.blanks: dict[tuple[str, Span | None, int], Blank] = {}
         self.literals: dict[str, Type] = {}
         self.arithmetic: dict[tuple[str, str, str], Type] = {}

@@ -1,5 +1,7 @@
 """The way through the C front end: parse one declaration, type it, lower it, and forget its tree."""
 
+from functools import cache
+
 from pycparser import c_ast
 
 from asspace.frontends.c import calls, operators, statements, symbols, tags  # noqa: F401 (they register typers)
@@ -38,7 +40,7 @@ class _Reader:
         cx = self._cx
         parser = Parser(tokens, cx.dialect, self._meaning)
         cx.parentheses = parser.parentheses
-        cx.spaceless.update(words_beside_a_space(parser.tokens, parser.kinds))
+        cx.spaceless = cache(lambda: frozenset(words_beside_a_space(parser.tokens, parser.kinds)))
         between: list[Node] = []
         for node in parser.externals():
             if isinstance(node, FunctionDefinition):
@@ -50,7 +52,7 @@ class _Reader:
                 between.append(node)
         self._declare(between, alone=not (self._checked or self._skipped))
         for word in cx.undeclared:
-            if word in cx.spaceless:
+            if word in cx.spaceless():
                 cx.scope[f"spaceless:{word}"] = True
         undeclared = tuple(cx.undeclared)
         return Part(self._checked, self._skipped, cx.gaps, self._bodies, cx.needs_cl2, undeclared, self._hover)

@@ -82,7 +82,7 @@ def base_type(cx: Context, specifiers: Specifiers, *, tag_name: str = "") -> Typ
 
 
 def is_spaceless(cx: Context, word: str) -> bool:
-    return word in cx.spaceless or bool(cx.scope.get(f"spaceless:{word}"))
+    return word in cx.spaceless() or bool(cx.scope.get(f"spaceless:{word}"))
 
 
 @typer(c_ast.TypeOf)
@@ -217,9 +217,9 @@ def _length(cx: Context, dimension: Node) -> int | None:
 
 def _pointer(cx: Context, pointee: Type, modifier: Node) -> Type:
     is_block = modifier.coord.value == "^"
+    if (is_block and not pointee.alias) or (modifier.quals and modifier.quals[0].word == PARENTHESES):
+        pointee = pointee.named(PARENTHESES)
     if not pointee.space and cx.pointee_space:
-        if pointee.kind in (ARRAY, FUNCTION) and not pointee.alias:
-            pointee = pointee.named(PARENTHESES)
         pointee = pointee.in_space(cx.pointee_space)
     if is_block:
         cx.needs_cl2 = True

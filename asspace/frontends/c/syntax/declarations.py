@@ -21,6 +21,7 @@ from asspace.frontends.c.syntax.words import (
     TYPE_KEYWORD,
     after_group,
 )
+from asspace.model.spelling import PARENTHESES
 
 MOST_MODIFIERS = 256
 
@@ -165,6 +166,8 @@ class DeclarationParser(Cursor):
             self.at += 1
             declarator = self._read_declarator()
             self._expect("RPAREN")
+            if kinds[at + 1] == "TIMES":
+                declarator.modifiers[0].quals.insert(0, Qualifier(PARENTHESES, self.tokens[at]))
         else:
             declarator = Declarator(None, self.tokens[at + (kinds[at] == "LPAREN")], [])
         suffixes = []

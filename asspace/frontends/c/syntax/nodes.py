@@ -21,7 +21,7 @@ class Qualifier(NamedTuple):
     """A qualifier keyword, an attribute that matters, or an undeclared word in the place of either."""
 
     word: str
-    """Without underscores around it; empty for an undeclared word."""
+    """Without underscores around it; empty for an undeclared word; `()` on a pointer that opens parentheses."""
     at: Token
     arguments: Sequence[Node] = ()
     macro: str | None = None
