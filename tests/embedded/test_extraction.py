@@ -84,7 +84,7 @@ def test_sprintf_template():
 
 
 def test_c_that_looks_like_a_template_is_kept():
-    kernel = '__kernel void k(__global int *a) { int m[1][2] = {{1, 2}}; printf(\\"%s\\", a[0]%d + marker); }'
+    kernel = '__kernel void k(__global int *a) { m = (pair){{1}, {2}}; printf(\\"%s\\", a[0]%d + marker); }'
     assert only_kernel("a.py", f's = "{kernel}"') == kernel.replace("\\", "")
 
 

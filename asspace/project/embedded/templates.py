@@ -21,6 +21,7 @@ _ONLY_IN_PERCENT_TEMPLATE = re.compile(r"%%|%\(\w+\)[-\d.]*[a-z]|%s\b|(?:[-+*/=<
 
 _BRACE_FIELD = re.compile(r"\{\{|\}\}|\$?\{(?P<name>(?:[^{}]|\{[^{}]*\})*+)\}")
 _DOUBLED_FUNCTION_BODY = re.compile(r"\)\s*\{\{(?![^{};\n]*\}\})")
+_PLAIN_FUNCTION_BODY = re.compile(r"\)\s*\{\s")
 
 _DOLLAR_FIELD = re.compile(r"\$\$|\$(?P<bare>[A-Za-z_]\w*)|\$\{(?P<name>(?:[^{}]|\{[^{}]*\})*+)\}")
 
@@ -69,7 +70,7 @@ def with_placeholders(string: Excerpt) -> Excerpt:
     if _ONLY_IN_MAKO.search(string.text):
         string = string.rewrite(_MAKO_WITHOUT_OUTPUT, lambda _: "").rewrite(_MAKO_JOINED_TO_CONTROL_LINE, lambda _: "")
     code = without_comments_and_strings(string.text)
-    if _DOUBLED_FUNCTION_BODY.search(code):
+    if _DOUBLED_FUNCTION_BODY.search(code) and not _PLAIN_FUNCTION_BODY.search(code):
         string = brace_fields(string)
     if _ONLY_IN_PERCENT_TEMPLATE.search(code):
         string = percent_fields(string)
