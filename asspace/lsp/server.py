@@ -30,19 +30,20 @@ class _Server(LanguageServer):
     def file_of(self, uri: str) -> str | None:
         return next((file for file, known in self.buffers.uris.items() if known == uri), None)
 
-    def wake_in(self, seconds: float) -> None:
+    def wake_in(self, seconds: float, then: float = _PAUSE) -> None:
+        """Schedules one check, and `then` is the pause before the next."""
         if self._timer:
             self._timer.cancel()
-        self._timer = asyncio.get_running_loop().call_later(seconds, self._work)
+        self._timer = asyncio.get_running_loop().call_later(seconds, self._work, then)
 
-    def _work(self) -> None:
+    def _work(self, pause: float) -> None:
         try:
             if not self.buffers.stale:
                 self.buffers.notice_changes_on_disk()
             if self.buffers.stale:
                 self.refresh(self.buffers.stale[-1])
         finally:
-            self.wake_in(_PAUSE_BEFORE_OTHER_FILES if self.buffers.stale else _WATCH_INTERVAL)
+            self.wake_in(pause if self.buffers.stale else _WATCH_INTERVAL)
 
     def refresh(self, file: str) -> None:
         if file in self.buffers.stale:
@@ -63,7 +64,7 @@ def _edited(ls: _Server, params: types.DidOpenTextDocumentParams | types.DidChan
     if uri.startswith(("file:", "untitled:")):
         document = ls.workspace.get_text_document(uri)
         ls.buffers.edit(os.path.abspath(document.path), uri, document.source)
-        ls.wake_in(_PAUSE)
+        ls.wake_in(_PAUSE, then=_PAUSE_BEFORE_OTHER_FILES)
 
 
 def _saved(ls: _Server, params: types.DidSaveTextDocumentParams) -> None:
