@@ -1,20 +1,32 @@
 """The command line. Whatever goes wrong ends here, in one line and an exit code."""
 
+import gc
 import io
 import os
 import sys
 from collections.abc import Sequence
 
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if arguments is not None:
+        return _execute(arguments)
+    # The process is ours. Start-up makes many objects and little garbage, and the exit needs no collection.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    status = _execute(sys.argv[1:])
+    gc.freeze()
+    return status
+
+
+def _execute(words: Sequence[str]) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        status = _dispatch(sys.argv[1:] if arguments is None else arguments)
+        status = _dispatch(words)
         sys.stdout.flush()
     except KeyboardInterrupt:
         return _INTERRUPTED

@@ -15,6 +15,7 @@ from asspace.project.languages import without_comments
 from asspace.project.texts import Texts, relative, write_atomically
 
 _VERSION = 1
+_LONGEST_LINE = 1000
 
 
 class Identity(NamedTuple):
@@ -27,7 +28,7 @@ class Identity(NamedTuple):
 def identify(diagnostic: Diagnostic, texts: Texts) -> Identity:
     file, start, _ = diagnostic.span
     lines = texts.lines(file)
-    code = without_comments(lines.line(lines.number(start))).removeprefix("\ufeff")
+    code = without_comments(lines.line(lines.number(start))[:_LONGEST_LINE]).removeprefix("\ufeff")
     return Identity(file, diagnostic.rule, "".join(code.split()))
 
 

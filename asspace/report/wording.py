@@ -6,8 +6,8 @@ import re
 from asspace.project.texts import relative
 
 # Control characters, those that reorder or break a line, and the bytes that were not UTF-8.
-_UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_UNDECODABLE = re.compile("[\ud800-\udfff]")
+_UNPRINTABLE = "[\0-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+_UNDECODABLE = "[\ud800-\udfff]"
 
 
 def _spelled_out(match: re.Match[str]) -> str:
@@ -17,12 +17,12 @@ def _spelled_out(match: re.Match[str]) -> str:
 
 def printable(text: str) -> str:
     """For one line of a terminal or a log, with Clang's spelling of the rest: `<U+001B>`, `<E9>`."""
-    return _UNPRINTABLE.sub(_spelled_out, text)
+    return text if text.isprintable() else re.sub(_UNPRINTABLE, _spelled_out, text)
 
 
 def encodable(text: str) -> str:
     """For a format that escapes control characters itself."""
-    return _UNDECODABLE.sub(_spelled_out, text)
+    return text if text.isprintable() else re.sub(_UNDECODABLE, _spelled_out, text)
 
 
 def shown_path(file: str) -> str:
