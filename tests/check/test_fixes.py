@@ -1,6 +1,7 @@
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -124,3 +125,12 @@ def test_a_file_that_changed_meanwhile_is_not_overwritten(project):
     (problem,) = save([Change(str(project.root / "k.cl"), "old", "fixed")])
     assert "changed during the check" in problem.reason
     assert project.read("k.cl") == "newer"
+
+
+@pytest.mark.parametrize("name", ["blur_faulty.cl", "transpose_faulty.cl"])
+def test_the_fixed_samples_are_clean_and_clang_accepts_them(project, name):
+    shutil.copy(Path(__file__).parents[2] / "samples" / name, name)
+    assert project.check("--strict").status == 1
+    assert project.check("--strict", "--fix").status == project.check("--strict").status == 0
+    if clang := shutil.which("clang-22"):
+        subprocess.run([clang, "-fsyntax-only", "-target", "spir64", "-cl-std=CL1.2", "-Werror", name], check=True)
