@@ -10,6 +10,9 @@ from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
+_Reference = tuple[int]
+_to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
 _SCALARS = frozenset({str, int, bool, float, type(None)})
 _PACKAGE = "asspace."
 _CONTAINERS: dict[str, Callable[[list[Any]], Any]] = {"": tuple, "set": frozenset}
@@ -32,20 +35,19 @@ def _maker(tag: str) -> Callable[[list[Any]], Any]:
     return partial(tuple.__new__, getattr(import_module(_PACKAGE + module), name))
 
 
+def _refer(container: Any, nodes: dict[tuple[object, ...], _Reference], visited: dict[int, _Reference]) -> _Reference:
+    kind: type = type(container)
+    node: list[object] = [_tag(kind)]
+    for item in sorted(container, key=repr) if kind is frozenset else container:
+        node.append(item if type(item) in _SCALARS else visited.get(id(item)) or _refer(item, nodes, visited))
+    reference = visited[id(container)] = nodes.setdefault(tuple(node), (len(nodes),))
+    return reference
+
+
 def encode(value: object) -> str:
-    nodes: dict[tuple[object, ...], tuple[int]] = {}
-    visited: dict[int, tuple[int]] = {}
-
-    def refer(container: Any) -> tuple[int]:
-        if id(container) not in visited:
-            kind: type = type(container)
-            items = sorted(container, key=repr) if kind is frozenset else container
-            node = (_tag(kind), *[item if type(item) in _SCALARS else refer(item) for item in items])
-            visited[id(container)] = nodes.setdefault(node, (len(nodes),))
-        return visited[id(container)]
-
-    refer((value,))
-    return json.dumps(list(nodes), separators=(",", ":"))
+    nodes: dict[tuple[object, ...], _Reference] = {}
+    _refer((value,), nodes, {})
+    return _to_json(list(nodes))
 
 
 def decode(text: str) -> Any:
