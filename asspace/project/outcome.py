@@ -38,7 +38,7 @@ class Outcome(NamedTuple):
     standards: dict[str, int]
     """How many files were checked under each standard."""
     several_standards: bool
-    """Some file was checked under more than one."""
+    """More than one was asked for, so each finding should say under which it holds."""
     functions_checked: int
     functions_skipped: int
     unchecked_files: dict[str, Gap]

@@ -23,6 +23,7 @@ class Patterns:
 
     def match(self, path: str, is_folder: bool = False) -> bool | None:
         """True for a match, False for that of a negated pattern, and None if no pattern speaks of the path."""
-        if self._spec is None or not path.startswith(self._prefix):
+        if self._spec is None:
             return None
-        return self._spec.check_file(path.removeprefix(self._prefix) + "/" * is_folder).include
+        name = path.removeprefix(self._prefix) if path.startswith(self._prefix) else os.path.relpath(path, self._prefix)
+        return None if name == os.curdir else self._spec.check_file(name + "/" * is_folder).include

@@ -47,6 +47,12 @@ def test_overrides_apply_in_order_to_their_files(project):
     ]
 
 
+def test_patterns_of_a_given_configuration_reach_outside_its_folder(project):
+    project.write(dict.fromkeys(["k.cl", "new.cl", "vendor/k.cl"], project.FAULTY))
+    project.write({"ci/lint.toml": 'exclude = ["../vendor"]\n[[overrides]]\nfiles = ["new.cl"]\nstd = "CL2.0"\n'})
+    assert project.files("--config", "ci/lint.toml") == ["k.cl"]
+
+
 def test_a_prelude_is_not_put_before_itself_and_stands_for_its_kernels(project):
     project.write({"asspace.toml": '[[overrides]]\nfiles = ["blas/*.cl"]\nprelude = ["blas/common.cl"]\n'})
     project.write({"blas/common.cl": "#define SPACE local\nvoid helper() {}\n", "blas/k.cl": SPACED})
