@@ -8,6 +8,8 @@ FILE_BYTES: Final = 16 << 20
 INCLUDE_DEPTH: Final = 200
 INCLUDES: Final = 20_000
 """`#include` lines that one unit follows."""
+TREE_ENTRIES: Final = 500_000
+"""In a larger tree an include is not looked up by suffix, and so is missing."""
 TOKENS: Final = 8_000_000
 """The work on one unit: tokens that are read, gathered as arguments or put out by a macro."""
 TOKEN_LENGTH: Final = 1 << 16

@@ -51,9 +51,9 @@ def _read(path: str) -> str:
 
 
 def digest(text: str) -> str:
-    from hashlib import blake2b
+    from hashlib import sha256
 
-    return blake2b(text.encode("utf-8", "surrogatepass"), digest_size=16).hexdigest()
+    return sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:32]
 
 
 class Files:
@@ -90,9 +90,13 @@ class Files:
 
 
 def _index(root: str) -> dict[str, list[str]]:
-    """The files of a tree by their names, without hidden folders."""
+    """The files of a tree by their names, without hidden folders. A tree past the limit has none."""
     paths: dict[str, list[str]] = {}
+    count = 0
     for folder, folders, names in os.walk(root):
+        count += 1 + len(names)
+        if count > limits.TREE_ENTRIES:
+            return {}
         folders[:] = [name for name in folders if not name.startswith(".")]
         for name in names:
             paths.setdefault(name, []).append(os.path.join(folder, name))

@@ -25,16 +25,16 @@ SHARD_BYTES: Final = 16 << 20
 _BLOCK: Final = 8192
 """The least that a record counts for, which also bounds their number."""
 _GZIP: Final = 31
+_CACHE_HOMES: Final = {"darwin": "~/Library/Caches", "win32": "~/AppData/Local"}
 _PARSERS: Final = ("pycparser", "tree_sitter", "tree_sitter_cpp")
 
 
 def folder() -> str:
-    if os.path.isabs(home := os.environ.get("XDG_CACHE_HOME", "")):
-        return os.path.join(home, "asspace")
-
-    import platformdirs
-
-    return platformdirs.user_cache_dir("asspace", appauthor=False)
+    """Spelled out here, because importing a library for it would take a twentieth of a short run."""
+    home = os.environ.get("XDG_CACHE_HOME", "")
+    if not os.path.isabs(home):
+        home = os.path.expanduser(_CACHE_HOMES.get(sys.platform, "~/.cache"))
+    return os.path.join(home, "asspace")
 
 
 def _stamps(package: str) -> Iterator[tuple[str, int, int]]:
@@ -55,7 +55,8 @@ def _build() -> str:
 
 class Disk:
     def __init__(self) -> None:
-        self._folder = os.path.join(folder(), _FORMAT)
+        # Without a home, `~` stays as it is and would name a folder in the checked tree.
+        self._folder = os.path.join(folder() if os.path.isabs(folder()) else os.devnull, _FORMAT)
         self._written: dict[str, int] = {}
         """By shard, the bytes since it was last trimmed."""
 
