@@ -6,6 +6,7 @@ A function's summary is kept in the scope, so a body is analysed once however ma
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Final, NamedTuple
 
 from asspace.flow import pointers, terms
@@ -17,7 +18,7 @@ from asspace.flow.pointers import Contents, Input, Target
 from asspace.flow.provenance import Provenance
 from asspace.flow.summaries import FENCED, QUIET, SHARED_SPACES, Duty, Summary
 from asspace.flow.terms import Term
-from asspace.model.bodies import Body, Call, Return, Slot
+from asspace.model.bodies import SETTLED, Body, Call, Fence, Return, Slot
 from asspace.model.dialects import Dialect
 from asspace.model.sites import Judge, Site
 from asspace.model.spaces import Space
@@ -66,11 +67,21 @@ class _Run:
             callees = dict.fromkeys(
                 [step.callee for block in body.blocks for step in block.steps if type(step) is Call]
             )
-            if all([self._is_ready(callee) for callee in callees]):  # noqa: C419
-                self._scope[_KEY + body.key] = self._summarise(body)
+            if all(map(self._is_ready, callees)):
+                summary = self._scope[_KEY + body.key] = self._summarise(body)
+                if not (summary.local or _has_crossings(summary) or summary.duties or _has_tests(summary)):
+                    self._scope[SETTLED + body.key] = True
             else:
                 self._finished[id(body)] = False
         return self._finished[id(body)]
+
+    @cached_property
+    def _fences_matter(self) -> bool:
+        """They do not at the end of a unit, when none is in these bodies or is left open by their callees."""
+        steps = (step for body in self._bodies.values() for block in body.blocks for step in block.steps)
+        return not self._final or any(
+            type(step) is Fence or (type(step) is Call and _has_crossings(self._summary(step.callee))) for step in steps
+        )
 
     def _is_ready(self, key: str) -> bool:
         if key in self._bodies:
@@ -87,7 +98,7 @@ class _Run:
 
     def _summarise(self, body: Body) -> Summary:
         if not any(block.steps for block in body.blocks):
-            return Summary(body.name, local=body.local)
+            return Summary(body.name, traffic=FENCED if body.kernel else QUIET, local=body.local)
         indexes = Indexes(body, self._result)
         provenance = Provenance(body, self._dialect, self._summary, indexes)
         memory = provenance.run()
@@ -98,7 +109,7 @@ class _Run:
                 if type(target.region) is Slot:
                     visits[-1].ledger.leaves("argument", [target], target.trace[-1].span)
         traffic = QUIET
-        if any(visit.events for visit in visits):
+        if self._fences_matter and any(visit.events for visit in visits):
             analyses = [Fences(body, provenance.visits, space, self._dialect, indexes) for space in SHARED_SPACES]
             traffic = tuple([analysis.run() for analysis in analyses])
             self.sites |= {site: None for analysis in analyses for site in analysis.found}
@@ -115,6 +126,15 @@ class _Run:
             _distinct([duty for visit in visits for duty in visit.ledger.open]),
             traffic,
         )
+
+
+def _has_crossings(summary: Summary | None) -> bool:
+    return summary is not None and any(traffic.crossings for traffic in summary.traffic)
+
+
+def _has_tests(summary: Summary) -> bool:
+    given_back = (summary.result, *(contents for _, contents in summary.effects))
+    return any(target.test for contents in given_back for target in pointers.every_target(contents))
 
 
 def _effects(memory: Memory) -> tuple[tuple[Input, Contents], ...]:

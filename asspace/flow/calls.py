@@ -26,7 +26,7 @@ def narrowed(target: Target, possible: frozenset[Space], dialect: Dialect) -> Ta
     possible &= target.possible
     if not any(not target.space or dialect.overlap(target.space, space) for space in possible):
         return None
-    return target._replace(possible=possible)
+    return target if target.space else target._replace(possible=possible)
 
 
 class CallSite:

@@ -24,6 +24,10 @@ from asspace.model.spaces import GENERIC, Space
 _MAX_USES: Final = 12
 """Of one region, on one side of a fence."""
 _MAX_CROSSINGS: Final = 8
+_MAX_DEPTH: Final = 4
+"""Of the calls between a summary's function and an access in it."""
+_MAX_SIZE: Final = 48
+_MAX_GUARDS: Final = 4
 _BOUNDARY: Final = 1
 """The bit that stands for the accesses of the caller."""
 _WRITES: Final = frozenset({"write", "atomic-write", "publish"})
@@ -37,6 +41,7 @@ class _Lazy:
         self.region: Region = target.region
         self.target, self.space = target, space
         self.kind = source.access.kind if isinstance(source, Reached) else source[1].kind
+        self.depth = 0 if isinstance(source, Reached) else 1 + len(source[1].touch.calls)
         self._source, self._indexes = source, indexes
 
     @cached_property
@@ -50,7 +55,7 @@ class _Lazy:
             site, inner = self._source
             members, size = members + inner.members, inner.size
             address = indexes.for_caller(inner.address, site.call, site.at)
-            guards = indexes.conditions_for_caller(inner.guards[:_MAX_USES], site.call, site.at)
+            guards = indexes.conditions_for_caller(inner.guards[:_MAX_GUARDS], site.call, site.at)
             guards += indexes.guards(site.at.block)
             touch = Touch(inner.touch.span, (Hop("call", site.call.span, site.summary.name), *inner.touch.calls))
         return Use(self.kind, self.region, self.space, members, address, size, guards, touch)
@@ -78,8 +83,14 @@ class _Numbered:
         return [self.accesses[number] for number in graph.highest(bits & self.of_region.get(region, 0), _MAX_USES)]
 
     def for_callers(self, bits: int) -> tuple[Use, ...]:
-        uses = [access.use for region in self.of_region for access in self.among(bits, region)]
-        return tuple({use[:-1]: use for use in uses if _happens(use)}.values())
+        """A few of each region, so that a summary stays small however much its function and its callees do."""
+        regions = [region for region, own in self.of_region.items() if own & bits][:_MAX_USES]
+        share = max(_MAX_USES // max(len(regions), 1), 2)
+        near = [
+            access for region in regions for access in self.among(bits, region)[:share] if access.depth < _MAX_DEPTH
+        ]
+        uses = [access.use for access in near]
+        return tuple({use[:-1]: use for use in uses if _happens(use) and terms.size(use.address) <= _MAX_SIZE}.values())
 
 
 class _Event(NamedTuple):

@@ -94,7 +94,10 @@ class Memory:
                         if lost.parts and after != whole:
                             waiting.append(Contents((), lost.parts))
 
-    def change(self, change: Callable[[Contents], Contents]) -> None:
-        for number, page in self._pages.items():
+    def change(self, change: Callable[[Contents], Contents], near: Iterable[Slot] | None = None) -> None:
+        """In every region, or in the inputs, the first variables and those that were declared around the given ones."""
+        numbers = {-1, 0} | {_page_of(slot) + step for slot in near or () for step in (-1, 0, 1)}
+        for number in list(self._pages) if near is None else numbers:
+            page = self._pages.get(number, {})
             if changed := {region: new for region, old in page.items() if (new := change(old)) is not old}:
                 self._pages[number] = page | changed

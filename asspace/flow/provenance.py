@@ -76,7 +76,8 @@ class Provenance:
     def run(self) -> Memory:
         """The memory when the function returns."""
         for position, slot in enumerate(self._body.parameters):
-            self._memory[slot] = Contents((), ((0, pointers.standing_for(position)),))
+            if not slot.plain:
+                self._memory[slot] = Contents((), ((0, pointers.standing_for(position)),))
         blocks = self._body.blocks
         arriving = {0: self._memory}
         waiting, queued = [0], {0}
@@ -87,8 +88,9 @@ class Provenance:
             self._memory = arriving[index].copy()
             visit = self.visits[index] = Visit(Ledger(self._body, self._dialect, self._indexes, index))
             for position, step in enumerate(steps):
-                self._at = Position(index, position)
-                self._step(step, visit)
+                if type(step) is not Store or type(step.address) is not Slot or not step.address.plain:
+                    self._at = Position(index, position)
+                    self._step(step, visit)
             for side, successor in enumerate(successors):
                 leaving = self._assuming(condition, not side) if self._generic else self._memory
                 if successor not in arriving:
@@ -190,7 +192,7 @@ class Provenance:
     def _value(self, value: Value) -> Contents:
         match value:
             case Load(Slot() as slot):
-                return pointers.read(self._memory[slot], START)
+                return UNKNOWN if slot.plain else pointers.read(self._memory[slot], START)
             case Index(address, elements):
                 return self._moved(address, (elements if isinstance(elements, int) else None,))
             case Operation("?:", (_, if_true, if_false)):
@@ -242,20 +244,26 @@ class Provenance:
             tests = {target.region: target.test for target in targets if target.test and _is_one_place(target.region)}
             if tests:
                 memory = memory.copy()
-                self._narrow(memory, tests, holds, alone=len(targets) == 1)
+                self._narrow(memory, tests, holds, len(targets) == 1, _slots_in(part))
         return memory
 
-    def _narrow(self, memory: Memory, tests: dict[Region | None, Test], truth: bool, alone: bool) -> None:
+    def _narrow(
+        self, memory: Memory, tests: dict[Region | None, Test], truth: bool, alone: bool, named: list[Slot]
+    ) -> None:
         def narrow(target: Target) -> Target | None:
             if (test := tests.get(target.region)) is None:
                 return target
             passing = [
                 space for space, answer in zip(TESTED_SPACES, test.answers, strict=True) if bool(answer) == truth
             ]
-            return narrowed(target._replace(tested=test.span) if alone else target, frozenset(passing), self._dialect)
+            return narrowed(
+                target._replace(tested=test.span) if alone and not target.space else target,
+                frozenset(passing),
+                self._dialect,
+            )
 
         def narrow_all(contents: Contents) -> Contents:
-            concerned = any(target.region in tests for target in pointers.every_target(contents))
+            concerned = any(narrow(target) is not target for target in pointers.every_target(contents))
             return pointers.mapped(contents, narrow) if concerned else contents
 
         # A pointer in the caller's memory has no entry until it is stored to.
@@ -265,7 +273,18 @@ class Provenance:
                 home = self._body.parameters[holder] if isinstance(holder, int) else holder
                 path = (0, *path) if isinstance(holder, int) else path
                 memory[home] = pointers.written(memory[home], path, pointers.read(memory[home], path), True)
-        memory.change(narrow_all)
+        memory.change(narrow_all, near=named)
+
+
+def _slots_in(value: Value) -> list[Slot]:
+    match value:
+        case Slot():
+            return [value]
+        case Operation(_, operands):
+            return [slot for operand in operands for slot in _slots_in(operand)]
+        case Load(inner) | Inner(inner) | Index(inner) | Typed(inner) | Tried(inner) | Bits(inner):
+            return _slots_in(inner)
+    return []
 
 
 def _is_one_place(region: Region | None) -> bool:

@@ -21,6 +21,8 @@ class Slot(NamedTuple):
     name: str
     space: Space
     span: Span
+    plain: bool = False
+    """It holds a number that says nothing about any pointer."""
 
 
 class Outside(NamedTuple):
@@ -182,6 +184,10 @@ PROBE: Final = "probe"
 """The kind of claim that asks where a pointer points, for an editor."""
 
 
+SETTLED: Final = "flow:settled:"
+"""Before a body's key, names the scope entry which says that the function leaves its callers nothing to check."""
+
+
 class Block(NamedTuple):
     steps: tuple[Step, ...]
     successors: tuple[int, ...]
@@ -211,17 +217,17 @@ class Builder:
         """Those of the current block."""
         self._blocks: list[tuple[list[Step], tuple[int, ...], Value]] = []
         self._positions: dict[int, int] = {}
-        self._count = 0
+        self._slots = self._labels = 0
         self._exit = self.label()
 
     def slot(self, name: str, span: Span, space: Space = PRIVATE) -> Slot:
-        self._count += 1
-        return Slot(self._count, name, space, span)
+        self._slots += 1
+        return Slot(self._slots, name, space, span)
 
     def label(self) -> int:
         """A place to jump to. One that is never entered stands for the exit."""
-        self._count += 1
-        return self._count
+        self._labels += 1
+        return self._labels
 
     def add(self, step: Step) -> None:
         self.steps.append(step)

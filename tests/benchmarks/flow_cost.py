@@ -8,8 +8,8 @@ import argparse
 import time
 
 import asspace
+from asspace.flow import analysis
 from asspace.frontends.c import reader
-from asspace.project.reuse import consumers
 
 BARRIER = "barrier(CLK_LOCAL_MEM_FENCE);"
 SHAPES = {
@@ -27,7 +27,7 @@ class Stopwatch:
     def __init__(self):
         self.seconds = 0.0
         reader.lower = self.around(reader.lower)
-        consumers.analyse = self.around(consumers.analyse)
+        analysis.analyse = self.around(analysis.analyse)
 
     def around(self, function):
         def timed(*arguments, **keywords):

@@ -9,12 +9,13 @@ from asspace.model.bodies import Body
 
 
 def lower(cx: Context, function: TypedFunction) -> list[Body]:
-    """No bodies for a function in which the analysis would find nothing, and from which callers would learn nothing."""
+    """A function in which the analysis would find nothing has no body; a kernel then has one without blocks."""
     if not cx.dialect.is_opencl or function.symbol.type is INVALID:
         return []
     survey = Survey(cx, function)
+    key = key_of(function.symbol)
     if not survey.needs_body:
-        return []
-    lowering = Lowering(cx, survey, key_of(function.symbol), depth=0)
+        return [Body(key, function.symbol.name, (), (), True, None, survey.local)] if function.place == "kernel" else []
+    lowering = Lowering(cx, survey, key, depth=0)
     body = lowering.function(function.node, function.symbol.name, function.parameters)
     return [*lowering.block_bodies, body._replace(kernel=function.place == "kernel", local=survey.local)]

@@ -17,18 +17,18 @@ from asspace.frontends.c.lowering.survey import (
     ATOMICS,
     BARRIERS,
     FENCES,
+    FORMULA,
+    INERT,
+    SECOND_RESULT,
     SHARED,
     TRIES,
-    Role,
     Survey,
+    fenced_spaces,
     key_of,
-    role_of,
 )
 from asspace.frontends.c.symbols import INVALID, Symbol
 from asspace.frontends.c.syntax.nodes import Node
 from asspace.model.bodies import (
-    GLOBAL_FENCE,
-    LOCAL_FENCE,
     Access,
     AccessKind,
     Call,
@@ -50,7 +50,6 @@ from asspace.model.types import ARRAY, CONST, INTEGER, POINTER, RECORD, VOID, Ty
 _VECTOR_ACCESS: Final = re.compile(r"v(load|store)a?(?:_half)?(\d*)(?:_rt.)?")
 _SIGNALS: Final = re.compile(r"xchg|exchange|store|flag|_inc|_dec")
 _SYNCHRONIZING: Final = ("sub_group_", "work_group_", "read_mem_fence", "wait_group_events")
-_SECOND_RESULT: Final = frozenset({"fract", "modf", "sincos", "frexp", "lgamma_r", "remquo"})
 _ANY_ITEM: Final = Operation("any work-item", (Operation("get_local_id", (0,)),))
 
 
@@ -99,17 +98,17 @@ class Calls(Effects, ABC):
             self._call_undeclared(node, used)
 
     def _call_function(self, node: Node, callee: Symbol, used: bool) -> None:
-        role = role_of(self.cx, callee)
-        if role <= Role.FORMULA:
+        role = self.survey.role_of(callee)
+        if role <= FORMULA:
             self._forget(node.args, may_fence=False)
-            if role == Role.INERT or not used:
+            if role == INERT or not used:
                 return
         result = self.temporary(node) if used else None
 
         def step() -> Call:
             return Call(key_of(callee), tuple(map(self.value, node.args)), result, self.span(node))
 
-        if role == Role.FORMULA and result:
+        if role == FORMULA and result:
             self.promise(result, step)
         else:
             self.builder.add(step())
@@ -157,21 +156,19 @@ class Calls(Effects, ABC):
             self._touch(kind, arguments[-1], lambda: self.value(arguments[-2]), int(match[2] or 1))
         elif name.startswith("async_work_group_") and len(arguments) > 1:
             self._touch("read", arguments[1], lambda: _ANY_ITEM)
-        elif name in _SECOND_RESULT or name == "read_pipe":
+        elif name in SECOND_RESULT:
             self._touch("write", arguments[-1])
             self._forget(arguments, may_fence=False)
 
     def _touch(self, kind: AccessKind, pointer: Node, index: Callable[[], Value] = int, width: int = 1) -> None:
         type_ = self.cx.type_of(pointer)
-        if type_.kind in (POINTER, ARRAY) and type_.pointee.space in SHARED:
+        if type_.kind in (POINTER, ARRAY) and (type_.pointee.space in self.survey.watched or kind == "publish"):
             size = self.size(type_.pointee) * width
             self.builder.add(Access(kind, Index(self.value(pointer), index(), size), self.span(pointer), size))
 
     def _fence(self, node: Node, name: str) -> None:
-        flags = fold(self.cx, node.args[0]) if node.args else None
-        bits = ((LOCAL, LOCAL_FENCE), (GLOBAL, GLOBAL_FENCE))
-        named = frozenset(space for space, bit in bits if flags is None or flags & bit)
-        editable = _place_for_flag(node) if flags is not None else None
+        named = fenced_spaces(self.cx, node)
+        editable = _place_for_flag(node) if node.args else None
         self.builder.add(Fence(name, named, name in BARRIERS, node.name.coord.span(), editable))
 
     def _atomic(self, node: Node, name: str) -> None:

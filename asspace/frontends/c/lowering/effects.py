@@ -18,7 +18,7 @@ from asspace.frontends.c.syntax.nodes import Node
 from asspace.model import spaces
 from asspace.model.bodies import PROBE, Access, Claim, Index, Inner, Load, Opaque, Operation, Slot, Store, Value
 from asspace.model.diagnostics import Span
-from asspace.model.spaces import GENERIC, PRIVATE
+from asspace.model.spaces import GENERIC
 from asspace.model.types import ARRAY, FLOAT, INTEGER, POINTER, RECORD, UNKNOWN, VOID, Type
 
 _STEPS: Final = {"++": "+", "p++": "+", "--": "-", "p--": "-"}
@@ -104,7 +104,7 @@ class Effects(Values, ABC):
 
     def _access(self, kind: Literal["read", "write"], node: Node) -> None:
         type_ = self.cx.type_of(node)
-        if type_.kind != ARRAY and (type_.space in SHARED or (type_.space == PRIVATE and self.survey.tries_private)):
+        if type_.space in self.survey.watched and type_.kind != ARRAY:
             self.builder.add(Access(kind, self.address(node), self.span(node), self.size(type_)))
 
     def _unary_effects(self, node: Node) -> None:

@@ -5,22 +5,23 @@ Most functions have no cast between spaces and no barrier, and end here.
 
 from __future__ import annotations
 
-from enum import IntEnum
 from typing import Final
 
 from pycparser import c_ast
 
 from asspace.frontends.c import symbols
 from asspace.frontends.c.builtins import builtin
+from asspace.frontends.c.constants import fold
 from asspace.frontends.c.context import Context
 from asspace.frontends.c.declarations import TypedFunction
 from asspace.frontends.c.source_text import first_token
 from asspace.frontends.c.symbols import INVALID, Symbol
 from asspace.frontends.c.syntax.nodes import BlockLiteral, Declarator, Node
-from asspace.model.bodies import Slot
+from asspace.model import spaces
+from asspace.model.bodies import GLOBAL_FENCE, LOCAL_FENCE, SETTLED, Slot
 from asspace.model.flow_sites import KernelMemory, Printed, Printing
-from asspace.model.spaces import GENERIC, GLOBAL, GLOBAL_DEVICE, GLOBAL_HOST, LOCAL, PRIVATE, UNKNOWN
-from asspace.model.types import ARRAY, INTEGER, POINTER, RECORD, VOID, Type
+from asspace.model.spaces import GENERIC, GLOBAL, GLOBAL_DEVICE, GLOBAL_HOST, LOCAL, PRIVATE, Space
+from asspace.model.types import ARRAY, CONST, INTEGER, POINTER, RECORD, UNKNOWN, VOID, Type
 
 SHARED: Final = frozenset({GLOBAL, LOCAL, GENERIC, GLOBAL_DEVICE, GLOBAL_HOST})
 """The spaces in which an object may be seen by other work-items."""
@@ -29,51 +30,81 @@ FENCES: Final = frozenset({"mem_fence", "write_mem_fence", "atomic_work_item_fen
 TRIES: Final = frozenset({"to_global", "to_local", "to_private"})
 ATOMICS: Final = ("atomic_", "atom_", "__opencl_atomic_")
 
-_ACTIVE_CALLS: Final = BARRIERS | FENCES | TRIES | {"enqueue_kernel"}
+SECOND_RESULT: Final = ("fract", "modf", "sincos", "frexp", "lgamma_r", "remquo", "read_pipe")
+"""The built-ins that write through their last argument."""
+
+_TAKE_POINTERS: Final = (*ATOMICS, *SECOND_RESULT, "vload", "vstore", "async_")
 _FORMULA_TOKENS: Final = 80
+_TRAFFIC_TOKENS: Final = 2000
+"""A longer function is not followed for its accesses alone: such are the rounds of a hash or a cipher."""
+_FLAGS: Final = ((LOCAL, LOCAL_FENCE), (GLOBAL, GLOBAL_FENCE))
 
-
-class Role(IntEnum):
-    """What a function means to the analysis of its callers."""
-
-    INERT = 1
-    FORMULA = 2
-    """It is short and computes an integer, which may be an index."""
-    PASSIVE = 3
-    """It moves pointers or touches shared memory, which matters if a caller has a claim or a fence."""
-    ACTIVE = 4
-    """It has claims or fences, so that its callers are worth analysing."""
+# What a function means to the analysis. Each role includes those before it.
+INERT: Final = 1
+FORMULA: Final = 2
+"""It is short and computes an integer, which may be an index."""
+TRAFFIC: Final = 3
+"""It touches shared memory, which matters if a caller has a fence."""
+MOVER: Final = 4
+"""It returns pointers, or stores them in its caller's memory."""
+ACTIVE: Final = 5
+"""It has claims or fences, so that its callers are worth analysing."""
 
 
 def key_of(function: Symbol) -> str:
     return f"{function.name}#{function.overload}"
 
 
-def role_of(cx: Context, function: Symbol) -> Role:
-    """Anything may come of a function that is not defined yet."""
-    return Role(cx.scope.get(f"flow:role:{key_of(function)}") or Role.ACTIVE)
+def fenced_spaces(cx: Context, call: Node) -> frozenset[Space]:
+    """Flags that are not known may name either."""
+    flags = fold(cx, call.args[0]) if call.args else None
+    return frozenset(space for space, bit in _FLAGS if flags is None or flags & bit)
 
 
 class Survey:
     def __init__(self, cx: Context, function: TypedFunction) -> None:
         self._cx = cx
+        self._is_kernel = function.place == "kernel"
         self._pointer_holders: dict[str, bool] = {}
+        self._roles: dict[int, int] = {}
+        self._unfenced: set[Space] = set()
+        self._global_uses = 0
         self.casts_integers = False
         """Addresses become integers, or integers addresses."""
-        self.tries_private = False
-        """It calls `to_private`, so that a use of private memory may be one of a null pointer."""
+        self.watched = SHARED
+        """The spaces whose accesses are steps."""
         self.local: Slot | None = None
         self.probed = self._probed()
         role = max(self._role_by_signature(function), self._role_by_expressions())
-        is_kernel = function.place == "kernel"
-        if is_kernel:
+        if self.probed:
+            role = ACTIVE
+        if self._is_kernel:
             self._count_local_memory(function)
-        elif role < Role.PASSIVE and self.shared_names():
-            role = Role.PASSIVE
-        if self.local or self.probed:
-            role = Role.ACTIVE
-        self.needs_body = role == Role.ACTIVE if is_kernel else role != Role.INERT
-        cx.scope[f"flow:role:{key_of(function.symbol)}"] = int(role if self.needs_body else Role.INERT)
+            self.needs_body = role == ACTIVE or self._may_miss_a_flag()
+            role = ACTIVE if self.local else max(role, TRAFFIC)
+        else:
+            if role < TRAFFIC and self.shared_names():
+                role = TRAFFIC
+            if role == TRAFFIC and len(function.node.tokens) > _TRAFFIC_TOKENS:
+                role = INERT
+            self.needs_body = role != INERT
+        cx.scope[f"flow:role:{key_of(function.symbol)}"] = role
+
+    def role_of(self, function: Symbol) -> int:
+        """Anything may come of a function that is not defined yet."""
+        role = self._roles.get(id(function))
+        if role is None:
+            scope, key = self._cx.scope, key_of(function)
+            role = scope.get(f"flow:role:{key}") or ACTIVE
+            role = self._roles[id(function)] = MOVER if role == ACTIVE and scope.get(SETTLED + key) else role
+        return role
+
+    def _may_miss_a_flag(self) -> bool:
+        """For a kernel that has only its own fences to check. It takes two uses of a space to hand something over."""
+        self.watched = SHARED - {LOCAL} if LOCAL not in self._unfenced else SHARED
+        if LOCAL in self._unfenced or not self._unfenced:
+            return bool(self._unfenced)
+        return self._global_uses > 1 or any(symbol.type.space == GLOBAL for symbol in self._cx.symbols.values())
 
     def holds_pointers(self, type_: Type) -> bool:
         type_ = type_.element
@@ -98,70 +129,86 @@ class Survey:
                 return node if self._cx.symbols[node].type.kind == POINTER else None
         return None
 
-    def _role_by_signature(self, function: TypedFunction) -> Role:
+    def _role_by_signature(self, function: TypedFunction) -> int:
         result = function.symbol.type.base
         if result is None or self.holds_pointers(result):
-            return Role.PASSIVE
+            return MOVER
         if result.kind == VOID and all(parameter.type.kind != POINTER for parameter in function.parameters):
             # It is good for nothing, unless it hides a barrier in a macro.
-            return Role.PASSIVE
+            return TRAFFIC
         is_short = len(function.node.tokens) <= _FORMULA_TOKENS
-        return Role.FORMULA if result.kind == INTEGER and is_short else Role.INERT
+        return FORMULA if result.kind == INTEGER and is_short else INERT
 
-    def _role_by_expressions(self) -> Role:
-        role = Role.INERT
+    def _role_by_expressions(self) -> int:
+        role = INERT
         for node, type_ in self._cx.types.items():
             kind = node.__class__
-            if kind is c_ast.FuncCall:
+            if type_.space in SHARED:
+                found = TRAFFIC
+                if type_.space != LOCAL and not self._is_in_constant_parameter(node, type_):
+                    self._global_uses += 1
+            elif kind is c_ast.FuncCall:
                 found = self._role_of_call(node, type_)
             elif kind is c_ast.Cast:
                 found = self._role_of_cast(node, type_)
             elif kind is c_ast.Assignment and self.holds_pointers(type_):
-                holder = self._cx.type_of(node.lvalue)
-                is_variable = node.lvalue.__class__ is c_ast.ID
-                found = Role.ACTIVE if holder.space in SHARED else Role.INERT if is_variable else Role.PASSIVE
+                is_shared = self._cx.type_of(node.lvalue).space in SHARED
+                found = ACTIVE if is_shared else INERT if node.lvalue.__class__ is c_ast.ID else MOVER
             elif kind is BlockLiteral:
-                found = Role.ACTIVE
-            elif type_.space in SHARED:
-                found = Role.PASSIVE
+                found = ACTIVE
             else:
                 continue
             if found > role:
                 role = found
         return role
 
-    def _role_of_cast(self, node: Node, target: Type) -> Role:
+    def _is_in_constant_parameter(self, node: Node, type_: Type) -> bool:
+        symbol = self._cx.symbols.get(node.name) if type_.quals & CONST and node.__class__ is c_ast.ArrayRef else None
+        return symbol is not None and symbol.kind == symbols.PARAMETER
+
+    def _role_of_cast(self, node: Node, target: Type) -> int:
         if target.kind != POINTER and target.kind != INTEGER:
-            return Role.INERT
+            return INERT
         source = self._cx.type_of(node.expr)
         is_address = source.kind == POINTER or source.kind == ARRAY
         if target.kind == INTEGER:
             self.casts_integers |= is_address
-            return Role.PASSIVE if is_address else Role.INERT
+            return MOVER if is_address else INERT
         if source.kind == INTEGER and node.expr.__class__ is not c_ast.Constant:
             self.casts_integers = True
-            return Role.ACTIVE
-        narrows = is_address and source.pointee.space == GENERIC and target.pointee.space not in (GENERIC, UNKNOWN)
-        return Role.ACTIVE if narrows else Role.INERT
+            return ACTIVE
+        narrows = (
+            is_address and source.pointee.space == GENERIC and target.pointee.space not in (GENERIC, spaces.UNKNOWN)
+        )
+        return ACTIVE if narrows else INERT
 
-    def _role_of_call(self, node: Node, result: Type) -> Role:
+    def _role_of_call(self, node: Node, result: Type) -> int:
         cx = self._cx
         if callee := cx.symbols.get(node):
-            role = role_of(cx, callee)
-            return Role.INERT if role == Role.FORMULA else role
+            role = self.role_of(callee)
+            if role <= FORMULA:
+                return INERT
+            self._global_uses += 2
+            return ACTIVE if role == ACTIVE else TRAFFIC
         if node.name.__class__ is not c_ast.ID or node.name in cx.symbols or result is INVALID:
-            return Role.INERT
+            return INERT
         name = node.name.name
-        if name in _ACTIVE_CALLS:
-            self.tries_private |= name == "to_private"
-            return Role.ACTIVE
+        if name in BARRIERS or name in FENCES:
+            self._unfenced |= {LOCAL, GLOBAL} - fenced_spaces(cx, node)
+            return TRAFFIC if self._is_kernel else ACTIVE
+        if name in TRIES or name == "enqueue_kernel":
+            self.watched |= {PRIVATE} if name == "to_private" else set()
+            return ACTIVE
         if name == "printf":
             self._state_printing(node)
-        spaces = [type_.pointee.space for type_ in map(cx.type_of, node.args) if type_.kind in (POINTER, ARRAY)]
-        if name.startswith(ATOMICS) and spaces[:1] in ([GENERIC], [PRIVATE]):
-            return Role.ACTIVE
+        if result.kind != UNKNOWN and not name.startswith(_TAKE_POINTERS):
+            return INERT
+        pointees = [type_.pointee.space for type_ in map(cx.type_of, node.args) if type_.kind in (POINTER, ARRAY)]
+        if name.startswith(ATOMICS) and pointees[:1] in ([GENERIC], [PRIVATE]):
+            return ACTIVE
+        self._global_uses += sum(space in SHARED and space != LOCAL for space in pointees)
         may_be_barrier = all(each.__class__ is c_ast.Constant for each in node.args) and not builtin(name, cx.dialect)
-        return Role.PASSIVE if may_be_barrier or not SHARED.isdisjoint(spaces) else Role.INERT
+        return TRAFFIC if may_be_barrier or not SHARED.isdisjoint(pointees) else INERT
 
     def _state_printing(self, node: Node) -> None:
         cx = self._cx

@@ -41,7 +41,7 @@ from asspace.model.bodies import (
 )
 from asspace.model.diagnostics import Span
 from asspace.model.spaces import GENERIC, LOCAL, PRIVATE
-from asspace.model.types import ARRAY, INTEGER, POINTER, UNKNOWN, VECTOR, Type
+from asspace.model.types import ARRAY, FLOAT, INTEGER, POINTER, UNKNOWN, VECTOR, Type
 
 ROW: Final = "[]"
 """The member through which a row of an array of arrays is entered."""
@@ -68,9 +68,13 @@ class Values:
         if slot is None:
             type_ = symbol.type
             space = LOCAL if type_.space == LOCAL and symbol.depth == self.depth else PRIVATE
-            slot = self._slots[id(symbol)] = self.builder.slot(symbol.name, symbol.span or Span("", 0, 0), space)
+            slot = self.builder.slot(symbol.name, symbol.span or Span("", 0, 0), space)
             if not self.survey.casts_integers and not self.survey.holds_pointers(type_):
                 self._numbers.add(slot.number)
+                # A wide integer may carry an address through this function, and any integer the answer of a test.
+                if type_.kind != INTEGER or (self.cx.pointee_space != GENERIC and self.size(type_) < 8):
+                    slot = slot._replace(plain=type_.kind in (INTEGER, FLOAT))
+            self._slots[id(symbol)] = slot
         return slot
 
     def temporary(self, node: Node) -> Slot:
@@ -96,6 +100,7 @@ class Values:
             unknown = Store(slot, None, slot.span)
             for steps, position, step in promises:
                 steps[position] = unknown if is_state else step()
+        self._promised.clear()
         return tuple(
             Block(tuple([step for step in steps if step is not _UNWRITTEN]), successors, condition)
             for steps, successors, condition in self.builder.finish()
