@@ -58,6 +58,16 @@ def differ_by_spaces_alone(one: Type, other: Type) -> bool:
     return not compatible(one, other) and compatible(one, other, ignore_spaces=True)
 
 
+def rows_differ(one: Type, other: Type) -> bool:
+    """For two arrays: their elements were written with different qualifiers, which `?:` does not look past."""
+    return (
+        one.kind == other.kind == ARRAY
+        and is_known(one)
+        and is_known(other)
+        and (one.written_qualifiers != other.written_qualifiers)
+    )
+
+
 def is_known(type_: Type) -> bool:
     """No part of the type is unknown."""
     if type_.kind == UNKNOWN or type_.space == spaces.UNKNOWN:

@@ -32,7 +32,10 @@ class Blank:
 
 
 class Conversion(NamedTuple):
-    """An implicit conversion. Only C++ words the contexts `member` and `element` apart from `initialize`."""
+    """An implicit conversion, of a source that may still be an array.
+
+    Only C++ words the contexts `member` and `element` apart from `initialize`.
+    """
 
     at: Token
     context: Context

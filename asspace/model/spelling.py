@@ -41,7 +41,7 @@ def spell_space(space: Space) -> str:
 
 def spell(type_: Type, dialect: Dialect, declared: str = "") -> str:
     """The type as written, around the name `declared`."""
-    return _Printer(dialect, canonical=False).around(type_, declared)
+    return _Printer(dialect).around(type_, declared)
 
 
 def quote_types(arguments: Mapping[str, object], dialect: Dialect) -> dict[str, object]:
@@ -57,7 +57,7 @@ def quote_types(arguments: Mapping[str, object], dialect: Dialect) -> dict[str, 
 
 
 def _explanation(type_: Type, written: str, dialect: Dialect) -> str:
-    plain = _Printer(dialect, canonical=True).around(_desugared(type_), "")
+    plain = _Printer(dialect).around(_desugared(type_), "")
     if plain != written and _hides_something(type_):
         return f" (aka '{plain}')"
     if type_.kind == VECTOR:
@@ -92,48 +92,44 @@ def _hides_something(type_: Type) -> bool:
 def _desugared(type_: Type) -> Type:
     if type_.kind in (POINTER, REFERENCE, ARRAY, FUNCTION):
         type_ = type_._replace(base=_desugared(type_.pointee), params=tuple(map(_desugared, type_.params)))
-    alias = type_.alias
-    while alias and alias.inner:
-        alias = alias.inner
-    if type_.kind == ARRAY and alias and alias.quals:
-        return type_._replace(alias=Alias(ELEMENTS, alias.quals, alias.space))
+    if type_.kind == ARRAY and type_.alias:
+        return type_._replace(alias=Alias(ELEMENTS, *type_.written_qualifiers))
     return type_._replace(alias=_kept_name(type_))
 
 
 class _Printer:
     """C declarators read inside out, so each step wraps the text of the steps before it."""
 
-    def __init__(self, dialect: Dialect, canonical: bool) -> None:
+    def __init__(self, dialect: Dialect) -> None:
         self._dialect = dialect
-        self._canonical = canonical
+
+    def _around_alias(self, type_: Type, alias: Alias, inner: str) -> str:
+        """The qualifiers that the alias does not imply go before a name, and after anything else."""
+        own = self._qualifiers(type_.quals & ~alias.quals | alias.repeated, DEFAULT if alias.space else type_.space)
+        bare = type_.qualified(alias.space, alias.quals)._replace(alias=alias.inner)
+        if alias.name.startswith(MACRO):
+            bare = bare.in_space(DEFAULT)._replace(alias=alias.inner)
+            return _join(alias.name.removeprefix(MACRO), self.around(bare, _attach(own, inner)))
+        if alias.name == PARENTHESES:
+            return self.around(bare, f"({_join(own, inner)})")
+        if alias.name != ELEMENTS:
+            return _join(own, _attach(alias.name.removeprefix(QUALIFIED), inner))
+        if bare.element.kind == POINTER and not bare.element.alias:
+            return self.around(bare, _attach(own, inner))
+        return _join(own, self.around(bare, inner))
 
     def around(self, type_: Type, inner: str) -> str:
-        kind, alias = type_.kind, type_.alias
-        if alias and alias.name.startswith(MACRO):
-            bare = type_._replace(alias=alias.inner).in_space(DEFAULT)
-            outside = self._qualifiers(type_.quals & ~alias.quals, DEFAULT)
-            rest = self.around(bare.qualified(DEFAULT, alias.quals), _attach(outside, inner))
-            return _join(alias.name.removeprefix(MACRO), rest)
-        if alias and alias.name == ELEMENTS:
-            if type_.element.kind == POINTER and not type_.element.alias:
-                return self.around(type_._replace(alias=None), inner)
-            added = self._qualifiers(type_.quals & ~alias.quals | alias.repeated, DEFAULT if alias.space else type_.space)
-            return _join(added, self.around(type_.qualified(alias.space, alias.quals)._replace(alias=None), inner))
-        if alias:
-            space = DEFAULT if alias.space else type_.space
-            own = self._qualifiers(type_.quals & ~alias.quals | alias.repeated, space)
-            if alias.name != PARENTHESES:
-                return _join(own, _attach(alias.name.removeprefix(QUALIFIED), inner))
-            bare = type_._replace(alias=alias.inner).qualified(alias.space, alias.quals)
-            if kind in (ARRAY, FUNCTION):
-                return self.around(bare, f"({_join(own, inner)})")
-            return self.around(type_._replace(alias=alias.inner), f"({inner})")
+        kind = type_.kind
+        if type_.alias:
+            return self._around_alias(type_, type_.alias, inner)
         own = self._qualifiers(type_.quals, type_.space)
         if kind in (POINTER, REFERENCE, BLOCK):
             sign = {POINTER: "*", BLOCK: "^"}.get(kind, type_.name)
             pointee = type_.pointee
             inner = sign + _attach(own, inner)
-            needs_parentheses = pointee.kind in (ARRAY, FUNCTION) and (not pointee.alias or pointee.alias.name == ELEMENTS)
+            needs_parentheses = pointee.kind in (ARRAY, FUNCTION) and (
+                not pointee.alias or pointee.alias.name == ELEMENTS
+            )
             return self.around(pointee, f"({inner})" if needs_parentheses else inner)
         if kind == ARRAY:
             return self.around(type_.pointee, f"{inner}[{'' if type_.length is None else type_.length}]")

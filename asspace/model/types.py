@@ -37,7 +37,7 @@ RESTRICT: Final = 4
 QUALIFIER_BITS: Final = {"const": CONST, "volatile": VOLATILE, "restrict": RESTRICT}
 
 ELEMENTS: Final = "[]"
-"""The `Alias` name of an array that got more qualifiers than its elements were written with."""
+"""The `Alias` name of an array that got qualifiers other than those its elements were written with."""
 
 
 class Alias(NamedTuple):
@@ -81,18 +81,33 @@ class Type(NamedTuple):
             return self
         if kind == ARRAY and base is not None:
             base = base.qualified(space, quals)
-            if old_quals and not alias:
+            if not alias:
                 alias = Alias(ELEMENTS, old_quals, old_space)
         while alias and (alias.quals & ~quals or alias.space not in (DEFAULT, space)):
             alias = alias.inner
+        if alias and alias.repeated:
+            alias = alias._replace(repeated=0)
         return Type(kind, name, base, space, quals, length, params, detail, alias)
 
     def as_member_of(self, holder: Type) -> Type:
         """A member is in the space of the object that holds it, and has its qualifiers too."""
         member = self.qualified(holder.space, self.quals | holder.quals)
-        if self.quals and member.alias and member is not self:
-            return member._replace(alias=member.alias._replace(repeated=member.alias.quals))
-        return member
+        return member._repeating() if self.quals and member is not self else member
+
+    def _repeating(self) -> Type:
+        """The rows of an array show the repeated qualifiers as well, but not its last elements."""
+        if not self.alias:
+            return self
+        base = self.pointee._repeating() if self.kind == ARRAY and self.pointee.kind == ARRAY else self.base
+        return self._replace(base=base, alias=self.alias._replace(repeated=self.alias.quals))
+
+    @property
+    def written_qualifiers(self) -> tuple[int, Space]:
+        """Those that an array's elements were written with, as against those put on the array as a whole."""
+        alias = self.alias
+        while alias and alias.inner:
+            alias = alias.inner
+        return (alias.quals, alias.space) if alias else (self.quals, self.space)
 
     def in_space(self, space: Space) -> Type:
         return self.qualified(space, self.quals)

@@ -26,8 +26,11 @@ def _advice(blank: Blank | None, given: Space, deduced: Space) -> tuple[list[Rem
 
 @check(Conversion, C_LANGUAGES)
 def conversion_leaves_space(site: Conversion, dialect: Dialect) -> Iterator[Finding]:
-    """The first pointee may widen to an enclosing space. Below it, the spaces must be the same."""
-    source, target = site.source, site.target
+    """The first pointee may widen to an enclosing space. Below it, the spaces must be the same.
+
+    Clang prints an array as the pointer that it decays to in the first message only.
+    """
+    source, target = site.source.decayed(), site.target
     if not source.kind == target.kind == POINTER or site.null:
         return
     given, wanted = source.pointee.space, target.pointee.space
@@ -44,9 +47,9 @@ def conversion_leaves_space(site: Conversion, dialect: Dialect) -> Iterator[Find
             target=target,
         )
     elif nested_spaces_differ(source, target):
-        yield Finding("nested-pointer-conversion", site.context, site.at, voids=True, source=source, target=target)
+        yield Finding("nested-pointer-conversion", site.context, site.at, voids=True, source=site.source, target=target)
     elif source.pointee.kind == ARRAY and differ_by_spaces_alone(source.pointee, target.pointee):
-        yield Finding("nested-pointer-conversion", f"{site.context}-array", site.at, source=source, target=target)
+        yield Finding("nested-pointer-conversion", f"{site.context}-array", site.at, source=site.source, target=target)
 
 
 @check(Cast, OPENCL_C)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from asspace.checks.engine import Finding, check
-from asspace.model.compatibility import compatible, differ_by_spaces_alone, nested_spaces_differ
+from asspace.model.compatibility import compatible, differ_by_spaces_alone, nested_spaces_differ, rows_differ
 from asspace.model.dialects import C_LANGUAGES, Dialect
 from asspace.model.sites import PointerOperation, Write
 from asspace.model.spaces import CONSTANT
@@ -26,7 +26,7 @@ def operands_in_disjoint_spaces(site: PointerOperation, dialect: Dialect) -> Ite
     elif site.operator == "?":
         if disjoint and VOID not in (left.pointee.kind, right.pointee.kind):
             yield Finding("pointer-operands", "choose", at, voids=True, left=left, right=right)
-        elif nested:
+        elif nested or (left.pointee.space != right.pointee.space and rows_differ(left.pointee, right.pointee)):
             yield Finding("nested-pointer-operands", "choose", at, left=left, right=right)
     else:
         if nested:

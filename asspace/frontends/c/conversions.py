@@ -15,7 +15,7 @@ from asspace.model import sites
 from asspace.model.compatibility import compatible
 from asspace.model.sites import Blank, Conversion
 from asspace.model.tokens import Token
-from asspace.model.types import ANYTHING, ARRAY, POINTER, RECORD, UNKNOWN, Type
+from asspace.model.types import ANYTHING, ARRAY, INTEGER, POINTER, RECORD, UNKNOWN, Type
 
 
 def convert(
@@ -32,11 +32,9 @@ def convert(
         if blank and node in cx.cast_blanks:
             cx.cast_blanks[node].spans += blank.spans
         return True
-    if source.kind == ARRAY:
-        source = Type(POINTER, "", source.base)
-    if blank and source.kind == POINTER:
+    if blank and source.kind in (POINTER, ARRAY):
         blank.given.add(source.pointee.space)
-    null = (source.kind != POINTER or node.__class__ is c_ast.Cast) and is_null(cx, node)
+    null = (source.kind == INTEGER or node.__class__ is c_ast.Cast) and is_null(cx, node)
     return cx.judge(Conversion(at or first_token(cx, node), context, source, target, null, False, blank))
 
 
@@ -120,7 +118,9 @@ class _Walk:
             within = type_.length is None or index < type_.length
             return _Level(type_.pointee, (*level.path, index)) if within else None
         members = self._cx.records.members(type_)
-        if not members or any(member.type is INVALID for member in members):
+        is_invalid = any(member.type is INVALID for member in members)
+        self.faults += is_invalid
+        if is_invalid or not members:
             return _Level(ANYTHING, level.path)
         return _Level(members[index].type, (*level.path, members[index].name)) if index < len(members) else None
 

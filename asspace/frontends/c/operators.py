@@ -15,7 +15,7 @@ from asspace.frontends.c.source_text import first_token, written
 from asspace.frontends.c.symbols import INVALID
 from asspace.frontends.c.syntax.nodes import Node
 from asspace.model import spaces, types
-from asspace.model.compatibility import compatible, is_known
+from asspace.model.compatibility import compatible, is_known, rows_differ
 from asspace.model.sites import Capture, OpaqueOperation, PointerOperation, Write
 from asspace.model.spaces import Space
 from asspace.model.types import (
@@ -219,7 +219,7 @@ def _choice(cx: Context, node: Node, left: Type, right: Type) -> Type:
     if one.space == other.space and one.quals == other.quals and is_known(left) and compatible(left, right):
         return _common_spelling(left, right)
     pointee, quals = other if other.kind == types.VOID != one.kind else one, one.quals | other.quals
-    if pointee.kind != types.VOID and not compatible(one, other):
+    if pointee.kind != types.VOID and (rows_differ(one, other) or not compatible(one, other)):
         pointee, quals = VOID, 0
     return pointer_to(pointee.qualified(_common_space(cx, one.space, other.space), quals))
 

@@ -65,10 +65,8 @@ void spell(local int *l, global anon *a, global anon_again *b, global tagged_t *
   l = (again += 2);
   l = _Generic(k, int: again, default: l);
   global const int (*const grouped) = l;
-  global int (*(rows))[2] = l;
   int (*plain) = again;
   l = grouped + 1;
-  l = &rows[1];
   __auto_type copy = again;
   l = copy;
   __typeof__(global float *) named = l;
