@@ -294,3 +294,15 @@ def test_an_atomic_is_applied_to_private_memory(case, severity):
 def test_a_capture_s_address_is_cast_to_a_named_space(case):
     assert_twins(case, "capture-address-cast", ignore="capture-address")
     assert {each.rule for each in check(faulty(case))} == {"capture-address"}
+
+
+@pytest.mark.parametrize(
+    "statements",
+    [
+        "int *p = g;" + "".join(f"if (c == {i}) p = g + {i}; else " for i in range(2000)) + "p = [[l::g]];",
+        "int *p = g; if (c) p = [[l::g]]" + " + n" * 20 + "; x = " + " + ".join(["g[n]"] * 20000) + ";",
+    ],
+    ids=["2,000 arms", "20,000 terms"],
+)
+def test_long_functions_are_followed(statements):
+    assert_twins(kernel(statements + USE), "cast-wrong-space", "warning")

@@ -69,6 +69,8 @@ class Survey:
         self._roles: dict[int, int] = {}
         self._unfenced: set[Space] = set()
         self._global_uses = 0
+        self._statements = function.node.body.block_items or ()
+        self._may_follow_a_use = False
         self.casts_integers = False
         """Addresses become integers, or integers addresses."""
         self.watched = SHARED
@@ -100,11 +102,19 @@ class Survey:
         return role
 
     def _may_miss_a_flag(self) -> bool:
-        """For a kernel that has only its own fences to check. It takes two uses of a space to hand something over."""
+        """For a kernel that has only its own fences to check. To hand something over takes a use on each side."""
         self.watched = SHARED - {LOCAL} if LOCAL not in self._unfenced else SHARED
         if LOCAL in self._unfenced or not self._unfenced:
             return bool(self._unfenced)
-        return self._global_uses > 1 or any(symbol.type.space == GLOBAL for symbol in self._cx.symbols.values())
+        if self._may_follow_a_use and self._global_uses > 1:
+            return True
+        return self._cx.dialect.version >= 200 and any(each.type.space == GLOBAL for each in self._cx.symbols.values())
+
+    def _runs_once(self, statement: Node) -> bool:
+        for each in self._statements:
+            if each is statement or each.__class__ is c_ast.Label:
+                return each is statement
+        return False
 
     def holds_pointers(self, type_: Type) -> bool:
         type_ = type_.element
@@ -163,7 +173,9 @@ class Survey:
         return role
 
     def _is_in_constant_parameter(self, node: Node, type_: Type) -> bool:
-        symbol = self._cx.symbols.get(node.name) if type_.quals & CONST and node.__class__ is c_ast.ArrayRef else None
+        while node.__class__ is c_ast.ArrayRef or node.__class__ is c_ast.StructRef:
+            node = node.name
+        symbol = self._cx.symbols.get(node) if type_.quals & CONST else None
         return symbol is not None and symbol.kind == symbols.PARAMETER
 
     def _role_of_cast(self, node: Node, target: Type) -> int:
@@ -195,6 +207,7 @@ class Survey:
         name = node.name.name
         if name in BARRIERS or name in FENCES:
             self._unfenced |= {LOCAL, GLOBAL} - fenced_spaces(cx, node)
+            self._may_follow_a_use = self._may_follow_a_use or bool(self._global_uses) or not self._runs_once(node)
             return TRAFFIC if self._is_kernel else ACTIVE
         if name in TRIES or name == "enqueue_kernel":
             self.watched |= {PRIVATE} if name == "to_private" else set()
