@@ -9,8 +9,12 @@ from asspace.model.sites import Candidate
 from asspace.model.tokens import Token
 from asspace.model.types import Type
 
-CallForm: TypeAlias = Literal["function", "member", "constructor", "object", "conversion", "cast", "operator"]
-"""How overloads came to be considered. `conversion` and `cast` reach constructors by `T x = y` and `T(y)`."""
+CallForm: TypeAlias = Literal[
+    "function", "member", "constructor", "object", "conversion", "cast", "operator", "operands", "subscript"
+]
+"""How overloads came to be considered. `conversion` and `cast` reach constructors by `T x = y` and `T(y)`.
+`operator` is a compound assignment, and `operands` any other binary operator.
+"""
 
 ATOMIC_REF: Final = "atomic_ref"
 MULTI_PTR: Final = "multi_ptr"

@@ -7,7 +7,7 @@ only where one of the names that its check asked about has other declarations.
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from operator import attrgetter
 from typing import Final, NamedTuple
 from weakref import WeakKeyDictionary
@@ -16,7 +16,8 @@ from asspace.checks.engine import Engine
 from asspace.flow.analysis import analyse
 from asspace.frontends.cxx import reader
 from asspace.frontends.cxx.declared import Declared, Path
-from asspace.frontends.cxx.outline import Outline
+from asspace.frontends.cxx.involvement import Involvement
+from asspace.frontends.cxx.outline import Key, Outline
 from asspace.frontends.cxx.session import Session, Surroundings
 from asspace.model.diagnostics import Diagnostic, Gap, Span
 from asspace.model.dialects import Dialect
@@ -40,8 +41,9 @@ class _Premises(NamedTuple):
     """What a verdict rests on, besides its own tokens."""
 
     has_spaces: bool
-    present: Mapping[str, tuple[Declared, ...]]
-    absent: frozenset[str]
+    present: Mapping[Key, tuple[Declared, ...]]
+    absent: frozenset[Key]
+    involvements: Mapping[object, Involvement]
     namespaces: frozenset[tuple[Path, str]]
     no_namespaces: frozenset[tuple[Path, str]]
 
@@ -51,6 +53,7 @@ class _Premises(NamedTuple):
             session.surroundings.has_spaces,
             {name: found for name, found in session.asked.items() if found},
             frozenset(name for name, found in session.asked.items() if not found),
+            session.asked_involvements,
             frozenset(key for key, found in session.asked_namespaces.items() if found),
             frozenset(key for key, found in session.asked_namespaces.items() if not found),
         )
@@ -60,6 +63,7 @@ class _Premises(NamedTuple):
             self.has_spaces == unit.has_spaces
             and self.present.items() <= unit.names.items()
             and unit.names.keys().isdisjoint(self.absent)
+            and self.involvements.items() <= unit.involvements.items()
             and self.namespaces <= unit.namespaces
             and self.no_namespaces.isdisjoint(unit.namespaces)
         )
@@ -72,7 +76,16 @@ class _Piece:
         self.dialect, self.later_runs = dialect, runs[1:]
         self.outline = Outline([token for run in runs for token in run.tokens], dialect)
         self.checked, self.skipped = _by_file(self.outline.checked), _by_file(self.outline.skipped)
+        self._involvements: dict[Hashable, Involvement] = {}
         self._verdicts: deque[tuple[_Premises, _Verdict]] = deque(maxlen=_MOST_VARIANTS)
+
+    def involvement(self, distances: Mapping[str, int], launchers: set[str]) -> Involvement:
+        words = self.outline.words
+        used = {name: distance for name, distance in distances.items() if name in words}
+        key = (frozenset(used.items()), words & launchers)
+        if key not in self._involvements:
+            self._involvements[key] = Involvement(self.outline.declarations, used, key[1])
+        return self._involvements[key]
 
     def verdict(self, unit: Surroundings) -> _Verdict:
         for premises, verdict in self._verdicts if unit.probe is None else ():
@@ -96,18 +109,26 @@ _OPEN_BRACES: Final[WeakKeyDictionary[Run, int]] = WeakKeyDictionary()
 
 def check_cxx_unit(source: Source, options: Options, runs: Sequence[Run]) -> UnitResult:
     dialect = Dialect.of(options.standard, options.extensions, options.target)
-    names: dict[str, tuple[Declared, ...]] = {}
+    names: dict[Key, tuple[Declared, ...]] = {}
+    involvements: dict[object, Involvement] = {}
+    distances: dict[str, int] = {}
+    launchers: set[str] = set()
     namespaces: set[tuple[Path, str]] = set()
     probe = None if options.probe is None else Span(source.file, options.probe, options.probe)
     has_spaces = False
     pieces, verdicts = list(_pieces(runs, dialect)), []
     for piece in pieces:
         outline = piece.outline
-        names.update({name: names[name] + own if name in names else own for name, own in outline.names.items()})
+        names.update({name: _joined(names[name], own) if name in names else own for name, own in outline.names.items()})
         namespaces |= outline.namespaces
+        involvements[outline] = involvement = piece.involvement(distances, launchers)
+        distances |= involvement.distances
+        launchers |= involvement.launchers
         has_spaces |= outline.has_spaces
         own_probe = probe if source.file in piece.checked else None
-        unit = Surroundings(names, namespaces, has_spaces, lambda token: _position(token, source), own_probe)
+        unit = Surroundings(
+            names, involvements, namespaces, has_spaces, lambda token: _position(token, source), own_probe
+        )
         verdicts.append(piece.verdict(unit))
     decided = frozenset().union(*(verdict.decided for verdict in verdicts))
     return UnitResult(
@@ -123,6 +144,10 @@ def check_cxx_unit(source: Source, options: Options, runs: Sequence[Run]) -> Uni
         tuple(sorted(frozenset().union(*(verdict.claims for verdict in verdicts)) - decided)),
         next((verdict.hover for verdict in verdicts if verdict.hover), ()),
     )
+
+
+def _joined(earlier: tuple[Declared, ...], later: tuple[Declared, ...]) -> tuple[Declared, ...]:
+    return earlier + tuple(declared for declared in later if declared.kind != "using" or declared not in earlier)
 
 
 def _pieces(runs: Sequence[Run], dialect: Dialect) -> Iterator[_Piece]:

@@ -9,7 +9,7 @@ from asspace.model.compatibility import compatible, is_known, nested_spaces_diff
 from asspace.model.cxx_sites import Downcast
 from asspace.model.dialects import CXX_LANGUAGES, Dialect
 from asspace.model.sites import Cast
-from asspace.model.types import CONST, POINTER, RECORD, REFERENCE, VOID, Type
+from asspace.model.types import CONST, FLOAT, INTEGER, POINTER, RECORD, REFERENCE, VOID, Type
 
 _NAMES = {"c-style": "C-style cast", "functional": "functional-style cast"}
 
@@ -27,7 +27,9 @@ def _differ_in_space(one: Type, other: Type) -> bool:
 def pointer_cast_leaves_space(cast: Cast, dialect: Dialect) -> Iterator[Finding]:
     """Only the C-style and functional casts and `addrspace_cast` may narrow, and `const_cast` changes no space."""
     source, target = cast.source.decayed(), cast.target
-    if not source.kind == target.kind == POINTER or cast.null:
+    if cast.kind == "addrspace" and target.kind == POINTER and source.kind in (INTEGER, FLOAT):
+        yield _finding("pointer-cast", "not-allowed", cast)
+    if not source.kind == target.kind == POINTER:
         return
     given, wanted = source.pointee, target.pointee
     is_nested = nested_spaces_differ(source, target)

@@ -37,6 +37,7 @@ from asspace.frontends.cxx.syntax import Node
 from asspace.model.bodies import Call, Load, Opaque
 from asspace.model.bodies import Value as Term
 from asspace.model.cxx_sites import CallForm, ObjectArgument, UnresolvedCall
+from asspace.model.spaces import PRIVATE
 from asspace.model.tokens import Token
 from asspace.model.types import ANYTHING, CONST, FUNCTION, POINTER, RECORD, REFERENCE, UNKNOWN, VOID, Type
 
@@ -217,8 +218,9 @@ def overloaded(frame: Frame, node: Node, sign: str, operands: Sequence[Operand],
     if not isinstance(found, list):
         forget(frame, operands, may_fence=False)
         return Operand(node)
-    is_closed = sign == "[]" or not frame.session.declared(f"operator{sign}")
-    return invoke(frame, Callee(node, at, "operator", sign, found, subject, None, is_closed), arguments)
+    is_closed = bool(arguments) and not frame.is_quiet and not frame.session.declared(f"operator{sign}")
+    form: CallForm = "subscript" if sign == "[]" else "operator" if node.kind == "assignment_expression" else "operands"
+    return invoke(frame, Callee(node, at, form, sign, found, subject, None, is_closed), arguments)
 
 
 def conversion(frame: Frame, source: Operand, target: Type) -> Term:
@@ -254,6 +256,8 @@ def _fails(frame: Frame, callee: Callee, resolution: Resolution, arguments: Sequ
     if not callee.is_closed or not (is_tied or (resolution.misfits and not resolution.best)):
         return False
     subject = callee.subject.type if callee.subject else ANYTHING
+    if frame.dialect.is_opencl and not subject.space:
+        subject = subject.in_space(PRIVATE)
     types = tuple(argument.type for argument in arguments)
     if any(map(is_dependent, (*types, *(callee.explicit or ())))):
         return True
@@ -261,7 +265,7 @@ def _fails(frame: Frame, callee: Callee, resolution: Resolution, arguments: Sequ
         return True
     plain = overloads.without_redeclarations(callee.candidates)
     if callee.is_direct and len(plain) == 1 and not plain[0].declared.templates:
-        _report_direct(frame, callee, resolution.rejected[0], arguments)
+        _report_direct(frame, callee, subject, resolution.rejected[0], arguments)
         return True
     if closure := frame.session.closures.get(subject.detail):
         subject = subject._replace(
@@ -271,10 +275,10 @@ def _fails(frame: Frame, callee: Callee, resolution: Resolution, arguments: Sequ
     return True
 
 
-def _report_direct(frame: Frame, callee: Callee, choice: Choice, arguments: Sequence[Operand]) -> None:
+def _report_direct(frame: Frame, callee: Callee, subject: Type, choice: Choice, arguments: Sequence[Operand]) -> None:
     position = choice.fits.index(overloads.WRONG_SPACE)
-    if position == 0 and callee.subject:
-        frame.judge(ObjectArgument(callee.node.token, callee.subject.type, choice.targets[0]))
+    if position == 0:
+        frame.judge(ObjectArgument(callee.node.token, subject, choice.targets[0]))
     else:
         argument = arguments[position - 1]
         initialization.converted(frame, argument, choice.targets[position], "pass", argument.node.token)

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Final, Literal, NamedTuple, TypeAlias
 
-from asspace.frontends.cxx.respelling import KEYWORDS
 from asspace.frontends.cxx.syntax import Node
 
 Kind: TypeAlias = Literal["using", "alias", "class", "enum", "enumerator", "variable", "function"]
@@ -54,22 +53,20 @@ class Declared:
         return frozenset(self.node.words)
 
     @cached_property
-    def sorted_names(self) -> list[str]:
-        return sorted(word for word in self.words if word.isidentifier() and word not in KEYWORDS)
-
-    @cached_property
     def specifiers(self) -> frozenset[str]:
         return specifiers_of(self.node)
 
     @cached_property
     def members(self) -> dict[str, list[Declared]]:
-        """Of a class, in the order of the source."""
+        """Of a class or an enumeration, in the order of the source."""
+        if self.kind == "enum":
+            return {each.name: [each] for each in enumerators_of(self.node)}
         members: dict[str, list[Declared]] = {}
         for child in self.node["body"].children:
             for member in declared_in(child):
                 if member.kind == "function" and member.name == self.name:
                     member.name = CONSTRUCTOR
-                member.order = self.order
+                member.namespace, member.order = self.namespace, self.order
                 members.setdefault(member.name, []).append(member)
         return members
 
@@ -157,12 +154,17 @@ def declared_in(node: Node, templates: tuple[Node, ...] = ()) -> Iterator[Declar
     elif kind == "enum_specifier":
         if name := node.get("name"):
             yield Declared("enum", name.word, node)
-        if (body := node.get("body")) and node.words[1] not in ("class", "struct"):
-            yield from (Declared("enumerator", child.word, child) for child in body.children)
+        if node.words[1:2] not in (["class"], ["struct"]):
+            yield from enumerators_of(node)
     elif kind in ("declaration", "field_declaration", "function_definition", "type_definition"):
         yield from _declarators(node, templates)
     elif not node.is_broken:
         yield from _renaming(node, templates)
+
+
+def enumerators_of(enum: Node) -> list[Declared]:
+    body = enum.get("body")
+    return [Declared("enumerator", child.word, enum, child) for child in body.children] if body else []
 
 
 def _declarators(node: Node, templates: tuple[Node, ...]) -> Iterator[Declared]:

@@ -75,9 +75,16 @@ def decltype(node: Node, scope: Scope) -> Type:
     type_ = operand.variable.type if operand.variable and node.kind in NAMES else operand.type
     if operand.is_lvalue and node.kind not in NAMES and node.kind != "field_expression" and type_.kind != UNKNOWN:
         type_ = reference_to(type_)
-    if type_.kind == UNKNOWN:
-        return type_._replace(name="")
-    return type_.named(f"decltype({''.join(node.words)})") if type_.kind != REFERENCE else type_
+    if type_.kind == UNKNOWN or contains(type_, PLACEHOLDER):
+        return invalid(node).type
+    return type_.named(f"decltype({_printed(node)})") if type_.kind != REFERENCE else type_
+
+
+def _printed(node: Node) -> str:
+    """Clang puts spaces around a binary operator, and no others."""
+    if node.kind == "binary_expression":
+        return f"{_printed(node['left'])} {node['operator'].word} {_printed(node['right'])}"
+    return "".join(node.words).replace(",", ", ")
 
 
 @cache
@@ -138,7 +145,12 @@ def _string(frame: Frame, node: Node) -> Operand:
     return Operand(node, type_, Outside(space or GLOBAL, "", node.span), is_lvalue=True)
 
 
-def _size(_: Frame, node: Node) -> Operand:
+def _size(frame: Frame, node: Node) -> Operand:
+    """The operand is checked, but does not run."""
+    if not frame.is_quiet and (value := node.get("value")):
+        steps, frame.builder.steps = frame.builder.steps, []
+        evaluate(frame, value)
+        frame.builder.steps = steps
     return Operand(node, Type(INTEGER, "unsigned long"), Operation("".join(node.words)))
 
 
@@ -199,15 +211,21 @@ def named(frame: Frame, node: Node, meaning: Meaning, part: Part) -> Operand:
     if kind == "variable":
         return _static_variable(frame, node, bound, part)
     if kind == "enumerator":
-        return Operand(node, INT, symbol, constant=_enumerator(bound))
+        value = _enumerator(bound)
+        return Operand(node, INT, value if isinstance(value, int) else symbol, constant=value)
     if kind == "function" and len(meaning) == 1 and not bound.declared.templates and not bound.scope.owner:
         return Operand(node, calls.signature(bound), is_lvalue=True)
     return Operand(node)
 
 
 def _enumerator(bound: Bound) -> Constant | None:
-    value = bound.declared.node.get("value")
-    return _remembered_constant(bound, value, bound.scope) if value else None
+    """One more than the one before it, unless it says otherwise."""
+    earlier = [each for each in bound.declared.node["body"].children if each.row <= bound.declared.at.row]
+    for steps, enumerator in enumerate(reversed(earlier)):
+        if value := enumerator.get("value"):
+            start = _remembered_constant((bound, "value"), value, bound.scope)
+            return start + steps if isinstance(start, int) else None
+    return len(earlier) - 1
 
 
 def _remembered_constant(key: object, node: Node, scope: Scope) -> Constant | None:
@@ -226,7 +244,7 @@ def variable_operand(frame: Frame, node: Node, variable: Variable) -> Operand:
     elif variable.closure and variable.closure is frame.closure:
         address = Inner(frame.closure_address, variable.name)
     if variable.cast and frame.is_testing:
-        frame.session.tested_casts.add(variable.cast)
+        frame.session.tested_claims.add(variable.cast)
     operand = _object(node, variable.type, address)
     operand.variable, operand.constant = variable, variable.constant
     if variable.captured and variable.type.kind == REFERENCE and variable.captured.type.kind != REFERENCE:
@@ -258,7 +276,7 @@ def _object(node: Node, type_: Type, address: Term) -> Operand:
 def _static_variable(frame: Frame, node: Node, bound: Bound, part: Part) -> Operand:
     declared, scope = bound
     if declared.templates:
-        if len(frame.session.declared(declared.name)) > 1 or not part.arguments:
+        if len(frame.session.declared(declared.name, declared.namespace)) > 1 or not part.arguments:
             return Operand(node)
         scope = templates.with_arguments(declared, scope, templates.arguments_of(part.arguments, frame.scope))
     key = (bound, templates.bound_arguments(declared, scope))

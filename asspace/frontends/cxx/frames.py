@@ -80,6 +80,7 @@ class Frame:
         self.continues: list[int] = []
         self.labels: dict[str, int] = {}
         self.cases: list[tuple[Node, int]] = []
+        self._claims: dict[Term, dict[Span, tuple[Space, ...]]] = {}
 
     def judge(self, site: Site) -> bool:
         return self.is_quiet or self.session.judge(site)
@@ -150,14 +151,16 @@ class Frame:
         """A branch in doubt may be the one for another space than the arguments have, unless a type vouches."""
         if not (self.doubts and self.takes_pointers):
             return pointer
-        root = pointer
-        while isinstance(root, Index | Inner):
-            root = root.address
-        return pointer if isinstance(root, Typed | int) else None
+        return pointer if isinstance(_base_of(pointer), Typed | int) else None
 
     def claim(self, kind: str, pointer: Term, allowed: tuple[Space, ...], span: Span, label: str = "") -> None:
+        """A function that claims two spaces for one pointer must have some way to choose between them."""
         if self.doubts:
             self.session.guarded_claims.add(span)
+        rivals = self._claims.setdefault(_base_of(pointer), {})
+        rivals[span] = allowed
+        if isinstance(_base_of(pointer), Load) and not all(set(other) & set(allowed) for other in rivals.values()):
+            self.session.tested_claims.update(rivals)
         self.asks_flow = True
         self.builder.add(Claim(kind, self.trusted(pointer), allowed, span, label))
 
@@ -167,6 +170,12 @@ class Frame:
         while closure and (name in closure.captures or name == "this"):
             closure.uses.setdefault(name, at)
             closure = None if name == "this" and closure.copies_this else closure.enclosing
+
+
+def _base_of(pointer: Term) -> Term:
+    while isinstance(pointer, Index | Inner):
+        pointer = pointer.address
+    return pointer
 
 
 def vouched(term: Term, type_: Type, node: Node, variable: Variable | None = None) -> Term:

@@ -23,6 +23,7 @@ from asspace.frontends.cxx import (
 from asspace.frontends.cxx.builtins import VOID_TYPE
 from asspace.frontends.cxx.declared import CONSTRUCTOR, Declared, name_in, parts_of
 from asspace.frontends.cxx.frames import Frame, Operand
+from asspace.frontends.cxx.involvement import launches
 from asspace.frontends.cxx.kinds import CONSTANT, NUMBERS, PLACEHOLDER, UNKNOWN_TYPE, canonical, contains, referent
 from asspace.frontends.cxx.overloads import Choice
 from asspace.frontends.cxx.respelling import KERNEL_WORDS
@@ -32,6 +33,7 @@ from asspace.frontends.cxx.syntax import Node
 from asspace.model import spaces
 from asspace.model.bodies import Body, Inner, Load, Slot, Store
 from asspace.model.bodies import Value as Term
+from asspace.model.declarations import Place
 from asspace.model.spaces import GLOBAL, LOCAL
 from asspace.model.types import POINTER, RECORD, REFERENCE, UNKNOWN, VOID, Type
 
@@ -64,11 +66,19 @@ def explore(frame: Frame, choice: Choice, operands: Sequence[Operand]) -> None:
 
 
 def _carries_kernel(session: Session, choice: Choice, operands: Sequence[Operand]) -> bool:
-    """Whether a call is given a space, a local accessor, or something to run that matters or that it launches."""
-    launches = not library.LAUNCHES.isdisjoint(choice.bound.declared.words)
+    """Whether a call is given a space, or something to run that matters or that it launches."""
+    is_launcher = launches(choice.bound.declared)
     bindings = templates.bound_arguments(choice.bound.declared, choice.scope)
     given = [*(operand.type for operand in operands), *bindings]
-    return any(_matters(session, type_) or (launches and type_.detail in session.closures) for type_ in given)
+    return any(_matters(session, type_) or (is_launcher and _may_be_misused(session, type_)) for type_ in given)
+
+
+def _may_be_misused(session: Session, kernel: Type) -> bool:
+    """A lambda may capture wrongly, and a functor without work-groups may have a local accessor."""
+    entity = session.entities.get(kernel.detail)
+    if isinstance(entity, Bound):
+        return "operator" in entity.declared.words and "nd_item" not in entity.declared.words
+    return kernel.detail in session.closures
 
 
 def _matters(session: Session, type_: Type) -> bool:
@@ -76,7 +86,7 @@ def _matters(session: Session, type_: Type) -> bool:
     if type_.kind != RECORD:
         return type_.kind == CONSTANT and type_.name in library.SPACES
     if library.role(type_):
-        return library.is_local_accessor(type_)
+        return False
     if closure := session.closures.get(type_.detail):
         captured = (capture.type for capture in closure.captures.values())
         return session.is_involved(closure.declared) or any(_matters(session, each) for each in captured)
@@ -104,7 +114,7 @@ def _is_helper(session: Session, choice: Choice) -> bool:
         type_.kind == POINTER or library.role(referent(type_)) in library.MEMORY_ROLES for type_ in choice.type.params
     )
     takes_pointers |= any(type_.kind == REFERENCE and type_.pointee.kind in NUMBERS for type_ in choice.type.params)
-    return takes_pointers and library.LAUNCHES.isdisjoint(declared.words) and session.is_involved(declared, 1)
+    return takes_pointers and not launches(declared) and session.is_involved(declared, 1)
 
 
 def _is_device(choice: Choice, caller: Instance | None, is_launched: bool) -> bool:
@@ -161,7 +171,7 @@ def _definition(choice: Choice) -> tuple[Declared, Scope] | None:
     """An explicit specialisation may be what runs, so a template that has one is not followed."""
     declared, outer = choice.bound
     name = outer.owner.declared.name if outer.owner and declared.name == CONSTRUCTOR else declared.name
-    others = outer.session.declared(name) if declared.templates or not declared.body else ()
+    others = outer.session.declared(name, None if not declared.body else declared.namespace)
     others = tuple(each for each in others if each.kind == "function" and each.body)
     if any(templates.specializes(each) and each is not declared for each in others):
         return None
@@ -221,7 +231,7 @@ def read(instance: Instance) -> None:
     declared = instance.declared
     frame = Frame(instance.scope.inner(), instance)
     frame.outermost = frame.scope
-    frame.place = place_of(declared, frame.session)
+    frame.place = instance.closure.place if instance.closure else place_of(declared, frame.session)
     if _is_work_group_scope(declared, instance.type):
         frame.memory = LOCAL
     slots = [*_enter_object(frame, instance), *_enter_parameters(frame, instance)]
@@ -232,7 +242,7 @@ def read(instance: Instance) -> None:
     statements.sequence(frame, declared.body)
     if contains(instance.result, PLACEHOLDER):
         instance.result = VOID_TYPE if "return" not in declared.words else UNKNOWN_TYPE
-    is_kernel = instance.is_launched or frame.place == "kernel"
+    is_kernel = instance.is_launched or (frame.place == "kernel" and not instance.closure)
     name = "the lambda" if instance.closure else declared.at.word
     inputs = GLOBAL if instance.is_launched else None
     frame.session.bodies.append(
@@ -252,7 +262,7 @@ def read_lambdas(frame: Frame) -> None:
             read(unused)
 
 
-def place_of(declared: Declared, session: Session) -> variables.Place:
+def place_of(declared: Declared, session: Session) -> Place:
     if not session.dialect.is_opencl:
         return "function"
     if not KERNEL_WORDS.isdisjoint(declared.specifiers):
@@ -306,7 +316,7 @@ def _enter_parameters(frame: Frame, instance: Instance) -> list[Slot]:
             frame.takes_pointers = False
             frame.builder.add(Store(slot, None, span))
         if name:
-            is_valid = not node.kind.startswith("variadic") and variables.may_be_parameter(type_, frame.dialect)
+            is_valid = not node.kind.startswith("variadic") and variables.may_be_parameter(frame, node, type_)
             variable = frame.scope.names[name.word] = Variable(
                 name.word, type_ if is_valid else UNKNOWN_TYPE, span, slot
             )

@@ -50,7 +50,8 @@ def converted(frame: Frame, source: Operand, target: Type, context: Context, at:
 def _stands(frame: Frame, source: Operand, target: Type, context: Context, at: Token) -> bool:
     if frame.is_quiet or is_dependent(source.type) or is_dependent(target):
         return True
-    return frame.judge(Conversion(at, context, source.type, target, lvalue=source.is_lvalue))
+    shown = target.unqualified() if context == "pass" else target
+    return frame.judge(Conversion(at, context, source.type, shown, lvalue=source.is_lvalue))
 
 
 def _bound(frame: Frame, source: Operand, target: Type, context: Context, at: Token) -> Term:

@@ -65,8 +65,8 @@ MEMORY_ROLES: Final = frozenset({"pointer", "accessor", "atomic", "legacy atomic
 ROLES: Final = frozenset(entry.role for entry in CLASSES.values()) | {ENUMERATION}
 LAUNCHES: Final = frozenset({"single_task", "parallel_for", "parallel_for_work_group", "nd_launch"})
 SPACE_WORDS: Final = frozenset(
-    {name for name, entry in CLASSES.items() if entry.role in ("pointer", "atomic") or entry.space == "local_space"}
-    | {name for name, entry in FUNCTIONS.items() if entry.does in ("cast", "try", "make", "share")}
+    {name for name, entry in CLASSES.items() if entry.role in ("pointer", "atomic")}
+    | {name for name, entry in FUNCTIONS.items() if entry.does in ("cast", "try", "make")}
     | {"address_space", "fence_space"}
     | set(SPACES)
 ) - {"host_ptr", "device_ptr"}

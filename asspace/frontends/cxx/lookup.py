@@ -10,7 +10,7 @@ from asspace.frontends.cxx.kinds import PLACEHOLDER, UNKNOWN_TYPE, constant_type
 from asspace.frontends.cxx.scopes import Bound, Class, Meaning, Namespace, Scope, Variable
 from asspace.frontends.cxx.session import Session
 from asspace.frontends.cxx.syntax import Node
-from asspace.model.types import RECORD, Type
+from asspace.model.types import INTEGER, RECORD, Type
 
 STD = ("std",)
 _LIBRARY_ROOTS = {"sycl": library.ROOT, "cl": ("cl",), "std": STD, "hipsycl": ("cl",)}
@@ -87,6 +87,8 @@ def member(container: Meaning, name: str, session: Session) -> Meaning:
         return None
     if library.role(container) == library.ENUMERATION:
         return in_namespace(library.ROOT, name, session)
+    if container.kind == INTEGER and isinstance(enum := session.entities.get(container.detail), Bound):
+        return [Bound(each, enum.scope) for each in enum.declared.members.get(name, ())] or None
     if contains(container, PLACEHOLDER):
         return UNKNOWN_TYPE
     if container.kind == RECORD and (class_ := templates.class_of(container, session)):
@@ -105,7 +107,7 @@ def in_class(class_: Class, name: str) -> Meaning:
 
 
 def in_namespace(path: Path, name: str, session: Session, visited: frozenset[Path] = frozenset()) -> Meaning:
-    declared = [each for each in session.declared(name) if each.namespace == path and len(each.parts) < 2]
+    declared = [each for each in session.declared(name, path) if len(each.parts) < 2]
     if declared:
         return _followed([Bound(each, session.namespace(path)) for each in declared])
     if found := _in_library(path, name, session):
@@ -139,7 +141,7 @@ def _in_library(path: Path, name: str, session: Session) -> Meaning:
 
 def _directives(path: Path, session: Session) -> list[Path]:
     scope = session.namespace(path)
-    directives = (each for each in session.declared(DIRECTIVE) if each.namespace == path)
+    directives = session.declared(DIRECTIVE, path)
     if (scope, DIRECTIVE) not in session.meanings:
         session.meanings[scope, DIRECTIVE] = None
         for declared in directives:

@@ -70,7 +70,8 @@ def dereferenced(frame: Frame, node: Node, base: Operand, index: Operand | None 
     if library.role(type_):
         return sycl.element(frame, node, base, index)
     if type_.kind == RECORD:
-        return calls.overloaded(frame, node, "[]" if index else "*", [base, *filter(None, [index])], node.token)
+        at = node["indices"].token if node.kind == "subscript_expression" else node.token
+        return calls.overloaded(frame, node, "[]" if index else "*", [base, *filter(None, [index])], at)
     offset = frame.read(index) if index else 0
     if type_.kind == VECTOR:
         element = type_.pointee.qualified(type_.space, type_.quals)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import chain
+
 from asspace.frontends.cxx import expressions, functions, initialization, templates, typenames, variables
 from asspace.frontends.cxx.declared import Declared, name_in
 from asspace.frontends.cxx.frames import Frame
@@ -19,10 +21,10 @@ def check(bound: Bound) -> None:
     if not (session.has_spaces or _may_matter(bound)):
         return
     if declared.kind == "class":
-        class_ = templates.pattern_class(bound) if declared.body else None
-        for members in declared.members.values() if class_ else ():
-            for member in members:
-                check(Bound(member, class_.scope if class_ else scope))
+        if declared.body:
+            inside = templates.pattern_class(bound).scope
+            for member in chain.from_iterable(declared.members.values()):
+                check(Bound(member, inside))
     elif not declared.is_understood:
         return
     elif declared.kind == "function":
@@ -39,9 +41,13 @@ def _may_matter(bound: Bound) -> bool:
     session = scope.session
     if declared.kind != "variable" and not declared.body:
         return False
+    if "local_accessor" in declared.words:
+        return True
     siblings = scope.owner.declared.members if scope.owner else {}
-    members = (member for word in declared.sorted_names for member in siblings.get(word, ()))
-    return session.may_launch(declared) or any(session.is_involved(each, 1) for each in (declared, *members))
+    members = (member for word in siblings.keys() & declared.words for member in siblings[word])
+    return session.involvement(declared).may_launch(declared) or any(
+        session.is_involved(each, 1) for each in (declared, *members)
+    )
 
 
 def _frame(declared: Declared, scope: Scope) -> Frame:
@@ -95,7 +101,8 @@ def _signature(bound: Bound) -> None:
     frame.judge(sites.Derivation(declared.at.token, "result", type_.pointee))
     is_kernel = functions.place_of(declared, frame.session) == "kernel"
     for node, parameter in zip(declared.parameters, type_.params, strict=False):
-        at = (name_in(node.get("declarator")) or node).token
+        name = name_in(node.get("declarator"))
+        at = name.token if name and name.kind == "identifier" else node.text.tokens[node.last_row + 1]
         written = typenames.described(node, frame.scope, frame.judge)
         if is_dependent(written) or contains(written, PLACEHOLDER):
             continue

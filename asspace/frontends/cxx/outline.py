@@ -7,14 +7,21 @@ header serves every unit.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import Final, TypeAlias
+from weakref import WeakValueDictionary
 
-from asspace.frontends.cxx.declared import Declared, Path, declared_in
-from asspace.frontends.cxx.respelling import CLOSERS, closing, looks_like_macro
+from asspace.frontends.cxx.declared import DIRECTIVE, Declared, Path, declared_in
+from asspace.frontends.cxx.respelling import CLOSERS, MARGIN, closing, looks_like_macro
 from asspace.frontends.cxx.syntax import Node, parse
 from asspace.model.diagnostics import Gap, Span
 from asspace.model.dialects import Dialect
 from asspace.model.tokens import Token
 
+Key: TypeAlias = str | tuple[Path, str]
+"""A name in any namespace, or in one."""
+
+_USINGS: Final[WeakValueDictionary[tuple[Path, tuple[str, ...]], Declared]] = WeakValueDictionary()
+"""Many headers repeat one alias or directive. As one object, it does not make them differ."""
 _CONTINUES_AFTER_BRACES = frozenset({";", ",", "{", ">", ">>", "catch", "(", ".", "&&", "||", "*", "&", "="})
 _TAGS = frozenset({"struct", "class", "union", "enum"})
 _AFTER_LONE_MACRO = frozenset({"namespace", "template", "using", "typedef", "class", "struct", "extern", "}", ";", ""})
@@ -23,7 +30,8 @@ _AFTER_LONE_MACRO = frozenset({"namespace", "template", "using", "typedef", "cla
 class Outline:
     def __init__(self, tokens: Sequence[Token], dialect: Dialect) -> None:
         self.declarations: list[Declared] = []
-        self.names: dict[str, tuple[Declared, ...]] = {}
+        self.names: dict[Key, tuple[Declared, ...]] = {}
+        self.words = frozenset(token.value for token in tokens)
         self.namespaces: set[tuple[Path, str]] = set()
         """Each with the one that it lies in."""
         self.checked: list[Span] = []
@@ -31,7 +39,7 @@ class Outline:
         self.gaps: list[Gap] = []
         self.has_spaces = False
         """Whether any type in it is written with an address space."""
-        for path, first, last in self._cut([token.value for token in tokens] + ["", ""]):
+        for path, first, last in self._cut([token.value for token in tokens] + [""] * MARGIN):
             root = parse(tokens[first : last + 1], dialect)
             self.has_spaces |= any(space != "?" for space in root.text.spaces.values())
             self._add(root, path)
@@ -65,13 +73,23 @@ class Outline:
             for declared in declared_in(node):
                 declared.namespace, declared.order = path, (self, len(self.declarations))
                 self.declarations.append(declared)
-                self.names[declared.name] = (*self.names.get(declared.name, ()), declared)
+                self._list(declared)
                 self._count(declared)
         if root.is_broken and len(self.gaps) == gaps:
             self.gaps.append(_not_understood(root, "this declaration"))
             words = [token.value for token in root.text.tokens]
             if words[-1] == "}" and not any(node.kind != "ERROR" for node in root.children):
                 self.skipped.append(root.text.tokens[0].span())
+
+    def _list(self, declared: Declared) -> None:
+        """What is taken from the standard library is as unknown with a using-declaration as without."""
+        if declared.kind == "using":
+            words = tuple(declared.node.words)
+            if "std" in words[1:3] and declared.name != DIRECTIVE:
+                return
+            declared = _USINGS.setdefault((declared.namespace, words), declared)
+        for key in (declared.name, (declared.namespace, declared.name)):
+            self.names[key] = (*self.names.get(key, ()), declared)
 
     def _count(self, declared: Declared) -> None:
         if declared.body and declared.kind == "class":
@@ -103,7 +121,7 @@ def _after_lone_macro(words: list[str], index: int) -> int | None:
         return None
     if words[index + 1] != "(":
         return index + 1 if words[index + 1] in _AFTER_LONE_MACRO else None
-    after = min(closing(words, index + 1) + 1, len(words) - 1)
+    after = closing(words, index + 1) + 1
     return after if words[after] in _AFTER_LONE_MACRO or looks_like_macro(words[after]) else None
 
 
@@ -122,7 +140,7 @@ def _declaration_end(words: list[str], start: int) -> int:
             break
         if word in CLOSERS:
             needs_semicolon &= word != "(" or angles > 0 or words[index - 1] in ("__attribute__", "alignas", "decltype")
-            index = min(closing(words, index), len(words) - 3)
+            index = min(closing(words, index), len(words) - MARGIN - 1)
             if word == "{" and not needs_semicolon and words[index + 1] not in _CONTINUES_AFTER_BRACES:
                 break
         elif words[index - 1] == "operator":

@@ -170,6 +170,8 @@ def consider(
         for name in found.keys() - bindings.keys() - {"auto"}:
             bindings[name], agreement = _agreed(found[name])
             verdict = max(verdict, agreement)
+        if session.has_spaces and templates.has_conflict(type_, bindings) and arguments:
+            verdict = WRONG_SPACE
         bindings = {name: templates.coarse(name, each, session) for name, each in bindings.items()}
         scope = templates.with_bindings(declared, outer, bindings)
         key = (bound, templates.bound_arguments(declared, scope))

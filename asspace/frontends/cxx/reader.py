@@ -65,7 +65,7 @@ class Claims(NamedTuple):
         if isinstance(site, Claimed):
             if site.verdict == "sometimes" and site.span in session.guarded_claims:
                 site = site._replace(verdict="unknown")
-            if site.at != site.span and site.span in session.tested_casts:
+            if site.at != site.span and site.span in session.tested_claims:
                 site = site._replace(verdict="unknown")
             if site.at in session.plain_calls:
                 site = site._replace(at=site.span)

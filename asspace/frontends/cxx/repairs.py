@@ -4,6 +4,8 @@ Either it uses macros of a header that is missing, or C++ that the grammar lacks
 to address spaces, or turns it into something unknown.
 """
 
+from typing import Final
+
 from asspace.frontends.cxx.respelling import (
     CLOSERS,
     DECLARATION_WORDS,
@@ -18,6 +20,9 @@ from asspace.frontends.cxx.respelling import (
 from asspace.model import spaces
 
 _STATEMENT_WORDS = ("for", "while", "do", "if", "return", "switch", "public", "private", "")
+WRAPPER: Final = "__type_of<"
+"""Goes around the default of a template's type parameter, which the grammar takes only if it is a plain name."""
+
 _UNKNOWN_NAME = "__not_understood"
 
 
@@ -62,6 +67,8 @@ class _Repairs:
         if word == "=" and bracket == "(":
             name = f"{_UNKNOWN_NAME} " if before in ("*", "&", "&&") else ""
             self._set(position, f"{name}= {_UNKNOWN_NAME if after == '{' else ''}")
+        elif word == "=" and not {"typename", "class"}.isdisjoint(words[max(0, position - 2) : position]):
+            self._default_type(position + 1)
         elif word == ":" and before in DECLARATION_WORDS and after.isdecimal():
             self._set(position, f"{_UNKNOWN_NAME} :")
         elif word == "::" and after == "*" and is_name(before):
@@ -73,6 +80,8 @@ class _Repairs:
             self._set(position, _UNKNOWN_NAME)
         elif word == "template" and before in (".", "->") and words[position + 2] == "(":
             self._set(position, "")
+        elif word == "delete" and before == "=":
+            self._blank(position - 1, position)
         elif word == "new" and after == "const":
             self._set(position + 1, "")
         elif word == "constexpr" and before == "if" and after == "(":
@@ -80,6 +89,15 @@ class _Repairs:
             if "{" in words[position:end] and ";" not in words[position:end] and end < len(self._rows):
                 self._blank(position + 2, end - 1)
                 self._set(position + 2, _UNKNOWN_NAME)
+
+    def _default_type(self, first: int) -> None:
+        words, end = self._words, first
+        while words[end] not in (",", ">", ">>", ";", ""):
+            end = max(name_end(words, end), end + 1) if words[end] != "(" else closing(words, end) + 1
+        if words[end] in (",", ">") and end > first:
+            rows = self._respelling.rows
+            rows[self._rows[first]] = WRAPPER + rows[self._rows[first]]
+            rows[self._rows[end - 1]] += " >"
 
     def _decltype(self, position: int) -> None:
         """The grammar takes none that makes a temporary, or that holds a comma operator."""

@@ -12,7 +12,7 @@ from typing import Final
 from asspace.model import spaces
 from asspace.model.dialects import Dialect
 from asspace.model.spaces import CONSTANT, DEFAULT, GENERIC, GLOBAL, LOCAL, PRIVATE, Space
-from asspace.model.tokens import Token
+from asspace.model.tokens import Token, whole_expansion
 
 CLOSERS: Final = {"(": ")", "[": "]", "{": "}"}
 KERNEL_WORDS: Final = frozenset({"kernel", "__kernel"})
@@ -54,7 +54,7 @@ def looks_like_macro(word: str) -> bool:
 
 
 def closing(words: Sequence[str], opening: int) -> int:
-    """The index of the bracket that closes the one at `opening`, or else the last index."""
+    """The index of the bracket that closes the one at `opening`, or else that of the first row of the margin."""
     opener = words[opening]
     closer, depth = CLOSERS[opener], 0
     for index in range(opening, len(words)):
@@ -63,14 +63,16 @@ def closing(words: Sequence[str], opening: int) -> int:
             depth += 1
         elif word == closer and not (depth := depth - 1):
             return index
-    return len(words) - 1
+    return len(words) - MARGIN
 
 
 class Respelling:
     def __init__(self, tokens: Sequence[Token], dialect: Dialect) -> None:
         self.rows = [token.value for token in tokens] + [""] * MARGIN
         self.spaces: dict[int, Space] = {}
-        self._dialect = dialect
+        self.macros: dict[int, str] = {}
+        """For a numbered space that is all of a macro, the macro, which Clang prints in its place."""
+        self._tokens, self._dialect = tokens, dialect
         self._words = self.rows.copy()
         if dialect.is_opencl:
             self._respell_opencl()
@@ -166,6 +168,8 @@ class Respelling:
             elif name == "address_space" and words[index + 1] == "(":
                 is_number = words[index + 2].isdecimal() and words[index + 3] == ")"
                 self.mark(index, words[index + 2] if is_number else spaces.UNKNOWN)
+                if macro := whole_expansion(self._tokens[first], self._tokens[min(last, len(self._tokens) - 1)]):
+                    self.macros[index] = macro
 
     def mark(self, index: int, space: Space) -> None:
         self.rows[index] = "const"
@@ -190,7 +194,7 @@ def name_end(words: Sequence[str], start: int) -> int:
             if word in (";", "{", "}", ")", "&&", "||", "?"):
                 return start
             if word == "(":
-                index = min(closing(words, index), len(words) - 2)
+                index = closing(words, index)
         elif not (word == "::" or (word.isidentifier() and (index == start or words[index - 1] in ("::", "template")))):
             break
         index += 1

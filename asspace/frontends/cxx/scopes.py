@@ -9,6 +9,7 @@ from asspace.frontends.cxx.declared import Declared, Path
 from asspace.frontends.cxx.kinds import Constant
 from asspace.frontends.cxx.library import LibraryClass, LibraryFunction
 from asspace.model.bodies import Outside, Slot
+from asspace.model.declarations import Place
 from asspace.model.diagnostics import Span
 from asspace.model.tokens import Token
 from asspace.model.types import Type
@@ -105,6 +106,8 @@ class Closure:
         """Where the body first uses each capture, and `this`."""
         self.is_read = False
         self.is_quiet = False
+        self.place: Place = "function"
+        """That of the function around it."""
 
 
 class Instance:

@@ -7,12 +7,12 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Hashable, Iterator, Mapping, Set
 from functools import cached_property
-from itertools import chain
 from typing import Final, NamedTuple
 
 from asspace.frontends.cxx import library
 from asspace.frontends.cxx.declared import Declared, Path
-from asspace.frontends.cxx.outline import Outline
+from asspace.frontends.cxx.involvement import MOST_CALLS, Involvement
+from asspace.frontends.cxx.outline import Key, Outline
 from asspace.frontends.cxx.scopes import Bound, Class, Closure, Instance, Meaning, Scope
 from asspace.model.bodies import Body
 from asspace.model.diagnostics import Span
@@ -21,16 +21,15 @@ from asspace.model.sites import Judge
 from asspace.model.tokens import Token
 from asspace.model.types import Type
 
-Names = Mapping[str, tuple[Declared, ...]]
-
 _LIMIT_OF_NESTING: Final = 40
-_CALLS_AHEAD: Final = 2
 
 
 class Surroundings(NamedTuple):
     """What a unit knows up to the end of an outline."""
 
-    names: Names
+    names: Mapping[Key, tuple[Declared, ...]]
+    involvements: Mapping[object, Involvement]
+    """By outline."""
     namespaces: Set[tuple[Path, str]]
     has_spaces: bool
     position: Callable[[Token], str]
@@ -43,7 +42,8 @@ class Session:
         self.outline, self.surroundings, self.dialect, self.judge = outline, surroundings, dialect, judge
         self.has_spaces = surroundings.has_spaces or dialect.is_opencl
         """Without a written space there is nothing that Clang would say."""
-        self.asked: dict[str, tuple[Declared, ...] | None] = {}
+        self.asked_involvements: dict[object, Involvement] = {}
+        self.asked: dict[Key, tuple[Declared, ...] | None] = {}
         self.asked_namespaces: dict[tuple[Path, str], bool] = {}
         self.bodies: list[Body] = []
         self.asking: set[str] = set()
@@ -58,20 +58,19 @@ class Session:
         self.guarded_claims: set[Span] = set()
         """Those under a condition that may choose by space."""
         self.space_casts: set[Span] = set()
-        self.tested_casts: set[Span] = set()
-        """The uses of `address_space_cast` whose result is tested, so that they may be meant to give null."""
+        self.tested_claims: set[Span] = set()
+        """Those that need not hold for every caller, such as an `address_space_cast` whose result is tested."""
         self.plain_calls: set[Span] = set()
         """Those that hand over no pointer, so that what is wrong in the callee is better reported there."""
         self.hover = ""
         self._keys: dict[Hashable, str] = {}
         self._namespaces: dict[Path, Scope] = {}
-        self._involved: dict[tuple[Declared, int], bool] = {}
-        self._named: dict[Declared, list[Declared]] = {}
         self._nesting = 0
 
-    def declared(self, name: str) -> tuple[Declared, ...]:
-        """Every declaration of a name, in any namespace."""
-        found = self.asked[name] = self.surroundings.names.get(name)
+    def declared(self, name: str, namespace: Path | None = None) -> tuple[Declared, ...]:
+        """Every declaration of a name in a namespace, or in any."""
+        key = name if namespace is None else (namespace, name)
+        found = self.asked[key] = self.surroundings.names.get(key)
         return found or ()
 
     def has_namespace(self, path: Path, name: str) -> bool:
@@ -102,29 +101,13 @@ class Session:
                 self._nesting -= 1
         return self.meanings[key]
 
-    def is_involved(self, declared: Declared, calls: int = _CALLS_AHEAD) -> bool:
-        """Whether a declaration names a class or function that says something of spaces: itself, through types and
-        variables, or a few calls away. Names are enough here, since to err is only to read more.
-        """
-        key = (declared, calls)
-        if key not in self._involved:
-            self._involved[key] = False
-            self._involved[key] = not library.SPACE_WORDS.isdisjoint(declared.words) or any(
-                self.is_involved(other, calls - (other.kind == "function"))
-                for other in self._named_in(declared)
-                if calls or other.kind != "function"
-            )
-        return self._involved[key]
+    def is_involved(self, declared: Declared, calls: int = MOST_CALLS) -> bool:
+        return self.involvement(declared).distance(declared) <= calls
 
-    def may_launch(self, declared: Declared) -> bool:
-        """Whether a declaration launches a kernel, or names a function that does."""
-        functions = (other for other in self._named_in(declared) if other.kind == "function")
-        return any(not library.LAUNCHES.isdisjoint(each.words) for each in chain([declared], functions))
-
-    def _named_in(self, declared: Declared) -> list[Declared]:
-        if declared not in self._named:
-            self._named[declared] = [other for word in declared.sorted_names for other in self.declared(word)]
-        return self._named[declared]
+    def involvement(self, declared: Declared) -> Involvement:
+        outline = declared.order[0]
+        found = self.asked_involvements[outline] = self.surroundings.involvements[outline]
+        return found
 
     @cached_property
     def may_hide_local_accessors(self) -> bool:

@@ -221,16 +221,16 @@ def _range_loop(frame: Frame, node: Node) -> None:
 
 
 def _switch(frame: Frame, node: Node) -> None:
-    """The jump to the cases stands after them, when their labels are known."""
+    """The jump to the cases stands after them, when their labels are known. It may go to any of them."""
     builder, outer_cases = frame.builder, frame.cases
     choose, end = builder.label(), builder.label()
     with frame.block():
-        test, _ = condition(frame, node["condition"])
+        condition(frame, node["condition"])
         builder.jump(choose)
         cases: list[tuple[Node, int]] = []
         frame.cases = cases
         frame.breaks.append(end)
-        with frame.doubting(test.constant is not None or is_in_doubt(frame, test)):
+        with frame.doubting(True):
             statement(frame, node["body"])
         frame.breaks.pop()
     frame.cases = outer_cases

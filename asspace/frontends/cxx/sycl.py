@@ -254,7 +254,7 @@ def _space_cast(frame: Frame, node: Node, function: LibraryFunction, given: Sequ
     if function.does == "cast":
         frame.session.space_casts.add(node.span)
         if frame.is_testing:
-            frame.session.tested_casts.add(node.span)
+            frame.session.tested_claims.add(node.span)
     return Operand(
         node, target, _claimed(frame, node, SPACE_CAST if function.does == "cast" else MULTI_PTR, target, source)
     )

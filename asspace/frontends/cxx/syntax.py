@@ -23,6 +23,7 @@ class Text(NamedTuple):
     tokens: Sequence[Token]
     rows: Sequence[str]
     spaces: dict[int, Space]
+    macros: dict[int, str]
     is_broken: bool
 
 
@@ -106,7 +107,7 @@ def parse(tokens: Sequence[Token], dialect: Dialect) -> Node:
     root = _parse(respelling.rows)
     if root.has_error and repair(respelling):
         root = _parse(respelling.rows)
-    return Node(root, Text(tokens, respelling.rows, respelling.spaces, root.has_error), 0)
+    return Node(root, Text(tokens, respelling.rows, respelling.spaces, respelling.macros, root.has_error), 0)
 
 
 def _parse(rows: Sequence[str]) -> tree_sitter.Node:

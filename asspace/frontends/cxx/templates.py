@@ -27,6 +27,7 @@ from asspace.frontends.cxx.kinds import (
     same,
     unknown_named,
 )
+from asspace.frontends.cxx.repairs import WRAPPER
 from asspace.frontends.cxx.scopes import Bound, Class, Namespace, Scope
 from asspace.frontends.cxx.session import Session
 from asspace.frontends.cxx.syntax import Node
@@ -81,6 +82,8 @@ def arguments_of(node: Node, scope: Scope) -> list[Type]:
 
 def argument_of(node: Node, scope: Scope) -> Type:
     """The grammar cannot tell whether a name is a type, a constant or a template."""
+    if node.kind == "template_type" and node.text.rows[node.row].startswith(WRAPPER):
+        node = node["arguments"].children[0]
     inner = node["type"] if node.kind == "type_descriptor" and len(node.children) == 1 else node
     if inner.kind in _NAMES or inner.kind == "template_type":
         meaning, parts = lookup.name_meaning(inner, scope)
@@ -192,6 +195,14 @@ def _substituted(pattern: Type, value: Type, scope: Scope) -> Type:
     return reference_to(inner, pattern.name) if pattern.kind == REFERENCE else pattern._replace(base=inner)
 
 
+def has_conflict(pattern: Type, bindings: Mapping[str, Type]) -> bool:
+    """Whether a placeholder is written with one space, and stands for a type that has another."""
+    if pattern.kind == UNKNOWN:
+        bound = bindings.get(pattern.name) if pattern.detail == PLACEHOLDER else None
+        return bound is not None and len({pattern.space, bound.space} - {DEFAULT, spaces.UNKNOWN}) > 1
+    return any(has_conflict(inner, bindings) for inner in (*filter(None, [pattern.base]), *pattern.params))
+
+
 def specializes(declared: Declared) -> bool:
     return bool(declared.parts) and declared.parts[-1].arguments is not None
 
@@ -224,17 +235,18 @@ def class_of(type_: Type, session: Session) -> Class | None:
     return session.classes[key]
 
 
-def pattern_class(bound: Bound) -> Class | None:
-    """The class whose members are checked where they stand."""
+def pattern_class(bound: Bound) -> Class:
+    """The class whose members are checked where they stand, whichever specialisation its name would choose."""
     declared, outer = bound
     scope = as_pattern(declared, outer)
     arguments = bound_arguments(declared, scope)
-    type_ = class_type(bound, arguments)
-    key = (type_.detail, type_.params)
-    if not outer.session.classes.get(key):
-        outer.session.classes[key] = class_ = Class(declared, type_, scope)
-        _add_bases(class_)
-    return outer.session.classes[key]
+    class_ = class_of(class_type(bound, arguments), outer.session)
+    if class_ and class_.declared is declared:
+        return class_
+    type_ = class_type(bound, arguments)._replace(detail=outer.session.key_of(Bound(declared, scope)))
+    outer.session.classes[type_.detail, type_.params] = class_ = Class(declared, type_, scope)
+    _add_bases(class_)
+    return class_
 
 
 def _definition(primary: Bound, arguments: tuple[Type, ...]) -> Bound | None:

@@ -9,7 +9,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from asspace.frontends.cxx import builtins, expressions, library, lookup, templates
-from asspace.frontends.cxx.declared import CLASS_SPECIFIERS, Declared, Part, declared_in, inner_declarator, parts_of
+from asspace.frontends.cxx.declared import (
+    CLASS_SPECIFIERS,
+    Declared,
+    Part,
+    declared_in,
+    inner_declarator,
+    name_in,
+    parts_of,
+)
 from asspace.frontends.cxx.kinds import (
     AUTO,
     CONSTANT,
@@ -23,13 +31,13 @@ from asspace.frontends.cxx.kinds import (
     unknown_named,
 )
 from asspace.frontends.cxx.respelling import RESTRICT_WORDS
-from asspace.frontends.cxx.scopes import Bound, Meaning, Scope
+from asspace.frontends.cxx.scopes import Bound, Meaning, Scope, Variable
 from asspace.frontends.cxx.syntax import Node
 from asspace.model import spaces
 from asspace.model.declarations import Qualification
 from asspace.model.sites import Judge
 from asspace.model.spaces import DEFAULT, PRIVATE
-from asspace.model.spelling import PARENTHESES, QUALIFIED, spell
+from asspace.model.spelling import MACRO, PARENTHESES, QUALIFIED, spell
 from asspace.model.types import (
     ARRAY,
     CONST,
@@ -99,7 +107,13 @@ def _tagged(node: Node, scope: Scope) -> Type:
         )
     if node.kind == "enum_specifier":
         return INT
-    bound = scope.session.remember((node.text.tokens[node.row], scope), lambda: [Bound(next(declared_in(node)), scope)])
+
+    def declare() -> list[Bound]:
+        declared = next(declared_in(node))
+        declared.order = (scope.session.outline, 0)
+        return [Bound(declared, scope)]
+
+    bound = scope.session.remember((node.token, scope), declare)
     return templates.class_type(bound[0], ()) if isinstance(bound, list) else UNKNOWN_TYPE
 
 
@@ -140,7 +154,7 @@ def as_type(meaning: Meaning, part: Part, scope: Scope) -> Type:
     if not isinstance(meaning, list) or not (bound := type_declaration(meaning)):
         return UNKNOWN_TYPE
     if bound.declared.kind == "enum":
-        return Type(INTEGER, bound.declared.name)
+        return Type(INTEGER, bound.declared.name, detail=scope.session.key_of(bound))
     if bound.declared.kind == "class":
         return templates.class_type(bound, arguments)
     return _aliased(bound, tuple(map(canonical, arguments or ())))
@@ -190,6 +204,8 @@ def qualified(type_: Type, node: Node, judge: Judge | None) -> Type:
             is_accepted = not judge or judge(Qualification(child.token, space, type_))
             if is_accepted and type_.space in (DEFAULT, spaces.UNKNOWN):
                 type_ = type_.in_space(space)
+                if macro := child.text.macros.get(child.row):
+                    type_ = type_.named(MACRO + macro)
     return type_
 
 
@@ -223,7 +239,11 @@ def _function_type(result: Type, node: Node, scope: Scope, judge: Judge | None) 
     parameters = [child for child in node["parameters"].children if child.get("type")]
     types = [parameter_type(parameter, scope) for parameter in parameters]
     if trailing := node.child("trailing_return_type"):
-        result = described(trailing.children[0], scope, judge)
+        names = (name_in(parameter.get("declarator")) for parameter in parameters)
+        visible = {
+            name.word: Variable(name.word, each, name.span) for name, each in zip(names, types, strict=True) if name
+        }
+        result = described(trailing.children[0], scope.inner(visible), judge)
     listed = () if node["parameters"].words == ["(", "void", ")"] else tuple(types)
     is_variadic = "..." in node["parameters"].words
     return qualified(Type(FUNCTION, base=result, params=listed, detail="..." if is_variadic else ""), node, judge)

@@ -22,8 +22,6 @@ from asspace.model import declarations as sites
 from asspace.model import spaces
 from asspace.model.bodies import Outside, Store
 from asspace.model.bodies import Value as Term
-from asspace.model.declarations import Place as Place
-from asspace.model.dialects import Dialect
 from asspace.model.spaces import DEFAULT, GLOBAL, LOCAL, PRIVATE
 from asspace.model.tokens import Token
 from asspace.model.types import ANYTHING, ARRAY, CONST, RECORD, REFERENCE, UNKNOWN, Type
@@ -52,8 +50,7 @@ def _declare_name(frame: Frame, declared: Declared) -> None:
     if declared.name == DIRECTIVE:
         lookup.add_directive(declared, frame.scope)
         return
-    if frame.instance:
-        declared.order = frame.instance.declared.order
+    declared.order = frame.instance.declared.order if frame.instance else (frame.session.outline, 0)
     frame.scope.names[declared.name] = [bound := Bound(declared, frame.scope)]
     if frame.instance and not frame.instance.is_instantiated and not frame.is_quiet:
         outer.check(bound)
@@ -112,6 +109,8 @@ def _deduced(frame: Frame, pattern: Type, arguments: Sequence[Operand]) -> Type:
     if source.type == BRACES or (pattern == DECLTYPE_AUTO and source.is_lvalue):
         return UNKNOWN_TYPE
     type_ = templates.replace_auto(pattern, source.type, source.is_lvalue, frame.scope)
+    if templates.has_conflict(pattern, {"auto": (source.type.decayed().base or source.type)}):
+        return UNKNOWN_TYPE
     return type_._replace(name="") if type_.kind == UNKNOWN else type_
 
 
@@ -176,5 +175,9 @@ def _remember(frame: Frame, variable: Variable, source: Operand | None, value: T
         variable.cast = source.node.span
 
 
-def may_be_parameter(type_: Type, dialect: Dialect) -> bool:
-    return type_.space in (DEFAULT, spaces.UNKNOWN) or (dialect.is_opencl and type_.space == PRIVATE)
+def may_be_parameter(frame: Frame, node: Node, type_: Type) -> bool:
+    """Whether Clang keeps a parameter. Only OpenCL takes the space of an array for that of its elements."""
+    if frame.dialect.is_opencl:
+        return type_.space in (DEFAULT, spaces.UNKNOWN, PRIVATE)
+    written = typenames.described(node, frame.scope) if frame.session.has_spaces and "[" in node.words else type_
+    return written.space in (DEFAULT, spaces.UNKNOWN)
