@@ -42,6 +42,10 @@ def rules_of(source, **arguments):
         "void f(global int *g, local int *l) { { PTR(int) g = l; g = l; } }",
         "typedef SPACE float cell; kernel void f(cell *p) { local float *l = p; }",
         "struct s { int a[2]; }; void f(SPACE struct s *p) { local int *l = p->a; }",
+        "OVERLOAD void g(int *p); OVERLOAD void g(local int *p); void f(void) { int n; g(&n); }",
+        "OVERLOAD float fract(float x, local float *p) { float own; return fract(x, &own); }",
+        "int MANGLE(a)(global int *p); int MANGLE(a)(local int *p) { return MANGLE(a)(p); }",
+        "struct s { int n; MORE_FIELDS };",
         "kernel void f(global int *g) { atomic_inc(COUNTER); atomic_inc(&COUNTER); vstore4(0, 0, OUT); }",
     ],
 )
@@ -62,6 +66,8 @@ def test_nothing_is_assumed_of_an_undeclared_name(source):
         ("kernel void f(constant RECORD *a) { a->x = 1; }", "constant-write"),
         ("kernel void f(global RECORD *a) { local int *l = &a->x; }", "pointer-conversion"),
         ("kernel void f(global int *RESTRICT g) { local int *l = g + OFFSET; }", "pointer-conversion"),
+        ("void g(local int *l MORE_ARGS); void f(global int *p MORE_ARGS) { g(p MORE); }", "pointer-conversion"),
+        ("void f(constant int2 *c) { SYNC c[0].x = 1; }", "constant-write"),
         ("KERNEL void f(void) { global int tile[4]; }", "function-scope-variable"),
         ("INLINE int f(void) { local DTYPE tile[4]; }", "function-scope-variable"),
         ("void f(global int *g, local int *l) { UNROLL for (;;) { SYNC l = g; } }", None),
@@ -123,7 +129,15 @@ def test_the_inside_of_a_function_is_not_taken_for_program_scope(source):
 
 
 @pytest.mark.parametrize(
-    "use", ["generic int *p = g;", "to_global(g);", "atomic_int n;", "void (^b)(void) = ^{};", "queue_t q;"]
+    "use",
+    [
+        "generic int *p = g;",
+        "to_global(g);",
+        "atomic_int n;",
+        "void (^b)(void) = ^{};",
+        "queue_t q;",
+        "void h(read_write image2d_t);",
+    ],
 )
 def test_what_only_2_0_has_selects_it(use):
     assert rules_of(f"kernel void f(global int *g) {{ int *any = g; {use} }}", ignore="private-atomic") == []

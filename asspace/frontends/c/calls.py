@@ -72,8 +72,9 @@ def _call_function(
 
 
 def _call_overloaded(cx: Context, node: Node, symbol: Symbol, arguments: Sequence[Type]) -> Type:
-    """A user's overloads of a built-in's name add to a set that is not modelled, so nothing is certain."""
-    if builtin(symbol.name, cx.dialect) and len(symbol.overloads) == 1:
+    """A user's overloads of a built-in's name add to a set that is not modelled in full, so little is certain."""
+    row = builtin(symbol.name, cx.dialect)
+    if row and (row.overloads or row.special or len(symbol.overloads) == 1):
         return ANYTHING
     if len(symbol.overloads) == 1:
         return _call_function(cx, node, symbol.type, arguments, symbol.overloads[0])

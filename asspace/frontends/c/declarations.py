@@ -9,6 +9,7 @@ from pycparser import c_ast
 
 from asspace.frontends.c import symbols
 from asspace.frontends.c.arithmetic import NUMBERS, VOID, wrapped
+from asspace.frontends.c.builtins import builtin
 from asspace.frontends.c.constants import first_varying, fold
 from asspace.frontends.c.context import Context, typer
 from asspace.frontends.c.conversions import convert, initialize_from_list
@@ -184,10 +185,11 @@ def _refuse_local_value(cx: Context, symbol: Symbol, site: Variable, value: Node
 
 
 def _declare_function(cx: Context, specifiers: Specifiers, declarator: Declarator, declared: Declared) -> Symbol:
-    """An invalid declaration silences the calls of the function, unless an earlier one stands."""
+    """An invalid declaration silences the calls of the function, unless an earlier one stands. A name that a macro
+    or a template makes need not be the same each time."""
     name, at, type_ = declarator.name or "", declarator.coord, declared.type
     earlier = cx.names[name]
-    earlier = earlier if earlier and earlier.kind == symbols.FUNCTION else None
+    earlier = earlier if earlier and earlier.kind == symbols.FUNCTION and name.isidentifier() else None
     overloads = list(earlier.overloads or (earlier,)) if earlier else []
     is_overloadable = bool(earlier and earlier.overloads) or _has_attribute(specifiers, declarator, "overloadable")
     same = [function for function in overloads if not is_overloadable or _same_parameters(function.type, type_)]
@@ -209,14 +211,30 @@ def _declare_function(cx: Context, specifiers: Specifiers, declarator: Declarato
     blanks = tuple(parameter.blanks[0] if parameter.blanks else () for parameter in declared.parameters)
     if previous:
         blanks = tuple(old + new if old and new else () for old, new in zip(previous.blanks, blanks, strict=False))
-        type_ = previous.type if type_.detail == "unspecified" and not declared.parameters else type_
+        type_ = (
+            previous.type
+            if previous.type.kind == FUNCTION and type_.detail == "unspecified" and not declared.parameters
+            else type_
+        )
     span, index = (previous.span, previous.overload) if previous else (at.span(), len(overloads))
     symbol = Symbol(symbols.FUNCTION, name, type_, span, STATIC, None, blanks, kernel, (), index)
     for position in range(len(blanks) if previous else 0):
         cx.blank(symbol, position)
     overloads[index : index + 1] = [symbol]
-    cx.names.declare(name, symbol._replace(overloads=tuple(overloads)) if is_overloadable else symbol)
+    if is_overloadable:
+        cx.names.declare(name, symbol._replace(overloads=tuple(overloads)))
+    elif specifiers.unknown and _has_namesake(cx, name, type_, previous):
+        cx.names.declare(name, symbol._replace(type=ANYTHING))
+    else:
+        cx.names.declare(name, symbol)
     return symbol
+
+
+def _has_namesake(cx: Context, name: str, type_: Type, previous: Symbol | None) -> bool:
+    """With one, an undeclared word in the declaration must say `overloadable`, and the set is not known."""
+    if previous:
+        return previous.type.kind == UNKNOWN or not _same_parameters(previous.type, type_)
+    return builtin(name, cx.dialect) is not None
 
 
 def _has_attribute(specifiers: Specifiers, declarator: Declarator, word: str) -> bool:

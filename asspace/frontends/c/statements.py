@@ -8,6 +8,7 @@ from asspace.frontends.c.context import TYPERS, Context, typer
 from asspace.frontends.c.expressions import as_value
 from asspace.frontends.c.symbols import Symbol
 from asspace.frontends.c.syntax.nodes import Node, Opaque, StatementExpression, Unparsed
+from asspace.frontends.c.typenames import undefined_macro
 from asspace.model.diagnostics import Gap
 from asspace.model.types import ANYTHING, Type
 
@@ -42,9 +43,17 @@ def _statement_expression(cx: Context, node: StatementExpression) -> Type:
 @typer(Unparsed)
 def _unparsed(cx: Context, node: Unparsed) -> Type:
     """It may have declared a variable that hides an outer one, so outer variables that it names become unknown."""
-    cx.gaps.append(Gap(node.coord.span(), "syntax not understood", f"cannot parse the code at '{node.coord.value}'"))
+    cx.gaps.append(_gap(cx, node))
     for name in dict.fromkeys(token.value for token in node.tokens) if cx.outermost else ():
         symbol = cx.names[name]
         if symbol and symbol.kind in (symbols.VARIABLE, symbols.PARAMETER) and not cx.names.declared_here(name):
             cx.names.declare(name, Symbol(symbols.VARIABLE, name, ANYTHING))
     return ANYTHING
+
+
+def _gap(cx: Context, node: Unparsed) -> Gap:
+    first, *rest = node.tokens
+    if rest and rest[0].value == "(" and first.value.isupper() and cx.names[first.value] is None:
+        cx.undeclared[first.value] = None
+        return undefined_macro(first, "the code")
+    return Gap(node.coord.span(), "syntax not understood", f"cannot parse the code at '{node.coord.value}'")

@@ -21,6 +21,7 @@ from asspace.model import spaces
 from asspace.model.diagnostics import Gap, Span
 from asspace.model.spaces import DEFAULT, Space
 from asspace.model.spelling import MACRO, PARENTHESES, spell
+from asspace.model.tokens import Token
 from asspace.model.types import (
     ANYTHING,
     ARRAY,
@@ -148,6 +149,7 @@ def _piped(cx: Context, packet: Type, specifiers: Specifiers) -> Type:
 
 def _with_access(cx: Context, type_: Type, qualifier: Qualifier, earlier: str) -> Type:
     access = qualifier.word
+    cx.needs_cl2 |= access == "read_write" and type_.kind == IMAGE
     if not earlier and (type_.kind == IMAGE or (type_.kind == PIPE and access != "read_write")):
         type_ = type_._replace(detail=access)
     return type_ if cx.judge(sites.AccessQualifier(qualifier.at, access, type_, earlier)) else INVALID
@@ -244,7 +246,9 @@ def _function(cx: Context, result: Type, modifier: Node, declarator: Declarator)
     cx.names.leave()
     if len(parameters) == 1 and parameters[0].type.kind == VOID:
         parameters = []
-    if any(map(_may_be_several, nodes)):
+    if nodes and nodes[-1].declarator.continued:
+        detail = "..."
+    if any(map(_may_be_several, nodes)) or any(node.declarator.continued for node in nodes[:-1]):
         detail = "unspecified"
     valid &= not any(parameter.type is INVALID for parameter in parameters)
     params = tuple([parameter.type for parameter in parameters]) if detail != "unspecified" else ()
@@ -265,7 +269,7 @@ def _parameter(cx: Context, node: TypeName) -> Symbol:
     if _may_be_several(node):
         macro = specifiers.first
         cx.undeclared[macro.value] = None
-        cx.gaps.append(Gap(macro.span(), "undefined macro", f"the parameters behind '{macro.value}' are not known"))
+        cx.gaps.append(undefined_macro(macro, "the parameter list"))
         return Symbol(symbols.PARAMETER, "", ANYTHING)
     base = base_type(cx, specifiers)
     type_ = declared_type(cx, base, declarator).type if declarator.modifiers or declarator.qualifiers else base
@@ -289,6 +293,13 @@ def _parameter(cx: Context, node: TypeName) -> Symbol:
     if declarator.name:
         cx.names.declare(declarator.name, symbol)
     return symbol
+
+
+def undefined_macro(macro: Token, hidden: str) -> Gap:
+    hint = (
+        f"Define {macro.value} with -D, or name the file that does with -include." if macro.value.isidentifier() else ""
+    )
+    return Gap(macro.span(), "undefined macro", f"{hidden} behind '{macro.value}' is not known", hint)
 
 
 def unknown_object(cx: Context, type_: Type, deduced: Space) -> Type:

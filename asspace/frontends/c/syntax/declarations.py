@@ -18,6 +18,7 @@ from asspace.frontends.c.syntax.words import (
     QUALIFIER,
     SPECIFIERS,
     STORAGE,
+    STRING,
     TYPE_KEYWORD,
     after_group,
 )
@@ -42,12 +43,22 @@ class DeclarationParser(Cursor):
             return False
         at = self._after_word(at)
         if kinds[at] == "ID":
+            if kinds[at + 1] == "LBRACKET":
+                return self._declares_an_array(at + 1)
             return kinds[at + 1] in _AFTER_DECLARED_NAME or self._continues_specifiers(self._after_word(at))
         if kinds[at] in SPECIFIERS:
             return True
         # As a statement, the product `name * other;` would have no effect.
         stars = self._after_stars(at)
         return stars > at and kinds[stars] == "ID" and kinds[stars + 1] in _AFTER_DECLARED_NAME | {"ID"}
+
+    def _declares_an_array(self, at: int) -> bool:
+        """Or else, after `WORD name`, the brackets at `at` index one."""
+        while self.kinds[at] == "LBRACKET":
+            at = after_group(self.kinds, at, "LBRACKET", "RBRACKET")
+        if self.kinds[at] == "EQUALS":
+            return self.kinds[at + 1] in ("LBRACE", STRING)
+        return self.kinds[at] in ("SEMI", "COMMA", "ID", QUALIFIER)
 
     def _after_word(self, at: int) -> int:
         """The index after an undeclared word, and after its arguments if it is used like a macro."""
@@ -95,7 +106,7 @@ class DeclarationParser(Cursor):
         kinds, at = self.kinds, self.at
         token, following = self.tokens[at], kinds[at + 1]
         typed = found.names_a_type
-        if typed and following in _AFTER_DECLARED_NAME:
+        if typed and (following in _AFTER_DECLARED_NAME or self._precedes_a_macro(at)):
             return False
         meaning = self._meaning(token.value)
         if meaning and not typed:
@@ -117,6 +128,13 @@ class DeclarationParser(Cursor):
             found.unknown.append(token)
             self.at = end
         return is_word
+
+    def _precedes_a_macro(self, at: int) -> bool:
+        """In `int *count MORE_PARAMETERS)`, it is the first word that is declared, to judge by the capitals."""
+        if self.kinds[at + 1] != "ID" or self.kinds[at + 2] not in ("RPAREN", "COMMA", "ID"):
+            return False
+        macro = self.tokens[at + 1].value
+        return "_" in macro and macro.isupper() and not self.tokens[at].value.isupper()
 
     def _continues_specifiers(self, at: int) -> bool:
         while self.tokens[at] in self._attributes and self.kinds[at] == QUALIFIER:
@@ -160,8 +178,7 @@ class DeclarationParser(Cursor):
             pointers.append(c_ast.PtrDecl(self._read_pointer_qualifiers(), None, coord=star))
         at = self.at
         if kinds[at] == "ID":
-            self.at += 1
-            declarator = Declarator(self.tokens[at].value, self.tokens[at], [])
+            declarator = Declarator(self._read_declared_name(), self.tokens[at], [])
         elif kinds[at] == "LPAREN" and self._groups_a_declarator(at):
             self.at += 1
             declarator = self._read_declarator()
@@ -184,13 +201,20 @@ class DeclarationParser(Cursor):
                 declarator.qualifiers = [*declarator.qualifiers, self._read_qualifier()]
         return declarator
 
+    def _read_declared_name(self) -> str:
+        """No function returns a function, so in `MANGLE(sum)(int n)` a macro makes the name."""
+        start = self.at
+        end = self._after_word(start)
+        self.at = end if self.kinds[end] == "LPAREN" else start + 1
+        return "".join([token.value for token in self.tokens[start : self.at]])
+
     def _read_pointer_qualifiers(self) -> list[Qualifier]:
         qualifiers = []
         while True:
             at = self.at
             if self.kinds[at] == QUALIFIER:
                 qualifiers.append(self._read_qualifier())
-            elif self.kinds[at] == "ID" and self._continues_specifiers(at + 1):
+            elif self.kinds[at] == "ID" and self._continues_specifiers(at + 1) and not self._precedes_a_macro(at):
                 qualifiers.append(Qualifier("", self._advance()))
             else:
                 return qualifiers
@@ -211,6 +235,9 @@ class DeclarationParser(Cursor):
         parameter = self._parse_type_name()
         if self.at == start:
             self._parse_error()
+        while self.kinds[self.at] == "ID" and self._meaning(self.tokens[self.at].value) is None:
+            parameter.declarator.continued = True
+            self.at = self._after_word(self.at)
         return parameter
 
     def _parse_type_name(self) -> Any:
@@ -253,7 +280,7 @@ class DeclarationParser(Cursor):
             return super()._parse_struct_declaration()
         specifiers = self._read_specifiers()
         declarators: list[Declarator] = []
-        while not self._accept("SEMI"):
+        while not self._accept("SEMI") and self.kinds[self.at] != "RBRACE":
             if declarators:
                 self._expect("COMMA")
             declarators.append(self._read_declarator())

@@ -127,16 +127,18 @@ class ExpressionParser(DeclarationParser):
         return node
 
     def _read_arguments(self) -> list[Node]:
-        """After the `(`. A built-in operator or an undefined macro may take types."""
+        """After the `(`. A built-in operator or an undefined macro may take types, and an undefined macro that
+        follows an argument may bring its own comma."""
         kinds = self.kinds
         arguments: list[Node] = []
         if kinds[self.at] != "RPAREN":
             while True:
-                is_type = kinds[self.at] in SPECIFIERS or (kinds[self.at] == "ID" and kinds[self.at + 1] == "ID")
+                is_type = kinds[self.at] in SPECIFIERS
                 arguments.append(self._parse_type_name() if is_type else self._parse_assignment_expression())
-                if kinds[self.at] != "COMMA":
+                if kinds[self.at] == "COMMA":
+                    self.at += 1
+                elif kinds[self.at] != "ID":
                     break
-                self.at += 1
         self._expect("RPAREN")
         return arguments
 

@@ -52,7 +52,7 @@ class Specifiers:
 
 
 class Declarator:
-    __slots__ = ("coord", "init", "modifiers", "name", "qualifiers")
+    __slots__ = ("continued", "coord", "init", "modifiers", "name", "qualifiers")
 
     def __init__(self, name: str | None, coord: Token, modifiers: list[Node]) -> None:
         self.name = name
@@ -62,6 +62,8 @@ class Declarator:
         """In the order in which they apply to the specifiers' type."""
         self.qualifiers: Sequence[Qualifier] = ()
         """Attributes after the declarator."""
+        self.continued = False
+        """An undefined macro follows, which may stand for more parameters."""
         self.init: Node = None
         """The initialiser, or the width of a bit-field."""
 

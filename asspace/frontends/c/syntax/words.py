@@ -118,14 +118,14 @@ def _after_attribute(kinds: list[str], start: int) -> int | None:
     return end if kinds[end - 2 : end] == ["RPAREN", "RPAREN"] else None
 
 
-def after_group(kinds: list[str], index: int) -> int:
-    """The index after the parenthesis that closes the one at `index`, or that of the `;` that cuts it short."""
+def after_group(kinds: list[str], index: int, opening: str = "LPAREN", closing: str = "RPAREN") -> int:
+    """The index after the bracket that closes the one at `index`, or that of the `;` that cuts it short."""
     depth = 0
     for position in range(index, len(kinds)):
         kind = kinds[position]
-        if kind == "LPAREN":
+        if kind == opening:
             depth += 1
-        elif kind == "RPAREN":
+        elif kind == closing:
             depth -= 1
             if not depth:
                 return position + 1
