@@ -23,9 +23,6 @@ MISMATCH = re.compile(r"comparison of distinct pointer types|pointer type mismat
 # Errors of plain C, which a space can bring about but which do not speak of one.
 ABOUT_C_TYPES = re.compile(r"incompatible pointer types|cannot assign to (?!variable.*__constant[^'*]*'$)")
 
-# A record with a faulty field loses its typedef name, and Clang then explains it by a path. asspace keeps the name.
-UNNAMED_RECORD = re.compile(r" \(aka '[^']*\(unnamed at [^']*'\)")
-
 
 class Finding(NamedTuple):
     line: int
@@ -85,8 +82,7 @@ def ask_clang(programs):
             )
             assert done.returncode in (0, 1), done.stderr[-2000:]
             for number, line, column, severity, message in DIAGNOSTIC.findall(done.stderr):
-                message = UNNAMED_RECORD.sub("", message).rstrip()
-                findings[int(number)].add(Finding(int(line), int(column), severity, message))
+                findings[int(number)].add(Finding(int(line), int(column), severity, message.rstrip()))
     return findings
 
 

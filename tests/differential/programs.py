@@ -3,6 +3,9 @@
 The writer knows the shape of every type (what points to what, and what is const) and joins only equal
 shapes. It knows nothing of how spaces convert: it picks them at random, and leaves the verdict to the judges.
 Each declaration and statement has a line of its own, so that a program shrinks by losing lines.
+
+The differences that docs/clang.md lists as deliberate are left out: uses of a type that is itself an error,
+built-ins on volatile memory, and in plain C a `?:` on spaces that a macro spells.
 """
 
 from functools import cache
@@ -12,6 +15,7 @@ from typing import NamedTuple
 from hypothesis import strategies as st
 
 STANDARDS = ("CL1.2", "CL2.0", "CL3.0", "CL3.0-min", "CL1.0", "CL1.1", "c")
+MACROS = {"DEVICE": "__global", "FLASH": "__attribute__((address_space(3)))"}
 POINTER, ARRAY, VOID = "*", "[]", "void"
 
 
@@ -26,6 +30,11 @@ class Shape(NamedTuple):
     inner: "Shape | None" = None
     const: bool = False
     has_space: bool = False
+    has_two_spaces: bool = False
+
+    @property
+    def is_faulty(self):
+        return self.has_two_spaces or bool(self.inner and self.inner.is_faulty)
 
     @property
     def key(self):
@@ -94,12 +103,14 @@ class Types(Dice):
             self.pick(("int", "char", "uint", "float4")[: 2 + 2 * self.is_opencl]),
         ]
         self.typedefs = {}
-        self.macro = "" if self.is_opencl else "FLASH"
+        self.macro = ("DEVICE" if self.is_opencl else "FLASH") if self.one_in(3) else ""
+        self.has_volatile = self.one_in(2)
 
     def space(self, *usual):
         """One of the usual spaces, by default of those that a pointer may name, in any of its spellings."""
         if not self.is_opencl:
-            named = [self.macro, *(f"__attribute__((address_space({number})))" for number in (1, 2))]
+            named = [f"__attribute__((address_space({number})))" for number in (1, 2, 3)]
+            named[-1] = self.macro or named[-1]
             return "" if usual else self.pick(["", "", *named, "__attribute__((opencl_global))"])
         space = self.pick(usual or ("global", "global", "local", "constant", "private", "", "", "generic"))
         if not space or (space == "generic" and not self.has_generic):
@@ -129,11 +140,12 @@ class Types(Dice):
                 words.append(self.space(*(("", "", "private", "global") if shape.kind == POINTER else pointees)))
             if is_pointee and self.one_in(60):
                 words.append(self.space())
-            shape = shape._replace(has_space=shape.has_space or any(words))
+            spaces = shape.has_space + sum(map(bool, words))
+            shape = shape._replace(has_space=spaces > 0, has_two_spaces=spaces > 1)
             if not plain and not shape.const and self.one_in(10):
                 words.insert(self.pick((0, len(words))), "const")
                 shape = shape.made_const()
-            if self.one_in(20):
+            if self.has_volatile and self.one_in(10):
                 words.append("restrict" if shape.kind == POINTER and self.one_in(2) else "volatile")
             return "".join(f"{word} " for word in words if word), shape
 
@@ -162,7 +174,8 @@ class Expressions(Types):
         self.values = []
 
     def bring_into_scope(self, name, shape):
-        self.values += self._reachable(Value(name, shape, is_lvalue=True), 3)
+        if not shape.is_faulty:
+            self.values += self._reachable(Value(name, shape, is_lvalue=True), 3)
 
     def _reachable(self, value, steps):
         """The value, its address, and what `*`, `[]`, `.` and `->` lead to."""
@@ -211,7 +224,7 @@ class Expressions(Types):
             operand = self.pointer(key, depth - 1).operand
             text = self.pick((f"{operand} + 1", f"1 + {operand}", f"{operand} - n", f"&{operand}[n]"))
             return Value(text, shape, is_postfix=False)
-        if form in (6, 7):
+        if form in (6, 7) and self.macro != "FLASH":
             one, other = self.pointer(key, depth - 1).operand, self.pointer(key, depth - 1).operand
             text = self.pick((f"n ? {one} : {other}",) * 3 + (f"n ? {one} : 0", f"{one} ?: {other}"))
             return Value(text, shape, is_postfix=False)
@@ -260,11 +273,8 @@ class Writer(Expressions):
         return f"{letter}{next(self.numbers)}"
 
     def program(self):
-        if not self.is_opencl:
-            self.lines.append("#define FLASH __attribute__((address_space(3)))")
-        elif self.one_in(6):
-            self.lines.append("#define DEVICE __global")
-            self.macro = "DEVICE"
+        if self.macro:
+            self.lines.append(f"#define {self.macro} {MACROS[self.macro]}")
         for _ in self.times(1, 6):
             self.pick((self.typedef, self.typedef, self.struct, self.program_variable, self.prototype))()
         for _ in self.times(1, 2):
@@ -280,7 +290,8 @@ class Writer(Expressions):
         key = self.pick(list(self.typedefs.values())).key if self.typedefs and self.one_in(3) else self.any_key()
         text, shape = self.declarator(key, name, self.odd_space(8 if POINTER in key else 2))
         self.lines.append(f"typedef {text};")
-        self.typedefs[name] = shape
+        if not shape.is_faulty:
+            self.typedefs[name] = shape
 
     def struct(self):
         tag = self.pick(("struct", "struct", "union")) + " " + self.name("s")
@@ -292,11 +303,12 @@ class Writer(Expressions):
             tag = tag.replace(" ", "_")
         else:
             self.lines.append(f"{tag} {body};")
-        self.structs[tag] = {name: shape for name, (_, shape) in fields.items()}
-        self.bases.append(tag)
+        if not any(shape.has_space or shape.is_faulty for _, shape in fields.values()):
+            self.structs[tag] = {name: shape for name, (_, shape) in fields.items()}
+            self.bases.append(tag)
 
     def address_constant(self, key):
-        found = [value.text for value in self.addresses if value.shape.key == key]
+        found = [value.text for value in self.addresses if value.shape.key == key and not value.shape.is_faulty]
         return self.pick([*found, *found, "0"])
 
     def program_variable(self):
@@ -338,7 +350,11 @@ class Writer(Expressions):
     def prototype(self):
         head, function, _ = self.signature(is_kernel=False)
         self.lines.append(head + ";")
-        self.functions.append(function)
+        self.make_callable(function)
+
+    def make_callable(self, function):
+        if not any(shape.is_faulty for shape in (function.result, *function.parameters)):
+            self.functions.append(function)
 
     def function(self):
         is_kernel = self.is_opencl and self.one_in(2)
@@ -347,12 +363,12 @@ class Writer(Expressions):
         outer = list(self.values)
         for name, shape in zip(names, function.parameters[1:], strict=True):
             self.bring_into_scope(name, shape)
-        self.result = function.result
+        self.result = Shape(VOID) if function.result.is_faulty else function.result
         self.statements(3, 10, may_share=is_kernel)
         self.lines.append("}")
         self.values = outer
         if not is_kernel:
-            self.functions.append(function)
+            self.make_callable(function)
 
     def statements(self, least, most, may_share=False):
         kinds = [self.assignment] * 3 + [self.operation] * 2 + [self.invocation, self.exit, self.write, self.block]
@@ -411,7 +427,7 @@ class Writer(Expressions):
         }
         base = self.pick(list(calls))
         found = [value.text for value in self.pointers() if value.shape.inner[:3] == (base, None, False)]
-        if not self.is_opencl or not found:
+        if not self.is_opencl or self.has_volatile or not found:
             return None
         call = self.pick(
             calls[base] + [f"{{}} == to_{space}({{}});" for space in ("global", "local")] * self.has_generic
