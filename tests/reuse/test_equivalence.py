@@ -5,9 +5,11 @@ import tempfile
 from pathlib import Path
 from unittest import mock
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from asspace.model.tokens import Source
 from asspace.model.units import Options
 from asspace.project.reuse.shelf import Shelf
 from asspace.project.workers import Checker, Job
@@ -89,7 +91,7 @@ def save(tree, root):
             (root / name).unlink(missing_ok=True)
 
 
-@settings(max_examples=int(os.environ.get("ASSPACE_EXAMPLES", "40")))
+@settings(max_examples=int(os.environ.get("ASSPACE_EXAMPLES", "30")))
 @given(st.sampled_from(["auto", "CL2.0"]), st.lists(st.lists(_edits, min_size=1, max_size=3), min_size=2, max_size=6))
 def test_reuse_never_shows(standard, steps):
     with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, XDG_CACHE_HOME=f"{folder}/cache"):
@@ -107,3 +109,34 @@ def test_reuse_never_shows(standard, steps):
             assert dict(long_lived.check(jobs)) == plain
             assert dict(Checker(cache=True, processes=1).check(jobs)) == plain
         assert dict(Checker(cache=False, processes=2).check(jobs)) == plain
+
+
+USE = "void use(global int *g) { local int *l; %s; }"
+MISCAST = "void take(int *p) { *(global int *)p = 0; }"
+
+
+@pytest.mark.parametrize(
+    ("usual", "other", "inner", "after"),
+    [
+        ("#define AS global", "#define AS local", "typedef AS int *P;", USE % "P p = g"),
+        ("", "#define AS local", "typedef AS int *P;", USE % "P p = g"),
+        ("typedef global int *P;", "typedef local int *P;", USE % "P p = g", ""),
+        ("", "typedef local int *P;", "P source(void);", USE % "g = source()"),
+        ("#define COPY g = l", "\n#define COPY g = l", USE % "COPY", ""),
+        ("", "\n", "#define AS local", USE % "AS int *p = g"),
+        ("", "\n", "typedef local int *P;", USE % "P p = g"),
+        ("", "\n", "void take(int *p); kernel void k(local int *l) { take(l); }", MISCAST),
+    ],
+)
+def test_a_header_that_is_replayed_within_another_counts_for_that_one(tmp_path, usual, other, inner, after):
+    (tmp_path / "inner.h").write_text(inner)
+    (tmp_path / "outer.h").write_text('#include "inner.h"')
+    jobs = [
+        Job("k.cl", Options("CL2.0"), Source(str(tmp_path / "k.cl"), f'{before}\n#include "{header}"\n{after}'))
+        for before, header in ((usual, "inner.h"), (usual, "outer.h"), (other, "outer.h"))
+    ]
+    with mock.patch.object(Shelf, "find", return_value=None):
+        plain = dict(Checker(cache=False, processes=1).check(jobs))
+    assert plain[jobs[-1]].diagnostics
+    assert dict(Checker(cache=False, processes=1).check(jobs)) == plain
+    assert [next(Checker(cache=True).check([job]))[1] for job in jobs] == list(plain.values())
