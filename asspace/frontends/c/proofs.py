@@ -1,15 +1,14 @@
 """What the code itself proves about words that it does not declare."""
 
-from collections.abc import Iterator
-
 from asspace.frontends.c.syntax.words import QUALIFIER, SPACE_KEYWORDS
 from asspace.model.tokens import Token
 
 _SPACE_WORDS = frozenset(prefix + space for space in SPACE_KEYWORDS for prefix in ("", "__"))
 
 
-def words_beside_a_space(tokens: list[Token], kinds: list[str]) -> Iterator[str]:
+def words_beside_a_space(tokens: list[Token], kinds: list[str]) -> frozenset[str]:
     """The identifiers in `global T *p` and in `local T tile[8]`. Such a word carries no space itself."""
+    words: set[str] = set()
     done = 0
     for index in [index for index, token in enumerate(tokens) if token.value in _SPACE_WORDS]:
         if index < done:
@@ -21,4 +20,5 @@ def words_beside_a_space(tokens: list[Token], kinds: list[str]) -> Iterator[str]
             done += 1
         if kinds[done] in ("TIMES", "LBRACKET"):
             end = done - (kinds[done] == "LBRACKET")
-            yield from (tokens[position].value for position in range(start, end) if kinds[position] == "ID")
+            words.update(tokens[position].value for position in range(start, end) if kinds[position] == "ID")
+    return frozenset(words)

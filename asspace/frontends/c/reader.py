@@ -1,6 +1,6 @@
 """The way through the C front end: parse one declaration, type it, lower it, and forget its tree."""
 
-from functools import cache
+from functools import cache, partial
 
 from pycparser import c_ast
 
@@ -40,7 +40,7 @@ class _Reader:
         cx = self._cx
         parser = Parser(tokens, cx.dialect, self._meaning)
         cx.parentheses = parser.parentheses
-        cx.spaceless = cache(lambda: frozenset(words_beside_a_space(parser.tokens, parser.kinds)))
+        cx.spaceless = cache(partial(words_beside_a_space, parser.tokens, parser.kinds))
         between: list[Node] = []
         for node in parser.externals():
             if isinstance(node, FunctionDefinition):
