@@ -60,7 +60,7 @@ class CallSite:
             return None
         targets = tuple(pointers.every_target(self.contents(Contents(duty.targets), dialect)))
         holders = self.contents(Contents(duty.holders), dialect).targets
-        return Duty(duty.claim, targets, conditions, duty.elsewhere, holders)
+        return duty._replace(targets=targets, conditions=conditions, holders=holders)
 
     def _target(self, inner: Target, dialect: Dialect) -> Contents:
         conditions = self._indexes.conditions_for_caller(inner.conditions, self.call, self.at)

@@ -5,7 +5,7 @@ Where the terms leave doubt, the answer is no.
 
 from asspace.flow import terms
 from asspace.flow.summaries import Use
-from asspace.flow.terms import ARGUMENT, ITERATION, PER_ITEM, UNSURE, Atom, Condition, Product, Term
+from asspace.flow.terms import ARGUMENT, ITERATION, LOOP, PER_ITEM, UNSURE, Atom, Condition, Product, Term
 from asspace.model.bodies import CALL, WORK_ITEM_IDS, WORK_SIZES
 from asspace.model.spaces import LOCAL
 
@@ -25,12 +25,43 @@ def shares(write: Use, read: Use) -> bool:
     trusts_calls = write.space == LOCAL
     if _is_unclear(distance, trusts_calls):
         return False
+    if write.space != LOCAL and _moves_on(write, read, distance):
+        return False
     if terms.traits(distance) & PER_ITEM or (trusts_calls and any(_is_call(part[0]) for part in distance)):
         return True
     strides = _strides(write.address)
     if not strides:
         return terms.constant(distance) is None and _shares_one_element(write, read)
     return _reaches_a_neighbour(write, read, distance, strides)
+
+
+def reads_back(write: Use, read: Use) -> bool:
+    """Whether each work-item reads just the element that it wrote itself."""
+    if (write.members, write.address, write.kind) != (read.members, read.address, "write") or write.size < read.size:
+        return False
+    is_steady = all(factor == ITERATION or not factor.traits & LOOP for part in read.address for factor in part[0])
+    return is_steady and _is_own(read.address) and set(write.guards) <= set(read.guards)
+
+
+def _moves_on(write: Use, read: Use, distance: Term) -> bool:
+    """Whether the read is in a later round of a loop that works on one piece of a buffer after another, and does
+    not reach back to the piece before.
+    """
+    rounds = _rounds(write.address)
+    if read.order > write.order or not rounds or rounds != _rounds(read.address):
+        return False
+    if any(step in _strides(write.address) for step in rounds) or not terms.traits(distance) & PER_ITEM:
+        return False
+    return not any(_divides(step, part) for step in rounds for part in distance if not terms.traits((part,)) & PER_ITEM)
+
+
+def _rounds(address: Term) -> list[tuple[Product, int]]:
+    """How far the address moves from one round of a loop to the next."""
+    return [
+        (tuple([factor for factor in product if factor != ITERATION]), abs(coefficient))
+        for product, coefficient in address
+        if ITERATION in product
+    ]
 
 
 def _leaders(use: Use) -> set[Condition]:
@@ -106,12 +137,7 @@ def _reaches_a_neighbour(write: Use, read: Use, distance: Term, strides: list[tu
     It does not inside a work-item's own chunk, which is shorter than the stride; nor when it is a whole number
     of rounds of a loop or of the range, each of which has its own element for every work-item.
     """
-    rounds = [
-        (tuple([factor for factor in product if factor != ITERATION]), abs(coefficient))
-        for product, coefficient in write.address + read.address
-        if ITERATION in product
-    ]
-    rounds = [step for step in rounds if step not in strides]
+    rounds = [step for step in _rounds(write.address + read.address) if step not in strides]
     for part in distance:
         if any(factor.name in WORK_SIZES for factor in part[0]) or any(_divides(step, part) for step in rounds):
             continue

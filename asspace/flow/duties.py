@@ -99,11 +99,20 @@ class Ledger:
         verdict: Verdict
         if wrong:
             verdict = "sometimes" if duty.elsewhere or right or len(known) < len(targets) else "wrong"
+            if self._may_be_ruled_out(duty, verdict, in_callee=at != span):
+                verdict = "unknown"
         else:
             verdict = "right" if right and len(known) == len(targets) else "unknown"
             self._leave(duty._replace(targets=tuple(targets)))
         if verdict != "unknown" or at == span:
             self.sites.append(Claimed(at, kind, spaces, span, label, verdict, next(iter(wrong + right), None), cause))
+
+    def _may_be_ruled_out(self, duty: Duty, verdict: Verdict, *, in_callee: bool) -> bool:
+        """Whether the code seems to keep a record of the pointer's space, in a way that is not followed."""
+        if verdict == "sometimes":
+            return duty.dispatched or any(_is_flag(guard.term) for guard in self._indexes.guards(self._block))
+        decided = duty.conditions and all(terms.constant(test.term) is not None for test in duty.conditions)
+        return duty.dispatched and in_callee and not decided
 
     def _dereference(self, duty: Duty, at: Span) -> None:
         """A pointer that was tried for a space is null unless it is in that space."""
@@ -147,6 +156,15 @@ class Ledger:
     def _keep(self, duty: Duty, elsewhere: bool) -> None:
         conditions = depends_on_arguments(duty.conditions + self._indexes.guards(self._block))
         self.open.append(duty._replace(conditions=conditions, elsewhere=duty.elsewhere or elsewhere))
+
+
+def _is_flag(term: terms.Term) -> bool:
+    """It depends on a variable that different branches set to different constants."""
+    return any(
+        factor.name == terms.EITHER and all(terms.constant(value) is not None for value in factor.operands)
+        for product, _ in term
+        for factor in product
+    )
 
 
 def _is_argument(term: terms.Term) -> bool:

@@ -51,6 +51,7 @@ class _Lazy:
         if isinstance(self._source, Reached):
             (_, value, span, size), at, _ = self._source
             address, guards, touch = indexes.term(value, at), indexes.guards(at.block), Touch(span, ())
+            order: tuple[graph.Position, ...] = (at,)
         else:
             site, inner = self._source
             members, size = members + inner.members, inner.size
@@ -58,7 +59,8 @@ class _Lazy:
             guards = indexes.conditions_for_caller(inner.guards[:_MAX_GUARDS], site.call, site.at)
             guards += indexes.guards(site.at.block)
             touch = Touch(inner.touch.span, (Hop("call", site.call.span, site.summary.name), *inner.touch.calls))
-        return Use(self.kind, self.region, self.space, members, address, size, guards, touch)
+            order = (site.at, *inner.order)
+        return Use(self.kind, self.region, self.space, members, address, size, guards, touch, order)
 
 
 class _Numbered:
@@ -90,7 +92,7 @@ class _Numbered:
             access for region in regions for access in self.among(bits, region)[:share] if access.depth < _MAX_DEPTH
         ]
         uses = [access.use for access in near]
-        return tuple({use[:-1]: use for use in uses if _happens(use) and terms.size(use.address) <= _MAX_SIZE}.values())
+        return tuple({use[:-2]: use for use in uses if _happens(use) and terms.size(use.address) <= _MAX_SIZE}.values())
 
 
 class _Event(NamedTuple):
@@ -203,7 +205,9 @@ class Fences:
         the write's space, and the memory is read afterwards at another address.
         """
         if fence.barrier:
-            yield from ((one, read, False) for read in reads for one in writes if conflicts.shares(one.use, read.use))
+            for read in reads if writes else ():
+                if not any(conflicts.reads_back(write.use, read.use) for write in writes):
+                    yield from ((write, read, False) for write in writes if conflicts.shares(write.use, read.use))
         for atomic in self._publishers(uses) if writes else ():
             for write in writes:
                 is_read = any(read.kind == "read" and read.use.address != write.use.address for read in reads)

@@ -63,6 +63,10 @@ class Indexes:
         """The innermost conditions that hold whenever the block runs."""
         return tuple([guard for bit in graph.highest(self._decisions[block], _MAX_GUARDS) for guard in self._edge(bit)])
 
+    def on_different_branches(self, one: int, other: int) -> bool:
+        mine, theirs = self._decisions[one], self._decisions[other]
+        return bool(mine & ~theirs and theirs & ~mine)
+
     @cached_property
     def _decisions(self) -> list[int]:
         return graph.decisions(self._body.blocks)
@@ -152,7 +156,7 @@ def _merged(values: list[Term], itself: Term, bit: int) -> Term:
         for step in steps:
             total = terms.add(total, terms.multiply(terms.single(ITERATION), step))
         return total
-    (((either,), _),) = terms.atom("either", tuple(values), LOOP if steps else 0)
+    (((either,), _),) = terms.atom(terms.EITHER, tuple(values), LOOP if steps else 0)
     return terms.single(either._replace(traits=either.traits & ~bit))
 
 

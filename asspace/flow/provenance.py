@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cached_property
 from heapq import heappop, heappush
 from typing import Final, NamedTuple
 
@@ -101,6 +102,20 @@ class Provenance:
                 heappush(waiting, successor)
         return arriving.get(len(blocks) - 1) or Memory()
 
+    @cached_property
+    def _dispatched(self) -> set[Value]:
+        """The pointers for which different branches claim different spaces."""
+        first: dict[Value, tuple[int, Claim]] = {}
+        found = set()
+        for index, block in enumerate(self._body.blocks):
+            for step in block.steps:
+                if type(step) is Claim and len(step.spaces) == 1:
+                    pointer = _unmoved(step.pointer)
+                    other_block, other = first.setdefault(pointer, (index, step))
+                    if other.spaces != step.spaces and self._indexes.on_different_branches(index, other_block):
+                        found.add(pointer)
+        return found
+
     def _step(self, step: Step, visit: Visit) -> None:
         match step:
             case Store(address, value, span):
@@ -120,7 +135,8 @@ class Provenance:
             case Fence():
                 visit.events.append(step)
             case Claim(_, pointer, _, span):
-                visit.ledger.settle(Duty(step._replace(pointer=None), self._value(pointer).targets), span)
+                duty = Duty(step._replace(pointer=None), self._value(pointer).targets)
+                visit.ledger.settle(duty._replace(dispatched=_unmoved(pointer) in self._dispatched), span)
             case Opaque(values, may_fence):
                 self._opaque(values, may_fence, visit)
 
@@ -274,6 +290,10 @@ class Provenance:
                 path = (0, *path) if isinstance(holder, int) else path
                 memory[home] = pointers.written(memory[home], path, pointers.read(memory[home], path), True)
         memory.change(narrow_all, near=named)
+
+
+def _unmoved(pointer: Value) -> Value:
+    return _unmoved(pointer.address) if type(pointer) is Index else pointer
 
 
 def _slots_in(value: Value) -> list[Slot]:

@@ -6,6 +6,7 @@ from __future__ import annotations
 
 from typing import Final, NamedTuple
 
+from asspace.flow.graph import Position
 from asspace.flow.pointers import UNKNOWN, Contents, Input, Region, Target
 from asspace.flow.terms import Condition, Term
 from asspace.model.bodies import Claim, Fence, Slot
@@ -25,6 +26,8 @@ class Duty(NamedTuple):
     """On other paths, the pointer points to something that is not in `targets` and does no harm."""
     holders: tuple[Target, ...] = ()
     """For a store, where the pointer is put."""
+    dispatched: bool = False
+    """Another branch claims another space for the same pointer, so the code has a way to tell them apart."""
 
 
 class Use(NamedTuple):
@@ -38,6 +41,8 @@ class Use(NamedTuple):
     size: int
     guards: tuple[Condition, ...]
     touch: Touch
+    order: tuple[Position, ...]
+    """Where it stands in its body, after where the calls that lead to it stand in theirs."""
 
 
 class Crossing(NamedTuple):

@@ -41,6 +41,8 @@ class Condition(NamedTuple):
 
 
 ITERATION: Final = Atom("iteration", (), LOOP)
+EITHER: Final = "either"
+"""The name of an atom that is any one of its operands."""
 
 _FOLDED: Final[dict[str, Callable[[int, int], int]]] = {
     "&": operator.and_,

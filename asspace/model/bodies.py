@@ -156,7 +156,7 @@ class Fence(NamedTuple):
     barrier: bool
     span: Span
     flags: Span | None = None
-    """Where one more flag can go: a `0` that it would replace, or the empty place after the last."""
+    """Where one more flag can go: a `0` or a SYCL enumerator to replace, or the empty place after the last."""
 
 
 class Claim(NamedTuple):

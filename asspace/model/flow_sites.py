@@ -106,7 +106,7 @@ class KernelMemory(NamedTuple):
 class Printed(NamedTuple):
     at: Token
     type: Type
-    literal: bool
+    may_be_literal: bool
 
 
 class Printing(NamedTuple):

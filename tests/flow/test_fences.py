@@ -34,6 +34,11 @@ NEEDED = {
     "generic pointer": kernel(f"int *p = t; p[l] = 1; {FOR_LOCAL} x = p[l + 1];"),
     "member": kernel(f"local Pair p[8]; p[l].a = 1; {FOR_LOCAL} x = p[l + 1].a;", PAIR),
     "component": kernel(f"local int2 p[8]; p[l].x = 1; {FOR_LOCAL} x = p[l + 1].x;"),
+    "coordinates": kernel(
+        f"int2 p = (int2)(l, get_local_id(1)); t[p.y * 8 + p.x] = 1; {FOR_LOCAL} x = t[p.x * 8 + p.y];"
+    ),
+    "halo": kernel(f"t[l + 1] = 1; if (l == 0) t[l] = 0; {FOR_LOCAL} x = t[l] + t[l + 1];"),
+    "time steps": kernel(f"for (int s = 0; s < 9; s++) {{ g[(s + 1) * n + i] = g[s * n + (i ^ 1)]; {FOR_GLOBAL} }}"),
     "vectors": kernel(f"vstore4((int4)(1), l, t); {FOR_LOCAL} x = vload4(l + 1, t).x;"),
     "copy": kernel(f"t[l] = 1; {FOR_LOCAL} async_work_group_copy(g, t, 64, 0);"),
     "atomic then read": kernel(f"atomic_inc(t); {FOR_LOCAL} x = t[0];"),
@@ -91,6 +96,9 @@ HARMLESS = {
     "own row of constant length": kernel(f"g[i * 4] = 1; {LOCAL} for (int j = 0; j < 4; j++) x += g[i * 4 + j];"),
     "own column": kernel(f"for (int j = 1; j < 9; j++) {{ g[j * n + i] = g[(j - 1) * n + i]; {LOCAL} }}"),
     "own plane": kernel(f"g[i] = 1; {LOCAL} x = g[i + get_global_size(0)];"),
+    "own planes": kernel(f"g[i] = g[i + n] = 1; {LOCAL} x = g[i] + g[i + n];"),
+    "piece by piece": kernel(f"for (int b = 0; b < n; b += 64) {{ x = g[b + l]; g[b + 63 - l] = x; {LOCAL} }}"),
+    "changed coordinates": kernel(f"int2 p = (int2)(i + 1, 0); p.x--; g[i] = 1; {LOCAL} x = g[p.x];"),
     "own struct": kernel(f"global Pair *p = (global Pair *)g; p[i].v[n] = 1; {LOCAL} x = p[i].v[0];", PAIR),
     "same walk": kernel(
         f"for (int a = l; a < n; a += 64) g[a] = 1; {LOCAL} for (int b = l; b < n; b += 64) x += g[b];"

@@ -87,6 +87,7 @@ SOME_PATHS = {
     "fall through": f"int *p = g; switch (c) {{ case 1: p = l; [[::break;]] case 2: {USE} }}",
     "short circuit": f"int *p = g; c && (p = [[l::g]]); {USE}",
     "other condition": f"int *p = c ? (int *)l : g; if (![[n::c]]) {USE}",
+    "cast again": f"int *p = l; *(local int *)p = 1; if (c) p = g; [[::p = g;]] {USE}",
     "swap": f"int *p = g, *q = [[l::g + n]]; while (n--) {{ int *t = p; p = q; q = t; }} {USE}",
 }
 
@@ -113,6 +114,17 @@ SILENT = {
     "test and replace": kernel(f"int *p = c ? (int *)g : l; if (!to_global(p)) p = g; {USE}"),
     "test that is over": kernel("put(g);", f"void put(int *p) {{ if (to_local(p)) *p = 0; {USE} }}"),
     "same condition": kernel(f"int *p; if (c == 1) p = l; else p = g; if (c == 1) *(local int *)p = 1; else {USE}"),
+    "flag variable": kernel(f"int *p = g; bool near = false; if (c > 3) {{ p = l; near = true; }} if (!near) {USE}"),
+    "tagged pointer": kernel(
+        "Tagged t = { l, 1 }; put(t);",
+        "typedef struct { int *p; int near; } Tagged;"
+        "void put(Tagged t) { if (t.near) *(local int *)t.p = 1; else *(global int *)t.p = 1; }",
+    ),
+    "dispatch": kernel(f"int *p = c ? (int *)l : g; if (g[0]) *(local int *)p = 1; else {USE}"),
+    "copy by a helper": kernel(
+        f"Box a = {{ g }}, b = {{ l }}; copy(&b, &a); int *p = b.p; {USE}",
+        BOX + "void copy(void *to, const void *from) { *(long *)to = *(const long *)from; }",
+    ),
     "recursion": kernel("put(g, n);", f"void put(int *p, int n) {{ if (n) put(p, n - 1); {USE} }}"),
     "list": "typedef struct N { struct N *next; } N; N *last(N *p) { while (p->next) p = p->next; return p; }",
     "distance": kernel("*(global int *)((size_t)g + ((size_t)(l + n) - (size_t)l)) = 1;"),
@@ -135,6 +147,7 @@ INTEGERS = {
     "result": kernel(
         "*(global int *)bits(g, l) = 1;", "ulong bits(global int *a, local int *b) { return (ulong)[[b::a]]; }"
     ),
+    "union": kernel("union { [[local::global]] int *p; ulong n; } u; u.p = [[l::g]]; *(global int *)u.n = 1;"),
     "to private": kernel("*([[::global]] int *)(size_t)g = 1;"),
     "from constant": kernel("x = *([[global::constant]] int *)(size_t)t;", "constant int t[1] = {1};"),
 }

@@ -71,3 +71,7 @@ def test_portability_is_one_family_and_opt_in(rule, case):
 
 def test_a_format_with_an_undefined_macro_is_read_only_up_to_it():
     assert_clean(kernel('printf("a" FORMAT "%s", g, "text");'))
+
+
+def test_a_constant_pointer_may_point_to_a_literal():
+    assert_clean('void say(constant char *s) { printf("%s %s", s, __func__); }')

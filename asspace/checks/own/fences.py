@@ -16,7 +16,9 @@ def fence_without_the_space_in_use(site: Unfenced, dialect: Dialect) -> Iterator
     repair = None
     if place := fence.flags:
         edit = Edit(place, flag if place.start < place.end else f" | {flag}")
-        repair = Repair("add", lambda: [edit], {"flag": flag})
+        if not dialect.is_opencl:
+            edit = Edit(place, "global_and_local")
+        repair = Repair("add" if dialect.is_opencl else "both", lambda: [edit], {"flag": flag})
     notes = [*_way_to(site.write, "write", site), *_way_to(site.use, "publish" if site.published else "read", site)]
     key = "fence" if site.published else "barrier"
     yield Finding(

@@ -92,16 +92,14 @@ def sampler_that_is_no_constant(site: Initializer, dialect: Dialect) -> Iterator
 
 @check(Printing, _OPENCL)
 def string_that_is_no_literal(call: Printing, dialect: Dialect) -> Iterator[Finding]:
-    """A pointer to constant memory may well point to a literal. An undefined macro in the format hides the rest."""
+    """Some devices can print from constant memory all the same. An undefined macro in the format hides the rest."""
     known = re.match(f"(?:{_LITERAL} ?)*", call.format)
     text = "".join(re.findall(_LITERAL, known[0])) if known else ""
     letters = [letter for letter in re.findall(_CONVERSION, text) if letter != "%"]
     for letter, value in zip(letters if "*" not in letters else (), call.values, strict=False):
-        if letter == "s" and not value.literal and value.type.kind in (POINTER, ARRAY):
-            space = value.type.pointee.space
-            if space == CONSTANT or not dialect.overlap(space, CONSTANT):
-                key = "constant" if space == CONSTANT else "memory"
-                yield Finding("printf-string", key, value.at, type=value.type.decayed().unqualified())
+        if letter == "s" and not value.may_be_literal:
+            key = "constant" if value.type.pointee.space == CONSTANT else "memory"
+            yield Finding("printf-string", key, value.at, type=value.type.decayed().unqualified())
 
 
 @check(KernelParameter, _OPENCL)

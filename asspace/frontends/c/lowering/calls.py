@@ -103,6 +103,9 @@ class Calls(Effects, ABC):
             self._forget(node.args, may_fence=False)
             if role == INERT or not used:
                 return
+        else:
+            pairs = zip(node.args, callee.type.params, strict=False)
+            self._forget([given for given, type_ in pairs if self._is_bytes(given, type_)], may_fence=False)
         result = self.temporary(node) if used else None
 
         def step() -> Call:
@@ -112,6 +115,12 @@ class Calls(Effects, ABC):
             self.promise(result, step)
         else:
             self.builder.add(step())
+
+    def _is_bytes(self, argument: Node, parameter: Type) -> bool:
+        """Whether the callee may overwrite pointers without knowing them for pointers."""
+        given, holds = self.cx.type_of(argument).base, self.survey.holds_pointers
+        seen = parameter.base
+        return given is not None and seen is not None and not seen.quals & CONST and holds(given) and not holds(seen)
 
     def _forget(self, arguments: Sequence[Node], *, may_fence: bool) -> None:
         """The callee may change what its arguments point to. That matters for pointers and for integer variables."""

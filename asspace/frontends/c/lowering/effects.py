@@ -142,11 +142,12 @@ class Effects(Values, ABC):
         cx = self.cx
         type_ = cx.type_of(target)
         kind = target.__class__
-        holder = cx.type_of(target.name) if kind is c_ast.StructRef else INVALID
-        holder = holder.base if kind is c_ast.StructRef and target.type == "->" and holder.base else holder
-        if holder.kind == RECORD and is_union(holder) and self.survey.holds_pointers(holder):
-            whole = self.value(target.name) if target.type == "->" else self.address(target.name)
-            self.builder.add(Store(whole, None, self.span(target)))
+        if kind is c_ast.StructRef and is_union(holder := self.holder_type(target)) and self.may_hold_address(holder):
+            self.builder.add(Store(self.holder(target), None, self.span(target)))
+        if self.components:
+            vector = cx.symbols.get(target.name if kind is c_ast.StructRef or kind is c_ast.ArrayRef else target)
+            for component in self.components.get(id(vector), {}).values():
+                self.keep(component, None)
         if not (kind is c_ast.ID and type_.kind in _SCALARS) and not self.may_hold_address(type_):
             if kind is c_ast.ArrayRef or type_.kind != INTEGER or self.size(type_) < 8:
                 return
@@ -270,7 +271,7 @@ class Effects(Values, ABC):
             self.results[node] = result
 
     def keep(self, slot: Slot, node: Node) -> None:
-        self.promise(slot, lambda: Store(slot, self.value(node), slot.span))
+        self.promise(slot, lambda: Store(slot, None if node is None else self.value(node), slot.span))
 
     def equals(self, slot: Slot, node: Node) -> Value:
         return Operation("==", (Load(self.need(slot)), self.value(node)))

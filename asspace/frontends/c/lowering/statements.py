@@ -98,8 +98,18 @@ class Lowering(Calls):
         slot = self.slot(symbol)
         self.initialize(slot, symbol.type, initializer, slot.span)
         self.probe(declarator, lambda: Load(self.need(slot)))
+        if isinstance(initializer, nodes.VectorLiteral) and len(initializer.parts) == symbol.type.length:
+            self._split_vector(symbol, initializer.parts)
         if symbol.type.kind == BLOCK and (closure := self.closure(initializer)):
             self.closures[id(symbol)] = closure
+
+    def _split_vector(self, symbol: Symbol, parts: list[Node]) -> None:
+        """Coordinates are often kept as `(int2)(get_local_id(0), get_local_id(1))`."""
+        if symbol.type.pointee.kind == INTEGER:
+            components = self.components[id(symbol)] = {}
+            for name, part in zip("xyzw", parts, strict=False):
+                components[name] = self.builder.slot("", part.coord.span())
+                self.keep(components[name], part)
 
     def _return(self, node: Node) -> None:
         value: Value = None

@@ -226,7 +226,10 @@ class Survey:
     def _state_printing(self, node: Node) -> None:
         cx = self._cx
         if node.args and node.args[0].__class__ is c_ast.Constant and node.args[0].type == "string":
-            values = [Printed(first_token(cx, value), cx.type_of(value), _is_literal(value)) for value in node.args[1:]]
+            values = [
+                Printed(first_token(cx, value), cx.type_of(value), self._may_be_literal(value))
+                for value in node.args[1:]
+            ]
             cx.judge(Printing(node.args[0].value, tuple(values)))
 
     def _count_local_memory(self, kernel: TypedFunction) -> None:
@@ -242,10 +245,10 @@ class Survey:
             sizes = tuple((symbol.name, span, cx.records.size(symbol.type) or 0) for span, symbol in declared)
             cx.judge(KernelMemory(kernel.node.declarator.coord, sizes))
 
-
-def _is_literal(node: Node) -> bool:
-    if isinstance(node, c_ast.TernaryOp):
-        return _is_literal(node.iftrue) and _is_literal(node.iffalse)
-    if isinstance(node, c_ast.Cast):
-        return _is_literal(node.expr)
-    return isinstance(node, c_ast.Constant) or (isinstance(node, c_ast.ID) and node.name.startswith("__"))
+    def _may_be_literal(self, node: Node) -> bool:
+        """A pointer to constant memory may point to one, unless it comes from the host."""
+        type_, symbol = self._cx.type_of(node), self._cx.symbols.get(node)
+        if node.__class__ is c_ast.Constant or type_.kind not in (POINTER, ARRAY):
+            return True
+        is_named = symbol and (type_.kind == ARRAY or (self._is_kernel and symbol.kind == symbols.PARAMETER))
+        return type_.pointee.space == spaces.UNKNOWN or (type_.pointee.space == spaces.CONSTANT and not is_named)

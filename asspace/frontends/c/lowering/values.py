@@ -17,6 +17,7 @@ from asspace.frontends.c.builtins import builtin
 from asspace.frontends.c.constants import fold
 from asspace.frontends.c.context import Context
 from asspace.frontends.c.lowering.survey import TRIES, Survey
+from asspace.frontends.c.records import is_union
 from asspace.frontends.c.source_text import first_token
 from asspace.frontends.c.symbols import INVALID, STATIC, Symbol
 from asspace.frontends.c.syntax.nodes import Node
@@ -57,6 +58,8 @@ class Values:
         self.builder = Builder()
         self.results: dict[Node, Slot] = {}
         """Where the value of a call, or of an expression with branches, has been put."""
+        self.components: dict[int, dict[str, Slot]] = {}
+        """Of each vector variable that starts as a list of integers, by the identity of its symbol."""
         self._slots: dict[int, Slot] = {}
         self._numbers: set[int] = set()
         self._promised: dict[int, list[tuple[list[Step], int, Callable[[], Step]]]] = {}
@@ -196,17 +199,26 @@ class Values:
                 if cx.type_of(base).kind in (POINTER, ARRAY):
                     return Index(self.value(base), self.value(index), self.size(cx.type_of(node)))
             case c_ast.StructRef():
-                is_arrow = node.type == "->"
-                holder = self.value(node.name) if is_arrow else self.address(node.name)
-                is_component = not is_arrow and cx.type_of(node.name).kind == VECTOR
-                if is_component or (is_arrow and (cx.type_of(node.name).base or INVALID).kind == VECTOR):
+                if component := self.components.get(id(cx.symbols.get(node.name)), {}).get(node.field):
+                    return self.need(component)
+                holder = self.holder(node)
+                if self.holder_type(node).kind == VECTOR:
                     return None if type(holder) is Slot and holder.space == PRIVATE else holder
-                return None if holder is None else Inner(holder, node.field)
+                overlaid = cx.type_of(node).kind in (POINTER, INTEGER) and is_union(self.holder_type(node))
+                return None if holder is None else Inner(holder, "" if overlaid else node.field)
             case c_ast.UnaryOp(op="*"):
                 return self.value(node.expr)
             case _ if node in self.results:
                 return self.need(self.results[node])
         return None
+
+    def holder(self, member: Node) -> Value:
+        """The address of the struct, union or vector in which a member is."""
+        return self.value(member.name) if member.type == "->" else self.address(member.name)
+
+    def holder_type(self, member: Node) -> Type:
+        type_ = self.cx.type_of(member.name)
+        return type_.base or type_ if member.type == "->" else type_
 
     def variable(self, symbol: Symbol) -> Value:
         """Its address. A block literal has a copy of what it captures, but the address of an array."""
