@@ -28,7 +28,7 @@ HASHCAT_MACROS = """
     DESCRYPT_SALT=1
 """
 HASHCAT_FLAGS = [f"-D{macro}" for macro in HASHCAT_MACROS.split()]
-EDITED = "m00000_a3-optimized.cl"
+EDITED = 30
 TINY = "kernel void scale(global float *values, float factor) { values[get_global_id(0)] *= factor; }\n"
 
 
@@ -81,13 +81,15 @@ def rows(corpus, scratch, sample):
     yield f"hashcat's {len(kernels):,} kernels, empty cache", clang, time_asspace(kernels, HASHCAT_FLAGS)
     yield "the same, nothing changed", clang, median(lambda: time_asspace(kernels, HASHCAT_FLAGS), 5)
 
-    def after_edit():
-        with open(hashcat / EDITED, "a") as file:
+    def after_edit(kernel):
+        with open(kernel, "a") as file:
             file.write("\n")
-        return time_asspace([hashcat / EDITED], HASHCAT_FLAGS)
+        return time_asspace([kernel], HASHCAT_FLAGS)
 
-    clang = median(lambda: time_clang([hashcat / EDITED], HASHCAT_FLAGS), 9)
-    yield "one hashcat kernel just edited, cache warm", clang, median(after_edit, 9)
+    edited = kernels[:: len(kernels) // EDITED][:EDITED]
+    clang = statistics.mean(time_clang([kernel], HASHCAT_FLAGS) for kernel in edited)
+    seconds, megabytes = zip(*map(after_edit, edited), strict=True)
+    yield "one hashcat kernel just edited, cache warm", clang, Timing(statistics.mean(seconds), max(megabytes))
 
     (scratch / "tiny").mkdir()
     (scratch / "tiny" / "scale.cl").write_text(TINY)

@@ -69,7 +69,6 @@ class Checking:
         return not self._nesting and (last == ";" or self._in_function)
 
     def take(self, tokens: list[Token], in_header: bool, final: bool = False) -> Iterable[str]:
-        from asspace.flow.analysis import analyse
         from asspace.frontends.c.reader import read
 
         self._counted = self._nesting = 0
@@ -78,6 +77,8 @@ class Checking:
         part = read(tokens, dialect, options, self.names, judge) if tokens else Part()
         points_to = ""
         if part.bodies or (final and self.waiting):
+            from asspace.flow.analysis import analyse
+
             analysis = analyse([*self.waiting, *part.bodies], self.names, dialect, judge, final=final)
             self.waiting, points_to = list(analysis.deferred), analysis.hover
         diagnostics = tuple(self._engine.take())
