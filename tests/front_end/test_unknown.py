@@ -45,6 +45,8 @@ def rules_of(source, **arguments):
         "OVERLOAD void g(int *p); OVERLOAD void g(local int *p); void f(void) { int n; g(&n); }",
         "OVERLOAD float fract(float x, local float *p) { float own; return fract(x, &own); }",
         "int MANGLE(a)(global int *p); int MANGLE(a)(local int *p) { return MANGLE(a)(p); }",
+        "kernel void f(void) { NL local int *p; NL local int n; NL n = 1; p = &n; NL *p = 0; }",
+        "void take(void *p); void f(void) { take(f); }",
         "struct s { int n; MORE_FIELDS };",
         "kernel void f(global int *g) { atomic_inc(COUNTER); atomic_inc(&COUNTER); vstore4(0, 0, OUT); }",
     ],
@@ -71,6 +73,7 @@ def test_nothing_is_assumed_of_an_undeclared_name(source):
         ("KERNEL void f(void) { global int tile[4]; }", "function-scope-variable"),
         ("INLINE int f(void) { local DTYPE tile[4]; }", "function-scope-variable"),
         ("void f(global int *g, local int *l) { UNROLL for (;;) { SYNC l = g; } }", None),
+        ("void f(global int *g, local int *l) { SYNC l = g; }", "pointer-conversion"),
         ("void f(global int *g, local int *l) { FOR_EACH(i, 4) { l = g; } }", "pointer-conversion"),
         ('void f(global int *g, local int *l) { LOG(float, "x" NAME); l = g; }', "pointer-conversion"),
         ('void f(global int *g, local int *l) { __asm__ volatile("" : "+r"(g)); l = g; }', "pointer-conversion"),
@@ -121,6 +124,7 @@ def test_a_skipped_declaration_may_hide_an_outer_variable():
     [
         "const int i = get_global_id(0);\nif (i > n) return;\nfloat sum = 0.0f;\n",
         "const int i = get_global_id(0);\nfloat value = in[i];\n",
+        "stray = 1;\nglobal int counter;\nconstant int limit = n;\n",
         "void f(void) { BEGIN } float x = 1.0f; local int tile[2]; }",
     ],
 )

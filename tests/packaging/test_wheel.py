@@ -15,9 +15,8 @@ def test_the_wheel_is_complete_and_runs_outside_the_checkout(tmp_path):
         shutil.copytree(ROOT / folder, source / folder, ignore=shutil.ignore_patterns("__pycache__"))
     for file in ("pyproject.toml", "README.md"):
         shutil.copy(ROOT / file, source)
-    expected = {
-        f"asspace/{path.relative_to(source).as_posix().removeprefix('asspace/')}" for path in source.glob("*/**/*.*")
-    }
+    files = [path.relative_to(source).as_posix() for path in source.glob("*/**/*.*")]
+    expected = {f"asspace/{file.removeprefix('asspace/')}" for file in files}
 
     build = f"from setuptools import build_meta; build_meta.build_wheel({str(tmp_path)!r})"
     subprocess.run([sys.executable, "-c", build], cwd=source, check=True, capture_output=True)

@@ -9,7 +9,7 @@ from asspace.model.dialects import C_LANGUAGES, OPENCL_C, Dialect
 from asspace.model.sites import Blank, Cast, Conversion, FailedCall
 from asspace.model.spaces import CONSTANT, GLOBAL, LOCAL, UNKNOWN, Space
 from asspace.model.spelling import spell_space
-from asspace.model.types import ARRAY, POINTER
+from asspace.model.types import ARRAY, FUNCTION, POINTER
 
 
 def _advice(blank: Blank | None, given: Space, deduced: Space) -> tuple[list[Remark], Repair | None]:
@@ -31,7 +31,7 @@ def conversion_leaves_space(site: Conversion, dialect: Dialect) -> Iterator[Find
     Clang prints an array as the pointer that it decays to in the first message only.
     """
     source, target = site.source.decayed(), site.target
-    if not source.kind == target.kind == POINTER or site.null:
+    if not source.kind == target.kind == POINTER or site.null or source.pointee.kind == FUNCTION:
         return
     given, wanted = source.pointee.space, target.pointee.space
     if not dialect.can_convert(given, wanted):

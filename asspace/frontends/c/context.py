@@ -12,6 +12,7 @@ from pycparser import c_ast
 
 from asspace.frontends.c.arithmetic import INT
 from asspace.frontends.c.prelude import prelude
+from asspace.frontends.c.proofs import NOTHING
 from asspace.frontends.c.records import Records
 from asspace.frontends.c.symbols import Names, Symbol
 from asspace.frontends.c.syntax.nodes import Node
@@ -51,8 +52,8 @@ class Context:
         self.gaps: list[Gap] = []
         self.needs_cl2 = False
         self.undeclared: dict[str, None] = {}
-        self.spaceless: Callable[[], frozenset[str]] = frozenset
-        """The words that stand beside an explicit space in this part, and so carry none themselves."""
+        self.proofs: Callable[[], dict[str, int]] = dict
+        """What this part proves of undeclared words, found when first asked for."""
         self.blanks: dict[tuple[str, Span | None, int], Blank] = {}
         self.literals: dict[str, Type] = {}
         self.arithmetic: dict[tuple[str, str, str], Type] = {}
@@ -104,6 +105,10 @@ class Context:
             self.unchecked_casts,
         ):
             table.clear()
+
+    def proven(self, word: str) -> int:
+        """One of the constants of `proofs`."""
+        return max(self.proofs().get(word, NOTHING), self.scope.get(f"proven:{word}") or NOTHING)
 
     def extension_enabled(self, name: str) -> bool:
         """By `#pragma OPENCL EXTENSION`."""

@@ -24,7 +24,7 @@ from asspace.frontends.c.syntax.nodes import (
     Node,
     Specifiers,
 )
-from asspace.frontends.c.typenames import Declared, base_type, blank_spans, declared_type, is_spaceless, unknown_object
+from asspace.frontends.c.typenames import Declared, base_type, blank_spans, declared_type, unknown_object
 from asspace.model import declarations as sites
 from asspace.model import spaces
 from asspace.model.compatibility import compatible, is_known
@@ -46,6 +46,8 @@ from asspace.model.types import (
 )
 
 _ORDINARY = NUMBERS | {POINTER, RECORD}
+_MOTION_ESTIMATION = "cl_intel_device_side_avc_motion_estimation"
+"""The extension whose sampler is a plain zero."""
 _STORAGE_EXTENSION = "cl_clang_storage_class_specifiers"
 
 
@@ -105,7 +107,7 @@ def _declare_variable(
     site = None
     is_ordinary = automatic and type_.space == deduced and type_.element.kind in _ORDINARY
     block_storage = any(qualifier.word == "block" for qualifier in specifiers.qualifiers)
-    if type_.space != spaces.UNKNOWN and (block_storage or not is_ordinary):
+    if spaces.UNKNOWN not in (type_.space, deduced) and (block_storage or not is_ordinary):
         outermost = len(cx.names.hidden) == cx.outermost
         outermost |= cx.extension_enabled("__cl_clang_function_scope_local_variables")
         site = Variable(
@@ -163,6 +165,7 @@ def _initialize(
         at = first_token(cx, value) if site else declarator.coord
     if site and valid and source is not INVALID:
         number = fold(cx, value, variables=False) if type_.kind == SAMPLER else None
+        number = None if number == 0 and cx.extension_enabled(_MOTION_ESTIMATION) else number
         cx.judge(sites.Initializer(site._replace(type=symbol.type), first_varying(cx, value), at, source, number))
     if type_.quals & CONST or type_.space == spaces.CONSTANT:
         number = fold(cx, value) if type_.kind == INTEGER else None
@@ -274,7 +277,7 @@ def _may_be_kernel(cx: Context, specifiers: Specifiers, declarator: Declarator) 
     """A kernel returns void, and an undeclared word may say `kernel`, or `kernel void`."""
     if len(declarator.modifiers) > 1 or (specifiers.names_a_type and "void" not in specifiers.keywords):
         return False
-    return not all(is_spaceless(cx, word.value) for word in specifiers.unknown)
+    return not all(cx.proven(word.value) for word in specifiers.unknown)
 
 
 def _type_body(cx: Context, node: FunctionDefinition, declared: Declared, place: Place, result: Type | None) -> Type:

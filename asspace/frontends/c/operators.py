@@ -190,18 +190,26 @@ def _conditional(cx: Context, node: Node) -> Type:
     condition = cx.visit(node.cond)
     left = condition if node.iftrue is None else cx.visit(node.iftrue)
     right = cx.visit(node.iffalse)
-    if condition is INVALID or left is INVALID or right is INVALID:
+    if (
+        condition is INVALID
+        or left is INVALID
+        or right is INVALID
+        or not _arm_stands(cx, node.iftrue, left) & _arm_stands(cx, node.iffalse, right)
+    ):
         type_ = INVALID
     elif left.kind in NUMBERS and right.kind in NUMBERS:
         type_ = common_type(left, right)
-    elif BLOCK in (left.kind, right.kind):
-        arms = ((node.iftrue or node.cond, left), (node.iffalse, right))
-        stands = [cx.judge(OpaqueOperation(first_token(cx, arm), "?", (type_,))) for arm, type_ in arms]
-        type_ = as_value(left) if all(stands) else INVALID
     else:
         type_ = _choice(cx, node, as_value(left), as_value(right))
     cx.types[node] = type_
     return type_
+
+
+def _arm_stands(cx: Context, arm: Node, type_: Type) -> bool:
+    """Clang takes the call of a block for a block here, unless parentheses hide it."""
+    if arm.__class__ is c_ast.FuncCall and arm not in cx.parentheses and cx.type_of(arm.name).kind == BLOCK:
+        type_ = cx.type_of(arm.name)
+    return arm is None or type_.kind != BLOCK or cx.judge(OpaqueOperation(first_token(cx, arm), "?", (type_,)))
 
 
 def _choice(cx: Context, node: Node, left: Type, right: Type) -> Type:

@@ -1,24 +1,38 @@
 """What the code itself proves about words that it does not declare."""
 
-from asspace.frontends.c.syntax.words import QUALIFIER, SPACE_KEYWORDS
+from typing import Final
+
+from asspace.frontends.c.syntax.words import QUALIFIER, SPACE_KEYWORDS, TYPE_KEYWORD
 from asspace.model.tokens import Token
 
+# What is proven of a word. Each implies those before it.
+NOTHING: Final = 0
+NO_SPACE: Final = 1
+PLAIN_TYPE: Final = 2
+"""It is a type without a space."""
+
 _SPACE_WORDS = frozenset(prefix + space for space in SPACE_KEYWORDS for prefix in ("", "__"))
+_WORDS = ("ID", TYPE_KEYWORD, QUALIFIER)
 
 
-def words_beside_a_space(tokens: list[Token], kinds: list[str]) -> frozenset[str]:
-    """The identifiers in `global T *p` and in `local T tile[8]`. Such a word carries no space itself."""
-    words: set[str] = set()
+def proofs(tokens: list[Token], kinds: list[str]) -> dict[str, int]:
+    """A word beside the explicit space in `global T *p` or `local T tile[8]` carries none itself. The last such
+    word is the type, unless a keyword is."""
+    proven: dict[str, int] = {}
     done = 0
     for index in [index for index, token in enumerate(tokens) if token.value in _SPACE_WORDS]:
         if index < done:
             continue
         start = done = index
-        while start and kinds[start - 1] in ("ID", "INT", QUALIFIER):
+        while start and kinds[start - 1] in _WORDS:
             start -= 1
-        while kinds[done] in ("ID", "INT", QUALIFIER):
+        while kinds[done] in _WORDS:
             done += 1
         if kinds[done] in ("TIMES", "LBRACKET"):
             end = done - (kinds[done] == "LBRACKET")
-            words.update(tokens[position].value for position in range(start, end) if kinds[position] == "ID")
-    return frozenset(words)
+            words = [tokens[position].value for position in range(start, end) if kinds[position] == "ID"]
+            for word in words:
+                proven.setdefault(word, NO_SPACE)
+            if words and TYPE_KEYWORD not in kinds[start:end]:
+                proven[words[-1]] = PLAIN_TYPE
+    return proven

@@ -8,7 +8,7 @@ from asspace.frontends.c import calls, operators, statements, symbols, tags  # n
 from asspace.frontends.c.context import Context
 from asspace.frontends.c.declarations import define_function
 from asspace.frontends.c.lowering import lower
-from asspace.frontends.c.proofs import words_beside_a_space
+from asspace.frontends.c.proofs import proofs
 from asspace.frontends.c.symbols import INVALID
 from asspace.frontends.c.syntax.cursor import OBJECT, TYPE, VECTOR_TYPE, Meaning
 from asspace.frontends.c.syntax.nodes import Declaration, Declarator, FunctionDefinition, Node, Unparsed
@@ -40,7 +40,7 @@ class _Reader:
         cx = self._cx
         parser = Parser(tokens, cx.dialect, self._meaning)
         cx.parentheses = parser.parentheses
-        cx.spaceless = cache(partial(words_beside_a_space, parser.tokens, parser.kinds))
+        cx.proofs = cache(partial(proofs, parser.tokens, parser.kinds))
         between: list[Node] = []
         for node in parser.externals():
             if isinstance(node, FunctionDefinition):
@@ -52,8 +52,8 @@ class _Reader:
                 between.append(node)
         self._declare(between, alone=not (self._checked or self._skipped))
         for word in cx.undeclared:
-            if word in cx.spaceless():
-                cx.scope[f"spaceless:{word}"] = True
+            if word in cx.proofs():
+                cx.scope[f"proven:{word}"] = cx.proven(word)
         undeclared = tuple(cx.undeclared)
         return Part(self._checked, self._skipped, cx.gaps, self._bodies, cx.needs_cl2, undeclared, self._hover)
 

@@ -12,6 +12,7 @@ from asspace.frontends.c.arithmetic import INT, UNKNOWN_VALUE, keyword_type, vec
 from asspace.frontends.c.constants import fold, is_not_integer_constant
 from asspace.frontends.c.context import Context, typer
 from asspace.frontends.c.prelude import CL2_TYPES
+from asspace.frontends.c.proofs import NO_SPACE, PLAIN_TYPE
 from asspace.frontends.c.source_text import written
 from asspace.frontends.c.symbols import INVALID, Symbol
 from asspace.frontends.c.syntax.nodes import Declarator, Node, Qualifier, Specifiers, TypeName
@@ -77,13 +78,10 @@ def base_type(cx: Context, specifiers: Specifiers, *, tag_name: str = "") -> Typ
     for word in specifiers.unknown:
         cx.undeclared[word.value] = None
         cx.needs_cl2 |= word.value in CL2_TYPES
-        if not type_.space and not is_spaceless(cx, word.value):
+        is_the_type = word is specifiers.unknown[-1] and not specifiers.names_a_type
+        if not type_.space and cx.proven(word.value) < (PLAIN_TYPE if is_the_type else NO_SPACE):
             type_ = type_.in_space(spaces.UNKNOWN)
     return type_
-
-
-def is_spaceless(cx: Context, word: str) -> bool:
-    return word in cx.spaceless() or bool(cx.scope.get(f"spaceless:{word}"))
 
 
 @typer(c_ast.TypeOf)
@@ -128,13 +126,13 @@ def _build_on(cx: Context, type_: Type, qualifiers: Sequence[Qualifier], specifi
         elif word == "address_space":
             type_ = _in_numbered_space(cx, type_, qualifier)
         elif word in ACCESS_KEYWORDS:
-            type_ = _with_access(cx, type_, qualifier, access)
+            type_ = _with_access(cx, type_, qualifier, access, specifiers)
             access = access or word
         elif word in ("ext_vector_type", "vector_size"):
             type_ = _as_vector(cx, type_, qualifier)
         elif word == "Atomic":
             type_ = Type(ATOMIC, "", type_.unqualified(), type_.space, type_.quals)
-        elif not word and not type_.space and not is_spaceless(cx, qualifier.at.value):
+        elif not word and not type_.space and not cx.proven(qualifier.at.value):
             type_ = type_.in_space(spaces.UNKNOWN)
     return type_
 
@@ -147,11 +145,14 @@ def _piped(cx: Context, packet: Type, specifiers: Specifiers) -> Type:
     return packet
 
 
-def _with_access(cx: Context, type_: Type, qualifier: Qualifier, earlier: str) -> Type:
+def _with_access(cx: Context, type_: Type, qualifier: Qualifier, earlier: str, specifiers: Specifiers | None) -> Type:
+    """Clang lets a typedef name a `read_write` image under every standard."""
     access = qualifier.word
     cx.needs_cl2 |= access == "read_write" and type_.kind == IMAGE
     if not earlier and (type_.kind == IMAGE or (type_.kind == PIPE and access != "read_write")):
         type_ = type_._replace(detail=access)
+    if specifiers and (specifiers.unknown or (specifiers.storage == "typedef" and type_.detail == "read_write")):
+        return type_
     return type_ if cx.judge(sites.AccessQualifier(qualifier.at, access, type_, earlier)) else INVALID
 
 
@@ -307,7 +308,7 @@ def unknown_object(cx: Context, type_: Type, deduced: Space) -> Type:
     belonging to the pointee."""
     if type_ is INVALID:
         return type_
-    return type_.in_space(type_.space or deduced) if is_spaceless(cx, type_.name) else ANYTHING
+    return type_.in_space(type_.space or deduced) if cx.proven(type_.name) == PLAIN_TYPE else ANYTHING
 
 
 def blank_spans(specifiers: Specifiers, base: Type, declarator: Declarator) -> tuple[Span, ...]:

@@ -24,6 +24,8 @@ kernel void nest(global int *g, local int *l, const int fixed) {
     { local int nested; }
   };
   l = a(1);
+  g = own ? a(1) : g;
+  g = own ? g : (a(1));
   l = ^{ return g; }();
   g = at_file_scope(g);
   ^(local int *p) { *p = 0; }(g);

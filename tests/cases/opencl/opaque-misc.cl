@@ -1,6 +1,7 @@
 // std: CL1.2 CL2.0
 typedef sampler_t mode;
 typedef write_only image2d_t canvas;
+typedef read_write image2d_t both_ways;
 typedef event_t pending;
 constant mode nearest = CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST;
 mode loose = CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST;

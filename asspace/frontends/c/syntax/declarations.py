@@ -43,6 +43,8 @@ class DeclarationParser(Cursor):
             return False
         at = self._after_word(at)
         if kinds[at] == "ID":
+            if self._scope_stack[-1].get(self.tokens[at].value) == OBJECT:
+                return False
             if kinds[at + 1] == "LBRACKET":
                 return self._declares_an_array(at + 1)
             return kinds[at + 1] in _AFTER_DECLARED_NAME or self._continues_specifiers(self._after_word(at))
