@@ -49,7 +49,7 @@ class Alias(NamedTuple):
     inner: Alias | None = None
     """The name that this one stands for, if it stands for another name."""
     repeated: int = 0
-    """Implied qualifiers that Clang prints all the same, as it does for a member of a qualified object."""
+    """Implied qualifiers that Clang prints all the same: written again, or on a member of a qualified object."""
 
 
 class Type(NamedTuple):
@@ -85,7 +85,7 @@ class Type(NamedTuple):
                 alias = Alias(ELEMENTS, old_quals, old_space)
         while alias and (alias.quals & ~quals or alias.space not in (DEFAULT, space)):
             alias = alias.inner
-        if alias and alias.repeated:
+        if alias and alias.repeated and kind == ARRAY:
             alias = alias._replace(repeated=0)
         return Type(kind, name, base, space, quals, length, params, detail, alias)
 

@@ -36,7 +36,9 @@ from asspace.model.types import (
 def _call(cx: Context, node: Node) -> Type:
     callee = TYPERS[node.name.__class__](cx, node.name)
     symbol = cx.symbols.get(node.name)
+    failures = cx.failed_casts
     arguments = [TYPERS[argument.__class__](cx, argument) for argument in node.args]
+    cx.failed_casts = failures
     if callee is INVALID or INVALID in arguments:
         type_ = INVALID
     elif symbol and symbol.overloads:

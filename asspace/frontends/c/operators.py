@@ -1,23 +1,21 @@
-"""The types of unary, binary and conditional operators, and assignments."""
+"""The types of unary and binary operators, and assignments."""
 
 from typing import Literal
 
 from pycparser import c_ast
 
 from asspace.frontends.c import symbols
-from asspace.frontends.c.arithmetic import INT, NUMBERS, VOID, common_type, promoted, truth_type
+from asspace.frontends.c.arithmetic import INT, NUMBERS, common_type, promoted, truth_type
 from asspace.frontends.c.constants import is_null
 from asspace.frontends.c.context import TYPERS, Context, typer
 from asspace.frontends.c.conversions import convert
 from asspace.frontends.c.expressions import as_value, is_captured
 from asspace.frontends.c.prelude import size_type
-from asspace.frontends.c.source_text import first_token, written
+from asspace.frontends.c.source_text import written
 from asspace.frontends.c.symbols import INVALID
 from asspace.frontends.c.syntax.nodes import Node
 from asspace.model import spaces, types
-from asspace.model.compatibility import compatible, is_known, rows_differ
 from asspace.model.sites import Capture, OpaqueOperation, PointerOperation, Write
-from asspace.model.spaces import Space
 from asspace.model.types import (
     ANYTHING,
     ARRAY,
@@ -32,7 +30,6 @@ from asspace.model.types import (
     SAMPLER,
     UNKNOWN,
     VECTOR,
-    Alias,
     Type,
     pointer_to,
 )
@@ -41,7 +38,6 @@ _OPAQUE = frozenset({IMAGE, SAMPLER, PIPE, BLOCK, ATOMIC})
 _COMPARISONS = frozenset({"==", "!=", "<", ">", "<=", ">="})
 _TRUTHS = _COMPARISONS | {"&&", "||"}
 _STEPS = frozenset({"++", "--", "p++", "p--"})
-_CLANG_ORDER = (spaces.DEFAULT, "global", "local", "constant", "private", "generic", "global_device", "global_host")
 
 
 @typer(c_ast.BinaryOp)
@@ -183,77 +179,3 @@ def _declared_const(cx: Context, node: Node) -> tuple[str, Literal["", "variable
         if is_const(type_):
             return symbol.name, "function" if is_call else "variable", type_
     return "", "", None
-
-
-@typer(c_ast.TernaryOp)
-def _conditional(cx: Context, node: Node) -> Type:
-    condition = cx.visit(node.cond)
-    left = condition if node.iftrue is None else cx.visit(node.iftrue)
-    right = cx.visit(node.iffalse)
-    if (
-        condition is INVALID
-        or left is INVALID
-        or right is INVALID
-        or not _arm_stands(cx, node.iftrue, left) & _arm_stands(cx, node.iffalse, right)
-    ):
-        type_ = INVALID
-    elif left.kind in NUMBERS and right.kind in NUMBERS:
-        type_ = common_type(left, right)
-    else:
-        type_ = _choice(cx, node, as_value(left), as_value(right))
-    cx.types[node] = type_
-    return type_
-
-
-def _arm_stands(cx: Context, arm: Node, type_: Type) -> bool:
-    """Clang takes the call of a block for a block here, unless parentheses hide it."""
-    if arm.__class__ is c_ast.FuncCall and arm not in cx.parentheses and cx.type_of(arm.name).kind == BLOCK:
-        type_ = cx.type_of(arm.name)
-    return arm is None or type_.kind != BLOCK or cx.judge(OpaqueOperation(first_token(cx, arm), "?", (type_,)))
-
-
-def _choice(cx: Context, node: Node, left: Type, right: Type) -> Type:
-    if UNKNOWN in (left.kind, right.kind):
-        return ANYTHING
-    if left.kind == POINTER and (right.kind == INTEGER or is_null(cx, node.iffalse)):
-        return left
-    if right.kind == POINTER and (left.kind == INTEGER or is_null(cx, node.iftrue or node.cond)):
-        return right
-    if not left.kind == right.kind == POINTER:
-        return left if compatible(left, right) else ANYTHING
-    if not cx.judge(PointerOperation(node.coord, "?", left, right)):
-        return INVALID
-    one, other = left.pointee, right.pointee
-    if one.space == other.space and one.quals == other.quals and is_known(left) and compatible(left, right):
-        return _common_spelling(left, right)
-    pointee, quals = other if other.kind == types.VOID != one.kind else one, one.quals | other.quals
-    if pointee.kind != types.VOID and (rows_differ(one, other) or not compatible(one, other)):
-        pointee, quals = VOID, 0
-    return pointer_to(pointee.qualified(_common_space(cx, one.space, other.space), quals))
-
-
-def _common_space(cx: Context, one: Space, other: Space) -> Space:
-    """Disjoint spaces get here only beside a `void *`, which has a rule of its own. Clang then gives the result
-    the bitwise OR of its enumerators for the two, and the errors that follow from it are Clang's all the same."""
-    if spaces.UNKNOWN in (one, other):
-        return spaces.UNKNOWN
-    if cx.dialect.overlap(one, other):
-        return one if cx.dialect.includes(one, other) else other
-    if one in _CLANG_ORDER and other in _CLANG_ORDER:
-        return _CLANG_ORDER[_CLANG_ORDER.index(one) | _CLANG_ORDER.index(other)]
-    return spaces.UNKNOWN if one and other else one or other
-
-
-def _common_spelling(one: Type, other: Type) -> Type:
-    """Of two spellings of a type, Clang keeps the typedef names that both have."""
-    theirs: list[Alias] = []
-    alias = other.alias
-    while alias:
-        theirs.append(alias)
-        alias = alias.inner
-    alias = one.alias
-    while alias and alias not in theirs:
-        alias = alias.inner
-    if alias or one.base is None or other.base is None:
-        return one._replace(alias=alias)
-    return one._replace(alias=None, base=_common_spelling(one.base, other.base))

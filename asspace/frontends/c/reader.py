@@ -4,7 +4,7 @@ from functools import cache, partial
 
 from pycparser import c_ast
 
-from asspace.frontends.c import calls, operators, statements, symbols, tags  # noqa: F401 (they register typers)
+from asspace.frontends.c import calls, conditional, operators, statements, symbols, tags  # noqa: F401 (they register typers)
 from asspace.frontends.c.context import Context
 from asspace.frontends.c.declarations import define_function
 from asspace.frontends.c.lowering import lower

@@ -105,6 +105,8 @@ def _qualify(cx: Context, type_: Type, qualifiers: Sequence[Qualifier], specifie
         quals |= QUALIFIER_BITS.get(qualifier.word, 0)
     if type_ is not INVALID and type_.kind != FUNCTION:
         type_ = type_.qualified(type_.space, type_.quals | quals)
+        if type_.alias and quals & type_.alias.quals and not type_.alias.name.startswith(MACRO):
+            type_ = type_._replace(alias=type_.alias._replace(repeated=quals & type_.alias.quals))
     return type_
 
 

@@ -22,3 +22,7 @@ void spell(const int ROM *a, ROM const volatile int *b, int *ROM *c, ROM int *co
   out = k ? e : letters;
   out = (ROM char *)out;
 }
+void merge(ROM int *plain, const ROM int *fixed, RAM int *out, int k) {
+  out = k ? plain : fixed;
+  out = k ? plain : plain;
+}
