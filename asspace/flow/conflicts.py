@@ -25,7 +25,7 @@ def shares(write: Use, read: Use) -> bool:
     trusts_calls = write.space == LOCAL
     if _is_unclear(distance, trusts_calls):
         return False
-    if write.space != LOCAL and _moves_on(write, read, distance):
+    if write.space != LOCAL and (_may_be_another_section(distance) or _moves_on(write, read, distance)):
         return False
     if terms.traits(distance) & PER_ITEM or (trusts_calls and any(_is_call(part[0]) for part in distance)):
         return True
@@ -41,6 +41,11 @@ def reads_back(write: Use, read: Use) -> bool:
         return False
     is_steady = all(factor == ITERATION or not factor.traits & LOOP for part in read.address for factor in part[0])
     return is_steady and _is_own(read.address) and set(write.guards) <= set(read.guards)
+
+
+def _may_be_another_section(distance: Term) -> bool:
+    """One buffer often holds several arrays, at offsets that only the host's macros know."""
+    return any(len(product) == 1 and product[0].name.isupper() and not product[0].operands for product, _ in distance)
 
 
 def _moves_on(write: Use, read: Use, distance: Term) -> bool:
@@ -122,13 +127,20 @@ def _unsure_names(atom: Atom, trusts_calls: bool) -> set[str]:
     return own.union(*[_unsure_names(factor, trusts_calls) for factor in inner])
 
 
-def _strides(address: Term) -> list[tuple[Product, int]]:
-    """How far the address moves from one work-item to the next, for each part that does."""
-    return [
-        (tuple([factor for factor in product if not factor.traits & PER_ITEM]), abs(coefficient))
-        for product, coefficient in address
-        if any(factor.traits & PER_ITEM for factor in product)
-    ]
+def _strides(address: Term, reaching: int = 0) -> list[tuple[Product, int]]:
+    """How far the address moves from one work-item to the next, for each part that does and can move that far."""
+    strides = []
+    for product, coefficient in address:
+        match [factor for factor in product if factor.traits & PER_ITEM]:
+            case []:
+                continue
+            case [Atom(terms.EITHER, values)] if len(product) == 1 and coefficient == 1:
+                strides += [stride for value in values for stride in _strides(value, reaching)]
+                continue
+            case [Atom("%", (_, (((), modulus),)))] if len(product) == 1 and abs(coefficient * modulus) <= reaching:
+                continue
+        strides.append((tuple([factor for factor in product if not factor.traits & PER_ITEM]), abs(coefficient)))
+    return strides
 
 
 def _reaches_a_neighbour(write: Use, read: Use, distance: Term, strides: list[tuple[Product, int]]) -> bool:
@@ -141,7 +153,7 @@ def _reaches_a_neighbour(write: Use, read: Use, distance: Term, strides: list[tu
     for part in distance:
         if any(factor.name in WORK_SIZES for factor in part[0]) or any(_divides(step, part) for step in rounds):
             continue
-        if any(_divides(stride, part) for stride in strides):
+        if any(_divides(stride, part) for stride in _strides(write.address, 0 if part[0] else abs(part[1]))):
             return True
     return False
 

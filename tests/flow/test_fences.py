@@ -99,6 +99,8 @@ HARMLESS = {
     "own planes": kernel(f"g[i] = g[i + n] = 1; {LOCAL} x = g[i] + g[i + n];"),
     "piece by piece": kernel(f"for (int b = 0; b < n; b += 64) {{ x = g[b + l]; g[b + 63 - l] = x; {LOCAL} }}"),
     "changed coordinates": kernel(f"int2 p = (int2)(i + 1, 0); p.x--; g[i] = 1; {LOCAL} x = g[p.x];"),
+    "own lane": kernel(f"global int *p = g + l % 32; if (n) p += 128; p[96] = 1; {LOCAL} x = p[0];"),
+    "other section": kernel(f"g[OFFSET + i] = 1; {LOCAL} x = g[0];"),
     "own struct": kernel(f"global Pair *p = (global Pair *)g; p[i].v[n] = 1; {LOCAL} x = p[i].v[0];", PAIR),
     "same walk": kernel(
         f"for (int a = l; a < n; a += 64) g[a] = 1; {LOCAL} for (int b = l; b < n; b += 64) x += g[b];"

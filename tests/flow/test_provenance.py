@@ -97,6 +97,7 @@ SILENT = {
     "undefined callee": kernel(f"int *p = l; set(&p); {USE}", "void set(int **);"),
     "undefined result": kernel(f"int *p = far(l); {USE}", "int *far(int *);"),
     "undeclared macro": kernel(f"int *p = l; MOVE(p); {USE}"),
+    "variable of an undeclared type": kernel("SHARED_INT v; *(local int *)(int *)&v = 1;"),
     "assembly": kernel(f'int *p = l; __asm__("" : "=r"(p)); {USE}'),
     "byte copy": kernel(f"Box a = {{ g }}, b = {{ l }}; *(long *)&b = *(long *)&a; int *p = b.p; {USE}", BOX),
     "union": kernel(f"union {{ int *p; long n; }} u; u.p = l; u.n = n; int *p = u.p; {USE}"),

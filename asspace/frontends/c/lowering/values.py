@@ -254,7 +254,7 @@ class Values:
             symbol = self.cx.symbols.get(operand) if operand.__class__ is c_ast.ID else None
             if symbol and STATIC < symbol.depth < self.depth:
                 return Outside(GENERIC, symbol.name, operand.coord.span())
-            return self.address(operand)
+            return None if self.cx.type_of(operand).space == spaces.UNKNOWN else self.address(operand)
         if operator in ("++", "--", "+"):
             return self.value(operand)
         if operator in ("p++", "p--"):
