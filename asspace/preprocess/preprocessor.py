@@ -274,13 +274,15 @@ class Preprocessor:
         written = directive.operand
         if not _HEADER_NAME.match(written):
             written = spell(self.expander.expand(self._operand(directive)))
-        if lookup := self._lookup(written, onward=directive.name == "include_next"):
+        lookup = self._lookup(written, onward=directive.name == "include_next")
+        first = re.split(r"[\s(]", written)[0]
+        if self._reading.text.syntax.placeholders and is_placeholder(written.strip("\"'")):
+            self._gap(directive, "computed include", "the name of this include is known only to the host")
+        elif lookup:
             self._include(lookup, self._reading.text.span_of(directive))
-            return
-        name = re.split(r"[\s(]", written)[0]
-        if is_name(name) and not is_placeholder(name):
-            reason = f"the name of this include comes from macro '{name}', which is not defined"
-            self._gap(directive, "computed include", reason, f"Define {name} with -D, as the host does.")
+        elif is_name(first):
+            reason = f"the name of this include comes from macro '{first}', which is not defined"
+            self._gap(directive, "computed include", reason, f"Define {first} with -D, as the host does.")
         else:
             self._gap(directive, "computed include", "the name of this include is not understood")
 

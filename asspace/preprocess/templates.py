@@ -44,7 +44,7 @@ def placeholder_pattern(text: str) -> str:
 
 
 def is_placeholder(value: str) -> bool:
-    return value[-1] not in "\"'" and ("$" in value or "%(" in value or "{{" in value)
+    return not value.endswith(("'", '"')) and ("$" in value or "%(" in value or "{{" in value)
 
 
 def _blank(text: str) -> str:

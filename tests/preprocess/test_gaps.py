@@ -12,6 +12,7 @@ from preprocess.harness import causes, preprocess, words
         ('#include "no.h"', "missing include", "-I"),
         ("#include <stdio.h>", "missing include", "'stdio.h' file not found"),
         ("#include PATH(x.h)", "computed include", "Define PATH with -D"),
+        ('#include "${name}.h"', "computed include", "only to the host"),
         ("#include", "computed include", "not understood"),
         ("#error don't build this", "#error", "#error don't build this"),
         ("#frobnicate", "bad directive", "#frobnicate"),

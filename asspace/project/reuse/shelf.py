@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 _VARIANTS: Final = 24
 """How many readings of one header are kept."""
-_WORK_IN_MEMORY: Final = 40_000_000
+_WORK_IN_MEMORY: Final = 12_000_000
 """Entries are dropped when the tokens that they stand for add up to this."""
 
 
