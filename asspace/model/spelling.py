@@ -93,7 +93,7 @@ def _desugared(type_: Type) -> Type:
     if type_.kind in (POINTER, REFERENCE, ARRAY, FUNCTION):
         type_ = type_._replace(base=_desugared(type_.pointee), params=tuple(map(_desugared, type_.params)))
     if type_.kind == ARRAY and type_.alias:
-        return type_._replace(alias=Alias(ELEMENTS, *type_.written_qualifiers))
+        return type_._replace(alias=Alias(ELEMENTS, *type_.written_qualifiers, None, type_.alias.repeated))
     return type_._replace(alias=_kept_name(type_))
 
 

@@ -65,11 +65,11 @@ def _choice(cx: Context, node: Node, left: Type, right: Type) -> Type:
     if not cx.judge(PointerOperation(node.coord, "?", left, right)):
         return INVALID
     one, other = left.pointee, right.pointee
-    if one.space == other.space and one.quals == other.quals and is_known(left) and compatible(left, right):
-        return _common_spelling(left, right)
     space, quals = _common_space(cx, one.space, other.space), one.quals | other.quals
     if types.VOID in (one.kind, other.kind):
         return pointer_to((one if one.kind == types.VOID else other).qualified(space, quals))
+    if one.space == other.space and one.quals == other.quals and is_known(left) and compatible(left, right):
+        return _common_spelling(left, right)
     if rows_differ(one, other) or not compatible(one, other):
         return pointer_to(VOID.in_space(space))
     # Outside OpenCL, Clang forgets the space when it merges two pointees.

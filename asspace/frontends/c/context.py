@@ -84,7 +84,7 @@ class Context:
         self.unchecked_casts: set[Node] = set()
         """Casts of something `INVALID`. They have their type, but a cast around them is not judged."""
         self.failed_casts = 0
-        """A count that tells whether an operand holds one outside any call, which makes even a cast or `sizeof` of it `INVALID`."""
+        """Tells whether an operand holds one outside any call, which makes even a cast or `sizeof` of it `INVALID`."""
 
     def visit(self, node: Node) -> Type:
         return TYPERS[node.__class__](self, node)

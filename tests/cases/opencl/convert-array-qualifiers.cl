@@ -20,3 +20,9 @@ void arrays(global struct holder *h, const int rows[2][2], int plain[2][2], cons
   local float **inner = table;
   local float *private (*whole)[2] = &table;
 }
+typedef const void *untyped;
+struct readings { volatile uint values[2]; };
+void more(local struct readings *r, untyped u, constant char *out, int k) {
+  out = &r->values;
+  out = k ? u : u;
+}
