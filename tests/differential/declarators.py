@@ -68,8 +68,6 @@ class Types(Dice):
         self.typedefs = {}
         self.macro = ("DEVICE" if self.is_opencl else "FLASH") if self.one_in(3) else ""
         self.has_volatile = self.one_in(2)
-        self.has_const = self.is_opencl or self.has_volatile
-        self.has_conditionals = self.is_opencl or not (self.has_volatile or self.macro)
 
     def space(self, *usual):
         """One of the usual spaces, by default of those that a pointer may name, in any of its spellings."""
@@ -107,7 +105,7 @@ class Types(Dice):
                 words.append(self.space())
             spaces = shape.has_space + sum(map(bool, words))
             shape = shape._replace(has_space=spaces > 0, has_two_spaces=spaces > 1)
-            if self.has_const and not plain and not shape.const and self.one_in(10):
+            if not plain and not shape.const and self.one_in(10):
                 words.insert(self.pick((0, len(words))), "const")
                 shape = shape.made_const()
             if self.has_volatile and self.one_in(10):
