@@ -4,18 +4,21 @@
 
 A claim is a use of `global_ptr`, `local_ptr`, `global_space` or `local_space`, or of an alias template that the tree
 defines for a pointer or an `atomic_ref` to one of those spaces. Comments and the definitions of aliases and constants
-are left out. The tree is copied first, and the misses are listed.
+are left out. No file is changed. The misses are listed.
 """
 
 import argparse
 import re
-import shutil
-import tempfile
 from pathlib import Path
 
-import asspace
+from asspace.frontends.cxx.detect import is_sycl
+from asspace.model.units import Options
+from asspace.project.files import Files, Search
+from asspace.project.reuse.shelf import Shelf
+from asspace.project.unit import check_unit
 
-SUFFIXES = (".cpp", ".cc", ".h", ".hpp")
+HEADERS = (".h", ".hpp")
+SUFFIXES = (".cpp", ".cc", *HEADERS)
 RULES = ("atomic-ref-space", "multi-ptr-space")
 OTHER = {"global": "local", "local": "global"}
 LEFT_OUT = r"//.*|/\*[\s\S]*?\*/|\b(?:using|constexpr auto) \w+ =[^;]*;"
@@ -43,37 +46,47 @@ def mutants(text, words):
             yield text.count("\n", 0, match.start()) + 1, text[: match.start()] + words[match[1]] + text[match.end() :]
 
 
-def findings(file, prelude):
-    report = asspace.check_paths([file], options=["-include", str(prelude)], select=RULES, isolated=True, cache=False)
-    return {(each.file, each.line, each.message) for each in report.diagnostics}
+def checker(tree):
+    """Checks a unit as if some files had other texts. Headers are reused from call to call."""
+    prelude, shelf = str(tree / "swapped_aliases.h"), Shelf()
+    options = Options("sycl", preludes=(prelude,), root=str(tree))
+
+    def check(unit, changed):
+        files = Files({prelude: PRELUDE, **changed})
+        result = check_unit(files.source(unit), options, Search(files, options), shelf)
+        assert not result.fault, result.fault
+        return result
+
+    return check
+
+
+def findings(result):
+    return {(each.span.file, each.rule, each.message) for each in result.diagnostics if each.rule in RULES}
 
 
 def trials(tree):
-    """For each claim: the file, the line, and whether there is a new finding."""
-    texts = {file: file.read_text(errors="replace") for file in sorted(tree.rglob("*")) if file.suffix in SUFFIXES}
-    words = replacements(texts.values())
-    prelude = tree / "swapped_aliases.h"
-    prelude.write_text(PRELUDE)
+    """For each claim: the file, the line, and whether a unit that has it gives a new finding."""
+    files = sorted(file for file in tree.rglob("*") if file.suffix in SUFFIXES and file.is_file())
+    texts = {str(file): file.read_bytes().decode("utf-8", "surrogateescape") for file in files}
+    words, check = replacements(texts.values()), checker(tree)
+    before = {
+        file: check(file, {}) for file, text in texts.items() if is_sycl(file, text) and not file.endswith(HEADERS)
+    }
     for file, text in texts.items():
-        swapped = list(mutants(text, words))
-        before = findings(file, prelude) if swapped else set()
-        for line, mutant in swapped:
-            file.write_text(mutant)
-            yield file.relative_to(tree), line, bool(findings(file, prelude) - before)
-            file.write_text(text)
+        for line, mutant in mutants(text, words):
+            units = {unit: result for unit, result in before.items() if file in (unit, *result.included)}
+            units = units or {file: check(file, {})}
+            yield file, line, any(findings(check(unit, {file: mutant})) - findings(units[unit]) for unit in units)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("tree", type=Path)
     results = []
-    with tempfile.TemporaryDirectory() as folder:
-        tree = shutil.copytree(parser.parse_args().tree, Path(folder, "tree"), ignore=shutil.ignore_patterns(".git"))
-        (tree / ".git").mkdir()
-        for file, line, reported in trials(tree):
-            results.append(reported)
-            if not reported:
-                print(f"missed {file}:{line}", flush=True)
+    for file, line, reported in trials(parser.parse_args().tree.resolve()):
+        results.append(reported)
+        if not reported:
+            print(f"missed {file}:{line}", flush=True)
     print(f"{sum(results)} of {len(results)} reported ({sum(results) / max(len(results), 1):.0%})")
 
 

@@ -68,6 +68,7 @@ def test_kinds_of_local_accessor(host, place):
     [
         ("auto got = buffer.get_access<sycl::access::mode::write>(cgh);", "got[0]"),
         ("sycl::buffer<int, 2> wide({8, 8}); sycl::accessor grid(wide, cgh);", "grid[1][2]"),
+        ("auto got = unknown()->template get_access<sycl::access::mode::write>(cgh);", "got[0]"),
         ("struct View { int *data; } view{usm};", "view.data[0]"),
         ("int *rows[2] = {usm, usm};", "rows[n][0]"),
         ("auto *made = sycl::malloc_shared<int>(8, q);", "made[0]"),
@@ -142,6 +143,10 @@ def test_an_allocation_that_is_replaced_is_just_global():
             "outer(&MEMORY[0]);",
         ),
         ("template <class T, address_space S = GLOBAL> void add(T *p) { ref<S, T> a(*p); }", "add(&MEMORY[0]);"),
+        (
+            "template <address_space S> void add(int *p) { ref<S> a(*p); } template <class T> void add(T *p) {}",
+            "add<GLOBAL>(&MEMORY[0]);",
+        ),
         ("template <class A> void add(A a) { ref<GLOBAL> r(a[0]); }", "add(MEMORY);"),
         ("template <class A> void add(A &&a) { ref<GLOBAL> r(std::forward<A>(a)[0]); }", "add(MEMORY);"),
         ("namespace u { struct S { static void add(int *p) { ref<GLOBAL> a(*p); } }; }", "u::S::add(&MEMORY[0]);"),
@@ -284,11 +289,13 @@ def test_hierarchical_kernel():
             "add<false>(usm); add<true>(&tile[0]);",
         ),
         (
-            "enum class M { a, b }; template <M m> void add(int *p) { if (m == M::a) ref<LOCAL> a(*p); else ref<GLOBAL> b(*p); }",
+            "enum class M { a, b }; "
+            "template <M m> void add(int *p) { if (m == M::a) ref<LOCAL> a(*p); else ref<GLOBAL> b(*p); }",
             "add<M::b>(usm); add<M::a>(&tile[0]);",
         ),
         (
-            "enum class M { a, b }; void add(int *p, M m) { switch (m) { case M::a: { ref<LOCAL> a(*p); break; } case M::b: ref<GLOBAL> b(*p); } }",
+            "enum class M { a, b }; "
+            "void add(int *p, M m) { switch (m) { case M::a: { ref<LOCAL> a(*p); break; } case M::b: ref<GLOBAL> b(*p); } }",
             "add(usm, M::b); add(&tile[0], M::a);",
         ),
         (
@@ -303,7 +310,8 @@ def test_hierarchical_kernel():
         ),
         ("template <class T> void add(T *p) { ref<LOCAL> a(*p); } template <> void add(int *p) {}", "add(usm);"),
         (
-            "void add(int *p) { auto l = sycl::address_space_cast<LOCAL, sycl::access::decorated::no>(p); if (l) *l = 1; }",
+            "void add(int *p) { auto l = sycl::address_space_cast<LOCAL, "
+            "sycl::access::decorated::no>(p); if (l) *l = 1; }",
             "add(usm);",
         ),
         ("", "if (auto l = sycl::ext::oneapi::experimental::dynamic_address_cast<LOCAL>(usm)) *l = 1;"),

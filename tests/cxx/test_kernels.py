@@ -2,7 +2,7 @@
 
 import pytest
 
-from cxx.sycl_cases import PRELUDE, assert_clean, assert_twins, kernel
+from cxx.sycl_cases import PRELUDE, assert_clean, assert_twins, check, kernel
 
 FENCE = "sycl::access::fence_space::"
 
@@ -24,8 +24,15 @@ def test_fence_space_without_local_memory(before, statements):
 
 
 def test_fence_space_without_global_memory():
-    statements = f"usm[it.get_global_id(0)] = x;\nit.barrier({FENCE}$local_space|global_and_local$); // !\nx = usm[it.get_global_id(0) ^ 1];"
+    statements = f"""usm[it.get_global_id(0)] = x;
+      it.barrier({FENCE}$local_space|global_and_local$); // !
+      x = usm[it.get_global_id(0) ^ 1];"""
     assert_twins(kernel(statements), "fence-flags", "warning")
+
+
+def test_fix_of_a_fence_space():
+    (found,) = check(kernel(f"tile[lid] = x; it.barrier({FENCE}global_space); x = tile[0];")).diagnostics
+    assert [edit.text for fix in found.fixes for edit in fix.edits] == ["global_and_local"]
 
 
 def test_fence_in_a_helper_that_takes_the_accessor():
@@ -124,6 +131,15 @@ def test_capture_by_reference_in_a_lambda_that_a_helper_launches():
     assert_twins(PRELUDE + case, "kernel-capture")
 
 
+def test_an_overload_that_may_not_be_chosen_launches_nothing():
+    assert_clean(
+        PRELUDE
+        + """template <class F> void each(Device d, F f) { d.queue.parallel_for(sycl::range<1>(8), f); }
+        template <class F> void each(Host, F f) { f(0); }
+        void run(int *out) { each(unknown(), [&](auto i) { out[i] = 1; }); }"""
+    )
+
+
 def member(statement):
     return f"""{PRELUDE}struct Solver {{
       int *data;
@@ -149,7 +165,8 @@ def test_capture_of_this(captures, use):
         "cgh.single_task([=, data = this->data] { data[0] = 1; });",
         "cgh.single_task([data = data] { data[0] = 1; });",
         "int *data = this->data; cgh.single_task([=] { data[0] = 1; });",
-        "constexpr int k = 2; const int m = 3; static const int t[] = {1}; cgh.single_task([&] { int x = k + m + t[0]; });",
+        "constexpr int k = 2; const int m = 3; static const int t[] = {1}; "
+        "cgh.single_task([&] { int x = k + m + t[0]; });",
         "int *p = data; cgh.single_task([=] { int x = 0; [&] { p[x] = 1; }(); });",
         "cgh.host_task([&] { data[0] = 1; });",
         "int n = 0; pool().parallel_for(8, [&](int i) { data[i] = n; });",

@@ -74,6 +74,8 @@ def operands_without_common_type(site: PointerOperation, dialect: Dialect) -> It
     disjoint = not dialect.overlap(left.pointee.space, right.pointee.space)
     if not disjoint and not nested_spaces_differ(left, right):
         return
+    if site.operator == "-" and disjoint and not compatible(left.pointee, right.pointee):
+        yield Finding("pointer-operands", "subtract-incompatible", at, left=left, right=right)
     rule = "pointer-operands" if disjoint else "nested-pointer-operands"
     key = {"-": "subtract", "?:": "choose-cxx"}.get(site.operator, "compare-cxx")
     yield Finding(rule, key, at, voids=True, left=left, right=right)

@@ -190,7 +190,8 @@ def vouched(term: Term, type_: Type, node: Node, variable: Variable | None = Non
         return term
     if variable:
         return Typed(term, space, variable.name, variable.span)
-    return Typed(term, space, node.words[-1] if node.words[-1].isidentifier() else "", node.span)
+    last = node.text.tokens[node.last_row].value
+    return Typed(term, space, last if last.isidentifier() else "", node.span)
 
 
 def invalid(node: Node) -> Operand:

@@ -51,9 +51,12 @@ def follow(frame: Frame, choice: Choice, operands: Sequence[Operand]) -> Instanc
     is_wanted = (
         session.has_spaces or choice.bound.scope.closure is not None or _carries_kernel(session, choice, operands)
     )
+    is_wanted |= contains(choice.type.pointee, PLACEHOLDER) and any(
+        library.role(each.type) == "handler" for each in operands
+    )
     if not (is_wanted or (_moves_pointers(choice) and (caller.is_device or _is_helper(session, choice)))):
         return None
-    instance = instantiate(choice, caller, is_launched=False, is_quiet=frame.is_quiet)
+    instance = instantiate(choice, caller, is_quiet=frame.is_quiet)
     if instance and contains(instance.result, PLACEHOLDER):
         read(instance)
     return instance
@@ -62,7 +65,7 @@ def follow(frame: Frame, choice: Choice, operands: Sequence[Operand]) -> Instanc
 def explore(frame: Frame, choice: Choice, operands: Sequence[Operand]) -> None:
     """Reads one of several candidates of a call in host code, in case it launches what it is given."""
     if frame.instance and not frame.instance.is_device and _carries_kernel(frame.session, choice, operands):
-        instantiate(choice, frame.instance, is_launched=False, is_quiet=True)
+        instantiate(choice, frame.instance, is_quiet=True, is_tentative=True)
 
 
 def _carries_kernel(session: Session, choice: Choice, operands: Sequence[Operand]) -> bool:
@@ -128,7 +131,9 @@ def _is_device(choice: Choice, caller: Instance | None, is_launched: bool) -> bo
     return scope.session.is_involved(declared) or bool(this and _matters(scope.session, this))
 
 
-def instantiate(choice: Choice, caller: Instance | None, *, is_launched: bool, is_quiet: bool) -> Instance | None:
+def instantiate(
+    choice: Choice, caller: Instance | None, *, is_quiet: bool, is_launched: bool = False, is_tentative: bool = False
+) -> Instance | None:
     bound, session = choice.bound, choice.scope.session
     type_ = canonical(choice.type._replace(base=None))
     arguments = templates.bound_arguments(bound.declared, choice.scope)
@@ -139,7 +144,8 @@ def instantiate(choice: Choice, caller: Instance | None, *, is_launched: bool, i
     )
     if closure := bound.scope.closure:
         is_quiet |= closure.is_quiet
-    key = (bound, arguments, type_, is_launched, is_device, is_quiet)
+    is_tentative |= caller is not None and caller.is_tentative and not is_launched
+    key = (bound, arguments, type_, is_launched, is_device, is_quiet, is_tentative)
     if key in session.instances:
         return session.instances[key]
     count = session.instance_counts.get(bound.declared, 0)
@@ -153,7 +159,7 @@ def instantiate(choice: Choice, caller: Instance | None, *, is_launched: bool, i
     this = overloads.object_type(bound, choice.type)
     instance = Instance(f"#{len(session.instances)}", *definition, choice.type, this)
     instance.closure, instance.depth = closure, caller.depth + 1 if caller else 0
-    instance.is_launched, instance.is_device = is_launched, is_device
+    instance.is_launched, instance.is_device, instance.is_tentative = is_launched, is_device, is_tentative
     instance.is_instantiated, instance.is_quiet = is_instantiated, is_quiet
     session.instances[key] = instance
     session.pending.append(instance)
@@ -221,7 +227,7 @@ def root(bound: Bound) -> Instance | None:
         return None
     params = tuple(UNKNOWN_TYPE if contains(param, PLACEHOLDER) else param for param in type_.params)
     choice = Choice(bound, scope, type_._replace(params=params), (), ())
-    return instantiate(choice, None, is_launched=False, is_quiet=False)
+    return instantiate(choice, None, is_quiet=False)
 
 
 def read(instance: Instance) -> None:
@@ -258,7 +264,7 @@ def read_lambdas(frame: Frame) -> None:
     for closure in frame.closures:
         if frame.instance and not closure.is_read and (unused := root(Bound(closure.declared, closure.scope))):
             unused.is_device |= frame.instance.is_device
-            unused.depth = frame.instance.depth
+            unused.depth, unused.is_tentative = frame.instance.depth, frame.instance.is_tentative
             read(unused)
 
 

@@ -8,15 +8,16 @@ from collections.abc import Sequence
 from asspace.frontends.cxx import calls, expressions, library, overloads, sycl, templates, typenames
 from asspace.frontends.cxx.declared import CONSTRUCTOR
 from asspace.frontends.cxx.frames import Frame, Operand, invalid, vouched
-from asspace.frontends.cxx.kinds import BRACES, PLACEHOLDER, as_value, canonical, contains, is_dependent, same
+from asspace.frontends.cxx.kinds import BRACES, NUMBERS, PLACEHOLDER, as_value, canonical, contains, is_dependent, same
 from asspace.frontends.cxx.scopes import Bound, Class
 from asspace.frontends.cxx.syntax import Node
 from asspace.model.bodies import Index, Load, Record, Store
 from asspace.model.bodies import Value as Term
 from asspace.model.cxx_sites import CallForm, UnresolvedCall
+from asspace.model.declarations import Field
 from asspace.model.sites import Candidate, Context, Conversion
 from asspace.model.tokens import Token
-from asspace.model.types import ARRAY, POINTER, RECORD, REFERENCE, UNKNOWN, Type, pointer_to
+from asspace.model.types import ARRAY, CONST, POINTER, RECORD, REFERENCE, UNKNOWN, Type, pointer_to
 
 
 def initializer_of(declaration: Node, declarator: Node | None) -> Node | None:
@@ -58,7 +59,10 @@ def _bound(frame: Frame, source: Operand, target: Type, context: Context, at: To
     """A reference binds to the object itself, or else to a temporary that is converted from it."""
     have, want = source.type, target.pointee
     is_related = overloads.is_related(have, want, frame.session)
-    if (is_related or have.kind == want.kind == POINTER) and not _stands(frame, source, target, context, at):
+    is_number = have.kind in NUMBERS and want.kind in NUMBERS and not source.is_lvalue and want.quals & CONST
+    if (is_related or is_number or have.kind == want.kind == POINTER) and not _stands(
+        frame, source, target, context, at
+    ):
         return None
     if library.role(want) and not is_related:
         is_converted = have.kind != UNKNOWN or library.role(want) == "pointer"
@@ -174,6 +178,14 @@ def constructed(
     if class_ is None or (len(arguments) == 1 and arguments[0].type.kind == UNKNOWN and form == "conversion"):
         calls.forget(frame, arguments, may_fence=False)
         return target, None
+    if not frame.is_quiet and any(argument.space for argument in target.params):
+        for field in fields_of(class_):
+            frame.judge(
+                Field(
+                    field.declared.at.token,
+                    typenames.declared_type(field.declared.node, field.declared.declarator, field.scope),
+                )
+            )
     constructors = constructors_of(class_)
     if not constructors:
         return target, _aggregate(frame, target, deque(arguments)) if form != "conversion" else None
@@ -282,7 +294,10 @@ def braced_temporary(frame: Frame, node: Node) -> Operand:
     if target.kind == RECORD:
         return temporary(frame, node, target, braces.items, "constructor")
     value = braces.items[0].constant if len(braces.items) == 1 else None
-    return Operand(node, as_value(target), converted(frame, braces, target, "initialize", node.token), constant=value)
+    with frame.hushed():
+        return Operand(
+            node, as_value(target), converted(frame, braces, target, "initialize", node.token), constant=value
+        )
 
 
 def new(frame: Frame, node: Node) -> Operand:

@@ -70,7 +70,7 @@ def _run_on_host(frame: Frame, given: Operand, operators: Sequence[Bound], name:
     handler = library.CLASSES["handler"].instance(()) if name == "submit" else None
     for bound in operators:
         choice = overloads.consider(bound, None, None, _operands(given.node, bound, handler))
-        if instance := functions.instantiate(choice, frame.instance, is_launched=False, is_quiet=frame.is_quiet):
+        if instance := functions.instantiate(choice, frame.instance, is_quiet=frame.is_quiet):
             instance.is_host = True
             functions.read(instance)
     calls.forget(frame, [given])
@@ -86,7 +86,7 @@ def _read_kernel(frame: Frame, kernel: Operand, bound: Bound, item: str) -> Inst
 
 
 def _judge(frame: Frame, instance: Instance, where: Literal["single_task", "range", "work_groups"], at: Span) -> None:
-    if frame.doubts and frame.instance and frame.instance.is_instantiated:
+    if frame.instance and (frame.instance.is_tentative or (frame.doubts and frame.instance.is_instantiated)):
         return
     closure = instance.closure
     use = instance.local_accessor

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from asspace.frontends.c import builtins as table
@@ -9,13 +10,16 @@ from asspace.frontends.cxx import builtins, overloads
 from asspace.frontends.cxx.frames import Frame, Operand, invalid
 from asspace.frontends.cxx.kinds import as_value, is_dependent
 from asspace.frontends.cxx.syntax import Node
-from asspace.model.bodies import GLOBAL_FENCE, LOCAL_FENCE, Access, Fence, Opaque, Operation, Tried
+from asspace.model.bodies import GLOBAL_FENCE, LOCAL_FENCE, Access, AccessKind, Fence, Index, Opaque, Operation, Tried
 from asspace.model.bodies import Value as Term
 from asspace.model.cxx_sites import UnresolvedCall
+from asspace.model.diagnostics import Span
 from asspace.model.sites import Candidate
 from asspace.model.spaces import GLOBAL, LOCAL
 from asspace.model.types import ANYTHING, POINTER, pointer_to
 
+_VECTOR_ACCESS = re.compile(r"v(load|store)a?(?:_half)?(\d*)(?:_rt.)?")
+_SIGNALS = re.compile(r"xchg|exchange|store|flag|_inc|_dec")
 _BARRIERS = frozenset({"barrier", "work_group_barrier"})
 _FENCES = frozenset({"mem_fence", "write_mem_fence", "atomic_work_item_fence"})
 
@@ -72,8 +76,11 @@ def _lowered(frame: Frame, node: Node, name: str, arguments: Sequence[Operand], 
     elif name.startswith("get_"):
         result.term = Operation(name, terms)
     elif name.startswith("atom") and terms and name != "atomic_init":
-        frame.claim("atomic", terms[0], (GLOBAL, LOCAL), span, name)
-        builder.add(Access("atomic-read" if name.startswith("atomic_load") else "atomic-write", terms[0], span))
+        frame.claim("atomic", terms[0], (GLOBAL, LOCAL), node.token.span(), name)
+        builder.add(Access(_atomic_access(name, node), terms[0], span))
+    elif len(terms) > 1 and (match := _VECTOR_ACCESS.fullmatch(name)):
+        width = int(match[2] or 1)
+        builder.add(Access("read" if match[1] == "load" else "write", Index(terms[-1], terms[-2], width), span, width))
     elif "group" in name:
         builder.add(Opaque(()))
     return result
@@ -82,4 +89,22 @@ def _lowered(frame: Frame, node: Node, name: str, arguments: Sequence[Operand], 
 def _fence(name: str, arguments: Sequence[Operand], flags: Term, node: Node) -> Fence:
     bits = ((LOCAL, LOCAL_FENCE), (GLOBAL, GLOBAL_FENCE))
     named = frozenset(space for space, bit in bits if not isinstance(flags, int) or flags & bit)
-    return Fence(name, named, name in _BARRIERS, node.span, arguments[0].node.span if arguments else None)
+    return Fence(
+        name, named, name in _BARRIERS, node.token.span(), _place_for_flag(arguments[0].node) if arguments else None
+    )
+
+
+def _place_for_flag(flags: Node) -> Span | None:
+    """A bare `0` to replace, or the end of the last flag; nothing inside a macro that a file defines."""
+    last = flags.text.tokens[flags.last_row]
+    if last.backtrace() or flags.kind == "conditional_expression":
+        return None
+    return last.span() if flags.words == ["0"] and not last.origin else Span(last.file, last.end, last.end)
+
+
+def _atomic_access(name: str, call: Node) -> AccessKind:
+    """One that stores or counts, and has no order of its own, may tell others that data is ready."""
+    if "load" in name:
+        return "atomic-read"
+    is_unordered = "memory_order_relaxed" in call.words or not re.search("store|exchange|flag|fetch", name)
+    return "publish" if is_unordered and _SIGNALS.search(name) else "atomic-write"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator as python
 from collections.abc import Callable
 
-from asspace.frontends.cxx import calls, expressions, initialization, library, overloads, statements, sycl
+from asspace.frontends.cxx import calls, expressions, initialization, library, overloads, statements, sycl, templates
 from asspace.frontends.cxx.declared import parts_of
 from asspace.frontends.cxx.frames import Frame, Operand, invalid
 from asspace.frontends.cxx.kinds import BOOL, DEPENDENT, INT, NUMBERS, Constant, as_value, is_dependent, same
@@ -13,9 +13,22 @@ from asspace.frontends.cxx.syntax import Node
 from asspace.model import spaces
 from asspace.model.bodies import Index, Load, Operation
 from asspace.model.bodies import Value as Term
-from asspace.model.sites import Capture, PointerOperation, Write
+from asspace.model.cxx_sites import UnresolvedCall
+from asspace.model.sites import Candidate, Capture, PointerOperation, Write
 from asspace.model.tokens import Token
-from asspace.model.types import ANYTHING, CONST, FLOAT, FUNCTION, POINTER, RECORD, UNKNOWN, VECTOR, Type, pointer_to
+from asspace.model.types import (
+    ANYTHING,
+    ARRAY,
+    CONST,
+    FLOAT,
+    FUNCTION,
+    POINTER,
+    RECORD,
+    UNKNOWN,
+    VECTOR,
+    Type,
+    pointer_to,
+)
 
 _COMPARISONS = frozenset({"==", "!=", "<", ">", "<=", ">="})
 _SPELLINGS = {
@@ -51,8 +64,6 @@ _LARGEST_CONSTANT = 1 << 31
 
 def location(node: Node) -> Token:
     """Where Clang points at an expression as a whole: at its operator or member, or else at its start."""
-    while node.kind == "subscript_expression":
-        node = node["argument"]
     if node.kind == "call_expression" and node["function"].kind == "field_expression":
         node = node["function"]
     elif node.kind == "call_expression" and node.word in _CONVERSIONS and node["arguments"].children:
@@ -91,7 +102,7 @@ def dereferenced(frame: Frame, node: Node, base: Operand, index: Operand | None 
 def _stride(element: Type) -> int:
     """In innermost elements. A row of unknown length is taken to be long."""
     stride = 1
-    while element.kind == "array":
+    while element.kind == ARRAY:
         stride, element = stride * (element.length or sycl.ROW), element.pointee
     return stride
 
@@ -172,11 +183,24 @@ def assignment(frame: Frame, node: Node) -> Operand:
     if at.value != "=":
         value = _combined(at.value[:-1], type_, frame.read(target), source.type, frame.read(source))
     elif type_.kind == RECORD and not role:
-        value = frame.read(source) if same(source.type, type_) else None
+        value = _assigned_object(frame, target, source, at)
     else:
         value = initialization.converted(frame, source, type_.unqualified(), "assign", location(source.node))
     frame.write(target, value, node.span)
     return Operand(node, type_, target.term, is_lvalue=True)
+
+
+def _assigned_object(frame: Frame, target: Operand, source: Operand, at: Token) -> Term:
+    """The implicit assignment operator takes both its objects in the generic or default space."""
+    class_ = templates.class_of(target.type, frame.session)
+    if not class_ or class_.is_open or "operator=" in class_.declared.members or not same(source.type, target.type):
+        return None
+    space = frame.dialect.pointee_space
+    for position, each in enumerate((target, source), -1):
+        if each.is_lvalue and not frame.dialect.can_convert(each.type.space, space):
+            frame.judge(UnresolvedCall(at, "operator", "=", target.type, (source.type,), (Candidate(position, space),)))
+            return None
+    return frame.read(source)
 
 
 def _is_pointer(type_: Type) -> bool:

@@ -7,7 +7,7 @@ from itertools import chain
 from asspace.frontends.cxx import expressions, functions, initialization, templates, typenames, variables
 from asspace.frontends.cxx.declared import Declared, name_in
 from asspace.frontends.cxx.frames import Frame
-from asspace.frontends.cxx.kinds import PLACEHOLDER, contains, is_dependent
+from asspace.frontends.cxx.kinds import INT, PLACEHOLDER, contains, is_dependent
 from asspace.frontends.cxx.scopes import Bound, Instance, Scope
 from asspace.model import declarations as sites
 from asspace.model import spaces
@@ -92,8 +92,10 @@ def _signature(bound: Bound) -> None:
 
     def judge(site: Site) -> bool:
         """C++ for OpenCL lets a member function name the space of its object."""
-        is_object = isinstance(site, sites.Qualification) and site.type.kind == FUNCTION
-        return (is_object and frame.dialect.is_opencl and outer.owner is not None) or frame.judge(site)
+        is_member = frame.dialect.is_opencl and outer.owner is not None
+        if is_member and isinstance(site, sites.Qualification) and site.type.kind == FUNCTION:
+            return frame.judge(site._replace(type=INT.in_space(site.type.space)))
+        return frame.judge(site)
 
     type_ = typenames.declared_type(declared.node, declared.declarator, frame.scope, judge)
     if type_.kind != FUNCTION:

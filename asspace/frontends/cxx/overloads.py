@@ -81,7 +81,7 @@ def resolve(
     choices = [
         choice
         for bound in without_redeclarations(found)
-        if _takes(bound, found, explicit, arguments)
+        if _takes(bound, explicit, arguments)
         for choice in [consider(bound, subject, explicit, arguments)]
     ]
     viable = [choice for choice in choices if max(choice.fits) < WRONG_SPACE]
@@ -141,9 +141,9 @@ def redeclares(one: Bound, other: Bound) -> bool:
     return is_alike and not one.scope.owner and same_signature(pattern_of(one), pattern_of(other))
 
 
-def _takes(bound: Bound, found: Sequence[Bound], explicit: Sequence[Type] | None, arguments: Sequence[Operand]) -> bool:
+def _takes(bound: Bound, explicit: Sequence[Type] | None, arguments: Sequence[Operand]) -> bool:
     declared = bound.declared
-    if explicit is not None and not declared.templates:
+    if explicit is not None and not templates.accepts(declared, explicit):
         return False
     kinds = [parameter.kind for parameter in declared.parameters]
     is_variadic = declared.function is not None and "..." in declared.function["parameters"].words
@@ -213,6 +213,8 @@ def is_null(operand: Operand) -> bool:
 
 
 def fit(argument: Operand, parameter: Type, session: Session) -> int:
+    if len(argument.items) == 1 and parameter.kind == POINTER:
+        argument = argument.items[0]
     source, target = argument.type, referent(parameter)
     if parameter.kind == REFERENCE and source.kind != UNKNOWN:
         if is_related(source, target, session):

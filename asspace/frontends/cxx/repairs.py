@@ -64,7 +64,7 @@ class _Repairs:
     def _grammar(self, position: int, word: str, bracket: str) -> None:
         words = self._words
         before, after = words[position - 1], words[position + 1]
-        if word == "=" and bracket == "(":
+        if word == "=" and (bracket == "(" or before == "*"):
             name = f"{_UNKNOWN_NAME} " if before in ("*", "&", "&&") else ""
             self._set(position, f"{name}= {_UNKNOWN_NAME if after == '{' else ''}")
         elif word == "=" and not {"typename", "class"}.isdisjoint(words[max(0, position - 2) : position]):
@@ -75,7 +75,7 @@ class _Repairs:
             self._blank(position - 1, position)
         elif word == "decltype" and after == "(":
             self._decltype(position)
-        elif word == "operator" and before in (".", "->"):
+        elif word == "operator" and self._is_call(position):
             self._blank(position, position + 1)
             self._set(position, _UNKNOWN_NAME)
         elif word == "template" and before in (".", "->") and words[position + 2] == "(":
@@ -89,6 +89,11 @@ class _Repairs:
             if "{" in words[position:end] and ";" not in words[position:end] and end < len(self._rows):
                 self._blank(position + 2, end - 1)
                 self._set(position + 2, _UNKNOWN_NAME)
+
+    def _is_call(self, position: int) -> bool:
+        """Of an operator by its name. A declaration of one has a type in front, or is a conversion."""
+        before, sign = self._words[position - 1], self._words[position + 1]
+        return before in (".", "->") or (before in (";", "{", "return") and not sign.isidentifier())
 
     def _default_type(self, first: int) -> None:
         words, end = self._words, first
@@ -129,6 +134,8 @@ class _Repairs:
             )
         ):
             self._set(position, "")
+        elif before in ("*", "&") and after == "(" and self._is_initializer(position + 1):
+            self._set(position + 1, "= (")
         elif after in DECLARATION_WORDS or (is_macro and self._precedes_type(position)):
             self._respelling.mark(self._rows[position], spaces.UNKNOWN)
 
@@ -148,6 +155,13 @@ class _Repairs:
             self._blank(position, end)
         else:
             self._set(end, ")," if looks_like_macro(after) and words[position - 1] in (",", ")") else ");")
+
+    def _is_initializer(self, opening: int) -> bool:
+        """After a pointer's name, the grammar expects parameters where `int *p(q + 1);` has a value."""
+        words = self._words
+        inside = words[opening : closing(words, opening) + 2]
+        is_value = not {"+", "-", ".", "->"}.isdisjoint(inside) and "=" not in inside
+        return is_value and inside[-1] == ";" and words[opening - 3] in DECLARATION_WORDS | {"const"}
 
     def _precedes_constructor(self, position: int) -> bool:
         words = self._words

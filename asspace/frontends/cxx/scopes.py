@@ -122,6 +122,8 @@ class Instance:
         self.is_launched = False
         self.is_device = False
         self.is_host = False
+        self.is_tentative = False
+        """It is reached through one of several candidates, so it may never run."""
         self.is_instantiated = False
         self.is_quiet = False
         self.is_read = False

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cache
 from itertools import pairwise
 
-from asspace.frontends.cxx import expressions, initialization, lookup, operators, templates, variables
+from asspace.frontends.cxx import expressions, initialization, lookup, operators, templates, typenames, variables
 from asspace.frontends.cxx.frames import Frame, Operand
 from asspace.frontends.cxx.kinds import BRACES, DECLTYPE_AUTO, PLACEHOLDER, UNKNOWN_TYPE, contains
 from asspace.frontends.cxx.respelling import is_name
@@ -99,7 +99,19 @@ def _block(frame: Frame, node: Node) -> None:
 
 def _expression(frame: Frame, node: Node) -> None:
     for child in node.children:
-        expressions.evaluate(frame, child)
+        if _starts_with_type(frame, child) and (declaration := node.as_declaration(child["right"]["arguments"])):
+            variables.declaration(frame, declaration)
+        else:
+            expressions.evaluate(frame, child)
+
+
+def _starts_with_type(frame: Frame, node: Node) -> bool:
+    if node.kind != "binary_expression" or node["operator"].kind not in ("*", "&", "&&"):
+        return False
+    if node["left"].kind not in expressions.NAMES or node["right"].kind != "call_expression":
+        return False
+    meaning, _ = lookup.name_meaning(node["left"], frame.scope)
+    return meaning is None or typenames.names_type(meaning)
 
 
 def condition(frame: Frame, node: Node) -> tuple[Operand, Term]:

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Final
 
-from asspace.frontends.cxx import calls, launches, library, overloads
+from asspace.frontends.cxx import calls, launches, library, operators, overloads
 from asspace.frontends.cxx.frames import Frame, Operand, vouched
 from asspace.frontends.cxx.kinds import (
     BRACES,
@@ -63,7 +63,8 @@ def constructed(frame: Frame, node: Node, target: Type, arguments: Sequence[Oper
 
 
 def _buffer_accessor(buffer: Type, space: Type) -> Type:
-    return library.CLASSES["accessor"].instance(None)._replace(params=(buffer.params[0], space, buffer.params[2]))
+    item, _, dimensions = buffer.params or (UNKNOWN_TYPE,) * 3
+    return library.CLASSES["accessor"].instance(None)._replace(params=(item, space, dimensions))
 
 
 def _claimed(frame: Frame, node: Node, kind: str, target: Type, source: Operand) -> Term:
@@ -170,7 +171,9 @@ def member_call(
         kind or any(argument.constant in library.FENCES for argument in arguments)
     ):
         return _fence(frame, node, name, kind, arguments)
-    if name in ("get_access", "get_multi_ptr") and kind == "buffer":
+    if name == "get_access" and (
+        kind == "buffer" or (not kind and any(role(each.type) == "handler" for each in arguments))
+    ):
         target = explicit[1].name if explicit and len(explicit) > 1 else "device"
         space = constant_type(library.TARGETS[target]) if target in library.TARGETS and arguments else UNKNOWN_TYPE
         return Operand(node, _buffer_accessor(subject.type, space))
@@ -194,7 +197,9 @@ def _fence(frame: Frame, node: Node, name: str, kind: str, arguments: Sequence[O
     is_editable = flags and named and flags.node.words[-1] == flags.constant and not flags.node.token.origin
     place = flags.node.text.tokens[flags.node.last_row].span() if flags and is_editable else None
     frame.asks_flow |= named is not None
-    frame.builder.add(Fence(name, frozenset(named) if named else _BOTH, name == "barrier", node.span, place))
+    frame.builder.add(
+        Fence(name, frozenset(named) if named else _BOTH, name == "barrier", operators.location(node).span(), place)
+    )
     return Operand(node)
 
 

@@ -100,6 +100,13 @@ class Node:
         root = Node(_parse(["int _ = _" + rows[0], *rows[1:], ";"]), self.text, self.row)
         return None if root.is_broken else root.children[0]["declarator"]["value"].get("arguments")
 
+    def as_declaration(self, arguments: Node) -> Node | None:
+        """A statement read again as a declaration: the grammar takes `T *p(q + 1);` for a product."""
+        rows = list(self.text.rows[self.row : self.last_row + 1])
+        rows[arguments.row - self.row] = "= ("
+        root = Node(_parse(rows), self.text, self.row)
+        return None if root.is_broken else root.child("declaration")
+
 
 def parse(tokens: Sequence[Token], dialect: Dialect) -> Node:
     """The translation unit that the tokens make."""

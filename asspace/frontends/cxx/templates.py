@@ -48,6 +48,8 @@ class TemplateParameter(NamedTuple):
     name: str
     default: Node | None
     is_pack: bool
+    takes_type: bool | None
+    """None where a name stands in front, which may be that of a type or of a concept."""
 
 
 def parameters_of(declared: Declared) -> Sequence[TemplateParameter]:
@@ -67,7 +69,10 @@ def _parameter(node: Node, nameless: str) -> TemplateParameter:
     else:
         name = name_in(node.get("declarator"))
     default = node.get("default_type") or node.get("default_value")
-    return TemplateParameter(name.word if name else nameless, default, node.kind.startswith("variadic"))
+    written = node.get("type")
+    is_value = written is not None and (written.kind == "primitive_type" or written.words[-1] == "address_space")
+    takes_type = True if written is None else False if is_value else None
+    return TemplateParameter(name.word if name else nameless, default, node.kind.startswith("variadic"), takes_type)
 
 
 def arguments_of(node: Node, scope: Scope) -> list[Type]:
@@ -124,12 +129,20 @@ def explicit_bindings(declared: Declared, arguments: Sequence[Type]) -> dict[str
     return bindings
 
 
+def accepts(declared: Declared, arguments: Sequence[Type]) -> bool:
+    """Whether a template may take these explicit arguments."""
+    return bool(declared.templates) and not any(
+        argument.kind != UNKNOWN and parameter.takes_type is (argument.kind == CONSTANT)
+        for parameter, argument in zip(parameters_of(declared), arguments, strict=False)
+    )
+
+
 def with_bindings(declared: Declared, outer: Scope, bindings: Mapping[str, Type]) -> Scope:
     """Parameters without a binding take their defaults."""
     if not declared.templates:
         return outer
     scope = outer.inner()
-    for name, default, _ in parameters_of(declared):
+    for name, default, *_ in parameters_of(declared):
         if name in bindings:
             scope.names[name] = bindings[name]
         else:

@@ -64,9 +64,17 @@ def declared_type(
         node, declarator = name, name["declarator"]
     specifier = node.get("type")
     base = specified(specifier, scope) if specifier else builtins.VOID_TYPE
+    if specifier and base.space not in (DEFAULT, spaces.UNKNOWN) and _conflicts(node, specifier, base, scope):
+        return UNKNOWN_TYPE
     type_ = _derived(qualified(base, node, judge), declarator, scope, judge, skip)
     is_constexpr = type_.kind != FUNCTION and any(child.word == "constexpr" for child in node.children)
     return type_.qualified(type_.space, type_.quals | CONST) if is_constexpr else type_
+
+
+def _conflicts(node: Node, specifier: Node, base: Type, scope: Scope) -> bool:
+    """A second space on a template's argument fails the instance, which Clang words in ways of its own."""
+    written = {node.text.spaces.get(child.row) for child in node.children} - {None, base.space}
+    return bool(written) and isinstance(lookup.local(specifier.word, scope), Type)
 
 
 def described(node: Node, scope: Scope, judge: Judge | None = None) -> Type:

@@ -106,6 +106,8 @@ def _deduced(frame: Frame, pattern: Type, arguments: Sequence[Operand]) -> Type:
     if len(arguments) != 1:
         return UNKNOWN_TYPE
     source = arguments[0].items[0] if len(arguments[0].items) == 1 else arguments[0]
+    if pattern == DECLTYPE_AUTO and source.variable and source.node.kind == "identifier":
+        return source.variable.type
     if source.type == BRACES or (pattern == DECLTYPE_AUTO and source.is_lvalue):
         return UNKNOWN_TYPE
     type_ = templates.replace_auto(pattern, source.type, source.is_lvalue, frame.scope)
