@@ -4,18 +4,21 @@ Where the terms leave doubt, the answer is no.
 """
 
 from asspace.flow import terms
+from asspace.flow.pointers import Input
 from asspace.flow.summaries import Use
 from asspace.flow.terms import ARGUMENT, ITERATION, LOOP, PER_ITEM, UNSURE, Atom, Condition, Product, Term
 from asspace.model.bodies import CALL, WORK_ITEM_IDS, WORK_SIZES
 from asspace.model.spaces import LOCAL
 
 
-def shares(write: Use, read: Use) -> bool:
-    """For two accesses to one region."""
+def shares(write: Use, read: Use, is_own: bool) -> bool:
+    """For two accesses to one region. `is_own` says that the reader has itself written the element, as well."""
     if any(mine != theirs for mine, theirs in zip(write.members, read.members, strict=False)):
         return False
     if write.kind != "write" and read.kind != "read":
         return False
+    if write.space == LOCAL and not terms.traits(write.address) & PER_ITEM:
+        write, read = _with_arguments_as_ids(write, read)
     if _by_one_work_item(write, read) or _exclude_each_other(write, read):
         return False
     distance = terms.subtract(read.address, write.address)
@@ -32,7 +35,26 @@ def shares(write: Use, read: Use) -> bool:
     strides = _strides(write.address)
     if not strides:
         return terms.constant(distance) is None and _shares_one_element(write, read)
-    return _reaches_a_neighbour(write, read, distance, strides)
+    return not is_own and _reaches_a_neighbour(write, read, distance, strides)
+
+
+def _with_arguments_as_ids(write: Use, read: Use) -> tuple[Use, Use]:
+    """A helper that writes and reads local memory by the same arguments has been given work-item ids, whether or
+    not its callers are in sight.
+    """
+    region = write.region
+    ids = terms.arguments_in(write.address) - {region.holder if type(region) is Input else None}
+    if not ids or not ids <= terms.arguments_in(read.address):
+        return write, read
+
+    def assumed(position: int) -> Term:
+        return terms.apply("get_local_id" if position in ids else "given", (terms.number(position),))
+
+    def assuming(use: Use) -> Use:
+        guards = tuple([Condition(terms.substitute(term, assumed), nonzero) for term, nonzero in use.guards])
+        return use._replace(address=terms.substitute(use.address, assumed), guards=guards)
+
+    return assuming(write), assuming(read)
 
 
 def reads_back(write: Use, read: Use) -> bool:

@@ -206,8 +206,8 @@ class Fences:
         """
         if fence.barrier:
             for read in reads if writes else ():
-                if not any(conflicts.reads_back(write.use, read.use) for write in writes):
-                    yield from ((write, read, False) for write in writes if conflicts.shares(write.use, read.use))
+                is_own = any(conflicts.reads_back(write.use, read.use) for write in writes)
+                yield from ((write, read, False) for write in writes if conflicts.shares(write.use, read.use, is_own))
         for atomic in self._publishers(uses) if writes else ():
             for write in writes:
                 is_read = any(read.kind == "read" and read.use.address != write.use.address for read in reads)

@@ -148,6 +148,17 @@ def argument(position: int) -> Term:
     return atom(str(position), (), ARGUMENT)
 
 
+def arguments_in(term: Term) -> set[int]:
+    found: set[int] = set()
+    for product, _ in term:
+        for factor in product:
+            if factor.operands:
+                found.update(*map(arguments_in, factor.operands))
+            elif factor.traits & ARGUMENT:
+                found.add(int(factor.name))
+    return found
+
+
 def substitute(term: Term, arguments: Callable[[int], Term]) -> Term:
     """A callee's term as its caller sees it."""
     if not traits(term) & ARGUMENT:

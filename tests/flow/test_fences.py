@@ -39,6 +39,8 @@ NEEDED = {
     ),
     "halo": kernel(f"t[l + 1] = 1; if (l == 0) t[l] = 0; {FOR_LOCAL} x = t[l] + t[l + 1];"),
     "time steps": kernel(f"for (int s = 0; s < 9; s++) {{ g[(s + 1) * n + i] = g[s * n + (i ^ 1)]; {FOR_GLOBAL} }}"),
+    "helper that nothing calls": f"int f(local int *t, int l, int s) {{ t[l] = 1; {FOR_LOCAL} return t[l + s]; }}",
+    "own element overwritten": kernel(f"t[2 * l] = 0; if (n) t[l + l / n] = 1; {FOR_LOCAL} x = t[2 * l];"),
     "vectors": kernel(f"vstore4((int4)(1), l, t); {FOR_LOCAL} x = vload4(l + 1, t).x;"),
     "copy": kernel(f"t[l] = 1; {FOR_LOCAL} async_work_group_copy(g, t, 64, 0);"),
     "atomic then read": kernel(f"atomic_inc(t); {FOR_LOCAL} x = t[0];"),
@@ -101,6 +103,7 @@ HARMLESS = {
     "changed coordinates": kernel(f"int2 p = (int2)(i + 1, 0); p.x--; g[i] = 1; {LOCAL} x = g[p.x];"),
     "own lane": kernel(f"global int *p = g + l % 32; if (n) p += 128; p[96] = 1; {LOCAL} x = p[0];"),
     "other section": kernel(f"g[OFFSET + i] = 1; {LOCAL} x = g[0];"),
+    "own in a lone helper": "int f(local int *t, int a, int b) { t[a] = 1; barrier(0); return t[a] + t[b]; }",
     "own struct": kernel(f"global Pair *p = (global Pair *)g; p[i].v[n] = 1; {LOCAL} x = p[i].v[0];", PAIR),
     "same walk": kernel(
         f"for (int a = l; a < n; a += 64) g[a] = 1; {LOCAL} for (int b = l; b < n; b += 64) x += g[b];"
