@@ -9,7 +9,7 @@ from typing import Final
 
 from asspace.model.diagnostics import Diagnostic, Gap, Note, Span
 from asspace.model.dialects import Dialect
-from asspace.model.tokens import Run, Source
+from asspace.model.tokens import Source
 from asspace.model.units import Options, UnitResult
 from asspace.preprocess import limits
 from asspace.preprocess.limits import Refusal
@@ -122,8 +122,7 @@ def _check_c(source: Source, options: Options, search: Search, shelf: Shelf) -> 
     checking = Checking(dialect, options)
     preprocessor = ReusingPreprocessor(dialect, options, search, shelf, checking)
     preprocessor.run(source)
-    tokens, preprocessor.tokens = preprocessor.tokens, []
-    checking.take(tokens, in_header=False, final=True)
+    checking.take(preprocessor.drain(), in_header=False, final=True)
     parts = checking.outputs
     declaration = next((part.hover[0] for part in parts if part.hover[0]), "")
     points_to = next((part.hover[1] for part in reversed(parts) if part.hover[1]), "")
@@ -149,25 +148,16 @@ def _merged(parts: Iterable[Offsets]) -> dict[str, list[int]]:
 
 
 def _check_cxx(source: Source, options: Options, search: Search, shelf: Shelf) -> UnitResult:
-    from asspace.project.cxx_unit import check_cxx_unit
-
-    runs, preprocessor = _gather(source, options, search, shelf)
-    return _with_includes(check_cxx_unit(source, options, runs), source, preprocessor)
-
-
-def cxx_runs(source: Source, options: Options) -> list[Run]:
-    return _gather(source, options, Search(Files(), options), Shelf())[0]
-
-
-def _gather(source: Source, options: Options, search: Search, shelf: Shelf) -> tuple[list[Run], Preprocessor]:
     from asspace.frontends.cxx.headers import is_provided
+    from asspace.project.cxx_unit import check_cxx_unit
 
     dialect = _dialect(options)
     gathering = Gathering(dialect)
     preprocessor = ReusingPreprocessor(dialect, options, search, shelf, gathering, is_provided)
-    if tokens := preprocessor.run(source):
+    preprocessor.run(source)
+    if tokens := preprocessor.drain():
         gathering.take(tokens, in_header=False)
-    return gathering.outputs, preprocessor
+    return _with_includes(check_cxx_unit(source, options, gathering.outputs), source, preprocessor)
 
 
 def _with_includes(result: UnitResult, source: Source, preprocessor: Preprocessor) -> UnitResult:

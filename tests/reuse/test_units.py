@@ -2,7 +2,8 @@ import pytest
 
 from asspace.model.tokens import Source
 from asspace.model.units import Options
-from asspace.project.unit import check_unit, cxx_runs
+from asspace.project import cxx_unit
+from asspace.project.unit import check_unit
 from asspace.project.workers import Checker, Job
 
 
@@ -89,8 +90,11 @@ def test_a_checker_sees_its_overlay_change(tmp_path):
     assert counts == [0, 1, 0]
 
 
-def test_cxx_is_cut_at_every_include(tmp_path):
+def test_a_cxx_header_yields_the_same_run_again(tmp_path, monkeypatch):
     (tmp_path / "h.hpp").write_text("int x;")
-    source = Source(str(tmp_path / "k.cpp"), '#include <vector>\nnamespace n {\n#include "h.hpp"\n}')
-    runs = cxx_runs(source, Options("sycl"))
-    assert [" ".join(token.value for token in run.tokens) for run in runs] == ["namespace n {", "int x ;", "}"]
+    units, check_runs = [], cxx_unit.check_cxx_unit
+    monkeypatch.setattr(cxx_unit, "check_cxx_unit", lambda *given: units.append(given[2]) or check_runs(*given))
+    texts = [f'#include <vector>\nnamespace {name} {{\n#include "h.hpp"\n}}' for name in "ab"]
+    list(Checker(False, 1).check([Job("k", Options("sycl"), Source(str(tmp_path / "k.cpp"), text)) for text in texts]))
+    assert [" ".join(token.value for token in run.tokens) for run in units[0]] == ["namespace a {", "int x ;", "}"]
+    assert units[0][1] is units[1][1]

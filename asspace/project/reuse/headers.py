@@ -80,15 +80,18 @@ class ReusingPreprocessor(Preprocessor):
             self._shelf.add(key, entry, self._consumer.plain)
 
     def enable(self, extension: str) -> None:
-        if extension.lstrip("_").startswith("cl_clang_"):
-            self._consumer.names[f"extension:{extension}"] = True
+        self._consumer.names[f"extension:{extension}"] = True
+
+    def drain(self) -> list[Token]:
+        """Gives up the tokens since the last cut."""
+        tokens, self.tokens = self.tokens, []
+        return tokens
 
     def _cut(self) -> bool:
         if self.unfinished or (self.tokens and not self._consumer.can_cut(self.tokens)):
             return False
         if self.tokens:
-            tokens, self.tokens = self.tokens, []
-            self._pinned.update(self._consumer.take(tokens, self._recording))
+            self._pinned.update(self._consumer.take(self.drain(), self._recording))
         return True
 
     def _holds(self, needs: Needs) -> bool:
