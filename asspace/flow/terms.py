@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable, Iterable
 from typing import Final, NamedTuple, TypeAlias
 
 from asspace.model.bodies import CALL, WORK_ITEM_IDS
+from asspace.model.integers import BITWISE, COMPARISONS
 
 # What an atom may depend on, as bits.
 PER_ITEM: Final = 1
@@ -44,17 +44,7 @@ ITERATION: Final = Atom("iteration", (), LOOP)
 EITHER: Final = "either"
 """The name of an atom that is any one of its operands."""
 
-_FOLDED: Final[dict[str, Callable[[int, int], int]]] = {
-    "&": operator.and_,
-    "|": operator.or_,
-    "^": operator.xor,
-    "<": operator.lt,
-    ">": operator.gt,
-    "<=": operator.le,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "!=": operator.ne,
-}
+_FOLDED: Final = {**BITWISE, **COMPARISONS}
 _COMMUTATIVE: Final = frozenset({"&", "|", "^", "==", "!=", "min", "max"})
 
 

@@ -8,6 +8,11 @@ from support import clang
 
 PAST = {"capture-address-cast": "capture-address"}
 """Rules that speak only where another, which Clang has, is ignored."""
+COMPILED = [
+    name
+    for name in rules.names()
+    if name not in PAST and rules.load(name)["family"] != "suppression" and rules.load(name)["example"]["std"] != "sycl"
+]
 
 
 @pytest.mark.parametrize("name", rules.names())
@@ -22,9 +27,7 @@ def test_a_rule_fires_on_its_faulty_example_and_not_on_its_correct_one(name):
 
 
 @pytest.mark.skipif(not shutil.which(clang.CLANG), reason="needs Clang")
-@pytest.mark.parametrize(
-    "name", [name for name in rules.names() if rules.load(name)["example"]["std"] != "sycl" and name not in PAST]
-)
+@pytest.mark.parametrize("name", COMPILED)
 def test_clang_objects_to_exactly_the_examples_of_its_own_rules(name, tmp_path):
     rule = Rule.model_validate(rules.load(name))
     said = {}

@@ -12,35 +12,11 @@ from asspace.frontends.c.context import Context
 from asspace.frontends.c.source_text import main_token
 from asspace.frontends.c.syntax.nodes import Node, VectorLiteral
 from asspace.model import spaces
+from asspace.model.integers import compute
 from asspace.model.tokens import Token
 from asspace.model.types import ARRAY, CONST, FUNCTION, INTEGER, POINTER, SAMPLER, UNKNOWN, VOID
 
-
-def _quotient(left: int, right: int) -> int:
-    return abs(left) // abs(right) * (1 if (left < 0) == (right < 0) else -1)
-
-
 _UNARY: dict[str, Callable[[int], int]] = {"-": operator.neg, "+": operator.pos, "~": operator.inv, "!": operator.not_}
-_BINARY: dict[str, Callable[[int, int], int]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": _quotient,
-    "%": lambda left, right: left - right * _quotient(left, right),
-    "<<": lambda left, right: left << (right & 63),
-    ">>": lambda left, right: left >> (right & 63),
-    "&": operator.and_,
-    "|": operator.or_,
-    "^": operator.xor,
-    "<": operator.lt,
-    ">": operator.gt,
-    "<=": operator.le,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "!=": operator.ne,
-    "&&": lambda left, right: bool(left and right),
-    "||": lambda left, right: bool(left or right),
-}
 
 
 def fold(cx: Context, node: Node, *, variables: bool = True) -> int | None:
@@ -59,9 +35,7 @@ def _fold(cx: Context, node: Node, variables: bool) -> int | None:
         case c_ast.BinaryOp():
             right = fold(cx, node.right, variables=variables)
             left = None if right is None else fold(cx, node.left, variables=variables)
-            if left is None or right is None or (node.op in "/%" and not right):
-                return None
-            return _BINARY[node.op](left, right)
+            return None if left is None or right is None else compute(node.op, left, right)
         case c_ast.UnaryOp(op="sizeof"):
             return cx.records.size(cx.types[node.expr])
         case c_ast.UnaryOp() if node.op in _UNARY:

@@ -15,6 +15,7 @@ from asspace.frontends.c.source_text import written
 from asspace.frontends.c.symbols import INVALID
 from asspace.frontends.c.syntax.nodes import Node
 from asspace.model import spaces, types
+from asspace.model.integers import COMPARISONS
 from asspace.model.sites import Capture, OpaqueOperation, PointerOperation, Write
 from asspace.model.types import (
     ANYTHING,
@@ -35,8 +36,7 @@ from asspace.model.types import (
 )
 
 _OPAQUE = frozenset({IMAGE, SAMPLER, PIPE, BLOCK, ATOMIC})
-_COMPARISONS = frozenset({"==", "!=", "<", ">", "<=", ">="})
-_TRUTHS = _COMPARISONS | {"&&", "||"}
+_TRUTHS = frozenset({*COMPARISONS, "&&", "||"})
 _STEPS = frozenset({"++", "--", "p++", "p--"})
 
 
@@ -63,7 +63,7 @@ def _binary_on_others(cx: Context, node: Node, left: Type, right: Type) -> Type:
     if left is INVALID or right is INVALID or not _operands_stand(cx, node, left, right):
         return INVALID
     left, right = as_value(left), as_value(right)
-    if left.kind == right.kind == POINTER and (operator == "-" or operator in _COMPARISONS):
+    if left.kind == right.kind == POINTER and (operator == "-" or operator in COMPARISONS):
         nulls = operator != "-" and (is_null(cx, node.left) or is_null(cx, node.right))
         if not nulls and not cx.judge(PointerOperation(node.coord, operator, left, right)):
             return INVALID

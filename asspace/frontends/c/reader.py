@@ -4,9 +4,9 @@ from functools import cache, partial
 
 from pycparser import c_ast
 
-from asspace.frontends.c import calls, conditional, operators, statements, symbols, tags  # noqa: F401 (they register typers)
+from asspace.frontends.c import calls, conditional, declarations, operators, statements, symbols, tags  # noqa: F401 (they register typers)
 from asspace.frontends.c.context import Context
-from asspace.frontends.c.declarations import define_function
+from asspace.frontends.c.functions import define_function
 from asspace.frontends.c.lowering import lower
 from asspace.frontends.c.proofs import proofs
 from asspace.frontends.c.symbols import INVALID

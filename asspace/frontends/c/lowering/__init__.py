@@ -1,7 +1,7 @@
 """From a typed function to the bodies that `flow` reads: its own, and one for each block literal in it."""
 
 from asspace.frontends.c.context import Context
-from asspace.frontends.c.declarations import TypedFunction
+from asspace.frontends.c.functions import TypedFunction
 from asspace.frontends.c.lowering.survey import Survey, key_of
 from asspace.frontends.c.symbols import INVALID
 from asspace.model.bodies import Body

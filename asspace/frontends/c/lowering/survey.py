@@ -13,7 +13,7 @@ from asspace.frontends.c import symbols
 from asspace.frontends.c.builtins import builtin
 from asspace.frontends.c.constants import fold
 from asspace.frontends.c.context import Context
-from asspace.frontends.c.declarations import TypedFunction
+from asspace.frontends.c.functions import TypedFunction
 from asspace.frontends.c.source_text import first_token
 from asspace.frontends.c.symbols import INVALID, Symbol
 from asspace.frontends.c.syntax.nodes import BlockLiteral, Declarator, Node

@@ -1,0 +1,41 @@
+"""C's binary operators on integers of unbounded width."""
+
+import operator
+from collections.abc import Callable, Mapping
+from typing import Final, TypeAlias
+
+_Operators: TypeAlias = Mapping[str, Callable[[int, int], int]]
+
+COMPARISONS: Final[_Operators] = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    ">": operator.gt,
+    "<=": operator.le,
+    ">=": operator.ge,
+}
+BITWISE: Final[_Operators] = {"&": operator.and_, "|": operator.or_, "^": operator.xor}
+ARITHMETIC: Final[_Operators] = {"+": operator.add, "-": operator.sub, "*": operator.mul, **BITWISE}
+"""Those that wrap alike at any width, signed or not."""
+
+
+def quotient(left: int, right: int) -> int:
+    """C rounds towards zero."""
+    return abs(left) // abs(right) * (1 if (left < 0) == (right < 0) else -1)
+
+
+_ALL: Final[_Operators] = {
+    **ARITHMETIC,
+    **COMPARISONS,
+    "/": quotient,
+    "%": lambda left, right: left - right * quotient(left, right),
+    "<<": lambda left, right: left << (right & 63),
+    ">>": lambda left, right: left >> (right & 63),
+    "&&": lambda left, right: bool(left and right),
+    "||": lambda left, right: bool(left or right),
+}
+
+
+def compute(sign: str, left: int, right: int) -> int | None:
+    """None for a division by zero, and for what is no binary operator on integers."""
+    return int(_ALL[sign](left, right)) if sign in _ALL and (right or sign not in "/%") else None
