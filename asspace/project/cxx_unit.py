@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from operator import attrgetter
+from functools import partial
 from typing import Final, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -17,7 +17,7 @@ from asspace.flow.analysis import analyse
 from asspace.frontends.cxx import reader
 from asspace.frontends.cxx.declared import Declared, Path
 from asspace.frontends.cxx.involvement import Involvement
-from asspace.frontends.cxx.outline import Key, Outline
+from asspace.frontends.cxx.outline import Key, Outline, unpaired_braces
 from asspace.frontends.cxx.session import Session, Surroundings
 from asspace.model.diagnostics import Diagnostic, Gap, Span
 from asspace.model.dialects import Dialect
@@ -26,7 +26,6 @@ from asspace.model.units import Options, UnitResult
 from asspace.project.files import Files
 
 _MOST_VARIANTS: Final = 16
-_VALUE = attrgetter("value")
 
 
 class _Verdict(NamedTuple):
@@ -70,11 +69,11 @@ class _Premises(NamedTuple):
 
 
 class _Piece:
-    """Whole declarations: a run, and those that follow it until its braces are closed."""
+    """Whole declarations: a run, and those that follow it until no brace but a namespace's is open."""
 
-    def __init__(self, runs: Sequence[Run], dialect: Dialect) -> None:
-        self.dialect, self.later_runs = dialect, runs[1:]
-        self.outline = Outline([token for run in runs for token in run.tokens], dialect)
+    def __init__(self, runs: Sequence[Run], dialect: Dialect, paths: tuple[Path, ...]) -> None:
+        self.dialect, self.context = dialect, (dialect, paths, runs[1:])
+        self.outline = Outline([token for run in runs for token in run.tokens], dialect, paths)
         self.checked, self.skipped = _by_file(self.outline.checked), _by_file(self.outline.skipped)
         self._involvements: dict[Hashable, Involvement] = {}
         self._verdicts: deque[tuple[_Premises, _Verdict]] = deque(maxlen=_MOST_VARIANTS)
@@ -104,32 +103,12 @@ class _Piece:
 
 
 _PIECES: Final[WeakKeyDictionary[Run, _Piece]] = WeakKeyDictionary()
-_OPEN_BRACES: Final[WeakKeyDictionary[Run, int]] = WeakKeyDictionary()
+_BRACES: Final[WeakKeyDictionary[Run, tuple[int, tuple[bool, ...]]]] = WeakKeyDictionary()
 
 
 def check_cxx_unit(source: Source, options: Options, runs: Sequence[Run]) -> UnitResult:
-    dialect = Dialect.of(options.standard, options.extensions, options.target)
-    names: dict[Key, tuple[Declared, ...]] = {}
-    involvements: dict[object, Involvement] = {}
-    distances: dict[str, int] = {}
-    launchers: set[str] = set()
-    namespaces: set[tuple[Path, str]] = set()
-    probe = None if options.probe is None else Span(source.file, options.probe, options.probe)
-    has_spaces = False
-    pieces, verdicts = list(_pieces(runs, dialect)), []
-    for piece in pieces:
-        outline = piece.outline
-        names.update({name: _joined(names[name], own) if name in names else own for name, own in outline.names.items()})
-        namespaces |= outline.namespaces
-        involvements[outline] = involvement = piece.involvement(distances, launchers)
-        distances |= involvement.distances
-        launchers |= involvement.launchers
-        has_spaces |= outline.has_spaces
-        own_probe = probe if source.file in piece.checked else None
-        unit = Surroundings(
-            names, involvements, namespaces, has_spaces, lambda token: _position(token, source), own_probe
-        )
-        verdicts.append(piece.verdict(unit))
+    pieces = list(_pieces(runs, Dialect.of(options.standard, options.extensions, options.target)))
+    verdicts = list(_verdicts(pieces, source, options))
     decided = frozenset().union(*(verdict.decided for verdict in verdicts))
     return UnitResult(
         options.standard,
@@ -146,23 +125,47 @@ def check_cxx_unit(source: Source, options: Options, runs: Sequence[Run]) -> Uni
     )
 
 
+def _verdicts(pieces: Sequence[_Piece], source: Source, options: Options) -> Iterator[_Verdict]:
+    """Each piece sees its own declarations and those before it."""
+    names: dict[Key, tuple[Declared, ...]] = {}
+    namespaces: set[tuple[Path, str]] = set()
+    involvements: dict[object, Involvement] = {}
+    distances: dict[str, int] = {}
+    launchers: set[str] = set()
+    has_spaces = False
+    for piece in pieces:
+        outline = piece.outline
+        names |= {name: _joined(names[name], own) if name in names else own for name, own in outline.names.items()}
+        namespaces |= outline.namespaces
+        involvements[outline] = involvement = piece.involvement(distances, launchers)
+        distances |= involvement.distances
+        launchers |= involvement.launchers
+        has_spaces |= outline.has_spaces
+        probe = None if options.probe is None or source.file not in piece.checked else (source.file, options.probe)
+        yield piece.verdict(
+            Surroundings(names, involvements, namespaces, has_spaces, partial(_position, source), probe)
+        )
+
+
 def _joined(earlier: tuple[Declared, ...], later: tuple[Declared, ...]) -> tuple[Declared, ...]:
     return earlier + tuple(declared for declared in later if declared.kind != "using" or declared not in earlier)
 
 
 def _pieces(runs: Sequence[Run], dialect: Dialect) -> Iterator[_Piece]:
-    start = depth = 0
+    paths: tuple[Path, ...] = ((),)
+    are_namespaces: tuple[bool, ...] = ()
+    start = 0
     for end, run in enumerate(runs, 1):
-        if run not in _OPEN_BRACES:
-            words = list(map(_VALUE, run.tokens))
-            _OPEN_BRACES[run] = words.count("{") - words.count("}")
-        depth = max(0, depth + _OPEN_BRACES[run])
-        if not depth or end == len(runs):
+        if run not in _BRACES:
+            _BRACES[run] = unpaired_braces(run.tokens)
+        closed, opened = _BRACES[run]
+        are_namespaces = are_namespaces[: max(0, len(are_namespaces) - closed)] + opened
+        if all(are_namespaces) or end == len(runs):
             piece = _PIECES.get(runs[start])
-            if piece is None or (piece.dialect, piece.later_runs) != (dialect, runs[start + 1 : end]):
-                piece = _PIECES[runs[start]] = _Piece(runs[start:end], dialect)
+            if piece is None or piece.context != (dialect, paths, runs[start + 1 : end]):
+                piece = _PIECES[runs[start]] = _Piece(runs[start:end], dialect, paths)
             yield piece
-            start = end
+            start, paths = end, piece.outline.paths
 
 
 def _distinct(diagnostics: Sequence[Diagnostic]) -> tuple[Diagnostic, ...]:
@@ -188,7 +191,7 @@ def _merged(parts: Sequence[Mapping[str, list[int]]]) -> dict[str, list[int]]:
     return merged
 
 
-def _position(token: Token, source: Source) -> str:
+def _position(source: Source, token: Token) -> str:
     text = source.text if token.file == source.file else Files().source(token.file).text
     line = text[text.rfind("\n", 0, token.start) + 1 : token.start]
     return f"{token.file}:{text.count(chr(10), 0, token.start) + 1}:{len(line.encode('utf-8', 'surrogateescape')) + 1}"

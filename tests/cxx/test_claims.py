@@ -115,6 +115,18 @@ def test_private_and_generic_pointers():
     assert_clean(kernel("sycl::generic_ptr<int> a(usm), b(&x), c(tile); sycl::local_ptr<int> d(nullptr);"))
 
 
+@pytest.mark.parametrize("kind", ["local_accessor<TYPE, 0>", "ext::oneapi::experimental::work_group_memory<TYPE>"])
+def test_accessor_without_dimensions_is_its_element(kind):
+    host = f"sycl::{kind.replace('TYPE', 'int')} one(cgh); sycl::{kind.replace('TYPE', 'Pair')} pair(cgh);"
+    before = "struct Pair { int a, b; }; void add(Pair &p) { ref<$GLOBAL|LOCAL$> r(p.b); }"
+    statements = "one = 1; one++; usm[0] = one; usm[1] = one + 1; acc[0] = ref<LOCAL>(one);\nadd(pair); // !"
+    assert_twins(kernel(statements, before, host), ATOMIC)
+
+
+def test_what_a_kernel_captures_by_copy_is_private():
+    assert_twins(kernel("sycl::$global|private$_ptr<const int> p(&n); // !"), POINTER)
+
+
 def test_legacy_atomic():
     assert_twins(kernel("sycl::atomic<int$|, LOCAL$> a(tile.get_pointer()); // !"), ATOMIC)
 
@@ -294,8 +306,8 @@ def test_hierarchical_kernel():
             "add<M::b>(usm); add<M::a>(&tile[0]);",
         ),
         (
-            "enum class M { a, b }; "
-            "void add(int *p, M m) { switch (m) { case M::a: { ref<LOCAL> a(*p); break; } case M::b: ref<GLOBAL> b(*p); } }",
+            "enum class M { a, b }; void add(int *p, M m) {"
+            "switch (m) { case M::a: { ref<LOCAL> a(*p); break; } case M::b: ref<GLOBAL> b(*p); } }",
             "add(usm, M::b); add(&tile[0], M::a);",
         ),
         (

@@ -109,6 +109,7 @@ def test_local_accessor_on_the_host(use):
         "cgh.single_task([=] { out[0] = 1; });",
         "cgh.parallel_for(unknown(), [=](auto i) { tile[0] = 1; });",
         "cgh.parallel_for_work_group(sycl::range<1>(4), [=](sycl::group<1> g) { tile[0] = 1; });",
+        "sycl::local_accessor<int, 0> one(cgh); Unknown wrapped = one;",
         "auto helper = [=](int i) { return tile[i]; }; unknown(cgh, helper);",
     ],
 )

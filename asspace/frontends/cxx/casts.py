@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Final
 
-from asspace.frontends.cxx import expressions, initialization, library, overloads, typenames
+from asspace.frontends.cxx import expressions, initialization, library, overloads, sycl, typenames
 from asspace.frontends.cxx.frames import Frame, Operand, invalid, vouched
 from asspace.frontends.cxx.kinds import NUMBERS, as_value, is_dependent, same
 from asspace.frontends.cxx.syntax import Node
@@ -37,7 +37,7 @@ def cast(frame: Frame, node: Node, kind: CastKind, target: Type, arguments: Sequ
         return initialization.temporary(
             frame, node, target, arguments, "cast" if len(arguments) == 1 else "constructor"
         )
-    source = arguments[0]
+    source = sycl.as_object(frame, arguments[0])
     if target.kind == REFERENCE:
         if not (
             is_dependent(source.type)

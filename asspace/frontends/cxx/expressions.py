@@ -256,7 +256,7 @@ def variable_operand(frame: Frame, node: Node, variable: Variable) -> Operand:
 def describe(frame: Frame, operand: Operand) -> None:
     """If an editor asks about this name, gives its declaration and asks `flow` where it points."""
     probe, token = frame.session.surroundings.probe, operand.node.token
-    if not (probe and operand.variable and token.file == probe.file and token.start <= probe.start < token.end):
+    if not (probe and operand.variable and token.file == probe[0] and token.start <= probe[1] < token.end):
         return
     type_ = operand.variable.type
     if not contains(type_):

@@ -17,7 +17,7 @@ from asspace.model.diagnostics import Span
 from asspace.model.sites import Site
 from asspace.model.spaces import DEFAULT, GENERIC, PRIVATE, Space
 from asspace.model.tokens import Token
-from asspace.model.types import ANYTHING, ARRAY, FUNCTION, POINTER, UNKNOWN, Type
+from asspace.model.types import ANYTHING, ARRAY, FUNCTION, POINTER, RECORD, UNKNOWN, Type
 
 _SAYS_NOTHING = (DEFAULT, GENERIC, spaces.UNKNOWN)
 
@@ -129,6 +129,8 @@ class Frame:
             target.variable.allocation = None
         if target.is_shared:
             self.builder.add(Access("write", target.term, target.node.span))
+            # A class of the library is its pointer to `flow`, but gives its element to anything but a pointer.
+            value = value if self.dialect.is_opencl or target.type.kind in (POINTER, RECORD) else None
         self.builder.add(Store(target.term, value, span))
         self.asks_flow |= target.is_shared and target.type.kind == POINTER and self.in_kernel
 

@@ -293,7 +293,7 @@ def _enter_object(frame: Frame, instance: Instance) -> list[Slot]:
     closure, node = instance.closure, instance.declared.at
     if closure is None and instance.this is None:
         return []
-    slot = frame.builder.slot("", node.token.span())
+    slot = frame.builder.slot("the kernel object" if instance.is_launched else "", node.token.span())
     address: Term = slot if instance.is_launched else Load(slot)
     if closure is None:
         frame.this = Operand(node, instance.this or UNKNOWN_TYPE, address, is_lvalue=True)

@@ -8,7 +8,17 @@ from collections.abc import Sequence
 from asspace.frontends.cxx import calls, expressions, library, overloads, sycl, templates, typenames
 from asspace.frontends.cxx.declared import CONSTRUCTOR
 from asspace.frontends.cxx.frames import Frame, Operand, invalid, vouched
-from asspace.frontends.cxx.kinds import BRACES, NUMBERS, PLACEHOLDER, as_value, canonical, contains, is_dependent, same
+from asspace.frontends.cxx.kinds import (
+    BRACES,
+    NUMBERS,
+    PLACEHOLDER,
+    as_value,
+    canonical,
+    contains,
+    is_dependent,
+    referent,
+    same,
+)
 from asspace.frontends.cxx.scopes import Bound, Class
 from asspace.frontends.cxx.syntax import Node
 from asspace.model.bodies import Index, Load, Record, Store
@@ -33,6 +43,8 @@ def converted(frame: Frame, source: Operand, target: Type, context: Context, at:
     """The value of a copy-initialisation or an assignment; for a reference, the address."""
     if source.type == BRACES:
         return _from_list(frame, source, target, context, at)
+    if not library.role(referent(target)):
+        source = sycl.as_object(frame, source)
     if target.kind == REFERENCE:
         return _bound(frame, source, target, context, at)
     if target.kind == RECORD:
@@ -74,8 +86,8 @@ def _bound(frame: Frame, source: Operand, target: Type, context: Context, at: To
         return frame.address(source)
     else:
         is_converted = want.kind in (RECORD, POINTER)
-    if not is_converted:
-        return frame.read(source) if library.role(have) == "accessor" else None
+    if not is_converted or (library.role(have) and not library.role(want) and want.kind != POINTER):
+        return None
     with frame.hushed():
         return frame.temporary(converted(frame, source, want, context, at), source.node.span)
 

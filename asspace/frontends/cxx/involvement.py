@@ -7,7 +7,7 @@ a few calls. Two things of one name are not told apart, since to err is only to 
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import Final
 
 from asspace.frontends.cxx import library
@@ -45,3 +45,28 @@ class Involvement:
 
 def launches(declared: Declared) -> bool:
     return not library.LAUNCHES.isdisjoint(declared.words)
+
+
+def made_with_handler(declared: Declared) -> Iterator[str]:
+    """The names of the types that are made with a handler as the last of several arguments."""
+    words = declared.node.words if "handler" in declared.words or "submit" in declared.words else []
+    handlers = {
+        words[at + 2] for at, word in enumerate(words[:-2]) if word in ("handler", "auto") and words[at + 1] == "&"
+    }
+    for at, word in enumerate(words):
+        if word in handlers and words[at - 1] == "," and words[at + 1] in (")", "}"):
+            yield _callee_before(words, at)
+
+
+def _callee_before(words: list[str], at: int) -> str:
+    """Walks back from an argument to the `T` of `T<A>(...)` or of `T<A> variable(...)`."""
+    depth = 1
+    while depth and at:
+        at -= 1
+        depth += (words[at] in (")", "}")) - (words[at] in ("(", "{"))
+    if words[at - 1].isidentifier() and (words[at - 2].isidentifier() or words[at - 2] in (">", ">>")):
+        at -= 1
+    while at and (depth or words[at - 1] in (">", ">>")):
+        at -= 1
+        depth += words[at].count(">") - (words[at] == "<")
+    return words[at - 1]

@@ -87,5 +87,10 @@ def is_local_accessor(type_: Type) -> bool:
     return role(type_) == "accessor" and space_of(type_) == spaces.LOCAL
 
 
+def is_work_group_memory(type_: Type) -> bool:
+    """Unlike an accessor's, its first argument is the type of the whole memory."""
+    return role(type_) == "accessor" and CLASSES[type_.name].dimensions_at is None
+
+
 def pointer_type(element: Type, space: Type) -> Type:
     return CLASSES["multi_ptr"].instance((element, space))

@@ -83,7 +83,7 @@ def dereferenced(frame: Frame, node: Node, base: Operand, index: Operand | None 
     if type_.kind == RECORD:
         at = node["indices"].token if node.kind == "subscript_expression" else node.token
         return calls.overloaded(frame, node, "[]" if index else "*", [base, *filter(None, [index])], at)
-    offset = frame.read(index) if index else 0
+    offset = frame.read(sycl.as_object(frame, index)) if index else 0
     if type_.kind == VECTOR:
         element = type_.pointee.qualified(type_.space, type_.quals)
         return Operand(node, element, base.term, is_lvalue=base.is_lvalue, is_shared=base.is_shared)
@@ -130,7 +130,7 @@ def pointer(frame: Frame, node: Node) -> Operand:
 
 
 def address_of(frame: Frame, node: Node, operand: Operand) -> Operand:
-    if operand.type.name.startswith("work_group_"):
+    if library.is_work_group_memory(operand.type):
         return Operand(node, pointer_to(operand.type.params[0]), frame.read(operand))
     if not operand.is_lvalue:
         return Operand(node, pointer_to(ANYTHING) if operand.type.detail != DEPENDENT else operand.type)
@@ -147,7 +147,7 @@ def unary(frame: Frame, node: Node) -> Operand:
 
 
 def update(frame: Frame, node: Node) -> Operand:
-    target = expressions.evaluate(frame, node["argument"])
+    target = sycl.as_object(frame, expressions.evaluate(frame, node["argument"]))
     sign = node["operator"].word
     if not _is_assignable(frame, target, node["operator"].token):
         return invalid(node)
@@ -173,6 +173,8 @@ def _is_assignable(frame: Frame, target: Operand, at: Token) -> bool:
 def assignment(frame: Frame, node: Node) -> Operand:
     source = expressions.evaluate(frame, node["right"])
     target = expressions.evaluate(frame, node["left"])
+    if library.role(source.type) != "accessor" and source.type.kind != UNKNOWN:
+        target = sycl.as_object(frame, target)
     at = node["operator"].token
     type_ = target.type
     if not _is_assignable(frame, target, at):
@@ -232,6 +234,7 @@ def binary(frame: Frame, node: Node) -> Operand:
 def _binary(frame: Frame, node: Node, left: Operand, right: Operand) -> Operand:
     at = node["operator"].token
     sign = _SPELLINGS.get(node["operator"].kind, node["operator"].kind)
+    left, right = sycl.as_object(frame, left), sycl.as_object(frame, right)
     mine, theirs = as_value(left.type), as_value(right.type)
     if any(type_.kind == RECORD and not library.role(type_) for type_ in (mine, theirs)):
         return calls.overloaded(frame, node, sign, [left, right], at)

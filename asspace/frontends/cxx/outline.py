@@ -7,12 +7,14 @@ header serves every unit.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import Final, TypeAlias
 from weakref import WeakValueDictionary
 
 from asspace.frontends.cxx.declared import DIRECTIVE, Declared, Path, declared_in
 from asspace.frontends.cxx.respelling import CLOSERS, MARGIN, closing, looks_like_macro
 from asspace.frontends.cxx.syntax import Node, parse
+from asspace.model import spaces
 from asspace.model.diagnostics import Gap, Span
 from asspace.model.dialects import Dialect
 from asspace.model.tokens import Token
@@ -28,7 +30,9 @@ _AFTER_LONE_MACRO = frozenset({"namespace", "template", "using", "typedef", "cla
 
 
 class Outline:
-    def __init__(self, tokens: Sequence[Token], dialect: Dialect) -> None:
+    def __init__(self, tokens: Sequence[Token], dialect: Dialect, paths: Sequence[Path]) -> None:
+        self.paths = tuple(paths)
+        """The namespaces that are open, outermost first: at first those before its tokens, then those after them."""
         self.declarations: list[Declared] = []
         self.names: dict[Key, tuple[Declared, ...]] = {}
         self.words = frozenset(token.value for token in tokens)
@@ -41,24 +45,23 @@ class Outline:
         """Whether any type in it is written with an address space."""
         for path, first, last in self._cut([token.value for token in tokens] + [""] * MARGIN):
             root = parse(tokens[first : last + 1], dialect)
-            self.has_spaces |= any(space != "?" for space in root.text.spaces.values())
+            self.has_spaces |= any(space != spaces.UNKNOWN for space in root.text.spaces.values())
             self._add(root, path)
 
     def _cut(self, words: list[str]) -> Iterator[tuple[Path, int, int]]:
         """Unnamed and inline namespaces and `extern "C"` are transparent."""
-        paths: list[Path] = [()]
         index = 0
         while word := words[index]:
             end = _declaration_end(words, index)
             if word == "}":
-                paths = paths[:-1] or paths
+                self.paths = self.paths[:-1] or self.paths
             elif words[end] == "{":
                 names = words[index + 1 : end : 2] if word == "namespace" else []
-                paths.append(self._open([name for name in names if name.isidentifier()], paths[-1]))
+                self.paths += (self._open([name for name in names if name.isidentifier()], self.paths[-1]),)
             elif (after := _after_lone_macro(words, index)) is not None:
                 end = after - 1
             elif word != ";" and not _declares_nothing(word, words[index + 1]):
-                yield paths[-1], index, end
+                yield self.paths[-1], index, end
             index = end + 1
 
     def _open(self, names: list[str], path: Path) -> Path:
@@ -101,6 +104,27 @@ class Outline:
             (self.skipped if is_broken else self.checked).append(declared.at.token.span())
             if is_broken:
                 self.gaps.append(_not_understood(declared.node, f"'{declared.at.word}'"))
+
+
+def unpaired_braces(tokens: Sequence[Token]) -> tuple[int, tuple[bool, ...]]:
+    """How many braces the tokens close that they did not open, and for each that they leave open, whether it
+    belongs to a namespace.
+    """
+    words = [token.value for token in tokens]
+    closed, opened = 0, []
+    for index in [index for index, word in enumerate(words) if word in ("{", "}")]:
+        if words[index] == "{":
+            opened.append(index)
+        elif opened:
+            opened.pop()
+        else:
+            closed += 1
+    return closed, tuple(_opens_namespace(words, index) for index in opened)
+
+
+def _opens_namespace(words: list[str], brace: int) -> bool:
+    head = takewhile(lambda word: word not in (";", "{", "}", ")"), reversed(words[:brace]))
+    return "namespace" in head or words[brace - 1].endswith('"')
 
 
 def _not_understood(node: Node, what: str) -> Gap:

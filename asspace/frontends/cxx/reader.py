@@ -11,8 +11,9 @@ from asspace.frontends.cxx.session import Session
 from asspace.model.bodies import Body, Call
 from asspace.model.cxx_sites import LIBRARY_CLAIMS
 from asspace.model.diagnostics import Gap, Span
-from asspace.model.flow_sites import Claimed, Escape
+from asspace.model.flow_sites import Claimed, Escape, Pointee
 from asspace.model.sites import Site
+from asspace.model.spaces import PRIVATE
 
 
 def read(session: Session) -> list[Gap]:
@@ -59,10 +60,11 @@ class Claims(NamedTuple):
 
     def judge(self, site: Site) -> bool:
         session = self.session
-        if isinstance(site, Escape) and not site.found.trace[0].name:
-            # Whether C++ makes a temporary depends on more than is known of types.
+        if isinstance(site, Escape) and _is_temporary(site.found):
             return True
         if isinstance(site, Claimed):
+            if site.found and _is_temporary(site.found):
+                site = site._replace(verdict="unknown")
             if site.verdict == "sometimes" and site.span in session.guarded_claims:
                 site = site._replace(verdict="unknown")
             if site.at != site.span and site.span in session.tested_claims:
@@ -72,3 +74,8 @@ class Claims(NamedTuple):
             if site.kind in LIBRARY_CLAIMS:
                 (self.made if site.verdict == "unknown" else self.decided).add(site.span)
         return session.judge(site)
+
+
+def _is_temporary(found: Pointee) -> bool:
+    """Whether C++ really makes one depends on more than is known of types."""
+    return found.space == PRIVATE and not found.trace[0].name

@@ -5,13 +5,13 @@ so that its results hold for every unit that gives the same answers.
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Hashable, Iterator, Mapping, Set
+from collections.abc import Callable, Hashable, Mapping, Set
 from functools import cached_property
 from typing import Final, NamedTuple
 
 from asspace.frontends.cxx import library
 from asspace.frontends.cxx.declared import Declared, Path
-from asspace.frontends.cxx.involvement import MOST_CALLS, Involvement
+from asspace.frontends.cxx.involvement import MOST_CALLS, Involvement, made_with_handler
 from asspace.frontends.cxx.outline import Key, Outline
 from asspace.frontends.cxx.scopes import Bound, Class, Closure, Instance, Meaning, Scope
 from asspace.model.bodies import Body
@@ -34,7 +34,8 @@ class Surroundings(NamedTuple):
     has_spaces: bool
     position: Callable[[Token], str]
     """A token's `file:line:column`."""
-    probe: Span | None = None
+    probe: tuple[str, int] | None = None
+    """The file and offset of a name that an editor asks about."""
 
 
 class Session:
@@ -112,29 +113,5 @@ class Session:
     @cached_property
     def may_hide_local_accessors(self) -> bool:
         """Whether a class that no header at hand declares may be a local accessor. Making one takes a handler."""
-        made = (name for declared in self.outline.declarations for name in _given_a_handler(declared))
+        made = (name for declared in self.outline.declarations for name in made_with_handler(declared))
         return any(name not in library.CLASSES and not self.declared(name) for name in made)
-
-
-def _given_a_handler(declared: Declared) -> Iterator[str]:
-    """The names of the types that are made with a handler as the last of several arguments."""
-    words = declared.node.words if "handler" in declared.words or "submit" in declared.words else []
-    handlers = {
-        words[at + 2] for at, word in enumerate(words[:-2]) if word in ("handler", "auto") and words[at + 1] == "&"
-    }
-    for at, word in enumerate(words):
-        if word in handlers and words[at - 1] == "," and words[at + 1] in (")", "}"):
-            yield _callee_before(words, at)
-
-
-def _callee_before(words: list[str], at: int) -> str:
-    depth = 1
-    while depth and at:
-        at -= 1
-        depth += (words[at] in (")", "}")) - (words[at] in ("(", "{"))
-    if words[at - 1].isidentifier() and (words[at - 2].isidentifier() or words[at - 2] in (">", ">>")):
-        at -= 1
-    while at and (depth or words[at - 1] in (">", ">>")):
-        at -= 1
-        depth += words[at].count(">") - (words[at] == "<")
-    return words[at - 1]

@@ -130,9 +130,22 @@ def element(frame: Frame, node: Node, base: Operand, index: Operand | None) -> O
         return Operand(node, rest, Index(pointer, offset, ROW ** (dimensions - 1)))
     if dimensions is None:
         item, offset = ANYTHING._replace(detail=_ROW_DETAIL), None
-    elif item.kind == ARRAY and kind == "accessor" and type_.name.startswith("work_group_"):
+    elif item.kind == ARRAY and library.is_work_group_memory(type_):
         item = item.pointee
     return Operand(node, item, Index(pointer, offset) if index else pointer, is_lvalue=True, is_shared=True)
+
+
+def as_object(frame: Frame, operand: Operand) -> Operand:
+    """An accessor without dimensions stands for its one element wherever an accessor is not asked for."""
+    type_ = operand.type
+    if role(type_) != "accessor":
+        return operand
+    is_single = constant_in(type_.params[2]) == 0 or (
+        library.is_work_group_memory(type_) and type_.params[0].kind != ARRAY
+    )
+    if not is_single:
+        return operand
+    return Operand(operand.node, type_.params[0], frame.read(operand), is_lvalue=True, is_shared=True)
 
 
 def _component(whole: Term, dimension: Term) -> Term:
