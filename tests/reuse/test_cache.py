@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import asspace
 from asspace.model.diagnostics import Note, Span
 from asspace.model.units import Options
 from asspace.preprocess.preprocessor import Preprocessor
@@ -129,6 +130,18 @@ def test_another_version_does_not_read_the_records(monkeypatch):
     disk.Disk().write("key", 1)
     monkeypatch.setattr(disk, "_build", lambda: "other")
     assert disk.Disk().read("key") is None
+
+
+def test_an_installation_is_known_by_its_hashes(tmp_path, monkeypatch):
+    monkeypatch.setattr(asspace, "__path__", [str(tmp_path / "asspace")])
+    record = tmp_path / f"asspace-{asspace.__version__}.dist-info" / "RECORD"
+    record.parent.mkdir()
+
+    def build(script, module):
+        record.write_text(f"../bin/asspace,sha256={script},1\nasspace/__init__.py,sha256={module},1\n")
+        return disk._build.__wrapped__()
+
+    assert build("a", "b") == build("c", "b") != build("a", "d")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only a forked worker has the patch")

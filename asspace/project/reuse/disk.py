@@ -45,12 +45,22 @@ def _stamps(package: str) -> Iterator[tuple[str, int, int]]:
             yield from _stamps(entry.path)
 
 
+def _own_files() -> object:
+    """An installation lists the hashes of its files. A checkout may have been edited, and is known by their times."""
+    try:
+        with open(f"{asspace.__path__[0]}-{asspace.__version__}.dist-info{os.sep}RECORD", "rb") as record:
+            return sorted(line for line in record if line.startswith(b"asspace/"))
+    except OSError:
+        return sorted({stamp for package in (asspace, rules) for stamp in _stamps(package.__path__[0])})
+
+
 @cache
 def _build() -> str:
-    """Tells this installation from any other, even from a checkout that was edited and has the same version."""
-    stamps = sorted({stamp for package in (asspace, rules) for stamp in _stamps(package.__path__[0])})
-    parsers = [os.stat(spec.origin).st_mtime_ns for spec in map(PathFinder.find_spec, _PARSERS) if spec and spec.origin]
-    return digest(repr((asspace.__version__, sys.version, stamps, parsers)))
+    """Tells this code from any other, even of the same version. The parsers' versions are in their folders' names."""
+    packages = [spec.origin for spec in map(PathFinder.find_spec, _PARSERS) if spec and spec.origin]
+    sites = {os.path.dirname(os.path.dirname(package)) for package in packages}
+    parsers = sorted(name for site in sites for name in os.listdir(site) if name.startswith(_PARSERS))
+    return digest(repr((asspace.__version__, sys.version, _own_files(), parsers)))
 
 
 class Disk:
