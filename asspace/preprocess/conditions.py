@@ -3,34 +3,18 @@
 Every value has the widest integer type, signed or unsigned, and wraps. That type has 128 bits in OpenCL.
 """
 
-import operator
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Final, NamedTuple
 
 from asspace.model.dialects import Dialect
+from asspace.model.integers import ARITHMETIC, COMPARISONS
 from asspace.model.tokens import Token
 from asspace.preprocess import limits
 from asspace.preprocess.macros import is_name
 
 _LEVELS = ("?", "||", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -", "* / %")
 _PRECEDENCE: Final = {sign: level for level, signs in enumerate((",", *_LEVELS)) for sign in signs.split()}
-_COMPARISONS: Final[dict[str, Callable[[int, int], bool]]] = {
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    ">": operator.gt,
-    "<=": operator.le,
-    ">=": operator.ge,
-}
-_ARITHMETIC: Final[dict[str, Callable[[int, int], int]]] = {
-    "|": operator.or_,
-    "^": operator.xor,
-    "&": operator.and_,
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-}
 _CXX_WORDS: Final = {
     "and": "&&",
     "or": "||",
@@ -120,10 +104,10 @@ class _Evaluation:
             return self._wrap(left.number << count if sign == "<<" else left.number >> count, left.unsigned)
         unsigned = left.unsigned or right.unsigned
         one, other = self._wrap(left.number, unsigned).number, self._wrap(right.number, unsigned).number
-        if sign in _COMPARISONS:
-            return _Value(int(_COMPARISONS[sign](one, other)))
-        if sign in _ARITHMETIC:
-            return self._wrap(_ARITHMETIC[sign](one, other), unsigned)
+        if sign in COMPARISONS:
+            return _Value(int(COMPARISONS[sign](one, other)))
+        if sign in ARITHMETIC:
+            return self._wrap(ARITHMETIC[sign](one, other), unsigned)
         if not other:
             if live:
                 raise BadCondition("it divides by zero")

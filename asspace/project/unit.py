@@ -15,6 +15,7 @@ from asspace.preprocess import limits
 from asspace.preprocess.limits import Refusal
 from asspace.preprocess.preprocessor import Preprocessor
 from asspace.project.files import Files, Search, ensure_text
+from asspace.project.host_sections import without_host_sections
 from asspace.project.reuse.consumers import Checking, Gathering, Offsets
 from asspace.project.reuse.headers import ReusingPreprocessor
 from asspace.project.reuse.shelf import Shelf
@@ -136,7 +137,9 @@ def _check_c(source: Source, options: Options, search: Search, shelf: Shelf) -> 
         hover=tuple(filter(None, (declaration, points_to))) if declaration else (),
     )
     gaps = _with_likely_cause(result.gaps, {file for part in parts for file in part.lacking}, preprocessor.dormant)
-    return _with_includes(result._replace(gaps=gaps), source, preprocessor), any(part.needs_cl2 for part in parts)
+    result = _with_includes(result._replace(gaps=gaps), source, preprocessor)
+    result = without_host_sections(result, search, preprocessor.table.definitions)
+    return result, any(part.needs_cl2 for part in parts)
 
 
 def _merged(parts: Iterable[Offsets]) -> dict[str, list[int]]:
