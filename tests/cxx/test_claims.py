@@ -281,6 +281,7 @@ def test_hierarchical_kernel():
         ("", "int *p = usm; int *other = &tile[0]; std::swap(p, other); ref<LOCAL> a(*p);"),
         ("", "int *p = usm; [&] { p = &tile[0]; }(); ref<LOCAL> a(*p);"),
         ("void point(int *&p, int *to) { p = to; }", "int *p = usm; point(p, &tile[0]); ref<LOCAL> a(*p);"),
+        ("", "int *p = usm; int *&r = p; unknown(r); ref<LOCAL> a(*p);"),
         ("", "auto &&r = unknown(usm); ref<GLOBAL> a(r);"),
         ("", "Unknown::reference r = usm[0]; ref<GLOBAL> a(r);"),
         ("", "auto [a, b] = unknown(); ref<GLOBAL> r(a);"),

@@ -31,7 +31,6 @@ from asspace.frontends.cxx.kinds import (
     is_dependent,
     referent,
 )
-from asspace.frontends.cxx.overloads import Choice, Resolution
 from asspace.frontends.cxx.scopes import Bound, Meaning, Namespace
 from asspace.frontends.cxx.syntax import Node
 from asspace.model.bodies import Call, Load, Opaque
@@ -251,7 +250,7 @@ def invoke(frame: Frame, callee: Callee, arguments: Sequence[Operand]) -> Operan
     return _result(node, only, None) if is_plain and callee.is_closed else result
 
 
-def _fails(frame: Frame, callee: Callee, resolution: Resolution, arguments: Sequence[Operand]) -> bool:
+def _fails(frame: Frame, callee: Callee, resolution: overloads.Resolution, arguments: Sequence[Operand]) -> bool:
     is_tied = resolution.is_tied_by_spaces
     if not callee.is_closed or not (is_tied or (resolution.misfits and not resolution.best)):
         return False
@@ -275,7 +274,9 @@ def _fails(frame: Frame, callee: Callee, resolution: Resolution, arguments: Sequ
     return True
 
 
-def _report_direct(frame: Frame, callee: Callee, subject: Type, choice: Choice, arguments: Sequence[Operand]) -> None:
+def _report_direct(
+    frame: Frame, callee: Callee, subject: Type, choice: overloads.Choice, arguments: Sequence[Operand]
+) -> None:
     position = choice.fits.index(overloads.WRONG_SPACE)
     if position == 0:
         frame.judge(ObjectArgument(callee.node.token, subject, choice.targets[0]))
@@ -284,7 +285,7 @@ def _report_direct(frame: Frame, callee: Callee, subject: Type, choice: Choice, 
         initialization.converted(frame, argument, choice.targets[position], "pass", argument.node.token)
 
 
-def _call_choice(frame: Frame, callee: Callee, choice: Choice, arguments: Sequence[Operand]) -> Operand:
+def _call_choice(frame: Frame, callee: Callee, choice: overloads.Choice, arguments: Sequence[Operand]) -> Operand:
     node, subject = callee.node, callee.subject
     is_open = any(argument.node.kind == "parameter_pack_expansion" for argument in arguments)
     given = arguments[: len(choice.fits) - 1] if not is_open else ()
@@ -297,27 +298,23 @@ def _call_choice(frame: Frame, callee: Callee, choice: Choice, arguments: Sequen
     result = instance.result if instance else choice.type.pointee
     result = UNKNOWN_TYPE if contains(result, PLACEHOLDER) else result
     terms += [None] * (len(choice.type.params) - len(terms))
-    if overloads.object_type(choice.bound, choice.type):
-        terms.insert(0, frame.address(subject) if subject else None)
+    passed = list(zip(terms, choice.type.params, strict=True))
+    if this := overloads.object_type(choice.bound, choice.type):
+        passed.insert(0, (frame.address(subject) if subject else None, this))
     forget(frame, arguments[len(given) :], may_fence=False)
     if instance is None:
-        kept = [
-            term
-            for term, type_ in zip(reversed(terms), reversed((choice.targets[0], *choice.type.params)), strict=False)
-            if _may_change(type_)
-        ]
-        frame.builder.add(
-            Opaque(tuple(kept), any(type_.kind not in NUMBERS for type_ in choice.type.params) or bool(subject))
-        )
+        changed = tuple(term for term, type_ in passed if _may_change(type_))
+        frame.builder.add(Opaque(changed, may_fence=any(type_.kind not in NUMBERS for _, type_ in passed)))
         return _result(node, result, None)
     slot = None if result.kind == VOID else frame.builder.slot("", node.span)
-    frame.builder.add(Call(instance.key, tuple(terms), slot, node.span))
-    if not any(
-        referent(type_).kind in (POINTER, UNKNOWN) or (type_.kind == REFERENCE and not library.role(type_.pointee))
-        for type_ in choice.type.params
-    ):
+    frame.builder.add(Call(instance.key, tuple(term for term, _ in passed), slot, node.span))
+    if not any(map(_may_be_pointer, choice.type.params)):
         frame.session.plain_calls.add(node.span)
     return _result(node, result, slot and Load(slot))
+
+
+def _may_be_pointer(parameter: Type) -> bool:
+    return parameter.kind in (POINTER, UNKNOWN) or (parameter.kind == REFERENCE and not library.role(parameter.pointee))
 
 
 def _may_change(type_: Type) -> bool:
@@ -339,7 +336,8 @@ def forget(frame: Frame, operands: Sequence[Operand], may_fence: bool = True) ->
         type_ = operand.type
         if type_ == BRACES:
             forget(frame, operand.items, may_fence=False)
-        elif operand.is_lvalue and not type_.quals & CONST and not library.role(type_) and not operand.is_shared:
+        elif operand.is_lvalue and not type_.quals & CONST and not library.role(type_):
+            frame.read(operand)
             values.append(operand.term)
             if operand.variable:
                 operand.variable.allocation = None

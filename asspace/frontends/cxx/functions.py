@@ -1,7 +1,7 @@
-"""Instances of functions: which calls are followed, and reading the body of one.
+"""Instances of functions: making one for a call, and reading its body.
 
 A function is read once for each set of argument types that a call gives it, and once more if it is launched as a
-kernel. Host code is followed only where it carries something of a kernel with it.
+kernel.
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ from typing import Final
 
 from asspace.frontends.cxx import (
     expressions,
+    following,
     initialization,
     library,
     lookup,
@@ -23,9 +24,7 @@ from asspace.frontends.cxx import (
 from asspace.frontends.cxx.builtins import VOID_TYPE
 from asspace.frontends.cxx.declared import CONSTRUCTOR, Declared, name_in, parts_of
 from asspace.frontends.cxx.frames import Frame, Operand
-from asspace.frontends.cxx.involvement import launches
-from asspace.frontends.cxx.kinds import CONSTANT, NUMBERS, PLACEHOLDER, UNKNOWN_TYPE, canonical, contains, referent
-from asspace.frontends.cxx.overloads import Choice
+from asspace.frontends.cxx.kinds import PLACEHOLDER, UNKNOWN_TYPE, canonical, contains, referent
 from asspace.frontends.cxx.respelling import KERNEL_WORDS
 from asspace.frontends.cxx.scopes import Bound, Instance, Scope, Variable
 from asspace.frontends.cxx.session import Session
@@ -35,26 +34,18 @@ from asspace.model.bodies import Body, Inner, Load, Slot, Store
 from asspace.model.bodies import Value as Term
 from asspace.model.declarations import Place
 from asspace.model.spaces import GLOBAL, LOCAL
-from asspace.model.types import POINTER, RECORD, REFERENCE, UNKNOWN, VOID, Type
+from asspace.model.types import POINTER, REFERENCE, UNKNOWN, Type
 
 _DEEPEST_CALL: Final = 24
-_MOST_INSTANCES: Final = 48
-"""Of one function."""
-_DEVICE_ROLES = frozenset({"nd_item", "h_item", "group", "sub_group", "atomic"})
+_MOST_INSTANCES: Final = 2000
+_MOST_ON_DEVICE: Final = 48
+"""Instances of one function. A call that would make more is not followed."""
 
 
-def follow(frame: Frame, choice: Choice, operands: Sequence[Operand]) -> Instance | None:
+def follow(frame: Frame, choice: overloads.Choice, operands: Sequence[Operand]) -> Instance | None:
     """The instance that a call runs, if its definition is at hand and could matter."""
-    caller, session = frame.instance, frame.session
-    if caller is None:
-        return None
-    is_wanted = (
-        session.has_spaces or choice.bound.scope.closure is not None or _carries_kernel(session, choice, operands)
-    )
-    is_wanted |= contains(choice.type.pointee, PLACEHOLDER) and any(
-        library.role(each.type) == "handler" for each in operands
-    )
-    if not (is_wanted or (_moves_pointers(choice) and (caller.is_device or _is_helper(session, choice)))):
+    caller = frame.instance
+    if caller is None or not following.is_worth_following(choice, caller, operands):
         return None
     instance = instantiate(choice, caller, is_quiet=frame.is_quiet)
     if instance and contains(instance.result, PLACEHOLDER):
@@ -62,98 +53,38 @@ def follow(frame: Frame, choice: Choice, operands: Sequence[Operand]) -> Instanc
     return instance
 
 
-def explore(frame: Frame, choice: Choice, operands: Sequence[Operand]) -> None:
+def explore(frame: Frame, choice: overloads.Choice, operands: Sequence[Operand]) -> None:
     """Reads one of several candidates of a call in host code, in case it launches what it is given."""
-    if frame.instance and not frame.instance.is_device and _carries_kernel(frame.session, choice, operands):
+    if frame.instance and not frame.instance.is_device and following.carries_kernel(choice, operands):
         instantiate(choice, frame.instance, is_quiet=True, is_tentative=True)
 
 
-def _carries_kernel(session: Session, choice: Choice, operands: Sequence[Operand]) -> bool:
-    """Whether a call is given a space, or something to run that matters or that it launches."""
-    is_launcher = launches(choice.bound.declared)
-    bindings = templates.bound_arguments(choice.bound.declared, choice.scope)
-    given = [*(operand.type for operand in operands), *bindings]
-    return any(_matters(session, type_) or (is_launcher and _may_be_misused(session, type_)) for type_ in given)
-
-
-def _may_be_misused(session: Session, kernel: Type) -> bool:
-    """A lambda may capture wrongly, and a functor without work-groups may have a local accessor."""
-    entity = session.entities.get(kernel.detail)
-    if isinstance(entity, Bound):
-        return "operator" in entity.declared.words and "nd_item" not in entity.declared.words
-    return kernel.detail in session.closures
-
-
-def _matters(session: Session, type_: Type) -> bool:
-    type_ = referent(type_)
-    if type_.kind != RECORD:
-        return type_.kind == CONSTANT and type_.name in library.SPACES
-    if library.role(type_):
-        return False
-    if closure := session.closures.get(type_.detail):
-        captured = (capture.type for capture in closure.captures.values())
-        return session.is_involved(closure.declared) or any(_matters(session, each) for each in captured)
-    entity = session.entities.get(type_.detail)
-    is_functor = (
-        isinstance(entity, Bound) and entity.declared.body is not None and "operator()" in entity.declared.members
-    )
-    if isinstance(entity, Bound) and is_functor and session.is_involved(entity.declared):
-        return True
-    return any(_matters(session, argument) for argument in type_.params)
-
-
-def _moves_pointers(choice: Choice) -> bool:
-    types = (
-        choice.type.pointee,
-        *choice.type.params,
-        *filter(None, [overloads.object_type(choice.bound, choice.type)]),
-    )
-    return any(type_.kind not in (*NUMBERS, VOID) for type_ in types)
-
-
-def _is_helper(session: Session, choice: Choice) -> bool:
-    declared = choice.bound.declared
-    takes_pointers = any(
-        type_.kind == POINTER or library.role(referent(type_)) in library.MEMORY_ROLES for type_ in choice.type.params
-    )
-    takes_pointers |= any(type_.kind == REFERENCE and type_.pointee.kind in NUMBERS for type_ in choice.type.params)
-    return takes_pointers and not launches(declared) and session.is_involved(declared, 1)
-
-
-def _is_device(choice: Choice, caller: Instance | None, is_launched: bool) -> bool:
-    """Whether it is device code that has to do with spaces, so that all its calls are worth following."""
-    if caller and caller.is_device:
-        return True
-    declared, scope = choice.bound
-    if not (is_launched or any(library.role(referent(each)) in _DEVICE_ROLES for each in choice.type.params)):
-        return False
-    this = overloads.object_type(choice.bound, choice.type)
-    return scope.session.is_involved(declared) or bool(this and _matters(scope.session, this))
-
-
 def instantiate(
-    choice: Choice, caller: Instance | None, *, is_quiet: bool, is_launched: bool = False, is_tentative: bool = False
+    choice: overloads.Choice,
+    caller: Instance | None,
+    *,
+    is_quiet: bool,
+    is_launched: bool = False,
+    is_tentative: bool = False,
 ) -> Instance | None:
     bound, session = choice.bound, choice.scope.session
     type_ = canonical(choice.type._replace(base=None))
     arguments = templates.bound_arguments(bound.declared, choice.scope)
-    is_device = not session.has_spaces and _is_device(choice, caller, is_launched)
-    is_instantiated = caller is not None and _is_template(choice)
-    is_quiet = not session.has_spaces or (
-        is_quiet if is_instantiated else bound.declared.order[0] is not session.outline
-    )
-    if closure := bound.scope.closure:
-        is_quiet |= closure.is_quiet
+    is_device = not session.has_spaces and following.is_device_code(choice, caller, is_launched)
+    closure = bound.scope.closure
+    is_instantiated = (caller is not None and _is_template(choice)) or bool(closure and closure.is_instantiated)
+    if closure:
+        is_quiet = closure.is_quiet or (is_quiet and _is_template(choice))
+    elif not is_instantiated:
+        is_quiet = bound.declared.order[0] is not session.outline
+    is_quiet |= not session.has_spaces
     is_tentative |= caller is not None and caller.is_tentative and not is_launched
     key = (bound, arguments, type_, is_launched, is_device, is_quiet, is_tentative)
     if key in session.instances:
         return session.instances[key]
     count = session.instance_counts.get(bound.declared, 0)
-    if caller and (
-        caller.depth >= _DEEPEST_CALL or (count >= _MOST_INSTANCES and not is_launched and caller.is_device)
-    ):
-        return None
-    if count >= _MOST_INSTANCES**2 or not (definition := _definition(choice)):
+    most = _MOST_ON_DEVICE if caller and caller.is_device and not is_launched else _MOST_INSTANCES
+    if count >= most or (caller and caller.depth >= _DEEPEST_CALL) or not (definition := _definition(choice)):
         return None
     session.instance_counts[bound.declared] = count + 1
     this = overloads.object_type(bound, choice.type)
@@ -166,14 +97,14 @@ def instantiate(
     return instance
 
 
-def _is_template(choice: Choice) -> bool:
+def _is_template(choice: overloads.Choice) -> bool:
     declared, scope = choice.bound
     owner = scope.enclosing_class()
     is_generic = any(contains(parameter, PLACEHOLDER) for parameter in overloads.pattern_of(choice.bound).params)
     return bool(declared.templates) or is_generic or bool(owner and owner.type.params)
 
 
-def _definition(choice: Choice) -> tuple[Declared, Scope] | None:
+def _definition(choice: overloads.Choice) -> tuple[Declared, Scope] | None:
     """An explicit specialisation may be what runs, so a template that has one is not followed."""
     declared, outer = choice.bound
     name = outer.owner.declared.name if outer.owner and declared.name == CONSTRUCTOR else declared.name
@@ -189,7 +120,7 @@ def _definition(choice: Choice) -> tuple[Declared, Scope] | None:
     return None
 
 
-def _defines(other: Declared, choice: Choice) -> bool:
+def _defines(other: Declared, choice: overloads.Choice) -> bool:
     outer = choice.bound.scope
     qualifiers = [part.name for part in other.parts[:-1]]
     if outer.owner:
@@ -211,7 +142,7 @@ def _class_bindings(definition: Declared, outer: Scope) -> dict[str, Type]:
     return dict(zip(names, outer.owner.type.params, strict=False))
 
 
-def _definition_scope(definition: Declared, choice: Choice) -> Scope:
+def _definition_scope(definition: Declared, choice: overloads.Choice) -> Scope:
     """A definition may name the parameters of its templates differently."""
     declared, outer = choice.bound
     names = (parameter.name for parameter in templates.parameters_of(definition))
@@ -226,7 +157,7 @@ def root(bound: Bound) -> Instance | None:
     if type_.base is None:
         return None
     params = tuple(UNKNOWN_TYPE if contains(param, PLACEHOLDER) else param for param in type_.params)
-    choice = Choice(bound, scope, type_._replace(params=params), (), ())
+    choice = overloads.Choice(bound, scope, type_._replace(params=params), (), ())
     return instantiate(choice, None, is_quiet=False)
 
 

@@ -31,7 +31,8 @@ def closure(frame: Frame, node: Node) -> Operand:
     type_ = Type(RECORD, "(lambda)", detail=f"lambda #{len(frame.session.closures)}")
     made = Closure(declared, frame.scope.inner(), type_, frame.closure)
     frame.session.closures[type_.detail] = made.scope.closure = made
-    made.is_quiet, made.place = frame.is_quiet, "unknown" if frame.place == "program" else frame.place
+    made.is_quiet, made.is_instantiated = frame.is_quiet, frame.instance.is_instantiated
+    made.place = "unknown" if frame.place == "program" else frame.place
     is_mutable = declared.function is not None and "mutable" in declared.function.words
     members = _capture(frame, made, 0 if is_mutable else CONST)
     if frame.this and _may_use_this(node["captures"]):

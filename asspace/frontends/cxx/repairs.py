@@ -7,6 +7,7 @@ to address spaces, or turns it into something unknown.
 from typing import Final
 
 from asspace.frontends.cxx.respelling import (
+    ARITHMETIC_WORDS,
     CLOSERS,
     DECLARATION_WORDS,
     KEYWORDS,
@@ -62,6 +63,7 @@ class _Repairs:
         self._respelling.blank(self._rows[first], self._rows[min(last, len(self._rows) - 1)])
 
     def _grammar(self, position: int, word: str, bracket: str) -> None:
+        """In order: odd default arguments, unnamed bit-fields, pointers to members, and forms of expressions."""
         words = self._words
         before, after = words[position - 1], words[position + 1]
         if word == "=" and (bracket == "(" or before == "*"):
@@ -82,6 +84,8 @@ class _Repairs:
             self._set(position, "")
         elif word == "delete" and before == "=":
             self._blank(position - 1, position)
+        elif word in ARITHMETIC_WORDS and after == "{" and before in ("(", ",", "=", "return"):
+            self._set(position, _UNKNOWN_NAME)
         elif word == "new" and after == "const":
             self._set(position + 1, "")
         elif word == "constexpr" and before == "if" and after == "(":
@@ -117,27 +121,29 @@ class _Repairs:
         words = self._words
         before, after = words[position - 1], words[position + 1]
         is_macro = looks_like_macro(word)
-        starts = before in (";", "{", "}", ":", ")", "")
         if is_macro and after == "(" and before == "]":
             self._set(position, "")
         elif is_macro and after == "(":
             self._invocation(position)
-        elif (
-            after in ("template", "namespace", "using", "typedef", "~")
-            or (is_macro and starts and after in _STATEMENT_WORDS)
-            or (is_macro and before in (")", "const", "noexcept") and after in ("{", ";"))
-            or (is_macro and self._precedes_constructor(position))
-            or (
-                is_macro
-                and is_name(after)
-                and (before in ("*", "&") or words[position - 2 : position] == ["*", "const"])
-            )
+        elif after in ("template", "namespace", "using", "typedef", "~") or (
+            is_macro and self._is_decoration(position)
         ):
             self._set(position, "")
         elif before in ("*", "&") and after == "(" and self._is_initializer(position + 1):
             self._set(position + 1, "= (")
         elif after in DECLARATION_WORDS or (is_macro and self._precedes_type(position)):
             self._respelling.mark(self._rows[position], spaces.UNKNOWN)
+
+    def _is_decoration(self, position: int) -> bool:
+        """A macro before a statement or a constructor, after a function's parameters, or after a pointer's star."""
+        words = self._words
+        before, after = words[position - 1], words[position + 1]
+        if before in (";", "{", "}", ":", ")", "") and after in _STATEMENT_WORDS:
+            return True
+        if before in (")", "const", "noexcept") and after in ("{", ";"):
+            return True
+        follows_star = before in ("*", "&") or words[position - 2 : position] == ["*", "const"]
+        return (follows_star and is_name(after)) or self._precedes_constructor(position)
 
     def _invocation(self, position: int) -> None:
         """A macro takes types as arguments, and needs no semicolon."""

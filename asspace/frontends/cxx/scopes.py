@@ -106,8 +106,9 @@ class Closure:
         """Where the body first uses each capture, and `this`."""
         self.is_read = False
         self.is_quiet = False
+        self.is_instantiated = False
         self.place: Place = "function"
-        """That of the function around it."""
+        """These three are as in the function around it."""
 
 
 class Instance:
