@@ -1,7 +1,5 @@
 """Sites that declare something. `at` is the declared name, and types have their deduced spaces."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 

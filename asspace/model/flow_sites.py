@@ -1,7 +1,5 @@
 """Sites that come from following pointers and memory traffic through function bodies."""
 
-from __future__ import annotations
-
 from typing import Final, Literal, NamedTuple, TypeAlias
 
 from asspace.model.bodies import Fence, Slot

@@ -3,8 +3,6 @@
 Types are as the language's compiler would print them at that site. `at` is the token that Clang points to.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Literal, NamedTuple, TypeAlias
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Final, NamedTuple
 
 from asspace.model.dialects import Dialect
-from asspace.model.integers import ARITHMETIC, COMPARISONS
+from asspace.model.integers import ARITHMETIC, COMPARISONS, quotient
 from asspace.model.tokens import Token
 from asspace.preprocess import limits
 from asspace.preprocess.macros import is_name
@@ -112,8 +112,8 @@ class _Evaluation:
             if live:
                 raise BadCondition("it divides by zero")
             return _Value(0, unsigned)
-        quotient = abs(one) // abs(other) * (1 if (one < 0) == (other < 0) else -1)
-        return self._wrap(quotient if sign == "/" else one - quotient * other, unsigned)
+        whole = quotient(one, other)
+        return self._wrap(whole if sign == "/" else one - whole * other, unsigned)
 
     def _unary(self, live: bool, depth: int) -> _Value:
         if depth > limits.CONDITION_DEPTH:

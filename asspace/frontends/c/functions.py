@@ -1,7 +1,5 @@
 """Declarations of functions, and the bodies of functions and block literals."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """From specifiers and declarators to types, with the spaces that the dialect deduces for pointees."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """What becomes of a unit's parts: C is checked part by part, and C++ is gathered to be checked as a whole."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 

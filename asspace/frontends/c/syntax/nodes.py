@@ -5,8 +5,6 @@ pycparser gives each declarator a copy of the specifiers, without their tokens, 
 of their own here. They use its `PtrDecl`, `ArrayDecl` and `FuncDecl` as a flat list of modifiers.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
