@@ -47,18 +47,25 @@ def spell(type_: Type, dialect: Dialect, declared: str = "") -> str:
 def quote_types(arguments: Mapping[str, object], dialect: Dialect) -> dict[str, object]:
     """The arguments of one message, in its order, with each type quoted and explained as Clang does."""
     quoted = dict(arguments)
+    types = [each for each in arguments.values() if isinstance(each, Type)]
     seen: list[Type] = []
     for key, type_ in arguments.items():
         if isinstance(type_, Type):
             written = spell(type_, dialect)
-            quoted[key] = f"'{written}'" + ("" if type_ in seen else _explanation(type_, written, dialect))
+            namesake = len({_plain(other, dialect) for other in types if spell(other, dialect) == written}) > 1
+            quoted[key] = f"'{written}'" + ("" if type_ in seen else _explanation(type_, written, dialect, namesake))
             seen.append(type_)
     return quoted
 
 
-def _explanation(type_: Type, written: str, dialect: Dialect) -> str:
-    plain = _Printer(dialect).around(_desugared(type_), "")
-    if plain != written and _hides_something(type_):
+def _plain(type_: Type, dialect: Dialect) -> str:
+    return spell(_desugared(type_), dialect)
+
+
+def _explanation(type_: Type, written: str, dialect: Dialect, namesake: bool) -> str:
+    """`namesake` says that another type of the message is written alike."""
+    plain = _plain(type_, dialect)
+    if plain != written and (namesake or _hides_something(type_)):
         return f" (aka '{plain}')"
     if type_.kind == VECTOR:
         return f" (vector of {type_.length} '{spell(type_.pointee, dialect)}' values)"
@@ -111,7 +118,7 @@ class _Printer:
             bare = bare.in_space(DEFAULT)._replace(alias=alias.inner)
             return _join(alias.name.removeprefix(MACRO), self.around(bare, _attach(own, inner)))
         if alias.name == PARENTHESES:
-            return self.around(bare, f"({_join(own, inner)})")
+            return self.around(bare, f"({_join(own, inner)})" if own or inner else "")
         if alias.name != ELEMENTS:
             return _join(own, _attach(alias.name.removeprefix(QUALIFIED), inner))
         if bare.element.kind == POINTER and not bare.element.alias:

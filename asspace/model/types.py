@@ -79,27 +79,25 @@ class Type(NamedTuple):
         kind, name, base, old_space, old_quals, length, params, detail, alias = self
         if space == old_space and quals == old_quals:
             return self
+        if kind == ARRAY and alias and alias.repeated and alias.name == ELEMENTS:
+            return self._repeating(False).qualified(space, quals)
         if kind == ARRAY and base is not None:
             base = base.qualified(space, quals)
             if not alias:
                 alias = Alias(ELEMENTS, old_quals, old_space)
         while alias and (alias.quals & ~quals or alias.space not in (DEFAULT, space)):
             alias = alias.inner
-        if alias and alias.repeated and kind == ARRAY:
-            alias = alias._replace(repeated=0)
         return Type(kind, name, base, space, quals, length, params, detail, alias)
 
     def as_member_of(self, holder: Type) -> Type:
         """A member is in the space of the object that holds it, and has its qualifiers too."""
         member = self.qualified(holder.space, self.quals | holder.quals)
-        return member._repeating() if self.quals and member is not self else member
+        return member._repeating(True) if self.quals and member is not self else member
 
-    def _repeating(self) -> Type:
-        """The rows of an array show the repeated qualifiers as well, but not its last elements."""
-        if not self.alias:
-            return self
-        base = self.pointee._repeating() if self.kind == ARRAY and self.pointee.kind == ARRAY else self.base
-        return self._replace(base=base, alias=self.alias._replace(repeated=self.alias.quals))
+    def _repeating(self, repeat: bool) -> Type:
+        base = self.pointee._repeating(repeat) if self.kind == ARRAY else self.base
+        alias = self.alias and self.alias._replace(repeated=self.alias.quals if repeat else 0)
+        return self._replace(base=base, alias=alias)
 
     @property
     def written_qualifiers(self) -> tuple[int, Space]:

@@ -47,6 +47,7 @@ def rules_of(source, **arguments):
         "int MANGLE(a)(global int *p); int MANGLE(a)(local int *p) { return MANGLE(a)(p); }",
         "kernel void f(void) { NL local int *p; NL local int n; NL n = 1; p = &n; NL *p = 0; }",
         "void take(void *p); void f(void) { take(f); }",
+        "struct s { int a; local int *l; global int *g; }; void f(global int *g) { struct s v = {BOTH, g}; }",
         "struct s { int n; MORE_FIELDS };",
         "kernel void f(global int *g) { atomic_inc(COUNTER); atomic_inc(&COUNTER); vstore4(0, 0, OUT); }",
     ],

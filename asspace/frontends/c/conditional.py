@@ -22,7 +22,6 @@ from asspace.model.types import (
     INTEGER,
     POINTER,
     UNKNOWN,
-    Alias,
     Type,
     pointer_to,
 )
@@ -91,13 +90,13 @@ def _common_space(cx: Context, one: Space, other: Space) -> Space:
 
 def _common_spelling(one: Type, other: Type) -> Type:
     """Of two spellings of a type, Clang keeps the typedef names that both have."""
-    theirs: list[Alias] = []
+    theirs: list[str] = []
     alias = other.alias
     while alias:
-        theirs.append(alias)
+        theirs.append(alias.name)
         alias = alias.inner
     alias = one.alias
-    while alias and alias not in theirs:
+    while alias and alias.name not in theirs:
         alias = alias.inner
     if (alias and alias.name not in (PARENTHESES, ELEMENTS)) or one.base is None or other.base is None:
         return one._replace(alias=alias)

@@ -15,7 +15,7 @@ from asspace.model import sites
 from asspace.model.compatibility import compatible
 from asspace.model.sites import Blank, Conversion
 from asspace.model.tokens import Token
-from asspace.model.types import ANYTHING, ARRAY, INTEGER, POINTER, RECORD, UNKNOWN, Type
+from asspace.model.types import ANYTHING, ARRAY, INTEGER, POINTER, RECORD, UNKNOWN, VECTOR, Type
 
 
 def convert(
@@ -135,7 +135,7 @@ class _Walk:
             elif isinstance(value, c_ast.InitList) or self._takes_whole(part.type, self._types[value]):
                 self._store(value, part.type, part.path)
                 self._step(stack[-1])
-                return True
+                return not self._may_be_several(value)
             elif UNKNOWN in (part.type.kind, self._types[value].kind) or (
                 part.type.kind == ARRAY and not part.type.length
             ):
@@ -143,12 +143,18 @@ class _Walk:
             else:
                 stack.append(part)
 
+    def _may_be_several(self, value: Node) -> bool:
+        """An undeclared name may be a macro for a list of values."""
+        name = value.name if isinstance(value, c_ast.FuncCall) else value
+        return isinstance(name, c_ast.ID) and name not in self._cx.symbols and self._types[value].kind == UNKNOWN
+
     def _takes_whole(self, part: Type, value: Type) -> bool:
+        """In OpenCL, a scalar fills a whole vector."""
         if part.kind == RECORD:
             return value.kind == RECORD and compatible(part, value)
         if part.kind == ARRAY:
             return value.kind == ARRAY and part.pointee.name.endswith("char")
-        return part.kind != UNKNOWN and (part.length is None or part.kind == value.kind)
+        return part.kind != UNKNOWN and (part.kind != VECTOR or value.kind == VECTOR or self._cx.dialect.is_opencl)
 
     def _step(self, level: _Level) -> None:
         level.index = len(self._cx.records.members(level.type)) if is_union(level.type) else level.index + 1

@@ -26,3 +26,12 @@ void more(local struct readings *r, untyped u, constant char *out, int k) {
   out = &r->values;
   out = k ? u : u;
 }
+struct tinted { float4 colour; global int *far; fixed limits[2]; };
+void most(local int *l, global struct tinted *t, private char (*spelled)[2], char (*deduced)[2], constant char *out, int k) {
+  struct tinted one = {0, l};
+  local int *private (*rows)[2];
+  global int **inner = *rows;
+  out = t->limits;
+  out = &t->limits;
+  out = k ? &deduced : &deduced;
+}

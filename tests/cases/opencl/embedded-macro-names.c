@@ -26,3 +26,5 @@ void merge(ROM int *plain, const ROM int *fixed, RAM int *out, int k) {
   out = k ? plain : fixed;
   out = k ? plain : plain;
 }
+void *ROM slot;
+void alike(void) { slot = (ROM void *)slot; }
