@@ -10,9 +10,19 @@ from asspace.model.tokens import Token
 from asspace.model.types import Type
 
 CallForm: TypeAlias = Literal[
-    "function", "member", "constructor", "object", "conversion", "cast", "operator", "operands", "subscript"
+    "function",
+    "member",
+    "constructor",
+    "object",
+    "conversion",
+    "cast",
+    "static-cast",
+    "c-style-cast",
+    "operator",
+    "operands",
+    "subscript",
 ]
-"""How overloads came to be considered. `conversion` and `cast` reach constructors by `T x = y` and `T(y)`.
+"""How overloads came to be considered. `conversion` and the casts reach constructors by `T x = y`, `T(y)` and so on.
 `operator` is a compound assignment, and `operands` any other binary operator.
 """
 

@@ -7,7 +7,7 @@ from asspace.model.compatibility import compatible, nested_spaces_differ
 from asspace.model.cxx_sites import ObjectArgument, UnresolvedCall
 from asspace.model.dialects import CXX_LANGUAGES, Dialect
 from asspace.model.sites import Conversion, PointerOperation
-from asspace.model.spaces import PRIVATE, Space
+from asspace.model.spaces import DEFAULT, PRIVATE, Space
 from asspace.model.spelling import spell_space
 from asspace.model.types import ARRAY, CONST, POINTER, REFERENCE, Type
 
@@ -55,9 +55,15 @@ def reference_leaves_space(site: Conversion, dialect: Dialect) -> Iterator[Findi
         if not compatible(source.unqualified(), referent.unqualified(), ignore_spaces=True):
             return
         if not referent.quals & CONST and site.target.name == "&" and site.lvalue:
-            yield Finding("nested-pointer-conversion", "bind", at, voids=True, source=source, target=referent)
-        elif referent.quals & CONST and site.lvalue and _rule_for(source, referent, dialect):
-            yield Finding("nested-pointer-conversion", "bind-copy", at, voids=True, source=source, target=referent)
+            is_held = dialect.can_convert(source.space, referent.space)
+            key = "bind-drops" if is_held and source.space not in (DEFAULT, referent.space) else "bind"
+            rule = "nested-pointer-conversion" if is_held else "pointer-conversion"
+            yield Finding(rule, key, at, voids=True, source=source, target=referent)
+        elif (referent.quals & CONST if site.lvalue else site.target.name == "&&") and _rule_for(
+            source, referent, dialect
+        ):
+            key = "bind-copy" if site.lvalue else "bind-value"
+            yield Finding("nested-pointer-conversion", key, at, voids=True, source=source, target=referent)
     elif not dialect.can_convert(object_space(source, dialect), referent.space):
         yield Finding("pointer-conversion", "bind", at, voids=True, source=source, target=referent)
 

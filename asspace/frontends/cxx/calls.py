@@ -36,7 +36,7 @@ from asspace.frontends.cxx.syntax import Node
 from asspace.model.bodies import Call, Load, Opaque
 from asspace.model.bodies import Value as Term
 from asspace.model.cxx_sites import CallForm, ObjectArgument, UnresolvedCall
-from asspace.model.spaces import PRIVATE
+from asspace.model.spaces import GENERIC
 from asspace.model.tokens import Token
 from asspace.model.types import ANYTHING, CONST, FUNCTION, POINTER, RECORD, REFERENCE, UNKNOWN, VOID, Type
 
@@ -182,6 +182,14 @@ def _member_call(frame: Frame, node: Node, subject: Operand, part: Part) -> Oper
     return invoke(frame, callee, arguments)
 
 
+def implicit_call(frame: Frame, subject: Operand, name: str) -> Operand:
+    """Of a member without arguments that the language calls by itself, such as `begin` for a loop."""
+    found = lookup.member(subject.type, name, frame.session)
+    if not isinstance(found, list):
+        return invalid(subject.node)
+    return invoke(frame, Callee(subject.node, subject.node.token, "member", name, found, subject, is_closed=False), ())
+
+
 def _value_call(frame: Frame, node: Node, value: Operand, arguments: Sequence[Operand]) -> Operand:
     type_ = value.type.pointee if value.type.kind == POINTER else value.type
     if type_.kind == RECORD:
@@ -235,8 +243,9 @@ def invoke(frame: Frame, callee: Callee, arguments: Sequence[Operand]) -> Operan
     node, subject = callee.node, callee.subject
     resolution = overloads.resolve(callee.candidates, subject.type if subject else None, callee.explicit, arguments)
     best = resolution.best
+    refusals = frame.refusals
     if not frame.is_quiet and _fails(frame, callee, resolution, arguments):
-        return invalid(node)
+        return _recovered(callee) if frame.refusals > refusals else invalid(node)
     if not best and len(resolution.rejected) == 1 and not frame.session.has_spaces:
         sycl.claim_arguments(frame, resolution.rejected[0].type.params, arguments)
     if len(best) == 1:
@@ -255,8 +264,8 @@ def _fails(frame: Frame, callee: Callee, resolution: overloads.Resolution, argum
     if not callee.is_closed or not (is_tied or (resolution.misfits and not resolution.best)):
         return False
     subject = callee.subject.type if callee.subject else ANYTHING
-    if frame.dialect.is_opencl and not subject.space:
-        subject = subject.in_space(PRIVATE)
+    if callee.form == "constructor" and subject.space == GENERIC:
+        subject = subject.unqualified()
     types = tuple(argument.type for argument in arguments)
     if any(map(is_dependent, (*types, *(callee.explicit or ())))):
         return True
@@ -272,6 +281,15 @@ def _fails(frame: Frame, callee: Callee, resolution: overloads.Resolution, argum
         )
     frame.judge(UnresolvedCall(callee.at, callee.form, callee.name, subject, types, resolution.misfits, is_tied))
     return True
+
+
+def _recovered(callee: Callee) -> Operand:
+    """After overload resolution has failed, Clang goes on with the result on which all candidates agree."""
+    results = {signature(bound).pointee for bound in callee.candidates}
+    is_resolved = callee.form in ("function", "member") and (len(callee.candidates) > 1 or not callee.is_direct)
+    if is_resolved and len(results) == 1 and (result := results.pop()).kind == POINTER and not contains(result):
+        return Operand(callee.node, as_value(result))
+    return invalid(callee.node)
 
 
 def _report_direct(

@@ -12,7 +12,7 @@ from asspace.frontends.cxx.syntax import Node
 from asspace.model import spaces
 from asspace.model.bodies import Bits
 from asspace.model.bodies import Value as Term
-from asspace.model.cxx_sites import Downcast
+from asspace.model.cxx_sites import CallForm, Downcast
 from asspace.model.dialects import CastKind
 from asspace.model.sites import Cast
 from asspace.model.spaces import DEFAULT, GENERIC
@@ -25,6 +25,7 @@ NAMED_CASTS: Final[dict[str, CastKind]] = {
     "const_cast": "const",
     "addrspace_cast": "addrspace",
 }
+_FORMS: Final[dict[CastKind, CallForm]] = {"static": "static-cast", "c-style": "c-style-cast"}
 
 
 def c_style(frame: Frame, node: Node) -> Operand:
@@ -34,9 +35,8 @@ def c_style(frame: Frame, node: Node) -> Operand:
 
 def cast(frame: Frame, node: Node, kind: CastKind, target: Type, arguments: Sequence[Operand]) -> Operand:
     if target.kind == RECORD or len(arguments) != 1:
-        return initialization.temporary(
-            frame, node, target, arguments, "cast" if len(arguments) == 1 else "constructor"
-        )
+        form = _FORMS.get(kind, "cast") if len(arguments) == 1 else "constructor"
+        return initialization.temporary(frame, node, target, arguments, form)
     source = sycl.as_object(frame, arguments[0])
     if target.kind == REFERENCE:
         if not (
@@ -50,11 +50,12 @@ def cast(frame: Frame, node: Node, kind: CastKind, target: Type, arguments: Sequ
     is_understood = value.kind != RECORD or library.role(value) in ("pointer", "id")
     term = frame.read(source) if is_understood else None
     if target.kind == POINTER:
+        target = target.unqualified()
         if not (
             frame.is_quiet or is_dependent(value) or is_dependent(target) or _stands(frame, node, kind, source, target)
         ):
             return invalid(node)
-        return Operand(node, target.unqualified(), _as_pointer(frame, node, value, target, term))
+        return Operand(node, target, _as_pointer(frame, node, value, target, term))
     if target.kind == INTEGER and value.kind == POINTER:
         return Operand(node, target.unqualified(), None if target.name == "bool" else Bits(term, node.span))
     if target.kind in NUMBERS and value.kind in (*NUMBERS, UNKNOWN, RECORD):

@@ -16,6 +16,7 @@ DIRECTIVE: Final = "using namespace"
 """The name under which using-directives are listed."""
 CONSTRUCTOR: Final = "constructor()"
 CONVERSION: Final = "operator type"
+_INHERITED: Final = "inherited constructors"
 
 _WRAPPERS = frozenset({"reference_declarator", "parenthesized_declarator", "variadic_declarator"})
 _TEMPLATE_IDS = frozenset({"template_type", "template_function", "template_method"})
@@ -62,10 +63,12 @@ class Declared:
         if self.kind == "enum":
             return {each.name: [each] for each in enumerators_of(self.node)}
         members: dict[str, list[Declared]] = {}
-        for child in self.node["body"].children:
+        for child in _member_declarations(self.node):
             for member in declared_in(child):
                 if member.kind == "function" and member.name == self.name:
                     member.name = CONSTRUCTOR
+                elif member.kind == "using" and member.node.words[-4:-1] == [member.name, "::", member.name]:
+                    member.name = _INHERITED
                 member.namespace, member.order = self.namespace, self.order
                 members.setdefault(member.name, []).append(member)
         return members
@@ -95,6 +98,16 @@ class Declared:
     @property
     def at(self) -> Node:
         return self.parts[-1].node if self.parts else self.node
+
+
+def _member_declarations(class_: Node) -> Iterator[Node]:
+    """The members of an anonymous union or struct are those of the class around it."""
+    for child in class_["body"].children:
+        inner = child.get("type") if child.kind == "field_declaration" and not child.get("declarator") else None
+        if inner and inner.kind in CLASS_SPECIFIERS and inner.get("body") and not inner.get("name"):
+            yield from _member_declarations(inner)
+        else:
+            yield child
 
 
 def specifiers_of(node: Node) -> frozenset[str]:

@@ -23,11 +23,13 @@ from asspace.frontends.cxx.frames import Frame, Operand, invalid
 from asspace.frontends.cxx.kinds import (
     BOOL,
     BRACES,
+    COMPONENT,
     CONSTANT,
     DEPENDENT,
     INT,
     NULLPTR,
     PLACEHOLDER,
+    UNKNOWN_TYPE,
     Constant,
     constant_in,
     constant_type,
@@ -50,6 +52,7 @@ from asspace.model.types import (
     POINTER,
     RECORD,
     REFERENCE,
+    SAMPLER,
     UNKNOWN,
     VECTOR,
     Type,
@@ -71,19 +74,32 @@ def constant(node: Node, scope: Scope) -> Constant | None:
 
 
 def decltype(node: Node, scope: Scope) -> Type:
-    operand = evaluate(Frame(scope), node)
-    type_ = operand.variable.type if operand.variable and node.kind in NAMES else operand.type
-    if operand.is_lvalue and node.kind not in NAMES and node.kind != "field_expression" and type_.kind != UNKNOWN:
-        type_ = reference_to(type_)
+    """Or GNU's `typeof`, which never makes a reference."""
+    inner = node.children[0]
+    operand = evaluate(Frame(scope), inner)
+    is_gnu = node.word != "decltype"
+    type_ = operand.type if is_gnu else declared_type_of(operand)
     if type_.kind == UNKNOWN or contains(type_, PLACEHOLDER):
-        return invalid(node).type
-    return type_.named(f"decltype({_printed(node)})") if type_.kind != REFERENCE else type_
+        return UNKNOWN_TYPE
+    return type_ if type_.kind == REFERENCE else type_.named(f"{'typeof ' if is_gnu else 'decltype'}({printed(inner)})")
 
 
-def _printed(node: Node) -> str:
+def declared_type_of(operand: Operand) -> Type:
+    """That of a name or a member as it was declared, and a reference for any other lvalue."""
+    kind, type_ = operand.node.kind, operand.type
+    if operand.variable and kind in NAMES:
+        return operand.variable.type
+    if type_.kind == UNKNOWN:
+        return UNKNOWN_TYPE
+    if kind == "field_expression":
+        return type_.in_space(DEFAULT)
+    return reference_to(type_) if operand.is_lvalue and kind not in NAMES else type_
+
+
+def printed(node: Node) -> str:
     """Clang puts spaces around a binary operator, and no others."""
     if node.kind == "binary_expression":
-        return f"{_printed(node['left'])} {node['operator'].word} {_printed(node['right'])}"
+        return f"{printed(node['left'])} {node['operator'].word} {printed(node['right'])}"
     return "".join(node.words).replace(",", ", ")
 
 
@@ -287,16 +303,27 @@ def _static_variable(frame: Frame, node: Node, bound: Bound, part: Part) -> Oper
         if value and contains(type_, PLACEHOLDER):
             source = evaluate(Frame(scope), value)
             type_ = templates.replace_auto(type_, source.type, source.is_lvalue, scope)
-        return type_.in_space(GLOBAL) if frame.dialect.is_opencl and not type_.space else type_
+        if not frame.dialect.is_opencl or type_.space:
+            return type_
+        return type_.in_space(spaces.CONSTANT if type_.kind == SAMPLER else GLOBAL)
 
     type_ = frame.session.remember(key, work_out)
     type_ = type_ if isinstance(type_, Type) else ANYTHING
+    if frame.dialect.is_opencl and _is_dropped(type_, bool(value) or "extern" in declared.specifiers):
+        return invalid(node)
     operand = _object(node, type_, static_memory(type_, declared.name, declared.at))
     if value and (type_.quals & CONST or type_.space == spaces.CONSTANT):
         operand.constant = _remembered_constant(key, value, scope)
         if type_.kind == INTEGER and operand.constant is None:
             return Operand(node, type_.unqualified(), Operation(declared.name))
     return operand
+
+
+def _is_dropped(type_: Type, has_value: bool) -> bool:
+    """Whether Clang has refused a variable of program scope."""
+    if type_.space == spaces.CONSTANT:
+        return not has_value and type_.element.kind not in (RECORD, UNKNOWN)
+    return type_.space not in (GLOBAL, spaces.UNKNOWN)
 
 
 def static_memory(type_: Type, name: str, at: Node) -> Outside | None:
@@ -339,6 +366,8 @@ def subject_of(frame: Frame, node: Node) -> Operand:
         return whole
     if whole.node.kind == "this" and frame.this:
         return Operand(whole.node, frame.this.type, frame.this.term, is_lvalue=True)
+    if whole.type.kind == RECORD and lookup.member(whole.type, "operator->", frame.session):
+        whole = calls.implicit_call(frame, whole, "operator->")
     return operators.dereferenced(frame, whole.node, whole)
 
 
@@ -354,7 +383,9 @@ def _field(frame: Frame, node: Node) -> Operand:
     if isinstance(meaning, list):
         return named(frame, node, meaning, name)
     if type_.kind == VECTOR:
-        return _part(frame, node, whole, name.name, ANYTHING.qualified(type_.space, type_.quals))
+        return _part(
+            frame, node, whole, name.name, ANYTHING._replace(space=type_.space, quals=type_.quals, detail=COMPONENT)
+        )
     if type_.kind == POINTER or library.role(type_):
         return Operand(node)
     unknown = ANYTHING._replace(detail=DEPENDENT if is_dependent(type_) else type_.detail, quals=type_.quals)

@@ -70,6 +70,8 @@ class Frame:
         self.takes_pointers = False
         self.doubts = 0
         """How many conditions around the current statement are constant, but not known."""
+        self.refusals = 0
+        """How many sites did not stand."""
         self.is_testing = False
         self.is_lost = False
         """A syntax error has left it unclear which block the next statement is in."""
@@ -83,7 +85,9 @@ class Frame:
         self._claims: dict[Term, dict[Span, tuple[Space, ...]]] = {}
 
     def judge(self, site: Site) -> bool:
-        return self.is_quiet or self.session.judge(site)
+        stands = self.is_quiet or self.session.judge(site)
+        self.refusals += not stands
+        return stands
 
     @contextmanager
     def block(self) -> Iterator[None]:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 from asspace.frontends.cxx import calls, expressions, library, overloads, sycl, templates, typenames
-from asspace.frontends.cxx.declared import CONSTRUCTOR
+from asspace.frontends.cxx.declared import CONSTRUCTOR, CONVERSION
 from asspace.frontends.cxx.frames import Frame, Operand, invalid, vouched
 from asspace.frontends.cxx.kinds import (
     BRACES,
@@ -24,8 +25,9 @@ from asspace.frontends.cxx.syntax import Node
 from asspace.model.bodies import Index, Load, Record, Store
 from asspace.model.bodies import Value as Term
 from asspace.model.cxx_sites import CallForm, UnresolvedCall
-from asspace.model.declarations import Field
+from asspace.model.declarations import CompoundLiteral, Field
 from asspace.model.sites import Candidate, Context, Conversion
+from asspace.model.spaces import PRIVATE
 from asspace.model.tokens import Token
 from asspace.model.types import ARRAY, CONST, POINTER, RECORD, REFERENCE, UNKNOWN, Type, pointer_to
 
@@ -94,13 +96,16 @@ def _bound(frame: Frame, source: Operand, target: Type, context: Context, at: To
 
 def _from_list(frame: Frame, braces: Operand, target: Type, context: Context, at: Token) -> Term:
     if target.kind == REFERENCE:
+        if len(braces.items) == 1 and overloads.is_related(braces.items[0].type, target.pointee, frame.session):
+            return _bound(frame, braces.items[0], target, context, at)
         return frame.temporary(_from_list(frame, braces, target.pointee, context, at), braces.node.span)
     if target.kind == RECORD:
         return constructed(frame, braces.node, target, braces.items, "constructor", at)[1]
     if target.kind == ARRAY:
         return _aggregate(frame, target, deque(braces.items))
     if len(braces.items) == 1 and target.kind != UNKNOWN:
-        return converted(frame, braces.items[0], target, context, braces.items[0].node.token)
+        with frame.hushed() if context == "assign" else nullcontext():
+            return converted(frame, braces.items[0], target, context, braces.items[0].node.token)
     calls.forget(frame, braces.items, may_fence=False)
     return None if braces.items or target.kind == UNKNOWN else 0
 
@@ -123,7 +128,7 @@ def _aggregate(frame: Frame, target: Type, items: deque[Operand]) -> Term:
                 _next_member(frame, target.pointee, "element", items)
         return None
     class_ = templates.class_of(target, frame.session)
-    if not class_ or class_.is_open or class_.bases:
+    if not class_ or class_.is_open or class_.bases or _has_anonymous_member(class_):
         items.clear()
         return None
     members = []
@@ -133,6 +138,11 @@ def _aggregate(frame: Frame, target: Type, items: deque[Operand]) -> Term:
         else:
             members.append((bound.declared.name, None))
     return Record(tuple(members))
+
+
+def _has_anonymous_member(class_: Class) -> bool:
+    rows = {child.row for child in class_.declared.node["body"].children}
+    return any(bound.declared.node.row not in rows for bound in fields_of(class_))
 
 
 def _next_member(frame: Frame, type_: Type, context: Context, items: deque[Operand]) -> Term:
@@ -201,11 +211,13 @@ def constructed(
     constructors = constructors_of(class_)
     if not constructors:
         return target, _aggregate(frame, target, deque(arguments)) if form != "conversion" else None
+    is_closed = _is_closed(class_)
+    if len(arguments) == 1 and (kind := arguments[0].type.kind) != UNKNOWN:
+        constructors = [bound for bound in constructors if not overloads.copies(bound)]
+        is_closed &= kind not in (RECORD, BRACES.kind)
     slot = frame.temporary(None, node.span)
     subject = Operand(node, target.qualified(target.space, 0), slot, is_lvalue=True)
-    calls.invoke(
-        frame, calls.Callee(node, at, form, CONSTRUCTOR, constructors, subject, None, _is_closed(class_)), arguments
-    )
+    calls.invoke(frame, calls.Callee(node, at, form, CONSTRUCTOR, constructors, subject, None, is_closed), arguments)
     return target, Load(slot)
 
 
@@ -248,11 +260,18 @@ def _copied(frame: Frame, source: Operand, target: Type, at: Token) -> tuple[Typ
         class_
         and source.is_lvalue
         and not frame.dialect.can_convert(source.type.space, space)
-        and not any(bound.declared.parameters for bound in constructors_of(class_))
+        and not any(_may_copy(frame, class_, bound, source) for bound in constructors_of(class_))
     ):
         frame.judge(UnresolvedCall(at, "constructor", "", target, (source.type,), (Candidate(0, space),)))
     is_deduced = source.type.detail == target.detail and contains(target)
     return source.type.qualified(target.space, target.quals) if is_deduced else target, frame.read(source)
+
+
+def _may_copy(frame: Frame, class_: Class, constructor: Bound, source: Operand) -> bool:
+    params = overloads.pattern_of(constructor).params
+    if params and params[0].kind in (*NUMBERS, POINTER):
+        return CONVERSION in class_.declared.members or bool(class_.bases) or class_.is_open
+    return bool(params) and overloads.fit(source, params[0], frame.session) < overloads.WRONG_SPACE
 
 
 def _deduced(frame: Frame, target: Type, arguments: Sequence[Operand]) -> Type:
@@ -291,6 +310,8 @@ def temporary(frame: Frame, node: Node, target: Type, arguments: Sequence[Operan
     if target.kind != RECORD:
         calls.forget(frame, arguments, may_fence=False)
         return Operand(node, as_value(target), None if arguments or target.kind == UNKNOWN else 0)
+    if frame.dialect.is_opencl and form == "constructor" and not target.space:
+        target = target.in_space(PRIVATE)
     type_, term = constructed(frame, node, target, arguments, form, node.token)
     return Operand(node, type_, vouched(term, type_, node))
 
@@ -303,6 +324,11 @@ def braced_temporary(frame: Frame, node: Node) -> Operand:
         else typenames.specified(written, frame.scope)
     )
     braces = expressions.evaluate(frame, node["value"])
+    if node.word == "(" and frame.place != "program" and not frame.judge(CompoundLiteral(node.token, target)):
+        return invalid(node)
+    if target.kind == ARRAY:
+        calls.forget(frame, braces.items, may_fence=False)
+        return Operand(node, target._replace(length=target.length or len(braces.items)))
     if target.kind == RECORD:
         return temporary(frame, node, target, braces.items, "constructor")
     value = braces.items[0].constant if len(braces.items) == 1 else None

@@ -30,6 +30,8 @@ PLACEHOLDER: Final = "placeholder"
 """A template parameter or `auto`, while it is being deduced."""
 FOREIGN: Final = "foreign"
 """A name that nothing at hand declares."""
+COMPONENT: Final = "component"
+"""One or several of a vector's, which have no address."""
 
 UNKNOWN_TYPE: Final = ANYTHING._replace(detail=DEPENDENT)
 AUTO: Final = ANYTHING._replace(name="auto", detail=PLACEHOLDER)
@@ -81,6 +83,11 @@ def contains(type_: Type, *details: str) -> bool:
 
 def is_dependent(type_: Type) -> bool:
     return contains(type_, DEPENDENT, PLACEHOLDER)
+
+
+def is_standard_array(type_: Type) -> bool:
+    """Unlike any other unknown class with a subscript, it is known to hold its elements."""
+    return type_.detail == FOREIGN and type_.name.partition("<")[0] == "std::array"
 
 
 def canonical(type_: Type) -> Type:

@@ -81,7 +81,9 @@ def _add(
     if by_reference:
         type_ = reference_to(type_)
     else:
-        type_ = type_.qualified(PRIVATE if frame.dialect.is_opencl else type_.space, type_.quals | quals)
+        type_ = type_.qualified(
+            PRIVATE if frame.dialect.is_opencl and type_.space else type_.space, type_.quals | quals
+        )
     capture = Variable(variable.name, type_, variable.span)
     capture.closure, capture.captured = made, variable
     capture.constant, capture.is_constant = variable.constant, variable.is_constant

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from asspace.frontends.c import builtins as table
-from asspace.frontends.cxx import builtins, overloads
+from asspace.frontends.cxx import builtins, expressions, overloads
 from asspace.frontends.cxx.frames import Frame, Operand, invalid
 from asspace.frontends.cxx.kinds import as_value, is_dependent
 from asspace.frontends.cxx.syntax import Node
@@ -14,8 +14,8 @@ from asspace.model.bodies import GLOBAL_FENCE, LOCAL_FENCE, Access, AccessKind, 
 from asspace.model.bodies import Value as Term
 from asspace.model.cxx_sites import UnresolvedCall
 from asspace.model.diagnostics import Span
-from asspace.model.sites import Candidate
-from asspace.model.spaces import GLOBAL, LOCAL
+from asspace.model.sites import Argument, BuiltinCall, Candidate
+from asspace.model.spaces import GENERIC, GLOBAL, LOCAL
 from asspace.model.types import ANYTHING, POINTER, pointer_to
 
 _VECTOR_ACCESS = re.compile(r"v(load|store)a?(?:_half)?(\d*)(?:_rt.)?")
@@ -29,14 +29,18 @@ def is_builtin(frame: Frame, name: str) -> bool:
 
 
 def builtin_call(frame: Frame, node: Node, name: str, arguments: Sequence[Operand]) -> Operand:
+    """Unlike OpenCL C, it has the atomic functions of 1.x for generic pointers."""
     row = table.builtin(name, frame.dialect)
     assert row is not None
     if any(is_dependent(argument.type) for argument in arguments):
         return _lowered(frame, node, name, arguments, invalid(node))
+    if row.special and not frame.judge(BuiltinCall(node.token, name, tuple(map(_described, arguments)))):
+        return invalid(node)
+    if name.startswith("atomic_") and row.since < 200:
+        row = row._replace(overloads=({0: (GENERIC,)},))
     if misfits := _misfits(frame, row, arguments):
         types = tuple(argument.type for argument in arguments)
-        if not row.only:
-            frame.judge(UnresolvedCall(node.token, "function", name, ANYTHING, types, misfits))
+        frame.judge(UnresolvedCall(node.token, "function", name, ANYTHING, types, misfits))
         return invalid(node)
     first = arguments[0].type.decayed() if arguments else ANYTHING
     if name.startswith("to_") and first.kind == POINTER:
@@ -46,6 +50,10 @@ def builtin_call(frame: Frame, node: Node, name: str, arguments: Sequence[Operan
         )
     result = as_value(first) if row.result == table.LIKE_FIRST else builtins.named_type(row.result, frame.dialect)
     return _lowered(frame, node, name, arguments, Operand(node, result or ANYTHING))
+
+
+def _described(argument: Operand) -> Argument:
+    return Argument(argument.node.token, argument.type, overloads.is_null(argument), expressions.printed(argument.node))
 
 
 def _misfits(frame: Frame, row: table.Builtin, arguments: Sequence[Operand]) -> tuple[Candidate, ...]:

@@ -2,24 +2,41 @@
 
 from __future__ import annotations
 
-import operator as python
-from collections.abc import Callable
-
-from asspace.frontends.cxx import calls, expressions, initialization, library, overloads, statements, sycl, templates
+from asspace.frontends.cxx import (
+    calls,
+    expressions,
+    initialization,
+    library,
+    overloads,
+    restrictions,
+    statements,
+    sycl,
+    templates,
+)
 from asspace.frontends.cxx.declared import parts_of
 from asspace.frontends.cxx.frames import Frame, Operand, invalid
-from asspace.frontends.cxx.kinds import BOOL, DEPENDENT, INT, NUMBERS, Constant, as_value, is_dependent, same
+from asspace.frontends.cxx.kinds import (
+    BOOL,
+    DEPENDENT,
+    INT,
+    NUMBERS,
+    Constant,
+    as_value,
+    is_dependent,
+    is_standard_array,
+    same,
+)
 from asspace.frontends.cxx.syntax import Node
 from asspace.model import spaces
 from asspace.model.bodies import Index, Load, Operation
 from asspace.model.bodies import Value as Term
 from asspace.model.cxx_sites import UnresolvedCall
-from asspace.model.sites import Candidate, Capture, PointerOperation, Write
+from asspace.model.integers import COMPARISONS, compute
+from asspace.model.sites import Candidate, Capture, PointerOperation
 from asspace.model.tokens import Token
 from asspace.model.types import (
     ANYTHING,
     ARRAY,
-    CONST,
     FLOAT,
     FUNCTION,
     POINTER,
@@ -30,7 +47,6 @@ from asspace.model.types import (
     pointer_to,
 )
 
-_COMPARISONS = frozenset({"==", "!=", "<", ">", "<=", ">="})
 _SPELLINGS = {
     "and": "&&",
     "or": "||",
@@ -40,22 +56,6 @@ _SPELLINGS = {
     "bitor": "|",
     "xor": "^",
     "compl": "~",
-}
-_FOLDS: dict[str, Callable[[int, int], int | None]] = {
-    "+": python.add,
-    "-": python.sub,
-    "*": python.mul,
-    "&": python.and_,
-    "|": python.or_,
-    "^": python.xor,
-    "<": python.lt,
-    ">": python.gt,
-    "<=": python.le,
-    ">=": python.ge,
-    "/": lambda left, right: left // right if left >= 0 < right else None,
-    "%": lambda left, right: left % right if left >= 0 < right else None,
-    "<<": lambda left, right: left << right if 0 <= right < 64 else None,
-    ">>": lambda left, right: left >> right if 0 <= right < 64 else None,
 }
 _CONVERSIONS = frozenset({"to_global", "to_local", "to_private"})
 _LONGEST_TERM = 12
@@ -90,6 +90,8 @@ def dereferenced(frame: Frame, node: Node, base: Operand, index: Operand | None 
     if type_.kind == POINTER:
         pointer, pointee = frame.read(base), type_.pointee
         is_shared = base.is_shared or base.type.kind == POINTER
+    elif is_standard_array(type_):
+        pointer, pointee, is_shared = base.term if base.is_lvalue else None, ANYTHING, True
     else:
         pointer, is_shared = sycl.as_pointer(frame, base), True
         pointee = ANYTHING._replace(detail=type_.detail) if type_.kind == UNKNOWN else ANYTHING
@@ -110,13 +112,19 @@ def _stride(element: Type) -> int:
 def subscript(frame: Frame, node: Node) -> Operand:
     base = expressions.evaluate(frame, node["argument"])
     indices = [expressions.evaluate(frame, child) for child in node["indices"].children]
+    if indices and base.type.kind in NUMBERS and indices[-1].type.decayed().kind == POINTER:
+        base, indices = indices[-1], [base]
     return dereferenced(frame, node, base, indices[-1]) if indices else Operand(node)
 
 
 def pointer(frame: Frame, node: Node) -> Operand:
     operand = expressions.evaluate(frame, node["argument"])
+    if not restrictions.may_operate(frame, node.token, [operand]):
+        return invalid(node)
     if node.word == "*":
         return dereferenced(frame, node, operand)
+    if operand.type.detail == COMPONENT:
+        return invalid(node)
     variable = operand.variable
     if (
         variable
@@ -139,6 +147,8 @@ def address_of(frame: Frame, node: Node, operand: Operand) -> Operand:
 
 def unary(frame: Frame, node: Node) -> Operand:
     operand = expressions.evaluate(frame, node["argument"])
+    if not restrictions.may_operate(frame, node.token, [operand]):
+        return invalid(node)
     sign = _SPELLINGS.get(node.word, node.word)
     value, term = operand.constant, frame.read(operand)
     folded = {"!": int(not value), "-": -value, "+": value, "~": ~value}[sign] if isinstance(value, int) else None
@@ -149,7 +159,7 @@ def unary(frame: Frame, node: Node) -> Operand:
 def update(frame: Frame, node: Node) -> Operand:
     target = sycl.as_object(frame, expressions.evaluate(frame, node["argument"]))
     sign = node["operator"].word
-    if not _is_assignable(frame, target, node["operator"].token):
+    if not restrictions.may_write(frame, node["operator"].token, [target]):
         return invalid(node)
     if target.type.kind == RECORD and library.role(target.type) != "pointer":
         return calls.overloaded(frame, node, sign, [target], node["operator"].token)
@@ -160,16 +170,6 @@ def update(frame: Frame, node: Node) -> Operand:
     return Operand(node, as_value(target.type), Load(old))
 
 
-def _is_assignable(frame: Frame, target: Operand, at: Token) -> bool:
-    type_ = target.type
-    if type_.space != spaces.CONSTANT or type_.kind == RECORD:
-        return True
-    variable = target.variable if type_.quals & CONST else None
-    if variable:
-        return frame.judge(Write(at, type_, variable.name, "variable", variable.type))
-    return frame.judge(Write(at, type_, "", "", None))
-
-
 def assignment(frame: Frame, node: Node) -> Operand:
     source = expressions.evaluate(frame, node["right"])
     target = expressions.evaluate(frame, node["left"])
@@ -177,9 +177,9 @@ def assignment(frame: Frame, node: Node) -> Operand:
         target = sycl.as_object(frame, target)
     at = node["operator"].token
     type_ = target.type
-    if not _is_assignable(frame, target, at):
+    if not restrictions.may_write(frame, at, [target, source]):
         return invalid(node)
-    role = library.role(type_)
+    role, refusals = library.role(type_), frame.refusals
     if role in ("atomic", "legacy atomic") or (type_.kind == RECORD and not role and at.value != "="):
         return calls.overloaded(frame, node, at.value, [target, source], at)
     if at.value != "=":
@@ -189,7 +189,7 @@ def assignment(frame: Frame, node: Node) -> Operand:
     else:
         value = initialization.converted(frame, source, type_.unqualified(), "assign", location(source.node))
     frame.write(target, value, node.span)
-    return Operand(node, type_, target.term, is_lvalue=True)
+    return Operand(node, type_, target.term, is_lvalue=True) if frame.refusals == refusals else invalid(node)
 
 
 def _assigned_object(frame: Frame, target: Operand, source: Operand, at: Token) -> Term:
@@ -234,21 +234,23 @@ def binary(frame: Frame, node: Node) -> Operand:
 def _binary(frame: Frame, node: Node, left: Operand, right: Operand) -> Operand:
     at = node["operator"].token
     sign = _SPELLINGS.get(node["operator"].kind, node["operator"].kind)
+    if not restrictions.may_operate(frame, at, [left, right]):
+        return invalid(node)
     left, right = sycl.as_object(frame, left), sycl.as_object(frame, right)
     mine, theirs = as_value(left.type), as_value(right.type)
     if any(type_.kind == RECORD and not library.role(type_) for type_ in (mine, theirs)):
         return calls.overloaded(frame, node, sign, [left, right], at)
     if (folded := _folded(sign, left.constant, right.constant)) is not None:
-        return Operand(node, BOOL if sign in _COMPARISONS else INT, folded, constant=folded)
+        return Operand(node, BOOL if sign in COMPARISONS else INT, folded, constant=folded)
     term = _combined(sign, mine, frame.read(left), theirs, frame.read(right))
     if sign in ("&&", "||"):
         return Operand(node, BOOL, term)
     if mine.kind == theirs.kind == POINTER:
         is_valid = is_dependent(mine) or is_dependent(theirs) or frame.judge(PointerOperation(at, sign, mine, theirs))
         return (
-            Operand(node, BOOL if sign in _COMPARISONS else Type(INT.kind, "long"), term) if is_valid else invalid(node)
+            Operand(node, BOOL if sign in COMPARISONS else Type(INT.kind, "long"), term) if is_valid else invalid(node)
         )
-    if sign in _COMPARISONS:
+    if sign in COMPARISONS:
         return Operand(node, BOOL, term)
     pointers = [type_ for type_ in (mine, theirs) if _is_pointer(type_)]
     if len(pointers) == 1 and (sign == "+" or theirs.kind != UNKNOWN or not frame.session.has_spaces):
@@ -269,8 +271,11 @@ def _folded(sign: str, left: Constant | None, right: Constant | None) -> int | N
         return None
     if sign in ("==", "!="):
         return int((left == right) == (sign == "=="))
-    value = _FOLDS[sign](left, right) if isinstance(left, int) and isinstance(right, int) and sign in _FOLDS else None
-    return int(value) if value is not None and abs(value) < _LARGEST_CONSTANT else None
+    if isinstance(left, str) or isinstance(right, str):
+        return None
+    is_portable = 0 <= right < 64 if sign in ("<<", ">>") else sign not in "/%" or min(left, right) >= 0
+    value = compute(sign, left, right) if is_portable else None
+    return value if value is not None and abs(value) < _LARGEST_CONSTANT else None
 
 
 def conditional(frame: Frame, node: Node) -> Operand:

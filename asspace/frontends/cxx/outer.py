@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import chain
 
-from asspace.frontends.cxx import expressions, functions, initialization, templates, typenames, variables
+from asspace.frontends.cxx import expressions, functions, initialization, restrictions, templates, typenames, variables
 from asspace.frontends.cxx.declared import Declared, name_in
 from asspace.frontends.cxx.frames import Frame
 from asspace.frontends.cxx.kinds import INT, PLACEHOLDER, contains, is_dependent
@@ -68,7 +68,7 @@ def _variable(bound: Bound) -> None:
         type_ = typenames.declared_type(declared.node, declared.declarator, scope, frame.judge)
         if frame.judge(sites.Field(declared.at.token, type_)) and value and not frame.is_quiet:
             initialization.converted(frame, expressions.evaluate(frame, value), type_, "member", value.token)
-    elif len(declared.parts) == 1 and (value or not scope.owner):
+    elif len(declared.parts) == 1 and (value or not scope.owner or frame.dialect.is_opencl):
         variables.declare(frame, declared.node, declared.declarator, value)
     functions.read_lambdas(frame)
 
@@ -91,16 +91,16 @@ def _signature(bound: Bound) -> None:
     frame = _frame(declared, outer)
 
     def judge(site: Site) -> bool:
-        """C++ for OpenCL lets a member function name the space of its object."""
-        is_member = frame.dialect.is_opencl and outer.owner is not None
-        if is_member and isinstance(site, sites.Qualification) and site.type.kind == FUNCTION:
+        """C++ for OpenCL lets a member function name the space of its object. On any other, Clang has other words."""
+        if frame.dialect.is_opencl and isinstance(site, sites.Qualification) and site.type.kind == FUNCTION:
             return frame.judge(site._replace(type=INT.in_space(site.type.space)))
         return frame.judge(site)
 
     type_ = typenames.declared_type(declared.node, declared.declarator, frame.scope, judge)
     if type_.kind != FUNCTION:
         return
-    frame.judge(sites.Derivation(declared.at.token, "result", type_.pointee))
+    if not (is_dependent(type_.pointee) and "decltype" in declared.words):
+        frame.judge(sites.Derivation(declared.at.token, "result", type_.pointee))
     is_kernel = functions.place_of(declared, frame.session) == "kernel"
     for node, parameter in zip(declared.parameters, type_.params, strict=False):
         name = name_in(node.get("declarator"))
@@ -111,6 +111,6 @@ def _signature(bound: Bound) -> None:
         shown = written if written.space or not frame.dialect.is_opencl else written.in_space(spaces.PRIVATE)
         if frame.judge(sites.Parameter(at, shown, written.space, node.token)) and is_kernel:
             passed = pointer_to(parameter.pointee) if parameter.kind == REFERENCE else parameter
-            frame.judge(sites.KernelParameter(at, passed, variables.NO_LAYOUT))
+            frame.judge(sites.KernelParameter(at, passed, restrictions.layout(frame.session)))
         if default := node.get("default_value"):
             initialization.converted(frame, expressions.evaluate(frame, default), parameter, "pass", at)

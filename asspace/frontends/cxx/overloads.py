@@ -28,7 +28,7 @@ from asspace.model.compatibility import nested_spaces_differ
 from asspace.model.dialects import Dialect
 from asspace.model.sites import Candidate
 from asspace.model.spaces import GENERIC, PRIVATE
-from asspace.model.types import CONST, FUNCTION, INTEGER, POINTER, RECORD, REFERENCE, UNKNOWN, VECTOR, VOID, Type
+from asspace.model.types import ARRAY, CONST, FUNCTION, INTEGER, POINTER, RECORD, REFERENCE, UNKNOWN, VECTOR, VOID, Type
 
 # How well an argument fits a parameter, best first.
 EXACT, QUALIFIED, PROMOTED, CONVERTED, TO_BOOL, BY_USER, UNSURE, WRONG_SPACE, IMPOSSIBLE = range(9)
@@ -180,7 +180,8 @@ def consider(
     params = list(type_.params)
     for position, (parameter, argument) in enumerate(zip(params, arguments, strict=False)):
         if contains(parameter, PLACEHOLDER):
-            params[position] = canonical(templates.replace_auto(parameter, argument.type, argument.is_lvalue, scope))
+            deduced = canonical(templates.replace_auto(parameter, argument.type, argument.is_lvalue, scope))
+            params[position] = deduced.in_space(PRIVATE) if session.dialect.is_opencl and not deduced.space else deduced
     target = object_type(bound, type_)
     fits = [EXACT if not subject or not target else _reference_fit(subject, target, session)]
     fits += [fit(argument, parameter, session) for argument, parameter in zip(arguments, params, strict=False)]
@@ -213,7 +214,9 @@ def is_null(operand: Operand) -> bool:
 
 
 def fit(argument: Operand, parameter: Type, session: Session) -> int:
-    if len(argument.items) == 1 and parameter.kind == POINTER:
+    if len(argument.items) == 1 and (
+        parameter.kind == POINTER or (parameter.kind == RECORD and argument.items[0].type.kind == POINTER)
+    ):
         argument = argument.items[0]
     source, target = argument.type, referent(parameter)
     if parameter.kind == REFERENCE and source.kind != UNKNOWN:
@@ -223,6 +226,8 @@ def fit(argument: Operand, parameter: Type, session: Session) -> int:
             if not argument.is_lvalue and session.dialect.is_opencl:
                 source = source.in_space(PRIVATE)
             return _reference_fit(source, target, session)
+        if source.kind == target.kind == ARRAY and not session.dialect.can_convert(source.space, target.space):
+            return WRONG_SPACE
         if parameter.name == "&" and not target.quals & CONST and not contains(source) and not contains(target):
             return WRONG_SPACE if same(source, target, but_for_spaces=True) else UNSURE
     source = source.decayed()
@@ -296,13 +301,18 @@ def _class_fit(argument: Operand, source: Type, target: Type, session: Session) 
 
 def _constructor_fit(argument: Operand, constructors: Sequence[Declared], scope: Scope) -> int:
     """Of a pointer that a class's constructors may take."""
-    firsts = [
-        pattern_of(Bound(each, scope)).params[0] for each in constructors if each.kind == "function" and each.parameters
-    ]
+    bounds = (Bound(each, scope) for each in constructors if each.kind == "function" and each.parameters)
+    firsts = [pattern_of(bound).params[0] for bound in bounds if not copies(bound)]
     if firsts and all(first.kind == POINTER for first in firsts):
         best = min(_pointer_fit(argument.type.decayed(), first, scope.session) for first in firsts)
         return max(best, UNSURE)
     return UNSURE
+
+
+def copies(constructor: Bound) -> bool:
+    """Whether it is a copy or move constructor, which takes no part in converting another type to its class."""
+    params, owner = pattern_of(constructor).params, constructor.scope.owner
+    return bool(owner and params and params[0].kind == REFERENCE and same(params[0].pointee, owner.type))
 
 
 def is_related(source: Type, target: Type, session: Session) -> bool:

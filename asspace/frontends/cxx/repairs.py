@@ -19,6 +19,7 @@ from asspace.frontends.cxx.respelling import (
     name_end,
 )
 from asspace.model import spaces
+from asspace.model.integers import COMPARISONS
 
 _STATEMENT_WORDS = ("for", "while", "do", "if", "return", "switch", "public", "private", "")
 WRAPPER: Final = "__type_of<"
@@ -34,6 +35,10 @@ def repair(respelling: Respelling) -> bool:
     return respelling.rows != before
 
 
+def _is_assignment(word: str) -> bool:
+    return word.endswith("=") and word not in COMPARISONS
+
+
 class _Repairs:
     """Positions count the rows that are not empty."""
 
@@ -47,6 +52,10 @@ class _Repairs:
         for position, word in enumerate(self._words[:-MARGIN]):
             if word in CLOSERS:
                 brackets.append(word)
+                if self._respelling.rows[self._rows[position]] == "(" and self._assigns_before_comma(position):
+                    self._set(position, "( true ,")
+                elif word == "{":
+                    self._assigned_temporary(position)
             elif word in CLOSERS.values():
                 brackets = brackets[:-1] or brackets
             elif not self._respelling.rows[self._rows[position]]:
@@ -166,8 +175,28 @@ class _Repairs:
         """After a pointer's name, the grammar expects parameters where `int *p(q + 1);` has a value."""
         words = self._words
         inside = words[opening : closing(words, opening) + 2]
-        is_value = not {"+", "-", ".", "->"}.isdisjoint(inside) and "=" not in inside
-        return is_value and inside[-1] == ";" and words[opening - 3] in DECLARATION_WORDS | {"const"}
+        is_value = inside[1] in ("*", "&", "(") or not {"+", "-", ".", "->"}.isdisjoint(inside)
+        start = opening - 3 - is_name(words[opening - 3])
+        return is_value and "=" not in inside and inside[-1] == ";" and words[start] in DECLARATION_WORDS | {"const"}
+
+    def _assigned_temporary(self, opening: int) -> None:
+        """The grammar assigns to `Ref(x)`, but not to `Ref{x}`."""
+        words = self._words
+        if words[opening - 1] in (">", ">>") or is_name(words[opening - 1]):
+            end = closing(words, opening)
+            if _is_assignment(words[end + 1]):
+                self._set(opening, "(")
+                self._set(end, ")")
+
+    def _assigns_before_comma(self, opening: int) -> bool:
+        """The grammar takes `(a = 1, b)` for the start of a fold, unless another operand comes first."""
+        words = self._words
+        before = words[opening - 1]
+        if (before.isidentifier() and before != "return") or before in (")", "]", ">", ">>"):
+            return False
+        inside = words[opening + 1 : closing(words, opening)]
+        assignments = (at for at, word in enumerate(inside) if _is_assignment(word))
+        return "," in inside[next(assignments, len(inside)) :] and DECLARATION_WORDS.isdisjoint(inside[:2])
 
     def _precedes_constructor(self, position: int) -> bool:
         words = self._words

@@ -25,7 +25,9 @@ _KEYWORD_SPACES = {
     prefix + space: space for space in (GLOBAL, LOCAL, CONSTANT, PRIVATE, GENERIC) for prefix in ("", "__")
 }
 _ATTRIBUTE_SPACES = {f"{prefix}_{space}": space for space in spaces.NAMED for prefix in ("opencl", "sycl")}
-_ACCESS_WORDS = frozenset(prefix + word for word in ("read_only", "write_only", "read_write") for prefix in ("", "__"))
+ACCESS_WORDS: Final = frozenset(
+    prefix + word for word in ("read_only", "write_only", "read_write") for prefix in ("", "__")
+)
 _ATTRIBUTE_WORDS = frozenset({"__attribute__", "__attribute", "__declspec", "alignas"})
 _ASM_WORDS = frozenset({"asm", "__asm", "__asm__"})
 _SYNONYMS = {
@@ -85,8 +87,8 @@ class Respelling:
                 self.mark(index, _KEYWORD_SPACES[word])
             elif word in KERNEL_WORDS:
                 self.rows[index] = "inline"
-            elif word in _ACCESS_WORDS:
-                self.rows[index] = ""
+            elif word in ACCESS_WORDS or word == "pipe":
+                self.rows[index] = "const"
 
     def _is_access_specifier(self, index: int) -> bool:
         words = self._words

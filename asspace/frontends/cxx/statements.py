@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cache
 from itertools import pairwise
 
-from asspace.frontends.cxx import expressions, initialization, lookup, operators, templates, typenames, variables
+from asspace.frontends.cxx import calls, expressions, initialization, lookup, operators, templates, typenames, variables
 from asspace.frontends.cxx.frames import Frame, Operand
 from asspace.frontends.cxx.kinds import BRACES, DECLTYPE_AUTO, PLACEHOLDER, UNKNOWN_TYPE, contains
 from asspace.frontends.cxx.respelling import is_name
@@ -216,7 +216,7 @@ def _do(frame: Frame, node: Node) -> None:
 
 def _range_loop(frame: Frame, node: Node) -> None:
     def body() -> None:
-        is_indexed = range_.type.kind == ARRAY or range_.type.detail == "accessor"
+        is_indexed = range_.type.kind in (ARRAY, POINTER) or range_.type.detail == "accessor"
         element = (
             operators.dereferenced(frame, range_.node, range_, Operand(node))
             if is_indexed
@@ -229,6 +229,8 @@ def _range_loop(frame: Frame, node: Node) -> None:
         if initializer := node.get("initializer"):
             sequence(frame, initializer)
         range_ = expressions.evaluate(frame, node["right"])
+        if templates.class_of(range_.type, frame.session):
+            range_ = calls.implicit_call(frame, range_, "begin")
         _repeat(frame, lambda: None, body, None)
 
 
@@ -292,13 +294,15 @@ def _return(frame: Frame, node: Node) -> None:
     source = expressions.evaluate(frame, node.children[0])
     declared = instance.type.pointee
     if contains(declared, PLACEHOLDER):
-        is_unsure = source.type == BRACES or (declared == DECLTYPE_AUTO and source.is_lvalue)
-        declared = (
-            UNKNOWN_TYPE if is_unsure else templates.replace_auto(declared, source.type, source.is_lvalue, frame.scope)
-        )
+        if source.type == BRACES:
+            declared = UNKNOWN_TYPE
+        elif declared == DECLTYPE_AUTO and source.is_lvalue:
+            declared = expressions.declared_type_of(source)
+        else:
+            declared = templates.replace_auto(declared, source.type, source.is_lvalue, frame.scope)
         is_first = contains(instance.result, PLACEHOLDER)
         instance.result = declared if is_first or instance.result == declared or not frame.doubts else UNKNOWN_TYPE
-        if is_unsure:
+        if declared == UNKNOWN_TYPE and (source.type == BRACES or instance.type.pointee == DECLTYPE_AUTO):
             source = Operand(source.node)
     value = initialization.converted(frame, source, declared, "return", source.node.token)
     frame.asks_flow |= frame.in_kernel and declared.kind == POINTER

@@ -18,6 +18,7 @@ from asspace.frontends.cxx.kinds import (
     UNKNOWN_TYPE,
     constant_in,
     constant_type,
+    is_standard_array,
     referent,
 )
 from asspace.frontends.cxx.library import LibraryFunction, role
@@ -174,6 +175,8 @@ def member_call(
         return Operand(node)
     if kind in ("pointer", "accessor"):
         return _memory_call(frame, node, subject, name)
+    if name in ("data", "begin") and subject.is_lvalue and is_standard_array(subject.type):
+        return Operand(node, pointer_to(ANYTHING), subject.term)
     if kind in ("atomic", "legacy atomic"):
         for argument in arguments:
             frame.read(argument)

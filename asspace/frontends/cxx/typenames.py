@@ -24,17 +24,18 @@ from asspace.frontends.cxx.kinds import (
     DECLTYPE_AUTO,
     FOREIGN,
     INT,
+    NUMBERS,
     TEMPLATE,
     UNKNOWN_TYPE,
     canonical,
     reference_to,
     unknown_named,
 )
-from asspace.frontends.cxx.respelling import RESTRICT_WORDS
+from asspace.frontends.cxx.respelling import ACCESS_WORDS, RESTRICT_WORDS
 from asspace.frontends.cxx.scopes import Bound, Meaning, Scope, Variable
 from asspace.frontends.cxx.syntax import Node
 from asspace.model import spaces
-from asspace.model.declarations import Qualification
+from asspace.model.declarations import AccessQualifier, Derivation, Qualification
 from asspace.model.sites import Judge
 from asspace.model.spaces import DEFAULT, PRIVATE
 from asspace.model.spelling import MACRO, PARENTHESES, QUALIFIED, spell
@@ -42,11 +43,15 @@ from asspace.model.types import (
     ARRAY,
     CONST,
     FUNCTION,
+    IMAGE,
     INTEGER,
+    PIPE,
     RECORD,
     REFERENCE,
     RESTRICT,
+    SAMPLER,
     UNKNOWN,
+    VECTOR,
     VOLATILE,
     Type,
     array_of,
@@ -66,9 +71,28 @@ def declared_type(
     base = specified(specifier, scope) if specifier else builtins.VOID_TYPE
     if specifier and base.space not in (DEFAULT, spaces.UNKNOWN) and _conflicts(node, specifier, base, scope):
         return UNKNOWN_TYPE
+    if scope.session.dialect.is_opencl:
+        base = _with_access(base, node, judge)
     type_ = _derived(qualified(base, node, judge), declarator, scope, judge, skip)
     is_constexpr = type_.kind != FUNCTION and any(child.word == "constexpr" for child in node.children)
     return type_.qualified(type_.space, type_.quals | CONST) if is_constexpr else type_
+
+
+def _with_access(type_: Type, node: Node, judge: Judge | None) -> Type:
+    """`pipe` and the access to a pipe or an image stand among the qualifiers."""
+    qualifiers = [child for child in node.children if child.kind == "type_qualifier"]
+    is_pipe = any(child.word == "pipe" for child in qualifiers)
+    if is_pipe:
+        type_ = Type(PIPE, "", type_, detail="read_only")
+    earlier = type_.detail if type_.alias and type_.kind in (IMAGE, PIPE) else ""
+    for child in qualifiers:
+        if child.word in ACCESS_WORDS:
+            access = child.word.removeprefix("__")
+            if judge and not judge(AccessQualifier(child.token, access, type_, earlier)):
+                return UNKNOWN_TYPE
+            if type_.kind in (IMAGE, PIPE):
+                type_, earlier = type_._replace(detail=access), access
+    return type_
 
 
 def _conflicts(node: Node, specifier: Node, base: Type, scope: Scope) -> bool:
@@ -90,11 +114,11 @@ def _conversion_in(declarator: Node) -> Node | None:
 def specified(node: Node, scope: Scope) -> Type:
     kind = node.kind
     if kind == "sized_type_specifier":
-        return builtins.arithmetic_type(node.words)
+        return qualified(builtins.arithmetic_type(node.words), node, None)
     if kind == "placeholder_type_specifier":
         return DECLTYPE_AUTO if node.child("decltype") else AUTO
     if kind == "decltype":
-        return expressions.decltype(node.children[0], scope) if node.children else UNKNOWN_TYPE
+        return expressions.decltype(node, scope) if node.children else UNKNOWN_TYPE
     if kind in CLASS_SPECIFIERS or kind == "enum_specifier":
         return _tagged(node, scope)
     parts = parts_of(node)
@@ -104,15 +128,17 @@ def specified(node: Node, scope: Scope) -> Type:
         builtin = builtins.named_type(parts[-1].name, scope.session.dialect) if is_standard else None
         return builtin or unknown_named(_written(parts, scope), FOREIGN)
     type_ = as_type(meaning, parts[-1], scope)
-    return _as_written(type_, meaning, parts, scope) if scope.session.has_spaces else type_
+    if not scope.session.has_spaces:
+        return type_
+    keyword = "typename " if node.word == "typename" or node.text.tokens[node.row - 1].value == "typename" else ""
+    return _as_written(type_, meaning, parts, scope, keyword)
 
 
 def _tagged(node: Node, scope: Scope) -> Type:
     if name := node.get("name"):
         type_ = specified(name, scope)
-        return (
-            type_.named(f"{QUALIFIED}{node.word} {_written(parts_of(name), scope)}") if type_.kind == RECORD else type_
-        )
+        written = f"{QUALIFIED}{node.word} {_written(parts_of(name), scope)}"
+        return type_.named(written) if type_.kind in (RECORD, INTEGER) else type_
     if node.kind == "enum_specifier":
         return INT
 
@@ -125,7 +151,7 @@ def _tagged(node: Node, scope: Scope) -> Type:
     return templates.class_type(bound[0], ()) if isinstance(bound, list) else UNKNOWN_TYPE
 
 
-def _as_written(type_: Type, meaning: Meaning, parts: Sequence[Part], scope: Scope) -> Type:
+def _as_written(type_: Type, meaning: Meaning, parts: Sequence[Part], scope: Scope, keyword: str) -> Type:
     """Clang prints a name with the qualifiers that it was written with."""
     if (
         isinstance(meaning, Type)
@@ -135,7 +161,7 @@ def _as_written(type_: Type, meaning: Meaning, parts: Sequence[Part], scope: Sco
         return type_.named(QUALIFIED + _written(parts, scope))
     if not isinstance(meaning, list) or type_.kind == UNKNOWN:
         return type_
-    return type_.named(("" if meaning[0].declared.kind == "alias" else QUALIFIED) + _written(parts, scope))
+    return type_.named(("" if meaning[0].declared.kind == "alias" else QUALIFIED) + keyword + _written(parts, scope))
 
 
 def _written(parts: Sequence[Part], scope: Scope) -> str:
@@ -195,6 +221,10 @@ def alias_target(declared: Declared, scope: Scope, judge: Judge | None = None) -
         type_ = declared_type(declared.node, declared.declarator, scope, judge)
     else:
         type_ = described(declared.node["type"], scope, judge)
+    if "ext_vector_type" in declared.words and type_.kind in NUMBERS:
+        words = declared.node.words
+        width = words[words.index("ext_vector_type") + 2]
+        return Type(VECTOR, "", type_, length=int(width)) if width.isdecimal() else UNKNOWN_TYPE
     return type_._replace(name=declared.name) if type_.kind == RECORD and not type_.name else type_
 
 
@@ -225,6 +255,9 @@ def as_pointee(type_: Type, scope: Scope) -> Type:
 def _derived(type_: Type, node: Node | None, scope: Scope, judge: Judge | None, skip: Node | None) -> Type:
     while node and node is not skip and node.kind.endswith("declarator"):
         kind = node.kind.removeprefix("abstract_")
+        if type_.kind in (IMAGE, SAMPLER, PIPE) and kind in ("pointer_declarator", "array_declarator"):
+            _refuse_derivation(type_, node, judge)
+            return UNKNOWN_TYPE
         if kind == "pointer_declarator":
             if type_.kind == ARRAY and not (type_.space or type_.alias) and scope.session.dialect.is_opencl:
                 type_ = type_.named(PARENTHESES)
@@ -240,6 +273,14 @@ def _derived(type_: Type, node: Node | None, scope: Scope, judge: Judge | None, 
             break
         node = inner_declarator(node)
     return type_
+
+
+def _refuse_derivation(handle: Type, node: Node, judge: Judge | None) -> None:
+    if judge and node.kind.endswith("array_declarator"):
+        inner = node.get("declarator")
+        judge(Derivation(node.text.tokens[inner.last_row + 1] if inner else node.token, "array", handle))
+    elif judge:
+        judge(Derivation((name_in(node) or node).token, "pointer", handle))
 
 
 def _function_type(result: Type, node: Node, scope: Scope, judge: Judge | None) -> Type:
@@ -264,4 +305,4 @@ def parameter_type(node: Node, scope: Scope) -> Type:
         return type_.decayed() if type_.kind in (ARRAY, FUNCTION) else type_
     if type_.kind == ARRAY:
         type_ = (type_ if type_.space else type_.in_space(PRIVATE)).decayed()
-    return type_ if type_.space else type_.in_space(PRIVATE)
+    return type_ if type_.space or type_.kind == SAMPLER else type_.in_space(PRIVATE)

@@ -26,7 +26,7 @@ from asspace.model.spaces import DEFAULT, GLOBAL, LOCAL, PRIVATE
 from asspace.model.tokens import Token
 from asspace.model.types import ANYTHING, ARRAY, CONST, RECORD, REFERENCE, UNKNOWN, Type
 
-NO_LAYOUT = sites.Layout(lambda _: (), lambda _: None)
+_NO_LAYOUT = sites.Layout(lambda _: (), lambda _: None)
 
 
 def declaration(frame: Frame, node: Node) -> Variable | None:
@@ -106,10 +106,10 @@ def _deduced(frame: Frame, pattern: Type, arguments: Sequence[Operand]) -> Type:
     if len(arguments) != 1:
         return UNKNOWN_TYPE
     source = arguments[0].items[0] if len(arguments[0].items) == 1 else arguments[0]
-    if pattern == DECLTYPE_AUTO and source.variable and source.node.kind == "identifier":
-        return source.variable.type
-    if source.type == BRACES or (pattern == DECLTYPE_AUTO and source.is_lvalue):
+    if source.type == BRACES:
         return UNKNOWN_TYPE
+    if pattern == DECLTYPE_AUTO and source.is_lvalue:
+        return expressions.declared_type_of(source)
     type_ = templates.replace_auto(pattern, source.type, source.is_lvalue, frame.scope)
     if templates.has_conflict(pattern, {"auto": (source.type.decayed().base or source.type)}):
         return UNKNOWN_TYPE
@@ -127,7 +127,7 @@ def placed(frame: Frame, at: Token, start: Token, type_: Type, storage: str, is_
     if frame.is_quiet or (is_dependent(type_) and type_.kind == UNKNOWN):
         return type_
     is_outermost = frame.scope is frame.outermost
-    site = sites.Variable(at, type_, frame.place, storage, is_outermost, written, is_initialized, start, NO_LAYOUT)
+    site = sites.Variable(at, type_, frame.place, storage, is_outermost, written, is_initialized, start, _NO_LAYOUT)
     if not frame.judge(site):
         return UNKNOWN_TYPE
     is_judged = (
