@@ -17,6 +17,7 @@ from asspace.frontends.cxx.declared import parts_of
 from asspace.frontends.cxx.frames import Frame, Operand, invalid
 from asspace.frontends.cxx.kinds import (
     BOOL,
+    COMPONENT,
     DEPENDENT,
     INT,
     NUMBERS,
