@@ -6,7 +6,18 @@ Where the terms leave doubt, the answer is no.
 from asspace.flow import terms
 from asspace.flow.pointers import Input
 from asspace.flow.summaries import Use
-from asspace.flow.terms import ARGUMENT, ITERATION, LOOP, PER_ITEM, UNSURE, Atom, Condition, Product, Term
+from asspace.flow.terms import (
+    ARGUMENT,
+    ITERATION,
+    KERNEL_ARGUMENT,
+    LOOP,
+    PER_ITEM,
+    UNSURE,
+    Atom,
+    Condition,
+    Product,
+    Term,
+)
 from asspace.model.bodies import CALL, WORK_ITEM_IDS, WORK_SIZES
 from asspace.model.spaces import LOCAL
 
@@ -19,11 +30,13 @@ def shares(write: Use, read: Use, is_own: bool) -> bool:
         return False
     if write.space == LOCAL and not terms.traits(write.address) & PER_ITEM:
         write, read = _with_arguments_as_ids(write, read)
-    if _by_one_work_item(write, read) or _exclude_each_other(write, read):
+    if _by_one_work_item(write, read) or excludes(write.guards, read):
         return False
     distance = terms.subtract(read.address, write.address)
     if not distance:
         return _shares_one_element(write, read)
+    if any(_is_multiple(distance, guard.term) for guard in _leaders(write) | _leaders(read)):
+        return False
     # Local memory is there to be shared, so what a long function returns is taken for another index.
     trusts_calls = write.space == LOCAL
     if _is_unclear(distance, trusts_calls):
@@ -66,8 +79,16 @@ def reads_back(write: Use, read: Use) -> bool:
 
 
 def _may_be_another_section(distance: Term) -> bool:
-    """One buffer often holds several arrays, at offsets that only the host's macros know."""
-    return any(len(product) == 1 and product[0].name.isupper() and not product[0].operands for product, _ in distance)
+    """One buffer often holds several arrays, at offsets that only the host knows."""
+    offsets = [product[0] for product, _ in distance if len(product) == 1 and not product[0].operands]
+    is_uniform = not terms.traits(distance) & (PER_ITEM | LOOP)
+    return any(atom.name.isupper() or (is_uniform and atom.name.startswith(KERNEL_ARGUMENT)) for atom in offsets)
+
+
+def _is_multiple(distance: Term, zero: Term) -> bool:
+    """Whether the distance vanishes for the one work-item for which the other term does."""
+    factor, remainder = divmod(distance[-1][1], zero[-1][1])
+    return not remainder and distance == terms.multiply(zero, terms.number(factor))
 
 
 def _moves_on(write: Use, read: Use, distance: Term) -> bool:
@@ -101,10 +122,10 @@ def _by_one_work_item(write: Use, read: Use) -> bool:
     return bool(leaders) and leaders <= _leaders(read) and all(_is_own(guard.term) for guard in leaders)
 
 
-def _exclude_each_other(write: Use, read: Use) -> bool:
-    """Whether the two are in opposite branches of a condition that is the same for the group, and stays so."""
-    fixed = [guard for guard in write.guards if not terms.traits(guard.term)]
-    return any(terms.contradict(one, other) for one in fixed for other in read.guards)
+def excludes(guards: tuple[Condition, ...], use: Use) -> bool:
+    """Whether the use is in the opposite branch of a condition that is the same for the group, and stays so."""
+    fixed = [guard for guard in guards if not terms.traits(guard.term)]
+    return any(terms.contradict(one, other) for one in fixed for other in use.guards)
 
 
 def _is_own(term: Term) -> bool:
@@ -173,7 +194,8 @@ def _reaches_a_neighbour(write: Use, read: Use, distance: Term, strides: list[tu
     """
     rounds = [step for step in _rounds(write.address + read.address) if step not in strides]
     for part in distance:
-        if any(factor.name in WORK_SIZES for factor in part[0]) or any(_divides(step, part) for step in rounds):
+        leaves_group = any(factor.name in WORK_SIZES or factor.name == "get_group_id" for factor in part[0])
+        if leaves_group or any(_divides(step, part) for step in rounds):
             continue
         if any(_divides(stride, part) for stride in _strides(write.address, 0 if part[0] else abs(part[1]))):
             return True

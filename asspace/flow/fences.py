@@ -129,12 +129,12 @@ class Fences:
         fresh = _carried(edges, forwards)
         exposed = _carried(graph.reversed_edges(edges), backwards)[::-1]
         crossings = []
-        for line, before, after in zip(events, fresh, exposed, strict=True):
+        for block, (line, before, after) in enumerate(zip(events, fresh, exposed, strict=True)):
             for position, event in enumerate(line):
                 for fence, own_writes, own_uses, from_entry, to_exit in event.crossings:
                     writes = self._writes.add(own_writes) | (before[position] if from_entry else 0)
                     uses = self._uses.add(own_uses) | (after[len(line) - 1 - position] if to_exit else 0)
-                    if site := self._unfenced(fence, writes, uses):
+                    if site := self._unfenced(fence, block, writes, uses):
                         self.found.append(site)
                     elif writes and uses:
                         crossings.append((fence, writes, uses))
@@ -189,11 +189,12 @@ class Fences:
             if self._dialect.includes(self._space, space) if space else given and self._space in target.possible:
                 yield _Lazy(source, target, space, self._indexes)
 
-    def _unfenced(self, fence: Fence, writes: int, uses: int) -> Unfenced | None:
+    def _unfenced(self, fence: Fence, block: int, writes: int, uses: int) -> Unfenced | None:
         for region in self._writes.of_region:
             fresh = [write for write in self._writes.among(writes, region) if write.space]
             for write, use, published in self._hazards(fence, fresh, self._uses.among(uses, region), uses):
-                if _happens(write.use) and _happens(use.use):
+                guards = self._indexes.guards(block)
+                if all(_happens(one) and not conflicts.excludes(guards, one) for one in (write.use, use.use)):
                     memory = write.target.trace[0] if write.target.trace else Hop("object", write.use.touch.span)
                     return Unfenced(fence, self._space, memory, write.use.touch, use.use.touch, published)
         return None

@@ -135,7 +135,7 @@ class Indexes:
 
     def _stored(self, store: int) -> Term:
         if store < len(self._body.parameters):
-            return terms.atom(f"argument {store}") if self._body.kernel else terms.argument(store)
+            return terms.atom(f"{terms.KERNEL_ARGUMENT}{store}") if self._body.kernel else terms.argument(store)
         at = self._stores.positions[store]
         match self._body.blocks[at.block].steps[at.step]:
             case Store(_, value):

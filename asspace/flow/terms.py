@@ -41,6 +41,8 @@ class Condition(NamedTuple):
 
 
 ITERATION: Final = Atom("iteration", (), LOOP)
+KERNEL_ARGUMENT: Final = "argument "
+"""Starts the name of the atom for an argument that the host gives."""
 EITHER: Final = "either"
 """The name of an atom that is any one of its operands."""
 
@@ -170,13 +172,15 @@ def substitute(term: Term, arguments: Callable[[int], Term]) -> Term:
 
 
 def condition(term: Term, truth: bool) -> Condition:
-    """In one form for `a == b`, `!(a != b)` and `b == a`."""
+    """In one form for `a == b`, `!(a != b)` and `b == a`; of an id, `a < 1` is `a == 0`."""
     match term:
         case (((Atom("==" | "!=" as name, (left, right)),), 1),):
             difference = subtract(left, right)
             if difference and difference[-1][1] < 0:
                 difference = subtract((), difference)
             return condition(difference, truth == (name == "!="))
+        case (((Atom("<", (((((item,), 1),) as left), (((), 1),))),), 1),) if item.name in WORK_ITEM_IDS:
+            return Condition(left, not truth)
     return Condition(term, truth)
 
 

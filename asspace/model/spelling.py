@@ -19,6 +19,7 @@ from asspace.model.types import (
     RECORD,
     REFERENCE,
     RESTRICT,
+    UNKNOWN,
     VECTOR,
     VOLATILE,
     Alias,
@@ -84,8 +85,8 @@ def _names(type_: Type) -> list[Alias]:
 
 def _kept_name(type_: Type) -> Alias | None:
     """Clang does not look behind the name of a vector, nor the one that names an anonymous struct or enum."""
-    names = _names(type_)
-    return names[-1] if names and (type_.kind == VECTOR or names[-1].name == type_.name) else None
+    names, is_nameless = _names(type_), type_.kind == UNKNOWN and not type_.name
+    return names[-1] if names and (type_.kind == VECTOR or is_nameless or names[-1].name == type_.name) else None
 
 
 def _hides_something(type_: Type) -> bool:

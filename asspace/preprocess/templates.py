@@ -24,7 +24,7 @@ _MAKO_TAG = r"<(?P<closing>/?)%(?P<element>def|doc)\b[^<>]*+>"
 _SILENT = r"^[ \t]*+##.*|<%(?:[^%]|(?<!<)%(?!>))*+%>|\{#(?:[^#]|(?<!\{)#(?!\}))*+#\}"
 _CONTROL = f"(?m){_MAKO_LINE}|{_JINJA_TAG}|{_MAKO_TAG}|{_SILENT}"
 _SIGN_OF_CONTROL = rf"%(?:[ \t]*+end(?:if|for|while)\b|(?<=\{{%)[-+]?\s*+(?:{_JINJA_WORD})\b|(?<=<%)(?:def|doc)\b)"
-_SIGN_OF_BLOCKS = r"(?m)^[ \t]*+(?:<%|\{#)\s|\$\{"
+_SIGN_OF_BLOCKS = r"(?m)^[ \t]*+(?:<%|\{#)\s|\$\{|<%="
 """`<%` is also a digraph, and `{#` can be part of a macro."""
 
 _REGIONS = frozenset({"if", "macro", "def", "call", "doc"})
@@ -75,7 +75,8 @@ def without_control(text: str) -> tuple[str, list[tuple[int, int]]]:
         if depth:
             continue
         start = opening.end() - len(opening[0].lstrip())
-        filler = UNKNOWN_TEXT if (opening is not match and word != "enddoc") or word in _INSERTIONS else ""
+        inserts = word in _INSERTIONS or match[0].startswith("<%=")
+        filler = UNKNOWN_TEXT if (opening is not match and word != "enddoc") or inserts else ""
         if filler:
             regions.append((start, opening.end()))
             filler = f" {filler}"

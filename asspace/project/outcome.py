@@ -78,6 +78,8 @@ def conclude(run: Run, *, use_baseline: bool = True, partial: bool = False) -> O
         sieve.judge_suppressions(file, fully_known and not (partial and file in run.read))
     findings = sorted(sieve.findings, key=lambda finding: _order(finding.diagnostic))
     new = list(_not_in_baseline(findings, run)) if use_baseline else findings
+    unchecked = _unchecked_files(units, checked, skipped)
+    with_findings = {finding.diagnostic.span.file for finding in findings}
     return Outcome(
         texts=run.texts,
         findings=new,
@@ -89,7 +91,7 @@ def conclude(run: Run, *, use_baseline: bool = True, partial: bool = False) -> O
         several_standards=any(len(run.configs.settings(file).standards) > 1 for file in standards_by_file),
         functions_checked=sum(map(len, checked.values())),
         functions_skipped=sum(len(offsets.difference(checked.get(file, ()))) for file, offsets in skipped.items()),
-        unchecked_files=_unchecked_files(units, checked, skipped),
+        unchecked_files={file: gap for file, gap in unchecked.items() if file not in with_findings},
         claims_decided=len(decided),
         claims_undecided=len(undecided - decided),
         excluded=len(run.excluded),

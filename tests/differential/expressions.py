@@ -86,7 +86,7 @@ class Expressions(Types):
             operand = self.pointer(key, depth - 1).operand
             text = self.pick((f"{operand} + 1", f"1 + {operand}", f"{operand} - n", f"&{operand}[n]"))
             return Value(text, shape, is_postfix=False)
-        if form in (6, 7) and not (self.is_opencl and key[1] == VOID):
+        if form in (6, 7) and key[1] != VOID:
             one, other = self.pointer(key, depth - 1).operand, self.pointer(key, depth - 1).operand
             text = self.pick((f"n ? {one} : {other}",) * 3 + (f"n ? {one} : 0", f"{one} ?: {other}"))
             return Value(text, shape, is_postfix=False)

@@ -5,7 +5,7 @@ shapes. It knows nothing of how spaces convert: it picks them at random, and lea
 Each declaration and statement has a line of its own, so that a program shrinks by losing lines.
 
 The differences that docs/clang.md lists as deliberate are left out: uses of a type that is itself an error,
-built-ins on volatile memory, and OpenCL's `?:` between `void` pointers.
+built-ins on volatile memory, and `?:` between `void` pointers.
 """
 
 from itertools import count

@@ -48,6 +48,10 @@ def rules_of(source, **arguments):
         "kernel void f(void) { NL local int *p; NL local int n; NL n = 1; p = &n; NL *p = 0; }",
         "void take(void *p); void f(void) { take(f); }",
         "struct s { int a; local int *l; global int *g; }; void f(global int *g) { struct s v = {BOTH, g}; }",
+        "struct s { int n; } PACKED;",
+        "BEGIN_KERNEL(f) local float tile[4]; float sum; END_KERNEL kernel void g(void) {}",
+        "constant float table[2] ALIGNED(16) = {0, 1}; struct s { float a[2] PACKED; };",
+        "pipe int fifo __attribute__((xcl_reqd_pipe_depth(32)));",
         "struct s { int n; MORE_FIELDS };",
         "kernel void f(global int *g) { atomic_inc(COUNTER); atomic_inc(&COUNTER); vstore4(0, 0, OUT); }",
     ],
@@ -70,6 +74,9 @@ def test_nothing_is_assumed_of_an_undeclared_name(source):
         ("kernel void f(global RECORD *a) { local int *l = &a->x; }", "pointer-conversion"),
         ("kernel void f(global int *RESTRICT g) { local int *l = g + OFFSET; }", "pointer-conversion"),
         ("void g(local int *l MORE_ARGS); void f(global int *p MORE_ARGS) { g(p MORE); }", "pointer-conversion"),
+        ("kernel void f(global float *g) { local float t[4] ALIGN(16); g = t; }", "pointer-conversion"),
+        ("typedef WIDE v; v zero(void); void g(v *p); void f(local v *l) { g(l); }", "pointer-conversion"),
+        ("typedef WIDE v; void g(global v *p); void f(void) { v own[2]; g(own); }", "pointer-conversion"),
         ("void f(constant int2 *c) { SYNC c[0].x = 1; }", "constant-write"),
         ("KERNEL void f(void) { global int tile[4]; }", "function-scope-variable"),
         ("INLINE int f(void) { local DTYPE tile[4]; }", "function-scope-variable"),
@@ -84,6 +91,24 @@ def test_what_the_code_proves_is_used(source, rule):
     report = check_source(source, isolated=True)
     assert [found.rule for found in report.diagnostics] == ([rule] if rule else [])
     assert report.unchecked == []
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "kernel void f(global float *g) { {% if x %}global{% endif %} float *p = g; }",
+        "kernel void f(global float *g) { <%= space %> float *p = g; }",
+        "% if x:\nkernel\n% endif\nvoid f(void) { local float tile[2]; }",
+    ],
+)
+def test_a_part_of_a_template_may_belong_to_the_next_declaration(source):
+    report = check_source(source, isolated=True)
+    assert (report.diagnostics, len(report.unchecked)) == ([], 1)
+
+
+def test_kernel_may_stand_in_the_string_before():
+    source = 's = "__kernel "\ns += "void k(__global float *a) { __local float t[4]; __global int n; }"'
+    assert [found.column for found in check_source(source, filename="host.py", isolated=True).diagnostics] == [68]
 
 
 def test_a_proof_reaches_beyond_its_header(tmp_path):
@@ -141,6 +166,7 @@ def test_the_inside_of_a_function_is_not_taken_for_program_scope(source):
         "atomic_int n;",
         "void (^b)(void) = ^{};",
         "queue_t q;",
+        "work_group_reduce_add(1);",
         "void h(read_write image2d_t);",
     ],
 )

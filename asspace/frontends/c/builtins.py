@@ -27,12 +27,13 @@ _ROUND = "(?:_rt[ezpn])?"
 _TYPE = f"(?P<type>(?:u?(?:char|short|int|long)|half|float|double){_WIDTH}?)"
 _FETCH = "add|sub|or|xor|and|min|max"
 _GROUP = "(?:work_group_|sub_group_)?"
+_COLLECTIVE = "(?:broadcast|(?:reduce|scan_(?:in|ex)clusive)_(?:add|min|max))"
 _GENTYPE = """
     a?(?:cos|sin|tan)(?:h|pi)? atan2(?:pi)? cbrt ceil copysign erfc? exp(?:2|10|m1)? fabs fdim floor fma fmax fmin fmod
     hypot ldexp [lt]gamma log(?:2|10|1p|b)? mad m(?:ax|in)(?:mag)? nextafter pow[nr]? remainder rint rootn round r?sqrt
     trunc (?:half|native)_(?:cos|divide|exp|exp2|exp10|log|log2|log10|powr|recip|rsqrt|sin|sqrt|tan) (?:add|sub|mad)_sat
-    r?hadd clamp c[lt]z m(?:ad|ul)(?:_hi|24) rotate popcount degrees radians mix sign cross (?:fast_)?normalize
-    (?:bit)?select (?:work|sub)_group_(?:broadcast|(?:reduce|scan_(?:in|ex)clusive)_(?:add|min|max))
+    r?hadd clamp clz m(?:ad|ul)(?:_hi|24) rotate popcount degrees radians mix sign cross (?:fast_)?normalize
+    (?:bit)?select
 """
 
 # Stand-ins for the sets of spaces that depend on whether the dialect has the generic space.
@@ -60,6 +61,9 @@ _ROWS: tuple[tuple[str, Builtin], ...] = (
     ("work_group_barrier|atomic_work_item_fence", Builtin(200, "void")),
     (f"convert_{_TYPE}(?:_sat)?{_ROUND}|as_(?P<other>\\w+)", Builtin(100, NAMED)),
     ("|".join(_GENTYPE.split()), Builtin(100, LIKE_FIRST)),
+    (f"sub_group_{_COLLECTIVE}", Builtin(100, LIKE_FIRST)),
+    (f"work_group_{_COLLECTIVE}|ctz", Builtin(200, LIKE_FIRST)),
+    ("work_group_(?:all|any)", Builtin(200, "int")),
     ("dot|(?:fast_)?(?:length|distance)", Builtin(100, ELEMENT)),
     ("fract|modf|sincos|frexp|lgamma_r", Builtin(100, LIKE_FIRST, ({1: (_WRITABLE,)},))),
     ("remquo", Builtin(100, LIKE_FIRST, ({2: (_WRITABLE,)},))),

@@ -117,7 +117,8 @@ def _varies(cx: Context, node: Node) -> bool:
             return _varies(cx, node.expr)
         case c_ast.ArrayRef():
             fixed = cx.type_of(node).quals & CONST or cx.type_of(node).space in (spaces.CONSTANT, spaces.UNKNOWN)
-            return not fixed or _varies(cx, node.subscript)
+            moves = cx.type_of(node.name).kind == POINTER and _varies(cx, node.name)
+            return not fixed or moves or _varies(cx, node.subscript)
         case c_ast.StructRef():
             return _varies(cx, node.name)
     return False

@@ -19,7 +19,7 @@ from asspace.frontends.c.syntax.nodes import (
     Node,
     Specifiers,
 )
-from asspace.frontends.c.typenames import Declared, base_type, declared_type
+from asspace.frontends.c.typenames import Declared, base_type, declared_type, learn_from_value
 from asspace.model import declarations as sites
 from asspace.model.compatibility import compatible, is_known
 from asspace.model.declarations import Place
@@ -45,6 +45,7 @@ def declare_function(cx: Context, specifiers: Specifiers, declarator: Declarator
     """An invalid declaration silences the calls of the function, unless an earlier one stands. A name that a macro
     or a template makes need not be the same each time."""
     name, at, type_ = declarator.name or "", declarator.coord, declared.type
+    learn_from_value(cx, specifiers, declarator)
     earlier = cx.names[name]
     earlier = earlier if earlier and earlier.kind == symbols.FUNCTION and name.isidentifier() else None
     overloads = list(earlier.overloads or (earlier,)) if earlier else []

@@ -69,7 +69,7 @@ class _Reader:
         """The declarations between two functions. Beside stray statements, or in a fragment that looks like the
         inside of a function, they may not be at program scope at all."""
         cx = self._cx
-        strays = any(isinstance(node, Unparsed) and not _function_name(node) for node in nodes)
+        strays = any(map(_may_be_in_a_function, nodes))
         declarators = [each for node in nodes if isinstance(node, Declaration) for each in node.declarators]
         is_inside = cx.options.fragment or any(_runs_code(declarator.init) for declarator in declarators)
         if strays or (alone and is_inside and not any(map(_is_function, declarators))):
@@ -99,6 +99,13 @@ class _Reader:
                 if is_name and symbol.type not in (ANYTHING, INVALID):
                     self._hover = spell(symbol.type, cx.dialect, symbol.name)
         cx.forget_nodes()
+
+
+def _may_be_in_a_function(node: Node) -> bool:
+    """A stray statement, or a variable after an undefined macro that may open a function."""
+    if isinstance(node, Declaration) and node.specifiers.unknown and node.specifiers.names_a_type:
+        return node.specifiers.storage != "typedef" and not all(map(_is_function, node.declarators))
+    return isinstance(node, Unparsed) and not _function_name(node)
 
 
 def _is_function(declarator: Declarator) -> bool:

@@ -8,7 +8,7 @@ from asspace.frontends.c.constants import fold
 from asspace.frontends.c.context import Context, typer
 from asspace.frontends.c.symbols import INVALID, Symbol
 from asspace.frontends.c.syntax.nodes import Declaration, Node
-from asspace.frontends.c.typenames import base_type, declared_type, unknown_object
+from asspace.frontends.c.typenames import base_type, declared_type, learn_from_value, unknown_object
 from asspace.model.declarations import Field, Member
 from asspace.model.spaces import DEFAULT
 from asspace.model.types import ANYTHING, INTEGER, RECORD, UNKNOWN, Type
@@ -55,6 +55,7 @@ def _members(cx: Context, field: Declaration) -> list[Member]:
         return []
     members = []
     for declarator in field.declarators:
+        learn_from_value(cx, specifiers, declarator)
         type_ = declared_type(cx, base, declarator).type
         if type_.kind == UNKNOWN:
             type_ = unknown_object(cx, type_, DEFAULT)

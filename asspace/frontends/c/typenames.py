@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pycparser import c_ast
 
 from asspace.frontends.c import symbols
-from asspace.frontends.c.arithmetic import INT, UNKNOWN_VALUE, keyword_type, vector_of
+from asspace.frontends.c.arithmetic import INT, SCALARS, UNKNOWN_VALUE, keyword_type, vector_of
 from asspace.frontends.c.constants import fold, is_not_integer_constant
 from asspace.frontends.c.context import Context, typer
 from asspace.frontends.c.prelude import CL2_TYPES
@@ -14,7 +14,7 @@ from asspace.frontends.c.proofs import NO_SPACE, PLAIN_TYPE
 from asspace.frontends.c.source_text import written
 from asspace.frontends.c.symbols import INVALID, Symbol
 from asspace.frontends.c.syntax.nodes import Declarator, Node, Qualifier, Specifiers, TypeName
-from asspace.frontends.c.syntax.words import ACCESS_KEYWORDS, SPACE_ATTRIBUTES, SPACE_KEYWORDS
+from asspace.frontends.c.syntax.words import ACCESS_KEYWORDS, SPACE_ATTRIBUTES, SPACE_KEYWORDS, VENDOR_PIPE
 from asspace.model import declarations as sites
 from asspace.model import spaces
 from asspace.model.diagnostics import Gap, Span
@@ -59,8 +59,11 @@ def base_type(cx: Context, specifiers: Specifiers, *, tag_name: str = "") -> Typ
     if specifiers.name:
         symbol = cx.names[specifiers.name.value]
         type_ = symbol.type if symbol else ANYTHING
+        if symbol and type_.space == spaces.UNKNOWN and cx.proven(symbol.name):
+            type_ = _without_unknown_space(symbol).type
     elif specifiers.keywords:
         type_ = keyword_type(tuple(specifiers.keywords))
+        type_ = SCALARS["bool"] if type_.name == "_Bool" and cx.dialect.is_opencl else type_
     elif specifiers.body is not None:
         cx.tag_name, cx.plain_layout = tag_name, not any(q.word in ("packed", "aligned") for q in specifiers.qualifiers)
         type_ = cx.visit(specifiers.body)
@@ -80,6 +83,20 @@ def base_type(cx: Context, specifiers: Specifiers, *, tag_name: str = "") -> Typ
         if not type_.space and cx.proven(word.value) < (PLAIN_TYPE if is_the_type else NO_SPACE):
             type_ = type_.in_space(spaces.UNKNOWN)
     return type_
+
+
+def _without_unknown_space(typedef: Symbol) -> Symbol:
+    if typedef.type is INVALID:
+        return typedef
+    return typedef._replace(type=typedef.type.in_space(DEFAULT).named(typedef.name))
+
+
+def learn_from_value(cx: Context, specifiers: Specifiers, declarator: Declarator) -> None:
+    """A typedef of something undeclared carries no space if it is the type of a result or of a field."""
+    symbol = specifiers.name and cx.names[specifiers.name.value]
+    by_value = not any(isinstance(modifier, c_ast.PtrDecl) for modifier in declarator.modifiers)
+    if symbol and symbol.type.space == spaces.UNKNOWN and by_value and not cx.names.hidden:
+        cx.names.declare(symbol.name, _without_unknown_space(symbol))
 
 
 @typer(c_ast.TypeOf)
@@ -130,9 +147,11 @@ def _build_on(cx: Context, type_: Type, qualifiers: Sequence[Qualifier], specifi
             access = access or word
         elif word in ("ext_vector_type", "vector_size"):
             type_ = _as_vector(cx, type_, qualifier)
+        elif word == VENDOR_PIPE:
+            type_ = ANYTHING
         elif word == "Atomic":
             type_ = Type(ATOMIC, "", type_.unqualified(), type_.space, type_.quals)
-        elif not word and not type_.space and not cx.proven(qualifier.at.value):
+        elif not word and not type_.space and type_.kind != FUNCTION and not cx.proven(qualifier.at.value):
             type_ = type_.in_space(spaces.UNKNOWN)
     return type_
 
@@ -304,11 +323,12 @@ def undefined_macro(macro: Token, hidden: str) -> Gap:
 
 
 def unknown_object(cx: Context, type_: Type, deduced: Space) -> Type:
-    """An object of an undeclared type. Unless more is proven, that type may end in `*`, with any space written
+    """An object of an undeclared type. Unless it is a typedef or more is proven, it may end in `*`, with any space written
     belonging to the pointee."""
     if type_ is INVALID:
         return type_
-    return type_.in_space(type_.space or deduced) if cx.proven(type_.name) == PLAIN_TYPE else ANYTHING
+    is_whole = (type_.alias and type_.space != spaces.UNKNOWN) or cx.proven(type_.name) == PLAIN_TYPE
+    return type_.in_space(type_.space or deduced) if is_whole else ANYTHING
 
 
 def blank_spans(specifiers: Specifiers, base: Type, declarator: Declarator) -> tuple[Span, ...]:

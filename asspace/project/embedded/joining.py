@@ -4,6 +4,7 @@ An operand that is no literal becomes a placeholder. The same grammar serves C++
 lexers say what differs: which names are macros, and where a statement ends.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
@@ -23,6 +24,7 @@ class Lexeme(NamedTuple):
 
 
 _END = Lexeme("punctuation", ";", 0, 0)
+_OPEN_DECLARATION = re.compile(r"\b_*(?:kernel|global|local|constant)\b[^;{}]*\Z")
 _JOINERS = ("+", "<<")
 _SELECTORS = (".", "::", "->")
 _OPENERS, _CLOSERS = ("(", "[", "{"), (")", "]", "}")
@@ -31,9 +33,12 @@ _OPENERS, _CLOSERS = ("(", "[", "{"), (")", "]", "}")
 def strings(lexemes: Sequence[Lexeme]) -> Iterator[Excerpt]:
     """The value of each string expression, in the order of the file."""
     reader = _Reader(lexemes)
+    previous = ""
     for index, lexeme in enumerate(lexemes):
         if lexeme.kind == "string" and index not in reader.used:
-            yield reader.expression(index)
+            string = reader.expression(index, continues=_OPEN_DECLARATION.search(previous[-200:]) is not None)
+            previous = string.text
+            yield string
 
 
 class _Reader:
@@ -50,11 +55,12 @@ class _Reader:
             elif lexeme.text in _CLOSERS and opened:
                 self._closer[opened.pop()] = index
 
-    def expression(self, first: int) -> Excerpt:
+    def expression(self, first: int, *, continues: bool) -> Excerpt:
+        """`continues` says that the string before this one ends within a declaration."""
         self._at, self._open_conditionals = first, 0
         before = self._lexemes[first - 1]
         parts = []
-        if before.text == "+" or before.kind == "macro":
+        if continues or before.text == "+" or before.kind == "macro":
             parts.append(Excerpt.instead_of(before.start, before.end, templates.placeholder() + "\n"))
         parts.append(self._literals())
         complete = len(parts)

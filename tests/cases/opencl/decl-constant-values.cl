@@ -9,7 +9,7 @@ constant int *constant end = table + size;
 constant float4 tint = (float4)(ratio, 0.0f, 1.0f, 1.0f);
 constant int called = twice(2);
 constant int sum[2] = {1, 1 + twice(2)};
-kernel void start(int n, global int *g, const int fixed) {
+kernel void start(int n, global int *g, constant int *given, const int fixed) {
   const int known = 3;
   const int unknown = n;
   int own = 1;
@@ -27,5 +27,6 @@ kernel void start(int n, global int *g, const int fixed) {
   private int *constant o = &own;
   constant int p = unknown;
   constant float q = sin(1.0f);
+  constant int s = given[1];
   constant int r = table[1];
 }

@@ -14,7 +14,6 @@ from asspace.frontends.c.syntax.words import (
     ATTRIBUTES_WITH_ARGUMENTS,
     FUNCTION_SPECIFIER,
     KERNEL,
-    LEFT_OUT,
     QUALIFIER,
     SPECIFIERS,
     STORAGE,
@@ -39,8 +38,6 @@ class DeclarationParser(Cursor):
         meaning = self._meaning(self.tokens[at].value)
         if meaning is not None:
             return meaning != OBJECT and kinds[at + 1] != "COLON"
-        if self.tokens[at].value == LEFT_OUT:
-            return False
         at = self._after_word(at)
         if kinds[at] == "ID":
             if self._scope_stack[-1].get(self.tokens[at].value) == OBJECT:
@@ -108,6 +105,10 @@ class DeclarationParser(Cursor):
         kinds, at = self.kinds, self.at
         token, following = self.tokens[at], kinds[at + 1]
         typed = found.names_a_type
+        if found.body and following == "SEMI" and not found.storage and self._follows_braces_in_capitals(at):
+            found.unknown.append(token)
+            self.at += 1
+            return True
         if typed and (following in _AFTER_DECLARED_NAME or self._precedes_a_macro(at)):
             return False
         meaning = self._meaning(token.value)
@@ -131,12 +132,16 @@ class DeclarationParser(Cursor):
             self.at = end
         return is_word
 
+    def _follows_braces_in_capitals(self, at: int) -> bool:
+        """In `struct s {...} PACKED;`, that is an attribute. Were it a variable or member, it would stay unknown."""
+        return self.kinds[at - 1] == "RBRACE" and self.tokens[at].value.isupper() and len(self._scope_stack) == 1
+
     def _precedes_a_macro(self, at: int) -> bool:
         """In `int *count MORE_PARAMETERS)`, it is the first word that is declared, to judge by the capitals."""
-        if self.kinds[at + 1] != "ID" or self.kinds[at + 2] not in ("RPAREN", "COMMA", "ID"):
+        if self.kinds[at + 1] != "ID" or self.kinds[at + 2] not in ("RPAREN", "COMMA", "ID", "SEMI", "EQUALS"):
             return False
         macro = self.tokens[at + 1].value
-        return "_" in macro and macro.isupper() and not self.tokens[at].value.isupper()
+        return len(macro) > 3 and macro.isupper() and not self.tokens[at].value.isupper()
 
     def _continues_specifiers(self, at: int) -> bool:
         while self.tokens[at] in self._attributes and self.kinds[at] == QUALIFIER:
@@ -259,6 +264,7 @@ class DeclarationParser(Cursor):
             if declarator.name is None:
                 self._parse_error()
             self._scope_stack[-1][declarator.name] = self._declared_as(specifiers, declarator)
+            self._read_trailing_macros(declarator)
             if self._accept("EQUALS"):
                 declarator.init = self._parse_initializer()
             declarators.append(declarator)
@@ -266,6 +272,12 @@ class DeclarationParser(Cursor):
                 self._expect("SEMI")
                 return Declaration(specifiers, declarators)
             declarator = self._read_declarator()
+
+    def _read_trailing_macros(self, declarator: Declarator) -> None:
+        """Undeclared words just before the `=`, `,` or `;` are attributes."""
+        while self.kinds[self.at] == "ID" and self._meaning(self.tokens[self.at].value) is None:
+            declarator.qualifiers = [*declarator.qualifiers, Qualifier("", self.tokens[self.at])]
+            self.at = self._after_word(self.at)
 
     def _declared_as(self, specifiers: Specifiers, declarator: Declarator) -> Meaning:
         if specifiers.storage != "typedef":
@@ -286,6 +298,7 @@ class DeclarationParser(Cursor):
             if declarators:
                 self._expect("COMMA")
             declarators.append(self._read_declarator())
+            self._read_trailing_macros(declarators[-1])
             if self._accept("COLON"):
                 declarators[-1].init = self._parse_constant_expression()
         return [Declaration(specifiers, declarators)]

@@ -21,7 +21,9 @@ class Parser(ExpressionParser):
         while self.kinds[self.at] != END:
             start = self.at
             try:
-                if self.kinds[start] == "SEMI" or self.tokens[start].value == LEFT_OUT:
+                if self.kinds[start] == "SEMI" or (
+                    self.tokens[start].value == LEFT_OUT and self.kinds[start + 1] == END
+                ):
                     self.at += 1
                 else:
                     yield self._read_external()

@@ -25,7 +25,10 @@ ACCESS_KEYWORDS: Final = ("read_only", "write_only", "read_write")
 SPACE_ATTRIBUTES: Final = tuple(f"opencl_{space}" for space in (*SPACE_KEYWORDS, "global_device", "global_host"))
 ATTRIBUTES_WITH_ARGUMENTS: Final = frozenset({"address_space", "ext_vector_type", "vector_size"})
 
-_KEPT_ATTRIBUTES = ATTRIBUTES_WITH_ARGUMENTS | {"overloadable", "packed", "aligned", *SPACE_ATTRIBUTES}
+VENDOR_PIPE: Final = "xcl_reqd_pipe_depth"
+"""Marks a pipe of Xilinx's, which follows other rules."""
+
+_KEPT_ATTRIBUTES = ATTRIBUTES_WITH_ARGUMENTS | {VENDOR_PIPE, "overloadable", "packed", "aligned", *SPACE_ATTRIBUTES}
 _PUNCTUATION = """
     ... ELLIPSIS  ++ PLUSPLUS  -- MINUSMINUS  -> ARROW  && LAND  || LOR  << LSHIFT  >> RSHIFT  <= LE  >= GE  == EQ
     != NE  = EQUALS  + PLUS  - MINUS  * TIMES  / DIVIDE  % MOD  | OR  & AND  ~ NOT  ^ XOR  ! LNOT  < LT  > GT
