@@ -365,3 +365,14 @@ def test_notes_lead_from_the_origin_to_the_claim():
         "the pointer is passed to 'add'",
         "the 'atomic_ref' is made here",
     ]
+
+
+def test_a_braced_temporary_is_assigned_to():
+    assert_twins(kernel("ref<$GLOBAL|LOCAL$>{tile[lid]} += 1; // !"), ATOMIC)
+
+
+def test_a_standard_array_holds_its_elements():
+    assert_twins(kernel("std::array<int, 4> own{};\nref<GLOBAL> a($own|usm$[1]); // !"), ATOMIC)
+    assert_twins(kernel("std::array<int, 4> own{};\nref<GLOBAL> a(*$own.data()|usm$); // !"), ATOMIC)
+    assert_clean(kernel("std::array<int *, 2> rows{usm, usm};\nref<GLOBAL> a(rows[0][1]), b(*rows[1]);"))
+    assert_clean(kernel("ref<GLOBAL> a(rows[0][1]), b(*rows.data()[1]);", host="std::array<int *, 2> rows{usm, usm};"))

@@ -59,7 +59,7 @@ def reference_leaves_space(site: Conversion, dialect: Dialect) -> Iterator[Findi
             key = "bind-drops" if is_held and source.space not in (DEFAULT, referent.space) else "bind"
             rule = "nested-pointer-conversion" if is_held else "pointer-conversion"
             yield Finding(rule, key, at, voids=True, source=source, target=referent)
-        elif (referent.quals & CONST if site.lvalue else site.target.name == "&&") and _rule_for(
+        elif (referent.quals & CONST or (site.target.name == "&&" and not site.lvalue)) and _rule_for(
             source, referent, dialect
         ):
             key = "bind-copy" if site.lvalue else "bind-value"

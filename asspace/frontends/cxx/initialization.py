@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Sequence
 from contextlib import nullcontext
+from itertools import takewhile
 
 from asspace.frontends.cxx import calls, expressions, library, overloads, sycl, templates, typenames
 from asspace.frontends.cxx.declared import CONSTRUCTOR, CONVERSION
@@ -21,6 +22,7 @@ from asspace.frontends.cxx.kinds import (
     same,
 )
 from asspace.frontends.cxx.scopes import Bound, Class
+from asspace.frontends.cxx.session import Session
 from asspace.frontends.cxx.syntax import Node
 from asspace.model.bodies import Index, Load, Record, Store
 from asspace.model.bodies import Value as Term
@@ -138,6 +140,16 @@ def _aggregate(frame: Frame, target: Type, items: deque[Operand]) -> Term:
         else:
             members.append((bound.declared.name, None))
     return Record(tuple(members))
+
+
+def leading_members(type_: Type, session: Session) -> list[Type]:
+    """Of an aggregate, the pointers and numbers at its start, each of which takes one item of a braced list."""
+    class_ = templates.class_of(type_, session)
+    if not class_ or class_.is_open or class_.bases or constructors_of(class_) or _has_anonymous_member(class_):
+        return []
+    return list(
+        takewhile(lambda held: held.kind in (POINTER, *NUMBERS), map(expressions.field_type, fields_of(class_)))
+    )
 
 
 def _has_anonymous_member(class_: Class) -> bool:
@@ -353,6 +365,7 @@ def new(frame: Frame, node: Node) -> Operand:
         constructed(frame, node, target, arguments, "constructor", node["type"].token)
     address = frame.read(placed[0]) if len(placed) == 1 and placed[0].type.decayed().kind == POINTER else None
     calls.forget(frame, placed, may_fence=False)
-    if "*" in node.words or _has_space(node):
+    is_placed_in_space = any(each.type.kind == POINTER and each.type.pointee.space for each in placed)
+    if "*" in node.words or _has_space(node) or (is_placed_in_space and frame.session.has_spaces):
         return invalid(node)
     return Operand(node, pointer_to(typenames.as_pointee(target, frame.scope)), address)

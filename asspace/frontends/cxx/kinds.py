@@ -90,6 +90,11 @@ def is_standard_array(type_: Type) -> bool:
     return type_.detail == FOREIGN and type_.name.partition("<")[0] == "std::array"
 
 
+def standard_element(array: Type) -> Type:
+    """Of a `std::array`. Only a pointer is worth knowing."""
+    return next((element for element in array.params if element.kind == POINTER), ANYTHING)
+
+
 def canonical(type_: Type) -> Type:
     """Without the names of typedefs, as a template's argument is. Vectors keep theirs, having no other."""
     if type_.kind not in (POINTER, REFERENCE, ARRAY, FUNCTION, RECORD):
@@ -104,6 +109,8 @@ def same(one: Type, other: Type, *, but_for_spaces: bool = False) -> bool:
         return False
     if (one.detail != other.detail) if one.kind == RECORD else (one.name != other.name):
         return False
+    if one.kind == ARRAY:
+        return same(one.pointee, other.pointee, but_for_spaces=but_for_spaces)
     pairs = [
         *zip(one.params, other.params, strict=True),
         *([(one.base, other.base)] if one.base and other.base else []),

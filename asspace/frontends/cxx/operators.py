@@ -26,6 +26,7 @@ from asspace.frontends.cxx.kinds import (
     is_dependent,
     is_standard_array,
     same,
+    standard_element,
 )
 from asspace.frontends.cxx.syntax import Node
 from asspace.model import spaces
@@ -92,7 +93,7 @@ def dereferenced(frame: Frame, node: Node, base: Operand, index: Operand | None 
         pointer, pointee = frame.read(base), type_.pointee
         is_shared = base.is_shared or base.type.kind == POINTER
     elif is_standard_array(type_):
-        pointer, pointee, is_shared = base.term if base.is_lvalue else None, ANYTHING, True
+        pointer, pointee, is_shared = base.term if base.is_lvalue else None, standard_element(type_), True
     else:
         pointer, is_shared = sycl.as_pointer(frame, base), True
         pointee = ANYTHING._replace(detail=type_.detail) if type_.kind == UNKNOWN else ANYTHING
@@ -288,9 +289,11 @@ def conditional(frame: Frame, node: Node) -> Operand:
     with frame.doubting(statements.is_in_doubt(frame, test)):
         one, other = (expressions.evaluate(frame, side) for side in sides)
     value = (one if test.constant else other).constant if is_known else None
-    if one.is_lvalue and other.is_lvalue and one.type == other.type and one.type.kind != UNKNOWN:
+    wider = one.type if frame.dialect.includes(one.type.space, other.type.space) else other.type
+    is_alike = one.type.in_space(wider.space) == other.type.in_space(wider.space) and wider.kind != UNKNOWN
+    if one.is_lvalue and other.is_lvalue and is_alike and frame.dialect.overlap(one.type.space, other.type.space):
         address = Operation("?:", (term, one.term, other.term))
-        return Operand(node, one.type, address, is_lvalue=True, is_shared=one.is_shared, constant=value)
+        return Operand(node, wider, address, is_lvalue=True, is_shared=one.is_shared, constant=value)
     at = node.text.tokens[node["condition"].last_row + 1]
     type_ = _common_type(frame, at, one, other)
     return Operand(node, type_, Operation("?:", (term, frame.read(one), frame.read(other))), constant=value)

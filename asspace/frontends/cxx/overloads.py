@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from asspace.frontends.cxx import library, templates, typenames
+from asspace.frontends.cxx import initialization, library, templates, typenames
 from asspace.frontends.cxx.declared import CONSTRUCTOR, Declared
 from asspace.frontends.cxx.frames import Operand
 from asspace.frontends.cxx.kinds import (
@@ -214,6 +214,10 @@ def is_null(operand: Operand) -> bool:
 
 
 def fit(argument: Operand, parameter: Type, session: Session) -> int:
+    if argument.items and not any(item.label for item in argument.items):
+        members = zip(argument.items, initialization.leading_members(referent(parameter), session), strict=False)
+        if any(fit(item, member, session) == WRONG_SPACE for item, member in members):
+            return WRONG_SPACE
     if len(argument.items) == 1 and (
         parameter.kind == POINTER or (parameter.kind == RECORD and argument.items[0].type.kind == POINTER)
     ):

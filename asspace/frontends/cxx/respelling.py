@@ -47,6 +47,7 @@ KEYWORDS: Final = DECLARATION_WORDS | {
     *("and", "or", "not", "sizeof", "goto", "constinit", "concept", "try"),
 }
 _MACRO_NAME = re.compile(r"_*[A-Z][A-Z0-9]*(?:_\w*[A-Z0-9]_*|[A-Z0-9]{2,})|__[a-z]\w*__")
+_NUMBER = re.compile(r"0|[1-9][0-9]{0,8}|0[xX][0-9a-fA-F]{1,8}")
 MARGIN: Final = 4
 """Empty rows after the last, so that looking ahead needs no test."""
 
@@ -168,8 +169,8 @@ class Respelling:
                 is_default = space in (CONSTANT, GENERIC) and not self._dialect.is_opencl
                 self.mark(index, DEFAULT if is_default else space)
             elif name == "address_space" and words[index + 1] == "(":
-                is_number = words[index + 2].isdecimal() and words[index + 3] == ")"
-                self.mark(index, words[index + 2] if is_number else spaces.UNKNOWN)
+                is_number = _NUMBER.fullmatch(words[index + 2]) and words[index + 3] == ")"
+                self.mark(index, str(int(words[index + 2], 0)) if is_number else spaces.UNKNOWN)
                 if macro := whole_expansion(self._tokens[first], self._tokens[min(last, len(self._tokens) - 1)]):
                     self.macros[index] = macro
 

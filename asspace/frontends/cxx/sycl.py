@@ -20,6 +20,7 @@ from asspace.frontends.cxx.kinds import (
     constant_type,
     is_standard_array,
     referent,
+    standard_element,
 )
 from asspace.frontends.cxx.library import LibraryFunction, role
 from asspace.frontends.cxx.syntax import Node
@@ -176,7 +177,7 @@ def member_call(
     if kind in ("pointer", "accessor"):
         return _memory_call(frame, node, subject, name)
     if name in ("data", "begin") and subject.is_lvalue and is_standard_array(subject.type):
-        return Operand(node, pointer_to(ANYTHING), subject.term)
+        return Operand(node, pointer_to(standard_element(subject.type)), subject.term)
     if kind in ("atomic", "legacy atomic"):
         for argument in arguments:
             frame.read(argument)

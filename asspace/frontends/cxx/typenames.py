@@ -28,6 +28,7 @@ from asspace.frontends.cxx.kinds import (
     TEMPLATE,
     UNKNOWN_TYPE,
     canonical,
+    is_standard_array,
     reference_to,
     unknown_named,
 )
@@ -126,7 +127,10 @@ def specified(node: Node, scope: Scope) -> Type:
     if meaning is None:
         is_standard = len(parts) == 1 or parts[-2].name in ("std", "")
         builtin = builtins.named_type(parts[-1].name, scope.session.dialect) if is_standard else None
-        return builtin or unknown_named(_written(parts, scope), FOREIGN)
+        foreign = unknown_named(_written(parts, scope), FOREIGN)
+        if is_standard_array(foreign) and parts[-1].arguments:
+            return foreign._replace(params=tuple(templates.arguments_of(parts[-1].arguments, scope)[:1]))
+        return builtin or foreign
     type_ = as_type(meaning, parts[-1], scope)
     if not scope.session.has_spaces:
         return type_
