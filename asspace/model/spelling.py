@@ -102,7 +102,15 @@ def _desugared(type_: Type) -> Type:
         type_ = type_._replace(base=_desugared(type_.pointee), params=tuple(map(_desugared, type_.params)))
     if type_.kind == ARRAY and type_.alias:
         return type_._replace(alias=Alias(ELEMENTS, *type_.written_qualifiers, None, type_.alias.repeated))
-    return type_._replace(alias=_kept_name(type_))
+    return type_._replace(alias=_kept_name(type_) or _class_as_written(type_))
+
+
+def _class_as_written(type_: Type) -> Alias | None:
+    found, alias = None, type_.alias
+    while alias:
+        found = alias._replace(inner=None) if alias.name.startswith(QUALIFIED) else found
+        alias = alias.inner
+    return found
 
 
 class _Printer:

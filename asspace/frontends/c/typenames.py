@@ -323,8 +323,8 @@ def undefined_macro(macro: Token, hidden: str) -> Gap:
 
 
 def unknown_object(cx: Context, type_: Type, deduced: Space) -> Type:
-    """An object of an undeclared type. Unless it is a typedef or more is proven, it may end in `*`, with any space written
-    belonging to the pointee."""
+    """An object of an undeclared type. Unless it is a typedef or more is proven, it may end in `*`, with any
+    space written belonging to the pointee."""
     if type_ is INVALID:
         return type_
     is_whole = (type_.alias and type_.space != spaces.UNKNOWN) or cx.proven(type_.name) == PLAIN_TYPE

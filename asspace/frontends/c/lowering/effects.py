@@ -16,7 +16,7 @@ from asspace.frontends.c.symbols import INVALID, STATIC
 from asspace.frontends.c.syntax import nodes
 from asspace.frontends.c.syntax.nodes import Node
 from asspace.model import spaces
-from asspace.model.bodies import PROBE, Access, Claim, Index, Inner, Load, Opaque, Operation, Slot, Store, Value
+from asspace.model.bodies import CALL, PROBE, Access, Claim, Index, Inner, Load, Opaque, Operation, Slot, Store, Value
 from asspace.model.diagnostics import Span
 from asspace.model.spaces import GENERIC
 from asspace.model.types import ARRAY, FLOAT, INTEGER, POINTER, RECORD, UNKNOWN, VOID, Type
@@ -230,7 +230,8 @@ class Effects(Values, ABC):
             self.branch(condition.expr, if_false, if_true)
         else:
             self.run(condition)
-            builder.branch(self.value(condition), if_true, if_false)
+            value = self.value(condition)
+            builder.branch(Operation(f"{condition.coord.start}{CALL}") if value is None else value, if_true, if_false)
 
     def _short_circuit(self, node: Node) -> None:
         builder = self.builder
