@@ -9,7 +9,7 @@ from asspace.flow import terms
 from asspace.flow.indexes import Indexes, depends_on_arguments
 from asspace.flow.pointers import Input, Target
 from asspace.flow.summaries import Duty
-from asspace.model.bodies import CALL, PROBE, Body, Slot
+from asspace.model.bodies import POINTER_TEST, PROBE, Body, Slot
 from asspace.model.diagnostics import Span
 from asspace.model.dialects import Dialect
 from asspace.model.flow_sites import DEREFERENCE, Claimed, Escape, Hop, Pointee, Verdict
@@ -97,7 +97,7 @@ class Ledger:
         right = [pointee for _, pointee in known if self._fits(pointee.space, spaces)]
         wrong = [pointee for target, pointee in known if pointee not in right and not self._is_excused(target, duty)]
         verdict: Verdict
-        if not self._dialect.is_cxx and len(right) < len(targets) and self._is_behind_unknown_test():
+        if len(right) < len(targets) and self._is_behind_unknown_test(undecided=len(wrong) < len(targets)):
             verdict = "unknown"
         elif wrong:
             verdict = "sometimes" if duty.elsewhere or right or len(known) < len(targets) else "wrong"
@@ -109,11 +109,11 @@ class Ledger:
         if verdict != "unknown" or at == span:
             self.sites.append(Claimed(at, kind, spaces, span, label, verdict, next(iter(wrong + right), None), cause))
 
-    def _is_behind_unknown_test(self) -> bool:
-        """A host's macro or an undeclared function may be what tells the pointer's space."""
+    def _is_behind_unknown_test(self, *, undecided: bool) -> bool:
+        """An undeclared function may tell the pointer's space, and so may a host's macro where that can vary."""
         for guard in self._indexes.guards(self._block):
             match [product for product, _ in guard.term if product]:
-                case [(atom,)] if atom.name.endswith(CALL) or atom.name.startswith("?") or atom.name.isupper():
+                case [(atom,)] if atom.name == POINTER_TEST or (undecided and atom.name.isupper()):
                     return True
         return False
 

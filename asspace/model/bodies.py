@@ -106,6 +106,8 @@ WORK_ITEM_IDS: Final = frozenset(
 WORK_SIZES: Final = frozenset({"get_global_size", "get_local_size", "get_enqueued_local_size", "get_sub_group_size"})
 CALL: Final = "()"
 """Ends the name of an operation that is a call of the program's own function, whose result is not worked out."""
+POINTER_TEST: Final = f"test{CALL}"
+"""The name of an operation that stands for an undeclared function's answer about a pointer."""
 LOCAL_FENCE: Final = 1
 GLOBAL_FENCE: Final = 2
 """The values of `CLK_LOCAL_MEM_FENCE` and `CLK_GLOBAL_MEM_FENCE`."""

@@ -16,7 +16,20 @@ from asspace.frontends.c.symbols import INVALID, STATIC
 from asspace.frontends.c.syntax import nodes
 from asspace.frontends.c.syntax.nodes import Node
 from asspace.model import spaces
-from asspace.model.bodies import CALL, PROBE, Access, Claim, Index, Inner, Load, Opaque, Operation, Slot, Store, Value
+from asspace.model.bodies import (
+    POINTER_TEST,
+    PROBE,
+    Access,
+    Claim,
+    Index,
+    Inner,
+    Load,
+    Opaque,
+    Operation,
+    Slot,
+    Store,
+    Value,
+)
 from asspace.model.diagnostics import Span
 from asspace.model.spaces import GENERIC
 from asspace.model.types import ARRAY, FLOAT, INTEGER, POINTER, RECORD, UNKNOWN, VOID, Type
@@ -231,7 +244,10 @@ class Effects(Values, ABC):
         else:
             self.run(condition)
             value = self.value(condition)
-            builder.branch(Operation(f"{condition.coord.start}{CALL}") if value is None else value, if_true, if_false)
+            arguments = condition.args if value is None and condition.__class__ is c_ast.FuncCall else ()
+            if any(self.cx.type_of(argument).kind == POINTER for argument in arguments):
+                value = Operation(POINTER_TEST, (condition.coord.start,))
+            builder.branch(value, if_true, if_false)
 
     def _short_circuit(self, node: Node) -> None:
         builder = self.builder
