@@ -376,3 +376,8 @@ def test_a_standard_array_holds_its_elements():
     assert_twins(kernel("std::array<int, 4> own{};\nref<GLOBAL> a(*$own.data()|usm$); // !"), ATOMIC)
     assert_clean(kernel("std::array<int *, 2> rows{usm, usm};\nref<GLOBAL> a(rows[0][1]), b(*rows[1]);"))
     assert_clean(kernel("ref<GLOBAL> a(rows[0][1]), b(*rows.data()[1]);", host="std::array<int *, 2> rows{usm, usm};"))
+
+
+def test_a_member_is_reached_through_a_multi_ptr():
+    before = "struct Pair { int a, b; };\nvoid add(sycl::local_ptr<Pair> p) { ref<$GLOBAL|LOCAL$> r(p->b); } // !"
+    assert_twins(kernel("", before), ATOMIC)

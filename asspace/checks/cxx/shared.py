@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 
-from asspace.checks.clang.opaque import operator_on_handle
+from asspace.checks.clang.opaque import operator_on_handle, sampler_value
 from asspace.checks.engine import Finding, check
-from asspace.model.declarations import CompoundLiteral
+from asspace.model.declarations import CompoundLiteral, Initializer
 from asspace.model.dialects import CXX_LANGUAGES, Dialect
 from asspace.model.sites import OpaqueOperation
 from asspace.model.spaces import DEFAULT, PRIVATE, UNKNOWN
 
 check(OpaqueOperation, CXX_LANGUAGES)(operator_on_handle)
+check(Initializer, CXX_LANGUAGES)(sampler_value)
 
 
 @check(CompoundLiteral, CXX_LANGUAGES)

@@ -366,7 +366,7 @@ def subject_of(frame: Frame, node: Node) -> Operand:
         return whole
     if whole.node.kind == "this" and frame.this:
         return Operand(whole.node, frame.this.type, frame.this.term, is_lvalue=True)
-    if whole.type.kind == RECORD and lookup.member(whole.type, "operator->", frame.session):
+    if isinstance(lookup.member(whole.type, "operator->", frame.session), list):
         whole = calls.implicit_call(frame, whole, "operator->")
     return operators.dereferenced(frame, whole.node, whole)
 

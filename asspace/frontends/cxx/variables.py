@@ -13,6 +13,7 @@ from asspace.frontends.cxx.kinds import (
     NUMBERS,
     PLACEHOLDER,
     UNKNOWN_TYPE,
+    as_value,
     contains,
     is_dependent,
 )
@@ -24,7 +25,7 @@ from asspace.model.bodies import Outside, Store
 from asspace.model.bodies import Value as Term
 from asspace.model.spaces import DEFAULT, GLOBAL, LOCAL, PRIVATE
 from asspace.model.tokens import Token
-from asspace.model.types import ANYTHING, ARRAY, CONST, RECORD, REFERENCE, UNKNOWN, Type
+from asspace.model.types import ANYTHING, ARRAY, CONST, RECORD, REFERENCE, SAMPLER, UNKNOWN, Type
 
 _NO_LAYOUT = sites.Layout(lambda _: (), lambda _: None)
 
@@ -87,7 +88,7 @@ def declare(
         written = _deduced(frame, written, arguments)
     specifiers = specifiers_of(node)
     storage = next((word for word in ("static", "extern") if word in specifiers), "")
-    type_ = placed(frame, name.token, node.token, written, storage, value is not None)
+    type_ = placed(frame, name.token, node.token, written, storage, None if value is None else arguments)
     variable = Variable(name.word, type_, name.token.span())
     variable.frame = frame
     if storage or frame.place == "program" or type_.space == spaces.CONSTANT:
@@ -116,13 +117,15 @@ def _deduced(frame: Frame, pattern: Type, arguments: Sequence[Operand]) -> Type:
     return type_._replace(name="") if type_.kind == UNKNOWN else type_
 
 
-def placed(frame: Frame, at: Token, start: Token, type_: Type, storage: str, is_initialized: bool) -> Type:
+def placed(
+    frame: Frame, at: Token, start: Token, type_: Type, storage: str, arguments: Sequence[Operand] | None
+) -> Type:
     """A variable's type with its deduced space, or unknown if Clang drops the declaration."""
-    written = type_.space
+    written, is_initialized = type_.space, arguments is not None
     if written == spaces.UNKNOWN:
         return type_
     is_static = bool(storage) or frame.place == "program"
-    if frame.dialect.is_opencl and not written and type_.kind != "sampler":
+    if frame.dialect.is_opencl and not written and type_.kind != SAMPLER:
         type_ = type_.in_space(GLOBAL if is_static else PRIVATE)
     if frame.is_quiet or (is_dependent(type_) and type_.kind == UNKNOWN):
         return type_
@@ -135,6 +138,9 @@ def placed(frame: Frame, at: Token, start: Token, type_: Type, storage: str, is_
     )
     if is_judged and not frame.judge(sites.Initializer(site, None, at, ANYTHING if is_initialized else None, None)):
         return UNKNOWN_TYPE
+    if type_.kind == SAMPLER and arguments and isinstance(bits := arguments[0].constant, int):
+        # An extension, which a pragma may have enabled, allows a zero.
+        frame.judge(sites.Initializer(site, None, at, as_value(arguments[0].type), bits or None))
     return type_
 
 
