@@ -179,6 +179,12 @@ def test_a_users_own_function_does_not_select_2_0():
     assert rules_of(source) == ["pointer-conversion"]
 
 
+def test_each_struct_is_looked_into_once():
+    doubling = "".join(f"struct s{n + 1} {{ struct s{n} a, b; }};" for n in range(50))
+    source = f"struct s0 {{ int n; }}; {doubling} kernel void f(struct s50 s, int *p) {{ int n[sizeof(s)]; }}"
+    assert rules_of(source) == ["kernel-pointer-argument"]
+
+
 def test_a_pragma_allows_static_variables_in_functions():
     source = "void f(void) { static constant int n = 1; }"
     assert rules_of(source) == ["function-scope-variable"]

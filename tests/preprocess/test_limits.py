@@ -32,6 +32,7 @@ REFUSED = {
     "one long line": ("a;" * 300_000, "grows past"),
     "deep macros": (chain("M%d", 600, lambda n: f"M{n}") + "M599", "macros nest"),
     "deep condition": ("#if " + "(" * 300 + "1" + ")" * 300 + "\n#endif", "#if nests"),
+    "deep braces": ("void f(void) " + "{" * 300 + "}" * 300, "nests too deeply"),
     "deep code": ("int x = " + "(" * 90_000 + "1" + ")" * 90_000 + ";", "nests too deeply"),
     "UTF-16": ("int x;".encode("utf-16").decode("utf-8", "surrogateescape"), "UTF-16 or binary"),
 }

@@ -39,7 +39,7 @@ def value_the_host_cannot_pass(parameter: KernelParameter, dialect: Dialect) -> 
     if type_.name in _DEVICE_ONLY and type_.kind != UNKNOWN and not type_.detail:
         yield Finding("kernel-opaque-argument", "type", parameter.at, voids=True, type=type_)
     elif type_.kind == RECORD:
-        path = _first_refused_member(type_, parameter.layout, dialect)
+        path = _first_refused_member(type_, parameter.layout, dialect, set())
         if path and path[-1].type.element.kind in (POINTER, IMAGE):
             remarks = [Remark("within", member.span, {"type": member.type}) for member in path[:-1]]
             remarks.append(Remark("pointer", path[-1].span, {"type": path[-1].type}))
@@ -47,11 +47,12 @@ def value_the_host_cannot_pass(parameter: KernelParameter, dialect: Dialect) -> 
             yield Finding("kernel-struct-argument", "pointers", parameter.at, voids=True, remarks=remarks, kind=kind)
 
 
-def _first_refused_member(record: Type, layout: Layout, dialect: Dialect) -> Sequence[Member]:
+def _first_refused_member(record: Type, layout: Layout, dialect: Dialect, seen: set[Type]) -> Sequence[Member]:
     """With the members that lead to it. Clang stops at the first, which need not be a pointer."""
+    seen.add(record)
     for member in layout.members(record):
         type_ = member.type.element
-        if type_.kind == RECORD and (path := _first_refused_member(type_, layout, dialect)):
+        if type_.kind == RECORD and type_ not in seen and (path := _first_refused_member(type_, layout, dialect, seen)):
             return [member, *path]
         if type_.kind == POINTER and (dialect.version < 200 or _points_outside_buffers(type_)):
             return [member]

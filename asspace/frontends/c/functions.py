@@ -101,9 +101,10 @@ def _has_attribute(specifiers: Specifiers, declarator: Declarator, word: str) ->
 
 
 def _same_parameters(one: Type, other: Type) -> bool:
-    if is_known(one) and is_known(other):
-        return compatible(one._replace(base=VOID), other._replace(base=VOID))
-    return one.params == other.params
+    if one.params == other.params:
+        return one.detail == other.detail
+    alike = len(one.params) == len(other.params) and all(map(compatible, one.params, other.params))
+    return alike and one.detail == other.detail and all(map(is_known, one.params + other.params))
 
 
 def _judge_kernel_parameters(cx: Context, declarator: Declarator) -> None:

@@ -27,6 +27,7 @@ class Records:
         self._pointer_bytes = TARGETS[dialect.target].pointer_bits // 8
         self._definitions: dict[str, tuple[tuple[Member, ...], bool] | None] = {}
         self._by_name: dict[str, dict[str, Member]] = {}
+        self._layouts: dict[str, tuple[int, int] | None] = {}
 
     def fresh_key(self, key: str) -> str:
         """A macro, or a header that is included twice, defines several records at one place."""
@@ -38,6 +39,7 @@ class Records:
     def define(self, record: Type, members: Sequence[Member], *, plain_layout: bool, file_scope: bool) -> None:
         self._definitions[record.detail] = definition = (tuple(members), plain_layout)
         self._by_name.pop(record.detail, None)
+        self._layouts.pop(record.detail, None)
         if file_scope:
             self._scope[f"members:{record.detail}"] = definition
 
@@ -76,7 +78,9 @@ class Records:
         if kind == ATOMIC:
             return self._size_and_alignment(type_.pointee)
         if kind == RECORD:
-            return self._record_layout(type_)
+            if type_.detail not in self._layouts:
+                self._layouts[type_.detail] = self._record_layout(type_)
+            return self._layouts[type_.detail]
         if kind not in (ARRAY, VECTOR) or type_.length is None:
             return None
         element = self._size_and_alignment(type_.pointee)

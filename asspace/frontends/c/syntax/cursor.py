@@ -19,6 +19,7 @@ VECTOR_TYPE: Final = 2
 END: Final = ""
 """The kind of what follows the last token."""
 _LOOKAHEAD = 4
+_MOST_SCOPES = 256
 
 
 class NotUnderstoodError(Exception):
@@ -58,6 +59,11 @@ class Cursor(CParser):
                 meaning: Meaning = scope[name]
                 return meaning
         return self._declared(name)
+
+    def _push_scope(self) -> None:
+        if len(self._scope_stack) > _MOST_SCOPES:
+            raise RecursionError
+        self._scope_stack.append({})
 
     def _add_identifier(self, name: str, coord: object) -> None:
         self._scope_stack[-1][name] = OBJECT
