@@ -17,6 +17,17 @@ COMPARISONS: Final[_Operators] = {
 BITWISE: Final[_Operators] = {"&": operator.and_, "|": operator.or_, "^": operator.xor}
 ARITHMETIC: Final[_Operators] = {"+": operator.add, "-": operator.sub, "*": operator.mul, **BITWISE}
 """Those that wrap alike at any width, signed or not."""
+CXX_WORDS: Final = {
+    "and": "&&",
+    "or": "||",
+    "not": "!",
+    "not_eq": "!=",
+    "bitand": "&",
+    "bitor": "|",
+    "xor": "^",
+    "compl": "~",
+}
+"""The operators that C++ also spells as words."""
 
 
 def quotient(left: int, right: int) -> int:

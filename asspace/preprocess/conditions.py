@@ -8,23 +8,13 @@ from collections.abc import Sequence
 from typing import Final, NamedTuple
 
 from asspace.model.dialects import Dialect
-from asspace.model.integers import ARITHMETIC, COMPARISONS, quotient
+from asspace.model.integers import ARITHMETIC, COMPARISONS, CXX_WORDS, quotient
 from asspace.model.tokens import Token
 from asspace.preprocess import limits
 from asspace.preprocess.macros import is_name
 
 _LEVELS = ("?", "||", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -", "* / %")
 _PRECEDENCE: Final = {sign: level for level, signs in enumerate((",", *_LEVELS)) for sign in signs.split()}
-_CXX_WORDS: Final = {
-    "and": "&&",
-    "or": "||",
-    "not": "!",
-    "not_eq": "!=",
-    "bitand": "&",
-    "bitor": "|",
-    "xor": "^",
-    "compl": "~",
-}
 _ESCAPES: Final = dict(zip("abtnvfre", (7, 8, 9, 10, 11, 12, 13, 27), strict=True))
 _INTEGER = r"(?i)(?:0x([0-9a-f]{1,64})|0b([01]{1,256})|(0[0-7]{0,64})|([1-9][0-9]{0,64}))(u?l{0,2}|l{1,2}u)"
 _CHARACTER = r"\\(?:x([0-9a-fA-F]{1,8})|([0-7]{1,3})|(.))|(.)"
@@ -58,7 +48,7 @@ def _character(literal: str) -> int:
 
 class _Evaluation:
     def __init__(self, tokens: Sequence[Token], dialect: Dialect) -> None:
-        words = _CXX_WORDS if dialect.is_cxx else {}
+        words = CXX_WORDS if dialect.is_cxx else {}
         self._tokens = tokens
         self._rest = ["", *(words.get(token.value, token.value) for token in reversed(tokens))]
         self._bits = 128 if dialect.is_opencl else 64

@@ -33,7 +33,7 @@ from asspace.model import spaces
 from asspace.model.bodies import Index, Load, Operation
 from asspace.model.bodies import Value as Term
 from asspace.model.cxx_sites import UnresolvedCall
-from asspace.model.integers import COMPARISONS, compute
+from asspace.model.integers import COMPARISONS, CXX_WORDS, compute
 from asspace.model.sites import Candidate, Capture, PointerOperation
 from asspace.model.tokens import Token
 from asspace.model.types import (
@@ -49,16 +49,6 @@ from asspace.model.types import (
     pointer_to,
 )
 
-_SPELLINGS = {
-    "and": "&&",
-    "or": "||",
-    "not": "!",
-    "not_eq": "!=",
-    "bitand": "&",
-    "bitor": "|",
-    "xor": "^",
-    "compl": "~",
-}
 _CONVERSIONS = frozenset({"to_global", "to_local", "to_private"})
 _LONGEST_TERM = 12
 _LARGEST_CONSTANT = 1 << 31
@@ -151,7 +141,7 @@ def unary(frame: Frame, node: Node) -> Operand:
     operand = expressions.evaluate(frame, node["argument"])
     if not restrictions.may_operate(frame, node.token, [operand]):
         return invalid(node)
-    sign = _SPELLINGS.get(node.word, node.word)
+    sign = CXX_WORDS.get(node.word, node.word)
     value, term = operand.constant, frame.read(operand)
     folded = {"!": int(not value), "-": -value, "+": value, "~": ~value}[sign] if isinstance(value, int) else None
     type_ = BOOL if sign == "!" else as_value(operand.type) if operand.type.kind != RECORD else ANYTHING
@@ -235,7 +225,7 @@ def binary(frame: Frame, node: Node) -> Operand:
 
 def _binary(frame: Frame, node: Node, left: Operand, right: Operand) -> Operand:
     at = node["operator"].token
-    sign = _SPELLINGS.get(node["operator"].kind, node["operator"].kind)
+    sign = CXX_WORDS.get(node["operator"].kind, node["operator"].kind)
     if not restrictions.may_operate(frame, at, [left, right]):
         return invalid(node)
     left, right = sycl.as_object(frame, left), sycl.as_object(frame, right)
