@@ -106,11 +106,10 @@ def _desugared(type_: Type) -> Type:
 
 
 def _class_as_written(type_: Type) -> Alias | None:
-    found, alias = None, type_.alias
-    while alias:
-        found = alias._replace(inner=None) if alias.name.startswith(QUALIFIED) else found
+    alias = type_.alias
+    while alias and not alias.name.startswith(QUALIFIED):
         alias = alias.inner
-    return found
+    return alias and alias._replace(inner=None)
 
 
 class _Printer:
