@@ -46,7 +46,6 @@ class Variable(NamedTuple):
     """It stands in the outermost braces of its function or block literal."""
     written: Space
     """The space that the declaration itself gives, before deduction."""
-    initialized: bool
     start: Token
     """The first token of the declaration."""
     layout: Layout

@@ -50,7 +50,6 @@ class Cast(NamedTuple):
     kind: CastKind
     source: Type
     target: Type
-    null: bool = False
     blank: Blank | None = None
 
 

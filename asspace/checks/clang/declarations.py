@@ -94,9 +94,10 @@ def result_with_space(site: Derivation, dialect: Dialect) -> Iterator[Finding]:
         yield Finding("misplaced-space", "result", site.at, voids=True)
 
 
-@check(CompoundLiteral, C_LANGUAGES)
+@check(CompoundLiteral)
 def compound_literal_with_space(literal: CompoundLiteral, dialect: Dialect) -> Iterator[Finding]:
-    if _has_space(literal.type) and literal.type.space != PRIVATE:
+    """SYCL keeps what a function makes in the default space, and not in the private one."""
+    if _has_space(literal.type) and (literal.type.space != PRIVATE or dialect.language == "sycl"):
         yield Finding("misplaced-space", "compound-literal", literal.at, voids=True)
 
 

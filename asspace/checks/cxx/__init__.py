@@ -1,5 +1,5 @@
 """The checks that only SYCL and C++ for OpenCL have."""
 
-from asspace.checks.cxx import casts, conversions, library, shared
+from asspace.checks.cxx import casts, conversions, library
 
-__all__ = ["casts", "conversions", "library", "shared"]
+__all__ = ["casts", "conversions", "library"]

@@ -29,13 +29,18 @@ def convert(
 ) -> bool:
     """Judges the conversion of an expression of type `source`, at its first token unless `at` is given."""
     if source.kind == UNKNOWN or target.kind == UNKNOWN or (source.kind in NUMBERS and target.kind in NUMBERS):
-        if blank and node in cx.cast_blanks:
-            cx.cast_blanks[node].spans += blank.spans
+        fix_with_cast(cx, node, blank)
         return True
     if blank and source.kind in (POINTER, ARRAY):
         blank.given.add(source.pointee.space)
     null = (source.kind == INTEGER or node.__class__ is c_ast.Cast) and is_null(cx, node)
     return cx.judge(Conversion(at or first_token(cx, node), context, source, target, null, False, blank))
+
+
+def fix_with_cast(cx: Context, value: Node, blank: Blank | None) -> None:
+    """Where the value is a cast that failed for want of a space, its fix also qualifies the pointer that takes it."""
+    if blank and value in cx.cast_blanks:
+        cx.cast_blanks[value].spans += blank.spans
 
 
 def initialize_from_list(cx: Context, initializer: Node, target: Type) -> tuple[bool | None, int | None]:

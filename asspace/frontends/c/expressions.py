@@ -108,7 +108,7 @@ def _cast(cx: Context, node: Node) -> Type:
         blank = cx.cast_blanks[node] = Blank()
         blank.spans += blank_spans(specifiers, base, declarator)
         blank.given.add(source.pointee.space)
-        if not cx.judge(Cast(node.coord, "c-style", source, as_value(target), False, blank if blank.spans else None)):
+        if not cx.judge(Cast(node.coord, "c-style", source, as_value(target), blank if blank.spans else None)):
             target = INVALID
     elif target.kind == OPAQUE and target.name == "event_t":
         number = fold(cx, node.expr)

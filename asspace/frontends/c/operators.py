@@ -8,7 +8,7 @@ from asspace.frontends.c import symbols
 from asspace.frontends.c.arithmetic import INT, NUMBERS, common_type, promoted, truth_type
 from asspace.frontends.c.constants import is_null
 from asspace.frontends.c.context import TYPERS, Context, typer
-from asspace.frontends.c.conversions import convert
+from asspace.frontends.c.conversions import convert, fix_with_cast
 from asspace.frontends.c.expressions import as_value, is_captured
 from asspace.frontends.c.prelude import size_type
 from asspace.frontends.c.source_text import written
@@ -141,7 +141,7 @@ def _assignment(cx: Context, node: Node) -> Type:
         blank = cx.blank(symbol) if symbol and symbol.kind == symbols.VARIABLE else None
         stands = convert(cx, "assign", node.rvalue, source, target, node.coord, blank)
     elif source is INVALID and node.lvalue in cx.symbols:
-        convert(cx, "assign", node.rvalue, source, target, node.coord, cx.blank(cx.symbols[node.lvalue]))
+        fix_with_cast(cx, node.rvalue, cx.blank(cx.symbols[node.lvalue]))
     type_ = cx.types[node] = as_value(target) if stands else INVALID
     return type_
 

@@ -65,8 +65,7 @@ def declare_variable(
     if spaces.UNKNOWN not in (type_.space, deduced) and (block_storage or not is_ordinary):
         outermost = len(cx.names.hidden) == cx.outermost
         outermost |= cx.extension_enabled("__cl_clang_function_scope_local_variables")
-        given, start = value is not None, specifiers.first
-        site = Variable(at, type_, cx.place, storage, outermost, written, given, start, cx.layout, block_storage)
+        site = Variable(at, type_, cx.place, storage, outermost, written, specifiers.first, cx.layout, block_storage)
         if not _stands(cx, site):
             type_, site = INVALID, None
 

@@ -130,7 +130,7 @@ def placed(
     if frame.is_quiet or (is_dependent(type_) and type_.kind == UNKNOWN):
         return type_
     is_outermost = frame.scope is frame.outermost
-    site = sites.Variable(at, type_, frame.place, storage, is_outermost, written, is_initialized, start, _NO_LAYOUT)
+    site = sites.Variable(at, type_, frame.place, storage, is_outermost, written, start, _NO_LAYOUT)
     if not frame.judge(site):
         return UNKNOWN_TYPE
     is_judged = (
