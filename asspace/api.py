@@ -4,14 +4,14 @@ import os
 from collections.abc import Iterable
 from typing import TypeAlias
 
-from asspace.project.compiler_flags import compiler_options
-from asspace.project.errors import UsageError
-from asspace.project.outcome import conclude
-from asspace.project.selection import choose
-from asspace.project.session import Session
-from asspace.project.settings import Settings, split_list, standard_names
-from asspace.project.texts import relative
-from asspace.report.document import Diagnostic, Report, build
+from asspace.driver.session import Session
+from asspace.report.formats.document import Diagnostic, Report, build
+from asspace.report.outcome import conclude
+from asspace.workspace.compiler_flags import compiler_options
+from asspace.workspace.errors import UsageError
+from asspace.workspace.selection import choose
+from asspace.workspace.settings import Settings, split_list, standard_names
+from asspace.workspace.texts import relative
 
 __all__ = ["Diagnostic", "Report", "UsageError", "check_paths", "check_source"]
 

@@ -61,7 +61,7 @@ def _dispatch(words: Sequence[str]) -> int:
 
 def _explain(error: Exception) -> None:
     from asspace.cli.terminal import complain
-    from asspace.project.errors import UsageError
+    from asspace.workspace.errors import UsageError
 
     if isinstance(error, UsageError):
         complain(str(error))

@@ -9,18 +9,18 @@ from contextlib import closing, nullcontext
 from typing import TYPE_CHECKING, TextIO
 
 from asspace.cli.terminal import ProgressBar, complain, is_terminal, wants_colour
-from asspace.project import baseline
-from asspace.project.errors import UsageError
-from asspace.project.outcome import Outcome, conclude
-from asspace.project.planning import NOT_OPENCL, SEARCHED_SUFFIXES
-from asspace.project.run import Run
-from asspace.project.session import Session
-from asspace.project.texts import decode, encode
-from asspace.report import text
+from asspace.driver.planning import NOT_OPENCL, SEARCHED_SUFFIXES
+from asspace.driver.run import Run
+from asspace.driver.session import Session
+from asspace.report import baseline
+from asspace.report.formats import text
+from asspace.report.outcome import Outcome, conclude
 from asspace.report.wording import counted, printable, shown_path
+from asspace.workspace.errors import UsageError
+from asspace.workspace.texts import decode, encode
 
 if TYPE_CHECKING:
-    from asspace.project.fixes import Change
+    from asspace.report.fixes.verification import Change
 
 
 def run(arguments: Namespace) -> int:
@@ -48,7 +48,7 @@ def run(arguments: Namespace) -> int:
     if not (arguments.fix or arguments.diff):
         return _report(arguments, conclude(first), sys.stdout)
 
-    from asspace.project.fixes import mend, save
+    from asspace.report.fixes.verification import mend, save
 
     changes, outcome = mend(session, paths, first, only=stdin)
     if arguments.diff:
@@ -78,15 +78,15 @@ def _write(arguments: Namespace, outcome: Outcome, stream: TextIO) -> None:
     list_gaps = arguments.verbose or arguments.strict
     with_summary = _wants_summary(arguments, outcome) and not arguments.output
     if arguments.format == "json":
-        from asspace.report import document
+        from asspace.report.formats import document
 
         stream.write(document.render(outcome))
     elif arguments.format == "sarif":
-        from asspace.report import sarif
+        from asspace.report.formats import sarif
 
         stream.write(sarif.render(outcome))
     elif arguments.format == "github":
-        from asspace.report import github
+        from asspace.report.formats import github
 
         stream.writelines(github.findings(outcome))
         stream.writelines(github.gaps(outcome) if list_gaps else ())
@@ -131,7 +131,7 @@ def _write_baseline(arguments: Namespace, first: Run) -> int:
 
 def _show_diff(arguments: Namespace, changes: list[Change], outcome: Outcome, fixed: int) -> int:
     """Nothing has been mended, so the exit code is that of the check; and 1 wherever there is something to apply."""
-    from asspace.report import diff
+    from asspace.report.formats import diff
 
     _complain_of_problems(outcome)
     if sys.stdout.isatty() and not arguments.output:

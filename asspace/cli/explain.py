@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from asspace import rules
-from asspace.project.errors import UsageError, unknown
+from asspace.workspace.errors import UsageError, unknown
 
 
 def run(arguments: argparse.Namespace) -> int:

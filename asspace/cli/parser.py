@@ -9,10 +9,10 @@ from typing import NoReturn
 from asspace import __version__
 from asspace.model.dialects import STANDARDS
 from asspace.model.targets import DEFAULT_TARGET, TARGETS
-from asspace.project.compiler_flags import take_compiler_flags
-from asspace.project.errors import UsageError, unknown
-from asspace.project.selection import choose
-from asspace.project.settings import Settings, split_list, standard_names, target_name
+from asspace.workspace.compiler_flags import take_compiler_flags
+from asspace.workspace.errors import UsageError, unknown
+from asspace.workspace.selection import choose
+from asspace.workspace.settings import Settings, split_list, standard_names, target_name
 
 FORMATS = ("text", "concise", "json", "sarif", "github")
 

@@ -11,11 +11,11 @@ from typing import NamedTuple
 from lsprotocol import types
 from pygls.workspace import PositionCodec
 
+from asspace.driver.session import Session
 from asspace.lsp.translation import Mark, Translator, failure, offset_of
-from asspace.project.config import FILE_NAMES
-from asspace.project.discovery import ancestors
-from asspace.project.errors import UsageError
-from asspace.project.session import Session
+from asspace.workspace.config import FILE_NAMES
+from asspace.workspace.discovery import ancestors
+from asspace.workspace.errors import UsageError
 
 _Stamp = tuple[int, int] | None
 

@@ -9,9 +9,9 @@ from pygls.uris import from_fs_path
 from pygls.workspace import PositionCodec
 
 from asspace.model.diagnostics import Fix, Gap, Span
-from asspace.project.outcome import Outcome, Reported
-from asspace.project.texts import Lines
+from asspace.report.outcome import Outcome, Reported
 from asspace.report.wording import encodable
+from asspace.workspace.texts import Lines
 
 SOURCE = "asspace"
 _SEVERITIES = {"error": types.DiagnosticSeverity.Error, "warning": types.DiagnosticSeverity.Warning}

@@ -14,7 +14,7 @@ from asspace.model.diagnostics import Diagnostic, Gap, Span
 from asspace.model.targets import DEFAULT_TARGET
 
 if TYPE_CHECKING:
-    from asspace.model.bodies import Body
+    from asspace.ir.graph import Body
 
 
 class Options(NamedTuple):

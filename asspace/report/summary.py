@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from asspace.driver.planning import NOT_OPENCL
 from asspace.model.diagnostics import Gap
-from asspace.project.languages import KERNEL_SUFFIXES
-from asspace.project.outcome import Outcome
-from asspace.project.planning import NOT_OPENCL
+from asspace.report.outcome import Outcome
 from asspace.report.wording import counted, shown_path
+from asspace.workspace.languages import KERNEL_SUFFIXES
 
 _FILES_NAMED = 5
 

@@ -3,7 +3,7 @@
 import os
 import re
 
-from asspace.project.texts import relative
+from asspace.workspace.texts import relative
 
 # Control characters, those that reorder or break a line, and the bytes that were not UTF-8.
 _UNPRINTABLE = "[\0-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"

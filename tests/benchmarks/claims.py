@@ -11,11 +11,11 @@ import argparse
 import re
 from pathlib import Path
 
-from asspace.frontends.cxx.detect import is_sycl
+from asspace.cache.shelf import Shelf
+from asspace.driver.unit import check_unit
 from asspace.model.units import Options
-from asspace.project.files import Files, Search
-from asspace.project.reuse.shelf import Shelf
-from asspace.project.unit import check_unit
+from asspace.workspace.files import Files, Search
+from asspace.workspace.sycl import is_sycl
 
 HEADERS = (".h", ".hpp")
 SUFFIXES = (".cpp", ".cc", *HEADERS)

@@ -8,7 +8,7 @@ import argparse
 import time
 
 import asspace
-from asspace.flow import analysis
+from asspace.analysis import driver as analysis
 from asspace.frontends.c import reader
 
 BARRIER = "barrier(CLK_LOCAL_MEM_FENCE);"

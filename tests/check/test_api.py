@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import asspace
-from asspace.project.session import Session
+from asspace.driver.session import Session
 
 SPACED = "kernel void k(global int *g) {\n  SPACE int *p = g;\n}\n"
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from asspace.project.fixes import Change, save
+from asspace.report.fixes.verification import Change, save
 
 
 @pytest.mark.parametrize("prefix", ["", "__"])

@@ -5,7 +5,7 @@ import re
 import jsonschema
 import pytest
 
-from asspace.project import unit, workers
+from asspace.driver import unit, workers
 
 ESCAPE = "kernel void k(global int *g) {\n  int *p = g;\n  local int *l = (local int *)p;\n  *l = 1;\n}\n"
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from asspace.cli.parser import _check_parser
-from asspace.project.config_schema import Configuration
+from asspace.workspace.config_schema import Configuration
 
 DOCS = Path(__file__).parents[2] / "docs"
 

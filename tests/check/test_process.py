@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from asspace.cli import terminal
-from asspace.project.session import Session
+from asspace.driver.session import Session
 
 COMMAND = [sys.executable, "-m", "asspace", "check", "--no-cache"]
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and terminals")

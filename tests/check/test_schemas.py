@@ -6,8 +6,8 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from asspace.project.config_schema import Configuration
-from asspace.report.document import Report
+from asspace.report.formats.document import Report
+from asspace.workspace.config_schema import Configuration
 
 FOLDER = Path(__file__).parents[2] / "docs" / "schemas"
 MODELS = {"configuration": Configuration, "report": Report}

@@ -6,13 +6,13 @@ from pathlib import Path
 import pytest
 
 import asspace
-from asspace.frontends.cxx.detect import is_sycl
+from asspace.cache.shelf import Shelf
+from asspace.driver.unit import check_unit
 from asspace.frontends.cxx.headers import is_provided
 from asspace.model.tokens import Source
 from asspace.model.units import Options
-from asspace.project.files import Files, Search
-from asspace.project.reuse.shelf import Shelf
-from asspace.project.unit import check_unit
+from asspace.workspace.files import Files, Search
+from asspace.workspace.sycl import is_sycl
 from cxx.sycl_cases import PRELUDE, assert_clean, assert_twins, check, kernel
 
 ROOT = Path(__file__).parents[2]

@@ -7,10 +7,10 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
+from asspace.driver.unit import check_unit
 from asspace.model.dialects import Dialect
 from asspace.model.tokens import Source
 from asspace.model.units import Options
-from asspace.project.unit import check_unit
 
 CLANG = "clang-22"
 DIAGNOSTIC = re.compile(r"^(\d+):(\d+):(\d+): (error|warning): (.*?)(?: \[-W[^\]]*\])?$", re.MULTILINE)

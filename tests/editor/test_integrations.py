@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from asspace.project.planning import SEARCHED_SUFFIXES
+from asspace.driver.planning import SEARCHED_SUFFIXES
 from editor.client import Client
 
 ROOT = Path(__file__).parents[2]

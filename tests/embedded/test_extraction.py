@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from asspace.project.embedded import kernels_in, standard_in, unwrap
+from asspace.workspace.embedded import kernels_in, standard_in, unwrap
 
 KERNEL = "__kernel void k(__global int *a) { a[0] = marker; }"
 

@@ -1,8 +1,8 @@
 import pytest
 
+from asspace.driver.unit import check_unit
 from asspace.model.tokens import Source
 from asspace.model.units import Options
-from asspace.project.unit import check_unit
 
 HELPER = "void put(int *q) { *q = 1; } "
 KERNEL = "kernel void k(global int *g, local int *l, int c) { %s }"

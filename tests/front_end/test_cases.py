@@ -6,9 +6,9 @@ import string
 import pytest
 
 from asspace import rules
+from asspace.driver.unit import check_unit
 from asspace.model.tokens import Source
 from asspace.model.units import Options
-from asspace.project.unit import check_unit
 from support import clang
 
 _TEMPLATES = [

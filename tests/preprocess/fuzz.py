@@ -9,14 +9,14 @@ import sys
 import atheris
 
 with atheris.instrument_imports(include=["asspace"]):
+    import asspace.analysis.driver
     import asspace.checks.clang
     import asspace.checks.own
-    import asspace.flow.analysis
     import asspace.frontends.c.reader  # noqa: F401 (instrumented now, used later)
+    from asspace.driver.unit import check_unit
     from asspace.model.tokens import Source
     from asspace.model.units import Options
     from asspace.preprocess import limits
-    from asspace.project.unit import check_unit
 
 STANDARDS = ("auto", "CL2.0", "CL3.0-min", "c")
 

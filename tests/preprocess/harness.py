@@ -2,7 +2,7 @@ from asspace.model.dialects import Dialect
 from asspace.model.tokens import Source
 from asspace.model.units import Options
 from asspace.preprocess.preprocessor import Preprocessor
-from asspace.project.files import Files, Search
+from asspace.workspace.files import Files, Search
 
 
 def preprocess(source, standard="CL1.2", provided=None, **options):

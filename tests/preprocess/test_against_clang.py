@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from asspace.project.files import Files
+from asspace.workspace.files import Files
 from preprocess import recordings
 from preprocess.harness import preprocess
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from asspace.driver.unit import check_unit
 from asspace.model.tokens import Source
 from asspace.model.units import Options
-from asspace.project.unit import check_unit
 
 HERE = Path(__file__).parent
 KERNELS = [

@@ -3,12 +3,12 @@ import sys
 
 import pytest
 
+from asspace.driver import unit
+from asspace.driver.unit import check_unit
+from asspace.driver.workers import Checker, Job
 from asspace.model.tokens import Source
 from asspace.model.units import Options
 from asspace.preprocess import limits
-from asspace.project import unit
-from asspace.project.unit import check_unit
-from asspace.project.workers import Checker, Job
 from preprocess.harness import preprocess
 
 FAULTY = "kernel void k(global int *g, local int *l) { %s g = l; }"

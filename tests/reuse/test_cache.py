@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import asspace
+from asspace.cache import codec, disk
+from asspace.driver import workers
+from asspace.driver.workers import Checker, Job
 from asspace.model.diagnostics import Note, Span
 from asspace.model.units import Options
 from asspace.preprocess.preprocessor import Preprocessor
-from asspace.project import workers
-from asspace.project.reuse import codec, disk
-from asspace.project.workers import Checker, Job
 
 HEADER = "#define OWN 1\ntypedef AS int *pointer;\nvoid set(global int *g, pointer p) { COPY(g, p); }\n"
 KERNEL = (

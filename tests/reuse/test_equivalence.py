@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from asspace.cache.shelf import Shelf
+from asspace.driver.workers import Checker, Job
 from asspace.model.tokens import Source
 from asspace.model.units import Options
-from asspace.project.reuse.shelf import Shelf
-from asspace.project.workers import Checker, Job
 
 KERNELS = ["one.cl", "two.cl", "three.cl"]
 HEADERS = ["a.h", "b.h", "first/b.h", "first/c.h", "second/c.h"]

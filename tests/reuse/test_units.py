@@ -1,10 +1,10 @@
 import pytest
 
+from asspace.driver import cxx_unit
+from asspace.driver.unit import check_unit
+from asspace.driver.workers import Checker, Job
 from asspace.model.tokens import Source
 from asspace.model.units import Options
-from asspace.project import cxx_unit
-from asspace.project.unit import check_unit
-from asspace.project.workers import Checker, Job
 
 
 def check(text, standard="auto"):

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Final
 
+from asspace.analysis.sites import Claimed
 from asspace.checks.engine import Finding, Remark, check
 from asspace.checks.own import traces
 from asspace.model.cxx_sites import ATOMIC_REF, LIBRARY_CLAIMS, KernelCapture, LocalAccessorUse
 from asspace.model.dialects import Dialect
-from asspace.model.flow_sites import Claimed
 
 _SYCL: Final = ("sycl",)
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from asspace.analysis.sites import Touch, Unfenced
 from asspace.checks.engine import Finding, Remark, Repair, check
 from asspace.checks.own.traces import name_of
 from asspace.model.diagnostics import Edit
 from asspace.model.dialects import Dialect
-from asspace.model.flow_sites import Touch, Unfenced
 
 
 @check(Unfenced)

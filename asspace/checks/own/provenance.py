@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from asspace.analysis.sites import DEREFERENCE, Claimed, Escape
 from asspace.checks.engine import Finding, Remark, check
 from asspace.checks.own.traces import name_of, remarks
 from asspace.model.dialects import Dialect
-from asspace.model.flow_sites import DEREFERENCE, Claimed, Escape
 from asspace.model.spaces import GENERIC, LOCAL
 
 _RULES = {

@@ -1,7 +1,7 @@
 """Turns the way that a pointer took into notes. A rule that uses them has a note for each kind of `Hop`."""
 
+from asspace.analysis.sites import Hop, Pointee
 from asspace.checks.engine import Remark
-from asspace.model.flow_sites import Hop, Pointee
 
 _UNNAMED = {"object": "this object", "pointer": "this pointer", "assign": "this object"}
 

@@ -4,16 +4,16 @@ from functools import cache, partial
 
 from pycparser import c_ast
 
-from asspace.frontends.c import calls, conditional, declarations, operators, statements, symbols, tags  # noqa: F401 (they register typers)
-from asspace.frontends.c.context import Context
-from asspace.frontends.c.functions import define_function
 from asspace.frontends.c.lowering import lower
-from asspace.frontends.c.proofs import proofs
-from asspace.frontends.c.symbols import INVALID
+from asspace.frontends.c.sema import calls, conditional, declarations, operators, statements, symbols, tags  # noqa: F401 (they register typers)
+from asspace.frontends.c.sema.context import Context
+from asspace.frontends.c.sema.functions import define_function
+from asspace.frontends.c.sema.proofs import proofs
+from asspace.frontends.c.sema.symbols import INVALID
 from asspace.frontends.c.syntax.cursor import OBJECT, TYPE, VECTOR_TYPE, Meaning
 from asspace.frontends.c.syntax.nodes import Declaration, Declarator, FunctionDefinition, Node, Unparsed
 from asspace.frontends.c.syntax.parser import Parser
-from asspace.model.bodies import Body
+from asspace.ir.graph import Body
 from asspace.model.diagnostics import Span
 from asspace.model.dialects import Dialect
 from asspace.model.sites import Judge

@@ -6,8 +6,8 @@ import re
 from collections.abc import Sequence
 from typing import Final
 
-from asspace.frontends.c.prelude import prelude
-from asspace.frontends.c.symbols import TYPEDEF
+from asspace.frontends.c.sema.prelude import prelude
+from asspace.frontends.c.sema.symbols import TYPEDEF
 from asspace.model.dialects import Dialect
 from asspace.model.types import FLOAT, INTEGER, VOID, Type
 

@@ -33,8 +33,8 @@ from asspace.frontends.cxx.kinds import (
 )
 from asspace.frontends.cxx.scopes import Bound, Meaning, Namespace
 from asspace.frontends.cxx.syntax import Node
-from asspace.model.bodies import Call, Load, Opaque
-from asspace.model.bodies import Value as Term
+from asspace.ir.graph import Call, Load, Opaque
+from asspace.ir.graph import Value as Term
 from asspace.model.cxx_sites import CallForm, ObjectArgument, UnresolvedCall
 from asspace.model.spaces import GENERIC
 from asspace.model.tokens import Token

@@ -9,9 +9,9 @@ from asspace.frontends.cxx import expressions, initialization, library, overload
 from asspace.frontends.cxx.frames import Frame, Operand, invalid, vouched
 from asspace.frontends.cxx.kinds import NUMBERS, as_value, is_dependent, same
 from asspace.frontends.cxx.syntax import Node
+from asspace.ir.graph import Bits
+from asspace.ir.graph import Value as Term
 from asspace.model import spaces
-from asspace.model.bodies import Bits
-from asspace.model.bodies import Value as Term
 from asspace.model.cxx_sites import CallForm, Downcast
 from asspace.model.dialects import CastKind
 from asspace.model.sites import Cast

@@ -39,9 +39,9 @@ from asspace.frontends.cxx.kinds import (
 )
 from asspace.frontends.cxx.scopes import Bound, Meaning, Scope, Variable
 from asspace.frontends.cxx.syntax import Node
+from asspace.ir.graph import PROBE, Inner, Load, Opaque, Operation, Outside
+from asspace.ir.graph import Value as Term
 from asspace.model import spaces
-from asspace.model.bodies import PROBE, Inner, Load, Opaque, Operation, Outside
-from asspace.model.bodies import Value as Term
 from asspace.model.spaces import DEFAULT, GLOBAL, LOCAL
 from asspace.model.spelling import spell
 from asspace.model.types import (

@@ -9,9 +9,9 @@ from asspace.frontends.cxx import library
 from asspace.frontends.cxx.kinds import DEPENDENT, UNKNOWN_TYPE, Constant
 from asspace.frontends.cxx.scopes import Closure, Instance, Scope, Variable
 from asspace.frontends.cxx.syntax import Node
+from asspace.ir.graph import Access, Builder, Claim, Index, Inner, Load, Slot, Store, Typed
+from asspace.ir.graph import Value as Term
 from asspace.model import spaces
-from asspace.model.bodies import Access, Builder, Claim, Index, Inner, Load, Slot, Store, Typed
-from asspace.model.bodies import Value as Term
 from asspace.model.declarations import Place
 from asspace.model.diagnostics import Span
 from asspace.model.sites import Site

@@ -29,9 +29,9 @@ from asspace.frontends.cxx.respelling import KERNEL_WORDS
 from asspace.frontends.cxx.scopes import Bound, Instance, Scope, Variable
 from asspace.frontends.cxx.session import Session
 from asspace.frontends.cxx.syntax import Node
+from asspace.ir.graph import Body, Inner, Load, Slot, Store
+from asspace.ir.graph import Value as Term
 from asspace.model import spaces
-from asspace.model.bodies import Body, Inner, Load, Slot, Store
-from asspace.model.bodies import Value as Term
 from asspace.model.declarations import Place
 from asspace.model.spaces import GLOBAL, LOCAL
 from asspace.model.types import POINTER, REFERENCE, UNKNOWN, Type

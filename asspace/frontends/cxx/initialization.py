@@ -24,8 +24,8 @@ from asspace.frontends.cxx.kinds import (
 from asspace.frontends.cxx.scopes import Bound, Class
 from asspace.frontends.cxx.session import Session
 from asspace.frontends.cxx.syntax import Node
-from asspace.model.bodies import Index, Load, Record, Store
-from asspace.model.bodies import Value as Term
+from asspace.ir.graph import Index, Load, Record, Store
+from asspace.ir.graph import Value as Term
 from asspace.model.cxx_sites import CallForm, UnresolvedCall
 from asspace.model.declarations import CompoundLiteral, Field
 from asspace.model.sites import Candidate, Context, Conversion

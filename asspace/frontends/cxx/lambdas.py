@@ -10,8 +10,8 @@ from asspace.frontends.cxx.frames import Frame, Operand
 from asspace.frontends.cxx.kinds import AUTO, reference_to, referent
 from asspace.frontends.cxx.scopes import Closure, Scope, Variable
 from asspace.frontends.cxx.syntax import Node
-from asspace.model.bodies import Load, Record
-from asspace.model.bodies import Value as Term
+from asspace.ir.graph import Load, Record
+from asspace.ir.graph import Value as Term
 from asspace.model.spaces import PRIVATE
 from asspace.model.types import CONST, RECORD, Type
 

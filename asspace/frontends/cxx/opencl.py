@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from asspace.frontends.c import builtins as table
+from asspace.frontends.c.sema import builtins as table
 from asspace.frontends.cxx import builtins, expressions, overloads
 from asspace.frontends.cxx.frames import Frame, Operand, invalid
 from asspace.frontends.cxx.kinds import as_value, is_dependent
 from asspace.frontends.cxx.syntax import Node
-from asspace.model.bodies import GLOBAL_FENCE, LOCAL_FENCE, Access, AccessKind, Fence, Index, Opaque, Operation, Tried
-from asspace.model.bodies import Value as Term
+from asspace.ir.graph import GLOBAL_FENCE, LOCAL_FENCE, Access, AccessKind, Fence, Index, Opaque, Operation, Tried
+from asspace.ir.graph import Value as Term
 from asspace.model.cxx_sites import UnresolvedCall
 from asspace.model.diagnostics import Span
 from asspace.model.sites import Argument, BuiltinCall, Candidate

@@ -29,9 +29,9 @@ from asspace.frontends.cxx.kinds import (
     standard_element,
 )
 from asspace.frontends.cxx.syntax import Node
+from asspace.ir.graph import Index, Load, Operation
+from asspace.ir.graph import Value as Term
 from asspace.model import spaces
-from asspace.model.bodies import Index, Load, Operation
-from asspace.model.bodies import Value as Term
 from asspace.model.cxx_sites import UnresolvedCall
 from asspace.model.integers import COMPARISONS, CXX_WORDS, compute
 from asspace.model.sites import Candidate, Capture, PointerOperation

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from asspace.analysis.sites import Claimed, Escape, Pointee
 from asspace.frontends.cxx import functions, outer
 from asspace.frontends.cxx.scopes import Bound
 from asspace.frontends.cxx.session import Session
-from asspace.model.bodies import Body, Call
+from asspace.ir.graph import Body, Call
 from asspace.model.cxx_sites import LIBRARY_CLAIMS
 from asspace.model.diagnostics import Gap, Span
-from asspace.model.flow_sites import Claimed, Escape, Pointee
 from asspace.model.sites import Site
 from asspace.model.spaces import PRIVATE
 

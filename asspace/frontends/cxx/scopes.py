@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 from asspace.frontends.cxx.declared import Declared, Path
 from asspace.frontends.cxx.kinds import Constant
 from asspace.frontends.cxx.library import LibraryClass, LibraryFunction
-from asspace.model.bodies import Outside, Slot
+from asspace.ir.graph import Outside, Slot
 from asspace.model.declarations import Place
 from asspace.model.diagnostics import Span
 from asspace.model.tokens import Token

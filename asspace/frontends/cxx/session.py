@@ -14,7 +14,7 @@ from asspace.frontends.cxx.declared import Declared, Path
 from asspace.frontends.cxx.involvement import MOST_CALLS, Involvement, made_with_handler
 from asspace.frontends.cxx.outline import Key, Outline
 from asspace.frontends.cxx.scopes import Bound, Class, Closure, Instance, Meaning, Scope
-from asspace.model.bodies import Body
+from asspace.ir.graph import Body
 from asspace.model.diagnostics import Span
 from asspace.model.dialects import Dialect
 from asspace.model.sites import Judge

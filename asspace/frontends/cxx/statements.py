@@ -12,8 +12,8 @@ from asspace.frontends.cxx.kinds import BRACES, DECLTYPE_AUTO, PLACEHOLDER, UNKN
 from asspace.frontends.cxx.respelling import is_name
 from asspace.frontends.cxx.scopes import Variable
 from asspace.frontends.cxx.syntax import Node
-from asspace.model.bodies import Opaque
-from asspace.model.bodies import Value as Term
+from asspace.ir.graph import Opaque
+from asspace.ir.graph import Value as Term
 from asspace.model.types import ARRAY, POINTER, UNKNOWN, Type
 
 _DECLARATIONS = (

@@ -24,9 +24,9 @@ from asspace.frontends.cxx.kinds import (
 )
 from asspace.frontends.cxx.library import LibraryFunction, role
 from asspace.frontends.cxx.syntax import Node
+from asspace.ir.graph import Access, Fence, Index, Operation, Outside, Tried
+from asspace.ir.graph import Value as Term
 from asspace.model import spaces
-from asspace.model.bodies import Access, Fence, Index, Operation, Outside, Tried
-from asspace.model.bodies import Value as Term
 from asspace.model.cxx_sites import ATOMIC_REF, MULTI_PTR, SPACE_CAST, LocalAccessorUse
 from asspace.model.spaces import GENERIC, GLOBAL, LOCAL
 from asspace.model.types import ANYTHING, ARRAY, INTEGER, POINTER, UNKNOWN, Type, pointer_to

@@ -19,10 +19,10 @@ from asspace.frontends.cxx.kinds import (
 )
 from asspace.frontends.cxx.scopes import Bound, Variable
 from asspace.frontends.cxx.syntax import Node
+from asspace.ir.graph import Outside, Store
+from asspace.ir.graph import Value as Term
 from asspace.model import declarations as sites
 from asspace.model import spaces
-from asspace.model.bodies import Outside, Store
-from asspace.model.bodies import Value as Term
 from asspace.model.spaces import DEFAULT, GLOBAL, LOCAL, PRIVATE
 from asspace.model.tokens import Token
 from asspace.model.types import ANYTHING, ARRAY, CONST, RECORD, REFERENCE, SAMPLER, UNKNOWN, Type

@@ -1,10 +1,10 @@
 """From a typed function to the bodies that `flow` reads: its own, and one for each block literal in it."""
 
-from asspace.frontends.c.context import Context
-from asspace.frontends.c.functions import TypedFunction
 from asspace.frontends.c.lowering.survey import Survey, key_of
-from asspace.frontends.c.symbols import INVALID
-from asspace.model.bodies import Body
+from asspace.frontends.c.sema.context import Context
+from asspace.frontends.c.sema.functions import TypedFunction
+from asspace.frontends.c.sema.symbols import INVALID
+from asspace.ir.graph import Body
 
 
 def lower(cx: Context, function: TypedFunction) -> list[Body]:

@@ -9,9 +9,6 @@ from typing import Final, NamedTuple
 
 from pycparser import c_ast
 
-from asspace.frontends.c.builtins import builtin
-from asspace.frontends.c.constants import fold
-from asspace.frontends.c.context import Context
 from asspace.frontends.c.lowering.effects import Effects
 from asspace.frontends.c.lowering.survey import (
     ATOMICS,
@@ -26,9 +23,12 @@ from asspace.frontends.c.lowering.survey import (
     fenced_spaces,
     key_of,
 )
-from asspace.frontends.c.symbols import INVALID, Symbol
+from asspace.frontends.c.sema.builtins import builtin
+from asspace.frontends.c.sema.constants import fold
+from asspace.frontends.c.sema.context import Context
+from asspace.frontends.c.sema.symbols import INVALID, Symbol
 from asspace.frontends.c.syntax.nodes import Node
-from asspace.model.bodies import (
+from asspace.ir.graph import (
     Access,
     AccessKind,
     Call,

@@ -8,15 +8,14 @@ from typing import Final, Literal
 
 from pycparser import c_ast
 
-from asspace.frontends.c.context import Context
 from asspace.frontends.c.lowering.survey import SHARED, Survey
 from asspace.frontends.c.lowering.values import ROW, Values
-from asspace.frontends.c.records import is_union
-from asspace.frontends.c.symbols import INVALID, STATIC
+from asspace.frontends.c.sema.context import Context
+from asspace.frontends.c.sema.records import is_union
+from asspace.frontends.c.sema.symbols import INVALID, STATIC
 from asspace.frontends.c.syntax import nodes
 from asspace.frontends.c.syntax.nodes import Node
-from asspace.model import spaces
-from asspace.model.bodies import (
+from asspace.ir.graph import (
     POINTER_TEST,
     PROBE,
     Access,
@@ -30,6 +29,7 @@ from asspace.model.bodies import (
     Store,
     Value,
 )
+from asspace.model import spaces
 from asspace.model.diagnostics import Span
 from asspace.model.spaces import GENERIC
 from asspace.model.types import ARRAY, FLOAT, INTEGER, POINTER, RECORD, UNKNOWN, VOID, Type

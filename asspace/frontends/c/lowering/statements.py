@@ -7,15 +7,15 @@ from typing import Final
 
 from pycparser import c_ast
 
-from asspace.frontends.c import symbols
-from asspace.frontends.c.constants import fold
-from asspace.frontends.c.context import Context
 from asspace.frontends.c.lowering.calls import Calls, Captured, Closure
 from asspace.frontends.c.lowering.survey import Survey
-from asspace.frontends.c.symbols import STATIC, Symbol
+from asspace.frontends.c.sema import symbols
+from asspace.frontends.c.sema.constants import fold
+from asspace.frontends.c.sema.context import Context
+from asspace.frontends.c.sema.symbols import STATIC, Symbol
 from asspace.frontends.c.syntax import nodes
 from asspace.frontends.c.syntax.nodes import BlockLiteral, Declaration, Declarator, FunctionDefinition, Node
-from asspace.model.bodies import Body, Load, Opaque, Slot, Store, Value
+from asspace.ir.graph import Body, Load, Opaque, Slot, Store, Value
 from asspace.model.types import ARRAY, BLOCK, INTEGER
 
 _HOLD_STATEMENTS: Final = (c_ast.Compound, c_ast.If, c_ast.For, c_ast.While, c_ast.DoWhile, c_ast.Label)

@@ -9,17 +9,17 @@ from typing import Final
 
 from pycparser import c_ast
 
-from asspace.frontends.c import symbols
-from asspace.frontends.c.builtins import builtin
-from asspace.frontends.c.constants import fold
-from asspace.frontends.c.context import Context
-from asspace.frontends.c.functions import TypedFunction
-from asspace.frontends.c.source_text import first_token
-from asspace.frontends.c.symbols import INVALID, Symbol
+from asspace.analysis.sites import KernelMemory, Printed, Printing
+from asspace.frontends.c.sema import symbols
+from asspace.frontends.c.sema.builtins import builtin
+from asspace.frontends.c.sema.constants import fold
+from asspace.frontends.c.sema.context import Context
+from asspace.frontends.c.sema.functions import TypedFunction
+from asspace.frontends.c.sema.source_text import first_token
+from asspace.frontends.c.sema.symbols import INVALID, Symbol
 from asspace.frontends.c.syntax.nodes import BlockLiteral, Declarator, Node
+from asspace.ir.graph import GLOBAL_FENCE, LOCAL_FENCE, SETTLED, Slot
 from asspace.model import spaces
-from asspace.model.bodies import GLOBAL_FENCE, LOCAL_FENCE, SETTLED, Slot
-from asspace.model.flow_sites import KernelMemory, Printed, Printing
 from asspace.model.spaces import GENERIC, GLOBAL, GLOBAL_DEVICE, GLOBAL_HOST, LOCAL, PRIVATE, Space
 from asspace.model.types import ARRAY, CONST, INTEGER, POINTER, RECORD, UNKNOWN, VOID, Type
 

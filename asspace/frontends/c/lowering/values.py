@@ -11,18 +11,17 @@ from typing import Final
 
 from pycparser import c_ast
 
-from asspace.frontends.c import symbols
-from asspace.frontends.c.arithmetic import integer_value
-from asspace.frontends.c.builtins import builtin
-from asspace.frontends.c.constants import fold
-from asspace.frontends.c.context import Context
 from asspace.frontends.c.lowering.survey import TRIES, Survey
-from asspace.frontends.c.records import is_union
-from asspace.frontends.c.source_text import first_token
-from asspace.frontends.c.symbols import INVALID, STATIC, Symbol
+from asspace.frontends.c.sema import symbols
+from asspace.frontends.c.sema.arithmetic import integer_value
+from asspace.frontends.c.sema.builtins import builtin
+from asspace.frontends.c.sema.constants import fold
+from asspace.frontends.c.sema.context import Context
+from asspace.frontends.c.sema.records import is_union
+from asspace.frontends.c.sema.source_text import first_token
+from asspace.frontends.c.sema.symbols import INVALID, STATIC, Symbol
 from asspace.frontends.c.syntax.nodes import Node
-from asspace.model import spaces
-from asspace.model.bodies import (
+from asspace.ir.graph import (
     CALL,
     Bits,
     Block,
@@ -40,6 +39,7 @@ from asspace.model.bodies import (
     Typed,
     Value,
 )
+from asspace.model import spaces
 from asspace.model.diagnostics import Span
 from asspace.model.spaces import GENERIC, LOCAL, PRIVATE
 from asspace.model.types import ARRAY, FLOAT, INTEGER, POINTER, UNKNOWN, VECTOR, Type

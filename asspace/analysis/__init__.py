@@ -1,0 +1,1 @@
+"""Analyses of the control-flow graph, which serve every language."""

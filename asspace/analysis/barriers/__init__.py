@@ -1,0 +1,1 @@
+"""Which memory is touched around each barrier."""

@@ -1,0 +1,1 @@
+"""How indexes and conditions depend on the work-item."""

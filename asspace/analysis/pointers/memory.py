@@ -1,0 +1,103 @@
+"""What every region holds at one moment.
+
+Each block starts from a copy, so copies share pages of regions until one of them writes. That keeps copying and
+joining cheap in a function with thousands of variables.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Final
+
+from asspace.analysis.pointers import targets as pointers
+from asspace.analysis.pointers.targets import MAX_PATH, NOTHING, UNKNOWN, Contents, Input, Region, Target
+from asspace.ir.graph import Slot
+
+_PAGE: Final = 64
+
+
+def _page_of(region: Region) -> int:
+    return region.number // _PAGE if type(region) is Slot else -1
+
+
+def _untouched(region: Region) -> Contents:
+    if type(region) is Input:
+        return pointers.standing_for(region)
+    return NOTHING if type(region) is Slot else UNKNOWN
+
+
+class Memory:
+    def __init__(self) -> None:
+        self._pages: dict[int, dict[Region, Contents]] = {}
+
+    def copy(self) -> Memory:
+        twin = Memory()
+        twin._pages = self._pages.copy()
+        return twin
+
+    def __getitem__(self, region: Region) -> Contents:
+        page = self._pages.get(_page_of(region))
+        return (page and page.get(region)) or _untouched(region)
+
+    def __setitem__(self, region: Region, contents: Contents) -> None:
+        number = _page_of(region)
+        self._pages[number] = {**self._pages.get(number, {}), region: contents}
+
+    def __iter__(self) -> Iterator[tuple[Region, Contents]]:
+        for page in list(self._pages.values()):
+            yield from page.items()
+
+    def absorb(self, other: Memory) -> bool:
+        """Joins another path's memory into this one, and says whether that added anything."""
+        changed = False
+        for number in self._pages | other._pages:
+            mine, theirs = self._pages.get(number, {}), other._pages.get(number, {})
+            if mine is theirs:
+                continue
+            grown = {}
+            for region in mine | theirs:
+                old, new = mine.get(region), theirs.get(region)
+                if old is not new:
+                    old = old or _untouched(region)
+                    if (joined := pointers.join(old, new or _untouched(region))) is not old:
+                        grown[region] = joined
+            if grown:
+                self._pages[number] = mine | grown
+                changed = True
+        return changed
+
+    def load(self, address: Iterable[Target]) -> Contents:
+        return pointers.join_all(
+            [
+                UNKNOWN if target.region is None else pointers.read(self[target.region], target.path)
+                for target in address
+            ]
+        )
+
+    def store(self, address: tuple[Target, ...], value: Contents) -> None:
+        for target in address:
+            if (region := target.region) is not None:
+                surely = len(address) == 1 and not (type(region) is Input and None in region.path)
+                stored = pointers.clipped(value, MAX_PATH - len(target.path))
+                self[region] = pointers.written(self[region], target.path, stored, surely)
+
+    def forget(self, value: Contents) -> None:
+        """Makes all that can be reached from a value unknown."""
+        waiting = [value]
+        while waiting:
+            for target in pointers.every_target(waiting.pop()):
+                if (region := target.region) is not None:
+                    whole = self[region]
+                    array = target.path[:-1]
+                    if (lost := pointers.read(whole, array)) != UNKNOWN:
+                        self[region] = after = pointers.written(whole, array, UNKNOWN, True)
+                        if lost.parts and after != whole:
+                            waiting.append(Contents((), lost.parts))
+
+    def change(self, change: Callable[[Contents], Contents], near: Iterable[Slot] | None = None) -> None:
+        """In every region, or in the inputs, the first variables and those that were declared around the given ones."""
+        numbers = {-1, 0} | {_page_of(slot) + step for slot in near or () for step in (-1, 0, 1)}
+        for number in list(self._pages) if near is None else numbers:
+            page = self._pages.get(number, {})
+            if changed := {region: new for region, old in page.items() if (new := change(old)) is not old}:
+                self._pages[number] = page | changed

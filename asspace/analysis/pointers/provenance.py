@@ -1,0 +1,332 @@
+"""Runs a body on sets of targets in place of values, until what memory may hold at each block stops growing."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from heapq import heappop, heappush
+from typing import Final, NamedTuple
+
+from asspace.analysis.calls import CallSite, narrowed, vouched
+from asspace.analysis.dataflow import Position
+from asspace.analysis.indexes.evaluation import Indexes, conjuncts
+from asspace.analysis.pointers import arithmetic
+from asspace.analysis.pointers import targets as pointers
+from asspace.analysis.pointers.duties import STORE, Ledger
+from asspace.analysis.pointers.memory import Memory
+from asspace.analysis.pointers.targets import (
+    NOTHING,
+    START,
+    TESTED_SPACES,
+    UNKNOWN,
+    Contents,
+    Input,
+    Region,
+    Target,
+    Test,
+)
+from asspace.analysis.sites import DEREFERENCE, Hop, KernelCall
+from asspace.analysis.summaries import Duty, Summary
+from asspace.ir.graph import (
+    GLOBAL_FENCE,
+    LOCAL_FENCE,
+    Access,
+    Bits,
+    Body,
+    Call,
+    Claim,
+    Fence,
+    Index,
+    Inner,
+    Load,
+    Opaque,
+    Operation,
+    Outside,
+    Record,
+    Return,
+    Slot,
+    Step,
+    Store,
+    Tried,
+    Typed,
+    Value,
+)
+from asspace.model.diagnostics import Span
+from asspace.model.dialects import Dialect
+from asspace.model.spaces import GENERIC, PRIVATE, Space
+
+_FENCE_OF_SPACE: Final = (GLOBAL_FENCE, LOCAL_FENCE, 0)
+
+
+class Reached(NamedTuple):
+    """An access, with the memory that it may touch."""
+
+    access: Access
+    at: Position
+    targets: tuple[Target, ...]
+
+
+class Visit:
+    """What the latest run through a block found."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self.ledger = ledger
+        self.events: list[Reached | CallSite | Fence | None] = []
+        """What matters to fences, in order; None is code that may hold any barrier."""
+        self.result = NOTHING
+
+
+class Provenance:
+    def __init__(self, body: Body, dialect: Dialect, summary_of: Callable[[str], Summary | None], indexes: Indexes):
+        self._body, self._dialect, self._summary_of, self._indexes = body, dialect, summary_of, indexes
+        self._generic = dialect.pointee_space != PRIVATE
+        self._memory = Memory()
+        self._at = Position(0, 0)
+        self.visits: dict[int, Visit] = {}
+        """By block, for those that can be reached."""
+
+    def run(self) -> Memory:
+        """The memory when the function returns."""
+        for position, slot in enumerate(self._body.parameters):
+            if not slot.plain:
+                self._memory[slot] = Contents((), ((0, pointers.standing_for(position)),))
+        blocks = self._body.blocks
+        arriving = {0: self._memory}
+        waiting, queued = [0], {0}
+        while waiting:
+            index = heappop(waiting)
+            queued.remove(index)
+            steps, successors, condition = blocks[index]
+            self._memory = arriving[index].copy()
+            visit = self.visits[index] = Visit(Ledger(self._body, self._dialect, self._indexes, index))
+            for position, step in enumerate(steps):
+                if type(step) is not Store or type(step.address) is not Slot or not step.address.plain:
+                    self._at = Position(index, position)
+                    self._step(step, visit)
+            for side, successor in enumerate(successors):
+                leaving = self._assuming(condition, not side) if self._generic else self._memory
+                if successor not in arriving:
+                    arriving[successor] = leaving.copy()
+                elif not arriving[successor].absorb(leaving) or successor in queued:
+                    continue
+                queued.add(successor)
+                heappush(waiting, successor)
+        return arriving.get(len(blocks) - 1) or Memory()
+
+    @cached_property
+    def _dispatched(self) -> set[Value]:
+        """The pointers for which different branches claim different spaces."""
+        first: dict[Value, tuple[int, Claim]] = {}
+        found = set()
+        for index, block in enumerate(self._body.blocks):
+            for step in block.steps:
+                if type(step) is Claim and len(step.spaces) == 1:
+                    pointer = _unmoved(step.pointer)
+                    other_block, other = first.setdefault(pointer, (index, step))
+                    if other.spaces != step.spaces and self._indexes.on_different_branches(index, other_block):
+                        found.add(pointer)
+        return found
+
+    def _step(self, step: Step, visit: Visit) -> None:
+        match step:
+            case Store(address, value, span):
+                self._store(address, self._value(value), span, visit)
+            case Access(_, address, span):
+                targets = self._value(address).targets
+                visit.events.append(Reached(step, self._at, targets))
+                if self._generic:
+                    visit.ledger.settle(Duty(Claim(DEREFERENCE, None, (), span), targets), span)
+            case Call():
+                self._call(step, visit)
+            case Return(value, span):
+                result = self._marked(self._value(value), None)
+                for targets in pointers.every_pointer(result):
+                    visit.ledger.leaves("return", targets, span)
+                visit.result = result
+            case Fence():
+                visit.events.append(step)
+            case Claim(_, pointer, _, span):
+                duty = Duty(step._replace(pointer=None), self._value(pointer).targets)
+                visit.ledger.settle(duty._replace(dispatched=_unmoved(pointer) in self._dispatched), span)
+            case Opaque(values, may_fence):
+                self._opaque(values, may_fence, visit)
+
+    def _store(self, address: Value, value: Contents, span: Span, visit: Visit) -> None:
+        if type(address) is Slot and address.space == PRIVATE:
+            value = self._marked(value, Hop("assign", span, address.name) if address.name else None)
+            self._memory[address] = Contents((), ((0, pointers.clipped(value, pointers.MAX_PATH)),))
+            return
+        holders = self._value(address).targets
+        if value is not UNKNOWN:
+            for targets in pointers.every_pointer(value):
+                visit.ledger.settle(Duty(Claim(STORE, None, (), span), targets, holders=holders), span)
+            value = self._marked(value, Hop("assign", span, _name(address)))
+        self._memory.store(holders, value)
+
+    def _marked(self, value: Contents, hop: Hop | None) -> Contents:
+        """Notes on each target where it passes, and under which conditions if its type does not tell its space."""
+        if value is UNKNOWN or value is NOTHING:
+            return value
+
+        def mark(target: Target) -> Target:
+            if target.region is None and not target.space:
+                return target
+            if self._at.block and (self._generic or target.integer):
+                target = target._replace(conditions=self._indexes.guards(self._at.block) or target.conditions)
+            return target.through(hop) if hop and target.trace[-1:] != (hop._replace(kind="pointer"),) else target
+
+        return pointers.mapped(value, mark)
+
+    def _opaque(self, values: tuple[Value, ...] | None, may_fence: bool, visit: Visit) -> None:
+        if values is None:
+            self._memory.change(lambda _: UNKNOWN)
+        for contents in [self._value(value) for value in values or ()]:
+            self._memory.forget(contents)
+        if may_fence:
+            visit.events.append(None)
+
+    def _call(self, call: Call, visit: Visit) -> None:
+        summary = self._summary_of(call.callee)
+        result = UNKNOWN
+        if summary is None:
+            self._opaque(call.arguments, not call.detached, visit)
+        else:
+            given = [self._value(argument) for argument in call.arguments]
+            site = CallSite(call, self._at, summary, given, self._memory.copy(), self._indexes)
+            for duty in summary.duties:
+                if own := site.duty(duty, self._dialect):
+                    visit.ledger.settle(own, call.span)
+            if summary.local:
+                visit.ledger.sites.append(KernelCall(call.span, summary.name, summary.local))
+            if not call.detached:
+                visit.events.append(site)
+                self._apply_effects(site)
+            if call.result and summary.result != UNKNOWN:
+                hop = Hop("return", call.span, summary.name)
+                result = pointers.mapped(site.contents(summary.result, self._dialect), lambda to: to.through(hop))
+        if call.result:
+            self._store(call.result, result, call.span, visit)
+
+    def _apply_effects(self, site: CallSite) -> None:
+        for region, contents in site.summary.effects:
+            address = site.regions(region)
+            if pointers.NOWHERE in contents.targets:
+                self._memory.forget(Contents(address))
+            for element, part in contents.parts:
+                value = site.contents(part, self._dialect)
+                self._memory.store(tuple([target.moved((element,)) for target in address]), value)
+
+    def _value(self, value: Value) -> Contents:
+        match value:
+            case Load(Slot() as slot):
+                return UNKNOWN if slot.plain else pointers.read(self._memory[slot], START)
+            case Index(address, elements):
+                return self._moved(address, (elements if isinstance(elements, int) else None,))
+            case Operation("?:", (_, if_true, if_false)):
+                return pointers.join(self._value(if_true), self._value(if_false))
+            case Operation("get_fence", (pointer,)):
+                return self._testing(pointer, None, _FENCE_OF_SPACE, "")
+            case Operation():
+                return arithmetic.evaluate(value, self._value)
+            case Slot(_, name, space, span) | Outside(space, name, span):
+                return Contents((Target(value, space, trace=(Hop("object", span, name),)),))
+            case Load(address):
+                return self._memory.load(self._value(address).targets)
+            case Inner(address, name):
+                return self._moved(address, (0, name, 0))
+            case Typed():
+                return self._typed(value)
+            case Record(members):
+                return Contents((), tuple([(name, Contents((), ((0, self._value(of)),))) for name, of in members]))
+            case Bits(pointer, span):
+                hop = Hop("integer", span)
+                return pointers.mapped(self._value(pointer), lambda target: target._replace(integer=True).through(hop))
+            case Tried(pointer, space, span):
+                return self._testing(pointer, span, tuple([int(one == space) for one in TESTED_SPACES]), space)
+        return NOTHING if value == 0 else UNKNOWN
+
+    def _moved(self, address: Value, path: pointers.Path) -> Contents:
+        return Contents(tuple([target.moved(path) for target in self._value(address).targets]))
+
+    def _typed(self, typed: Typed) -> Contents:
+        trace = (Hop("pointer", typed.span, typed.name),)
+
+        def vouch(target: Target) -> Target:
+            if target.integer:
+                target = target._replace(integer=False)
+            return target if typed.space == GENERIC else vouched(target, typed.space, trace, self._dialect)
+
+        return pointers.mapped(self._value(typed.pointer), vouch)
+
+    def _testing(self, pointer: Value, span: Span | None, answers: tuple[int, ...], space: Space) -> Contents:
+        test = Test(answers, span, space)
+        hops = (Hop("try", span, space),) if span else ()
+        return pointers.mapped(self._value(pointer), lambda target: target._replace(test=test).through(*hops))
+
+    def _assuming(self, condition: Value, truth: bool) -> Memory:
+        """The memory on the branch where a condition has that truth."""
+        memory = self._memory
+        for part, holds in conjuncts(condition, truth):
+            targets = self._value(part).targets
+            tests = {target.region: target.test for target in targets if target.test and _is_one_place(target.region)}
+            if tests:
+                memory = memory.copy()
+                self._narrow(memory, tests, holds, len(targets) == 1, _slots_in(part))
+        return memory
+
+    def _narrow(
+        self, memory: Memory, tests: dict[Region | None, Test], truth: bool, alone: bool, named: list[Slot]
+    ) -> None:
+        def narrow(target: Target) -> Target | None:
+            if (test := tests.get(target.region)) is None:
+                return target
+            passing = [
+                space for space, answer in zip(TESTED_SPACES, test.answers, strict=True) if bool(answer) == truth
+            ]
+            return narrowed(
+                target._replace(tested=test.span) if alone and not target.space else target,
+                frozenset(passing),
+                self._dialect,
+            )
+
+        def narrow_all(contents: Contents) -> Contents:
+            concerned = any(narrow(target) is not target for target in pointers.every_target(contents))
+            return pointers.mapped(contents, narrow) if concerned else contents
+
+        # A pointer in the caller's memory has no entry until it is stored to.
+        for region in tests:
+            if type(region) is Input and region.path:
+                holder, path = region
+                home = self._body.parameters[holder] if isinstance(holder, int) else holder
+                path = (0, *path) if isinstance(holder, int) else path
+                memory[home] = pointers.written(memory[home], path, pointers.read(memory[home], path), True)
+        memory.change(narrow_all, near=named)
+
+
+def _unmoved(pointer: Value) -> Value:
+    return _unmoved(pointer.address) if type(pointer) is Index else pointer
+
+
+def _slots_in(value: Value) -> list[Slot]:
+    match value:
+        case Slot():
+            return [value]
+        case Operation(_, operands):
+            return [slot for operand in operands for slot in _slots_in(operand)]
+        case Load(inner) | Inner(inner) | Index(inner) | Typed(inner) | Tried(inner) | Bits(inner):
+            return _slots_in(inner)
+    return []
+
+
+def _is_one_place(region: Region | None) -> bool:
+    return region is not None and not (type(region) is Input and None in region.path)
+
+
+def _name(address: Value) -> str:
+    """How a note calls the object at an address."""
+    match address:
+        case Slot(name=name) | Outside(name=name) | Inner(name=name):
+            return name
+        case Index(inner) | Load(inner) | Typed(inner):
+            return _name(inner)
+    return ""

@@ -1,0 +1,115 @@
+"""Sites that come from following pointers and memory traffic through function bodies."""
+
+from typing import Final, Literal, NamedTuple, TypeAlias
+
+from asspace.ir.graph import Fence, Slot
+from asspace.model.diagnostics import Span
+from asspace.model.spaces import Space
+from asspace.model.tokens import Token
+from asspace.model.types import Type
+
+Verdict: TypeAlias = Literal["right", "wrong", "sometimes", "unknown"]
+"""`wrong` holds on every path, and `sometimes` on some."""
+
+DEREFERENCE: Final = "dereference"
+"""The kind of claim that a use of a `Tried` pointer makes."""
+
+
+class Hop(NamedTuple):
+    """One station of a pointer or a memory access on its way through the program.
+
+    A trace starts with `object` (memory with that name), `pointer` (a pointer whose type or kernel gives the
+    space) or `test`. In `pass`, `return` and `call`, the name is the function's.
+    """
+
+    kind: Literal["object", "pointer", "test", "assign", "integer", "try", "pass", "return", "call"]
+    span: Span
+    name: str = ""
+
+
+class Pointee(NamedTuple):
+    """Memory that a pointer really points to, and how it came to."""
+
+    space: Space
+    trace: tuple[Hop, ...]
+
+
+class Claimed(NamedTuple):
+    """What became of a `Claim`. One that depends on its function's arguments is `unknown` there, and comes again
+    for each call that decides it.
+    """
+
+    at: Span
+    """The claim itself, or the call that hands it the pointer."""
+    kind: str
+    spaces: tuple[Space, ...]
+    span: Span
+    label: str
+    verdict: Verdict
+    found: Pointee | None
+    """What makes the claim wrong, or else one thing that makes it right."""
+    cause: Span | None = None
+
+
+class Escape(NamedTuple):
+    """A pointer to private or local memory is put where it can outlast that memory."""
+
+    at: Span
+    how: Literal["store", "return", "argument"]
+    """`argument`: it is left in the caller's memory when the function returns."""
+    span: Span
+    """The store or return itself, where `at` is a call that leads to it."""
+    holder: Space
+    """For a store, the space of the memory that takes the pointer."""
+    found: Pointee
+    always: bool
+
+
+class Touch(NamedTuple):
+    """A read or write of shared memory, with the calls that lead to it, outermost first."""
+
+    span: Span
+    calls: tuple[Hop, ...]
+
+
+class Unfenced(NamedTuple):
+    """A write needs a fence to name its space, which it does not: `use` is another work-item's read after the
+    barrier, or if `published` the atomic that announces the write.
+    """
+
+    fence: Fence
+    space: Space
+    memory: Hop
+    """Where the memory that is written comes from."""
+    write: Touch
+    use: Touch
+    published: bool
+
+
+class KernelCall(NamedTuple):
+    """A kernel that declares a variable in local memory is called as a function."""
+
+    at: Span
+    name: str
+    local: Slot
+
+
+class KernelMemory(NamedTuple):
+    """A kernel's variables in local memory, each with its name, its place and its size in bytes, or 0."""
+
+    at: Token
+    variables: tuple[tuple[str, Span, int], ...]
+
+
+class Printed(NamedTuple):
+    at: Token
+    type: Type
+    may_be_literal: bool
+
+
+class Printing(NamedTuple):
+    """A call of `printf`."""
+
+    format: str
+    """As written: one or more literals with their quotes, and any undefined macros between them."""
+    values: tuple[Printed, ...]

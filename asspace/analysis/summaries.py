@@ -1,0 +1,87 @@
+"""What a caller needs to know of a function. It is stated in terms of the function's inputs, so that each call
+site gets an answer of its own.
+"""
+
+from __future__ import annotations
+
+from typing import Final, NamedTuple
+
+from asspace.analysis.dataflow import Position
+from asspace.analysis.indexes.terms import Condition, Term
+from asspace.analysis.pointers.targets import UNKNOWN, Contents, Input, Region, Target
+from asspace.analysis.sites import Touch
+from asspace.ir.graph import Claim, Fence, Slot
+from asspace.model.spaces import GLOBAL, LOCAL, Space
+
+SHARED_SPACES: Final = (LOCAL, GLOBAL)
+
+
+class Duty(NamedTuple):
+    """A claim, or a store of a pointer, with what is known of that pointer so far."""
+
+    claim: Claim
+    targets: tuple[Target, ...]
+    conditions: tuple[Condition, ...] = ()
+    elsewhere: bool = False
+    """On other paths, the pointer points to something that is not in `targets` and does no harm."""
+    holders: tuple[Target, ...] = ()
+    """For a store, where the pointer is put."""
+    dispatched: bool = False
+    """Another branch claims another space for the same pointer, so the code has a way to tell them apart."""
+
+
+class Use(NamedTuple):
+    """An access to memory that may be shared."""
+
+    kind: str
+    region: Region
+    space: Space
+    members: tuple[str, ...]
+    address: Term
+    size: int
+    guards: tuple[Condition, ...]
+    touch: Touch
+    order: tuple[Position, ...]
+    """Where it stands in its body, after where the calls that lead to it stand in theirs."""
+
+
+class Crossing(NamedTuple):
+    """A fence that leaves out a space, and the accesses to that space on either side."""
+
+    fence: Fence
+    writes: tuple[Use, ...]
+    uses: tuple[Use, ...]
+    from_entry: bool
+    """A write before the call reaches it, with no barrier in between."""
+    to_exit: bool
+    """It reaches the end of the call, with no fence for the space in between."""
+
+
+class Traffic(NamedTuple):
+    """What a function does in one shared space."""
+
+    uses: tuple[Use, ...] = ()
+    """The reads and atomics that no fence for the space comes before."""
+    writes: tuple[Use, ...] = ()
+    """The writes that no barrier, and no fence for the space, comes after."""
+    crossings: tuple[Crossing, ...] = ()
+    fenced: bool = False
+    """Every path through it has a fence for the space."""
+    synchronized: bool = False
+    """Every path through it has that, or any barrier."""
+
+
+QUIET: Final = (Traffic(),) * len(SHARED_SPACES)
+FENCED: Final = (Traffic(fenced=True, synchronized=True),) * len(SHARED_SPACES)
+
+
+class Summary(NamedTuple):
+    name: str
+    result: Contents = UNKNOWN
+    term: Term | None = None
+    """The result, if it is a plain function of the arguments."""
+    effects: tuple[tuple[Input, Contents], ...] = ()
+    duties: tuple[Duty, ...] = ()
+    traffic: tuple[Traffic, ...] = QUIET
+    """For each of `SHARED_SPACES`."""
+    local: Slot | None = None

@@ -1,0 +1,58 @@
+"""A unit's `Scope`, which notes what is read and written as the table of macros does."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from asspace.workspace.files import digest
+
+
+class Cell:
+    """The value of one name. From the cache it comes as text, and is decoded only if someone asks for it."""
+
+    __slots__ = ("_digest", "_text", "value")
+
+    def __init__(self, value: Any = None, fingerprint: str = "", text: str = "") -> None:
+        self.value, self._digest, self._text = value, fingerprint, text
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Cell) and self.fingerprint() == other.fingerprint()
+
+    def decoded(self) -> Any:
+        if self._text:
+            from asspace.cache import codec
+
+            self.value = codec.decode(self._text)
+        return self.value
+
+    def text(self) -> str:
+        if not self._text:
+            from asspace.cache import codec
+
+            self._text = codec.encode(self.value)
+        return self._text
+
+    def fingerprint(self) -> str:
+        if not self._digest:
+            self._digest = digest(self.text())
+        return self._digest
+
+
+class Names:
+    def __init__(self) -> None:
+        self.cells: dict[str, Cell] = {}
+        self.seen: set[str] = set()
+        """The names that were looked up, found or not."""
+        self.before: dict[str, Cell | None] = {}
+        """What each name that was written held at first."""
+
+    def get(self, name: str, /) -> Any:
+        self.seen.add(name)
+        cell = self.cells.get(name)
+        if cell is None:
+            return None
+        return cell.decoded() if cell.value is None else cell.value
+
+    def __setitem__(self, name: str, value: Any, /) -> None:
+        self.before.setdefault(name, self.cells.get(name))
+        self.cells[name] = Cell(value)

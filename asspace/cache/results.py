@@ -1,0 +1,35 @@
+"""Whole units in the cache. A source has one record for each set of options, which its next version replaces."""
+
+from asspace.cache import codec
+from asspace.cache.disk import Disk
+from asspace.model.tokens import Source
+from asspace.model.units import Options, UnitResult
+from asspace.workspace.files import Facts, Files, Search, digest
+
+
+def _key(source: Source, options: Options) -> str:
+    return repr((source.file, source.host_offsets[:1], options))
+
+
+def _version(source: Source, files: Files) -> str:
+    return digest(f"{files.identity(source.file)} {source.host_offsets} {source.text}")
+
+
+def recall(disk: Disk, source: Source, options: Options, files: Files) -> UnitResult | None:
+    data = disk.read(_key(source, options))
+    if data is None or data["source"] != _version(source, files):
+        return None
+    if not Search(files, options).still_true(data["facts"]):
+        return None
+    return UnitResult(**data["functions"], **dict(codec.decode(data["rest"])))
+
+
+def remember(disk: Disk, source: Source, options: Options, files: Files, facts: Facts, result: UnitResult) -> None:
+    fields = result._asdict()
+    data = {
+        "source": _version(source, files),
+        "facts": facts,
+        "functions": {field: fields.pop(field) for field in ("checked", "skipped")},
+        "rest": codec.encode(tuple(fields.items())),
+    }
+    disk.write(_key(source, options), data)

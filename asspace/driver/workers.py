@@ -1,0 +1,115 @@
+"""Checks many units: from the cache where it can, and in worker processes where they pay."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Final, NamedTuple
+
+from asspace.cache.shelf import Shelf
+from asspace.driver.unit import check_unit, failed, refused
+from asspace.model.tokens import Source
+from asspace.model.units import Options, UnitResult
+from asspace.preprocess.limits import Refusal
+from asspace.workspace.files import Files, Search
+
+if TYPE_CHECKING:
+    from asspace.cache.disk import Disk
+
+_WORTH_A_PROCESS: Final = 60_000
+"""Characters of source that take clearly longer to check than a worker takes to start."""
+_COST_OF_A_UNIT: Final = 1_000
+
+
+class Job(NamedTuple):
+    file: str
+    options: Options
+    source: Source | None = None
+    """For standard input, an editor's buffer or an embedded kernel. Otherwise the file is read."""
+
+
+class Checker:
+    """Remembers headers from call to call, and looks at the files afresh in each."""
+
+    def __init__(self, cache: bool, processes: int | None = None, overlay: Mapping[str, str] | None = None) -> None:
+        self._cache, self._processes = cache, processes
+        self._overlay = {} if overlay is None else overlay
+        self._shelf = Shelf(_open_disk() if cache else None)
+
+    def check(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, UnitResult]]:
+        """In any order."""
+        files = Files(self._overlay)
+        costs: dict[Job, int] = {}
+        for job in jobs:
+            if result := self._recall(job, files):
+                yield job, result
+            else:
+                costs[job] = _cost(job)
+        processes = self._processes or min(_cores(), sum(costs.values()) // _WORTH_A_PROCESS)
+        if min(processes, len(costs)) > 1:
+            yield from self._check_in_workers(costs, processes)
+        else:
+            yield from ((job, self._check(job, files)) for job in costs)
+
+    def _recall(self, job: Job, files: Files) -> UnitResult | None:
+        if not self._shelf.disk or job.options.probe is not None:
+            return None
+
+        from asspace.cache import results
+
+        try:
+            return results.recall(self._shelf.disk, job.source or files.source(job.file), job.options, files)
+        except Refusal:
+            return None
+
+    def _check(self, job: Job, files: Files) -> UnitResult:
+        try:
+            source = job.source or files.source(job.file)
+        except Refusal as refusal:
+            return refused(job.options, refusal.gap)
+        search = Search(files, job.options)
+        result = check_unit(source, job.options, search, self._shelf)
+        if self._shelf.disk and not result.fault and job.options.probe is None:
+            from asspace.cache import results
+
+            results.remember(self._shelf.disk, source, job.options, files, search.facts, result)
+        return result
+
+    def _check_in_workers(self, costs: dict[Job, int], processes: int) -> Iterator[tuple[Job, UnitResult]]:
+        from asspace.driver.pool import distribute
+
+        # Neighbours in a folder, under the same options, tend to include the same headers.
+        jobs = sorted(costs, key=lambda job: (repr(job.options), job.file))
+        work = _Work(self._cache, dict(self._overlay), jobs)
+        for index, result in distribute(work, [costs[job] for job in jobs], processes):
+            job = jobs[index]
+            yield job, result or failed(job.options, "the worker process that was checking this file died")
+
+
+class _Work:
+    """What a worker is given. It sets itself up on its first job."""
+
+    def __init__(self, cache: bool, overlay: dict[str, str], jobs: list[Job]) -> None:
+        self._cache, self._overlay, self._jobs = cache, overlay, jobs
+        self._state: tuple[Checker, Files] | None = None
+
+    def __call__(self, index: int) -> UnitResult:
+        checker, files = self._state = self._state or (Checker(self._cache), Files(self._overlay))
+        return checker._check(self._jobs[index], files)
+
+
+def _open_disk() -> Disk:
+    from asspace.cache.disk import Disk
+
+    return Disk()
+
+
+def _cost(job: Job) -> int:
+    try:
+        return _COST_OF_A_UNIT + (len(job.source.text) if job.source else os.path.getsize(job.file))
+    except OSError:
+        return _COST_OF_A_UNIT
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

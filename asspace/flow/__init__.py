@@ -1,1 +1,0 @@
-"""Where each pointer really points, and which memory is touched around each barrier."""

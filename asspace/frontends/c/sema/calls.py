@@ -1,0 +1,181 @@
+"""Calls of the user's functions, of blocks and of built-ins."""
+
+from collections.abc import Sequence
+
+from pycparser import c_ast
+
+from asspace.frontends.c.sema import builtins, symbols
+from asspace.frontends.c.sema.arithmetic import NUMBERS, SCALARS, VOID, vector_of
+from asspace.frontends.c.sema.builtins import Builtin, builtin, is_available
+from asspace.frontends.c.sema.constants import is_null
+from asspace.frontends.c.sema.context import TYPERS, Context, typer
+from asspace.frontends.c.sema.conversions import convert
+from asspace.frontends.c.sema.expressions import as_value
+from asspace.frontends.c.sema.overloads import resolve
+from asspace.frontends.c.sema.prelude import prelude
+from asspace.frontends.c.sema.source_text import first_token, written
+from asspace.frontends.c.sema.symbols import INVALID, Symbol
+from asspace.frontends.c.syntax.nodes import BlockLiteral, Node, TypeName
+from asspace.model.sites import Argument, BuiltinCall, Candidate, FailedCall
+from asspace.model.types import (
+    ANYTHING,
+    ARRAY,
+    ATOMIC,
+    BLOCK,
+    FUNCTION,
+    POINTER,
+    QUALIFIER_BITS,
+    UNKNOWN,
+    VECTOR,
+    Type,
+    pointer_to,
+)
+
+
+@typer(c_ast.FuncCall)
+def _call(cx: Context, node: Node) -> Type:
+    callee = TYPERS[node.name.__class__](cx, node.name)
+    symbol = cx.symbols.get(node.name)
+    failures = cx.failed_casts
+    arguments = [TYPERS[argument.__class__](cx, argument) for argument in node.args]
+    cx.failed_casts = failures
+    if callee is INVALID or INVALID in arguments:
+        type_ = INVALID
+    elif symbol and symbol.overloads:
+        type_ = _call_overloaded(cx, node, symbol, arguments)
+    elif symbol and symbol.kind == symbols.FUNCTION:
+        type_ = _call_function(cx, node, symbol.type, arguments, symbol)
+    elif symbol is None and node.name.__class__ is c_ast.ID:
+        type_ = _call_undeclared(cx, node, arguments)
+    else:
+        type_ = _call_function(cx, node, callee.pointee if callee.kind in (BLOCK, POINTER) else callee, arguments)
+    cx.types[node] = type_
+    return type_
+
+
+def _call_function(
+    cx: Context, node: Node, function: Type, arguments: Sequence[Type], symbol: Symbol | None = None
+) -> Type:
+    """Only the first bad argument is reported. With the wrong number of them, one may be a macro for several."""
+    if function.kind != FUNCTION:
+        return ANYTHING
+    if symbol:
+        cx.symbols[node] = symbol
+    params = function.params
+    if len(arguments) == len(params) or (function.detail and len(arguments) > len(params)):
+        for index, param in enumerate(params):
+            argument = arguments[index]
+            if param.kind in NUMBERS and argument.kind in NUMBERS:
+                continue
+            target, blank = (param.unqualified(), cx.blank(symbol, index)) if symbol else (param, None)
+            if not convert(cx, "pass", node.args[index], argument, target, None, blank):
+                return INVALID
+    return as_value(function.pointee)
+
+
+def _call_overloaded(cx: Context, node: Node, symbol: Symbol, arguments: Sequence[Type]) -> Type:
+    """A user's overloads of a built-in's name add to a set that is not modelled in full, so little is certain."""
+    row = builtin(symbol.name, cx.dialect)
+    if row and (row.overloads or row.special or len(symbol.overloads) == 1):
+        return ANYTHING
+    if len(symbol.overloads) == 1:
+        return _call_function(cx, node, symbol.type, arguments, symbol.overloads[0])
+    values = [(as_value(type_), is_null(cx, argument)) for type_, argument in zip(arguments, node.args, strict=True)]
+    best, wrong_space, tied = resolve(symbol.overloads, values, cx.dialect)
+    if len(best) == 1:
+        cx.symbols[node] = best[0]
+    if tied or (wrong_space and not best):
+        types = tuple(type_ for type_, _ in values)
+        cx.judge(FailedCall(first_token(cx, node), symbol.name, types, wrong_space, ambiguous=tied))
+        return INVALID
+    results = {as_value(function.type.pointee) for function in best}
+    return results.pop() if len(results) == 1 else ANYTHING
+
+
+def _call_undeclared(cx: Context, node: Node, arguments: Sequence[Type]) -> Type:
+    name = node.name.name
+    if name == "__builtin_astype" and len(arguments) == 2:
+        return _named_type(cx, node.args[1], arguments[1])
+    row = builtin(name, cx.dialect)
+    if row is None:
+        return ANYTHING
+    cx.needs_cl2 |= row.since >= 200
+    if not is_available(row, cx.dialect):
+        return ANYTHING
+    if row.special:
+        described = tuple(_describe(cx, *pair) for pair in zip(node.args, arguments, strict=True))
+        if not cx.judge(BuiltinCall(node.name.coord, name, described)):
+            return INVALID
+    elif row.overloads and not _pointers_fit(cx, node, row, arguments):
+        return INVALID
+    return _result(cx, name, row, arguments)
+
+
+def _named_type(cx: Context, node: Node, type_: Type) -> Type:
+    if isinstance(node, TypeName):
+        return as_value(type_)
+    symbol = cx.names[node.name] if isinstance(node, c_ast.ID) else None
+    return as_value(symbol.type) if symbol and symbol.kind == symbols.TYPEDEF else ANYTHING
+
+
+def _describe(cx: Context, node: Node, type_: Type) -> Argument:
+    starts = ()
+    if isinstance(node, BlockLiteral) and node.declarator.modifiers:
+        listed = getattr(node.declarator.modifiers[-1], "args", None)
+        starts = tuple(parameter.coord for parameter in listed.params) if listed else ()
+    return Argument(first_token(cx, node), type_, is_null(cx, node), written(cx, node), starts)
+
+
+def _pointers_fit(cx: Context, node: Node, row: Builtin, arguments: Sequence[Type]) -> bool:
+    """Whether some overload takes the spaces of the pointer arguments, whatever else is passed."""
+    if row.only:
+        return all(
+            convert(cx, "pass", node.args[position], arguments[position], _declared_pointer(cx, pointee, space))
+            for pointee, (position, (space,)) in zip(row.only, row.overloads[0].items(), strict=True)
+            if position < len(arguments)
+        )
+    pointers = {
+        position: argument.pointee.space
+        for position, argument in enumerate(arguments)
+        if argument.kind in (POINTER, ARRAY) and not is_null(cx, node.args[position])
+    }
+    candidates: list[Candidate] = []
+    for overload in row.overloads:
+        misfits = [
+            Candidate(position, space)
+            for position, accepted in overload.items()
+            if position in pointers and not any(cx.dialect.can_convert(pointers[position], space) for space in accepted)
+            for space in accepted
+        ]
+        if not misfits:
+            return True
+        candidates += (misfit for misfit in misfits if misfit.argument == misfits[0].argument)
+    cx.judge(FailedCall(node.name.coord, node.name.name, tuple(map(as_value, arguments)), tuple(candidates)))
+    return False
+
+
+def _declared_pointer(cx: Context, pointee: str, space: str) -> Type:
+    qualifier, _, name = pointee.rpartition(" ")
+    return pointer_to(_prelude_type(cx, name).qualified(space, QUALIFIER_BITS.get(qualifier, 0)))
+
+
+def _prelude_type(cx: Context, name: str) -> Type:
+    symbol = prelude(cx.dialect).get(name)
+    return symbol.type if symbol else VOID if name == "void" else SCALARS.get(name, ANYTHING)
+
+
+def _result(cx: Context, name: str, row: Builtin, arguments: Sequence[Type]) -> Type:
+    if row.result in (builtins.LIKE_FIRST, builtins.ELEMENT):
+        if not arguments or any(argument.kind == UNKNOWN for argument in arguments):
+            return ANYTHING
+        widest = as_value(next((argument for argument in arguments if argument.kind == VECTOR), arguments[0]))
+        return widest.pointee if row.result == builtins.ELEMENT and widest.kind == VECTOR else widest
+    if row.result != builtins.POINTEE:
+        return _prelude_type(cx, row.result)
+    pointee = next((argument.pointee for argument in arguments if argument.kind in (POINTER, ARRAY)), ANYTHING)
+    if name.startswith("to_"):
+        return pointer_to(pointee.in_space(name.removeprefix("to_"))) if pointee != ANYTHING else ANYTHING
+    value = as_value(pointee.pointee if pointee.kind == ATOMIC else pointee)
+    if name.startswith("vload") and value.kind != UNKNOWN:
+        return vector_of(value, int(name.removeprefix("vload")))
+    return value

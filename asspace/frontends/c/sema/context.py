@@ -1,0 +1,125 @@
+"""The state of typing one part of a unit, and the table from node classes to the functions that type them.
+
+Typing an expression gives its type as it stands, before an array decays or an lvalue is read.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, Final, TypeVar
+
+from pycparser import c_ast
+
+from asspace.frontends.c.sema.arithmetic import INT
+from asspace.frontends.c.sema.prelude import prelude
+from asspace.frontends.c.sema.proofs import NOTHING
+from asspace.frontends.c.sema.records import Records
+from asspace.frontends.c.sema.symbols import Names, Symbol
+from asspace.frontends.c.syntax.nodes import Node
+from asspace.model import spaces
+from asspace.model.declarations import Layout, Place
+from asspace.model.diagnostics import Gap, Span
+from asspace.model.dialects import Dialect
+from asspace.model.sites import Blank, Judge
+from asspace.model.tokens import Token
+from asspace.model.types import ANYTHING, Type
+from asspace.model.units import Options, Scope
+
+_Typer = TypeVar("_Typer", bound=Callable[["Context", Any], Type])
+TYPERS: Final[dict[type, Callable[[Context, Any], Type]]] = {}
+
+
+def typer(*classes: type) -> Callable[[_Typer], _Typer]:
+    def register(function: _Typer) -> _Typer:
+        TYPERS.update(dict.fromkeys(classes, function))
+        return function
+
+    return register
+
+
+class Context:
+    def __init__(self, dialect: Dialect, options: Options, scope: Scope, judge: Judge) -> None:
+        self.dialect = dialect
+        self.options = options
+        self.scope = scope
+        self.judge = judge
+        self.names = Names(scope, prelude(dialect))
+        self.records = Records(scope, dialect)
+        self.layout = Layout(self.records.members, self.records.size)
+        self.pointee_space = dialect.pointee_space
+        self.automatic_space = spaces.PRIVATE if dialect.is_opencl else spaces.DEFAULT
+
+        self.gaps: list[Gap] = []
+        self.needs_cl2 = False
+        self.undeclared: dict[str, None] = {}
+        self.proofs: Callable[[], dict[str, int]] = dict
+        """What this part proves of undeclared words, found when first asked for."""
+        self.blanks: dict[tuple[str, Span | None, int], Blank] = {}
+        self.literals: dict[str, Type] = {}
+        self.arithmetic: dict[tuple[str, str, str], Type] = {}
+        """The results of operators on numbers, by the names of the operands' types."""
+
+        self.place: Place = "program"
+        self.depth = 0
+        """The number of block literals around the code."""
+        self.outermost = 0
+        """The number of scopes that are open in the outermost braces of the function or block literal."""
+        self.result: Type | None = ANYTHING
+        """What the function returns; None in a block literal that has yet to show it."""
+        self.tag_name = ""
+        self.plain_layout = True
+        """With `tag_name`, what the specifiers around a struct, union or enum say of it."""
+
+        # What is known of the nodes of the declaration at hand.
+        self.parentheses: dict[Node, Token] = {}
+        self.types: dict[Node, Type] = {}
+        """Of every expression but names, numbers and arithmetic on numbers, and of refused parameters."""
+        self.symbols: dict[Node, Symbol] = {}
+        """Of each declared `ID` and each `Declarator`, and of each call the user's function that it resolves to."""
+        self.elements: dict[Node, list[tuple[tuple[str | int, ...], Node]]] = {}
+        """Of an outermost `InitList`: each expression with its path of member names and indexes."""
+        self.cast_blanks: dict[Node, Blank] = {}
+        self.initializers: dict[int, Node] = {}
+        """Of const variables, by the identity of their symbols."""
+        self.unchecked_casts: set[Node] = set()
+        """Casts of something `INVALID`. They have their type, but a cast around them is not judged."""
+        self.failed_casts = 0
+        """Tells whether an operand holds one outside any call, which makes even a cast or `sizeof` of it `INVALID`."""
+
+    def visit(self, node: Node) -> Type:
+        return TYPERS[node.__class__](self, node)
+
+    def type_of(self, node: Node) -> Type:
+        """The type of an expression that was visited, where `int` stands for any number that was computed."""
+        if node.__class__ is c_ast.ID and node not in self.types:
+            return self.symbols[node].type if node in self.symbols else ANYTHING
+        return self.types.get(node, INT)
+
+    def forget_nodes(self) -> None:
+        for table in (
+            self.types,
+            self.symbols,
+            self.elements,
+            self.cast_blanks,
+            self.initializers,
+            self.unchecked_casts,
+        ):
+            table.clear()
+
+    def proven(self, word: str) -> int:
+        """One of the constants of `proofs`."""
+        return max(self.proofs().get(word, NOTHING), self.scope.get(f"proven:{word}") or NOTHING)
+
+    def extension_enabled(self, name: str) -> bool:
+        """By `#pragma OPENCL EXTENSION`."""
+        return bool(self.scope.get(f"extension:{name}") or self.scope.get("extension:all"))
+
+    def blank(self, symbol: Symbol, index: int = 0) -> Blank | None:
+        """The one record, for this part, of a variable or a function's parameter whose pointee has no space."""
+        if index >= len(symbol.blanks) or not symbol.blanks[index]:
+            return None
+        key = (symbol.name, symbol.span, index)
+        if key not in self.blanks:
+            self.blanks[key] = Blank()
+        self.blanks[key].spans[:] = symbol.blanks[index]
+        return self.blanks[key]

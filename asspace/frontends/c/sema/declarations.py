@@ -1,0 +1,46 @@
+"""A declaration makes a typedef, a function or a variable of each of its declarators."""
+
+from __future__ import annotations
+
+from asspace.frontends.c.sema import symbols
+from asspace.frontends.c.sema.arithmetic import VOID
+from asspace.frontends.c.sema.context import Context, typer
+from asspace.frontends.c.sema.functions import declare_function
+from asspace.frontends.c.sema.symbols import INVALID, Symbol
+from asspace.frontends.c.sema.typenames import Declared, base_type, blank_spans, declared_type
+from asspace.frontends.c.sema.variables import declare_variable
+from asspace.frontends.c.syntax.nodes import (
+    Declaration,
+    Declarator,
+)
+from asspace.model.types import (
+    FUNCTION,
+    Type,
+)
+
+
+@typer(Declaration)
+def _declaration(cx: Context, node: Declaration) -> Type:
+    specifiers, declarators = node.specifiers, node.declarators
+    if specifiers.storage == "typedef":
+        plain = [declarator.name or "" for declarator in declarators if not declarator.modifiers]
+        base = base_type(cx, specifiers, tag_name=plain[0] if plain else "")
+    else:
+        base = base_type(cx, specifiers)
+    for declarator in declarators:
+        declared = declared_type(cx, base, declarator) if declarator.modifiers or declarator.qualifiers else None
+        type_ = declared.type if declared else base
+        if specifiers.storage == "typedef":
+            _declare_typedef(cx, declarator, type_)
+        elif type_.kind == FUNCTION:
+            declare_function(cx, specifiers, declarator, declared or Declared(type_))
+        else:
+            blanks = blank_spans(specifiers, base, declarator) if declared and len(declarators) == 1 else ()
+            declare_variable(cx, specifiers, declarator, type_, (blanks,) if blanks else ())
+    return VOID
+
+
+def _declare_typedef(cx: Context, declarator: Declarator, type_: Type) -> None:
+    name = declarator.name or ""
+    aliased = type_ if type_ is INVALID else type_.named(name)
+    cx.names.declare(name, Symbol(symbols.TYPEDEF, name, aliased, declarator.coord.span()))

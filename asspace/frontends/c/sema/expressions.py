@@ -1,0 +1,173 @@
+"""The types of operands: names, literals, members, elements and casts."""
+
+from pycparser import c_ast
+
+from asspace.frontends.c.sema import symbols
+from asspace.frontends.c.sema.arithmetic import NUMBERS, SCALARS, VOID, component_type, literal_type
+from asspace.frontends.c.sema.constants import fold
+from asspace.frontends.c.sema.context import TYPERS, Context, typer
+from asspace.frontends.c.sema.conversions import initialize_from_list
+from asspace.frontends.c.sema.symbols import INVALID
+from asspace.frontends.c.sema.typenames import base_type, blank_spans, declared_type
+from asspace.frontends.c.syntax.nodes import Node, VectorLiteral
+from asspace.model import spaces
+from asspace.model.compatibility import compatible, is_known
+from asspace.model.declarations import CompoundLiteral
+from asspace.model.sites import Blank, Capture, Cast, EventCast
+from asspace.model.types import ANYTHING, ARRAY, CONST, OPAQUE, POINTER, RECORD, UNKNOWN, VECTOR, Type, array_of
+
+_FUNCTION_NAMES = ("__func__", "__FUNCTION__", "__PRETTY_FUNCTION__")
+
+
+@typer(c_ast.ID)
+def _name(cx: Context, node: Node) -> Type:
+    symbol = cx.names[node.name]
+    if symbol is None or symbol.kind == symbols.TYPEDEF:
+        if node.name not in _FUNCTION_NAMES:
+            return ANYTHING
+        type_ = cx.types[node] = _string(cx, CONST)
+        return type_
+    cx.symbols[node] = symbol
+    if cx.depth and is_captured(cx, node) and symbol.type.kind != UNKNOWN:
+        stands = cx.judge(Capture(node.coord, "read", node.name, symbol.type))
+        type_ = symbol.type.qualified(symbol.type.space, symbol.type.quals | CONST)
+        type_ = cx.types[node] = type_ if stands else INVALID
+        return type_
+    return symbol.type
+
+
+def is_captured(cx: Context, node: Node) -> bool:
+    """The node names an automatic variable from outside the block literal that is being typed."""
+    return node.__class__ is c_ast.ID and node in cx.symbols and 0 <= cx.symbols[node].depth < cx.depth
+
+
+def _string(cx: Context, quals: int = 0) -> Type:
+    space = spaces.CONSTANT if cx.dialect.is_opencl else spaces.DEFAULT
+    return array_of(SCALARS["char"].qualified(space, quals), None)
+
+
+@typer(c_ast.Constant)
+def _literal(cx: Context, node: Node) -> Type:
+    if node.type == "string":
+        type_ = cx.types[node] = _string(cx) if node.value[0] == '"' else ANYTHING
+        return type_
+    known = cx.literals.get(node.value)
+    if known is None:
+        known = cx.literals[node.value] = literal_type(node.value)
+    return known
+
+
+@typer(c_ast.ArrayRef)
+def _element(cx: Context, node: Node) -> Type:
+    base = TYPERS[node.name.__class__](cx, node.name)
+    index = TYPERS[node.subscript.__class__](cx, node.subscript)
+    if index is INVALID or base is INVALID:
+        type_ = INVALID
+    elif base.kind in (ARRAY, POINTER):
+        type_ = base.pointee
+    elif index.kind in (ARRAY, POINTER):
+        type_ = index.pointee
+    elif base.kind == VECTOR:
+        type_ = base.pointee.qualified(base.space, base.quals)
+    else:
+        type_ = ANYTHING
+    cx.types[node] = type_
+    return type_
+
+
+@typer(c_ast.StructRef)
+def _member(cx: Context, node: Node) -> Type:
+    holder = TYPERS[node.name.__class__](cx, node.name)
+    if node.type == "->" and holder is not INVALID:
+        holder = holder.pointee if holder.kind in (POINTER, ARRAY) else ANYTHING
+    if holder.kind == RECORD and (member := cx.records.by_name(holder).get(node.field)):
+        type_ = member.type
+    elif holder.kind == VECTOR:
+        type_ = component_type(holder, node.field)
+    else:
+        type_ = INVALID if holder is INVALID else ANYTHING
+    if type_ is not INVALID and (type_ != ANYTHING or holder.kind == UNKNOWN):
+        type_ = type_.as_member_of(holder)
+    cx.types[node] = type_
+    return type_
+
+
+@typer(c_ast.Cast)
+def _cast(cx: Context, node: Node) -> Type:
+    specifiers, declarator = node.to_type.specifiers, node.to_type.declarator
+    base = base_type(cx, specifiers)
+    target = declared_type(cx, base, declarator).type if declarator.modifiers else base
+    failures = cx.failed_casts
+    source = TYPERS[node.expr.__class__](cx, node.expr)
+    if cx.failed_casts != failures:
+        target = INVALID
+    elif source is INVALID or node.expr in cx.unchecked_casts:
+        cx.unchecked_casts.add(node)
+    elif target.kind == POINTER and source.kind in (POINTER, ARRAY):
+        source = source.decayed().unqualified()
+        blank = cx.cast_blanks[node] = Blank()
+        blank.spans += blank_spans(specifiers, base, declarator)
+        blank.given.add(source.pointee.space)
+        if not cx.judge(Cast(node.coord, "c-style", source, as_value(target), blank if blank.spans else None)):
+            target = INVALID
+    elif target.kind == OPAQUE and target.name == "event_t":
+        number = fold(cx, node.expr)
+        if number is not None and not cx.judge(EventCast(node.coord, number)):
+            target = INVALID
+    cx.failed_casts += target is INVALID
+    type_ = cx.types[node] = as_value(target)
+    return type_
+
+
+def as_value(type_: Type) -> Type:
+    """The type of what is read from an expression."""
+    if type_.kind == UNKNOWN:
+        return INVALID if type_ is INVALID else ANYTHING
+    return type_.unqualified() if type_.kind in NUMBERS else type_.decayed().unqualified()
+
+
+@typer(VectorLiteral)
+def _vector_literal(cx: Context, node: VectorLiteral) -> Type:
+    type_ = as_value(cx.visit(node.to_type))
+    if INVALID in [cx.visit(part) for part in node.parts]:
+        type_ = INVALID
+    cx.types[node] = type_
+    return type_
+
+
+@typer(c_ast.CompoundLiteral)
+def _compound_literal(cx: Context, node: Node) -> Type:
+    """It gets no deduced space."""
+    type_ = cx.visit(node.type)
+    failures = cx.failed_casts
+    valid, length = initialize_from_list(cx, node.init, type_)
+    dropped = valid is False or cx.failed_casts != failures
+    if type_.kind == UNKNOWN:
+        type_ = as_value(type_)
+    elif dropped or (cx.outermost and not cx.judge(CompoundLiteral(node.coord, type_))):
+        cx.failed_casts += 1
+        type_ = INVALID
+    elif type_.kind == ARRAY and type_.length is None:
+        type_ = type_._replace(length=length)
+    cx.types[node] = type_
+    return type_
+
+
+@typer(c_ast.ExprList)
+def _comma(cx: Context, node: Node) -> Type:
+    operands = [cx.visit(operand) for operand in node.exprs]
+    type_ = cx.types[node] = INVALID if any(operand is INVALID for operand in operands) else as_value(operands[-1])
+    return type_
+
+
+@typer(c_ast.GenericSelection)
+def _generic_selection(cx: Context, node: Node) -> Type:
+    """Every association is checked, chosen or not."""
+    controlling = as_value(cx.visit(node.expr))
+    choices = [(choice.type and cx.visit(choice.type), cx.visit(choice.expr)) for choice in node.associations]
+    type_ = ANYTHING
+    if is_known(controlling) and all(key is None or is_known(key) for key, _ in choices):
+        matches = [value for key, value in choices if key and key == key.unqualified() and compatible(key, controlling)]
+        type_ = next(iter(matches + [value for key, value in choices if key is None]), VOID)
+    cx.types[node] = type_
+    return type_

@@ -1,0 +1,180 @@
+"""Declarations of functions, and the bodies of functions and block literals."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pycparser import c_ast
+
+from asspace.frontends.c.sema import symbols
+from asspace.frontends.c.sema.arithmetic import VOID
+from asspace.frontends.c.sema.builtins import builtin
+from asspace.frontends.c.sema.context import Context, typer
+from asspace.frontends.c.sema.conversions import convert
+from asspace.frontends.c.sema.expressions import as_value
+from asspace.frontends.c.sema.symbols import INVALID, STATIC, Symbol
+from asspace.frontends.c.sema.typenames import Declared, base_type, declared_type, learn_from_value
+from asspace.frontends.c.syntax.nodes import (
+    BlockLiteral,
+    Declarator,
+    FunctionDefinition,
+    Node,
+    Specifiers,
+)
+from asspace.model import declarations as sites
+from asspace.model.compatibility import compatible, is_known
+from asspace.model.declarations import Place
+from asspace.model.types import (
+    ANYTHING,
+    BLOCK,
+    FUNCTION,
+    RECORD,
+    UNKNOWN,
+    Type,
+)
+
+
+class TypedFunction(NamedTuple):
+    node: FunctionDefinition
+    symbol: Symbol
+    """Its type is `INVALID` if the declaration was reported and dropped."""
+    parameters: Sequence[Symbol]
+    place: Place
+
+
+def declare_function(cx: Context, specifiers: Specifiers, declarator: Declarator, declared: Declared) -> Symbol:
+    """An invalid declaration silences the calls of the function, unless an earlier one stands. A name that a macro
+    or a template makes need not be the same each time."""
+    name, at, type_ = declarator.name or "", declarator.coord, declared.type
+    learn_from_value(cx, specifiers, declarator)
+    earlier = cx.names[name]
+    earlier = earlier if earlier and earlier.kind == symbols.FUNCTION and name.isidentifier() else None
+    overloads = list(earlier.overloads or (earlier,)) if earlier else []
+    is_overloadable = bool(earlier and earlier.overloads) or _has_attribute(specifiers, declarator, "overloadable")
+    same = [function for function in overloads if not is_overloadable or _same_parameters(function.type, type_)]
+    previous = same[0] if same else None
+    kernel = bool(specifiers.function) or bool(previous and previous.kernel)
+
+    stands = type_ is not INVALID
+    if stands:
+        known = previous if previous and previous.type is not INVALID and not specifiers.unknown else None
+        stands = cx.judge(sites.Function(at, type_, known and known.type, known and known.span))
+    if kernel:
+        _judge_kernel_parameters(cx, declarator)
+    if not stands:
+        invalid = Symbol(symbols.FUNCTION, name, INVALID, at.span())
+        if earlier is None:
+            cx.names.declare(name, invalid)
+        return invalid
+
+    blanks = tuple(parameter.blanks[0] if parameter.blanks else () for parameter in declared.parameters)
+    if previous:
+        blanks = tuple(old + new if old and new else () for old, new in zip(previous.blanks, blanks, strict=False))
+        type_ = (
+            previous.type
+            if previous.type.kind == FUNCTION and type_.detail == "unspecified" and not declared.parameters
+            else type_
+        )
+    span, index = (previous.span, previous.overload) if previous else (at.span(), len(overloads))
+    symbol = Symbol(symbols.FUNCTION, name, type_, span, STATIC, None, blanks, kernel, (), index)
+    for position in range(len(blanks) if previous else 0):
+        cx.blank(symbol, position)
+    overloads[index : index + 1] = [symbol]
+    if is_overloadable:
+        cx.names.declare(name, symbol._replace(overloads=tuple(overloads)))
+    elif specifiers.unknown and _has_namesake(cx, name, type_, previous):
+        cx.names.declare(name, symbol._replace(type=ANYTHING))
+    else:
+        cx.names.declare(name, symbol)
+    return symbol
+
+
+def _has_namesake(cx: Context, name: str, type_: Type, previous: Symbol | None) -> bool:
+    """With one, an undeclared word in the declaration must say `overloadable`, and the set is not known."""
+    if previous:
+        return previous.type.kind == UNKNOWN or not _same_parameters(previous.type, type_)
+    return builtin(name, cx.dialect) is not None
+
+
+def _has_attribute(specifiers: Specifiers, declarator: Declarator, word: str) -> bool:
+    stars = [modifier.quals for modifier in declarator.modifiers if isinstance(modifier, c_ast.PtrDecl)]
+    return any(q.word == word for group in (specifiers.qualifiers, declarator.qualifiers, *stars) for q in group)
+
+
+def _same_parameters(one: Type, other: Type) -> bool:
+    if one.params == other.params:
+        return one.detail == other.detail
+    alike = len(one.params) == len(other.params) and all(map(compatible, one.params, other.params))
+    return alike and one.detail == other.detail and all(map(is_known, one.params + other.params))
+
+
+def _judge_kernel_parameters(cx: Context, declarator: Declarator) -> None:
+    listed = declarator.modifiers[-1].args if declarator.modifiers else None
+    lenient = cx.extension_enabled("__cl_clang_non_portable_kernel_param_types")
+    for parameter in listed.params if listed else ():
+        symbol = cx.symbols.get(getattr(parameter, "declarator", None))
+        if symbol and not (lenient and symbol.type.kind == RECORD):
+            type_ = cx.types.get(parameter.declarator, symbol.type)
+            cx.judge(sites.KernelParameter(parameter.declarator.coord, type_, cx.layout))
+
+
+def define_function(cx: Context, node: FunctionDefinition) -> TypedFunction:
+    specifiers = node.specifiers
+    base = base_type(cx, specifiers)
+    declared = declared_type(cx, base, node.declarator)
+    symbol = declare_function(cx, specifiers, node.declarator, declared)
+    place: Place = "kernel" if symbol.kernel or specifiers.function else "function"
+    if place == "function" and _may_be_kernel(cx, specifiers, node.declarator):
+        place = "unknown"
+    _type_body(cx, node, declared, place, declared.result)
+    return TypedFunction(node, symbol, declared.parameters, place)
+
+
+def _may_be_kernel(cx: Context, specifiers: Specifiers, declarator: Declarator) -> bool:
+    """A kernel returns void, and an undeclared word may say `kernel`, or `kernel void`."""
+    if len(declarator.modifiers) > 1 or (specifiers.names_a_type and "void" not in specifiers.keywords):
+        return False
+    return not all(cx.proven(word.value) for word in specifiers.unknown)
+
+
+def _type_body(cx: Context, node: FunctionDefinition, declared: Declared, place: Place, result: Type | None) -> Type:
+    """Gives the type of the result."""
+    outer = cx.place, cx.outermost, cx.result
+    cx.names.enter()
+    cx.place, cx.outermost, cx.result = place, len(cx.names.hidden), result
+    for parameter in declared.parameters:
+        cx.names.declare(parameter.name, parameter)
+    for statement in node.body.block_items or ():
+        cx.visit(statement)
+    cx.names.leave()
+    result = cx.result
+    cx.place, cx.outermost, cx.result = outer
+    return result or VOID
+
+
+@typer(BlockLiteral)
+def _block_literal(cx: Context, node: BlockLiteral) -> Type:
+    """Without a result type of its own, it has that of its first `return`."""
+    cx.needs_cl2 = True
+    cx.judge(sites.OptionalSyntax(node.coord))
+    specifiers, declarator = node.specifiers, node.declarator
+    is_explicit = specifiers.names_a_type or bool(specifiers.unknown)
+    cx.depth += 1
+    declared = declared_type(cx, base_type(cx, specifiers) if is_explicit else VOID, declarator)
+    function = declared.type
+    if function.kind != FUNCTION and function is not INVALID:
+        function = Type(FUNCTION, "", function)
+    place: Place = "block" if cx.place in ("kernel", "program") else cx.place
+    result = _type_body(cx, node, declared, place, (function.base or ANYTHING) if is_explicit else None)
+    cx.depth -= 1
+    type_ = cx.types[node] = INVALID if function is INVALID else Type(BLOCK, "", function._replace(base=result))
+    return type_
+
+
+@typer(c_ast.Return)
+def _return(cx: Context, node: Node) -> Type:
+    source = VOID if node.expr is None else cx.visit(node.expr)
+    if cx.result is None:
+        cx.result = as_value(source)
+    elif node.expr is not None:
+        convert(cx, "return", node.expr, source, cx.result)
+    return VOID

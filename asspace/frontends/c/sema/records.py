@@ -1,0 +1,105 @@
+"""The members of structs and unions, and the sizes of types."""
+
+from collections.abc import Sequence
+
+from asspace.frontends.c.sema.arithmetic import BYTES
+from asspace.frontends.c.sema.symbols import INVALID
+from asspace.model.declarations import Member
+from asspace.model.dialects import Dialect
+from asspace.model.targets import TARGETS
+from asspace.model.types import ARRAY, ATOMIC, FLOAT, INTEGER, POINTER, RECORD, VECTOR, Type
+from asspace.model.units import Scope
+
+
+def is_union(record: Type) -> bool:
+    return record.detail.startswith("union")
+
+
+def _restored(member: Member) -> Member:
+    return member._replace(type=INVALID) if member.type == INVALID else member
+
+
+class Records:
+    """A record type holds only a key, its `detail`, because a struct may be completed after it is first used."""
+
+    def __init__(self, scope: Scope, dialect: Dialect) -> None:
+        self._scope = scope
+        self._pointer_bytes = TARGETS[dialect.target].pointer_bits // 8
+        self._definitions: dict[str, tuple[tuple[Member, ...], bool] | None] = {}
+        self._by_name: dict[str, dict[str, Member]] = {}
+        self._layouts: dict[str, tuple[int, int] | None] = {}
+
+    def fresh_key(self, key: str) -> str:
+        """A macro, or a header that is included twice, defines several records at one place."""
+        count = 0
+        while self._definition(f"{key}#{count}"):
+            count += 1
+        return f"{key}#{count}"
+
+    def define(self, record: Type, members: Sequence[Member], *, plain_layout: bool, file_scope: bool) -> None:
+        self._definitions[record.detail] = definition = (tuple(members), plain_layout)
+        self._by_name.pop(record.detail, None)
+        self._layouts.pop(record.detail, None)
+        if file_scope:
+            self._scope[f"members:{record.detail}"] = definition
+
+    def _definition(self, key: str) -> tuple[tuple[Member, ...], bool] | None:
+        if key not in self._definitions:
+            stored = self._scope.get(f"members:{key}")
+            self._definitions[key] = stored and (tuple(map(_restored, stored[0])), stored[1])
+        return self._definitions[key]
+
+    def is_complete(self, record: Type) -> bool:
+        return self._definition(record.detail) is not None
+
+    def members(self, record: Type) -> Sequence[Member]:
+        """In order. An anonymous struct or union is one member without a name."""
+        definition = self._definition(record.detail)
+        return definition[0] if definition else ()
+
+    def by_name(self, record: Type) -> dict[str, Member]:
+        """With the members of anonymous structs and unions."""
+        table = self._by_name.get(record.detail)
+        if table is None:
+            table = self._by_name[record.detail] = {}
+            for member in self.members(record):
+                table |= {member.name: member} if member.name else self.by_name(member.type)
+        return table
+
+    def size(self, type_: Type) -> int | None:
+        layout = self._size_and_alignment(type_)
+        return layout[0] if layout else None
+
+    def _size_and_alignment(self, type_: Type) -> tuple[int, int] | None:
+        kind = type_.kind
+        if kind in (INTEGER, FLOAT, POINTER):
+            size = self._pointer_bytes if kind == POINTER else BYTES.get(type_.name, 4)
+            return size, size
+        if kind == ATOMIC:
+            return self._size_and_alignment(type_.pointee)
+        if kind == RECORD:
+            if type_.detail not in self._layouts:
+                self._layouts[type_.detail] = self._record_layout(type_)
+            return self._layouts[type_.detail]
+        if kind not in (ARRAY, VECTOR) or type_.length is None:
+            return None
+        element = self._size_and_alignment(type_.pointee)
+        if element is None:
+            return None
+        if kind == ARRAY:
+            return element[0] * type_.length, element[1]
+        size = element[0] * (4 if type_.length == 3 else type_.length)
+        return size, max(size, 1)
+
+    def _record_layout(self, record: Type) -> tuple[int, int] | None:
+        members, plain_layout = self._definition(record.detail) or ((), False)
+        if not plain_layout:
+            return None
+        size, alignment = 0, 1
+        for member in members:
+            layout = self._size_and_alignment(member.type)
+            if layout is None:
+                return None
+            offset = 0 if is_union(record) else size + -size % layout[1]
+            size, alignment = max(size, offset + layout[0]), max(alignment, layout[1])
+        return size + -size % alignment, alignment

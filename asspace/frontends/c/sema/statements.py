@@ -1,0 +1,59 @@
+"""Statements, which have scopes and expressions but nothing of their own to judge."""
+
+from pycparser import c_ast
+
+from asspace.frontends.c.sema import symbols
+from asspace.frontends.c.sema.arithmetic import VOID
+from asspace.frontends.c.sema.context import TYPERS, Context, typer
+from asspace.frontends.c.sema.expressions import as_value
+from asspace.frontends.c.sema.symbols import Symbol
+from asspace.frontends.c.sema.typenames import undefined_macro
+from asspace.frontends.c.syntax.nodes import Node, Opaque, StatementExpression, Unparsed
+from asspace.model.diagnostics import Gap
+from asspace.model.types import ANYTHING, Type
+
+
+@typer(c_ast.Compound, c_ast.For)
+def _scope(cx: Context, node: Node) -> Type:
+    cx.names.enter()
+    last = _children(cx, node)
+    cx.names.leave()
+    return last
+
+
+@typer(c_ast.If, c_ast.While, c_ast.DoWhile, c_ast.Switch, c_ast.Case, c_ast.Default, c_ast.Label, c_ast.DeclList)
+def _children(cx: Context, node: Node) -> Type:
+    last = VOID
+    for child in node:
+        last = TYPERS[child.__class__](cx, child)
+    return last
+
+
+@typer(c_ast.Break, c_ast.Continue, c_ast.Goto, c_ast.EmptyStatement, c_ast.StaticAssert, Opaque)
+def _nothing(cx: Context, node: Node) -> Type:
+    return VOID
+
+
+@typer(StatementExpression)
+def _statement_expression(cx: Context, node: StatementExpression) -> Type:
+    type_ = cx.types[node] = as_value(cx.visit(node.body))
+    return type_
+
+
+@typer(Unparsed)
+def _unparsed(cx: Context, node: Unparsed) -> Type:
+    """It may have declared a variable that hides an outer one, so outer variables that it names become unknown."""
+    cx.gaps.append(_gap(cx, node))
+    for name in dict.fromkeys(token.value for token in node.tokens) if cx.outermost else ():
+        symbol = cx.names[name]
+        if symbol and symbol.kind in (symbols.VARIABLE, symbols.PARAMETER) and not cx.names.declared_here(name):
+            cx.names.declare(name, Symbol(symbols.VARIABLE, name, ANYTHING))
+    return ANYTHING
+
+
+def _gap(cx: Context, node: Unparsed) -> Gap:
+    first, *rest = node.tokens
+    if rest and rest[0].value == "(" and first.value.isupper() and cx.names[first.value] is None:
+        cx.undeclared[first.value] = None
+        return undefined_macro(first, "the code")
+    return Gap(node.coord.span(), "syntax not understood", f"cannot parse the code at '{node.coord.value}'")

@@ -1,0 +1,1 @@
+"""What the front ends hand to the analyses."""

@@ -1,1 +1,0 @@
-"""From paths and configuration to the results of a whole tree."""

@@ -1,0 +1,1 @@
+"""Choosing, verifying and saving the edits of `--fix`."""

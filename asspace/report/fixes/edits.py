@@ -1,0 +1,92 @@
+"""Edits as text: fitting them to a file, applying them, and finding the old place of an offset afterwards."""
+
+import re
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterable
+from functools import lru_cache
+
+from asspace.model.diagnostics import Edit, Fix, Span
+from asspace.workspace.config import Configs
+from asspace.workspace.languages import without_comments
+from asspace.workspace.texts import Lines, Texts
+
+_RESERVED = r"\b__(global|local|constant|private|generic)\b"
+_TYPE = r"(?:[ \t]+\w+){1,4}[ \t]*"
+_WRITTEN = rf"\b(?:__)?(?:(?:global|local|constant|private|generic)(?={_TYPE}[*\[=])|kernel(?=\s+void\b))"
+
+
+def usable_fixes(fixes: Iterable[Fix], texts: Texts, configs: Configs) -> tuple[Fix, ...]:
+    """The fixes that touch no macro's definition and no excluded file, in the spelling of the files that they edit."""
+    return tuple(
+        Fix(
+            _respell(fix.title, texts.get(fix.edits[0].span.file)),
+            tuple(Edit(span, _respell(text, texts.get(span.file))) for span, text in fix.edits),
+        )
+        for fix in fixes
+        if not any(
+            configs.excludes(file) or _in_directive(texts.lines(file), start) for (file, start, _), _ in fix.edits
+        )
+    )
+
+
+def _in_directive(lines: Lines, offset: int) -> bool:
+    number = lines.number(offset)
+    while number > 1 and lines.line(number - 1).rstrip().endswith("\\"):
+        number -= 1
+    return lines.line(number).lstrip(' \t\ufeff"').startswith("#")
+
+
+def _respell(replacement: str, text: str) -> str:
+    return re.sub(_RESERVED, lambda word: _spelling(text, word[1]), replacement)
+
+
+@lru_cache(maxsize=32)
+def _spelling(text: str, space: str) -> str:
+    """How a file mostly writes a qualifier, be it by a macro such as `GLOBAL_AS`; else how it writes the others."""
+    code = without_comments(text)
+    written = Counter(re.findall(_WRITTEN, code))
+    own = Counter({word: written[word] for word in (f"__{space}", space)})
+    own.update(re.findall(rf"\b((?:[A-Z_]*_)?{space.upper()}(?:_[A-Z]+)*){_TYPE}\*", code))
+    if own.total():
+        return own.most_common(1)[0][0]
+    bare = sum(count for word, count in written.items() if not word.startswith("__"))
+    return space if 2 * bare > written.total() else f"__{space}"
+
+
+def clash(one: Edit, other: Edit) -> bool:
+    """Whether two different edits overlap or touch, so that their order would matter."""
+    first, second = one.span, other.span
+    return one != other and first.file == second.file and first.start <= second.end and second.start <= first.end
+
+
+class Patch:
+    """Edits that do not clash, applied to the texts of a run."""
+
+    def __init__(self, edits: Iterable[Edit], texts: Texts) -> None:
+        self.texts: dict[str, str] = {}
+        self._shifts: dict[str, list[tuple[int, int, Span]]] = {}
+        """By file, for each edit: where its replacement starts and ends in the new text, and what it replaced."""
+        by_file: dict[str, list[Edit]] = {}
+        for edit in sorted(set(edits)):
+            by_file.setdefault(edit.span.file, []).append(edit)
+        for file, own in by_file.items():
+            old, pieces, done, growth = texts.get(file), [], 0, 0
+            self._shifts[file] = []
+            for span, replacement in own:
+                pieces += [old[done : span.start], replacement]
+                self._shifts[file].append((span.start + growth, span.start + growth + len(replacement), span))
+                growth += len(replacement) - (span.end - span.start)
+                done = span.end
+            self.texts[file] = "".join(pieces) + old[done:]
+
+    def old_offset(self, file: str, offset: int) -> int:
+        """An offset in a replacement comes from the start of what was replaced."""
+        shifts = self._shifts.get(file, [])
+        if not (index := bisect_right(shifts, offset, key=lambda shift: shift[0])):
+            return offset
+        _, end, replaced = shifts[index - 1]
+        return replaced.start if offset < end else replaced.end + offset - end
+
+    def old_span(self, span: Span) -> Span:
+        return Span(span.file, self.old_offset(span.file, span.start), self.old_offset(span.file, span.end))

@@ -1,0 +1,142 @@
+"""The formats `text` and `concise`. Each diagnostic starts with the line that Clang would print.
+
+Lines are lists of pieces with a style each, so that plain text needs no library and rich never parses any markup.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import TextIO, TypeAlias
+
+from asspace.model.diagnostics import Edit, Fix, Span
+from asspace.report import summary
+from asspace.report.outcome import Outcome, Reported
+from asspace.report.wording import counted, printable, shown_path
+from asspace.workspace.texts import Texts
+
+Line: TypeAlias = list[tuple[str, str]]
+
+_STYLES = {"error": "bold red", "warning": "bold magenta", "note": "bold cyan", "fix": "bold green"}
+_CONTEXT = 100
+"""Characters of a long line that are shown on either side of the place."""
+
+
+def findings(outcome: Outcome, *, concise: bool) -> Iterator[Line]:
+    for finding in outcome.findings:
+        diagnostic = finding.diagnostic
+        heading = _heading(outcome.texts, diagnostic.span, diagnostic.severity, diagnostic.message, "bold")
+        heading.append((f" [{diagnostic.rule}]", "dim"))
+        if not concise:
+            yield heading
+            yield from _details(outcome, finding)
+        elif outcome.several_standards:
+            yield [*heading, (f" ({', '.join(finding.standards)})", "")]
+        else:
+            yield heading
+
+
+def gaps(outcome: Outcome) -> Iterator[Line]:
+    for gap in outcome.gaps:
+        yield [*_heading(outcome.texts, gap.span, "note", gap.reason), (" [unchecked]", "dim")]
+
+
+def closing(outcome: Outcome, *, gaps_listed: bool, offer_fix: bool) -> Iterator[Line]:
+    if summary.has_verdict(outcome):
+        worst = next((severity for severity in ("error", "warning") if outcome.count(severity)), "fix")
+        fixable = sum(bool(finding.diagnostic.fixes) for finding in outcome.findings) if offer_fix else 0
+        offer = f" --fix can try to mend {counted(fixable, 'finding')}." if fixable else ""
+        yield [(summary.found(outcome), _STYLES[worst]), (offer, "")]
+    for line in summary.checked(outcome):
+        yield [(line, "")]
+    for line in summary.not_checked(outcome, gaps_listed=gaps_listed):
+        yield [(line, "yellow")]
+
+
+def write(lines: Iterable[Line], stream: TextIO, *, colour: bool) -> None:
+    if not colour:
+        stream.writelines(printable("".join(text for text, _ in line)) + "\n" for line in lines)
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    console = Console(file=stream, force_terminal=True, soft_wrap=True)
+    with console.capture() as captured:
+        console.print(
+            *(Text.assemble(*((printable(text), style) for text, style in line), "\n") for line in lines),
+            sep="",
+            end="",
+        )
+    stream.write(captured.get())
+
+
+def _heading(texts: Texts, span: Span | None, label: str, message: str, style: str = "") -> Line:
+    place = ""
+    if span:
+        line, column = texts.lines(span.file).position(span.start)
+        place = f"{shown_path(span.file)}:{line}:{column}: "
+    return [(place, "bold"), (f"{label}: ", _STYLES[label]), (message, style)]
+
+
+def _details(outcome: Outcome, finding: Reported) -> Iterator[Line]:
+    diagnostic, texts = finding.diagnostic, outcome.texts
+    yield from _excerpt(texts, diagnostic.span, _STYLES[diagnostic.severity])
+    shown = _line_of(texts, diagnostic.span)
+    for note in diagnostic.notes:
+        yield _heading(texts, note.span, "note", note.message)
+        if note.span and note.kind != "include" and (line := _line_of(texts, note.span)) != shown:
+            shown = line
+            yield from _excerpt(texts, note.span, _STYLES["note"])
+    if outcome.several_standards:
+        yield _heading(texts, None, "note", f"under {', '.join(finding.standards)}")
+    for fix in diagnostic.fixes:
+        yield from _fix(texts, fix, diagnostic.span.file)
+    yield []
+
+
+def _line_of(texts: Texts, span: Span) -> tuple[str, int]:
+    return span.file, texts.lines(span.file).number(span.start)
+
+
+def _excerpt(texts: Texts, span: Span, style: str) -> Iterator[Line]:
+    lines = texts.lines(span.file)
+    number = lines.number(span.start)
+    line, start = lines.line(number), span.start - lines.start(number)
+    end = start + min(span.end - span.start, _CONTEXT)
+    before, marked, after = _displayed(line[:start], line[start:end], line[end:])
+    yield [(f"{number:>5} | ", "dim"), (before + marked + after, "")]
+    yield [
+        (f"{'':>{max(5, len(str(number)))}} | ", "dim"),
+        (" " * _width(before) + "^".ljust(_width(marked), "~"), style),
+    ]
+
+
+def _fix(texts: Texts, fix: Fix, file: str) -> Iterator[Line]:
+    """A fix's title, and each line that it edits as that would read."""
+    first = fix.edits[0].span
+    yield _heading(texts, first if first.file != file else None, "fix", fix.title)
+    by_line: dict[tuple[str, int], list[Edit]] = {}
+    for edit in sorted(fix.edits):
+        by_line.setdefault(_line_of(texts, edit.span), []).append(edit)
+    for (edited, number), edits in by_line.items():
+        lines = texts.lines(edited)
+        changed, done = "", edits[0].span.start
+        for span, replacement in edits:
+            changed += lines.text[done : span.start] + replacement
+            done = span.end
+        rest = lines.line(lines.number(done))[len(lines.before(done)) :]
+        before, changed, after = _displayed(lines.before(edits[0].span.start), changed, rest)
+        yield [(f"{number:>5} | ", "dim"), (before, ""), (changed, "green"), (after, "")]
+
+
+def _displayed(before: str, marked: str, after: str) -> tuple[str, str, str]:
+    """The three parts of a line as they are printed: cut to size, with tabs and control characters spelled out."""
+    before = before.removeprefix("\ufeff") if len(before) <= _CONTEXT else "..." + before[-_CONTEXT:]
+    after = after if len(after) <= _CONTEXT else after[:_CONTEXT] + "..."
+    one, two, three = (printable(text.expandtabs(4)) for text in (before, before + marked, before + marked + after))
+    return one, two[len(one) :], three[len(two) :]
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from unicodedata import combining, east_asian_width
+
+    return sum(2 if east_asian_width(character) in "WF" else not combining(character) for character in text)

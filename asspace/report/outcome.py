@@ -1,0 +1,216 @@
+"""The results of a run's units as one outcome: each finding, gap and function once, however many units saw it."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from asspace import rules
+from asspace.driver.run import Problem, Run, Unit
+from asspace.model.diagnostics import Diagnostic, Gap, Note, Span
+from asspace.model.dialects import STANDARDS
+from asspace.report import baseline
+from asspace.report.fixes.edits import usable_fixes
+from asspace.report.suppressions import Suppressions
+from asspace.workspace.languages import is_kernel_file
+from asspace.workspace.selection import is_selected, names_for, severity_of
+from asspace.workspace.settings import Macro, Settings
+from asspace.workspace.texts import Texts, relative
+
+
+class Reported(NamedTuple):
+    diagnostic: Diagnostic
+    standards: tuple[str, ...]
+    """Those under which it is found in these very words."""
+
+
+class Outcome(NamedTuple):
+    texts: Texts
+    """What the spans refer to."""
+    findings: list[Reported]
+    gaps: list[Gap]
+    problems: list[Problem]
+    files: frozenset[str]
+    """The files that were named or found, and that hold something to check."""
+    included: frozenset[str]
+    standards: dict[str, int]
+    """How many files were checked under each standard."""
+    several_standards: bool
+    """More than one was asked for, so each finding should say under which it holds."""
+    functions_checked: int
+    functions_skipped: int
+    unchecked_files: dict[str, Gap]
+    """Those of which nothing could be checked, each with the gap that best says why."""
+    claims_decided: int
+    claims_undecided: int
+    excluded: int
+    suppressed: int
+    baselined: int
+    fixed: int = 0
+
+    def count(self, severity: str) -> int:
+        return sum(finding.diagnostic.severity == severity for finding in self.findings)
+
+
+def conclude(run: Run, *, use_baseline: bool = True, partial: bool = False) -> Outcome:
+    """`partial` says that headers were not checked through all of their includers."""
+    units = sorted(run.units, key=lambda unit: unit.job.file)
+    excluded = {file for file in run.read if run.configs.excludes(file)}
+    checked = _functions((unit.result.checked for unit in units), excluded)
+    skipped = _functions((unit.result.skipped for unit in units), excluded)
+    faults = {Problem(job.file, f"internal fault: {result.fault}") for job, result in units if result.fault}
+    gaps = {*run.gaps, *(gap for unit in units for gap in _gaps(unit) if gap.span.file not in excluded)}
+    with_gaps = {gap.span.file for gap in gaps}
+
+    standards_by_file: dict[str, set[str]] = {}
+    for job, result in units:
+        standards_by_file.setdefault(job.file, set()).add(result.standard)
+    through_others = {file for file in run.read & run.plans.keys() if file in run.named or is_kernel_file(file)}
+    by_standard = Counter(standard for standards in standards_by_file.values() for standard in standards)
+    decided = {span for unit in units for span in unit.result.claims_decided if span.file not in excluded}
+    undecided = {span for unit in units for span in unit.result.claims_undecided if span.file not in excluded}
+
+    sieve = _Sieve(run, units, excluded)
+    for file in sorted((standards_by_file.keys() | run.read) - excluded):
+        fully_known = file in run.plans and file not in with_gaps and not skipped.get(file)
+        sieve.judge_suppressions(file, fully_known and not (partial and file in run.read))
+    findings = sorted(sieve.findings, key=lambda finding: _order(finding.diagnostic))
+    new = list(_not_in_baseline(findings, run)) if use_baseline else findings
+    unchecked = _unchecked_files(units, checked, skipped)
+    with_findings = {finding.diagnostic.span.file for finding in findings}
+    return Outcome(
+        texts=run.texts,
+        findings=new,
+        gaps=sorted(gaps),
+        problems=sorted({*run.problems, *faults}),
+        files=frozenset(standards_by_file.keys() | through_others),
+        included=frozenset(run.read),
+        standards={standard: by_standard[standard] for standard in STANDARDS if standard in by_standard},
+        several_standards=any(len(run.configs.settings(file).standards) > 1 for file in standards_by_file),
+        functions_checked=sum(map(len, checked.values())),
+        functions_skipped=sum(len(offsets.difference(checked.get(file, ()))) for file, offsets in skipped.items()),
+        unchecked_files={file: gap for file, gap in unchecked.items() if file not in with_findings},
+        claims_decided=len(decided),
+        claims_undecided=len(undecided - decided),
+        excluded=len(run.excluded),
+        suppressed=sieve.suppressed,
+        baselined=len(findings) - len(new),
+    )
+
+
+class _Sieve:
+    """Merges the units' diagnostics, and lets through those that are selected and not suppressed."""
+
+    def __init__(self, run: Run, units: Sequence[Unit], excluded: set[str]) -> None:
+        self._run = run
+        self._suppressions = Suppressions(run.texts)
+        self._settings = cache(run.configs.settings)
+        self._units = units
+        self.findings: list[Reported] = []
+        self.suppressed = 0
+        merged: dict[tuple[object, ...], tuple[Diagnostic, list[Unit]]] = {}
+        real_path = cache(os.path.realpath)
+        for unit in units:
+            for diagnostic in unit.result.diagnostics:
+                rule, _, _, message, (file, start, _), _, _ = diagnostic
+                if file not in excluded:
+                    merged.setdefault((real_path(file), start, rule, message), (diagnostic, []))[1].append(unit)
+        for diagnostic, finders in merged.values():
+            self._admit(diagnostic, finders)
+
+    def judge_suppressions(self, file: str, fully_known: bool) -> None:
+        """A comment is only called unused where everything was checked, and its rule was looked for."""
+        diagnostics = list(self._suppressions.unknown(file))
+        for name, diagnostic in self._suppressions.unused(file) if fully_known else ():
+            meant = [rule for rule in rules.names() if any(names_for(rule, [name]))]
+            if all(is_selected(rule, self._settings(file).choices) for rule in meant):
+                diagnostics.append(diagnostic)
+        if diagnostics:
+            readers = [unit for unit in self._units if file == unit.job.file or file in unit.result.included]
+            for diagnostic in diagnostics:
+                self._admit(diagnostic, readers)
+
+    def _admit(self, diagnostic: Diagnostic, finders: list[Unit]) -> None:
+        """A finding obeys the settings of the file that it is in; outside any configuration, those of its unit."""
+        file, includer = diagnostic.span.file, finders[0].job.file
+        settings = self._settings(file if self._run.configs.nearest(os.path.dirname(file)) else includer)
+        silenced = self._suppressions.silence(diagnostic)
+        if not is_selected(diagnostic.rule, settings.choices):
+            return
+        if silenced:
+            self.suppressed += 1
+            return
+        standards = {unit.result.standard for unit in finders}
+        diagnostic = diagnostic._replace(
+            severity=severity_of(diagnostic.rule, diagnostic.severity, settings.severities),
+            message=self._with_paths_as_named(diagnostic.message),
+            notes=diagnostic.notes + _variant_notes(self._settings(includer), finders),
+            fixes=usable_fixes(diagnostic.fixes, self._run.texts, self._run.configs),
+        )
+        self.findings.append(Reported(diagnostic, tuple(name for name in STANDARDS if name in standards)))
+
+    def _with_paths_as_named(self, message: str) -> str:
+        """Clang names a lambda's type by its place, with the file as the command line spelled it."""
+        return re.sub(
+            r"(?<=\(lambda at ).+?(?=:\d+:\d+\))", lambda path: self._run.named.get(path[0], relative(path[0])), message
+        )
+
+
+def _order(diagnostic: Diagnostic) -> tuple[str, int, str, str, str]:
+    return diagnostic.span.file, diagnostic.span.start, diagnostic.severity, diagnostic.rule, diagnostic.message
+
+
+def _variant_notes(settings: Settings, finders: list[Unit]) -> tuple[Note, ...]:
+    def spelled(variant: tuple[Macro, ...]) -> str:
+        defines = (f"-D{name}" if value == "1" else f"-D{name}={value}" for name, value in variant)
+        return " ".join(defines) or "no further defines"
+
+    found_with = {unit.job.options.macros for unit in finders}
+    holding = [variant for variant in settings.variants if settings.macros + variant in found_with]
+    if len(holding) == len(settings.variants):
+        return ()
+    return (Note("only with " + ", or with ".join(map(spelled, holding))),)
+
+
+def _functions(by_unit: Iterable[Mapping[str, Sequence[int]]], excluded: set[str]) -> dict[str, set[int]]:
+    """A header's functions are mostly the same from unit to unit, and comparing is cheaper than merging."""
+    merged: dict[str, set[int]] = {}
+    latest: dict[str, Sequence[int]] = {}
+    for by_file in by_unit:
+        for file, offsets in by_file.items():
+            if latest.get(file) != offsets and file not in excluded:
+                latest[file] = offsets
+                merged.setdefault(file, set()).update(offsets)
+    return merged
+
+
+def _gaps(unit: Unit) -> tuple[Gap, ...]:
+    job, result = unit
+    return (Gap(Span(job.file, 0, 0), "internal fault", result.fault),) if result.fault else result.gaps
+
+
+def _unchecked_files(
+    units: Sequence[Unit], checked: Mapping[str, set[int]], skipped: Mapping[str, set[int]]
+) -> dict[str, Gap]:
+    """A file without functions of its own is not among them if those of its includes were checked."""
+    files: dict[str, Gap] = {}
+    for unit in units:
+        file, gaps = unit.job.file, _gaps(unit)
+        if gaps and not checked.get(file) and (skipped.get(file) or not any(unit.result.checked.values())):
+            files.setdefault(file, next((gap for gap in gaps if gap.span.file == file), gaps[0]))
+    return files
+
+
+def _not_in_baseline(findings: list[Reported], run: Run) -> Iterator[Reported]:
+    read = cache(baseline.read)
+    occurrences = baseline.Occurrences(run.texts)
+    for path in sorted({run.configs.settings(file).baseline for file in run.plans} - {""}):
+        read(path)
+    for finding in findings:
+        if path := run.configs.settings(finding.diagnostic.span.file).baseline:
+            identity, number = occurrences.number(finding.diagnostic)
+            if number < read(path)[identity]:
+                continue
+        yield finding

@@ -1,0 +1,1 @@
+"""The user's tree: configuration, finding files, their languages, embedded kernels and includes."""

@@ -1,0 +1,79 @@
+"""Clang's and `clBuildProgram`'s options, which argparse cannot read: `-DX`, `-D X` and `-cl-std=CL2.0` alike."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+
+from asspace.workspace.errors import UsageError
+from asspace.workspace.settings import Macro, Settings, definition, split_list, standard_names, target_name
+
+_WITH_VALUE = re.compile(r"(-D|-U|-I|-isystem|-iquote|-include|-cl-std|-cl-ext|-std|-target|-x)[=\s]?(.*)", re.DOTALL)
+_WITHOUT_EFFECT = re.compile(
+    r"-(w|g|O[0-3s]?|W.+|Xclang|(cl|nv|ze|qcom|fno)-.+|f\w+-.+|create-library|enable-link-options|save-temps(=.+)?)"
+)
+_PASTED_WHOLE = re.compile(r"-[^-].*\s-(D|U|I|W|cl-|include)", re.DOTALL)
+
+
+def split_words(options: str) -> list[str]:
+    """The words of an option string, as a shell would split it."""
+    import shlex
+
+    try:
+        return shlex.split(options)
+    except ValueError as error:
+        raise UsageError(f"cannot split the options '{options}': {str(error).lower()}") from error
+
+
+def take_compiler_flags(arguments: Iterable[str], folder: str) -> tuple[Settings, list[str]]:
+    """The settings that the compiler's options make, with paths relative to `folder`, and the other arguments."""
+    flags: list[tuple[str, str]] = []
+    others: list[str] = []
+    words = _words(arguments)
+    for word in words:
+        if word == "--":
+            others += [word, *words]
+        elif match := _WITH_VALUE.fullmatch(word):
+            if not (value := match[2] or next(words, "")):
+                raise UsageError(f"{match[1]} needs a value")
+            flags.append((match[1], value))
+        elif word == "-cl-fast-relaxed-math":
+            flags.append(("-D", "__FAST_RELAXED_MATH__"))
+        elif not _WITHOUT_EFFECT.fullmatch(word):
+            others.append(word)
+    return _settings(flags, folder), others
+
+
+def compiler_options(options: str | Iterable[str], folder: str) -> Settings:
+    """The settings of a host's option string or list, in which nothing else may stand."""
+    settings, others = take_compiler_flags(split_words(options) if isinstance(options, str) else options, folder)
+    if others:
+        raise UsageError(f"unknown compiler option '{others[0]}'")
+    return settings
+
+
+def _words(arguments: Iterable[str]) -> Iterator[str]:
+    for argument in arguments:
+        yield from split_words(argument) if _PASTED_WHOLE.match(argument) else (argument,)
+
+
+def _settings(flags: list[tuple[str, str]], folder: str) -> Settings:
+    def values(*names: str) -> list[str]:
+        return [value for name, value in flags if name in names]
+
+    def prelude(name: str) -> str:
+        """Clang looks for the file of `-include` in the working folder, then on the include path."""
+        paths = [os.path.normpath(os.path.join(place, name)) for place in (folder, *include_dirs)]
+        return next(filter(os.path.exists, paths), paths[0])
+
+    macros: list[Macro] = [
+        definition(value) if name == "-D" else (value, None) for name, value in flags if name in ("-D", "-U")
+    ]
+    include_dirs = [os.path.normpath(os.path.join(folder, value)) for value in values("-iquote", "-I", "-isystem")]
+    return Settings(
+        standards=standard_names(values("-cl-std", "-std")[-1:]),
+        extensions=tuple(split_list(values("-cl-ext"))),
+        target="".join(map(target_name, values("-target")[-1:])),
+        macros=tuple(macros),
+        include_dirs=tuple(include_dirs),
+        preludes=tuple(map(prelude, values("-include"))),
+    )

@@ -1,0 +1,117 @@
+"""The settings of each file: the nearest configuration above it, then its matching overrides, then the flags."""
+
+from __future__ import annotations
+
+import os
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from asspace.workspace.compiler_flags import compiler_options
+from asspace.workspace.errors import UsageError
+from asspace.workspace.patterns import Patterns
+from asspace.workspace.selection import choose
+from asspace.workspace.settings import Settings, definition
+from asspace.workspace.texts import relative
+
+if TYPE_CHECKING:
+    from asspace.workspace.config_schema import Layer
+
+FILE_NAMES = ("asspace.toml", "pyproject.toml")
+
+
+class Config(NamedTuple):
+    folder: str
+    settings: Settings
+    overrides: tuple[tuple[Patterns, Settings], ...]
+    exclude: Patterns
+
+
+class Configs:
+    """The configurations of one run. `file` stands in for all others, and `isolated` for none."""
+
+    def __init__(self, flags: Settings, file: str | None, isolated: bool) -> None:
+        self._flags = flags
+        self._search = not (isolated or file)
+        self._given = _load(os.path.abspath(file)) if file else None
+        if file and not self._given:
+            raise UsageError(f"{file}: there is no [tool.asspace] table")
+        self._by_folder: dict[str, Config | None] = {}
+
+    def nearest(self, folder: str) -> Config | None:
+        if not self._search:
+            return self._given
+        if folder not in self._by_folder:
+            files = filter(os.path.isfile, (os.path.join(folder, name) for name in FILE_NAMES))
+            own = next(filter(None, map(_load, files)), None)
+            parent = os.path.dirname(folder)
+            self._by_folder[folder] = own or (self.nearest(parent) if parent != folder else None)
+        return self._by_folder[folder]
+
+    def settings(self, file: str) -> Settings:
+        if not (config := self.nearest(os.path.dirname(file))):
+            return self._flags
+        settings = config.settings
+        for patterns, override in config.overrides:
+            if patterns.match(file):
+                settings = override.over(settings)
+        return self._flags.over(settings)
+
+    def excludes(self, path: str, is_folder: bool = False) -> bool:
+        config = self.nearest(os.path.dirname(path))
+        return bool(config and config.exclude.match(path, is_folder))
+
+
+def _load(file: str) -> Config | None:
+    try:
+        with open(file, "rb") as stream:
+            return _parse(file, stream.read())
+    except OSError as error:
+        raise UsageError(f"{relative(file)}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{relative(file)}: the file is not saved as UTF-8, which TOML requires") from error
+    except ValueError as error:
+        raise UsageError(f"{relative(file)}: {error}") from error
+
+
+@lru_cache(maxsize=64)
+def _parse(file: str, data: bytes) -> Config | None:
+    folder, name = os.path.split(file)
+    prefix = ("tool", "asspace") if name == "pyproject.toml" else ()
+    if prefix and b"asspace" not in data:
+        return None
+    import tomllib
+
+    table = tomllib.loads(data.decode("utf-8-sig"))
+    if not prefix and isinstance(table.get("tool"), dict):
+        raise UsageError("[tool.asspace] belongs in pyproject.toml; here the keys stand at the top")
+    for key in prefix:
+        if not isinstance(table, dict) or key not in table:
+            return None
+        table = table[key]
+    from asspace.workspace.config_schema import validate
+
+    config = validate(table, prefix)
+    baseline = os.path.normpath(os.path.join(folder, config.baseline)) if config.baseline else ""
+    return Config(
+        folder,
+        _settings(config, folder)._replace(baseline=baseline),
+        tuple((Patterns(folder, override.files), _settings(override, folder)) for override in config.overrides),
+        Patterns(folder, config.exclude),
+    )
+
+
+def _settings(layer: Layer, folder: str) -> Settings:
+    def paths(names: list[str]) -> tuple[str, ...]:
+        return tuple(os.path.normpath(os.path.join(folder, name)) for name in names)
+
+    return Settings(
+        standards=tuple(dict.fromkeys(layer.std)),
+        extensions=tuple(layer.extensions),
+        target=layer.target or "",
+        macros=(*map(definition, layer.define), *((name, None) for name in layer.undefine)),
+        variants=tuple(tuple(map(definition, variant)) for variant in layer.variants),
+        include_dirs=paths(layer.include),
+        preludes=paths(layer.prelude),
+        choices=choose(layer.select, layer.ignore),
+        severities=tuple(layer.severity.items()),
+    ).over(compiler_options(layer.options, folder))

@@ -1,0 +1,94 @@
+"""The shape of a configuration, and how a mistake in one is worded. Imported only where there is a configuration."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from asspace.model.dialects import STANDARDS
+from asspace.model.targets import TARGETS
+from asspace.workspace.compiler_flags import compiler_options
+from asspace.workspace.errors import UsageError, unknown
+from asspace.workspace.selection import rule_name
+from asspace.workspace.settings import definition, standard_name, target_name
+
+
+def _accepted_by(parse: Callable[[Any], object]) -> AfterValidator:
+    def validate(value: Any) -> Any:
+        parse(value)
+        return value
+
+    return AfterValidator(validate)
+
+
+def _severity(name: object) -> object:
+    if isinstance(name, str) and name not in ("error", "warning"):
+        raise UsageError(unknown("severity", name, ["error", "warning"]))
+    return name
+
+
+def _as_list(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+_Standard = Annotated[str, AfterValidator(standard_name), Field(examples=["auto", *STANDARDS])]
+_Standards = Annotated[list[_Standard], BeforeValidator(_as_list, json_schema_input_type=list[_Standard] | _Standard)]
+_Target = Annotated[str, AfterValidator(target_name), Field(examples=list(TARGETS))]
+_Define = Annotated[str, _accepted_by(definition)]
+_Rule = Annotated[str, AfterValidator(rule_name)]
+_Severity = Annotated[Literal["error", "warning"], BeforeValidator(_severity)]
+_Options = Annotated[str, _accepted_by(lambda options: compiler_options(options, ""))]
+
+
+class Layer(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, defer_build=True)
+
+    std: _Standards = Field([], description="The standards to check under.")
+    target: _Target | None = Field(None, description="The device's architecture.")
+    extensions: list[str] = Field([], description="Extensions and features to turn on (+name) or off (-name).")
+    include: list[str] = Field([], description="Folders to search for includes, as by -I.")
+    define: list[_Define] = Field([], description="Macros, as by -D.")
+    undefine: list[str] = Field([], description="Macros to undefine, as by -U.")
+    prelude: list[str] = Field([], description="Files that the host puts in front, as by -include.")
+    options: _Options = Field("", description="An option string as it is passed to clBuildProgram.")
+    variants: list[list[_Define]] = Field([], description="Sets of defines; a file is checked once with each.")
+    select: list[_Rule] | None = Field(None, description="The rules or families to report, 'default' or 'all'.")
+    ignore: list[_Rule] = Field([], description="Rules or families not to report.")
+    severity: dict[_Rule, _Severity] = Field({}, description="The severity of a rule or family.")
+
+
+class Override(Layer):
+    """Settings for some of the files."""
+
+    files: list[str] = Field(description="The files that these settings apply to, as .gitignore patterns.")
+
+
+class Configuration(Layer):
+    """asspace.toml, or [tool.asspace] in pyproject.toml. Paths and patterns are relative to that file."""
+
+    exclude: list[str] = Field([], description="Files and folders to leave out, as .gitignore patterns.")
+    baseline: str | None = Field(None, description="A file of known findings, written by --write-baseline.")
+    overrides: list[Override] = Field([], description="Applied in order to the files that they match.")
+
+
+def validate(table: object, prefix: tuple[str, ...]) -> Configuration:
+    """`prefix` is the place of the table in its file."""
+    try:
+        return Configuration.model_validate(table)
+    except ValidationError as error:
+        # A misspelt key explains the missing one, so it comes first.
+        first = min(error.errors(), key=lambda detail: detail["type"] != "extra_forbidden")
+        place = [step for step in first["loc"] if step != "[key]"]
+        if first["type"] == "extra_forbidden":
+            key = str(place.pop())
+            complaint = unknown("key", key, list((Override if place else Configuration).model_fields))
+        elif first["type"] == "value_error":
+            complaint = str(first["ctx"]["error"])
+        elif first["type"] == "missing":
+            complaint = "this key is required"
+        elif first["type"] in ("model_type", "dict_type"):
+            complaint = f"expected a table, not {first['input']!r}"
+        else:
+            complaint = f"{first['msg'].replace('Input should be', 'expected')}, not {first['input']!r}"
+        where = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in (*prefix, *place))
+        raise UsageError(f"{where[1:]}: {complaint}" if where else complaint) from error

@@ -1,0 +1,93 @@
+"""Rewrites whatever a host fills into a string as a `${name}` placeholder, which the preprocessor knows.
+
+A template is often filled in far from where it is written, so its kind is read from its own text. Two
+placeholders get one name only if they have one value, because the front end learns about a name from its uses.
+"""
+
+import re
+from itertools import count
+
+from asspace.workspace.embedded.excerpt import Excerpt
+from asspace.workspace.embedded.outline import without_comments_and_strings
+
+_UNNAMED = "${}"
+_NAME = r"[A-Za-z_][\w.]*"
+
+_PERCENT_FIELD = re.compile(
+    r"%%|%(?:\((?P<name>[^()\n]*)\))?[-+#0]*(?:\d+|\*)?(?:\.(?:\d+|\*))?(?:hh?|ll?|z)?[diouxXeEfFgGcrsa]"
+)
+# In C, `%` needs an operand on its left and a name or number on its right.
+_ONLY_IN_PERCENT_TEMPLATE = re.compile(r"%%|%\(\w+\)[-\d.]*[a-z]|%s\b|(?:[-+*/=<>,(\[]|define \w+ ) *%[\d.]*[dfgiu]\b")
+
+_BRACE_FIELD = re.compile(r"\{\{|\}\}|\$?\{(?P<name>(?:[^{}]|\{[^{}]*\})*+)\}")
+_DOUBLED_FUNCTION_BODY = re.compile(r"\)\s*\{\{(?![^{};\n]*\}\})")
+_PLAIN_FUNCTION_BODY = re.compile(r"\)\s*\{\s")
+
+_DOLLAR_FIELD = re.compile(r"\$\$|\$(?P<bare>[A-Za-z_]\w*)|\$\{(?P<name>(?:[^{}]|\{[^{}]*\})*+)\}")
+
+_ONLY_IN_MAKO = re.compile(r"\$\{|^[ \t]*%[ \t]*end(?:if|for|while)\b|<%", re.MULTILINE)
+_MAKO_WITHOUT_OUTPUT = re.compile(
+    r"<%(def|doc)\b.*?(?:</%\1>|\Z)|<%[\s!].*?(?:%>|\Z)|^[ \t]*##[^\n]*", re.DOTALL | re.MULTILINE
+)
+_MAKO_JOINED_TO_CONTROL_LINE = re.compile(r"\\(?=\r?\n[ \t]*%)")
+_MAKO_CONDITION = re.compile(r"^[ \t]*%[ \t]*(?P<keyword>(?:el|end)?if|else)\b(?P<test>[^\n]*)", re.MULTILINE)
+
+
+def placeholder(expression: str = "") -> str:
+    return f"${{{expression}}}" if re.fullmatch(_NAME, expression) else _UNNAMED
+
+
+def is_placeholder(text: str) -> bool:
+    return re.fullmatch(rf"\$\{{(?:{_NAME})?\}}", text) is not None
+
+
+def percent_fields(string: Excerpt) -> Excerpt:
+    """For Python's `%` and C's `sprintf`."""
+    return string.rewrite(_PERCENT_FIELD, lambda field: "%" if field[0] == "%%" else placeholder(field["name"] or ""))
+
+
+def brace_fields(string: Excerpt) -> Excerpt:
+    """For `str.format` and `std::format`."""
+    return string.rewrite(
+        _BRACE_FIELD, lambda field: field[0][0] if field["name"] is None else placeholder(field["name"])
+    )
+
+
+def _dollar_fields(string: Excerpt) -> Excerpt:
+    """For `string.Template` and Mako, and for the placeholders made so far: the unnamed ones get a number each."""
+    numbers = count(1)
+
+    def replace(field: re.Match[str]) -> str:
+        if field[0] == "$$":
+            return "$"
+        named = placeholder(field["bare"] or field["name"].strip())
+        return placeholder(f"_{next(numbers)}") if named == _UNNAMED else named
+
+    return string.rewrite(_DOLLAR_FIELD, replace)
+
+
+def with_placeholders(string: Excerpt) -> Excerpt:
+    if _ONLY_IN_MAKO.search(string.text):
+        string = string.rewrite(_MAKO_WITHOUT_OUTPUT, lambda _: "").rewrite(_MAKO_JOINED_TO_CONTROL_LINE, lambda _: "")
+    code = without_comments_and_strings(string.text)
+    if _DOUBLED_FUNCTION_BODY.search(code) and not _PLAIN_FUNCTION_BODY.search(code):
+        string = brace_fields(string)
+    if _ONLY_IN_PERCENT_TEMPLATE.search(code):
+        string = percent_fields(string)
+    return _dollar_fields(string)
+
+
+def renderings(template: Excerpt) -> list[Excerpt]:
+    """A Mako template that only ever asks one question yields two texts. With more, some answers may not combine."""
+    lines = list(_MAKO_CONDITION.finditer(template.text))
+    shape = "".join(f"{line['keyword']} " for line in lines)
+    tests = {line["test"].strip() for line in lines if line["keyword"] == "if"}
+    if len(tests) != 1 or not re.fullmatch(r"(?:if (?:else )?endif )+", shape):
+        return [template]
+    ends = [*(line.start() for line in lines[1:]), len(template.text)]
+    stretches = [(line["keyword"], template.between(line.end(), end)) for line, end in zip(lines, ends, strict=True)]
+    head = template.between(0, lines[0].start())
+    return [
+        Excerpt.join([head, *(stretch for keyword, stretch in stretches if keyword != left_out)])
+        for left_out in ("else", "if")
+    ]

@@ -1,0 +1,81 @@
+"""What the user asked for. Flags, a configuration file and each of its overrides are layers of the same shape."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple, TypeAlias
+
+from asspace.model.diagnostics import Severity
+from asspace.model.dialects import STANDARDS
+from asspace.model.targets import TARGETS
+from asspace.workspace.errors import UsageError, unknown
+from asspace.workspace.selection import Choice
+
+Macro: TypeAlias = tuple[str, str | None]
+
+_MACRO_NAME = re.compile(r"(?!\d)[\w$]+(\([^()]*\))?")
+_STANDARD_NAMES = {name.lower(): name for name in ("auto", *STANDARDS)} | {"cl": "CL1.0", "clc++": "clc++1.0"}
+
+
+class Settings(NamedTuple):
+    """Paths are absolute. An empty field leaves the choice to the layer below."""
+
+    standards: tuple[str, ...] = ()
+    extensions: tuple[str, ...] = ()
+    target: str = ""
+    macros: tuple[Macro, ...] = ()
+    variants: tuple[tuple[Macro, ...], ...] = ()
+    """Sets of defines, each of which is added to `macros` for one check."""
+    include_dirs: tuple[str, ...] = ()
+    preludes: tuple[str, ...] = ()
+    choices: tuple[Choice, ...] = ()
+    severities: tuple[tuple[str, Severity], ...] = ()
+    baseline: str = ""
+
+    def over(self, base: "Settings") -> "Settings":
+        """Both layers as one, in which this one wins."""
+        defined = {name for name, _ in self.macros}
+        variants = (tuple(macro for macro in variant if macro[0] not in defined) for variant in base.variants)
+        return Settings(
+            self.standards or base.standards,
+            base.extensions + self.extensions,
+            self.target or base.target,
+            base.macros + self.macros,
+            self.variants or tuple(dict.fromkeys(variants)),
+            self.include_dirs + base.include_dirs,
+            tuple(dict.fromkeys(base.preludes + self.preludes)),
+            base.choices + self.choices,
+            base.severities + self.severities,
+            self.baseline or base.baseline,
+        )
+
+
+def split_list(lists: str | Iterable[str]) -> list[str]:
+    """The entries of one or more comma-separated lists."""
+    joined = lists if isinstance(lists, str) else ",".join(lists)
+    return [entry.strip() for entry in joined.split(",") if entry.strip()]
+
+
+def standard_name(name: str) -> str:
+    if name.lower() not in _STANDARD_NAMES:
+        raise UsageError(unknown("standard", name, ["auto", *STANDARDS]))
+    return _STANDARD_NAMES[name.lower()]
+
+
+def standard_names(lists: str | Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(map(standard_name, split_list(lists))))
+
+
+def target_name(name: str) -> str:
+    """The target of a name, or of a triple such as `nvptx64-nvidia-cuda`."""
+    architecture = name.partition("-")[0].lower()
+    if architecture not in TARGETS:
+        raise UsageError(unknown("target", name, list(TARGETS)))
+    return architecture
+
+
+def definition(text: str) -> Macro:
+    """The macro that `-D` defines with this text."""
+    name, equals, replacement = text.partition("=")
+    if not _MACRO_NAME.fullmatch(name.strip()):
+        raise UsageError(f"'{text}' does not define a macro; write NAME, NAME=VALUE or NAME(x)=VALUE")
+    return name.strip(), replacement if equals else "1"
