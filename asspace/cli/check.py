@@ -9,7 +9,7 @@ from contextlib import closing, nullcontext
 from typing import TYPE_CHECKING, TextIO
 
 from asspace.cli.terminal import ProgressBar, complain, is_terminal, wants_colour
-from asspace.driver.planning import NOT_OPENCL, SEARCHED_SUFFIXES
+from asspace.driver.planning import SEARCHED_SUFFIXES
 from asspace.driver.run import Run
 from asspace.driver.session import Session
 from asspace.report import baseline
@@ -106,7 +106,7 @@ def _wants_summary(arguments: Namespace, outcome: Outcome) -> bool:
 def _exit_code(arguments: Namespace, outcome: Outcome) -> int:
     if outcome.problems:
         return 2
-    has_gaps = any(gap.cause != NOT_OPENCL for gap in outcome.gaps)
+    has_gaps = any(gap.kind != "exempt" for gap in outcome.gaps)
     return int(bool(outcome.count("error") or (arguments.strict and (outcome.findings or has_gaps))))
 
 

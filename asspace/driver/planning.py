@@ -29,7 +29,7 @@ def plan(file: str, text: str, settings: Settings, root: str, *, named: bool, un
     name, listed = file.lower(), settings.standards
     is_host = name.endswith(SEARCHED_SUFFIXES) and not is_kernel_file(file)
     if not is_host and languages.is_lisp(text):
-        return Plan(gap=Gap(Span(file, 0, 0), NOT_OPENCL, "this file is Common Lisp, not OpenCL"))
+        return Plan(gap=Gap(Span(file, 0, 0), NOT_OPENCL, "this file is Common Lisp, not OpenCL", kind="exempt"))
     kernels = embedded.kernels_in(file, text)
     fitting = languages.standards_for("clc++" if name.endswith(".clcpp") else "opencl", listed)
     if is_host:

@@ -4,6 +4,10 @@ from typing import Literal, NamedTuple, TypeAlias
 
 Severity: TypeAlias = Literal["error", "warning"]
 Origin: TypeAlias = Literal["clang", "asspace"]
+GapKind: TypeAlias = Literal["unread", "partial", "exempt"]
+"""`unread` code was not checked at all, and lowers the coverage. `partial` code was read, but with something missing:
+an include, a type, or the end of an analysis. `exempt` text is no part of this check, such as `#if 0` or a branch for
+another language; it alone passes `--strict`."""
 
 
 class Span(NamedTuple):
@@ -46,8 +50,10 @@ class Gap(NamedTuple):
     """Something that could not be checked."""
 
     span: Span
+    """All the text that it concerns, and no more."""
     cause: str
     """A few words that gaps of one kind share, for the summary: `missing include`, `syntax not understood`."""
     reason: str
     hint: str = ""
     """What would close the gap, as a sentence that names a flag where one would help."""
+    kind: GapKind = "unread"

@@ -26,6 +26,13 @@ class Reported(NamedTuple):
     """Those under which it is found in these very words."""
 
 
+class Declined(NamedTuple):
+    """A fix that is offered, but that `--fix` did not apply."""
+
+    finding: Span
+    reason: str
+
+
 class Outcome(NamedTuple):
     texts: Texts
     """What the spans refer to."""
@@ -49,6 +56,9 @@ class Outcome(NamedTuple):
     suppressed: int
     baselined: int
     fixed: int = 0
+    changed: tuple[str, ...] = ()
+    """The files that `--fix` wrote."""
+    declined: tuple[Declined, ...] = ()
 
     def count(self, severity: str) -> int:
         return sum(finding.diagnostic.severity == severity for finding in self.findings)

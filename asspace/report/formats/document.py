@@ -65,9 +65,15 @@ class Unchecked(_Model):
     file: str
     line: int
     column: int
+    end_line: int = Field(default_factory=lambda fields: fields["line"], description="Its last line.")
     reason: str
     cause: str = Field(description="A few words that gaps of one kind share.")
     hint: str | None = Field(description="What would close the gap.")
+    kind: model.GapKind = Field(
+        default="unread",
+        description="'unread' code was not checked, 'partial' code was checked with something missing, and 'exempt' "
+        "text is no part of this check and passes --strict.",
+    )
 
 
 class Failure(_Model):
@@ -92,6 +98,7 @@ class Summary(_Model):
     suppressed: int
     baselined: int
     fixed: int
+    changed_files: list[str] = Field(default=[], description="The files that --fix wrote.")
 
 
 class Report(_Model):
@@ -106,10 +113,6 @@ class Report(_Model):
 
 def build(outcome: Outcome) -> Report:
     texts, cause = outcome.texts, main_cause(outcome)
-    unchecked = [
-        {**_start(texts, span), "reason": encodable(reason), "cause": encodable(kind), "hint": encodable(hint) or None}
-        for span, kind, reason, hint in outcome.gaps
-    ]
     summary = Summary(
         files=len(outcome.files),
         errors=outcome.count("error"),
@@ -125,12 +128,13 @@ def build(outcome: Outcome) -> Report:
         suppressed=outcome.suppressed,
         baselined=outcome.baselined,
         fixed=outcome.fixed,
+        changed_files=list(map(_path, outcome.changed)),
     )
     return Report.model_validate(
         {
             "version": 1,
             "diagnostics": [_diagnostic(texts, finding) for finding in outcome.findings],
-            "unchecked": unchecked,
+            "unchecked": [_unchecked(texts, gap) for gap in outcome.gaps],
             "failures": [{"file": _path(file), "reason": encodable(reason)} for file, reason in outcome.problems],
             "summary": summary,
         }
@@ -154,6 +158,17 @@ def _start(texts: Texts, span: model.Span | None) -> dict[str, object]:
 def _range(texts: Texts, span: model.Span) -> dict[str, object]:
     line, column = texts.lines(span.file).position(span.end)
     return {**_start(texts, span), "end_line": line, "end_column": column}
+
+
+def _unchecked(texts: Texts, gap: model.Gap) -> dict[str, object]:
+    return {
+        **_start(texts, gap.span),
+        "end_line": texts.lines(gap.span.file).number(max(gap.span.start, gap.span.end - 1)),
+        "reason": encodable(gap.reason),
+        "cause": encodable(gap.cause),
+        "hint": encodable(gap.hint) or None,
+        "kind": gap.kind,
+    }
 
 
 def _diagnostic(texts: Texts, finding: Reported) -> dict[str, object]:
