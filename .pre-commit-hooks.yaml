@@ -12,5 +12,5 @@
   description: Check address spaces in SYCL, and in OpenCL kernels that are strings of C, C++ or Python
   entry: asspace check
   language: python
-  files: (?i)\.(py|pyx|c|cc|cpp|cxx|c\+\+|sycl|hh|hpp|hxx|h\+\+|inl|ipp|tpp)$
+  files: (?i)\.(py|pyx|c|cc|cpp|cxx|c\+\+|cppm|ccm|cxxm|ixx|tcc|txx|sycl|hh|hpp|hxx|h\+\+|inl|ipp|tpp)$
   require_serial: true

@@ -60,7 +60,7 @@ def check_source(
     session = _session(_flags(std, options, select, ignore), config, isolated, cache=False)
     file = os.path.abspath(filename)
     session.overlay[file] = source
-    return build(session.check_buffer(file))
+    return build(conclude(session.check_buffer(file), partial=True))
 
 
 def _flags(std: _Names, options: _Names, select: _Names | None, ignore: _Names) -> Settings:

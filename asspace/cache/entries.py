@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 from asspace.cache.names import Cell
 from asspace.model.diagnostics import Gap, Span
 from asspace.preprocess.macros import Definition
-from asspace.workspace.files import Facts
+from asspace.workspace.files import Dependencies
 
 
 class Needs(NamedTuple):
     """Wherever all of this holds, the header reads the same."""
 
-    facts: Facts
+    dependencies: Dependencies
     spellings: dict[str, str]
     """Of the macros that were looked at. Where they are defined does not matter, unless they are `pinned`."""
     pinned: dict[str, Definition]
@@ -34,6 +34,8 @@ class Effects(NamedTuple):
     gaps: tuple[Gap, ...]
     dormant: tuple[Gap, ...]
     inclusions: tuple[tuple[str, Span | None], ...]
+    taken: tuple[tuple[str, str], ...]
+    refused: tuple[tuple[str, str], ...]
     work: int
     height: int
     """How much deeper the includes went."""
@@ -48,7 +50,7 @@ class Entry(NamedTuple):
 
         needs, effects = self
         return {
-            "facts": needs.facts,
+            "dependencies": needs.dependencies,
             "spellings": needs.spellings,
             "pinned": needs.pinned,
             "not_macros": sorted(needs.not_macros),
@@ -65,7 +67,7 @@ class Entry(NamedTuple):
         from asspace.cache import codec
 
         needs = Needs(
-            data["facts"],
+            data["dependencies"],
             data["spellings"],
             _definitions(data["pinned"]),
             frozenset(data["not_macros"]),

@@ -102,7 +102,7 @@ class ReusingPreprocessor(Preprocessor):
             and needs.pinned.items() <= macros.items()
             and cells.keys().isdisjoint(needs.not_names)
             and needs.names.items() <= cells.items()
-            and self._search.still_true(needs.facts)
+            and self._search.still_true(needs.dependencies)
         )
 
     def _within_limits(self, effects: Effects) -> bool:
@@ -115,7 +115,7 @@ class ReusingPreprocessor(Preprocessor):
     def _replay(self, entry: Entry) -> None:
         needs, effects = entry
         table, names = self.table, self._consumer.names
-        self._search.facts |= needs.facts
+        self._search.dependencies |= needs.dependencies
         if self._recording:
             self._pinned.update(needs.pinned)
             table.seen.update(needs.spellings, needs.not_macros)
@@ -134,6 +134,8 @@ class ReusingPreprocessor(Preprocessor):
         self.gaps += effects.gaps
         self.dormant += effects.dormant
         self.inclusions += effects.inclusions
+        self.taken += effects.taken
+        self.refused += effects.refused
         self.expander.work += effects.work
         self._deepest = max(self._deepest, self.depth + effects.height)
 
@@ -141,13 +143,21 @@ class ReusingPreprocessor(Preprocessor):
         """Reads a header with empty notes, and adds them to those of the includer afterwards."""
         table, consumer, search, names = self.table, self._consumer, self._search, self._consumer.names
         macros_seen, macros_before, names_seen, names_before = table.seen, table.before, names.seen, names.before
-        facts, waiting, pinned = search.facts, consumer.waiting, self._pinned
+        dependencies, waiting, pinned = search.dependencies, consumer.waiting, self._pinned
         deepest, recording = self._deepest, self._recording
         table.seen, table.before, names.seen, names.before = set(), {}, set(), {}
-        search.facts, consumer.waiting, self._pinned = {}, [], set()
+        search.dependencies, consumer.waiting, self._pinned = {}, [], set()
         self._deepest, self._recording = self.depth, True
         table.ready.clear()
-        marks = len(consumer.outputs), len(self.gaps), len(self.dormant), len(self.inclusions), self.expander.work
+        marks = (
+            len(consumer.outputs),
+            len(self.gaps),
+            len(self.dormant),
+            len(self.inclusions),
+            len(self.taken),
+            len(self.refused),
+            self.expander.work,
+        )
         try:
             super().enter(path)
             return Entry(self._needs(), self._effects(*marks)) if self._cut() else None
@@ -156,11 +166,11 @@ class ReusingPreprocessor(Preprocessor):
             names_seen |= names.seen
             _add_missing(macros_before, table.before)
             _add_missing(names_before, names.before)
-            facts |= search.facts
+            dependencies |= search.dependencies
             waiting += consumer.waiting
             pinned |= self._pinned
             table.seen, table.before, names.seen, names.before = macros_seen, macros_before, names_seen, names_before
-            search.facts, consumer.waiting, self._pinned = facts, waiting, pinned
+            search.dependencies, consumer.waiting, self._pinned = dependencies, waiting, pinned
             self._deepest, self._recording = max(deepest, self._deepest), recording
 
     def _needs(self) -> Needs:
@@ -170,14 +180,16 @@ class ReusingPreprocessor(Preprocessor):
         # `push_macro` copies a definition with its place.
         copied = {table.definitions.get(name) for name in table.before}
         return Needs(
-            self._search.facts,
+            self._search.dependencies,
             {name: definition[0] for name, definition in macros.items()},
             {name: definition for name, definition in macros.items() if name in self._pinned or definition in copied},
             not_macros,
             *_reads(names.seen, names.before, names.cells),
         )
 
-    def _effects(self, outputs: int, gaps: int, dormant: int, inclusions: int, work: int) -> Effects:
+    def _effects(
+        self, outputs: int, gaps: int, dormant: int, inclusions: int, taken: int, refused: int, work: int
+    ) -> Effects:
         macros, consumer = self.table.definitions, self._consumer
         changed = [name for name in self.table.before if name != INCLUDE_LEVEL]
         return Effects(
@@ -189,6 +201,8 @@ class ReusingPreprocessor(Preprocessor):
             tuple(self.gaps[gaps:]),
             tuple(self.dormant[dormant:]),
             tuple(self.inclusions[inclusions:]),
+            tuple(self.taken[taken:]),
+            tuple(self.refused[refused:]),
             self.expander.work - work,
             self._deepest - self.depth,
         )

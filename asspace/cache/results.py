@@ -4,7 +4,7 @@ from asspace.cache import codec
 from asspace.cache.disk import Disk
 from asspace.model.tokens import Source
 from asspace.model.units import Options, UnitResult
-from asspace.workspace.files import Facts, Files, Search, digest
+from asspace.workspace.files import Dependencies, Files, Search, digest
 
 
 def _key(source: Source, options: Options) -> str:
@@ -19,16 +19,18 @@ def recall(disk: Disk, source: Source, options: Options, files: Files) -> UnitRe
     data = disk.read(_key(source, options))
     if data is None or data["source"] != _version(source, files):
         return None
-    if not Search(files, options).still_true(data["facts"]):
+    if not Search(files, options).still_true(data["dependencies"]):
         return None
     return UnitResult(**data["functions"], **dict(codec.decode(data["rest"])))
 
 
-def remember(disk: Disk, source: Source, options: Options, files: Files, facts: Facts, result: UnitResult) -> None:
+def remember(
+    disk: Disk, source: Source, options: Options, files: Files, dependencies: Dependencies, result: UnitResult
+) -> None:
     fields = result._asdict()
     data = {
         "source": _version(source, files),
-        "facts": facts,
+        "dependencies": dependencies,
         "functions": {field: fields.pop(field) for field in ("checked", "skipped")},
         "rest": codec.encode(tuple(fields.items())),
     }

@@ -9,7 +9,6 @@ from contextlib import closing, nullcontext
 from typing import TYPE_CHECKING, TextIO
 
 from asspace.cli.terminal import ProgressBar, complain, is_terminal, wants_colour
-from asspace.driver.planning import SEARCHED_SUFFIXES
 from asspace.driver.run import Run
 from asspace.driver.session import Session
 from asspace.report import baseline
@@ -17,6 +16,7 @@ from asspace.report.formats import text
 from asspace.report.outcome import Outcome, conclude
 from asspace.report.wording import counted, printable, shown_path
 from asspace.workspace.errors import UsageError
+from asspace.workspace.languages import SOURCE_SUFFIXES, STDIN
 from asspace.workspace.texts import decode, encode
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 def run(arguments: Namespace) -> int:
-    if arguments.output and arguments.output.lower().endswith(SEARCHED_SUFFIXES):
+    if arguments.output and arguments.output.lower().endswith(SOURCE_SUFFIXES):
         raise UsageError(f"--output would write the report over the source file '{arguments.output}'")
     session = Session(
         arguments.flags,
@@ -33,7 +33,7 @@ def run(arguments: Namespace) -> int:
         cache=not arguments.no_cache,
         processes=arguments.jobs,
     )
-    stdin_name = arguments.stdin_filename or "<stdin>"
+    stdin_name = arguments.stdin_filename or STDIN
     stdin = os.path.abspath(stdin_name) if "-" in arguments.paths else None
     paths = [stdin_name if path == "-" else path for path in arguments.paths]
     if stdin:
@@ -48,9 +48,9 @@ def run(arguments: Namespace) -> int:
     if not (arguments.fix or arguments.diff):
         return _report(arguments, conclude(first), sys.stdout)
 
-    from asspace.report.fixes.verification import mend, save
+    from asspace.report.fixes.verification import find_changes, save
 
-    changes, outcome = mend(session, paths, first, only=stdin)
+    changes, outcome = find_changes(session, paths, first, only=stdin)
     if arguments.diff:
         return _show_diff(arguments, changes, conclude(first), outcome.fixed)
     if stdin:
@@ -60,7 +60,8 @@ def run(arguments: Namespace) -> int:
         session.overlay.clear()
         outcome = conclude(session.run(paths))
         outcome = outcome._replace(problems=sorted({*outcome.problems, *problems}))
-    return _report(arguments, outcome, sys.stdout)
+    written = tuple(change.file for change in changes if change.file not in dict(problems))
+    return _report(arguments, outcome._replace(changed=written), sys.stdout)
 
 
 def _report(arguments: Namespace, outcome: Outcome, usual: TextIO) -> int:
@@ -130,7 +131,7 @@ def _write_baseline(arguments: Namespace, first: Run) -> int:
 
 
 def _show_diff(arguments: Namespace, changes: list[Change], outcome: Outcome, fixed: int) -> int:
-    """Nothing has been mended, so the exit code is that of the check; and 1 wherever there is something to apply."""
+    """Nothing has been fixed, so the exit code is that of the check; and 1 wherever there is something to apply."""
     from asspace.report.formats import diff
 
     _complain_of_problems(outcome)

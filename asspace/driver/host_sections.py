@@ -24,7 +24,9 @@ def without_host_sections(result: UnitResult, search: Search, macros: Container[
         if found.rule == _RULE and found.span.file in result.included:
             for name in _undefined_around(search.text(found.span.file, False), found.span.start, macros):
                 reason = f"this is read only because {name} is not defined, and looks like code for the host"
-                gaps[found] = Gap(found.span, "code for the host", reason, f"Pass -D{name} if the host defines it.")
+                gaps[found] = Gap(
+                    found.span, "code for the host", reason, f"Pass -D{name} if the host defines it.", "partial"
+                )
     kept = tuple(found for found in result.diagnostics if found not in gaps)
     return result._replace(diagnostics=kept, gaps=(*result.gaps, *gaps.values()))
 

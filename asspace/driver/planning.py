@@ -1,6 +1,9 @@
-"""From a file to its jobs: one for each program in it, each standard that fits, and each variant."""
+"""From a file to its jobs: one for each program in it, each standard that fits, and each variant.
 
-from collections.abc import Iterator
+Whatever kernel code the file has besides those programs becomes a gap.
+"""
+
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from asspace.driver.workers import Job
@@ -8,74 +11,104 @@ from asspace.model.diagnostics import Gap, Span
 from asspace.model.targets import DEFAULT_TARGET
 from asspace.model.tokens import Source
 from asspace.model.units import Options
+from asspace.preprocess.limits import FILE_BYTES
 from asspace.workspace import embedded, languages
-from asspace.workspace.languages import CXX_SUFFIXES, HEADER_SUFFIXES, KERNEL_SUFFIXES, is_header, is_kernel_file
+from asspace.workspace.kernel_text import with_line_feeds
+from asspace.workspace.languages import FileLanguage, is_header
 from asspace.workspace.selection import turned_off
 from asspace.workspace.settings import Settings
 
-SEARCHED_SUFFIXES = (*KERNEL_SUFFIXES, *HEADER_SUFFIXES, *CXX_SUFFIXES, ".c", *embedded.HOST_SUFFIXES)
-NOT_OPENCL = "Common Lisp, not OpenCL"
+_LANGUAGE_HINT = "If a file is OpenCL C, say so with the key 'language' in an override."
 
 
 class Plan(NamedTuple):
     whole: tuple[Job, ...] = ()
     """The jobs that read the file itself, and that are needless if another file includes it."""
     embedded: tuple[Job, ...] = ()
-    gap: Gap | None = None
+    gaps: tuple[Gap, ...] = ()
+    unless_included: tuple[Gap, ...] = ()
+    """The gaps for the file's own code, which is checked after all if another file includes it."""
 
 
-def plan(file: str, text: str, settings: Settings, root: str, *, named: bool, unsaved: bool) -> Plan:
-    """A file that the user `named` is taken at their word further than one that was found in a folder."""
-    name, listed = file.lower(), settings.standards
-    is_host = name.endswith(SEARCHED_SUFFIXES) and not is_kernel_file(file)
-    if not is_host and languages.is_lisp(text):
-        return Plan(gap=Gap(Span(file, 0, 0), NOT_OPENCL, "this file is Common Lisp, not OpenCL", kind="exempt"))
-    kernels = embedded.kernels_in(file, text)
-    fitting = languages.standards_for("clc++" if name.endswith(".clcpp") else "opencl", listed)
-    if is_host:
-        standards = _host_standards(file, text, listed, named, bool(kernels))
-    else:
-        standards = () if kernels else fitting if is_kernel_file(file) else listed or fitting
-    if kernels and fitting == ("auto",):
-        fitting = (embedded.standard_in(text) or "auto",)
-    source = Source(file, text) if unsaved else None
-    return Plan(
-        tuple(Job(file, options, source) for options in _options(file, standards, settings, root, is_header(file))),
-        tuple(
-            Job(file, options, kernel)
-            for kernel in kernels
-            for options in _options(file, fitting, settings, root, True)
-        ),
+class InputFile(NamedTuple):
+    path: str
+    text: str
+    language: FileLanguage
+    settings: Settings
+    root: str
+    """Of its project."""
+    named: bool
+    unsaved: bool
+
+
+def plan(file: InputFile) -> Plan:
+    path, text, language = file.path, file.text, file.language
+    if "\0" in text and not language.checked_as:
+        return Plan(unless_included=tuple(_not_read(file)))
+    host_text = with_line_feeds(text) if language.strings or not language.checked_as else ""
+    kernels = embedded.kernels_in(path, host_text, language.strings) if language.strings else []
+    in_strings = tuple(_passed_over_strings(file, host_text, kernels))
+    if language.checked_as:
+        standards = languages.standards_for(language.checked_as, file.settings.standards)
+        source = Source(path, text) if file.unsaved else None
+        whole = tuple(Job(path, options, source) for options in _options(file, standards, fragment=is_header(path)))
+        return Plan(whole, _embedded_jobs(file, kernels), in_strings)
+    own_code = tuple(_passed_over_code(file, host_text)) or (() if kernels or in_strings else tuple(_not_read(file)))
+    return Plan((), _embedded_jobs(file, kernels), in_strings, own_code)
+
+
+def _embedded_jobs(file: InputFile, kernels: Sequence[Source]) -> tuple[Job, ...]:
+    standards = languages.standards_for("opencl", file.settings.standards)
+    if kernels and standards == ("auto",):
+        standards = (embedded.standard_in(file.text) or "auto",)
+    return tuple(
+        Job(file.path, each, kernel) for kernel in kernels for each in _options(file, standards, fragment=True)
     )
 
 
-def _host_standards(file: str, text: str, listed: tuple[str, ...], named: bool, has_kernels: bool) -> tuple[str, ...]:
-    """The standards under which a C or C++ file is itself checked; for most there are none."""
-    name = file.lower()
-    if languages.hides_kernels(text):
-        return ("auto",)  # to be refused, with the cause
-    if name.endswith((".clh", ".clhpp")):
-        return languages.standards_for("clc++" if name.endswith("pp") else "opencl", listed)
-    if name.endswith((".c", ".h") if named else ".c") and "c" in listed:
-        return ("c",)
-    if name.endswith((*CXX_SUFFIXES, *HEADER_SUFFIXES)):
-        from asspace.workspace.sycl import is_sycl
+def _passed_over_strings(file: InputFile, text: str, kernels: Sequence[Source]) -> Iterator[Gap]:
+    language = file.language
+    is_in_gap = language.role == "kernels" and not language.checked_as
+    if text and not is_in_gap and language != languages.LISP:
+        from asspace.workspace import passed_over
 
-        if is_sycl(file, text) or (named and listed == ("sycl",)):
-            return ("sycl",)
-    if has_kernels or not name.endswith((*HEADER_SUFFIXES, *CXX_SUFFIXES, ".c") if named else HEADER_SUFFIXES):
-        return ()
-    language = languages.opencl_language(text)
-    # Metal and the kernel languages of other vendors look like C++ for OpenCL, so that is never a guess.
-    if language is None or (language == "clc++" and not languages.listed_for(listed, "clc++")):
-        return ()
-    return languages.standards_for(language, listed)
+        yield from passed_over.in_strings(file.path, text, kernels, is_python=language.strings == "python")
 
 
-def _options(file: str, standards: tuple[str, ...], settings: Settings, root: str, fragment: bool) -> Iterator[Options]:
+def _passed_over_code(file: InputFile, text: str) -> Iterator[Gap]:
+    """For a file that is not checked itself."""
+    language, everything = file.language, Span(file.path, 0, len(text))
+    if language.role == "kernels":
+        if language.strings != "wrapped":
+            reason = f"this file is {language.title}, which asspace does not read"
+            yield Gap(everything, f"{language.title} is not read", reason)
+    elif len(text) > FILE_BYTES:
+        reason = f"only the first {FILE_BYTES >> 20} MiB of this file were searched for kernels"
+        yield Gap(Span(file.path, 0, 0), "limit exceeded", reason, kind="partial")
+    elif language not in (languages.PYTHON, languages.LISP):
+        from asspace.workspace import passed_over
+
+        yield from passed_over.in_code(file.path, text, _LANGUAGE_HINT)
+
+
+def _not_read(file: InputFile) -> Iterator[Gap]:
+    """Says so where the user has reason to expect a check of a file in which no kernel code was seen."""
+    language, at = file.language, Span(file.path, 0, 0)
+    if languages.is_kernel_file(file.path):
+        what = language.title or "something else"
+        if language.strings != "wrapped":
+            yield Gap(at, f"{what}, not OpenCL", f"this file is {what}, not OpenCL", kind="exempt")
+    elif file.named and language.role == "other" and language.title:
+        yield Gap(at, f"{language.title} is not read", f"this file is {language.title}, which asspace does not read")
+    elif file.named and language.role == "other":
+        yield Gap(at, "unknown language", "neither its name nor its text says that this file is OpenCL", _LANGUAGE_HINT)
+
+
+def _options(file: InputFile, standards: tuple[str, ...], *, fragment: bool) -> Iterator[Options]:
+    settings = file.settings
     preludes = settings.preludes
-    if file in preludes:
-        preludes = preludes[: preludes.index(file)]
+    if file.path in preludes:
+        preludes = preludes[: preludes.index(file.path)]
     for standard in standards:
         for variant in settings.variants or ((),):
             yield Options(
@@ -85,7 +118,7 @@ def _options(file: str, standards: tuple[str, ...], settings: Settings, root: st
                 macros=settings.macros + variant,
                 include_dirs=settings.include_dirs,
                 preludes=preludes,
-                root=root,
+                root=file.root,
                 fragment=fragment,
                 capture_addresses=bool(turned_off("capture-address", settings.choices)),
             )

@@ -1,12 +1,14 @@
 """Worker processes for numbered tasks.
 
-Each worker has a stretch of neighbouring tasks, and takes from the far end of the longest one when its own is
+Each worker has a queue of neighbouring tasks, and takes from the far end of the longest one when its own is
 done. It holds one task at a time, so if it dies that task alone is lost, and a new worker takes its place.
 """
 
 import multiprocessing
+import os
 import signal
 import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -18,17 +20,25 @@ _T = TypeVar("_T")
 _CONTEXT: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
 
 
+def _end_with_parent() -> None:
+    """A parent that is killed cannot stop its workers, and a busy one would not notice for a long time."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
 def _serve(work: Callable[[int], object], pipe: Connection, other_end: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     other_end.close()
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     with suppress(EOFError, OSError):
         while True:
             pipe.send(work(pipe.recv()))
 
 
 class _Worker:
-    def __init__(self, work: Callable[[int], object], stretch: deque[int]) -> None:
-        self.stretch = stretch
+    def __init__(self, work: Callable[[int], object], queue: deque[int]) -> None:
+        self.queue = queue
         self.task = 0
         self.pipe, theirs = _CONTEXT.Pipe()
         self._process = _CONTEXT.Process(target=_serve, args=(work, theirs, self.pipe), daemon=True)
@@ -46,30 +56,30 @@ class _Worker:
         self.pipe.close()
 
 
-def _stretches(costs: Sequence[int], count: int) -> list[deque[int]]:
-    stretches: list[deque[int]] = [deque() for _ in range(count)]
+def _queues(costs: Sequence[int], count: int) -> list[deque[int]]:
+    queues: list[deque[int]] = [deque() for _ in range(count)]
     total = sum(costs)
     for task, end in enumerate(accumulate(costs)):
-        stretches[(end - costs[task]) * count // total].append(task)
-    return stretches
+        queues[(end - costs[task]) * count // total].append(task)
+    return queues
 
 
 def distribute(work: Callable[[int], _T], costs: Sequence[int], processes: int) -> Iterator[tuple[int, _T | None]]:
     """Each task with its result, or with None if its worker died. Costs are positive."""
-    stretches = _stretches(costs, min(processes, len(costs)))
+    queues = _queues(costs, min(processes, len(costs)))
     busy: dict[Any, _Worker] = {}
 
-    def employ(stretch: deque[int], worker: _Worker | None) -> None:
-        if any(stretches):
-            worker = worker or _Worker(work, stretch)
+    def assign(queue: deque[int], worker: _Worker | None) -> None:
+        if any(queues):
+            worker = worker or _Worker(work, queue)
             busy[worker.pipe] = worker
-            worker.give(stretch.popleft() if stretch else max(stretches, key=len).pop())
+            worker.give(queue.popleft() if queue else max(queues, key=len).pop())
         elif worker:
             worker.stop()
 
     try:
-        for stretch in stretches:
-            employ(stretch, None)
+        for queue in queues:
+            assign(queue, None)
         while busy:
             for pipe in wait(list(busy)):
                 worker = busy[pipe]
@@ -79,7 +89,7 @@ def distribute(work: Callable[[int], _T], costs: Sequence[int], processes: int) 
                     result = None
                     worker.stop()
                 task = busy.pop(pipe).task
-                employ(worker.stretch, None if result is None else worker)
+                assign(worker.queue, None if result is None else worker)
                 yield task, result
     finally:
         for worker in busy.values():

@@ -8,20 +8,19 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
-from asspace.driver.planning import SEARCHED_SUFFIXES, Plan, plan
+from asspace.driver.planning import InputFile, Plan, plan
 from asspace.driver.workers import Checker, Job
 from asspace.model.diagnostics import Gap
+from asspace.model.layout import SourceLayout
 from asspace.model.units import UnitResult
-from asspace.workspace import discovery
-from asspace.workspace.config import Configs
+from asspace.workspace.files import Files
 from asspace.workspace.includers import Includers
-from asspace.workspace.languages import defines_kernel, is_header, is_kernel_file
+from asspace.workspace.languages import SOURCE_SUFFIXES, defines_kernel, is_header, is_kernel_file
+from asspace.workspace.project import Workspace
 from asspace.workspace.texts import Texts
 
 Progress: TypeAlias = Callable[[int, int], None]
 """Is told how many units are done, out of how many that are known so far."""
-
-_DEPTH_OUTSIDE_REPOSITORY = 3
 
 
 class Unit(NamedTuple):
@@ -37,8 +36,9 @@ class Problem(NamedTuple):
 
 
 class Run:
-    def __init__(self, checker: Checker, configs: Configs, texts: Texts, progress: Progress | None = None) -> None:
-        self.configs, self.texts = configs, texts
+    def __init__(self, checker: Checker, workspace: Workspace, progress: Progress | None = None) -> None:
+        self.workspace, self.configs, self.texts = workspace, workspace.configs, workspace.texts
+        self.files = Files(self.texts)
         self._checker, self._progress = checker, progress
         self.units: list[Unit] = []
         self.problems: list[Problem] = []
@@ -50,12 +50,20 @@ class Run:
         """Of the files that were named or found."""
         self.read: set[str] = set()
         """The files that some unit included."""
-        self._roots: dict[str, str] = {}
-        self._repositories: dict[str, str | None] = {}
+        self.roots: dict[str, str] = {}
+        """For each file that was named or found, the top of its project."""
 
     @property
     def gaps(self) -> list[Gap]:
-        return [plan.gap for plan in self.plans.values() if plan.gap]
+        """For the kernel code that no unit reads."""
+        own_code = (plan.unless_included for file, plan in self.plans.items() if file not in self.read)
+        return [gap for gaps in (*(plan.gaps for plan in self.plans.values()), *own_code) for gap in gaps]
+
+    def with_texts(self, texts: Texts) -> "Run":
+        """An empty run that would plan files as this one does, but sees other texts."""
+        run = Run(self._checker, self.workspace.with_texts(texts))
+        run.named, run.roots = self.named, self.roots
+        return run
 
     def add(self, paths: Iterable[str]) -> None:
         """Finds the files that the paths stand for, and plans their jobs."""
@@ -64,48 +72,48 @@ class Run:
             if self.configs.excludes(path, is_folder):
                 self.excluded.add(path)
             elif is_folder:
-                root = self._project_of(path) or path
-                for file in discovery.walk(path, SEARCHED_SUFFIXES, self.configs, self._unreadable):
-                    self._roots.setdefault(file, root)
+                root = self.workspace.project_of(path) or path
+                for file in self.workspace.files_in(path, self._unreadable):
+                    self.roots.setdefault(file, root)
             else:
                 self.named[path] = spelling
-                self._roots.setdefault(path, self._root_of(os.path.dirname(path)))
-        for file in self._roots:
+                self.roots.setdefault(path, self.workspace.root_of(path))
+        for file in self.roots:
             try:
-                self.plans[file] = self.plan(file, self.texts)
+                self.plans[file] = self.plan(file)
             except OSError as error:
-                self._unreadable(file, error)
+                if file in self.named or file.lower().endswith(SOURCE_SUFFIXES):
+                    self._unreadable(file, error)
                 continue
             if not any(self.plans[file]):
                 self.texts.release(file)
 
-    def plan(self, file: str, texts: Texts) -> Plan:
-        root = self._roots.get(file) or self._root_of(os.path.dirname(file))
-        settings = self.configs.settings(file)
-        return plan(file, texts.read(file), settings, root, named=file in self.named, unsaved=file in texts.unsaved)
+    def plan(self, file: str) -> Plan:
+        named, root = file in self.named, self.roots.get(file) or self.workspace.root_of(file)
+        language, settings = self.workspace.language(file, named=named), self.configs.settings(file)
+        return plan(
+            InputFile(file, self.texts.read(file), language, settings, root, named, self.texts.is_unsaved(file))
+        )
 
     def parts(self) -> list[str]:
-        """The named files that are no programs of their own: headers, and kernel files without a kernel."""
-        return [
-            file
-            for file, plan in self.plans.items()
-            if file in self.named
-            and (is_header(file) or (plan.whole and is_kernel_file(file) and not defines_kernel(self.texts.get(file))))
-        ]
+        """The named files that may be part of another's program: headers, preludes, and files without a kernel."""
+        return [file for file, plan in self.plans.items() if file in self.named and self._is_part(file, plan)]
+
+    def _is_part(self, file: str, plan: Plan) -> bool:
+        if is_header(file) or self.configs.is_prelude(file):
+            return True
+        is_opencl = is_kernel_file(file) or any(job.options.standard != "sycl" for job in plan.whole)
+        return is_opencl and not defines_kernel(self.texts.get(file))
 
     def includers_of(self, parts: Sequence[str]) -> list[str]:
         """The files of the whole project that may include one of `parts`, nearest first."""
-        files: dict[str, None] = {}
-        for root in sorted({self._roots[part] for part in parts}):
-            # Outside a project the root may be anything, such as a home folder.
-            depth = float("inf") if self._project_of(root) else _DEPTH_OUTSIDE_REPOSITORY
-            files |= dict.fromkeys(discovery.walk(root, SEARCHED_SUFFIXES, self.configs, lambda *_: None, depth))
-        return Includers(files, self.texts, self.configs).of(parts)
+        sources = self.workspace.sources_below(self.roots[part] for part in parts)
+        return Includers(sources, self.texts, self.configs).of(parts)
 
     def check(self, includers: Iterable[str] = ()) -> None:
         """Checks what was added. Each of `includers` counts only if it does include a named file."""
         others = [file for file in includers if file not in self.plans and self.texts.get(file)]
-        plans = self.plans | {file: self.plan(file, self.texts) for file in others}
+        plans = self.plans | {file: self.plan(file) for file in others}
         self._keep_relevant(self.results([job for plan in plans.values() for job in plan.embedded]))
         programs = {file: plan.whole for file, plan in plans.items() if plan.whole}
         guess = Includers(programs if len(programs) > 1 else (), self.texts, self.configs)
@@ -124,31 +132,24 @@ class Run:
         self.read.update(unit.result.included)
 
     def _keep_relevant(self, units: Iterable[Unit]) -> None:
+        named = set(map(self.texts.real_path, self.named))
         for unit in units:
-            if unit.job.file in self.plans or not self.named.keys().isdisjoint(unit.result.included):
+            wanted = (*unit.result.included, *(file for file, _ in unit.result.refused))
+            if unit.job.file in self.plans or not named.isdisjoint(map(self.texts.real_path, wanted)):
                 self.keep(unit)
 
     def results(self, jobs: Sequence[Job]) -> list[Unit]:
         """In the order of the jobs, whichever ends first."""
         results: dict[Job, UnitResult] = {}
         jobs = list(dict.fromkeys(jobs))
-        for job, result in self._checker.check(jobs):
+        for job, result in self._checker.check(jobs, self.files):
             results[job] = result
             if self._progress:
                 self._progress(len(self.units) + len(results), len(self.units) + len(jobs))
         return [Unit(job, results[job]) for job in jobs]
 
-    def _project_of(self, folder: str) -> str | None:
-        """The repository that holds a folder, or else the folder of its configuration."""
-        if folder not in self._repositories:
-            self._repositories[folder] = discovery.repository_of(folder)
-        config = self.configs.nearest(folder)
-        return self._repositories[folder] or (config.folder if config and _holds(config.folder, folder) else None)
-
-    def _root_of(self, folder: str) -> str:
-        here = os.getcwd()
-        is_tree = here not in (os.path.dirname(here), os.path.expanduser("~"))
-        return self._project_of(folder) or (here if is_tree and _holds(here, folder) else folder)
+    def layout(self, header: str, is_cxx: bool) -> SourceLayout:
+        return self._checker.layout(header, is_cxx, self.files)
 
     def _unreadable(self, path: str, error: OSError) -> None:
         self.problems.append(Problem(path, error.strerror or str(error)))
@@ -174,7 +175,3 @@ def _outermost(units: list[Unit]) -> list[Unit]:
 
 def _as_fragment(job: Job) -> Job:
     return job._replace(options=job.options._replace(fragment=True))
-
-
-def _holds(outer: str, inner: str) -> bool:
-    return os.path.join(inner, "").startswith(os.path.join(outer, ""))

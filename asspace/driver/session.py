@@ -9,10 +9,9 @@ from itertools import islice
 
 from asspace.driver.run import Progress, Run
 from asspace.driver.workers import Checker, Job
-from asspace.model.tokens import Source
-from asspace.report.outcome import Outcome, conclude
 from asspace.workspace.config import Configs
 from asspace.workspace.languages import defines_kernel, is_header
+from asspace.workspace.project import Workspace
 from asspace.workspace.settings import Settings
 from asspace.workspace.texts import Texts
 
@@ -32,8 +31,10 @@ class Session:
     ) -> None:
         self.overlay: dict[str, str] = {}
         """Unsaved texts by absolute path, which stand in for the files wherever they are read."""
+        self.language_ids: dict[str, str] = {}
+        """By absolute path, the `languageId` that an editor gave for a file."""
         self._flags, self._config, self._isolated = flags, config, isolated
-        self._checker = Checker(cache, processes, self.overlay)
+        self._checker = Checker(cache, processes)
         self._includers: dict[str, list[str]] = {}
 
     def run(self, paths: Iterable[str], progress: Progress | None = None) -> Run:
@@ -42,7 +43,7 @@ class Session:
         run.check(run.includers_of(parts) if (parts := run.parts()) else ())
         return run
 
-    def check_buffer(self, file: str) -> Outcome:
+    def check_buffer(self, file: str) -> Run:
         """Checks one file as fast as typing needs: a header through a single file that includes it."""
         run = self._start([file])
         if run.parts():
@@ -51,21 +52,21 @@ class Session:
             # A file that has a kernel is likelier to be a whole program than one that has none.
             others = (other for other in self._includers[file] if other != file and not is_header(other))
             programs = sorted(filter(run.texts.get, others), key=lambda other: not defines_kernel(run.texts.get(other)))
-            plans = (run.plan(other, run.texts) for other in programs)
+            plans = map(run.plan, programs)
             for jobs in islice(filter(None, (plan.whole + plan.embedded for plan in plans)), _INCLUDERS_TRIED):
                 for unit in run.results(jobs):
                     if file in unit.result.included:
                         run.keep(unit)
                 if run.units:
-                    return conclude(run, partial=True)
+                    return run
         run.check()
-        return conclude(run)
+        return run
 
     def hover(self, file: str, offset: int) -> tuple[str, ...]:
         """`UnitResult.hover` for the name at an offset of a file, under the first standard and variant."""
         run = self._start([file])
         for job in (job for plan in run.plans.values() for job in plan.embedded + plan.whole):
-            if _covers(job.source, offset):
+            if not job.source or job.source.extent.start <= offset < job.source.extent.end:
                 return run.results([Job(file, job.options._replace(probe=offset), job.source)])[0].result.hover
         return ()
 
@@ -74,14 +75,7 @@ class Session:
         self._includers.clear()
 
     def _start(self, paths: Iterable[str], progress: Progress | None = None) -> Run:
-        run = Run(self._checker, Configs(self._flags, self._config, self._isolated), Texts(self.overlay), progress)
+        configs = Configs(self._flags, self._config, self._isolated)
+        run = Run(self._checker, Workspace(configs, Texts(self.overlay), self.language_ids), progress)
         run.add(paths)
         return run
-
-
-def _covers(source: Source | None, offset: int) -> bool:
-    """Whether an offset of a file lies in a source, which may be a kernel that is embedded in it."""
-    if source is None or not source.host_offsets:
-        return True
-    last, last_in_host = source.host_offsets[-1]
-    return source.host_offsets[0][1] <= offset < last_in_host + len(source.text) - last

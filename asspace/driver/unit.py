@@ -16,6 +16,7 @@ from asspace.model.dialects import Dialect
 from asspace.model.tokens import Source
 from asspace.model.units import Options, UnitResult
 from asspace.preprocess import limits
+from asspace.preprocess.branches import layout_of
 from asspace.preprocess.limits import Refusal
 from asspace.preprocess.preprocessor import Preprocessor
 from asspace.workspace.files import Files, Search, ensure_text
@@ -30,22 +31,22 @@ _ONE_AT_A_TIME: Final = threading.Lock()
 def check_unit(
     source: Source, options: Options, search: Search | None = None, shelf: Shelf | None = None
 ) -> UnitResult:
-    """Whatever goes wrong costs this unit alone. Afterwards `search` has the facts on which the result rests."""
+    """Whatever goes wrong costs this unit alone. Afterwards `search` has the dependencies on which the result rests."""
     search, shelf = search or Search(Files(), options), shelf or Shelf()
     try:
         return _with_room(lambda: _check(source, options, search, shelf))
     except Refusal as refusal:
-        return refused(options, refusal.gap)
+        return refused(source.file, options, refusal.gap)
     except RecursionError:
-        return refused(options, limits.exceeded(Span(source.file, 0, 0), "its code nests too deeply").gap)
+        return refused(source.file, options, limits.exceeded(Span(source.file, 0, 0), "its code nests too deeply").gap)
     except Exception as error:
         if os.environ.get("ASSPACE_TRACEBACK"):
             raise
         return failed(options, f"{type(error).__name__}: {error}")
 
 
-def refused(options: Options, gap: Gap) -> UnitResult:
-    return failed(options, "")._replace(gaps=(gap,))
+def refused(file: str, options: Options, gap: Gap) -> UnitResult:
+    return failed(options, "")._replace(gaps=(gap,), refused=((file, gap.reason),))
 
 
 def failed(options: Options, fault: str) -> UnitResult:
@@ -173,7 +174,15 @@ def _with_includes(result: UnitResult, source: Source, preprocessor: Preprocesso
         for diagnostic in result.diagnostics
     )
     gaps = (*preprocessor.gaps, *result.gaps)
-    return result._replace(diagnostics=diagnostics, gaps=tuple(dict.fromkeys(gaps)), included=tuple(places)[1:])
+    *included, own = preprocessor.taken
+    return result._replace(
+        diagnostics=diagnostics,
+        gaps=tuple(dict.fromkeys(gaps)),
+        included=tuple(places)[1:],
+        refused=tuple(preprocessor.refused),
+        layout=layout_of(preprocessor.source_text),
+        taken=(*dict.fromkeys(included), own),
+    )
 
 
 def _included_from(file: str, places: dict[str, Span | None]) -> tuple[Note, ...]:

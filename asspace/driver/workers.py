@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Final, NamedTuple
 
 from asspace.cache.shelf import Shelf
 from asspace.driver.unit import check_unit, failed, refused
+from asspace.model.layout import SourceLayout
 from asspace.model.tokens import Source
 from asspace.model.units import Options, UnitResult
+from asspace.preprocess.branches import layout_of
 from asspace.preprocess.limits import Refusal
 from asspace.workspace.files import Files, Search
+from asspace.workspace.texts import Texts
 
 if TYPE_CHECKING:
     from asspace.cache.disk import Disk
@@ -27,18 +30,21 @@ class Job(NamedTuple):
     source: Source | None = None
     """For standard input, an editor's buffer or an embedded kernel. Otherwise the file is read."""
 
+    @property
+    def is_embedded(self) -> bool:
+        return bool(self.source and self.source.host_offsets)
+
 
 class Checker:
-    """Remembers headers from call to call, and looks at the files afresh in each."""
+    """Remembers headers from call to call."""
 
-    def __init__(self, cache: bool, processes: int | None = None, overlay: Mapping[str, str] | None = None) -> None:
+    def __init__(self, cache: bool, processes: int | None = None) -> None:
         self._cache, self._processes = cache, processes
-        self._overlay = {} if overlay is None else overlay
         self._shelf = Shelf(_open_disk() if cache else None)
 
-    def check(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, UnitResult]]:
-        """In any order."""
-        files = Files(self._overlay)
+    def check(self, jobs: Sequence[Job], files: Files | None = None) -> Iterator[tuple[Job, UnitResult]]:
+        """In any order. By default the files are read afresh."""
+        files = files or Files()
         costs: dict[Job, int] = {}
         for job in jobs:
             if result := self._recall(job, files):
@@ -47,9 +53,19 @@ class Checker:
                 costs[job] = _cost(job)
         processes = self._processes or min(_cores(), sum(costs.values()) // _WORTH_A_PROCESS)
         if min(processes, len(costs)) > 1:
-            yield from self._check_in_workers(costs, processes)
+            yield from self._check_in_workers(costs, processes, files)
         else:
             yield from ((job, self._check(job, files)) for job in costs)
+
+    def layout(self, header: str, is_cxx: bool, files: Files) -> SourceLayout:
+        disk, key = self._shelf.disk, f"layout {is_cxx} {files.state(header)}"
+        if disk and (data := disk.read(key)):
+            return SourceLayout.from_json(data)
+        source = files.header(header)
+        layout = layout_of(files.scanned(source, is_cxx)) if isinstance(source, Source) else SourceLayout()
+        if disk:
+            disk.write(key, layout)
+        return layout
 
     def _recall(self, job: Job, files: Files) -> UnitResult | None:
         if not self._shelf.disk or job.options.probe is not None:
@@ -66,21 +82,23 @@ class Checker:
         try:
             source = job.source or files.source(job.file)
         except Refusal as refusal:
-            return refused(job.options, refusal.gap)
+            return refused(job.file, job.options, refusal.gap)
         search = Search(files, job.options)
         result = check_unit(source, job.options, search, self._shelf)
         if self._shelf.disk and not result.fault and job.options.probe is None:
             from asspace.cache import results
 
-            results.remember(self._shelf.disk, source, job.options, files, search.facts, result)
+            results.remember(self._shelf.disk, source, job.options, files, search.dependencies, result)
         return result
 
-    def _check_in_workers(self, costs: dict[Job, int], processes: int) -> Iterator[tuple[Job, UnitResult]]:
+    def _check_in_workers(
+        self, costs: dict[Job, int], processes: int, files: Files
+    ) -> Iterator[tuple[Job, UnitResult]]:
         from asspace.driver.pool import distribute
 
         # Neighbours in a folder, under the same options, tend to include the same headers.
         jobs = sorted(costs, key=lambda job: (repr(job.options), job.file))
-        work = _Work(self._cache, dict(self._overlay), jobs)
+        work = _Work(self._cache, files.texts.overlay, jobs)
         for index, result in distribute(work, [costs[job] for job in jobs], processes):
             job = jobs[index]
             yield job, result or failed(job.options, "the worker process that was checking this file died")
@@ -94,7 +112,7 @@ class _Work:
         self._state: tuple[Checker, Files] | None = None
 
     def __call__(self, index: int) -> UnitResult:
-        checker, files = self._state = self._state or (Checker(self._cache), Files(self._overlay))
+        checker, files = self._state = self._state or (Checker(self._cache), Files(Texts(self._overlay)))
         return checker._check(self._jobs[index], files)
 
 

@@ -1,7 +1,7 @@
 """The editor's open files: what the last check of each found, and whether that still holds.
 
-A check goes stale when its buffer changes, or anything that it read: a header, open or not, or the configuration.
-Files on disk are watched by their time stamps, since not every editor will watch them for a server.
+A check goes stale when its buffer changes, or anything that it read or looked for: a header, open or not, or the
+configuration. Files on disk are watched by their time stamps, since not every editor will watch them for a server.
 """
 
 import os
@@ -13,11 +13,12 @@ from pygls.workspace import PositionCodec
 
 from asspace.driver.session import Session
 from asspace.lsp.translation import Mark, Translator, failure, offset_of
+from asspace.report.outcome import conclude
 from asspace.workspace.config import FILE_NAMES
-from asspace.workspace.discovery import ancestors
 from asspace.workspace.errors import UsageError
+from asspace.workspace.ignores import ancestors
 
-_Stamp = tuple[int, int] | None
+_Stamp = tuple[int, int, int] | None
 
 
 class _Check(NamedTuple):
@@ -35,15 +36,16 @@ class Buffers:
         self._session = Session(processes=1)
         self._checks: dict[str, _Check] = {}
 
-    def edit(self, file: str, uri: str, text: str) -> None:
+    def edit(self, file: str, uri: str, text: str, language_id: str) -> None:
         self.uris[file] = uri
+        self._session.language_ids[file] = language_id
         self._session.overlay[file] = text
         self._invalidate_readers(file)
         self.stale = [*(other for other in self.stale if other != file), file]
 
     def close(self, file: str) -> set[str]:
         """Returns the files whose marks may have changed."""
-        del self.uris[file], self._session.overlay[file]
+        del self.uris[file], self._session.overlay[file], self._session.language_ids[file]
         marks = self._checks.pop(file, _Check()).marks
         self.stale = [other for other in self.stale if other != file]
         self._invalidate_readers(file)
@@ -68,12 +70,14 @@ class Buffers:
         # Stamps that are taken first cannot miss a change during the check.
         stamps = {path: _stamp(path) for path in (*old.stamps, *_surroundings(file))}
         try:
-            outcome = self._session.check_buffer(file)
+            run = self._session.check_buffer(file)
+            outcome = conclude(run, partial=True)
         except UsageError as error:
             marks = [failure(file, str(error))]
         else:
             marks = list(Translator(outcome, codec, self.uris).marks(file))
-            read = (*outcome.files, *outcome.included, *_surroundings(file))
+            consulted = {*run.texts.consulted, run.configs.settings(file).baseline, *_surroundings(file)} - {""}
+            read = consulted.union(map(run.texts.real_path, (file, *outcome.included)))
             stamps = {path: stamps[path] if path in stamps else _stamp(path) for path in read}
         self._checks[file] = _Check(marks, stamps)
         return {file, *(mark.file for mark in (*old.marks, *marks))}
@@ -92,7 +96,7 @@ class Buffers:
 
     def _invalidate_readers(self, changed: str) -> None:
         for file, check in self._checks.items():
-            if changed in check.stamps:
+            if changed in check.stamps or os.path.realpath(changed) in check.stamps:
                 self._invalidate(file)
 
     def _invalidate(self, file: str) -> None:
@@ -101,8 +105,7 @@ class Buffers:
 
 
 def _surroundings(file: str) -> Iterator[str]:
-    """The file's folder, where a missing header may appear, and each place where its configuration may be."""
-    yield os.path.dirname(file)
+    """Each place where the file's configuration may be."""
     for folder in ancestors(os.path.dirname(file)):
         yield from (os.path.join(folder, name) for name in FILE_NAMES)
 
@@ -112,4 +115,4 @@ def _stamp(path: str) -> _Stamp:
         status = os.stat(path)
     except OSError:
         return None
-    return status.st_mtime_ns, status.st_size
+    return status.st_mtime_ns, status.st_size, status.st_ino

@@ -10,7 +10,10 @@ import sys
 from collections.abc import Iterable
 
 from lsprotocol import types
+from pygls.exceptions import JsonRpcInvalidRequest
 from pygls.lsp.server import LanguageServer
+from pygls.protocol import LanguageServerProtocol
+from pygls.protocol.json_rpc import RPCMessage, RPCRequest
 
 from asspace import __version__
 from asspace.lsp.buffers import Buffers
@@ -21,11 +24,29 @@ _PAUSE_BEFORE_OTHER_FILES = 0.2
 _WATCH_INTERVAL = 1.0
 
 
+class _Protocol(LanguageServerProtocol):
+    """After `shutdown` pygls drops requests, where LSP 3.17 wants them answered with an error."""
+
+    @property
+    def is_shut_down(self) -> bool:
+        return self._shutdown
+
+    def handle_message(self, message: RPCMessage) -> None:
+        if self._shutdown and isinstance(message, RPCRequest):
+            self._send_response(message.id, error=JsonRpcInvalidRequest("the server is shut down").to_response_error())
+        else:
+            super().handle_message(message)
+
+
 class _Server(LanguageServer):
     def __init__(self) -> None:
-        super().__init__(SOURCE, __version__, types.TextDocumentSyncKind.Full)
+        super().__init__(SOURCE, __version__, types.TextDocumentSyncKind.Full, protocol_cls=_Protocol)
         self.buffers = Buffers()
         self._timer: asyncio.TimerHandle | None = None
+
+    @property
+    def is_shut_down(self) -> bool:
+        return isinstance(self.protocol, _Protocol) and self.protocol.is_shut_down
 
     def file_of(self, uri: str) -> str | None:
         return next((file for file, known in self.buffers.uris.items() if known == uri), None)
@@ -37,6 +58,8 @@ class _Server(LanguageServer):
         self._timer = asyncio.get_running_loop().call_later(seconds, self._work, then)
 
     def _work(self, pause: float) -> None:
+        if self.is_shut_down:
+            return
         try:
             if not self.buffers.stale:
                 self.buffers.notice_changes_on_disk()
@@ -63,7 +86,7 @@ def _edited(ls: _Server, params: types.DidOpenTextDocumentParams | types.DidChan
     uri = params.text_document.uri
     if uri.startswith(("file:", "untitled:")):
         document = ls.workspace.get_text_document(uri)
-        ls.buffers.edit(os.path.abspath(document.path), uri, document.source)
+        ls.buffers.edit(os.path.abspath(document.path), uri, document.source, document.language_id or "")
         ls.wake_in(_PAUSE, then=_PAUSE_BEFORE_OTHER_FILES)
 
 
@@ -104,7 +127,10 @@ def _hover(ls: _Server, params: types.HoverParams) -> types.Hover | None:
 
 
 def serve() -> int:
-    """Serves on standard input and output until the client says to exit, or goes away."""
+    """Serves on standard input and output until the client says to exit, or goes away.
+
+    The exit code is 1 unless `shutdown` came first.
+    """
     server = _Server()
     server.feature(types.TEXT_DOCUMENT_DID_OPEN)(_edited)
     server.feature(types.TEXT_DOCUMENT_DID_CHANGE)(_edited)
@@ -117,4 +143,4 @@ def serve() -> int:
     # pygls closes the stream that it is given.
     with open(sys.stdout.fileno(), "wb", closefd=False) as output:
         server.start_io(stdout=output)
-    return 0
+    return 0 if server.is_shut_down else 1

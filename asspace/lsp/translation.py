@@ -56,8 +56,8 @@ class Translator:
                     yield self._at_include(mark, note.span)
         problems = self._outcome.problems
         yield from (failure(file, f"{os.path.basename(problem.file)}: {problem.reason}") for problem in problems)
-        gaps = (gap for gap in self._outcome.gaps if gap.span.file == file and (file, gap.reason) not in problems)
-        yield from map(self._gap, gaps)
+        gaps = (gap for gap in self._outcome.gaps if gap.span.file == file and file not in dict(problems))
+        yield from (self._gap(gap) for gap in gaps if gap.kind != "exempt")
 
     def _finding(self, finding: Reported) -> Mark:
         found = finding.diagnostic
@@ -91,7 +91,10 @@ class Translator:
 
     def _gap(self, gap: Gap) -> Mark:
         message = encodable(f"not checked: {gap.reason}\n{gap.hint}".rstrip())
-        hint = types.Diagnostic(self._range(gap.span), message, types.DiagnosticSeverity.Hint, source=SOURCE)
+        lines = self._outcome.texts.lines(gap.span.file)
+        number = lines.number(gap.span.start)
+        first_line = gap.span._replace(end=min(gap.span.end, lines.start(number) + len(lines.line(number))))
+        hint = types.Diagnostic(self._range(first_line), message, types.DiagnosticSeverity.Hint, source=SOURCE)
         return Mark(gap.span.file, hint)
 
     def _action(self, fix: Fix, diagnostic: types.Diagnostic, preferred: bool) -> types.CodeAction:

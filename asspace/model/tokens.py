@@ -19,6 +19,14 @@ class Source(NamedTuple):
     host_offsets: tuple[tuple[int, int], ...] = ()
     """For an embedded kernel, sorted pairs: from this offset in `text` on, it follows the file from that one."""
 
+    @property
+    def extent(self) -> Span:
+        """Where it lies in its file."""
+        if not self.host_offsets:
+            return Span(self.file, 0, len(self.text))
+        last, last_in_host = self.host_offsets[-1]
+        return Span(self.file, self.host_offsets[0][1], last_in_host + len(self.text) - last)
+
 
 Expansion: TypeAlias = "tuple[Sequence[Token], Sequence[Token]]"
 """One use of a macro: its invocation, from the name to any closing parenthesis, and its body as defined."""

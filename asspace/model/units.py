@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from asspace.model.diagnostics import Diagnostic, Gap, Span
+from asspace.model.layout import SourceLayout
 from asspace.model.targets import DEFAULT_TARGET
 
 if TYPE_CHECKING:
@@ -82,3 +83,9 @@ class UnitResult(NamedTuple):
     """For `Options.probe`: the declaration, then where the pointer really points if that is known."""
     fault: str = ""
     """Why the unit could not be checked at all, when the cause is an internal fault or a dead worker."""
+    refused: tuple[tuple[str, str], ...] = ()
+    """The source or includes that were too large or not text, each with the reason."""
+    layout: SourceLayout | None = None
+    """Of the source, unless it could not be read."""
+    taken: tuple[tuple[str, str], ...] = ()
+    """As in `Preprocessor.taken`. The source itself comes last."""

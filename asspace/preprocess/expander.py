@@ -149,8 +149,9 @@ class Expander:
             arguments.append(LEFT_OUT)
         elif wanted or len(invocation) > 3:
             name = invocation[0]
+            end = invocation[-1].end if invocation[-1].file == name.file else name.end
             reason = f"macro '{name.value}' takes {wanted} argument{'s' * (wanted != 1)}, not {len(arguments)}"
-            self._gaps.append(Gap(name.span(), "bad macro call", reason))
+            self._gaps.append(Gap(Span(name.file, name.start, max(name.end, end)), "bad macro call", reason))
             return False
         return True
 

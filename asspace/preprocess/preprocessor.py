@@ -22,7 +22,7 @@ from asspace.preprocess.operators import quote, spell
 from asspace.preprocess.predefined import predefined
 from asspace.preprocess.queries import QUERIES
 from asspace.preprocess.templates import UNKNOWN_TEXT, is_placeholder
-from asspace.preprocess.text import Directive, Text
+from asspace.preprocess.text import INCLUDES, Directive, Text
 
 INCLUDE_LEVEL: Final = "__INCLUDE_LEVEL__"
 
@@ -30,7 +30,6 @@ _MACRO_NAME = re.compile(r"(?!\d)[\w$]++(?!\{|%\()(?:(?!\()|(?=\([\w$\s,.]*+\)))
 _HEADER_NAME = re.compile(r'"[^"]*+"|<[^>]*+>')
 _ONLY_IF_DEFINED = r"(?:defined[\s(]++)?([A-Za-z]\w*+)[\s)]*+"
 _IGNORED = frozenset({"", "endif", "warning", "ident", "sccs", "assert", "unassert"})
-_INCLUDES = frozenset({"include", "include_next", "import"})
 _SLICE = 1 << 18
 _WORK_OF_A_SEARCH = 100
 _VALUE = attrgetter("value")
@@ -80,6 +79,10 @@ class Preprocessor:
         """Includes behind a macro that is not defined. They are gaps only if the unit turns out to lack something."""
         self.inclusions: list[tuple[str, Span | None]] = []
         """Each file that was included, and where; a prelude is included nowhere."""
+        self.taken: list[tuple[str, str]] = []
+        """For each reading of a file, the branches taken: in hexadecimal, one bit for each directive."""
+        self.refused: list[tuple[str, str]] = []
+        """The includes that were found but could not be read, each with the reason."""
         self.unfinished: Sequence[Token] = ()
         """A macro's invocation that a directive interrupts."""
         self.depth = 0
@@ -87,6 +90,7 @@ class Preprocessor:
         self.table = MacroTable(predefined(dialect), dialect.is_cxx)
         self.expander = Expander(self.table, self._computed_macros(), self.gaps, dialect.is_cxx)
         self._dialect, self._options, self._headers, self._provided = dialect, options, headers, provided
+        self.source_text: Text
         self._reading: _Reading
 
     def run(self, source: Source) -> list[Token]:
@@ -98,7 +102,8 @@ class Preprocessor:
         for prelude in self._options.preludes:
             if prelude != source.file:
                 self._include(Lookup(prelude, source.file), Span(source.file, 0, 0), written=False)
-        self.read(Text(source, self._dialect.is_cxx))
+        self.source_text = Text(source, self._dialect.is_cxx)
+        self.read(self.source_text)
         if len(self.unfinished) > 1:
             call = self.unfinished[0]
             self.gaps.append(Gap(call.span(), "bad macro call", f"the arguments of macro '{call.value}' never end"))
@@ -117,7 +122,7 @@ class Preprocessor:
         self.gaps += text.gaps
         directives = text.directives
         self.expander.charge(4 * len(directives) + len(text.clean) // 64, Span(text.file, 0, 0))
-        index = position = 0
+        index = position = taken = 0
         while index < len(directives):
             directive = directives[index]
             self._expand(text, position, directive.start)
@@ -126,11 +131,13 @@ class Preprocessor:
                 self._reading = reading
             elif directive.name.startswith("if"):
                 index = self._choose_branch(text, index)
+                taken |= 1 << index
             else:
                 index = _end_of_conditional(text, index)
             position = directives[index].end if index < len(directives) else len(text.clean)
             index += 1
         self._expand(text, position, len(text.clean))
+        self.taken.append((text.file, f"{taken:x}"))
 
     def _expand(self, text: Text, start: int, end: int) -> None:
         """A long run is taken some lines at a time, so that the limit is met before memory is."""
@@ -156,7 +163,7 @@ class Preprocessor:
         return tokens
 
     def _gap(self, directive: Directive, cause: str, reason: str, hint: str = "") -> None:
-        self.gaps.append(Gap(self._reading.text.span_of(directive), cause, reason, hint))
+        self.gaps.append(Gap(self._reading.text.span_of(directive), cause, reason, hint, "partial"))
 
     def _choose_branch(self, text: Text, index: int) -> int:
         """The index of the directive after which reading goes on."""
@@ -192,7 +199,8 @@ class Preprocessor:
         """Skips a conditional that only the host can decide. Its code and its macros become placeholders."""
         end = _end_of_conditional(text, index)
         inside = text.directives[index : end + 1]
-        self._gap(inside[0], "template condition", "which branch is taken here is known only to the host")
+        span = text.span(text.clean.index("#", inside[0].start), inside[-1].end)
+        self.gaps.append(Gap(span, "template condition", "which branch is taken here is known only to the host"))
         for directive in inside:
             if directive.name in ("define", "undef") and (name := _MACRO_NAME.match(directive.operand)):
                 self.table.set(name[0], unplaced(f" ${name[0]}"))
@@ -204,19 +212,20 @@ class Preprocessor:
         directive, end = text.directives[index], text.next_branch[index]
         if directive.name not in ("if", "ifdef") or end in text.next_branch:
             return
-        if not any(inner.name in _INCLUDES for inner in text.directives[index:end]):
+        if not any(inner.name in INCLUDES for inner in text.directives[index:end]):
             return
         if (match := re.fullmatch(_ONLY_IF_DEFINED, directive.operand)) and match[1] not in self.table.definitions:
             reason = f"the includes here are not read, because {match[1]} is not defined"
             hint = f"Includes sit behind #ifdef {match[1]}: pass -D{match[1]} if the host defines it."
-            self.dormant.append(Gap(text.span_of(directive), "includes switched off", reason, hint))
+            span = text.span(text.clean.index("#", directive.start), text.end_of_branch(index))
+            self.dormant.append(Gap(span, "includes switched off", reason, hint))
 
     def _obey(self, directive: Directive) -> None:
         name = directive.name
         if name in ("define", "undef"):
             if not self._define(self._reading.text, directive):
                 self._gap(directive, "bad directive", f"the name or parameters of this #{name} are not understood")
-        elif name in _INCLUDES:
+        elif name in INCLUDES:
             self._follow(directive)
         elif name == "pragma":
             self._pragma(directive.operand)
@@ -242,7 +251,7 @@ class Preprocessor:
     def _define_from_option(self, line: str, at: Span) -> None:
         text = Text(Source(NO_FILE, line), self._dialect.is_cxx)
         if not self._define(text, text.directives[0]):
-            self.gaps.append(Gap(at, "bad directive", f"an option is not understood: {line}"))
+            self.gaps.append(Gap(at, "bad directive", f"an option is not understood: {line}", kind="partial"))
 
     def _pragma(self, operand: str) -> None:
         """Pragmas are dropped, but for those that steer the preprocessor. Their state lives in the table."""
@@ -301,7 +310,7 @@ class Preprocessor:
         path = self._find(lookup)
         if path is None:
             hint = f"Pass the folder that holds {lookup.name} with -I."
-            self.gaps.append(Gap(at, "missing include", f"'{lookup.name}' file not found", hint))
+            self.gaps.append(Gap(at, "missing include", f"'{lookup.name}' file not found", hint, "partial"))
         if not path:
             return
         if self.depth >= limits.INCLUDE_DEPTH:
@@ -309,7 +318,9 @@ class Preprocessor:
         if len(self.inclusions) >= limits.INCLUDES:
             raise limits.exceeded(at, f"it has more than {limits.INCLUDES:,} includes")
         if problem := self._headers.problem(path):
-            self.gaps.append(Gap(at, problem.cause, f"'{lookup.name}' is not included: {problem.reason}", problem.hint))
+            reason = f"'{lookup.name}' is not included: {problem.reason}"
+            self.gaps.append(Gap(at, problem.cause, reason, problem.hint, "partial"))
+            self.refused.append((path, problem.reason))
             return
         if self.table.get(self._once_key(path)):
             return

@@ -58,7 +58,7 @@ def _has_control(text: str) -> bool:
 
 
 def without_control(text: str) -> tuple[str, list[tuple[int, int]]]:
-    """The text at the same length without its control lines, and the first tags of the regions that were left out."""
+    """The text at the same length without its control lines, and the regions that were left out."""
     if not _has_control(text):
         return text, []
     pieces: list[str] = []
@@ -78,7 +78,7 @@ def without_control(text: str) -> tuple[str, list[tuple[int, int]]]:
         inserts = word in _INSERTIONS or match[0].startswith("<%=")
         filler = UNKNOWN_TEXT if (opening is not match and word != "enddoc") or inserts else ""
         if filler:
-            regions.append((start, opening.end()))
+            regions.append((start, match.end()))
             filler = f" {filler}"
         pieces += text[done:start], filler, _blank(text[start + len(filler) : match.end()])
         done = match.end()

@@ -19,6 +19,7 @@ Anchors: TypeAlias = tuple[tuple[int, int], ...]
 STRING = r'"(?:[^"\\\n]++|\\.)*+"?'
 CHARACTER = r"'(?:[^'\\\n]++|\\.)*+'?"
 RAW_STRING = r'(?:u8|[uUL])?R"(?P<delimiter>[^\s()\\]{0,16})\((?s:.*?)(?:\)(?P=delimiter)"|\Z)'
+INCLUDES = frozenset({"include", "include_next", "import"})
 
 _SPLICE = re.compile(r"\\[ \t]*+\n")
 _DIRECTIVE = re.compile(r"\n[^\S\n]*+#[^\S\n]*+(\w*+)[^\S\n]*+(.*)")
@@ -92,6 +93,13 @@ class Text:
             return self.span(directive.operand_start, directive.operand_start + len(directive.operand))
         return self.span(self.clean.index("#", directive.start), directive.end)
 
+    def end_of_branch(self, index: int) -> int:
+        """Where the text of the branch that a directive opens ends, without its trailing blanks."""
+        following = self.next_branch[index]
+        end = self.directives[following].start if following < len(self.directives) else len(self.clean)
+        start = self.directives[following - 1].start
+        return start + len(self.clean[start:end].rstrip())
+
     def anchors_of(self, start: int, end: int) -> Anchors:
         """Those of the slice from `start` to `end`."""
         anchors = self.anchors
@@ -129,7 +137,9 @@ class Text:
             return _DIGRAPHS.get(found) or found.replace("\n", " ")
         if found[1] == "*" and not found.endswith("*/", 2):
             start = match.start()
-            self.gaps.append(Gap(self.span(start, start + 2), "syntax not understood", "this comment is never closed"))
+            self.gaps.append(
+                Gap(self.span(start, match.end()), "syntax not understood", "this comment is never closed")
+            )
         return " " * len(found)
 
     def _pair_conditionals(self) -> dict[int, int]:
@@ -141,7 +151,9 @@ class Text:
                 unclosed.append(index)
             elif name in _CONTINUES or name == "endif":
                 if not unclosed:
-                    self.gaps.append(Gap(self.span_of(directive), "bad directive", f"#{name} has no #if"))
+                    self.gaps.append(
+                        Gap(self.span_of(directive), "bad directive", f"#{name} has no #if", kind="partial")
+                    )
                     continue
                 following[unclosed.pop()] = index
                 if name != "endif":
@@ -149,5 +161,7 @@ class Text:
         for index in unclosed:
             following[index] = len(self.directives)
             directive = self.directives[index]
-            self.gaps.append(Gap(self.span_of(directive), "bad directive", f"#{directive.name} has no #endif"))
+            self.gaps.append(
+                Gap(self.span_of(directive), "bad directive", f"#{directive.name} has no #endif", kind="partial")
+            )
         return following

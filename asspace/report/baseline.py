@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from asspace.model.diagnostics import Diagnostic, Span
 from asspace.workspace.errors import UsageError
-from asspace.workspace.languages import without_comments
+from asspace.workspace.kernel_text import without_comments
 from asspace.workspace.texts import Texts, relative, write_atomically
 
 _VERSION = 1

@@ -12,7 +12,8 @@ from asspace.driver.run import Problem, Run, Unit
 from asspace.model.diagnostics import Diagnostic, Gap, Note, Span
 from asspace.model.dialects import STANDARDS
 from asspace.report import baseline
-from asspace.report.fixes.edits import usable_fixes
+from asspace.report.coverage import Coverage, measure
+from asspace.report.fixes.edits import FixAdapter
 from asspace.report.suppressions import Suppressions
 from asspace.workspace.languages import is_kernel_file
 from asspace.workspace.selection import is_selected, names_for, severity_of
@@ -24,13 +25,6 @@ class Reported(NamedTuple):
     diagnostic: Diagnostic
     standards: tuple[str, ...]
     """Those under which it is found in these very words."""
-
-
-class Declined(NamedTuple):
-    """A fix that is offered, but that `--fix` did not apply."""
-
-    finding: Span
-    reason: str
 
 
 class Outcome(NamedTuple):
@@ -46,6 +40,7 @@ class Outcome(NamedTuple):
     """How many files were checked under each standard."""
     several_standards: bool
     """More than one was asked for, so each finding should say under which it holds."""
+    coverage: Coverage
     functions_checked: int
     functions_skipped: int
     unchecked_files: dict[str, Gap]
@@ -58,7 +53,8 @@ class Outcome(NamedTuple):
     fixed: int = 0
     changed: tuple[str, ...] = ()
     """The files that `--fix` wrote."""
-    declined: tuple[Declined, ...] = ()
+    declined: int = 0
+    """Fixes that `--fix` could not show to be safe."""
 
     def count(self, severity: str) -> int:
         return sum(finding.diagnostic.severity == severity for finding in self.findings)
@@ -71,8 +67,11 @@ def conclude(run: Run, *, use_baseline: bool = True, partial: bool = False) -> O
     checked = _functions((unit.result.checked for unit in units), excluded)
     skipped = _functions((unit.result.skipped for unit in units), excluded)
     faults = {Problem(job.file, f"internal fault: {result.fault}") for job, result in units if result.fault}
-    gaps = {*run.gaps, *(gap for unit in units for gap in _gaps(unit) if gap.span.file not in excluded)}
+    refusals = {Problem(*each) for unit in units for each in unit.result.refused if each[0] in run.named}
+    unit_gaps = {gap for unit in units for gap in _gaps(unit, run.texts) if gap.span.file not in excluded}
+    gaps = {*run.gaps, *unit_gaps}
     with_gaps = {gap.span.file for gap in gaps}
+    coverage, inactive_branches = measure(run, gaps, excluded)
 
     standards_by_file: dict[str, set[str]] = {}
     for job, result in units:
@@ -88,17 +87,18 @@ def conclude(run: Run, *, use_baseline: bool = True, partial: bool = False) -> O
         sieve.judge_suppressions(file, fully_known and not (partial and file in run.read))
     findings = sorted(sieve.findings, key=lambda finding: _order(finding.diagnostic))
     new = list(_not_in_baseline(findings, run)) if use_baseline else findings
-    unchecked = _unchecked_files(units, checked, skipped)
+    unchecked = _unchecked_files(units, checked, skipped, run.texts)
     with_findings = {finding.diagnostic.span.file for finding in findings}
     return Outcome(
         texts=run.texts,
         findings=new,
-        gaps=sorted(gaps),
-        problems=sorted({*run.problems, *faults}),
+        gaps=sorted({*gaps, *inactive_branches}),
+        problems=sorted({*run.problems, *faults, *refusals}),
         files=frozenset(standards_by_file.keys() | through_others),
         included=frozenset(run.read),
         standards={standard: by_standard[standard] for standard in STANDARDS if standard in by_standard},
         several_standards=any(len(run.configs.settings(file).standards) > 1 for file in standards_by_file),
+        coverage=coverage,
         functions_checked=sum(map(len, checked.values())),
         functions_skipped=sum(len(offsets.difference(checked.get(file, ()))) for file, offsets in skipped.items()),
         unchecked_files={file: gap for file, gap in unchecked.items() if file not in with_findings},
@@ -117,11 +117,12 @@ class _Sieve:
         self._run = run
         self._suppressions = Suppressions(run.texts)
         self._settings = cache(run.configs.settings)
+        self._fixes = FixAdapter(run.texts, run.configs)
         self._units = units
         self.findings: list[Reported] = []
         self.suppressed = 0
         merged: dict[tuple[object, ...], tuple[Diagnostic, list[Unit]]] = {}
-        real_path = cache(os.path.realpath)
+        real_path = run.texts.real_path
         for unit in units:
             for diagnostic in unit.result.diagnostics:
                 rule, _, _, message, (file, start, _), _, _ = diagnostic
@@ -157,7 +158,7 @@ class _Sieve:
             severity=severity_of(diagnostic.rule, diagnostic.severity, settings.severities),
             message=self._with_paths_as_named(diagnostic.message),
             notes=diagnostic.notes + _variant_notes(self._settings(includer), finders),
-            fixes=usable_fixes(diagnostic.fixes, self._run.texts, self._run.configs),
+            fixes=self._fixes.usable(diagnostic.fixes),
         )
         self.findings.append(Reported(diagnostic, tuple(name for name in STANDARDS if name in standards)))
 
@@ -196,18 +197,26 @@ def _functions(by_unit: Iterable[Mapping[str, Sequence[int]]], excluded: set[str
     return merged
 
 
-def _gaps(unit: Unit) -> tuple[Gap, ...]:
+def _gaps(unit: Unit, texts: Texts) -> tuple[Gap, ...]:
+    """A unit that could not be checked at all has one, for its whole source."""
     job, result = unit
-    return (Gap(Span(job.file, 0, 0), "internal fault", result.fault),) if result.fault else result.gaps
+    if result.layout:
+        return result.gaps
+    span = job.source.extent if job.source else Span(job.file, 0, len(texts.get(job.file)))
+    if result.fault:
+        return (Gap(span, "internal fault", result.fault),)
+    (gap,) = result.gaps
+    at = f" (at {relative(gap.span.file)}:{texts.lines(gap.span.file).number(gap.span.start)})" if gap.span.end else ""
+    return (gap._replace(span=span, reason=gap.reason + at),)
 
 
 def _unchecked_files(
-    units: Sequence[Unit], checked: Mapping[str, set[int]], skipped: Mapping[str, set[int]]
+    units: Sequence[Unit], checked: Mapping[str, set[int]], skipped: Mapping[str, set[int]], texts: Texts
 ) -> dict[str, Gap]:
     """A file without functions of its own is not among them if those of its includes were checked."""
     files: dict[str, Gap] = {}
     for unit in units:
-        file, gaps = unit.job.file, _gaps(unit)
+        file, gaps = unit.job.file, _gaps(unit, texts)
         if gaps and not checked.get(file) and (skipped.get(file) or not any(unit.result.checked.values())):
             files.setdefault(file, next((gap for gap in gaps if gap.span.file == file), gaps[0]))
     return files

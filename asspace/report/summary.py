@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from asspace.driver.planning import NOT_OPENCL
 from asspace.model.diagnostics import Gap
 from asspace.report.outcome import Outcome
 from asspace.report.wording import counted, shown_path
@@ -22,17 +21,28 @@ class Cause(NamedTuple):
 def main_cause(outcome: Outcome) -> Cause | None:
     """The cause that touches the most files. One that has a remedy wins a tie, being likely to lie behind the other."""
     by_cause: dict[str, list[Gap]] = {}
-    for gap in outcome.gaps:
+    for gap in _gaps_to_mention(outcome):
         by_cause.setdefault(gap.cause, []).append(gap)
 
-    def weight(gaps: list[Gap]) -> tuple[bool, int, bool, int]:
-        files = len({gap.span.file for gap in gaps})
-        return gaps[0].cause != NOT_OPENCL, files, any(gap.hint for gap in gaps), len(gaps)
+    def weight(gaps: list[Gap]) -> tuple[int, bool, int]:
+        return len({gap.span.file for gap in gaps}), any(gap.hint for gap in gaps), len(gaps)
 
     if not (gaps := max(by_cause.values(), key=weight, default=None)):
         return None
     hints = Counter(gap.hint for gap in gaps if gap.hint)
     return Cause(gaps[0].cause, len(gaps), max(hints, key=hints.__getitem__, default=""))
+
+
+def _gaps_to_mention(outcome: Outcome) -> list[Gap]:
+    """Exempt text is mentioned only where there is no other gap."""
+    return [gap for gap in outcome.gaps if gap.kind != "exempt"] or outcome.gaps
+
+
+def coverage(outcome: Outcome) -> Iterator[str]:
+    """The share is rounded down, so 100% means every line."""
+    lines, checked = outcome.coverage
+    if lines:
+        yield f"Coverage: {100 * checked // lines}% of {counted(lines, 'kernel line')}."
 
 
 def has_verdict(outcome: Outcome) -> bool:
@@ -50,7 +60,9 @@ def found(outcome: Outcome) -> str:
 
 
 def checked(outcome: Outcome) -> Iterator[str]:
-    if not outcome.files:
+    if not outcome.files and any(gap.kind != "exempt" for gap in outcome.gaps):
+        yield "No kernel was checked."
+    elif not outcome.files:
         suffixes = ", ".join(KERNEL_SUFFIXES)
         yield f"No kernels found: no file of OpenCL ({suffixes}), no SYCL, and no kernel in a host file's strings."
     else:
@@ -63,6 +75,10 @@ def checked(outcome: Outcome) -> Iterator[str]:
     if claims := outcome.claims_decided + outcome.claims_undecided:
         decided, undecided = outcome.claims_decided, outcome.claims_undecided
         yield f"Of {counted(claims, 'SYCL claim')} about a pointer's space, {decided:,} decided and {undecided:,} not."
+    if outcome.changed:
+        yield f"Changed {', '.join(map(shown_path, outcome.changed))}."
+    if outcome.declined:
+        yield f"Did not apply {counted(outcome.declined, 'fix', 'fixes')} that could not be shown to be safe."
     if outcome.excluded:
         yield f"The configuration excludes {outcome.excluded:,} of the paths named."
 
@@ -70,17 +86,15 @@ def checked(outcome: Outcome) -> Iterator[str]:
 def not_checked(outcome: Outcome, *, gaps_listed: bool) -> Iterator[str]:
     if not (cause := main_cause(outcome)):
         return
-    total = len(outcome.gaps)
-    why = f": {cause.cause}" if cause.gaps == total else f"; the main cause is {cause.cause} ({cause.gaps:,})"
-    yield f"Could not check {counted(total, 'place')}{why}." + ("" if gaps_listed else " --verbose lists them.")
+    gaps = _gaps_to_mention(outcome)
+    verb = "Left out" if gaps[0].kind == "exempt" else "Could not check"
+    why = f": {cause.cause}" if cause.gaps == len(gaps) else f"; the main cause is {cause.cause} ({cause.gaps:,})"
+    yield f"{verb} {counted(len(gaps), 'place')}{why}." + ("" if gaps_listed else " --verbose lists them.")
     if cause.hint:
         yield cause.hint
-    by_cause: dict[str, list[str]] = {}
-    for file, gap in outcome.unchecked_files.items():
-        by_cause.setdefault(gap.cause, []).append(file)
-    for shared, files in by_cause.items():
-        named = files if gaps_listed else files[:_FILES_NAMED]
-        more = f" and {len(files) - len(named):,} more" if len(named) < len(files) else ""
-        reasons = {outcome.unchecked_files[file].reason for file in files}
-        why = reasons.pop() if len(reasons) == 1 else shared
-        yield f"Nothing could be checked in {', '.join(map(shown_path, named))}{more}: {why}."
+    if files := list(outcome.unchecked_files):
+        more = f" and {len(files) - _FILES_NAMED:,} more" if len(files) > _FILES_NAMED else ""
+        reasons = {gap.reason for gap in outcome.unchecked_files.values()}
+        causes = dict.fromkeys(gap.cause for gap in outcome.unchecked_files.values())
+        why = reasons.pop() if len(reasons) == 1 else ", ".join(causes)
+        yield f"Nothing could be checked in {', '.join(map(shown_path, files[:_FILES_NAMED]))}{more}: {why}."

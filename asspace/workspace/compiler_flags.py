@@ -9,17 +9,18 @@ from asspace.workspace.settings import Macro, Settings, definition, split_list, 
 
 _WITH_VALUE = re.compile(r"(-D|-U|-I|-isystem|-iquote|-include|-cl-std|-cl-ext|-std|-target|-x)[=\s]?(.*)", re.DOTALL)
 _WITHOUT_EFFECT = re.compile(
-    r"-(w|g|O[0-3s]?|W.+|Xclang|(cl|nv|ze|qcom|fno)-.+|f\w+-.+|create-library|enable-link-options|save-temps(=.+)?)"
+    r"-(w|g|O[0-3s]?|W.+|Xclang|(cl|nv|ze|qcom|fno|spir)-.+|f\w+-.+|create-library|enable-link-options|save-temps(=.+)?)"
 )
-_PASTED_WHOLE = re.compile(r"-[^-].*\s-(D|U|I|W|cl-|include)", re.DOTALL)
+_CXX_FOR_OPENCL = ("clc++", "clcpp")
 
 
 def split_words(options: str) -> list[str]:
-    """The words of an option string, as a shell would split it."""
+    """The words of an option string, as a shell would split it, but with the backslashes of Windows paths kept."""
     import shlex
 
     try:
-        return shlex.split(options)
+        protected = re.sub(r"""\\[\\"' ]|(\\)""", lambda escape: "\0" if escape[1] else escape[0], options)
+        return [word.replace("\0", "\\") for word in shlex.split(protected)]
     except ValueError as error:
         raise UsageError(f"cannot split the options '{options}': {str(error).lower()}") from error
 
@@ -53,7 +54,17 @@ def compiler_options(options: str | Iterable[str], folder: str) -> Settings:
 
 def _words(arguments: Iterable[str]) -> Iterator[str]:
     for argument in arguments:
-        yield from split_words(argument) if _PASTED_WHOLE.match(argument) else (argument,)
+        yield from split_words(argument) if _is_option_string(argument) else (argument,)
+
+
+def _is_option_string(argument: str) -> bool:
+    """Whether an argument is several options, or one with blanks around it. `-DN=a -b` is one macro."""
+    first, *rest = argument.split() or [""]
+    if not re.match(r"-[^-]", first):
+        return False
+    return argument != argument.strip() or any(
+        _WITH_VALUE.match(word) or _WITHOUT_EFFECT.fullmatch(word) for word in rest
+    )
 
 
 def _settings(flags: list[tuple[str, str]], folder: str) -> Settings:
@@ -62,18 +73,25 @@ def _settings(flags: list[tuple[str, str]], folder: str) -> Settings:
 
     def prelude(name: str) -> str:
         """Clang looks for the file of `-include` in the working folder, then on the include path."""
-        paths = [os.path.normpath(os.path.join(place, name)) for place in (folder, *include_dirs)]
+        paths = [_path(place, name) for place in (folder, *include_dirs)]
         return next(filter(os.path.exists, paths), paths[0])
 
     macros: list[Macro] = [
         definition(value) if name == "-D" else (value, None) for name, value in flags if name in ("-D", "-U")
     ]
-    include_dirs = [os.path.normpath(os.path.join(folder, value)) for value in values("-iquote", "-I", "-isystem")]
+    include_dirs = [_path(folder, value) for value in values("-iquote", "-I", "-isystem")]
+    standards = standard_names(values("-cl-std", "-std")[-1:])
+    if any(language in _CXX_FOR_OPENCL for language in values("-x")[-1:]):
+        standards = tuple(name for name in standards if name.startswith("clc++")) or ("clc++1.0",)
     return Settings(
-        standards=standard_names(values("-cl-std", "-std")[-1:]),
+        standards=standards,
         extensions=tuple(split_list(values("-cl-ext"))),
         target="".join(map(target_name, values("-target")[-1:])),
         macros=tuple(macros),
         include_dirs=tuple(include_dirs),
         preludes=tuple(map(prelude, values("-include"))),
     )
+
+
+def _path(folder: str, name: str) -> str:
+    return os.path.normpath(os.path.join(folder, name.replace("\\", "/")))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from asspace.workspace.compiler_flags import compiler_options
@@ -56,6 +55,12 @@ class Configs:
                 settings = override.over(settings)
         return self._flags.over(settings)
 
+    def is_prelude(self, file: str) -> bool:
+        """Whether the flags, or the configuration nearest to a file, put it in front of any other."""
+        config = self.nearest(os.path.dirname(file))
+        layers = (config.settings, *(settings for _, settings in config.overrides)) if config else ()
+        return any(file in settings.preludes for settings in (self._flags, *layers))
+
     def excludes(self, path: str, is_folder: bool = False) -> bool:
         config = self.nearest(os.path.dirname(path))
         return bool(config and config.exclude.match(path, is_folder))
@@ -73,7 +78,6 @@ def _load(file: str) -> Config | None:
         raise UsageError(f"{relative(file)}: {error}") from error
 
 
-@lru_cache(maxsize=64)
 def _parse(file: str, data: bytes) -> Config | None:
     folder, name = os.path.split(file)
     prefix = ("tool", "asspace") if name == "pyproject.toml" else ()
@@ -95,7 +99,10 @@ def _parse(file: str, data: bytes) -> Config | None:
     return Config(
         folder,
         _settings(config, folder)._replace(baseline=baseline),
-        tuple((Patterns(folder, override.files), _settings(override, folder)) for override in config.overrides),
+        tuple(
+            (Patterns(folder, override.files), _settings(override, folder)._replace(language=override.language or ""))
+            for override in config.overrides
+        ),
         Patterns(folder, config.exclude),
     )
 

@@ -9,8 +9,18 @@ from asspace.model.dialects import STANDARDS
 from asspace.model.targets import TARGETS
 from asspace.workspace.compiler_flags import compiler_options
 from asspace.workspace.errors import UsageError, unknown
+from asspace.workspace.languages import BY_NAME
 from asspace.workspace.selection import rule_name
 from asspace.workspace.settings import definition, standard_name, target_name
+
+_OTHER_SPELLINGS = {
+    "opencl-c": "opencl",
+    "opencl c": "opencl",
+    "cl": "opencl",
+    "clcpp": "clc++",
+    "cpp": "c++",
+    "host": "c++",
+}
 
 
 def _accepted_by(parse: Callable[[Any], object]) -> AfterValidator:
@@ -27,6 +37,13 @@ def _severity(name: object) -> object:
     return name
 
 
+def _language(name: str) -> str:
+    plain = _OTHER_SPELLINGS.get(name.lower(), name.lower())
+    if plain not in BY_NAME:
+        raise UsageError(unknown("language", name, list(BY_NAME)))
+    return plain
+
+
 def _as_list(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
@@ -34,6 +51,7 @@ def _as_list(value: object) -> object:
 _Standard = Annotated[str, AfterValidator(standard_name), Field(examples=["auto", *STANDARDS])]
 _Standards = Annotated[list[_Standard], BeforeValidator(_as_list, json_schema_input_type=list[_Standard] | _Standard)]
 _Target = Annotated[str, AfterValidator(target_name), Field(examples=list(TARGETS))]
+_Language = Annotated[str, AfterValidator(_language), Field(examples=list(BY_NAME))]
 _Define = Annotated[str, _accepted_by(definition)]
 _Rule = Annotated[str, AfterValidator(rule_name)]
 _Severity = Annotated[Literal["error", "warning"], BeforeValidator(_severity)]
@@ -61,6 +79,7 @@ class Override(Layer):
     """Settings for some of the files."""
 
     files: list[str] = Field(description="The files that these settings apply to, as .gitignore patterns.")
+    language: _Language | None = Field(None, description="The language of these files, whatever their names say.")
 
 
 class Configuration(Layer):

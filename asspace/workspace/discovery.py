@@ -1,42 +1,23 @@
-"""Walks folders as Git would: .gitignore is honoured, and links to folders are not followed, so none can loop."""
+"""Walks folders without what Git ignores. Links to folders are not followed, so none can loop."""
 
 import os
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable, Iterable
 
-from asspace.workspace.config import Configs
-from asspace.workspace.patterns import Patterns
+from asspace.workspace.ignores import REPOSITORY_MARKS, ignores_below
 
-_REPOSITORY_MARKS = (".git", ".hg", ".jj")
-_NEVER_SEARCHED = frozenset({*_REPOSITORY_MARKS, ".svn", "node_modules", "__pycache__"})
+_NEVER_SEARCHED = frozenset({*REPOSITORY_MARKS, ".svn", "node_modules", "__pycache__"})
 _ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
-
-
-def ancestors(folder: str) -> Iterator[str]:
-    """A folder, and each one above it."""
-    yield folder
-    while (parent := os.path.dirname(folder)) != folder:
-        yield (folder := parent)
-
-
-def repository_of(folder: str) -> str | None:
-    for candidate in ancestors(folder):
-        if any(map(os.path.exists, map(partial(os.path.join, candidate), _REPOSITORY_MARKS))):
-            return candidate
-    return None
 
 
 def walk(
     top: str,
-    suffixes: tuple[str, ...],
-    configs: Configs,
-    on_error: Callable[[str, OSError], None],
+    is_excluded: Callable[[str, bool], bool] = lambda _path, _is_folder: False,
+    on_error: Callable[[str, OSError], None] = lambda _path, _error: None,
     depth: float = float("inf"),
 ) -> list[str]:
-    """The regular files below `top` that have one of the suffixes in any letter case, sorted."""
+    """The regular files below `top`, and the links to such files, sorted."""
     files: list[str] = []
-    links: list[str] = []
-    pending = [(top, _inherited_ignores(top), depth)]
+    pending = [(top, ignores_below(top), depth)]
     while pending:
         folder, ignores, depth = pending.pop()
         try:
@@ -47,55 +28,28 @@ def walk(
             continue
         if folder != top and not _ENVIRONMENT_MARKS.isdisjoint(entries):
             continue
+        if folder != top and ".git" in entries:
+            ignores = ignores_below(folder)
         if ".gitignore" in entries:
-            ignores = [_read_ignores(folder, ".gitignore"), *ignores]
+            ignores = ignores.with_file_in(folder)
         for name, entry in entries.items():
-            path = entry.path
-            if entry.is_dir(follow_symlinks=False):
-                if depth and name not in _NEVER_SEARCHED and not _left_out(path, True, ignores, configs):
-                    pending.append((path, ignores, depth - 1))
-            elif name.lower().endswith(suffixes) and not _left_out(path, False, ignores, configs):
-                if entry.is_file(follow_symlinks=False):
-                    files.append(path)
-                elif os.path.isfile(path):
-                    links.append(path)
-    return sorted(files + _links_to_others(links, files))
+            is_folder = entry.is_dir(follow_symlinks=False)
+            if name in _NEVER_SEARCHED or ignores.has(entry.path, is_folder) or is_excluded(entry.path, is_folder):
+                continue
+            if is_folder and depth:
+                pending.append((entry.path, ignores, depth - 1))
+            elif entry.is_file(follow_symlinks=False) or os.path.isfile(entry.path):
+                files.append(entry.path)
+    return sorted(files)
 
 
-def _left_out(path: str, is_folder: bool, ignores: list[Patterns], configs: Configs) -> bool:
-    return _ignored(path, is_folder, ignores) or configs.excludes(path, is_folder)
-
-
-def _ignored(path: str, is_folder: bool, ignores: list[Patterns]) -> bool:
-    """The nearest .gitignore that speaks of a path decides."""
-    for patterns in ignores:
-        if (verdict := patterns.match(path, is_folder)) is not None:
-            return verdict
-    return False
-
-
-def _inherited_ignores(top: str) -> list[Patterns]:
-    """The patterns from above a folder, nearest first. Whoever names an ignored folder wants it searched."""
-    if not (repository := repository_of(top)):
-        return []
-    above = [folder for folder in ancestors(top) if folder != top and len(folder) >= len(repository)]
-    ignores = [_read_ignores(folder, ".gitignore") for folder in above]
-    ignores.append(_read_ignores(repository, os.path.join(".git", "info", "exclude")))
-    return [] if _ignored(top, True, ignores) else ignores
-
-
-def _read_ignores(folder: str, name: str) -> Patterns:
-    file = os.path.join(folder, name)
-    if not (os.path.isfile(file) and os.access(file, os.R_OK)):
-        return Patterns(folder, ())
-    with open(file, encoding="utf-8-sig", errors="surrogateescape") as stream:
-        return Patterns(folder, stream.read().splitlines())
-
-
-def _links_to_others(links: list[str], files: list[str]) -> list[str]:
-    """One link for each file that was not found under its own name."""
+def without_aliases(paths: Iterable[str]) -> list[str]:
+    """Each file once: under its own name if that is among the paths, else as the first link to it."""
+    paths = sorted(paths)
+    links = set(filter(os.path.islink, paths))
     if not links:
-        return []
-    by_target = {os.path.realpath(link): link for link in sorted(links, reverse=True)}
-    found = set(map(os.path.realpath, files))
-    return [link for target, link in by_target.items() if target not in found]
+        return paths
+    by_target: dict[str, str] = {}
+    for path in sorted(paths, key=links.__contains__):
+        by_target.setdefault(os.path.realpath(path), path)
+    return sorted(by_target.values())

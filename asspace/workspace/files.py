@@ -1,8 +1,6 @@
 """The files of one run: each is read once, and each include is looked for once."""
 
 import os
-import stat
-from collections.abc import Callable, Mapping
 from functools import cache, lru_cache
 from typing import TypeAlias
 
@@ -14,40 +12,25 @@ from asspace.preprocess.limits import Refusal
 from asspace.preprocess.preprocessor import Lookup
 from asspace.preprocess.text import Text
 from asspace.workspace.embedded import unwrap
+from asspace.workspace.texts import Texts, encode
 
-Question: TypeAlias = str
-"""A path, which asks for a digest of that file; or the fields of a `Lookup` with NULs between, which ask for a path."""
-Facts: TypeAlias = dict[Question, str | None]
+Dependencies: TypeAlias = dict[str, str | None]
+"""What a result took from the disk: a path with a digest of that file, or a `Lookup` with the path that it found.
 
-_scanned = lru_cache(maxsize=128)(Text)
+The fields of a lookup are joined with NULs, so that the whole is plain JSON.
+"""
+
+_TEXTS_KEPT = 128
 
 
 def ensure_text(source: Source) -> None:
     """Raises a `Refusal` if the source is too large, or is not text."""
-    at = Span(source.file, 0, 0)
-    if len(source.text) > limits.FILE_BYTES:
-        raise _too_large(at)
-    if "\0" in source.text:
+    at, text = Span(source.file, 0, 0), source.text
+    if len(text) > limits.FILE_BYTES or (len(text) > limits.FILE_BYTES // 4 and len(encode(text)) > limits.FILE_BYTES):
+        raise limits.exceeded(at, f"it is larger than {limits.FILE_BYTES >> 20} MiB")
+    if "\0" in text:
         reason = "the file has a NUL byte, so it is probably UTF-16 or binary"
         raise Refusal(at, "not text", reason, "Save the file as UTF-8.")
-
-
-def _too_large(at: Span) -> Refusal:
-    return limits.exceeded(at, f"it is larger than {limits.FILE_BYTES >> 20} MiB")
-
-
-def _read(path: str) -> str:
-    at = Span(path, 0, 0)
-    try:
-        status = os.stat(path)
-        if not stat.S_ISREG(status.st_mode):
-            raise Refusal(at, "not a regular file", "it is not a regular file")
-        if status.st_size > limits.FILE_BYTES:
-            raise _too_large(at)
-        with open(path, "rb") as file:
-            return file.read(limits.FILE_BYTES + 1).decode("utf-8", "surrogateescape")
-    except OSError as error:
-        raise Refusal(at, "unreadable file", f"it cannot be read: {error.strerror}") from error
 
 
 def digest(text: str) -> str:
@@ -57,21 +40,26 @@ def digest(text: str) -> str:
 
 
 class Files:
-    """The disk as one run sees it. `overlay` holds texts that take the place of what is saved."""
+    """Sources and headers, ready for the preprocessor."""
 
-    def __init__(self, overlay: Mapping[str, str] | None = None) -> None:
-        self._overlay = overlay or {}
+    def __init__(self, texts: Texts | None = None) -> None:
+        self.texts = texts or Texts({})
         self.header = cache(self._header)
+        self.scanned = lru_cache(maxsize=_TEXTS_KEPT)(Text)
         self.state = cache(self._state)
-        self.identity: Callable[[str], str] = cache(os.path.realpath)
-        self.exists = cache(self._exists)
-        self.by_name = cache(_index)
-        self.answers: dict[tuple[tuple[str, ...], str | None], dict[Question, str | None]] = {}
+        self.identity = self.texts.real_path
+        self.exists = cache(self.texts.exists)
+        self.by_name = cache(self._index)
+        self.answers: dict[tuple[tuple[str, ...], str | None], Dependencies] = {}
         """What is known already, for each include path and root."""
 
     def source(self, path: str) -> Source:
         """Raises a `Refusal` if the file is not one to read."""
-        source = Source(path, self._overlay[path] if path in self._overlay else _read(path))
+        try:
+            source = Source(path, self.texts.read(path))
+        except OSError as error:
+            cause = "unreadable file" if error.errno else "not a regular file"
+            raise Refusal(Span(path, 0, 0), cause, f"it cannot be read: {error.strerror}") from error
         ensure_text(source)
         return source
 
@@ -85,55 +73,52 @@ class Files:
         header = self.header(path)
         return header.reason if isinstance(header, Gap) else digest(self.identity(path) + digest(header.text))
 
-    def _exists(self, path: str) -> bool:
-        return path in self._overlay or (os.path.exists(path) and not os.path.isdir(path))
-
-
-def _index(root: str) -> dict[str, list[str]]:
-    """The files of a tree by their names, without hidden folders. A tree past the limit has none."""
-    paths: dict[str, list[str]] = {}
-    count = 0
-    for folder, folders, names in os.walk(root):
-        count += 1 + len(names)
-        if count > limits.TREE_ENTRIES:
-            return {}
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        for name in names:
-            paths.setdefault(name, []).append(os.path.join(folder, name))
-    return paths
+    def _index(self, root: str) -> dict[str, list[str]]:
+        """The files of a tree by their names, without hidden folders. A tree past the limit has none."""
+        paths: dict[str, list[str]] = {}
+        count = 0
+        for folder, folders, names in os.walk(root):
+            count += 1 + len(names)
+            if count > limits.TREE_ENTRIES:
+                return {}
+            self.texts.consulted.add(folder)
+            folders[:] = [name for name in folders if not name.startswith(".")]
+            for name in names:
+                paths.setdefault(name, []).append(os.path.join(folder, name))
+        return paths
 
 
 class Search:
     """Finds and reads one unit's includes: beside the includer, on `-I`, then by a unique path suffix in the tree."""
 
     def __init__(self, files: Files, options: Options) -> None:
-        self.facts: Facts = {}
+        self.dependencies: Dependencies = {}
         """All that was asked about the disk, with the answers."""
         self._files, self._options = files, options
         self._answers = files.answers.setdefault((options.include_dirs, options.root), {})
 
     def find(self, lookup: Lookup) -> str | None:
         question = "\0".join((lookup.name, lookup.includer, *("01"[flag] for flag in lookup[2:])))
-        path = self.facts[question] = self.answer(question)
+        path = self.dependencies[question] = self.answer(question)
         return path
 
     def problem(self, path: str) -> Gap | None:
-        self.facts[path] = self.answer(path)
+        self.dependencies[path] = self.answer(path)
         header = self._files.header(path)
         return header if isinstance(header, Gap) else None
 
     def text(self, path: str, is_cxx: bool) -> Text:
-        return _scanned(self._files.header(path), is_cxx)
+        return self._files.scanned(self._files.header(path), is_cxx)
 
     def identity(self, path: str) -> str:
         return self._files.identity(path)
 
-    def still_true(self, facts: Facts) -> bool:
-        if facts.items() <= self._answers.items():
+    def still_true(self, dependencies: Dependencies) -> bool:
+        if dependencies.items() <= self._answers.items():
             return True
-        return all(self.answer(question) == answer for question, answer in facts.items())
+        return all(self.answer(question) == answer for question, answer in dependencies.items())
 
-    def answer(self, question: Question) -> str | None:
+    def answer(self, question: str) -> str | None:
         if question not in self._answers:
             name, *rest = question.split("\0")
             if rest:
@@ -172,5 +157,6 @@ class Search:
         parts = [part for part in os.path.normpath(name).split(os.sep) if part != os.pardir]
         suffix = os.sep + os.sep.join(parts)
         named = self._files.by_name(self._options.root).get(os.path.basename(suffix), ())
-        matches = [path for path in named if path.endswith(suffix) and path != includer]
+        inside = len(self._options.root.rstrip(os.sep))
+        matches = [path for path in named if path.endswith(suffix, inside) and path != includer]
         return matches[0] if len(matches) == 1 else None

@@ -12,7 +12,7 @@ from asspace.workspace.config import Configs
 from asspace.workspace.texts import Texts
 
 # An include may be computed, as in `#include STRING(PATH/common.cl)`, or go through a macro that holds a file's name.
-_DIRECTIVE = r"#[ \t]*(?:include\b|define[ \t]+\w+[ \t]+(?:\w+\(|[\"<])(?=[^\n]{0,200}\.[a-zA-Z]))([^\n]{0,300})"
+_DIRECTIVE = r"#[ \t]*(?:include\b|define[ \t]+\w+[ \t]+(?:\w+\(|[\"<])(?=[^\r\n]{0,200}\.[a-zA-Z]))([^\r\n]{0,300})"
 _BASE_NAME = r"([^\"<>()/\\]+)[\">)]"
 
 
@@ -20,7 +20,11 @@ class Includers:
     def __init__(self, files: Iterable[str], texts: Texts, configs: Configs) -> None:
         self._by_name: dict[str, list[str]] = {}
         names_in = cache(lambda operand: [name.strip() for name in re.findall(_BASE_NAME, operand)])
+        self._aliases: dict[str, list[str]] = {}
+        """By a file's name, those of the links to it."""
         for file in files:
+            if os.path.islink(file):
+                self._aliases.setdefault(os.path.basename(texts.real_path(file)), []).append(os.path.basename(file))
             names = [name for operand in re.findall(_DIRECTIVE, texts.peek(file)) for name in names_in(operand)]
             for name in (*names, *map(os.path.basename, configs.settings(file).preludes)):
                 self._by_name.setdefault(name, []).append(file)
@@ -31,11 +35,12 @@ class Includers:
         names = list(dict.fromkeys(map(os.path.basename, files)))
         seen = set(names)
         for name in names:
-            for includer in self._by_name.get(name, ()):
-                found[includer] = None
-                if (includer_name := os.path.basename(includer)) not in seen:
-                    seen.add(includer_name)
-                    names.append(includer_name)
+            includers = self._by_name.get(name, ())
+            found |= dict.fromkeys(includers)
+            for other in (*map(os.path.basename, includers), *self._aliases.get(name, ())):
+                if other not in seen:
+                    seen.add(other)
+                    names.append(other)
         return list(found)
 
     def includes(self, includers: Collection[str], file: str) -> bool:

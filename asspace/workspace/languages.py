@@ -1,27 +1,145 @@
-"""What a file holds, told by its suffix and a cheap look at its text, and which of the listed standards fit it."""
+"""The language of a file, from its suffix and its text, and the listed standards that fit that language.
 
+The answer does not depend on how the file was reached: named, found in a folder or open in an editor.
+"""
+
+import os
 import re
-from typing import Final
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Final, Literal, NamedTuple
 
 from asspace.model.dialects import STANDARDS, Language
+from asspace.workspace.embedded import StringSyntax, is_wrapped
+from asspace.workspace.kernel_text import CFamilyText, signs_in
+
+
+class FileLanguage(NamedTuple):
+    title: str
+    checked_as: Language | None = None
+    """The language in which the file itself is checked."""
+    strings: StringSyntax | None = None
+    """The syntax of its string literals, if kernels are read from those."""
+    role: Literal["kernels", "host", "other"] = "other"
+    """What its code is for. `other` is not known to have anything to do with kernels."""
+
+
+OPENCL: Final = FileLanguage("OpenCL C", "opencl", role="kernels")
+OPENCL_IN_LITERALS: Final = FileLanguage("OpenCL C", strings="wrapped", role="kernels")
+OPENCL_CXX: Final = FileLanguage("C++ for OpenCL", "clc++", role="kernels")
+SYCL: Final = FileLanguage("SYCL", "sycl", "c", "kernels")
+PLAIN_C: Final = FileLanguage("C", "c", "c", "kernels")
+HOST_C: Final = FileLanguage("host code", strings="c", role="host")
+PYTHON: Final = FileLanguage("Python", strings="python", role="host")
+CUDA: Final = FileLanguage("CUDA", strings="c", role="kernels")
+HIP: Final = FileLanguage("HIP", strings="c", role="kernels")
+METAL: Final = FileLanguage("Metal", role="kernels")
+LISP: Final = FileLanguage("Common Lisp")
+UNKNOWN: Final = FileLanguage("")
+
+BY_NAME: Final = {
+    "opencl": OPENCL,
+    "clc++": OPENCL_CXX,
+    "sycl": SYCL,
+    "c": PLAIN_C,
+    "c++": HOST_C,
+    "python": PYTHON,
+}
+"""The values of the configuration's key `language`."""
+
+STDIN: Final = "<stdin>"
+SOURCE: Final = "<source>"
+"""The names of texts that have none. They are taken for OpenCL C."""
 
 KERNEL_SUFFIXES: Final = (".cl", ".ocl", ".opencl", ".clcpp")
-HEADER_SUFFIXES: Final = (".h", ".hh", ".hpp", ".hxx", ".h++", ".inc", ".inl", ".ipp", ".tpp", ".clh", ".clhpp")
-CXX_SUFFIXES: Final = (".cc", ".cpp", ".cxx", ".c++", ".sycl")
+_KERNEL_HEADER_SUFFIXES: Final = (".clh", ".clhpp")
+HEADER_SUFFIXES: Final = (".h", ".hh", ".hpp", ".hxx", ".h++", ".inc", ".inl", ".ipp", ".tpp", *_KERNEL_HEADER_SUFFIXES)
+_CXX_SUFFIXES: Final = (".cc", ".cpp", ".cxx", ".c++", ".sycl", ".cppm", ".ccm", ".cxxm", ".ixx", ".tcc", ".txx")
+_C_FAMILY_SUFFIXES: Final = (".c", *_CXX_SUFFIXES, *HEADER_SUFFIXES)
+_NOT_READ: Final = {
+    "C#": ".cs",
+    "Fortran": ".f .f90 .f03",
+    "GLSL": ".glsl .comp .vert .frag",
+    "Go": ".go",
+    "HLSL": ".hlsl .hlsli",
+    "Java": ".java",
+    "JavaScript": ".js .mjs .cjs",
+    "Julia": ".jl",
+    "Kotlin": ".kt",
+    "Objective-C": ".m .mm",
+    "Rust": ".rs",
+    "Swift": ".swift",
+    "TypeScript": ".ts",
+    "WGSL": ".wgsl",
+}
+_BY_SUFFIX: Final = {
+    **{suffix: FileLanguage(title) for title, suffixes in _NOT_READ.items() for suffix in suffixes.split()},
+    ".py": PYTHON,
+    ".pyx": PYTHON,
+    ".cu": CUDA,
+    ".cuh": CUDA,
+    ".hip": HIP,
+    ".metal": METAL,
+}
+READ_SUFFIXES: Final = (*KERNEL_SUFFIXES, *_C_FAMILY_SUFFIXES, ".py", ".pyx")
+"""Those of the files in which kernels are checked."""
+SOURCE_SUFFIXES: Final = (*READ_SUFFIXES, *_BY_SUFFIX)
+"""Those that say what a file's language is, or narrow it down."""
 
-_COMMENT = r"//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)"
-_COMMENTS = re.compile(_COMMENT)
-_NOT_CODE = rf"""{_COMMENT}|R"(\w*)\((?s:.*?)\)\1"|"(?:\\(?s:.)|[^"\\\n])*+"|^[ \t]*\#(?:\\\r?\n|[^\n])*"""
-_AFTER_KERNEL = r"\s+(?:__attribute(?:__)?\s*\([^;{]{0,300}?\)\s*)?void\b"
-# Each pattern starts with fixed text, since a search for one that does not is many times slower.
-_OPENCL = (
-    r"__(?<!\w__)(?:kernel|global|local|constant)\s+\w",
-    r"kernel(?<!\wkernel)\s+void\b",
-    r"global(?<!\wglobal)(?:\s+\w+){1,3}\s*\*",
-    r"local(?<!\wlocal)(?:\s+\w+){1,3}\s*\*",
+_PROSE_AND_DATA: Final = frozenset(
+    {
+        ".md",
+        ".rst",
+        ".adoc",
+        ".html",
+        ".htm",
+        ".tex",
+        ".dox",
+        ".qbk",
+        ".xml",
+        ".json",
+        ".csv",
+        ".log",
+        ".patch",
+        ".diff",
+    }
+    | {".ll", ".s", ".ptx", ".svg", ".png", ".jpg", ".pdf", ".o", ".a", ".so", ".pyc"}
 )
-_HOST = r"\b(?:cl_mem|cl_program|cl_context|std::|using\s+namespace|(?i:stringify))"
-_CXX = r"\b(?:template\s*<|namespace\s+\w+|class\s+\w+)"
+_LARGEST_UNKNOWN_FILE: Final = 1 << 20
+_SUFFIX_BY_EDITOR_ID: Final = {
+    **dict.fromkeys(("opencl", "opencl-c", "opencl_c", "openclc"), ".cl"),
+    **dict.fromkeys(("opencl-cpp", "clcpp"), ".clcpp"),
+    "c": ".c",
+    "cpp": ".cpp",
+    "sycl": ".sycl",
+    "python": ".py",
+    "cuda": ".cu",
+    "cuda-cpp": ".cu",
+    "hip": ".hip",
+    "metal": ".metal",
+    "csharp": ".cs",
+    "objective-c": ".m",
+    "objective-cpp": ".mm",
+    **{title.lower(): suffixes.split()[0] for title, suffixes in _NOT_READ.items()},
+}
+
+_AFTER_KERNEL = r"\s+(?:__attribute(?:__)?\s*\([^;{]{0,300}?\)\s*)?void\b"
+# zlib and its kin define `local` as `static`, so a bare qualifier counts only on a parameter.
+_BARE_QUALIFIER = r"[(,]\s*(?:(?:const|volatile)\s+)*(?:global|local)(?:\s+\w+){1,3}\s*\*"
+_RESERVED_WORD = r"__(?<!\w__)(?:kernel|global|local|constant)\s+\w"
+_HOST_CODE = r"""(?x)
+    \b(?:cl_(?:mem|program|context|kernel|command_queue) | (?:std|cl)::\w | using\s+namespace | int\s+main\s*\(
+       | (?i:\w*stringi[fz]\w*)\s*\( )
+"""
+_HOST_DIRECTIVE = r"""(?x)
+    \#[ \t]*include[ \t]*<(?:(?:CL|OpenCL)/[\w.]+ | c?std(?:io|lib)(?:\.h)? | string(?:\.h)? | iostream | vector)>
+  | \#[ \t]*define[ \t]+__(?:kernel|global)\b
+"""
+_STRING_VARIABLE = r"(?m)^(?![^\n]*(?i:constant))[^\n{}]*\b(?:char|string|auto)\b[^\n(){};=]*=\s*(?:\w+\s*\(|;)"
+_HOST_WORDS: Final = ("include <", "include<", "::", "cl_", "namespace", "main", "tring", "TRING", "char", 'R"')
+_HEAD: Final = 1 << 15
+_CXX_CODE = r"\b(?:template\s*<|namespace\s+\w+|class\s+\w+)"
+_NOT_SOURCE = r"(?i)(?:gnu)?(?:makefile|dockerfile|readme|install|cmakelists)\."
 
 
 def is_kernel_file(file: str) -> bool:
@@ -32,39 +150,124 @@ def is_header(file: str) -> bool:
     return file.lower().endswith(HEADER_SUFFIXES)
 
 
-def without_comments(text: str) -> str:
-    return _COMMENTS.sub(" ", text)
-
-
 def defines_kernel(text: str) -> bool:
     """By the keyword, or by a macro such as `KERNEL_FQ`."""
     return any(re.search(word + _AFTER_KERNEL, text) for word in ("kernel", r"KERNEL\w{0,20}"))
 
 
-def is_lisp(text: str) -> bool:
+def may_hold_kernels(file: str) -> bool:
+    """Whether a file that is found in a folder is worth reading."""
+    name = file.lower()
+    if name.endswith(SOURCE_SUFFIXES):
+        return True
+    with suppress(OSError):
+        return os.path.splitext(name)[1] not in _PROSE_AND_DATA and os.path.getsize(file) <= _LARGEST_UNKNOWN_FILE
+    return False
+
+
+def suffix_of(file: str, editor_id: str = "") -> str:
+    """The suffix that a file goes by.
+
+    An editor's `languageId` counts where the name says nothing, or where it takes a C or C++ file for OpenCL.
+    Editors that do not know OpenCL take a .cl file for C or Lisp.
+    """
+    own, by_editor = os.path.splitext(file)[1].lower(), _SUFFIX_BY_EDITOR_ID.get(editor_id.lower())
+    if os.path.basename(file) in (STDIN, SOURCE):
+        return ".cl"
+    if own in KERNEL_SUFFIXES or not by_editor:
+        return own
+    is_opencl_in_c_file = by_editor in KERNEL_SUFFIXES and own in _C_FAMILY_SUFFIXES
+    return by_editor if is_opencl_in_c_file or own not in SOURCE_SUFFIXES else own
+
+
+def language_of(
+    file: str, suffix: str, text: str, listed: tuple[str, ...], is_sycl: Callable[[], bool]
+) -> FileLanguage:
+    """`listed` are the standards that the user asked for."""
+    if suffix in (*KERNEL_SUFFIXES, *_KERNEL_HEADER_SUFFIXES):
+        if listed == ("sycl",) and os.path.basename(file) in (STDIN, SOURCE):
+            return SYCL
+        return _language_of_kernel_file(file, suffix, text)
+    if _hides_kernels(text):
+        return OPENCL  # to be refused, with the cause
+    if suffix in _BY_SUFFIX:
+        return _BY_SUFFIX[suffix]
+    is_known = suffix in _C_FAMILY_SUFFIXES
+    if suffix in _PROSE_AND_DATA or (not is_known and "\0" in text):
+        return UNKNOWN
+    if not is_known and is_wrapped(text) and signs_in(text):
+        return OPENCL_IN_LITERALS
+    if suffix != ".c" and is_sycl():
+        return SYCL
+    if language := _kernel_language(text, listed):
+        return language
+    if "c" in listed and (suffix == ".c" or (suffix == ".h" and not re.search(_CXX_CODE, CFamilyText(text).code))):
+        return PLAIN_C
+    return HOST_C if is_known or _is_host_code(text) else UNKNOWN
+
+
+def _language_of_kernel_file(file: str, suffix: str, text: str) -> FileLanguage:
+    if _is_lisp(text):
+        return LISP
+    if is_wrapped(text):
+        return OPENCL_IN_LITERALS
+    if re.match(_NOT_SOURCE, os.path.basename(file)) and not defines_kernel(text):
+        return UNKNOWN
+    if _is_host_code(text):
+        return HOST_C
+    return OPENCL_CXX if suffix.endswith("pp") else OPENCL
+
+
+def _is_host_code(text: str) -> bool:
+    """Whether a file opens as host code does, and has no kernel code outside its strings."""
+    if not any(word in text[:_HEAD] for word in _HOST_WORDS):
+        return False
+    head = CFamilyText(text[:_HEAD])
+    opens_as_host = _has_host_words(head) or re.search(_STRING_VARIABLE, head.code) or 'R"' in head.tokens
+    if not (opens_as_host or any(text.startswith("(", start - 1) for start, _ in head.strings)):
+        return False
+    code = CFamilyText(text).code
+    return not (_has_qualifiers(code) or signs_in(code) or defines_kernel(code))
+
+
+def _kernel_language(text: str, listed: tuple[str, ...]) -> FileLanguage | None:
+    """That of a file whose code is itself kernel code, though its suffix does not say so."""
+    if not (signs_in(text) or _has_qualifiers(text) or "metal_stdlib" in text):
+        return None
+    parts = CFamilyText(text)
+    languages = {sign.language for sign in signs_in(parts.code)}
+    if "Metal" in languages or re.search(r"#\s*include\s*<metal_stdlib>", text):
+        return METAL
+    if not (_has_qualifiers(parts.code) or re.search(r"\bkernel" + _AFTER_KERNEL, parts.code)):
+        return CUDA if "CUDA" in languages else None
+    if _has_host_words(parts):
+        return None
+    if not re.search(_CXX_CODE, parts.code):
+        return OPENCL
+    # The kernel languages of other vendors look like C++ for OpenCL, so that is never a guess.
+    return OPENCL_CXX if listed_for(listed, "clc++") else None
+
+
+def _has_qualifiers(code: str) -> bool:
+    has_bare_word = "global " in code or "local " in code
+    return bool(re.search(_RESERVED_WORD, code) or (has_bare_word and re.search(_BARE_QUALIFIER, code)))
+
+
+def _has_host_words(parts: CFamilyText) -> bool:
+    """Directives count only before the first conditional, since a shared header keeps the host's behind one."""
+    unconditional = re.split(r"#[ \t]*(?:if\b|ifdef|ifndef[ \t]+(\w+)\b(?!\s*#[ \t]*define[ \t]+\1\b))", parts.text)[0]
+    return bool(re.search(_HOST_CODE, parts.code) or re.search(_HOST_DIRECTIVE, unconditional))
+
+
+def _is_lisp(text: str) -> bool:
     """Common Lisp shares the suffix .cl. No C file opens with a parenthesis, `;` or `#|` and has forms in column 1."""
     return bool(re.match(r"[\s\ufeff]*(?:[;(]|#[|+!-])", text) and re.search(r"(?m)^\ufeff?(?:\([a-zA-Z]|;;)", text))
 
 
-def hides_kernels(text: str) -> bool:
-    """Whether a host file was saved as UTF-16, in which no other search finds its kernels."""
-    return "\0" in text[:8] and any(
-        "\0".join(word) in text for word in ("__kernel", "kernel void", "__global ", "sycl::")
-    )
-
-
-def opencl_language(text: str) -> Language | None:
-    """The language of a header or a C file that is OpenCL itself, outside its comments, strings and directives."""
-    if not _has_opencl_words(text):
-        return None
-    code = re.sub(_NOT_CODE, " ", text, flags=re.MULTILINE)
-    if not _has_opencl_words(code) or re.search(_HOST, code):
-        return None
-    return "clc++" if re.search(_CXX, code) else "opencl"
-
-
-def _has_opencl_words(text: str) -> bool:
-    return any(re.search(pattern, text) for pattern in _OPENCL)
+def _hides_kernels(text: str) -> bool:
+    """Whether a file was saved as UTF-16, in which no other search finds its kernels."""
+    words = ("__kernel", "kernel void", "__global ", "sycl::")
+    return "\0" in text[:8] and any("\0".join(word) in text for word in words)
 
 
 def listed_for(listed: tuple[str, ...], *languages: Language) -> tuple[str, ...]:

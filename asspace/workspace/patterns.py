@@ -11,9 +11,11 @@ class Patterns:
     def __init__(self, folder: str, lines: Iterable[str]) -> None:
         self._prefix = os.path.join(folder, "")
         self._spec = None
+        self.negates = False
         if lines := [line.removeprefix("./") for line in lines if line.strip() and not line.startswith("#")]:
             from pathspec import GitIgnoreSpec
 
+            self.negates = any(line.startswith("!") for line in lines)
             patterns: list[Any] = []
             for line in lines:
                 # As in Git, a malformed pattern matches nothing.

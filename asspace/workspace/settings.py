@@ -13,7 +13,8 @@ from asspace.workspace.selection import Choice
 Macro: TypeAlias = tuple[str, str | None]
 
 _MACRO_NAME = re.compile(r"(?!\d)[\w$]+(\([^()]*\))?")
-_STANDARD_NAMES = {name.lower(): name for name in ("auto", *STANDARDS)} | {"cl": "CL1.0", "clc++": "clc++1.0"}
+_OTHER_NAMES = {"cl": "CL1.0", "cl3.1": "CL3.0", "clc++": "clc++1.0"}
+_STANDARD_NAMES = {name.lower(): name for name in ("auto", *STANDARDS)} | _OTHER_NAMES
 
 
 class Settings(NamedTuple):
@@ -30,6 +31,7 @@ class Settings(NamedTuple):
     choices: tuple[Choice, ...] = ()
     severities: tuple[tuple[str, Severity], ...] = ()
     baseline: str = ""
+    language: str = ""
 
     def over(self, base: "Settings") -> "Settings":
         """Both layers as one, in which this one wins."""
@@ -46,6 +48,7 @@ class Settings(NamedTuple):
             base.choices + self.choices,
             base.severities + self.severities,
             self.baseline or base.baseline,
+            self.language or base.language,
         )
 
 

@@ -4,8 +4,9 @@ import os
 import re
 import stat
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import cache
 
 from asspace.preprocess.limits import FILE_BYTES
 
@@ -55,19 +56,29 @@ class Lines:
 
 
 class Texts:
+    """`overlay` has unsaved texts, which stand in for their files under any name that leads to them."""
+
     def __init__(self, overlay: Mapping[str, str]) -> None:
-        self.unsaved = frozenset(overlay)
-        self._texts = dict(overlay)
+        self.real_path: Callable[[str], str] = cache(os.path.realpath)
+        self.overlay = {self.real_path(file): text for file, text in overlay.items()}
+        self.consulted: set[str] = set()
+        """Each path that was read, listed or looked for: what the run's result depends on."""
+        self._texts: dict[str, str] = {}
         self._lines: dict[str, Lines] = {}
+
+    def is_unsaved(self, file: str) -> bool:
+        return bool(self.overlay) and self.real_path(file) in self.overlay
+
+    def exists(self, file: str) -> bool:
+        """Whether there is something other than a folder."""
+        self.consulted.add(file)
+        return self.is_unsaved(file) or (os.path.exists(file) and not os.path.isdir(file))
 
     def read(self, file: str) -> str:
         """Of a file past the limit on size, only the start; the checker will refuse it."""
         if file not in self._texts:
-            status = os.stat(file)
-            if not stat.S_ISREG(status.st_mode):
-                raise OSError(0, "Not a regular file")
-            with open(file, "rb") as stream:
-                self._texts[file] = decode(stream.read(min(status.st_size, FILE_BYTES)))
+            self.consulted.add(file)
+            self._texts[file] = self.overlay[self.real_path(file)] if self.is_unsaved(file) else _read_start(file)
         return self._texts[file]
 
     def get(self, file: str) -> str:
@@ -92,8 +103,15 @@ class Texts:
 
     def release(self, file: str) -> None:
         """Drops a text that is unlikely to be needed again."""
-        if file not in self.unsaved:
-            self._texts.pop(file, None)
+        self._texts.pop(file, None)
+
+
+def _read_start(file: str) -> str:
+    status = os.stat(file)
+    if not stat.S_ISREG(status.st_mode):
+        raise OSError(0, "Not a regular file")
+    with open(file, "rb") as stream:
+        return decode(stream.read(min(status.st_size, FILE_BYTES + 1)))
 
 
 def write_atomically(path: str, data: bytes) -> None:

@@ -4,6 +4,7 @@ import pytest
 
 import asspace
 from asspace.driver.session import Session
+from asspace.report.outcome import conclude
 
 SPACED = "kernel void k(global int *g) {\n  SPACE int *p = g;\n}\n"
 
@@ -43,11 +44,11 @@ def test_a_session_sees_unsaved_texts_and_new_configuration(project):
     project.write({"f.h": "", "k.cl": '#define SPACE local\n#include "f.h"\nkernel void k() {}\n'})
     header = str(project.root / "f.h")
     session = Session(cache=False, processes=1)
-    assert not session.check_buffer(header).findings
+    assert not conclude(session.check_buffer(header)).findings
     session.overlay[header] = "void f(global int *g) { SPACE int *p = g; }\n"
-    assert [finding.diagnostic.span.file for finding in session.check_buffer(header).findings] == [header]
+    assert [finding.diagnostic.span.file for finding in conclude(session.check_buffer(header)).findings] == [header]
     project.write({"asspace.toml": 'ignore = ["conversion"]'})
-    assert not session.check_buffer(header).findings
+    assert not conclude(session.check_buffer(header)).findings
 
 
 @pytest.mark.parametrize(("name", "frame"), [("k.cl", "{}"), ("host.py", 'import pyopencl\nSOURCE = """{}"""\n')])

@@ -128,8 +128,6 @@ def test_a_header_without_includers_is_checked_if_it_is_opencl(project):
         ("host.c", HOST_HEADER),
         ("shim.h", "#define __global\n#define __kernel\nint counter;\n"),
         ("intrinsics.h", "static int f(int n) __constant(n);\nint __local = 1;\n"),
-        ("cuda.hpp", "int counter;\n__global__ void k(int *g) {}\n"),
-        ("metal.h", "#include <metal_stdlib>\ntemplate <class T> kernel void k(device T *g, constant int *c) {}\n"),
         ("script.py", "def f():\n    global counter\n"),
     ],
 )

@@ -18,10 +18,11 @@ def test_text(project):
         "    2 |   int *p = g;",
         "      |        ^",
     ]
-    assert lines[-5:] == [
+    assert lines[-6:] == [
         "fix: Add 'global'",
         "    2 |   global int *p = g;",
         "",
+        "Coverage: 100% of 4 kernel lines.",
         "Found 1 error. --fix can try to mend 1 finding.",
         "Checked 1 function in 1 file as CL1.2.",
     ]
@@ -40,7 +41,7 @@ def test_concise_quiet_and_output(project):
     assert project.check("--format", "concise", "--quiet") == (1, line, "")
     status, out, err = project.check("--format", "concise", "--output", "report.txt")
     assert (status, out, project.read("report.txt")) == (1, "", line)
-    assert err.startswith("Found 1 error.")
+    assert err.startswith("Coverage: 100% of 4 kernel lines.\nFound 1 error.")
 
 
 @pytest.mark.parametrize(
@@ -158,7 +159,7 @@ def test_github_annotations(project):
         "::error title=asspace (pointer-conversion),file=a%2Cb%3A100%25.cl,line=2,endLine=2,col=8,endColumn=9"
         f"::a,b:100%25.cl:2:8: error: {project.MESSAGE} [pointer-conversion]"
     )
-    assert summary == ["Found 1 error.", "Checked 1 function in 1 file as CL1.2."]
+    assert summary == ["Coverage: 100% of 4 kernel lines.", "Found 1 error.", "Checked 1 function in 1 file as CL1.2."]
 
 
 def sarif(project, *words):
@@ -198,6 +199,13 @@ def test_sarif_shows_a_trace_as_a_code_flow(project):
     steps = result["codeFlows"][0]["threadFlows"][0]["locations"]
     lines = [step["location"]["physicalLocation"]["region"]["startLine"] for step in steps]
     assert (lines[0], lines[-1]) == (1, 3)
+
+
+def test_sarif_has_no_related_location_without_a_place(project):
+    project.write({"k.cl": project.FAULTY})
+    (result,) = sarif(project)["runs"][0]["results"]
+    assert all("physicalLocation" in place for place in result["relatedLocations"])
+    assert "\nnote: OpenCL C 2.0 accepts this" in result["message"]["text"]
 
 
 @pytest.mark.skipif("SARIF_SCHEMA" not in os.environ, reason="SARIF_SCHEMA must name OASIS's sarif-schema-2.1.0.json")

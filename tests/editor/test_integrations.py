@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from asspace.driver.planning import SEARCHED_SUFFIXES
+from asspace.workspace.languages import READ_SUFFIXES
 from editor.client import Client
 
 ROOT = Path(__file__).parents[2]
@@ -51,7 +51,7 @@ def commit(**options):
 
 
 def test_each_file_that_is_searched_belongs_to_one_hook():
-    for suffix in SEARCHED_SUFFIXES:
+    for suffix in READ_SUFFIXES:
         assert sum(bool(re.search(hook["files"], f"a{suffix.upper()}")) for hook in yaml.safe_load(MANIFEST)) == 1, (
             suffix
         )
@@ -118,7 +118,9 @@ def test_the_server_command_of_helix_and_vs_code():
         assert client.capabilities["hoverProvider"]
 
 
-def test_the_task_of_vs_code():
+@pytest.mark.parametrize("configuration", ["", 'std = ["CL1.2", "CL3.0-min", "clc++2021"]'])
+def test_the_task_of_vs_code(configuration):
+    Path("asspace.toml").write_text(configuration)
     (task,) = json.loads(example("json", number=1))["tasks"]
     pattern = task["problemMatcher"]["pattern"]
     match = re.search(pattern["regexp"], run(task["command"]).stdout, re.MULTILINE)

@@ -5,9 +5,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from asspace.workspace.embedded import kernels_in, standard_in, unwrap
+from asspace.workspace import embedded
+from asspace.workspace.embedded import standard_in, unwrap
+from asspace.workspace.languages import language_of, suffix_of
 
 KERNEL = "__kernel void k(__global int *a) { a[0] = marker; }"
+
+
+def kernels_in(file, text):
+    syntax = language_of(file, suffix_of(file), text, (), lambda: False).strings
+    return embedded.kernels_in(file, text, syntax) if syntax else []
 
 
 def host_offset(source, offset):

@@ -5,6 +5,8 @@ from asspace.driver.unit import check_unit
 from asspace.driver.workers import Checker, Job
 from asspace.model.tokens import Source
 from asspace.model.units import Options
+from asspace.workspace.files import Files
+from asspace.workspace.texts import Texts
 
 
 def check(text, standard="auto"):
@@ -83,10 +85,11 @@ def test_a_checker_sees_its_overlay_change(tmp_path):
     header, overlay = tmp_path / "h.h", {}
     header.write_text("#define AS global")
     (tmp_path / "k.cl").write_text('#include "h.h"\nvoid f(global int *g, AS int *p) { g = p; }')
-    checker, counts = Checker(True, 1, overlay), []
+    checker, counts = Checker(True, 1), []
     for text in ("#define AS global", "#define AS local", "#define AS global"):
         overlay[str(header)] = text
-        counts += [len(result.diagnostics) for _, result in checker.check([Job(str(tmp_path / "k.cl"), Options())])]
+        results = checker.check([Job(str(tmp_path / "k.cl"), Options())], Files(Texts(overlay)))
+        counts += [len(result.diagnostics) for _, result in results]
     assert counts == [0, 1, 0]
 
 

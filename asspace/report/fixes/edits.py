@@ -4,11 +4,11 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache
 
 from asspace.model.diagnostics import Edit, Fix, Span
 from asspace.workspace.config import Configs
-from asspace.workspace.languages import without_comments
+from asspace.workspace.kernel_text import without_comments
 from asspace.workspace.texts import Lines, Texts
 
 _RESERVED = r"\b__(global|local|constant|private|generic)\b"
@@ -16,18 +16,29 @@ _TYPE = r"(?:[ \t]+\w+){1,4}[ \t]*"
 _WRITTEN = rf"\b(?:__)?(?:(?:global|local|constant|private|generic)(?={_TYPE}[*\[=])|kernel(?=\s+void\b))"
 
 
-def usable_fixes(fixes: Iterable[Fix], texts: Texts, configs: Configs) -> tuple[Fix, ...]:
-    """The fixes that touch no macro's definition and no excluded file, in the spelling of the files that they edit."""
-    return tuple(
-        Fix(
-            _respell(fix.title, texts.get(fix.edits[0].span.file)),
-            tuple(Edit(span, _respell(text, texts.get(span.file))) for span, text in fix.edits),
+class FixAdapter:
+    """Fits fixes to the files that they edit."""
+
+    def __init__(self, texts: Texts, configs: Configs) -> None:
+        self._texts, self._configs = texts, configs
+        self._spelling = cache(lambda file, space: _spelling(texts.get(file), space))
+
+    def usable(self, fixes: Iterable[Fix]) -> tuple[Fix, ...]:
+        """Those that touch no macro's definition and no excluded file, with qualifiers spelled as the file does."""
+        return tuple(
+            Fix(
+                self._respell(title, edits[0].span),
+                tuple(Edit(span, self._respell(text, span)) for span, text in edits),
+            )
+            for title, edits in fixes
+            if all(self._may_edit(edit.span) for edit in edits)
         )
-        for fix in fixes
-        if not any(
-            configs.excludes(file) or _in_directive(texts.lines(file), start) for (file, start, _), _ in fix.edits
-        )
-    )
+
+    def _may_edit(self, span: Span) -> bool:
+        return not (self._configs.excludes(span.file) or _in_directive(self._texts.lines(span.file), span.start))
+
+    def _respell(self, replacement: str, at: Span) -> str:
+        return re.sub(_RESERVED, lambda word: self._spelling(at.file, word[1]), replacement)
 
 
 def _in_directive(lines: Lines, offset: int) -> bool:
@@ -37,11 +48,6 @@ def _in_directive(lines: Lines, offset: int) -> bool:
     return lines.line(number).lstrip(' \t\ufeff"').startswith("#")
 
 
-def _respell(replacement: str, text: str) -> str:
-    return re.sub(_RESERVED, lambda word: _spelling(text, word[1]), replacement)
-
-
-@lru_cache(maxsize=32)
 def _spelling(text: str, space: str) -> str:
     """How a file mostly writes a qualifier, be it by a macro such as `GLOBAL_AS`; else how it writes the others."""
     code = without_comments(text)

@@ -1,22 +1,22 @@
-"""Finds the fixes that are safe, by checking again with the edited texts in the session's overlay.
+"""Finds the fixes that are safe, by checking again with the edited texts.
 
-An edit is kept only if its finding is gone, and no unit that reads the file has a new finding or a new gap. Fixes are
-tried all at once, and a batch that fails is halved. One fix often moves the fault to the next pointer down the line,
-so a new finding that has a fix of its own joins the attempt.
+An edit is kept only if `readers` has no objection to it, its finding is gone, and no unit that reads the file has a new
+finding or a new gap. Fixes are tried all at once, and a batch that fails is halved. One fix often moves the fault to
+the next pointer down the line, so a new finding that has a fix of its own joins the attempt.
 """
 
-import os
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from asspace.driver.run import Problem, Run, Unit
 from asspace.driver.session import Session
 from asspace.driver.workers import Job
-from asspace.model.diagnostics import Diagnostic, Edit
-from asspace.report.fixes.edits import Patch, clash, usable_fixes
+from asspace.model.diagnostics import Diagnostic, Edit, Note, Span
+from asspace.report.fixes.edits import FixAdapter, Patch, clash
+from asspace.report.fixes.readers import Readers
 from asspace.report.outcome import Outcome, conclude
 from asspace.workspace.selection import is_selected
-from asspace.workspace.texts import Texts, decode, encode, write_atomically
+from asspace.workspace.texts import Texts, decode, encode, relative, write_atomically
 
 _MAX_ROUNDS = 10
 _MAX_CHAIN = 10
@@ -24,12 +24,17 @@ _MAX_CHAIN = 10
 
 class Change(NamedTuple):
     file: str
+    """Its real path."""
     old: str
     new: str
 
 
-def mend(session: Session, paths: Sequence[str], run: Run, only: str | None = None) -> tuple[list[Change], Outcome]:
-    """The changes that mend what a run of `paths` found, and the outcome with them. Nothing is written.
+class _Declined(Exception):
+    """Some edits cannot be shown to be safe. The message says why."""
+
+
+def find_changes(session: Session, paths: Sequence[str], run: Run, only: str | None) -> tuple[list[Change], Outcome]:
+    """The changes that fix what a run of `paths` found, and the outcome with them. Nothing is written.
 
     With `only`, no other file than that one is changed.
     """
@@ -37,20 +42,17 @@ def mend(session: Session, paths: Sequence[str], run: Run, only: str | None = No
     outcome = conclude(run)
     places = _count_places(outcome)
     for _ in range(_MAX_ROUNDS):
-        fixable = [diagnostic for diagnostic, _ in outcome.findings if diagnostic.fixes]
-        trial = _Trial(session, run, only)
-        trial.keep_safe(fixable)
-        if not trial.kept:
+        attempt = _Round(session, run, only)
+        attempt.keep_safe([diagnostic for diagnostic, _ in outcome.findings if diagnostic.fixes])
+        if not attempt.kept:
+            outcome = _with_reasons(outcome, attempt.declined)
             break
-        patched = Patch(trial.kept, run.texts).texts
+        patched = Patch(attempt.kept, run.texts).texts
         originals = {file: run.texts.get(file) for file in patched} | originals
-        session.overlay.update(patched)
+        session.overlay.update({only or file: text for file, text in patched.items()})
         run = session.run(paths)
         outcome = conclude(run)
-    # A file that was read under several names is written once, under its real one where that is among them.
-    names = sorted(originals, key=lambda file: (file == os.path.realpath(file), file))
-    files = sorted({os.path.realpath(file): file for file in names}.values())
-    changes = [Change(file, originals[file], session.overlay[file]) for file in files]
+    changes = [Change(file, old, run.texts.get(file)) for file, old in sorted(originals.items())]
     return changes, outcome._replace(fixed=max(0, places - _count_places(outcome)))
 
 
@@ -74,87 +76,90 @@ def _count_places(outcome: Outcome) -> int:
     return len({(diagnostic.rule, diagnostic.span) for diagnostic, _ in outcome.findings})
 
 
-class _Trial:
-    """One round. Every edit, and every place that is compared, is in terms of the texts that the run saw."""
+def _with_reasons(outcome: Outcome, declined: dict[Span, str]) -> Outcome:
+    def explained(found: Diagnostic) -> Diagnostic:
+        reason = declined.get(found.span) if found.fixes else None
+        return found._replace(notes=(*found.notes, Note(f"the fix was not applied: {reason}"))) if reason else found
+
+    findings = [finding._replace(diagnostic=explained(finding.diagnostic)) for finding in outcome.findings]
+    return outcome._replace(findings=findings, declined=len(declined))
+
+
+class _Round:
+    """Every edit, and every place that is compared, is in terms of real paths and of the texts that the run saw."""
 
     def __init__(self, session: Session, run: Run, only: str | None) -> None:
-        self._session, self._run, self._only = session, run, only
         self.kept: set[Edit] = set()
-        self._aliases: dict[str, list[str]] = {}
-        """Through links, units may have read one file under several names."""
-        for file in run.read | {unit.job.file for unit in run.units}:
-            self._aliases.setdefault(os.path.realpath(file), []).append(file)
+        self.declined: dict[Span, str] = {}
+        """By the place of each finding whose fix was not kept, the reason."""
+        self._overlay, self._run = session.overlay, run
+        self._only = only and run.texts.real_path(only)
+        self._readers = Readers(run)
 
     def keep_safe(self, diagnostics: Sequence[Diagnostic]) -> None:
         if not diagnostics:
             return
-        edits = {edit for diagnostic in diagnostics for edit in diagnostic.fixes[0].edits}
-        if safe := self._attempt(edits, diagnostics):
-            self.kept |= safe
-        elif len(diagnostics) > 1:
-            self.keep_safe(diagnostics[: len(diagnostics) // 2])
-            self.keep_safe(diagnostics[len(diagnostics) // 2 :])
-        elif len(diagnostics[0].fixes) > 1:
-            self.keep_safe([diagnostics[0]._replace(fixes=diagnostics[0].fixes[1:])])
+        try:
+            self.kept |= self._verified(diagnostics)
+        except _Declined as reason:
+            if len(diagnostics) > 1:
+                self.keep_safe(diagnostics[: len(diagnostics) // 2])
+                self.keep_safe(diagnostics[len(diagnostics) // 2 :])
+            else:
+                self.declined[diagnostics[0].span] = str(reason)
 
-    def _attempt(self, edits: set[Edit], targets: Sequence[Diagnostic]) -> set[Edit] | None:
-        """The edits, with those that they make necessary, if together they are safe."""
-        targeted = {(target.rule, target.span.file, target.span.start) for target in targets}
+    def _real(self, span: Span) -> Span:
+        return span._replace(file=self._run.texts.real_path(span.file))
+
+    def _verified(self, targets: Sequence[Diagnostic]) -> set[Edit]:
+        """The edits of the targets' fixes, with those that they make necessary."""
+        edits = {Edit(self._real(span), text) for target in targets for span, text in target.fixes[0].edits}
+        targeted = {(target.rule, *self._real(target.span)[:2]) for target in targets}
         for _ in range(_MAX_CHAIN):
-            edits = {
-                Edit(span._replace(file=alias), text)
-                for span, text in edits
-                for alias in self._aliases[os.path.realpath(span.file)]
-            }
-            ordered = sorted(self.kept | edits)
-            if any(map(clash, ordered, ordered[1:])) or any(self._only not in (None, edit.span.file) for edit in edits):
-                return None
-            patch = Patch(ordered, self._run.texts)
-            files = {edit.span.file for edit in edits} | {file for _, file, _ in targeted}
-            before = [unit for unit in self._run.units if not files.isdisjoint((unit.job.file, *unit.result.included))]
-            after, texts = self._check_again(before, patch)
-            new = self._new_findings(before, after, patch, targeted)
-            if new is None:
-                return None
+            patch = self._patch(edits)
+            before = self._readers.units({edit.span.file for edit in edits} | {file for _, file, _ in targeted})
+            edited = self._run.with_texts(Texts({**self._overlay, **patch.texts}))
+            new = self._new_findings(before, edited.results(_jobs_again(before, edited)), patch, targeted)
             if not new:
                 return edits
-            fixes = [usable_fixes(diagnostic.fixes, texts, self._run.configs) for diagnostic in new]
-            further = {Edit(patch.old_span(span), text) for own in fixes if own for span, text in own[0].edits}
+            adapter = FixAdapter(edited.texts, edited.configs)
+            fixes = [adapter.usable(diagnostic.fixes) for diagnostic in new]
+            further = {Edit(patch.old_span(self._real(at)), text) for own in fixes if own for at, text in own[0].edits}
             if not all(fixes) or further <= edits:
-                return None
+                raise _Declined(f"it would cause a new finding in {relative(new[0].span.file)}")
             edits = edits | further
-        return None
+        raise _Declined("too many other pointers would have to change with it")
 
-    def _check_again(self, units: Sequence[Unit], patch: Patch) -> tuple[list[Unit], Texts]:
-        overlay = self._session.overlay
-        saved = dict(overlay)
-        overlay.update(patch.texts)
-        try:
-            texts = Texts(overlay)
-            jobs = [Job(job.file, job.options) for job, _ in units if not _is_embedded(job)]
-            for host in dict.fromkeys(job.file for job, _ in units if _is_embedded(job)):
-                jobs += self._run.plan(host, texts).embedded
-            return self._run.results(jobs), texts
-        finally:
-            overlay.clear()
-            overlay.update(saved)
+    def _patch(self, edits: set[Edit]) -> Patch:
+        ordered = sorted(self.kept | edits)
+        if any(map(clash, ordered, ordered[1:])):
+            raise _Declined("it conflicts with another fix")
+        if self._only and any(edit.span.file != self._only for edit in edits):
+            raise _Declined("it edits another file than standard input")
+        if objection := next(filter(None, map(self._readers.objection, sorted(edits))), None):
+            raise _Declined(objection)
+        return Patch(ordered, self._run.texts)
 
     def _new_findings(
         self, before: Sequence[Unit], after: Sequence[Unit], patch: Patch, targeted: set[tuple[str, str, int]]
-    ) -> list[Diagnostic] | None:
-        """None if a targeted finding is still there, or if less could be checked."""
+    ) -> list[Diagnostic]:
         hosts = {job.file for job, _ in before}
-        before = [unit for unit in self._run.units if unit.job.file in hosts]
-        known = {(job.file, job.options, d.rule, *d.span[:2]) for job, result in before for d in result.diagnostics}
-        known_gaps = {(gap.cause, *gap.span[:2]) for _, result in before for gap in result.gaps}
+        before = [*before, *(unit for unit in self._readers.units(hosts) if unit.job.file in hosts)]
+        known = {
+            (job.file, job.options, found.rule, *self._real(found.span)[:2])
+            for job, result in before
+            for found in result.diagnostics
+        }
+        known_gaps = {(gap.cause, *self._real(gap.span)[:2]) for _, result in before for gap in result.gaps}
         new = []
         for job, result in after:
-            if result.fault or any((gap.cause, *patch.old_span(gap.span)[:2]) not in known_gaps for gap in result.gaps):
-                return None
+            gaps = ((gap.cause, *patch.old_span(self._real(gap.span))[:2]) for gap in result.gaps)
+            if result.layout is None or not known_gaps.issuperset(gaps):
+                raise _Declined(f"{relative(job.file)} could not be checked with it")
             for diagnostic in result.diagnostics:
-                place = (diagnostic.rule, *patch.old_span(diagnostic.span)[:2])
+                place = (diagnostic.rule, *patch.old_span(self._real(diagnostic.span))[:2])
                 if place in targeted:
-                    return None
+                    raise _Declined(f"the finding would remain in {relative(job.file)}")
                 if (job.file, job.options, *place) not in known and self._matters(diagnostic):
                     new.append(diagnostic)
         return new
@@ -165,5 +170,8 @@ class _Trial:
         return diagnostic.origin == "clang" or is_selected(diagnostic.rule, choices)
 
 
-def _is_embedded(job: Job) -> bool:
-    return bool(job.source and job.source.host_offsets)
+def _jobs_again(units: Sequence[Unit], edited: Run) -> list[Job]:
+    """An edit moves the programs in a host's strings, so those are taken from its text again."""
+    hosts = dict.fromkeys(unit.job.file for unit in units if unit.job.is_embedded)
+    wholes = (Job(job.file, job.options) for job, _ in units if not job.is_embedded)
+    return [*wholes, *(job for host in hosts for job in edited.plan(host).embedded)]

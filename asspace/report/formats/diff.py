@@ -1,25 +1,32 @@
 """The changes of `--diff` as a patch that `git apply` and `patch -p1` take."""
 
+import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from difflib import unified_diff
 
 from asspace.report.fixes.verification import Change
 from asspace.report.formats.text import Line
-from asspace.report.wording import shown_path
+from asspace.workspace.ignores import repository_of
+from asspace.workspace.project import holds
 
 _STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
-def patch(changes: Iterable[Change]) -> Iterator[str]:
+def patch(changes: Sequence[Change]) -> Iterator[str]:
+    """Paths start from the working folder. If a file lies outside it, they start from the top of the repository."""
+    base = os.getcwd()
+    if not all(holds(base, change.file) for change in changes):
+        base = repository_of(base) or os.path.commonpath([base, *(change.file for change in changes)])
     for file, old, new in changes:
-        name = shown_path(file).lstrip("/") + "\t" * (" " in shown_path(file))
+        name = os.path.relpath(file, base).replace(os.sep, "/")
+        name += "\t" * (" " in name)
         before, after = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (old, new))
         for line in unified_diff(before, after, f"a/{name}", f"b/{name}"):
             yield line if line.endswith("\n") else line + "\n\\ No newline at end of file\n"
 
 
-def styled(changes: Iterable[Change]) -> Iterator[Line]:
+def styled(changes: Sequence[Change]) -> Iterator[Line]:
     """For a terminal, where the patch is read and not applied."""
     for line in "".join(patch(changes)).split("\n")[:-1]:
         yield [(line.rstrip("\r").expandtabs(4), _STYLES.get(line[:1], ""))]

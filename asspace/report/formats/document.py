@@ -98,6 +98,8 @@ class Summary(_Model):
     suppressed: int
     baselined: int
     fixed: int
+    kernel_lines: int = Field(default=0, description="Lines of kernel code, without blanks, comments and directives.")
+    kernel_lines_checked: int = 0
     changed_files: list[str] = Field(default=[], description="The files that --fix wrote.")
 
 
@@ -128,6 +130,8 @@ def build(outcome: Outcome) -> Report:
         suppressed=outcome.suppressed,
         baselined=outcome.baselined,
         fixed=outcome.fixed,
+        kernel_lines=outcome.coverage.lines,
+        kernel_lines_checked=outcome.coverage.checked,
         changed_files=list(map(_path, outcome.changed)),
     )
     return Report.model_validate(

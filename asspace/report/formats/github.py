@@ -31,9 +31,13 @@ def gaps(outcome: Outcome) -> Iterator[str]:
 
 
 def closing(outcome: Outcome, *, gaps_listed: bool) -> str:
-    """An annotation only if something was not checked. Otherwise the summary holds no text of the user's."""
-    lines = [*([summary.found(outcome)] if summary.has_verdict(outcome) else []), *summary.checked(outcome)]
-    if missing := list(summary.not_checked(outcome, gaps_listed=gaps_listed)):
+    """An annotation only if something was changed or not checked. Otherwise the summary holds no text of the user's."""
+    lines = [
+        *summary.coverage(outcome),
+        *([summary.found(outcome)] if summary.has_verdict(outcome) else []),
+        *summary.checked(outcome),
+    ]
+    if (missing := list(summary.not_checked(outcome, gaps_listed=gaps_listed))) or outcome.changed:
         return _command("notice", {"title": "asspace"}, lines + missing)
     return "".join(line + "\n" for line in lines)
 
@@ -47,7 +51,7 @@ def _place(texts: Texts, span: Span | None) -> str:
 
 def _properties(texts: Texts, span: Span) -> dict[str, str]:
     lines = texts.lines(span.file)
-    first, last = lines.number(span.start), lines.number(span.end)
+    first, last = lines.number(span.start), lines.number(max(span.start, span.end - 1))
     properties = {"file": shown_path(span.file), "line": str(first), "endLine": str(last)}
     if first == last:  # GitHub takes columns only within one line.
         start, end = (len(lines.before(offset).removeprefix("\ufeff")) + 1 for offset in span[1:])

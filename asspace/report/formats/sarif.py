@@ -12,7 +12,7 @@ from typing import TypeAlias
 from urllib.parse import quote
 
 from asspace import __version__, rules
-from asspace.model.diagnostics import Fix, Note, Span
+from asspace.model.diagnostics import Fix, Span
 from asspace.report.baseline import identify
 from asspace.report.outcome import Outcome, Reported
 from asspace.report.wording import encodable, shown_path
@@ -71,19 +71,20 @@ def _rule(name: str) -> _Object:
 
 def _result(texts: Texts, finding: Reported, index: int, fingerprint: str) -> _Object:
     rule, severity, _, message, span, notes, fixes = finding.diagnostic
+    placed = [(note.span, note.message) for note in notes if note.span]
     result: _Object = {
         "ruleId": rule,
         "ruleIndex": index,
         "level": severity,
-        "message": _message(message),
+        "message": _message("\n".join([message, *(f"note: {note.message}" for note in notes if not note.span)])),
         "locations": [_location(texts, span)],
         "partialFingerprints": {"asspace/v1": fingerprint},
         "properties": {"standards": finding.standards},
     }
-    if notes:
-        result["relatedLocations"] = [{"id": number, **_step(texts, note)} for number, note in enumerate(notes)]
-    if trace := [note for note in notes if note.kind == "trace" and note.span]:
-        steps = [{"location": _step(texts, note)} for note in (*trace, Note(message, span))]
+    if placed:  # GitHub refuses a whole upload in which a related location has no place.
+        result["relatedLocations"] = [{"id": number, **_step(texts, *note)} for number, note in enumerate(placed)]
+    if trace := [(note.span, note.message) for note in notes if note.kind == "trace" and note.span]:
+        steps = [{"location": _step(texts, *note)} for note in (*trace, (span, message))]
         result["codeFlows"] = [{"threadFlows": [{"locations": steps}]}]
     if fixes:
         result["fixes"] = [_fix(texts, fix) for fix in dict.fromkeys(fixes)]
@@ -113,8 +114,8 @@ def _message(text: str) -> _Object:
     return {"text": text.translate(_BRACKETS) if "](" in text else text}
 
 
-def _step(texts: Texts, note: Note) -> _Object:
-    return {**(_location(texts, note.span) if note.span else {}), "message": _message(note.message)}
+def _step(texts: Texts, span: Span, message: str) -> _Object:
+    return {**_location(texts, span), "message": _message(message)}
 
 
 def _location(texts: Texts, span: Span) -> _Object:

@@ -39,6 +39,8 @@ def gaps(outcome: Outcome) -> Iterator[Line]:
 
 
 def closing(outcome: Outcome, *, gaps_listed: bool, offer_fix: bool) -> Iterator[Line]:
+    for line in summary.coverage(outcome):
+        yield [(line, "bold")]
     if summary.has_verdict(outcome):
         worst = next((severity for severity in ("error", "warning") if outcome.count(severity)), "fix")
         fixable = sum(bool(finding.diagnostic.fixes) for finding in outcome.findings) if offer_fix else 0

@@ -5,34 +5,29 @@ A host language's lexer finds the string literals, `joining` puts together those
 A file without a kernel costs a text search, and imports none of those.
 """
 
-import os
 import re
-from typing import Final
+from typing import Literal, TypeAlias
 
 from asspace.model.tokens import Source
+from asspace.workspace.kernel_text import with_line_feeds
 
-_PYTHON_SUFFIXES = frozenset({".py", ".pyx"})
-_C_SUFFIXES = frozenset({".c", ".cc", ".cpp", ".cxx", ".c++", ".h", ".hh", ".hpp", ".hxx", ".h++", ".inc", ".inl"})
-HOST_SUFFIXES: Final = _PYTHON_SUFFIXES | _C_SUFFIXES
-"""In lower case. A file with any other suffix is taken for a kernel file, which may be wrapped in a literal."""
+StringSyntax: TypeAlias = Literal["c", "python", "wrapped"]
+"""Of a file's string literals. A `wrapped` kernel file is nothing but C literals, for a host to include."""
 
 # A pattern that starts with fixed text is found several times faster than a choice of them.
 _SIGNS_OF_KERNEL = (r"__(?:kernel|global|local|constant)\b", r"kernel\s+void", r"get_(?:global|local)_id", "//CL//")
-_WRAPPED = r'\ufeff?(?:\s+|//[^\n]*|/\*.*?\*/)*+(?:u8)?R?"'
-_RAW_STRING = r'R"[^\s()\\]{0,16}\('
+_WRAPPED = r'\ufeff?(?:\s+|//[^\r\n]*|/\*.*?\*/)*+(?:u8)?R?"'
 
 
-def kernels_in(file: str, text: str) -> list[Source]:
-    """The OpenCL programs in a file's strings. For a kernel file, none means that it is not wrapped."""
-    suffix = os.path.splitext(file)[1].lower()
-    is_host = suffix in HOST_SUFFIXES
-    wrapped = not is_host and _is_wrapped(text)
-    if not wrapped and not (_may_hold_kernel(text) if is_host else re.search(_RAW_STRING, text)):
+def kernels_in(file: str, text: str, syntax: StringSyntax) -> list[Source]:
+    """The OpenCL programs in a file's strings."""
+    wrapped = syntax == "wrapped"
+    if not (wrapped or _may_hold_kernel(text)):
         return []
 
     from asspace.workspace.embedded import c, joining, outline, python, templates
 
-    lexemes = python.lex(text) if suffix in _PYTHON_SUFFIXES else c.lex(text)
+    lexemes = python.lex(text) if syntax == "python" else c.lex(text)
     strings = (string for string in joining.strings(lexemes) if wrapped or _may_hold_kernel(string.text))
     programs = (text for string in strings for text in templates.renderings(templates.with_placeholders(string)))
     return [program.source(file) for program in programs if wrapped or outline.is_opencl(program.text)]
@@ -40,12 +35,12 @@ def kernels_in(file: str, text: str) -> list[Source]:
 
 def unwrap(text: str) -> str:
     """A kernel file with blanks for the `R"(` and `)"` around it, if any, so that it can be included in place."""
-    if not _is_wrapped(text):
+    if not is_wrapped(text):
         return text
 
     from asspace.workspace.embedded import c
 
-    return c.blank_raw_delimiters(text)
+    return c.blank_raw_delimiters(with_line_feeds(text))
 
 
 def standard_in(text: str) -> str | None:
@@ -58,6 +53,6 @@ def _may_hold_kernel(text: str) -> bool:
     return any(re.search(sign, text) for sign in _SIGNS_OF_KERNEL)
 
 
-def _is_wrapped(text: str) -> bool:
+def is_wrapped(text: str) -> bool:
     """No C program starts with a string. A Lisp program may, but has no semicolon at the end of a line of code."""
     return re.match(_WRAPPED, text, re.DOTALL) is not None and re.search(r"[\w)\]];|#\s*define", text) is not None

@@ -5,7 +5,9 @@ that is half typed, and does not say where in a literal each character of its va
 """
 
 import re
+from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import pairwise
 
 from asspace.workspace.embedded import templates
 from asspace.workspace.embedded.excerpt import Excerpt, unescape
@@ -39,6 +41,17 @@ def lex(text: str) -> list[Lexeme]:
             lexemes.append(Lexeme("punctuation", match[0], start, at))
     _drop_documentation(lexemes, statement)
     return lexemes
+
+
+def arguments(lexemes: Sequence[Lexeme], callee: str) -> Iterator[int]:
+    """Where the strings start that are given to the calls whose name and parenthesis match a pattern."""
+    depth = 0
+    for previous, lexeme in pairwise(lexemes):
+        if depth:
+            depth += (lexeme.text == "(") - (lexeme.text == ")")
+            yield from lexeme.value.offsets[:1]
+        elif lexeme.text == "(" and re.search(callee, previous.text + "("):
+            depth = 1
 
 
 def _drop_documentation(lexemes: list[Lexeme], statement: int) -> None:

@@ -1,0 +1,148 @@
+"""Text searches that tell kernel code from the host code, comments and strings around it. Nothing is parsed."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Final, Literal, NamedTuple, TypeAlias
+
+Range: TypeAlias = tuple[int, int]
+
+_COMMENT = r"//[^\r\n]*|/\*(?s:.*?)(?:\*/|\Z)"
+_COMMENTS = re.compile(_COMMENT)
+_DIRECTIVE = r"(?m)^[ \t\ufeff]*#(?:\\\r?\n|[^\n])*"
+_NOT_CODE = rf"""(?x) {_COMMENT} | \#[ \t]*(?:include|error|warning|pragma)\b[^\n]* | '(?:\\.|[^'\\\n])'
+    | R"(?P<delimiter>[^\s()\\]{{0,16}})\((?P<raw>(?s:.*?))\)(?P=delimiter)"
+    | "(?P<quoted>(?:\\\r\n|\\(?s:.)|[^"\\\n])*+)"
+"""
+_STRINGIFIER = r"(?i)stringi[fz]"
+_KEYWORDS = frozenset({"for", "if", "while", "switch", "return"})
+
+_POINTER = r"(?:\s+[\w$%{}@]+){1,5}\s*[*\[]"
+# Each pattern starts with fixed text, since a search for one that does not is many times slower.
+_SIGNS: Final[dict[str, Literal["OpenCL", "CUDA", "Metal"]]] = {
+    r"__kernel\s+(?:void|__attribute)": "OpenCL",
+    r"kernel\s+(?:__attribute\w*\s*\([^;{]{0,300}?\)\s*)?void\s+[\w$%{}@]+\s*\(": "OpenCL",
+    r"KERNEL\w{0,20}\s+void\s+\w+\s*\([^;{)]{0,1000}GLOBAL": "OpenCL",
+    rf"__(?:global|local|constant){_POINTER}": "OpenCL",
+    r"get_(?:global|local|group)_id\s*\(\s*(?!(?:\)|u?int|unsigned|size_t|cl_uint|const))": "OpenCL",
+    r"barrier\s*\(\s*CLK_": "OpenCL",
+    r"__global__\s[^;{}=\"]{0,100}\bvoid\b": "CUDA",
+    r"threadIdx\.[xyz]": "CUDA",
+    r"using\s+namespace\s+metal\b": "Metal",
+}
+
+
+class Sign(NamedTuple):
+    """A few words that only kernel code has."""
+
+    offset: int
+    language: str
+
+
+def without_comments(text: str) -> str:
+    return _COMMENTS.sub(" ", text)
+
+
+def code_lines(text: str) -> int:
+    """How many lines are not blank, comments or directives."""
+    code = re.sub(_DIRECTIVE, "", _COMMENTS.sub(_blank, with_line_feeds(text)))
+    return len(re.findall(r"(?m)^[^\S\n]*+\S", code))
+
+
+def with_line_feeds(text: str) -> str:
+    """The text with a line feed for each carriage return that stands alone, so at the same offsets."""
+    return re.sub(r"\r(?!\n)", "\n", text)
+
+
+def signs_in(text: str) -> list[Sign]:
+    """In comments and strings too."""
+    found = ((match.start(), language) for sign, language in _SIGNS.items() for match in re.finditer(sign, text))
+    return sorted(Sign(offset, language) for offset, language in found if _starts_word(text, offset))
+
+
+def _starts_word(text: str, offset: int) -> bool:
+    """A member such as SYCL's `item.get_global_id` is another word. In a string, `\\n` is white space."""
+    return re.search(r"(?:(?<!\\)\w|\.|->|::)\Z", text[max(0, offset - 2) : offset]) is None
+
+
+def functions_in(code: str) -> list[Range]:
+    """The outermost braces that follow a parameter list, each from the start of its declaration."""
+    blocks: list[Range] = []
+    declaration = depth = 0
+    for mark in re.finditer(r"(\)[\s\w]*+)?\{|[};]", code):
+        if depth:
+            depth += mark[0].endswith("{") - (mark[0] == "}")
+            if not depth:
+                blocks.append((declaration, mark.end()))
+        elif mark[1]:
+            depth = 1
+        if not depth:
+            declaration = mark.end()
+    return blocks
+
+
+def _blank(match: re.Match[str]) -> str:
+    found = match[0]
+    return re.sub(r"[^\n]", " ", found) if "\n" in found else " " * len(found)
+
+
+class CFamilyText:
+    """A text with the comments, strings and brackets of C, taken apart. Every view keeps the offsets."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.strings: list[Range] = []
+        """The contents of the string literals."""
+        self.tokens = re.sub(_NOT_CODE, self._note_string, text)
+        """The text with blanks for comments and strings."""
+
+    def _note_string(self, match: re.Match[str]) -> str:
+        for group in ("raw", "quoted"):
+            if match[group] is not None:
+                self.strings.append(match.span(group))
+        return _blank(match)
+
+    @cached_property
+    def stringified(self) -> list[Range]:
+        """The arguments of the macros that make strings of code.
+
+        Such a macro is known by its name, or by one use with statements in which there is a sign of a kernel.
+        """
+        signs = [sign.offset for sign in signs_in(self.tokens)]
+        calls = list(self._calls())
+        stringifiers: set[str] = set()
+        claimed: Range = (0, 0)
+        for name, (start, end), has_statements in calls:
+            # Inner calls come first, so that `build(context, TEXT(...))` names the macro and not the function.
+            if has_statements and not start < claimed[0] < end:
+                has_sign = bisect_right(signs, start - 1) < bisect_right(signs, end)
+                if has_sign or re.search(_STRINGIFIER, name):
+                    stringifiers.add(name)
+                    claimed = start, end
+        return sorted(arguments for name, arguments, _ in calls if name in stringifiers)
+
+    @cached_property
+    def code(self) -> str:
+        """What a compiler would read as code, outside directives."""
+        pieces: list[str] = []
+        done = 0
+        for start, end in self.stringified:
+            if start >= done:
+                pieces += self.tokens[done:start], re.sub(r"[^\n]", " ", self.tokens[start:end])
+                done = end
+        return re.sub(_DIRECTIVE, _blank, "".join(pieces) + self.tokens[done:])
+
+    def _calls(self) -> Iterator[tuple[str, Range, bool]]:
+        """Each name with the text between its parentheses, and whether that has statements; in order of their ends."""
+        opened: list[tuple[str, int]] = []
+        last_statement = -1
+        for mark in re.finditer(r"\b(\w++)\s*+\(|[();{]", self.tokens):
+            if mark[0].endswith("("):
+                opened.append((mark[1] or "", mark.end()))
+            elif mark[0] != ")":
+                last_statement = mark.start()
+            elif opened:
+                name, start = opened.pop()
+                if name and name not in _KEYWORDS:
+                    yield name, (start, mark.start()), last_statement >= start

@@ -1,0 +1,126 @@
+"""Gaps for the text of a file that looks like kernel code, but that no check reads.
+
+It stands in strings that are no whole program, in the arguments of a stringifying macro, or among the code of a file
+in another language.
+"""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Final, NamedTuple
+
+from asspace.model.diagnostics import Gap, Span
+from asspace.model.tokens import Source
+from asspace.workspace.kernel_text import CFamilyText, Range, Sign, functions_in, signs_in
+
+_NEARBY_LINES: Final = 6
+"""Pieces of code with at most this many lines between them are taken for one text."""
+_LOOKS_LIKE_CODE = r"[;{}]|\A\s*#\s*(?:if|el|endif|define|pragma)"
+_END_OF_STATEMENT = r"[\w)\]] ?;(?=\s*(?:\\n|\\?\r?\n|//|\}|\Z))"
+_PYOPENCL_BUILDER = r"(?:Elementwise|Reduction|Scan)(?:Kernel|Template)\s*\("
+_STRINGS_HINT: Final = "Keep the kernel in one string or in a .cl file, or pass the built text to asspace.check_source."
+
+
+class _Passage(NamedTuple):
+    start: int
+    end: int
+    language: str
+    """That of its first sign, if it has one."""
+    statements: int
+
+
+def in_strings(file: str, text: str, read: Sequence[Source], *, is_python: bool) -> Iterator[Gap]:
+    """The kernel text in a host's strings, besides the programs in `read`."""
+    signs = signs_in(text)
+    has_builders = is_python and "pyopencl" in text and re.search(_PYOPENCL_BUILDER, text)
+    if not (signs or read or has_builders):
+        return
+    if is_python:
+        from asspace.workspace.embedded import python
+
+        lexemes = python.lex(text)
+        literals = [_extent(each.value.offsets) for each in lexemes if each.kind == "string" and each.value.text]
+        if has_builders:
+            signs = sorted([*signs, *(Sign(start, "OpenCL") for start in python.arguments(lexemes, _PYOPENCL_BUILDER))])
+    else:
+        parts = CFamilyText(text)
+        literals = sorted(parts.strings + parts.stringified)
+    covered = sorted(extent for source in read for extent in _extents(source))
+    groups = list(_groups(_pieces(text, _uncovered(literals, covered), signs), text, covered))
+    has_kernels = bool(read) or any(group.language for group in groups)
+    for start, end, language, statements in groups:
+        span = Span(file, start, end)
+        if language in ("CUDA", "Metal"):
+            yield Gap(span, f"{language} is not read", f"this string holds {language}, which asspace does not read")
+        elif language or (has_kernels and statements > 1):
+            reason = "this looks like kernel code, but is not a whole program in a form of string that asspace reads"
+            yield Gap(span, "kernel text in host code", reason, _STRINGS_HINT)
+
+
+def in_code(file: str, text: str, hint: str) -> Iterator[Gap]:
+    """The kernel code that stands outside any string, in a file that is not checked itself."""
+    if not signs_in(text):
+        return
+    code = CFamilyText(text).code
+    blocks = functions_in(code)
+    extents = (extent for sign in signs_in(code) if (extent := _function_around(code, blocks, sign.offset)))
+    for start, end, _, _ in _groups((_Passage(*extent, "", 0) for extent in sorted(extents)), text, ()):
+        reason = "this looks like kernel code, in a file that is not known to be OpenCL C"
+        yield Gap(Span(file, start, end), "kernel code in another kind of file", reason, hint)
+
+
+def _extent(offsets: Sequence[int]) -> Range:
+    return offsets[0], offsets[-1] + 1
+
+
+def _extents(source: Source) -> Iterator[Range]:
+    """The stretches of its host file from which an embedded program was taken."""
+    ends = [*(start for start, _ in source.host_offsets[1:]), len(source.text)]
+    return ((host, host + end - start) for (start, host), end in zip(source.host_offsets, ends, strict=True))
+
+
+def _uncovered(literals: Iterable[Range], covered: Sequence[Range]) -> Iterator[Range]:
+    for start, end in literals:
+        for low, high in covered[max(0, bisect_left(covered, (start,)) - 1) : bisect_left(covered, (end,))]:
+            if start < low:
+                yield start, low
+            start = max(start, high)
+        if start < end:
+            yield start, end
+
+
+def _pieces(text: str, extents: Iterable[Range], signs: Sequence[Sign]) -> Iterator[_Passage]:
+    for start, end in extents:
+        content = text[start:end]
+        own = signs[bisect_left(signs, (start,)) : bisect_left(signs, (end,))]
+        if own or re.search(_LOOKS_LIKE_CODE, content):
+            first, last = start + len(content) - len(content.lstrip()), start + len(content.rstrip())
+            yield _Passage(first, last, own[0].language if own else "", len(re.findall(_END_OF_STATEMENT, content)))
+
+
+def _groups(pieces: Iterable[_Passage], text: str, covered: Sequence[Range]) -> Iterator[_Passage]:
+    """Joins neighbours, unless text that is read lies between them."""
+    group = None
+    for piece in pieces:
+        if group is None:
+            group = piece
+        elif text.count("\n", group.end, piece.start) > _NEARBY_LINES + 1 or bisect_left(
+            covered, (group.end,)
+        ) < bisect_left(covered, (piece.start,)):
+            yield group
+            group = piece
+        else:
+            language, statements = group.language or piece.language, group.statements + piece.statements
+            group = _Passage(group.start, max(group.end, piece.end), language, statements)
+    if group:
+        yield group
+
+
+def _function_around(code: str, blocks: Sequence[Range], offset: int) -> Range | None:
+    """The function that holds an offset, or else its line if that ends a statement. Prose has neither."""
+    if index := bisect_right(blocks, (offset + 1,)):
+        start, end = blocks[index - 1]
+        if offset < end:
+            return end - len(code[start:end].lstrip()), end
+    start, end = code.rfind("\n", 0, offset) + 1, code.find("\n", offset) % (len(code) + 1)
+    return (start, end) if code[start:end].rstrip().endswith(";") else None
