@@ -16,9 +16,9 @@ def compatible(one: Type, other: Type, *, ignore_spaces: bool = False) -> bool:
         return False
     if one.kind == FUNCTION:
         return _compatible_functions(one, other, ignore_spaces)
-    if one.kind == INTEGER and one.detail != other.detail:
+    if one.kind == INTEGER and one.traits != other.traits:
         return "int" in one.name or "int" in other.name
-    if one.name != other.name or one.detail != other.detail:
+    if one.name != other.name or one.traits != other.traits:
         return False
     if one.length is not None and other.length is not None and one.length != other.length:
         return False
@@ -37,8 +37,8 @@ def _same_qualifiers(one: Type, other: Type, ignore_spaces: bool) -> bool:
 
 def _compatible_functions(one: Type, other: Type, ignore_spaces: bool) -> bool:
     pairs = [(one.pointee, other.pointee)]
-    if "unspecified" not in (one.detail, other.detail):
-        if len(one.params) != len(other.params) or one.detail != other.detail:
+    if "unspecified" not in (one.arity, other.arity):
+        if len(one.params) != len(other.params) or one.arity != other.arity:
             return False
         pairs += zip(one.params, other.params, strict=True)
     return all(compatible(mine, theirs, ignore_spaces=ignore_spaces) for mine, theirs in pairs)

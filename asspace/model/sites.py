@@ -19,7 +19,7 @@ Judge: TypeAlias = Callable[[Site], bool]
 Context: TypeAlias = Literal["assign", "initialize", "pass", "return", "member", "element"]
 
 
-class Blank:
+class OmittedSpace:
     """The places where one pointer's declarations leave out its space, and the spaces that it is given."""
 
     __slots__ = ("given", "spans")
@@ -42,7 +42,7 @@ class Conversion(NamedTuple):
     null: bool = False
     """The source is a null pointer constant."""
     lvalue: bool = False
-    blank: Blank | None = None
+    omitted: OmittedSpace | None = None
 
 
 class Cast(NamedTuple):
@@ -50,7 +50,7 @@ class Cast(NamedTuple):
     kind: CastKind
     source: Type
     target: Type
-    blank: Blank | None = None
+    omitted: OmittedSpace | None = None
 
 
 class PointerOperation(NamedTuple):

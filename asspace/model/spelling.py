@@ -154,9 +154,9 @@ class _Printer:
 
     def _parameters(self, function: Type) -> str:
         listed = [self.around(param, "") for param in function.params]
-        if function.detail == "...":
+        if function.arity == "variadic":
             listed.append("...")
-        return ", ".join(listed) or ("" if self._dialect.is_cxx or function.detail else "void")
+        return ", ".join(listed) or ("" if self._dialect.is_cxx or function.arity != "fixed" else "void")
 
     def _leaf(self, type_: Type) -> str:
         kind = type_.kind
@@ -165,9 +165,9 @@ class _Printer:
         if kind == ATOMIC:
             return f"_Atomic({self.around(type_.pointee, '')})"
         if kind == IMAGE:
-            return f"__{type_.detail} {type_.name}"
+            return f"__{type_.access} {type_.name}"
         if kind == PIPE:
-            return f"{type_.detail} pipe {self.around(type_.pointee, '')}"
+            return f"{type_.access} pipe {self.around(type_.pointee, '')}"
         if kind == RECORD and type_.params:
             return f"{type_.name}<{', '.join(self.around(argument, '') for argument in type_.params)}>"
         return type_.name

@@ -6,7 +6,7 @@ an `alias`, which only `spelling` reads. An array has the qualifiers and the spa
 
 from __future__ import annotations
 
-from typing import Final, NamedTuple
+from typing import Final, Literal, NamedTuple, TypeAlias
 
 from asspace.model import spaces
 from asspace.model.spaces import DEFAULT, Space
@@ -36,6 +36,14 @@ VOLATILE: Final = 2
 RESTRICT: Final = 4
 QUALIFIER_BITS: Final = {"const": CONST, "volatile": VOLATILE, "restrict": RESTRICT}
 
+Tag: TypeAlias = Literal["", "struct", "union", "enum"]
+Access: TypeAlias = Literal["", "read_only", "write_only", "read_write"]
+Arity: TypeAlias = Literal["fixed", "variadic", "unspecified"]
+UnknownKind: TypeAlias = Literal["", "dependent", "placeholder", "foreign", "component", "row"]
+
+ACCESSES: Final[dict[str, Access]] = {access: access for access in ("read_only", "write_only", "read_write")}
+"""By the keyword, without its underscores."""
+
 ELEMENTS: Final = "[]"
 """The `Alias` name of an array that got qualifiers other than those its elements were written with."""
 
@@ -64,9 +72,24 @@ class Type(NamedTuple):
     """Of an array or vector, if known."""
     params: tuple[Type, ...] = ()
     """A function's parameters, or a class template's arguments."""
-    detail: str = ""
-    """What tells a record from another of its name; an image's or pipe's access; `...` for a variadic function."""
     alias: Alias | None = None
+    key: str = ""
+    """Identifies the declaration of a record, or of a C++ enum or template. Names are not unique."""
+    tag: Tag = ""
+    """The keyword that declared it. A C++ class counts as a struct."""
+    access: Access = ""
+    """Of an image or pipe."""
+    arity: Arity = "fixed"
+    """Whether a function's parameter list ends in `...`, or is not known."""
+    unknown_kind: UnknownKind = ""
+    """Why a C++ type is unknown."""
+    role: str = ""
+    """What a class of a modelled library is for, such as SYCL's `accessor` or `pointer`."""
+
+    @property
+    def traits(self) -> tuple[object, ...]:
+        """The fields from `key` on, for comparing two types of one kind apart from their names and structure."""
+        return self[8:]
 
     @property
     def pointee(self) -> Type:
@@ -76,9 +99,9 @@ class Type(NamedTuple):
 
     def qualified(self, space: Space, quals: int) -> Type:
         """This type with exactly that space and those qualifiers, under the same name."""
-        kind, name, base, old_space, old_quals, length, params, detail, alias = self
-        if space == old_space and quals == old_quals:
+        if space == self.space and quals == self.quals:
             return self
+        kind, name, base, old_space, old_quals, length, params, alias = self[:8]
         if kind == ARRAY and alias and alias.repeated and alias.name == ELEMENTS:
             return self._repeating(False).qualified(space, quals)
         if kind == ARRAY and base is not None:
@@ -87,7 +110,7 @@ class Type(NamedTuple):
                 alias = Alias(ELEMENTS, old_quals, old_space)
         while alias and (alias.quals & ~quals or alias.space not in (DEFAULT, space)):
             alias = alias.inner
-        return Type(kind, name, base, space, quals, length, params, detail, alias)
+        return tuple.__new__(Type, (kind, name, base, space, quals, length, params, alias) + self[8:])  # noqa: RUF005
 
     def as_member_of(self, holder: Type) -> Type:
         """A member is in the space of the object that holds it, and has its qualifiers too."""

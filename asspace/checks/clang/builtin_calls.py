@@ -48,10 +48,10 @@ def pipe_call(call: BuiltinCall, dialect: Dialect) -> Iterator[Finding]:
     if not transfers and len(arguments) != (1 if name.startswith("get_") else 2):
         return
     pipe = arguments[0]
-    access = "read_only" if "read" in name else "write_only" if "write" in name else pipe.type.detail
+    access = "read_only" if "read" in name else "write_only" if "write" in name else pipe.type.access
     if _is_not(pipe, PIPE):
         yield Finding("pipe-call", "not-a-pipe", call.at, voids=True, name=name)
-    if pipe.type.kind == PIPE and pipe.type.detail != access:
+    if pipe.type.kind == PIPE and pipe.type.access != access:
         yield Finding("pipe-call", "access", pipe.at, voids=True, access=access)
     for argument, expected in _pipe_argument_faults(call, transfers):
         yield Finding("pipe-call", "argument", call.at, voids=True, name=name, expected=expected, type=argument.type)

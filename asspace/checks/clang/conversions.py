@@ -6,22 +6,22 @@ from asspace.checks.engine import Finding, Remark, Repair, check
 from asspace.model.compatibility import differ_by_spaces_alone, nested_spaces_differ
 from asspace.model.diagnostics import Edit
 from asspace.model.dialects import C_LANGUAGES, OPENCL_C, Dialect
-from asspace.model.sites import Blank, Cast, Conversion, FailedCall
+from asspace.model.sites import Cast, Conversion, FailedCall, OmittedSpace
 from asspace.model.spaces import CONSTANT, GLOBAL, LOCAL, UNKNOWN, Space
 from asspace.model.spelling import spell_space
 from asspace.model.types import ARRAY, FUNCTION, POINTER
 
 
-def _advice(blank: Blank | None, given: Space, deduced: Space) -> tuple[list[Remark], Repair | None]:
+def _advice(omitted: OmittedSpace | None, given: Space, deduced: Space) -> tuple[list[Remark], Repair | None]:
     """Where the target's space was left out, say so, and offer the one space that the pointer is always given."""
-    if blank is None or not deduced:
+    if omitted is None or not deduced:
         return [], None
 
     def edits() -> list[Edit]:
-        agreed = blank.given - {UNKNOWN} == {given} and given in (GLOBAL, LOCAL, CONSTANT)
-        return [Edit(span, f"__{given} ") for span in dict.fromkeys(blank.spans)] if agreed else []
+        agreed = omitted.given - {UNKNOWN} == {given} and given in (GLOBAL, LOCAL, CONSTANT)
+        return [Edit(span, f"__{given} ") for span in dict.fromkeys(omitted.spans)] if agreed else []
 
-    return [Remark("deduced", blank.spans[0], {"space": deduced})], Repair("qualify", edits, {"space": given})
+    return [Remark("deduced", omitted.spans[0], {"space": deduced})], Repair("qualify", edits, {"space": given})
 
 
 @check(Conversion, C_LANGUAGES)
@@ -35,7 +35,7 @@ def conversion_leaves_space(site: Conversion, dialect: Dialect) -> Iterator[Find
         return
     given, wanted = source.pointee.space, target.pointee.space
     if not dialect.can_convert(given, wanted):
-        remarks, repair = _advice(site.blank, given, wanted)
+        remarks, repair = _advice(site.omitted, given, wanted)
         yield Finding(
             "pointer-conversion",
             site.context,
@@ -58,7 +58,7 @@ def cast_between_disjoint_spaces(cast: Cast, dialect: Dialect) -> Iterator[Findi
     source, target = cast.source, cast.target
     given, wanted = source.pointee.space, target.pointee.space
     if not dialect.can_cast(cast.kind, given, wanted):
-        remarks, repair = _advice(cast.blank, given, wanted)
+        remarks, repair = _advice(cast.omitted, given, wanted)
         yield Finding(
             "pointer-cast", "cast", cast.at, voids=True, remarks=remarks, repair=repair, source=source, target=target
         )

@@ -36,14 +36,14 @@ def pointer_the_host_cannot_pass(parameter: KernelParameter, dialect: Dialect) -
 @check(KernelParameter, OPENCL_LANGUAGES)
 def value_the_host_cannot_pass(parameter: KernelParameter, dialect: Dialect) -> Iterator[Finding]:
     type_ = parameter.type
-    if type_.name in _DEVICE_ONLY and type_.kind != UNKNOWN and not type_.detail:
+    if type_.name in _DEVICE_ONLY and type_.kind != UNKNOWN and not type_.tag:
         yield Finding("kernel-opaque-argument", "type", parameter.at, voids=True, type=type_)
     elif type_.kind == RECORD:
         path = _first_refused_member(type_, parameter.layout, dialect, set())
         if path and path[-1].type.element.kind in (POINTER, IMAGE):
             remarks = [Remark("within", member.span, {"type": member.type}) for member in path[:-1]]
             remarks.append(Remark("pointer", path[-1].span, {"type": path[-1].type}))
-            kind = "union" if type_.detail.startswith("union") else "struct"
+            kind = "union" if type_.tag == "union" else "struct"
             yield Finding("kernel-struct-argument", "pointers", parameter.at, voids=True, remarks=remarks, kind=kind)
 
 

@@ -57,7 +57,7 @@ def qualified_image(parameter: Parameter, dialect: Dialect) -> Iterator[Finding]
 def misplaced_handle(variable: Variable, dialect: Dialect) -> Iterator[Finding]:
     """Clang does not look inside arrays, and knows `ndrange_t` only as a struct."""
     element = variable.type.element
-    is_handle = element.kind == OPAQUE or (element.name == "ndrange_t" and not element.detail)
+    is_handle = element.kind == OPAQUE or (element.name == "ndrange_t" and not element.key)
     if is_handle and variable.place == "program":
         yield Finding("opaque-placement", "program-scope", variable.at, type=element.unqualified())
     elif is_handle and element.name == "event_t" and element.space in (LOCAL, CONSTANT, GLOBAL):
@@ -113,9 +113,9 @@ def buffer_of_structs_with_pointers(parameter: KernelParameter, dialect: Dialect
 
 def _pointer_in(type_: Type, layout: Layout, seen: set[str]) -> Member | None:
     record = type_.element
-    if record.kind != RECORD or record.detail in seen:
+    if record.kind != RECORD or record.key in seen:
         return None
-    seen.add(record.detail)
+    seen.add(record.key)
     for member in layout.members(record):
         if found := member if member.type.element.kind == POINTER else _pointer_in(member.type, layout, seen):
             return found

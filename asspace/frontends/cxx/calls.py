@@ -132,7 +132,7 @@ def _associated(frame: Frame, name: str, arguments: Sequence[Operand]) -> list[B
     found: list[Bound] = []
     for argument in arguments:
         type_ = argument.type.pointee if argument.type.kind == POINTER else argument.type
-        entity = frame.session.entities.get(type_.detail) if type_.kind == RECORD else None
+        entity = frame.session.entities.get(type_.key) if type_.kind == RECORD else None
         if isinstance(entity, Bound) and (path := entity.scope.enclosing_namespace()):
             meaning = lookup.in_namespace(path, name, frame.session)
             found += [each for each in meaning if each.declared.kind == "function"] if isinstance(meaning, list) else []
@@ -203,7 +203,7 @@ def _value_call(frame: Frame, node: Node, value: Operand, arguments: Sequence[Op
 
 
 def call_operators(frame: Frame, type_: Type) -> list[Bound]:
-    if closure := frame.session.closures.get(type_.detail):
+    if closure := frame.session.closures.get(type_.key):
         return [Bound(closure.declared, closure.scope)]
     found = lookup.member(type_, "operator()", frame.session) if type_.kind == RECORD else None
     return found if isinstance(found, list) else []
@@ -275,7 +275,7 @@ def _fails(frame: Frame, callee: Callee, resolution: overloads.Resolution, argum
     if callee.is_direct and len(plain) == 1 and not plain[0].declared.templates:
         _report_direct(frame, callee, subject, resolution.rejected[0], arguments)
         return True
-    if closure := frame.session.closures.get(subject.detail):
+    if closure := frame.session.closures.get(subject.key):
         subject = subject._replace(
             name=f"(lambda at {frame.session.surroundings.position(closure.declared.node.token)})"
         )
@@ -368,7 +368,7 @@ def forget(frame: Frame, operands: Sequence[Operand], may_fence: bool = True) ->
 def unknown_call(frame: Frame, node: Node, operands: Sequence[Operand]) -> Operand:
     """A lambda that device code hands to an unknown function is taken to be called there."""
     for operand in operands:
-        closure = frame.session.closures.get(operand.type.detail)
+        closure = frame.session.closures.get(operand.type.key)
         if closure and frame.instance and frame.instance.is_device and operand.node.kind == "lambda_expression":
             with frame.hushed():
                 call_object(frame, operand.node, operand, [invalid(node)] * len(closure.declared.parameters))

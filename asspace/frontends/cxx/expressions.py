@@ -384,9 +384,15 @@ def _field(frame: Frame, node: Node) -> Operand:
         return named(frame, node, meaning, name)
     if type_.kind == VECTOR:
         return _part(
-            frame, node, whole, name.name, ANYTHING._replace(space=type_.space, quals=type_.quals, detail=COMPONENT)
+            frame,
+            node,
+            whole,
+            name.name,
+            ANYTHING._replace(space=type_.space, quals=type_.quals, unknown_kind=COMPONENT),
         )
     if type_.kind == POINTER or library.role(type_):
         return Operand(node)
-    unknown = ANYTHING._replace(detail=DEPENDENT if is_dependent(type_) else type_.detail, quals=type_.quals)
+    unknown = ANYTHING._replace(
+        unknown_kind=DEPENDENT if is_dependent(type_) else type_.unknown_kind, quals=type_.quals
+    )
     return _part(frame, node, whole, name.name, unknown)

@@ -62,10 +62,10 @@ def _leads_to_memory(parameter: Type) -> bool:
 
 def _may_be_misused(session: Session, kernel: Type) -> bool:
     """A lambda may capture wrongly, and a functor without work-groups may have a local accessor."""
-    entity = session.entities.get(kernel.detail)
+    entity = session.entities.get(kernel.key)
     if isinstance(entity, Bound):
         return "operator" in entity.declared.words and "nd_item" not in entity.declared.words
-    return kernel.detail in session.closures
+    return kernel.key in session.closures
 
 
 def _matters(session: Session, type_: Type) -> bool:
@@ -73,10 +73,10 @@ def _matters(session: Session, type_: Type) -> bool:
     type_ = referent(type_)
     if type_.kind != RECORD or library.role(type_):
         return type_.kind == CONSTANT and type_.name in library.SPACES
-    if closure := session.closures.get(type_.detail):
+    if closure := session.closures.get(type_.key):
         captured = (capture.type for capture in closure.captures.values())
         return session.is_involved(closure.declared) or any(_matters(session, each) for each in captured)
-    entity = session.entities.get(type_.detail)
+    entity = session.entities.get(type_.key)
     class_ = entity.declared if isinstance(entity, Bound) and entity.declared.body else None
     if class_ and "operator()" in class_.members and session.is_involved(class_):
         return True

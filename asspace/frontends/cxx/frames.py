@@ -145,7 +145,7 @@ class Frame:
         if operand.variable:
             operand.variable.allocation = None
         type_ = operand.type
-        is_template_parameter = type_.detail == DEPENDENT and type_.name
+        is_template_parameter = type_.unknown_kind == DEPENDENT and type_.name
         return None if type_.kind == UNKNOWN and not (operand.is_shared or is_template_parameter) else operand.term
 
     def temporary(self, value: Term, span: Span) -> Slot:

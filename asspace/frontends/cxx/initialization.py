@@ -85,7 +85,7 @@ def _bound(frame: Frame, source: Operand, target: Type, context: Context, at: To
     elif (
         is_related
         or UNKNOWN in (have.kind, want.kind)
-        or ((have.kind, have.detail) == (want.kind, want.detail) and contains(want))
+        or ((have.kind, have.traits) == (want.kind, want.traits) and contains(want))
     ):
         return frame.address(source)
     else:
@@ -204,7 +204,7 @@ def constructed(
     if (
         len(arguments) == 1
         and (source := arguments[0]).type.kind == RECORD
-        and (source.type.detail == target.detail or overloads.is_related(source.type, target, session))
+        and (source.type.traits == target.traits or overloads.is_related(source.type, target, session))
     ):
         return _copied(frame, source, target, at)
     target = _deduced(frame, target, arguments)
@@ -275,7 +275,7 @@ def _copied(frame: Frame, source: Operand, target: Type, at: Token) -> tuple[Typ
         and not any(_may_copy(frame, class_, bound, source) for bound in constructors_of(class_))
     ):
         frame.judge(UnresolvedCall(at, "constructor", "", target, (source.type,), (Candidate(0, space),)))
-    is_deduced = source.type.detail == target.detail and contains(target)
+    is_deduced = source.type.traits == target.traits and contains(target)
     return source.type.qualified(target.space, target.quals) if is_deduced else target, frame.read(source)
 
 
@@ -288,7 +288,7 @@ def _may_copy(frame: Frame, class_: Class, constructor: Bound, source: Operand) 
 
 def _deduced(frame: Frame, target: Type, arguments: Sequence[Operand]) -> Type:
     """Class template argument deduction, from the one constructor or the fields that take as many arguments."""
-    bound = frame.session.entities.get(target.detail)
+    bound = frame.session.entities.get(target.key)
     if not (
         isinstance(bound, Bound) and target.params and all(param == templates.TO_DEDUCE for param in target.params)
     ):

@@ -17,13 +17,14 @@ from asspace.model.types import (
     REFERENCE,
     UNKNOWN,
     Type,
+    UnknownKind,
 )
 
 # Kinds of template argument besides types.
 CONSTANT: Final = "constant"
 TEMPLATE: Final = "template"
 
-# The `detail` of an unknown type.
+# The `unknown_kind` of an unknown type.
 DEPENDENT: Final = "dependent"
 """It depends on a template's arguments, or on an error. Clang says nothing of an expression that has such a type."""
 PLACEHOLDER: Final = "placeholder"
@@ -33,9 +34,9 @@ FOREIGN: Final = "foreign"
 COMPONENT: Final = "component"
 """One or several of a vector's, which have no address."""
 
-UNKNOWN_TYPE: Final = ANYTHING._replace(detail=DEPENDENT)
-AUTO: Final = ANYTHING._replace(name="auto", detail=PLACEHOLDER)
-DECLTYPE_AUTO: Final = ANYTHING._replace(name="decltype(auto)", detail=PLACEHOLDER)
+UNKNOWN_TYPE: Final = ANYTHING._replace(unknown_kind=DEPENDENT)
+AUTO: Final = ANYTHING._replace(name="auto", unknown_kind=PLACEHOLDER)
+DECLTYPE_AUTO: Final = ANYTHING._replace(name="decltype(auto)", unknown_kind=PLACEHOLDER)
 INT: Final = Type(INTEGER, "int")
 BOOL: Final = Type(INTEGER, "bool")
 NULLPTR: Final = Type("nullptr", "std::nullptr_t")
@@ -47,8 +48,8 @@ Constant = int | str
 """A number, or the name of one of the library's enumerators."""
 
 
-def unknown_named(name: str, detail: str) -> Type:
-    return Type(UNKNOWN, name, space=spaces.UNKNOWN, detail=detail)
+def unknown_named(name: str, unknown_kind: UnknownKind) -> Type:
+    return Type(UNKNOWN, name, space=spaces.UNKNOWN, unknown_kind=unknown_kind)
 
 
 def constant_type(value: Constant) -> Type:
@@ -72,13 +73,13 @@ def referent(type_: Type) -> Type:
     return type_.pointee if type_.kind == REFERENCE else type_
 
 
-def contains(type_: Type, *details: str) -> bool:
-    """Whether an unknown type is part of this one: of any kind, or with one of those details."""
+def contains(type_: Type, *kinds: UnknownKind) -> bool:
+    """Whether an unknown type is part of this one: of any kind, or with one of those `unknown_kind`s."""
     if type_.kind == UNKNOWN:
-        return not details or type_.detail in details
-    if type_.base is not None and contains(type_.base, *details):
+        return not kinds or type_.unknown_kind in kinds
+    if type_.base is not None and contains(type_.base, *kinds):
         return True
-    return bool(type_.params) and any(contains(param, *details) for param in type_.params)
+    return bool(type_.params) and any(contains(param, *kinds) for param in type_.params)
 
 
 def is_dependent(type_: Type) -> bool:
@@ -87,7 +88,7 @@ def is_dependent(type_: Type) -> bool:
 
 def is_standard_array(type_: Type) -> bool:
     """Unlike any other unknown class with a subscript, it is known to hold its elements."""
-    return type_.detail == FOREIGN and type_.name.partition("<")[0] == "std::array"
+    return type_.unknown_kind == FOREIGN and type_.name.partition("<")[0] == "std::array"
 
 
 def standard_element(array: Type) -> Type:
@@ -107,7 +108,7 @@ def same(one: Type, other: Type, *, but_for_spaces: bool = False) -> bool:
     """Whether two types are one, their outermost qualifiers aside."""
     if one.kind != other.kind or one.length != other.length or len(one.params) != len(other.params):
         return False
-    if (one.detail != other.detail) if one.kind == RECORD else (one.name != other.name):
+    if (one.traits != other.traits) if one.kind == RECORD else (one.name != other.name):
         return False
     if one.kind == ARRAY:
         return same(one.pointee, other.pointee, but_for_spaces=but_for_spaces)
@@ -124,5 +125,5 @@ def same(one: Type, other: Type, *, but_for_spaces: bool = False) -> bool:
 def as_value(type_: Type) -> Type:
     """The type of what is read from an object."""
     if type_.kind == UNKNOWN:
-        return type_.qualified(spaces.UNKNOWN if type_.detail != FOREIGN else DEFAULT, 0)
+        return type_.qualified(spaces.UNKNOWN if type_.unknown_kind != FOREIGN else DEFAULT, 0)
     return type_.decayed() if type_.kind in (ARRAY, FUNCTION) else type_.unqualified()

@@ -28,9 +28,9 @@ def closure(frame: Frame, node: Node) -> Operand:
     listed = node.get("template_parameters")
     declared = Declared("function", "operator()", node, node.get("declarator"), (listed,) if listed else ())
     declared.order = frame.instance.declared.order
-    type_ = Type(RECORD, "(lambda)", detail=f"lambda #{len(frame.session.closures)}")
+    type_ = Type(RECORD, "(lambda)", key=f"lambda #{len(frame.session.closures)}")
     made = Closure(declared, frame.scope.inner(), type_, frame.closure)
-    frame.session.closures[type_.detail] = made.scope.closure = made
+    frame.session.closures[type_.key] = made.scope.closure = made
     made.is_quiet, made.is_instantiated = frame.is_quiet, frame.instance.is_instantiated
     made.place = "unknown" if frame.place == "program" else frame.place
     is_mutable = declared.function is not None and "mutable" in declared.function.words

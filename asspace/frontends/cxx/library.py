@@ -1,6 +1,6 @@
 """SYCL's library, read from sycl.toml, and the types that stand for its classes.
 
-Such a type is a record whose `detail` is its role. Its arguments are the element, the space and the dimensions.
+Such a type is a record with a `role`. Its arguments are the element, the space and the dimensions.
 """
 
 from __future__ import annotations
@@ -47,7 +47,7 @@ class LibraryClass(NamedTuple):
         dimensions = UNKNOWN_TYPE if arguments is None else given.get(self.dimensions_at or -1, constant_type(1))
         has_element = self.space or self.space_at or self.dimensions_at
         params = (given.get(0, UNKNOWN_TYPE), space, dimensions) if has_element else ()
-        return Type(RECORD, self.name, params=params, detail=self.role)
+        return Type(RECORD, self.name, params=params, role=self.role)
 
 
 class LibraryFunction(NamedTuple):
@@ -62,7 +62,6 @@ FUNCTIONS: Final = {name: LibraryFunction(name, **entry) for name, entry in _DAT
 
 MEMORY_ROLES: Final = frozenset({"pointer", "accessor", "atomic", "legacy atomic"})
 """The classes that are a pointer at heart."""
-ROLES: Final = frozenset(entry.role for entry in CLASSES.values()) | {ENUMERATION}
 LAUNCHES: Final = frozenset({"single_task", "parallel_for", "parallel_for_work_group", "nd_launch"})
 SPACE_WORDS: Final = frozenset(
     {name for name, entry in CLASSES.items() if entry.role in ("pointer", "atomic")}
@@ -74,7 +73,7 @@ SPACE_WORDS: Final = frozenset(
 
 
 def role(type_: Type) -> str:
-    return type_.detail if type_.kind == RECORD and type_.detail in ROLES else ""
+    return type_.role
 
 
 def space_of(type_: Type) -> Space:

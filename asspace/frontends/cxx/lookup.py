@@ -87,7 +87,7 @@ def member(container: Meaning, name: str, session: Session) -> Meaning:
         return None
     if library.role(container) == library.ENUMERATION:
         return in_namespace(library.ROOT, name, session)
-    if container.kind == INTEGER and isinstance(enum := session.entities.get(container.detail), Bound):
+    if container.kind == INTEGER and isinstance(enum := session.entities.get(container.key), Bound):
         return [Bound(each, enum.scope) for each in enum.declared.members.get(name, ())] or None
     if contains(container, PLACEHOLDER):
         return UNKNOWN_TYPE
@@ -133,7 +133,7 @@ def _in_library(path: Path, name: str, session: Session) -> Meaning:
     if name in library.NAMESPACES:
         return Namespace((*path, name))
     if name in library.ENUMERATIONS:
-        return Type(RECORD, name, detail=library.ENUMERATION)
+        return Type(RECORD, name, role=library.ENUMERATION)
     if name in library.ENUMERATORS:
         return constant_type(name)
     return library.CLASSES.get(name) or library.FUNCTIONS.get(name)

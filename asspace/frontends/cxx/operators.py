@@ -86,7 +86,7 @@ def dereferenced(frame: Frame, node: Node, base: Operand, index: Operand | None 
         pointer, pointee, is_shared = base.term if base.is_lvalue else None, standard_element(type_), True
     else:
         pointer, is_shared = sycl.as_pointer(frame, base), True
-        pointee = ANYTHING._replace(detail=type_.detail) if type_.kind == UNKNOWN else ANYTHING
+        pointee = ANYTHING._replace(unknown_kind=type_.unknown_kind) if type_.kind == UNKNOWN else ANYTHING
     if index and is_dependent(index.type) and frame.instance and frame.session.has_spaces:
         pointee = pointee if frame.instance.is_instantiated else invalid(node).type
     address = Index(pointer, offset, _stride(pointee)) if index and pointer is not None else pointer
@@ -115,7 +115,7 @@ def pointer(frame: Frame, node: Node) -> Operand:
         return invalid(node)
     if node.word == "*":
         return dereferenced(frame, node, operand)
-    if operand.type.detail == COMPONENT:
+    if operand.type.unknown_kind == COMPONENT:
         return invalid(node)
     variable = operand.variable
     if (
@@ -133,7 +133,7 @@ def address_of(frame: Frame, node: Node, operand: Operand) -> Operand:
     if library.is_work_group_memory(operand.type):
         return Operand(node, pointer_to(operand.type.params[0]), frame.read(operand))
     if not operand.is_lvalue:
-        return Operand(node, pointer_to(ANYTHING) if operand.type.detail != DEPENDENT else operand.type)
+        return Operand(node, pointer_to(ANYTHING) if operand.type.unknown_kind != DEPENDENT else operand.type)
     return Operand(node, pointer_to(operand.type), frame.address(operand))
 
 
@@ -250,7 +250,7 @@ def _binary(frame: Frame, node: Node, left: Operand, right: Operand) -> Operand:
     if mine.kind in NUMBERS and theirs.kind in NUMBERS:
         return Operand(node, theirs if theirs.kind == FLOAT or mine.name in ("bool", "int") else mine, term)
     unknown = next((type_ for type_ in (mine, theirs) if type_.kind == UNKNOWN), ANYTHING)
-    return Operand(node, ANYTHING._replace(detail=unknown.detail), term)
+    return Operand(node, ANYTHING._replace(unknown_kind=unknown.unknown_kind), term)
 
 
 def _folded(sign: str, left: Constant | None, right: Constant | None) -> int | None:

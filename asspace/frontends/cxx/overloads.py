@@ -112,7 +112,7 @@ def same_signature(one: Type, other: Type) -> bool:
 
     def comparable(type_: Type) -> Type:
         if type_.kind == UNKNOWN:
-            return type_._replace(name="") if type_.detail != FOREIGN else type_
+            return type_._replace(name="") if type_.unknown_kind != FOREIGN else type_
         base = type_.base and comparable(type_.base)
         return type_._replace(base=base, params=tuple(map(comparable, type_.params)))
 

@@ -70,7 +70,7 @@ def layout(session: Session) -> Layout:
             return []
         fields = ((field.declared, expressions.field_type(field)) for field in initialization.fields_of(class_))
         return [
-            Member(field.name, held, field.at.span) for field, held in fields if held.element.detail != type_.detail
+            Member(field.name, held, field.at.span) for field, held in fields if held.element.traits != type_.traits
         ]
 
     return Layout(members, lambda _: None)

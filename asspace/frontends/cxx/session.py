@@ -84,9 +84,8 @@ class Session:
         return self._namespaces[path]
 
     def key_of(self, entity: Bound | library.LibraryClass) -> str:
-        """The `detail` that stands for a class or a template in a type."""
-        is_union = isinstance(entity, Bound) and entity.declared.node.kind == "union_specifier"
-        key = self._keys.setdefault(entity, f"{'union ' * is_union}#{len(self._keys)}")
+        """The `key` that stands for a class or a template in a type."""
+        key = self._keys.setdefault(entity, f"#{len(self._keys)}")
         self.entities[key] = entity
         return key
 

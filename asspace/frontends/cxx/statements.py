@@ -216,7 +216,7 @@ def _do(frame: Frame, node: Node) -> None:
 
 def _range_loop(frame: Frame, node: Node) -> None:
     def body() -> None:
-        is_indexed = range_.type.kind in (ARRAY, POINTER) or range_.type.detail == "accessor"
+        is_indexed = range_.type.kind in (ARRAY, POINTER) or range_.type.role == "accessor"
         element = (
             operators.dereferenced(frame, range_.node, range_, Operand(node))
             if is_indexed

@@ -33,7 +33,7 @@ from asspace.model.types import ANYTHING, ARRAY, INTEGER, POINTER, UNKNOWN, Type
 
 ROW: Final = 1 << 20
 """The length that a row of unknown length is taken to have, so that no two rows overlap."""
-_ROW_DETAIL: Final = "row"
+_UNKNOWN_ROW: Final = "row"
 """Of what an accessor of unknown dimensions gives for one index: an element, or more of the same memory."""
 _SIZE = Type(INTEGER, "unsigned long")
 _BOTH = frozenset({GLOBAL, LOCAL})
@@ -107,9 +107,9 @@ def as_pointer(frame: Frame, operand: Operand) -> Term:
         return frame.read(operand)
     if type_.kind != UNKNOWN:
         return None
-    if type_.detail == _ROW_DETAIL:
+    if type_.unknown_kind == _UNKNOWN_ROW:
         return operand.term
-    if type_.detail != FOREIGN or frame.dialect.is_opencl or frame.session.may_hide_local_accessors:
+    if type_.unknown_kind != FOREIGN or frame.dialect.is_opencl or frame.session.may_hide_local_accessors:
         return None
     return operand.term if operand.is_shared and not type_.name else frame.read(operand)
 
@@ -131,7 +131,7 @@ def element(frame: Frame, node: Node, base: Operand, index: Operand | None) -> O
         rest = type_._replace(params=(*type_.params[:2], constant_type(dimensions - 1)))
         return Operand(node, rest, Index(pointer, offset, ROW ** (dimensions - 1)))
     if dimensions is None:
-        item, offset = ANYTHING._replace(detail=_ROW_DETAIL), None
+        item, offset = ANYTHING._replace(unknown_kind=_UNKNOWN_ROW), None
     elif item.kind == ARRAY and library.is_work_group_memory(type_):
         item = item.pointee
     return Operand(node, item, Index(pointer, offset) if index else pointer, is_lvalue=True, is_shared=True)

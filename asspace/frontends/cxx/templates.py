@@ -33,7 +33,7 @@ from asspace.frontends.cxx.session import Session
 from asspace.frontends.cxx.syntax import Node
 from asspace.model import spaces
 from asspace.model.spaces import DEFAULT
-from asspace.model.types import ARRAY, POINTER, RECORD, REFERENCE, UNKNOWN, Type
+from asspace.model.types import ARRAY, POINTER, RECORD, REFERENCE, UNKNOWN, Tag, Type, UnknownKind
 
 Deductions = dict[str, list[Type]]
 """For each parameter, every type that the arguments suggest."""
@@ -97,9 +97,9 @@ def argument_of(node: Node, scope: Scope) -> Type:
             if isinstance(meaning, Type):
                 return meaning
             if isinstance(entity, library.LibraryClass) and entity.role in library.MEMORY_ROLES:
-                return Type(TEMPLATE, parts[-1].name, detail=scope.session.key_of(entity))
+                return Type(TEMPLATE, parts[-1].name, key=scope.session.key_of(entity))
             if isinstance(entity, Bound) and entity.declared.templates:
-                return Type(TEMPLATE, parts[-1].name, detail=scope.session.key_of(entity))
+                return Type(TEMPLATE, parts[-1].name, key=scope.session.key_of(entity))
         if meaning is None or typenames.names_type(meaning):
             return typenames.specified(inner, scope)
     elif node.kind == "type_descriptor":
@@ -110,10 +110,10 @@ def argument_of(node: Node, scope: Scope) -> Type:
     return UNKNOWN_TYPE if value is None else constant_type(value)
 
 
-def as_pattern(declared: Declared, scope: Scope, detail: str = DEPENDENT) -> Scope:
+def as_pattern(declared: Declared, scope: Scope, unknown_kind: UnknownKind = DEPENDENT) -> Scope:
     """The scope of a template's text while its arguments are not known."""
     names = [parameter.name for listed in declared.templates for parameter in listed_parameters(listed)]
-    return scope.inner({name: unknown_named(name, detail) for name in names}) if names else scope
+    return scope.inner({name: unknown_named(name, unknown_kind) for name in names}) if names else scope
 
 
 def with_arguments(declared: Declared, scope: Scope, arguments: Sequence[Type]) -> Scope:
@@ -155,8 +155,8 @@ def coarse(name: str, argument: Type, session: Session) -> Type:
     is_number = argument.kind in NUMBERS or (argument.kind == CONSTANT and argument.name[-1].isdigit())
     if session.has_spaces or argument.name in ("0", "1"):
         return argument
-    if is_number or (argument.kind == UNKNOWN and argument.detail != PLACEHOLDER):
-        return unknown_named(name, FOREIGN if argument.detail == FOREIGN else DEPENDENT)
+    if is_number or (argument.kind == UNKNOWN and argument.unknown_kind != PLACEHOLDER):
+        return unknown_named(name, FOREIGN if argument.unknown_kind == FOREIGN else DEPENDENT)
     return argument
 
 
@@ -168,10 +168,10 @@ def bound_arguments(declared: Declared, scope: Scope) -> tuple[Type, ...]:
 def deduce(pattern: Type, actual: Type, found: Deductions) -> None:
     """A qualifier or space that the pattern has is not part of what its placeholder stands for."""
     if pattern.kind == UNKNOWN:
-        if pattern.detail == PLACEHOLDER:
+        if pattern.unknown_kind == PLACEHOLDER:
             space = actual.space if pattern.space == spaces.UNKNOWN or actual.kind == UNKNOWN else DEFAULT
             found.setdefault(pattern.name, []).append(actual.qualified(space, actual.quals & ~pattern.quals))
-    elif pattern.kind == actual.kind and (pattern.kind != RECORD or pattern.detail == actual.detail):
+    elif pattern.kind == actual.kind and (pattern.kind != RECORD or pattern.traits == actual.traits):
         if pattern.base and actual.base:
             deduce(pattern.base, actual.base, found)
         for inner, other in zip(pattern.params, actual.params, strict=False):
@@ -211,7 +211,7 @@ def _substituted(pattern: Type, value: Type, scope: Scope) -> Type:
 def has_conflict(pattern: Type, bindings: Mapping[str, Type]) -> bool:
     """Whether a placeholder is written with one space, and stands for a type that has another."""
     if pattern.kind == UNKNOWN:
-        bound = bindings.get(pattern.name) if pattern.detail == PLACEHOLDER else None
+        bound = bindings.get(pattern.name) if pattern.unknown_kind == PLACEHOLDER else None
         return bound is not None and len({pattern.space, bound.space} - {DEFAULT, spaces.UNKNOWN}) > 1
     return any(has_conflict(inner, bindings) for inner in (*filter(None, [pattern.base]), *pattern.params))
 
@@ -231,15 +231,16 @@ def class_type(bound: Bound, arguments: Sequence[Type] | None) -> Type:
         }
         complete = bound_arguments(declared, with_bindings(declared, outer, given))
     name = "::".join((*outer.enclosing_namespace(), declared.name)) if declared.name else ""
-    return Type(RECORD, name, params=complete, detail=outer.session.key_of(bound))
+    tag: Tag = "union" if declared.node.kind == "union_specifier" else "struct"
+    return Type(RECORD, name, params=complete, key=outer.session.key_of(bound), tag=tag)
 
 
 def class_of(type_: Type, session: Session) -> Class | None:
     """None if the class has no definition at hand, or if it is not known which specialisation applies."""
-    bound = session.entities.get(type_.detail) if type_.kind == RECORD else None
+    bound = session.entities.get(type_.key) if type_.kind == RECORD else None
     if not isinstance(bound, Bound):
         return None
-    key = (type_.detail, type_.params)
+    key = (type_.key, type_.params)
     if key not in session.classes:
         session.classes[key] = None
         if chosen := _definition(bound, type_.params):
@@ -256,8 +257,8 @@ def pattern_class(bound: Bound) -> Class:
     class_ = class_of(class_type(bound, arguments), outer.session)
     if class_ and class_.declared is declared:
         return class_
-    type_ = class_type(bound, arguments)._replace(detail=outer.session.key_of(Bound(declared, scope)))
-    outer.session.classes[type_.detail, type_.params] = class_ = Class(declared, type_, scope)
+    type_ = class_type(bound, arguments)._replace(key=outer.session.key_of(Bound(declared, scope)))
+    outer.session.classes[type_.key, type_.params] = class_ = Class(declared, type_, scope)
     _add_bases(class_)
     return class_
 
@@ -285,9 +286,9 @@ def _match(special: Bound, arguments: tuple[Type, ...]) -> tuple[Bound, bool] | 
     assert listed is not None
     found: Deductions = {}
     for pattern, actual in zip(arguments_of(listed, as_pattern(declared, outer, PLACEHOLDER)), arguments, strict=False):
-        if UNKNOWN not in (pattern.kind, actual.kind) and (pattern.kind, pattern.detail) != (
+        if UNKNOWN not in (pattern.kind, actual.kind) and (pattern.kind, pattern.traits) != (
             actual.kind,
-            actual.detail,
+            actual.traits,
         ):
             return None
         deduce(pattern, actual, found)

@@ -41,6 +41,7 @@ from asspace.model.sites import Judge
 from asspace.model.spaces import DEFAULT, PRIVATE
 from asspace.model.spelling import MACRO, PARENTHESES, QUALIFIED, spell
 from asspace.model.types import (
+    ACCESSES,
     ARRAY,
     CONST,
     FUNCTION,
@@ -84,15 +85,15 @@ def _with_access(type_: Type, node: Node, judge: Judge | None) -> Type:
     qualifiers = [child for child in node.children if child.kind == "type_qualifier"]
     is_pipe = any(child.word == "pipe" for child in qualifiers)
     if is_pipe:
-        type_ = Type(PIPE, "", type_, detail="read_only")
-    earlier = type_.detail if type_.alias and type_.kind in (IMAGE, PIPE) else ""
+        type_ = Type(PIPE, "", type_, access="read_only")
+    earlier = type_.access if type_.alias and type_.kind in (IMAGE, PIPE) else ""
     for child in qualifiers:
         if child.word in ACCESS_WORDS:
-            access = child.word.removeprefix("__")
+            access = ACCESSES[child.word.removeprefix("__")]
             if judge and not judge(AccessQualifier(child.token, access, type_, earlier)):
                 return UNKNOWN_TYPE
             if type_.kind in (IMAGE, PIPE):
-                type_, earlier = type_._replace(detail=access), access
+                type_, earlier = type_._replace(access=access), access
     return type_
 
 
@@ -183,7 +184,7 @@ def as_type(meaning: Meaning, part: Part, scope: Scope) -> Type:
     arguments = templates.arguments_of(part.arguments, scope) if part.arguments else None
     if isinstance(meaning, Type):
         if meaning.kind == TEMPLATE or (arguments is not None and meaning.kind == RECORD):
-            entity = scope.session.entities.get(meaning.detail)
+            entity = scope.session.entities.get(meaning.key)
             meaning = [entity] if isinstance(entity, Bound) else entity
         else:
             return meaning if arguments is None and meaning.kind != CONSTANT else UNKNOWN_TYPE
@@ -192,7 +193,7 @@ def as_type(meaning: Meaning, part: Part, scope: Scope) -> Type:
     if not isinstance(meaning, list) or not (bound := type_declaration(meaning)):
         return UNKNOWN_TYPE
     if bound.declared.kind == "enum":
-        return Type(INTEGER, bound.declared.name, detail=scope.session.key_of(bound))
+        return Type(INTEGER, bound.declared.name, key=scope.session.key_of(bound), tag="enum")
     if bound.declared.kind == "class":
         return templates.class_type(bound, arguments)
     return _aliased(bound, tuple(map(canonical, arguments or ())))
@@ -299,7 +300,9 @@ def _function_type(result: Type, node: Node, scope: Scope, judge: Judge | None) 
         result = described(trailing.children[0], scope.inner(visible), judge)
     listed = () if node["parameters"].words == ["(", "void", ")"] else tuple(types)
     is_variadic = "..." in node["parameters"].words
-    return qualified(Type(FUNCTION, base=result, params=listed, detail="..." if is_variadic else ""), node, judge)
+    return qualified(
+        Type(FUNCTION, base=result, params=listed, arity="variadic" if is_variadic else "fixed"), node, judge
+    )
 
 
 def parameter_type(node: Node, scope: Scope) -> Type:

@@ -219,7 +219,7 @@ class Calls(Effects, ABC):
             yield from self._pointers_in(Index(address, None), type_.pointee, name)
         elif type_.kind == RECORD and self.survey.holds_pointers(type_):
             for member in self.cx.records.by_name(type_).values():
-                if member.type.element.detail != type_.detail:
+                if member.type.element.key != type_.key:
                     yield from self._pointers_in(Inner(address, member.name), member.type, f"{name}.{member.name}")
 
 

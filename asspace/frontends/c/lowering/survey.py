@@ -120,11 +120,11 @@ class Survey:
         type_ = type_.element
         if type_.kind != RECORD:
             return type_.kind == POINTER
-        if type_.detail not in self._pointer_holders:
-            self._pointer_holders[type_.detail] = False
+        if type_.key not in self._pointer_holders:
+            self._pointer_holders[type_.key] = False
             members = self._cx.records.members(type_)
-            self._pointer_holders[type_.detail] = any(self.holds_pointers(member.type) for member in members)
-        return self._pointer_holders[type_.detail]
+            self._pointer_holders[type_.key] = any(self.holds_pointers(member.type) for member in members)
+        return self._pointer_holders[type_.key]
 
     def shared_names(self) -> set[Node]:
         """The uses and declarations of variables in shared memory."""

@@ -62,13 +62,13 @@ def _call_function(
     if symbol:
         cx.symbols[node] = symbol
     params = function.params
-    if len(arguments) == len(params) or (function.detail and len(arguments) > len(params)):
+    if len(arguments) == len(params) or (function.arity != "fixed" and len(arguments) > len(params)):
         for index, param in enumerate(params):
             argument = arguments[index]
             if param.kind in NUMBERS and argument.kind in NUMBERS:
                 continue
-            target, blank = (param.unqualified(), cx.blank(symbol, index)) if symbol else (param, None)
-            if not convert(cx, "pass", node.args[index], argument, target, None, blank):
+            target, omitted = (param.unqualified(), cx.omitted_space(symbol, index)) if symbol else (param, None)
+            if not convert(cx, "pass", node.args[index], argument, target, None, omitted):
                 return INVALID
     return as_value(function.pointee)
 

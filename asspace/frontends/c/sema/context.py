@@ -20,7 +20,7 @@ from asspace.model import spaces
 from asspace.model.declarations import Layout, Place
 from asspace.model.diagnostics import Gap, Span
 from asspace.model.dialects import Dialect
-from asspace.model.sites import Blank, Judge
+from asspace.model.sites import Judge, OmittedSpace
 from asspace.model.tokens import Token
 from asspace.model.types import ANYTHING, Type
 from asspace.model.units import Options, Scope
@@ -54,7 +54,7 @@ class Context:
         self.undeclared: dict[str, None] = {}
         self.proofs: Callable[[], dict[str, int]] = dict
         """What this part proves of undeclared words, found when first asked for."""
-        self.blanks: dict[tuple[str, Span | None, int], Blank] = {}
+        self.omitted_spaces: dict[tuple[str, Span | None, int], OmittedSpace] = {}
         self.literals: dict[str, Type] = {}
         self.arithmetic: dict[tuple[str, str, str], Type] = {}
         """The results of operators on numbers, by the names of the operands' types."""
@@ -78,7 +78,7 @@ class Context:
         """Of each declared `ID` and each `Declarator`, and of each call the user's function that it resolves to."""
         self.elements: dict[Node, list[tuple[tuple[str | int, ...], Node]]] = {}
         """Of an outermost `InitList`: each expression with its path of member names and indexes."""
-        self.cast_blanks: dict[Node, Blank] = {}
+        self.omitted_in_casts: dict[Node, OmittedSpace] = {}
         self.initializers: dict[int, Node] = {}
         """Of const variables, by the identity of their symbols."""
         self.unchecked_casts: set[Node] = set()
@@ -100,7 +100,7 @@ class Context:
             self.types,
             self.symbols,
             self.elements,
-            self.cast_blanks,
+            self.omitted_in_casts,
             self.initializers,
             self.unchecked_casts,
         ):
@@ -114,12 +114,12 @@ class Context:
         """By `#pragma OPENCL EXTENSION`."""
         return bool(self.scope.get(f"extension:{name}") or self.scope.get("extension:all"))
 
-    def blank(self, symbol: Symbol, index: int = 0) -> Blank | None:
+    def omitted_space(self, symbol: Symbol, index: int = 0) -> OmittedSpace | None:
         """The one record, for this part, of a variable or a function's parameter whose pointee has no space."""
-        if index >= len(symbol.blanks) or not symbol.blanks[index]:
+        if index >= len(symbol.space_slots) or not symbol.space_slots[index]:
             return None
         key = (symbol.name, symbol.span, index)
-        if key not in self.blanks:
-            self.blanks[key] = Blank()
-        self.blanks[key].spans[:] = symbol.blanks[index]
-        return self.blanks[key]
+        if key not in self.omitted_spaces:
+            self.omitted_spaces[key] = OmittedSpace()
+        self.omitted_spaces[key].spans[:] = symbol.space_slots[index]
+        return self.omitted_spaces[key]

@@ -13,7 +13,7 @@ from asspace.frontends.c.sema.symbols import INVALID
 from asspace.frontends.c.syntax.nodes import Node
 from asspace.model import sites
 from asspace.model.compatibility import compatible
-from asspace.model.sites import Blank, Conversion
+from asspace.model.sites import Conversion, OmittedSpace
 from asspace.model.tokens import Token
 from asspace.model.types import ANYTHING, ARRAY, INTEGER, POINTER, RECORD, UNKNOWN, VECTOR, Type
 
@@ -25,22 +25,22 @@ def convert(
     source: Type,
     target: Type,
     at: Token | None = None,
-    blank: Blank | None = None,
+    omitted: OmittedSpace | None = None,
 ) -> bool:
     """Judges the conversion of an expression of type `source`, at its first token unless `at` is given."""
     if source.kind == UNKNOWN or target.kind == UNKNOWN or (source.kind in NUMBERS and target.kind in NUMBERS):
-        fix_with_cast(cx, node, blank)
+        fix_with_cast(cx, node, omitted)
         return True
-    if blank and source.kind in (POINTER, ARRAY):
-        blank.given.add(source.pointee.space)
+    if omitted and source.kind in (POINTER, ARRAY):
+        omitted.given.add(source.pointee.space)
     null = (source.kind == INTEGER or node.__class__ is c_ast.Cast) and is_null(cx, node)
-    return cx.judge(Conversion(at or first_token(cx, node), context, source, target, null, False, blank))
+    return cx.judge(Conversion(at or first_token(cx, node), context, source, target, null, False, omitted))
 
 
-def fix_with_cast(cx: Context, value: Node, blank: Blank | None) -> None:
+def fix_with_cast(cx: Context, value: Node, omitted: OmittedSpace | None) -> None:
     """Where the value is a cast that failed for want of a space, its fix also qualifies the pointer that takes it."""
-    if blank and value in cx.cast_blanks:
-        cx.cast_blanks[value].spans += blank.spans
+    if omitted and value in cx.omitted_in_casts:
+        cx.omitted_in_casts[value].spans += omitted.spans
 
 
 def initialize_from_list(cx: Context, initializer: Node, target: Type) -> tuple[bool | None, int | None]:

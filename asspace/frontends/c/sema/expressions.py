@@ -8,12 +8,12 @@ from asspace.frontends.c.sema.constants import fold
 from asspace.frontends.c.sema.context import TYPERS, Context, typer
 from asspace.frontends.c.sema.conversions import initialize_from_list
 from asspace.frontends.c.sema.symbols import INVALID
-from asspace.frontends.c.sema.typenames import base_type, blank_spans, declared_type
+from asspace.frontends.c.sema.typenames import base_type, declared_type, insertion_points
 from asspace.frontends.c.syntax.nodes import Node, VectorLiteral
 from asspace.model import spaces
 from asspace.model.compatibility import compatible, is_known
 from asspace.model.declarations import CompoundLiteral
-from asspace.model.sites import Blank, Capture, Cast, EventCast
+from asspace.model.sites import Capture, Cast, EventCast, OmittedSpace
 from asspace.model.types import ANYTHING, ARRAY, CONST, OPAQUE, POINTER, RECORD, UNKNOWN, VECTOR, Type, array_of
 
 _FUNCTION_NAMES = ("__func__", "__FUNCTION__", "__PRETTY_FUNCTION__")
@@ -105,10 +105,10 @@ def _cast(cx: Context, node: Node) -> Type:
         cx.unchecked_casts.add(node)
     elif target.kind == POINTER and source.kind in (POINTER, ARRAY):
         source = source.decayed().unqualified()
-        blank = cx.cast_blanks[node] = Blank()
-        blank.spans += blank_spans(specifiers, base, declarator)
-        blank.given.add(source.pointee.space)
-        if not cx.judge(Cast(node.coord, "c-style", source, as_value(target), blank if blank.spans else None)):
+        omitted = cx.omitted_in_casts[node] = OmittedSpace()
+        omitted.spans += insertion_points(specifiers, base, declarator)
+        omitted.given.add(source.pointee.space)
+        if not cx.judge(Cast(node.coord, "c-style", source, as_value(target), omitted if omitted.spans else None)):
             target = INVALID
     elif target.kind == OPAQUE and target.name == "event_t":
         number = fold(cx, node.expr)

@@ -66,18 +66,20 @@ def declare_function(cx: Context, specifiers: Specifiers, declarator: Declarator
             cx.names.declare(name, invalid)
         return invalid
 
-    blanks = tuple(parameter.blanks[0] if parameter.blanks else () for parameter in declared.parameters)
+    space_slots = tuple(parameter.space_slots[0] if parameter.space_slots else () for parameter in declared.parameters)
     if previous:
-        blanks = tuple(old + new if old and new else () for old, new in zip(previous.blanks, blanks, strict=False))
+        space_slots = tuple(
+            old + new if old and new else () for old, new in zip(previous.space_slots, space_slots, strict=False)
+        )
         type_ = (
             previous.type
-            if previous.type.kind == FUNCTION and type_.detail == "unspecified" and not declared.parameters
+            if previous.type.kind == FUNCTION and type_.arity == "unspecified" and not declared.parameters
             else type_
         )
     span, index = (previous.span, previous.overload) if previous else (at.span(), len(overloads))
-    symbol = Symbol(symbols.FUNCTION, name, type_, span, STATIC, None, blanks, kernel, (), index)
-    for position in range(len(blanks) if previous else 0):
-        cx.blank(symbol, position)
+    symbol = Symbol(symbols.FUNCTION, name, type_, span, STATIC, None, space_slots, kernel, (), index)
+    for position in range(len(space_slots) if previous else 0):
+        cx.omitted_space(symbol, position)
     overloads[index : index + 1] = [symbol]
     if is_overloadable:
         cx.names.declare(name, symbol._replace(overloads=tuple(overloads)))
@@ -102,9 +104,9 @@ def _has_attribute(specifiers: Specifiers, declarator: Declarator, word: str) ->
 
 def _same_parameters(one: Type, other: Type) -> bool:
     if one.params == other.params:
-        return one.detail == other.detail
+        return one.arity == other.arity
     alike = len(one.params) == len(other.params) and all(map(compatible, one.params, other.params))
-    return alike and one.detail == other.detail and all(map(is_known, one.params + other.params))
+    return alike and one.arity == other.arity and all(map(is_known, one.params + other.params))
 
 
 def _judge_kernel_parameters(cx: Context, declarator: Declarator) -> None:

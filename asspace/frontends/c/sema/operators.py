@@ -138,10 +138,10 @@ def _assignment(cx: Context, node: Node) -> Type:
     )
     if stands and node.op == "=" and target.kind != ARRAY:
         symbol = cx.symbols.get(node.lvalue)
-        blank = cx.blank(symbol) if symbol and symbol.kind == symbols.VARIABLE else None
-        stands = convert(cx, "assign", node.rvalue, source, target, node.coord, blank)
+        omitted = cx.omitted_space(symbol) if symbol and symbol.kind == symbols.VARIABLE else None
+        stands = convert(cx, "assign", node.rvalue, source, target, node.coord, omitted)
     elif source is INVALID and node.lvalue in cx.symbols:
-        fix_with_cast(cx, node.rvalue, cx.blank(cx.symbols[node.lvalue]))
+        fix_with_cast(cx, node.rvalue, cx.omitted_space(cx.symbols[node.lvalue]))
     type_ = cx.types[node] = as_value(target) if stands else INVALID
     return type_
 

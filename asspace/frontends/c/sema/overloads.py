@@ -27,8 +27,8 @@ def resolve(functions: Sequence[Symbol], arguments: Sequence[tuple[Type, bool]],
     viable: list[tuple[Symbol, list[int]]] = []
     wrong_space = []
     for function in functions:
-        params, detail = function.type.params, function.type.detail
-        if len(params) > len(arguments) or (len(params) < len(arguments) and not detail):
+        params = function.type.params
+        if len(params) > len(arguments) or (len(params) < len(arguments) and function.type.arity == "fixed"):
             continue
         fits = [_fit(*argument, param, dialect) for argument, param in zip(arguments, params, strict=False)]
         worst = max(fits, default=_EXACT)
@@ -38,7 +38,7 @@ def resolve(functions: Sequence[Symbol], arguments: Sequence[tuple[Type, bool]],
             position = fits.index(worst)
             wrong_space.append(Candidate(position, params[position].pointee.space))
     certain = all(is_known(type_) for type_, _ in arguments) and all(
-        is_known(function.type) and not function.type.detail for function, _ in viable
+        is_known(function.type) and function.type.arity == "fixed" for function, _ in viable
     )
     if not certain:
         return Resolution([function for function, _ in viable], tuple(wrong_space))

@@ -50,9 +50,9 @@ def _types(dialect: Dialect) -> dict[str, Type]:
     for name in ("size_t", "uintptr_t", "ptrdiff_t", "intptr_t"):
         found[name] = size_type(dialect, signed=name[0] in "pi").named(name)
     found["cl_mem_fence_flags"] = found["uint"].named("cl_mem_fence_flags")
-    found |= {f"image{shape}_t": Type(IMAGE, f"image{shape}_t", detail="read_only") for shape in _IMAGES.split()}
+    found |= {f"image{shape}_t": Type(IMAGE, f"image{shape}_t", access="read_only") for shape in _IMAGES.split()}
     found |= {"sampler_t": Type(SAMPLER, "sampler_t"), "event_t": Type(OPAQUE, "event_t")}
-    found |= {name: Type(INTEGER, name, detail="enum").named(name) for name in _ENUMS}
+    found |= {name: Type(INTEGER, name, tag="enum").named(name) for name in _ENUMS}
     if dialect.version < 200:
         return found
     for name in _ATOMICS:

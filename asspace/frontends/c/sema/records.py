@@ -12,7 +12,7 @@ from asspace.model.units import Scope
 
 
 def is_union(record: Type) -> bool:
-    return record.detail.startswith("union")
+    return record.tag == "union"
 
 
 def _restored(member: Member) -> Member:
@@ -20,7 +20,7 @@ def _restored(member: Member) -> Member:
 
 
 class Records:
-    """A record type holds only a key, its `detail`, because a struct may be completed after it is first used."""
+    """A record type holds only a `key`, because a struct may be completed after it is first used."""
 
     def __init__(self, scope: Scope, dialect: Dialect) -> None:
         self._scope = scope
@@ -37,11 +37,11 @@ class Records:
         return f"{key}#{count}"
 
     def define(self, record: Type, members: Sequence[Member], *, plain_layout: bool, file_scope: bool) -> None:
-        self._definitions[record.detail] = definition = (tuple(members), plain_layout)
-        self._by_name.pop(record.detail, None)
-        self._layouts.pop(record.detail, None)
+        self._definitions[record.key] = definition = (tuple(members), plain_layout)
+        self._by_name.pop(record.key, None)
+        self._layouts.pop(record.key, None)
         if file_scope:
-            self._scope[f"members:{record.detail}"] = definition
+            self._scope[f"members:{record.key}"] = definition
 
     def _definition(self, key: str) -> tuple[tuple[Member, ...], bool] | None:
         if key not in self._definitions:
@@ -50,18 +50,18 @@ class Records:
         return self._definitions[key]
 
     def is_complete(self, record: Type) -> bool:
-        return self._definition(record.detail) is not None
+        return self._definition(record.key) is not None
 
     def members(self, record: Type) -> Sequence[Member]:
         """In order. An anonymous struct or union is one member without a name."""
-        definition = self._definition(record.detail)
+        definition = self._definition(record.key)
         return definition[0] if definition else ()
 
     def by_name(self, record: Type) -> dict[str, Member]:
         """With the members of anonymous structs and unions."""
-        table = self._by_name.get(record.detail)
+        table = self._by_name.get(record.key)
         if table is None:
-            table = self._by_name[record.detail] = {}
+            table = self._by_name[record.key] = {}
             for member in self.members(record):
                 table |= {member.name: member} if member.name else self.by_name(member.type)
         return table
@@ -78,9 +78,9 @@ class Records:
         if kind == ATOMIC:
             return self._size_and_alignment(type_.pointee)
         if kind == RECORD:
-            if type_.detail not in self._layouts:
-                self._layouts[type_.detail] = self._record_layout(type_)
-            return self._layouts[type_.detail]
+            if type_.key not in self._layouts:
+                self._layouts[type_.key] = self._record_layout(type_)
+            return self._layouts[type_.key]
         if kind not in (ARRAY, VECTOR) or type_.length is None:
             return None
         element = self._size_and_alignment(type_.pointee)
@@ -92,7 +92,7 @@ class Records:
         return size, max(size, 1)
 
     def _record_layout(self, record: Type) -> tuple[int, int] | None:
-        members, plain_layout = self._definition(record.detail) or ((), False)
+        members, plain_layout = self._definition(record.key) or ((), False)
         if not plain_layout:
             return None
         size, alignment = 0, 1

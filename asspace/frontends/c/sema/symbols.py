@@ -37,7 +37,7 @@ class Symbol(NamedTuple):
     """For an automatic variable or a parameter, the number of block literals around it."""
     value: int | None = None
     """Of an enumerator, or of a const variable with a known integer value."""
-    blanks: tuple[tuple[Span, ...], ...] = ()
+    space_slots: tuple[tuple[Span, ...], ...] = ()
     """Where a pointer's declaration leaves out its space: one entry, or for a function one for each parameter."""
     kernel: bool = False
     overloads: tuple[Symbol, ...] = ()

@@ -11,23 +11,23 @@ from asspace.frontends.c.sema.typenames import base_type, declared_type, learn_f
 from asspace.frontends.c.syntax.nodes import Declaration, Node
 from asspace.model.declarations import Field, Member
 from asspace.model.spaces import DEFAULT
-from asspace.model.types import ANYTHING, INTEGER, RECORD, UNKNOWN, Type
+from asspace.model.types import ANYTHING, INTEGER, RECORD, UNKNOWN, Tag, Type
 
 
 @typer(c_ast.Struct, c_ast.Union)
 def _record(cx: Context, node: Node) -> Type:
     """A file-scope tag is its own key. Any other record has a key for its place."""
-    keyword = "struct" if isinstance(node, c_ast.Struct) else "union"
+    keyword: Tag = "struct" if isinstance(node, c_ast.Struct) else "union"
     plain_layout, file_scope = cx.plain_layout, cx.place in ("program", "unknown") and not cx.outermost
     tag = f"{keyword} {node.name}"
     known = node.name and (cx.names[tag] if node.decls is None else cx.names.declared_here(tag))
     if known:
         record: Type = known.type
     elif node.name and (file_scope or node.decls is None):
-        record = Type(RECORD, tag, detail=tag)
+        record = Type(RECORD, tag, key=tag, tag=keyword)
     else:
         key = cx.records.fresh_key(f"{keyword} {node.coord.file}:{node.coord.start}")
-        record = Type(RECORD, tag if node.name else cx.tag_name or f"{keyword} (unnamed)", detail=key)
+        record = Type(RECORD, tag if node.name else cx.tag_name or f"{keyword} (unnamed)", key=key, tag=keyword)
     if node.name and not known:
         cx.names.declare(tag, Symbol(symbols.TAG, tag, record))
     if node.decls is not None:
@@ -84,4 +84,4 @@ def _enum(cx: Context, node: Node) -> Type:
         symbol = Symbol(symbols.ENUMERATOR, enumerator.name, INT, enumerator.coord.span(), value=value)
         cx.names.declare(enumerator.name, symbol)
         value = None if value is None else value + 1
-    return Type(INTEGER, name, detail="enum")
+    return Type(INTEGER, name, tag="enum")

@@ -22,6 +22,7 @@ from asspace.model.spaces import DEFAULT, Space
 from asspace.model.spelling import MACRO, PARENTHESES, spell
 from asspace.model.tokens import Token
 from asspace.model.types import (
+    ACCESSES,
     ANYTHING,
     ARRAY,
     ATOMIC,
@@ -36,6 +37,7 @@ from asspace.model.types import (
     UNKNOWN,
     VOID,
     Alias,
+    Arity,
     Type,
     array_of,
     pointer_to,
@@ -129,7 +131,7 @@ def _build_on(cx: Context, type_: Type, qualifiers: Sequence[Qualifier], specifi
     """Applies what is more than const, volatile and restrict."""
     if specifiers and cx.dialect.version >= 200:
         type_ = _piped(cx, type_, specifiers)
-    access = type_.detail if type_.kind in (IMAGE, PIPE) and type_.alias else ""
+    access = type_.access if type_.kind in (IMAGE, PIPE) and type_.alias else ""
     for qualifier in qualifiers:
         word = qualifier.word
         if word in QUALIFIER_BITS or type_ is INVALID:
@@ -144,7 +146,7 @@ def _build_on(cx: Context, type_: Type, qualifiers: Sequence[Qualifier], specifi
             type_ = _in_numbered_space(cx, type_, qualifier)
         elif word in ACCESS_KEYWORDS:
             type_ = _with_access(cx, type_, qualifier, access, specifiers)
-            access = access or word
+            access = access or ACCESSES[word]
         elif word in ("ext_vector_type", "vector_size"):
             type_ = _as_vector(cx, type_, qualifier)
         elif word == VENDOR_PIPE:
@@ -160,17 +162,17 @@ def _piped(cx: Context, packet: Type, specifiers: Specifiers) -> Type:
     for qualifier in specifiers.qualifiers:
         if qualifier.word == "pipe":
             available = cx.judge(sites.OptionalSyntax(qualifier.at))
-            return Type(PIPE, "", packet, detail="read_only") if available else packet
+            return Type(PIPE, "", packet, access="read_only") if available else packet
     return packet
 
 
 def _with_access(cx: Context, type_: Type, qualifier: Qualifier, earlier: str, specifiers: Specifiers | None) -> Type:
     """Clang lets a typedef name a `read_write` image under every standard."""
-    access = qualifier.word
+    access = ACCESSES[qualifier.word]
     cx.needs_cl2 |= access == "read_write" and type_.kind == IMAGE
     if not earlier and (type_.kind == IMAGE or (type_.kind == PIPE and access != "read_write")):
-        type_ = type_._replace(detail=access)
-    if specifiers and (specifiers.unknown or (specifiers.storage == "typedef" and type_.detail == "read_write")):
+        type_ = type_._replace(access=access)
+    if specifiers and (specifiers.unknown or (specifiers.storage == "typedef" and type_.access == "read_write")):
         return type_
     return type_ if cx.judge(sites.AccessQualifier(qualifier.at, access, type_, earlier)) else INVALID
 
@@ -254,11 +256,11 @@ def _pointer(cx: Context, pointee: Type, modifier: Node) -> Type:
 
 def _function(cx: Context, result: Type, modifier: Node, declarator: Declarator) -> tuple[Type, list[Symbol]]:
     nodes = list(modifier.args.params) if modifier.args else []
-    detail = "" if nodes or cx.dialect.is_opencl else "unspecified"
+    arity: Arity = "fixed" if nodes or cx.dialect.is_opencl else "unspecified"
     valid = True
     if nodes and isinstance(nodes[-1], c_ast.EllipsisParam):
         nodes.pop()
-        detail = "..."
+        arity = "variadic"
         if not cx.extension_enabled("__cl_clang_variadic_functions"):
             valid = cx.judge(sites.Variadic(declarator.coord, declarator.name or ""))
     cx.names.enter()
@@ -267,12 +269,12 @@ def _function(cx: Context, result: Type, modifier: Node, declarator: Declarator)
     if len(parameters) == 1 and parameters[0].type.kind == VOID:
         parameters = []
     if nodes and nodes[-1].declarator.continued:
-        detail = "..."
+        arity = "variadic"
     if any(map(_may_be_several, nodes)) or any(node.declarator.continued for node in nodes[:-1]):
-        detail = "unspecified"
+        arity = "unspecified"
     valid &= not any(parameter.type is INVALID for parameter in parameters)
-    params = tuple([parameter.type for parameter in parameters]) if detail != "unspecified" else ()
-    return Type(FUNCTION, "", result, params=params, detail=detail) if valid else INVALID, parameters
+    params = tuple([parameter.type for parameter in parameters]) if arity != "unspecified" else ()
+    return Type(FUNCTION, "", result, params=params, arity=arity) if valid else INVALID, parameters
 
 
 def _may_be_several(parameter: TypeName) -> bool:
@@ -307,8 +309,8 @@ def _parameter(cx: Context, node: TypeName) -> Symbol:
             deduced = pointer_to(deduced.base if deduced.kind == ARRAY and deduced.base else deduced)
             deduced = deduced.in_space(cx.automatic_space)
         type_ = deduced
-    blanks = (blank_spans(specifiers, base, declarator),)
-    symbol = Symbol(symbols.PARAMETER, declarator.name or "", type_, at.span(), cx.depth, None, blanks)
+    space_slots = (insertion_points(specifiers, base, declarator),)
+    symbol = Symbol(symbols.PARAMETER, declarator.name or "", type_, at.span(), cx.depth, None, space_slots)
     cx.symbols[declarator] = symbol
     if declarator.name:
         cx.names.declare(declarator.name, symbol)
@@ -331,7 +333,7 @@ def unknown_object(cx: Context, type_: Type, deduced: Space) -> Type:
     return type_.in_space(type_.space or deduced) if is_whole else ANYTHING
 
 
-def blank_spans(specifiers: Specifiers, base: Type, declarator: Declarator) -> tuple[Span, ...]:
+def insertion_points(specifiers: Specifiers, base: Type, declarator: Declarator) -> tuple[Span, ...]:
     """Where the space of a simple pointer's pointee would go, if it is missing and not inside a macro."""
     modifiers, first = declarator.modifiers, specifiers.first
     if base.space or len(modifiers) != 1 or isinstance(modifiers[0], c_ast.FuncDecl) or specifiers.storage:

@@ -42,7 +42,7 @@ _STORAGE_EXTENSION = "cl_clang_storage_class_specifiers"
 
 
 def declare_variable(
-    cx: Context, specifiers: Specifiers, declarator: Declarator, type_: Type, blanks: tuple[tuple[Span, ...], ...]
+    cx: Context, specifiers: Specifiers, declarator: Declarator, type_: Type, space_slots: tuple[tuple[Span, ...], ...]
 ) -> None:
     name, at, value = declarator.name or "", declarator.coord, declarator.init
     storage = _storage(cx, specifiers)
@@ -70,7 +70,7 @@ def declare_variable(
             type_, site = INVALID, None
 
     depth = cx.depth if automatic and type_.space != spaces.CONSTANT else STATIC
-    symbol = Symbol(symbols.VARIABLE, name, type_, at.span(), depth, None, blanks)
+    symbol = Symbol(symbols.VARIABLE, name, type_, at.span(), depth, None, space_slots)
     cx.names.declare(name, symbol)
     final = _initialize(cx, symbol, declarator, site, source) if value is not None or site else symbol
     if final is not symbol:
@@ -113,8 +113,8 @@ def _initialize(
             symbol = symbol._replace(type=type_._replace(length=length, alias=None))
     else:
         source = source or cx.visit(value)
-        blank = cx.blank(symbol) if symbol.blanks else None
-        valid = type_.kind == ARRAY or convert(cx, "initialize", value, source, type_, declarator.coord, blank)
+        omitted = cx.omitted_space(symbol) if symbol.space_slots else None
+        valid = type_.kind == ARRAY or convert(cx, "initialize", value, source, type_, declarator.coord, omitted)
         at = first_token(cx, value) if site else declarator.coord
     if site and valid and source is not INVALID:
         number = fold(cx, value, variables=False) if type_.kind == SAMPLER else None
