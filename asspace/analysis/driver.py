@@ -21,12 +21,12 @@ from asspace.analysis.pointers.targets import Contents, Input, Target
 from asspace.analysis.summaries import FENCED, QUIET, SHARED_SPACES, Duty, Summary
 from asspace.ir.graph import SETTLED, Body, Call, Fence, Return, Slot
 from asspace.model.dialects import Dialect
+from asspace.model.file_scope import FileScope, Table
 from asspace.model.sites import Judge, Site
 from asspace.model.spaces import Space
-from asspace.model.units import Scope
 
-_KEY: Final = "flow:summary:"
-_PROBED: Final = "flow:probed"
+_SUMMARIES: Final = Table[Summary]("summary")
+_PROBED: Final = Table[frozenset[Space]]("probed")
 _MAX_DUTIES: Final = 64
 
 
@@ -37,14 +37,15 @@ class Analysis(NamedTuple):
     """All that is known so far of where the probed pointer points, if these bodies added to it."""
 
 
-def analyse(bodies: Sequence[Body], scope: Scope, dialect: Dialect, judge: Judge, *, final: bool) -> Analysis:
+def analyse(bodies: Sequence[Body], scope: FileScope, dialect: Dialect, judge: Judge, *, final: bool) -> Analysis:
     run = _Run(bodies, scope, dialect, final)
     deferred = [body for body in bodies if not run.finish(body)]
     for site in run.sites:
         judge(site)
     if not run.probed:
         return Analysis(deferred)
-    scope[_PROBED] = probed = frozenset(run.probed) | (scope.get(_PROBED) or frozenset())
+    probed = frozenset(run.probed) | (scope.get(_PROBED, "") or frozenset())
+    scope.set(_PROBED, "", probed)
     return Analysis(deferred, _hover(probed))
 
 
@@ -54,7 +55,7 @@ def _hover(spaces: frozenset[Space]) -> str:
 
 
 class _Run:
-    def __init__(self, bodies: Sequence[Body], scope: Scope, dialect: Dialect, final: bool) -> None:
+    def __init__(self, bodies: Sequence[Body], scope: FileScope, dialect: Dialect, final: bool) -> None:
         self._scope, self._dialect, self._final = scope, dialect, final
         self._bodies = {body.key: body for body in bodies}
         self._finished: dict[int, bool] = {}
@@ -69,9 +70,10 @@ class _Run:
                 [step.callee for block in body.blocks for step in block.steps if type(step) is Call]
             )
             if all(map(self._is_ready, callees)):
-                summary = self._scope[_KEY + body.key] = self._summarise(body)
+                summary = self._summarise(body)
+                self._scope.set(_SUMMARIES, body.key, summary)
                 if not (summary.local or _has_crossings(summary) or summary.duties or _has_tests(summary)):
-                    self._scope[SETTLED + body.key] = True
+                    self._scope.set(SETTLED, body.key, True)
             else:
                 self._finished[id(body)] = False
         return self._finished[id(body)]
@@ -90,8 +92,7 @@ class _Run:
         return self._final or self._summary(key) is not None
 
     def _summary(self, key: str) -> Summary | None:
-        summary: Summary | None = self._scope.get(_KEY + key)
-        return summary
+        return self._scope.get(_SUMMARIES, key)
 
     def _result(self, key: str) -> Term | None:
         summary = self._summary(key)

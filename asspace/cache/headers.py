@@ -13,6 +13,7 @@ from asspace.cache.entries import Effects, Entry, Needs
 from asspace.cache.names import Names
 from asspace.cache.shelf import Shelf
 from asspace.model.dialects import Dialect
+from asspace.model.file_scope import EXTENSIONS
 from asspace.model.tokens import Token
 from asspace.model.units import Options
 from asspace.preprocess import limits
@@ -80,7 +81,7 @@ class ReusingPreprocessor(Preprocessor):
             self._shelf.add(key, entry, self._consumer.plain)
 
     def enable(self, extension: str) -> None:
-        self._consumer.names[f"extension:{extension}"] = True
+        self._consumer.names.set(EXTENSIONS, extension, True)
 
     def drain(self) -> list[Token]:
         """Gives up the tokens since the last cut."""

@@ -1,10 +1,13 @@
-"""A unit's `Scope`, which notes what is read and written as the table of macros does."""
+"""A unit's `FileScope`, which notes what is read and written as the table of macros does."""
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, TypeVar
 
+from asspace.model.file_scope import FileScope, Table
 from asspace.workspace.files import digest
+
+_V = TypeVar("_V")
 
 
 class Cell:
@@ -38,7 +41,7 @@ class Cell:
         return self._digest
 
 
-class Names:
+class Names(FileScope):
     def __init__(self) -> None:
         self.cells: dict[str, Cell] = {}
         self.seen: set[str] = set()
@@ -46,13 +49,16 @@ class Names:
         self.before: dict[str, Cell | None] = {}
         """What each name that was written held at first."""
 
-    def get(self, name: str, /) -> Any:
+    def get(self, table: Table[_V], name: str) -> _V | None:
+        name = table.prefix + name
         self.seen.add(name)
         cell = self.cells.get(name)
         if cell is None:
             return None
-        return cell.decoded() if cell.value is None else cell.value
+        value: _V = cell.decoded() if cell.value is None else cell.value
+        return value
 
-    def __setitem__(self, name: str, value: Any, /) -> None:
+    def set(self, table: Table[_V], name: str, value: _V) -> None:
+        name = table.prefix + name
         self.before.setdefault(name, self.cells.get(name))
         self.cells[name] = Cell(value)

@@ -21,6 +21,7 @@ from asspace.frontends.cxx.outline import Key, Outline, unpaired_braces
 from asspace.frontends.cxx.session import Session, Surroundings
 from asspace.model.diagnostics import Diagnostic, Gap, Span
 from asspace.model.dialects import Dialect
+from asspace.model.file_scope import FileScope
 from asspace.model.tokens import Run, Source, Token
 from asspace.model.units import Options, UnitResult
 from asspace.workspace.files import Files
@@ -94,7 +95,7 @@ class _Piece:
         session = Session(self.outline, unit, self.dialect, engine.judge)
         gaps = reader.read(session)
         claims = reader.Claims(session, set(), set())
-        points_to = analyse(reader.worth_analysing(session), {}, self.dialect, claims.judge, final=True).hover
+        points_to = analyse(reader.worth_analysing(session), FileScope(), self.dialect, claims.judge, final=True).hover
         hover = tuple(filter(None, (session.hover, points_to)))
         verdict = _Verdict(engine.take(), gaps, frozenset(claims.made), frozenset(claims.decided), hover)
         if unit.probe is None:

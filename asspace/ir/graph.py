@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from typing import Final, Literal, NamedTuple, TypeAlias
 
 from asspace.model.diagnostics import Span
+from asspace.model.file_scope import Table
 from asspace.model.spaces import PRIVATE, Space
 
 
@@ -186,8 +187,8 @@ PROBE: Final = "probe"
 """The kind of claim that asks where a pointer points, for an editor."""
 
 
-SETTLED: Final = "flow:settled:"
-"""Before a body's key, names the scope entry which says that the function leaves its callers nothing to check."""
+SETTLED: Final = Table[bool]("settled")
+"""By a body's key: the function leaves its callers nothing to check."""
 
 
 class Block(NamedTuple):

@@ -2,13 +2,13 @@
 
 A unit is one source, checked under one standard with one set of defines. A front end sees it as a series
 of parts: runs of whole declarations, cut where a header begins or ends. All that it remembers from part
-to part goes through a `Scope`, so a header's result can be reused wherever it would read the same there.
+to part goes through a `FileScope`, so a header's result can be reused wherever it would read the same there.
 """
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple
 
 from asspace.model.diagnostics import Diagnostic, Gap, Span
 from asspace.model.layout import SourceLayout
@@ -38,14 +38,6 @@ class Options(NamedTuple):
     """The rule `capture-address` is ignored, so checking goes on past the address of a capture."""
     probe: int | None = None
     """An offset in the source, at which an editor wants the name described."""
-
-
-class Scope(Protocol):
-    """File-scope names. Values are plain data: named tuples of this package, tuples, frozensets and scalars."""
-
-    def get(self, name: str, /) -> Any: ...
-
-    def __setitem__(self, name: str, value: Any, /) -> None: ...
 
 
 class Part(NamedTuple):

@@ -6,7 +6,7 @@ from pycparser import c_ast
 
 from asspace.frontends.c.lowering import lower
 from asspace.frontends.c.sema import calls, conditional, declarations, operators, statements, symbols, tags  # noqa: F401 (they register typers)
-from asspace.frontends.c.sema.context import Context
+from asspace.frontends.c.sema.context import PROVEN, Context
 from asspace.frontends.c.sema.functions import define_function
 from asspace.frontends.c.sema.proofs import proofs
 from asspace.frontends.c.sema.symbols import INVALID
@@ -16,14 +16,15 @@ from asspace.frontends.c.syntax.parser import Parser
 from asspace.ir.graph import Body
 from asspace.model.diagnostics import Span
 from asspace.model.dialects import Dialect
+from asspace.model.file_scope import FileScope
 from asspace.model.sites import Judge
 from asspace.model.spelling import spell
 from asspace.model.tokens import Token
 from asspace.model.types import ANYTHING, VECTOR
-from asspace.model.units import Options, Part, Scope
+from asspace.model.units import Options, Part
 
 
-def read(tokens: list[Token], dialect: Dialect, options: Options, scope: Scope, judge: Judge) -> Part:
+def read(tokens: list[Token], dialect: Dialect, options: Options, scope: FileScope, judge: Judge) -> Part:
     """Gives the sites of a run of whole declarations to the judge."""
     return _Reader(Context(dialect, options, scope, judge)).read(tokens) if tokens else Part()
 
@@ -53,7 +54,7 @@ class _Reader:
         self._declare(between, alone=not (self._checked or self._skipped))
         for word in cx.undeclared:
             if word in cx.proofs():
-                cx.scope[f"proven:{word}"] = cx.proven(word)
+                cx.scope.set(PROVEN, word, cx.proven(word))
         undeclared = tuple(cx.undeclared)
         return Part(self._checked, self._skipped, cx.gaps, self._bodies, cx.needs_cl2, undeclared, self._hover)
 

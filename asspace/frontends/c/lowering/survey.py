@@ -20,6 +20,7 @@ from asspace.frontends.c.sema.symbols import INVALID, Symbol
 from asspace.frontends.c.syntax.nodes import BlockLiteral, Declarator, Node
 from asspace.ir.graph import GLOBAL_FENCE, LOCAL_FENCE, SETTLED, Slot
 from asspace.model import spaces
+from asspace.model.file_scope import Table
 from asspace.model.spaces import GENERIC, GLOBAL, GLOBAL_DEVICE, GLOBAL_HOST, LOCAL, PRIVATE, Space
 from asspace.model.types import ARRAY, CONST, INTEGER, POINTER, RECORD, UNKNOWN, VOID, Type
 
@@ -34,6 +35,7 @@ SECOND_RESULT: Final = ("fract", "modf", "sincos", "frexp", "lgamma_r", "remquo"
 """The built-ins that write through their last argument."""
 
 _TAKE_POINTERS: Final = (*ATOMICS, *SECOND_RESULT, "vload", "vstore", "async_")
+_ROLES: Final = Table[int]("role")
 _FORMULA_TOKENS: Final = 80
 _TRAFFIC_TOKENS: Final = 2000
 """A longer function is not followed for its accesses alone: such are the rounds of a hash or a cipher."""
@@ -90,15 +92,15 @@ class Survey:
             if role == TRAFFIC and len(function.node.tokens) > _TRAFFIC_TOKENS:
                 role = INERT
             self.needs_body = role != INERT
-        cx.scope[f"flow:role:{key_of(function.symbol)}"] = role
+        cx.scope.set(_ROLES, key_of(function.symbol), role)
 
     def role_of(self, function: Symbol) -> int:
         """Anything may come of a function that is not defined yet."""
         role = self._roles.get(id(function))
         if role is None:
             scope, key = self._cx.scope, key_of(function)
-            role = scope.get(f"flow:role:{key}") or ACTIVE
-            role = self._roles[id(function)] = MOVER if role == ACTIVE and scope.get(SETTLED + key) else role
+            role = scope.get(_ROLES, key) or ACTIVE
+            role = self._roles[id(function)] = MOVER if role == ACTIVE and scope.get(SETTLED, key) else role
         return role
 
     def _may_miss_a_flag(self) -> bool:

@@ -20,11 +20,13 @@ from asspace.model import spaces
 from asspace.model.declarations import Layout, Place
 from asspace.model.diagnostics import Gap, Span
 from asspace.model.dialects import Dialect
+from asspace.model.file_scope import EXTENSIONS, FileScope, Table
 from asspace.model.sites import Judge, OmittedSpace
 from asspace.model.tokens import Token
 from asspace.model.types import ANYTHING, Type
-from asspace.model.units import Options, Scope
+from asspace.model.units import Options
 
+PROVEN: Final = Table[int]("proven")
 _Typer = TypeVar("_Typer", bound=Callable[["Context", Any], Type])
 TYPERS: Final[dict[type, Callable[[Context, Any], Type]]] = {}
 
@@ -38,7 +40,7 @@ def typer(*classes: type) -> Callable[[_Typer], _Typer]:
 
 
 class Context:
-    def __init__(self, dialect: Dialect, options: Options, scope: Scope, judge: Judge) -> None:
+    def __init__(self, dialect: Dialect, options: Options, scope: FileScope, judge: Judge) -> None:
         self.dialect = dialect
         self.options = options
         self.scope = scope
@@ -108,11 +110,11 @@ class Context:
 
     def proven(self, word: str) -> int:
         """One of the constants of `proofs`."""
-        return max(self.proofs().get(word, NOTHING), self.scope.get(f"proven:{word}") or NOTHING)
+        return max(self.proofs().get(word, NOTHING), self.scope.get(PROVEN, word) or NOTHING)
 
     def extension_enabled(self, name: str) -> bool:
         """By `#pragma OPENCL EXTENSION`."""
-        return bool(self.scope.get(f"extension:{name}") or self.scope.get("extension:all"))
+        return bool(self.scope.get(EXTENSIONS, name) or self.scope.get(EXTENSIONS, "all"))
 
     def omitted_space(self, symbol: Symbol, index: int = 0) -> OmittedSpace | None:
         """The one record, for this part, of a variable or a function's parameter whose pointee has no space."""

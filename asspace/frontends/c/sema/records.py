@@ -6,9 +6,11 @@ from asspace.frontends.c.sema.arithmetic import BYTES
 from asspace.frontends.c.sema.symbols import INVALID
 from asspace.model.declarations import Member
 from asspace.model.dialects import Dialect
+from asspace.model.file_scope import FileScope, Table
 from asspace.model.targets import TARGETS
 from asspace.model.types import ARRAY, ATOMIC, FLOAT, INTEGER, POINTER, RECORD, VECTOR, Type
-from asspace.model.units import Scope
+
+_DEFINITIONS = Table[tuple[tuple[Member, ...], bool]]("members")
 
 
 def is_union(record: Type) -> bool:
@@ -22,7 +24,7 @@ def _restored(member: Member) -> Member:
 class Records:
     """A record type holds only a `key`, because a struct may be completed after it is first used."""
 
-    def __init__(self, scope: Scope, dialect: Dialect) -> None:
+    def __init__(self, scope: FileScope, dialect: Dialect) -> None:
         self._scope = scope
         self._pointer_bytes = TARGETS[dialect.target].pointer_bits // 8
         self._definitions: dict[str, tuple[tuple[Member, ...], bool] | None] = {}
@@ -41,11 +43,11 @@ class Records:
         self._by_name.pop(record.key, None)
         self._layouts.pop(record.key, None)
         if file_scope:
-            self._scope[f"members:{record.key}"] = definition
+            self._scope.set(_DEFINITIONS, record.key, definition)
 
     def _definition(self, key: str) -> tuple[tuple[Member, ...], bool] | None:
         if key not in self._definitions:
-            stored = self._scope.get(f"members:{key}")
+            stored = self._scope.get(_DEFINITIONS, key)
             self._definitions[key] = stored and (tuple(map(_restored, stored[0])), stored[1])
         return self._definitions[key]
 

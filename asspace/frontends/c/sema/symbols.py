@@ -7,8 +7,8 @@ from typing import Final, NamedTuple
 
 from asspace.model import spaces
 from asspace.model.diagnostics import Span
+from asspace.model.file_scope import FileScope, Table
 from asspace.model.types import UNKNOWN, Type
-from asspace.model.units import Scope
 
 # Kinds of symbol.
 VARIABLE: Final = "variable"
@@ -20,7 +20,7 @@ TAG: Final = "tag"
 
 INVALID: Final = Type(UNKNOWN, "<invalid>", space=spaces.UNKNOWN)
 """The type of what was reported and dropped. Unlike other unknown types, it silences a whole call or list.
-It is told by identity, so whatever comes out of a `Scope` must be given this very object again."""
+It is told by identity, so whatever comes out of a `FileScope` must be given this very object again."""
 
 STATIC: Final = -1
 """The `depth` of what outlives every call."""
@@ -46,20 +46,23 @@ class Symbol(NamedTuple):
     """Which of them this one is."""
 
 
+_SYMBOLS: Final = Table[Symbol]("")
+
+
 class Names(dict[str, Symbol | None]):
     """The symbols that are visible now, in one flat table; None for an undeclared name.
 
-    Tags stand under their keyword, as `struct node`. File scope is read from and written to the unit's `Scope`.
+    Tags stand under their keyword, as `struct node`. File scope is read from and written to the unit's `FileScope`.
     """
 
-    def __init__(self, scope: Scope, prelude: Mapping[str, Symbol]) -> None:
+    def __init__(self, scope: FileScope, prelude: Mapping[str, Symbol]) -> None:
         self._scope = scope
         self._prelude = prelude
         self.hidden: list[dict[str, Symbol | None]] = []
         """For each open scope, its names and the symbols that they hide."""
 
     def __missing__(self, name: str) -> Symbol | None:
-        symbol: Symbol | None = self._scope.get(name) or self._prelude.get(name)
+        symbol = self._scope.get(_SYMBOLS, name) or self._prelude.get(name)
         if symbol and symbol.type == INVALID:
             symbol = symbol._replace(type=INVALID)
         self[name] = symbol
@@ -69,7 +72,7 @@ class Names(dict[str, Symbol | None]):
         if self.hidden:
             self.hidden[-1].setdefault(name, self.get(name))
         else:
-            self._scope[name] = symbol
+            self._scope.set(_SYMBOLS, name, symbol)
         self[name] = symbol
 
     def declared_here(self, name: str) -> Symbol | None:
