@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Final, NamedTuple, TypeAlias
 
@@ -9,6 +10,17 @@ from asspace.model.diagnostics import Note, Span
 
 NO_FILE: Final = ""
 """Where the macros are defined that come from the driver or the command line."""
+
+_CLEAR_MACRO_NAME = re.compile(r"_*[A-Z][A-Z0-9]*(?:_\w*[A-Z0-9]_*|[A-Z0-9]{2,})|__[a-z]\w*__")
+
+
+def looks_like_macro(name: str, *, strict: bool = False) -> bool:
+    """Whether an undeclared name follows the convention that macros are written in capitals.
+
+    `strict` is for C++, where `T` and `T2` are usually template parameters. It asks for three characters or an
+    underscore between two, and also accepts a compiler's `__name__`.
+    """
+    return _CLEAR_MACRO_NAME.fullmatch(name) is not None if strict else name.isupper()
 
 
 class Source(NamedTuple):

@@ -26,10 +26,10 @@ from asspace.model.units import Options, Part
 
 def read(tokens: list[Token], dialect: Dialect, options: Options, scope: FileScope, judge: Judge) -> Part:
     """Gives the sites of a run of whole declarations to the judge."""
-    return _Reader(Context(dialect, options, scope, judge)).read(tokens) if tokens else Part()
+    return _PartReader(Context(dialect, options, scope, judge)).read(tokens) if tokens else Part()
 
 
-class _Reader:
+class _PartReader:
     def __init__(self, cx: Context) -> None:
         self._cx = cx
         self._checked: list[Span] = []

@@ -95,7 +95,7 @@ class Effects(Values, ABC):
                 self.initialize(slot, self.cx.type_of(node), node.init, slot.span)
             case nodes.BlockLiteral() | nodes.StatementExpression():
                 self.nested(node)
-            case nodes.Opaque() | c_ast.GenericSelection():
+            case nodes.OpaqueStatement() | c_ast.GenericSelection():
                 self.builder.add(Opaque(None))
 
     def probe(self, node: Node, pointer: Callable[[], Value]) -> None:

@@ -249,7 +249,7 @@ def _names(root: Node) -> Iterator[Node]:
                 waiting += [*reversed(node.args), node.name]
             case c_ast.StructRef():
                 waiting.append(node.name)
-            case c_ast.UnaryOp(op="sizeof") | nodes.Opaque() | nodes.TypeName():
+            case c_ast.UnaryOp(op="sizeof") | nodes.OpaqueStatement() | nodes.TypeName():
                 pass
             case c_ast.Node():
                 waiting += [child for _, child in reversed(node.children())]

@@ -14,7 +14,7 @@ from asspace.frontends.c.sema.arithmetic import INT
 from asspace.frontends.c.sema.prelude import prelude
 from asspace.frontends.c.sema.proofs import NOTHING
 from asspace.frontends.c.sema.records import Records
-from asspace.frontends.c.sema.symbols import Names, Symbol
+from asspace.frontends.c.sema.symbols import Symbol, SymbolTable
 from asspace.frontends.c.syntax.nodes import Node
 from asspace.model import spaces
 from asspace.model.declarations import Layout, Place
@@ -45,7 +45,7 @@ class Context:
         self.options = options
         self.scope = scope
         self.judge = judge
-        self.names = Names(scope, prelude(dialect))
+        self.names = SymbolTable(scope, prelude(dialect))
         self.records = Records(scope, dialect)
         self.layout = Layout(self.records.members, self.records.size)
         self.pointee_space = dialect.pointee_space

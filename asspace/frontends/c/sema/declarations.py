@@ -7,7 +7,7 @@ from asspace.frontends.c.sema.arithmetic import VOID
 from asspace.frontends.c.sema.context import Context, typer
 from asspace.frontends.c.sema.functions import declare_function
 from asspace.frontends.c.sema.symbols import INVALID, Symbol
-from asspace.frontends.c.sema.typenames import Declared, base_type, declared_type, insertion_points
+from asspace.frontends.c.sema.typenames import DeclaredType, base_type, declared_type, insertion_points
 from asspace.frontends.c.sema.variables import declare_variable
 from asspace.frontends.c.syntax.nodes import (
     Declaration,
@@ -33,7 +33,7 @@ def _declaration(cx: Context, node: Declaration) -> Type:
         if specifiers.storage == "typedef":
             _declare_typedef(cx, declarator, type_)
         elif type_.kind == FUNCTION:
-            declare_function(cx, specifiers, declarator, declared or Declared(type_))
+            declare_function(cx, specifiers, declarator, declared or DeclaredType(type_))
         else:
             space_slots = insertion_points(specifiers, base, declarator) if declared and len(declarators) == 1 else ()
             declare_variable(cx, specifiers, declarator, type_, (space_slots,) if space_slots else ())

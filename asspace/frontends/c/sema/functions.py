@@ -12,7 +12,7 @@ from asspace.frontends.c.sema.context import Context, typer
 from asspace.frontends.c.sema.conversions import convert
 from asspace.frontends.c.sema.expressions import as_value
 from asspace.frontends.c.sema.symbols import INVALID, STATIC, Symbol
-from asspace.frontends.c.sema.typenames import Declared, base_type, declared_type, learn_from_value
+from asspace.frontends.c.sema.typenames import DeclaredType, base_type, declared_type, learn_from_value
 from asspace.frontends.c.syntax.nodes import (
     BlockLiteral,
     Declarator,
@@ -41,7 +41,7 @@ class TypedFunction(NamedTuple):
     place: Place
 
 
-def declare_function(cx: Context, specifiers: Specifiers, declarator: Declarator, declared: Declared) -> Symbol:
+def declare_function(cx: Context, specifiers: Specifiers, declarator: Declarator, declared: DeclaredType) -> Symbol:
     """An invalid declaration silences the calls of the function, unless an earlier one stands. A name that a macro
     or a template makes need not be the same each time."""
     name, at, type_ = declarator.name or "", declarator.coord, declared.type
@@ -138,7 +138,9 @@ def _may_be_kernel(cx: Context, specifiers: Specifiers, declarator: Declarator) 
     return not all(cx.proven(word.value) for word in specifiers.unknown)
 
 
-def _type_body(cx: Context, node: FunctionDefinition, declared: Declared, place: Place, result: Type | None) -> Type:
+def _type_body(
+    cx: Context, node: FunctionDefinition, declared: DeclaredType, place: Place, result: Type | None
+) -> Type:
     """Gives the type of the result."""
     outer = cx.place, cx.outermost, cx.result
     cx.names.enter()

@@ -14,7 +14,7 @@ from asspace.model.types import INTEGER, OPAQUE, POINTER, SAMPLER, UNKNOWN, VECT
 _EXACT, _QUALIFIED, _PROMOTED, _CONVERTED, _WIDENED, _MISMATCHED, _WRONG_SPACE, _IMPOSSIBLE = range(8)
 
 
-class Resolution(NamedTuple):
+class OverloadResult(NamedTuple):
     best: Sequence[Symbol]
     """The viable functions that no other beats. With an unknown argument, all that are viable."""
     wrong_space: tuple[Candidate, ...]
@@ -22,7 +22,7 @@ class Resolution(NamedTuple):
     tied_by_spaces: bool = False
 
 
-def resolve(functions: Sequence[Symbol], arguments: Sequence[tuple[Type, bool]], dialect: Dialect) -> Resolution:
+def resolve(functions: Sequence[Symbol], arguments: Sequence[tuple[Type, bool]], dialect: Dialect) -> OverloadResult:
     """Each argument is the type of its value, and whether it is a null pointer constant."""
     viable: list[tuple[Symbol, list[int]]] = []
     wrong_space = []
@@ -41,10 +41,10 @@ def resolve(functions: Sequence[Symbol], arguments: Sequence[tuple[Type, bool]],
         is_known(function.type) and function.type.arity == "fixed" for function, _ in viable
     )
     if not certain:
-        return Resolution([function for function, _ in viable], tuple(wrong_space))
+        return OverloadResult([function for function, _ in viable], tuple(wrong_space))
     best = [one[0] for one in viable if not any(_beats(other, one, dialect) for other in viable)]
     tied = len(best) > 1 and all(_differ_by_spaces(best[0], other) for other in best[1:])
-    return Resolution(best, tuple(wrong_space), tied)
+    return OverloadResult(best, tuple(wrong_space), tied)
 
 
 def _fit(argument: Type, null: bool, param: Type, dialect: Dialect) -> int:

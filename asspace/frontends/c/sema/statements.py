@@ -8,8 +8,9 @@ from asspace.frontends.c.sema.context import TYPERS, Context, typer
 from asspace.frontends.c.sema.expressions import as_value
 from asspace.frontends.c.sema.symbols import Symbol
 from asspace.frontends.c.sema.typenames import undefined_macro
-from asspace.frontends.c.syntax.nodes import Node, Opaque, StatementExpression, Unparsed
+from asspace.frontends.c.syntax.nodes import Node, OpaqueStatement, StatementExpression, Unparsed
 from asspace.model.diagnostics import Gap
+from asspace.model.tokens import looks_like_macro
 from asspace.model.types import ANYTHING, Type
 
 
@@ -29,7 +30,7 @@ def _children(cx: Context, node: Node) -> Type:
     return last
 
 
-@typer(c_ast.Break, c_ast.Continue, c_ast.Goto, c_ast.EmptyStatement, c_ast.StaticAssert, Opaque)
+@typer(c_ast.Break, c_ast.Continue, c_ast.Goto, c_ast.EmptyStatement, c_ast.StaticAssert, OpaqueStatement)
 def _nothing(cx: Context, node: Node) -> Type:
     return VOID
 
@@ -53,7 +54,7 @@ def _unparsed(cx: Context, node: Unparsed) -> Type:
 
 def _gap(cx: Context, node: Unparsed) -> Gap:
     first, *rest = node.tokens
-    if rest and rest[0].value == "(" and first.value.isupper() and cx.names[first.value] is None:
+    if rest and rest[0].value == "(" and looks_like_macro(first.value) and cx.names[first.value] is None:
         cx.undeclared[first.value] = None
         return undefined_macro(first, "the code")
     return Gap(node.coord.span(), "syntax not understood", f"cannot parse the code at '{node.coord.value}'")

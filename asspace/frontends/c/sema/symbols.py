@@ -49,7 +49,7 @@ class Symbol(NamedTuple):
 _SYMBOLS: Final = Table[Symbol]("")
 
 
-class Names(dict[str, Symbol | None]):
+class SymbolTable(dict[str, Symbol | None]):
     """The symbols that are visible now, in one flat table; None for an undeclared name.
 
     Tags stand under their keyword, as `struct node`. File scope is read from and written to the unit's `FileScope`.

@@ -47,7 +47,7 @@ _SPACES = {word: word.removeprefix("opencl_") for word in SPACE_KEYWORDS + SPACE
 _RESTRICTED = frozenset({IMAGE, PIPE, SAMPLER, BLOCK})
 
 
-class Declared(NamedTuple):
+class DeclaredType(NamedTuple):
     type: Type
     """`INVALID` if the declarator was reported and dropped."""
     parameters: Sequence[Symbol] = ()
@@ -208,7 +208,7 @@ def _as_vector(cx: Context, type_: Type, qualifier: Qualifier) -> Type:
     return vector_of(type_.unqualified(), fold(cx, qualifier.arguments[0])).qualified(type_.space, type_.quals)
 
 
-def declared_type(cx: Context, base: Type, declarator: Declarator) -> Declared:
+def declared_type(cx: Context, base: Type, declarator: Declarator) -> DeclaredType:
     """The type of one declarator. Its own space is still to be deduced."""
     type_ = base
     parameters: Sequence[Symbol] = ()
@@ -229,7 +229,7 @@ def declared_type(cx: Context, base: Type, declarator: Declarator) -> Declared:
             valid &= type_ is not INVALID
     if declarator.qualifiers and valid:
         type_ = _qualify(cx, type_, declarator.qualifiers)
-    return Declared(type_ if valid else INVALID, parameters, result)
+    return DeclaredType(type_ if valid else INVALID, parameters, result)
 
 
 def _length(cx: Context, dimension: Node) -> int | None:

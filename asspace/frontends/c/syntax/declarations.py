@@ -22,6 +22,7 @@ from asspace.frontends.c.syntax.words import (
     after_group,
 )
 from asspace.model.spelling import PARENTHESES
+from asspace.model.tokens import looks_like_macro
 
 MOST_MODIFIERS = 256
 
@@ -134,14 +135,16 @@ class DeclarationParser(Cursor):
 
     def _follows_braces_in_capitals(self, at: int) -> bool:
         """In `struct s {...} PACKED;`, that is an attribute. Were it a variable or member, it would stay unknown."""
-        return self.kinds[at - 1] == "RBRACE" and self.tokens[at].value.isupper() and len(self._scope_stack) == 1
+        return (
+            self.kinds[at - 1] == "RBRACE" and looks_like_macro(self.tokens[at].value) and len(self._scope_stack) == 1
+        )
 
     def _precedes_a_macro(self, at: int) -> bool:
         """In `int *count MORE_PARAMETERS)`, it is the first word that is declared, to judge by the capitals."""
         if self.kinds[at + 1] != "ID" or self.kinds[at + 2] not in ("RPAREN", "COMMA", "ID", "SEMI", "EQUALS"):
             return False
         macro = self.tokens[at + 1].value
-        return len(macro) > 3 and macro.isupper() and not self.tokens[at].value.isupper()
+        return len(macro) > 3 and looks_like_macro(macro) and not looks_like_macro(self.tokens[at].value)
 
     def _continues_specifiers(self, at: int) -> bool:
         while self.tokens[at] in self._attributes and self.kinds[at] == QUALIFIER:

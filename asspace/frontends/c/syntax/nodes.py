@@ -127,7 +127,7 @@ class VectorLiteral(_Node):
         self.coord = coord
 
 
-class Opaque(_Node):
+class OpaqueStatement(_Node):
     """A statement that may do anything to the names in it: `asm`, or an undefined macro without a `;`."""
 
     __slots__ = ("coord", "tokens")
@@ -137,7 +137,7 @@ class Opaque(_Node):
         self.coord = coord
 
 
-class Unparsed(Opaque):
+class Unparsed(OpaqueStatement):
     """A statement or declaration that was skipped. `coord` is where parsing failed."""
 
     __slots__ = ()

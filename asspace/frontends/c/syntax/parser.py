@@ -6,7 +6,7 @@ from pycparser import c_ast
 
 from asspace.frontends.c.syntax.cursor import END, NotUnderstoodError
 from asspace.frontends.c.syntax.expressions import ExpressionParser
-from asspace.frontends.c.syntax.nodes import Declaration, FunctionDefinition, Node, Opaque, Unparsed
+from asspace.frontends.c.syntax.nodes import Declaration, FunctionDefinition, Node, OpaqueStatement, Unparsed
 from asspace.frontends.c.syntax.words import FUNCTION_SPECIFIER, KERNEL, LEFT_OUT, QUALIFIER
 
 _KEYWORD_STATEMENTS = frozenset({"IF", "FOR", "WHILE", "DO", "SWITCH", "RETURN", "BREAK", "CONTINUE", "GOTO"})
@@ -85,19 +85,19 @@ class Parser(ExpressionParser):
                 self.at += 1
             self.at = self._after_word(self.at)
             self._expect("SEMI")
-            return Opaque(self.tokens[start : self.at], self.tokens[start])
+            return OpaqueStatement(self.tokens[start : self.at], self.tokens[start])
         if kinds[start] == "ID" and self._meaning(self.tokens[start].value) is None:
             end = self._after_word(start)
             if self.tokens[start].value == LEFT_OUT:
                 self.at += 1
-                return Opaque([], self.tokens[start])
+                return OpaqueStatement([], self.tokens[start])
             if kinds[end] in _AFTER_MACRO_STATEMENT:
                 return self._read_macro_statement(end)
         return super()._parse_expression_statement()
 
     def _read_macro_statement(self, end: int) -> Node:
         """An undefined macro without a `;`. Before braces, it is taken for the head of a loop."""
-        macro = Opaque(self.tokens[self.at : end], self.tokens[self.at])
+        macro = OpaqueStatement(self.tokens[self.at : end], self.tokens[self.at])
         self.at = end
         if self.kinds[end] != "LBRACE":
             return macro
