@@ -13,8 +13,8 @@ INTRODUCTION = """\
 # Rules
 
 `asspace explain RULE` shows the same text on a terminal. `--select` and `--ignore` take the names of rules and of
-families; `--select all` includes the opt-in rules. A rule whose origin is `clang` reports what Clang does, in its
-words and at its line and column. One whose origin is `asspace` reports what compilers accept.
+families; `--select all` includes the opt-in rules. A rule with origin `clang` reports a Clang diagnostic, with the same
+message, line and column. A rule with origin `asspace` reports code that compilers accept.
 """
 
 

@@ -19,19 +19,20 @@ FORMATS = ("text", "concise", "json", "sarif", "github")
 _CHECK = "Check files and folders"
 _STANDARDS = f"comma-separated, out of: {', '.join(STANDARDS)}"
 _EPILOG = """\
-compiler options, joined or separate as Clang takes them:
+compiler options, as in Clang, with the value attached or separate:
   -D NAME[=VALUE]       define a macro
-  -U NAME               undefine one
+  -U NAME               undefine a macro
   -I FOLDER             search a folder for includes
   -include FILE         read a file before each kernel
   -cl-std=STANDARD      as --std
-  -cl-ext=LIST          turn extensions and features on (+name) or off (-name)
-  Other options of clBuildProgram (-cl-*, -w, -W*) are accepted, so a host's option string can be pasted.
+  -cl-ext=LIST          enable (+name) or disable (-name) extensions and features
+  Other clBuildProgram options (-cl-*, -w, -W*) are accepted, so you can paste the host's option string.
 
 exit codes:
   0  no errors
-  1  errors; with --strict also warnings or unchecked code
-  2  bad usage, bad configuration, an unreadable path or an internal fault
+  1  errors; with --strict also warnings or unchecked code (exempt code, such as #if 0, passes)
+  2  bad usage or configuration, an unreadable path, a named kernel that is UTF-16 or exceeds a limit,
+     a fix that could not be written, or an internal fault
 """
 
 
@@ -50,11 +51,11 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     commands.add_parser("check", help=_CHECK)
     explain = commands.add_parser("explain", help="List the rules, or show one")
     explain.add_argument("rule", nargs="?", metavar="RULE", help="a rule or a family")
-    spaces = commands.add_parser("spaces", help="Show the spaces, their conversions and a target's numbers")
+    spaces = commands.add_parser("spaces", help="Show the address spaces, their conversions and target numbers")
     spaces.add_argument("--std", metavar="LIST", help=_STANDARDS)
     spaces.add_argument("--target", metavar="NAME", help=", ".join(TARGETS))
     commands.add_parser("lsp", help="Run the language server on standard input and output").add_argument(
-        "--stdio", action="store_true", help="changes nothing; some editors always pass it"
+        "--stdio", action="store_true", help="ignored; accepted because some editors always pass it"
     )
     arguments = parser.parse_args(words)
     if arguments.command == "spaces":
@@ -101,7 +102,7 @@ def _check_parser() -> _Parser:
     )
     add = parser.add_argument
     add("paths", nargs="*", metavar="PATH", help="files and folders (default: .); - is standard input")
-    add("--stdin-filename", metavar="FILE", help="the file that standard input stands for")
+    add("--stdin-filename", metavar="FILE", help="the file name to assume for standard input")
     add("--std", action="append", default=[], metavar="LIST", help=f"auto (the default), or {_STANDARDS}")
     add("--target", metavar="NAME", help=f"{', '.join(TARGETS)} (default: {DEFAULT_TARGET})")
     add("--select", action="append", metavar="LIST", help="report only these rules or families; also 'default', 'all'")
@@ -115,12 +116,12 @@ def _check_parser() -> _Parser:
     one_of("--config", metavar="FILE", help="use this configuration for every file")
     one_of("--isolated", action="store_true", help="use no configuration")
     one_of = parser.add_mutually_exclusive_group().add_argument
-    one_of("--fix", action="store_true", help="apply the fixes that a second check confirms")
+    one_of("--fix", action="store_true", help="add missing qualifiers and fence flags, if verified to be safe")
     one_of("--diff", action="store_true", help="print those fixes as a patch, and change nothing")
-    one_of("--write-baseline", metavar="FILE", help="record the present findings as known")
-    add("--baseline", metavar="FILE", help="do not report the findings that this file lists")
+    one_of("--write-baseline", metavar="FILE", help="record the current findings in a baseline file")
+    add("--baseline", metavar="FILE", help="do not report the findings in this baseline file")
     add("--no-cache", action="store_true", help="neither read nor write the cache on disk")
-    add("-j", "--jobs", type=_positive, metavar="N", help="worker processes (default: as many as pay)")
+    add("-j", "--jobs", type=_positive, metavar="N", help="worker processes (default: by the amount of code)")
     return parser
 
 
