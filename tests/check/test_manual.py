@@ -20,7 +20,9 @@ def page(name):
     return (DOCS / name).read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("name", ["usage.md", "configuration.md", "output.md", "api.md"])
+@pytest.mark.parametrize(
+    "name", ["usage.md", "files.md", "coverage.md", "fixes.md", "configuration.md", "output.md", "api.md"]
+)
 def test_examples(project, name):
     blocks = re.findall(r"^```(\w+)\n(.*?)^```", page(name), re.DOTALL | re.MULTILINE)
     assert blocks
