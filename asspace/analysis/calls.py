@@ -8,14 +8,14 @@ from asspace.analysis.indexes.evaluation import Indexes, depends_on_arguments
 from asspace.analysis.pointers import targets as pointers
 from asspace.analysis.pointers.memory import Memory
 from asspace.analysis.pointers.targets import ANY_TESTED, NOWHERE, UNKNOWN, Contents, Input, Region, Target
-from asspace.analysis.sites import Hop
-from asspace.analysis.summaries import Duty, Summary
+from asspace.analysis.sites import TraceStep
+from asspace.analysis.summaries import Constraint, FunctionSummary
 from asspace.ir.graph import Call
 from asspace.model.dialects import Dialect
 from asspace.model.spaces import Space
 
 
-def vouched(target: Target, space: Space, trace: tuple[Hop, ...], dialect: Dialect) -> Target:
+def with_declared_space(target: Target, space: Space, trace: tuple[TraceStep, ...], dialect: Dialect) -> Target:
     """A target of a pointer whose type names a space. If the two disagree, a cast has been reported already."""
     if target.test or (target.space and dialect.overlap(target.space, space)):
         return target
@@ -32,11 +32,17 @@ def narrowed(target: Target, possible: frozenset[Space], dialect: Dialect) -> Ta
 
 class CallSite:
     def __init__(
-        self, call: Call, at: Position, summary: Summary, given: list[Contents], memory: Memory, indexes: Indexes
+        self,
+        call: Call,
+        at: Position,
+        summary: FunctionSummary,
+        given: list[Contents],
+        memory: Memory,
+        indexes: Indexes,
     ) -> None:
         self.call, self.at, self.summary = call, at, summary
         self._given, self._memory, self._indexes = given, memory, indexes
-        self._passed = Hop("pass", call.span, summary.name)
+        self._passed = TraceStep("pass", call.span, summary.name)
 
     def regions(self, region: Region) -> tuple[Target, ...]:
         """The caller's memory that one of the callee's regions stands for."""
@@ -54,14 +60,14 @@ class CallSite:
             total = pointers.written(total, (key,), self.contents(part, dialect), True)
         return total
 
-    def duty(self, duty: Duty, dialect: Dialect) -> Duty | None:
+    def constraint(self, constraint: Constraint, dialect: Dialect) -> Constraint | None:
         """None if the arguments rule out the path to it."""
-        conditions = self._indexes.conditions_for_caller(duty.conditions, self.call, self.at)
+        conditions = self._indexes.conditions_for_caller(constraint.conditions, self.call, self.at)
         if any(map(terms.is_false, conditions)):
             return None
-        targets = tuple(pointers.every_target(self.contents(Contents(duty.targets), dialect)))
-        holders = self.contents(Contents(duty.holders), dialect).targets
-        return duty._replace(targets=targets, conditions=conditions, holders=holders)
+        targets = tuple(pointers.every_target(self.contents(Contents(constraint.targets), dialect)))
+        holders = self.contents(Contents(constraint.holders), dialect).targets
+        return constraint._replace(targets=targets, conditions=conditions, holders=holders)
 
     def _target(self, inner: Target, dialect: Dialect) -> Contents:
         conditions = self._indexes.conditions_for_caller(inner.conditions, self.call, self.at)
@@ -76,9 +82,9 @@ class CallSite:
                 return None
             target = target.moved(inner.path)
             if inner.space and not target.space:
-                target = vouched(target, inner.space, inner.trace, dialect)
+                target = with_declared_space(target, inner.space, inner.trace, dialect)
             elif inner.space:
-                target = vouched(target, inner.space, (), dialect).through(self._passed, *inner.trace[1:])
+                target = with_declared_space(target, inner.space, (), dialect).through(self._passed, *inner.trace[1:])
             else:
                 target = target.through(self._passed, *inner.trace)
             return target._replace(

@@ -60,7 +60,7 @@ def decisions(blocks: Sequence[Block]) -> list[int]:
     return taken
 
 
-def highest(bits: int, limit: int) -> Iterator[int]:
+def highest(bits: int, limit: int | None) -> Iterator[int]:
     """The numbers of the highest set bits, downwards."""
     return islice(_downwards(bits), limit)
 

@@ -5,7 +5,7 @@ A function's summary is kept in the scope, so a body is analysed once however ma
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Final, NamedTuple
 
@@ -18,16 +18,18 @@ from asspace.analysis.pointers import targets as pointers
 from asspace.analysis.pointers.memory import Memory
 from asspace.analysis.pointers.provenance import Provenance
 from asspace.analysis.pointers.targets import Contents, Input, Target
-from asspace.analysis.summaries import FENCED, QUIET, SHARED_SPACES, Duty, Summary
-from asspace.ir.graph import SETTLED, Body, Call, Fence, Return, Slot
+from asspace.analysis.sites import ClaimResult, MissingFence
+from asspace.analysis.summaries import FENCED, NO_ACCESSES, SHARED_SPACES, Constraint, FunctionSummary
+from asspace.ir.graph import SELF_CONTAINED, Body, Call, Fence, Return, Slot
+from asspace.model.diagnostics import ANALYSIS_LIMIT, Gap
 from asspace.model.dialects import Dialect
 from asspace.model.file_scope import FileScope, Table
 from asspace.model.sites import Judge, Site
 from asspace.model.spaces import Space
 
-_SUMMARIES: Final = Table[Summary]("summary")
+_SUMMARIES: Final = Table[FunctionSummary]("summary")
 _PROBED: Final = Table[frozenset[Space]]("probed")
-_MAX_DUTIES: Final = 64
+_MAX_CONSTRAINTS: Final = 64
 
 
 class Analysis(NamedTuple):
@@ -35,18 +37,23 @@ class Analysis(NamedTuple):
     """The bodies that wait for the definition of a callee."""
     hover: str = ""
     """All that is known so far of where the probed pointer points, if these bodies added to it."""
+    gaps: Sequence[Gap] = ()
+    claims: Mapping[str, Sequence[ClaimResult]] = {}
+    """By the key of the body in which they were reached."""
 
 
 def analyse(bodies: Sequence[Body], scope: FileScope, dialect: Dialect, judge: Judge, *, final: bool) -> Analysis:
-    run = _Run(bodies, scope, dialect, final)
+    run = _Analyser(bodies, scope, dialect, final)
     deferred = [body for body in bodies if not run.finish(body)]
     for site in run.sites:
         judge(site)
-    if not run.probed:
-        return Analysis(deferred)
-    probed = frozenset(run.probed) | (scope.get(_PROBED, "") or frozenset())
-    scope.set(_PROBED, "", probed)
-    return Analysis(deferred, _hover(probed))
+    hover = ""
+    if run.probed:
+        probed = frozenset(run.probed) | (scope.get(_PROBED, "") or frozenset())
+        scope.set(_PROBED, "", probed)
+        hover = _hover(probed)
+    found = {site.fence.span for site in run.sites if type(site) is MissingFence}
+    return Analysis(deferred, hover, [gap for gap in dict.fromkeys(run.gaps) if gap.span not in found], run.claims)
 
 
 def _hover(spaces: frozenset[Space]) -> str:
@@ -54,13 +61,15 @@ def _hover(spaces: frozenset[Space]) -> str:
     return known and f"points to {known} memory" + (" on some paths" if "" in spaces else "")
 
 
-class _Run:
+class _Analyser:
     def __init__(self, bodies: Sequence[Body], scope: FileScope, dialect: Dialect, final: bool) -> None:
         self._scope, self._dialect, self._final = scope, dialect, final
         self._bodies = {body.key: body for body in bodies}
         self._finished: dict[int, bool] = {}
         self.sites: dict[Site, None] = {}
         self.probed: set[Space] = set()
+        self.gaps: list[Gap] = []
+        self.claims: dict[str, list[ClaimResult]] = {}
 
     def finish(self, body: Body) -> bool:
         """Analyses a body after its callees, unless one is still missing. A recursive call is opaque."""
@@ -72,8 +81,8 @@ class _Run:
             if all(map(self._is_ready, callees)):
                 summary = self._summarise(body)
                 self._scope.set(_SUMMARIES, body.key, summary)
-                if not (summary.local or _has_crossings(summary) or summary.duties or _has_tests(summary)):
-                    self._scope.set(SETTLED, body.key, True)
+                if not (summary.local or _has_open_fences(summary) or summary.constraints or _has_tests(summary)):
+                    self._scope.set(SELF_CONTAINED, body.key, True)
             else:
                 self._finished[id(body)] = False
         return self._finished[id(body)]
@@ -83,7 +92,8 @@ class _Run:
         """They do not at the end of a unit, when none is in these bodies or is left open by their callees."""
         steps = (step for body in self._bodies.values() for block in body.blocks for step in block.steps)
         return not self._final or any(
-            type(step) is Fence or (type(step) is Call and _has_crossings(self._summary(step.callee))) for step in steps
+            type(step) is Fence or (type(step) is Call and _has_open_fences(self._summary(step.callee)))
+            for step in steps
         )
 
     def _is_ready(self, key: str) -> bool:
@@ -91,16 +101,16 @@ class _Run:
             return self.finish(self._bodies[key])
         return self._final or self._summary(key) is not None
 
-    def _summary(self, key: str) -> Summary | None:
+    def _summary(self, key: str) -> FunctionSummary | None:
         return self._scope.get(_SUMMARIES, key)
 
     def _result(self, key: str) -> Term | None:
         summary = self._summary(key)
         return summary.term if summary else None
 
-    def _summarise(self, body: Body) -> Summary:
+    def _summarise(self, body: Body) -> FunctionSummary:
         if not any(block.steps for block in body.blocks):
-            return Summary(body.name, traffic=FENCED if body.kernel else QUIET, local=body.local)
+            return FunctionSummary(body.name, accesses=FENCED if body.kernel else NO_ACCESSES, local=body.local)
         indexes = Indexes(body, self._result)
         provenance = Provenance(body, self._dialect, self._summary, indexes)
         memory = provenance.run()
@@ -109,32 +119,39 @@ class _Run:
         for _, contents in effects:
             for target in pointers.every_target(contents):
                 if type(target.region) is Slot:
-                    visits[-1].ledger.leaves("argument", [target], target.trace[-1].span)
-        traffic = QUIET
+                    visits[-1].solver.leaves("argument", [target], target.trace[-1].span)
+        accesses = NO_ACCESSES
         if self._fences_matter and any(visit.events for visit in visits):
             analyses = [Fences(body, provenance.visits, space, self._dialect, indexes) for space in SHARED_SPACES]
-            traffic = tuple([analysis.run() for analysis in analyses])
+            accesses = tuple([analysis.run() for analysis in analyses])
             self.sites |= {site: None for analysis in analyses for site in analysis.found}
+            self.gaps += [gap for analysis in analyses for gap in analysis.gaps]
+        self.claims[body.key] = [site for visit in visits for site in visit.solver.sites if type(site) is ClaimResult]
         for visit in visits:
-            self.sites |= dict.fromkeys(visit.ledger.sites)
-            self.probed.update(visit.ledger.probed)
+            self.sites |= dict.fromkeys(visit.solver.sites)
+            self.probed.update(visit.solver.probed)
         if body.kernel:
-            return Summary(body.name, traffic=FENCED, local=body.local)
-        return Summary(
+            return FunctionSummary(body.name, accesses=FENCED, local=body.local)
+        constraints = _distinct([constraint for visit in visits for constraint in visit.solver.open])
+        for constraint in constraints[_MAX_CONSTRAINTS:]:
+            if constraint.claim.spaces:
+                reason = f"this is not checked for the callers of '{body.name}', which has too many pointers to check"
+                self.gaps.append(Gap(constraint.claim.span, ANALYSIS_LIMIT, reason, kind="partial"))
+        return FunctionSummary(
             body.name,
             pointers.mapped(pointers.join_all([visit.result for visit in visits]), _for_callers),
             _result_term(body, indexes),
             tuple([(region, pointers.mapped(contents, _for_callers)) for region, contents in effects]),
-            _distinct([duty for visit in visits for duty in visit.ledger.open]),
-            traffic,
+            constraints[:_MAX_CONSTRAINTS],
+            accesses,
         )
 
 
-def _has_crossings(summary: Summary | None) -> bool:
-    return summary is not None and any(traffic.crossings for traffic in summary.traffic)
+def _has_open_fences(summary: FunctionSummary | None) -> bool:
+    return summary is not None and any(accesses.open_fences for accesses in summary.accesses)
 
 
-def _has_tests(summary: Summary) -> bool:
+def _has_tests(summary: FunctionSummary) -> bool:
     given_back = (summary.result, *(contents for _, contents in summary.effects))
     return any(target.test for contents in given_back for target in pointers.every_target(contents))
 
@@ -163,10 +180,13 @@ def _result_term(body: Body, indexes: Indexes) -> Term | None:
     return None if terms.traits(term) & terms.UNSURE else term
 
 
-def _distinct(duties: list[Duty]) -> tuple[Duty, ...]:
-    """One duty for each claim on each input, however many ways lead there."""
-    distinct: dict[object, Duty] = {}
-    for duty in duties:
-        places = tuple([target[:4] for target in duty.targets + duty.holders])
-        distinct.setdefault((duty.claim if duty.claim.spaces else duty.claim.kind, places, duty.conditions), duty)
-    return tuple(distinct.values())[:_MAX_DUTIES]
+def _distinct(constraints: list[Constraint]) -> tuple[Constraint, ...]:
+    """One constraint for each claim on each input, however many ways lead there. Explicit claims come first."""
+    distinct: dict[object, Constraint] = {}
+    for constraint in constraints:
+        places = tuple([target[:4] for target in constraint.targets + constraint.holders])
+        distinct.setdefault(
+            (constraint.claim if constraint.claim.spaces else constraint.claim.kind, places, constraint.conditions),
+            constraint,
+        )
+    return tuple(sorted(distinct.values(), key=lambda constraint: not constraint.claim.spaces))

@@ -1,4 +1,4 @@
-"""Sites that come from following pointers and memory traffic through function bodies."""
+"""Sites that come from following pointers and memory accesses through function bodies."""
 
 from typing import Final, Literal, NamedTuple, TypeAlias
 
@@ -8,15 +8,15 @@ from asspace.model.spaces import Space
 from asspace.model.tokens import Token
 from asspace.model.types import Type
 
-Verdict: TypeAlias = Literal["right", "wrong", "sometimes", "unknown"]
-"""`wrong` holds on every path, and `sometimes` on some."""
+Verdict: TypeAlias = Literal["right", "wrong", "sometimes", "unknown", "open"]
+"""`wrong` holds on every path, and `sometimes` on some. An `open` claim is left to the function's callers."""
 
 DEREFERENCE: Final = "dereference"
-"""The kind of claim that a use of a `Tried` pointer makes."""
+"""The kind of claim that a use of a `CheckedCast` pointer makes."""
 
 
-class Hop(NamedTuple):
-    """One station of a pointer or a memory access on its way through the program.
+class TraceStep(NamedTuple):
+    """One step of a pointer or a memory access on its way through the program.
 
     A trace starts with `object` (memory with that name), `pointer` (a pointer whose type or kernel gives the
     space) or `test`. In `pass`, `return` and `call`, the name is the function's.
@@ -31,12 +31,12 @@ class Pointee(NamedTuple):
     """Memory that a pointer really points to, and how it came to."""
 
     space: Space
-    trace: tuple[Hop, ...]
+    trace: tuple[TraceStep, ...]
 
 
-class Claimed(NamedTuple):
-    """What became of a `Claim`. One that depends on its function's arguments is `unknown` there, and comes again
-    for each call that decides it.
+class ClaimResult(NamedTuple):
+    """What became of a `Claim`. One that depends on its function's arguments is `open` there, and comes again
+    for each call.
     """
 
     at: Span
@@ -65,24 +65,24 @@ class Escape(NamedTuple):
     always: bool
 
 
-class Touch(NamedTuple):
+class AccessTrace(NamedTuple):
     """A read or write of shared memory, with the calls that lead to it, outermost first."""
 
     span: Span
-    calls: tuple[Hop, ...]
+    calls: tuple[TraceStep, ...]
 
 
-class Unfenced(NamedTuple):
+class MissingFence(NamedTuple):
     """A write needs a fence to name its space, which it does not: `use` is another work-item's read after the
     barrier, or if `published` the atomic that announces the write.
     """
 
     fence: Fence
     space: Space
-    memory: Hop
+    memory: TraceStep
     """Where the memory that is written comes from."""
-    write: Touch
-    use: Touch
+    write: AccessTrace
+    use: AccessTrace
     published: bool
 
 

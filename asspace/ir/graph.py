@@ -1,4 +1,4 @@
-"""A body is one function as `flow` reads it: a control-flow graph of steps on pointers and shared memory.
+"""The control-flow graph of a function, with only the steps that concern pointers and shared memory.
 
 Values are expressions without side effects, read when their step runs. Every object is named by its address, so
 a reference is a pointer and a variable `v` is read as `Load(v)`. `None` is a value that is not understood, and a
@@ -16,7 +16,10 @@ from asspace.model.spaces import PRIVATE, Space
 
 
 class Slot(NamedTuple):
-    """The address of one of the function's own variables. A temporary has no name."""
+    """The address of one of the function's own variables. A temporary has no name.
+
+    The space is empty for a temporary that the compiler may not really create.
+    """
 
     number: int
     name: str
@@ -26,7 +29,7 @@ class Slot(NamedTuple):
     """It holds a number that says nothing about any pointer."""
 
 
-class Outside(NamedTuple):
+class Static(NamedTuple):
     """The address of memory that no function owns: a program-scope variable, a string, an accessor's buffer.
 
     Equal values are the same memory. The generic space says that the implementation chooses where it lies.
@@ -43,7 +46,7 @@ class Load(NamedTuple):
     address: Value
 
 
-class Inner(NamedTuple):
+class FieldAddress(NamedTuple):
     """The address of a member of the struct at an address."""
 
     address: Value
@@ -64,8 +67,8 @@ class Record(NamedTuple):
     members: tuple[tuple[str, Value], ...]
 
 
-class Typed(NamedTuple):
-    """A pointer whose type vouches for its space. `name` is how a note calls it."""
+class InSpace(NamedTuple):
+    """A pointer whose type names its space. `name` is how a note calls it."""
 
     pointer: Value
     space: Space
@@ -73,7 +76,7 @@ class Typed(NamedTuple):
     span: Span
 
 
-class Tried(NamedTuple):
+class CheckedCast(NamedTuple):
     """The pointer if it points to that space, and null otherwise, as from `to_global`."""
 
     pointer: Value
@@ -81,11 +84,17 @@ class Tried(NamedTuple):
     span: Span
 
 
-class Bits(NamedTuple):
+class PointerToInt(NamedTuple):
     """A pointer as an integer."""
 
     pointer: Value
     span: Span
+
+
+class BuildConstant(NamedTuple):
+    """A constant whose value only the build knows: an undefined macro, or an unknown template argument."""
+
+    name: str
 
 
 class Operation(NamedTuple):
@@ -98,7 +107,10 @@ class Operation(NamedTuple):
     operands: tuple[Value, ...] = ()
 
 
-Value: TypeAlias = Slot | Outside | Load | Inner | Index | Record | Typed | Tried | Bits | Operation | int | None
+Address: TypeAlias = Slot | Static | FieldAddress | Index
+Value: TypeAlias = (
+    Address | Load | Record | InSpace | CheckedCast | PointerToInt | BuildConstant | Operation | int | None
+)
 
 WORK_ITEM_IDS: Final = frozenset(
     {"get_global_id", "get_local_id", "get_global_linear_id", "get_local_linear_id"}
@@ -109,13 +121,15 @@ CALL: Final = "()"
 """Ends the name of an operation that is a call of the program's own function, whose result is not worked out."""
 POINTER_TEST: Final = f"test{CALL}"
 """The name of an operation that stands for an undeclared function's answer about a pointer."""
+ANY_ITEM: Final = "any work-item"
+"""The name of an operation that gives the index of some other work-item than its operand."""
 LOCAL_FENCE: Final = 1
 GLOBAL_FENCE: Final = 2
 """The values of `CLK_LOCAL_MEM_FENCE` and `CLK_GLOBAL_MEM_FENCE`."""
 
 
 class Store(NamedTuple):
-    """Moves a value. It says nothing of traffic in shared memory, which is for `Access`."""
+    """Moves a value. What other work-items may see of it is a separate `Access`."""
 
     address: Value
     value: Value
@@ -132,7 +146,9 @@ class Access(NamedTuple):
     address: Value
     span: Span
     size: int = 1
-    """In the unit of `Index.size`."""
+    """In bytes."""
+    cut_off: str = ""
+    """If it stands for accesses that were not analysed, the limit that they exceeded."""
 
 
 class Call(NamedTuple):
@@ -144,6 +160,8 @@ class Call(NamedTuple):
     span: Span
     detached: bool = False
     """The callee runs later, as a kernel of its own."""
+    blames_callee: bool = False
+    """No argument is written as a pointer, so a wrong claim is better reported where it is made."""
 
 
 class Return(NamedTuple):
@@ -174,20 +192,20 @@ class Claim(NamedTuple):
     """Another place that has a part in it."""
 
 
-class Opaque(NamedTuple):
+class Havoc(NamedTuple):
     """Code that is not understood. It may change all that `values` point to, or with `None` every variable."""
 
     values: tuple[Value, ...] | None
     may_fence: bool = True
 
 
-Step: TypeAlias = Store | Access | Call | Return | Fence | Claim | Opaque
+Step: TypeAlias = Store | Access | Call | Return | Fence | Claim | Havoc
 
 PROBE: Final = "probe"
 """The kind of claim that asks where a pointer points, for an editor."""
 
 
-SETTLED: Final = Table[bool]("settled")
+SELF_CONTAINED: Final = Table[bool]("settled")
 """By a body's key: the function leaves its callers nothing to check."""
 
 
@@ -213,7 +231,7 @@ class Body(NamedTuple):
 
 
 class Builder:
-    """Puts a body together in the order of the source. Steps that no path reaches are dropped by `flow`."""
+    """Puts a body together in the order of the source. The analyses skip blocks that no path reaches."""
 
     def __init__(self) -> None:
         self.steps: list[Step] = []

@@ -1,6 +1,6 @@
 """What checking has to say, as plain data. Places are offsets; `report` turns them into lines and columns."""
 
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Final, Literal, NamedTuple, TypeAlias
 
 Severity: TypeAlias = Literal["error", "warning"]
 Origin: TypeAlias = Literal["clang", "asspace"]
@@ -8,6 +8,9 @@ GapKind: TypeAlias = Literal["unread", "partial", "exempt"]
 """`unread` code was not checked at all, and lowers the coverage. `partial` code was read, but with something missing:
 an include, a type, or the end of an analysis. `exempt` text is no part of this check, such as `#if 0` or a branch for
 another language; it alone passes `--strict`."""
+
+ANALYSIS_LIMIT: Final = "analysis limit"
+"""The cause of a gap where an analysis stopped at one of its limits."""
 
 
 class Span(NamedTuple):

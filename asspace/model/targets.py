@@ -6,7 +6,7 @@ from typing import Final, NamedTuple
 from asspace.model.spaces import NAMED, Space
 
 
-class Target(NamedTuple):
+class TargetInfo(NamedTuple):
     title: str
     pointer_bits: int
     numbers: Mapping[Space, int]
@@ -29,9 +29,9 @@ _FLAT = frozenset("01345")
 
 DEFAULT_TARGET: Final = "spir64"
 TARGETS: Final = {
-    "spir64": Target("SPIR", 64, _SPIR, {}),
-    "spir": Target("SPIR", 32, _SPIR, {}),
-    "spirv64": Target("SPIR-V", 64, _SPIR, _cuda(1)),
-    "nvptx64": Target("NVPTX", 64, _numbers(0, 1, 4, 3, 0, 1, 1), _cuda(4), _FLAT),
-    "amdgcn": Target("AMDGPU", 64, _numbers(5, 1, 4, 3, 0, 1, 1), _cuda(4), _FLAT),
+    "spir64": TargetInfo("SPIR", 64, _SPIR, {}),
+    "spir": TargetInfo("SPIR", 32, _SPIR, {}),
+    "spirv64": TargetInfo("SPIR-V", 64, _SPIR, _cuda(1)),
+    "nvptx64": TargetInfo("NVPTX", 64, _numbers(0, 1, 4, 3, 0, 1, 1), _cuda(4), _FLAT),
+    "amdgcn": TargetInfo("AMDGPU", 64, _numbers(5, 1, 4, 3, 0, 1, 1), _cuda(4), _FLAT),
 }

@@ -1,13 +1,14 @@
 """Decides whether one work-item may use what another wrote, from the terms of the two addresses.
 
-Where the terms leave doubt, the answer is no.
+Where the terms leave doubt, the answer is no. Local memory exists to be shared, so there two indexes that differ by
+a per-item amount are taken to meet. In global memory that needs a witness.
 """
 
+from asspace.analysis.barriers.witness import has_witness
 from asspace.analysis.indexes import terms
 from asspace.analysis.indexes.terms import (
     ARGUMENT,
     ITERATION,
-    KERNEL_ARGUMENT,
     LOOP,
     PER_ITEM,
     UNSURE,
@@ -17,12 +18,12 @@ from asspace.analysis.indexes.terms import (
     Term,
 )
 from asspace.analysis.pointers.targets import Input
-from asspace.analysis.summaries import Use
+from asspace.analysis.summaries import SharedAccess
 from asspace.ir.graph import CALL, WORK_ITEM_IDS, WORK_SIZES
 from asspace.model.spaces import LOCAL
 
 
-def shares(write: Use, read: Use, is_own: bool) -> bool:
+def shares(write: SharedAccess, read: SharedAccess, is_own: bool) -> bool:
     """For two accesses to one region. `is_own` says that the reader has itself written the element, as well."""
     if any(mine != theirs for mine, theirs in zip(write.members, read.members, strict=False)):
         return False
@@ -44,14 +45,14 @@ def shares(write: Use, read: Use, is_own: bool) -> bool:
     if write.space != LOCAL and (_may_be_another_section(distance) or _moves_on(write, read, distance)):
         return False
     if terms.traits(distance) & PER_ITEM or (trusts_calls and any(_is_call(part[0]) for part in distance)):
-        return True
+        return write.space == LOCAL or has_witness(write, read)
     strides = _strides(write.address)
     if not strides:
         return terms.constant(distance) is None and _shares_one_element(write, read)
     return not is_own and _reaches_a_neighbour(write, read, distance, strides)
 
 
-def _with_arguments_as_ids(write: Use, read: Use) -> tuple[Use, Use]:
+def _with_arguments_as_ids(write: SharedAccess, read: SharedAccess) -> tuple[SharedAccess, SharedAccess]:
     """A helper that writes and reads local memory by the same arguments has been given work-item ids, whether or
     not its callers are in sight.
     """
@@ -63,14 +64,14 @@ def _with_arguments_as_ids(write: Use, read: Use) -> tuple[Use, Use]:
     def assumed(position: int) -> Term:
         return terms.apply("get_local_id" if position in ids else "given", (terms.number(position),))
 
-    def assuming(use: Use) -> Use:
+    def assuming(use: SharedAccess) -> SharedAccess:
         guards = tuple([Condition(terms.substitute(term, assumed), nonzero) for term, nonzero in use.guards])
         return use._replace(address=terms.substitute(use.address, assumed), guards=guards)
 
     return assuming(write), assuming(read)
 
 
-def reads_back(write: Use, read: Use) -> bool:
+def reads_back(write: SharedAccess, read: SharedAccess) -> bool:
     """Whether each work-item reads just the element that it wrote itself."""
     if (write.members, write.address, write.kind) != (read.members, read.address, "write") or write.size < read.size:
         return False
@@ -82,7 +83,7 @@ def _may_be_another_section(distance: Term) -> bool:
     """One buffer often holds several arrays, at offsets that only the host knows."""
     offsets = [product[0] for product, _ in distance if len(product) == 1 and not product[0].operands]
     is_uniform = not terms.traits(distance) & (PER_ITEM | LOOP)
-    return any(atom.name.isupper() or (is_uniform and atom.name.startswith(KERNEL_ARGUMENT)) for atom in offsets)
+    return any(atom.given_by == "build" or (is_uniform and atom.given_by == "host") for atom in offsets)
 
 
 def _is_multiple(distance: Term, zero: Term) -> bool:
@@ -91,7 +92,7 @@ def _is_multiple(distance: Term, zero: Term) -> bool:
     return not remainder and distance == terms.multiply(zero, terms.number(factor))
 
 
-def _moves_on(write: Use, read: Use, distance: Term) -> bool:
+def _moves_on(write: SharedAccess, read: SharedAccess, distance: Term) -> bool:
     """Whether the read is in a later round of a loop that works on one piece of a buffer after another, and does
     not reach back to the piece before.
     """
@@ -112,17 +113,17 @@ def _rounds(address: Term) -> list[tuple[Product, int]]:
     ]
 
 
-def _leaders(use: Use) -> set[Condition]:
+def _leaders(use: SharedAccess) -> set[Condition]:
     """The guards that single out work-items, like `lid == 0`."""
     return {guard for guard in use.guards if not guard.nonzero and _strides(guard.term)}
 
 
-def _by_one_work_item(write: Use, read: Use) -> bool:
+def _by_one_work_item(write: SharedAccess, read: SharedAccess) -> bool:
     leaders = _leaders(write)
     return bool(leaders) and leaders <= _leaders(read) and all(_is_own(guard.term) for guard in leaders)
 
 
-def excludes(guards: tuple[Condition, ...], use: Use) -> bool:
+def excludes(guards: tuple[Condition, ...], use: SharedAccess) -> bool:
     """Whether the use is in the opposite branch of a condition that is the same for the group, and stays so."""
     fixed = [guard for guard in guards if not terms.traits(guard.term)]
     return any(terms.contradict(one, other) for one in fixed for other in use.guards)
@@ -133,7 +134,7 @@ def _is_own(term: Term) -> bool:
     return any(factor.name in WORK_ITEM_IDS for product, _ in term for factor in product)
 
 
-def _shares_one_element(write: Use, read: Use) -> bool:
+def _shares_one_element(write: SharedAccess, read: SharedAccess) -> bool:
     """An element that is not a work-item's own is shared if some read it without having written it themselves."""
     if _is_own(write.address) or terms.traits(write.address) & (UNSURE | ARGUMENT):
         return False
@@ -186,7 +187,9 @@ def _strides(address: Term, reaching: int = 0) -> list[tuple[Product, int]]:
     return strides
 
 
-def _reaches_a_neighbour(write: Use, read: Use, distance: Term, strides: list[tuple[Product, int]]) -> bool:
+def _reaches_a_neighbour(
+    write: SharedAccess, read: SharedAccess, distance: Term, strides: list[tuple[Product, int]]
+) -> bool:
     """Whether a distance that is the same for all work-items leads from one's element to another's.
 
     It does not inside a work-item's own chunk, which is shorter than the stride; nor when it is a whole number

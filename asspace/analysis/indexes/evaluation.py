@@ -13,23 +13,24 @@ from typing import Final
 from asspace.analysis import dataflow as graph
 from asspace.analysis.dataflow import Position
 from asspace.analysis.indexes import terms
-from asspace.analysis.indexes.terms import ARGUMENT, ITERATION, LOOP, OPEN, UNSURE, Condition, Term
+from asspace.analysis.indexes.terms import ARGUMENT, ITERATION, LOOP, OPEN, UNSURE, Atom, Condition, Term
 from asspace.ir.graph import (
     CALL,
-    Bits,
     Body,
+    BuildConstant,
     Call,
+    CheckedCast,
+    FieldAddress,
+    Havoc,
     Index,
-    Inner,
+    InSpace,
     Load,
-    Opaque,
     Operation,
-    Outside,
+    PointerToInt,
     Record,
     Slot,
+    Static,
     Store,
-    Tried,
-    Typed,
     Value,
 )
 from asspace.model.spaces import PRIVATE
@@ -60,9 +61,9 @@ class Indexes:
     def conditions_for_caller(self, conditions: Iterable[Condition], call: Call, at: Position) -> tuple[Condition, ...]:
         return tuple([terms.condition(self.for_caller(term, call, at), nonzero) for term, nonzero in conditions])
 
-    def guards(self, block: int) -> tuple[Condition, ...]:
+    def guards(self, block: int, limit: int | None = _MAX_GUARDS) -> tuple[Condition, ...]:
         """The innermost conditions that hold whenever the block runs."""
-        return tuple([guard for bit in graph.highest(self._decisions[block], _MAX_GUARDS) for guard in self._edge(bit)])
+        return tuple([guard for bit in graph.highest(self._decisions[block], limit) for guard in self._edge(bit)])
 
     def on_different_branches(self, one: int, other: int) -> bool:
         mine, theirs = self._decisions[one], self._decisions[other]
@@ -95,15 +96,17 @@ class Indexes:
                 term = terms.apply(name, tuple([self._term(operand, at) for operand in operands]))
             case Index(address, elements, size):
                 term = terms.add(self._term(address, at), terms.multiply(self._term(elements, at), terms.number(size)))
-            case Load(Inner(address, name)):
+            case Load(FieldAddress(address, name)):
                 term = terms.atom(f"load.{name}", (self._term(address, at),))
             case Load(address):
                 term = terms.atom("load", (self._term(address, at),))
-            case Inner(pointer) | Typed(pointer) | Tried(pointer) | Bits(pointer):
+            case FieldAddress(pointer) | InSpace(pointer) | CheckedCast(pointer) | PointerToInt(pointer):
                 return self._term(pointer, at)
             case Slot(number, _, space):
                 return terms.atom(f"&{self._body.key}.{number}", (), UNSURE if space == PRIVATE else 0)
-            case Outside(_, name, span):
+            case BuildConstant(name):
+                return terms.single(Atom(name, given_by="build"))
+            case Static(_, name, span):
                 return terms.atom(f"&{name}@{span.start}")
             case _:
                 return self._unsure(at)
@@ -136,7 +139,9 @@ class Indexes:
 
     def _stored(self, store: int) -> Term:
         if store < len(self._body.parameters):
-            return terms.atom(f"{terms.KERNEL_ARGUMENT}{store}") if self._body.kernel else terms.argument(store)
+            return (
+                terms.single(Atom(f"argument {store}", given_by="host")) if self._body.kernel else terms.argument(store)
+            )
         at = self._stores.positions[store]
         match self._body.blocks[at.block].steps[at.step]:
             case Store(_, value):
@@ -218,7 +223,7 @@ class _Stores:
             elif type(step) is Call:
                 changed = step.result
                 self._expose(step.arguments)
-            elif type(step) is Opaque:
+            elif type(step) is Havoc:
                 self._expose(step.values or ())
                 if step.values is None:
                     self._of_all |= 1 << len(self.positions)
@@ -239,5 +244,5 @@ class _Stores:
                 self._expose(value.operands)
             elif type(value) is Record:
                 self._expose([member for _, member in value.members])
-            elif isinstance(value, Inner | Index | Typed | Tried | Bits):
+            elif isinstance(value, FieldAddress | Index | InSpace | CheckedCast | PointerToInt):
                 self._expose(value[:1])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import Final, NamedTuple, TypeAlias
+from typing import Final, Literal, NamedTuple, TypeAlias
 
 from asspace.ir.graph import CALL, WORK_ITEM_IDS
 from asspace.model.integers import BITWISE, COMPARISONS
@@ -28,6 +28,8 @@ class Atom(NamedTuple):
     operands: tuple[Term, ...] = ()
     traits: int = 0
     size: int = 1
+    given_by: Literal["", "build", "host"] = ""
+    """For a `BuildConstant`, and for a kernel's argument."""
 
 
 Product: TypeAlias = tuple[Atom, ...]
@@ -41,8 +43,6 @@ class Condition(NamedTuple):
 
 
 ITERATION: Final = Atom("iteration", (), LOOP)
-KERNEL_ARGUMENT: Final = "argument "
-"""Starts the name of the atom for an argument that the host gives."""
 EITHER: Final = "either"
 """The name of an atom that is any one of its operands."""
 

@@ -65,4 +65,4 @@ def _compared(target: Target, compare: Callable[[int, int], int], number: int) -
     if test is None or (test.space and number):
         return pointers.NOWHERE
     answers = tuple([int(compare(answer, number)) for answer in test.answers])
-    return target._replace(test=pointers.Test(answers, test.span))
+    return target._replace(test=pointers.SpaceTest(answers, test.span))

@@ -22,7 +22,7 @@ def _page_of(region: Region) -> int:
 
 def _untouched(region: Region) -> Contents:
     if type(region) is Input:
-        return pointers.standing_for(region)
+        return pointers.input_of(region)
     return NOTHING if type(region) is Slot else UNKNOWN
 
 

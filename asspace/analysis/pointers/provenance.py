@@ -7,12 +7,12 @@ from functools import cached_property
 from heapq import heappop, heappush
 from typing import Final, NamedTuple
 
-from asspace.analysis.calls import CallSite, narrowed, vouched
+from asspace.analysis.calls import CallSite, narrowed, with_declared_space
 from asspace.analysis.dataflow import Position
 from asspace.analysis.indexes.evaluation import Indexes, conjuncts
 from asspace.analysis.pointers import arithmetic
 from asspace.analysis.pointers import targets as pointers
-from asspace.analysis.pointers.duties import STORE, Ledger
+from asspace.analysis.pointers.constraints import STORE, Solver
 from asspace.analysis.pointers.memory import Memory
 from asspace.analysis.pointers.targets import (
     NOTHING,
@@ -22,43 +22,43 @@ from asspace.analysis.pointers.targets import (
     Contents,
     Input,
     Region,
+    SpaceTest,
     Target,
-    Test,
 )
-from asspace.analysis.sites import DEREFERENCE, Hop, KernelCall
-from asspace.analysis.summaries import Duty, Summary
+from asspace.analysis.sites import DEREFERENCE, KernelCall, TraceStep
+from asspace.analysis.summaries import Constraint, FunctionSummary
 from asspace.ir.graph import (
     GLOBAL_FENCE,
     LOCAL_FENCE,
     Access,
-    Bits,
     Body,
     Call,
+    CheckedCast,
     Claim,
     Fence,
+    FieldAddress,
+    Havoc,
     Index,
-    Inner,
+    InSpace,
     Load,
-    Opaque,
     Operation,
-    Outside,
+    PointerToInt,
     Record,
     Return,
     Slot,
+    Static,
     Step,
     Store,
-    Tried,
-    Typed,
     Value,
 )
 from asspace.model.diagnostics import Span
 from asspace.model.dialects import Dialect
-from asspace.model.spaces import GENERIC, PRIVATE, Space
+from asspace.model.spaces import GENERIC, LOCAL, PRIVATE, Space
 
 _FENCE_OF_SPACE: Final = (GLOBAL_FENCE, LOCAL_FENCE, 0)
 
 
-class Reached(NamedTuple):
+class ResolvedAccess(NamedTuple):
     """An access, with the memory that it may touch."""
 
     access: Access
@@ -66,30 +66,32 @@ class Reached(NamedTuple):
     targets: tuple[Target, ...]
 
 
-class Visit:
+class BlockResult:
     """What the latest run through a block found."""
 
-    def __init__(self, ledger: Ledger) -> None:
-        self.ledger = ledger
-        self.events: list[Reached | CallSite | Fence | None] = []
+    def __init__(self, solver: Solver) -> None:
+        self.solver = solver
+        self.events: list[ResolvedAccess | CallSite | Fence | None] = []
         """What matters to fences, in order; None is code that may hold any barrier."""
         self.result = NOTHING
 
 
 class Provenance:
-    def __init__(self, body: Body, dialect: Dialect, summary_of: Callable[[str], Summary | None], indexes: Indexes):
+    def __init__(
+        self, body: Body, dialect: Dialect, summary_of: Callable[[str], FunctionSummary | None], indexes: Indexes
+    ):
         self._body, self._dialect, self._summary_of, self._indexes = body, dialect, summary_of, indexes
         self._generic = dialect.pointee_space != PRIVATE
         self._memory = Memory()
         self._at = Position(0, 0)
-        self.visits: dict[int, Visit] = {}
+        self.visits: dict[int, BlockResult] = {}
         """By block, for those that can be reached."""
 
     def run(self) -> Memory:
         """The memory when the function returns."""
         for position, slot in enumerate(self._body.parameters):
             if not slot.plain:
-                self._memory[slot] = Contents((), ((0, pointers.standing_for(position)),))
+                self._memory[slot] = Contents((), ((0, pointers.input_of(position)),))
         blocks = self._body.blocks
         arriving = {0: self._memory}
         waiting, queued = [0], {0}
@@ -98,7 +100,7 @@ class Provenance:
             queued.remove(index)
             steps, successors, condition = blocks[index]
             self._memory = arriving[index].copy()
-            visit = self.visits[index] = Visit(Ledger(self._body, self._dialect, self._indexes, index))
+            visit = self.visits[index] = BlockResult(Solver(self._body, self._dialect, self._indexes, index))
             for position, step in enumerate(steps):
                 if type(step) is not Store or type(step.address) is not Slot or not step.address.plain:
                     self._at = Position(index, position)
@@ -127,43 +129,43 @@ class Provenance:
                         found.add(pointer)
         return found
 
-    def _step(self, step: Step, visit: Visit) -> None:
+    def _step(self, step: Step, visit: BlockResult) -> None:
         match step:
             case Store(address, value, span):
                 self._store(address, self._value(value), span, visit)
             case Access(_, address, span):
                 targets = self._value(address).targets
-                visit.events.append(Reached(step, self._at, targets))
+                visit.events.append(ResolvedAccess(step, self._at, targets))
                 if self._generic:
-                    visit.ledger.settle(Duty(Claim(DEREFERENCE, None, (), span), targets), span)
+                    visit.solver.solve(Constraint(Claim(DEREFERENCE, None, (), span), targets), span)
             case Call():
                 self._call(step, visit)
             case Return(value, span):
                 result = self._marked(self._value(value), None)
                 for targets in pointers.every_pointer(result):
-                    visit.ledger.leaves("return", targets, span)
+                    visit.solver.leaves("return", targets, span)
                 visit.result = result
             case Fence():
                 visit.events.append(step)
             case Claim(_, pointer, _, span):
-                duty = Duty(step._replace(pointer=None), self._value(pointer).targets)
-                visit.ledger.settle(duty._replace(dispatched=_unmoved(pointer) in self._dispatched), span)
-            case Opaque(values, may_fence):
+                constraint = Constraint(step._replace(pointer=None), self._value(pointer).targets)
+                visit.solver.solve(constraint._replace(dispatched=_unmoved(pointer) in self._dispatched), span)
+            case Havoc(values, may_fence):
                 self._opaque(values, may_fence, visit)
 
-    def _store(self, address: Value, value: Contents, span: Span, visit: Visit) -> None:
-        if type(address) is Slot and address.space == PRIVATE:
-            value = self._marked(value, Hop("assign", span, address.name) if address.name else None)
+    def _store(self, address: Value, value: Contents, span: Span, visit: BlockResult) -> None:
+        if type(address) is Slot and address.space != LOCAL:
+            value = self._marked(value, TraceStep("assign", span, address.name) if address.name else None)
             self._memory[address] = Contents((), ((0, pointers.clipped(value, pointers.MAX_PATH)),))
             return
         holders = self._value(address).targets
         if value is not UNKNOWN:
             for targets in pointers.every_pointer(value):
-                visit.ledger.settle(Duty(Claim(STORE, None, (), span), targets, holders=holders), span)
-            value = self._marked(value, Hop("assign", span, _name(address)))
+                visit.solver.solve(Constraint(Claim(STORE, None, (), span), targets, holders=holders), span)
+            value = self._marked(value, TraceStep("assign", span, _name(address)))
         self._memory.store(holders, value)
 
-    def _marked(self, value: Contents, hop: Hop | None) -> Contents:
+    def _marked(self, value: Contents, link: TraceStep | None) -> Contents:
         """Notes on each target where it passes, and under which conditions if its type does not tell its space."""
         if value is UNKNOWN or value is NOTHING:
             return value
@@ -173,11 +175,11 @@ class Provenance:
                 return target
             if self._at.block and (self._generic or target.integer):
                 target = target._replace(conditions=self._indexes.guards(self._at.block) or target.conditions)
-            return target.through(hop) if hop and target.trace[-1:] != (hop._replace(kind="pointer"),) else target
+            return target.through(link) if link and target.trace[-1:] != (link._replace(kind="pointer"),) else target
 
         return pointers.mapped(value, mark)
 
-    def _opaque(self, values: tuple[Value, ...] | None, may_fence: bool, visit: Visit) -> None:
+    def _opaque(self, values: tuple[Value, ...] | None, may_fence: bool, visit: BlockResult) -> None:
         if values is None:
             self._memory.change(lambda _: UNKNOWN)
         for contents in [self._value(value) for value in values or ()]:
@@ -185,7 +187,7 @@ class Provenance:
         if may_fence:
             visit.events.append(None)
 
-    def _call(self, call: Call, visit: Visit) -> None:
+    def _call(self, call: Call, visit: BlockResult) -> None:
         summary = self._summary_of(call.callee)
         result = UNKNOWN
         if summary is None:
@@ -193,17 +195,17 @@ class Provenance:
         else:
             given = [self._value(argument) for argument in call.arguments]
             site = CallSite(call, self._at, summary, given, self._memory.copy(), self._indexes)
-            for duty in summary.duties:
-                if own := site.duty(duty, self._dialect):
-                    visit.ledger.settle(own, call.span)
+            for constraint in summary.constraints:
+                if own := site.constraint(constraint, self._dialect):
+                    visit.solver.solve(own, call.span, blames_callee=call.blames_callee)
             if summary.local:
-                visit.ledger.sites.append(KernelCall(call.span, summary.name, summary.local))
+                visit.solver.sites.append(KernelCall(call.span, summary.name, summary.local))
             if not call.detached:
                 visit.events.append(site)
                 self._apply_effects(site)
             if call.result and summary.result != UNKNOWN:
-                hop = Hop("return", call.span, summary.name)
-                result = pointers.mapped(site.contents(summary.result, self._dialect), lambda to: to.through(hop))
+                link = TraceStep("return", call.span, summary.name)
+                result = pointers.mapped(site.contents(summary.result, self._dialect), lambda to: to.through(link))
         if call.result:
             self._store(call.result, result, call.span, visit)
 
@@ -228,40 +230,40 @@ class Provenance:
                 return self._testing(pointer, None, _FENCE_OF_SPACE, "")
             case Operation():
                 return arithmetic.evaluate(value, self._value)
-            case Slot(_, name, space, span) | Outside(space, name, span):
-                return Contents((Target(value, space, trace=(Hop("object", span, name),)),))
+            case Slot(_, name, space, span) | Static(space, name, span):
+                return Contents((Target(value, space, trace=(TraceStep("object", span, name),)),))
             case Load(address):
                 return self._memory.load(self._value(address).targets)
-            case Inner(address, name):
+            case FieldAddress(address, name):
                 return self._moved(address, (0, name, 0))
-            case Typed():
+            case InSpace():
                 return self._typed(value)
             case Record(members):
                 return Contents((), tuple([(name, Contents((), ((0, self._value(of)),))) for name, of in members]))
-            case Bits(pointer, span):
-                hop = Hop("integer", span)
-                return pointers.mapped(self._value(pointer), lambda target: target._replace(integer=True).through(hop))
-            case Tried(pointer, space, span):
+            case PointerToInt(pointer, span):
+                link = TraceStep("integer", span)
+                return pointers.mapped(self._value(pointer), lambda target: target._replace(integer=True).through(link))
+            case CheckedCast(pointer, space, span):
                 return self._testing(pointer, span, tuple([int(one == space) for one in TESTED_SPACES]), space)
         return NOTHING if value == 0 else UNKNOWN
 
     def _moved(self, address: Value, path: pointers.Path) -> Contents:
         return Contents(tuple([target.moved(path) for target in self._value(address).targets]))
 
-    def _typed(self, typed: Typed) -> Contents:
-        trace = (Hop("pointer", typed.span, typed.name),)
+    def _typed(self, typed: InSpace) -> Contents:
+        trace = (TraceStep("pointer", typed.span, typed.name),)
 
-        def vouch(target: Target) -> Target:
+        def declare(target: Target) -> Target:
             if target.integer:
                 target = target._replace(integer=False)
-            return target if typed.space == GENERIC else vouched(target, typed.space, trace, self._dialect)
+            return target if typed.space == GENERIC else with_declared_space(target, typed.space, trace, self._dialect)
 
-        return pointers.mapped(self._value(typed.pointer), vouch)
+        return pointers.mapped(self._value(typed.pointer), declare)
 
     def _testing(self, pointer: Value, span: Span | None, answers: tuple[int, ...], space: Space) -> Contents:
-        test = Test(answers, span, space)
-        hops = (Hop("try", span, space),) if span else ()
-        return pointers.mapped(self._value(pointer), lambda target: target._replace(test=test).through(*hops))
+        test = SpaceTest(answers, span, space)
+        links = (TraceStep("try", span, space),) if span else ()
+        return pointers.mapped(self._value(pointer), lambda target: target._replace(test=test).through(*links))
 
     def _assuming(self, condition: Value, truth: bool) -> Memory:
         """The memory on the branch where a condition has that truth."""
@@ -275,7 +277,7 @@ class Provenance:
         return memory
 
     def _narrow(
-        self, memory: Memory, tests: dict[Region | None, Test], truth: bool, alone: bool, named: list[Slot]
+        self, memory: Memory, tests: dict[Region | None, SpaceTest], truth: bool, alone: bool, named: list[Slot]
     ) -> None:
         def narrow(target: Target) -> Target | None:
             if (test := tests.get(target.region)) is None:
@@ -304,7 +306,7 @@ class Provenance:
 
 
 def _unmoved(pointer: Value) -> Value:
-    return _unmoved(pointer.address) if type(pointer) is Index else pointer
+    return _unmoved(pointer[0]) if isinstance(pointer, Index | FieldAddress) else pointer
 
 
 def _slots_in(value: Value) -> list[Slot]:
@@ -313,7 +315,9 @@ def _slots_in(value: Value) -> list[Slot]:
             return [value]
         case Operation(_, operands):
             return [slot for operand in operands for slot in _slots_in(operand)]
-        case Load(inner) | Inner(inner) | Index(inner) | Typed(inner) | Tried(inner) | Bits(inner):
+        case (
+            Load(inner) | FieldAddress(inner) | Index(inner) | InSpace(inner) | CheckedCast(inner) | PointerToInt(inner)
+        ):
             return _slots_in(inner)
     return []
 
@@ -325,8 +329,8 @@ def _is_one_place(region: Region | None) -> bool:
 def _name(address: Value) -> str:
     """How a note calls the object at an address."""
     match address:
-        case Slot(name=name) | Outside(name=name) | Inner(name=name):
+        case Slot(name=name) | Static(name=name) | FieldAddress(name=name):
             return name
-        case Index(inner) | Load(inner) | Typed(inner):
+        case Index(inner) | Load(inner) | InSpace(inner):
             return _name(inner)
     return ""

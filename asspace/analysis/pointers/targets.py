@@ -11,8 +11,8 @@ from itertools import chain
 from typing import Final, NamedTuple, TypeAlias
 
 from asspace.analysis.indexes.terms import Condition
-from asspace.analysis.sites import Hop
-from asspace.ir.graph import Outside, Slot
+from asspace.analysis.sites import TraceStep
+from asspace.ir.graph import Slot, Static
 from asspace.model.diagnostics import Span
 from asspace.model.spaces import GLOBAL, LOCAL, PRIVATE, Space
 
@@ -36,10 +36,10 @@ class Input(NamedTuple):
     path: Path
 
 
-Region: TypeAlias = Slot | Outside | Input
+Region: TypeAlias = Slot | Static | Input
 
 
-class Test(NamedTuple):
+class SpaceTest(NamedTuple):
     """The value was made from a pointer, and tells its space: it is the answer for each of `TESTED_SPACES`."""
 
     answers: tuple[int, ...]
@@ -53,7 +53,7 @@ class Target(NamedTuple):
     space: Space = ""
     """Empty if not known."""
     integer: bool = False
-    test: Test | None = None
+    test: SpaceTest | None = None
     path: Path = START
     possible: frozenset[Space] = ANY_TESTED
     """The tests on the way here pass only if the region is in one of these."""
@@ -61,10 +61,10 @@ class Target(NamedTuple):
     """A test that was of this region alone."""
     conditions: tuple[Condition, ...] = ()
     """What held when the pointer came to point here."""
-    trace: tuple[Hop, ...] = ()
+    trace: tuple[TraceStep, ...] = ()
 
-    def through(self, *hops: Hop) -> Target:
-        trace = self.trace + hops
+    def through(self, *links: TraceStep) -> Target:
+        trace = self.trace + links
         if len(trace) > _MAX_TRACE:
             trace = trace[: _MAX_TRACE // 2] + trace[-_MAX_TRACE // 2 :]
         return self._replace(trace=trace)
@@ -91,7 +91,7 @@ NOTHING: Final = Contents()
 UNKNOWN: Final = Contents((NOWHERE,))
 
 
-def standing_for(holder: int | Input) -> Contents:
+def input_of(holder: int | Input) -> Contents:
     depth, outer = 0, holder
     while isinstance(outer, Input):
         depth, outer = depth + 1, outer.holder

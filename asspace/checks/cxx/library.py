@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Final
 
-from asspace.analysis.sites import Claimed
+from asspace.analysis.sites import ClaimResult
 from asspace.checks.engine import Finding, Remark, check
 from asspace.checks.own import traces
 from asspace.model.cxx_sites import ATOMIC_REF, LIBRARY_CLAIMS, KernelCapture, LocalAccessorUse
@@ -12,8 +12,8 @@ from asspace.model.dialects import Dialect
 _SYCL: Final = ("sycl",)
 
 
-@check(Claimed, _SYCL)
-def claim_that_the_origin_refutes(claim: Claimed, dialect: Dialect) -> Iterator[Finding]:
+@check(ClaimResult, _SYCL)
+def claim_that_the_origin_refutes(claim: ClaimResult, dialect: Dialect) -> Iterator[Finding]:
     """Wrong on every path is an error, and on some a warning."""
     if claim.kind not in LIBRARY_CLAIMS or claim.verdict not in ("wrong", "sometimes") or not claim.found:
         return

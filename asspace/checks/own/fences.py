@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from asspace.analysis.sites import Touch, Unfenced
+from asspace.analysis.sites import AccessTrace, MissingFence
 from asspace.checks.engine import Finding, Remark, Repair, check
 from asspace.checks.own.traces import name_of
 from asspace.model.diagnostics import Edit
 from asspace.model.dialects import Dialect
 
 
-@check(Unfenced)
-def fence_without_the_space_in_use(site: Unfenced, dialect: Dialect) -> Iterator[Finding]:
+@check(MissingFence)
+def fence_without_the_space_in_use(site: MissingFence, dialect: Dialect) -> Iterator[Finding]:
     fence, space = site.fence, site.space
     flag = f"CLK_{space.upper()}_MEM_FENCE" if dialect.is_opencl else f"fence_space::{space}_space"
     repair = None
@@ -26,7 +26,7 @@ def fence_without_the_space_in_use(site: Unfenced, dialect: Dialect) -> Iterator
     )
 
 
-def _way_to(touch: Touch, key: str, site: Unfenced) -> Iterator[Remark]:
-    for call in touch.calls:
+def _way_to(access: AccessTrace, key: str, site: MissingFence) -> Iterator[Remark]:
+    for call in access.calls:
         yield Remark("call", call.span, {"name": name_of(call)}, trace=True)
-    yield Remark(key, touch.span, {"name": name_of(site.memory)}, trace=True)
+    yield Remark(key, access.span, {"name": name_of(site.memory)}, trace=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from asspace.analysis.sites import DEREFERENCE, Claimed, Escape
+from asspace.analysis.sites import DEREFERENCE, ClaimResult, Escape
 from asspace.checks.engine import Finding, Remark, check
 from asspace.checks.own.traces import name_of, remarks
 from asspace.model.dialects import Dialect
@@ -17,8 +17,8 @@ _RULES = {
 }
 
 
-@check(Claimed)
-def pointer_in_another_space(site: Claimed, dialect: Dialect) -> Iterator[Finding]:
+@check(ClaimResult)
+def pointer_in_another_space(site: ClaimResult, dialect: Dialect) -> Iterator[Finding]:
     """Only the address of a capture is in generic memory, and only a cast is sure to be wrong about that."""
     rule, found = _RULES.get(site.kind), site.found
     if rule is None or found is None or site.verdict not in ("wrong", "sometimes"):

@@ -33,7 +33,7 @@ from asspace.frontends.cxx.kinds import (
 )
 from asspace.frontends.cxx.scopes import Bound, Meaning, Namespace
 from asspace.frontends.cxx.syntax import Node
-from asspace.ir.graph import Call, Load, Opaque
+from asspace.ir.graph import Call, Havoc, Load
 from asspace.ir.graph import Value as Term
 from asspace.model.cxx_sites import CallForm, ObjectArgument, UnresolvedCall
 from asspace.model.spaces import GENERIC
@@ -162,7 +162,7 @@ def _undeclared_call(frame: Frame, node: Node, parts: Sequence[Part], arguments:
     for argument in arguments:
         frame.read(argument)
     if container.path != lookup.STD and any(argument.type.kind == UNKNOWN for argument in arguments[:1]):
-        frame.builder.add(Opaque((), may_fence="group" in name or name.startswith("joint_")))
+        frame.builder.add(Havoc((), may_fence="group" in name or name.startswith("joint_")))
     return Operand(node)
 
 
@@ -322,7 +322,7 @@ def _call_choice(frame: Frame, callee: Callee, choice: overloads.Choice, argumen
     forget(frame, arguments[len(given) :], may_fence=False)
     if instance is None:
         changed = tuple(term for term, type_ in passed if _may_change(type_))
-        frame.builder.add(Opaque(changed, may_fence=any(type_.kind not in NUMBERS for _, type_ in passed)))
+        frame.builder.add(Havoc(changed, may_fence=any(type_.kind not in NUMBERS for _, type_ in passed)))
         return _result(node, result, None)
     slot = None if result.kind == VOID else frame.builder.slot("", node.span)
     frame.builder.add(Call(instance.key, tuple(term for term, _ in passed), slot, node.span))
@@ -362,7 +362,7 @@ def forget(frame: Frame, operands: Sequence[Operand], may_fence: bool = True) ->
         elif type_.kind not in NUMBERS or operand.is_shared:
             values.append(frame.read(operand))
     if values or (may_fence and operands):
-        frame.builder.add(Opaque(tuple(values), may_fence))
+        frame.builder.add(Havoc(tuple(values), may_fence))
 
 
 def unknown_call(frame: Frame, node: Node, operands: Sequence[Operand]) -> Operand:
@@ -373,5 +373,5 @@ def unknown_call(frame: Frame, node: Node, operands: Sequence[Operand]) -> Opera
             with frame.hushed():
                 call_object(frame, operand.node, operand, [invalid(node)] * len(closure.declared.parameters))
     forget(frame, operands)
-    frame.builder.add(Opaque(()))
+    frame.builder.add(Havoc(()))
     return invalid(node) if any(is_dependent(operand.type) for operand in operands) else Operand(node)

@@ -9,7 +9,7 @@ from asspace.frontends.cxx import expressions, initialization, library, overload
 from asspace.frontends.cxx.frames import Frame, Operand, invalid, vouched
 from asspace.frontends.cxx.kinds import NUMBERS, as_value, is_dependent, same
 from asspace.frontends.cxx.syntax import Node
-from asspace.ir.graph import Bits
+from asspace.ir.graph import PointerToInt
 from asspace.ir.graph import Value as Term
 from asspace.model import spaces
 from asspace.model.cxx_sites import CallForm, Downcast
@@ -57,7 +57,7 @@ def cast(frame: Frame, node: Node, kind: CastKind, target: Type, arguments: Sequ
             return invalid(node)
         return Operand(node, target, _as_pointer(frame, node, value, target, term))
     if target.kind == INTEGER and value.kind == POINTER:
-        return Operand(node, target.unqualified(), None if target.name == "bool" else Bits(term, node.span))
+        return Operand(node, target.unqualified(), None if target.name == "bool" else PointerToInt(term, node.span))
     if target.kind in NUMBERS and value.kind in (*NUMBERS, UNKNOWN, RECORD):
         fits = target.kind == INTEGER and source.constant in (0, 1)
         return Operand(node, target.unqualified(), term, constant=source.constant if fits else None)

@@ -39,7 +39,7 @@ from asspace.frontends.cxx.kinds import (
 )
 from asspace.frontends.cxx.scopes import Bound, Meaning, Scope, Variable
 from asspace.frontends.cxx.syntax import Node
-from asspace.ir.graph import PROBE, Inner, Load, Opaque, Operation, Outside
+from asspace.ir.graph import PROBE, FieldAddress, Havoc, Load, Operation, Static
 from asspace.ir.graph import Value as Term
 from asspace.model import spaces
 from asspace.model.spaces import DEFAULT, GLOBAL, LOCAL
@@ -137,7 +137,7 @@ def _evaluators() -> dict[str, Callable[[Frame, Node], Operand]]:
 
 def _not_understood(frame: Frame, node: Node) -> Operand:
     """Folds, packs, `delete` and the like."""
-    frame.builder.add(Opaque(tuple(variable.slot for variable in lambdas.variables_named(node, frame.scope))))
+    frame.builder.add(Havoc(tuple(variable.slot for variable in lambdas.variables_named(node, frame.scope))))
     return invalid(node)
 
 
@@ -158,7 +158,7 @@ def _string(frame: Frame, node: Node) -> Operand:
     length = sum(len(_ESCAPE.sub(".", word).encode("utf-8", "replace")) - 2 for word in node.words) + 1
     space = spaces.CONSTANT if frame.dialect.is_opencl else DEFAULT
     type_ = array_of(Type(INTEGER, "char", space=space, quals=CONST), length)
-    return Operand(node, type_, Outside(space or GLOBAL, "", node.span), is_lvalue=True)
+    return Operand(node, type_, Static(space or GLOBAL, "", node.span), is_lvalue=True)
 
 
 def _size(frame: Frame, node: Node) -> Operand:
@@ -258,7 +258,7 @@ def variable_operand(frame: Frame, node: Node, variable: Variable) -> Operand:
     if variable.frame is frame:
         address = address or variable.slot
     elif variable.closure and variable.closure is frame.closure:
-        address = Inner(frame.closure_address, variable.name)
+        address = FieldAddress(frame.closure_address, variable.name)
     if variable.cast and frame.is_testing:
         frame.session.tested_claims.add(variable.cast)
     operand = _object(node, variable.type, address)
@@ -326,9 +326,9 @@ def _is_dropped(type_: Type, has_value: bool) -> bool:
     return type_.space not in (GLOBAL, spaces.UNKNOWN)
 
 
-def static_memory(type_: Type, name: str, at: Node) -> Outside | None:
+def static_memory(type_: Type, name: str, at: Node) -> Static | None:
     """SYCL keeps constants in global memory."""
-    return None if type_.space == spaces.UNKNOWN else Outside(type_.space or GLOBAL, name, at.token.span())
+    return None if type_.space == spaces.UNKNOWN else Static(type_.space or GLOBAL, name, at.token.span())
 
 
 def is_field(bound: Bound) -> bool:
@@ -354,7 +354,7 @@ def field_of(frame: Frame, node: Node, whole: Operand, bound: Bound) -> Operand:
 
 def _part(frame: Frame, node: Node, whole: Operand, name: str, type_: Type) -> Operand:
     address = frame.address(whole) if not whole.is_lvalue else whole.term
-    operand = _object(node, type_, None if address is None else Inner(address, name))
+    operand = _object(node, type_, None if address is None else FieldAddress(address, name))
     operand.is_shared = whole.is_shared or type_.kind == REFERENCE
     return operand
 

@@ -9,7 +9,7 @@ from asspace.frontends.cxx import library
 from asspace.frontends.cxx.kinds import DEPENDENT, UNKNOWN_TYPE, Constant
 from asspace.frontends.cxx.scopes import Closure, Instance, Scope, Variable
 from asspace.frontends.cxx.syntax import Node
-from asspace.ir.graph import Access, Builder, Claim, Index, Inner, Load, Slot, Store, Typed
+from asspace.ir.graph import Access, Builder, Claim, FieldAddress, Index, InSpace, Load, Slot, Store
 from asspace.ir.graph import Value as Term
 from asspace.model import spaces
 from asspace.model.declarations import Place
@@ -157,7 +157,7 @@ class Frame:
         """A branch in doubt may be the one for another space than the arguments have, unless a type vouches."""
         if not (self.doubts and self.takes_pointers):
             return pointer
-        return pointer if isinstance(_base_of(pointer), Typed | int) else None
+        return pointer if isinstance(_base_of(pointer), InSpace | int) else None
 
     def claim(self, kind: str, pointer: Term, allowed: tuple[Space, ...], span: Span, label: str = "") -> None:
         """A function that claims two spaces for one pointer must have some way to choose between them."""
@@ -179,7 +179,7 @@ class Frame:
 
 
 def _base_of(pointer: Term) -> Term:
-    while isinstance(pointer, Index | Inner):
+    while isinstance(pointer, Index | FieldAddress):
         pointer = pointer.address
     return pointer
 
@@ -195,9 +195,9 @@ def vouched(term: Term, type_: Type, node: Node, variable: Variable | None = Non
     if space in _SAYS_NOTHING:
         return term
     if variable:
-        return Typed(term, space, variable.name, variable.span)
+        return InSpace(term, space, variable.name, variable.span)
     last = node.text.tokens[node.last_row].value
-    return Typed(term, space, last if last.isidentifier() else "", node.span)
+    return InSpace(term, space, last if last.isidentifier() else "", node.span)
 
 
 def invalid(node: Node) -> Operand:

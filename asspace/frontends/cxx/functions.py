@@ -29,7 +29,7 @@ from asspace.frontends.cxx.respelling import KERNEL_WORDS
 from asspace.frontends.cxx.scopes import Bound, Instance, Scope, Variable
 from asspace.frontends.cxx.session import Session
 from asspace.frontends.cxx.syntax import Node
-from asspace.ir.graph import Body, Inner, Load, Slot, Store
+from asspace.ir.graph import Body, FieldAddress, Load, Slot, Store
 from asspace.ir.graph import Value as Term
 from asspace.model import spaces
 from asspace.model.declarations import Place
@@ -232,11 +232,11 @@ def _enter_object(frame: Frame, instance: Instance) -> list[Slot]:
     closure.is_read = True
     frame.closure, frame.closure_address = closure, address
     if closure.this:
-        this = Inner(address, "this")
+        this = FieldAddress(address, "this")
         frame.this = Operand(node, closure.this, this if closure.copies_this else Load(this), is_lvalue=True)
     for capture in closure.captures.values() if instance.is_launched else ():
         if capture.allocation and capture.type.kind == POINTER:
-            frame.builder.add(Store(Inner(address, capture.name), capture.allocation, capture.span))
+            frame.builder.add(Store(FieldAddress(address, capture.name), capture.allocation, capture.span))
     return [slot]
 
 
@@ -271,6 +271,6 @@ def _initialize_member(frame: Frame, node: Node) -> None:
         type_ = expressions.field_type(meaning[0])
         at = arguments[0].node.token if arguments and given.kind == "initializer_list" else name.token
         _, value = initialization.directly(frame, node, type_, arguments, "member", at)
-        frame.builder.add(Store(Inner(frame.this.term, meaning[0].declared.name), value, node.span))
+        frame.builder.add(Store(FieldAddress(frame.this.term, meaning[0].declared.name), value, node.span))
     else:
         initialization.base(frame, node, typenames.specified(name, frame.scope), arguments)

@@ -10,7 +10,7 @@ from asspace.frontends.cxx import builtins, expressions, overloads
 from asspace.frontends.cxx.frames import Frame, Operand, invalid
 from asspace.frontends.cxx.kinds import as_value, is_dependent
 from asspace.frontends.cxx.syntax import Node
-from asspace.ir.graph import GLOBAL_FENCE, LOCAL_FENCE, Access, AccessKind, Fence, Index, Opaque, Operation, Tried
+from asspace.ir.graph import GLOBAL_FENCE, LOCAL_FENCE, Access, AccessKind, CheckedCast, Fence, Havoc, Index, Operation
 from asspace.ir.graph import Value as Term
 from asspace.model.cxx_sites import UnresolvedCall
 from asspace.model.diagnostics import Span
@@ -46,7 +46,7 @@ def builtin_call(frame: Frame, node: Node, name: str, arguments: Sequence[Operan
     if name.startswith("to_") and first.kind == POINTER:
         space = name.removeprefix("to_")
         return Operand(
-            node, pointer_to(first.pointee.in_space(space)), Tried(frame.read(arguments[0]), space, node.span)
+            node, pointer_to(first.pointee.in_space(space)), CheckedCast(frame.read(arguments[0]), space, node.span)
         )
     result = as_value(first) if row.result == table.LIKE_FIRST else builtins.named_type(row.result, frame.dialect)
     return _lowered(frame, node, name, arguments, Operand(node, result or ANYTHING))
@@ -90,7 +90,7 @@ def _lowered(frame: Frame, node: Node, name: str, arguments: Sequence[Operand], 
         width = int(match[2] or 1)
         builder.add(Access("read" if match[1] == "load" else "write", Index(terms[-1], terms[-2], width), span, width))
     elif "group" in name:
-        builder.add(Opaque(()))
+        builder.add(Havoc(()))
     return result
 
 

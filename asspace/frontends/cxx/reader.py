@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from asspace.analysis.sites import Claimed, Escape, Pointee
+from asspace.analysis.sites import ClaimResult, Escape, Pointee
 from asspace.frontends.cxx import functions, outer
 from asspace.frontends.cxx.scopes import Bound
 from asspace.frontends.cxx.session import Session
@@ -62,7 +62,7 @@ class Claims(NamedTuple):
         session = self.session
         if isinstance(site, Escape) and _is_temporary(site.found):
             return True
-        if isinstance(site, Claimed):
+        if isinstance(site, ClaimResult):
             if site.found and _is_temporary(site.found):
                 site = site._replace(verdict="unknown")
             if site.verdict == "sometimes" and site.span in session.guarded_claims:
@@ -72,7 +72,7 @@ class Claims(NamedTuple):
             if site.at in session.plain_calls:
                 site = site._replace(at=site.span)
             if site.kind in LIBRARY_CLAIMS:
-                (self.made if site.verdict == "unknown" else self.decided).add(site.span)
+                (self.made if site.verdict in ("unknown", "open") else self.decided).add(site.span)
         return session.judge(site)
 
 

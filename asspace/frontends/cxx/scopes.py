@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 from asspace.frontends.cxx.declared import Declared, Path
 from asspace.frontends.cxx.kinds import Constant
 from asspace.frontends.cxx.library import LibraryClass, LibraryFunction
-from asspace.ir.graph import Outside, Slot
+from asspace.ir.graph import Slot, Static
 from asspace.model.declarations import Place
 from asspace.model.diagnostics import Span
 from asspace.model.tokens import Token
@@ -37,9 +37,9 @@ class Variable:
         self.constant: Constant | None = None
         self.is_constant = False
         """A lambda may use it without capturing it."""
-        self.memory: Outside | None = None
+        self.memory: Static | None = None
         """Where a static variable lies."""
-        self.allocation: Outside | None = None
+        self.allocation: Static | None = None
         """What a pointer was initialised with, for as long as nothing may have changed it."""
         self.cast: Span | None = None
         """The `address_space_cast` that it was initialised with."""

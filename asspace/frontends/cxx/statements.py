@@ -12,7 +12,7 @@ from asspace.frontends.cxx.kinds import BRACES, DECLTYPE_AUTO, PLACEHOLDER, UNKN
 from asspace.frontends.cxx.respelling import is_name
 from asspace.frontends.cxx.scopes import Variable
 from asspace.frontends.cxx.syntax import Node
-from asspace.ir.graph import Opaque
+from asspace.ir.graph import Havoc
 from asspace.ir.graph import Value as Term
 from asspace.model.types import ARRAY, POINTER, UNKNOWN, Type
 
@@ -45,7 +45,7 @@ def _is_whole(node: Node) -> bool:
 
 def _skip(frame: Frame, node: Node) -> None:
     """It may change anything and declare anything. If its braces do not pair, nothing after it can be placed."""
-    frame.builder.add(Opaque(None))
+    frame.builder.add(Havoc(None))
     words = node.words
     for before, word in pairwise(words):
         if is_name(word) and (before.isidentifier() or before in ("*", "&", ">", ",")):
@@ -78,7 +78,7 @@ def _readers() -> dict[str, Callable[[Frame, Node], object]]:
 
 def _unknown(frame: Frame, node: Node) -> None:
     """A macro of a missing header with a block after it reads as a function. The block may run any number of times."""
-    frame.builder.add(Opaque(None))
+    frame.builder.add(Havoc(None))
     if body := node.get("body"):
         _repeat(frame, lambda: None, lambda: statement(frame, body), None)
 
@@ -281,7 +281,7 @@ def _try(frame: Frame, node: Node) -> None:
     for handler, label in zip(handlers, labels, strict=True):
         builder.jump(end)
         builder.enter(label)
-        builder.add(Opaque(None))
+        builder.add(Havoc(None))
         statement(frame, handler["body"])
     builder.enter(end)
 

@@ -24,7 +24,7 @@ from asspace.frontends.cxx.kinds import (
 )
 from asspace.frontends.cxx.library import LibraryFunction, role
 from asspace.frontends.cxx.syntax import Node
-from asspace.ir.graph import Access, Fence, Index, Operation, Outside, Tried
+from asspace.ir.graph import Access, CheckedCast, Fence, Index, Operation, Static
 from asspace.ir.graph import Value as Term
 from asspace.model import spaces
 from asspace.model.cxx_sites import ATOMIC_REF, MULTI_PTR, SPACE_CAST, LocalAccessorUse
@@ -254,7 +254,7 @@ def function_call(
         launches.launch(frame, node, None, function.name, arguments)
     elif does in ("allocate", "share"):
         item = given[0] if given else ANYTHING
-        memory = Outside(library.SPACES[function.space], function.name, node.span)
+        memory = Static(library.SPACES[function.space], function.name, node.span)
         type_ = pointer_to(item) if does == "allocate" else library.pointer_type(item, constant_type(function.space))
         return Operand(node, type_, memory)
     elif len(arguments) == 1:
@@ -272,7 +272,7 @@ def _space_cast(frame: Frame, node: Node, function: LibraryFunction, given: Sequ
         frame.asks_flow = True
         named = library.space_of(target)
         is_tested = named in (GLOBAL, LOCAL, spaces.PRIVATE)
-        return Operand(node, target, Tried(as_pointer(frame, source), named, node.span) if is_tested else None)
+        return Operand(node, target, CheckedCast(as_pointer(frame, source), named, node.span) if is_tested else None)
     if function.does == "cast":
         frame.session.space_casts.add(node.span)
         if frame.is_testing:

@@ -19,7 +19,7 @@ from asspace.frontends.cxx.kinds import (
 )
 from asspace.frontends.cxx.scopes import Bound, Variable
 from asspace.frontends.cxx.syntax import Node
-from asspace.ir.graph import Outside, Store
+from asspace.ir.graph import Static, Store
 from asspace.ir.graph import Value as Term
 from asspace.model import declarations as sites
 from asspace.model import spaces
@@ -177,7 +177,7 @@ def _remember(frame: Frame, variable: Variable, source: Operand | None, value: T
     if type_.quals & CONST and type_.kind != REFERENCE and source:
         variable.constant = (source.items[0] if len(source.items) == 1 else source).constant
         variable.is_constant = type_.kind in (*NUMBERS, UNKNOWN) or library.role(type_) == library.ENUMERATION
-    if isinstance(value, Outside):
+    if isinstance(value, Static):
         variable.allocation = value
     if source and source.node.span in frame.session.space_casts:
         variable.cast = source.node.span

@@ -34,10 +34,10 @@ from asspace.ir.graph import (
     Call,
     Claim,
     Fence,
+    FieldAddress,
+    Havoc,
     Index,
-    Inner,
     Load,
-    Opaque,
     Operation,
     Slot,
     Value,
@@ -136,7 +136,7 @@ class Calls(Effects, ABC):
             if matters:
                 changed.append(self.value(argument))
         if changed or may_fence:
-            self.builder.add(Opaque(tuple(changed), may_fence))
+            self.builder.add(Havoc(tuple(changed), may_fence))
 
     def _call_undeclared(self, node: Node, used: bool) -> None:
         """As a statement it may be a macro that assigns to its arguments; then, or with shared memory, a barrier."""
@@ -153,7 +153,7 @@ class Calls(Effects, ABC):
         if name in BARRIERS or name in FENCES:
             self._fence(node, name)
         elif name.startswith(_SYNCHRONIZING):
-            self.builder.add(Opaque(()))
+            self.builder.add(Havoc(()))
         elif name == "enqueue_kernel":
             self._enqueue(node)
         elif name in TRIES or name == "get_fence" or not arguments:
@@ -220,7 +220,9 @@ class Calls(Effects, ABC):
         elif type_.kind == RECORD and self.survey.holds_pointers(type_):
             for member in self.cx.records.by_name(type_).values():
                 if member.type.element.key != type_.key:
-                    yield from self._pointers_in(Inner(address, member.name), member.type, f"{name}.{member.name}")
+                    yield from self._pointers_in(
+                        FieldAddress(address, member.name), member.type, f"{name}.{member.name}"
+                    )
 
 
 def _place_for_flag(call: Node) -> Span | None:

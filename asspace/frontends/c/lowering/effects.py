@@ -20,10 +20,10 @@ from asspace.ir.graph import (
     PROBE,
     Access,
     Claim,
+    FieldAddress,
+    Havoc,
     Index,
-    Inner,
     Load,
-    Opaque,
     Operation,
     Slot,
     Store,
@@ -96,7 +96,7 @@ class Effects(Values, ABC):
             case nodes.BlockLiteral() | nodes.StatementExpression():
                 self.nested(node)
             case nodes.OpaqueStatement() | c_ast.GenericSelection():
-                self.builder.add(Opaque(None))
+                self.builder.add(Havoc(None))
 
     def probe(self, node: Node, pointer: Callable[[], Value]) -> None:
         if node is self.survey.probed and node is not None:
@@ -210,10 +210,10 @@ class Effects(Values, ABC):
         address: Value = slot
         for position, key in enumerate(path):
             if isinstance(key, str):
-                address = Inner(address, key) if key else address
+                address = FieldAddress(address, key) if key else address
             else:
                 address = Index(
-                    Inner(address, ROW) if position and isinstance(path[position - 1], int) else address, key
+                    FieldAddress(address, ROW) if position and isinstance(path[position - 1], int) else address, key
                 )
         self.promise(slot, lambda: Store(address, self.value(element), self.span(element)))
 
@@ -230,7 +230,7 @@ class Effects(Values, ABC):
                 self.builder.add(Claim("cast", self.value(node.expr), (space,), span))
             punned = target.pointee.kind != VOID and not self.survey.holds_pointers(target.pointee)
             if punned and self.survey.holds_pointers(source.pointee):
-                self.builder.add(Opaque((self.value(node.expr),), False))
+                self.builder.add(Havoc((self.value(node.expr),), False))
 
     def branch(self, condition: Node, if_true: int, if_false: int) -> None:
         builder = self.builder

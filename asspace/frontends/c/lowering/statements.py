@@ -15,7 +15,7 @@ from asspace.frontends.c.sema.context import Context
 from asspace.frontends.c.sema.symbols import STATIC, Symbol
 from asspace.frontends.c.syntax import nodes
 from asspace.frontends.c.syntax.nodes import BlockLiteral, Declaration, Declarator, FunctionDefinition, Node
-from asspace.ir.graph import Body, Load, Opaque, Slot, Store, Value
+from asspace.ir.graph import Body, Havoc, Load, Slot, Store, Value
 from asspace.model.types import ARRAY, BLOCK, INTEGER
 
 _HOLD_STATEMENTS: Final = (c_ast.Compound, c_ast.If, c_ast.For, c_ast.While, c_ast.DoWhile, c_ast.Label)
@@ -68,7 +68,7 @@ class Lowering(Calls):
             case c_ast.Switch():
                 self._switch(node)
             case c_ast.ID() if node not in self.cx.symbols:
-                self.builder.add(Opaque(None))
+                self.builder.add(Havoc(None))
             case _:
                 self._jump_or_expression(node)
 

@@ -18,7 +18,7 @@ from asspace.frontends.c.sema.functions import TypedFunction
 from asspace.frontends.c.sema.source_text import first_token
 from asspace.frontends.c.sema.symbols import INVALID, Symbol
 from asspace.frontends.c.syntax.nodes import BlockLiteral, Declarator, Node
-from asspace.ir.graph import GLOBAL_FENCE, LOCAL_FENCE, SETTLED, Slot
+from asspace.ir.graph import GLOBAL_FENCE, LOCAL_FENCE, SELF_CONTAINED, Slot
 from asspace.model import spaces
 from asspace.model.file_scope import Table
 from asspace.model.spaces import GENERIC, GLOBAL, GLOBAL_DEVICE, GLOBAL_HOST, LOCAL, PRIVATE, Space
@@ -100,7 +100,7 @@ class Survey:
         if role is None:
             scope, key = self._cx.scope, key_of(function)
             role = scope.get(_ROLES, key) or ACTIVE
-            role = self._roles[id(function)] = MOVER if role == ACTIVE and scope.get(SETTLED, key) else role
+            role = self._roles[id(function)] = MOVER if role == ACTIVE and scope.get(SELF_CONTAINED, key) else role
         return role
 
     def _may_miss_a_flag(self) -> bool:

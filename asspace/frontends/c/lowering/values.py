@@ -23,20 +23,21 @@ from asspace.frontends.c.sema.symbols import INVALID, STATIC, Symbol
 from asspace.frontends.c.syntax.nodes import Node
 from asspace.ir.graph import (
     CALL,
-    Bits,
     Block,
+    BuildConstant,
     Builder,
+    CheckedCast,
+    FieldAddress,
+    Havoc,
     Index,
-    Inner,
+    InSpace,
     Load,
-    Opaque,
     Operation,
-    Outside,
+    PointerToInt,
     Slot,
+    Static,
     Step,
     Store,
-    Tried,
-    Typed,
     Value,
 )
 from asspace.model import spaces
@@ -49,7 +50,7 @@ ROW: Final = "[]"
 _MAX_DEPTH: Final = 40
 _MAX_STORES: Final = 24
 """A number that is stored to more often than this is the state of a computation, and no index."""
-_UNWRITTEN: Final = Opaque((), False)
+_UNWRITTEN: Final = Havoc((), False)
 
 
 class Values:
@@ -118,7 +119,7 @@ class Values:
     def typed(self, value: Value, type_: Type, name: str, span: Span) -> Value:
         """A pointer that comes from elsewhere, with the space that its type names."""
         if type_.kind == POINTER and type_.pointee.space not in (GENERIC, spaces.UNKNOWN, spaces.DEFAULT):
-            return Typed(value, type_.pointee.space, name, span)
+            return InSpace(value, type_.pointee.space, name, span)
         return value
 
     def value(self, node: Node) -> Value:
@@ -137,7 +138,7 @@ class Values:
             return self._name(node, type_)
         if kind is c_ast.Constant:
             if node.type == "string":
-                return Outside(spaces.CONSTANT, "", node.coord.span())
+                return Static(spaces.CONSTANT, "", node.coord.span())
             number = integer_value(node.value)
             return Operation(node.value) if number is None else number
         if node in self.results:
@@ -167,7 +168,7 @@ class Values:
         symbol = self.cx.symbols.get(node)
         if symbol is None:
             # An undefined macro in capitals is a constant by convention; any other may hide a work-item's id.
-            return Operation(node.name) if node.name.isupper() else None
+            return BuildConstant(node.name) if node.name.isupper() else None
         if symbol.value is not None:
             return symbol.value
         if symbol.kind == symbols.ENUMERATOR:
@@ -180,7 +181,7 @@ class Values:
             return None
         if type_.kind == ARRAY:
             is_row = node.__class__ is c_ast.ArrayRef or node.__class__ is c_ast.UnaryOp
-            return Inner(address, ROW) if is_row and self.survey.holds_pointers(type_) else address
+            return FieldAddress(address, ROW) if is_row and self.survey.holds_pointers(type_) else address
         if type(address) is Slot:
             return Load(address)
         name = node.field if node.__class__ is c_ast.StructRef else node.name if node.__class__ is c_ast.ID else ""
@@ -205,7 +206,7 @@ class Values:
                 if self.holder_type(node).kind == VECTOR:
                     return None if type(holder) is Slot and holder.space == PRIVATE else holder
                 overlaid = cx.type_of(node).kind in (POINTER, INTEGER) and is_union(self.holder_type(node))
-                return None if holder is None else Inner(holder, "" if overlaid else node.field)
+                return None if holder is None else FieldAddress(holder, "" if overlaid else node.field)
             case c_ast.UnaryOp(op="*"):
                 return self.value(node.expr)
             case _ if node in self.results:
@@ -226,7 +227,7 @@ class Values:
         if symbol.kind not in (symbols.VARIABLE, symbols.PARAMETER) or type_.space == spaces.UNKNOWN:
             return self.need(self.slot(symbol)) if symbol.depth != STATIC and type_.kind == UNKNOWN else None
         if symbol.depth == STATIC:
-            return Outside(type_.space, symbol.name, symbol.span) if symbol.span and type_.space != PRIVATE else None
+            return Static(type_.space, symbol.name, symbol.span) if symbol.span and type_.space != PRIVATE else None
         slot = self.need(self.slot(symbol))
         return Load(slot) if symbol.depth < self.depth and type_.kind == ARRAY else slot
 
@@ -253,7 +254,7 @@ class Values:
         if operator == "&":
             symbol = self.cx.symbols.get(operand) if operand.__class__ is c_ast.ID else None
             if symbol and STATIC < symbol.depth < self.depth:
-                return Outside(GENERIC, symbol.name, operand.coord.span())
+                return Static(GENERIC, symbol.name, operand.coord.span())
             return None if self.cx.type_of(operand).space == spaces.UNKNOWN else self.address(operand)
         if operator in ("++", "--", "+"):
             return self.value(operand)
@@ -269,12 +270,12 @@ class Values:
         is_address = source.kind in (POINTER, ARRAY)
         if target.kind != POINTER:
             if target.kind == INTEGER and is_address:
-                return Operation("!=", (value, 0)) if target.name in ("bool", "_Bool") else Bits(value, span)
+                return Operation("!=", (value, 0)) if target.name in ("bool", "_Bool") else PointerToInt(value, span)
             return None if is_address else value
         space = target.pointee.space
         if value == 0 or (is_address and space in (source.pointee.space, GENERIC)):
             return value
-        return None if space == spaces.UNKNOWN else Typed(value, space, "", span)
+        return None if space == spaces.UNKNOWN else InSpace(value, space, "", span)
 
     def _call(self, node: Node, type_: Type) -> Value:
         """Of one that has no step of its own."""
@@ -285,10 +286,14 @@ class Values:
         if node.name in cx.symbols or not builtin(name, cx.dialect):
             return self.typed(None, type_, "", node.coord.span())
         if len(arguments) == 1 and name in TRIES:
-            return Tried(self.value(arguments[0]), name.removeprefix("to_"), node.name.coord.span())
+            return CheckedCast(self.value(arguments[0]), name.removeprefix("to_"), node.name.coord.span())
         if len(arguments) == 1 and name.startswith(("convert_", "as_")):
             is_address = cx.type_of(arguments[0]).kind == POINTER
-            return Bits(self.value(arguments[0]), node.name.coord.span()) if is_address else self.value(arguments[0])
+            return (
+                PointerToInt(self.value(arguments[0]), node.name.coord.span())
+                if is_address
+                else self.value(arguments[0])
+            )
         if name.startswith("atom"):
             return Operation(f"{name}@{node.coord.start}", (Operation("get_local_id", (0,)),))
         return Operation(name, tuple(map(self.value, arguments)))
