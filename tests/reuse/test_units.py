@@ -19,6 +19,13 @@ def test_auto_is_1_2_unless_the_code_needs_2_0():
     assert (later.standard, later.diagnostics) == ("CL2.0", ())
 
 
+def test_a_static_variable_declared_global_needs_2_0():
+    for text in ("global float table[64];", "extern global int n;", "void f(void) { static global int n; }"):
+        assert (check(text).standard, check(text).diagnostics) == ("CL2.0", ())
+    for text in ("int n;", "global int *p;", "void f(void) { global int n; }", "global POINTER p;"):
+        assert check(text).standard == "CL1.2"
+
+
 def test_an_error_that_2_0_accepts_says_so():
     text = "void f(global int *g, local int *l) { int *p = g; g = l; }"
 

@@ -66,6 +66,7 @@ def declare_variable(
         outermost = len(cx.names.hidden) == cx.outermost
         outermost |= cx.extension_enabled("__cl_clang_function_scope_local_variables")
         site = Variable(at, type_, cx.place, storage, outermost, written, specifiers.first, cx.layout, block_storage)
+        cx.needs_cl2 |= site.is_static and written == spaces.GLOBAL and type_.kind != SAMPLER
         if not _stands(cx, site):
             type_, site = INVALID, None
 
