@@ -93,6 +93,8 @@ class KernelParameter(NamedTuple):
     at: Token
     type: Type
     layout: Layout
+    earlier: tuple[Type, ...] = ()
+    """The types of the valid parameters before it, as declared: an array has not decayed."""
 
 
 class Function(NamedTuple):

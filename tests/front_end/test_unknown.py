@@ -206,3 +206,21 @@ def test_with_capture_address_ignored_the_address_is_generic():
 def test_long_generated_code(body):
     report = check_source(f"kernel void f(global int *g, local int *l, int n) {{ {body} l = g; }}", isolated=True)
     assert ([found.rule for found in report.diagnostics], report.unchecked) == (["pointer-conversion"], [])
+
+
+@pytest.mark.parametrize(
+    ("field", "parameters", "std", "expected"),
+    [
+        ("global int *", "global int *g, struct S s", "CL1.2", [("buffer-holds-pointer", "asspace")]),
+        ("global int *", "global int *g, struct S s", "CL2.0", []),
+        ("global int *", "struct S s, global int *g", "CL1.2", [("kernel-struct-argument", "clang")]),
+        ("global T *", "global T *g, struct S s", "CL1.2", [("buffer-holds-pointer", "asspace")]),
+        ("global int *", "global T *g, struct S s", "CL1.2", [("buffer-holds-pointer", "asspace")]),
+        ("global int *", "local T *l, struct S s", "CL1.2", [("kernel-struct-argument", "clang")]),
+    ],
+)
+def test_a_pointer_in_a_struct_argument_is_an_error_only_if_clang_is_sure_to_refuse_it(
+    field, parameters, std, expected
+):
+    report = check_source(f"struct S {{ {field}p; }}; kernel void k({parameters}) {{}}", std=std, isolated=True)
+    assert [(found.rule, found.origin) for found in report.diagnostics] == expected

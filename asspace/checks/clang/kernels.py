@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from asspace.checks.engine import Finding, Remark, check
 from asspace.model import spaces
-from asspace.model.declarations import KernelParameter, Layout, Member
+from asspace.model.compatibility import compatible, is_known
+from asspace.model.declarations import KernelParameter, Member
 from asspace.model.dialects import OPENCL_LANGUAGES, Dialect
 from asspace.model.spaces import DEFAULT, GENERIC, PRIVATE
 from asspace.model.types import IMAGE, POINTER, RECORD, UNKNOWN, Type
@@ -39,7 +40,7 @@ def value_the_host_cannot_pass(parameter: KernelParameter, dialect: Dialect) -> 
     if type_.name in _DEVICE_ONLY and type_.kind != UNKNOWN and not type_.tag:
         yield Finding("kernel-opaque-argument", "type", parameter.at, voids=True, type=type_)
     elif type_.kind == RECORD:
-        path = _first_refused_member(type_, parameter.layout, dialect, set())
+        path = _first_refused_member(type_, parameter, dialect, set())
         if path and path[-1].type.element.kind in (POINTER, IMAGE):
             remarks = [Remark("within", member.span, {"type": member.type}) for member in path[:-1]]
             remarks.append(Remark("pointer", path[-1].span, {"type": path[-1].type}))
@@ -47,18 +48,32 @@ def value_the_host_cannot_pass(parameter: KernelParameter, dialect: Dialect) -> 
             yield Finding("kernel-struct-argument", "pointers", parameter.at, voids=True, remarks=remarks, kind=kind)
 
 
-def _first_refused_member(record: Type, layout: Layout, dialect: Dialect, seen: set[Type]) -> Sequence[Member]:
+def _first_refused_member(record: Type, site: KernelParameter, dialect: Dialect, seen: set[Type]) -> Sequence[Member]:
     """With the members that lead to it. Clang stops at the first, which need not be a pointer."""
     seen.add(record)
-    for member in layout.members(record):
+    for member in site.layout.members(record):
+        if any(_may_be_same_pointer(member.type, earlier) for earlier in site.earlier):
+            continue
         type_ = member.type.element
-        if type_.kind == RECORD and type_ not in seen and (path := _first_refused_member(type_, layout, dialect, seen)):
+        if type_.kind == RECORD and type_ not in seen and (path := _first_refused_member(type_, site, dialect, seen)):
             return [member, *path]
         if type_.kind == POINTER and (dialect.version < 200 or _points_outside_buffers(type_)):
             return [member]
         if type_.name in ("bool", *_DEVICE_ONLY) or _is_host_dependent(type_):
             return [member]
     return ()
+
+
+def _may_be_same_pointer(field: Type, parameter: Type) -> bool:
+    """Clang does not check a field whose type it has already accepted for a parameter of the kernel. It compares
+    the types as written, typedef names included, without their outermost qualifiers."""
+    if field.kind != POINTER or not compatible(field, parameter) or _points_outside_buffers(field):
+        return False
+    if not (is_known(field) and is_known(parameter)):
+        return True
+    return field.base == parameter.base and (field.alias and field.alias.name) == (
+        parameter.alias and parameter.alias.name
+    )
 
 
 def _is_host_dependent(type_: Type) -> bool:

@@ -104,11 +104,13 @@ def string_that_is_no_literal(call: Printing, dialect: Dialect) -> Iterator[Find
 
 @check(KernelParameter, _OPENCL)
 def buffer_of_structs_with_pointers(parameter: KernelParameter, dialect: Dialect) -> Iterator[Finding]:
+    """A struct that is passed by value gets here only if Clang does not report its pointers."""
     type_ = parameter.type
     is_buffer = type_.kind == POINTER and type_.pointee.space in (GLOBAL, CONSTANT)
-    if dialect.version < 200 and is_buffer and (member := _pointer_in(type_.pointee, parameter.layout, set())):
+    key, contents = ("pointer", type_.pointee) if is_buffer else ("argument", type_)
+    if dialect.version < 200 and (member := _pointer_in(contents, parameter.layout, set())):
         remark = Remark("member", member.span, {"name": member.name})
-        yield Finding("buffer-holds-pointer", "pointer", parameter.at, remarks=[remark], name=parameter.at.value)
+        yield Finding("buffer-holds-pointer", key, parameter.at, remarks=[remark], name=parameter.at.value)
 
 
 def _pointer_in(type_: Type, layout: Layout, seen: set[str]) -> Member | None:

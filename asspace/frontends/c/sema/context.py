@@ -75,7 +75,7 @@ class Context:
         # What is known of the nodes of the declaration at hand.
         self.parentheses: dict[Node, Token] = {}
         self.types: dict[Node, Type] = {}
-        """Of every expression but names, numbers and arithmetic on numbers, and of refused parameters."""
+        """Of every expression but names, numbers and arithmetic on numbers, and of parameters as declared."""
         self.symbols: dict[Node, Symbol] = {}
         """Of each declared `ID` and each `Declarator`, and of each call the user's function that it resolves to."""
         self.elements: dict[Node, list[tuple[tuple[str | int, ...], Node]]] = {}

@@ -27,7 +27,6 @@ from asspace.model.types import (
     ANYTHING,
     BLOCK,
     FUNCTION,
-    RECORD,
     UNKNOWN,
     Type,
 )
@@ -111,12 +110,14 @@ def _same_parameters(one: Type, other: Type) -> bool:
 
 def _judge_kernel_parameters(cx: Context, declarator: Declarator) -> None:
     listed = declarator.modifiers[-1].args if declarator.modifiers else None
-    lenient = cx.extension_enabled("__cl_clang_non_portable_kernel_param_types")
+    earlier: tuple[Type, ...] = ()
     for parameter in listed.params if listed else ():
         symbol = cx.symbols.get(getattr(parameter, "declarator", None))
-        if symbol and not (lenient and symbol.type.kind == RECORD):
-            type_ = cx.types.get(parameter.declarator, symbol.type)
-            cx.judge(sites.KernelParameter(parameter.declarator.coord, type_, cx.layout))
+        if symbol:
+            declared = cx.types.get(parameter.declarator, symbol.type)
+            type_ = declared if symbol.type is INVALID else symbol.type
+            if cx.judge(sites.KernelParameter(parameter.declarator.coord, type_, cx.layout, earlier)):
+                earlier += (declared,)
 
 
 def define_function(cx: Context, node: FunctionDefinition) -> TypedFunction:

@@ -302,8 +302,8 @@ def _parameter(cx: Context, node: TypeName) -> Symbol:
         type_ = unknown_object(cx, type_, cx.automatic_space)
     elif type_.kind != VOID:
         deduced = type_ if type_.space or type_.kind == SAMPLER else type_.in_space(cx.automatic_space)
+        cx.types[declarator] = deduced
         if not cx.judge(sites.Parameter(at, deduced, type_.space, specifiers.first)):
-            cx.types[declarator] = deduced
             deduced = INVALID
         elif deduced.kind in (ARRAY, FUNCTION):
             deduced = pointer_to(deduced.base if deduced.kind == ARRAY and deduced.base else deduced)
