@@ -23,6 +23,7 @@ def rules_of(source, **arguments):
         "kernel void f(global int *g) { local int *l = (DTYPE *)g; }",
         "kernel void f(global int *g) { local int *l = vendor_builtin(g); }",
         "kernel void f(global int *g) { local int *l = (void *)ZERO; }",
+        "kernel void f(global int *g) { local int *l = (void *)(BASE + OFFSET(1)); }",
         "kernel void f(global int *g) { local int *l = (local int *)(g - OTHER); }",
         "kernel void f(global int *g) { LOCAL_AS int tile[4]; local int *l = tile; }",
         "kernel void f(global int *g) { DTYPE x; local int *l = &x; }",

@@ -52,17 +52,22 @@ def _fold(cx: Context, node: Node, variables: bool) -> int | None:
 
 
 def is_null(cx: Context, node: Node) -> bool:
-    """A null pointer constant is a zero, bare or cast to a `void *` without qualifiers. An unknown name may be one."""
+    """Whether it may be a null pointer constant: a zero, bare or cast to a `void *` without qualifiers.
+
+    In OpenCL a const variable can be part of one. Under the cast, a constant of unknown value counts as zero.
+    """
     type_ = cx.type_of(node)
-    if node.__class__ is c_ast.Cast and type_.kind == POINTER:
-        pointee = type_.pointee
-        if pointee.kind != VOID or pointee.quals or pointee.space != cx.pointee_space:
-            return False
-        node = node.expr
-        if node.__class__ is c_ast.ID and node not in cx.symbols:
-            return True
-        type_ = cx.type_of(node)
-    return type_.kind == INTEGER and fold(cx, node, variables=False) == 0
+    if not (isinstance(node, c_ast.Cast) and type_.kind == POINTER):
+        return type_.kind == INTEGER and fold(cx, node, variables=cx.dialect.is_opencl) == 0
+    pointee, operand = type_.pointee, node.expr
+    if pointee.kind != VOID or pointee.quals or pointee.space != cx.pointee_space:
+        return False
+    if cx.type_of(operand).kind not in (INTEGER, UNKNOWN) or isinstance(operand, c_ast.ExprList):
+        return False
+    value = fold(cx, operand)
+    if value is None:
+        return not _varies(cx, operand)
+    return value == 0 and (cx.dialect.is_opencl or fold(cx, operand, variables=False) == 0)
 
 
 def is_not_integer_constant(cx: Context, node: Node) -> bool:
@@ -107,6 +112,8 @@ def _varies(cx: Context, node: Node) -> bool:
             return any(_varies(cx, part) for part in node.parts)
         case c_ast.UnaryOp(op="&"):
             return _address_varies(cx, node.expr)
+        case c_ast.Assignment() | c_ast.UnaryOp(op="++" | "--" | "p++" | "p--"):
+            return True
         case c_ast.UnaryOp():
             return (node.op in _UNARY or node.op == "*") and _varies(cx, node.expr)
         case c_ast.BinaryOp():

@@ -35,7 +35,7 @@ def main_token(cx: Context, node: Node) -> Token:
     """The token that stands for a whole expression: its operator or member, or else its first."""
     token: Token = node.coord
     match None if node in cx.parentheses else node:
-        case c_ast.BinaryOp() | c_ast.Assignment() | c_ast.StructRef():
+        case c_ast.BinaryOp() | c_ast.UnaryOp() | c_ast.Assignment() | c_ast.StructRef():
             return token
         case c_ast.ArrayRef():
             return main_token(cx, node.name)
