@@ -60,3 +60,5 @@ class Gap(NamedTuple):
     hint: str = ""
     """What would close the gap, as a sentence that names a flag where one would help."""
     kind: GapKind = "unread"
+    failed_at: Span | None = None
+    """Where parsing failed. The report adds its line to the reason, unless the gap starts on that line."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Final, NamedTuple, TypeAlias
 
 from asspace.model.diagnostics import Note, Span
@@ -91,6 +91,19 @@ class Run:
 
     def __init__(self, tokens: list[Token]) -> None:
         self.tokens = tokens
+
+
+def extents(tokens: Iterable[Token]) -> list[Span]:
+    """The text that the tokens come from, as one span for each file. It takes in whole macro invocations."""
+    spans: dict[str, Span] = {}
+    for token in tokens:
+        last = token
+        while last.origin:
+            last = last.origin[0][-1]
+        for file, start, end in (token.span(), last.span()):
+            known = spans.get(file)
+            spans[file] = Span(file, min(start, known.start), max(end, known.end)) if known else Span(file, start, end)
+    return list(spans.values())
 
 
 def _outermost_invocation(token: Token, edge: int) -> Sequence[Token]:

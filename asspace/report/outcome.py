@@ -201,13 +201,21 @@ def _gaps(unit: Unit, texts: Texts) -> tuple[Gap, ...]:
     """A unit that could not be checked at all has one, for its whole source."""
     job, result = unit
     if result.layout:
-        return result.gaps
+        return tuple(_with_line_of_failure(gap, texts) for gap in result.gaps)
     span = job.source.extent if job.source else Span(job.file, 0, len(texts.get(job.file)))
     if result.fault:
         return (Gap(span, "internal fault", result.fault),)
     (gap,) = result.gaps
     at = f" (at {relative(gap.span.file)}:{texts.lines(gap.span.file).number(gap.span.start)})" if gap.span.end else ""
     return (gap._replace(span=span, reason=gap.reason + at),)
+
+
+def _with_line_of_failure(gap: Gap, texts: Texts) -> Gap:
+    if gap.failed_at is None:
+        return gap
+    number = texts.lines(gap.span.file).number
+    line = number(gap.failed_at.start)
+    return gap._replace(reason=gap.reason + f" on line {line}" * (line != number(gap.span.start)), failed_at=None)
 
 
 def _unchecked_files(

@@ -40,7 +40,7 @@ def render(outcome: Outcome) -> str:
     ]
     gaps = [
         {"level": "note", "message": _message(f"{reason}. {hint}".strip()), "locations": [_location(texts, span)]}
-        for span, _, reason, hint, _ in outcome.gaps
+        for span, _, reason, hint, *_ in outcome.gaps
     ]
     run = {
         "tool": {"driver": {"name": "asspace", "semanticVersion": __version__, "rules": list(map(_rule, fired))}},

@@ -10,7 +10,7 @@ from asspace.frontends.c.sema.symbols import Symbol
 from asspace.frontends.c.sema.typenames import undefined_macro
 from asspace.frontends.c.syntax.nodes import Node, OpaqueStatement, StatementExpression, Unparsed
 from asspace.model.diagnostics import Gap
-from asspace.model.tokens import looks_like_macro
+from asspace.model.tokens import extents, looks_like_macro
 from asspace.model.types import ANYTHING, Type
 
 
@@ -44,7 +44,7 @@ def _statement_expression(cx: Context, node: StatementExpression) -> Type:
 @typer(Unparsed)
 def _unparsed(cx: Context, node: Unparsed) -> Type:
     """It may have declared a variable that hides an outer one, so outer variables that it names become unknown."""
-    cx.gaps.append(_gap(cx, node))
+    cx.gaps += _gaps(cx, node)
     for name in dict.fromkeys(token.value for token in node.tokens) if cx.outermost else ():
         symbol = cx.names[name]
         if symbol and symbol.kind in (symbols.VARIABLE, symbols.PARAMETER) and not cx.names.declared_here(name):
@@ -52,9 +52,14 @@ def _unparsed(cx: Context, node: Unparsed) -> Type:
     return ANYTHING
 
 
-def _gap(cx: Context, node: Unparsed) -> Gap:
+def _gaps(cx: Context, node: Unparsed) -> list[Gap]:
+    """One for each file that the skipped tokens come from."""
     first, *rest = node.tokens
     if rest and rest[0].value == "(" and looks_like_macro(first.value) and cx.names[first.value] is None:
         cx.undeclared[first.value] = None
-        return undefined_macro(first, "the code")
-    return Gap(node.coord.span(), "syntax not understood", f"cannot parse the code at '{node.coord.value}'")
+        return [undefined_macro(first, "the code")._replace(span=span) for span in extents(node.tokens)]
+    at, reason = node.coord.span(), f"cannot parse the code at '{node.coord.value}'"
+    return [
+        Gap(span, "syntax not understood", reason, failed_at=at if at.file == span.file else None)
+        for span in extents(node.tokens)
+    ]

@@ -291,7 +291,7 @@ def _parameter(cx: Context, node: TypeName) -> Symbol:
     if _may_be_several(node):
         macro = specifiers.first
         cx.undeclared[macro.value] = None
-        cx.gaps.append(undefined_macro(macro, "the parameter list"))
+        cx.gaps.append(undefined_macro(macro, "the parameter list")._replace(kind="partial"))
         return Symbol(symbols.PARAMETER, "", ANYTHING)
     base = base_type(cx, specifiers)
     type_ = declared_type(cx, base, declarator).type if declarator.modifiers or declarator.qualifiers else base
