@@ -208,7 +208,7 @@ def test_sarif_has_no_related_location_without_a_place(project):
     assert "\nnote: OpenCL C 2.0 accepts this" in result["message"]["text"]
 
 
-@pytest.mark.skipif("SARIF_SCHEMA" not in os.environ, reason="SARIF_SCHEMA must name OASIS's sarif-schema-2.1.0.json")
+@pytest.mark.skipif(os.environ.keys().isdisjoint({"SARIF_SCHEMA", "CI"}), reason="needs SARIF_SCHEMA; see .ci/run")
 def test_sarif_is_valid(project):
     project.write({"a b.cl": '#include "absent.h"\n' + ESCAPE, "../outside.cl": project.FAULTY})
     with open(os.environ["SARIF_SCHEMA"]) as file:
