@@ -5,7 +5,7 @@ from functools import cache, partial
 from pycparser import c_ast
 
 from asspace.frontends.c.lowering import lower
-from asspace.frontends.c.sema import calls, conditional, declarations, operators, statements, symbols, tags  # noqa: F401 (they register typers)
+from asspace.frontends.c.sema import calls, conditional, declarations, operators, statements, symbols  # noqa: F401 (they register typers)
 from asspace.frontends.c.sema.context import PROVEN, Context
 from asspace.frontends.c.sema.functions import define_function
 from asspace.frontends.c.sema.proofs import proofs
@@ -113,7 +113,7 @@ def _is_function(declarator: Declarator) -> bool:
     return any(isinstance(modifier, c_ast.FuncDecl) for modifier in declarator.modifiers)
 
 
-def _runs_code(value: Node) -> bool:
+def _runs_code(value: Node | None) -> bool:
     if isinstance(value, c_ast.BinaryOp | c_ast.Cast):
         return any(map(_runs_code, value))
     return isinstance(value, c_ast.FuncCall | c_ast.ArrayRef | c_ast.StructRef)

@@ -32,8 +32,8 @@ from asspace.model.types import (
 )
 
 
-@typer(c_ast.FuncCall)
-def _call(cx: Context, node: Node) -> Type:
+@typer
+def _call(cx: Context, node: c_ast.FuncCall) -> Type:
     callee = TYPERS[node.name.__class__](cx, node.name)
     symbol = cx.symbols.get(node.name)
     failures = cx.failed_casts
@@ -45,8 +45,8 @@ def _call(cx: Context, node: Node) -> Type:
         type_ = _call_overloaded(cx, node, symbol, arguments)
     elif symbol and symbol.kind == symbols.FUNCTION:
         type_ = _call_function(cx, node, symbol.type, arguments, symbol)
-    elif symbol is None and node.name.__class__ is c_ast.ID:
-        type_ = _call_undeclared(cx, node, arguments)
+    elif symbol is None and type(node.name) is c_ast.ID:
+        type_ = _call_undeclared(cx, node, node.name.name, arguments)
     else:
         type_ = _call_function(cx, node, callee.pointee if callee.kind in (BLOCK, POINTER) else callee, arguments)
     cx.types[node] = type_
@@ -54,7 +54,7 @@ def _call(cx: Context, node: Node) -> Type:
 
 
 def _call_function(
-    cx: Context, node: Node, function: Type, arguments: Sequence[Type], symbol: Symbol | None = None
+    cx: Context, node: c_ast.FuncCall, function: Type, arguments: Sequence[Type], symbol: Symbol | None = None
 ) -> Type:
     """Only the first bad argument is reported. With the wrong number of them, one may be a macro for several."""
     if function.kind != FUNCTION:
@@ -73,7 +73,7 @@ def _call_function(
     return as_value(function.pointee)
 
 
-def _call_overloaded(cx: Context, node: Node, symbol: Symbol, arguments: Sequence[Type]) -> Type:
+def _call_overloaded(cx: Context, node: c_ast.FuncCall, symbol: Symbol, arguments: Sequence[Type]) -> Type:
     """A user's overloads of a built-in's name add to a set that is not modelled in full, so little is certain."""
     row = builtin(symbol.name, cx.dialect)
     if row and (row.overloads or row.special or len(symbol.overloads) == 1):
@@ -92,8 +92,7 @@ def _call_overloaded(cx: Context, node: Node, symbol: Symbol, arguments: Sequenc
     return results.pop() if len(results) == 1 else ANYTHING
 
 
-def _call_undeclared(cx: Context, node: Node, arguments: Sequence[Type]) -> Type:
-    name = node.name.name
+def _call_undeclared(cx: Context, node: c_ast.FuncCall, name: str, arguments: Sequence[Type]) -> Type:
     if name == "__builtin_astype" and len(arguments) == 2:
         return _named_type(cx, node.args[1], arguments[1])
     row = builtin(name, cx.dialect)
@@ -106,7 +105,7 @@ def _call_undeclared(cx: Context, node: Node, arguments: Sequence[Type]) -> Type
         described = tuple(_describe(cx, *pair) for pair in zip(node.args, arguments, strict=True))
         if not cx.judge(BuiltinCall(node.name.coord, name, described)):
             return INVALID
-    elif row.overloads and not _pointers_fit(cx, node, row, arguments):
+    elif row.overloads and not _pointers_fit(cx, node, name, row, arguments):
         return INVALID
     return _result(cx, name, row, arguments)
 
@@ -119,14 +118,11 @@ def _named_type(cx: Context, node: Node, type_: Type) -> Type:
 
 
 def _describe(cx: Context, node: Node, type_: Type) -> Argument:
-    starts = ()
-    if isinstance(node, BlockLiteral) and node.declarator.modifiers:
-        listed = getattr(node.declarator.modifiers[-1], "args", None)
-        starts = tuple(parameter.coord for parameter in listed.params) if listed else ()
+    starts = tuple(each.coord for each in node.declarator.parameters) if isinstance(node, BlockLiteral) else ()
     return Argument(first_token(cx, node), type_, is_null(cx, node), written(cx, node), starts)
 
 
-def _pointers_fit(cx: Context, node: Node, row: Builtin, arguments: Sequence[Type]) -> bool:
+def _pointers_fit(cx: Context, node: c_ast.FuncCall, name: str, row: Builtin, arguments: Sequence[Type]) -> bool:
     """Whether some overload takes the spaces of the pointer arguments, whatever else is passed."""
     if row.only:
         return all(
@@ -150,7 +146,7 @@ def _pointers_fit(cx: Context, node: Node, row: Builtin, arguments: Sequence[Typ
         if not misfits:
             return True
         candidates += (misfit for misfit in misfits if misfit.argument == misfits[0].argument)
-    cx.judge(FailedCall(node.name.coord, node.name.name, tuple(map(as_value, arguments)), tuple(candidates)))
+    cx.judge(FailedCall(node.name.coord, name, tuple(map(as_value, arguments)), tuple(candidates)))
     return False
 
 

@@ -29,8 +29,8 @@ from asspace.model.types import (
 _CLANG_ORDER = (spaces.DEFAULT, "global", "local", "constant", "private", "generic", "global_device", "global_host")
 
 
-@typer(c_ast.TernaryOp)
-def _conditional(cx: Context, node: Node) -> Type:
+@typer
+def _conditional(cx: Context, node: c_ast.TernaryOp) -> Type:
     condition = cx.visit(node.cond)
     left = condition if node.iftrue is None else cx.visit(node.iftrue)
     right = cx.visit(node.iffalse)
@@ -45,14 +45,14 @@ def _conditional(cx: Context, node: Node) -> Type:
     return type_
 
 
-def _arm_stands(cx: Context, arm: Node, type_: Type) -> bool:
+def _arm_stands(cx: Context, arm: Node | None, type_: Type) -> bool:
     """Clang takes the call of a block for a block here, unless parentheses hide it."""
-    if arm.__class__ is c_ast.FuncCall and arm not in cx.parentheses and cx.type_of(arm.name).kind == BLOCK:
+    if type(arm) is c_ast.FuncCall and arm not in cx.parentheses and cx.type_of(arm.name).kind == BLOCK:
         type_ = cx.type_of(arm.name)
     return arm is None or type_.kind != BLOCK or cx.judge(OpaqueOperation(first_token(cx, arm), "?", (type_,)))
 
 
-def _choice(cx: Context, node: Node, left: Type, right: Type) -> Type:
+def _choice(cx: Context, node: c_ast.TernaryOp, left: Type, right: Type) -> Type:
     if UNKNOWN in (left.kind, right.kind):
         return ANYTHING
     if left.kind == POINTER and (right.kind == INTEGER or is_null(cx, node.iffalse)):

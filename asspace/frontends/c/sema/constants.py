@@ -84,7 +84,7 @@ def first_varying(cx: Context, node: Node) -> Token | None:
         return first_varying(cx, node.init)
     if isinstance(node, c_ast.InitList):
         for element in node.exprs:
-            if element.__class__ is not c_ast.Constant and (token := first_varying(cx, element)):
+            if type(element) is not c_ast.Constant and (token := first_varying(cx, element)):
                 return token
         return None
     return main_token(cx, node) if _varies(cx, node) else None
@@ -101,11 +101,12 @@ def _varies(cx: Context, node: Node) -> bool:
             fixed = symbol.type.quals & CONST or symbol.type.space == spaces.CONSTANT
             if not fixed or symbol.kind == symbols.PARAMETER or symbol.type.kind == SAMPLER:
                 return True
+            # Taking it out ends the recursion in `const int n = n;`.
             value = cx.initializers.pop(id(symbol), None)
-            varies = value is not None and first_varying(cx, value) is not None
-            if varies:
-                cx.initializers[id(symbol)] = value
-            return varies
+            if value is None or first_varying(cx, value) is None:
+                return False
+            cx.initializers[id(symbol)] = value
+            return True
         case c_ast.FuncCall(name=c_ast.ID(name=name)):
             return node in cx.symbols or (builtin(name, cx.dialect) is not None and not name.startswith("as_"))
         case VectorLiteral():

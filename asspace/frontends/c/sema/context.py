@@ -6,7 +6,7 @@ Typing an expression gives its type as it stands, before an array decays or an l
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, Final, TypeVar
+from typing import Final, TypeVar, cast, get_args
 
 from pycparser import c_ast
 
@@ -15,7 +15,7 @@ from asspace.frontends.c.sema.prelude import prelude
 from asspace.frontends.c.sema.proofs import NOTHING
 from asspace.frontends.c.sema.records import Records
 from asspace.frontends.c.sema.symbols import Symbol, SymbolTable
-from asspace.frontends.c.syntax.nodes import Node
+from asspace.frontends.c.syntax.nodes import Declarator, Node
 from asspace.model import spaces
 from asspace.model.declarations import Layout, Place
 from asspace.model.diagnostics import Gap, Span
@@ -27,16 +27,16 @@ from asspace.model.types import ANYTHING, Type
 from asspace.model.units import Options
 
 PROVEN: Final = Table[int]("proven")
-_Typer = TypeVar("_Typer", bound=Callable[["Context", Any], Type])
-TYPERS: Final[dict[type, Callable[[Context, Any], Type]]] = {}
+TYPERS: Final[dict[type[Node], Callable[[Context, Node], Type]]] = {}
+"""Hot paths index this directly, which saves the call of `Context.visit`."""
+_NodeT = TypeVar("_NodeT", bound=Node)
 
 
-def typer(*classes: type) -> Callable[[_Typer], _Typer]:
-    def register(function: _Typer) -> _Typer:
-        TYPERS.update(dict.fromkeys(classes, function))
-        return function
-
-    return register
+def typer(function: Callable[[Context, _NodeT], Type]) -> Callable[[Context, _NodeT], Type]:
+    """Registers a function for the class, or the union of classes, that its parameter `node` is annotated with."""
+    classes = function.__annotations__["node"]
+    TYPERS.update(dict.fromkeys(get_args(classes) or [classes], cast("Callable[[Context, Node], Type]", function)))
+    return function
 
 
 class Context:
@@ -68,17 +68,14 @@ class Context:
         """The number of scopes that are open in the outermost braces of the function or block literal."""
         self.result: Type | None = ANYTHING
         """What the function returns; None in a block literal that has yet to show it."""
-        self.tag_name = ""
-        self.plain_layout = True
-        """With `tag_name`, what the specifiers around a struct, union or enum say of it."""
 
         # What is known of the nodes of the declaration at hand.
         self.parentheses: dict[Node, Token] = {}
-        self.types: dict[Node, Type] = {}
+        self.types: dict[Node | Declarator, Type] = {}
         """Of every expression but names, numbers and arithmetic on numbers, and of parameters as declared."""
-        self.symbols: dict[Node, Symbol] = {}
+        self.symbols: dict[Node | Declarator, Symbol] = {}
         """Of each declared `ID` and each `Declarator`, and of each call the user's function that it resolves to."""
-        self.elements: dict[Node, list[tuple[tuple[str | int, ...], Node]]] = {}
+        self.elements: dict[c_ast.InitList, list[tuple[tuple[str | int, ...], Node]]] = {}
         """Of an outermost `InitList`: each expression with its path of member names and indexes."""
         self.omitted_in_casts: dict[Node, OmittedSpace] = {}
         self.initializers: dict[int, Node] = {}
@@ -88,25 +85,23 @@ class Context:
         self.failed_casts = 0
         """Tells whether an operand holds one outside any call, which makes even a cast or `sizeof` of it `INVALID`."""
 
+    @property
+    def at_file_scope(self) -> bool:
+        return self.place in ("program", "unknown") and not self.outermost
+
     def visit(self, node: Node) -> Type:
         return TYPERS[node.__class__](self, node)
 
     def type_of(self, node: Node) -> Type:
         """The type of an expression that was visited, where `int` stands for any number that was computed."""
-        if node.__class__ is c_ast.ID and node not in self.types:
+        if type(node) is c_ast.ID and node not in self.types:
             return self.symbols[node].type if node in self.symbols else ANYTHING
         return self.types.get(node, INT)
 
     def forget_nodes(self) -> None:
-        for table in (
-            self.types,
-            self.symbols,
-            self.elements,
-            self.omitted_in_casts,
-            self.initializers,
-            self.unchecked_casts,
-        ):
+        for table in (self.types, self.symbols, self.elements, self.omitted_in_casts, self.initializers):
             table.clear()
+        self.unchecked_casts.clear()
 
     def proven(self, word: str) -> int:
         """One of the constants of `proofs`."""

@@ -33,7 +33,7 @@ def convert(
         return True
     if omitted and source.kind in (POINTER, ARRAY):
         omitted.given.add(source.pointee.space)
-    null = (source.kind == INTEGER or node.__class__ is c_ast.Cast) and is_null(cx, node)
+    null = (source.kind == INTEGER or type(node) is c_ast.Cast) and is_null(cx, node)
     return cx.judge(Conversion(at or first_token(cx, node), context, source, target, null, False, omitted))
 
 
@@ -43,7 +43,7 @@ def fix_with_cast(cx: Context, value: Node, omitted: OmittedSpace | None) -> Non
         cx.omitted_in_casts[value].spans += omitted.spans
 
 
-def initialize_from_list(cx: Context, initializer: Node, target: Type) -> tuple[bool | None, int | None]:
+def initialize_from_list(cx: Context, initializer: c_ast.InitList, target: Type) -> tuple[bool | None, int | None]:
     """Types a braced list, and converts each element to the part of `target` that it initialises.
 
     Gives whether all was well, or None if an element was `INVALID` already, and the number of elements that an
@@ -61,8 +61,8 @@ def initialize_from_list(cx: Context, initializer: Node, target: Type) -> tuple[
     return not walk.faults, length
 
 
-def _only_numbers(initializer: Node) -> bool:
-    return all(element.__class__ is c_ast.Constant and element.type == "number" for element in initializer.exprs)
+def _only_numbers(initializer: c_ast.InitList) -> bool:
+    return all(type(element) is c_ast.Constant and element.type == "number" for element in initializer.exprs)
 
 
 def _type_elements(cx: Context, node: Node, types: dict[Node, Type]) -> None:
@@ -100,7 +100,7 @@ class _Walk:
         self.elements: list[tuple[_Path, Node]] = []
         self.faults = 0
 
-    def fill(self, initializer: Node, target: Type, path: _Path) -> int | None:
+    def fill(self, initializer: c_ast.InitList, target: Type, path: _Path) -> int | None:
         if target.kind not in (ARRAY, RECORD):
             if target.kind == POINTER and initializer.exprs:
                 self._store(initializer.exprs[0], target, path)
@@ -171,7 +171,7 @@ class _Walk:
             self.elements.append((path, value))
             self.faults += not convert(self._cx, "initialize", value, self._types[value], part)
 
-    def _designate(self, stack: list[_Level], designators: list[Node]) -> bool:
+    def _designate(self, stack: list[_Level], designators: list[c_ast.ID | c_ast.ArrayDesignator]) -> bool:
         for position, designator in enumerate(designators):
             if position and not self._descend(stack):
                 return False

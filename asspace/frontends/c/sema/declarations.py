@@ -1,7 +1,5 @@
 """A declaration makes a typedef, a function or a variable of each of its declarators."""
 
-from __future__ import annotations
-
 from asspace.frontends.c.sema import symbols
 from asspace.frontends.c.sema.arithmetic import VOID
 from asspace.frontends.c.sema.context import Context, typer
@@ -19,12 +17,12 @@ from asspace.model.types import (
 )
 
 
-@typer(Declaration)
+@typer
 def _declaration(cx: Context, node: Declaration) -> Type:
     specifiers, declarators = node.specifiers, node.declarators
     if specifiers.storage == "typedef":
         plain = [declarator.name or "" for declarator in declarators if not declarator.modifiers]
-        base = base_type(cx, specifiers, tag_name=plain[0] if plain else "")
+        base = base_type(cx, specifiers, typedef_name=plain[0] if plain else "")
     else:
         base = base_type(cx, specifiers)
     for declarator in declarators:

@@ -7,7 +7,7 @@ from asspace.frontends.c.sema.arithmetic import NUMBERS, SCALARS, VOID, componen
 from asspace.frontends.c.sema.constants import fold
 from asspace.frontends.c.sema.context import TYPERS, Context, typer
 from asspace.frontends.c.sema.conversions import initialize_from_list
-from asspace.frontends.c.sema.symbols import INVALID
+from asspace.frontends.c.sema.symbols import INVALID, Symbol
 from asspace.frontends.c.sema.typenames import base_type, declared_type, insertion_points
 from asspace.frontends.c.syntax.nodes import Node, VectorLiteral
 from asspace.model import spaces
@@ -19,8 +19,8 @@ from asspace.model.types import ANYTHING, ARRAY, CONST, OPAQUE, POINTER, RECORD,
 _FUNCTION_NAMES = ("__func__", "__FUNCTION__", "__PRETTY_FUNCTION__")
 
 
-@typer(c_ast.ID)
-def _name(cx: Context, node: Node) -> Type:
+@typer
+def _name(cx: Context, node: c_ast.ID) -> Type:
     symbol = cx.names[node.name]
     if symbol is None or symbol.kind == symbols.TYPEDEF:
         if node.name not in _FUNCTION_NAMES:
@@ -28,7 +28,7 @@ def _name(cx: Context, node: Node) -> Type:
         type_ = cx.types[node] = _string(cx, CONST)
         return type_
     cx.symbols[node] = symbol
-    if cx.depth and is_captured(cx, node) and symbol.type.kind != UNKNOWN:
+    if cx.depth and captured_symbol(cx, node) and symbol.type.kind != UNKNOWN:
         stands = cx.judge(Capture(node.coord, "read", node.name, symbol.type))
         type_ = symbol.type.qualified(symbol.type.space, symbol.type.quals | CONST)
         type_ = cx.types[node] = type_ if stands else INVALID
@@ -36,9 +36,10 @@ def _name(cx: Context, node: Node) -> Type:
     return symbol.type
 
 
-def is_captured(cx: Context, node: Node) -> bool:
-    """The node names an automatic variable from outside the block literal that is being typed."""
-    return node.__class__ is c_ast.ID and node in cx.symbols and 0 <= cx.symbols[node].depth < cx.depth
+def captured_symbol(cx: Context, node: Node) -> Symbol | None:
+    """The variable that the node names, if it is an automatic one from outside the current block literal."""
+    symbol = cx.symbols.get(node)
+    return symbol if symbol and 0 <= symbol.depth < cx.depth else None
 
 
 def _string(cx: Context, quals: int = 0) -> Type:
@@ -46,8 +47,8 @@ def _string(cx: Context, quals: int = 0) -> Type:
     return array_of(SCALARS["char"].qualified(space, quals), None)
 
 
-@typer(c_ast.Constant)
-def _literal(cx: Context, node: Node) -> Type:
+@typer
+def _literal(cx: Context, node: c_ast.Constant) -> Type:
     if node.type == "string":
         type_ = cx.types[node] = _string(cx) if node.value[0] == '"' else ANYTHING
         return type_
@@ -57,8 +58,8 @@ def _literal(cx: Context, node: Node) -> Type:
     return known
 
 
-@typer(c_ast.ArrayRef)
-def _element(cx: Context, node: Node) -> Type:
+@typer
+def _element(cx: Context, node: c_ast.ArrayRef) -> Type:
     base = TYPERS[node.name.__class__](cx, node.name)
     index = TYPERS[node.subscript.__class__](cx, node.subscript)
     if index is INVALID or base is INVALID:
@@ -75,8 +76,8 @@ def _element(cx: Context, node: Node) -> Type:
     return type_
 
 
-@typer(c_ast.StructRef)
-def _member(cx: Context, node: Node) -> Type:
+@typer
+def _member(cx: Context, node: c_ast.StructRef) -> Type:
     holder = TYPERS[node.name.__class__](cx, node.name)
     if node.type == "->" and holder is not INVALID:
         holder = holder.pointee if holder.kind in (POINTER, ARRAY) else ANYTHING
@@ -92,8 +93,8 @@ def _member(cx: Context, node: Node) -> Type:
     return type_
 
 
-@typer(c_ast.Cast)
-def _cast(cx: Context, node: Node) -> Type:
+@typer
+def _cast(cx: Context, node: c_ast.Cast) -> Type:
     specifiers, declarator = node.to_type.specifiers, node.to_type.declarator
     base = base_type(cx, specifiers)
     target = declared_type(cx, base, declarator).type if declarator.modifiers else base
@@ -126,7 +127,7 @@ def as_value(type_: Type) -> Type:
     return type_.unqualified() if type_.kind in NUMBERS else type_.decayed().unqualified()
 
 
-@typer(VectorLiteral)
+@typer
 def _vector_literal(cx: Context, node: VectorLiteral) -> Type:
     type_ = as_value(cx.visit(node.to_type))
     if INVALID in [cx.visit(part) for part in node.parts]:
@@ -135,8 +136,8 @@ def _vector_literal(cx: Context, node: VectorLiteral) -> Type:
     return type_
 
 
-@typer(c_ast.CompoundLiteral)
-def _compound_literal(cx: Context, node: Node) -> Type:
+@typer
+def _compound_literal(cx: Context, node: c_ast.CompoundLiteral) -> Type:
     """It gets no deduced space."""
     type_ = cx.visit(node.type)
     failures = cx.failed_casts
@@ -153,18 +154,18 @@ def _compound_literal(cx: Context, node: Node) -> Type:
     return type_
 
 
-@typer(c_ast.ExprList)
-def _comma(cx: Context, node: Node) -> Type:
+@typer
+def _comma(cx: Context, node: c_ast.ExprList) -> Type:
     operands = [cx.visit(operand) for operand in node.exprs]
     type_ = cx.types[node] = INVALID if any(operand is INVALID for operand in operands) else as_value(operands[-1])
     return type_
 
 
-@typer(c_ast.GenericSelection)
-def _generic_selection(cx: Context, node: Node) -> Type:
+@typer
+def _generic_selection(cx: Context, node: c_ast.GenericSelection) -> Type:
     """Every association is checked, chosen or not."""
     controlling = as_value(cx.visit(node.expr))
-    choices = [(choice.type and cx.visit(choice.type), cx.visit(choice.expr)) for choice in node.associations]
+    choices = [(cx.visit(each.type) if each.type else None, cx.visit(each.expr)) for each in node.associations]
     type_ = ANYTHING
     if is_known(controlling) and all(key is None or is_known(key) for key, _ in choices):
         matches = [value for key, value in choices if key and key == key.unqualified() and compatible(key, controlling)]

@@ -17,7 +17,6 @@ from asspace.frontends.c.syntax.nodes import (
     BlockLiteral,
     Declarator,
     FunctionDefinition,
-    Node,
     Specifiers,
 )
 from asspace.model import declarations as sites
@@ -109,11 +108,9 @@ def _same_parameters(one: Type, other: Type) -> bool:
 
 
 def _judge_kernel_parameters(cx: Context, declarator: Declarator) -> None:
-    listed = declarator.modifiers[-1].args if declarator.modifiers else None
     earlier: tuple[Type, ...] = ()
-    for parameter in listed.params if listed else ():
-        symbol = cx.symbols.get(getattr(parameter, "declarator", None))
-        if symbol:
+    for parameter in declarator.parameters:
+        if symbol := cx.symbols.get(parameter.declarator):
             declared = cx.types.get(parameter.declarator, symbol.type)
             type_ = declared if symbol.type is INVALID else symbol.type
             if cx.judge(sites.KernelParameter(parameter.declarator.coord, type_, cx.layout, earlier)):
@@ -156,7 +153,7 @@ def _type_body(
     return result or VOID
 
 
-@typer(BlockLiteral)
+@typer
 def _block_literal(cx: Context, node: BlockLiteral) -> Type:
     """Without a result type of its own, it has that of its first `return`."""
     cx.needs_cl2 = True
@@ -175,8 +172,8 @@ def _block_literal(cx: Context, node: BlockLiteral) -> Type:
     return type_
 
 
-@typer(c_ast.Return)
-def _return(cx: Context, node: Node) -> Type:
+@typer
+def _return(cx: Context, node: c_ast.Return) -> Type:
     source = VOID if node.expr is None else cx.visit(node.expr)
     if cx.result is None:
         cx.result = as_value(source)

@@ -9,7 +9,7 @@ from asspace.frontends.c.sema.arithmetic import INT, NUMBERS, common_type, promo
 from asspace.frontends.c.sema.constants import is_null
 from asspace.frontends.c.sema.context import TYPERS, Context, typer
 from asspace.frontends.c.sema.conversions import convert, fix_with_cast
-from asspace.frontends.c.sema.expressions import as_value, is_captured
+from asspace.frontends.c.sema.expressions import as_value, captured_symbol
 from asspace.frontends.c.sema.prelude import size_type
 from asspace.frontends.c.sema.source_text import written
 from asspace.frontends.c.sema.symbols import INVALID
@@ -40,8 +40,8 @@ _TRUTHS = frozenset({*COMPARISONS, "&&", "||"})
 _STEPS = frozenset({"++", "--", "p++", "p--"})
 
 
-@typer(c_ast.BinaryOp)
-def _binary(cx: Context, node: Node) -> Type:
+@typer
+def _binary(cx: Context, node: c_ast.BinaryOp) -> Type:
     left = TYPERS[node.left.__class__](cx, node.left)
     right = TYPERS[node.right.__class__](cx, node.right)
     key = (left.name, node.op, right.name)
@@ -58,7 +58,7 @@ def _arithmetic(left: Type, operator: str, right: Type) -> Type:
     return truth_type(result) if operator in _TRUTHS else result
 
 
-def _binary_on_others(cx: Context, node: Node, left: Type, right: Type) -> Type:
+def _binary_on_others(cx: Context, node: c_ast.BinaryOp, left: Type, right: Type) -> Type:
     operator = node.op
     if left is INVALID or right is INVALID or not _operands_stand(cx, node, left, right):
         return INVALID
@@ -80,14 +80,14 @@ def _is_integer(node: Node, type_: Type) -> bool:
     return type_.kind == INTEGER or (isinstance(node, c_ast.BinaryOp) and node.op not in "+-")
 
 
-def _operands_stand(cx: Context, node: Node, *operands: Type) -> bool:
+def _operands_stand(cx: Context, node: c_ast.UnaryOp | c_ast.BinaryOp | c_ast.Assignment, *operands: Type) -> bool:
     if not any(operand.kind in _OPAQUE for operand in operands):
         return True
     return cx.judge(OpaqueOperation(node.coord, node.op.removeprefix("p"), operands))
 
 
-@typer(c_ast.UnaryOp)
-def _unary(cx: Context, node: Node) -> Type:
+@typer
+def _unary(cx: Context, node: c_ast.UnaryOp) -> Type:
     failures = cx.failed_casts
     operand = TYPERS[node.expr.__class__](cx, node.expr)
     operator = node.op
@@ -110,11 +110,11 @@ def _unary(cx: Context, node: Node) -> Type:
     return type_
 
 
-def _address(cx: Context, node: Node, operand: Type) -> Type:
-    if is_captured(cx, node.expr) and cx.dialect.is_opencl:
+def _address(cx: Context, node: c_ast.UnaryOp, operand: Type) -> Type:
+    if (captured := captured_symbol(cx, node.expr)) and cx.dialect.is_opencl:
         if cx.options.capture_addresses:
-            return pointer_to(cx.symbols[node.expr].type.in_space(spaces.GENERIC))
-        if not cx.judge(Capture(node.expr.coord, "address", node.expr.name, operand)):
+            return pointer_to(captured.type.in_space(spaces.GENERIC))
+        if not cx.judge(Capture(node.expr.coord, "address", captured.name, operand)):
             return INVALID
     if isinstance(node.expr, c_ast.UnaryOp) and node.expr.op == "*" and operand != ANYTHING:
         return as_value(cx.type_of(node.expr.expr))
@@ -123,8 +123,8 @@ def _address(cx: Context, node: Node, operand: Type) -> Type:
     return pointer_to(operand) if operand.space != spaces.UNKNOWN or operand.kind != UNKNOWN else ANYTHING
 
 
-@typer(c_ast.Assignment)
-def _assignment(cx: Context, node: Node) -> Type:
+@typer
+def _assignment(cx: Context, node: c_ast.Assignment) -> Type:
     target = TYPERS[node.lvalue.__class__](cx, node.lvalue)
     source = TYPERS[node.rvalue.__class__](cx, node.rvalue)
     if target.kind in NUMBERS and source.kind in NUMBERS and not target.quals and target.space != spaces.CONSTANT:
@@ -149,10 +149,10 @@ def _assignment(cx: Context, node: Node) -> Type:
 def _writable(cx: Context, operation: Node, node: Node, type_: Type) -> bool:
     if not type_.quals & CONST and type_.space != spaces.CONSTANT:
         return True
-    if is_captured(cx, node) and not cx.symbols[node].type.quals & CONST:
-        return cx.judge(Capture(operation.coord, "write", node.name, type_))
-    arrow = isinstance(node, c_ast.StructRef) and node.type == "->"
-    vector_arrow = arrow and cx.type_of(node.name).decayed().pointee.kind == VECTOR
+    if (captured := captured_symbol(cx, node)) and not captured.type.quals & CONST:
+        return cx.judge(Capture(operation.coord, "write", captured.name, type_))
+    pointer = node.name if isinstance(node, c_ast.StructRef) and node.type == "->" else None
+    vector_arrow = pointer is not None and cx.type_of(pointer).decayed().pointee.kind == VECTOR
     return cx.judge(Write(operation.coord, type_, *_declared_const(cx, node), vector_arrow))
 
 

@@ -7,36 +7,28 @@ from asspace.frontends.c.syntax.nodes import Node, VectorLiteral
 from asspace.model.spelling import spell
 from asspace.model.tokens import Token
 
-_LEFTMOST_CHILD = {
-    c_ast.BinaryOp: "left",
-    c_ast.Assignment: "lvalue",
-    c_ast.TernaryOp: "cond",
-    c_ast.ArrayRef: "name",
-    c_ast.StructRef: "name",
-    c_ast.FuncCall: "name",
-}
-
 
 def first_token(cx: Context, node: Node) -> Token:
     while node not in cx.parentheses:
-        if node.__class__ in _LEFTMOST_CHILD:
-            node = getattr(node, _LEFTMOST_CHILD[node.__class__])
-        elif node.__class__ is c_ast.ExprList:
-            node = node.exprs[0]
-        elif node.__class__ is c_ast.UnaryOp and node.op in ("p++", "p--"):
-            node = node.expr
-        else:
-            token: Token = node.coord
-            return token
+        match node:
+            case c_ast.ArrayRef() | c_ast.StructRef() | c_ast.FuncCall():
+                node = node.name
+            case c_ast.BinaryOp(left=first) | c_ast.Assignment(lvalue=first) | c_ast.TernaryOp(cond=first):
+                node = first
+            case c_ast.ExprList(exprs=[first, *_]) | c_ast.UnaryOp(op="p++" | "p--", expr=first):
+                node = first
+            case _:
+                return node.coord
     return cx.parentheses[node]
 
 
 def main_token(cx: Context, node: Node) -> Token:
     """The token that stands for a whole expression: its operator or member, or else its first."""
-    token: Token = node.coord
-    match None if node in cx.parentheses else node:
+    if node in cx.parentheses:
+        return cx.parentheses[node]
+    match node:
         case c_ast.BinaryOp() | c_ast.UnaryOp() | c_ast.Assignment() | c_ast.StructRef():
-            return token
+            return node.coord
         case c_ast.ArrayRef():
             return main_token(cx, node.name)
         case VectorLiteral(opening=opening):
@@ -52,9 +44,9 @@ def written(cx: Context, node: Node) -> str:
 def _written(cx: Context, node: Node) -> str:
     match node:
         case c_ast.ID():
-            return str(node.name)
+            return node.name
         case c_ast.Constant():
-            return str(node.value)
+            return node.value
         case c_ast.BinaryOp():
             return f"{written(cx, node.left)} {node.op} {written(cx, node.right)}"
         case c_ast.Assignment():

@@ -8,40 +8,40 @@ from asspace.frontends.c.sema.context import TYPERS, Context, typer
 from asspace.frontends.c.sema.expressions import as_value
 from asspace.frontends.c.sema.symbols import Symbol
 from asspace.frontends.c.sema.typenames import undefined_macro
-from asspace.frontends.c.syntax.nodes import Node, OpaqueStatement, StatementExpression, Unparsed
+from asspace.frontends.c.syntax.nodes import OpaqueStatement, StatementExpression, Unparsed
 from asspace.model.diagnostics import Gap
 from asspace.model.tokens import extents, looks_like_macro
 from asspace.model.types import ANYTHING, Type
 
-
-@typer(c_ast.Compound, c_ast.For)
-def _scope(cx: Context, node: Node) -> Type:
-    cx.names.enter()
-    last = _children(cx, node)
-    cx.names.leave()
-    return last
+_Control = c_ast.If | c_ast.While | c_ast.DoWhile | c_ast.Switch | c_ast.Case | c_ast.Default | c_ast.Label
+_Leaf = c_ast.Break | c_ast.Continue | c_ast.Goto | c_ast.EmptyStatement | c_ast.StaticAssert | OpaqueStatement
 
 
-@typer(c_ast.If, c_ast.While, c_ast.DoWhile, c_ast.Switch, c_ast.Case, c_ast.Default, c_ast.Label, c_ast.DeclList)
-def _children(cx: Context, node: Node) -> Type:
-    last = VOID
+@typer
+def _statement(cx: Context, node: _Control | c_ast.DeclList | c_ast.Compound | c_ast.For) -> Type:
+    """Returns the type of the last child, which is the value of a statement expression."""
+    last, is_scope = VOID, isinstance(node, (c_ast.Compound, c_ast.For))
+    if is_scope:
+        cx.names.enter()
     for child in node:
         last = TYPERS[child.__class__](cx, child)
+    if is_scope:
+        cx.names.leave()
     return last
 
 
-@typer(c_ast.Break, c_ast.Continue, c_ast.Goto, c_ast.EmptyStatement, c_ast.StaticAssert, OpaqueStatement)
-def _nothing(cx: Context, node: Node) -> Type:
+@typer
+def _leaf(cx: Context, node: _Leaf) -> Type:
     return VOID
 
 
-@typer(StatementExpression)
+@typer
 def _statement_expression(cx: Context, node: StatementExpression) -> Type:
     type_ = cx.types[node] = as_value(cx.visit(node.body))
     return type_
 
 
-@typer(Unparsed)
+@typer
 def _unparsed(cx: Context, node: Unparsed) -> Type:
     """It may have declared a variable that hides an outer one, so outer variables that it names become unknown."""
     cx.gaps += _gaps(cx, node)

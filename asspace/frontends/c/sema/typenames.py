@@ -13,10 +13,12 @@ from asspace.frontends.c.sema.prelude import CL2_TYPES
 from asspace.frontends.c.sema.proofs import NO_SPACE, PLAIN_TYPE
 from asspace.frontends.c.sema.source_text import written
 from asspace.frontends.c.sema.symbols import INVALID, Symbol
-from asspace.frontends.c.syntax.nodes import Declarator, Node, Qualifier, Specifiers, TypeName
+from asspace.frontends.c.sema.tags import declare_enum, declare_record, has_plain_layout
+from asspace.frontends.c.syntax.nodes import Declaration, Declarator, Node, Qualifier, Specifiers, TypeName
 from asspace.frontends.c.syntax.words import ACCESS_KEYWORDS, SPACE_ATTRIBUTES, SPACE_KEYWORDS, VENDOR_PIPE
 from asspace.model import declarations as sites
 from asspace.model import spaces
+from asspace.model.declarations import Member
 from asspace.model.diagnostics import Gap, Span
 from asspace.model.spaces import DEFAULT, Space
 from asspace.model.spelling import MACRO, PARENTHESES, spell
@@ -33,6 +35,7 @@ from asspace.model.types import (
     PIPE,
     POINTER,
     QUALIFIER_BITS,
+    RECORD,
     SAMPLER,
     UNKNOWN,
     VOID,
@@ -56,8 +59,8 @@ class DeclaredType(NamedTuple):
     """Of a function, even of an invalid one."""
 
 
-def base_type(cx: Context, specifiers: Specifiers, *, tag_name: str = "") -> Type:
-    """`tag_name` is the typedef name that an anonymous struct or enum is about to get."""
+def base_type(cx: Context, specifiers: Specifiers, *, typedef_name: str = "") -> Type:
+    """`typedef_name` is the typedef name that an anonymous struct or enum is about to get."""
     if specifiers.name:
         symbol = cx.names[specifiers.name.value]
         type_ = symbol.type if symbol else ANYTHING
@@ -66,9 +69,17 @@ def base_type(cx: Context, specifiers: Specifiers, *, tag_name: str = "") -> Typ
     elif specifiers.keywords:
         type_ = keyword_type(tuple(specifiers.keywords))
         type_ = SCALARS["bool"] if type_.name == "_Bool" and cx.dialect.is_opencl else type_
-    elif specifiers.body is not None:
-        cx.tag_name, cx.plain_layout = tag_name, not any(q.word in ("packed", "aligned") for q in specifiers.qualifiers)
-        type_ = cx.visit(specifiers.body)
+    elif isinstance(specifiers.body, c_ast.TypeOf):
+        type_ = _typeof(cx, specifiers.body)
+    elif isinstance(specifiers.body, c_ast.Enum):
+        type_ = declare_enum(cx, specifiers.body, typedef_name)
+    elif specifiers.body:
+        type_ = declare_record(cx, specifiers.body, typedef_name)
+        if specifiers.body.decls is not None:
+            fields = [item for item in specifiers.body.decls if isinstance(item, Declaration)]
+            members = [member for field in fields for member in _members(cx, field)]
+            plain_layout = has_plain_layout(specifiers, fields)
+            cx.records.define(type_, members, plain_layout=plain_layout, file_scope=cx.at_file_scope)
     elif specifiers.unknown:
         name = specifiers.unknown[-1].value
         type_ = Type(UNKNOWN, name)
@@ -87,6 +98,35 @@ def base_type(cx: Context, specifiers: Specifiers, *, tag_name: str = "") -> Typ
     return type_
 
 
+def _members(cx: Context, field: Declaration) -> list[Member]:
+    """An undefined macro in place of a field is a member of unknown type, so nothing relies on what follows it."""
+    specifiers, body = field.specifiers, field.specifiers.body
+    base = base_type(cx, specifiers)
+    if not field.declarators:
+        is_anonymous = base.kind == RECORD and isinstance(body, c_ast.Struct | c_ast.Union) and not body.name
+        if is_anonymous or specifiers.unknown:
+            return [Member("", base if is_anonymous else ANYTHING, field.coord.span())]
+        return []
+    members = []
+    for declarator in field.declarators:
+        learn_from_value(cx, specifiers, declarator)
+        type_ = declared_type(cx, base, declarator).type
+        if type_.kind == UNKNOWN:
+            type_ = unknown_object(cx, type_, DEFAULT)
+        elif not (specifiers.names_a_type or specifiers.unknown) or (
+            type_.element.kind == RECORD and not cx.records.is_complete(type_.element)
+        ):
+            type_ = ANYTHING
+        refused_bit_field = declarator.init is not None and cx.dialect.is_opencl
+        if refused_bit_field or any(member.type is INVALID for member in cx.records.members(type_.element)):
+            type_ = INVALID
+        if type_ is not INVALID and not cx.judge(sites.Field(declarator.coord, type_)):
+            type_ = INVALID
+        if declarator.name or type_.kind == UNKNOWN:
+            members.append(Member(declarator.name or "", type_, declarator.coord.span()))
+    return members
+
+
 def _without_unknown_space(typedef: Symbol) -> Symbol:
     if typedef.type is INVALID:
         return typedef
@@ -101,8 +141,7 @@ def learn_from_value(cx: Context, specifiers: Specifiers, declarator: Declarator
         cx.names.declare(symbol.name, _without_unknown_space(symbol))
 
 
-@typer(c_ast.TypeOf)
-def _typeof(cx: Context, node: Node) -> Type:
+def _typeof(cx: Context, node: c_ast.TypeOf) -> Type:
     type_ = cx.visit(node.expr)
     if type_.kind == UNKNOWN:
         return INVALID if type_ is INVALID else ANYTHING
@@ -215,11 +254,10 @@ def declared_type(cx: Context, base: Type, declarator: Declarator) -> DeclaredTy
     result = ANYTHING
     valid = base is not INVALID
     for modifier in declarator.modifiers:
-        form = type(modifier)
-        if form is c_ast.PtrDecl:
+        if isinstance(modifier, c_ast.PtrDecl):
             valid &= type_.kind not in _RESTRICTED or cx.judge(sites.Derivation(declarator.coord, "pointer", type_))
             type_ = _pointer(cx, type_, modifier)
-        elif form is c_ast.ArrayDecl:
+        elif isinstance(modifier, c_ast.ArrayDecl):
             valid &= type_.kind not in _RESTRICTED or cx.judge(sites.Derivation(modifier.coord, "array", type_))
             type_ = array_of(type_, _length(cx, modifier.dim))
         else:
@@ -232,14 +270,14 @@ def declared_type(cx: Context, base: Type, declarator: Declarator) -> DeclaredTy
     return DeclaredType(type_ if valid else INVALID, parameters, result)
 
 
-def _length(cx: Context, dimension: Node) -> int | None:
+def _length(cx: Context, dimension: Node | None) -> int | None:
     if dimension is None:
         return None
     cx.visit(dimension)
     return fold(cx, dimension)
 
 
-def _pointer(cx: Context, pointee: Type, modifier: Node) -> Type:
+def _pointer(cx: Context, pointee: Type, modifier: c_ast.PtrDecl) -> Type:
     is_block = modifier.coord.value == "^"
     if (is_block and not pointee.alias) or (modifier.quals and modifier.quals[0].word == PARENTHESES):
         pointee = pointee.named(PARENTHESES)
@@ -254,12 +292,12 @@ def _pointer(cx: Context, pointee: Type, modifier: Node) -> Type:
     return _qualify(cx, pointer, modifier.quals) if modifier.quals else pointer
 
 
-def _function(cx: Context, result: Type, modifier: Node, declarator: Declarator) -> tuple[Type, list[Symbol]]:
-    nodes = list(modifier.args.params) if modifier.args else []
-    arity: Arity = "fixed" if nodes or cx.dialect.is_opencl else "unspecified"
+def _function(cx: Context, result: Type, modifier: c_ast.FuncDecl, declarator: Declarator) -> tuple[Type, list[Symbol]]:
+    listed = modifier.args.params if modifier.args else []
+    nodes = [node for node in listed if isinstance(node, TypeName)]
+    arity: Arity = "fixed" if listed or cx.dialect.is_opencl else "unspecified"
     valid = True
-    if nodes and isinstance(nodes[-1], c_ast.EllipsisParam):
-        nodes.pop()
+    if len(nodes) < len(listed):
         arity = "variadic"
         if not cx.extension_enabled("__cl_clang_variadic_functions"):
             valid = cx.judge(sites.Variadic(declarator.coord, declarator.name or ""))
@@ -341,6 +379,6 @@ def insertion_points(specifiers: Specifiers, base: Type, declarator: Declarator)
     return () if first.origin else (Span(first.file, first.start, first.start),)
 
 
-@typer(TypeName)
+@typer
 def _type_name(cx: Context, node: TypeName) -> Type:
     return declared_type(cx, base_type(cx, node.specifiers), node.declarator).type

@@ -39,7 +39,7 @@ class _NoLexer:
 
 
 class Cursor(CParser):
-    _scope_stack: list[dict[str, Any]]
+    _scope_stack: list[dict[str, Any]]  # pycparser declares the values as bool
 
     def __init__(self, tokens: list[Token], dialect: Dialect, declared: Callable[[str], Meaning | None]) -> None:
         """`declared` knows the names that stand before these tokens."""
@@ -70,6 +70,8 @@ class Cursor(CParser):
 
     def _parse_error(self, msg: str = "", coord: object = None) -> NoReturn:
         raise NotUnderstoodError
+
+    # pycparser reads tokens through the methods below, and declares them with its own token class.
 
     def _peek(self, k: int = 1) -> Any:
         index = self.at + k - 1

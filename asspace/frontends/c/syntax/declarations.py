@@ -4,12 +4,12 @@ Kernels use names that only the host program defines. A word that is not declare
 wherever it cannot be anything else, and nothing is assumed of what it means.
 """
 
-from typing import Any
+from typing import cast
 
 from pycparser import c_ast
 
 from asspace.frontends.c.syntax.cursor import OBJECT, TYPE, VECTOR_TYPE, Cursor, Meaning
-from asspace.frontends.c.syntax.nodes import Declaration, Declarator, Node, Qualifier, Specifiers, TypeName
+from asspace.frontends.c.syntax.nodes import Declaration, Declarator, Modifier, Node, Qualifier, Specifiers, TypeName
 from asspace.frontends.c.syntax.words import (
     ATTRIBUTES_WITH_ARGUMENTS,
     FUNCTION_SPECIFIER,
@@ -159,15 +159,14 @@ class DeclarationParser(Cursor):
         word = token.value.strip("_")
         if token not in self._attributes:
             return Qualifier(word, token)
-        arguments = []
+        arguments: list[Node] = []
         if word in ATTRIBUTES_WITH_ARGUMENTS and self._accept("LPAREN"):
             if self.kinds[self.at] != "RPAREN":
-                listed: Node = self._parse_argument_expression_list()
-                arguments = listed.exprs
+                arguments = cast(c_ast.ExprList, self._parse_argument_expression_list()).exprs
             self._expect("RPAREN")
         return Qualifier(word, token, arguments, self._attributes[token])
 
-    def _read_tagged(self, found: Specifiers) -> Node:
+    def _read_tagged(self, found: Specifiers) -> c_ast.Struct | c_ast.Union | c_ast.Enum:
         """A struct, union or enum. Attributes after the keyword join the specifiers."""
         keyword = self.at
         self.at += 1
@@ -176,13 +175,13 @@ class DeclarationParser(Cursor):
         self.at -= 1
         self.kinds[self.at], self.tokens[self.at] = self.kinds[keyword], self.tokens[keyword]
         if self.kinds[keyword] == "ENUM":
-            return self._parse_enum_specifier()
-        return self._parse_struct_or_union_specifier()
+            return cast(c_ast.Enum, self._parse_enum_specifier())
+        return cast("c_ast.Struct | c_ast.Union", self._parse_struct_or_union_specifier())
 
     def _read_declarator(self) -> Declarator:
         """A declarator with or without a name."""
         kinds = self.kinds
-        pointers = []
+        pointers: list[Modifier] = []
         while kinds[self.at] == "TIMES" or kinds[self.at] == "XOR":
             star = self._advance()
             pointers.append(c_ast.PtrDecl(self._read_pointer_qualifiers(), None, coord=star))
@@ -193,13 +192,13 @@ class DeclarationParser(Cursor):
             self.at += 1
             declarator = self._read_declarator()
             self._expect("RPAREN")
-            if kinds[at + 1] == "TIMES":
-                declarator.modifiers[0].quals.insert(0, Qualifier(PARENTHESES, self.tokens[at]))
+            if kinds[at + 1] == "TIMES" and isinstance(pointer := declarator.modifiers[0], c_ast.PtrDecl):
+                pointer.quals.insert(0, Qualifier(PARENTHESES, self.tokens[at]))
         else:
             declarator = Declarator(None, self.tokens[at + (kinds[at] == "LPAREN")], [])
-        suffixes = []
+        suffixes: list[Modifier] = []
         while kinds[self.at] == "LBRACKET" or kinds[self.at] == "LPAREN":
-            suffixes.append(self._parse_array_decl_common(None) if kinds[self.at] == "LBRACKET" else self._read_call())
+            suffixes.append(self._read_brackets() if kinds[self.at] == "LBRACKET" else self._read_parameters())
         if pointers or suffixes:
             declarator.modifiers = pointers + suffixes[::-1] + declarator.modifiers
             if len(declarator.modifiers) > MOST_MODIFIERS:
@@ -234,13 +233,16 @@ class DeclarationParser(Cursor):
             return not self._meaning(self.tokens[at + 1].value) and self.kinds[at + 2] in ("RPAREN", "LBRACKET")
         return self._groups_a_pointer(at) or self.kinds[at + 1] == "LPAREN"
 
-    def _read_call(self) -> Node:
+    def _read_brackets(self) -> c_ast.ArrayDecl:
+        return cast(c_ast.ArrayDecl, self._parse_array_decl_common(None))
+
+    def _read_parameters(self) -> c_ast.FuncDecl:
         opening = self._advance()
         parameters = None if self.kinds[self.at] == "RPAREN" else self._parse_parameter_type_list()
         self._expect("RPAREN")
         return c_ast.FuncDecl(parameters, None, coord=opening)
 
-    def _parse_parameter_declaration(self) -> Any:
+    def _parse_parameter_declaration(self) -> TypeName:
         start = self.at
         parameter = self._parse_type_name()
         if self.at == start:
@@ -250,7 +252,7 @@ class DeclarationParser(Cursor):
             self.at = self._after_word(self.at)
         return parameter
 
-    def _parse_type_name(self) -> Any:
+    def _parse_type_name(self) -> TypeName:
         return TypeName(self._read_specifiers(), self._read_declarator())
 
     def _parse_declaration(self) -> list[Node]:

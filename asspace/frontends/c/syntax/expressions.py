@@ -1,6 +1,6 @@
 """Expressions, in a flat descent: most operands cost one call, where pycparser's grammar takes seven."""
 
-from typing import Any
+from typing import cast
 
 from pycparser import c_ast
 
@@ -15,6 +15,7 @@ from asspace.frontends.c.syntax.nodes import (
     VectorLiteral,
 )
 from asspace.frontends.c.syntax.words import NUMBER, SPECIFIERS, STRING
+from asspace.model.tokens import Token
 
 _LEVELS = ("LOR", "LAND", "OR", "XOR", "AND", "EQ NE", "LT GT LE GE", "LSHIFT RSHIFT", "PLUS MINUS", "TIMES DIVIDE MOD")
 _PRECEDENCE = {kind: level for level, kinds in enumerate(_LEVELS, 1) for kind in kinds.split()}
@@ -68,7 +69,8 @@ class ExpressionParser(DeclarationParser):
             otherwise = self._finish_conditional(otherwise)
         return c_ast.TernaryOp(condition, chosen, otherwise, question)
 
-    def _parse_binary_expression(self, min_prec: int = 0, lhs: Node = None) -> Node:
+    def _parse_binary_expression(self, min_prec: int = 0, lhs: Node | None = None) -> Node:
+        assert lhs is not None
         kinds, precedence = self.kinds, _PRECEDENCE.get
         level = precedence(kinds[self.at], 0)
         while level >= min_prec:
@@ -97,7 +99,7 @@ class ExpressionParser(DeclarationParser):
             if self._starts_type_name():
                 return self._finish_cast(token)
             if kinds[at + 1] == "LBRACE":
-                node = StatementExpression(self._parse_compound_statement(), token)
+                node = StatementExpression(cast(c_ast.Compound, self._parse_compound_statement()), token)
             else:
                 node = self._parse_expression()
                 self.parentheses[node] = token
@@ -156,7 +158,7 @@ class ExpressionParser(DeclarationParser):
             return kinds[self._after_stars(at + 1)] == "RPAREN"
         return kinds[at + 1] == "ID" or kinds[at + 1] in SPECIFIERS
 
-    def _finish_cast(self, opening: Any) -> Node:
+    def _finish_cast(self, opening: Token) -> Node:
         type_name = self._parse_type_name()
         self._expect("RPAREN")
         if self.kinds[self.at] == "LBRACE":
@@ -178,7 +180,7 @@ class ExpressionParser(DeclarationParser):
             return self._read_block_literal()
         return self._parse_generic_selection()
 
-    def _parse_unified_string_literal(self) -> Any:
+    def _parse_unified_string_literal(self) -> c_ast.Constant:
         """An undeclared word among the pieces is a macro that stands for one more."""
         first = self._expect(STRING)
         pieces = [first.value]
@@ -207,14 +209,12 @@ class ExpressionParser(DeclarationParser):
         body = self._read_body(declarator)
         return BlockLiteral(specifiers, declarator, body, self.tokens[start : self.at])
 
-    def _read_body(self, declarator: Declarator) -> Node:
+    def _read_body(self, declarator: Declarator) -> c_ast.Compound:
         """The braces of a function or block literal, which share a scope with its parameters."""
         self._push_scope()
-        function = declarator.modifiers[-1] if declarator.modifiers else None
-        if isinstance(function, c_ast.FuncDecl) and function.args:
-            for parameter in function.args.params:
-                if not isinstance(parameter, c_ast.EllipsisParam) and parameter.declarator.name:
-                    self._add_identifier(parameter.declarator.name, None)
-        body = self._parse_compound_statement(new_scope=False)
+        for parameter in declarator.parameters:
+            if parameter.declarator.name:
+                self._add_identifier(parameter.declarator.name, None)
+        body = cast(c_ast.Compound, self._parse_compound_statement(new_scope=False))
         self._pop_scope()
         return body

@@ -6,13 +6,14 @@ of their own here. They use its `PtrDecl`, `ArrayDecl` and `FuncDecl` as a flat 
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from pycparser import c_ast
 
 from asspace.model.tokens import Token
 
-Node: TypeAlias = Any
+Node: TypeAlias = c_ast.Node
+Modifier: TypeAlias = c_ast.PtrDecl | c_ast.ArrayDecl | c_ast.FuncDecl
 
 
 class Qualifier(NamedTuple):
@@ -35,7 +36,7 @@ class Specifiers:
         """`unsigned`, `int` and their kin."""
         self.name: Token | None = None
         """A typedef name."""
-        self.body: Node = None
+        self.body: c_ast.Struct | c_ast.Union | c_ast.Enum | c_ast.TypeOf | None = None
         """A struct, union, enum, `typeof` or `_Atomic(...)`."""
         self.qualifiers: list[Qualifier] = []
         self.storage = ""
@@ -52,7 +53,7 @@ class Specifiers:
 class Declarator:
     __slots__ = ("continued", "coord", "init", "modifiers", "name", "qualifiers")
 
-    def __init__(self, name: str | None, coord: Token, modifiers: list[Node]) -> None:
+    def __init__(self, name: str | None, coord: Token, modifiers: list[Modifier]) -> None:
         self.name = name
         self.coord = coord
         """The name, or the token where it would stand."""
@@ -62,16 +63,18 @@ class Declarator:
         """Attributes after the declarator."""
         self.continued = False
         """An undefined macro follows, which may stand for more parameters."""
-        self.init: Node = None
+        self.init: Node | None = None
         """The initialiser, or the width of a bit-field."""
 
+    @property
+    def parameters(self) -> list["TypeName"]:
+        """Those of the function that it declares, if it declares one."""
+        function = self.modifiers[-1] if self.modifiers else None
+        listed = function.args.params if isinstance(function, c_ast.FuncDecl) and function.args else ()
+        return [parameter for parameter in listed if isinstance(parameter, TypeName)]
 
-class _Node(c_ast.Node):
-    __slots__ = ()
-    coord: Token
 
-
-class Declaration(_Node):
+class Declaration(Node):
     __slots__ = ("coord", "declarators", "specifiers")
 
     def __init__(self, specifiers: Specifiers, declarators: list[Declarator]) -> None:
@@ -80,7 +83,7 @@ class Declaration(_Node):
         self.coord = specifiers.first
 
 
-class TypeName(_Node):
+class TypeName(Node):
     """Specifiers with one declarator: a parameter, or the type in a cast."""
 
     __slots__ = ("coord", "declarator", "specifiers")
@@ -91,12 +94,14 @@ class TypeName(_Node):
         self.coord = specifiers.first
 
 
-class FunctionDefinition(_Node):
+class FunctionDefinition(Node):
     """A function, or a block literal."""
 
     __slots__ = ("body", "coord", "declarator", "specifiers", "tokens")
 
-    def __init__(self, specifiers: Specifiers, declarator: Declarator, body: Node, tokens: list[Token]) -> None:
+    def __init__(
+        self, specifiers: Specifiers, declarator: Declarator, body: c_ast.Compound, tokens: list[Token]
+    ) -> None:
         self.specifiers = specifiers
         self.declarator = declarator
         self.body = body
@@ -108,15 +113,15 @@ class BlockLiteral(FunctionDefinition):
     __slots__ = ()
 
 
-class StatementExpression(_Node):
+class StatementExpression(Node):
     __slots__ = ("body", "coord")
 
-    def __init__(self, body: Node, coord: Token) -> None:
+    def __init__(self, body: c_ast.Compound, coord: Token) -> None:
         self.body = body
         self.coord = coord
 
 
-class VectorLiteral(_Node):
+class VectorLiteral(Node):
     __slots__ = ("coord", "opening", "parts", "to_type")
 
     def __init__(self, to_type: TypeName, opening: Token, parts: list[Node], coord: Token) -> None:
@@ -127,7 +132,7 @@ class VectorLiteral(_Node):
         self.coord = coord
 
 
-class OpaqueStatement(_Node):
+class OpaqueStatement(Node):
     """A statement that may do anything to the names in it: `asm`, or an undefined macro without a `;`."""
 
     __slots__ = ("coord", "tokens")
