@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple
 
-from asspace.cache.names import Cell
+from asspace.cache import codec
+from asspace.cache.scope import Cell
 from asspace.model.diagnostics import Gap, Span
 from asspace.preprocess.macros import Definition
+from asspace.preprocess.parts import Output
 from asspace.workspace.files import Dependencies
 
+if TYPE_CHECKING:
+    from asspace.ir.graph import Body
 
-class Needs(NamedTuple):
+
+class HeaderInputs(NamedTuple):
     """Wherever all of this holds, the header reads the same."""
 
     dependencies: Dependencies
@@ -23,16 +28,14 @@ class Needs(NamedTuple):
     not_names: frozenset[str]
 
 
-class Effects(NamedTuple):
+class HeaderEffects(NamedTuple, Generic[Output]):
     defined: dict[str, Definition]
     undefined: tuple[str, ...]
     names: dict[str, Cell]
-    outputs: tuple[Any, ...]
-    """What the consumer made of each part."""
-    waiting: tuple[Any, ...]
-    """What the consumer could not finish within the header."""
+    outputs: tuple[Output, ...]
+    deferred: tuple[Body, ...]
     gaps: tuple[Gap, ...]
-    dormant: tuple[Gap, ...]
+    disabled_includes: tuple[Gap, ...]
     inclusions: tuple[tuple[str, Span | None], ...]
     taken: tuple[tuple[str, str], ...]
     refused: tuple[tuple[str, str], ...]
@@ -41,21 +44,19 @@ class Effects(NamedTuple):
     """How much deeper the includes went."""
 
 
-class Entry(NamedTuple):
-    needs: Needs
-    effects: Effects
+class HeaderEntry(NamedTuple, Generic[Output]):
+    inputs: HeaderInputs
+    effects: HeaderEffects[Output]
 
     def to_json(self) -> object:
-        from asspace.cache import codec
-
-        needs, effects = self
+        inputs, effects = self
         return {
-            "dependencies": needs.dependencies,
-            "spellings": needs.spellings,
-            "pinned": needs.pinned,
-            "not_macros": sorted(needs.not_macros),
-            "read": {name: cell.fingerprint() for name, cell in needs.names.items()},
-            "not_names": sorted(needs.not_names),
+            "dependencies": inputs.dependencies,
+            "spellings": inputs.spellings,
+            "pinned": inputs.pinned,
+            "not_macros": sorted(inputs.not_macros),
+            "read": {name: cell.fingerprint() for name, cell in inputs.names.items()},
+            "not_names": sorted(inputs.not_names),
             "defined": effects.defined,
             "undefined": effects.undefined,
             "written": {name: (cell.fingerprint(), cell.text()) for name, cell in effects.names.items()},
@@ -63,10 +64,8 @@ class Entry(NamedTuple):
         }
 
     @staticmethod
-    def from_json(data: Any) -> Entry:
-        from asspace.cache import codec
-
-        needs = Needs(
+    def from_json(data: Any) -> HeaderEntry[Output]:
+        inputs = HeaderInputs(
             data["dependencies"],
             data["spellings"],
             _definitions(data["pinned"]),
@@ -75,8 +74,8 @@ class Entry(NamedTuple):
             frozenset(data["not_names"]),
         )
         written = {name: Cell(None, fingerprint, text) for name, (fingerprint, text) in data["written"].items()}
-        effects = Effects(_definitions(data["defined"]), tuple(data["undefined"]), written, *codec.decode(data["rest"]))
-        return Entry(needs, effects)
+        macros = _definitions(data["defined"]), tuple(data["undefined"])
+        return HeaderEntry(inputs, HeaderEffects(*macros, written, *codec.decode(data["rest"])))
 
 
 def _definitions(data: dict[str, Any]) -> dict[str, Definition]:

@@ -1,206 +1,150 @@
-"""The header as the unit of reuse.
+"""Reuse of headers.
 
-At an include, the tokens so far go to the consumer as one part. While the header is read, the table of macros,
-the scope and the search each note what is asked of them and what is changed. Wherever the same questions get
-the same answers, the header is not read again: its changes and results are replayed. Parts are cut at the
-same places either way, so reuse never shows in a result.
+While a header is read, the macro table, the file scope and the include search each record what is read and written.
+Wherever those reads would give the same answers, the header is skipped and its writes and outputs are replayed.
 """
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Protocol, TypeVar
+from collections.abc import Iterable, Mapping
+from typing import TypeVar
 
-from asspace.cache.entries import Effects, Entry, Needs
-from asspace.cache.names import Names
-from asspace.cache.shelf import Shelf
+from asspace.cache.entries import HeaderEffects, HeaderEntry, HeaderInputs
+from asspace.cache.scope import RecordingScope
+from asspace.cache.store import HeaderStore
 from asspace.model.dialects import Dialect
-from asspace.model.file_scope import EXTENSIONS
-from asspace.model.tokens import Token
 from asspace.model.units import Options
 from asspace.preprocess import limits
 from asspace.preprocess.macros import is_name
-from asspace.preprocess.preprocessor import INCLUDE_LEVEL, Preprocessor
+from asspace.preprocess.parts import Consumer, Output, PartPreprocessor
+from asspace.preprocess.preprocessor import INCLUDE_LEVEL
 from asspace.workspace.files import Search
 
 _T = TypeVar("_T")
 
 
-class Consumer(Protocol):
-    """What is done with a unit's tokens. All that it remembers is in these attributes."""
+class ReusingPreprocessor(PartPreprocessor[Output]):
+    scope: RecordingScope
 
-    names: Names
-    outputs: list[Any]
-    waiting: list[Any]
-    """Work for a later part. A header sees none from outside, and its own is added when it ends."""
-    key: str
-    """Whatever else decides what it makes of a header."""
-    plain: bool
-    """Its outputs are plain data, which can go to disk."""
-
-    def can_cut(self, tokens: list[Token]) -> bool:
-        """Whether the tokens since the last cut make a part. The list only grows from call to call."""
-
-    def take(self, tokens: list[Token], in_header: bool) -> Iterable[str]:
-        """Consumes a part. Returns the macros into whose definitions its output points."""
-
-
-def _reads(
-    seen: Iterable[str], before: Mapping[str, _T | None], now: Mapping[str, _T]
-) -> tuple[dict[str, _T], frozenset[str]]:
-    """What the names stood for when the header began, and those that stood for nothing."""
-    values = {name: before[name] if name in before else now.get(name) for name in seen}
-    found = {name: value for name, value in values.items() if value is not None}
-    return found, frozenset(values.keys() - found.keys())
-
-
-class ReusingPreprocessor(Preprocessor):
     def __init__(
-        self,
-        dialect: Dialect,
-        options: Options,
-        search: Search,
-        shelf: Shelf,
-        consumer: Consumer,
-        provided: Callable[[str], bool] | None = None,
+        self, dialect: Dialect, options: Options, search: Search, consumer: Consumer[Output], store: HeaderStore
     ) -> None:
-        super().__init__(dialect, options, search, provided)
-        self._search, self._shelf, self._consumer = search, shelf, consumer
+        super().__init__(dialect, options, search, consumer)
+        self.scope, self._search, self._store = RecordingScope(), search, store
+        # Collected tokens depend on no option, and are not plain data that could go to disk.
+        self._on_disk = consumer.can_cut is not None
+        self._key = repr((dialect, self._on_disk and self.header_options._replace(standard="")))
         self._pinned: set[str] = set()
         self._deepest = 0
-        self._recording = False
 
     def enter(self, path: str) -> None:
         self._deepest = max(self._deepest, self.depth)
-        if not self._cut():
-            super().enter(path)
-            return
-        key = f"{self._consumer.key} {path} {self._search.answer(path)}"
-        entry = self._shelf.find(key, self._holds, self._consumer.plain)
+        super().enter(path)
+
+    def emit(self, is_last: bool = False) -> None:
+        super().emit(is_last)
+        if self.in_header:
+            self._pinned.update(self.outputs[-1].macros())
+
+    def read_header(self, path: str) -> bool:
+        key = f"{self._key} {path} {self._search.answer(path)}"
+        entry: HeaderEntry[Output] | None = self._store.find(key, self._holds, self._on_disk)
         if entry and self._within_limits(entry.effects):
-            self._replay(entry)
+            self._replay(*entry)
         elif entry := self._record(path):
-            self._shelf.add(key, entry, self._consumer.plain)
+            self._store.add(key, entry, self._on_disk)
+        return entry is not None
 
-    def enable(self, extension: str) -> None:
-        self._consumer.names.set(EXTENSIONS, extension, True)
-
-    def drain(self) -> list[Token]:
-        """Gives up the tokens since the last cut."""
-        tokens, self.tokens = self.tokens, []
-        return tokens
-
-    def _cut(self) -> bool:
-        if self.unfinished or (self.tokens and not self._consumer.can_cut(self.tokens)):
-            return False
-        if self.tokens:
-            self._pinned.update(self._consumer.take(self.drain(), self._recording))
-        return True
-
-    def _holds(self, needs: Needs) -> bool:
-        macros, cells = self.table.definitions, self._consumer.names.cells
+    def _holds(self, inputs: HeaderInputs) -> bool:
+        macros, cells = self.table.definitions, self.scope.cells
         return (
-            macros.keys().isdisjoint(needs.not_macros)
-            and all(name in macros and macros[name][0] == spelling for name, spelling in needs.spellings.items())
-            and needs.pinned.items() <= macros.items()
-            and cells.keys().isdisjoint(needs.not_names)
-            and needs.names.items() <= cells.items()
-            and self._search.still_true(needs.dependencies)
+            macros.keys().isdisjoint(inputs.not_macros)
+            and all(name in macros and macros[name][0] == spelling for name, spelling in inputs.spellings.items())
+            and inputs.pinned.items() <= macros.items()
+            and cells.keys().isdisjoint(inputs.not_names)
+            and inputs.names.items() <= cells.items()
+            and self._search.still_true(inputs.dependencies)
         )
 
-    def _within_limits(self, effects: Effects) -> bool:
+    def _within_limits(self, effects: HeaderEffects[Output]) -> bool:
         return (
             self.expander.work + effects.work <= limits.TOKENS
             and self.depth + effects.height < limits.INCLUDE_DEPTH
             and len(self.inclusions) + len(effects.inclusions) < limits.INCLUDES
         )
 
-    def _replay(self, entry: Entry) -> None:
-        needs, effects = entry
-        table, names = self.table, self._consumer.names
-        self._search.dependencies |= needs.dependencies
-        if self._recording:
-            self._pinned.update(needs.pinned)
-            table.seen.update(needs.spellings, needs.not_macros)
-            names.seen.update(needs.names, needs.not_names)
+    def _replay(self, inputs: HeaderInputs, effects: HeaderEffects[Output]) -> None:
+        table, scope = self.table, self.scope
+        self._search.dependencies |= inputs.dependencies
+        if self.depth > 1:  # The including header is being recorded, and inherits these reads and writes.
+            self._pinned.update(inputs.pinned)
+            table.seen.update(inputs.spellings, inputs.not_macros)
+            scope.seen.update(inputs.names, inputs.not_names)
             for name in effects.defined.keys() - table.before.keys():
                 table.before[name] = table.definitions.get(name)
-            for name in effects.names.keys() - names.before.keys():
-                names.before[name] = names.cells.get(name)
+            for name in effects.names.keys() - scope.before.keys():
+                scope.before[name] = scope.cells.get(name)
         table.definitions.update(effects.defined)
         for name in effects.undefined:
             table.set(name, None)
         table.ready.clear()
-        names.cells.update(effects.names)
-        self._consumer.outputs += effects.outputs
-        self._consumer.waiting += effects.waiting
+        scope.cells.update(effects.names)
+        self.outputs += effects.outputs
+        self.deferred += effects.deferred
         self.gaps += effects.gaps
-        self.dormant += effects.dormant
+        self.disabled_includes += effects.disabled_includes
         self.inclusions += effects.inclusions
         self.taken += effects.taken
         self.refused += effects.refused
         self.expander.work += effects.work
         self._deepest = max(self._deepest, self.depth + effects.height)
 
-    def _record(self, path: str) -> Entry | None:
-        """Reads a header with empty notes, and adds them to those of the includer afterwards."""
-        table, consumer, search, names = self.table, self._consumer, self._search, self._consumer.names
-        macros_seen, macros_before, names_seen, names_before = table.seen, table.before, names.seen, names.before
-        dependencies, waiting, pinned = search.dependencies, consumer.waiting, self._pinned
-        deepest, recording = self._deepest, self._recording
-        table.seen, table.before, names.seen, names.before = set(), {}, set(), {}
-        search.dependencies, consumer.waiting, self._pinned = {}, [], set()
-        self._deepest, self._recording = self.depth, True
+    def _record(self, path: str) -> HeaderEntry[Output] | None:
+        """Reads a header with empty records, and adds them to those of the includer afterwards."""
+        table, search, scope = self.table, self._search, self.scope
+        macros_seen, macros_before, names_seen, names_before = table.seen, table.before, scope.seen, scope.before
+        dependencies, pinned, deepest = search.dependencies, self._pinned, self._deepest
+        table.seen, table.before, scope.seen, scope.before = set(), {}, set(), {}
+        search.dependencies, self._pinned, self._deepest = {}, set(), self.depth
         table.ready.clear()
-        marks = (
-            len(consumer.outputs),
-            len(self.gaps),
-            len(self.dormant),
-            len(self.inclusions),
-            len(self.taken),
-            len(self.refused),
-            self.expander.work,
-        )
+        logs = self.outputs, self.gaps, self.disabled_includes, self.inclusions, self.taken, self.refused
+        starts, work = [len(log) for log in logs], self.expander.work
         try:
-            super().enter(path)
-            return Entry(self._needs(), self._effects(*marks)) if self._cut() else None
+            return HeaderEntry(self._inputs(), self._effects(starts, work)) if super().read_header(path) else None
         finally:
             macros_seen |= table.seen
-            names_seen |= names.seen
-            _add_missing(macros_before, table.before)
-            _add_missing(names_before, names.before)
+            names_seen |= scope.seen
+            macros_before |= {name: old for name, old in table.before.items() if name not in macros_before}
+            names_before |= {name: old for name, old in scope.before.items() if name not in names_before}
             dependencies |= search.dependencies
-            waiting += consumer.waiting
             pinned |= self._pinned
-            table.seen, table.before, names.seen, names.before = macros_seen, macros_before, names_seen, names_before
-            search.dependencies, consumer.waiting, self._pinned = dependencies, waiting, pinned
-            self._deepest, self._recording = max(deepest, self._deepest), recording
+            table.seen, table.before, scope.seen, scope.before = macros_seen, macros_before, names_seen, names_before
+            search.dependencies, self._pinned, self._deepest = dependencies, pinned, max(deepest, self._deepest)
 
-    def _needs(self) -> Needs:
-        table, names = self.table, self._consumer.names
+    def _inputs(self) -> HeaderInputs:
+        table, scope = self.table, self.scope
         could_be_macros = (name for name in table.seen if is_name(name) or name.startswith("#"))
         macros, not_macros = _reads(could_be_macros, table.before, table.definitions)
         # `push_macro` copies a definition with its place.
         copied = {table.definitions.get(name) for name in table.before}
-        return Needs(
+        return HeaderInputs(
             self._search.dependencies,
             {name: definition[0] for name, definition in macros.items()},
             {name: definition for name, definition in macros.items() if name in self._pinned or definition in copied},
             not_macros,
-            *_reads(names.seen, names.before, names.cells),
+            *_reads(scope.seen, scope.before, scope.cells),
         )
 
-    def _effects(
-        self, outputs: int, gaps: int, dormant: int, inclusions: int, taken: int, refused: int, work: int
-    ) -> Effects:
-        macros, consumer = self.table.definitions, self._consumer
+    def _effects(self, starts: list[int], work: int) -> HeaderEffects[Output]:
+        outputs, gaps, disabled_includes, inclusions, taken, refused = starts
+        macros = self.table.definitions
         changed = [name for name in self.table.before if name != INCLUDE_LEVEL]
-        return Effects(
+        return HeaderEffects(
             {name: macros[name] for name in changed if name in macros},
             tuple(name for name in changed if name not in macros),
-            {name: consumer.names.cells[name] for name in consumer.names.before},
-            tuple(consumer.outputs[outputs:]),
-            tuple(consumer.waiting),
+            {name: self.scope.cells[name] for name in self.scope.before},
+            tuple(self.outputs[outputs:]),
+            tuple(self.deferred),
             tuple(self.gaps[gaps:]),
-            tuple(self.dormant[dormant:]),
+            tuple(self.disabled_includes[disabled_includes:]),
             tuple(self.inclusions[inclusions:]),
             tuple(self.taken[taken:]),
             tuple(self.refused[refused:]),
@@ -209,6 +153,10 @@ class ReusingPreprocessor(Preprocessor):
         )
 
 
-def _add_missing(table: dict[str, _T], more: dict[str, _T]) -> None:
-    for name, value in more.items():
-        table.setdefault(name, value)
+def _reads(
+    seen: Iterable[str], before: Mapping[str, _T | None], now: Mapping[str, _T]
+) -> tuple[dict[str, _T], frozenset[str]]:
+    """What the names stood for when the header began, and those that were undefined."""
+    values = {name: before[name] if name in before else now.get(name) for name in seen}
+    found = {name: value for name, value in values.items() if value is not None}
+    return found, frozenset(values.keys() - found.keys())

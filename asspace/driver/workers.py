@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Final, NamedTuple
 
-from asspace.cache.shelf import Shelf
+from asspace.driver.cached_pipeline import CachedPipeline
 from asspace.driver.unit import check_unit, failed, refused
 from asspace.model.layout import SourceLayout
 from asspace.model.tokens import Source
@@ -40,7 +40,8 @@ class Checker:
 
     def __init__(self, cache: bool, processes: int | None = None) -> None:
         self._cache, self._processes = cache, processes
-        self._shelf = Shelf(_open_disk() if cache else None)
+        self._disk = _open_disk() if cache else None
+        self._pipeline = CachedPipeline(self._disk)
 
     def check(self, jobs: Sequence[Job], files: Files | None = None) -> Iterator[tuple[Job, UnitResult]]:
         """In any order. By default the files are read afresh."""
@@ -58,7 +59,7 @@ class Checker:
             yield from ((job, self._check(job, files)) for job in costs)
 
     def layout(self, header: str, is_cxx: bool, files: Files) -> SourceLayout:
-        disk, key = self._shelf.disk, f"layout {is_cxx} {files.state(header)}"
+        disk, key = self._disk, f"layout {is_cxx} {files.state(header)}"
         if disk and (data := disk.read(key)):
             return SourceLayout.from_json(data)
         source = files.header(header)
@@ -68,13 +69,13 @@ class Checker:
         return layout
 
     def _recall(self, job: Job, files: Files) -> UnitResult | None:
-        if not self._shelf.disk or job.options.probe is not None:
+        if not self._disk or job.options.probe is not None:
             return None
 
         from asspace.cache import results
 
         try:
-            return results.recall(self._shelf.disk, job.source or files.source(job.file), job.options, files)
+            return results.recall(self._disk, job.source or files.source(job.file), job.options, files)
         except Refusal:
             return None
 
@@ -84,11 +85,11 @@ class Checker:
         except Refusal as refusal:
             return refused(job.file, job.options, refusal.gap)
         search = Search(files, job.options)
-        result = check_unit(source, job.options, search, self._shelf)
-        if self._shelf.disk and not result.fault and job.options.probe is None:
+        result = check_unit(source, job.options, search, self._pipeline)
+        if self._disk and not result.fault and job.options.probe is None:
             from asspace.cache import results
 
-            results.remember(self._shelf.disk, source, job.options, files, search.dependencies, result)
+            results.remember(self._disk, source, job.options, files, search.dependencies, result)
         return result
 
     def _check_in_workers(

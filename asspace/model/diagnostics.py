@@ -26,6 +26,8 @@ class Note(NamedTuple):
     span: Span | None = None
     kind: Literal["", "macro", "include", "trace"] = ""
     """`trace` notes follow a pointer or a write through the program, in order."""
+    macro: str = ""
+    """Of a `macro` note: the macro into whose definition it points."""
 
 
 class Edit(NamedTuple):

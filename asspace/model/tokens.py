@@ -79,18 +79,9 @@ class Token:
         while token.origin:
             name = token.origin[0][0]
             if token.spelled.file != NO_FILE:
-                notes.append(Note(f"expanded from macro '{name.value}'", token.spelled.span(), "macro"))
+                notes.append(Note(f"expanded from macro '{name.value}'", token.spelled.span(), "macro", name.value))
             token = name
         return tuple(reversed(notes))
-
-
-class Run:
-    """Tokens between two ends of files. A header that is reused yields the same runs again, as objects."""
-
-    __slots__ = ("__weakref__", "tokens")
-
-    def __init__(self, tokens: list[Token]) -> None:
-        self.tokens = tokens
 
 
 def extents(tokens: Iterable[Token]) -> list[Span]:

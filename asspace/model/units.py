@@ -17,6 +17,8 @@ from asspace.model.targets import DEFAULT_TARGET
 if TYPE_CHECKING:
     from asspace.ir.graph import Body
 
+Offsets = tuple[tuple[str, tuple[int, ...]], ...]
+
 
 class Options(NamedTuple):
     """Everything besides the files' contents that decides what a unit's check finds."""
@@ -40,7 +42,7 @@ class Options(NamedTuple):
     """An offset in the source, at which an editor wants the name described."""
 
 
-class Part(NamedTuple):
+class FrontEndResult(NamedTuple):
     """What a front end made of a run of tokens, besides the sites that it gave to the judge."""
 
     checked: Sequence[Span] = ()
@@ -55,6 +57,26 @@ class Part(NamedTuple):
     """Words that stood in declarations without being declared themselves."""
     hover: str = ""
     """The name at `Options.probe` with its deduced type, as a declaration."""
+
+
+class PartResult(NamedTuple):
+    """What all the stages made of one part, as plain data."""
+
+    diagnostics: tuple[Diagnostic, ...]
+    gaps: tuple[Gap, ...]
+    checked: Offsets
+    skipped: Offsets
+    declaration: str
+    points_to: str
+    """With `declaration`, the two lines of `UnitResult.hover`."""
+    needs_cl2: bool = False
+    undeclared_in: tuple[str, ...] = ()
+    """The file in which the part ends, if it uses names that nothing declares."""
+    claims_decided: tuple[Span, ...] = ()
+    claims_undecided: tuple[Span, ...] = ()
+
+    def macros(self) -> set[str]:
+        return {note.macro for diagnostic in self.diagnostics for note in diagnostic.notes if note.macro}
 
 
 class UnitResult(NamedTuple):
@@ -81,3 +103,4 @@ class UnitResult(NamedTuple):
     """Of the source, unless it could not be read."""
     taken: tuple[tuple[str, str], ...] = ()
     """As in `Preprocessor.taken`. The source itself comes last."""
+    needs_cl2: bool = False

@@ -75,7 +75,7 @@ class Preprocessor:
     ) -> None:
         self.tokens: list[Token] = []
         self.gaps: list[Gap] = []
-        self.dormant: list[Gap] = []
+        self.disabled_includes: list[Gap] = []
         """Includes behind a macro that is not defined. They are gaps only if the unit turns out to lack something."""
         self.inclusions: list[tuple[str, Span | None]] = []
         """Each file that was included, and where; a prelude is included nowhere."""
@@ -173,7 +173,7 @@ class Preprocessor:
                 return self._leave_open(text, index)
             if verdict:
                 break
-            self._note_dormant(text, index)
+            self._note_disabled_includes(text, index)
             index = text.next_branch[index]
         return index
 
@@ -208,7 +208,7 @@ class Preprocessor:
             self.tokens.append(Token(UNKNOWN_TEXT, *text.span_of(inside[0])))
         return end
 
-    def _note_dormant(self, text: Text, index: int) -> None:
+    def _note_disabled_includes(self, text: Text, index: int) -> None:
         directive, end = text.directives[index], text.next_branch[index]
         if directive.name not in ("if", "ifdef") or end in text.next_branch:
             return
@@ -218,7 +218,7 @@ class Preprocessor:
             reason = f"the includes here are not read, because {match[1]} is not defined"
             hint = f"Includes sit behind #ifdef {match[1]}: pass -D{match[1]} if the host defines it."
             span = text.span(text.clean.index("#", directive.start), text.end_of_branch(index))
-            self.dormant.append(Gap(span, "includes switched off", reason, hint))
+            self.disabled_includes.append(Gap(span, "includes switched off", reason, hint))
 
     def _obey(self, directive: Directive) -> None:
         name = directive.name

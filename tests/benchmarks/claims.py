@@ -11,7 +11,7 @@ import argparse
 import re
 from pathlib import Path
 
-from asspace.cache.shelf import Shelf
+from asspace.driver.cached_pipeline import CachedPipeline
 from asspace.driver.unit import check_unit
 from asspace.model.units import Options
 from asspace.workspace.files import Files, Search
@@ -48,12 +48,12 @@ def mutants(text, words):
 
 def checker(tree):
     """Checks a unit as if some files had other texts. Headers are reused from call to call."""
-    prelude, shelf = str(tree / "swapped_aliases.h"), Shelf()
+    prelude, pipeline = str(tree / "swapped_aliases.h"), CachedPipeline()
     options = Options("sycl", preludes=(prelude,), root=str(tree))
 
     def check(unit, changed):
         files = Files({prelude: PRELUDE, **changed})
-        result = check_unit(files.source(unit), options, Search(files, options), shelf)
+        result = check_unit(files.source(unit), options, Search(files, options), pipeline)
         assert not result.fault, result.fault
         return result
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import asspace
-from asspace.cache.shelf import Shelf
+from asspace.driver.cached_pipeline import CachedPipeline
 from asspace.driver.unit import check_unit
 from asspace.frontends.cxx.headers import is_provided
 from asspace.model.tokens import Source
@@ -138,9 +138,13 @@ def test_a_shared_header_is_judged_in_each_unit_s_own_terms(tmp_path):
     (tmp_path / "add.h").write_text("inline void add(sycl::local_accessor<int> tile) { Counter c(tile[0]); }")
     for name, space in (("right", "LOCAL"), ("wrong", "GLOBAL")):
         (tmp_path / f"{name}.cpp").write_text(f'{PRELUDE}using Counter = ref<{space}>;\n#include "add.h"')
-    files, shelf, options = Files(), Shelf(), Options("sycl")
+    files, pipeline, options = Files(), CachedPipeline(), Options("sycl")
     counts = [
-        len(check_unit(files.source(str(tmp_path / f"{name}.cpp")), options, Search(files, options), shelf).diagnostics)
+        len(
+            check_unit(
+                files.source(str(tmp_path / f"{name}.cpp")), options, Search(files, options), pipeline
+            ).diagnostics
+        )
         for name in ("right", "wrong", "right", "wrong")
     ]
     assert counts == [0, 1, 0, 1]

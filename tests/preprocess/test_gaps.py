@@ -53,7 +53,7 @@ def test_an_open_comment_is_a_gap():
 def test_includes_behind_an_undefined_macro_are_noted(condition, noted):
     result = preprocess(f'#{condition}\n#include "x.h"\n#endif')
     assert result.gaps == []
-    assert ["-DSTATIC" in gap.hint for gap in result.dormant] == [True] * noted
+    assert ["-DSTATIC" in gap.hint for gap in result.disabled_includes] == [True] * noted
 
 
 @pytest.fixture

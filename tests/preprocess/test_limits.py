@@ -1,9 +1,10 @@
 import gc
 import sys
+import threading
 
 import pytest
 
-from asspace.driver import unit
+from asspace.driver import pipeline
 from asspace.driver.unit import check_unit
 from asspace.driver.workers import Checker, Job
 from asspace.model.tokens import Source
@@ -89,6 +90,26 @@ def test_thousands_of_nested_conditionals_need_no_recursion():
 def test_an_internal_fault_costs_one_unit_and_the_process_is_as_before(monkeypatch):
     before = sys.getrecursionlimit(), gc.isenabled()
     monkeypatch.delenv("ASSPACE_TRACEBACK", raising=False)
-    monkeypatch.setattr(unit, "ensure_text", lambda source: {}[source.file])
+    monkeypatch.setattr(pipeline, "ensure_text", lambda source: {}[source.file])
     assert check("int x;").fault == "KeyError: '/nowhere/main.cl'"
     assert (sys.getrecursionlimit(), gc.isenabled()) == before
+
+
+def test_an_ordinary_unit_leaves_the_interpreter_alone(monkeypatch):
+    for module, setter in ((sys, "setrecursionlimit"), (gc, "disable"), (threading, "stack_size")):
+        monkeypatch.setattr(module, setter, None)
+    assert len(check(FAULTY % "").diagnostics) == 1
+
+
+@pytest.mark.parametrize("standard", ["CL2.0", "clc++2021"])
+def test_the_result_does_not_depend_on_the_caller_s_recursion_limit(standard):
+    before, results = sys.getrecursionlimit(), []
+    try:
+        for limit in (300, 3_000, 1_000_000):
+            sys.setrecursionlimit(limit)
+            results.append(check(FAULTY % f"*g = {'(' * 150}1{' + *l)' * 150};", standard))
+            assert (sys.getrecursionlimit(), threading.stack_size()) == (limit, 0)
+    finally:
+        sys.setrecursionlimit(before)
+    assert results == results[:1] * 3
+    assert (len(results[0].diagnostics), results[0].gaps) == (1, ())

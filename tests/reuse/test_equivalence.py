@@ -9,10 +9,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from asspace.cache.shelf import Shelf
+from asspace.driver.unit import check_unit
 from asspace.driver.workers import Checker, Job
 from asspace.model.tokens import Source
 from asspace.model.units import Options
+from asspace.workspace.files import Files
 
 KERNELS = ["one.cl", "two.cl", "three.cl"]
 HEADERS = ["a.h", "b.h", "first/b.h", "first/c.h", "second/c.h"]
@@ -91,6 +92,10 @@ def save(tree, root):
             (root / name).unlink(missing_ok=True)
 
 
+def without_reuse(jobs):
+    return {job: check_unit(job.source or Files().source(job.file), job.options) for job in jobs}
+
+
 @settings(max_examples=int(os.environ.get("ASSPACE_EXAMPLES", "30")))
 @given(st.sampled_from(["auto", "CL2.0"]), st.lists(st.lists(_edits, min_size=1, max_size=3), min_size=2, max_size=6))
 def test_reuse_never_shows(standard, steps):
@@ -103,8 +108,7 @@ def test_reuse_never_shows(standard, steps):
                 options = apply(edit, tree, options)
             save(tree, root)
             jobs = [Job(str(root / name), options) for name in KERNELS]
-            with mock.patch.object(Shelf, "find", return_value=None):
-                plain = dict(Checker(cache=False, processes=1).check(jobs))
+            plain = without_reuse(jobs)
             assert not any(result.fault for result in plain.values())
             assert dict(long_lived.check(jobs)) == plain
             assert dict(Checker(cache=True, processes=1).check(jobs)) == plain
@@ -135,8 +139,7 @@ def test_a_header_that_is_replayed_within_another_counts_for_that_one(tmp_path, 
         Job("k.cl", Options("CL2.0"), Source(str(tmp_path / "k.cl"), f'{before}\n#include "{header}"\n{after}'))
         for before, header in ((usual, "inner.h"), (usual, "outer.h"), (other, "outer.h"))
     ]
-    with mock.patch.object(Shelf, "find", return_value=None):
-        plain = dict(Checker(cache=False, processes=1).check(jobs))
+    plain = without_reuse(jobs)
     assert plain[jobs[-1]].diagnostics
     assert dict(Checker(cache=False, processes=1).check(jobs)) == plain
     assert [next(Checker(cache=True).check([job]))[1] for job in jobs] == list(plain.values())

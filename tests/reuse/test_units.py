@@ -1,8 +1,8 @@
 import pytest
 
-from asspace.driver import cxx_unit
 from asspace.driver.unit import check_unit
 from asspace.driver.workers import Checker, Job
+from asspace.frontends.cxx import sections
 from asspace.model.tokens import Source
 from asspace.model.units import Options
 from asspace.workspace.files import Files
@@ -100,11 +100,13 @@ def test_a_checker_sees_its_overlay_change(tmp_path):
     assert counts == [0, 1, 0]
 
 
-def test_a_cxx_header_yields_the_same_run_again(tmp_path, monkeypatch):
+def test_a_cxx_header_is_parsed_once_for_each_checker(tmp_path, monkeypatch):
     (tmp_path / "h.hpp").write_text("int x;")
-    units, check_runs = [], cxx_unit.check_cxx_unit
-    monkeypatch.setattr(cxx_unit, "check_cxx_unit", lambda *given: units.append(given[2]) or check_runs(*given))
-    texts = [f'#include <vector>\nnamespace {name} {{\n#include "h.hpp"\n}}' for name in "ab"]
-    list(Checker(False, 1).check([Job("k", Options("sycl"), Source(str(tmp_path / "k.cpp"), text)) for text in texts]))
-    assert [" ".join(token.value for token in run.tokens) for run in units[0]] == ["namespace a {", "int x ;", "}"]
-    assert units[0][1] is units[1][1]
+    parsed, outline = [], sections.Outline
+    monkeypatch.setattr(
+        sections, "Outline", lambda tokens, *rest: parsed.append(tokens[1].value) or outline(tokens, *rest)
+    )
+    sources = [Source(str(tmp_path / "k.cpp"), f'#include "h.hpp"\nint {name};') for name in "ab"]
+    for _ in range(2):
+        list(Checker(False, 1).check([Job("k", Options("sycl"), source) for source in sources]))
+    assert parsed == ["x", "a", "b"] * 2

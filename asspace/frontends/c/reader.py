@@ -21,12 +21,12 @@ from asspace.model.sites import Judge
 from asspace.model.spelling import spell
 from asspace.model.tokens import Token
 from asspace.model.types import ANYTHING, VECTOR
-from asspace.model.units import Options, Part
+from asspace.model.units import FrontEndResult, Options
 
 
-def read(tokens: list[Token], dialect: Dialect, options: Options, scope: FileScope, judge: Judge) -> Part:
+def read(tokens: list[Token], dialect: Dialect, options: Options, scope: FileScope, judge: Judge) -> FrontEndResult:
     """Gives the sites of a run of whole declarations to the judge."""
-    return _PartReader(Context(dialect, options, scope, judge)).read(tokens) if tokens else Part()
+    return _PartReader(Context(dialect, options, scope, judge)).read(tokens) if tokens else FrontEndResult()
 
 
 class _PartReader:
@@ -37,7 +37,7 @@ class _PartReader:
         self._bodies: list[Body] = []
         self._hover = ""
 
-    def read(self, tokens: list[Token]) -> Part:
+    def read(self, tokens: list[Token]) -> FrontEndResult:
         cx = self._cx
         parser = Parser(tokens, cx.dialect, self._meaning)
         cx.parentheses = parser.parentheses
@@ -56,7 +56,9 @@ class _PartReader:
             if word in cx.proofs():
                 cx.scope.set(PROVEN, word, cx.proven(word))
         undeclared = tuple(cx.undeclared)
-        return Part(self._checked, self._skipped, cx.gaps, self._bodies, cx.needs_cl2, undeclared, self._hover)
+        return FrontEndResult(
+            self._checked, self._skipped, cx.gaps, self._bodies, cx.needs_cl2, undeclared, self._hover
+        )
 
     def _meaning(self, name: str) -> Meaning | None:
         symbol = self._cx.names[name]

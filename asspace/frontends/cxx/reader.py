@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from asspace.model.cxx_sites import LIBRARY_CLAIMS
 from asspace.model.diagnostics import Gap, Span
 from asspace.model.sites import Site
 from asspace.model.spaces import PRIVATE
+from asspace.preprocess.limits import PYTHON_FRAMES
 
 
 def read(session: Session) -> list[Gap]:
@@ -25,6 +27,8 @@ def read(session: Session) -> list[Gap]:
             while session.pending:
                 functions.read(session.pending.popleft())
         except RecursionError:
+            if sys.getrecursionlimit() < PYTHON_FRAMES:
+                raise  # The driver tries again with more room.
             reason = f"'{declared.name}' is not checked in full: its code nests too deeply"
             gaps.append(Gap(declared.at.token.span(), "nested too deeply", reason))
     return gaps

@@ -1,9 +1,10 @@
-"""A unit's `FileScope`, which notes what is read and written as the table of macros does."""
+"""A unit's `FileScope`, which records what is read and written, as the macro table does."""
 
 from __future__ import annotations
 
 from typing import Any, TypeVar
 
+from asspace.cache import codec
 from asspace.model.file_scope import FileScope, Table
 from asspace.workspace.files import digest
 
@@ -15,7 +16,7 @@ class Cell:
 
     __slots__ = ("_digest", "_text", "value")
 
-    def __init__(self, value: Any = None, fingerprint: str = "", text: str = "") -> None:
+    def __init__(self, value: Any, fingerprint: str = "", text: str = "") -> None:
         self.value, self._digest, self._text = value, fingerprint, text
 
     def __eq__(self, other: object) -> bool:
@@ -23,15 +24,11 @@ class Cell:
 
     def decoded(self) -> Any:
         if self._text:
-            from asspace.cache import codec
-
             self.value = codec.decode(self._text)
         return self.value
 
     def text(self) -> str:
         if not self._text:
-            from asspace.cache import codec
-
             self._text = codec.encode(self.value)
         return self._text
 
@@ -41,7 +38,7 @@ class Cell:
         return self._digest
 
 
-class Names(FileScope):
+class RecordingScope(FileScope):
     def __init__(self) -> None:
         self.cells: dict[str, Cell] = {}
         self.seen: set[str] = set()

@@ -1,0 +1,67 @@
+"""Reuse of C++ sections within a run.
+
+A replayed header yields the same chunk objects, so its sections are parsed once. A section is checked again only
+where a name that its check looked up has other declarations.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Final
+from weakref import WeakKeyDictionary
+
+if TYPE_CHECKING:
+    from asspace.frontends.cxx.sections import Chunk, Section
+    from asspace.frontends.cxx.session import Session, Surroundings
+    from asspace.model.units import PartResult
+
+_VARIANTS: Final = 16
+"""How many results of one section are kept."""
+
+
+class _Lookups:
+    """What the check of a section looked up outside it, with the answers."""
+
+    def __init__(self, session: Session) -> None:
+        self._has_spaces = session.surroundings.has_spaces
+        self._names = {name: found for name, found in session.asked.items() if found}
+        self._not_names = session.asked.keys() - self._names.keys()
+        self._involvements = session.asked_involvements
+        self._namespaces = {key for key, found in session.asked_namespaces.items() if found}
+        self._not_namespaces = session.asked_namespaces.keys() - self._namespaces
+
+    def hold_in(self, unit: Surroundings) -> bool:
+        return (
+            self._has_spaces == unit.has_spaces
+            and self._names.items() <= unit.names.items()
+            and unit.names.keys().isdisjoint(self._not_names)
+            and self._involvements.items() <= unit.involvements.items()
+            and self._namespaces <= unit.namespaces
+            and self._not_namespaces.isdisjoint(unit.namespaces)
+        )
+
+
+class SectionCache:
+    """An entry lasts as long as the header store keeps the section's first chunk."""
+
+    def __init__(self) -> None:
+        self._sections: WeakKeyDictionary[Chunk, tuple[object, Section]] = WeakKeyDictionary()
+        self._results: WeakKeyDictionary[Section, deque[tuple[_Lookups, PartResult]]] = WeakKeyDictionary()
+
+    def parsed(self, chunks: Sequence[Chunk], context: object, parse: Callable[[], Section]) -> Section:
+        key, entry = (context, chunks[1:]), self._sections.get(chunks[0])
+        if not entry or entry[0] != key:
+            entry = self._sections[chunks[0]] = key, parse()
+        return entry[1]
+
+    def checked(self, section: Section, session: Session, check: Callable[[], PartResult]) -> PartResult:
+        if session.surroundings.probe:
+            return check()
+        results = self._results.setdefault(section, deque(maxlen=_VARIANTS))
+        for lookups, result in results:
+            if lookups.hold_in(session.surroundings):
+                return result
+        result = check()
+        results.appendleft((_Lookups(session), result))
+        return result

@@ -1,0 +1,40 @@
+"""The pipeline wrapped in the caches for headers. It gives the same results as the plain one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from asspace.cache.headers import ReusingPreprocessor
+from asspace.cache.sections import SectionCache
+from asspace.cache.store import HeaderStore
+from asspace.driver.pipeline import Pipeline
+
+if TYPE_CHECKING:
+    from asspace.cache.disk import Disk
+    from asspace.checks.engine import Engine
+    from asspace.frontends.cxx.declared import Path
+    from asspace.frontends.cxx.sections import Chunk, Section
+    from asspace.frontends.cxx.session import Session
+    from asspace.model.dialects import Dialect
+    from asspace.model.units import Options, PartResult
+    from asspace.preprocess.parts import Consumer, Output, PartPreprocessor
+    from asspace.workspace.files import Search
+
+
+class CachedPipeline(Pipeline):
+    def __init__(self, disk: Disk | None = None) -> None:
+        self._headers, self._sections = HeaderStore(disk), SectionCache()
+
+    def preprocessor(
+        self, dialect: Dialect, options: Options, search: Search, consumer: Consumer[Output]
+    ) -> PartPreprocessor[Output]:
+        return ReusingPreprocessor(dialect, options, search, consumer, self._headers)
+
+    def parse_cxx_section(self, dialect: Dialect, chunks: Sequence[Chunk], namespaces: tuple[Path, ...]) -> Section:
+        parse = partial(super().parse_cxx_section, dialect, chunks, namespaces)
+        return self._sections.parsed(chunks, (dialect, namespaces), parse)
+
+    def check_cxx_section(self, section: Section, session: Session, engine: Engine) -> PartResult:
+        return self._sections.checked(section, session, partial(super().check_cxx_section, section, session, engine))

@@ -1,0 +1,89 @@
+"""Merges the results of a unit's parts with what the preprocessor saw."""
+
+from collections.abc import Iterable, Sequence
+
+from asspace.driver.host_sections import without_host_sections
+from asspace.model.diagnostics import Diagnostic, Gap, Note, Span
+from asspace.model.units import Offsets, Options, PartResult, UnitResult
+from asspace.preprocess.branches import layout_of
+from asspace.preprocess.preprocessor import Preprocessor
+from asspace.workspace.files import Search
+
+
+def merge_c(parts: Sequence[PartResult], options: Options, preprocessor: Preprocessor, search: Search) -> UnitResult:
+    diagnostics = (diagnostic for part in parts for diagnostic in part.diagnostics)
+    declaration = next((part.declaration for part in parts if part.declaration), "")
+    points_to = next((part.points_to for part in reversed(parts) if part.points_to), "")
+    hover = (declaration, points_to) if declaration else ()
+    gaps = _with_likely_cause(parts, preprocessor.disabled_includes)
+    result = _merge(parts, options, preprocessor, diagnostics, gaps, hover)
+    return without_host_sections(result, search, preprocessor.table.definitions)
+
+
+def merge_cxx(parts: Sequence[PartResult], options: Options, preprocessor: Preprocessor) -> UnitResult:
+    """An error in a template is found again in each instance that has it, and is reported once."""
+    distinct: dict[tuple[Span, str], Diagnostic] = {}
+    for diagnostic in (diagnostic for part in parts for diagnostic in part.diagnostics):
+        distinct.setdefault((diagnostic.span, diagnostic.message), diagnostic)
+    hover = next(((part.declaration, part.points_to) for part in parts if part.declaration or part.points_to), ())
+    return _merge(parts, options, preprocessor, distinct.values(), (gap for part in parts for gap in part.gaps), hover)
+
+
+def _merge(
+    parts: Sequence[PartResult],
+    options: Options,
+    preprocessor: Preprocessor,
+    diagnostics: Iterable[Diagnostic],
+    gaps: Iterable[Gap],
+    hover: Iterable[str],
+) -> UnitResult:
+    included_at: dict[str, Span | None] = {preprocessor.source_text.file: None}
+    for path, at in preprocessor.inclusions:
+        included_at.setdefault(path, at)
+    decided = {span for part in parts for span in part.claims_decided}
+    *taken_in_headers, taken_in_source = preprocessor.taken
+    return UnitResult(
+        options.standard,
+        tuple(_with_include_notes(diagnostic, included_at) for diagnostic in diagnostics),
+        tuple(dict.fromkeys((*preprocessor.gaps, *gaps))),
+        _joined(part.checked for part in parts),
+        _joined(part.skipped for part in parts),
+        included=tuple(included_at)[1:],
+        claims_decided=tuple(sorted(decided)),
+        claims_undecided=tuple(sorted({span for part in parts for span in part.claims_undecided} - decided)),
+        hover=tuple(filter(None, hover)),
+        refused=tuple(preprocessor.refused),
+        layout=layout_of(preprocessor.source_text),
+        taken=(*dict.fromkeys(taken_in_headers), taken_in_source),
+        needs_cl2=any(part.needs_cl2 for part in parts),
+    )
+
+
+def by_file(spans: Iterable[Span]) -> Offsets:
+    offsets = _joined([((span.file, (span.start,)) for span in spans)])
+    return tuple((file, tuple(starts)) for file, starts in offsets.items())
+
+
+def _joined(parts: Iterable[Iterable[tuple[str, Iterable[int]]]]) -> dict[str, list[int]]:
+    joined: dict[str, list[int]] = {}
+    for part in parts:
+        for file, offsets in part:
+            joined.setdefault(file, []).extend(offsets)
+    return joined
+
+
+def _with_include_notes(diagnostic: Diagnostic, included_at: dict[str, Span | None]) -> Diagnostic:
+    notes, file = diagnostic.notes, diagnostic.span.file
+    while at := included_at.get(file):
+        notes += (Note("included from here", at, "include"),)
+        file = at.file
+    return diagnostic._replace(notes=notes)
+
+
+def _with_likely_cause(parts: Sequence[PartResult], disabled_includes: Sequence[Gap]) -> list[Gap]:
+    """The parts' gaps. Where a file has gaps or undeclared names, its disabled includes are the likely cause."""
+    gaps = [gap for part in parts for gap in part.gaps]
+    files = {file for part in parts for file in part.undeclared_in} | {gap.span.file for gap in gaps}
+    causes = {gap.span.file: gap for gap in reversed(disabled_includes) if gap.span.file in files}
+    hinted = (gap._replace(hint=causes[gap.span.file].hint) if gap.span.file in causes else gap for gap in gaps)
+    return [*causes.values(), *hinted]

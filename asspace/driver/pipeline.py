@@ -1,0 +1,112 @@
+"""The whole way from a source's text to its diagnostics.
+
+    source -> preprocessor -> front end -+-> sites --------------------------+-> checks -> diagnostics
+                                         +-> lowering -> analyses -> sites --+
+
+The checks are not a last pass: each stage gives its sites to `Engine.judge` as it finds them, because Clang stops
+talking about code that it has refused. Stages are imported where they run, so C never waits for the C++ parser.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from asspace.checks.engine import Engine
+from asspace.driver.merging import by_file, merge_c, merge_cxx
+from asspace.model.dialects import Dialect
+from asspace.model.file_scope import FileScope
+from asspace.model.tokens import Source
+from asspace.model.units import FrontEndResult, Options, PartResult, UnitResult
+from asspace.preprocess.parts import Consumer, DeclarationBoundary, Output, PartPreprocessor, UnitPart
+from asspace.workspace.files import Files, Search, ensure_text
+
+if TYPE_CHECKING:
+    from asspace.frontends.cxx.declared import Path
+    from asspace.frontends.cxx.sections import Chunk, Section
+    from asspace.frontends.cxx.session import Session
+
+
+class Pipeline:
+    """Keeps no state. A subclass may override the public steps to skip work that it has seen before."""
+
+    def run(self, source: Source, options: Options, search: Search) -> UnitResult:
+        """Checks one source under one standard, which is not `auto`, and one set of defines."""
+        ensure_text(source)
+        dialect = Dialect.of(options.standard, options.extensions, options.target)
+        run_stages = self._run_cxx if dialect.is_cxx else self._run_c
+        return run_stages(source, options, dialect, search)
+
+    def preprocessor(
+        self, dialect: Dialect, options: Options, search: Search, consumer: Consumer[Output]
+    ) -> PartPreprocessor[Output]:
+        return PartPreprocessor(dialect, options, search, consumer)
+
+    def _run_c(self, source: Source, options: Options, dialect: Dialect, search: Search) -> UnitResult:
+        """C declares before it uses, so each part goes through every stage as soon as it is preprocessed."""
+        consumer = Consumer(partial(self._check_c_part, dialect, Engine(dialect)), DeclarationBoundary().is_at_end)
+        preprocessor = self.preprocessor(dialect, options, search, consumer)
+        results = preprocessor.run_in_parts(source)
+        return merge_c(results, options, preprocessor, search)
+
+    def _check_c_part(self, dialect: Dialect, engine: Engine, part: UnitPart) -> PartResult:
+        from asspace.frontends.c.reader import read
+
+        # Parse, type and lower.
+        code = read(part.tokens, dialect, part.options, part.scope, engine.judge) if part.tokens else FrontEndResult()
+        points_to = ""
+        if code.bodies or (part.is_last and part.deferred):
+            from asspace.analysis.driver import analyse
+
+            analysis = analyse([*part.deferred, *code.bodies], part.scope, dialect, engine.judge, final=part.is_last)
+            part.deferred[:], points_to = analysis.deferred, analysis.hover
+        return PartResult(
+            tuple(engine.take()),
+            tuple(code.gaps),
+            by_file(code.checked),
+            by_file(code.skipped),
+            code.hover,
+            points_to,
+            needs_cl2=code.needs_cl2,
+            undeclared_in=(part.tokens[-1].file,) if code.undeclared else (),
+        )
+
+    def _run_cxx(self, source: Source, options: Options, dialect: Dialect, search: Search) -> UnitResult:
+        """C++ is preprocessed to the end, and then parsed and checked one section of whole declarations at a time."""
+        from asspace.frontends.cxx.headers import is_provided
+        from asspace.frontends.cxx.sections import Chunk, group, with_surroundings
+        from asspace.frontends.cxx.session import Session
+
+        preprocessor = self.preprocessor(dialect, options, search, Consumer(Chunk, provided=is_provided))
+        chunks = preprocessor.run_in_parts(source)
+        sections = group(chunks, partial(self.parse_cxx_section, dialect))
+        engine, results = Engine(dialect), []
+        for section, surroundings in with_surroundings(sections, source, options.probe, Files().source):
+            session = Session(section.outline, surroundings, dialect, engine.judge)
+            results.append(self.check_cxx_section(section, session, engine))
+        return merge_cxx(results, options, preprocessor)
+
+    def parse_cxx_section(self, dialect: Dialect, chunks: Sequence[Chunk], namespaces: tuple[Path, ...]) -> Section:
+        from asspace.frontends.cxx.sections import Section
+
+        return Section(chunks, dialect, namespaces)
+
+    def check_cxx_section(self, section: Section, session: Session, engine: Engine) -> PartResult:
+        from asspace.analysis.driver import analyse
+        from asspace.frontends.cxx import reader
+
+        # Type, instantiate templates and lower.
+        gaps = reader.read(session)
+        claims = reader.Claims(session, set(), set())
+        analysis = analyse(reader.worth_analysing(session), FileScope(), session.dialect, claims.judge, final=True)
+        return PartResult(
+            tuple(engine.take()),
+            (*section.outline.gaps, *gaps),
+            by_file(section.outline.checked),
+            by_file(section.outline.skipped),
+            session.hover,
+            analysis.hover,
+            claims_decided=tuple(claims.decided),
+            claims_undecided=tuple(claims.made),
+        )

@@ -1,0 +1,86 @@
+"""Groups the preprocessor's output into sections of whole declarations, and says what each can see."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+
+from asspace.frontends.cxx.declared import Declared, Path
+from asspace.frontends.cxx.involvement import Involvement
+from asspace.frontends.cxx.outline import Key, Outline, unpaired_braces
+from asspace.frontends.cxx.session import Surroundings
+from asspace.model.dialects import Dialect
+from asspace.model.tokens import Source, Token
+from asspace.preprocess.parts import UnitPart
+
+
+class Chunk:
+    """The tokens between two places where a header begins or ends."""
+
+    def __init__(self, part: UnitPart) -> None:
+        self.tokens = part.tokens
+        self.closed, self.opened = unpaired_braces(part.tokens)
+
+    def macros(self) -> Iterator[str]:
+        for token in self.tokens:
+            while token.origin:
+                token = token.origin[0][0]
+                yield token.value
+
+
+class Section:
+    """A chunk, and those that follow it until no brace but a namespace's is open."""
+
+    def __init__(self, chunks: Sequence[Chunk], dialect: Dialect, namespaces: tuple[Path, ...]) -> None:
+        self.outline = Outline([token for chunk in chunks for token in chunk.tokens], dialect, namespaces)
+        self._involvements: dict[Hashable, Involvement] = {}
+
+    def involvement(self, distances: Mapping[str, int], launchers: set[str]) -> Involvement:
+        words = self.outline.words
+        used = {name: distance for name, distance in distances.items() if name in words}
+        key = (frozenset(used.items()), words & launchers)
+        if key not in self._involvements:
+            self._involvements[key] = Involvement(self.outline.declarations, used, key[1])
+        return self._involvements[key]
+
+
+def group(chunks: Sequence[Chunk], parse: Callable[[Sequence[Chunk], tuple[Path, ...]], Section]) -> Iterator[Section]:
+    chunks = [chunk for chunk in chunks if chunk.tokens]
+    namespaces: tuple[Path, ...] = ((),)
+    are_namespaces: tuple[bool, ...] = ()
+    start = 0
+    for end, chunk in enumerate(chunks, 1):
+        are_namespaces = are_namespaces[: max(0, len(are_namespaces) - chunk.closed)] + chunk.opened
+        if all(are_namespaces) or end == len(chunks):
+            section = parse(chunks[start:end], namespaces)
+            yield section
+            start, namespaces = end, section.outline.paths
+
+
+def with_surroundings(
+    sections: Iterable[Section], source: Source, probe: int | None, read: Callable[[str], Source]
+) -> Iterator[tuple[Section, Surroundings]]:
+    """Each section sees its own declarations and those before it. Its surroundings are valid until the next one."""
+
+    def position(token: Token) -> str:
+        before = (source if token.file == source.file else read(token.file)).text[: token.start]
+        column = len(before.rpartition("\n")[2].encode("utf-8", "surrogateescape")) + 1
+        return f"{token.file}:{before.count(chr(10)) + 1}:{column}"
+
+    names: dict[Key, tuple[Declared, ...]] = {}
+    namespaces: set[tuple[Path, str]] = set()
+    involvements: dict[object, Involvement] = {}
+    distances: dict[str, int] = {}
+    launchers: set[str] = set()
+    has_spaces = False
+    for section in sections:
+        outline = section.outline
+        names |= {name: _joined(names[name], own) if name in names else own for name, own in outline.names.items()}
+        namespaces |= outline.namespaces
+        involvements[outline] = involvement = section.involvement(distances, launchers)
+        distances |= involvement.distances
+        launchers |= involvement.launchers
+        has_spaces |= outline.has_spaces
+        at = (source.file, probe) if probe is not None and any(f.file == source.file for f in outline.checked) else None
+        yield section, Surroundings(names, involvements, namespaces, has_spaces, position, at)
+
+
+def _joined(earlier: tuple[Declared, ...], later: tuple[Declared, ...]) -> tuple[Declared, ...]:
+    return earlier + tuple(declared for declared in later if declared.kind != "using" or declared not in earlier)
