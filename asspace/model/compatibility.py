@@ -1,4 +1,4 @@
-"""How two types differ. An unknown part never makes a difference."""
+"""Comparisons of types. An unknown part is compatible with anything."""
 
 from asspace.model import spaces
 from asspace.model.types import ARRAY, FUNCTION, INTEGER, POINTER, UNKNOWN, Type
@@ -45,7 +45,7 @@ def _compatible_functions(one: Type, other: Type, ignore_spaces: bool) -> bool:
 
 
 def nested_spaces_differ(one: Type, other: Type) -> bool:
-    """For two pointers: they lead to pointers, at any depth, that point to different spaces."""
+    """Whether two pointers lead, at any depth, to pointers into different spaces."""
     one, other = one.pointee, other.pointee
     while one.kind == other.kind == POINTER:
         one, other = one.pointee, other.pointee
@@ -59,7 +59,7 @@ def differ_by_spaces_alone(one: Type, other: Type) -> bool:
 
 
 def rows_differ(one: Type, other: Type) -> bool:
-    """For two arrays: their elements were written with different qualifiers, which `?:` does not look past."""
+    """Whether two arrays have elements written with different qualifiers, which makes them incompatible in `?:`."""
     return (
         one.kind == other.kind == ARRAY
         and is_known(one)

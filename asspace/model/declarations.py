@@ -20,7 +20,7 @@ class Member(NamedTuple):
 
 
 class Layout(NamedTuple):
-    """What a rule may ask about types whose definitions only the front end has."""
+    """Queries about type definitions, which the front end answers for the checks."""
 
     members: Callable[[Type], Sequence[Member]]
     """Of a struct or union; none if its definition is not known."""
@@ -54,7 +54,7 @@ class Variable(NamedTuple):
 
     @property
     def is_static(self) -> bool:
-        """It outlives every call."""
+        """Whether it has static storage."""
         return self.place == "program" or bool(self.storage)
 
 
@@ -65,7 +65,7 @@ class StaticLocal(NamedTuple):
 
 
 class Initializer(NamedTuple):
-    """The initial value, or its absence, of a valid variable that is more than a private number or pointer."""
+    """The initialiser, or the lack of one, of a valid variable other than an ordinary automatic one."""
 
     variable: Variable
     first_varying: Token | None
@@ -149,7 +149,7 @@ class UntypedPipe(NamedTuple):
 
 
 class CompoundLiteral(NamedTuple):
-    """One inside a function."""
+    """A compound literal inside a function."""
 
     at: Token
     type: Type

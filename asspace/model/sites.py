@@ -1,4 +1,4 @@
-"""Sites: the typed facts that front ends state and rules judge.
+"""Sites: typed facts about the code, which front ends produce and checks examine.
 
 Types are as the language's compiler would print them at that site. `at` is the token that Clang points to.
 """
@@ -14,13 +14,13 @@ from asspace.model.types import Type
 
 Site: TypeAlias = tuple[object, ...]
 Judge: TypeAlias = Callable[[Site], bool]
-"""Runs the checks of a site. False means that a compiler drops the construct, so nothing more is said of it."""
+"""Runs the checks of a site. False means that a compiler discards the construct, so it gets no further checks."""
 
 Context: TypeAlias = Literal["assign", "initialize", "pass", "return", "member", "element"]
 
 
 class OmittedSpace:
-    """The places where one pointer's declarations leave out its space, and the spaces that it is given."""
+    """The places where a pointer's declarations omit its pointee's space, and the spaces assigned to it."""
 
     __slots__ = ("given", "spans")
 
@@ -121,7 +121,7 @@ class Argument(NamedTuple):
 
 
 class BuiltinCall(NamedTuple):
-    """A call of one of the built-ins that no prototype can describe: pipes, enqueueing, `to_global`."""
+    """A call of a built-in with custom type checking: pipe functions, `enqueue_kernel`, `to_global`."""
 
     at: Token
     name: str

@@ -31,7 +31,7 @@ PARENTHESES: Final = "()"
 MACRO: Final = "#"
 """Starts the `Alias` name of a space that a macro spelled."""
 QUALIFIED: Final = ":"
-"""Starts the `Alias` name of a C++ class as it was written, which Clang does not explain."""
+"""Starts the `Alias` name of a C++ class as it was written, for which Clang prints no `aka`."""
 
 
 def spell_space(space: Space) -> str:
@@ -53,8 +53,8 @@ def quote_types(arguments: Mapping[str, object], dialect: Dialect) -> dict[str, 
     for key, type_ in arguments.items():
         if isinstance(type_, Type):
             written = spell(type_, dialect)
-            namesake = len({_plain(other, dialect) for other in types if spell(other, dialect) == written}) > 1
-            quoted[key] = f"'{written}'" + ("" if type_ in seen else _explanation(type_, written, dialect, namesake))
+            ambiguous = len({_plain(other, dialect) for other in types if spell(other, dialect) == written}) > 1
+            quoted[key] = f"'{written}'" + ("" if type_ in seen else _explanation(type_, written, dialect, ambiguous))
             seen.append(type_)
     return quoted
 
@@ -63,10 +63,10 @@ def _plain(type_: Type, dialect: Dialect) -> str:
     return spell(_desugared(type_), dialect)
 
 
-def _explanation(type_: Type, written: str, dialect: Dialect, namesake: bool) -> str:
-    """`namesake` says that another type of the message is written alike."""
+def _explanation(type_: Type, written: str, dialect: Dialect, ambiguous: bool) -> str:
+    """Clang's `(aka ...)` suffix. `ambiguous` means that another type in the message has the same spelling."""
     plain = _plain(type_, dialect)
-    if plain != written and (namesake or _hides_something(type_)):
+    if plain != written and (ambiguous or _needs_aka(type_)):
         return f" (aka '{plain}')"
     if type_.kind == VECTOR:
         return f" (vector of {type_.length} '{spell(type_.pointee, dialect)}' values)"
@@ -84,16 +84,16 @@ def _names(type_: Type) -> list[Alias]:
 
 
 def _kept_name(type_: Type) -> Alias | None:
-    """Clang does not look behind the name of a vector, nor the one that names an anonymous struct or enum."""
+    """The typedef name that `aka` keeps: that of a vector, or of an anonymous struct or enum."""
     names, is_nameless = _names(type_), type_.kind == UNKNOWN and not type_.name
     return names[-1] if names and (type_.kind == VECTOR or is_nameless or names[-1].name == type_.name) else None
 
 
-def _hides_something(type_: Type) -> bool:
+def _needs_aka(type_: Type) -> bool:
     if len(_names(type_)) > (_kept_name(type_) is not None):
         return True
     if type_.kind in (POINTER, REFERENCE, ARRAY, FUNCTION):
-        return any(map(_hides_something, (type_.pointee, *type_.params)))
+        return any(map(_needs_aka, (type_.pointee, *type_.params)))
     return False
 
 

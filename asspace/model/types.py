@@ -57,7 +57,7 @@ class Alias(NamedTuple):
     inner: Alias | None = None
     """The name that this one stands for, if it stands for another name."""
     repeated: int = 0
-    """Implied qualifiers that Clang prints all the same: written again, or on a member of a qualified object."""
+    """Implied qualifiers that Clang prints anyway: those written again, or on a member of a qualified object."""
 
 
 class Type(NamedTuple):
@@ -124,7 +124,7 @@ class Type(NamedTuple):
 
     @property
     def written_qualifiers(self) -> tuple[int, Space]:
-        """Those that an array's elements were written with, as against those put on the array as a whole."""
+        """The qualifiers that an array's elements were written with, without those applied to the whole array."""
         alias = self.alias
         while alias and alias.inner:
             alias = alias.inner
@@ -134,7 +134,7 @@ class Type(NamedTuple):
         return self.qualified(space, self.quals)
 
     def unqualified(self) -> Type:
-        """Without qualifiers or a space. A typedef's name goes too if it implies any."""
+        """Without qualifiers or a space. A typedef name is dropped too if it implies any."""
         return self.qualified(DEFAULT, 0)
 
     def named(self, name: str) -> Type:
@@ -142,14 +142,14 @@ class Type(NamedTuple):
         return self._replace(alias=Alias(name, self.quals, self.space, self.alias))
 
     def decayed(self) -> Type:
-        """An array or function as the pointer that stands for it in an expression; other types as they are."""
+        """An array or function converted to a pointer, as in an expression. Other types are unchanged."""
         if self.kind == ARRAY:
             return pointer_to(self.pointee)
         return pointer_to(self) if self.kind == FUNCTION else self
 
     @property
     def element(self) -> Type:
-        """What is left when every array dimension is indexed."""
+        """The innermost element type of an array; any other type itself."""
         inner = self
         while inner.kind == ARRAY:
             inner = inner.pointee
@@ -157,7 +157,7 @@ class Type(NamedTuple):
 
 
 ANYTHING: Final = Type(UNKNOWN, space=spaces.UNKNOWN)
-"""The type of what is not understood, or was already reported."""
+"""The type of anything that is not understood, or was already reported."""
 
 
 def pointer_to(pointee: Type) -> Type:

@@ -1,4 +1,4 @@
-"""The built-ins that no prototype can describe: `to_global` and its kin, pipes, and the enqueueing of blocks."""
+"""Built-ins with custom type checking: `to_global` and the like, pipe functions, and `enqueue_kernel`."""
 
 from collections.abc import Iterator, Sequence
 

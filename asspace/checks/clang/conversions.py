@@ -1,4 +1,4 @@
-"""Implicit conversions and casts of pointers, and the overloads that fail for want of one."""
+"""Implicit conversions and casts of pointers, and calls that no overload accepts because of a space."""
 
 from collections.abc import Iterator
 
@@ -13,7 +13,7 @@ from asspace.model.types import ARRAY, FUNCTION, POINTER
 
 
 def _advice(omitted: OmittedSpace | None, given: Space, deduced: Space) -> tuple[list[Remark], Repair | None]:
-    """Where the target's space was left out, say so, and offer the one space that the pointer is always given."""
+    """If the target's space was omitted, a note that says so, and a fix if the pointer always gets the same space."""
     if omitted is None or not deduced:
         return [], None
 
@@ -68,7 +68,7 @@ def cast_between_disjoint_spaces(cast: Cast, dialect: Dialect) -> Iterator[Findi
 
 @check(FailedCall, C_LANGUAGES)
 def no_overload_for_space(call: FailedCall, dialect: Dialect) -> Iterator[Finding]:
-    """One note for an argument stands in for Clang's list of every candidate."""
+    """One note about the argument replaces Clang's list of every candidate."""
     if call.ambiguous:
         yield Finding("no-matching-overload", "ambiguous", call.at, voids=True, name=call.name)
         return

@@ -96,7 +96,7 @@ def result_with_space(site: Derivation, dialect: Dialect) -> Iterator[Finding]:
 
 @check(CompoundLiteral)
 def compound_literal_with_space(literal: CompoundLiteral, dialect: Dialect) -> Iterator[Finding]:
-    """SYCL keeps what a function makes in the default space, and not in the private one."""
+    """In SYCL, automatic objects are in the default space, so even the private space is an error."""
     if _has_space(literal.type) and (literal.type.space != PRIVATE or dialect.language == "sycl"):
         yield Finding("misplaced-space", "compound-literal", literal.at, voids=True)
 
@@ -125,7 +125,7 @@ def automatic_variable_with_space(variable: Variable, dialect: Dialect) -> Itera
 
 @check(Variable, OPENCL_LANGUAGES, late=True)
 def static_variable_outside_constant(variable: Variable, dialect: Dialect) -> Iterator[Finding]:
-    """What outlives a call is constant, or global where the dialect has program-scope globals."""
+    """A variable with static storage must be constant, or global where the dialect has program-scope globals."""
     allowed = (CONSTANT, GLOBAL) if dialect.has(PROGRAM_GLOBALS) else (CONSTANT,)
     if not variable.is_static or variable.type.kind == SAMPLER or variable.type.space in allowed:
         return
@@ -141,7 +141,7 @@ def static_variable_outside_constant(variable: Variable, dialect: Dialect) -> It
 
 
 def _make_constant(variable: Variable) -> Repair | None:
-    """Before the first specifier, `constant` would go to a pointer's pointee."""
+    """Offers no fix for a pointer, where a leading `constant` would qualify the pointee."""
     type_, start = variable.type, variable.start
     if variable.written or not type_.quals & CONST or type_.element.kind == POINTER or start.origin:
         return None
@@ -151,7 +151,7 @@ def _make_constant(variable: Variable) -> Repair | None:
 
 @check(Variable, OPENCL_LANGUAGES, late=True)
 def automatic_variable_outside_private(variable: Variable, dialect: Dialect) -> Iterator[Finding]:
-    """Local and constant variables are allocated once for a kernel, so they stand at the top of one."""
+    """Local and constant variables are allocated once for a kernel, so they must be in its outermost scope."""
     space, at = variable.type.space, variable.at
     if variable.is_static or space in (PRIVATE, DEFAULT, spaces.UNKNOWN):
         return

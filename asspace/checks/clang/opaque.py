@@ -101,7 +101,7 @@ def misused_access_qualifier(site: AccessQualifier, dialect: Dialect) -> Iterato
 
 @check(OpaqueOperation, (*OPENCL_C, *CXX_LANGUAGES))
 def operator_on_handle(site: OpaqueOperation, dialect: Dialect) -> Iterator[Finding]:
-    """Clang refuses other operators on atomic objects as well, for no reason of address spaces."""
+    """Clang rejects other operators on atomic objects too, but for reasons unrelated to address spaces."""
     operands = site.operands
     if site.operator == "?":
         return
@@ -117,7 +117,7 @@ def operator_on_handle(site: OpaqueOperation, dialect: Dialect) -> Iterator[Find
 
 @check(Conversion, OPENCL_C)
 def conversion_of_handle(site: Conversion, dialect: Dialect) -> Iterator[Finding]:
-    """Only an integer makes a sampler, and only a zero makes an event or a queue."""
+    """Only an integer converts to a sampler, and only a zero to an event or a queue."""
     source, target = site.source, site.target
     if target.kind not in (IMAGE, SAMPLER, OPAQUE) and source.kind not in (IMAGE, SAMPLER, OPAQUE):
         return

@@ -37,8 +37,8 @@ def operands_in_disjoint_spaces(site: PointerOperation, dialect: Dialect) -> Ite
 
 @check(Write)
 def write_to_read_only_memory(write: Write, dialect: Dialect) -> Iterator[Finding]:
-    """Clang words a write to constant memory as it does one to anything const, and names a const declaration on
-    the way if there is one. A declaration that is merely const is no matter of address spaces."""
+    """Clang reports a write to constant memory like a write to anything const, and names a const declaration if there
+    is one. A write to something that is only const has nothing to do with spaces, and is not reported."""
     if write.vector_arrow or not dialect.is_opencl:
         return
     if not write.const_kind:

@@ -1,4 +1,4 @@
-"""The way through the C front end: parse one declaration, type it, lower it, and forget its tree."""
+"""The C front end's main loop: parse one declaration, type it, lower it, and discard its tree."""
 
 from functools import cache, partial
 
@@ -25,7 +25,7 @@ from asspace.model.units import FrontEndResult, Options
 
 
 def read(tokens: list[Token], dialect: Dialect, options: Options, scope: FileScope, judge: Judge) -> FrontEndResult:
-    """Gives the sites of a run of whole declarations to the judge."""
+    """Checks a run of whole declarations, passing each site in them to `judge`."""
     return _PartReader(Context(dialect, options, scope, judge)).read(tokens) if tokens else FrontEndResult()
 
 
@@ -69,20 +69,20 @@ class _PartReader:
         return VECTOR_TYPE if symbol.type.kind == VECTOR else TYPE
 
     def _declare(self, nodes: list[Node], *, alone: bool) -> None:
-        """The declarations between two functions. Beside stray statements, or in a fragment that looks like the
-        inside of a function, they may not be at program scope at all."""
+        """Types the declarations between two functions. Their scope is unknown if they are mixed with statements, or
+        are in a fragment that looks like the inside of a function."""
         cx = self._cx
-        strays = any(map(_may_be_in_a_function, nodes))
+        has_statements = any(map(_may_be_in_a_function, nodes))
         declarators = [each for node in nodes if isinstance(node, Declaration) for each in node.declarators]
-        is_inside = cx.options.fragment or any(_runs_code(declarator.init) for declarator in declarators)
-        if strays or (alone and is_inside and not any(map(_is_function, declarators))):
+        is_inside = cx.options.fragment or any(_needs_run_time(declarator.init) for declarator in declarators)
+        if has_statements or (alone and is_inside and not any(map(_is_function, declarators))):
             cx.place = "unknown"
         for node in nodes:
             cx.visit(node)
             if isinstance(node, Unparsed) and (name := _function_name(node)):
                 self._skipped.append(name.span())
                 cx.names.declare(name.value, symbols.Symbol(symbols.VARIABLE, name.value, ANYTHING))
-            self._finish()
+            self._end_declaration()
         cx.place = "program"
 
     def _define(self, node: FunctionDefinition) -> None:
@@ -91,9 +91,9 @@ class _PartReader:
         function = define_function(cx, node)
         self._bodies += lower(cx, function)
         (self._checked if len(cx.gaps) == gaps else self._skipped).append(node.declarator.coord.span())
-        self._finish()
+        self._end_declaration()
 
-    def _finish(self) -> None:
+    def _end_declaration(self) -> None:
         cx, probe = self._cx, self._cx.options.probe
         if probe is not None:
             for node, symbol in cx.symbols.items():
@@ -105,7 +105,7 @@ class _PartReader:
 
 
 def _may_be_in_a_function(node: Node) -> bool:
-    """A stray statement, or a variable after an undefined macro that may open a function."""
+    """Whether it is a statement outside any function, or follows an undefined macro that may open one."""
     if isinstance(node, Declaration) and node.specifiers.unknown and node.specifiers.names_a_type:
         return node.specifiers.storage != "typedef" and not all(map(_is_function, node.declarators))
     return isinstance(node, Unparsed) and not _function_name(node)
@@ -115,9 +115,9 @@ def _is_function(declarator: Declarator) -> bool:
     return any(isinstance(modifier, c_ast.FuncDecl) for modifier in declarator.modifiers)
 
 
-def _runs_code(value: Node | None) -> bool:
+def _needs_run_time(value: Node | None) -> bool:
     if isinstance(value, c_ast.BinaryOp | c_ast.Cast):
-        return any(map(_runs_code, value))
+        return any(map(_needs_run_time, value))
     return isinstance(value, c_ast.FuncCall | c_ast.ArrayRef | c_ast.StructRef)
 
 

@@ -28,7 +28,7 @@ BYTES: Final = {
     "double": 8,
     "long double": 8,
 }
-"""In the order of rank."""
+"""The size of each scalar type, in order of conversion rank."""
 
 _RANK = {name: rank for rank, name in enumerate(BYTES)}
 SCALARS: Final = {name: Type(FLOAT if rank >= _RANK["half"] else INTEGER, name) for name, rank in _RANK.items()}
@@ -47,7 +47,7 @@ def vector_of(element: Type, length: int | None) -> Type:
 
 @cache
 def keyword_type(keywords: tuple[str, ...]) -> Type:
-    """The type that `unsigned`, `long`, `int` and their kin spell together."""
+    """The type that keywords such as `unsigned`, `long` and `int` spell together."""
     words = [word.replace("__signed__", "signed") for word in keywords]
     if "void" in words:
         return VOID

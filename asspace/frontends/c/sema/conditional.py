@@ -14,17 +14,7 @@ from asspace.model.compatibility import compatible, is_known, rows_differ
 from asspace.model.sites import OpaqueOperation, PointerOperation
 from asspace.model.spaces import Space
 from asspace.model.spelling import PARENTHESES
-from asspace.model.types import (
-    ANYTHING,
-    ARRAY,
-    BLOCK,
-    ELEMENTS,
-    INTEGER,
-    POINTER,
-    UNKNOWN,
-    Type,
-    pointer_to,
-)
+from asspace.model.types import ANYTHING, ARRAY, BLOCK, ELEMENTS, INTEGER, POINTER, UNKNOWN, Type, pointer_to
 
 _CLANG_ORDER = (spaces.DEFAULT, "global", "local", "constant", "private", "generic", "global_device", "global_host")
 
@@ -34,8 +24,8 @@ def _conditional(cx: Context, node: c_ast.TernaryOp) -> Type:
     condition = cx.visit(node.cond)
     left = condition if node.iftrue is None else cx.visit(node.iftrue)
     right = cx.visit(node.iffalse)
-    arms_stand = [_arm_stands(cx, node.iftrue, left), _arm_stands(cx, node.iffalse, right)]
-    if INVALID in (condition, left, right) or not all(arms_stand):
+    valid_arms = [_arm_is_valid(cx, node.iftrue, left), _arm_is_valid(cx, node.iffalse, right)]
+    if INVALID in (condition, left, right) or not all(valid_arms):
         type_ = INVALID
     elif left.kind in NUMBERS and right.kind in NUMBERS:
         type_ = common_type(left, right)
@@ -45,8 +35,8 @@ def _conditional(cx: Context, node: c_ast.TernaryOp) -> Type:
     return type_
 
 
-def _arm_stands(cx: Context, arm: Node | None, type_: Type) -> bool:
-    """Clang takes the call of a block for a block here, unless parentheses hide it."""
+def _arm_is_valid(cx: Context, arm: Node | None, type_: Type) -> bool:
+    """Clang treats a call of a block as a block here, unless the call is in parentheses."""
     if type(arm) is c_ast.FuncCall and arm not in cx.parentheses and cx.type_of(arm.name).kind == BLOCK:
         type_ = cx.type_of(arm.name)
     return arm is None or type_.kind != BLOCK or cx.judge(OpaqueOperation(first_token(cx, arm), "?", (type_,)))
@@ -77,8 +67,8 @@ def _choice(cx: Context, node: c_ast.TernaryOp, left: Type, right: Type) -> Type
 
 
 def _common_space(cx: Context, one: Space, other: Space) -> Space:
-    """Disjoint spaces get here only beside a `void *`, which has a rule of its own. Clang then gives the result
-    the bitwise OR of its enumerators for the two, and the errors that follow from it are Clang's all the same."""
+    """Disjoint spaces reach here only if one arm is a `void *`. Clang then gives the result the bitwise OR of its
+    enumerators for the two spaces. Doing the same makes the errors that follow match Clang's."""
     if spaces.UNKNOWN in (one, other):
         return spaces.UNKNOWN
     if cx.dialect.overlap(one, other):

@@ -1,4 +1,4 @@
-"""What can be known of an expression's value without running it. The expression has been typed already."""
+"""Constant folding, and tests for constant expressions. The expression must have been typed already."""
 
 import operator
 from collections.abc import Callable
@@ -20,7 +20,7 @@ _UNARY: dict[str, Callable[[int], int]] = {"-": operator.neg, "+": operator.pos,
 
 
 def fold(cx: Context, node: Node, *, variables: bool = True) -> int | None:
-    """The value of an integer expression. Without `variables`, only of what C calls an integer constant."""
+    """The value of an integer expression, if known. With `variables` false, const variables are not folded."""
     value = _fold(cx, node, variables)
     return int(value) if value is not None and value.bit_length() <= 64 else None
 

@@ -55,7 +55,7 @@ class Context:
         self.needs_cl2 = False
         self.undeclared: dict[str, None] = {}
         self.proofs: Callable[[], dict[str, int]] = dict
-        """What this part proves of undeclared words, found when first asked for."""
+        """What this part shows about undeclared words; see `proofs`. Computed on first use."""
         self.omitted_spaces: dict[tuple[str, Span | None, int], OmittedSpace] = {}
         self.literals: dict[str, Type] = {}
         self.arithmetic: dict[tuple[str, str, str], Type] = {}
@@ -67,23 +67,24 @@ class Context:
         self.outermost = 0
         """The number of scopes that are open in the outermost braces of the function or block literal."""
         self.result: Type | None = ANYTHING
-        """What the function returns; None in a block literal that has yet to show it."""
+        """The function's result type; None in a block literal until its first `return`."""
 
         # What is known of the nodes of the declaration at hand.
         self.parentheses: dict[Node, Token] = {}
         self.types: dict[Node | Declarator, Type] = {}
-        """Of every expression but names, numbers and arithmetic on numbers, and of parameters as declared."""
+        """The types of parameters as declared, and of expressions other than names, numbers and arithmetic."""
         self.symbols: dict[Node | Declarator, Symbol] = {}
-        """Of each declared `ID` and each `Declarator`, and of each call the user's function that it resolves to."""
+        """The symbol of each declared `ID` and each `Declarator`, and the user's function that each call resolves
+        to."""
         self.elements: dict[c_ast.InitList, list[tuple[tuple[str | int, ...], Node]]] = {}
-        """Of an outermost `InitList`: each expression with its path of member names and indexes."""
+        """For an outermost `InitList`, each expression with its path of member names and indexes."""
         self.omitted_in_casts: dict[Node, OmittedSpace] = {}
         self.initializers: dict[int, Node] = {}
-        """Of const variables, by the identity of their symbols."""
+        """The initialisers of const variables, by the `id` of their symbols."""
         self.unchecked_casts: set[Node] = set()
-        """Casts of something `INVALID`. They have their type, but a cast around them is not judged."""
+        """Casts of an `INVALID` operand. They keep their type, but a cast around them is not checked."""
         self.failed_casts = 0
-        """Tells whether an operand holds one outside any call, which makes even a cast or `sizeof` of it `INVALID`."""
+        """Counts invalid casts outside calls. An enclosing cast or `sizeof` is `INVALID` if its operand adds one."""
 
     @property
     def at_file_scope(self) -> bool:
@@ -104,15 +105,15 @@ class Context:
         self.unchecked_casts.clear()
 
     def proven(self, word: str) -> int:
-        """One of the constants of `proofs`."""
+        """What is known of an undeclared word: `NOTHING`, `NO_SPACE` or `PLAIN_TYPE`."""
         return max(self.proofs().get(word, NOTHING), self.scope.get(PROVEN, word) or NOTHING)
 
     def extension_enabled(self, name: str) -> bool:
-        """By `#pragma OPENCL EXTENSION`."""
+        """Whether `#pragma OPENCL EXTENSION` has enabled it."""
         return bool(self.scope.get(EXTENSIONS, name) or self.scope.get(EXTENSIONS, "all"))
 
     def omitted_space(self, symbol: Symbol, index: int = 0) -> OmittedSpace | None:
-        """The one record, for this part, of a variable or a function's parameter whose pointee has no space."""
+        """The `OmittedSpace` of a variable, or of a function's parameter `index`. Every use in this part shares it."""
         if index >= len(symbol.space_slots) or not symbol.space_slots[index]:
             return None
         key = (symbol.name, symbol.span, index)

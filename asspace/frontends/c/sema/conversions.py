@@ -27,7 +27,7 @@ def convert(
     at: Token | None = None,
     omitted: OmittedSpace | None = None,
 ) -> bool:
-    """Judges the conversion of an expression of type `source`, at its first token unless `at` is given."""
+    """Checks the conversion of an expression of type `source`. Findings are at `at`, or else at its first token."""
     if source.kind == UNKNOWN or target.kind == UNKNOWN or (source.kind in NUMBERS and target.kind in NUMBERS):
         fix_with_cast(cx, node, omitted)
         return True
@@ -38,7 +38,7 @@ def convert(
 
 
 def fix_with_cast(cx: Context, value: Node, omitted: OmittedSpace | None) -> None:
-    """Where the value is a cast that failed for want of a space, its fix also qualifies the pointer that takes it."""
+    """If the value is a cast that omits its space, extends its fix to the pointer that receives the value."""
     if omitted and value in cx.omitted_in_casts:
         cx.omitted_in_casts[value].spans += omitted.spans
 
@@ -46,8 +46,8 @@ def fix_with_cast(cx: Context, value: Node, omitted: OmittedSpace | None) -> Non
 def initialize_from_list(cx: Context, initializer: c_ast.InitList, target: Type) -> tuple[bool | None, int | None]:
     """Types a braced list, and converts each element to the part of `target` that it initialises.
 
-    Gives whether all was well, or None if an element was `INVALID` already, and the number of elements that an
-    array of unknown length gets.
+    Returns whether the list is valid (None if an element was `INVALID` already), and the length that it gives to
+    an array without one.
     """
     if target.kind == ARRAY and target.pointee.kind in NUMBERS and _only_numbers(initializer):
         return True, len(initializer.exprs)
@@ -55,10 +55,10 @@ def initialize_from_list(cx: Context, initializer: c_ast.InitList, target: Type)
     _type_elements(cx, initializer, types)
     if any(type_ is INVALID for type_ in types.values()):
         return None, None
-    walk = _Walk(cx, types)
+    walk = _ListInitializer(cx, types)
     length = walk.fill(initializer, target, ())
     cx.elements[initializer] = walk.elements
-    return not walk.faults, length
+    return not walk.errors, length
 
 
 def _only_numbers(initializer: c_ast.InitList) -> bool:
@@ -81,55 +81,55 @@ def _type_elements(cx: Context, node: Node, types: dict[Node, Type]) -> None:
 _Path = tuple[str | int, ...]
 
 
-class _Level:
-    """An aggregate that is being filled, and the index of its next part."""
+class _Subobject:
+    """An aggregate that is being initialised, and the index of its next element or member."""
 
     def __init__(self, type_: Type, path: _Path) -> None:
         self.type, self.path, self.index = type_, path, 0
 
 
-class _Walk:
-    """C's current object: a stack of aggregates, which grows where braces are left out or a designator descends.
+class _ListInitializer:
+    """Tracks C's "current object" as a stack of aggregates, which grows at omitted braces and nested designators.
 
-    The walk loses its place at a part or a value of unknown type and, as Clang does, at a fault after a nested
-    designator. It then leaves the list alone up to the next designator.
+    The position is lost at a member or value of unknown type and, as in Clang, at an error after a nested
+    designator. Elements are then skipped up to the next designator.
     """
 
     def __init__(self, cx: Context, types: dict[Node, Type]) -> None:
         self._cx, self._types = cx, types
         self.elements: list[tuple[_Path, Node]] = []
-        self.faults = 0
+        self.errors = 0
 
     def fill(self, initializer: c_ast.InitList, target: Type, path: _Path) -> int | None:
         if target.kind not in (ARRAY, RECORD):
             if target.kind == POINTER and initializer.exprs:
                 self._store(initializer.exprs[0], target, path)
             return None
-        stack, length, lost, designated = [_Level(target, path)], 0, False, False
+        stack, length, lost, designated = [_Subobject(target, path)], 0, False, False
         for element in initializer.exprs:
             if isinstance(element, c_ast.NamedInitializer):
                 del stack[1:]
                 lost = not self._designate(stack, element.name)
                 designated, element = len(stack) > 1, element.expr
-            faults = self.faults
-            lost = lost or not self._place(stack, element) or (designated and self.faults > faults)
+            errors = self.errors
+            lost = lost or not self._place(stack, element) or (designated and self.errors > errors)
             length = max(length, stack[0].index + (len(stack) > 1))
         return None if lost else length
 
-    def _part(self, level: _Level) -> _Level | None:
-        """The next part of an aggregate. Clang prints a field's type without the aggregate's qualifiers."""
+    def _part(self, level: _Subobject) -> _Subobject | None:
+        """The next element or member. Clang prints a field's type without the aggregate's qualifiers."""
         type_, index = level.type, level.index
         if type_.kind == ARRAY:
             within = type_.length is None or index < type_.length
-            return _Level(type_.pointee, (*level.path, index)) if within else None
+            return _Subobject(type_.pointee, (*level.path, index)) if within else None
         members = self._cx.records.members(type_)
         is_invalid = any(member.type is INVALID for member in members)
-        self.faults += is_invalid
+        self.errors += is_invalid
         if is_invalid or not members:
-            return _Level(ANYTHING, level.path)
-        return _Level(members[index].type, (*level.path, members[index].name)) if index < len(members) else None
+            return _Subobject(ANYTHING, level.path)
+        return _Subobject(members[index].type, (*level.path, members[index].name)) if index < len(members) else None
 
-    def _place(self, stack: list[_Level], value: Node) -> bool:
+    def _place(self, stack: list[_Subobject], value: Node) -> bool:
         while True:
             part = self._part(stack[-1])
             if part is None:
@@ -161,7 +161,7 @@ class _Walk:
             return value.kind == ARRAY and part.pointee.name.endswith("char")
         return part.kind != UNKNOWN and (part.kind != VECTOR or value.kind == VECTOR or self._cx.dialect.is_opencl)
 
-    def _step(self, level: _Level) -> None:
+    def _step(self, level: _Subobject) -> None:
         level.index = len(self._cx.records.members(level.type)) if is_union(level.type) else level.index + 1
 
     def _store(self, value: Node, part: Type, path: _Path) -> None:
@@ -169,9 +169,9 @@ class _Walk:
             self.fill(value, part, path)
         elif value in self._types and part.kind != ARRAY:
             self.elements.append((path, value))
-            self.faults += not convert(self._cx, "initialize", value, self._types[value], part)
+            self.errors += not convert(self._cx, "initialize", value, self._types[value], part)
 
-    def _designate(self, stack: list[_Level], designators: list[c_ast.ID | c_ast.ArrayDesignator]) -> bool:
+    def _designate(self, stack: list[_Subobject], designators: list[c_ast.ID | c_ast.ArrayDesignator]) -> bool:
         for position, designator in enumerate(designators):
             if position and not self._descend(stack):
                 return False
@@ -184,14 +184,14 @@ class _Walk:
                 return False
         return True
 
-    def _descend(self, stack: list[_Level]) -> bool:
+    def _descend(self, stack: list[_Subobject]) -> bool:
         part = self._part(stack[-1])
         if part is None or part.type.kind not in (ARRAY, RECORD):
             return False
         stack.append(part)
         return True
 
-    def _find_member(self, stack: list[_Level], name: str) -> bool:
+    def _find_member(self, stack: list[_Subobject], name: str) -> bool:
         records, level = self._cx.records, stack[-1]
         for index, member in enumerate(records.members(level.type) if level.type.kind == RECORD else ()):
             if member.name == name or (not member.name and name in records.by_name(member.type)):

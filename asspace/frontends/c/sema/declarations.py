@@ -7,14 +7,8 @@ from asspace.frontends.c.sema.functions import declare_function
 from asspace.frontends.c.sema.symbols import INVALID, Symbol
 from asspace.frontends.c.sema.typenames import DeclaredType, base_type, declared_type, insertion_points
 from asspace.frontends.c.sema.variables import declare_variable
-from asspace.frontends.c.syntax.nodes import (
-    Declaration,
-    Declarator,
-)
-from asspace.model.types import (
-    FUNCTION,
-    Type,
-)
+from asspace.frontends.c.syntax.nodes import Declaration, Declarator
+from asspace.model.types import FUNCTION, Type
 
 
 @typer

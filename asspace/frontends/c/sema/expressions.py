@@ -29,9 +29,9 @@ def _name(cx: Context, node: c_ast.ID) -> Type:
         return type_
     cx.symbols[node] = symbol
     if cx.depth and captured_symbol(cx, node) and symbol.type.kind != UNKNOWN:
-        stands = cx.judge(Capture(node.coord, "read", node.name, symbol.type))
+        valid = cx.judge(Capture(node.coord, "read", node.name, symbol.type))
         type_ = symbol.type.qualified(symbol.type.space, symbol.type.quals | CONST)
-        type_ = cx.types[node] = type_ if stands else INVALID
+        type_ = cx.types[node] = type_ if valid else INVALID
         return type_
     return symbol.type
 
@@ -121,7 +121,7 @@ def _cast(cx: Context, node: c_ast.Cast) -> Type:
 
 
 def as_value(type_: Type) -> Type:
-    """The type of what is read from an expression."""
+    """The type of an expression's value: arrays and functions decay, and qualifiers are dropped."""
     if type_.kind == UNKNOWN:
         return INVALID if type_ is INVALID else ANYTHING
     return type_.unqualified() if type_.kind in NUMBERS else type_.decayed().unqualified()
@@ -138,7 +138,7 @@ def _vector_literal(cx: Context, node: VectorLiteral) -> Type:
 
 @typer
 def _compound_literal(cx: Context, node: c_ast.CompoundLiteral) -> Type:
-    """It gets no deduced space."""
+    """A compound literal gets no deduced space."""
     type_ = cx.visit(node.type)
     failures = cx.failed_casts
     valid, length = initialize_from_list(cx, node.init, type_)

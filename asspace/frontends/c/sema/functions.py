@@ -13,22 +13,11 @@ from asspace.frontends.c.sema.conversions import convert
 from asspace.frontends.c.sema.expressions import as_value
 from asspace.frontends.c.sema.symbols import INVALID, STATIC, Symbol
 from asspace.frontends.c.sema.typenames import DeclaredType, base_type, declared_type, learn_from_value
-from asspace.frontends.c.syntax.nodes import (
-    BlockLiteral,
-    Declarator,
-    FunctionDefinition,
-    Specifiers,
-)
+from asspace.frontends.c.syntax.nodes import BlockLiteral, Declarator, FunctionDefinition, Specifiers
 from asspace.model import declarations as sites
 from asspace.model.compatibility import compatible, is_known
 from asspace.model.declarations import Place
-from asspace.model.types import (
-    ANYTHING,
-    BLOCK,
-    FUNCTION,
-    UNKNOWN,
-    Type,
-)
+from asspace.model.types import ANYTHING, BLOCK, FUNCTION, UNKNOWN, Type
 
 
 class TypedFunction(NamedTuple):
@@ -40,8 +29,8 @@ class TypedFunction(NamedTuple):
 
 
 def declare_function(cx: Context, specifiers: Specifiers, declarator: Declarator, declared: DeclaredType) -> Symbol:
-    """An invalid declaration silences the calls of the function, unless an earlier one stands. A name that a macro
-    or a template makes need not be the same each time."""
+    """Calls of a function with an invalid declaration are not checked, unless an earlier declaration is valid. A name
+    that a macro or a template builds may differ each time, so it never redeclares a function."""
     name, at, type_ = declarator.name or "", declarator.coord, declared.type
     learn_from_value(cx, specifiers, declarator)
     earlier = cx.names[name]
@@ -52,44 +41,39 @@ def declare_function(cx: Context, specifiers: Specifiers, declarator: Declarator
     previous = same[0] if same else None
     kernel = bool(specifiers.function) or bool(previous and previous.kernel)
 
-    stands = type_ is not INVALID
-    if stands:
+    valid = type_ is not INVALID
+    if valid:
         known = previous if previous and previous.type is not INVALID and not specifiers.unknown else None
-        stands = cx.judge(sites.Function(at, type_, known and known.type, known and known.span))
+        valid = cx.judge(sites.Function(at, type_, known and known.type, known and known.span))
     if kernel:
         _judge_kernel_parameters(cx, declarator)
-    if not stands:
+    if not valid:
         invalid = Symbol(symbols.FUNCTION, name, INVALID, at.span())
         if earlier is None:
             cx.names.declare(name, invalid)
         return invalid
 
-    space_slots = tuple(parameter.space_slots[0] if parameter.space_slots else () for parameter in declared.parameters)
+    slots = tuple(parameter.space_slots[0] if parameter.space_slots else () for parameter in declared.parameters)
     if previous:
-        space_slots = tuple(
-            old + new if old and new else () for old, new in zip(previous.space_slots, space_slots, strict=False)
-        )
-        type_ = (
-            previous.type
-            if previous.type.kind == FUNCTION and type_.arity == "unspecified" and not declared.parameters
-            else type_
-        )
+        slots = tuple(old + new if old and new else () for old, new in zip(previous.space_slots, slots, strict=False))
+        if previous.type.kind == FUNCTION and type_.arity == "unspecified" and not declared.parameters:
+            type_ = previous.type
     span, index = (previous.span, previous.overload) if previous else (at.span(), len(overloads))
-    symbol = Symbol(symbols.FUNCTION, name, type_, span, STATIC, None, space_slots, kernel, (), index)
-    for position in range(len(space_slots) if previous else 0):
+    symbol = Symbol(symbols.FUNCTION, name, type_, span, STATIC, None, slots, kernel, (), index)
+    for position in range(len(slots) if previous else 0):
         cx.omitted_space(symbol, position)
     overloads[index : index + 1] = [symbol]
     if is_overloadable:
         cx.names.declare(name, symbol._replace(overloads=tuple(overloads)))
-    elif specifiers.unknown and _has_namesake(cx, name, type_, previous):
+    elif specifiers.unknown and _is_overloaded(cx, name, type_, previous):
         cx.names.declare(name, symbol._replace(type=ANYTHING))
     else:
         cx.names.declare(name, symbol)
     return symbol
 
 
-def _has_namesake(cx: Context, name: str, type_: Type, previous: Symbol | None) -> bool:
-    """With one, an undeclared word in the declaration must say `overloadable`, and the set is not known."""
+def _is_overloaded(cx: Context, name: str, type_: Type, previous: Symbol | None) -> bool:
+    """Whether another function has this name. If so, an undeclared word must expand to `overloadable`."""
     if previous:
         return previous.type.kind == UNKNOWN or not _same_parameters(previous.type, type_)
     return builtin(name, cx.dialect) is not None
@@ -130,7 +114,7 @@ def define_function(cx: Context, node: FunctionDefinition) -> TypedFunction:
 
 
 def _may_be_kernel(cx: Context, specifiers: Specifiers, declarator: Declarator) -> bool:
-    """A kernel returns void, and an undeclared word may say `kernel`, or `kernel void`."""
+    """A kernel returns void, and an undeclared word may expand to `kernel` or `kernel void`."""
     if len(declarator.modifiers) > 1 or (specifiers.names_a_type and "void" not in specifiers.keywords):
         return False
     return not all(cx.proven(word.value) for word in specifiers.unknown)
@@ -139,7 +123,7 @@ def _may_be_kernel(cx: Context, specifiers: Specifiers, declarator: Declarator) 
 def _type_body(
     cx: Context, node: FunctionDefinition, declared: DeclaredType, place: Place, result: Type | None
 ) -> Type:
-    """Gives the type of the result."""
+    """Returns the result type."""
     outer = cx.place, cx.outermost, cx.result
     cx.names.enter()
     cx.place, cx.outermost, cx.result = place, len(cx.names.hidden), result
@@ -155,7 +139,7 @@ def _type_body(
 
 @typer
 def _block_literal(cx: Context, node: BlockLiteral) -> Type:
-    """Without a result type of its own, it has that of its first `return`."""
+    """Without an explicit result type, a block has that of its first `return`."""
     cx.needs_cl2 = True
     cx.judge(sites.OptionalSyntax(node.coord))
     specifiers, declarator = node.specifiers, node.declarator

@@ -36,8 +36,8 @@ from asspace.model.types import (
 )
 
 _OPAQUE = frozenset({IMAGE, SAMPLER, PIPE, BLOCK, ATOMIC})
-_TRUTHS = frozenset({*COMPARISONS, "&&", "||"})
-_STEPS = frozenset({"++", "--", "p++", "p--"})
+_BOOLEAN_OPERATORS = frozenset({*COMPARISONS, "&&", "||"})
+_INCREMENTS = frozenset({"++", "--", "p++", "p--"})
 
 
 @typer
@@ -55,12 +55,12 @@ def _arithmetic(left: Type, operator: str, right: Type) -> Type:
     if operator in ("<<", ">>") and right.kind != VECTOR:
         return common_type(left, left)
     result = common_type(left, right)
-    return truth_type(result) if operator in _TRUTHS else result
+    return truth_type(result) if operator in _BOOLEAN_OPERATORS else result
 
 
 def _binary_on_others(cx: Context, node: c_ast.BinaryOp, left: Type, right: Type) -> Type:
     operator = node.op
-    if left is INVALID or right is INVALID or not _operands_stand(cx, node, left, right):
+    if left is INVALID or right is INVALID or not _operands_are_valid(cx, node, left, right):
         return INVALID
     left, right = as_value(left), as_value(right)
     if left.kind == right.kind == POINTER and (operator == "-" or operator in COMPARISONS):
@@ -72,15 +72,15 @@ def _binary_on_others(cx: Context, node: c_ast.BinaryOp, left: Type, right: Type
         return left
     if right.kind == POINTER and operator == "+":
         return right
-    return INT if operator in _TRUTHS and POINTER in (left.kind, right.kind) else ANYTHING
+    return INT if operator in _BOOLEAN_OPERATORS and POINTER in (left.kind, right.kind) else ANYTHING
 
 
 def _is_integer(node: Node, type_: Type) -> bool:
-    """A product of unknown values is no pointer either."""
+    """An operator other than `+` and `-` cannot give a pointer, even if its operands are unknown."""
     return type_.kind == INTEGER or (isinstance(node, c_ast.BinaryOp) and node.op not in "+-")
 
 
-def _operands_stand(cx: Context, node: c_ast.UnaryOp | c_ast.BinaryOp | c_ast.Assignment, *operands: Type) -> bool:
+def _operands_are_valid(cx: Context, node: c_ast.UnaryOp | c_ast.BinaryOp | c_ast.Assignment, *operands: Type) -> bool:
     if not any(operand.kind in _OPAQUE for operand in operands):
         return True
     return cx.judge(OpaqueOperation(node.coord, node.op.removeprefix("p"), operands))
@@ -94,13 +94,13 @@ def _unary(cx: Context, node: c_ast.UnaryOp) -> Type:
     if operator[-1].isalpha() or operator[0] == "_":
         cx.types[node.expr] = operand
         type_ = INVALID if cx.failed_casts != failures else INT if operator == "vec_step" else size_type(cx.dialect)
-    elif operand is INVALID or (operand.kind in _OPAQUE and not _operands_stand(cx, node, operand)):
+    elif operand is INVALID or (operand.kind in _OPAQUE and not _operands_are_valid(cx, node, operand)):
         type_ = INVALID
     elif operator == "&":
         type_ = _address(cx, node, operand)
     elif operator == "*":
         type_ = operand.pointee if operand.kind in (POINTER, ARRAY) else ANYTHING
-    elif operator in _STEPS:
+    elif operator in _INCREMENTS:
         type_ = as_value(operand) if _writable(cx, node, node.expr, operand) else INVALID
     elif operator == "!" and operand.kind != UNKNOWN:
         type_ = truth_type(operand)
@@ -130,19 +130,19 @@ def _assignment(cx: Context, node: c_ast.Assignment) -> Type:
     if target.kind in NUMBERS and source.kind in NUMBERS and not target.quals and target.space != spaces.CONSTANT:
         key = (target.name, "=", "")
         return cx.arithmetic.get(key) or cx.arithmetic.setdefault(key, target.unqualified()._replace(alias=None))
-    stands = (
+    valid = (
         target is not INVALID
         and source is not INVALID
-        and _operands_stand(cx, node, target, source)
+        and _operands_are_valid(cx, node, target, source)
         and _writable(cx, node, node.lvalue, target)
     )
-    if stands and node.op == "=" and target.kind != ARRAY:
+    if valid and node.op == "=" and target.kind != ARRAY:
         symbol = cx.symbols.get(node.lvalue)
         omitted = cx.omitted_space(symbol) if symbol and symbol.kind == symbols.VARIABLE else None
-        stands = convert(cx, "assign", node.rvalue, source, target, node.coord, omitted)
+        valid = convert(cx, "assign", node.rvalue, source, target, node.coord, omitted)
     elif source is INVALID and node.lvalue in cx.symbols:
         fix_with_cast(cx, node.rvalue, cx.omitted_space(cx.symbols[node.lvalue]))
-    type_ = cx.types[node] = as_value(target) if stands else INVALID
+    type_ = cx.types[node] = as_value(target) if valid else INVALID
     return type_
 
 
@@ -157,7 +157,7 @@ def _writable(cx: Context, operation: Node, node: Node, type_: Type) -> bool:
 
 
 def _declared_const(cx: Context, node: Node) -> tuple[str, Literal["", "variable", "member", "function"], Type | None]:
-    """The const declaration that Clang blames: it looks through members and indexes, and through `->` only."""
+    """The const declaration that Clang's message names. Clang looks at a pointee only through `->`."""
 
     def is_const(type_: Type) -> bool:
         return bool((type_.pointee if through_arrow and type_.kind == POINTER else type_).quals & CONST)

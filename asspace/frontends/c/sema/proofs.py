@@ -1,4 +1,4 @@
-"""What the code itself proves about words that it does not declare."""
+"""Infers what undeclared words can be from the declarations that they appear in."""
 
 from typing import Final
 
@@ -16,8 +16,8 @@ _WORDS = ("ID", TYPE_KEYWORD, QUALIFIER)
 
 
 def proofs(tokens: list[Token], kinds: list[str]) -> dict[str, int]:
-    """A word beside the explicit space in `global T *p` or `local T tile[8]` carries none itself. The last such
-    word is the type, unless a keyword is."""
+    """In `global T *p` or `local T tile[8]` the space is explicit, so the other words cannot add one. The last of them
+    is the type, unless a type keyword is present."""
     proven: dict[str, int] = {}
     done = 0
     for index in [index for index, token in enumerate(tokens) if token.value in _SPACE_WORDS]:

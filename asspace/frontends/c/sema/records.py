@@ -22,7 +22,7 @@ def _restored(member: Member) -> Member:
 
 
 class Records:
-    """A record type holds only a `key`, because a struct may be completed after it is first used."""
+    """The definitions of records. A record's type holds only a `key`, since it may be completed after its first use."""
 
     def __init__(self, scope: FileScope, dialect: Dialect) -> None:
         self._scope = scope
@@ -60,7 +60,7 @@ class Records:
         return definition[0] if definition else ()
 
     def by_name(self, record: Type) -> dict[str, Member]:
-        """With the members of anonymous structs and unions."""
+        """The members by name, including those of anonymous structs and unions."""
         table = self._by_name.get(record.key)
         if table is None:
             table = self._by_name[record.key] = {}

@@ -23,7 +23,7 @@ def first_token(cx: Context, node: Node) -> Token:
 
 
 def main_token(cx: Context, node: Node) -> Token:
-    """The token that stands for a whole expression: its operator or member, or else its first."""
+    """Clang's location for a whole expression: its operator or member name, or else its first token."""
     if node in cx.parentheses:
         return cx.parentheses[node]
     match node:

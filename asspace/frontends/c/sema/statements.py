@@ -1,4 +1,4 @@
-"""Statements, which have scopes and expressions but nothing of their own to judge."""
+"""Statements. They open scopes and hold expressions, but have no checks of their own."""
 
 from pycparser import c_ast
 
@@ -43,7 +43,7 @@ def _statement_expression(cx: Context, node: StatementExpression) -> Type:
 
 @typer
 def _unparsed(cx: Context, node: Unparsed) -> Type:
-    """It may have declared a variable that hides an outer one, so outer variables that it names become unknown."""
+    """Skipped code may declare a variable that hides an outer one, so outer variables that it names become unknown."""
     cx.gaps += _gaps(cx, node)
     for name in dict.fromkeys(token.value for token in node.tokens) if cx.outermost else ():
         symbol = cx.names[name]

@@ -1,4 +1,4 @@
-"""What names stand for, and the scopes that hold them."""
+"""Symbols, and the symbol table with its nested scopes."""
 
 from __future__ import annotations
 
@@ -19,15 +19,15 @@ ENUMERATOR: Final = "enumerator"
 TAG: Final = "tag"
 
 INVALID: Final = Type(UNKNOWN, "<invalid>", space=spaces.UNKNOWN)
-"""The type of what was reported and dropped. Unlike other unknown types, it silences a whole call or list.
-It is told by identity, so whatever comes out of a `FileScope` must be given this very object again."""
+"""The type of a construct whose error was reported. Unlike other unknown types, it suppresses the checks of an
+enclosing call or list. It is compared by identity, so a copy read from the file scope must be replaced by it."""
 
 STATIC: Final = -1
-"""The `depth` of what outlives every call."""
+"""The `depth` of a symbol with static storage."""
 
 
 class Symbol(NamedTuple):
-    """One declaration. Within a function, the same object stands for every use of it."""
+    """One declaration. Within a function, every use of it shares the same object."""
 
     kind: str
     name: str
@@ -38,12 +38,12 @@ class Symbol(NamedTuple):
     value: int | None = None
     """Of an enumerator, or of a const variable with a known integer value."""
     space_slots: tuple[tuple[Span, ...], ...] = ()
-    """Where a pointer's declaration leaves out its space: one entry, or for a function one for each parameter."""
+    """Where an omitted pointee space can be inserted: one entry for a variable, or one for each parameter."""
     kernel: bool = False
     overloads: tuple[Symbol, ...] = ()
     """Every function of this name, if they are `overloadable`."""
     overload: int = 0
-    """Which of them this one is."""
+    """This function's index in `overloads`."""
 
 
 _SYMBOLS: Final = Table[Symbol]("")

@@ -12,7 +12,7 @@ from asspace.model.types import INTEGER, RECORD, Tag, Type
 
 
 def declare_record(cx: Context, node: c_ast.Struct | c_ast.Union, typedef_name: str) -> Type:
-    """A file-scope tag is its own key. Any other record has a key for its place."""
+    """A file-scope record has its tag as its key. Any other is keyed by its position in the source."""
     keyword: Tag = "struct" if isinstance(node, c_ast.Struct) else "union"
     tag = f"{keyword} {node.name}"
     known = node.name and (cx.names[tag] if node.decls is None else cx.names.declared_here(tag))

@@ -99,7 +99,7 @@ def base_type(cx: Context, specifiers: Specifiers, *, typedef_name: str = "") ->
 
 
 def _members(cx: Context, field: Declaration) -> list[Member]:
-    """An undefined macro in place of a field is a member of unknown type, so nothing relies on what follows it."""
+    """An undefined macro in place of a field becomes a member of unknown type, which makes later positions unknown."""
     specifiers, body = field.specifiers, field.specifiers.body
     base = base_type(cx, specifiers)
     if not field.declarators:
@@ -134,7 +134,7 @@ def _without_unknown_space(typedef: Symbol) -> Symbol:
 
 
 def learn_from_value(cx: Context, specifiers: Specifiers, declarator: Declarator) -> None:
-    """A typedef of something undeclared carries no space if it is the type of a result or of a field."""
+    """A typedef of an undeclared type cannot include a space if it is used for a result or a field."""
     symbol = specifiers.name and cx.names[specifiers.name.value]
     by_value = not any(isinstance(modifier, c_ast.PtrDecl) for modifier in declarator.modifiers)
     if symbol and symbol.type.space == spaces.UNKNOWN and by_value and not cx.names.hidden:
@@ -153,10 +153,10 @@ def _typeof(cx: Context, node: c_ast.TypeOf) -> Type:
 
 
 def _qualify(cx: Context, type_: Type, qualifiers: Sequence[Qualifier], specifiers: Specifiers | None = None) -> Type:
-    """`specifiers` is given unless the qualifiers stand in a declarator."""
+    """`specifiers` is None for the qualifiers in a declarator."""
     quals = 0
     if len(qualifiers) > 1 or qualifiers[0].word not in QUALIFIER_BITS:
-        type_ = _build_on(cx, type_, qualifiers, specifiers)
+        type_ = _apply_special_qualifiers(cx, type_, qualifiers, specifiers)
     for qualifier in qualifiers:
         quals |= QUALIFIER_BITS.get(qualifier.word, 0)
     if type_ is not INVALID and type_.kind != FUNCTION:
@@ -166,10 +166,12 @@ def _qualify(cx: Context, type_: Type, qualifiers: Sequence[Qualifier], specifie
     return type_
 
 
-def _build_on(cx: Context, type_: Type, qualifiers: Sequence[Qualifier], specifiers: Specifiers | None) -> Type:
-    """Applies what is more than const, volatile and restrict."""
+def _apply_special_qualifiers(
+    cx: Context, type_: Type, qualifiers: Sequence[Qualifier], specifiers: Specifiers | None
+) -> Type:
+    """Applies the qualifiers other than const, volatile and restrict: spaces, access and attributes."""
     if specifiers and cx.dialect.version >= 200:
-        type_ = _piped(cx, type_, specifiers)
+        type_ = _as_pipe(cx, type_, specifiers)
     access = type_.access if type_.kind in (IMAGE, PIPE) and type_.alias else ""
     for qualifier in qualifiers:
         word = qualifier.word
@@ -197,7 +199,7 @@ def _build_on(cx: Context, type_: Type, qualifiers: Sequence[Qualifier], specifi
     return type_
 
 
-def _piped(cx: Context, packet: Type, specifiers: Specifiers) -> Type:
+def _as_pipe(cx: Context, packet: Type, specifiers: Specifiers) -> Type:
     for qualifier in specifiers.qualifiers:
         if qualifier.word == "pipe":
             available = cx.judge(sites.OptionalSyntax(qualifier.at))
@@ -363,8 +365,8 @@ def undefined_macro(macro: Token, hidden: str) -> Gap:
 
 
 def unknown_object(cx: Context, type_: Type, deduced: Space) -> Type:
-    """An object of an undeclared type. Unless it is a typedef or more is proven, it may end in `*`, with any
-    space written belonging to the pointee."""
+    """The type of an object whose type is undeclared. That may be a macro that ends in `*`, in which case a written
+    space belongs to the pointee, so the space is kept only if the type is a typedef or known to be plain."""
     if type_ is INVALID:
         return type_
     is_whole = (type_.alias and type_.space != spaces.UNKNOWN) or cx.proven(type_.name) == PLAIN_TYPE
@@ -372,7 +374,7 @@ def unknown_object(cx: Context, type_: Type, deduced: Space) -> Type:
 
 
 def insertion_points(specifiers: Specifiers, base: Type, declarator: Declarator) -> tuple[Span, ...]:
-    """Where the space of a simple pointer's pointee would go, if it is missing and not inside a macro."""
+    """Where to insert the omitted space of a simple pointer's pointee. There is no such place inside a macro."""
     modifiers, first = declarator.modifiers, specifiers.first
     if base.space or len(modifiers) != 1 or isinstance(modifiers[0], c_ast.FuncDecl) or specifiers.storage:
         return ()

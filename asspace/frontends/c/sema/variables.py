@@ -13,31 +13,17 @@ from asspace.frontends.c.sema.expressions import as_value
 from asspace.frontends.c.sema.source_text import first_token
 from asspace.frontends.c.sema.symbols import INVALID, STATIC, Symbol
 from asspace.frontends.c.sema.typenames import unknown_object
-from asspace.frontends.c.syntax.nodes import (
-    Declarator,
-    Node,
-    Specifiers,
-)
+from asspace.frontends.c.syntax.nodes import Declarator, Node, Specifiers
 from asspace.model import declarations as sites
 from asspace.model import spaces
 from asspace.model.declarations import Variable
 from asspace.model.diagnostics import Span
 from asspace.model.dialects import PROGRAM_GLOBALS
-from asspace.model.types import (
-    ANYTHING,
-    ARRAY,
-    CONST,
-    INTEGER,
-    POINTER,
-    RECORD,
-    SAMPLER,
-    UNKNOWN,
-    Type,
-)
+from asspace.model.types import ANYTHING, ARRAY, CONST, INTEGER, POINTER, RECORD, SAMPLER, UNKNOWN, Type
 
 _ORDINARY = NUMBERS | {POINTER, RECORD}
 _MOTION_ESTIMATION = "cl_intel_device_side_avc_motion_estimation"
-"""The extension whose sampler is a plain zero."""
+"""The extension that allows a sampler to be initialised with zero."""
 _STORAGE_EXTENSION = "cl_clang_storage_class_specifiers"
 
 
@@ -67,7 +53,7 @@ def declare_variable(
         outermost |= cx.extension_enabled("__cl_clang_function_scope_local_variables")
         site = Variable(at, type_, cx.place, storage, outermost, written, specifiers.first, cx.layout, block_storage)
         cx.needs_cl2 |= site.is_static and written == spaces.GLOBAL and type_.kind != SAMPLER
-        if not _stands(cx, site):
+        if not _is_valid(cx, site):
             type_, site = INVALID, None
 
     depth = cx.depth if automatic and type_.space != spaces.CONSTANT else STATIC
@@ -80,7 +66,7 @@ def declare_variable(
 
 
 def _storage(cx: Context, specifiers: Specifiers) -> str:
-    """Before 1.2, Clang refuses `static` and `extern`, and goes on without them."""
+    """Before 1.2, Clang rejects `static` and `extern`, and then ignores them."""
     if specifiers.storage not in ("static", "extern"):
         return ""
     refused = 0 < cx.dialect.version < 120 and not cx.extension_enabled(_STORAGE_EXTENSION)
@@ -93,7 +79,7 @@ def _static_space(cx: Context) -> str:
     return spaces.GLOBAL if cx.dialect.has(PROGRAM_GLOBALS) else cx.automatic_space
 
 
-def _stands(cx: Context, site: Variable) -> bool:
+def _is_valid(cx: Context, site: Variable) -> bool:
     is_static_local = site.storage == "static" and cx.outermost and not cx.extension_enabled(_STORAGE_EXTENSION)
     return (not is_static_local or cx.judge(sites.StaticLocal(site.at))) and cx.judge(site)
 
@@ -101,13 +87,14 @@ def _stands(cx: Context, site: Variable) -> bool:
 def _initialize(
     cx: Context, symbol: Symbol, declarator: Declarator, site: Variable | None, source: Type | None
 ) -> Symbol:
-    """Gives the symbol again, with what the initialiser tells of it. `source` is the value's type, if known by now."""
+    """Returns the symbol, updated with its length, value or invalidity. `source` is the value's type, if typed
+    already."""
     value, type_ = declarator.init, symbol.type
     if value is None:
-        stands = site is None or cx.judge(sites.Initializer(site, None, declarator.coord, None, None))
-        return symbol if stands else symbol._replace(type=INVALID)
+        is_allowed = site is None or cx.judge(sites.Initializer(site, None, declarator.coord, None, None))
+        return symbol if is_allowed else symbol._replace(type=INVALID)
     if site and type_.space == spaces.LOCAL:
-        return _refuse_local_value(cx, symbol, site, value)
+        return _check_local_initializer(cx, symbol, site, value)
     if isinstance(value, c_ast.InitList):
         (valid, length), source, at = initialize_from_list(cx, value, type_), type_, declarator.coord
         if type_.kind == ARRAY and type_.length is None:
@@ -129,8 +116,8 @@ def _initialize(
     return symbol
 
 
-def _refuse_local_value(cx: Context, symbol: Symbol, site: Variable, value: Node) -> Symbol:
-    """Clang does not get as far as the variable if a cast in the value fails."""
+def _check_local_initializer(cx: Context, symbol: Symbol, site: Variable, value: Node) -> Symbol:
+    """A local variable cannot have an initialiser, but Clang does not report that if a cast in it is invalid."""
     failures = cx.failed_casts
     if isinstance(value, c_ast.InitList):
         initialize_from_list(cx, value, INVALID)

@@ -11,7 +11,7 @@ from asspace.model.dialects import Dialect
 from asspace.model.tokens import Token
 
 Meaning: TypeAlias = int
-"""What a name is declared as. Only types are true, as in pycparser's own scopes."""
+"""What a name is declared as. pycparser's scopes expect a truthy value for a type, and a falsy one otherwise."""
 OBJECT: Final = 0
 TYPE: Final = 1
 VECTOR_TYPE: Final = 2
@@ -19,7 +19,7 @@ VECTOR_TYPE: Final = 2
 END: Final = ""
 """The kind of what follows the last token."""
 _LOOKAHEAD = 4
-_MOST_SCOPES = 256
+_MAX_SCOPES = 256
 
 
 class NotUnderstoodError(Exception):
@@ -27,7 +27,7 @@ class NotUnderstoodError(Exception):
 
 
 class _NoLexer:
-    """Stands where pycparser expects a lexer."""
+    """A placeholder for the lexer that pycparser requires."""
 
     filename = ""
 
@@ -42,7 +42,7 @@ class Cursor(CParser):
     _scope_stack: list[dict[str, Any]]  # pycparser declares the values as bool
 
     def __init__(self, tokens: list[Token], dialect: Dialect, declared: Callable[[str], Meaning | None]) -> None:
-        """`declared` knows the names that stand before these tokens."""
+        """`declared` looks up the names that were declared before these tokens."""
         lexer: Any = _NoLexer
         super().__init__(lexer=lexer)
         tokens, kinds, self._attributes = classify(tokens, dialect)
@@ -61,7 +61,7 @@ class Cursor(CParser):
         return self._declared(name)
 
     def _push_scope(self) -> None:
-        if len(self._scope_stack) > _MOST_SCOPES:
+        if len(self._scope_stack) > _MAX_SCOPES:
             raise RecursionError
         self._scope_stack.append({})
 

@@ -24,7 +24,7 @@ from asspace.frontends.c.syntax.words import (
 from asspace.model.spelling import PARENTHESES
 from asspace.model.tokens import looks_like_macro
 
-MOST_MODIFIERS = 256
+_MAX_MODIFIERS = 256
 
 _AFTER_DECLARED_NAME = frozenset({"EQUALS", "SEMI", "COMMA", "LBRACKET"})
 _AFTER_TYPE_NAME = frozenset({"RPAREN", "COMMA", "LBRACKET", "LBRACE"})
@@ -53,7 +53,7 @@ class DeclarationParser(Cursor):
         return stars > at and kinds[stars] == "ID" and kinds[stars + 1] in _AFTER_DECLARED_NAME | {"ID"}
 
     def _declares_an_array(self, at: int) -> bool:
-        """Or else, after `WORD name`, the brackets at `at` index one."""
+        """After `WORD name`, whether the brackets at `at` declare an array rather than index one."""
         while self.kinds[at] == "LBRACKET":
             at = after_group(self.kinds, at, "LBRACKET", "RBRACKET")
         if self.kinds[at] == "EQUALS":
@@ -106,7 +106,7 @@ class DeclarationParser(Cursor):
         kinds, at = self.kinds, self.at
         token, following = self.tokens[at], kinds[at + 1]
         typed = found.names_a_type
-        if found.body and following == "SEMI" and not found.storage and self._follows_braces_in_capitals(at):
+        if found.body and following == "SEMI" and not found.storage and self._is_macro_after_braces(at):
             found.unknown.append(token)
             self.at += 1
             return True
@@ -133,14 +133,14 @@ class DeclarationParser(Cursor):
             self.at = end
         return is_word
 
-    def _follows_braces_in_capitals(self, at: int) -> bool:
-        """In `struct s {...} PACKED;`, that is an attribute. Were it a variable or member, it would stay unknown."""
+    def _is_macro_after_braces(self, at: int) -> bool:
+        """In `struct s {...} PACKED;`, the word is taken for an attribute. If it is a variable, it stays unknown."""
         return (
             self.kinds[at - 1] == "RBRACE" and looks_like_macro(self.tokens[at].value) and len(self._scope_stack) == 1
         )
 
     def _precedes_a_macro(self, at: int) -> bool:
-        """In `int *count MORE_PARAMETERS)`, it is the first word that is declared, to judge by the capitals."""
+        """In `int *count MORE_PARAMETERS)`, `count` is the declared name because the next word looks like a macro."""
         if self.kinds[at + 1] != "ID" or self.kinds[at + 2] not in ("RPAREN", "COMMA", "ID", "SEMI", "EQUALS"):
             return False
         macro = self.tokens[at + 1].value
@@ -201,7 +201,7 @@ class DeclarationParser(Cursor):
             suffixes.append(self._read_brackets() if kinds[self.at] == "LBRACKET" else self._read_parameters())
         if pointers or suffixes:
             declarator.modifiers = pointers + suffixes[::-1] + declarator.modifiers
-            if len(declarator.modifiers) > MOST_MODIFIERS:
+            if len(declarator.modifiers) > _MAX_MODIFIERS:
                 self._parse_error()
         while kinds[self.at] == "ASM" or (kinds[self.at] == QUALIFIER and self.tokens[self.at] in self._attributes):
             if kinds[self.at] == "ASM":

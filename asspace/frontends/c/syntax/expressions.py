@@ -1,4 +1,4 @@
-"""Expressions, in a flat descent: most operands cost one call, where pycparser's grammar takes seven."""
+"""Expressions, by precedence climbing: most operands cost one call, where pycparser's grammar takes seven."""
 
 from typing import cast
 
@@ -40,7 +40,7 @@ class ExpressionParser(DeclarationParser):
         return c_ast.ExprList(operands, comma)
 
     def _parse_constant_expression(self) -> Node:
-        """Of GNU's ranges, `1 ... 3`, the upper end."""
+        """For a GNU range such as `1 ... 3`, returns the upper end."""
         node = self._parse_assignment_expression()
         return self._parse_assignment_expression() if self._accept("ELLIPSIS") else node
 
@@ -145,7 +145,7 @@ class ExpressionParser(DeclarationParser):
         return arguments
 
     def _starts_type_name(self) -> bool:
-        """After a `(`. Where `(name)` may be a cast or an operand, it is an operand: either way it is unknown."""
+        """Called after a `(`. An ambiguous `(name)` is read as an operand, since its type is unknown either way."""
         kinds, at = self.kinds, self.at
         if kinds[at] != "ID":
             return kinds[at] in SPECIFIERS
@@ -181,7 +181,7 @@ class ExpressionParser(DeclarationParser):
         return self._parse_generic_selection()
 
     def _parse_unified_string_literal(self) -> c_ast.Constant:
-        """An undeclared word among the pieces is a macro that stands for one more."""
+        """An undeclared word between the pieces is taken for a macro that expands to another string."""
         first = self._expect(STRING)
         pieces = [first.value]
         while self.kinds[self.at] == STRING or (

@@ -17,14 +17,14 @@ Modifier: TypeAlias = c_ast.PtrDecl | c_ast.ArrayDecl | c_ast.FuncDecl
 
 
 class Qualifier(NamedTuple):
-    """A qualifier keyword, an attribute that matters, or an undeclared word in the place of either."""
+    """A qualifier keyword, an attribute that affects the type, or an undeclared word that may be either."""
 
     word: str
     """Without underscores around it; empty for an undeclared word; `()` on a pointer that opens parentheses."""
     at: Token
     arguments: Sequence[Node] = ()
     macro: str | None = None
-    """The macro invocation that is exactly this attribute."""
+    """The text of the macro invocation, if one expanded to exactly this attribute."""
 
 
 class Specifiers:
@@ -33,7 +33,7 @@ class Specifiers:
     def __init__(self, first: Token) -> None:
         self.first = first
         self.keywords: list[str] = []
-        """`unsigned`, `int` and their kin."""
+        """The type keywords, such as `unsigned` and `int`."""
         self.name: Token | None = None
         """A typedef name."""
         self.body: c_ast.Struct | c_ast.Union | c_ast.Enum | c_ast.TypeOf | None = None

@@ -75,7 +75,7 @@ class Parser(ExpressionParser):
         return items
 
     def _starts_statement(self) -> bool:
-        """After a label. A declaration there belongs to the enclosing braces."""
+        """Called after a label. A declaration there is parsed as the next item of the enclosing block."""
         return self.kinds[self.at] != "RBRACE" and not self._starts_declaration()
 
     def _parse_expression_statement(self) -> Node:
@@ -104,7 +104,7 @@ class Parser(ExpressionParser):
         return c_ast.While(macro, self._parse_compound_statement(), macro.coord)
 
     def _skip(self, start: int, depth: int) -> Unparsed:
-        """Passes over the statement or declaration at `start`, and leaves the scopes that were open there."""
+        """Skips the statement or declaration at `start`, and closes the scopes that were opened inside it."""
         kinds, failed = self.kinds, self.at
         del self._scope_stack[depth:]
         at, braces, parentheses = start, 0, 0

@@ -15,7 +15,7 @@ KERNEL: Final = "KERNEL"
 NUMBER: Final = "INT_CONST_DEC"
 STRING: Final = "STRING_LITERAL"
 LEFT_OUT: Final = "${}"
-"""What the preprocessor puts for a part of a template: any number of statements or declarations."""
+"""The preprocessor's placeholder for a part of a template. It may be any number of statements or declarations."""
 
 SPECIFIERS: Final = frozenset(
     {QUALIFIER, TYPE_KEYWORD, STORAGE, FUNCTION_SPECIFIER, KERNEL, "STRUCT", "UNION", "ENUM", "TYPEOF", "_ALIGNAS"}
@@ -26,7 +26,7 @@ SPACE_ATTRIBUTES: Final = tuple(f"opencl_{space}" for space in (*SPACE_KEYWORDS,
 ATTRIBUTES_WITH_ARGUMENTS: Final = frozenset({"address_space", "ext_vector_type", "vector_size"})
 
 VENDOR_PIPE: Final = "xcl_reqd_pipe_depth"
-"""Marks a pipe of Xilinx's, which follows other rules."""
+"""The attribute of a Xilinx pipe, to which OpenCL's rules for pipes do not apply."""
 
 _KEPT_ATTRIBUTES = ATTRIBUTES_WITH_ARGUMENTS | {VENDOR_PIPE, "overloadable", "packed", "aligned", *SPACE_ATTRIBUTES}
 _PUNCTUATION = """
