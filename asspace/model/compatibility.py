@@ -60,12 +60,8 @@ def differ_by_spaces_alone(one: Type, other: Type) -> bool:
 
 def rows_differ(one: Type, other: Type) -> bool:
     """Whether two arrays have elements written with different qualifiers, which makes them incompatible in `?:`."""
-    return (
-        one.kind == other.kind == ARRAY
-        and is_known(one)
-        and is_known(other)
-        and (one.written_qualifiers != other.written_qualifiers)
-    )
+    are_known_arrays = one.kind == other.kind == ARRAY and is_known(one) and is_known(other)
+    return are_known_arrays and one.written_qualifiers != other.written_qualifiers
 
 
 def is_known(type_: Type) -> bool:

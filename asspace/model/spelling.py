@@ -75,12 +75,7 @@ def _explanation(type_: Type, written: str, dialect: Dialect, ambiguous: bool) -
 
 def _names(type_: Type) -> list[Alias]:
     """The typedef names of a type, outermost first."""
-    names, alias = [], type_.alias
-    while alias:
-        if alias.name not in (PARENTHESES, ELEMENTS) and not alias.name.startswith((MACRO, QUALIFIED)):
-            names.append(alias)
-        alias = alias.inner
-    return names
+    return [each for each in type_.aliases if not each.name.startswith((PARENTHESES, ELEMENTS, MACRO, QUALIFIED))]
 
 
 def _kept_name(type_: Type) -> Alias | None:
@@ -106,10 +101,7 @@ def _desugared(type_: Type) -> Type:
 
 
 def _class_as_written(type_: Type) -> Alias | None:
-    alias = type_.alias
-    while alias and not alias.name.startswith(QUALIFIED):
-        alias = alias.inner
-    return alias and alias._replace(inner=None)
+    return next((each._replace(inner=None) for each in type_.aliases if each.name.startswith(QUALIFIED)), None)
 
 
 class _Printer:
@@ -142,10 +134,8 @@ class _Printer:
             sign = {POINTER: "*", BLOCK: "^"}.get(kind, type_.name)
             pointee = type_.pointee
             inner = sign + _attach(own, inner)
-            needs_parentheses = pointee.kind in (ARRAY, FUNCTION) and (
-                not pointee.alias or pointee.alias.name == ELEMENTS
-            )
-            return self.around(pointee, f"({inner})" if needs_parentheses else inner)
+            is_named = pointee.alias and pointee.alias.name != ELEMENTS
+            return self.around(pointee, f"({inner})" if pointee.kind in (ARRAY, FUNCTION) and not is_named else inner)
         if kind == ARRAY:
             return self.around(type_.pointee, f"{inner}[{'' if type_.length is None else type_.length}]")
         if kind == FUNCTION:

@@ -125,10 +125,16 @@ class Type(NamedTuple):
     @property
     def written_qualifiers(self) -> tuple[int, Space]:
         """The qualifiers that an array's elements were written with, without those applied to the whole array."""
-        alias = self.alias
-        while alias and alias.inner:
-            alias = alias.inner
-        return (alias.quals, alias.space) if alias else (self.quals, self.space)
+        written = self.aliases[-1] if self.alias else self
+        return written.quals, written.space
+
+    @property
+    def aliases(self) -> list[Alias]:
+        """`alias` and the names that it stands for, outermost first."""
+        chain = [self.alias] if self.alias else []
+        while chain and (inner := chain[-1].inner):
+            chain.append(inner)
+        return chain
 
     def in_space(self, space: Space) -> Type:
         return self.qualified(space, self.quals)

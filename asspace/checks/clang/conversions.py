@@ -36,16 +36,8 @@ def conversion_leaves_space(site: Conversion, dialect: Dialect) -> Iterator[Find
     given, wanted = source.pointee.space, target.pointee.space
     if not dialect.can_convert(given, wanted):
         remarks, repair = _advice(site.omitted, given, wanted)
-        yield Finding(
-            "pointer-conversion",
-            site.context,
-            site.at,
-            voids=True,
-            remarks=remarks,
-            repair=repair,
-            source=source,
-            target=target,
-        )
+        rule, key, at = "pointer-conversion", site.context, site.at
+        yield Finding(rule, key, at, voids=True, remarks=remarks, repair=repair, source=source, target=target)
     elif nested_spaces_differ(source, target):
         yield Finding("nested-pointer-conversion", site.context, site.at, voids=True, source=site.source, target=target)
     elif source.pointee.kind == ARRAY and differ_by_spaces_alone(source.pointee, target.pointee):

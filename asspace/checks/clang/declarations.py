@@ -130,14 +130,9 @@ def static_variable_outside_constant(variable: Variable, dialect: Dialect) -> It
     if not variable.is_static or variable.type.kind == SAMPLER or variable.type.space in allowed:
         return
     in_function = variable.storage == "static" and variable.place != "program"
-    yield Finding(
-        "program-scope-variable",
-        "global-or-constant" if GLOBAL in allowed else "constant",
-        variable.at,
-        voids=True,
-        repair=_make_constant(variable),
-        kind="extern" if variable.storage == "extern" else "static local" if in_function else "program scope",
-    )
+    kind = "extern" if variable.storage == "extern" else "static local" if in_function else "program scope"
+    key = "global-or-constant" if GLOBAL in allowed else "constant"
+    yield Finding("program-scope-variable", key, variable.at, voids=True, repair=_make_constant(variable), kind=kind)
 
 
 def _make_constant(variable: Variable) -> Repair | None:

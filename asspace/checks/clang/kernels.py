@@ -59,7 +59,7 @@ def _first_refused_member(record: Type, site: KernelParameter, dialect: Dialect,
             return [member, *path]
         if type_.kind == POINTER and (dialect.version < 200 or _points_outside_buffers(type_)):
             return [member]
-        if type_.name in ("bool", *_DEVICE_ONLY) or _is_host_dependent(type_):
+        if type_.name in ("bool", *_DEVICE_ONLY) or any(alias.name in _HOST_DEPENDENT for alias in type_.aliases):
             return [member]
     return ()
 
@@ -71,13 +71,5 @@ def _may_be_same_pointer(field: Type, parameter: Type) -> bool:
         return False
     if not (is_known(field) and is_known(parameter)):
         return True
-    return field.base == parameter.base and (field.alias and field.alias.name) == (
-        parameter.alias and parameter.alias.name
-    )
-
-
-def _is_host_dependent(type_: Type) -> bool:
-    alias = type_.alias
-    while alias and alias.name not in _HOST_DEPENDENT:
-        alias = alias.inner
-    return alias is not None
+    typedefs = {type_.alias and type_.alias.name for type_ in (field, parameter)}
+    return field.base == parameter.base and len(typedefs) == 1

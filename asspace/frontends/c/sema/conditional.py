@@ -80,14 +80,8 @@ def _common_space(cx: Context, one: Space, other: Space) -> Space:
 
 def _common_spelling(one: Type, other: Type) -> Type:
     """Of two spellings of a type, Clang keeps the typedef names that both have."""
-    theirs: list[str] = []
-    alias = other.alias
-    while alias:
-        theirs.append(alias.name)
-        alias = alias.inner
-    alias = one.alias
-    while alias and alias.name not in theirs:
-        alias = alias.inner
+    theirs = {each.name for each in other.aliases}
+    alias = next((each for each in one.aliases if each.name in theirs), None)
     if (alias and alias.name not in (PARENTHESES, ELEMENTS)) or one.base is None or other.base is None:
         return one._replace(alias=alias)
     return one._replace(alias=alias, base=_common_spelling(one.base, other.base))

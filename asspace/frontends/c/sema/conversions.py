@@ -1,7 +1,5 @@
 """Implicit conversions, of single values and of the elements of initialiser lists."""
 
-from __future__ import annotations
-
 from pycparser import c_ast
 
 from asspace.frontends.c.sema.arithmetic import NUMBERS

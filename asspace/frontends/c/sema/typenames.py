@@ -358,10 +358,9 @@ def _parameter(cx: Context, node: TypeName) -> Symbol:
 
 
 def undefined_macro(macro: Token, hidden: str) -> Gap:
-    hint = (
-        f"Define {macro.value} with -D, or name the file that does with -include." if macro.value.isidentifier() else ""
-    )
-    return Gap(macro.span(), "undefined macro", f"{hidden} behind '{macro.value}' is not known", hint)
+    name = macro.value
+    hint = f"Define {name} with -D, or name the file that does with -include." if name.isidentifier() else ""
+    return Gap(macro.span(), "undefined macro", f"{hidden} behind '{name}' is not known", hint)
 
 
 def unknown_object(cx: Context, type_: Type, deduced: Space) -> Type:

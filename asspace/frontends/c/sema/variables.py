@@ -1,7 +1,5 @@
 """Variables: the space that each is deduced to be in, and its initial value."""
 
-from __future__ import annotations
-
 from pycparser import c_ast
 
 from asspace.frontends.c.sema import symbols
