@@ -1,13 +1,13 @@
 """The rule engine: it hands each site to the checks of its type, and words their findings from the catalogue."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple, TypeVar
 
 from asspace import rules
 from asspace.model.diagnostics import Diagnostic, Edit, Fix, Note, Span
-from asspace.model.dialects import C_LANGUAGES, CXX_LANGUAGES, Dialect, Language
+from asspace.model.dialects import Dialect, Language
 from asspace.model.sites import Site
 from asspace.model.spelling import quote_types
 from asspace.model.tokens import Token
@@ -57,13 +57,16 @@ class Finding:
 _SiteT = TypeVar("_SiteT", bound=Site)
 Check = Callable[[_SiteT, Dialect], Iterator[Finding]]
 
-_REGISTERED: list[tuple[tuple[object, ...], type, Sequence[Language], Check[Any]]] = []
+_REGISTERED: list[tuple[tuple[object, ...], type, Collection[str] | None, Check[Any]]] = []
 
 
 def check(
-    site: type[_SiteT], languages: Sequence[Language] = (*C_LANGUAGES, *CXX_LANGUAGES), *, late: bool = False
+    site: type[_SiteT], languages: Collection[str] | None = None, *, late: bool = False
 ) -> Callable[[Check[_SiteT]], Check[_SiteT]]:
-    """Registers a check. A site's checks run by package, a package's `late` ones last, then by module and line."""
+    """Registers a check, by default for every language.
+
+    A site's checks run by package, a package's `late` ones last, then by module and line.
+    """
 
     def register(function: Check[_SiteT]) -> Check[_SiteT]:
         package, _, module = function.__module__.rpartition(".")
@@ -75,11 +78,11 @@ def check(
 
 @cache
 def _checks(language: Language) -> dict[type, list[Check[Any]]]:
-    for package in ("clang", "own", *(("cxx",) if language in CXX_LANGUAGES else ())):
+    for package in ("clang", "own", *(("cxx",) if language.is_cxx else ())):
         import_module(f"asspace.checks.{package}")
     by_site: dict[type, list[Check[Any]]] = {}
     for _, site, languages, function in sorted(_REGISTERED, key=lambda entry: entry[0]):
-        if language in languages:
+        if languages is None or language.name in languages:
             by_site.setdefault(site, []).append(function)
     return by_site
 

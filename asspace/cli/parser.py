@@ -7,7 +7,7 @@ from functools import partial
 from typing import NoReturn
 
 from asspace import __version__
-from asspace.model.dialects import STANDARDS
+from asspace.dialects import STANDARDS
 from asspace.model.targets import DEFAULT_TARGET, TARGETS
 from asspace.workspace.compiler_flags import take_compiler_flags
 from asspace.workspace.errors import UsageError, unknown

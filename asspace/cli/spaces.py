@@ -12,6 +12,7 @@ from rich.table import Table
 from rich.text import Text
 from rich.tree import Tree
 
+from asspace.dialects import dialect_for
 from asspace.model.dialects import GENERIC_SPACE, Dialect
 from asspace.model.spaces import (
     CONSTANT,
@@ -36,7 +37,7 @@ def run(arguments: argparse.Namespace) -> int:
     console = Console(markup=False, highlight=False)
     named = [standard for standard in arguments.std or () if standard != "auto"]
     for standard in named or _WITHOUT_AND_WITH_GENERIC:
-        dialect = Dialect.of(standard, target=arguments.target or DEFAULT_TARGET)
+        dialect = dialect_for(standard, target=arguments.target or DEFAULT_TARGET)
         spaces = _spaces_of(dialect)
         console.print(
             f"{standard}: a pointer that names no space points to {_name(dialect.pointee_space)}\n", style="bold"
@@ -51,7 +52,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _spaces_of(dialect: Dialect) -> list[Space]:
     """Of the numbered spaces of C, a few stand for all."""
-    if dialect.language == "c":
+    if dialect.language.name == "c":
         return [DEFAULT, *map(numbered, (1, 2, 3))]
     writable = [GLOBAL, GLOBAL_DEVICE, GLOBAL_HOST, LOCAL, PRIVATE]
     if not dialect.is_opencl:

@@ -14,6 +14,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from asspace.checks.engine import Engine
+from asspace.dialects import dialect_for
 from asspace.driver.merging import by_file, merge_c, merge_cxx
 from asspace.model.dialects import Dialect
 from asspace.model.file_scope import FileScope
@@ -34,7 +35,7 @@ class Pipeline:
     def run(self, source: Source, options: Options, search: Search) -> UnitResult:
         """Checks one source under one standard, which is not `auto`, and one set of defines."""
         ensure_text(source)
-        dialect = Dialect.of(options.standard, options.extensions, options.target)
+        dialect = dialect_for(options.standard, options.extensions, options.target)
         run_stages = self._run_cxx if dialect.is_cxx else self._run_c
         return run_stages(source, options, dialect, search)
 

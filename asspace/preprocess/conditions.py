@@ -52,7 +52,7 @@ class _Evaluation:
         self._tokens = tokens
         self._rest = ["", *(words.get(token.value, token.value) for token in reversed(tokens))]
         self._bits = 128 if dialect.is_opencl else 64
-        self._has_true = dialect.language != "c"
+        self._has_true = dialect.language.name != "c"
 
     def result(self) -> bool:
         value = self._binary(0, live=True, depth=0)

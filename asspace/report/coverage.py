@@ -6,6 +6,7 @@ A branch is a gap only if no unit took it, so branches are judged here and not i
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from asspace.dialects import dialect_for
 from asspace.driver.run import Run, Unit
 from asspace.model.diagnostics import Gap, Span
 from asspace.model.dialects import Dialect
@@ -85,7 +86,7 @@ def _readings(run: Run, excluded: Collection[str]) -> dict[str, dict[Source | No
 
 
 def _dialect(unit: Unit) -> Dialect:
-    return Dialect.of(unit.result.standard, unit.job.options.extensions, unit.job.options.target)
+    return dialect_for(unit.result.standard, unit.job.options.extensions, unit.job.options.target)
 
 
 def _hides(outer: Gap, inner: Gap) -> bool:

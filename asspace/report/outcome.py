@@ -8,9 +8,9 @@ from functools import cache
 from typing import NamedTuple
 
 from asspace import rules
+from asspace.dialects import STANDARDS
 from asspace.driver.run import Problem, Run, Unit
 from asspace.model.diagnostics import Diagnostic, Gap, Note, Span
-from asspace.model.dialects import STANDARDS
 from asspace.report import baseline
 from asspace.report.coverage import Coverage, measure
 from asspace.report.fixes.edits import FixAdapter

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from asspace.model.dialects import STANDARDS
+from asspace.dialects import STANDARDS
 from asspace.model.targets import TARGETS
 from asspace.workspace.compiler_flags import compiler_options
 from asspace.workspace.errors import UsageError, unknown

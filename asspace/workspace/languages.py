@@ -9,14 +9,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Final, Literal, NamedTuple
 
-from asspace.model.dialects import STANDARDS, Language
+from asspace.dialects import STANDARDS
 from asspace.workspace.embedded import StringSyntax, is_wrapped
 from asspace.workspace.kernel_text import CFamilyText, signs_in
 
 
 class FileLanguage(NamedTuple):
     title: str
-    checked_as: Language | None = None
+    checked_as: str | None = None
     """The language in which the file itself is checked."""
     strings: StringSyntax | None = None
     """The syntax of its string literals, if kernels are read from those."""
@@ -270,11 +270,13 @@ def _hides_kernels(text: str) -> bool:
     return "\0" in text[:8] and any("\0".join(word) in text for word in words)
 
 
-def listed_for(listed: tuple[str, ...], *languages: Language) -> tuple[str, ...]:
-    return tuple(name for name in listed if ("opencl" if name == "auto" else STANDARDS[name][0]) in languages)
+def listed_for(listed: tuple[str, ...], *languages: str) -> tuple[str, ...]:
+    return tuple(
+        name for name in listed if ("opencl" if name == "auto" else STANDARDS[name].language.name) in languages
+    )
 
 
-def standards_for(language: Language, listed: tuple[str, ...]) -> tuple[str, ...]:
+def standards_for(language: str, listed: tuple[str, ...]) -> tuple[str, ...]:
     """The listed standards that can build a language. One list serves a whole tree, so without any it is `auto`."""
     if language == "opencl":
         return listed_for(listed, "opencl", "clc++") or listed_for(listed, "c") or ("auto",)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple, TypeAlias
 
+from asspace.dialects import STANDARDS
 from asspace.model.diagnostics import Severity
-from asspace.model.dialects import STANDARDS
 from asspace.model.targets import TARGETS
 from asspace.workspace.errors import UsageError, unknown
 from asspace.workspace.selection import Choice

@@ -7,8 +7,8 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
+from asspace.dialects import dialect_for
 from asspace.driver.unit import check_unit
-from asspace.model.dialects import Dialect
 from asspace.model.tokens import Source
 from asspace.model.units import Options
 
@@ -56,7 +56,7 @@ class Difference(NamedTuple):
 def clang_flags(standard):
     if standard == "c":
         return ["-x", "c"]
-    switches = ",".join(f"-{feature}" for feature, _ in Dialect.of(standard).switches)
+    switches = ",".join(f"-{feature}" for feature, _ in dialect_for(standard).switches)
     flags = [
         "-x",
         "cl",

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pycparser import c_ast, c_parser
 
+from asspace.dialects import dialect_for
 from asspace.frontends.c.syntax.parser import Parser
-from asspace.model.dialects import Dialect
 from asspace.model.tokens import Token
 
 BINARY = "|| && | ^ & == != < > <= >= << >> + - * / %".split()  # noqa: SIM905
@@ -40,6 +40,6 @@ def shape(node):
 @given(st.recursive(st.sampled_from(["a", "b", "1", "2.0f"]), _grow, max_leaves=25))
 def test_expressions_have_the_shape_that_pycparser_gives_them(expression):
     text = f"int x = {expression} ;"
-    parser = Parser([Token(word, "", 0, 0) for word in text.split()], Dialect.of("CL1.2"), lambda name: 0)
+    parser = Parser([Token(word, "", 0, 0) for word in text.split()], dialect_for("CL1.2"), lambda name: 0)
     (ours,) = parser.externals()
     assert shape(ours.declarators[0].init) == shape(c_parser.CParser().parse(text).ext[0].init)

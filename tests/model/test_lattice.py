@@ -4,11 +4,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from asspace.dialects import STANDARDS, dialect_for
 from asspace.model import spaces
-from asspace.model.dialects import STANDARDS, CastKind, Dialect
+from asspace.model.dialects import CastKind
 from asspace.model.targets import TARGETS
 
-dialects = st.builds(Dialect.of, st.sampled_from(list(STANDARDS)), st.just(()), st.sampled_from(list(TARGETS)))
+dialects = st.builds(dialect_for, st.sampled_from(list(STANDARDS)), st.just(()), st.sampled_from(list(TARGETS)))
 cast_kinds = st.sampled_from(get_args(CastKind))
 KNOWN = [spaces.DEFAULT, *spaces.NAMED, *map(spaces.numbered, range(4))]
 known = st.sampled_from(KNOWN)
@@ -65,9 +66,9 @@ def test_unknown_is_compatible_with_everything(dialect, kind, space):
     ],
 )
 def test_the_deduced_pointee(standard, extensions, pointee):
-    assert Dialect.of(standard, extensions).pointee_space == pointee
+    assert dialect_for(standard, extensions).pointee_space == pointee
 
 
 @pytest.mark.parametrize(("target", "converts"), [("spir64", False), ("nvptx64", True), ("amdgcn", True)])
 def test_a_numbered_space_reaches_a_plain_pointer_on_flat_targets(target, converts):
-    assert Dialect.of("c", target=target).can_convert(spaces.numbered(3), spaces.DEFAULT) == converts
+    assert dialect_for("c", target=target).can_convert(spaces.numbered(3), spaces.DEFAULT) == converts

@@ -1,4 +1,4 @@
-from asspace.model.dialects import Dialect
+from asspace.dialects import dialect_for
 from asspace.model.tokens import Source
 from asspace.model.units import Options
 from asspace.preprocess.preprocessor import Preprocessor
@@ -8,7 +8,7 @@ from asspace.workspace.files import Files, Search
 def preprocess(source, standard="CL1.2", provided=None, **options):
     """The preprocessor after its run on a text or a `Source`."""
     options = Options(standard, **options)
-    dialect = Dialect.of(standard, options.extensions, options.target)
+    dialect = dialect_for(standard, options.extensions, options.target)
     preprocessor = Preprocessor(dialect, options, Search(Files(), options), provided)
     preprocessor.run(Source("/nowhere/main.cl", source) if isinstance(source, str) else source)
     return preprocessor

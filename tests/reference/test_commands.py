@@ -4,7 +4,7 @@ import pytest
 
 from asspace import rules
 from asspace.cli import main
-from asspace.model.dialects import STANDARDS
+from asspace.dialects import STANDARDS
 
 
 @pytest.fixture

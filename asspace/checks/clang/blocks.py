@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from asspace.checks.engine import Finding, check
+from asspace.dialects import OPENCL_C, OPENCL_LANGUAGES
 from asspace.model.compatibility import compatible
 from asspace.model.declarations import Initializer, Parameter, Variable, Variadic
-from asspace.model.dialects import DEVICE_ENQUEUE, OPENCL_C, OPENCL_LANGUAGES, Dialect
+from asspace.model.dialects import DEVICE_ENQUEUE, Dialect
 from asspace.model.sites import Capture, Conversion, OpaqueOperation
 from asspace.model.types import BLOCK, CONST
 

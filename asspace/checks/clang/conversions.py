@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from asspace.checks.engine import Finding, Remark, Repair, check
+from asspace.dialects import C_LANGUAGES, OPENCL_C
 from asspace.model.compatibility import differ_by_spaces_alone, nested_spaces_differ
 from asspace.model.diagnostics import Edit
-from asspace.model.dialects import C_LANGUAGES, OPENCL_C, Dialect
+from asspace.model.dialects import Dialect
 from asspace.model.sites import Cast, Conversion, FailedCall, OmittedSpace
 from asspace.model.spaces import CONSTANT, GLOBAL, LOCAL, UNKNOWN, Space
 from asspace.model.spelling import spell_space

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from asspace.checks.engine import Finding, Remark, Repair, check
+from asspace.dialects import C_LANGUAGES, OPENCL_C, OPENCL_LANGUAGES
 from asspace.model import spaces
 from asspace.model.compatibility import differ_by_spaces_alone
 from asspace.model.declarations import (
@@ -19,16 +20,7 @@ from asspace.model.declarations import (
     Variable,
 )
 from asspace.model.diagnostics import Edit, Span
-from asspace.model.dialects import (
-    C_LANGUAGES,
-    DEVICE_ENQUEUE,
-    GENERIC_SPACE,
-    OPENCL_C,
-    OPENCL_LANGUAGES,
-    PIPES,
-    PROGRAM_GLOBALS,
-    Dialect,
-)
+from asspace.model.dialects import DEVICE_ENQUEUE, GENERIC_SPACE, PIPES, PROGRAM_GLOBALS, Dialect
 from asspace.model.spaces import CONSTANT, DEFAULT, GLOBAL, LOCAL, PRIVATE
 from asspace.model.types import ARRAY, CONST, FUNCTION, POINTER, SAMPLER, Type
 
@@ -97,7 +89,7 @@ def result_with_space(site: Derivation, dialect: Dialect) -> Iterator[Finding]:
 @check(CompoundLiteral)
 def compound_literal_with_space(literal: CompoundLiteral, dialect: Dialect) -> Iterator[Finding]:
     """In SYCL, automatic objects are in the default space, so even the private space is an error."""
-    if _has_space(literal.type) and (literal.type.space != PRIVATE or dialect.language == "sycl"):
+    if _has_space(literal.type) and (literal.type.space != PRIVATE or dialect.language.name == "sycl"):
         yield Finding("misplaced-space", "compound-literal", literal.at, voids=True)
 
 

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from asspace.checks.engine import Finding, Remark, check
+from asspace.dialects import OPENCL_LANGUAGES
 from asspace.model import spaces
 from asspace.model.compatibility import compatible, is_known
 from asspace.model.declarations import KernelParameter, Member
-from asspace.model.dialects import OPENCL_LANGUAGES, Dialect
+from asspace.model.dialects import Dialect
 from asspace.model.spaces import DEFAULT, GENERIC, PRIVATE
 from asspace.model.types import IMAGE, POINTER, RECORD, UNKNOWN, Type
 

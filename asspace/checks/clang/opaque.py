@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from asspace.checks.engine import Finding, check
+from asspace.dialects import CXX_LANGUAGES, OPENCL_C, OPENCL_LANGUAGES
 from asspace.model.compatibility import compatible
 from asspace.model.declarations import AccessQualifier, Derivation, Field, Initializer, UntypedPipe, Variable
-from asspace.model.dialects import CXX_LANGUAGES, OPENCL_C, OPENCL_LANGUAGES, READ_WRITE_IMAGES, Dialect
+from asspace.model.dialects import READ_WRITE_IMAGES, Dialect
 from asspace.model.sites import Conversion, EventCast, OpaqueOperation
 from asspace.model.spaces import CONSTANT, GLOBAL, LOCAL, PRIVATE
 from asspace.model.types import ATOMIC, BLOCK, CONST, IMAGE, INTEGER, OPAQUE, PIPE, SAMPLER, UNKNOWN, Type

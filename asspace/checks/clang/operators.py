@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from asspace.checks.engine import Finding, check
+from asspace.dialects import C_LANGUAGES
 from asspace.model.compatibility import compatible, differ_by_spaces_alone, nested_spaces_differ, rows_differ
-from asspace.model.dialects import C_LANGUAGES, Dialect
+from asspace.model.dialects import Dialect
 from asspace.model.sites import PointerOperation, Write
 from asspace.model.spaces import CONSTANT
 from asspace.model.types import UNKNOWN, VOID

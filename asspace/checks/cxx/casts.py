@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from asspace.checks.cxx.conversions import object_space
 from asspace.checks.engine import Finding, check
+from asspace.dialects import CXX_LANGUAGES
 from asspace.model import spaces
 from asspace.model.compatibility import compatible, is_known, nested_spaces_differ
 from asspace.model.cxx_sites import Downcast
-from asspace.model.dialects import CXX_LANGUAGES, Dialect
+from asspace.model.dialects import Dialect
 from asspace.model.sites import Cast
 from asspace.model.types import CONST, FLOAT, INTEGER, POINTER, RECORD, REFERENCE, VOID, Type
 

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from asspace.checks.engine import Finding, Remark, check
+from asspace.dialects import CXX_LANGUAGES
 from asspace.model.compatibility import compatible, nested_spaces_differ
 from asspace.model.cxx_sites import ObjectArgument, UnresolvedCall
-from asspace.model.dialects import CXX_LANGUAGES, Dialect
+from asspace.model.dialects import Dialect
 from asspace.model.sites import Conversion, PointerOperation
-from asspace.model.spaces import DEFAULT, PRIVATE, Space
+from asspace.model.spaces import DEFAULT, Space
 from asspace.model.spelling import spell_space
 from asspace.model.types import ARRAY, CONST, POINTER, REFERENCE, Type
 
@@ -22,7 +23,7 @@ _ENTITIES = {
 
 def object_space(type_: Type, dialect: Dialect) -> Space:
     """A temporary has no space in its type, and OpenCL puts it in private memory."""
-    return type_.space or (PRIVATE if dialect.is_opencl else type_.space)
+    return type_.space or dialect.language.automatic_space
 
 
 def _rule_for(source: Type, target: Type, dialect: Dialect) -> str | None:

@@ -6,8 +6,6 @@ import re
 from collections.abc import Sequence
 from typing import Final
 
-from asspace.frontends.c.sema.prelude import prelude
-from asspace.frontends.c.sema.symbols import TYPEDEF
 from asspace.model.dialects import Dialect
 from asspace.model.types import FLOAT, INTEGER, VOID, Type
 
@@ -32,8 +30,8 @@ def named_type(name: str, dialect: Dialect) -> Type | None:
         return arithmetic_type([name])
     if name in ("void", "bool"):
         return VOID_TYPE if name == "void" else Type(INTEGER, name)
-    if (symbol := prelude(dialect).get(name)) and symbol.kind == TYPEDEF:
-        return symbol.type
+    if type_ := dialect.language.types(dialect).get(name):
+        return type_
     if match := _FIXED_WIDTH.fullmatch(name):
         return arithmetic_type(["unsigned" if match[1] else "signed", _BY_WIDTH[match[2]]]).named(name)
     return Type(INTEGER, _SIZES[name]).named(name) if name in _SIZES else None

@@ -33,6 +33,7 @@ from asspace.frontends.cxx.kinds import (
 )
 from asspace.frontends.cxx.scopes import Bound, Meaning, Namespace
 from asspace.frontends.cxx.syntax import Node
+from asspace.frontends.ranking import Rank
 from asspace.ir.graph import Call, Havoc, Load
 from asspace.ir.graph import Value as Term
 from asspace.model.cxx_sites import CallForm, ObjectArgument, UnresolvedCall
@@ -295,7 +296,7 @@ def _recovered(callee: Callee) -> Operand:
 def _report_direct(
     frame: Frame, callee: Callee, subject: Type, choice: overloads.Choice, arguments: Sequence[Operand]
 ) -> None:
-    position = choice.fits.index(overloads.WRONG_SPACE)
+    position = choice.fits.index(Rank.WRONG_SPACE)
     if position == 0:
         frame.judge(ObjectArgument(callee.node.token, subject, choice.targets[0]))
     else:

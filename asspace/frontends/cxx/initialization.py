@@ -24,6 +24,7 @@ from asspace.frontends.cxx.kinds import (
 from asspace.frontends.cxx.scopes import Bound, Class
 from asspace.frontends.cxx.session import Session
 from asspace.frontends.cxx.syntax import Node
+from asspace.frontends.ranking import Rank
 from asspace.ir.graph import Index, Load, Record, Store
 from asspace.ir.graph import Value as Term
 from asspace.model.cxx_sites import CallForm, UnresolvedCall
@@ -283,7 +284,7 @@ def _may_copy(frame: Frame, class_: Class, constructor: Bound, source: Operand) 
     params = overloads.pattern_of(constructor).params
     if params and params[0].kind in (*NUMBERS, POINTER):
         return CONVERSION in class_.declared.members or bool(class_.bases) or class_.is_open
-    return bool(params) and overloads.fit(source, params[0], frame.session) < overloads.WRONG_SPACE
+    return bool(params) and overloads.fit(source, params[0], frame.session) < Rank.WRONG_SPACE
 
 
 def _deduced(frame: Frame, target: Type, arguments: Sequence[Operand]) -> Type:

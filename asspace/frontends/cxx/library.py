@@ -10,12 +10,13 @@ import tomllib
 from collections.abc import Sequence
 from typing import Any, Final, NamedTuple
 
+from asspace import dialects
 from asspace.frontends.cxx.kinds import CONSTANT, UNKNOWN_TYPE, constant_type
 from asspace.model import spaces
 from asspace.model.spaces import Space
 from asspace.model.types import RECORD, Type
 
-with open(os.path.join(os.path.dirname(__file__), "sycl.toml"), "rb") as _file:
+with open(os.path.join(dialects.__path__[0], "sycl.toml"), "rb") as _file:
     _DATA: Final[dict[str, Any]] = tomllib.load(_file)
 
 ROOT: Final = ("sycl",)

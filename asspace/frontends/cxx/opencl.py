@@ -5,17 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from asspace.frontends.c.sema import builtins as table
-from asspace.frontends.cxx import builtins, expressions, overloads
+from asspace.frontends.cxx import expressions, overloads
 from asspace.frontends.cxx.frames import Frame, Operand, invalid
-from asspace.frontends.cxx.kinds import as_value, is_dependent
+from asspace.frontends.cxx.kinds import is_dependent
 from asspace.frontends.cxx.syntax import Node
 from asspace.ir.graph import GLOBAL_FENCE, LOCAL_FENCE, Access, AccessKind, CheckedCast, Fence, Havoc, Index, Operation
 from asspace.ir.graph import Value as Term
+from asspace.model.builtins import Builtin
 from asspace.model.cxx_sites import UnresolvedCall
 from asspace.model.diagnostics import Span
 from asspace.model.sites import Argument, BuiltinCall, Candidate
-from asspace.model.spaces import GENERIC, GLOBAL, LOCAL
+from asspace.model.spaces import GLOBAL, LOCAL
 from asspace.model.types import ANYTHING, POINTER, pointer_to
 
 _VECTOR_ACCESS = re.compile(r"v(load|store)a?(?:_half)?(\d*)(?:_rt.)?")
@@ -25,19 +25,16 @@ _FENCES = frozenset({"mem_fence", "write_mem_fence", "atomic_work_item_fence"})
 
 
 def is_builtin(frame: Frame, name: str) -> bool:
-    return table.builtin(name, frame.dialect) is not None
+    return frame.dialect.builtin(name) is not None
 
 
 def builtin_call(frame: Frame, node: Node, name: str, arguments: Sequence[Operand]) -> Operand:
-    """Unlike OpenCL C, it has the atomic functions of 1.x for generic pointers."""
-    row = table.builtin(name, frame.dialect)
+    row = frame.dialect.builtin(name)
     assert row is not None
     if any(is_dependent(argument.type) for argument in arguments):
         return _lowered(frame, node, name, arguments, invalid(node))
     if row.special and not frame.judge(BuiltinCall(node.token, name, tuple(map(_described, arguments)))):
         return invalid(node)
-    if name.startswith("atomic_") and row.since < 200:
-        row = row._replace(overloads=({0: (GENERIC,)},))
     if misfits := _misfits(frame, row, arguments):
         types = tuple(argument.type for argument in arguments)
         frame.judge(UnresolvedCall(node.token, "function", name, ANYTHING, types, misfits))
@@ -48,32 +45,22 @@ def builtin_call(frame: Frame, node: Node, name: str, arguments: Sequence[Operan
         return Operand(
             node, pointer_to(first.pointee.in_space(space)), CheckedCast(frame.read(arguments[0]), space, node.span)
         )
-    result = as_value(first) if row.result == table.LIKE_FIRST else builtins.named_type(row.result, frame.dialect)
-    return _lowered(frame, node, name, arguments, Operand(node, result or ANYTHING))
+    result = row.result_type([argument.type for argument in arguments], frame.dialect)
+    return _lowered(frame, node, name, arguments, Operand(node, result))
 
 
 def _described(argument: Operand) -> Argument:
     return Argument(argument.node.token, argument.type, overloads.is_null(argument), expressions.printed(argument.node))
 
 
-def _misfits(frame: Frame, row: table.Builtin, arguments: Sequence[Operand]) -> tuple[Candidate, ...]:
+def _misfits(frame: Frame, row: Builtin, arguments: Sequence[Operand]) -> tuple[Candidate, ...]:
     """None if some overload takes the spaces of the pointer arguments, whatever else is passed."""
     given = {
         position: argument.type.decayed().pointee.space
         for position, argument in enumerate(arguments)
         if argument.type.decayed().kind == POINTER and not overloads.is_null(argument)
     }
-    misfits: list[Candidate] = []
-    for overload in row.overloads:
-        wrong = [
-            position
-            for position, accepted in overload.items()
-            if position in given and not any(frame.dialect.can_convert(given[position], space) for space in accepted)
-        ]
-        if not wrong:
-            return ()
-        misfits += (Candidate(wrong[0], space) for space in overload[wrong[0]])
-    return tuple(misfits)
+    return row.misfits(given, frame.dialect)
 
 
 def _lowered(frame: Frame, node: Node, name: str, arguments: Sequence[Operand], result: Operand) -> Operand:

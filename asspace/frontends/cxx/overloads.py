@@ -23,15 +23,12 @@ from asspace.frontends.cxx.kinds import (
 )
 from asspace.frontends.cxx.scopes import Bound, Scope
 from asspace.frontends.cxx.session import Session
+from asspace.frontends.ranking import Rank, compare_qualifiers, converts_by_space, qualification_rank, wrong_space_at
 from asspace.model import spaces
-from asspace.model.compatibility import nested_spaces_differ
 from asspace.model.dialects import Dialect
 from asspace.model.sites import Candidate
 from asspace.model.spaces import GENERIC, PRIVATE
 from asspace.model.types import ARRAY, CONST, FUNCTION, INTEGER, POINTER, RECORD, REFERENCE, UNKNOWN, VECTOR, VOID, Type
-
-# How well an argument fits a parameter, best first.
-EXACT, QUALIFIED, PROMOTED, CONVERTED, TO_BOOL, BY_USER, UNSURE, WRONG_SPACE, IMPOSSIBLE = range(9)
 
 _PROMOTIONS = {
     **dict.fromkeys(("bool", "char", "signed char", "unsigned char", "short", "unsigned short"), "int"),
@@ -45,7 +42,7 @@ class Choice(NamedTuple):
     bound: Bound
     scope: Scope
     type: Type
-    fits: tuple[int, ...]
+    fits: tuple[Rank, ...]
     """Of the object, then of each argument."""
     targets: tuple[Type, ...]
     """What they are converted to."""
@@ -60,13 +57,13 @@ class Resolution(NamedTuple):
     @property
     def misfits(self) -> tuple[Candidate, ...]:
         """The candidates that fail on a space alone."""
-        positions = [(each, each.fits.index(WRONG_SPACE)) for each in self.rejected if max(each.fits) == WRONG_SPACE]
-        return tuple(Candidate(at - 1, _inner(choice.targets[at]).space) for choice, at in positions)
+        positions = [(each, wrong_space_at(each.fits)) for each in self.rejected]
+        return tuple(Candidate(at - 1, _inner(each.targets[at]).space) for each, at in positions if at is not None)
 
     @property
     def is_tied_by_spaces(self) -> bool:
         return len(self.best) > 1 and all(
-            max(choice.fits) < BY_USER
+            max(choice.fits) < Rank.BY_USER
             and not choice.bound.declared.templates
             and same(choice.type._replace(base=None), self.best[0].type._replace(base=None), but_for_spaces=True)
             and (choice is self.best[0] or choice.targets != self.best[0].targets)
@@ -84,9 +81,9 @@ def resolve(
         if _takes(bound, explicit, arguments)
         for choice in [consider(bound, subject, explicit, arguments)]
     ]
-    viable = [choice for choice in choices if max(choice.fits) < WRONG_SPACE]
+    viable = [choice for choice in choices if max(choice.fits) < Rank.WRONG_SPACE]
     best = [one for one in viable if not any(_beats(other, one) for other in viable if other is not one)]
-    return Resolution(best or viable, [choice for choice in choices if max(choice.fits) >= WRONG_SPACE])
+    return Resolution(best or viable, [choice for choice in choices if max(choice.fits) >= Rank.WRONG_SPACE])
 
 
 def function_type(declared: Declared, scope: Scope) -> Type:
@@ -158,7 +155,7 @@ def consider(
 ) -> Choice:
     declared, outer = bound
     session = outer.session
-    type_, scope, verdict = pattern_of(bound), outer, EXACT
+    type_, scope, verdict = pattern_of(bound), outer, Rank.EXACT
     fixed = next((at for at, each in enumerate(declared.parameters) if each.kind.startswith("variadic")), None)
     arguments = arguments[:fixed]
     if declared.templates:
@@ -171,7 +168,7 @@ def consider(
             bindings[name], agreement = _agreed(found[name])
             verdict = max(verdict, agreement)
         if session.has_spaces and templates.has_conflict(type_, bindings) and arguments:
-            verdict = WRONG_SPACE
+            verdict = Rank.WRONG_SPACE
         bindings = {name: templates.coarse(name, each, session) for name, each in bindings.items()}
         scope = templates.with_bindings(declared, outer, bindings)
         key = (bound, templates.bound_arguments(declared, scope))
@@ -183,7 +180,7 @@ def consider(
             deduced = canonical(templates.replace_auto(parameter, argument.type, argument.is_lvalue, scope))
             params[position] = deduced.in_space(PRIVATE) if session.dialect.is_opencl and not deduced.space else deduced
     target = object_type(bound, type_)
-    fits = [EXACT if not subject or not target else _reference_fit(subject, target, session)]
+    fits = [Rank.EXACT if not subject or not target else _reference_fit(subject, target, session)]
     fits += [fit(argument, parameter, session) for argument, parameter in zip(arguments, params, strict=False)]
     if verdict:
         fits[-1] = max(fits[-1], verdict)
@@ -199,25 +196,25 @@ def object_type(bound: Bound, function: Type) -> Type | None:
     return owner.type.qualified(space, function.quals) if owner and "static" not in bound.declared.specifiers else None
 
 
-def _agreed(suggested: Sequence[Type]) -> tuple[Type, int]:
+def _agreed(suggested: Sequence[Type]) -> tuple[Type, Rank]:
     known = [canonical(type_) for type_ in suggested if not contains(type_)]
     if not known:
-        return canonical(suggested[0]), EXACT
+        return canonical(suggested[0]), Rank.EXACT
     first = known[0]
     if all(same(first, other) and first.space == other.space for other in known):
-        return first, EXACT
-    return first, WRONG_SPACE if all(same(first, other, but_for_spaces=True) for other in known) else UNSURE
+        return first, Rank.EXACT
+    return first, Rank.WRONG_SPACE if all(same(first, other, but_for_spaces=True) for other in known) else Rank.UNSURE
 
 
 def is_null(operand: Operand) -> bool:
     return operand.type == NULLPTR or (operand.constant == 0 and operand.node.kind == "number_literal")
 
 
-def fit(argument: Operand, parameter: Type, session: Session) -> int:
+def fit(argument: Operand, parameter: Type, session: Session) -> Rank:
     if argument.items and not any(item.label for item in argument.items):
         members = zip(argument.items, initialization.leading_members(referent(parameter), session), strict=False)
-        if any(fit(item, member, session) == WRONG_SPACE for item, member in members):
-            return WRONG_SPACE
+        if any(fit(item, member, session) == Rank.WRONG_SPACE for item, member in members):
+            return Rank.WRONG_SPACE
     if len(argument.items) == 1 and (
         parameter.kind == POINTER or (parameter.kind == RECORD and argument.items[0].type.kind == POINTER)
     ):
@@ -226,91 +223,93 @@ def fit(argument: Operand, parameter: Type, session: Session) -> int:
     if parameter.kind == REFERENCE and source.kind != UNKNOWN:
         if is_related(source, target, session):
             if parameter.name == "&&" and argument.is_lvalue:
-                return UNSURE
+                return Rank.UNSURE
             if not argument.is_lvalue and session.dialect.is_opencl:
                 source = source.in_space(PRIVATE)
             return _reference_fit(source, target, session)
         if source.kind == target.kind == ARRAY and not session.dialect.can_convert(source.space, target.space):
-            return WRONG_SPACE
+            return Rank.WRONG_SPACE
         if parameter.name == "&" and not target.quals & CONST and not contains(source) and not contains(target):
-            return WRONG_SPACE if same(source, target, but_for_spaces=True) else UNSURE
+            return Rank.WRONG_SPACE if same(source, target, but_for_spaces=True) else Rank.UNSURE
     source = source.decayed()
     if UNKNOWN in (source.kind, target.kind) or source == BRACES:
-        return UNSURE
+        return Rank.UNSURE
     if RECORD in (source.kind, target.kind):
         return _class_fit(argument, source, target, session)
     if target.kind == POINTER:
         if source.kind == POINTER:
             return _pointer_fit(source, target, session)
-        return CONVERTED if is_null(argument) else IMPOSSIBLE
+        return Rank.CONVERTED if is_null(argument) else Rank.IMPOSSIBLE
     if source.kind == POINTER:
-        return TO_BOOL if target.name == "bool" else IMPOSSIBLE
+        return Rank.TO_BOOL if target.name == "bool" else Rank.IMPOSSIBLE
     if same(source, target):
-        return EXACT
+        return Rank.EXACT
     if source.kind in NUMBERS and target.kind in NUMBERS and target.kind != VECTOR:
-        return PROMOTED if _PROMOTIONS.get(source.name) == target.name else CONVERTED
-    return UNSURE
+        return Rank.PROMOTED if _PROMOTIONS.get(source.name) == target.name else Rank.CONVERTED
+    return Rank.UNSURE
 
 
-def _reference_fit(source: Type, target: Type, session: Session) -> int:
+def _reference_fit(source: Type, target: Type, session: Session) -> Rank:
     space = source.space or (PRIVATE if session.dialect.is_opencl else source.space)
     if not session.dialect.can_convert(space, target.space):
-        return WRONG_SPACE
+        return Rank.WRONG_SPACE
     if source.quals & ~target.quals & CONST:
-        return IMPOSSIBLE
+        return Rank.IMPOSSIBLE
     if spaces.UNKNOWN in (space, target.space):
-        return UNSURE
+        return Rank.UNSURE
     if not same(source, target):
-        return CONVERTED
-    return EXACT if (space, source.quals) == (target.space, target.quals) else QUALIFIED
+        return Rank.CONVERTED
+    return qualification_rank(source.in_space(space), target)
 
 
-def _pointer_fit(source: Type, target: Type, session: Session) -> int:
+def _pointer_fit(source: Type, target: Type, session: Session) -> Rank:
     have, want = source.pointee, target.pointee
-    if not session.dialect.can_convert(have.space, want.space) or nested_spaces_differ(source, target):
-        return WRONG_SPACE
+    if not converts_by_space(source, target, session.dialect):
+        return Rank.WRONG_SPACE
     if contains(have) or contains(want):
-        return UNSURE
+        return Rank.UNSURE
     if have.quals & ~want.quals & CONST:
-        return IMPOSSIBLE
+        return Rank.IMPOSSIBLE
     if same(have, want):
-        return EXACT if (have.space, have.quals) == (want.space, want.quals) else QUALIFIED
+        return qualification_rank(have, want)
     if want.kind == VOID or _derives(have, want, session):
-        return CONVERTED
-    return IMPOSSIBLE if have.kind in (*NUMBERS, VOID) or want.kind in NUMBERS else UNSURE
+        return Rank.CONVERTED
+    return Rank.IMPOSSIBLE if have.kind in (*NUMBERS, VOID) or want.kind in NUMBERS else Rank.UNSURE
 
 
-def _class_fit(argument: Operand, source: Type, target: Type, session: Session) -> int:
+def _class_fit(argument: Operand, source: Type, target: Type, session: Session) -> Rank:
     mine, theirs = library.role(source), library.role(target)
     if theirs == "pointer" and mine in ("pointer", "accessor"):
         have, want = library.space_of(source), library.space_of(target)
         if spaces.UNKNOWN in (have, want):
-            return UNSURE
+            return Rank.UNSURE
         if session.dialect.overlap(have, want) or want == GENERIC:
-            return BY_USER if have != want or mine != theirs else EXACT if same(source, target) else UNSURE
-        return IMPOSSIBLE
+            return (
+                Rank.BY_USER if have != want or mine != theirs else Rank.EXACT if same(source, target) else Rank.UNSURE
+            )
+        return Rank.IMPOSSIBLE
     if same(source, target):
-        return UNSURE if contains(source) else EXACT
+        return Rank.UNSURE if contains(source) else Rank.EXACT
     if _derives(source, target, session):
-        return CONVERTED
+        return Rank.CONVERTED
     if mine and theirs and mine != theirs and theirs != "id":
-        return IMPOSSIBLE
+        return Rank.IMPOSSIBLE
     is_number = INTEGER in (source.kind, target.kind)
     if is_number and (mine or theirs) in ("queue", "handler", "nd_range", "nd_item", "group"):
-        return IMPOSSIBLE
+        return Rank.IMPOSSIBLE
     if source.kind == POINTER and (class_ := templates.class_of(target, session)):
         return _constructor_fit(argument, class_.declared.members.get(CONSTRUCTOR, ()), class_.scope)
-    return UNSURE
+    return Rank.UNSURE
 
 
-def _constructor_fit(argument: Operand, constructors: Sequence[Declared], scope: Scope) -> int:
+def _constructor_fit(argument: Operand, constructors: Sequence[Declared], scope: Scope) -> Rank:
     """Of a pointer that a class's constructors may take."""
     bounds = (Bound(each, scope) for each in constructors if each.kind == "function" and each.parameters)
     firsts = [pattern_of(bound).params[0] for bound in bounds if not copies(bound)]
     if firsts and all(first.kind == POINTER for first in firsts):
         best = min(_pointer_fit(argument.type.decayed(), first, scope.session) for first in firsts)
-        return max(best, UNSURE)
-    return UNSURE
+        return max(best, Rank.UNSURE)
+    return Rank.UNSURE
 
 
 def copies(constructor: Bound) -> bool:
@@ -340,7 +339,7 @@ def _beats(one: Choice, other: Choice) -> bool:
     dialect = one.scope.session.dialect
     orders = []
     for mine, theirs, my_target, their_target in zip(one.fits, other.fits, one.targets, other.targets, strict=False):
-        if UNSURE in (mine, theirs) and (mine != theirs or my_target != their_target):
+        if Rank.UNSURE in (mine, theirs) and (mine != theirs or my_target != their_target):
             return False
         orders.append(mine - theirs or _compare_qualifiers(_inner(my_target), _inner(their_target), dialect))
     declared = one.bound.declared
@@ -357,9 +356,4 @@ def _is_constrained(declared: Declared) -> bool:
 
 
 def _compare_qualifiers(one: Type, other: Type, dialect: Dialect) -> int:
-    """Of two pointers or references that fit alike, the one that adds less is better."""
-
-    def covers(outer: Type, inner: Type) -> bool:
-        return dialect.includes(outer.space, inner.space) and not inner.quals & ~outer.quals
-
-    return covers(one, other) - covers(other, one) if same(one, other) and one.kind != POINTER else 0
+    return compare_qualifiers(one, other, dialect) if same(one, other) and one.kind != POINTER else 0

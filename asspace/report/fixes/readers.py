@@ -5,10 +5,10 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache, cached_property
 
+from asspace.dialects import dialect_for
 from asspace.driver.planning import Plan
 from asspace.driver.run import Run, Unit
 from asspace.model.diagnostics import Edit, Span
-from asspace.model.dialects import Dialect
 from asspace.model.tokens import Source
 from asspace.preprocess.text import Text
 from asspace.report.fixes.unread_uses import Code, Program
@@ -131,7 +131,7 @@ class Readers:
         for file, bits_taken in taken.items():
             source = job.source if file == job.file and job.source else self._run.files.header(file)
             if isinstance(source, Source):
-                text = self._text(source, Dialect.of(result.standard).is_cxx)
+                text = self._text(source, dialect_for(result.standard).is_cxx)
                 yield Code(text, bits_taken, [span for span in gaps if span.file == file])
 
 

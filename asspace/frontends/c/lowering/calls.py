@@ -23,7 +23,6 @@ from asspace.frontends.c.lowering.survey import (
     fenced_spaces,
     key_of,
 )
-from asspace.frontends.c.sema.builtins import builtin
 from asspace.frontends.c.sema.constants import fold
 from asspace.frontends.c.sema.context import Context
 from asspace.frontends.c.sema.symbols import INVALID, Symbol
@@ -92,7 +91,7 @@ class Calls(Effects, ABC):
             self.builder.add(Call(closure.key, arguments, result, self.span(node)))
         elif node.name in cx.symbols or not name:
             self._forget(node.args, may_fence=True)
-        elif builtin(name, cx.dialect) or name.startswith(("read_image", "write_image")):
+        elif cx.dialect.builtin(name) or name.startswith(("read_image", "write_image")):
             self._call_builtin(node, name)
         else:
             self._call_undeclared(node, used)
@@ -190,7 +189,7 @@ class Calls(Effects, ABC):
             return
         if type_.kind in (POINTER, ARRAY) and type_.pointee.space in (GENERIC, PRIVATE):
             self.builder.add(Claim("atomic", self.value(pointer), (GLOBAL, LOCAL), node.name.coord.span(), name))
-        row = builtin(name, cx.dialect)
+        row = cx.dialect.builtin(name)
         orders = [each.name for each in node.args if each.__class__ is c_ast.ID and "memory_order_" in each.name]
         is_relaxed = orders[:1] == ["memory_order_relaxed"]
         signals = _SIGNALS.search(name) or (len(node.args) > 1 and fold(cx, node.args[1]) is not None)

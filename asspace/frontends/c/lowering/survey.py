@@ -11,7 +11,6 @@ from pycparser import c_ast
 
 from asspace.analysis.sites import KernelMemory, Printed, Printing
 from asspace.frontends.c.sema import symbols
-from asspace.frontends.c.sema.builtins import builtin
 from asspace.frontends.c.sema.constants import fold
 from asspace.frontends.c.sema.context import Context
 from asspace.frontends.c.sema.functions import TypedFunction
@@ -222,7 +221,7 @@ class Survey:
         if name.startswith(ATOMICS) and pointees[:1] in ([GENERIC], [PRIVATE]):
             return ACTIVE
         self._global_uses += sum(space in SHARED and space != LOCAL for space in pointees)
-        may_be_barrier = all(each.__class__ is c_ast.Constant for each in node.args) and not builtin(name, cx.dialect)
+        may_be_barrier = all(each.__class__ is c_ast.Constant for each in node.args) and not cx.dialect.builtin(name)
         return TRAFFIC if may_be_barrier or not SHARED.isdisjoint(pointees) else INERT
 
     def _state_printing(self, node: Node) -> None:

@@ -13,8 +13,6 @@ from pycparser import c_ast
 
 from asspace.frontends.c.lowering.survey import TRIES, Survey
 from asspace.frontends.c.sema import symbols
-from asspace.frontends.c.sema.arithmetic import integer_value
-from asspace.frontends.c.sema.builtins import builtin
 from asspace.frontends.c.sema.constants import fold
 from asspace.frontends.c.sema.context import Context
 from asspace.frontends.c.sema.records import is_union
@@ -41,6 +39,7 @@ from asspace.ir.graph import (
     Value,
 )
 from asspace.model import spaces
+from asspace.model.arithmetic import integer_value
 from asspace.model.diagnostics import Span
 from asspace.model.spaces import GENERIC, LOCAL, PRIVATE
 from asspace.model.types import ARRAY, FLOAT, INTEGER, POINTER, UNKNOWN, VECTOR, Type
@@ -283,7 +282,7 @@ class Values:
         name = node.name.name if node.name.__class__ is c_ast.ID else ""
         if node in cx.symbols and type_.kind != POINTER:
             return Operation(name + CALL, tuple(map(self.value, arguments)))
-        if node.name in cx.symbols or not builtin(name, cx.dialect):
+        if node.name in cx.symbols or not cx.dialect.builtin(name):
             return self.typed(None, type_, "", node.coord.span())
         if len(arguments) == 1 and name in TRIES:
             return CheckedCast(self.value(arguments[0]), name.removeprefix("to_"), node.name.coord.span())

@@ -4,29 +4,25 @@ from collections.abc import Sequence
 
 from pycparser import c_ast
 
-from asspace.frontends.c.sema import builtins, symbols
-from asspace.frontends.c.sema.arithmetic import NUMBERS, SCALARS, VOID, vector_of
-from asspace.frontends.c.sema.builtins import Builtin, builtin, is_available
+from asspace.frontends.c.sema import symbols
 from asspace.frontends.c.sema.constants import is_null
 from asspace.frontends.c.sema.context import TYPERS, Context, typer
 from asspace.frontends.c.sema.conversions import convert
 from asspace.frontends.c.sema.expressions import as_value
 from asspace.frontends.c.sema.overloads import resolve
-from asspace.frontends.c.sema.prelude import prelude
 from asspace.frontends.c.sema.source_text import first_token, written
 from asspace.frontends.c.sema.symbols import INVALID, Symbol
 from asspace.frontends.c.syntax.nodes import BlockLiteral, Node, TypeName
-from asspace.model.sites import Argument, BuiltinCall, Candidate, FailedCall
+from asspace.model.arithmetic import NUMBERS
+from asspace.model.builtins import Builtin, named_type
+from asspace.model.sites import Argument, BuiltinCall, FailedCall
 from asspace.model.types import (
     ANYTHING,
     ARRAY,
-    ATOMIC,
     BLOCK,
     FUNCTION,
     POINTER,
     QUALIFIER_BITS,
-    UNKNOWN,
-    VECTOR,
     Type,
     pointer_to,
 )
@@ -75,7 +71,7 @@ def _call_function(
 
 def _call_overloaded(cx: Context, node: c_ast.FuncCall, symbol: Symbol, arguments: Sequence[Type]) -> Type:
     """A user's overloads of a built-in's name add to a set that is not modelled in full, so little is certain."""
-    row = builtin(symbol.name, cx.dialect)
+    row = cx.dialect.builtin(symbol.name)
     if row and (row.overloads or row.special or len(symbol.overloads) == 1):
         return ANYTHING
     if len(symbol.overloads) == 1:
@@ -95,11 +91,11 @@ def _call_overloaded(cx: Context, node: c_ast.FuncCall, symbol: Symbol, argument
 def _call_undeclared(cx: Context, node: c_ast.FuncCall, name: str, arguments: Sequence[Type]) -> Type:
     if name == "__builtin_astype" and len(arguments) == 2:
         return _named_type(cx, node.args[1], arguments[1])
-    row = builtin(name, cx.dialect)
+    row = cx.dialect.builtin(name)
     if row is None:
         return ANYTHING
     cx.needs_cl2 |= row.since >= 200
-    if not is_available(row, cx.dialect):
+    if not row.is_available(cx.dialect):
         return ANYTHING
     if row.special:
         described = tuple(_describe(cx, *pair) for pair in zip(node.args, arguments, strict=True))
@@ -107,7 +103,7 @@ def _call_undeclared(cx: Context, node: c_ast.FuncCall, name: str, arguments: Se
             return INVALID
     elif row.overloads and not _pointers_fit(cx, node, name, row, arguments):
         return INVALID
-    return _result(cx, name, row, arguments)
+    return row.result_type(arguments, cx.dialect)
 
 
 def _named_type(cx: Context, node: Node, type_: Type) -> Type:
@@ -135,43 +131,11 @@ def _pointers_fit(cx: Context, node: c_ast.FuncCall, name: str, row: Builtin, ar
         for position, argument in enumerate(arguments)
         if argument.kind in (POINTER, ARRAY) and not is_null(cx, node.args[position])
     }
-    candidates: list[Candidate] = []
-    for overload in row.overloads:
-        misfits = [
-            Candidate(position, space)
-            for position, accepted in overload.items()
-            if position in pointers and not any(cx.dialect.can_convert(pointers[position], space) for space in accepted)
-            for space in accepted
-        ]
-        if not misfits:
-            return True
-        candidates += (misfit for misfit in misfits if misfit.argument == misfits[0].argument)
-    cx.judge(FailedCall(node.name.coord, name, tuple(map(as_value, arguments)), tuple(candidates)))
-    return False
+    if misfits := row.misfits(pointers, cx.dialect):
+        cx.judge(FailedCall(node.name.coord, row.name, tuple(map(as_value, arguments)), misfits))
+    return not misfits
 
 
 def _declared_pointer(cx: Context, pointee: str, space: str) -> Type:
     qualifier, _, name = pointee.rpartition(" ")
-    return pointer_to(_prelude_type(cx, name).qualified(space, QUALIFIER_BITS.get(qualifier, 0)))
-
-
-def _prelude_type(cx: Context, name: str) -> Type:
-    symbol = prelude(cx.dialect).get(name)
-    return symbol.type if symbol else VOID if name == "void" else SCALARS.get(name, ANYTHING)
-
-
-def _result(cx: Context, name: str, row: Builtin, arguments: Sequence[Type]) -> Type:
-    if row.result in (builtins.LIKE_FIRST, builtins.ELEMENT):
-        if not arguments or any(argument.kind == UNKNOWN for argument in arguments):
-            return ANYTHING
-        widest = as_value(next((argument for argument in arguments if argument.kind == VECTOR), arguments[0]))
-        return widest.pointee if row.result == builtins.ELEMENT and widest.kind == VECTOR else widest
-    if row.result != builtins.POINTEE:
-        return _prelude_type(cx, row.result)
-    pointee = next((argument.pointee for argument in arguments if argument.kind in (POINTER, ARRAY)), ANYTHING)
-    if name.startswith("to_"):
-        return pointer_to(pointee.in_space(name.removeprefix("to_"))) if pointee != ANYTHING else ANYTHING
-    value = as_value(pointee.pointee if pointee.kind == ATOMIC else pointee)
-    if name.startswith("vload") and value.kind != UNKNOWN:
-        return vector_of(value, int(name.removeprefix("vload")))
-    return value
+    return pointer_to(named_type(name, cx.dialect).qualified(space, QUALIFIER_BITS.get(qualifier, 0)))

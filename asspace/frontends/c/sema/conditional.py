@@ -2,7 +2,6 @@
 
 from pycparser import c_ast
 
-from asspace.frontends.c.sema.arithmetic import NUMBERS, VOID, common_type
 from asspace.frontends.c.sema.constants import is_null
 from asspace.frontends.c.sema.context import Context, typer
 from asspace.frontends.c.sema.expressions import as_value
@@ -10,6 +9,7 @@ from asspace.frontends.c.sema.source_text import first_token
 from asspace.frontends.c.sema.symbols import INVALID
 from asspace.frontends.c.syntax.nodes import Node
 from asspace.model import spaces, types
+from asspace.model.arithmetic import NUMBERS, VOID, common_type
 from asspace.model.compatibility import compatible, is_known, rows_differ
 from asspace.model.sites import OpaqueOperation, PointerOperation
 from asspace.model.spaces import Space

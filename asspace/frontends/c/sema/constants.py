@@ -6,12 +6,11 @@ from collections.abc import Callable
 from pycparser import c_ast
 
 from asspace.frontends.c.sema import symbols
-from asspace.frontends.c.sema.arithmetic import integer_value, literal_type, wrapped
-from asspace.frontends.c.sema.builtins import builtin
 from asspace.frontends.c.sema.context import Context
 from asspace.frontends.c.sema.source_text import main_token
 from asspace.frontends.c.syntax.nodes import Node, VectorLiteral
 from asspace.model import spaces
+from asspace.model.arithmetic import integer_value, literal_type, wrapped
 from asspace.model.integers import compute
 from asspace.model.tokens import Token
 from asspace.model.types import ARRAY, CONST, FUNCTION, INTEGER, POINTER, SAMPLER, UNKNOWN, VOID
@@ -108,7 +107,7 @@ def _varies(cx: Context, node: Node) -> bool:
             cx.initializers[id(symbol)] = value
             return True
         case c_ast.FuncCall(name=c_ast.ID(name=name)):
-            return node in cx.symbols or (builtin(name, cx.dialect) is not None and not name.startswith("as_"))
+            return node in cx.symbols or (cx.dialect.builtin(name) is not None and not name.startswith("as_"))
         case VectorLiteral():
             return any(_varies(cx, part) for part in node.parts)
         case c_ast.UnaryOp(op="&"):

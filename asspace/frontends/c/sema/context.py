@@ -10,13 +10,11 @@ from typing import Final, TypeVar, cast, get_args
 
 from pycparser import c_ast
 
-from asspace.frontends.c.sema.arithmetic import INT
-from asspace.frontends.c.sema.prelude import prelude
 from asspace.frontends.c.sema.proofs import NOTHING
 from asspace.frontends.c.sema.records import Records
-from asspace.frontends.c.sema.symbols import Symbol, SymbolTable
+from asspace.frontends.c.sema.symbols import Symbol, SymbolTable, prelude
 from asspace.frontends.c.syntax.nodes import Declarator, Node
-from asspace.model import spaces
+from asspace.model.arithmetic import INT
 from asspace.model.declarations import Layout, Place
 from asspace.model.diagnostics import Gap, Span
 from asspace.model.dialects import Dialect
@@ -49,7 +47,7 @@ class Context:
         self.records = Records(scope, dialect)
         self.layout = Layout(self.records.members, self.records.size)
         self.pointee_space = dialect.pointee_space
-        self.automatic_space = spaces.PRIVATE if dialect.is_opencl else spaces.DEFAULT
+        self.automatic_space = dialect.language.automatic_space
 
         self.gaps: list[Gap] = []
         self.needs_cl2 = False

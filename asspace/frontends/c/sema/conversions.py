@@ -2,7 +2,6 @@
 
 from pycparser import c_ast
 
-from asspace.frontends.c.sema.arithmetic import NUMBERS
 from asspace.frontends.c.sema.constants import fold, is_null
 from asspace.frontends.c.sema.context import Context
 from asspace.frontends.c.sema.records import is_union
@@ -10,6 +9,7 @@ from asspace.frontends.c.sema.source_text import first_token
 from asspace.frontends.c.sema.symbols import INVALID
 from asspace.frontends.c.syntax.nodes import Node
 from asspace.model import sites
+from asspace.model.arithmetic import NUMBERS
 from asspace.model.compatibility import compatible
 from asspace.model.sites import Conversion, OmittedSpace
 from asspace.model.tokens import Token

@@ -1,13 +1,13 @@
 """A declaration makes a typedef, a function or a variable of each of its declarators."""
 
 from asspace.frontends.c.sema import symbols
-from asspace.frontends.c.sema.arithmetic import VOID
 from asspace.frontends.c.sema.context import Context, typer
 from asspace.frontends.c.sema.functions import declare_function
 from asspace.frontends.c.sema.symbols import INVALID, Symbol
 from asspace.frontends.c.sema.typenames import DeclaredType, base_type, declared_type, insertion_points
 from asspace.frontends.c.sema.variables import declare_variable
 from asspace.frontends.c.syntax.nodes import Declaration
+from asspace.model.arithmetic import VOID
 from asspace.model.types import FUNCTION, Type
 
 

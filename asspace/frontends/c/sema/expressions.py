@@ -3,14 +3,13 @@
 from pycparser import c_ast
 
 from asspace.frontends.c.sema import symbols
-from asspace.frontends.c.sema.arithmetic import NUMBERS, SCALARS, VOID, component_type, literal_type
 from asspace.frontends.c.sema.constants import fold
 from asspace.frontends.c.sema.context import TYPERS, Context, typer
 from asspace.frontends.c.sema.conversions import initialize_from_list
 from asspace.frontends.c.sema.symbols import INVALID, Symbol
 from asspace.frontends.c.sema.typenames import base_type, declared_type, insertion_points
 from asspace.frontends.c.syntax.nodes import Node, VectorLiteral
-from asspace.model import spaces
+from asspace.model.arithmetic import NUMBERS, SCALARS, VOID, component_type, literal_type
 from asspace.model.compatibility import compatible, is_known
 from asspace.model.declarations import CompoundLiteral
 from asspace.model.sites import Capture, Cast, EventCast, OmittedSpace
@@ -43,7 +42,7 @@ def captured_symbol(cx: Context, node: Node) -> Symbol | None:
 
 
 def _string(cx: Context, quals: int = 0) -> Type:
-    space = spaces.CONSTANT if cx.dialect.is_opencl else spaces.DEFAULT
+    space = cx.dialect.language.literal_space
     return array_of(SCALARS["char"].qualified(space, quals), None)
 
 

@@ -6,8 +6,6 @@ from typing import NamedTuple
 from pycparser import c_ast
 
 from asspace.frontends.c.sema import symbols
-from asspace.frontends.c.sema.arithmetic import VOID
-from asspace.frontends.c.sema.builtins import builtin
 from asspace.frontends.c.sema.context import Context, typer
 from asspace.frontends.c.sema.conversions import convert
 from asspace.frontends.c.sema.expressions import as_value
@@ -15,6 +13,7 @@ from asspace.frontends.c.sema.symbols import INVALID, STATIC, Symbol
 from asspace.frontends.c.sema.typenames import DeclaredType, base_type, declared_type, learn_from_value
 from asspace.frontends.c.syntax.nodes import BlockLiteral, Declarator, FunctionDefinition, Specifiers
 from asspace.model import declarations as sites
+from asspace.model.arithmetic import VOID
 from asspace.model.compatibility import compatible, is_known
 from asspace.model.declarations import Place
 from asspace.model.types import ANYTHING, BLOCK, FUNCTION, UNKNOWN, Type
@@ -76,7 +75,7 @@ def _is_overloaded(cx: Context, name: str, type_: Type, previous: Symbol | None)
     """Whether another function has this name. If so, an undeclared word must expand to `overloadable`."""
     if previous:
         return previous.type.kind == UNKNOWN or not _same_parameters(previous.type, type_)
-    return builtin(name, cx.dialect) is not None
+    return cx.dialect.builtin(name) is not None
 
 
 def _has_attribute(specifiers: Specifiers, declarator: Declarator, word: str) -> bool:

@@ -5,16 +5,22 @@ from typing import Literal
 from pycparser import c_ast
 
 from asspace.frontends.c.sema import symbols
-from asspace.frontends.c.sema.arithmetic import INT, NUMBERS, common_type, promoted, truth_type
 from asspace.frontends.c.sema.constants import is_null
 from asspace.frontends.c.sema.context import TYPERS, Context, typer
 from asspace.frontends.c.sema.conversions import convert, fix_with_cast
 from asspace.frontends.c.sema.expressions import as_value, captured_symbol
-from asspace.frontends.c.sema.prelude import size_type
 from asspace.frontends.c.sema.source_text import written
 from asspace.frontends.c.sema.symbols import INVALID
 from asspace.frontends.c.syntax.nodes import Node
 from asspace.model import spaces, types
+from asspace.model.arithmetic import (
+    INT,
+    NUMBERS,
+    common_type,
+    promoted,
+    size_type,
+    truth_type,
+)
 from asspace.model.integers import COMPARISONS
 from asspace.model.sites import Capture, OpaqueOperation, PointerOperation, Write
 from asspace.model.types import (

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from asspace.frontends.c.sema.arithmetic import BYTES
 from asspace.frontends.c.sema.symbols import INVALID
+from asspace.model.arithmetic import BYTES
 from asspace.model.declarations import Member
 from asspace.model.dialects import Dialect
 from asspace.model.file_scope import FileScope, Table

@@ -3,12 +3,12 @@
 from pycparser import c_ast
 
 from asspace.frontends.c.sema import symbols
-from asspace.frontends.c.sema.arithmetic import VOID
 from asspace.frontends.c.sema.context import TYPERS, Context, typer
 from asspace.frontends.c.sema.expressions import as_value
 from asspace.frontends.c.sema.symbols import Symbol
 from asspace.frontends.c.sema.typenames import undefined_macro
 from asspace.frontends.c.syntax.nodes import OpaqueStatement, StatementExpression, Unparsed
+from asspace.model.arithmetic import VOID
 from asspace.model.diagnostics import Gap
 from asspace.model.tokens import extents, looks_like_macro
 from asspace.model.types import ANYTHING, Type

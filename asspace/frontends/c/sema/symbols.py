@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Final, NamedTuple
 
+from asspace.dialects.opencl_types import ENUMS
 from asspace.model import spaces
+from asspace.model.arithmetic import INT, SCALARS
 from asspace.model.diagnostics import Span
+from asspace.model.dialects import Dialect
 from asspace.model.file_scope import FileScope, Table
 from asspace.model.types import UNKNOWN, Type
 
@@ -87,3 +91,15 @@ class SymbolTable(dict[str, Symbol | None]):
                 del self[name]
             else:
                 self[name] = symbol
+
+
+@cache
+def prelude(dialect: Dialect) -> Mapping[str, Symbol]:
+    """The types and constants that need no declaration."""
+    symbols = {name: Symbol(TYPEDEF, name, type_) for name, type_ in dialect.language.types(dialect).items()}
+    if dialect.is_opencl:
+        for value, name in enumerate(("false", "true")):
+            symbols[name] = Symbol(ENUMERATOR, name, SCALARS["bool"], value=value)
+        for enum, members in ENUMS.items():
+            symbols |= {f"{enum}_{name}": Symbol(ENUMERATOR, f"{enum}_{name}", INT) for name in members.split()}
+    return symbols

@@ -3,11 +3,11 @@
 from pycparser import c_ast
 
 from asspace.frontends.c.sema import symbols
-from asspace.frontends.c.sema.arithmetic import INT
 from asspace.frontends.c.sema.constants import fold
 from asspace.frontends.c.sema.context import Context
 from asspace.frontends.c.sema.symbols import Symbol
 from asspace.frontends.c.syntax.nodes import Declaration, Specifiers
+from asspace.model.arithmetic import INT
 from asspace.model.types import INTEGER, RECORD, Tag, Type
 
 

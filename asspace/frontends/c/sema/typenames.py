@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 from pycparser import c_ast
 
+from asspace.dialects.opencl_types import CL2_TYPES
 from asspace.frontends.c.sema import symbols
-from asspace.frontends.c.sema.arithmetic import INT, SCALARS, UNKNOWN_VALUE, keyword_type, vector_of
 from asspace.frontends.c.sema.constants import fold, is_not_integer_constant
 from asspace.frontends.c.sema.context import Context, typer
-from asspace.frontends.c.sema.prelude import CL2_TYPES
 from asspace.frontends.c.sema.proofs import NO_SPACE, PLAIN_TYPE
 from asspace.frontends.c.sema.source_text import written
 from asspace.frontends.c.sema.symbols import INVALID, Symbol
@@ -18,6 +17,7 @@ from asspace.frontends.c.syntax.nodes import Declaration, Declarator, Node, Qual
 from asspace.frontends.c.syntax.words import ACCESS_KEYWORDS, SPACE_ATTRIBUTES, SPACE_KEYWORDS, VENDOR_PIPE
 from asspace.model import declarations as sites
 from asspace.model import spaces
+from asspace.model.arithmetic import INT, SCALARS, UNKNOWN_VALUE, keyword_type, vector_of
 from asspace.model.declarations import Member
 from asspace.model.diagnostics import Gap, Span
 from asspace.model.spaces import DEFAULT, Space

@@ -3,7 +3,6 @@
 from pycparser import c_ast
 
 from asspace.frontends.c.sema import symbols
-from asspace.frontends.c.sema.arithmetic import NUMBERS, wrapped
 from asspace.frontends.c.sema.constants import first_varying, fold
 from asspace.frontends.c.sema.context import Context
 from asspace.frontends.c.sema.conversions import convert, initialize_from_list
@@ -14,6 +13,7 @@ from asspace.frontends.c.sema.typenames import unknown_object
 from asspace.frontends.c.syntax.nodes import Declarator, Node, Specifiers
 from asspace.model import declarations as sites
 from asspace.model import spaces
+from asspace.model.arithmetic import NUMBERS, wrapped
 from asspace.model.declarations import Variable
 from asspace.model.diagnostics import Span
 from asspace.model.dialects import PROGRAM_GLOBALS

@@ -1,12 +1,9 @@
-"""The types and constants that OpenCL C has without any declaration."""
+"""The types that OpenCL C has without any declaration."""
 
-from functools import cache
 from typing import Final
 
-from asspace.frontends.c.sema.arithmetic import INT, SCALARS, vector_of
-from asspace.frontends.c.sema.symbols import ENUMERATOR, TYPEDEF, Symbol
+from asspace.model.arithmetic import INT, SCALARS, size_type, vector_of
 from asspace.model.dialects import DEVICE_ENQUEUE, PIPES, Dialect
-from asspace.model.targets import TARGETS
 from asspace.model.types import ATOMIC, IMAGE, INTEGER, OPAQUE, RECORD, SAMPLER, Type
 
 WIDTHS: Final = (2, 3, 4, 8, 16)
@@ -14,7 +11,7 @@ ELEMENTS: Final = ("char", "uchar", "short", "ushort", "int", "uint", "long", "u
 
 _IMAGES = "1d 1d_array 1d_buffer 2d 2d_array 2d_depth 2d_array_depth 2d_msaa 2d_array_msaa 2d_msaa_depth 3d"
 _ATOMICS = ("int", "uint", "long", "ulong", "half", "float", "double", "size_t", "ptrdiff_t", "intptr_t", "uintptr_t")
-_ENUMS = {
+ENUMS = {
     "memory_order": "relaxed acquire release acq_rel seq_cst",
     "memory_scope": "work_item work_group device all_svm_devices all_devices sub_group",
 }
@@ -25,24 +22,7 @@ CL2_TYPES: Final = frozenset(
 """Words whose use as a type shows that code is written for 2.0 or later."""
 
 
-def size_type(dialect: Dialect, *, signed: bool = False) -> Type:
-    name = "long" if TARGETS[dialect.target].pointer_bits == 64 else "int"
-    return SCALARS[name if signed else f"unsigned {name}"]
-
-
-@cache
-def prelude(dialect: Dialect) -> dict[str, Symbol]:
-    if not dialect.is_opencl:
-        return {}
-    symbols = {name: Symbol(TYPEDEF, name, type_) for name, type_ in _types(dialect).items()}
-    for value, name in enumerate(("false", "true")):
-        symbols[name] = Symbol(ENUMERATOR, name, SCALARS["bool"], value=value)
-    for enum, members in _ENUMS.items():
-        symbols |= {f"{enum}_{name}": Symbol(ENUMERATOR, f"{enum}_{name}", INT) for name in members.split()}
-    return symbols
-
-
-def _types(dialect: Dialect) -> dict[str, Type]:
+def builtin_types(dialect: Dialect) -> dict[str, Type]:
     found = {name: SCALARS[name] for name in ("bool", "half")}
     for name in ELEMENTS:
         element = SCALARS.get(name) or found.setdefault(name, SCALARS[f"unsigned {name[1:]}"].named(name))
@@ -52,7 +32,7 @@ def _types(dialect: Dialect) -> dict[str, Type]:
     found["cl_mem_fence_flags"] = found["uint"].named("cl_mem_fence_flags")
     found |= {f"image{shape}_t": Type(IMAGE, f"image{shape}_t", access="read_only") for shape in _IMAGES.split()}
     found |= {"sampler_t": Type(SAMPLER, "sampler_t"), "event_t": Type(OPAQUE, "event_t")}
-    found |= {name: Type(INTEGER, name, tag="enum").named(name) for name in _ENUMS}
+    found |= {name: Type(INTEGER, name, tag="enum").named(name) for name in ENUMS}
     if dialect.version < 200:
         return found
     for name in _ATOMICS:

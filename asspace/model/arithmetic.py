@@ -5,6 +5,8 @@ from functools import cache
 from typing import Final
 
 from asspace.model import types
+from asspace.model.dialects import Dialect
+from asspace.model.targets import TARGETS
 from asspace.model.types import FLOAT, INTEGER, VECTOR, Type
 
 BYTES: Final = {
@@ -39,6 +41,11 @@ NUMBERS: Final = frozenset({INTEGER, FLOAT, VECTOR})
 
 _INTEGER_LITERAL = re.compile(r"(0x[\da-f]+|0b[01]+|0[0-7]*|[1-9]\d{0,39})(u?l{0,2}|l{1,2}u)")
 _ESCAPES = {"n": 10, "t": 9, "r": 13, "0": 0, "\\": 92, "'": 39, '"': 34}
+
+
+def size_type(dialect: Dialect, *, signed: bool = False) -> Type:
+    name = "long" if TARGETS[dialect.target].pointer_bits == 64 else "int"
+    return SCALARS[name if signed else f"unsigned {name}"]
 
 
 def vector_of(element: Type, length: int | None) -> Type:

@@ -1,0 +1,42 @@
+"""One module for each language: its lattice, keywords, built-ins and library. `STANDARDS` lists them."""
+
+from collections.abc import Iterable
+from typing import Final, NamedTuple
+
+from asspace.dialects import c, opencl, sycl
+from asspace.model.dialects import DEVICE_ENQUEUE, GENERIC_SPACE, PIPES, PROGRAM_GLOBALS, Dialect, Language
+from asspace.model.targets import DEFAULT_TARGET
+
+
+class Standard(NamedTuple):
+    language: Language
+    version: int = 0
+    features_off: tuple[str, ...] = ()
+
+
+STANDARDS: Final = {
+    "CL1.0": Standard(opencl.OPENCL_C, 100),
+    "CL1.1": Standard(opencl.OPENCL_C, 110),
+    "CL1.2": Standard(opencl.OPENCL_C, 120),
+    "CL2.0": Standard(opencl.OPENCL_C, 200),
+    "CL3.0": Standard(opencl.OPENCL_C, 300),
+    "CL3.0-min": Standard(opencl.OPENCL_C, 300, (GENERIC_SPACE, PROGRAM_GLOBALS, PIPES, DEVICE_ENQUEUE)),
+    "clc++1.0": Standard(opencl.CXX_FOR_OPENCL, 200),
+    "clc++2021": Standard(opencl.CXX_FOR_OPENCL, 300),
+    "sycl": Standard(sycl.SYCL),
+    "c": Standard(c.C),
+}
+
+# Names of languages, for the checks that do not apply to all.
+C_LANGUAGES: Final = frozenset(each.language.name for each in STANDARDS.values() if not each.language.is_cxx)
+CXX_LANGUAGES: Final = frozenset(each.language.name for each in STANDARDS.values() if each.language.is_cxx)
+OPENCL_LANGUAGES: Final = (opencl.OPENCL_C.name, opencl.CXX_FOR_OPENCL.name)
+OPENCL_C: Final = (opencl.OPENCL_C.name,)
+
+
+def dialect_for(standard: str, extensions: Iterable[str] = (), target: str = DEFAULT_TARGET) -> Dialect:
+    """`standard` is a key of `STANDARDS`, and extensions are as `-cl-ext=` lists them (`+name`, `-name`)."""
+    language, version, features_off = STANDARDS[standard]
+    switches = [(feature, False) for feature in features_off]
+    switches += [(entry.lstrip("+-"), not entry.startswith("-")) for entry in extensions]
+    return Dialect(standard, language, version, target, tuple(switches))
