@@ -44,14 +44,18 @@ class Workspace:
             each for each in found if self._is_told(each) or languages.may_hold_kernels(each)
         )
 
-    def sources_below(self, roots: Iterable[str], *, with_excluded: bool = False) -> list[str]:
-        """The files of whole projects that could include another, under every name that they have."""
+    def sources_below(self, roots: Iterable[str], *, thorough: bool = False) -> list[str]:
+        """The files of whole projects that could include another, under every name that they have.
+
+        A `thorough` search takes in excluded files, and those with an unknown suffix.
+        """
         files: list[str] = []
         for root in sorted(set(roots)):
             # Outside a project the root may be anything, such as a home folder.
             depth = float("inf") if self.project_of(root) else _DEPTH_OUTSIDE_REPOSITORY
-            files += discovery.walk(root, lambda *path: not with_excluded and self.configs.excludes(*path), depth=depth)
-        return [file for file in dict.fromkeys(files) if file.lower().endswith(SOURCE_SUFFIXES) or self._is_told(file)]
+            files += discovery.walk(root, lambda *path: not thorough and self.configs.excludes(*path), depth=depth)
+        is_source = languages.may_hold_kernels if thorough else lambda file: file.lower().endswith(SOURCE_SUFFIXES)
+        return [file for file in dict.fromkeys(files) if is_source(file) or self._is_told(file)]
 
     def language(self, file: str, *, named: bool) -> FileLanguage:
         """A file with an unknown suffix is checked only if it is named. Otherwise its kernel code is a gap."""

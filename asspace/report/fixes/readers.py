@@ -4,19 +4,25 @@ import os
 import re
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache, cached_property
+from typing import TypeAlias
 
 from asspace.dialects import dialect_for
 from asspace.driver.planning import Plan
 from asspace.driver.run import Run, Unit
 from asspace.model.diagnostics import Edit, Span
 from asspace.model.tokens import Source
-from asspace.preprocess.text import Text
-from asspace.report.fixes.unread_uses import Code, Program
+from asspace.preprocess.text import Anchors, Text
+from asspace.report.fixes.unread_uses import Code, Program, defines
 from asspace.workspace.includers import Includers
 from asspace.workspace.kernel_text import without_comments
-from asspace.workspace.languages import is_header
+from asspace.workspace.languages import SOURCE_SUFFIXES, is_header
 from asspace.workspace.project import holds
 from asspace.workspace.texts import relative
+
+_INCLUDE = r"#[ \t]*include\b"
+
+_SourceKey: TypeAlias = tuple[str, Anchors]
+"""A real path, and for a program in a host's strings, where it starts."""
 
 
 class Readers:
@@ -29,11 +35,13 @@ class Readers:
         self._units = cache(self._units_of)
         self._includers = cache(self._includers_of)
         self._text = cache(Text)
+        self._files_with = cache(lambda name: [file for file in self._sources if name in run.texts.get(file)])
+        self._unchecked = cache(lambda file: [self._all_unread(source) for source in self._kernel_code(file)])
         self.objection = cache(self._objection)
 
     @cached_property
     def _sources(self) -> list[str]:
-        return self._run.workspace.sources_below(self._run.roots.values(), with_excluded=True)
+        return self._run.workspace.sources_below(self._run.roots.values(), thorough=True)
 
     @cached_property
     def _guess(self) -> Includers:
@@ -65,8 +73,10 @@ class Readers:
             return f"{relative(file)} has other hard links"
         if other := self._in_another_language(file, edit):
             return f"{relative(other)} may compile this code as another language"
-        for units in _by_program(self._units(file)):
-            if place := self._unread_use(units, edit):
+        readers = [unit for unit in self._units(file) if self._reads(unit, edit.span)]
+        checked = {key for unit in readers for key in self._sources_of(unit)}
+        for units in _by_program(readers):
+            if place := self._unread_use(units, edit, checked):
                 line = self._run.texts.lines(place.file).number(place.start)
                 return f"code that was not checked with it may depend on it, at {relative(place.file)}:{line}"
         return None
@@ -82,48 +92,64 @@ class Readers:
         if re.search(r"(?m)^\s*#\s*(?:if|elif).*(?:__cplusplus|__CUDA|__HIP|__METAL|__OPENCL_VERSION__)", text):
             return file
         plans = ((other, self._plan(other)) for other in self._includers(file) if not is_header(other))
-        return next((other for other, plan in plans if not (plan.whole or plan.embedded)), None)
+        for other, plan in plans:
+            is_opencl = plan.whole or plan.embedded or (plan.unless_included and not _has_known_suffix(other))
+            if not is_opencl and re.search(_INCLUDE, self._run.texts.get(other)):
+                return other
+        return None
 
-    def _unread_use(self, units: Collection[Unit], edit: Edit) -> Span | None:
-        """`units` are the builds of one program."""
-        sources = list(self._code_of(units))
-        read = {(self._real(code.text.file), code.text.source.host_offsets[:1]) for code in sources}
+    def _reads(self, unit: Unit, place: Span) -> bool:
+        """Of a host's strings, only the one that holds a place reads it."""
+        job = unit.job
+        is_in_host = job.is_embedded and self._real(job.file) == self._real(place.file)
+        return not (is_in_host and job.source) or job.source.extent.start <= place.start < job.source.extent.end
 
-        def elsewhere(name: str) -> Iterator[Code]:
-            for file in self._sources:
-                if name in self._run.texts.get(file) and not self._reads_too(file, edit):
-                    for source in self._kernel_code(file):
-                        if (self._real(file), source.host_offsets[:1]) not in read:
-                            yield Code(self._text(source, False), 0, [source.extent])
+    def _sources_of(self, unit: Unit) -> Iterator[_SourceKey]:
+        yield self._key(unit.job.source or Source(unit.job.file, ""))
+        yield from ((self._real(file), ()) for file in unit.result.included)
 
-        program = Program(sources, cache(lambda name: list(elsewhere(name))))
+    def _key(self, source: Source) -> _SourceKey:
+        return self._real(source.file), source.host_offsets[:1]
+
+    def _unread_use(self, units: list[Unit], edit: Edit, checked: Collection[_SourceKey]) -> Span | None:
+        """`units` are the builds of one program. `checked` are the sources of all programs that read the edit."""
+        file, own = self._real(edit.span.file), {key for unit in units for key in self._sources_of(unit)}
+
+        def elsewhere(name: str) -> list[Code]:
+            found = (code for other in self._files_with(name) for code in self._unchecked(other))
+            return [code for code in found if self._key(code.text.source) not in own]
+
+        def includable(name: str) -> list[Code]:
+            return [code for code in elsewhere(name) if units[0].job.file in self._includers(code.text.file)]
+
+        def other_users(name: str) -> list[Code]:
+            """Code that has or includes its own definition of the name is another program."""
+            others = [code for code in elsewhere(name) if self._key(code.text.source) not in checked]
+            rivals = [code for code in others if defines(code, name)]
+            unrelated = set(self._guess.of(code.text.file for code in rivals)).difference(self._includers(file))
+            return [code for code in others if code not in rivals and code.text.file not in unrelated]
+
+        sources = list(self._code_of(units, edit.span))
+        program = Program(sources, elsewhere, includable, other_users)
         for code in sources:
-            offset = code.offset_of(edit.span) if self._real(code.text.file) == self._real(edit.span.file) else None
-            if offset is not None and (place := program.unread_use(code, offset, edit)):
+            if code.edited is not None and (place := program.unread_use(code, code.edited, edit.text)):
                 return place
         return None
 
-    def _reads_too(self, file: str, edit: Edit) -> bool:
-        """Whether a whole file is part of some unit that reads the edit, and so has its own turn."""
-        units = self._units(self._real(edit.span.file))
-        jobs = {unit.job for unit in units}
-        own = {path for unit in units for path in unit.result.included}
-        for host in {job.file for job in jobs}:
-            plan = self._plan(host)
-            if plan.whole or (not plan.gaps and jobs.issuperset(plan.embedded) and host != edit.span.file):
-                own.add(host)
-        return self._real(file) in map(self._real, own)
+    def _all_unread(self, source: Source) -> Code:
+        return Code(self._text(source, False), 0, [source.extent])
 
     def _kernel_code(self, file: str) -> Iterator[Source]:
         plan, text = self._plan(file), self._run.texts.get(file)
-        if plan.whole or (is_header(file) and not plan.embedded):
+        is_unknown = not _has_known_suffix(file) and re.search(_INCLUDE, text)
+        if plan.whole or plan.unless_included or ((is_header(file) or is_unknown) and not plan.embedded):
             yield Source(file, text)
         yield from dict.fromkeys(job.source for job in plan.embedded if job.source)
-        for _, start, end in (gap.span for gap in plan.gaps + plan.unless_included):
+        for _, start, end in (gap.span for gap in plan.gaps):
             yield Source(file, text[start:end].replace('"', " ").replace("\\n", "  "), ((0, start),))
 
-    def _code_of(self, units: Collection[Unit]) -> Iterator[Code]:
-        job, result = next(iter(units))
+    def _code_of(self, units: list[Unit], edit: Span) -> Iterator[Code]:
+        job, result = units[0]
         taken: dict[str, int] = {}
         for file, bits in (each for unit in units for each in unit.result.taken):
             taken[file] = taken.get(file, 0) | int(bits, 16)
@@ -132,7 +158,12 @@ class Readers:
             source = job.source if file == job.file and job.source else self._run.files.header(file)
             if isinstance(source, Source):
                 text = self._text(source, dialect_for(result.standard).is_cxx)
-                yield Code(text, bits_taken, [span for span in gaps if span.file == file])
+                edited = edit.start if self._real(file) == self._real(edit.file) else None
+                yield Code(text, bits_taken, [span for span in gaps if span.file == file], edited)
+
+
+def _has_known_suffix(file: str) -> bool:
+    return file.lower().endswith(SOURCE_SUFFIXES)
 
 
 def _by_program(units: Iterable[Unit]) -> Iterable[list[Unit]]:

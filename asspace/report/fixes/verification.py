@@ -3,6 +3,9 @@
 An edit is kept only if `readers` has no objection to it, its finding is gone, and no unit that reads the file has a new
 finding or a new gap. Fixes are tried all at once, and a batch that fails is halved. One fix often moves the fault to
 the next pointer down the line, so a new finding that has a fix of its own joins the attempt.
+
+Where the user named no standard, the host may build with a generic address space. A qualifier can break such a build
+on a line that is an error in OpenCL C 1.2 either way, so those units are compared under 2.0 as well.
 """
 
 from collections.abc import Iterable, Sequence
@@ -20,6 +23,7 @@ from asspace.workspace.texts import Texts, decode, encode, relative, write_atomi
 
 _MAX_ROUNDS = 10
 _MAX_CHAIN = 10
+_GENERIC = "CL2.0"
 
 
 class Change(NamedTuple):
@@ -43,7 +47,13 @@ def find_changes(session: Session, paths: Sequence[str], run: Run, only: str | N
     places = _count_places(outcome)
     for _ in range(_MAX_ROUNDS):
         attempt = _Round(session, run, only)
-        attempt.keep_safe([diagnostic for diagnostic, _ in outcome.findings if diagnostic.fixes])
+        by_fix: dict[tuple[Edit, ...], list[Diagnostic]] = {}
+        for diagnostic, _ in outcome.findings:
+            if diagnostic.fixes:
+                by_fix.setdefault(diagnostic.fixes[0].edits, []).append(diagnostic)
+        # Some fixes work only together, so those that are sure to be declined must not split the batch.
+        for has_objection in (True, False):
+            attempt.keep_safe([group for fix, group in by_fix.items() if attempt.objects_to(fix) == has_objection])
         if not attempt.kept:
             outcome = _with_reasons(outcome, attempt.declined)
             break
@@ -96,17 +106,21 @@ class _Round:
         self._only = only and run.texts.real_path(only)
         self._readers = Readers(run)
 
-    def keep_safe(self, diagnostics: Sequence[Diagnostic]) -> None:
-        if not diagnostics:
+    def objects_to(self, edits: Iterable[Edit]) -> bool:
+        return any(self._readers.objection(Edit(self._real(span), text)) for span, text in edits)
+
+    def keep_safe(self, groups: Sequence[list[Diagnostic]]) -> None:
+        """The findings of one group have the same fix."""
+        if not groups:
             return
         try:
-            self.kept |= self._verified(diagnostics)
+            self.kept |= self._verified([diagnostic for group in groups for diagnostic in group])
         except _Declined as reason:
-            if len(diagnostics) > 1:
-                self.keep_safe(diagnostics[: len(diagnostics) // 2])
-                self.keep_safe(diagnostics[len(diagnostics) // 2 :])
+            if len(groups) > 1:
+                self.keep_safe(groups[: len(groups) // 2])
+                self.keep_safe(groups[len(groups) // 2 :])
             else:
-                self.declined[diagnostics[0].span] = str(reason)
+                self.declined |= {diagnostic.span: str(reason) for diagnostic in groups[0]}
 
     def _real(self, span: Span) -> Span:
         return span._replace(file=self._run.texts.real_path(span.file))
@@ -119,15 +133,18 @@ class _Round:
             patch = self._patch(edits)
             before = self._readers.units({edit.span.file for edit in edits} | {file for _, file, _ in targeted})
             edited = self._run.with_texts(Texts({**self._overlay, **patch.texts}))
-            new = self._new_findings(before, edited.results(_jobs_again(before, edited)), patch, targeted)
-            if not new:
+            jobs = _jobs_again(before, edited)
+            if not (new := self._new_findings(before, edited.results(jobs), patch, targeted)):
+                generic = self._run.results(_under_generic_space(_jobs_again(before, self._run)))
+                if new := self._new_findings(generic, edited.results(_under_generic_space(jobs)), patch, set()):
+                    raise _Declined(f"under {_GENERIC} it would cause a new finding in {relative(new[0].span.file)}")
                 return edits
             adapter = FixAdapter(edited.texts, edited.configs)
             fixes = [adapter.usable(diagnostic.fixes) for diagnostic in new]
             further = {Edit(patch.old_span(self._real(at)), text) for own in fixes if own for at, text in own[0].edits}
-            if not all(fixes) or further <= edits:
-                raise _Declined(f"it would cause a new finding in {relative(new[0].span.file)}")
-            edits = edits | further
+            if further <= edits:
+                raise _Declined(f"it would leave or cause a finding in {relative(new[0].span.file)}")
+            edits |= further
         raise _Declined("too many other pointers would have to change with it")
 
     def _patch(self, edits: set[Edit]) -> Patch:
@@ -143,7 +160,8 @@ class _Round:
     def _new_findings(
         self, before: Sequence[Unit], after: Sequence[Unit], patch: Patch, targeted: set[tuple[str, str, int]]
     ) -> list[Diagnostic]:
-        hosts = {job.file for job, _ in before}
+        """The targeted ones that remain count too: the calls in one macro share a place, but each has its own fix."""
+        hosts = {job.file for job, _ in before if job.is_embedded}
         before = [*before, *(unit for unit in self._readers.units(hosts) if unit.job.file in hosts)]
         known = {
             (job.file, job.options, found.rule, *self._real(found.span)[:2])
@@ -158,9 +176,7 @@ class _Round:
                 raise _Declined(f"{relative(job.file)} could not be checked with it")
             for diagnostic in result.diagnostics:
                 place = (diagnostic.rule, *patch.old_span(self._real(diagnostic.span))[:2])
-                if place in targeted:
-                    raise _Declined(f"the finding would remain in {relative(job.file)}")
-                if (job.file, job.options, *place) not in known and self._matters(diagnostic):
+                if place in targeted or ((job.file, job.options, *place) not in known and self._matters(diagnostic)):
                     new.append(diagnostic)
         return new
 
@@ -168,6 +184,11 @@ class _Round:
         """A compiler's complaint counts even where the user has turned its rule off."""
         choices = self._run.configs.settings(diagnostic.span.file).choices
         return diagnostic.origin == "clang" or is_selected(diagnostic.rule, choices)
+
+
+def _under_generic_space(jobs: Iterable[Job]) -> list[Job]:
+    guessed = (job for job in jobs if job.options.standard == "auto")
+    return [job._replace(options=job.options._replace(standard=_GENERIC)) for job in guessed]
 
 
 def _jobs_again(units: Sequence[Unit], edited: Run) -> list[Job]:
