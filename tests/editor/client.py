@@ -62,18 +62,18 @@ class Client:
             pass
         return message["result"]
 
-    def type(self, path, text):
+    def type(self, path, text, language="opencl"):
         """Opens a file with this text, or changes its buffer to it, and does not wait."""
         self.versions[path] += 1
         document = {"uri": path.as_uri(), "version": self.versions[path]}
         if self.versions[path] == 1:
-            self.notify("textDocument/didOpen", textDocument={**document, "languageId": "opencl", "text": text})
+            self.notify("textDocument/didOpen", textDocument={**document, "languageId": language, "text": text})
         else:
             self.notify("textDocument/didChange", textDocument=document, contentChanges=[{"text": text}])
 
-    def edit(self, path, text):
+    def edit(self, path, text, language="opencl"):
         """The diagnostics that answer a new text."""
-        self.type(path, text)
+        self.type(path, text, language)
         while self.published.get(path.as_uri(), {}).get("version") != self.versions[path]:
             self._receive()
         return self.published[path.as_uri()]["diagnostics"]

@@ -1,0 +1,111 @@
+"""A file has one language, however it is reached, and host code is never taken for OpenCL C."""
+
+import pytest
+
+import asspace
+
+FAULTY = "__kernel void k(__global int *g) {\n  int *p = g;\n}\n"
+STRINGIFIED = (
+    f"#define TEXT(...) #__VA_ARGS__\nextern const int version;\nconst char *text() {{ return TEXT({FAULTY}); }}\n"
+)
+
+
+@pytest.mark.parametrize("path", ["named", "found"])
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("host.cpp", STRINGIFIED),
+        ("host.OpenCL", "#include <vector>\nint count = 0;\nstd::vector<int> devices;\n"),
+        ("sum.cppm", "int total;\nint add(int x, int constant) { return x + constant; }\n"),
+        ("zlib.c", "#define local static\nint level;\nlocal int *next(void) { return &level; }\n"),
+    ],
+)
+def test_host_code_is_neither_checked_nor_edited(project, name, text, path):
+    project.write({name: text})
+    report = project.report("--fix", name if path == "named" else ".")
+    assert (report["diagnostics"], report["summary"]["standards"], project.read(name)) == ([], [], text)
+
+
+@pytest.mark.parametrize("path", ["named", "found"])
+@pytest.mark.parametrize(
+    ("name", "text", "language"),
+    [
+        ("k.cu", "int count;\n__global__ void k(int *g) { *g = threadIdx.x; }\n", "CUDA"),
+        ("k.h", "__global__ void k(int *g) { *g = threadIdx.x; }\n", "CUDA"),
+        ("k.hip", "__global__ void k(int *g) { *g = 1; }\n", "HIP"),
+        ("k.metal", "#include <metal_stdlib>\nkernel void k(device float *v [[buffer(0)]]) { *v = 2; }\n", "Metal"),
+    ],
+)
+def test_another_kernel_language_is_a_gap_that_names_it(project, name, text, language, path):
+    project.write({name: text})
+    path = name if path == "named" else "."
+    report = project.report(path)
+    assert (report["diagnostics"], report["summary"]["standards"]) == ([], [])
+    assert [gap["cause"] for gap in report["unchecked"]] == [f"{language} is not read"]
+    assert project.check("--strict", path).status == 1
+
+
+@pytest.mark.parametrize("name", ["k.cl", "k.c", "k.cc", "k.h"])
+def test_opencl_is_checked_whether_named_or_found(project, name):
+    project.write({name: FAULTY})
+    assert project.places(name) == project.places(".") == [f"{name}:2:8"]
+
+
+@pytest.mark.parametrize("name", ["k.txt", "k.cl.in", "k"])
+def test_an_unknown_suffix_is_checked_if_named_and_a_gap_if_found(project, name):
+    project.write({name: FAULTY})
+    assert project.places(name) == [f"{name}:2:8"]
+    assert ["'language'" in gap["hint"] for gap in project.report(".")["unchecked"]] == [True]
+
+
+@pytest.mark.parametrize(
+    ("name", "language", "text", "standards"),
+    [
+        ("k.c", "opencl", "int count;\n", ["CL1.2"]),
+        ("k.txt", "OpenCL-C", FAULTY, ["CL1.2"]),
+        ("k.cc", "clc++", FAULTY, ["clc++1.0"]),
+        ("k.cl", "c++", "int count;\n", []),
+        ("build", "python", f'SOURCE = """{FAULTY}"""\n', ["CL1.2"]),
+    ],
+)
+def test_the_language_key_wins(project, name, language, text, standards):
+    project.write({name: text, "asspace.toml": f"[[overrides]]\nfiles = ['{name}']\nlanguage = '{language}'\n"})
+    assert project.report(name)["summary"]["standards"] == project.report(".")["summary"]["standards"] == standards
+
+
+def test_an_unknown_language_is_a_mistake(project):
+    project.write({"asspace.toml": "[[overrides]]\nfiles = ['*.c']\nlanguage = 'opncl'\n", "k.c": ""})
+    done = project.check()
+    assert done.status == 2 and "unknown language 'opncl'" in done.err
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("host.py", f'# host\nSOURCE = """\n// blur\n{FAULTY}"""\n'),
+        ("host.cpp", f'// host\nconst char *source = R"(\n// blur\n{FAULTY})";\n'),
+        ("k.h", "// one\n// two\n// three\nvoid f(__global int *g) {\n  int *p = g;\n}\n"),
+    ],
+)
+def test_lines_may_end_in_a_carriage_return_alone(project, name, text):
+    project.write({name: text.replace("\n", "\r")})
+    assert project.places(".") == [f"{name}:5:8"]
+
+
+def test_naming_a_raw_string_prelude_checks_its_users(project):
+    project.write(
+        {
+            "asspace.toml": "[[overrides]]\nfiles = ['main.opencl']\nprelude = ['lib.opencl']\n",
+            "lib.opencl": 'R"(\nfloat fetch(__local const float *from) { return *from; }\n)"\n',
+            "main.opencl": 'R"(\n__kernel void copy(__global float *v) { v[0] = fetch(v); }\n)"\n',
+        }
+    )
+    assert project.files("lib.opencl") == ["main.opencl"]
+
+
+def test_a_file_becomes_sycl_as_soon_as_its_header_does(project):
+    function = "void f(queue &q, float *v, float k) { q.parallel_for(range<1>(8), [&](id<1> i) { v[i] *= k; }); }\n"
+    project.write({"a.cpp": '#include "common.hpp"\n' + function, "common.hpp": "#pragma once\n"})
+    assert not asspace.check_paths("a.cpp").diagnostics
+    project.write({"common.hpp": "#include <sycl/sycl.hpp>\nusing namespace sycl;\n"})
+    assert asspace.check_paths("a.cpp").diagnostics
