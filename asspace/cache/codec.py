@@ -4,14 +4,12 @@ A value is a list of nodes, each after those that it refers to, and equal nodes 
 however deep the value is, and equal values have equal texts. Decoding builds tuples and runs no code of theirs.
 """
 
-import json
 from collections.abc import Callable
 from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
 _Reference = tuple[int]
-_to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 _SCALARS = frozenset({str, int, bool, float, type(None)})
 _PACKAGE = "asspace."
@@ -44,13 +42,23 @@ def _refer(container: Any, nodes: dict[tuple[object, ...], _Reference], visited:
     return reference
 
 
+@cache
+def _encoder() -> Callable[[object], str]:
+    """A small run without the disk cache never needs `json`, so it is imported late."""
+    import json
+
+    return json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
 def encode(value: object) -> str:
     nodes: dict[tuple[object, ...], _Reference] = {}
     _refer((value,), nodes, {})
-    return _to_json(list(nodes))
+    return _encoder()(list(nodes))
 
 
 def decode(text: str) -> Any:
+    import json
+
     values: list[Any] = []
     for tag, *items in json.loads(text):
         values.append(_maker(tag)([values[item[0]] if type(item) is list else item for item in items]))

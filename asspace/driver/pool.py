@@ -4,6 +4,7 @@ Each worker has a queue of neighbouring tasks, and takes from the far end of the
 done. It holds one task at a time, so if it dies that task alone is lost, and a new worker takes its place.
 """
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -27,7 +28,8 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _serve(work: Callable[[int], object], pipe: Connection, other_end: Connection) -> None:
+def _serve(work: Callable[[int], object], pipe: Connection, other_end: Connection, gc_threshold: int) -> None:
+    gc.set_threshold(gc_threshold)  # A spawned process does not inherit it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     other_end.close()
     threading.Thread(target=_end_with_parent, daemon=True).start()
@@ -41,7 +43,9 @@ class _Worker:
         self.queue = queue
         self.task = 0
         self.pipe, theirs = _CONTEXT.Pipe()
-        self._process = _CONTEXT.Process(target=_serve, args=(work, theirs, self.pipe), daemon=True)
+        self._process = _CONTEXT.Process(
+            target=_serve, args=(work, theirs, self.pipe, gc.get_threshold()[0]), daemon=True
+        )
         self._process.start()
         theirs.close()
 

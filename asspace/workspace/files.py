@@ -2,6 +2,7 @@
 
 import os
 from functools import cache, lru_cache
+from itertools import filterfalse
 from typing import TypeAlias
 
 from asspace.model.diagnostics import Gap, Span
@@ -49,6 +50,7 @@ class Files:
         self.state = cache(self._state)
         self.identity = self.texts.real_path
         self.exists = cache(self.texts.exists)
+        self.join = cache(self._join)
         self.by_name = cache(self._index)
         self.answers: dict[tuple[tuple[str, ...], str | None], Dependencies] = {}
         """What is known already, for each include path and root."""
@@ -72,6 +74,12 @@ class Files:
     def _state(self, path: str) -> str:
         header = self.header(path)
         return header.reason if isinstance(header, Gap) else digest(self.identity(path) + digest(header.text))
+
+    def _join(self, folder: str, name: str) -> str:
+        """`..` after a symbolic link leads to the parent of the link's target."""
+        path = os.path.join(folder, name)
+        normal = os.path.normpath(path)
+        return self.identity(path) if ".." in name and self.identity(normal) != self.identity(path) else normal
 
     def _index(self, root: str) -> dict[str, list[str]]:
         """The files of a tree by their names, without hidden folders. A tree past the limit has none."""
@@ -114,9 +122,8 @@ class Search:
         return self._files.identity(path)
 
     def still_true(self, dependencies: Dependencies) -> bool:
-        if dependencies.items() <= self._answers.items():
-            return True
-        return all(self.answer(question) == answer for question, answer in dependencies.items())
+        unconfirmed = filterfalse(self._answers.items().__contains__, dependencies.items())
+        return all(self.answer(question) == answer for question, answer in unconfirmed)
 
     def answer(self, question: str) -> str | None:
         if question not in self._answers:
@@ -138,18 +145,10 @@ class Search:
             # Where `<name>` is both on `-I` and beside the includer, a compiler takes the former.
             folders = (*listed, beside) if lookup.angled else (beside, *listed)
         for folder in folders:
-            path = self._join(folder, name)
+            path = self._files.join(folder, name)
             if self._files.exists(path) and not (lookup.angled and path == lookup.includer):
                 return path
         return None if lookup.onward or lookup.only_beside else self._by_suffix(name, lookup.includer)
-
-    def _join(self, folder: str, name: str) -> str:
-        """`..` after a symbolic link leads to the parent of the link's target."""
-        path = os.path.join(folder, name)
-        normal = os.path.normpath(path)
-        if ".." in name and self._files.identity(normal) != self._files.identity(path):
-            return self._files.identity(path)
-        return normal
 
     def _by_suffix(self, name: str, includer: str) -> str | None:
         if self._options.root is None or os.path.isabs(name):

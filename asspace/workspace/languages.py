@@ -136,7 +136,7 @@ _HOST_DIRECTIVE = r"""(?x)
   | \#[ \t]*define[ \t]+__(?:kernel|global)\b
 """
 _STRING_VARIABLE = r"(?m)^(?![^\n]*(?i:constant))[^\n{}]*\b(?:char|string|auto)\b[^\n(){};=]*=\s*(?:\w+\s*\(|;)"
-_HOST_WORDS: Final = ("include <", "include<", "::", "cl_", "namespace", "main", "tring", "TRING", "char", 'R"')
+_HOST_WORDS = ("include ?<", "::", "cl_", "namespace", r"main\s*[(/]", r"tring[\WiI]", "TRING", r"char\b", 'R"')
 _HEAD: Final = 1 << 15
 _CXX_CODE = r"\b(?:template\s*<|namespace\s+\w+|class\s+\w+)"
 _NOT_SOURCE = r"(?i)(?:gnu)?(?:makefile|dockerfile|readme|install|cmakelists)\."
@@ -220,7 +220,7 @@ def _language_of_kernel_file(file: str, suffix: str, text: str) -> FileLanguage:
 
 def _is_host_code(text: str) -> bool:
     """Whether a file opens as host code does, and has no kernel code outside its strings."""
-    if not any(word in text[:_HEAD] for word in _HOST_WORDS):
+    if not any(re.compile(word).search(text, 0, _HEAD) for word in _HOST_WORDS):
         return False
     head = CFamilyText(text[:_HEAD])
     opens_as_host = _has_host_words(head) or re.search(_STRING_VARIABLE, head.code) or 'R"' in head.tokens
