@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from typing import TypeAlias
 
-from asspace.driver.session import Session
+from asspace.driver.session import LintSession
 from asspace.report.formats.document import Diagnostic, Report, build
 from asspace.report.outcome import conclude
 from asspace.workspace.compiler_flags import compiler_options
@@ -68,8 +68,8 @@ def _flags(std: _Names, options: _Names, select: _Names | None, ignore: _Names) 
     return Settings(standard_names(std), choices=choices).over(compiler_options(options, os.getcwd()))
 
 
-def _session(flags: Settings, config: _Path | None, isolated: bool, cache: bool) -> Session:
+def _session(flags: Settings, config: _Path | None, isolated: bool, cache: bool) -> LintSession:
     """One process, since a caller may hold threads or a GPU context that a fork would break."""
     if config and isolated:
         raise UsageError("config and isolated exclude each other")
-    return Session(flags, config=os.fspath(config) if config else None, isolated=isolated, cache=cache, processes=1)
+    return LintSession(flags, config=os.fspath(config) if config else None, isolated=isolated, cache=cache, processes=1)

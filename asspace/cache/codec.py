@@ -1,7 +1,7 @@
 """Plain data as JSON: scalars, tuples, frozensets and this package's named tuples.
 
-A value is a list of nodes, each after those that it refers to, and equal nodes stand once. So the text is flat
-however deep the value is, and equal values have equal texts. Decoding builds tuples and runs no code of theirs.
+A value is a list of nodes, each after those that it refers to, and equal nodes are stored once. So the text is flat
+however deep the value is, and equal values have equal texts. Decoding builds tuples and calls no constructor.
 """
 
 from collections.abc import Callable
@@ -42,18 +42,12 @@ def _refer(container: Any, nodes: dict[tuple[object, ...], _Reference], visited:
     return reference
 
 
-@cache
-def _encoder() -> Callable[[object], str]:
-    """A small run without the disk cache never needs `json`, so it is imported late."""
-    import json
-
-    return json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
-
-
 def encode(value: object) -> str:
+    import json  # Late, because a small run without the disk cache never needs it.
+
     nodes: dict[tuple[object, ...], _Reference] = {}
     _refer((value,), nodes, {})
-    return _encoder()(list(nodes))
+    return json.dumps(list(nodes), separators=(",", ":"), check_circular=False)
 
 
 def decode(text: str) -> Any:

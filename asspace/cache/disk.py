@@ -56,7 +56,7 @@ def _own_files() -> object:
 
 @cache
 def _build() -> str:
-    """Tells this code from any other, even of the same version. The parsers' versions are in their folders' names."""
+    """Identifies this exact code, not just its version. The parsers' versions are in their folders' names."""
     packages = [spec.origin for spec in map(PathFinder.find_spec, _PARSERS) if spec and spec.origin]
     sites = {os.path.dirname(os.path.dirname(package)) for package in packages}
     parsers = sorted(name for site in sites for name in os.listdir(site) if name.startswith(_PARSERS))
@@ -71,7 +71,7 @@ class Disk:
         """By shard, the bytes since it was last trimmed."""
 
     def read(self, key: str, slot: int = 0) -> Any:
-        """None if there is no sound record."""
+        """None if there is no valid record."""
         path = self._path(key, slot)
         try:
             with open(path, "rb") as file:

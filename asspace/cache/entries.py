@@ -1,4 +1,4 @@
-"""What is remembered of one reading of a header: what it depended on, and what it did."""
+"""A cache entry for one inclusion of a header: its inputs and its effects."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class HeaderInputs(NamedTuple):
-    """Wherever all of this holds, the header reads the same."""
+    """Wherever all of these are the same, the header gives the same results."""
 
     dependencies: Dependencies
     spellings: dict[str, str]

@@ -15,7 +15,7 @@ def _version(source: Source, files: Files) -> str:
     return digest(f"{files.identity(source.file)} {source.host_offsets} {source.text}")
 
 
-def recall(disk: Disk, source: Source, options: Options, files: Files) -> UnitResult | None:
+def load(disk: Disk, source: Source, options: Options, files: Files) -> UnitResult | None:
     data = disk.read(_key(source, options))
     if data is None or data["source"] != _version(source, files):
         return None
@@ -24,7 +24,7 @@ def recall(disk: Disk, source: Source, options: Options, files: Files) -> UnitRe
     return UnitResult(**data["functions"], **dict(codec.decode(data["rest"])))
 
 
-def remember(
+def save(
     disk: Disk, source: Source, options: Options, files: Files, dependencies: Dependencies, result: UnitResult
 ) -> None:
     fields = result._asdict()

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from asspace.cache.disk import Disk
 
 _VARIANTS: Final = 24
-"""How many readings of one header are kept."""
+"""How many entries are kept for one header."""
 _WORK_IN_MEMORY: Final = 12_000_000
 """Entries are dropped when the tokens that they stand for add up to this."""
 

@@ -9,8 +9,8 @@ from contextlib import closing, nullcontext
 from typing import TYPE_CHECKING, TextIO
 
 from asspace.cli.terminal import ProgressBar, complain, is_terminal, wants_colour
-from asspace.driver.run import Run
-from asspace.driver.session import Session
+from asspace.driver.run import LintRun
+from asspace.driver.session import LintSession
 from asspace.report import baseline
 from asspace.report.formats import text
 from asspace.report.outcome import Outcome, conclude
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 def run(arguments: Namespace) -> int:
     if arguments.output and arguments.output.lower().endswith(SOURCE_SUFFIXES):
         raise UsageError(f"--output would write the report over the source file '{arguments.output}'")
-    session = Session(
+    session = LintSession(
         arguments.flags,
         config=arguments.config,
         isolated=arguments.isolated,
@@ -116,7 +116,7 @@ def _complain_of_problems(outcome: Outcome) -> None:
         complain(f"{shown_path(file)}: {reason}")
 
 
-def _write_baseline(arguments: Namespace, first: Run) -> int:
+def _write_baseline(arguments: Namespace, first: LintRun) -> int:
     outcome = conclude(first, use_baseline=False)
     _complain_of_problems(outcome)
     if outcome.problems:

@@ -36,7 +36,7 @@ exit codes:
 """
 
 
-class _Parser(argparse.ArgumentParser):
+class _CommandParser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message}; see '{self.prog} --help'")
 
@@ -45,7 +45,9 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     """The arguments of `check` have their settings gathered in `flags`."""
     if words and words[0] == "check":
         return _parse_check(words[1:])
-    parser = _Parser(prog="asspace", description="A linter for address spaces in OpenCL C, C++ for OpenCL and SYCL.")
+    parser = _CommandParser(
+        prog="asspace", description="A linter for address spaces in OpenCL C, C++ for OpenCL and SYCL."
+    )
     parser.add_argument("--version", "-V", action="version", version=f"asspace {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     commands.add_parser("check", help=_CHECK)
@@ -89,10 +91,10 @@ def _parse_check(words: Sequence[str]) -> argparse.Namespace:
     return arguments
 
 
-def _check_parser() -> _Parser:
+def _check_parser() -> _CommandParser:
     # With a width of its own, the formatter does not import shutil to ask the terminal.
     formatter = partial(argparse.RawDescriptionHelpFormatter, width=110, max_help_position=26)
-    parser = _Parser(
+    parser = _CommandParser(
         prog="asspace check",
         usage="%(prog)s [OPTION ...] [PATH ...]",
         description=f"{_CHECK}.",

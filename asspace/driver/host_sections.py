@@ -32,7 +32,7 @@ def without_host_sections(result: UnitResult, search: Search, macros: Container[
 
 
 def _undefined_around(text: Text, offset: int, macros: Container[str]) -> Iterator[str]:
-    """The macros for want of which a branch is taken that holds the offset, and no word of OpenCL's."""
+    """The undefined macros that cause a branch around the offset to be taken, if it has no OpenCL keyword."""
     for index, following in text.next_branch.items():
         directive = text.directives[index]
         test = re.fullmatch(r"(ifndef|ifdef|if !? ?defined) ?\(? ?(\w+) ?\)?", f"{directive.name} {directive.operand}")

@@ -23,7 +23,7 @@ _LANGUAGE_HINT = "If a file is OpenCL C, say so with the key 'language' in an ov
 
 class Plan(NamedTuple):
     whole: tuple[Job, ...] = ()
-    """The jobs that read the file itself, and that are needless if another file includes it."""
+    """The jobs that read the file itself, and are not needed if another file includes it."""
     embedded: tuple[Job, ...] = ()
     gaps: tuple[Gap, ...] = ()
     unless_included: tuple[Gap, ...] = ()

@@ -1,7 +1,7 @@
 """One pass over some paths: which units are checked, and in what order.
 
 A file that another includes is checked through that one. So files are checked in rounds, those that nothing seems to
-include first, and whatever a unit has read is struck off.
+include first, and a file that some unit has included is not checked again.
 """
 
 import os
@@ -20,7 +20,7 @@ from asspace.workspace.project import Workspace
 from asspace.workspace.texts import Texts
 
 Progress: TypeAlias = Callable[[int, int], None]
-"""Is told how many units are done, out of how many that are known so far."""
+"""Called with the number of units done and the number known so far."""
 
 
 class Unit(NamedTuple):
@@ -35,7 +35,7 @@ class Problem(NamedTuple):
     reason: str
 
 
-class Run:
+class LintRun:
     def __init__(self, checker: Checker, workspace: Workspace, progress: Progress | None = None) -> None:
         self.workspace, self.configs, self.texts = workspace, workspace.configs, workspace.texts
         self.files = Files(self.texts)
@@ -59,9 +59,9 @@ class Run:
         own_code = (plan.unless_included for file, plan in self.plans.items() if file not in self.read)
         return [gap for gaps in (*(plan.gaps for plan in self.plans.values()), *own_code) for gap in gaps]
 
-    def with_texts(self, texts: Texts) -> "Run":
+    def with_texts(self, texts: Texts) -> "LintRun":
         """An empty run that would plan files as this one does, but sees other texts."""
-        run = Run(self._checker, self.workspace.with_texts(texts))
+        run = LintRun(self._checker, self.workspace.with_texts(texts))
         run.named, run.roots = self.named, self.roots
         return run
 
@@ -156,14 +156,14 @@ class Run:
 
 
 def _next_round(waiting: list[str], guess: Includers) -> list[str]:
-    """Sources come before headers. Where files seem to include each other, any one of them breaks the circle."""
+    """Sources come before headers. Where files seem to include each other, any one of them breaks the cycle."""
     candidates = [file for file in waiting if not is_header(file)] or waiting
-    rivals = frozenset(candidates)
-    return [file for file in candidates if not guess.includes(rivals, file)] or candidates[:1]
+    others = frozenset(candidates)
+    return [file for file in candidates if not guess.includes(others, file)] or candidates[:1]
 
 
 def _outermost(units: list[Unit]) -> list[Unit]:
-    """Drops the units whose file, against the guess, turns out to be included by another of them."""
+    """Drops the units whose file turns out to be included by another of them."""
     read: set[str] = set()
     kept: set[str] = set()
     for job, result in sorted(units, key=lambda unit: -len(unit.result.included)):

@@ -7,7 +7,7 @@ afresh.
 from collections.abc import Iterable
 from itertools import islice
 
-from asspace.driver.run import Progress, Run
+from asspace.driver.run import LintRun, Progress
 from asspace.driver.workers import Checker, Job
 from asspace.workspace.config import Configs
 from asspace.workspace.languages import defines_kernel, is_header
@@ -19,7 +19,7 @@ _NO_FLAGS = Settings()
 _INCLUDERS_TRIED = 3
 
 
-class Session:
+class LintSession:
     def __init__(
         self,
         flags: Settings = _NO_FLAGS,
@@ -37,13 +37,13 @@ class Session:
         self._checker = Checker(cache, processes)
         self._includers: dict[str, list[str]] = {}
 
-    def run(self, paths: Iterable[str], progress: Progress | None = None) -> Run:
+    def run(self, paths: Iterable[str], progress: Progress | None = None) -> LintRun:
         """Checks files and folders. A header among them is checked through all that include it."""
         run = self._start(paths, progress)
         run.check(run.includers_of(parts) if (parts := run.parts()) else ())
         return run
 
-    def check_buffer(self, file: str) -> Run:
+    def check_buffer(self, file: str) -> LintRun:
         """Checks one file as fast as typing needs: a header through a single file that includes it."""
         run = self._start([file])
         if run.parts():
@@ -74,8 +74,8 @@ class Session:
         """To be called when files were saved, made or removed: `check_buffer` remembers what includes a header."""
         self._includers.clear()
 
-    def _start(self, paths: Iterable[str], progress: Progress | None = None) -> Run:
+    def _start(self, paths: Iterable[str], progress: Progress | None = None) -> LintRun:
         configs = Configs(self._flags, self._config, self._isolated)
-        run = Run(self._checker, Workspace(configs, Texts(self.overlay), self.language_ids), progress)
+        run = LintRun(self._checker, Workspace(configs, Texts(self.overlay), self.language_ids), progress)
         run.add(paths)
         return run

@@ -1,4 +1,4 @@
-"""Checks many units: from the cache where it can, and in worker processes where they pay."""
+"""Checks many units: from the cache where it can, and in worker processes where that is faster."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ class Job(NamedTuple):
 
 
 class Checker:
-    """Remembers headers from call to call."""
+    """Keeps its header cache from call to call."""
 
     def __init__(self, cache: bool, processes: int | None = None) -> None:
         self._cache, self._processes = cache, processes
@@ -48,7 +48,7 @@ class Checker:
         files = files or Files()
         costs: dict[Job, int] = {}
         for job in jobs:
-            if result := self._recall(job, files):
+            if result := self._cached(job, files):
                 yield job, result
             else:
                 costs[job] = _cost(job)
@@ -68,14 +68,14 @@ class Checker:
             disk.write(key, layout)
         return layout
 
-    def _recall(self, job: Job, files: Files) -> UnitResult | None:
+    def _cached(self, job: Job, files: Files) -> UnitResult | None:
         if not self._disk or job.options.probe is not None:
             return None
 
         from asspace.cache import results
 
         try:
-            return results.recall(self._disk, job.source or files.source(job.file), job.options, files)
+            return results.load(self._disk, job.source or files.source(job.file), job.options, files)
         except Refusal:
             return None
 
@@ -89,7 +89,7 @@ class Checker:
         if self._disk and not result.fault and job.options.probe is None:
             from asspace.cache import results
 
-            results.remember(self._disk, source, job.options, files, search.dependencies, result)
+            results.save(self._disk, source, job.options, files, search.dependencies, result)
         return result
 
     def _check_in_workers(

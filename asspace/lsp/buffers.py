@@ -11,7 +11,7 @@ from typing import NamedTuple
 from lsprotocol import types
 from pygls.workspace import PositionCodec
 
-from asspace.driver.session import Session
+from asspace.driver.session import LintSession
 from asspace.lsp.translation import Mark, Translator, failure, offset_of
 from asspace.report.outcome import conclude
 from asspace.workspace.config import FILE_NAMES
@@ -33,7 +33,7 @@ class Buffers:
         """By the absolute path of each open file."""
         self.stale: list[str] = []
         """The open files that need a check, the most urgent last."""
-        self._session = Session(processes=1)
+        self._session = LintSession(processes=1)
         self._checks: dict[str, _Check] = {}
 
     def edit(self, file: str, uri: str, text: str, language_id: str) -> None:

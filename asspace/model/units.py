@@ -1,8 +1,7 @@
 """What the stages hand each other.
 
-A unit is one source, checked under one standard with one set of defines. A front end sees it as a series
-of parts: runs of whole declarations, cut where a header begins or ends. All that it remembers from part
-to part goes through a `FileScope`, so a header's result can be reused wherever it would read the same there.
+A unit is one source, checked under one standard with one set of defines. The preprocessor cuts it into
+parts where a header begins or ends.
 """
 
 from __future__ import annotations
@@ -43,7 +42,7 @@ class Options(NamedTuple):
 
 
 class FrontEndResult(NamedTuple):
-    """What a front end made of a run of tokens, besides the sites that it gave to the judge."""
+    """What a front end made of one part, besides the sites that it gave to the judge."""
 
     checked: Sequence[Span] = ()
     """The names of the functions that were checked in full."""
@@ -54,7 +53,7 @@ class FrontEndResult(NamedTuple):
     needs_cl2: bool = False
     """The code uses something that exists only from OpenCL C 2.0."""
     undeclared: Sequence[str] = ()
-    """Words that stood in declarations without being declared themselves."""
+    """Names that were used in declarations but never declared."""
     hover: str = ""
     """The name at `Options.probe` with its deduced type, as a declaration."""
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from asspace.dialects import dialect_for
-from asspace.driver.run import Run, Unit
+from asspace.driver.run import LintRun, Unit
 from asspace.model.diagnostics import Gap, Span
 from asspace.model.dialects import Dialect
 from asspace.model.layout import SourceLayout
@@ -40,7 +40,7 @@ class _Readings:
         return (branch.start for branch in branches.taken_branches(self.layout, merged))
 
 
-def measure(run: Run, gaps: Collection[Gap], excluded: Collection[str]) -> tuple[Coverage, list[Gap]]:
+def measure(run: LintRun, gaps: Collection[Gap], excluded: Collection[str]) -> tuple[Coverage, list[Gap]]:
     """The coverage, and the gaps for inactive branches, given all the other gaps."""
     by_file: dict[str, list[Gap]] = {}
     for gap in gaps:
@@ -63,7 +63,7 @@ def measure(run: Run, gaps: Collection[Gap], excluded: Collection[str]) -> tuple
     return Coverage(lines, checked), inactive
 
 
-def _readings(run: Run, excluded: Collection[str]) -> dict[str, dict[Source | None, _Readings]]:
+def _readings(run: LintRun, excluded: Collection[str]) -> dict[str, dict[Source | None, _Readings]]:
     """By file, then by embedded program; `None` stands for the file itself."""
     by_file: dict[str, dict[Source | None, _Readings]] = {}
     seen: set[tuple[Dialect, tuple[str, str]]] = set()
@@ -93,7 +93,7 @@ def _hides(outer: Gap, inner: Gap) -> bool:
     return outer.kind == "unread" and outer.span.start <= inner.span.start and inner.span.end <= outer.span.end
 
 
-def _is_plain_cxx(file: str, sources: Iterable[_Readings], run: Run) -> bool:
+def _is_plain_cxx(file: str, sources: Iterable[_Readings], run: LintRun) -> bool:
     """SYCL files include the host's headers too, which are read but are not kernel code."""
     standards = {dialect.name for each in sources for dialect in each.dialects}
     return standards == {"sycl"} and file in run.read and not mentions_sycl(run.texts.peek(file))

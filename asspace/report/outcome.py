@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from asspace import rules
 from asspace.dialects import STANDARDS
-from asspace.driver.run import Problem, Run, Unit
+from asspace.driver.run import LintRun, Problem, Unit
 from asspace.model.diagnostics import Diagnostic, Gap, Note, Span
 from asspace.report import baseline
 from asspace.report.coverage import Coverage, measure
@@ -60,7 +60,7 @@ class Outcome(NamedTuple):
         return sum(finding.diagnostic.severity == severity for finding in self.findings)
 
 
-def conclude(run: Run, *, use_baseline: bool = True, partial: bool = False) -> Outcome:
+def conclude(run: LintRun, *, use_baseline: bool = True, partial: bool = False) -> Outcome:
     """`partial` says that headers were not checked through all of their includers."""
     units = sorted(run.units, key=lambda unit: unit.job.file)
     excluded = {file for file in run.read if run.configs.excludes(file)}
@@ -81,11 +81,11 @@ def conclude(run: Run, *, use_baseline: bool = True, partial: bool = False) -> O
     decided = {span for unit in units for span in unit.result.claims_decided if span.file not in excluded}
     undecided = {span for unit in units for span in unit.result.claims_undecided if span.file not in excluded}
 
-    sieve = _Sieve(run, units, excluded)
+    selected = _FindingFilter(run, units, excluded)
     for file in sorted((standards_by_file.keys() | run.read) - excluded):
         fully_known = file in run.plans and file not in with_gaps and not skipped.get(file)
-        sieve.judge_suppressions(file, fully_known and not (partial and file in run.read))
-    findings = sorted(sieve.findings, key=lambda finding: _order(finding.diagnostic))
+        selected.check_suppressions(file, fully_known and not (partial and file in run.read))
+    findings = sorted(selected.findings, key=lambda finding: _order(finding.diagnostic))
     new = list(_not_in_baseline(findings, run)) if use_baseline else findings
     unchecked = _unchecked_files(units, checked, skipped, run.texts)
     with_findings = {finding.diagnostic.span.file for finding in findings}
@@ -105,15 +105,15 @@ def conclude(run: Run, *, use_baseline: bool = True, partial: bool = False) -> O
         claims_decided=len(decided),
         claims_undecided=len(undecided - decided),
         excluded=len(run.excluded),
-        suppressed=sieve.suppressed,
+        suppressed=selected.suppressed,
         baselined=len(findings) - len(new),
     )
 
 
-class _Sieve:
+class _FindingFilter:
     """Merges the units' diagnostics, and lets through those that are selected and not suppressed."""
 
-    def __init__(self, run: Run, units: Sequence[Unit], excluded: set[str]) -> None:
+    def __init__(self, run: LintRun, units: Sequence[Unit], excluded: set[str]) -> None:
         self._run = run
         self._suppressions = Suppressions(run.texts)
         self._settings = cache(run.configs.settings)
@@ -128,10 +128,10 @@ class _Sieve:
                 rule, _, _, message, (file, start, _), _, _ = diagnostic
                 if file not in excluded:
                     merged.setdefault((real_path(file), start, rule, message), (diagnostic, []))[1].append(unit)
-        for diagnostic, finders in merged.values():
-            self._admit(diagnostic, finders)
+        for diagnostic, found_by in merged.values():
+            self._add(diagnostic, found_by)
 
-    def judge_suppressions(self, file: str, fully_known: bool) -> None:
+    def check_suppressions(self, file: str, fully_known: bool) -> None:
         """A comment is only called unused where everything was checked, and its rule was looked for."""
         diagnostics = list(self._suppressions.unknown(file))
         for name, diagnostic in self._suppressions.unused(file) if fully_known else ():
@@ -141,11 +141,11 @@ class _Sieve:
         if diagnostics:
             readers = [unit for unit in self._units if file == unit.job.file or file in unit.result.included]
             for diagnostic in diagnostics:
-                self._admit(diagnostic, readers)
+                self._add(diagnostic, readers)
 
-    def _admit(self, diagnostic: Diagnostic, finders: list[Unit]) -> None:
+    def _add(self, diagnostic: Diagnostic, found_by: list[Unit]) -> None:
         """A finding obeys the settings of the file that it is in; outside any configuration, those of its unit."""
-        file, includer = diagnostic.span.file, finders[0].job.file
+        file, includer = diagnostic.span.file, found_by[0].job.file
         settings = self._settings(file if self._run.configs.nearest(os.path.dirname(file)) else includer)
         silenced = self._suppressions.silence(diagnostic)
         if not is_selected(diagnostic.rule, settings.choices):
@@ -153,11 +153,11 @@ class _Sieve:
         if silenced:
             self.suppressed += 1
             return
-        standards = {unit.result.standard for unit in finders}
+        standards = {unit.result.standard for unit in found_by}
         diagnostic = diagnostic._replace(
             severity=severity_of(diagnostic.rule, diagnostic.severity, settings.severities),
             message=self._with_paths_as_named(diagnostic.message),
-            notes=diagnostic.notes + _variant_notes(self._settings(includer), finders),
+            notes=diagnostic.notes + _variant_notes(self._settings(includer), found_by),
             fixes=self._fixes.usable(diagnostic.fixes),
         )
         self.findings.append(Reported(diagnostic, tuple(name for name in STANDARDS if name in standards)))
@@ -173,12 +173,12 @@ def _order(diagnostic: Diagnostic) -> tuple[str, int, str, str, str]:
     return diagnostic.span.file, diagnostic.span.start, diagnostic.severity, diagnostic.rule, diagnostic.message
 
 
-def _variant_notes(settings: Settings, finders: list[Unit]) -> tuple[Note, ...]:
+def _variant_notes(settings: Settings, found_by: list[Unit]) -> tuple[Note, ...]:
     def spelled(variant: tuple[Macro, ...]) -> str:
         defines = (f"-D{name}" if value == "1" else f"-D{name}={value}" for name, value in variant)
         return " ".join(defines) or "no further defines"
 
-    found_with = {unit.job.options.macros for unit in finders}
+    found_with = {unit.job.options.macros for unit in found_by}
     holding = [variant for variant in settings.variants if settings.macros + variant in found_with]
     if len(holding) == len(settings.variants):
         return ()
@@ -230,7 +230,7 @@ def _unchecked_files(
     return files
 
 
-def _not_in_baseline(findings: list[Reported], run: Run) -> Iterator[Reported]:
+def _not_in_baseline(findings: list[Reported], run: LintRun) -> Iterator[Reported]:
     read = cache(baseline.read)
     occurrences = baseline.Occurrences(run.texts)
     for path in sorted({run.configs.settings(file).baseline for file in run.plans} - {""}):

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import asspace
-from asspace.driver.session import Session
+from asspace.driver.session import LintSession
 from asspace.report.outcome import conclude
 
 SPACED = "kernel void k(global int *g) {\n  SPACE int *p = g;\n}\n"
@@ -43,7 +43,7 @@ def test_bad_arguments_raise(project, arguments):
 def test_a_session_sees_unsaved_texts_and_new_configuration(project):
     project.write({"f.h": "", "k.cl": '#define SPACE local\n#include "f.h"\nkernel void k() {}\n'})
     header = str(project.root / "f.h")
-    session = Session(cache=False, processes=1)
+    session = LintSession(cache=False, processes=1)
     assert not conclude(session.check_buffer(header)).findings
     session.overlay[header] = "void f(global int *g) { SPACE int *p = g; }\n"
     assert [finding.diagnostic.span.file for finding in conclude(session.check_buffer(header)).findings] == [header]
@@ -55,4 +55,4 @@ def test_a_session_sees_unsaved_texts_and_new_configuration(project):
 def test_hover(project, name, frame):
     text = frame.format(project.CLEAN)
     project.write({name: text})
-    assert "__global int *" in Session(cache=False).hover(str(project.root / name), text.index("p = 1"))[0]
+    assert "__global int *" in LintSession(cache=False).hover(str(project.root / name), text.index("p = 1"))[0]

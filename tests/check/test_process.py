@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from asspace.cli import terminal
-from asspace.driver.session import Session
+from asspace.driver.session import LintSession
 
 COMMAND = [sys.executable, "-m", "asspace", "check", "--no-cache"]
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and terminals")
@@ -76,7 +76,7 @@ def test_progress_shows_on_a_terminal_only(project, monkeypatch):
 
 def test_an_internal_fault_is_one_line(project, monkeypatch):
     monkeypatch.delenv("ASSPACE_TRACEBACK")
-    monkeypatch.setattr(Session, "run", lambda *_: 1 / 0)
+    monkeypatch.setattr(LintSession, "run", lambda *_: 1 / 0)
     status, _, err = project.check()
     assert (status, err.count("\n")) == (2, 1)
     assert "internal fault: ZeroDivisionError" in err

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from asspace.dialects import dialect_for
 from asspace.driver.planning import Plan
-from asspace.driver.run import Run, Unit
+from asspace.driver.run import LintRun, Unit
 from asspace.model.diagnostics import Edit, Span
 from asspace.model.tokens import Source
 from asspace.preprocess.text import Anchors, Text
@@ -28,7 +28,7 @@ _SourceKey: TypeAlias = tuple[str, Anchors]
 class Readers:
     """Answers in terms of the texts that a run saw."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: LintRun) -> None:
         self._run = run
         self._real = run.texts.real_path
         self._plan = cache(self._plan_of)

@@ -11,8 +11,8 @@ on a line that is an error in OpenCL C 1.2 either way, so those units are compar
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from asspace.driver.run import Problem, Run, Unit
-from asspace.driver.session import Session
+from asspace.driver.run import LintRun, Problem, Unit
+from asspace.driver.session import LintSession
 from asspace.driver.workers import Job
 from asspace.model.diagnostics import Diagnostic, Edit, Note, Span
 from asspace.report.fixes.edits import FixAdapter, Patch, clash
@@ -37,7 +37,9 @@ class _Declined(Exception):
     """Some edits cannot be shown to be safe. The message says why."""
 
 
-def find_changes(session: Session, paths: Sequence[str], run: Run, only: str | None) -> tuple[list[Change], Outcome]:
+def find_changes(
+    session: LintSession, paths: Sequence[str], run: LintRun, only: str | None
+) -> tuple[list[Change], Outcome]:
     """The changes that fix what a run of `paths` found, and the outcome with them. Nothing is written.
 
     With `only`, no other file than that one is changed.
@@ -98,7 +100,7 @@ def _with_reasons(outcome: Outcome, declined: dict[Span, str]) -> Outcome:
 class _Round:
     """Every edit, and every place that is compared, is in terms of real paths and of the texts that the run saw."""
 
-    def __init__(self, session: Session, run: Run, only: str | None) -> None:
+    def __init__(self, session: LintSession, run: LintRun, only: str | None) -> None:
         self.kept: set[Edit] = set()
         self.declined: dict[Span, str] = {}
         """By the place of each finding whose fix was not kept, the reason."""
@@ -191,7 +193,7 @@ def _under_generic_space(jobs: Iterable[Job]) -> list[Job]:
     return [job._replace(options=job.options._replace(standard=_GENERIC)) for job in guessed]
 
 
-def _jobs_again(units: Sequence[Unit], edited: Run) -> list[Job]:
+def _jobs_again(units: Sequence[Unit], edited: LintRun) -> list[Job]:
     """An edit moves the programs in a host's strings, so those are taken from its text again."""
     hosts = dict.fromkeys(unit.job.file for unit in units if unit.job.is_embedded)
     wholes = (Job(job.file, job.options) for job, _ in units if not job.is_embedded)

@@ -32,7 +32,7 @@ _OPENERS, _CLOSERS = ("(", "[", "{"), (")", "]", "}")
 
 def strings(lexemes: Sequence[Lexeme]) -> Iterator[Excerpt]:
     """The value of each string expression, in the order of the file."""
-    reader = _Reader(lexemes)
+    reader = _StringJoiner(lexemes)
     previous = ""
     for index, lexeme in enumerate(lexemes):
         if lexeme.kind == "string" and index not in reader.used:
@@ -41,7 +41,7 @@ def strings(lexemes: Sequence[Lexeme]) -> Iterator[Excerpt]:
             yield string
 
 
-class _Reader:
+class _StringJoiner:
     def __init__(self, lexemes: Sequence[Lexeme]) -> None:
         self.used: set[int] = set()
         self._lexemes = [*lexemes, _END, _END]
