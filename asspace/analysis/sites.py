@@ -5,8 +5,6 @@ from typing import Final, Literal, NamedTuple, TypeAlias
 from asspace.ir.graph import Fence, Slot
 from asspace.model.diagnostics import Span
 from asspace.model.spaces import Space
-from asspace.model.tokens import Token
-from asspace.model.types import Type
 
 Verdict: TypeAlias = Literal["right", "wrong", "sometimes", "unknown", "open"]
 """`wrong` holds on every path, and `sometimes` on some. An `open` claim is left to the function's callers."""
@@ -92,24 +90,3 @@ class KernelCall(NamedTuple):
     at: Span
     name: str
     local: Slot
-
-
-class KernelMemory(NamedTuple):
-    """A kernel's variables in local memory, each with its name, its place and its size in bytes, or 0."""
-
-    at: Token
-    variables: tuple[tuple[str, Span, int], ...]
-
-
-class Printed(NamedTuple):
-    at: Token
-    type: Type
-    may_be_literal: bool
-
-
-class Printing(NamedTuple):
-    """A call of `printf`."""
-
-    format: str
-    """As written: one or more literals with their quotes, and any undefined macros between them."""
-    values: tuple[Printed, ...]

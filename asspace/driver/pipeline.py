@@ -54,17 +54,19 @@ class Pipeline:
     def _check_c_part(self, dialect: Dialect, engine: Engine, part: UnitPart) -> PartResult:
         from asspace.frontends.c.reader import read
 
-        # Parse, type and lower.
         code = read(part.tokens, dialect, part.options, part.scope, engine.judge) if part.tokens else FrontEndResult()
-        points_to = ""
-        if code.bodies or (part.is_last and part.deferred):
+        points_to, gaps = "", [*code.gaps]
+        if code.trees or (part.is_last and part.deferred):
             from asspace.analysis.driver import analyse
+            from asspace.ir.lowering import lower
 
-            analysis = analyse([*part.deferred, *code.bodies], part.scope, dialect, engine.judge, final=part.is_last)
+            bodies = [*part.deferred, *(lower(tree, dialect) for tree in code.trees)]
+            analysis = analyse(bodies, part.scope, dialect, engine.judge, final=part.is_last)
             part.deferred[:], points_to = analysis.deferred, analysis.hover
+            gaps += analysis.gaps
         return PartResult(
             tuple(engine.take()),
-            tuple(code.gaps),
+            tuple(gaps),
             by_file(code.checked),
             by_file(code.skipped),
             code.hover,

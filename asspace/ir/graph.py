@@ -12,7 +12,7 @@ from typing import Final, Literal, NamedTuple, TypeAlias
 
 from asspace.model.diagnostics import Span
 from asspace.model.file_scope import Table
-from asspace.model.spaces import PRIVATE, Space
+from asspace.model.spaces import GENERIC, GLOBAL, GLOBAL_DEVICE, GLOBAL_HOST, LOCAL, PRIVATE, Space
 
 
 class Slot(NamedTuple):
@@ -126,6 +126,15 @@ ANY_ITEM: Final = "any work-item"
 LOCAL_FENCE: Final = 1
 GLOBAL_FENCE: Final = 2
 """The values of `CLK_LOCAL_MEM_FENCE` and `CLK_GLOBAL_MEM_FENCE`."""
+SHARED: Final = frozenset({GLOBAL, LOCAL, GENERIC, GLOBAL_DEVICE, GLOBAL_HOST})
+"""The spaces in which an object may be seen by other work-items."""
+
+
+def fenced_spaces(flags: int | None) -> frozenset[Space]:
+    """Flags that are not known may name either space."""
+    return frozenset(
+        space for space, bit in ((LOCAL, LOCAL_FENCE), (GLOBAL, GLOBAL_FENCE)) if flags is None or flags & bit
+    )
 
 
 class Store(NamedTuple):

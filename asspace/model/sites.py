@@ -131,3 +131,24 @@ class BuiltinCall(NamedTuple):
 class EventCast(NamedTuple):
     at: Token
     number: int
+
+
+class KernelMemory(NamedTuple):
+    """A kernel's variables in local memory, each with its name, its place and its size in bytes, or 0."""
+
+    at: Token
+    variables: tuple[tuple[str, Span, int], ...]
+
+
+class Printed(NamedTuple):
+    at: Token
+    type: Type
+    may_be_literal: bool
+
+
+class Printing(NamedTuple):
+    """A call of `printf`."""
+
+    format: str
+    """As written: one or more literals with their quotes, and any undefined macros between them."""
+    values: tuple[Printed, ...]

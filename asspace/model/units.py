@@ -14,7 +14,7 @@ from asspace.model.layout import SourceLayout
 from asspace.model.targets import DEFAULT_TARGET
 
 if TYPE_CHECKING:
-    from asspace.ir.graph import Body
+    from asspace.ir.tree import FunctionTree
 
 Offsets = tuple[tuple[str, tuple[int, ...]], ...]
 
@@ -49,7 +49,7 @@ class FrontEndResult(NamedTuple):
     skipped: Sequence[Span] = ()
     """The names of those that have a gap."""
     gaps: Sequence[Gap] = ()
-    bodies: Sequence[Body] = ()
+    trees: Sequence[FunctionTree] = ()
     needs_cl2: bool = False
     """The code uses something that exists only from OpenCL C 2.0."""
     undeclared: Sequence[str] = ()

@@ -10,6 +10,7 @@ import time
 import asspace
 from asspace.analysis import driver as analysis
 from asspace.frontends.c import reader
+from asspace.ir import lowering
 
 BARRIER = "barrier(CLK_LOCAL_MEM_FENCE);"
 SHAPES = {
@@ -26,7 +27,8 @@ SHAPES = {
 class Stopwatch:
     def __init__(self):
         self.seconds = 0.0
-        reader.lower = self.around(reader.lower)
+        reader.translate = self.around(reader.translate)
+        lowering.lower = self.around(lowering.lower)
         analysis.analyse = self.around(analysis.analyse)
 
     def around(self, function):

@@ -26,7 +26,7 @@ class _DataDependent(Exception):
 
 
 def has_witness(write: SharedAccess, read: SharedAccess) -> bool:
-    """Whether some work-item reads bytes that another one writes."""
+    """Whether some work-item reads an element that another one writes."""
     expressions = [term for each in (write, read) for term in (each.address, *(guard.term for guard in each.guards))]
     atoms = [atom for term in expressions for atom in _atoms(term)]
     asked = [terms.constant(atom.operands[0]) or 0 for atom in atoms if atom.name == "get_local_id" and atom.operands]
@@ -61,15 +61,11 @@ class _Launch(NamedTuple):
 
 
 def _overlap(launch: _Launch, write: SharedAccess, read: SharedAccess) -> bool:
+    unit = max(write.size, read.size)
     writers: dict[int, set[tuple[int, ...]]] = {}
     for item, address in _addresses(launch, write):
-        for byte in range(address, address + write.size, min(write.size, read.size)):
-            writers.setdefault(byte, set()).add(item)
-    return any(
-        writers.get(byte, {item}) != {item}
-        for item, address in _addresses(launch, read)
-        for byte in range(address, address + read.size, min(write.size, read.size))
-    )
+        writers.setdefault(address // unit, set()).add(item)
+    return any(writers.get(address // unit, {item}) != {item} for item, address in _addresses(launch, read))
 
 
 def _addresses(launch: _Launch, access: SharedAccess) -> Iterator[tuple[tuple[int, ...], int]]:

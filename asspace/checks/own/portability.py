@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import Final
 
-from asspace.analysis.sites import KernelCall, KernelMemory
+from asspace.analysis.sites import KernelCall
 from asspace.checks.engine import Finding, Remark, check
 from asspace.model.declarations import Initializer, KernelParameter, Parameter, Variable
 from asspace.model.dialects import Dialect
+from asspace.model.sites import KernelMemory
 from asspace.model.spaces import CONSTANT, GLOBAL, LOCAL, Space
 from asspace.model.tokens import Token
 from asspace.model.types import ARRAY, POINTER, SAMPLER

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Final
 
-from asspace.analysis.sites import Printing
 from asspace.checks.engine import Finding, Remark, check
 from asspace.model.declarations import Field, Initializer, KernelParameter, Layout, Member, Parameter, Variable
 from asspace.model.dialects import Dialect
-from asspace.model.sites import BuiltinCall, PointerOperation, Write
+from asspace.model.sites import BuiltinCall, PointerOperation, Printing, Write
 from asspace.model.spaces import CONSTANT, GLOBAL, LOCAL, PRIVATE
 from asspace.model.types import ARRAY, CONST, IMAGE, OPAQUE, PIPE, POINTER, RECORD, SAMPLER, VOID, VOLATILE, Type
 

@@ -1,10 +1,10 @@
-"""The C front end's main loop: parse one declaration, type it, lower it, and discard its tree."""
+"""The C front end's main loop: parse one declaration, type it, translate it, and discard its syntax tree."""
 
 from functools import cache, partial
+from typing import TYPE_CHECKING
 
 from pycparser import c_ast
 
-from asspace.frontends.c.lowering import lower
 from asspace.frontends.c.sema import calls, conditional, declarations, operators, statements, symbols  # noqa: F401 (they register typers)
 from asspace.frontends.c.sema.context import PROVEN, Context
 from asspace.frontends.c.sema.functions import define_function
@@ -13,7 +13,7 @@ from asspace.frontends.c.sema.symbols import INVALID
 from asspace.frontends.c.syntax.cursor import OBJECT, TYPE, VECTOR_TYPE, Meaning
 from asspace.frontends.c.syntax.nodes import Declaration, Declarator, FunctionDefinition, Node, Unparsed
 from asspace.frontends.c.syntax.parser import Parser
-from asspace.ir.graph import Body
+from asspace.frontends.c.translation import translate
 from asspace.model.diagnostics import Span
 from asspace.model.dialects import Dialect
 from asspace.model.file_scope import FileScope
@@ -22,6 +22,9 @@ from asspace.model.spelling import spell
 from asspace.model.tokens import Token
 from asspace.model.types import ANYTHING, VECTOR
 from asspace.model.units import FrontEndResult, Options
+
+if TYPE_CHECKING:
+    from asspace.ir.tree import FunctionTree
 
 
 def read(tokens: list[Token], dialect: Dialect, options: Options, scope: FileScope, judge: Judge) -> FrontEndResult:
@@ -34,7 +37,7 @@ class _PartReader:
         self._cx = cx
         self._checked: list[Span] = []
         self._skipped: list[Span] = []
-        self._bodies: list[Body] = []
+        self._trees: list[FunctionTree] = []
         self._hover = ""
 
     def read(self, tokens: list[Token]) -> FrontEndResult:
@@ -56,9 +59,7 @@ class _PartReader:
             if word in cx.proofs():
                 cx.scope.set(PROVEN, word, cx.proven(word))
         undeclared = tuple(cx.undeclared)
-        return FrontEndResult(
-            self._checked, self._skipped, cx.gaps, self._bodies, cx.needs_cl2, undeclared, self._hover
-        )
+        return FrontEndResult(self._checked, self._skipped, cx.gaps, self._trees, cx.needs_cl2, undeclared, self._hover)
 
     def _meaning(self, name: str) -> Meaning | None:
         symbol = self._cx.names[name]
@@ -89,7 +90,7 @@ class _PartReader:
         cx = self._cx
         gaps = len(cx.gaps)
         function = define_function(cx, node)
-        self._bodies += lower(cx, function)
+        self._trees += translate(cx, function)
         (self._checked if len(cx.gaps) == gaps else self._skipped).append(node.declarator.coord.span())
         self._end_declaration()
 

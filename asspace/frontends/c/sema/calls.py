@@ -13,9 +13,10 @@ from asspace.frontends.c.sema.overloads import resolve
 from asspace.frontends.c.sema.source_text import first_token, written
 from asspace.frontends.c.sema.symbols import INVALID, Symbol
 from asspace.frontends.c.syntax.nodes import BlockLiteral, Node, TypeName
+from asspace.model import spaces
 from asspace.model.arithmetic import NUMBERS
 from asspace.model.builtins import Builtin, named_type
-from asspace.model.sites import Argument, BuiltinCall, FailedCall
+from asspace.model.sites import Argument, BuiltinCall, FailedCall, Printed, Printing
 from asspace.model.types import (
     ANYTHING,
     ARRAY,
@@ -95,6 +96,8 @@ def _call_undeclared(cx: Context, node: c_ast.FuncCall, name: str, arguments: Se
     if row is None:
         return ANYTHING
     cx.needs_cl2 |= row.since >= 200
+    if name == "printf" and node.args and type(text := node.args[0]) is c_ast.Constant and text.type == "string":
+        cx.judge(Printing(text.value, tuple(_printed(cx, value) for value in node.args[1:])))
     if not row.is_available(cx.dialect):
         return ANYTHING
     if row.special:
@@ -104,6 +107,17 @@ def _call_undeclared(cx: Context, node: c_ast.FuncCall, name: str, arguments: Se
     elif row.overloads and not _pointers_fit(cx, node, name, row, arguments):
         return INVALID
     return row.result_type(arguments, cx.dialect)
+
+
+def _printed(cx: Context, node: Node) -> Printed:
+    """A pointer to constant memory may point to a literal, unless it is an array or comes from the host."""
+    type_, symbol = cx.type_of(node), cx.symbols.get(node)
+    space = type_.pointee.space if type_.kind in (POINTER, ARRAY) else spaces.UNKNOWN
+    is_named = symbol and (type_.kind == ARRAY or (cx.place == "kernel" and symbol.kind == symbols.PARAMETER))
+    may_be_literal = (
+        type(node) is c_ast.Constant or space == spaces.UNKNOWN or (space == spaces.CONSTANT and not is_named)
+    )
+    return Printed(first_token(cx, node), type_, may_be_literal)
 
 
 def _named_type(cx: Context, node: Node, type_: Type) -> Type:

@@ -16,6 +16,9 @@ from asspace.model import declarations as sites
 from asspace.model.arithmetic import VOID
 from asspace.model.compatibility import compatible, is_known
 from asspace.model.declarations import Place
+from asspace.model.diagnostics import Span
+from asspace.model.sites import KernelMemory
+from asspace.model.spaces import LOCAL
 from asspace.model.types import ANYTHING, BLOCK, FUNCTION, UNKNOWN, Type
 
 
@@ -109,7 +112,19 @@ def define_function(cx: Context, node: FunctionDefinition) -> TypedFunction:
     if place == "function" and _may_be_kernel(cx, specifiers, node.declarator):
         place = "unknown"
     _type_body(cx, node, declared, place, declared.result)
+    if place == "kernel" and (local := local_variables(cx)):
+        sizes = tuple((each.name, span, cx.records.size(each.type) or 0) for span, each in local)
+        cx.judge(KernelMemory(node.declarator.coord, sizes))
     return TypedFunction(node, symbol, declared.parameters, place)
+
+
+def local_variables(cx: Context) -> list[tuple[Span, Symbol]]:
+    """Those in local memory that the function at hand declares."""
+    return [
+        (node.coord.span(), symbol)
+        for node, symbol in cx.symbols.items()
+        if symbol.type.space == LOCAL and type(node) is Declarator and symbol.kind == symbols.VARIABLE
+    ]
 
 
 def _may_be_kernel(cx: Context, specifiers: Specifiers, declarator: Declarator) -> bool:

@@ -29,6 +29,7 @@ class Records:
         self._pointer_bytes = TARGETS[dialect.target].pointer_bits // 8
         self._definitions: dict[str, tuple[tuple[Member, ...], bool] | None] = {}
         self._by_name: dict[str, dict[str, Member]] = {}
+        self._pointer_holders: dict[str, bool] = {}
         self._layouts: dict[str, tuple[int, int] | None] = {}
 
     def fresh_key(self, key: str) -> str:
@@ -42,6 +43,7 @@ class Records:
         self._definitions[record.key] = definition = (tuple(members), plain_layout)
         self._by_name.pop(record.key, None)
         self._layouts.pop(record.key, None)
+        self._pointer_holders.pop(record.key, None)
         if file_scope:
             self._scope.set(_DEFINITIONS, record.key, definition)
 
@@ -67,6 +69,15 @@ class Records:
             for member in self.members(record):
                 table |= {member.name: member} if member.name else self.by_name(member.type)
         return table
+
+    def holds_pointers(self, type_: Type) -> bool:
+        type_ = type_.element
+        if type_.kind != RECORD:
+            return type_.kind == POINTER
+        if type_.key not in self._pointer_holders:
+            self._pointer_holders[type_.key] = False
+            self._pointer_holders[type_.key] = any(self.holds_pointers(member.type) for member in self.members(type_))
+        return self._pointer_holders[type_.key]
 
     def size(self, type_: Type) -> int | None:
         layout = self._size_and_alignment(type_)

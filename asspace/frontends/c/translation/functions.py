@@ -1,0 +1,204 @@
+"""C's statements and block literals as the statements and functions of `ir`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from pycparser import c_ast
+
+from asspace.frontends.c.sema import symbols
+from asspace.frontends.c.sema.context import Context
+from asspace.frontends.c.sema.symbols import STATIC, Symbol
+from asspace.frontends.c.syntax import nodes
+from asspace.frontends.c.syntax.nodes import BlockLiteral, Declaration, Declarator, Node
+from asspace.frontends.c.translation.expressions import ExpressionTranslator, probe
+from asspace.frontends.c.translation.survey import Survey
+from asspace.ir import tree
+from asspace.ir.graph import Havoc
+from asspace.ir.tree import Expr, Stmt
+from asspace.model.arithmetic import VOID
+from asspace.model.diagnostics import Span
+from asspace.model.spaces import CONSTANT, GLOBAL
+from asspace.model.types import ARRAY, BLOCK, FUNCTION, POINTER, RECORD, Type
+
+
+class _Block(NamedTuple):
+    """A block literal. Its function takes the copies of its captures before its own parameters."""
+
+    key: str
+    copies: Sequence[tuple[str, tree.Local]]
+
+    def arguments(self) -> list[tree.Actual]:
+        return [tree.Actual(tree.ReadExpr(copy, copy.type, copy.span), VOID, copy.span) for _, copy in self.copies]
+
+
+class FunctionTranslator:
+    def __init__(self, cx: Context, survey: Survey, key: str, depth: int) -> None:
+        self._cx, self._survey, self._key, self._depth = cx, survey, key, depth
+        self._expressions = ExpressionTranslator(cx, survey, depth, self._nested)
+        self._value = self._expressions.value
+        self.block_trees: list[tree.FunctionTree] = []
+        self._blocks: dict[object, _Block] = {}
+        """By the literal, and by the identity of the symbol that it initialises: a block variable is constant."""
+        self._cases: list[c_ast.Case | c_ast.Default] = []
+
+    def function(self, name: str, parameters: Sequence[Symbol], body: Node | None) -> tree.FunctionTree:
+        survey, records = self._survey, self._cx.records
+        own = [self._expressions.local(symbol) for symbol in parameters]
+        statements: list[Stmt] = [
+            probe(tree.ReadExpr(local, local.type, local.span))
+            for symbol, local in zip(parameters, own, strict=True)
+            if type(survey.probed) is Declarator and symbol is self._cx.symbols[survey.probed]
+        ]
+        statements += self._statements(body)
+        own[:0] = [self._expressions.local(symbol) for symbol, _ in self._expressions.captures.values()]
+        return tree.FunctionTree(
+            self._key, name, own, statements, records.holds_pointers, records.size, survey.casts_integers
+        )._replace(unwatched=survey.unwatched)
+
+    def _statements(self, node: Node | None) -> list[Stmt]:
+        found: list[Stmt] = []
+        if node is not None:
+            self._add(node, found)
+        return found
+
+    def _add(self, node: Node, to: list[Stmt]) -> None:
+        match node:
+            case c_ast.Assignment() | c_ast.FuncCall():
+                to.append(self._value(node))
+            case Declaration():
+                for declarator in node.declarators:
+                    self._declare(declarator, to)
+            case c_ast.Compound() | c_ast.DeclList():
+                for child in node:
+                    self._add(child, to)
+            case c_ast.Label():
+                to.append(tree.LabelStmt(node.name))
+                self._add(node.stmt, to)
+            case c_ast.Case() | c_ast.Default():
+                self._cases.append(node)
+                to.append(tree.LabelStmt(node))
+                for child in node.stmts or ():
+                    self._add(child, to)
+            case _:
+                to.append(self._statement(node))
+
+    def _statement(self, node: Node) -> Stmt:
+        match node:
+            case c_ast.If():
+                branches = []
+                rest: Node | None = node
+                while isinstance(rest, c_ast.If):
+                    branches.append((self._value(rest.cond), self._statements(rest.iftrue)))
+                    rest = rest.iffalse
+                return tree.IfStmt(branches, self._statements(rest))
+            case c_ast.For():
+                start, test = self._statements(node.init), self._value(node.cond) if node.cond else 1
+                step = [tree.SavedExpr(self._value(node.next))] if node.next else []
+                return tree.LoopStmt(test, self._statements(node.stmt), start, step)
+            case c_ast.While() | c_ast.DoWhile():
+                test = self._value(node.cond)
+                return tree.LoopStmt(test, self._statements(node.stmt), tests_last=type(node) is c_ast.DoWhile)
+            case c_ast.Switch():
+                return self._switch(node)
+            case c_ast.Return(expr=None):
+                return tree.ReturnStmt(None, VOID, node.coord.span())
+            case c_ast.Return(expr=Node() as value):
+                return tree.ReturnStmt(self._value(value), self._cx.type_of(value), self._expressions.span(value))
+            case c_ast.Break() | c_ast.Continue():
+                return tree.JumpStmt("break" if type(node) is c_ast.Break else "continue")
+            case c_ast.Goto():
+                return tree.JumpStmt(tree.LabelStmt(node.name))
+            case c_ast.ID() if node not in self._cx.symbols:
+                return Havoc(None)
+        return self._value(node)
+
+    def _declare(self, declarator: Declarator, to: list[Stmt]) -> None:
+        symbol, initializer = self._cx.symbols.get(declarator), declarator.init
+        if symbol is None or symbol.kind != symbols.VARIABLE or symbol.depth == STATIC or initializer is None:
+            return
+        local = self._expressions.local(symbol)
+        to.append(tree.AssignExpr(local, local.type, self._value(initializer), local.span))
+        if declarator is self._survey.probed:
+            to.append(probe(tree.ReadExpr(local, local.type, local.span)))
+        if symbol.type.kind == BLOCK and (block := self._block(initializer)):
+            self._blocks[id(symbol)] = block
+
+    def _switch(self, node: c_ast.Switch) -> tree.SwitchStmt:
+        value, outer, self._cases = self._value(node.cond), self._cases, []
+        body = self._statements(node.stmt)
+        labels, self._cases = self._cases, outer
+        cases = [(self._value(label.expr), tree.LabelStmt(label)) for label in labels if type(label) is c_ast.Case]
+        default = next((tree.LabelStmt(label) for label in labels if type(label) is c_ast.Default), None)
+        return tree.SwitchStmt(value, cases, default, body, node.coord.span())
+
+    def _nested(self, node: Node) -> Expr:
+        match node:
+            case BlockLiteral():
+                return self._block_literal(node)
+            case nodes.StatementExpression(body=c_ast.Compound(block_items=[*before, last])):
+                statements = [each for statement in before for each in self._statements(statement)]
+                *more, value = self._statements(last) or [None]
+                if isinstance(
+                    value, tree.ReadExpr | tree.OffsetExpr | tree.OperatorExpr | tree.CastExpr | tree.CallExpr
+                ):
+                    return tree.SequenceExpr(statements + more, value)
+                return tree.SequenceExpr([*statements, *more, value], None)
+            case c_ast.FuncCall():
+                return self._indirect_call(node)
+        return None
+
+    # Blocks
+
+    def _block(self, node: Node) -> _Block | None:
+        return self._blocks.get(id(self._cx.symbols.get(node)) if type(node) is c_ast.ID else node)
+
+    def _block_literal(self, node: BlockLiteral) -> Expr:
+        last = node.declarator.modifiers[-1] if node.declarator.modifiers else None
+        listed = last.args.params if type(last) is c_ast.FuncDecl and last.args else []
+        own = [self._cx.symbols.get(parameter.declarator) for parameter in listed if type(parameter) is nodes.TypeName]
+        inner = FunctionTranslator(self._cx, self._survey, f"{self._key}^{len(self._blocks)}", self._depth + 1)
+        function = inner.function("", [*filter(None, own)], node.body)
+        self.block_trees += [*inner.block_trees, function]
+        copies, copying = [], []
+        for symbol, use in inner._expressions.captures.values():
+            copy = tree.Local("", symbol.type.decayed().unqualified(), use)
+            value = tree.ReadExpr(self._expressions.variable(symbol, use), symbol.type, use)
+            copies.append((symbol.name, copy))
+            copying.append(tree.AssignExpr(copy, copy.type, value, use))
+        self._blocks[node] = _Block(function.key, copies)
+        return tree.SequenceExpr(copying, None)
+
+    def _indirect_call(self, node: c_ast.FuncCall) -> Expr:
+        """Of a block, of `enqueue_kernel`, or of any other expression."""
+        callee, arguments = self._value(node.name), self._expressions.arguments(node)
+        type_, span = self._cx.type_of(node), self._expressions.span(node)
+        if block := self._block(node.name):
+            call = tree.CallExpr(block.key, [*block.arguments(), *arguments], Type(FUNCTION, base=type_), span)
+            return tree.SequenceExpr([callee], call)
+        if type(node.name) is not c_ast.ID or node.name in self._cx.symbols:
+            return tree.SequenceExpr([callee], tree.OpaqueCallExpr("any", arguments, type_, span))
+        # An enqueued block runs after this work-item and its group may have ended.
+        statements: list[Stmt] = [tree.SavedExpr(argument.value) for argument in arguments]
+        for block in filter(None, map(self._block, node.args)):
+            for name, copy in block.copies:
+                for path, pointer in self._pointers_in(copy, copy.type, name):
+                    statements.append(tree.ClaimStmt("capture", pointer, (GLOBAL, CONSTANT), copy.span, path, span))
+            statements.append(
+                tree.CallExpr(block.key, block.arguments(), Type(FUNCTION, base=VOID), span, detached=True)
+            )
+        return tree.SequenceExpr(statements, None)
+
+    def _pointers_in(self, address: Expr, type_: Type, name: str) -> Iterator[tuple[str, Expr]]:
+        records, span = self._cx.records, Span("", 0, 0)
+        if type_.kind == POINTER:
+            yield name, tree.ReadExpr(address, type_, span)
+        elif type_.kind == ARRAY:
+            element = tree.OffsetExpr(tree.ReadExpr(address, type_, span), None, type_.pointee)
+            yield from self._pointers_in(element, type_.pointee, name)
+        elif type_.kind == RECORD and records.holds_pointers(type_):
+            for member in records.by_name(type_).values():
+                if member.type.element.key != type_.key:
+                    part = tree.MemberExpr(address, type_, member.name, member.type, member.span)
+                    yield from self._pointers_in(part, member.type, f"{name}.{member.name}")

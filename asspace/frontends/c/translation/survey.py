@@ -1,0 +1,184 @@
+"""A quick look at what typing recorded about a function, to decide whether it is worth translating.
+
+Most functions have no cast between spaces and no barrier, and end here.
+"""
+
+from __future__ import annotations
+
+from typing import Final
+
+from pycparser import c_ast
+
+from asspace.frontends.c.sema import symbols
+from asspace.frontends.c.sema.constants import fold
+from asspace.frontends.c.sema.context import Context
+from asspace.frontends.c.sema.functions import TypedFunction, local_variables
+from asspace.frontends.c.sema.symbols import INVALID, Symbol
+from asspace.frontends.c.syntax.nodes import BlockLiteral, Declarator, Node
+from asspace.ir.graph import SELF_CONTAINED, SHARED, Slot, fenced_spaces
+from asspace.model import spaces
+from asspace.model.builtins import ATOMIC_EFFECTS
+from asspace.model.file_scope import Table
+from asspace.model.spaces import GENERIC, GLOBAL, LOCAL, PRIVATE, Space
+from asspace.model.types import ARRAY, CONST, INTEGER, POINTER, VOID, Type
+
+_FORMULA_TOKENS: Final = 80
+_ACCESS_TOKENS: Final = 2000
+
+# What a function means to the analyses, in rising order.
+INERT: Final = 1
+FORMULA: Final = 2
+"""It is short and computes an integer, which may be an index."""
+TOO_LONG: Final = 3
+"""It only accesses shared memory, and is too long to follow for that: such are the rounds of a hash or a cipher."""
+ACCESSES: Final = 4
+"""It accesses shared memory, which matters if a caller has a fence."""
+MOVES_POINTERS: Final = 5
+"""It returns pointers, or stores them in its caller's memory."""
+ACTIVE: Final = 6
+"""It has claims or fences, so that its callers are worth analysing."""
+_ROLES: Final = Table[int]("role")
+
+
+def key_of(function: Symbol) -> str:
+    return f"{function.name}#{function.overload}"
+
+
+class Survey:
+    def __init__(self, cx: Context, function: TypedFunction) -> None:
+        self._cx = cx
+        self._is_kernel = function.place == "kernel"
+        self._roles: dict[int, int] = {}
+        self._unfenced: set[Space] = set()
+        self._global_uses = 0
+        self._statements = function.node.body.block_items or ()
+        self._may_follow_a_use = False
+        self.casts_integers = False
+        self.unwatched: frozenset[Space] = frozenset()
+        self.local: Slot | None = None
+        """These three are as in `FunctionTree`."""
+        self.probed = self._probed()
+        role = max(self._role_by_signature(function), self._role_by_expressions(), ACTIVE if self.probed else INERT)
+        if self._is_kernel:
+            self.local = next((Slot(0, symbol.name, LOCAL, span) for span, symbol in local_variables(cx)), None)
+            self.needs_tree = role == ACTIVE or self._may_miss_a_flag()
+            role = ACTIVE if self.local else max(role, ACCESSES)
+        else:
+            if role < ACCESSES and any(symbol.type.space in SHARED for symbol in cx.symbols.values()):
+                role = ACCESSES
+            if role == ACCESSES and len(function.node.tokens) > _ACCESS_TOKENS:
+                role = TOO_LONG
+            self.needs_tree = role not in (INERT, TOO_LONG)
+        cx.scope.set(_ROLES, key_of(function.symbol), role)
+
+    def role_of(self, function: Symbol) -> int:
+        """Anything may come of a function that is not defined yet."""
+        role = self._roles.get(id(function))
+        if role is None:
+            scope, key = self._cx.scope, key_of(function)
+            role = scope.get(_ROLES, key) or ACTIVE
+            role = MOVES_POINTERS if role == ACTIVE and scope.get(SELF_CONTAINED, key) else role
+            self._roles[id(function)] = role
+        return role
+
+    def _may_miss_a_flag(self) -> bool:
+        """For a kernel that has only its own fences to check. A missing flag takes an access on each side."""
+        if LOCAL in self._unfenced or not self._unfenced:
+            return bool(self._unfenced)
+        self.unwatched = frozenset({LOCAL})
+        if self._may_follow_a_use and self._global_uses > 1:
+            return True
+        return self._cx.dialect.version >= 200 and any(each.type.space == GLOBAL for each in self._cx.symbols.values())
+
+    def _runs_once(self, statement: Node) -> bool:
+        for each in self._statements:
+            if each is statement or type(each) is c_ast.Label:
+                return each is statement
+        return False
+
+    def _probed(self) -> Node | Declarator | None:
+        """The pointer that an editor asks about, if it is named in this function."""
+        probe = self._cx.options.probe
+        for node in self._cx.symbols if probe is not None else ():
+            at = node.coord
+            if isinstance(node, c_ast.ID | Declarator) and not at.origin and at.start <= (probe or 0) < at.end:
+                return node if self._cx.symbols[node].type.kind == POINTER else None
+        return None
+
+    def _role_by_signature(self, function: TypedFunction) -> int:
+        result = function.symbol.type.base
+        if result is None or self._cx.records.holds_pointers(result):
+            return MOVES_POINTERS
+        if result.kind == VOID and all(parameter.type.kind != POINTER for parameter in function.parameters):
+            # Such a function matters only if a macro in it expands to a barrier.
+            return ACCESSES
+        is_short = len(function.node.tokens) <= _FORMULA_TOKENS
+        return FORMULA if result.kind == INTEGER and is_short else INERT
+
+    def _role_by_expressions(self) -> int:
+        role = INERT
+        for node, type_ in self._cx.types.items():
+            if type_.space in SHARED:
+                found = ACCESSES
+                if type_.space != LOCAL and not self._is_in_const_parameter(node, type_):
+                    self._global_uses += 1
+            elif type(node) is c_ast.FuncCall:
+                found = self._role_of_call(node, type_)
+            elif type(node) is c_ast.Cast:
+                found = self._role_of_cast(node, type_)
+            elif type(node) is c_ast.Assignment and self._cx.records.holds_pointers(type_):
+                is_shared = self._cx.type_of(node.lvalue).space in SHARED
+                found = ACTIVE if is_shared else INERT if type(node.lvalue) is c_ast.ID else MOVES_POINTERS
+            elif type(node) is BlockLiteral:
+                found = ACTIVE
+            else:
+                continue
+            if found > role:
+                role = found
+        return role
+
+    def _is_in_const_parameter(self, node: Node | Declarator, type_: Type) -> bool:
+        while type(node) is c_ast.ArrayRef or type(node) is c_ast.StructRef:
+            node = node.name
+        symbol = self._cx.symbols.get(node) if type_.quals & CONST else None
+        return symbol is not None and symbol.kind == symbols.PARAMETER
+
+    def _role_of_cast(self, node: c_ast.Cast, target: Type) -> int:
+        if target.kind != POINTER and target.kind != INTEGER:
+            return INERT
+        source = self._cx.type_of(node.expr)
+        is_address = source.kind == POINTER or source.kind == ARRAY
+        if target.kind == INTEGER:
+            self.casts_integers |= is_address
+            return MOVES_POINTERS if is_address else INERT
+        if source.kind == INTEGER and type(node.expr) is not c_ast.Constant:
+            self.casts_integers = True
+            return ACTIVE
+        is_generic = is_address and source.pointee.space == GENERIC
+        return ACTIVE if is_generic and target.pointee.space not in (GENERIC, spaces.UNKNOWN) else INERT
+
+    def _role_of_call(self, node: c_ast.FuncCall, result: Type) -> int:
+        cx = self._cx
+        if callee := cx.symbols.get(node):
+            role = self.role_of(callee)
+            if role <= FORMULA:
+                return INERT
+            self._global_uses += 2
+            return ACTIVE if role == ACTIVE else ACCESSES
+        if type(node.name) is not c_ast.ID or node.name in cx.symbols or result is INVALID:
+            return INERT
+        builtin = cx.dialect.builtin(node.name.name)
+        effect = builtin.effect if builtin else None
+        if effect in ("", "convert", "synchronize"):
+            return INERT
+        if effect in ("barrier", "fence"):
+            self._unfenced |= {LOCAL, GLOBAL} - fenced_spaces(fold(cx, node.args[0]) if node.args else None)
+            self._may_follow_a_use = self._may_follow_a_use or bool(self._global_uses) or not self._runs_once(node)
+            return ACCESSES if self._is_kernel else ACTIVE
+        pointees = [type_.pointee.space for type_ in map(cx.type_of, node.args) if type_.kind in (POINTER, ARRAY)]
+        may_be_private = effect in ATOMIC_EFFECTS and pointees[:1] in ([GENERIC], [PRIVATE])
+        if may_be_private or effect in ("checked cast", "enqueue"):
+            return ACTIVE
+        self._global_uses += sum(space in SHARED and space != LOCAL for space in pointees)
+        may_be_barrier = not builtin and all(type(each) is c_ast.Constant for each in node.args)
+        return ACCESSES if may_be_barrier or not SHARED.isdisjoint(pointees) else INERT

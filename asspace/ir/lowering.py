@@ -1,0 +1,449 @@
+"""Lowers a function's typed tree to its control-flow graph, for every language.
+
+Each expression is walked once for its side effects: stores, accesses to shared memory, claims and branches. Its value
+is built only where a step needs one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Final, Literal
+
+from asspace.ir import tree
+from asspace.ir.calls import CallEffects
+from asspace.ir.graph import (
+    POINTER_TEST,
+    SHARED,
+    Access,
+    Body,
+    BuildConstant,
+    Builder,
+    Call,
+    Claim,
+    Fence,
+    FieldAddress,
+    Havoc,
+    Index,
+    Load,
+    Operation,
+    Slot,
+    Store,
+    Value,
+)
+from asspace.ir.slots import Slots
+from asspace.ir.tree import Expr, Stmt
+from asspace.ir.values import ROW, Values, constant, with_space_of
+from asspace.model import spaces
+from asspace.model.diagnostics import Span
+from asspace.model.dialects import Dialect
+from asspace.model.integers import COMPARISONS
+from asspace.model.spaces import DEFAULT, LOCAL, PRIVATE
+from asspace.model.types import ARRAY, FLOAT, INTEGER, POINTER, UNKNOWN, VECTOR, VOID, Type
+
+_SCALARS: Final = frozenset({INTEGER, FLOAT, POINTER, UNKNOWN})
+
+
+def lower(function: tree.FunctionTree, dialect: Dialect) -> Body:
+    builder = Builder()
+    slots = Slots(function, builder, dialect)
+    lowering = _Lowering(function, builder, slots, dialect)
+    parameters = tuple([lowering.parameter(local) for local in function.parameters])
+    lowering.statements(function.statements)
+    return Body(
+        function.key, function.name, parameters, slots.finish(), function.kernel, function.inputs, function.local
+    )
+
+
+class _Lowering:
+    def __init__(self, function: tree.FunctionTree, builder: Builder, slots: Slots, dialect: Dialect) -> None:
+        self._function, self._builder, self._slots, self._dialect = function, builder, slots, dialect
+        self._values = Values(function, slots, dialect)
+        self._watched = set(SHARED - function.unwatched)
+        if not dialect.language.automatic_space:
+            # Types do not tell private memory from the rest.
+            self._watched |= {DEFAULT, spaces.UNKNOWN}
+        self._calls = CallEffects(function, self._values, self._watched)
+        self._labels: dict[object, int] = {}
+        self._jumps: dict[str, list[int]] = {"break": [], "continue": [], "nowhere": []}
+
+    def parameter(self, local: tree.Local) -> Slot:
+        slot = self._slots.of(local)
+        given = Load(slot)
+        if (typed := with_space_of(local.type, given, local.name, local.span)) is not given:
+            self._slots.defer(slot, lambda: Store(slot, typed, slot.span))
+        return slot
+
+    # Statements
+
+    def statements(self, statements: Iterable[Stmt]) -> None:
+        for node in statements:
+            match node:
+                case tree.AssignExpr():
+                    self._assign(node)
+                case tree.SavedExpr(expression):
+                    self._run(expression)
+                case tree.CallExpr() | tree.BuiltinExpr() | tree.OpaqueCallExpr():
+                    self._call(node, is_statement=True)
+                case tree.IfStmt():
+                    self._if(node)
+                case tree.LoopStmt():
+                    self._loop(node)
+                case tree.ReturnStmt(value, type_, span):
+                    self._run(value)
+                    matters = type_.kind in (INTEGER, ARRAY) or self._slots.may_hold_address(type_)
+                    self._builder.leave(self._values.of(value) if matters else None, span)
+                case tree.JumpStmt(target):
+                    self._builder.jump(
+                        *(self._jumps[target][-1:] if isinstance(target, str) else [self._label(target)])
+                    )
+                case tree.LabelStmt():
+                    self._builder.enter(self._label(node))
+                case tree.SwitchStmt():
+                    self._switch(node)
+                case tree.ClaimStmt(kind, pointer, allowed, span, label, cause):
+                    self._builder.add(Claim(kind, self._values.of(pointer), allowed, span, label, cause))
+                case Fence() | Havoc():
+                    self._builder.add(node)
+                case _:
+                    self._run(node)
+
+    def _label(self, node: tree.LabelStmt) -> int:
+        if node.label not in self._labels:
+            self._labels[node.label] = self._builder.label()
+        return self._labels[node.label]
+
+    def _if(self, node: tree.IfStmt) -> None:
+        builder = self._builder
+        end = builder.label()
+        for position, (test, body) in enumerate(node.branches, 1):
+            is_last = position == len(node.branches) and not node.otherwise
+            then, otherwise = builder.label(), end if is_last else builder.label()
+            self._branch(test, then, otherwise)
+            builder.enter(then)
+            self.statements(body)
+            if not is_last:
+                builder.jump(end)
+                builder.enter(otherwise)
+        self.statements(node.otherwise)
+        builder.enter(end)
+
+    def _loop(self, node: tree.LoopStmt) -> None:
+        builder = self._builder
+        top, body, onward, end = (builder.label() for _ in range(4))
+        self.statements(node.start)
+        tests_last = node.tests_last or self._runs_at_least_once(node)
+        if not tests_last:
+            builder.enter(top)
+            self._branch(node.test, body, end)
+        builder.enter(body)
+        self._jumps["break"].append(end)
+        self._jumps["continue"].append(onward)
+        self.statements(node.body)
+        self._jumps["break"].pop()
+        self._jumps["continue"].pop()
+        builder.enter(onward)
+        self.statements(node.step)
+        if tests_last:
+            self._branch(node.test, body, end)
+        else:
+            builder.jump(top)
+        builder.enter(end)
+
+    def _runs_at_least_once(self, loop: tree.LoopStmt) -> bool:
+        """As `for (int i = 0; i < 4; ...)` does."""
+        match loop.start, loop.test:
+            case [tree.AssignExpr(counter, _, first, _, "")], tree.OperatorExpr(sign, (tree.ReadExpr(tested), last)):
+                if tested is counter and sign in COMPARISONS:
+                    start, limit = constant(self._values.of(first)), constant(self._values.of(last))
+                    return start is not None and limit is not None and bool(COMPARISONS[sign](start, limit))
+        return False
+
+    def _switch(self, node: tree.SwitchStmt) -> None:
+        builder, end = self._builder, self._builder.label()
+        self._run(node.value)
+        chosen = builder.slot("", node.span)
+        self._keep(chosen, node.value)
+        for value, label in node.cases:
+            test = Operation("==", (Load(self._slots.need(chosen)), self._values.of(value)))
+            builder.branch(test, self._label(label), following := builder.label())
+            builder.enter(following)
+        builder.jump(self._label(node.default) if node.default else end)
+        self._jumps["break"].append(end)
+        self.statements(node.body)
+        self._jumps["break"].pop()
+        builder.enter(end)
+
+    # Expressions with branches
+
+    def _branch(self, test: Expr, if_true: int, if_false: int) -> None:
+        match test:
+            case tree.LogicalExpr(operator, left, right):
+                second = self._builder.label()
+                self._branch(left, *((second, if_false) if operator == "&&" else (if_true, second)))
+                self._builder.enter(second)
+                self._branch(right, if_true, if_false)
+            case tree.OperatorExpr("!", (operand,)):
+                self._branch(operand, if_false, if_true)
+            case tree.SequenceExpr(statements, value):
+                self.statements(statements)
+                self._branch(value, if_true, if_false)
+            case _:
+                self._run(test)
+                condition = self._values.of(test)
+                if condition is None and type(test) is tree.OpaqueCallExpr and _has_pointers(test.arguments):
+                    condition = Operation(POINTER_TEST, (test.span.start,))
+                self._builder.branch(condition, if_true, if_false)
+
+    def _short_circuit(self, node: tree.LogicalExpr) -> None:
+        if _is_plain(node.right):
+            self._run(node.left)
+            return
+        second, end = self._builder.label(), self._builder.label()
+        self._branch(node.left, *((second, end) if node.operator == "&&" else (end, second)))
+        self._builder.enter(second)
+        self._run(node.right)
+        self._builder.enter(end)
+
+    def _conditional(self, node: tree.ConditionalExpr) -> None:
+        builder, arms = self._builder, (node.if_true, node.if_false)
+        result = builder.slot("", node.span) if self._slots.may_hold_address(node.type) else None
+        if not result and all(map(_is_plain, arms)):
+            self._run(node.test)
+            return
+        labels, end = (builder.label(), builder.label()), builder.label()
+        self._branch(node.test, *labels)
+        for label, arm in zip(labels, arms, strict=True):
+            builder.enter(label)
+            self._run(arm)
+            if result:
+                self._keep(result, arm)
+            builder.jump(end)
+        builder.enter(end)
+        if result:
+            self._values.results[id(node)] = result
+
+    def _keep(self, slot: Slot, node: Expr) -> None:
+        self._slots.defer(slot, lambda: Store(slot, self._values.of(node), slot.span))
+
+    # Other side effects
+
+    def _run(self, node: Expr) -> None:
+        match node:
+            case None | int() | tree.SavedExpr():
+                pass
+            case tree.ReadExpr(address, type_, span):
+                if type(address) is not tree.Local or address.space == LOCAL:
+                    self._locate(address)
+                    self._access("read", address, type_, span)
+            case tree.OperatorExpr(_, operands):
+                for operand in operands:
+                    self._run(operand)
+            case tree.OffsetExpr(pointer, elements):
+                self._run(pointer)
+                self._run(elements)
+            case tree.CallExpr() | tree.BuiltinExpr() | tree.OpaqueCallExpr():
+                self._call(node, is_statement=False)
+            case tree.CastExpr():
+                self._cast(node)
+            case tree.AssignExpr():
+                self._assign(node)
+            case _:
+                self._run_rare(node)
+
+    def _run_rare(self, node: Expr) -> None:
+        match node:
+            case tree.LogicalExpr():
+                self._short_circuit(node)
+            case tree.ConditionalExpr():
+                self._conditional(node)
+            case tree.SequenceExpr(statements, value):
+                self.statements(statements)
+                self._run(value)
+            case tree.MemberExpr(base):
+                self._run(base)
+            case tree.Local():
+                self._expose(node)
+            case tree.InitListExpr():
+                slot = self._values.results[id(node)] = self._builder.slot("", node.span)
+                self._run_elements(node)
+                self._fill(slot, lambda: slot, node)
+            case tree.SpaceCastExpr():
+                self._run(node.pointer)
+                self.statements([node.claim] if node.claim else [])
+
+    def _locate(self, address: Expr) -> None:
+        """Runs what it takes to find an object, whose address goes no further."""
+        while type(address) is tree.MemberExpr:
+            address = address.base
+        if type(address) is not tree.Local:
+            self._run(address)
+
+    def _expose(self, local: tree.Local) -> None:
+        """Stores of numbers through pointers are not followed, so a number is unknown once its address is taken."""
+        for slot in [self._slots.of(local)] if local.type.kind == INTEGER else self._slots.components(local).values():
+            self._slots.defer(slot, partial(Havoc, (slot,), False))
+
+    def _access(self, kind: Literal["read", "write"], address: Expr, type_: Type, span: Span) -> None:
+        if type_.kind != ARRAY and type_.space in self._watched:
+            owner = tree.owner_of(address)
+            if (owner is None or owner.space == LOCAL) and (value := self._values.of(address)) is not None:
+                self._builder.add(Access(kind, value, span, self._values.size(type_)))
+
+    def _cast(self, node: tree.CastExpr) -> None:
+        """A cast to a narrower space, or from an integer, claims to know where the pointer points."""
+        operand, source, target, span = node
+        self._run(operand)
+        if target.kind != POINTER:
+            return
+        space, holds = target.pointee.space, self._function.holds_pointers
+        if source.kind == INTEGER and not isinstance(operand, int) and space not in (DEFAULT, spaces.UNKNOWN):
+            self._builder.add(Claim("integer-cast", self._values.of(operand), (space,), span))
+        elif source.kind in (POINTER, ARRAY):
+            if not self._dialect.can_convert(source.pointee.space, space):
+                self._builder.add(Claim("cast", self._values.of(operand), (space,), span))
+            if target.pointee.kind != VOID and not holds(target.pointee) and holds(source.pointee):
+                self._builder.add(Havoc((self._values.of(operand),), False))
+
+    def _call(self, node: tree.Calling, *, is_statement: bool) -> None:
+        for argument in node.arguments:
+            self._run(argument.value)
+        if isinstance(node, tree.CallExpr):
+            self._followed_call(node, is_statement)
+        elif isinstance(node, tree.OpaqueCallExpr):
+            self._builder.steps += self._calls.of_opaque(node, is_statement=is_statement)
+            for _, type_, span, address in node.arguments:
+                # A call that gives a value is taken to leave its arguments alone, but for references to pointers.
+                is_reference = self._dialect.is_cxx and self._function.holds_pointers(type_)
+                if address is not None and (is_statement or is_reference):
+                    self._store(address, type_, lambda: None, span)
+        elif node.builtin.effect:
+            self._builder.steps += self._calls.of_builtin(node)
+            if node.builtin.effect == "checked cast" and node.builtin.cast_space == PRIVATE:
+                self._watched.add(PRIVATE)
+
+    def _followed_call(self, node: tree.CallExpr, is_statement: bool) -> None:
+        self._builder.steps += self._calls.of_followed(node)
+        result = None
+        if not is_statement and node.function.pointee.kind != VOID:
+            result = self._values.results[id(node)] = self._builder.slot("", node.span)
+
+        def step() -> Call:
+            arguments = tuple([self._values.of(argument.value) for argument in node.arguments])
+            return Call(node.callee, arguments, result, node.span, node.detached, node.blames_callee)
+
+        if not node.is_pure:
+            self._builder.add(step())
+        elif result:
+            self._slots.defer(result, step)
+
+    # Stores
+
+    def _assign(self, node: tree.AssignExpr) -> None:
+        address, type_, source, span, operator, _ = node
+        values, owner = self._values, tree.owner_of(address)
+        if type(source) is tree.InitListExpr and owner and owner.space != LOCAL and not operator:
+            self._run_elements(source)
+            self._locate(address)
+            self._initialize(owner, address, type_, source)
+            return
+        self._run(source)
+        self._locate(address)
+        if operator:
+            self._access("read", address, type_, span)
+        self._access("write", address, type_, span)
+
+        def value() -> Value:
+            given = values.of(source)
+            return values.combined(operator, values.stored(address, type_, span), type_, given) if operator else given
+
+        self._store(address, type_, value, span)
+
+    def _store(self, address: Expr, type_: Type, value: Callable[[], Value], span: Span) -> None:
+        """Leaves out a store that can change neither a pointer nor a variable that may be an index."""
+        slots, values, owner = self._slots, self._values, tree.owner_of(address)
+        if owner and (components := slots.components(owner)):
+            name = address.name if type(address) is tree.MemberExpr else ""
+            if slot := components.get(name):
+                slots.defer(slot, lambda: Store(slot, value(), span))
+            for other in () if slot else components.values():
+                self._keep(other, None)
+            return
+        if (
+            type(address) is tree.MemberExpr
+            and address.holder.tag == "union"
+            and slots.may_hold_address(address.holder)
+        ):
+            self._builder.add(Store(values.of(address.base), None, span))
+        is_known = (owner is address and type_.kind in _SCALARS) or slots.may_hold_address(type_)
+        may_overwrite_pointer = (
+            type_.kind == INTEGER and type(address) is not tree.OffsetExpr and values.size(type_) >= 8
+        )
+        if not (is_known or may_overwrite_pointer):
+            return
+        # An object of unknown type in memory may convert what it is given.
+        is_known &= type_.kind != UNKNOWN or owner is not None
+
+        def step() -> Store:
+            name = address.name if type(address) is tree.Local else ""
+            return Store(values.of(address), with_space_of(type_, value(), name, span) if is_known else None, span)
+
+        if owner and owner.space != LOCAL:
+            slots.defer(slots.of(owner), step)
+        else:
+            self._builder.add(step())
+
+    def _run_elements(self, node: tree.InitListExpr) -> None:
+        for _, value, _ in node.elements:
+            if type(value) is tree.InitListExpr:
+                self._run_elements(value)
+            else:
+                self._run(value)
+
+    def _initialize(self, owner: tree.Local, address: Expr, type_: Type, source: tree.InitListExpr) -> None:
+        if type_.kind == VECTOR:
+            given = {element.path: element.value for element in source.elements} if owner is address else {}
+            for position, slot in enumerate(self._slots.components(owner).values()):
+                self._keep(slot, given.get((position,)))
+        elif self._slots.may_hold_address(type_):
+            self._fill(self._slots.of(owner), lambda: self._values.of(address), source)
+
+    def _fill(
+        self, slot: Slot, address: Callable[[], Value], source: tree.InitListExpr, outer: tuple[str | int, ...] = ()
+    ) -> None:
+        """Stores the elements of a list, which may be the part at `outer` of a larger one."""
+
+        def store(path: Sequence[str | int], value: Expr, span: Span) -> None:
+            self._slots.defer(slot, lambda: Store(_part(address(), path), self._values.of(value), span))
+
+        if not outer or source.rest is None:
+            store(outer, source.rest, source.span)
+        for path, value, span in source.elements:
+            if type(value) is tree.InitListExpr:
+                self._fill(slot, address, value, outer + path)
+            else:
+                store(outer + path, value, span)
+
+
+def _part(address: Value, path: Sequence[str | int]) -> Value:
+    """The address of a part of an aggregate. An anonymous member has no name."""
+    for position, key in enumerate(path):
+        if isinstance(key, str):
+            address = FieldAddress(address, key) if key else address
+        else:
+            is_row = position and isinstance(path[position - 1], int)
+            address = Index(FieldAddress(address, ROW) if is_row else address, key)
+    return address
+
+
+def _has_pointers(arguments: Sequence[tree.Actual]) -> bool:
+    return any(argument.type.kind == POINTER for argument in arguments)
+
+
+def _is_plain(node: Expr) -> bool:
+    """Whether it is arithmetic on private variables, and so has no side effect."""
+    if type(node) is tree.OperatorExpr:
+        return all(map(_is_plain, node.operands))
+    if type(node) is tree.ReadExpr:
+        return type(node.address) is tree.Local and node.address.space != LOCAL
+    return node is None or isinstance(node, int | BuildConstant)

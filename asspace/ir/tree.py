@@ -1,0 +1,272 @@
+"""The typed tree that every front end makes of a function. `lowering` turns it into a control-flow graph.
+
+Overloads, templates, references and implicit conversions are already resolved, so the tree is the same for C and C++.
+As in LLVM, an object is named by its address, and a type stands on each operation that depends on one. `None` is a
+value that is not understood, and a plain `int` is that number; 0 is also the null pointer.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple, TypeAlias
+
+from asspace.ir.graph import BuildConstant, Fence, Havoc, Slot, Static
+from asspace.model.builtins import Builtin
+from asspace.model.diagnostics import Span
+from asspace.model.spaces import PRIVATE, Space
+from asspace.model.tokens import Token
+from asspace.model.types import ARRAY, POINTER, Type
+
+
+class Local:
+    """The address of one of the function's own variables. The name and the space are as in `Slot`."""
+
+    __slots__ = ("name", "space", "span", "type")
+
+    def __init__(self, name: str, type_: Type, span: Span, space: Space = PRIVATE) -> None:
+        self.name, self.type, self.span, self.space = name, type_, span, space
+
+
+class MemberExpr(NamedTuple):
+    """The address of a member or a component, given the address of the struct, union or vector that holds it."""
+
+    base: Expr
+    holder: Type
+    name: str
+    type: Type
+    span: Span
+
+
+class OffsetExpr(NamedTuple):
+    pointer: Expr
+    elements: Expr
+    element: Type
+
+
+class ReadExpr(NamedTuple):
+    """The value of the object at an address. An array decays."""
+
+    address: Expr
+    type: Type
+    span: Span
+
+
+class AssignExpr(NamedTuple):
+    """Also an initialisation, a compound assignment or an increment."""
+
+    address: Expr
+    type: Type
+    value: Expr
+    span: Span
+    operator: str = ""
+    is_postfix: bool = False
+
+
+class OperatorExpr(NamedTuple):
+    """An operator as C spells it, or a name as in `Operation`. Without either, the operands run and give no value."""
+
+    name: str
+    operands: tuple[Expr, ...] = ()
+
+
+class LogicalExpr(NamedTuple):
+    operator: str
+    left: Expr
+    right: Expr
+
+
+class ConditionalExpr(NamedTuple):
+    test: Expr
+    if_true: Expr
+    if_false: Expr
+    type: Type
+    span: Span
+
+
+class CastExpr(NamedTuple):
+    """An explicit cast."""
+
+    operand: Expr
+    source: Type
+    target: Type
+    span: Span
+
+
+class SpaceCastExpr:
+    """A library's cast that gives null for a pointer into another space. It is a claim unless that is tested."""
+
+    def __init__(self, pointer: Expr, space: Space, span: Span, claim: ClaimStmt | None = None) -> None:
+        self.pointer, self.space, self.span, self.claim = pointer, space, span, claim
+
+
+class ListElement(NamedTuple):
+    path: tuple[str | int, ...]
+    """The names of members and the indexes that lead to what it initialises."""
+    value: Expr
+    span: Span
+
+
+class InitListExpr(NamedTuple):
+    """The value of a struct, an array, a vector or a closure."""
+
+    elements: Sequence[ListElement]
+    rest: Literal[0] | None
+    """The value of the parts that have no element."""
+    span: Span
+
+
+class SequenceExpr(NamedTuple):
+    statements: Sequence[Stmt]
+    value: Expr
+
+
+class SavedExpr(NamedTuple):
+    """As a statement, it evaluates the expression. As an operand, it is the value from then, as GCC's `SAVE_EXPR`."""
+
+    expression: Expr
+
+
+class Actual(NamedTuple):
+    """An argument of a call."""
+
+    value: Expr
+    type: Type
+    span: Span
+    address: Expr = None
+    """Of an lvalue that an unknown callee may assign to, as a macro or through a reference."""
+
+
+class CallExpr(NamedTuple):
+    """A call of the function that has the key `callee`. The flags are as in `Call`."""
+
+    callee: str
+    arguments: Sequence[Actual]
+    function: Type
+    span: Span
+    is_pure: bool = False
+    """Only its result matters."""
+    detached: bool = False
+    blames_callee: bool = False
+
+
+class BuiltinExpr(NamedTuple):
+    builtin: Builtin
+    arguments: Sequence[Actual]
+    at: Token
+    last_flag: Token | None = None
+    """If the first argument is a token, or ends in `| token`, that token."""
+
+
+class OpaqueCallExpr(NamedTuple):
+    """A call that is not followed."""
+
+    callee: Literal["plain", "too long", "any", "undeclared"]
+    """A `plain` one has no barrier and touches no shared memory. One that is `too long` has no barrier either. An
+    `undeclared` one may be a macro."""
+    arguments: Sequence[Actual]
+    type: Type
+    span: Span
+    name: str = ""
+    """Calls with the same name and equal arguments are taken to have equal results."""
+
+
+class ClaimStmt(NamedTuple):
+    """As `Claim`."""
+
+    kind: str
+    pointer: Expr
+    spaces: tuple[Space, ...]
+    span: Span
+    label: str = ""
+    cause: Span | None = None
+
+
+class IfStmt(NamedTuple):
+    branches: Sequence[tuple[Expr, Sequence[Stmt]]]
+    """A chain of `else if`, each with its test."""
+    otherwise: Sequence[Stmt] = ()
+
+
+class LoopStmt(NamedTuple):
+    test: Expr
+    body: Sequence[Stmt]
+    start: Sequence[Stmt] = ()
+    step: Sequence[Stmt] = ()
+    tests_last: bool = False
+
+
+class LabelStmt(NamedTuple):
+    label: object
+    """A name, or any other object that is unique in the function."""
+
+
+class SwitchStmt(NamedTuple):
+    value: Expr
+    cases: Sequence[tuple[Expr, LabelStmt]]
+    default: LabelStmt | None
+    body: Sequence[Stmt]
+    span: Span
+
+
+class JumpStmt(NamedTuple):
+    target: LabelStmt | Literal["break", "continue", "nowhere"]
+
+
+class ReturnStmt(NamedTuple):
+    value: Expr
+    type: Type
+    span: Span
+
+
+Address: TypeAlias = Local | Static | MemberExpr | OffsetExpr
+Calling: TypeAlias = CallExpr | BuiltinExpr | OpaqueCallExpr
+Operator: TypeAlias = ReadExpr | AssignExpr | OperatorExpr | LogicalExpr | ConditionalExpr | CastExpr | SpaceCastExpr
+Expr: TypeAlias = Address | Calling | Operator | InitListExpr | SequenceExpr | SavedExpr | BuildConstant | int | None
+Stmt: TypeAlias = Expr | ClaimStmt | IfStmt | LoopStmt | LabelStmt | SwitchStmt | JumpStmt | ReturnStmt | Fence | Havoc
+
+
+class FunctionTree(NamedTuple):
+    """The fields that `Body` has too mean the same there."""
+
+    key: str
+    name: str
+    parameters: Sequence[Local]
+    statements: Sequence[Stmt]
+    holds_pointers: Callable[[Type], bool]
+    """Whether an object of a type may hold one."""
+    record_size: Callable[[Type], int | None]
+    casts_integers: bool = False
+    """Addresses become integers, or integers addresses."""
+    kernel: bool = False
+    inputs: Space | None = None
+    local: Slot | None = None
+    unwatched: frozenset[Space] = frozenset()
+    """The shared spaces whose accesses cannot matter."""
+
+
+def binary(operator: str, left: Expr, left_type: Type, right: Expr, right_type: Type) -> Expr:
+    """A binary operator, which may be pointer arithmetic."""
+    if operator in ("&&", "||"):
+        return LogicalExpr(operator, left, right)
+    if operator == "+" and right_type.kind in (POINTER, ARRAY):
+        return OffsetExpr(right, left, right_type.pointee)
+    if operator not in ("+", "-") or left_type.kind not in (POINTER, ARRAY):
+        return OperatorExpr(operator, (left, right))
+    if right_type.kind in (POINTER, ARRAY):
+        return OperatorExpr("", (left, right))
+    if operator == "-":
+        right = -right if isinstance(right, int) else OperatorExpr("-", (right,))
+    return OffsetExpr(left, right, left_type.pointee)
+
+
+def owner_of(address: Expr) -> Local | None:
+    """The function's own variable that an address lies in, unless a pointer leads there."""
+    while True:
+        if type(address) is MemberExpr:
+            address = address.base
+        elif type(address) is SequenceExpr:
+            address = address.value
+        elif type(address) is OffsetExpr and type(array := address.pointer) is ReadExpr and array.type.kind == ARRAY:
+            address = array.address
+        else:
+            return address if type(address) is Local else None

@@ -1,0 +1,197 @@
+"""The graph's value for an expression of the tree, once the expression's side effects have been lowered."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from asspace.ir import tree
+from asspace.ir.graph import (
+    CALL,
+    BuildConstant,
+    CheckedCast,
+    FieldAddress,
+    Index,
+    InSpace,
+    Load,
+    Operation,
+    PointerToInt,
+    Slot,
+    Static,
+    Value,
+)
+from asspace.ir.slots import Slots
+from asspace.ir.tree import Expr
+from asspace.model import spaces
+from asspace.model.arithmetic import BYTES
+from asspace.model.builtins import ATOMIC_EFFECTS
+from asspace.model.diagnostics import Span
+from asspace.model.dialects import Dialect
+from asspace.model.integers import compute
+from asspace.model.spaces import DEFAULT, GENERIC, PRIVATE
+from asspace.model.targets import TARGETS
+from asspace.model.types import ARRAY, ATOMIC, FLOAT, INTEGER, POINTER, RECORD, VECTOR, Type
+
+ROW: Final = "[]"
+"""The member through which a row of an array of arrays is entered."""
+_MAX_DEPTH: Final = 40
+_LARGE: Final = 1 << 16
+"""Stands for the length of an array, or the root of the size of a struct, that is not known: no two may overlap."""
+
+
+def with_space_of(type_: Type, value: Value, name: str, span: Span) -> Value:
+    """A pointer that comes from elsewhere, with the space that its type names."""
+    if type_.kind == POINTER and type_.pointee.space not in (GENERIC, spaces.UNKNOWN, DEFAULT):
+        return InSpace(value, type_.pointee.space, name, span)
+    return value
+
+
+def constant(value: Value) -> int | None:
+    match value:
+        case Operation("?:", (test, if_true, if_false)) if (known := constant(test)) is not None:
+            return constant(if_true if known else if_false)
+        case Operation("-", (operand,)) if (known := constant(operand)) is not None:
+            return -known
+        case Operation(name, (left, right)):
+            one, other = constant(left), constant(right)
+            return None if one is None or other is None else compute(name, one, other)
+    return value if isinstance(value, int) else None
+
+
+class Values:
+    def __init__(self, function: tree.FunctionTree, slots: Slots, dialect: Dialect) -> None:
+        self._function, self._slots = function, slots
+        self._pointer_bytes = TARGETS[dialect.target].pointer_bits // 8
+        self.results: dict[int, Slot] = {}
+        """By the identity of a call, a list or an expression with branches, where its value has been put."""
+        self._depth = 0
+
+    def size(self, type_: Type) -> int:
+        kind = type_.kind
+        if kind in (INTEGER, FLOAT):
+            return BYTES.get(type_.name, 4)
+        if kind in (ARRAY, VECTOR):
+            return self.size(type_.pointee) * (4 if kind == VECTOR and type_.length == 3 else type_.length or _LARGE)
+        if kind == RECORD:
+            return self._function.record_size(type_) or _LARGE**2
+        return self._pointer_bytes if kind == POINTER else self.size(type_.pointee) if kind == ATOMIC else 1
+
+    def of(self, node: Expr) -> Value:
+        if node is None or isinstance(node, int):
+            return node
+        if type(node) is tree.Local:
+            return self._slots.need(self._slots.of(node))
+        if self._depth > _MAX_DEPTH:
+            return None
+        self._depth += 1
+        value = self._compound(node)
+        self._depth -= 1
+        return value
+
+    def _compound(self, node: Expr) -> Value:
+        match node:
+            case tree.ReadExpr(address, type_, span):
+                return self.stored(address, type_, span)
+            case tree.OperatorExpr(name, operands):
+                if name == ",":
+                    return self.of(operands[-1])
+                return Operation(name, tuple([self.of(operand) for operand in operands])) if name else None
+            case tree.OffsetExpr(pointer, elements, element):
+                return (
+                    None if (base := self.of(pointer)) is None else Index(base, self.of(elements), self.size(element))
+                )
+            case tree.SavedExpr(inner) | tree.SequenceExpr(_, inner):
+                return self.of(inner)
+            case tree.MemberExpr():
+                return self._member(node)
+            case tree.BuiltinExpr():
+                return self._builtin(node)
+            case tree.CastExpr():
+                return self._cast(node)
+            case Static() | BuildConstant():
+                return node
+        return self._rare(node)
+
+    def _rare(self, node: Expr) -> Value:
+        result = self.results.get(id(node))
+        match node:
+            case tree.CallExpr(function=function, span=span) if result:
+                return with_space_of(function.pointee, Load(self._slots.need(result)), "", span)
+            case _ if result:
+                return Load(self._slots.need(result))
+            case tree.LogicalExpr(operator, left, right):
+                return Operation(operator, (self.of(left), self.of(right)))
+            case tree.ConditionalExpr(test, if_true, if_false):
+                return Operation("?:", (self.of(test), self.of(if_true), self.of(if_false)))
+            case tree.AssignExpr(address, type_, _, span, operator, is_postfix):
+                value = self.stored(address, type_, span)
+                return self.combined("-" if operator == "+" else "+", value, type_, 1) if is_postfix else value
+            case tree.SpaceCastExpr(claim=None):
+                return CheckedCast(self.of(node.pointer), node.space, node.span)
+            case tree.SpaceCastExpr():
+                return InSpace(None, node.space, "", node.span)
+            case tree.OpaqueCallExpr(_, arguments, type_, span, name):
+                if name and type_.kind != POINTER:
+                    return Operation(name + CALL, tuple([self.of(argument.value) for argument in arguments]))
+                return with_space_of(type_, None, "", span)
+        return None
+
+    def stored(self, place: Expr, type_: Type, span: Span) -> Value:
+        """What the object at an address holds. A variable's pointer got its space when it was stored."""
+        if type_.kind == VECTOR:
+            return None
+        address = self.of(place)
+        if address is None and type_.kind != POINTER:
+            return None
+        if type_.kind == ARRAY:
+            is_row = type(place) is tree.OffsetExpr and self._function.holds_pointers(type_)
+            return FieldAddress(address, ROW) if is_row else address
+        if type(address) is Slot:
+            return Load(address)
+        if isinstance(place, tree.MemberExpr | Static):
+            return with_space_of(type_, Load(address), place.name, place.span)
+        return with_space_of(type_, Load(address), "", span)
+
+    def combined(self, operator: str, left: Value, type_: Type, right: Value) -> Value:
+        """The result of a compound assignment."""
+        if type_.kind != POINTER or operator not in ("+", "-"):
+            return Operation(operator, (left, right))
+        if operator == "-":
+            right = -right if isinstance(right, int) else Operation("-", (right,))
+        return Index(left, right, self.size(type_.pointee))
+
+    def _member(self, node: tree.MemberExpr) -> Value:
+        """A vector in memory is one object. The pointers and integers of a union share one place."""
+        base, holder = node.base, node.holder
+        if holder.kind == VECTOR:
+            if type(base) is not tree.Local or base.space != PRIVATE:
+                return self.of(base)
+            component = self._slots.components(base).get(node.name)
+            return component and self._slots.need(component)
+        address = self.of(base)
+        is_overlaid = holder.tag == "union" and node.type.kind in (POINTER, INTEGER)
+        return None if address is None else FieldAddress(address, "" if is_overlaid else node.name)
+
+    def _cast(self, node: tree.CastExpr) -> Value:
+        operand, source, target, span = node
+        value, is_address = self.of(operand), source.kind in (POINTER, ARRAY)
+        if target.kind != POINTER:
+            if target.kind == INTEGER and is_address:
+                return Operation("!=", (value, 0)) if target.name in ("bool", "_Bool") else PointerToInt(value, span)
+            return None if is_address or target.kind == VECTOR else value
+        space = target.pointee.space
+        if space in (DEFAULT, spaces.UNKNOWN):
+            space = GENERIC
+        if value == 0 or (is_address and space in (source.pointee.space, GENERIC)):
+            return value
+        return InSpace(value, space, "", span)
+
+    def _builtin(self, node: tree.BuiltinExpr) -> Value:
+        builtin, arguments, at, _ = node
+        values = tuple([self.of(argument.value) for argument in arguments])
+        if builtin.effect == "checked cast" and len(values) == 1:
+            return CheckedCast(values[0], builtin.cast_space, at.span())
+        if builtin.effect == "convert" and len(values) == 1:
+            return PointerToInt(values[0], at.span()) if arguments[0].type.kind == POINTER else values[0]
+        if builtin.effect in ATOMIC_EFFECTS:
+            return Operation(f"{builtin.name}@{at.start}", (Operation("get_local_id", (0,)),))
+        return Operation(builtin.name, values)
