@@ -163,7 +163,9 @@ class Generator:
     def _struct(self, scope):
         name, member, space = self._name("View"), self._pick(("data", self._name("data"))), self._pick(SPACES)
         scope.structs.append((name, member, space))
-        return f"typedef struct {{\n  {self._pointer_type(scope, space)}{member};\n  int size;\n}} {name};\n"
+        one, other = (f"  {self._pointer_type(scope, space)}{member};\n" for _ in range(2))
+        members = self._either(one, other) if self._chance(self._branching) else one
+        return f"typedef struct {{\n{members}  int size;\n}} {name};\n"
 
     def _table(self, scope):
         name = self._name("table")
@@ -183,6 +185,7 @@ class Generator:
             inner.variables.pop()
         elif self._chance(0.15):
             declaration = f"{self._qualifier(space)}int {parameter}[2]"
+        result = self._pick(("", "", "static inline ", "static __attribute__((always_inline)) ")) + result
         head = f"{result}{name}({self._pick(('int n, {}', '{}, int n'))})"
         call = f"{name}(1, {{}})" if "(int n" in head else f"{name}({{}}, 1)"
         text = head.format(declaration) + ";\n" if self._chance(0.15) else ""

@@ -77,6 +77,22 @@ DECLINED = {
         {"a.cl": kernel(either("int *q;", "global int *q;") + '#include "body.inc"'), "body.inc": "int *p = q;\n"},
         UNREAD,
     ),
+    "a function with attributes": (
+        {"a.cl": kernel(either("get(&x);", "get(g);"), "static __attribute__((pure)) " + HELPER)},
+        UNREAD,
+    ),
+    "a variable with an attribute": (
+        {"a.cl": kernel("int *p __attribute__((unused)) = g;" + either("p = &x;"))},
+        UNREAD,
+    ),
+    "a member that an initialiser does not name": (
+        {
+            "a.cl": kernel(
+                "int *p = g;\nView v = {p};", "typedef struct {" + either("int *a;", "global int *a;") + "} View;\n"
+            )
+        },
+        UNREAD,
+    ),
     "a pasted name": ({"a.cl": kernel(either("GE(t)(&x);", "get(g);"), HELPER + "#define GE(a) ge##a\n")}, UNREAD),
     "a name pasted from arguments": (
         {"a.cl": kernel(either("JOIN(ge, t)(&x);", "get(g);"), HELPER + "#define JOIN(a, b) a##b\n")},

@@ -12,7 +12,8 @@ from asspace.driver.run import LintRun, Unit
 from asspace.model.diagnostics import Edit, Span
 from asspace.model.tokens import Source
 from asspace.preprocess.text import Anchors, Text
-from asspace.report.fixes.unread_uses import Code, Program, defines
+from asspace.report.fixes.code import Code
+from asspace.report.fixes.unread_uses import Program
 from asspace.workspace.includers import Includers
 from asspace.workspace.kernel_text import without_comments
 from asspace.workspace.languages import SOURCE_SUFFIXES, is_header
@@ -36,7 +37,9 @@ class Readers:
         self._includers = cache(self._includers_of)
         self._text = cache(Text)
         self._files_with = cache(lambda name: [file for file in self._sources if name in run.texts.get(file)])
-        self._unchecked = cache(lambda file: [self._all_unread(source) for source in self._kernel_code(file)])
+        self._unchecked = cache(
+            lambda file: [Code(Text(each, False), 0, [each.extent]) for each in self._kernel_code(file)]
+        )
         self.objection = cache(self._objection)
 
     @cached_property
@@ -125,7 +128,7 @@ class Readers:
         def other_users(name: str) -> list[Code]:
             """Code that has or includes its own definition of the name is another program."""
             others = [code for code in elsewhere(name) if self._key(code.text.source) not in checked]
-            rivals = [code for code in others if defines(code, name)]
+            rivals = [code for code in others if code.defines(name)]
             unrelated = set(self._guess.of(code.text.file for code in rivals)).difference(self._includers(file))
             return [code for code in others if code not in rivals and code.text.file not in unrelated]
 
@@ -135,9 +138,6 @@ class Readers:
             if code.edited is not None and (place := program.unread_use(code, code.edited, edit.text)):
                 return place
         return None
-
-    def _all_unread(self, source: Source) -> Code:
-        return Code(self._text(source, False), 0, [source.extent])
 
     def _kernel_code(self, file: str) -> Iterator[Source]:
         plan, text = self._plan(file), self._run.texts.get(file)

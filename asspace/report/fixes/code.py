@@ -1,0 +1,190 @@
+"""Statements and declarations, found by text searches, since code that no build takes cannot be parsed."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from functools import cache, cached_property
+from typing import Final, NamedTuple
+
+from asspace.model.diagnostics import Span
+from asspace.preprocess.text import CHARACTER, INCLUDES, STRING, Directive, Text, locate
+from asspace.workspace.kernel_text import Range, functions_in
+
+NAME: Final = r"\b[A-Za-z_]\w*"
+_STATEMENT_WORDS: Final = frozenset({"return", "else", "case", "goto", "sizeof", "do"})
+_DECLARED = rf"(?:(?P<type>\w+)(?:\s+|\s*[*&][\s*&]*+)|[,}}(]\s*\*[\s*]*|\}}\s*)(?=(?P<name>{NAME})\s*(?:[=,;\[()]|\Z))"
+_RECORD = r"\b(?:struct|union)\b([\s\w]*)\{((?:[^{}]|\{[^{}]*\})*+)\}([^;]*)"
+_ATTRIBUTE = r"__attribute__\s*\(\((?!\s*_*(?:address_space|opencl_))(?:[^()]|\([^()]*\))*\)\)"
+
+
+class Code:
+    """A source without its comments, and the parts of it that some build may compile but no check has read."""
+
+    def __init__(self, text: Text, taken: int, gaps: Iterable[Span], edit: int | None = None) -> None:
+        self.text, self._taken, self._gaps = text, taken, gaps
+        self.edited = None if edit is None else locate(tuple((there, here) for here, there in text.anchors), edit)
+        """The place of the edit in the clean text, if it lies in this source."""
+        self.declarations_of = cache(self._declarations_of)
+
+    @cached_property
+    def _unread(self) -> list[Span]:
+        """Without the other branches of a conditional that holds the edit, since no build has both."""
+        text = self.text
+        first: dict[int, int] = {}
+        for number, following in sorted(text.next_branch.items()):
+            first[following] = first.setdefault(number, number)
+        extents = {each: range(text.directives[each].start, text.end_of_branch(each)) for each in text.next_branch}
+        holding = {first[each]: each for each, extent in extents.items() if (self.edited or -1) in extent}
+        alternatives = [extent for each, extent in extents.items() if holding.get(first[each], each) != each]
+        branches = [
+            text.span(extent.start, extent.stop)
+            for number, extent in extents.items()
+            if _sets_default(text, number) or not (self._taken >> number & 1 or text.directives[number].operand == "0")
+            if not any(extent.start in other for other in alternatives)
+        ]
+        return [*branches, *self._gaps]
+
+    @cached_property
+    def _tokens(self) -> str:
+        """With blanks for directives, literals, and attributes that name no space."""
+        return _blanked(rf"(?m)^[^\S\n]*#.*|{STRING}|{CHARACTER}|{_ATTRIBUTE}", self.text.clean)
+
+    @cached_property
+    def _plain(self) -> str:
+        """Also without the braces that open an initialiser, so that each `;` or `{` ends a statement."""
+        return _blanked(r"(?<=[=,])\s*\{[\s{]*", self._tokens)
+
+    @cached_property
+    def _functions(self) -> list[Range]:
+        return functions_in(self._tokens)
+
+    def _directive_at(self, offset: int) -> re.Match[str] | None:
+        return re.compile(r"[^\S\n]*(#.*)").match(self.text.clean, self.text.clean.rfind("\n", 0, offset) + 1)
+
+    def unread_word(self, start: int, end: int) -> Span | None:
+        """The first word between two offsets that no check has read. Directives between code do not count."""
+        text = self.text.clean if self._directive_at(start) else self._plain
+        words = (self.text.span(*word.span()) for word in re.compile(r"\w+").finditer(text, start, end))
+        return next((at for at in words if any(span.start <= at.start < span.end for span in self._unread)), None)
+
+    def function_at(self, offset: int) -> Range | None:
+        index = bisect_right(self._functions, (offset + 1,))
+        return self._functions[index - 1] if index and offset < self._functions[index - 1][1] else None
+
+    def statement_at(self, offset: int) -> "Statement":
+        """A directive, a statement without those nested in it, or the head of a function."""
+        if directive := self._directive_at(offset):
+            return Statement(self, *directive.span(1), directive[1])
+        plain = self._plain
+        start = 1 + max(plain.rfind(mark, max(0, offset - 10_000), offset) for mark in ";{")
+        following = re.compile(r"[;{]|\Z").search(plain, offset)
+        end = following.start() if following else offset
+        start = min(offset, end - len(plain[start:end].lstrip()))
+        return Statement(self, start, end, plain[start:end])
+
+    def mentions(self, name: str, within: Range | None = None) -> Iterator[int]:
+        clean = self.text.clean
+        found = re.compile(rf"{name}(?<!\w{name})\b").finditer(clean, *(within or (0, len(clean))))
+        return (match.start() for match in found)
+
+    def _declarations_of(self, name: str) -> list["Declaration"]:
+        """The type of a struct takes in its members, since an initialiser sets them without naming them."""
+        statements = dict.fromkeys(map(self.statement_at, self.mentions(name)))
+        found = [each for statement in statements for each in statement.declarations() if each.name == name]
+        for record in re.finditer(_RECORD, self._tokens) if found else ():
+            if name in re.findall(NAME, f"{record[1]} {record[3]}"):
+                found.append(
+                    Declaration(
+                        self.statement_at(record.start()), name, record.span(), without_subscripts(record[2]), False
+                    )
+                )
+        return found
+
+    def body(self, function: Range) -> Range:
+        return self._tokens.index("{", function[0]), function[1]
+
+    def includes(self, function: Range | None) -> list[Directive]:
+        """Those in a function's body, or else all."""
+        start, end = self.body(function) if function else (0, len(self.text.clean))
+        return [each for each in self.text.directives if each.name in INCLUDES and start <= each.start < end]
+
+    def defines(self, name: str) -> bool:
+        """Whether it has its own function or type of that name."""
+        return any(
+            self._tokens.startswith("{", each.statement.end) or not (each.function or "(" in each.statement.text)
+            for each in self.declarations_of(name)
+            if not each.is_parameter
+        )
+
+
+def without_subscripts(text: str) -> str:
+    """What stands in a subscript is a number, whatever it is made of."""
+    return re.sub(r"\[[^\[\]]*\]", " ", text)
+
+
+def _blanked(pattern: str, text: str) -> str:
+    return re.sub(pattern, lambda found: " " * len(found[0]), text)
+
+
+def _sets_default(text: Text, number: int) -> bool:
+    """`#ifndef X`, `#define X value`: the host may give another value."""
+    directive, following = text.directives[number], text.directives[number + 1 : number + 2]
+    tested = re.fullmatch(r"(?:ifndef |if ! ?defined ?\(? ?)(\w+) ?\)?", f"{directive.name} {directive.operand}")
+    is_defined = tested and following and re.match(rf"{tested[1]}\b\s*\S", following[0].operand)
+    return bool(is_defined) and text.next_branch[number] == number + 2
+
+
+class Statement(NamedTuple):
+    code: Code
+    start: int
+    end: int
+    text: str
+
+    @property
+    def macro(self) -> str | None:
+        definition = re.match(r"\s*#\s*define\s+(\w+)", self.text)
+        return definition[1] if definition else None
+
+    def spellings(self) -> Iterator[str]:
+        """For a macro, patterns for the names in its body. A parameter beside `##` may be anything."""
+        if parts := re.match(r"#\s*define\s+\w+(\([^()]*\))?(.*)", self.text):
+            parameters = re.findall(NAME, parts[1] or "")
+            for word in re.findall(r"\w+(?:\s*##\s*\w+)*", parts[2]):
+                if word not in parameters:
+                    yield "".join(r"\w*" if part in parameters else part for part in re.findall(r"\w+", word))
+
+    def declarations(self) -> Iterator["Declaration"]:
+        """Of each name that it may declare."""
+        text = self.text
+        if macro := self.macro:
+            yield Declaration(self, macro, (self.start, self.end), text.partition(macro)[2], False)
+        for found in re.finditer(_DECLARED, "" if text.startswith("#") else text):
+            if found["type"] not in _STATEMENT_WORDS:
+                before, after = text[: found.end()], text[found.end("name") :].lstrip()
+                is_parameter = before.count("(") > before.count(")")
+                own = re.split(r"[(,]" if is_parameter else r"\}", before)[-1]
+                type_ = own if is_parameter else before.partition("=")[0] + found[0]
+                extent = self.start + len(before) - len(own.lstrip()), self.start + found.end("name")
+                yield Declaration(self, found["name"], extent, type_ + after * after.startswith("("), is_parameter)
+
+
+class Declaration(NamedTuple):
+    statement: Statement
+    name: str
+    extent: Range
+    """From the start of its type to the end of its name."""
+    meaning: str
+    """The text that says what its type is, or a macro's value."""
+    is_parameter: bool
+
+    @property
+    def function(self) -> Range | None:
+        return self.statement.code.function_at(self.extent[1] - 1)
+
+    def is_visible(self, user: Code, function: Range | None) -> bool:
+        """From a function, or from outside any. A file that is included in a function shares that one's names."""
+        code, around = self.statement.code, self.function
+        if around and ((code is user and around == function) or (function is None and code.includes(around))):
+            return True
+        is_local = self.is_parameter or (around is not None and code.body(around)[0] < self.extent[1])
+        return bool(self.statement.macro) or not is_local
