@@ -257,10 +257,16 @@ class Generator:
         )
 
     def _statement(self, scope):
-        makers = [self._variable, self._variable, self._value_macro]
-        makers += [self._call] * 3 * bool(scope.functions) + [self._use] * 2 * bool(scope.variables)
-        makers += [self._struct_variable] * 2 * bool(scope.structs)
+        makers = [self._variable] * 4 + [self._value_macro] * 2 + [self._traced]
+        makers += [self._call] * 6 * bool(scope.functions) + [self._use] * 4 * bool(scope.variables)
+        makers += [self._struct_variable] * 4 * bool(scope.structs)
         return self._pick(makers)(scope)
+
+    def _traced(self, scope):
+        """A statement in the argument of a macro that some builds define as nothing."""
+        name = self._name("TRACE")
+        definitions = self._either(f"#define {name}(a) a\n", f"#define {name}(a)\n")
+        return definitions + f"  {name}({self._use(scope).strip() if scope.variables else 'x++;'})\n"
 
     def _call(self, scope):
         call, space, returns = self._pick(scope.functions)

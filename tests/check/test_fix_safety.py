@@ -42,6 +42,10 @@ DECLINED = {
         "a finding in b.cl",
     ),
     "a joined string": ({"a.py": host(A=HELPER + WITH_GLOBAL, B=WITH_PRIVATE)}, UNREAD),
+    "an array parameter in a joined string": (
+        {"a.py": host(A=HELPER.replace("*p)", "p[2])") + kernel(""), B=kernel("int *p = g;\nget(p);"))},
+        UNREAD,
+    ),
     "a result type from a joined string": (
         {
             "util.h": "typedef int *pointer;\n",
@@ -93,6 +97,16 @@ DECLINED = {
         },
         UNREAD,
     ),
+    "an argument that this build drops": (
+        {"a.cl": kernel("get(g);\nDEBUG(get(&x));", HELPER + either("#define DEBUG(a) a", "#define DEBUG(a)"))},
+        UNREAD,
+    ),
+    "a variable named by a macro": ({"a.cl": kernel("int *N(p) = g;" + either("p = &x;"), "#define N(a) a\n")}, UNREAD),
+    "a function named by a macro": (
+        {"a.cl": kernel(either("get(&x);", "get(g);"), "#define N(a) a\n" + HELPER.replace("get", "N(get)"))},
+        UNREAD,
+    ),
+    "a derived type": ({"a.cl": kernel("int *p = g;\n__typeof__(p) q;" + either("q = &x;"))}, UNREAD),
     "a pasted name": ({"a.cl": kernel(either("GE(t)(&x);", "get(g);"), HELPER + "#define GE(a) ge##a\n")}, UNREAD),
     "a name pasted from arguments": (
         {"a.cl": kernel(either("JOIN(ge, t)(&x);", "get(g);"), HELPER + "#define JOIN(a, b) a##b\n")},

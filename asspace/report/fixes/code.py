@@ -63,7 +63,8 @@ class Code:
 
     def unread_word(self, start: int, end: int) -> Span | None:
         """The first word between two offsets that no check has read. Directives between code do not count."""
-        text = self.text.clean if self._directive_at(start) else self._plain
+        directive = self._directive_at(start)
+        text = self.text.clean if directive and end <= directive.end() else self._plain
         words = (self.text.span(*word.span()) for word in re.compile(r"\w+").finditer(text, start, end))
         return next((at for at in words if any(span.start <= at.start < span.end for span in self._unread)), None)
 
@@ -145,13 +146,22 @@ class Statement(NamedTuple):
         definition = re.match(r"\s*#\s*define\s+(\w+)", self.text)
         return definition[1] if definition else None
 
+    def _parameters_and_words(self) -> tuple[set[str], list[list[str]]]:
+        """Of a macro. Each word of its body comes as the parts that `##` joins."""
+        if not (parts := re.match(r"#\s*define\s+\w+(\([^()]*\))?(.*)", self.text)):
+            return set(), []
+        parameters = set(re.findall(NAME, (parts[1] or "").replace("...", " __VA_ARGS__")))
+        return parameters, [re.findall(r"\w+", word) for word in re.findall(r"\w+(?:\s*##\s*\w+)*", parts[2])]
+
+    def drops_an_argument(self) -> bool:
+        parameters, words = self._parameters_and_words()
+        return bool(parameters.difference(*words))
+
     def spellings(self) -> Iterator[str]:
-        """For a macro, patterns for the names in its body. A parameter beside `##` may be anything."""
-        if parts := re.match(r"#\s*define\s+\w+(\([^()]*\))?(.*)", self.text):
-            parameters = re.findall(NAME, parts[1] or "")
-            for word in re.findall(r"\w+(?:\s*##\s*\w+)*", parts[2]):
-                if word not in parameters:
-                    yield "".join(r"\w*" if part in parameters else part for part in re.findall(r"\w+", word))
+        """Patterns for the names in a macro's body. A parameter beside `##` may be anything."""
+        parameters, words = self._parameters_and_words()
+        patterns = ("".join(r"\w*" if part in parameters else part for part in word) for word in words)
+        return (pattern for pattern in patterns if pattern != r"\w*")
 
     def declarations(self) -> Iterator["Declaration"]:
         """Of each name that it may declare."""

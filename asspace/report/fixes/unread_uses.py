@@ -15,6 +15,8 @@ from asspace.report.fixes.code import NAME, Code, Declaration, Statement, withou
 from asspace.workspace.kernel_text import Range
 
 _SPACE = r"\b(?:__)?(?:global|local|constant|private|generic)\b|\baddress_space\b|\bopencl_\w+"
+_POINTER = r"\*|\([^)]*\["
+"""A parameter that is declared as an array is a pointer too."""
 _TYPE_WORDS = r"(?:u?(?:char|short|int|long)|float|double|half)\d*|void|const|volatile|unsigned|struct|restrict|if|for"
 
 
@@ -39,6 +41,11 @@ class Program(NamedTuple):
             shared, own = [], [each.name for each in declared]
         else:
             shared, own = outer, [*[each.name for each in declared if each.extent[1] > offset][:1], "return"]
+        if any(each.statement.macro for name in own + shared for each in self._declarations(name, code, function)):
+            # A macro hides the declared name, so any unread code in its scope may use it.
+            for source in self.sources if shared else (code,):
+                if place := source.unread_word(*(function if function and not shared else (0, len(source.text.clean)))):
+                    return place
         uses = dict.fromkeys([edited, *self._uses(code, function, own, shared)])
         for use in uses:
             # No compiler minds the space of an operand of inline assembly.
@@ -57,7 +64,10 @@ class Program(NamedTuple):
     def _uses(self, code: Code, function: Range | None, own: list[str], shared: list[str]) -> Iterator[Statement]:
         """Those of the function's `own` names and of `shared` ones, also by way of macros and typedefs."""
         for name in own:
-            yield from map(code.statement_at, code.mentions(name, function))
+            for statement in map(code.statement_at, code.mentions(name, function)):
+                yield statement
+                if re.search(r"typeof|decltype|\b(?:__)?auto", statement.text):
+                    own += (each for each in re.findall(NAME, statement.text) if each not in own)
             for source in self.sources if function and code.includes(function) else ():
                 yield from (source.statement_at(at) for at in source.mentions(name) if not source.function_at(at))
             for definition in self._macros_with(name):
@@ -101,7 +111,10 @@ class Program(NamedTuple):
                 seen[key] = False, None
                 has_space, unread, inherited = False, None, None
                 for definition, _, extent, meaning, _ in self._declarations(*key):
-                    has_space |= bool(re.search(_SPACE + (r"|\*\s*\Z" if definition.macro else r"|\*"), meaning))
+                    has_space |= bool(
+                        re.search(_SPACE + (r"|\*\s*\Z" if definition.macro else f"|{_POINTER}"), meaning)
+                    )
+                    has_space |= definition.drops_an_argument()
                     unread = unread or definition.code.unread_word(*extent)
                     for part in (*re.findall(NAME, meaning), *self._pasted_functions(definition)):
                         found, place = follow(part, definition)
