@@ -5,11 +5,12 @@ A function's summary is kept in the scope, so a body is analysed once however ma
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Final, NamedTuple
 
 from asspace.analysis.barriers.fences import Fences
+from asspace.analysis.claims import tally
 from asspace.analysis.dataflow import Position
 from asspace.analysis.indexes import terms
 from asspace.analysis.indexes.evaluation import Indexes, depends_on_arguments
@@ -21,11 +22,12 @@ from asspace.analysis.pointers.targets import Contents, Input, Target
 from asspace.analysis.sites import ClaimResult, MissingFence
 from asspace.analysis.summaries import FENCED, NO_ACCESSES, SHARED_SPACES, Constraint, FunctionSummary
 from asspace.ir.graph import SELF_CONTAINED, Body, Call, Fence, Return, Slot
-from asspace.model.diagnostics import ANALYSIS_LIMIT, Gap
+from asspace.model.diagnostics import ANALYSIS_LIMIT, Gap, Span
 from asspace.model.dialects import Dialect
 from asspace.model.file_scope import FileScope, Table
 from asspace.model.sites import Judge, Site
 from asspace.model.spaces import Space
+from asspace.model.units import ClaimState
 
 _SUMMARIES: Final = Table[FunctionSummary]("summary")
 _PROBED: Final = Table[frozenset[Space]]("probed")
@@ -38,8 +40,7 @@ class Analysis(NamedTuple):
     hover: str = ""
     """All that is known so far of where the probed pointer points, if these bodies added to it."""
     gaps: Sequence[Gap] = ()
-    claims: Mapping[str, Sequence[ClaimResult]] = {}
-    """By the key of the body in which they were reached."""
+    claims: tuple[tuple[Span, ClaimState], ...] = ()
 
 
 def analyse(bodies: Sequence[Body], scope: FileScope, dialect: Dialect, judge: Judge, *, final: bool) -> Analysis:
@@ -53,7 +54,9 @@ def analyse(bodies: Sequence[Body], scope: FileScope, dialect: Dialect, judge: J
         scope.set(_PROBED, "", probed)
         hover = _hover(probed)
     found = {site.fence.span for site in run.sites if type(site) is MissingFence}
-    return Analysis(deferred, hover, [gap for gap in dict.fromkeys(run.gaps) if gap.span not in found], run.claims)
+    gaps = [gap for gap in run.gaps if gap.span not in found]
+    claims, undecided = tally(run.claims, (body.key for body in bodies if body.kernel), run.callees)
+    return Analysis(deferred, hover, list(dict.fromkeys(gaps + undecided)), tuple(sorted(claims)))
 
 
 def _hover(spaces: frozenset[Space]) -> str:
@@ -69,13 +72,14 @@ class _Analyser:
         self.sites: dict[Site, None] = {}
         self.probed: set[Space] = set()
         self.gaps: list[Gap] = []
+        self.callees: dict[str, dict[str, None]] = {}
         self.claims: dict[str, list[ClaimResult]] = {}
 
     def finish(self, body: Body) -> bool:
         """Analyses a body after its callees, unless one is still missing. A recursive call is opaque."""
         if id(body) not in self._finished:
             self._finished[id(body)] = True
-            callees = dict.fromkeys(
+            callees = self.callees[body.key] = dict.fromkeys(
                 [step.callee for block in body.blocks for step in block.steps if type(step) is Call]
             )
             if all(map(self._is_ready, callees)):

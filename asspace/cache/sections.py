@@ -24,7 +24,7 @@ class _Lookups:
     """What the check of a section looked up outside it, with the answers."""
 
     def __init__(self, session: Session) -> None:
-        self._has_spaces = session.surroundings.has_spaces
+        self._has_written_spaces = session.surroundings.has_written_spaces
         self._names = {name: found for name, found in session.asked.items() if found}
         self._not_names = session.asked.keys() - self._names.keys()
         self._involvements = session.asked_involvements
@@ -33,7 +33,7 @@ class _Lookups:
 
     def hold_in(self, unit: Surroundings) -> bool:
         return (
-            self._has_spaces == unit.has_spaces
+            self._has_written_spaces == unit.has_written_spaces
             and self._names.items() <= unit.names.items()
             and unit.names.keys().isdisjoint(self._not_names)
             and self._involvements.items() <= unit.involvements.items()

@@ -40,11 +40,11 @@ OPENCL_C: Final = Language(
     attribute_spaces=C.attribute_spaces,
     keyword_spaces=_spellings(GLOBAL, LOCAL, CONSTANT, PRIVATE, GENERIC),
     kernel_keywords=frozenset(_spellings("kernel")),
-    access_keywords=frozenset(_spellings("read_only", "write_only", "read_write")),
+    access_keywords=frozenset(_spellings("read_only", "write_only", "read_write")) | {"pipe"},
     automatic_space=PRIVATE,
     static_space=GLOBAL,
     literal_space=CONSTANT,
     types=_types,
     builtin=_builtin,
 )
-CXX_FOR_OPENCL: Final = OPENCL_C._replace(name="clc++", is_cxx=True)
+CXX_FOR_OPENCL: Final = OPENCL_C._replace(name="clc++", is_cxx=True, has_member_spaces=True, library="opencl")

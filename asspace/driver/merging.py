@@ -40,7 +40,6 @@ def _merge(
     included_at: dict[str, Span | None] = {preprocessor.source_text.file: None}
     for path, at in preprocessor.inclusions:
         included_at.setdefault(path, at)
-    decided = {span for part in parts for span in part.claims_decided}
     *taken_in_headers, taken_in_source = preprocessor.taken
     return UnitResult(
         options.standard,
@@ -49,8 +48,7 @@ def _merge(
         _joined(part.checked for part in parts),
         _joined(part.skipped for part in parts),
         included=tuple(included_at)[1:],
-        claims_decided=tuple(sorted(decided)),
-        claims_undecided=tuple(sorted({span for part in parts for span in part.claims_undecided} - decided)),
+        claims=tuple(sorted({claim for part in parts for claim in part.claims})),
         hover=tuple(filter(None, hover)),
         refused=tuple(preprocessor.refused),
         layout=layout_of(preprocessor.source_text),

@@ -1,7 +1,7 @@
 """The whole way from a source's text to its diagnostics.
 
-    source -> preprocessor -> front end -+-> sites --------------------------+-> checks -> diagnostics
-                                         +-> lowering -> analyses -> sites --+
+    source -> preprocessor -> front end -+-> sites -----------------------------------------+-> checks -> diagnostics
+                                         +-> typed trees -> lowering -> analyses -> sites --+
 
 The checks are not a last pass: each stage gives its sites to `Engine.judge` as it finds them, because Clang stops
 talking about code that it has refused. Stages are imported where they run, so C never waits for the C++ parser.
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from asspace.frontends.cxx.declared import Path
     from asspace.frontends.cxx.sections import Chunk, Section
     from asspace.frontends.cxx.session import Session
+    from asspace.ir.graph import Body
 
 
 class Pipeline:
@@ -55,29 +56,13 @@ class Pipeline:
         from asspace.frontends.c.reader import read
 
         code = read(part.tokens, dialect, part.options, part.scope, engine.judge) if part.tokens else FrontEndResult()
-        points_to, gaps = "", [*code.gaps]
-        if code.trees or (part.is_last and part.deferred):
-            from asspace.analysis.driver import analyse
-            from asspace.ir.lowering import lower
-
-            bodies = [*part.deferred, *(lower(tree, dialect) for tree in code.trees)]
-            analysis = analyse(bodies, part.scope, dialect, engine.judge, final=part.is_last)
-            part.deferred[:], points_to = analysis.deferred, analysis.hover
-            gaps += analysis.gaps
-        return PartResult(
-            tuple(engine.take()),
-            tuple(gaps),
-            by_file(code.checked),
-            by_file(code.skipped),
-            code.hover,
-            points_to,
-            needs_cl2=code.needs_cl2,
-            undeclared_in=(part.tokens[-1].file,) if code.undeclared else (),
-        )
+        result = _finish(code, dialect, engine, part.scope, part.deferred, is_last=part.is_last)
+        return result._replace(undeclared_in=(part.tokens[-1].file,)) if code.undeclared else result
 
     def _run_cxx(self, source: Source, options: Options, dialect: Dialect, search: Search) -> UnitResult:
         """C++ is preprocessed to the end, and then parsed and checked one section of whole declarations at a time."""
         from asspace.frontends.cxx.headers import is_provided
+        from asspace.frontends.cxx.libraries import library_of
         from asspace.frontends.cxx.sections import Chunk, group, with_surroundings
         from asspace.frontends.cxx.session import Session
 
@@ -86,7 +71,7 @@ class Pipeline:
         sections = group(chunks, partial(self.parse_cxx_section, dialect))
         engine, results = Engine(dialect), []
         for section, surroundings in with_surroundings(sections, source, options.probe, Files().source):
-            session = Session(section.outline, surroundings, dialect, engine.judge)
+            session = Session(section.outline, surroundings, dialect, engine.judge, library_of(dialect))
             results.append(self.check_cxx_section(section, session, engine))
         return merge_cxx(results, options, preprocessor)
 
@@ -96,20 +81,24 @@ class Pipeline:
         return Section(chunks, dialect, namespaces)
 
     def check_cxx_section(self, section: Section, session: Session, engine: Engine) -> PartResult:
-        from asspace.analysis.driver import analyse
-        from asspace.frontends.cxx import reader
+        from asspace.frontends.cxx.reader import read
 
-        # Type, instantiate templates and lower.
-        gaps = reader.read(session)
-        claims = reader.Claims(session, set(), set())
-        analysis = analyse(reader.worth_analysing(session), FileScope(), session.dialect, claims.judge, final=True)
-        return PartResult(
-            tuple(engine.take()),
-            (*section.outline.gaps, *gaps),
-            by_file(section.outline.checked),
-            by_file(section.outline.skipped),
-            session.hover,
-            analysis.hover,
-            claims_decided=tuple(claims.decided),
-            claims_undecided=tuple(claims.made),
-        )
+        return _finish(read(session), session.dialect, engine, FileScope(), [], is_last=True)
+
+
+def _finish(
+    code: FrontEndResult, dialect: Dialect, engine: Engine, scope: FileScope, deferred: list[Body], *, is_last: bool
+) -> PartResult:
+    """The stages after a front end, which are the same for every language. `deferred` bodies wait for a callee."""
+    result = PartResult(
+        (), tuple(code.gaps), by_file(code.checked), by_file(code.skipped), code.hover, "", code.needs_cl2
+    )
+    if code.trees or (is_last and deferred):
+        from asspace.analysis.driver import analyse
+        from asspace.ir.lowering import lower
+
+        bodies = [*deferred, *(lower(tree, dialect) for tree in code.trees)]
+        analysis = analyse(bodies, scope, dialect, engine.judge, final=is_last)
+        deferred[:] = analysis.deferred
+        result = result._replace(gaps=(*code.gaps, *analysis.gaps), points_to=analysis.hover, claims=analysis.claims)
+    return result._replace(diagnostics=tuple(engine.take()))

@@ -27,7 +27,7 @@ from asspace.model.builtins import ATOMIC_EFFECTS
 from asspace.model.diagnostics import Span
 from asspace.model.spaces import GENERIC, GLOBAL, LOCAL, PRIVATE, Space
 from asspace.model.tokens import Token
-from asspace.model.types import ARRAY, CONST, POINTER, RECORD, VOID, Type
+from asspace.model.types import ARRAY, CONST, POINTER, RECORD, UNKNOWN, VOID, Type
 
 _OTHER_ELEMENT: Final = Operation(ANY_ITEM, (Operation("get_local_id", (0,)),))
 _RELAXED: Final = Operation("memory_order_relaxed")
@@ -62,7 +62,7 @@ class CallEffects:
         """An undeclared callee may hide a barrier if it is a statement, or is given shared memory or an object."""
         may_fence = call.callee == "any"
         if call.callee == "undeclared":
-            may_fence = is_statement or any(_may_be_shared(argument.type) for argument in call.arguments)
+            may_fence = is_statement or any(self._may_be_shared(argument.type) for argument in call.arguments)
         elif call.callee == "too long":
             for argument in call.arguments:
                 is_const = argument.type.base is not None and argument.type.base.quals & CONST
@@ -70,6 +70,12 @@ class CallEffects:
                 for access in (access for kind in kinds for access in self._access(kind, argument, None)):
                     yield access._replace(cut_off=f"'{call.name}' is too long to follow")
         yield from self.havoc(call.arguments, may_fence=may_fence)
+
+    def _may_be_shared(self, type_: Type) -> bool:
+        space = (
+            type_.pointee.space if type_.kind in (POINTER, ARRAY) else type_.space if type_.kind == UNKNOWN else PRIVATE
+        )
+        return type_.kind == RECORD or space in SHARED or (space in self._watched and space != PRIVATE)
 
     def of_followed(self, call: tree.CallExpr) -> Iterator[Step]:
         """A callee that takes pointers for plain bytes may overwrite them, which its summary does not show."""
@@ -115,10 +121,6 @@ class CallEffects:
         else:
             yield from self._access("publish" if signals and is_unordered else "atomic-write", pointer)
         yield from self.havoc(others)
-
-
-def _may_be_shared(type_: Type) -> bool:
-    return type_.kind == RECORD or (type_.kind in (POINTER, ARRAY) and type_.pointee.space in SHARED)
 
 
 def _flag_place(call: Token, last: Token | None) -> Span | None:

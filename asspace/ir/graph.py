@@ -7,7 +7,7 @@ plain `int` is that number; 0 is also the null pointer.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Final, Literal, NamedTuple, TypeAlias
 
 from asspace.model.diagnostics import Span
@@ -61,12 +61,6 @@ class Index(NamedTuple):
     size: int = 1
 
 
-class Record(NamedTuple):
-    """A struct's value, by the names of its members; or the closure of a lambda."""
-
-    members: tuple[tuple[str, Value], ...]
-
-
 class InSpace(NamedTuple):
     """A pointer whose type names its space. `name` is how a note calls it."""
 
@@ -108,9 +102,7 @@ class Operation(NamedTuple):
 
 
 Address: TypeAlias = Slot | Static | FieldAddress | Index
-Value: TypeAlias = (
-    Address | Load | Record | InSpace | CheckedCast | PointerToInt | BuildConstant | Operation | int | None
-)
+Value: TypeAlias = Address | Load | InSpace | CheckedCast | PointerToInt | BuildConstant | Operation | int | None
 
 WORK_ITEM_IDS: Final = frozenset(
     {"get_global_id", "get_local_id", "get_global_linear_id", "get_local_linear_id"}
@@ -294,3 +286,13 @@ class Builder:
     def _close(self, labels: Iterable[int], condition: Value) -> None:
         self._blocks.append((self.steps, tuple(labels), condition))
         self.steps = []
+
+
+def reachable(start: Iterable[str], edges: Mapping[str, Iterable[str]]) -> set[str]:
+    """In a call graph."""
+    pending = list(reached := set(start))
+    while pending:
+        new = set(edges.get(pending.pop(), ())) - reached
+        reached |= new
+        pending += new
+    return reached

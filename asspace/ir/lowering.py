@@ -38,7 +38,7 @@ from asspace.model import spaces
 from asspace.model.diagnostics import Span
 from asspace.model.dialects import Dialect
 from asspace.model.integers import COMPARISONS
-from asspace.model.spaces import DEFAULT, LOCAL, PRIVATE
+from asspace.model.spaces import DEFAULT, GENERIC, LOCAL, PRIVATE
 from asspace.model.types import ARRAY, FLOAT, INTEGER, POINTER, UNKNOWN, VECTOR, VOID, Type
 
 _SCALARS: Final = frozenset({INTEGER, FLOAT, POINTER, UNKNOWN})
@@ -313,9 +313,11 @@ class _Lowering:
         elif isinstance(node, tree.OpaqueCallExpr):
             self._builder.steps += self._calls.of_opaque(node, is_statement=is_statement)
             for _, type_, span, address in node.arguments:
-                # A call that gives a value is taken to leave its arguments alone, but for references to pointers.
-                is_reference = self._dialect.is_cxx and self._function.holds_pointers(type_)
-                if address is not None and (is_statement or is_reference):
+                # A call that gives a value is taken to leave its arguments alone, unless it could take a reference
+                # to a pointer and so change its space.
+                has_space = type_.kind == POINTER and type_.pointee.space not in (DEFAULT, GENERIC, spaces.UNKNOWN)
+                may_change_space = self._dialect.is_cxx and self._function.holds_pointers(type_) and not has_space
+                if address is not None and (is_statement or may_change_space):
                     self._store(address, type_, lambda: None, span)
         elif node.builtin.effect:
             self._builder.steps += self._calls.of_builtin(node)

@@ -27,7 +27,7 @@ from asspace.model.builtins import ATOMIC_EFFECTS
 from asspace.model.diagnostics import Span
 from asspace.model.dialects import Dialect
 from asspace.model.integers import compute
-from asspace.model.spaces import DEFAULT, GENERIC, PRIVATE
+from asspace.model.spaces import DEFAULT, GENERIC, GLOBAL, LOCAL, PRIVATE
 from asspace.model.targets import TARGETS
 from asspace.model.types import ARRAY, ATOMIC, FLOAT, INTEGER, POINTER, RECORD, VECTOR, Type
 
@@ -125,10 +125,10 @@ class Values:
             case tree.AssignExpr(address, type_, _, span, operator, is_postfix):
                 value = self.stored(address, type_, span)
                 return self.combined("-" if operator == "+" else "+", value, type_, 1) if is_postfix else value
-            case tree.SpaceCastExpr(claim=None):
+            case tree.SpaceCastExpr(claim=None) if node.space in (GLOBAL, LOCAL, PRIVATE):
                 return CheckedCast(self.of(node.pointer), node.space, node.span)
             case tree.SpaceCastExpr():
-                return InSpace(None, node.space, "", node.span)
+                return None if node.space in (GENERIC, spaces.UNKNOWN) else InSpace(None, node.space, "", node.span)
             case tree.OpaqueCallExpr(_, arguments, type_, span, name):
                 if name and type_.kind != POINTER:
                     return Operation(name + CALL, tuple([self.of(argument.value) for argument in arguments]))

@@ -38,11 +38,13 @@ class Language(NamedTuple):
     keyword_spaces: Mapping[str, Space] = {}
     kernel_keywords: frozenset[str] = frozenset()
     access_keywords: frozenset[str] = frozenset()
-    """The qualifiers of images and pipes."""
+    """`pipe`, and the qualifiers of images and pipes."""
     automatic_space: Space = DEFAULT
     """Of parameters, temporaries and a function's own variables, if their declaration names none."""
     static_space: Space = DEFAULT
     literal_space: Space = DEFAULT
+    has_member_spaces: bool = False
+    """A member function may name the space of its object."""
     casts_freely: bool = False
     """A cast may go between any two spaces."""
     types: Callable[[Dialect], Mapping[str, Type]] = lambda _: {}

@@ -39,7 +39,7 @@ QUALIFIER_BITS: Final = {"const": CONST, "volatile": VOLATILE, "restrict": RESTR
 Tag: TypeAlias = Literal["", "struct", "union", "enum"]
 Access: TypeAlias = Literal["", "read_only", "write_only", "read_write"]
 Arity: TypeAlias = Literal["fixed", "variadic", "unspecified"]
-UnknownKind: TypeAlias = Literal["", "dependent", "placeholder", "foreign", "component", "row"]
+UnknownKind: TypeAlias = Literal["", "dependent", "placeholder", "foreign", "row"]
 
 ACCESSES: Final[dict[str, Access]] = {access: access for access in ("read_only", "write_only", "read_write")}
 """By the keyword, without its underscores."""

@@ -7,7 +7,7 @@ parts where a header begins or ends.
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from asspace.model.diagnostics import Diagnostic, Gap, Span
 from asspace.model.layout import SourceLayout
@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from asspace.ir.tree import FunctionTree
 
 Offsets = tuple[tuple[str, tuple[int, ...]], ...]
+
+ClaimState: TypeAlias = Literal["decided", "undecided", "open"]
+"""`undecided` for some caller in a kernel; `open` where the claim depends on its function's callers."""
 
 
 class Options(NamedTuple):
@@ -71,8 +74,7 @@ class PartResult(NamedTuple):
     needs_cl2: bool = False
     undeclared_in: tuple[str, ...] = ()
     """The file in which the part ends, if it uses names that nothing declares."""
-    claims_decided: tuple[Span, ...] = ()
-    claims_undecided: tuple[Span, ...] = ()
+    claims: tuple[tuple[Span, ClaimState], ...] = ()
 
     def macros(self) -> set[str]:
         return {note.macro for diagnostic in self.diagnostics for note in diagnostic.notes if note.macro}
@@ -89,9 +91,8 @@ class UnitResult(NamedTuple):
     skipped: Mapping[str, Sequence[int]]
     included: tuple[str, ...]
     """Every file that was read besides the source."""
-    claims_decided: tuple[Span, ...] = ()
-    """Places where SYCL code claims a space for a pointer whose origin is known."""
-    claims_undecided: tuple[Span, ...] = ()
+    claims: tuple[tuple[Span, ClaimState], ...] = ()
+    """Where code claims a space for a pointer through its library. A place may come with several states."""
     hover: tuple[str, ...] = ()
     """For `Options.probe`: the declaration, then where the pointer really points if that is known."""
     fault: str = ""

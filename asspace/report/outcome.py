@@ -5,12 +5,13 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from asspace import rules
 from asspace.dialects import STANDARDS
 from asspace.driver.run import LintRun, Problem, Unit
-from asspace.model.diagnostics import Diagnostic, Gap, Note, Span
+from asspace.model.diagnostics import UNDECIDED_CLAIM, Diagnostic, Gap, Note, Span
+from asspace.model.units import ClaimState
 from asspace.report import baseline
 from asspace.report.coverage import Coverage, measure
 from asspace.report.fixes.edits import FixAdapter
@@ -69,7 +70,11 @@ def conclude(run: LintRun, *, use_baseline: bool = True, partial: bool = False) 
     faults = {Problem(job.file, f"internal fault: {result.fault}") for job, result in units if result.fault}
     refusals = {Problem(*each) for unit in units for each in unit.result.refused if each[0] in run.named}
     unit_gaps = {gap for unit in units for gap in _gaps(unit, run.texts) if gap.span.file not in excluded}
-    gaps = {*run.gaps, *unit_gaps}
+    claims = {claim for unit in units for claim in unit.result.claims if claim[0].file not in excluded}
+    decided, undecided, left_open = ({span for span, own in claims if own == state} for state in get_args(ClaimState))
+    reason = "this claim about a pointer's space is not checked: no kernel was seen to reach it"
+    unreached = {Gap(span, UNDECIDED_CLAIM, reason, kind="partial") for span in left_open - decided - undecided}
+    gaps = {*run.gaps, *unit_gaps, *unreached}
     with_gaps = {gap.span.file for gap in gaps}
     coverage, inactive_branches = measure(run, gaps, excluded)
 
@@ -78,8 +83,6 @@ def conclude(run: LintRun, *, use_baseline: bool = True, partial: bool = False) 
         standards_by_file.setdefault(job.file, set()).add(result.standard)
     through_others = {file for file in run.read & run.plans.keys() if file in run.named or is_kernel_file(file)}
     by_standard = Counter(standard for standards in standards_by_file.values() for standard in standards)
-    decided = {span for unit in units for span in unit.result.claims_decided if span.file not in excluded}
-    undecided = {span for unit in units for span in unit.result.claims_undecided if span.file not in excluded}
 
     selected = _FindingFilter(run, units, excluded)
     for file in sorted((standards_by_file.keys() | run.read) - excluded):
@@ -102,8 +105,8 @@ def conclude(run: LintRun, *, use_baseline: bool = True, partial: bool = False) 
         functions_checked=sum(map(len, checked.values())),
         functions_skipped=sum(len(offsets.difference(checked.get(file, ()))) for file, offsets in skipped.items()),
         unchecked_files={file: gap for file, gap in unchecked.items() if file not in with_findings},
-        claims_decided=len(decided),
-        claims_undecided=len(undecided - decided),
+        claims_decided=len(decided - undecided),
+        claims_undecided=len(undecided) + len(unreached),
         excluded=len(run.excluded),
         suppressed=selected.suppressed,
         baselined=len(findings) - len(new),

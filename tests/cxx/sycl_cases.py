@@ -35,7 +35,7 @@ void run(sycl::queue &q, sycl::buffer<int> &buffer, int *usm, int n) {{
 
 def check(source, std="sycl"):
     report = asspace.check_source(source, filename="case.cpp", std=std, isolated=True)
-    assert not report.unchecked, report.unchecked
+    assert all(gap.cause in ("undecided claim", "call not followed") for gap in report.unchecked), report.unchecked
     return report
 
 

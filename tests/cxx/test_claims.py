@@ -335,24 +335,78 @@ def test_what_may_be_right_is_not_reported(before, statements):
     assert_clean(kernel(statements, before))
 
 
-def test_member_of_unknown_type():
-    """It is no local accessor, unless it is a template's argument or some unknown class is made with a handler."""
-    case = """struct Kernel {
-      void operator()(sycl::nd_item<1>) const { ref<$LOCAL|GLOBAL$> a(view[1][2]); } // !
-      TensorView<int> view;
-    };
+@pytest.mark.parametrize("use", ["ref<SPACE> a(view[1][2]);", "add<SPACE>(view);", "ref<SPACE> a(*(int *)view);"])
+@pytest.mark.parametrize("space", ["LOCAL", "GLOBAL"])
+def test_a_member_of_unknown_type_may_be_in_any_space(use, space):
+    case = """template <address_space S> void add(int *p) { ref<S> a(*p); }
+    struct Kernel { void operator()(sycl::nd_item<1>) const { USE } TensorView<int> view; };
     void run(sycl::handler &cgh, Kernel k) { cgh.parallel_for(sycl::nd_range<1>(8, 8), k); }"""
-    assert_twins(PRELUDE + case, ATOMIC)
-    local = PRELUDE + case.replace("$LOCAL|GLOBAL$", "LOCAL")
-    assert_clean(local.replace("{ cgh.", "{ k.view = TensorView<int>({8, 8}, cgh); cgh."))
-    assert_clean(local.replace("{ cgh.", "{ TensorView<int> made{8, cgh}; cgh."))
-    generic = local.replace("TensorView<int>", "View").replace("struct Kernel", "template <class View> struct Kernel")
-    assert_clean(generic.replace("void run", "template <class V> void run").replace("Kernel k", "Kernel<V> k"))
+    report = check(PRELUDE + case.replace("USE", use.replace("SPACE", space)))
+    assert not report.diagnostics
+    assert report.summary.claims_decided == 0
 
 
 def test_claims_are_counted():
     summary = check(kernel("ref<GLOBAL> a(*usm), b(acc[0]); ref<LOCAL> c(*unknown());")).summary
     assert (summary.claims_decided, summary.claims_undecided) == (2, 1)
+
+
+ADD = "void add(int *p) { ref<GLOBAL> a(*p); }"
+
+
+@pytest.mark.parametrize(
+    ("before", "statements", "cause"),
+    [
+        (ADD, "add(usm);\nadd(unknown()); // !", "undecided claim"),
+        (ADD + " // !", "", "undecided claim"),
+        ("", "ref<unknown::space> a(*usm); // !", "undecided claim"),
+        (
+            ADD + "template <class T> void on(T *p) { add(p); } template <> void on(float *p) {}",
+            "add(usm);\non(usm); // !",
+            "call not followed",
+        ),
+        (
+            ADD + "void on(int *p, A) { add(p); } void on(int *p, B) {}",
+            "add(usm);\non(usm, c); // !",
+            "call not followed",
+        ),
+        (ADD, "add(usm); add(&acc[0]);", None),
+        ("template <address_space S> void add(int *p) { ref<S> a(*p); }", "add<GLOBAL>(usm);", None),
+    ],
+)
+def test_a_claim_that_is_undecided_for_some_caller_is_a_gap(before, statements, cause):
+    source = kernel(statements, before)
+    lines = [number for number, line in enumerate(source.split("\n"), 1) if "// !" in line]
+    assert [(gap.line, gap.cause, gap.kind) for gap in check(source).unchecked] == [
+        (n, cause, "partial") for n in lines
+    ]
+
+
+def test_a_claim_is_followed_through_many_helpers():
+    chain = "".join(f"void f{n + 1}(int *p) {{ f{n}(p); }}" for n in range(8))
+    assert_twins(kernel("f8($&tile[0]|usm$); // !", "void f0(int *p) { ref<GLOBAL> a(*p); }" + chain), ATOMIC)
+
+
+CAST = "sycl::address_space_cast<LOCAL, sycl::access::decorated::no>(usm)"
+
+
+@pytest.mark.parametrize("cast", [CAST, "sycl::make_ptr<int, LOCAL>(usm)"])
+@pytest.mark.parametrize(
+    "statements",
+    [
+        "auto m = CAST; if (m.get()) ref<LOCAL> a(*usm); else ref<GLOBAL> b(*usm);",
+        "int *p = CAST.get_raw(); if (!p) return; *p = 1;",
+        "sycl::raw_local_ptr<int> m; m = CAST; x = m != nullptr ? *m : 0;",
+        "bool near = CAST; acc[0] = near;",
+        "auto m = CAST; [=] { if (m) *m = 1; }();",
+    ],
+)
+def test_a_cast_that_is_tested_for_null_claims_nothing(cast, statements):
+    assert_clean(kernel(statements.replace("CAST", cast)))
+
+
+def test_a_test_of_what_a_cast_points_to_is_no_test_of_the_cast():
+    assert_twins(kernel(f"auto m = {CAST.replace('LOCAL', '$LOCAL|GLOBAL$')}; // !\nif (*m > 0) x = 1;"), POINTER)
 
 
 def test_notes_lead_from_the_origin_to_the_claim():

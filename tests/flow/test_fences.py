@@ -1,6 +1,7 @@
 import pytest
 
-from flow.twins import assert_clean, assert_twins, check
+from flow import twins
+from flow.twins import assert_clean, assert_twins, check, gaps
 
 FOR_LOCAL = "barrier([[CLK_GLOBAL_MEM_FENCE::CLK_LOCAL_MEM_FENCE]]);"
 FOR_GLOBAL = "barrier([[CLK_LOCAL_MEM_FENCE::CLK_GLOBAL_MEM_FENCE]]);"
@@ -144,6 +145,35 @@ def test_a_needed_flag_is_missed(case):
 @pytest.mark.parametrize("source", HARMLESS.values(), ids=HARMLESS)
 def test_a_flag_that_is_not_needed_is_not_asked_for(source):
     assert_clean(source)
+
+
+def chain(depth):
+    calls = "".join(f"void f{n + 1}(global int *p, int i) {{ f{n}(p, i); }}" for n in range(depth))
+    return "void f0(global int *p, int i) { p[i] = 1; }" + calls
+
+
+def stores(count):
+    return "".join(f"g[i * 64 + {n}] = 1;" for n in range(count))
+
+
+@pytest.mark.parametrize(
+    ("before", "statements", "reason"),
+    [
+        (chain(5), "f5(g, i);", "a buffer is accessed more than 4 calls deep"),
+        ("", stores(40), "a buffer has more than 32 accesses on one side of it"),
+        (f"void f(global int *g, int i) {{ {stores(20)} }}", "f(g, i);", "a helper accesses one buffer too often"),
+    ],
+)
+def test_a_limit_is_a_gap_only_at_a_fence_that_it_matters_to(before, statements, reason):
+    assert gaps(kernel(f"{statements} {LOCAL} x = g[i * 64];", before)) == [("analysis limit", "partial", reason)]
+    assert not gaps(kernel(f"{statements} {LOCAL} x = h[i];", before))
+    assert not gaps(kernel(f"{statements} {GLOBAL} x = g[i];", before))
+
+
+def test_a_long_helper_is_followed_or_a_gap():
+    before = "void mix(global int *p, int i) { int s = i;" + "s = s * 3 + 1;" * 300 + "p[i] = s; }"
+    found = gaps(kernel(f"mix(g, i); {LOCAL} x = g[i];", before))
+    assert found == ([] if twins.IS_CXX else [("analysis limit", "partial", "'mix' is too long to follow")])
 
 
 def test_notes_lead_through_the_calls():

@@ -3,6 +3,7 @@ import pytest
 from asspace.driver.unit import check_unit
 from asspace.model.tokens import Source
 from asspace.model.units import Options
+from flow.twins import standard
 
 HELPER = "void put(int *q) { *q = 1; } "
 KERNEL = "kernel void k(global int *g, local int *l, int c) { %s }"
@@ -23,6 +24,6 @@ KERNEL = "kernel void k(global int *g, local int *l, int c) { %s }"
     ],
 )
 def test_hover_says_where_a_pointer_really_points(source, line, tmp_path):
-    options = Options("CL2.0", probe=source.index("@"))
+    options = Options(standard(source), probe=source.index("@"))
     result = check_unit(Source(str(tmp_path / "k.cl"), source.replace("@", "")), options)
     assert result.hover[1:] == ((line,) if line else ())

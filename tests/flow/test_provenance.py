@@ -149,7 +149,7 @@ INTEGERS = {
         "*(global int *)bits(g, l) = 1;", "ulong bits(global int *a, local int *b) { return (ulong)[[b::a]]; }"
     ),
     "union": kernel("union { [[local::global]] int *p; ulong n; } u; u.p = [[l::g]]; *(global int *)u.n = 1;"),
-    "to private": kernel("*([[::global]] int *)(size_t)g = 1;"),
+    "to private": kernel("*([[private::global]] int *)(size_t)g = 1;"),
     "from constant": kernel("x = *([[global::constant]] int *)(size_t)t;", "constant int t[1] = {1};"),
 }
 
@@ -320,3 +320,14 @@ def test_a_capture_s_address_is_cast_to_a_named_space(case):
 )
 def test_long_functions_are_followed(statements):
     assert_twins(kernel(statements + USE), "cast-wrong-space", "warning")
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "intel_sub_group_block_read([[(private uint *)&x::(global uint *)g]])",
+        "intel_sub_group_block_write_us2([[s::(local ushort *)l]], 1)",
+    ],
+)
+def test_a_block_read_or_write_takes_shared_memory(call):
+    assert_twins(kernel(f"ushort s[2]; {call};"), "no-matching-overload")

@@ -2,15 +2,31 @@
 
 import re
 
+import pytest
+
 import asspace
 
 _CHOICE = re.compile(r"\[\[(.*?)::(.*?)\]\](?!\])", re.DOTALL)
+IS_CXX = False
+
+
+def standard(source, std="CL2.0"):
+    """The standard under which the current front end reads a case."""
+    if IS_CXX and re.search(r"\^\s*[({]|\(\^", source):
+        pytest.skip("C++ for OpenCL has no blocks")
+    return "clc++2021" if IS_CXX else std
 
 
 def check(source, std="CL2.0", **flags):
-    report = asspace.check_source(source, filename="case.cl", std=std, isolated=True, **flags)
+    report = asspace.check_source(source, filename="case.cl", std=standard(source, std), isolated=True, **flags)
     assert not report.unchecked, report.unchecked
     return report.diagnostics
+
+
+def gaps(source):
+    report = asspace.check_source(source, filename="case.cl", std=standard(source), isolated=True)
+    assert not report.diagnostics
+    return [(gap.cause, gap.kind, gap.reason.rpartition(": ")[2]) for gap in report.unchecked]
 
 
 def faulty(case):

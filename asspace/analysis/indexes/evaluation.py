@@ -27,7 +27,6 @@ from asspace.ir.graph import (
     Load,
     Operation,
     PointerToInt,
-    Record,
     Slot,
     Static,
     Store,
@@ -242,7 +241,5 @@ class _Stores:
                 self.exposed.add(value.number)
             elif type(value) is Operation:
                 self._expose(value.operands)
-            elif type(value) is Record:
-                self._expose([member for _, member in value.members])
             elif isinstance(value, FieldAddress | Index | InSpace | CheckedCast | PointerToInt):
                 self._expose(value[:1])

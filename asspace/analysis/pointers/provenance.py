@@ -43,7 +43,6 @@ from asspace.ir.graph import (
     Load,
     Operation,
     PointerToInt,
-    Record,
     Return,
     Slot,
     Static,
@@ -238,8 +237,6 @@ class Provenance:
                 return self._moved(address, (0, name, 0))
             case InSpace():
                 return self._typed(value)
-            case Record(members):
-                return Contents((), tuple([(name, Contents((), ((0, self._value(of)),))) for name, of in members]))
             case PointerToInt(pointer, span):
                 link = TraceStep("integer", span)
                 return pointers.mapped(self._value(pointer), lambda target: target._replace(integer=True).through(link))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from asspace.frontends.cxx import (
@@ -10,36 +11,27 @@ from asspace.frontends.cxx import (
     expressions,
     functions,
     initialization,
-    library,
     lookup,
-    opencl,
     operators,
     overloads,
-    sycl,
     templates,
     typenames,
 )
 from asspace.frontends.cxx.declared import CONVERSION, Part, parts_of
-from asspace.frontends.cxx.frames import Frame, Operand, invalid, vouched
-from asspace.frontends.cxx.kinds import (
-    BRACES,
-    NUMBERS,
-    PLACEHOLDER,
-    UNKNOWN_TYPE,
-    as_value,
-    contains,
-    is_dependent,
-    referent,
-)
-from asspace.frontends.cxx.scopes import Bound, Meaning, Namespace
+from asspace.frontends.cxx.frames import Frame, Operand, invalid
+from asspace.frontends.cxx.kinds import FOREIGN, NUMBERS, PLACEHOLDER, UNKNOWN_TYPE, as_value, contains, is_dependent
+from asspace.frontends.cxx.library import NamedCall
+from asspace.frontends.cxx.respelling import ASM_CALL
+from asspace.frontends.cxx.scopes import Bound, LibraryFunction, Meaning, Namespace, Overload, Resolution
 from asspace.frontends.cxx.syntax import Node
 from asspace.frontends.ranking import Rank
-from asspace.ir.graph import Call, Havoc, Load
-from asspace.ir.graph import Value as Term
+from asspace.ir import tree
+from asspace.ir.graph import Havoc
+from asspace.ir.tree import Expr
 from asspace.model.cxx_sites import CallForm, ObjectArgument, UnresolvedCall
 from asspace.model.spaces import GENERIC
 from asspace.model.tokens import Token
-from asspace.model.types import ANYTHING, CONST, FUNCTION, POINTER, RECORD, REFERENCE, UNKNOWN, VOID, Type
+from asspace.model.types import ANYTHING, ARRAY, FUNCTION, POINTER, RECORD, REFERENCE, UNKNOWN, Type, pointer_to
 
 _IDENTITIES = frozenset({"forward", "move", "as_const", "launder"})
 _MODIFIERS = frozenset({"swap", "exchange", "tie", "advance", "ref", "invoke", "apply", "get"})
@@ -94,8 +86,9 @@ def _explicit(frame: Frame, part: Part) -> list[Type] | None:
 def _named_call(frame: Frame, node: Node, parts: Sequence[Part], meaning: Meaning) -> Operand:
     function, last = node["function"], parts[-1]
     arguments = _arguments(frame, node)
-    if isinstance(meaning, library.LibraryFunction):
-        return sycl.function_call(frame, node, meaning, _explicit(frame, last), arguments)
+    if isinstance(meaning, LibraryFunction):
+        named = NamedCall(node, last.name, _explicit(frame, last), arguments, namespace=meaning.namespace)
+        return frame.library.call(frame, named) or unknown_call(frame, node, arguments)
     if typenames.names_type(meaning):
         target = typenames.specified(function, frame.scope)
         if target.kind == UNKNOWN and not target.name:
@@ -114,9 +107,10 @@ def _named_call(frame: Frame, node: Node, parts: Sequence[Part], meaning: Meanin
         subject = frame.this
         frame.note_use("this", node.token)
     is_direct = len(parts) > 1 or is_member or found[0].scope.namespace is None
+    is_closed = is_direct or not any(_may_have_unknown_friends(frame, argument.type) for argument in arguments)
     form: CallForm = "member" if subject else "function"
     at = last.node.token if subject else node.token
-    callee = Callee(node, at, form, last.name, found, subject, _explicit(frame, last), is_direct=is_direct)
+    callee = Callee(node, at, form, last.name, found, subject, _explicit(frame, last), is_closed, is_direct)
     return invoke(frame, callee, arguments)
 
 
@@ -133,6 +127,7 @@ def _associated(frame: Frame, name: str, arguments: Sequence[Operand]) -> list[B
     found: list[Bound] = []
     for argument in arguments:
         type_ = argument.type.pointee if argument.type.kind == POINTER else argument.type
+        found += lookup.friends(type_, name, frame.session)
         entity = frame.session.entities.get(type_.key) if type_.kind == RECORD else None
         if isinstance(entity, Bound) and (path := entity.scope.enclosing_namespace()):
             meaning = lookup.in_namespace(path, name, frame.session)
@@ -140,20 +135,27 @@ def _associated(frame: Frame, name: str, arguments: Sequence[Operand]) -> list[B
     return found
 
 
+def _may_have_unknown_friends(frame: Frame, type_: Type) -> bool:
+    class_ = templates.class_of(type_, frame.session)
+    return class_.is_open if class_ else type_.unknown_kind == FOREIGN and bool(type_.name)
+
+
 def _undeclared_call(frame: Frame, node: Node, parts: Sequence[Part], arguments: Sequence[Operand]) -> Operand:
     name = parts[-1].name
     target = typenames.specified(node["function"], frame.scope)
     if target.kind != UNKNOWN:
         return casts.cast(frame, node, "functional", target, arguments)
-    if len(parts) == 1 and opencl.is_builtin(frame, name):
-        return opencl.builtin_call(frame, node, name, arguments)
-    if len(parts) == 1:
-        if name in library.FUNCTIONS and any(library.role(argument.type) for argument in arguments):
-            return sycl.function_call(frame, node, library.FUNCTIONS[name], _explicit(frame, parts[-1]), arguments)
-        return unknown_call(frame, node, arguments)
-    container = lookup.qualifier(parts[:-1], frame.scope)
-    if not isinstance(container, Namespace) or container.path[:1] not in (lookup.STD, library.ROOT):
-        return unknown_call(frame, node, arguments)
+    container = lookup.qualifier(parts[:-1], frame.scope) if len(parts) > 1 else Namespace(())
+    namespace = container.path if isinstance(container, Namespace) else None
+    if result := frame.library.call(
+        frame, NamedCall(node, name, _explicit(frame, parts[-1]), arguments, None, namespace)
+    ):
+        return result
+    if node.text.rows[node.row].startswith(ASM_CALL):
+        frame.statements.append(Havoc(None))
+        return Operand(node)
+    if not namespace or namespace[:1] != lookup.STD:
+        return unknown_call(frame, node, arguments, may_be_macro=namespace == ())
     if len(arguments) == 1 and name in _IDENTITIES:
         return arguments[0]
     if len(arguments) == 1 and name == "addressof":
@@ -162,16 +164,15 @@ def _undeclared_call(frame: Frame, node: Node, parts: Sequence[Part], arguments:
         return unknown_call(frame, node, arguments)
     for argument in arguments:
         frame.read(argument)
-    if container.path != lookup.STD and any(argument.type.kind == UNKNOWN for argument in arguments[:1]):
-        frame.builder.add(Havoc((), may_fence="group" in name or name.startswith("joint_")))
     return Operand(node)
 
 
 def _member_call(frame: Frame, node: Node, subject: Operand, part: Part) -> Operand:
     arguments = _arguments(frame, node)
     type_ = subject.type
-    if library.role(type_) or type_.kind == UNKNOWN:
-        return sycl.member_call(frame, node, subject, part.name, _explicit(frame, part), arguments)
+    if type_.role or type_.kind == UNKNOWN:
+        named = NamedCall(node, part.name, _explicit(frame, part), arguments, subject)
+        return frame.library.call(frame, named) or unknown_call(frame, node, [subject, *arguments])
     meaning = lookup.member(type_, part.name, frame.session)
     if not isinstance(meaning, list):
         return unknown_call(frame, node, [subject, *arguments])
@@ -199,8 +200,8 @@ def _value_call(frame: Frame, node: Node, value: Operand, arguments: Sequence[Op
         return unknown_call(frame, node, arguments)
     for argument, parameter in zip(arguments, type_.params, strict=True):
         initialization.converted(frame, argument, parameter, "pass", argument.node.token)
-    forget(frame, arguments)
-    return _result(node, type_.pointee, None)
+    frame.forget(arguments, may_fence=True)
+    return _result(node, type_.pointee, _unknown_result(frame, node, type_.pointee))
 
 
 def call_operators(frame: Frame, type_: Type) -> list[Bound]:
@@ -220,18 +221,20 @@ def call_object(frame: Frame, node: Node, subject: Operand, arguments: Sequence[
 def overloaded(frame: Frame, node: Node, sign: str, operands: Sequence[Operand], at: Token) -> Operand:
     """An operator on a class. Only a member is followed, and it is not known to be the only candidate."""
     subject, *arguments = operands
-    if library.role(subject.type) in ("atomic", "legacy atomic"):
-        return sycl.member_call(frame, node, subject, sign, None, arguments)
+    if subject.type.role and (result := frame.library.operator(frame, node, sign, operands)):
+        return result
     found = lookup.member(subject.type, f"operator{sign}", frame.session) if subject.type.kind == RECORD else None
-    if not isinstance(found, list):
-        forget(frame, operands, may_fence=False)
+    if not isinstance(found, list) or any(
+        lookup.friends(each.type, f"operator{sign}", frame.session) for each in operands
+    ):
+        frame.forget(operands)
         return Operand(node)
     is_closed = bool(arguments) and not frame.is_quiet and not frame.session.declared(f"operator{sign}")
     form: CallForm = "subscript" if sign == "[]" else "operator" if node.kind == "assignment_expression" else "operands"
     return invoke(frame, Callee(node, at, form, sign, found, subject, None, is_closed), arguments)
 
 
-def conversion(frame: Frame, source: Operand, target: Type) -> Term:
+def conversion(frame: Frame, source: Operand, target: Type) -> Expr:
     """The pointer that a class's one conversion function gives."""
     found = lookup.member(source.type, CONVERSION, frame.session)
     if target.kind != POINTER or not isinstance(found, list) or len(found) != 1:
@@ -247,20 +250,16 @@ def invoke(frame: Frame, callee: Callee, arguments: Sequence[Operand]) -> Operan
     refusals = frame.refusals
     if not frame.is_quiet and _fails(frame, callee, resolution, arguments):
         return _recovered(callee) if frame.refusals > refusals else invalid(node)
-    if not best and len(resolution.rejected) == 1 and not frame.session.has_spaces:
-        sycl.claim_arguments(frame, resolution.rejected[0].type.params, arguments)
     if len(best) == 1:
         return _call_choice(frame, callee, best[0], arguments)
-    if not frame.session.has_spaces:
-        for choice in best:
-            functions.explore(frame, choice, arguments)
+    frame.library.on_unresolved(frame, node, resolution, arguments)
     results = {choice.type.pointee for choice in best}
     result = unknown_call(frame, node, [*filter(None, [subject]), *arguments])
     is_plain = len(results) == 1 and not contains(only := results.pop(), PLACEHOLDER)
-    return _result(node, only, None) if is_plain and callee.is_closed else result
+    return _result(node, only, _unknown_result(frame, node, only)) if is_plain and callee.is_closed else result
 
 
-def _fails(frame: Frame, callee: Callee, resolution: overloads.Resolution, arguments: Sequence[Operand]) -> bool:
+def _fails(frame: Frame, callee: Callee, resolution: Resolution, arguments: Sequence[Operand]) -> bool:
     is_tied = resolution.is_tied_by_spaces
     if not callee.is_closed or not (is_tied or (resolution.misfits and not resolution.best)):
         return False
@@ -293,9 +292,7 @@ def _recovered(callee: Callee) -> Operand:
     return invalid(callee.node)
 
 
-def _report_direct(
-    frame: Frame, callee: Callee, subject: Type, choice: overloads.Choice, arguments: Sequence[Operand]
-) -> None:
+def _report_direct(frame: Frame, callee: Callee, subject: Type, choice: Overload, arguments: Sequence[Operand]) -> None:
     position = choice.fits.index(Rank.WRONG_SPACE)
     if position == 0:
         frame.judge(ObjectArgument(callee.node.token, subject, choice.targets[0]))
@@ -304,75 +301,66 @@ def _report_direct(
         initialization.converted(frame, argument, choice.targets[position], "pass", argument.node.token)
 
 
-def _call_choice(frame: Frame, callee: Callee, choice: overloads.Choice, arguments: Sequence[Operand]) -> Operand:
+def _call_choice(frame: Frame, callee: Callee, choice: Overload, arguments: Sequence[Operand]) -> Operand:
     node, subject = callee.node, callee.subject
     is_open = any(argument.node.kind == "parameter_pack_expansion" for argument in arguments)
     given = arguments[: len(choice.fits) - 1] if not is_open else ()
-    with frame.hushed():
-        terms = [
-            frame.trusted(initialization.converted(frame, argument, parameter, "pass", argument.node.token))
+    with frame.quietly():
+        values = [
+            initialization.converted(frame, argument, parameter, "pass", argument.node.token)
             for argument, parameter in zip(given, choice.type.params, strict=False)
         ]
-    instance = functions.follow(frame, choice, [*filter(None, [subject]), *arguments])
+    instance = functions.follow(frame, node, choice, [*filter(None, [subject]), *arguments])
     result = instance.result if instance else choice.type.pointee
     result = UNKNOWN_TYPE if contains(result, PLACEHOLDER) else result
-    terms += [None] * (len(choice.type.params) - len(terms))
-    passed = list(zip(terms, choice.type.params, strict=True))
+    parameters = [frame.tree_type(parameter) for parameter in choice.type.params]
+    passed = [tree.Actual(value, parameter, node.span) for value, parameter in zip_longest(values, parameters)]
+    for position, (argument, parameter) in enumerate(zip(given, choice.type.params, strict=False)):
+        if parameter.kind == POINTER and argument.type.kind in (POINTER, ARRAY):
+            passed[position] = passed[position]._replace(type=argument.type)
     if this := overloads.object_type(choice.bound, choice.type):
-        passed.insert(0, (frame.address(subject) if subject else None, this))
-    forget(frame, arguments[len(given) :], may_fence=False)
+        parameters.insert(0, pointer_to(this))
+        passed.insert(0, tree.Actual(frame.address(subject) if subject else None, parameters[0], node.span))
+    frame.forget(arguments[len(given) :])
     if instance is None:
-        changed = tuple(term for term, type_ in passed if _may_change(type_))
-        frame.builder.add(Havoc(changed, may_fence=any(type_.kind not in NUMBERS for _, type_ in passed)))
-        return _result(node, result, None)
-    slot = None if result.kind == VOID else frame.builder.slot("", node.span)
-    frame.builder.add(Call(instance.key, tuple(term for term, _ in passed), slot, node.span))
-    if not any(map(_may_be_pointer, choice.type.params)):
-        frame.session.plain_calls.add(node.span)
-    return _result(node, result, slot and Load(slot))
+        is_plain = all(parameter.kind in NUMBERS for parameter in parameters) and choice.bound.declared.body
+        opaque = tree.OpaqueCallExpr("plain" if is_plain else "any", passed, frame.tree_type(result), node.span)
+        return _result(node, result, frame.save(opaque))
+    frame.callees.append(instance.key)
+    function = Type(FUNCTION, base=frame.tree_type(result), params=tuple(parameters))
+    blames_callee = not any(map(_may_be_pointer, choice.type.params))
+    return _result(
+        node, result, frame.save(tree.CallExpr(instance.key, passed, function, node.span, blames_callee=blames_callee))
+    )
 
 
 def _may_be_pointer(parameter: Type) -> bool:
-    return parameter.kind in (POINTER, UNKNOWN) or (parameter.kind == REFERENCE and not library.role(parameter.pointee))
+    return parameter.kind in (POINTER, UNKNOWN) or (parameter.kind == REFERENCE and not parameter.pointee.role)
 
 
-def _may_change(type_: Type) -> bool:
-    """Whether a callee may change what the caller can reach through a parameter, or through the object."""
-    inner = referent(type_)
-    return inner.kind == POINTER or not inner.quals & CONST
+def _unknown_result(frame: Frame, node: Node, type_: Type) -> Expr:
+    return tree.OpaqueCallExpr("plain", (), frame.tree_type(type_), node.span)
 
 
-def _result(node: Node, type_: Type, term: Term) -> Operand:
+def _result(node: Node, type_: Type, term: Expr) -> Operand:
     if type_.kind == REFERENCE:
-        return Operand(node, type_.pointee, term, is_lvalue=True, is_shared=True)
-    return Operand(node, type_ if type_.kind in (RECORD, UNKNOWN) else as_value(type_), vouched(term, type_, node))
+        return Operand(node, type_.pointee, term, is_lvalue=True, is_indirect=True)
+    return Operand(node, type_ if type_.kind in (RECORD, UNKNOWN) else as_value(type_), term)
 
 
-def forget(frame: Frame, operands: Sequence[Operand], may_fence: bool = True) -> None:
-    """What is not understood may keep or change whatever it is given."""
-    values: list[Term] = []
-    for operand in operands:
-        type_ = operand.type
-        if type_ == BRACES:
-            forget(frame, operand.items, may_fence=False)
-        elif operand.is_lvalue and not type_.quals & CONST and not library.role(type_):
-            frame.read(operand)
-            values.append(operand.term)
-            if operand.variable:
-                operand.variable.allocation = None
-        elif type_.kind not in NUMBERS or operand.is_shared:
-            values.append(frame.read(operand))
-    if values or (may_fence and operands):
-        frame.builder.add(Havoc(tuple(values), may_fence))
-
-
-def unknown_call(frame: Frame, node: Node, operands: Sequence[Operand]) -> Operand:
+def unknown_call(frame: Frame, node: Node, operands: Sequence[Operand], *, may_be_macro: bool = False) -> Operand:
     """A lambda that device code hands to an unknown function is taken to be called there."""
     for operand in operands:
         closure = frame.session.closures.get(operand.type.key)
         if closure and frame.instance and frame.instance.is_device and operand.node.kind == "lambda_expression":
-            with frame.hushed():
+            with frame.quietly():
                 call_object(frame, operand.node, operand, [invalid(node)] * len(closure.declared.parameters))
-    forget(frame, operands)
-    frame.builder.add(Havoc(()))
-    return invalid(node) if any(is_dependent(operand.type) for operand in operands) else Operand(node)
+    for operand in operands if may_be_macro else ():
+        operand.test_for_null()  # as an assertion does
+    call = tree.OpaqueCallExpr(
+        "undeclared" if may_be_macro else "any", frame.unknown_arguments(operands), ANYTHING, node.span
+    )
+    if not may_be_macro:
+        frame.statements.append(call)
+    type_ = UNKNOWN_TYPE if any(is_dependent(operand.type) for operand in operands) else ANYTHING
+    return Operand(node, type_, frame.save(call) if may_be_macro else None)

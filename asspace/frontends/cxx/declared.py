@@ -16,6 +16,8 @@ DIRECTIVE: Final = "using namespace"
 """The name under which using-directives are listed."""
 CONSTRUCTOR: Final = "constructor()"
 CONVERSION: Final = "operator type"
+FRIEND: Final = "friend "
+"""Starts the name under which a class lists a friend, which only argument-dependent lookup finds."""
 _INHERITED: Final = "inherited constructors"
 
 _WRAPPERS = frozenset({"reference_declarator", "parenthesized_declarator", "variadic_declarator"})
@@ -65,7 +67,9 @@ class Declared:
         members: dict[str, list[Declared]] = {}
         for child in _member_declarations(self.node):
             for member in declared_in(child):
-                if member.kind == "function" and member.name == self.name:
+                if "friend_declaration" in (child.kind, child.children[-1].kind if child.children else ""):
+                    member.name = FRIEND + member.name
+                elif member.kind == "function" and member.name == self.name:
                     member.name = CONSTRUCTOR
                 elif member.kind == "using" and member.node.words[-4:-1] == [member.name, "::", member.name]:
                     member.name = _INHERITED

@@ -11,10 +11,9 @@ from asspace.frontends.cxx import (
     casts,
     initialization,
     lambdas,
-    library,
     lookup,
     operators,
-    sycl,
+    statements,
     templates,
     typenames,
 )
@@ -23,7 +22,6 @@ from asspace.frontends.cxx.frames import Frame, Operand, invalid
 from asspace.frontends.cxx.kinds import (
     BOOL,
     BRACES,
-    COMPONENT,
     CONSTANT,
     DEPENDENT,
     INT,
@@ -39,11 +37,14 @@ from asspace.frontends.cxx.kinds import (
 )
 from asspace.frontends.cxx.scopes import Bound, Meaning, Scope, Variable
 from asspace.frontends.cxx.syntax import Node
-from asspace.ir.graph import PROBE, FieldAddress, Havoc, Load, Operation, Static
-from asspace.ir.graph import Value as Term
+from asspace.ir import tree
+from asspace.ir.graph import PROBE, BuildConstant, Static
+from asspace.ir.tree import Expr
 from asspace.model import spaces
+from asspace.model.arithmetic import component_type
 from asspace.model.spaces import DEFAULT, GLOBAL, LOCAL
 from asspace.model.spelling import spell
+from asspace.model.tokens import looks_like_macro
 from asspace.model.types import (
     ANYTHING,
     CONST,
@@ -131,13 +132,14 @@ def _evaluators() -> dict[str, Callable[[Frame, Node], Operand]]:
         "call_expression": calls.call,
         "compound_literal_expression": initialization.braced_temporary,
         "new_expression": initialization.new,
+        "compound_statement": statements.value_of_block,
         "lambda_expression": lambdas.closure,
     }
 
 
 def _not_understood(frame: Frame, node: Node) -> Operand:
     """Folds, packs, `delete` and the like."""
-    frame.builder.add(Havoc(tuple(variable.slot for variable in lambdas.variables_named(node, frame.scope))))
+    frame.forget([variable_operand(frame, node, each) for each in lambdas.variables_named(node, frame.scope)], True)
     return invalid(node)
 
 
@@ -156,7 +158,7 @@ def _number(_: Frame, node: Node) -> Operand:
 
 def _string(frame: Frame, node: Node) -> Operand:
     length = sum(len(_ESCAPE.sub(".", word).encode("utf-8", "replace")) - 2 for word in node.words) + 1
-    space = spaces.CONSTANT if frame.dialect.is_opencl else DEFAULT
+    space = frame.dialect.language.literal_space
     type_ = array_of(Type(INTEGER, "char", space=space, quals=CONST), length)
     return Operand(node, type_, Static(space or GLOBAL, "", node.span), is_lvalue=True)
 
@@ -164,10 +166,9 @@ def _string(frame: Frame, node: Node) -> Operand:
 def _size(frame: Frame, node: Node) -> Operand:
     """The operand is checked, but does not run."""
     if not frame.is_quiet and (value := node.get("value")):
-        steps, frame.builder.steps = frame.builder.steps, []
-        evaluate(frame, value)
-        frame.builder.steps = steps
-    return Operand(node, Type(INTEGER, "unsigned long"), Operation("".join(node.words)))
+        with frame.collect():
+            evaluate(frame, value)
+    return Operand(node, Type(INTEGER, "unsigned long"), tree.OperatorExpr("".join(node.words)))
 
 
 def _parenthesized(frame: Frame, node: Node) -> Operand:
@@ -181,7 +182,8 @@ def _braces(frame: Frame, node: Node) -> Operand:
     for child in node.children:
         item = evaluate(frame, child["value"] if child.kind == "initializer_pair" else child)
         if child.kind == "initializer_pair":
-            item.label = child.children[0].words[-1]
+            is_member = len(child.children) == 2 and child.children[0].kind.startswith("field_")
+            item.designator = child.children[0].words[-1] if is_member else ""
         items.append(item)
     operand = Operand(node, BRACES)
     operand.items = items
@@ -198,7 +200,7 @@ def _this(frame: Frame, node: Node) -> Operand:
 def _name(frame: Frame, node: Node) -> Operand:
     meaning, parts = lookup.name_meaning(node, frame.scope)
     operand = named(frame, node, meaning, parts[-1])
-    sycl.note_accessor(frame, operand)
+    frame.library.on_name(frame, operand)
     return operand
 
 
@@ -209,14 +211,17 @@ def named(frame: Frame, node: Node, meaning: Meaning, part: Part) -> Operand:
         operand = variable_operand(frame, node, meaning)
         describe(frame, operand)
         return operand
-    symbol = Operation("".join(node.words))
+    symbol = tree.OperatorExpr("".join(node.words))
     if isinstance(meaning, Type):
         value = constant_in(meaning)
         if meaning.kind == CONSTANT:
             return Operand(node, INT, value if isinstance(value, int) else symbol, constant=value)
-        return Operand(node, invalid(node).type, symbol)
+        return Operand(node, invalid(node).type, BuildConstant(symbol.name))
     if not isinstance(meaning, list):
-        return Operand(node, ANYTHING, symbol)
+        # An undefined macro in capitals is a constant by convention; any other may hide a work-item's id.
+        is_constant = looks_like_macro(part.name) or node.kind != "identifier"
+        is_order = part.name.startswith("memory_order_")
+        return Operand(node, ANYTHING, symbol if is_order else BuildConstant(symbol.name) if is_constant else None)
     bound = meaning[-1]
     kind = bound.declared.kind
     if kind == "variable" and is_field(bound):
@@ -254,39 +259,38 @@ def _remembered_constant(key: object, node: Node, scope: Scope) -> Constant | No
 
 
 def variable_operand(frame: Frame, node: Node, variable: Variable) -> Operand:
-    address: Term = variable.memory
+    address: Expr = variable.memory
     if variable.frame is frame:
         address = address or variable.slot
     elif variable.closure and variable.closure is frame.closure:
-        address = FieldAddress(frame.closure_address, variable.name)
-    if variable.cast and frame.is_testing:
-        frame.session.tested_claims.add(variable.cast)
-    operand = _object(node, variable.type, address)
-    operand.variable, operand.constant = variable, variable.constant
+        address = frame.member(frame.closure_address, frame.closure.type, variable.name, variable.type, variable.span)
+    operand = _object(frame, node, variable.type, address)
+    operand.variable, operand.constant, operand.casts = variable, variable.constant, variable.casts
     if variable.captured and variable.type.kind == REFERENCE and variable.captured.type.kind != REFERENCE:
-        operand.is_shared = False
-    operand.is_shared |= variable.slot is not None and variable.slot.space == LOCAL
+        operand.is_indirect = False
+    operand.is_indirect |= variable.slot is not None and variable.slot.space == LOCAL
     return operand
 
 
 def describe(frame: Frame, operand: Operand) -> None:
-    """If an editor asks about this name, gives its declaration and asks `flow` where it points."""
+    """If an editor asks about this name, gives its declaration and asks the analysis where it points."""
     probe, token = frame.session.surroundings.probe, operand.node.token
     if not (probe and operand.variable and token.file == probe[0] and token.start <= probe[1] < token.end):
         return
     type_ = operand.variable.type
     if not contains(type_):
         frame.session.hover = spell(type_, frame.dialect, token.value)
-    if type_.kind in (POINTER, REFERENCE) or library.role(type_) in library.MEMORY_ROLES:
-        frame.claim(PROBE, operand.term if type_.kind == REFERENCE else frame.read(operand), (), token.span())
+    if frame.tree_type(type_).kind == POINTER:
+        pointer = operand.term if type_.kind == REFERENCE else frame.read(operand)
+        frame.claim(tree.ClaimStmt(PROBE, pointer, (), token.span()))
 
 
-def _object(node: Node, type_: Type, address: Term) -> Operand:
+def _object(frame: Frame, node: Node, type_: Type, address: Expr) -> Operand:
     """A reference holds the address of what it names."""
     if type_.kind == REFERENCE:
-        target = None if address is None else Load(address)
-        return Operand(node, type_.pointee, target, is_lvalue=True, is_shared=True)
-    return Operand(node, type_, address, is_lvalue=True, is_shared=type_.space in (GLOBAL, LOCAL))
+        target = frame.load(address, type_, node.span)
+        return Operand(node, type_.pointee, target, is_lvalue=True, is_indirect=True)
+    return Operand(node, type_, address, is_lvalue=True, is_indirect=type_.space in (GLOBAL, LOCAL))
 
 
 def _static_variable(frame: Frame, node: Node, bound: Bound, part: Part) -> Operand:
@@ -297,25 +301,24 @@ def _static_variable(frame: Frame, node: Node, bound: Bound, part: Part) -> Oper
         scope = templates.with_arguments(declared, scope, templates.arguments_of(part.arguments, frame.scope))
     key = (bound, templates.bound_arguments(declared, scope))
     value = initialization.initializer_of(declared.node, declared.declarator)
+    static_space = frame.dialect.language.static_space
 
     def work_out() -> Type:
         type_ = typenames.declared_type(declared.node, declared.declarator, scope)
         if value and contains(type_, PLACEHOLDER):
             source = evaluate(Frame(scope), value)
             type_ = templates.replace_auto(type_, source.type, source.is_lvalue, scope)
-        if not frame.dialect.is_opencl or type_.space:
-            return type_
-        return type_.in_space(spaces.CONSTANT if type_.kind == SAMPLER else GLOBAL)
+        return type_.in_space(type_.space or (spaces.CONSTANT if type_.kind == SAMPLER else static_space))
 
     type_ = frame.session.remember(key, work_out)
     type_ = type_ if isinstance(type_, Type) else ANYTHING
-    if frame.dialect.is_opencl and _is_dropped(type_, bool(value) or "extern" in declared.specifiers):
+    if static_space and _is_dropped(type_, bool(value) or "extern" in declared.specifiers):
         return invalid(node)
-    operand = _object(node, type_, static_memory(type_, declared.name, declared.at))
+    operand = _object(frame, node, type_, static_memory(type_, declared.name, declared.at))
     if value and (type_.quals & CONST or type_.space == spaces.CONSTANT):
         operand.constant = _remembered_constant(key, value, scope)
         if type_.kind == INTEGER and operand.constant is None:
-            return Operand(node, type_.unqualified(), Operation(declared.name))
+            return Operand(node, type_.unqualified(), tree.OperatorExpr(declared.name))
     return operand
 
 
@@ -354,8 +357,10 @@ def field_of(frame: Frame, node: Node, whole: Operand, bound: Bound) -> Operand:
 
 def _part(frame: Frame, node: Node, whole: Operand, name: str, type_: Type) -> Operand:
     address = frame.address(whole) if not whole.is_lvalue else whole.term
-    operand = _object(node, type_, None if address is None else FieldAddress(address, name))
-    operand.is_shared = whole.is_shared or type_.kind == REFERENCE
+    operand = _object(
+        frame, node, type_, frame.member(address, whole.type, name, type_, node.text.tokens[node.last_row].span())
+    )
+    operand.is_indirect = whole.is_indirect or type_.kind == REFERENCE
     return operand
 
 
@@ -378,19 +383,14 @@ def _field(frame: Frame, node: Node) -> Operand:
     meaning = lookup.member(type_, name.name, frame.session) if type_.kind == RECORD else None
     if isinstance(meaning, list) and is_field(meaning[0]):
         operand = field_of(frame, node, whole, meaning[0])
-        sycl.note_accessor(frame, operand)
+        frame.library.on_name(frame, operand)
         return operand
     if isinstance(meaning, list):
         return named(frame, node, meaning, name)
     if type_.kind == VECTOR:
-        return _part(
-            frame,
-            node,
-            whole,
-            name.name,
-            ANYTHING._replace(space=type_.space, quals=type_.quals, unknown_kind=COMPONENT),
-        )
-    if type_.kind == POINTER or library.role(type_):
+        component = component_type(type_, name.name).qualified(type_.space, type_.quals)
+        return _part(frame, node, whole, name.name, component)
+    if type_.kind == POINTER or type_.role:
         return Operand(node)
     unknown = ANYTHING._replace(
         unknown_kind=DEPENDENT if is_dependent(type_) else type_.unknown_kind, quals=type_.quals

@@ -1,6 +1,6 @@
 """Which calls are worth following into their callee.
 
-Where some type has a space, all are. Otherwise device code that has to do with spaces is followed wherever a pointer
+Device code that has to do with spaces is followed wherever a pointer
 can go, and host code only where it carries something of a kernel with it.
 """
 
@@ -8,56 +8,69 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from asspace.frontends.cxx import library, overloads, templates
+from asspace.frontends.cxx import overloads, sycl_tables, templates
+from asspace.frontends.cxx.declared import Declared
 from asspace.frontends.cxx.frames import Operand
-from asspace.frontends.cxx.involvement import launches
-from asspace.frontends.cxx.kinds import CONSTANT, NUMBERS, PLACEHOLDER, contains, referent
-from asspace.frontends.cxx.scopes import Bound, Instance
+from asspace.frontends.cxx.kinds import (
+    CONSTANT,
+    DEPENDENT,
+    FOREIGN,
+    NUMBERS,
+    PLACEHOLDER,
+    contains,
+    referent,
+    unknown_named,
+)
+from asspace.frontends.cxx.scopes import Bound, Instance, Overload
 from asspace.frontends.cxx.session import Session
-from asspace.model.types import POINTER, RECORD, REFERENCE, VOID, Type
+from asspace.model.types import POINTER, RECORD, REFERENCE, UNKNOWN, VOID, Type
 
 _DEVICE_ROLES = frozenset({"nd_item", "h_item", "group", "sub_group", "atomic"})
 
 
-def is_worth_following(choice: overloads.Choice, caller: Instance, operands: Sequence[Operand]) -> bool:
-    if choice.scope.session.has_spaces or choice.bound.scope.closure or carries_kernel(choice, operands):
+def is_worth_following(choice: Overload, caller: Instance, operands: Sequence[Operand]) -> bool:
+    if choice.bound.scope.closure or carries_kernel(choice, operands):
         return True
     if caller.is_device:
         is_member = overloads.object_type(choice.bound, choice.type) is not None
         return is_member or any(
             each.kind not in (*NUMBERS, VOID) for each in (choice.type.pointee, *choice.type.params)
         )
-    takes_handler = any(library.role(operand.type) == "handler" for operand in operands)
+    takes_handler = any(operand.type.role == "handler" for operand in operands)
     may_make_accessor = takes_handler and contains(choice.type.pointee, PLACEHOLDER)
     return may_make_accessor or _is_helper(choice)
 
 
-def carries_kernel(choice: overloads.Choice, operands: Sequence[Operand]) -> bool:
+def carries_kernel(choice: Overload, operands: Sequence[Operand]) -> bool:
     """Whether a call is given a space, or something to run that matters or that it launches."""
     session, declared = choice.scope.session, choice.bound.declared
     given = [*(operand.type for operand in operands), *templates.bound_arguments(declared, choice.scope)]
-    return any(_matters(session, each) or (launches(declared) and _may_be_misused(session, each)) for each in given)
+    return any(_matters(session, each) or (_launches(declared) and _may_be_misused(session, each)) for each in given)
 
 
-def is_device_code(choice: overloads.Choice, caller: Instance | None, is_launched: bool) -> bool:
+def is_device_code(choice: Overload, caller: Instance | None, is_launched: bool) -> bool:
     """Whether it runs on the device and has to do with spaces."""
     if caller and caller.is_device:
         return True
-    if not (is_launched or any(library.role(referent(each)) in _DEVICE_ROLES for each in choice.type.params)):
+    if not (is_launched or any(referent(each).role in _DEVICE_ROLES for each in choice.type.params)):
         return False
     session, this = choice.scope.session, overloads.object_type(choice.bound, choice.type)
     return session.is_involved(choice.bound.declared) or (this is not None and _matters(session, this))
 
 
-def _is_helper(choice: overloads.Choice) -> bool:
+def _launches(declared: Declared) -> bool:
+    return not sycl_tables.LAUNCHES.isdisjoint(declared.words)
+
+
+def _is_helper(choice: Overload) -> bool:
     declared = choice.bound.declared
     takes_memory = any(map(_leads_to_memory, choice.type.params))
-    return takes_memory and not launches(declared) and choice.scope.session.is_involved(declared, calls=1)
+    return takes_memory and not _launches(declared) and choice.scope.session.is_involved(declared, calls=1)
 
 
 def _leads_to_memory(parameter: Type) -> bool:
     is_element = parameter.kind == REFERENCE and parameter.pointee.kind in NUMBERS
-    return is_element or parameter.kind == POINTER or library.role(referent(parameter)) in library.MEMORY_ROLES
+    return is_element or parameter.kind == POINTER or referent(parameter).role in sycl_tables.MEMORY_ROLES
 
 
 def _may_be_misused(session: Session, kernel: Type) -> bool:
@@ -71,8 +84,8 @@ def _may_be_misused(session: Session, kernel: Type) -> bool:
 def _matters(session: Session, type_: Type) -> bool:
     """Whether it is a space, or a lambda or functor that has to do with spaces or holds one that does."""
     type_ = referent(type_)
-    if type_.kind != RECORD or library.role(type_):
-        return type_.kind == CONSTANT and type_.name in library.SPACES
+    if type_.kind != RECORD or type_.role:
+        return type_.kind == CONSTANT and type_.name in sycl_tables.SPACES
     if closure := session.closures.get(type_.key):
         captured = (capture.type for capture in closure.captures.values())
         return session.is_involved(closure.declared) or any(_matters(session, each) for each in captured)
@@ -81,3 +94,28 @@ def _matters(session: Session, type_: Type) -> bool:
     if class_ and "operator()" in class_.members and session.is_involved(class_):
         return True
     return any(_matters(session, argument) for argument in type_.params)
+
+
+def may_matter(bound: Bound) -> bool:
+    """Where no type has a space, only SYCL's library can be misused."""
+    declared, scope = bound
+    session = scope.session
+    if declared.kind != "variable" and not declared.body:
+        return False
+    if "local_accessor" in declared.words:
+        return True
+    siblings = scope.owner.declared.members if scope.owner else {}
+    members = (member for word in siblings.keys() & declared.words for member in siblings[word])
+    return session.involvement(declared).may_launch(declared) or any(
+        session.is_involved(each, 1) for each in (declared, *members)
+    )
+
+
+def coarse(name: str, argument: Type) -> Type:
+    """Instances that differ in numbers alone are read as one."""
+    is_number = argument.kind in NUMBERS or (argument.kind == CONSTANT and argument.name[-1].isdigit())
+    if argument.name in ("0", "1"):
+        return argument
+    if is_number or (argument.kind == UNKNOWN and argument.unknown_kind != PLACEHOLDER):
+        return unknown_named(name, FOREIGN if argument.unknown_kind == FOREIGN else DEPENDENT)
+    return argument

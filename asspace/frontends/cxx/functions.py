@@ -11,9 +11,7 @@ from typing import Final
 
 from asspace.frontends.cxx import (
     expressions,
-    following,
     initialization,
-    library,
     lookup,
     overloads,
     statements,
@@ -24,17 +22,16 @@ from asspace.frontends.cxx import (
 from asspace.frontends.cxx.builtins import VOID_TYPE
 from asspace.frontends.cxx.declared import CONSTRUCTOR, Declared, name_in, parts_of
 from asspace.frontends.cxx.frames import Frame, Operand
-from asspace.frontends.cxx.kinds import PLACEHOLDER, UNKNOWN_TYPE, canonical, contains, referent
-from asspace.frontends.cxx.respelling import KERNEL_WORDS
-from asspace.frontends.cxx.scopes import Bound, Instance, Scope, Variable
+from asspace.frontends.cxx.kinds import PLACEHOLDER, UNKNOWN_TYPE, canonical, contains
+from asspace.frontends.cxx.scopes import Bound, Instance, Overload, Scope, Variable
 from asspace.frontends.cxx.session import Session
 from asspace.frontends.cxx.syntax import Node
-from asspace.ir.graph import Body, FieldAddress, Load, Slot, Store
-from asspace.ir.graph import Value as Term
+from asspace.ir import tree
 from asspace.model import spaces
 from asspace.model.declarations import Place
-from asspace.model.spaces import GLOBAL, LOCAL
-from asspace.model.types import POINTER, REFERENCE, UNKNOWN, Type
+from asspace.model.diagnostics import Gap
+from asspace.model.spaces import GLOBAL
+from asspace.model.types import POINTER, RECORD, REFERENCE, UNKNOWN, Type, pointer_to
 
 _DEEPEST_CALL: Final = 24
 _MOST_INSTANCES: Final = 2000
@@ -42,25 +39,28 @@ _MOST_ON_DEVICE: Final = 48
 """Instances of one function. A call that would make more is not followed."""
 
 
-def follow(frame: Frame, choice: overloads.Choice, operands: Sequence[Operand]) -> Instance | None:
+def follow(frame: Frame, node: Node, choice: Overload, operands: Sequence[Operand]) -> Instance | None:
     """The instance that a call runs, if its definition is at hand and could matter."""
-    caller = frame.instance
-    if caller is None or not following.is_worth_following(choice, caller, operands):
+    caller, declared = frame.instance, choice.bound.declared
+    if caller is None or not frame.library.follows(choice, caller, operands):
         return None
     instance = instantiate(choice, caller, is_quiet=frame.is_quiet)
     if instance and contains(instance.result, PLACEHOLDER):
         read(instance)
+    if instance is None and declared.body and declared.is_understood and frame.library.matters(declared, caller):
+        is_limit = _definition(choice) is not None
+        why = "it nests too deeply, or has too many instances" if is_limit else "a specialisation may be what runs"
+        frame.session.gaps.append(unfollowed(node, declared, why))
     return instance
 
 
-def explore(frame: Frame, choice: overloads.Choice, operands: Sequence[Operand]) -> None:
-    """Reads one of several candidates of a call in host code, in case it launches what it is given."""
-    if frame.instance and not frame.instance.is_device and following.carries_kernel(choice, operands):
-        instantiate(choice, frame.instance, is_quiet=True, is_tentative=True)
+def unfollowed(call: Node, callee: Declared, why: str) -> Gap:
+    reason = f"this call of '{callee.at.word}' is not followed: {why}"
+    return Gap(call.span, "call not followed", reason, kind="partial")
 
 
 def instantiate(
-    choice: overloads.Choice,
+    choice: Overload,
     caller: Instance | None,
     *,
     is_quiet: bool,
@@ -70,14 +70,14 @@ def instantiate(
     bound, session = choice.bound, choice.scope.session
     type_ = canonical(choice.type._replace(base=None))
     arguments = templates.bound_arguments(bound.declared, choice.scope)
-    is_device = not session.has_spaces and following.is_device_code(choice, caller, is_launched)
+    is_device = session.library.is_device_code(choice, caller, is_launched)
     closure = bound.scope.closure
     is_instantiated = (caller is not None and _is_template(choice)) or bool(closure and closure.is_instantiated)
     if closure:
         is_quiet = closure.is_quiet or (is_quiet and _is_template(choice))
     elif not is_instantiated:
         is_quiet = bound.declared.order[0] is not session.outline
-    is_quiet |= not session.has_spaces
+    is_quiet |= not session.library.checks_types
     is_tentative |= caller is not None and caller.is_tentative and not is_launched
     key = (bound, arguments, type_, is_launched, is_device, is_quiet, is_tentative)
     if key in session.instances:
@@ -97,30 +97,36 @@ def instantiate(
     return instance
 
 
-def _is_template(choice: overloads.Choice) -> bool:
+def _is_template(choice: Overload) -> bool:
     declared, scope = choice.bound
     owner = scope.enclosing_class()
     is_generic = any(contains(parameter, PLACEHOLDER) for parameter in overloads.pattern_of(choice.bound).params)
     return bool(declared.templates) or is_generic or bool(owner and owner.type.params)
 
 
-def _definition(choice: overloads.Choice) -> tuple[Declared, Scope] | None:
+def _definition(choice: Overload) -> tuple[Declared, Scope] | None:
     """An explicit specialisation may be what runs, so a template that has one is not followed."""
     declared, outer = choice.bound
     name = outer.owner.declared.name if outer.owner and declared.name == CONSTRUCTOR else declared.name
-    others = outer.session.declared(name, None if not declared.body else declared.namespace)
+    others = outer.session.declared(name, declared.namespace if declared.body else None)
     others = tuple(each for each in others if each.kind == "function" and each.body)
-    if any(templates.specializes(each) and each is not declared for each in others):
+    if any(_is_explicit_specialization(each) and each is not declared for each in others):
         return None
     if declared.body:
         return (declared, choice.scope) if declared.is_understood else None
-    for other in others:
-        if len(other.parameters) == len(declared.parameters) and other.is_understood and _defines(other, choice):
-            return other, _definition_scope(other, choice)
+    candidates = (other for other in others if len(other.parameters) == len(declared.parameters))
+    match [other for other in candidates if other.is_understood and _defines(other, choice)]:
+        case [only]:
+            return only, _definition_scope(only, choice)
     return None
 
 
-def _defines(other: Declared, choice: overloads.Choice) -> bool:
+def _is_explicit_specialization(declared: Declared) -> bool:
+    """Of a function template, or of one member of a class template."""
+    return templates.specializes(declared) or any(not listed.children for listed in declared.templates)
+
+
+def _defines(other: Declared, choice: Overload) -> bool:
     outer = choice.bound.scope
     qualifiers = [part.name for part in other.parts[:-1]]
     if outer.owner:
@@ -142,7 +148,7 @@ def _class_bindings(definition: Declared, outer: Scope) -> dict[str, Type]:
     return dict(zip(names, outer.owner.type.params, strict=False))
 
 
-def _definition_scope(definition: Declared, choice: overloads.Choice) -> Scope:
+def _definition_scope(definition: Declared, choice: Overload) -> Scope:
     """A definition may name the parameters of its templates differently."""
     declared, outer = choice.bound
     names = (parameter.name for parameter in templates.parameters_of(definition))
@@ -157,7 +163,7 @@ def root(bound: Bound) -> Instance | None:
     if type_.base is None:
         return None
     params = tuple(UNKNOWN_TYPE if contains(param, PLACEHOLDER) else param for param in type_.params)
-    choice = overloads.Choice(bound, scope, type_._replace(params=params), (), ())
+    choice = Overload(bound, scope, type_._replace(params=params), (), ())
     return instantiate(choice, None, is_quiet=False)
 
 
@@ -169,9 +175,8 @@ def read(instance: Instance) -> None:
     frame = Frame(instance.scope.inner(), instance)
     frame.outermost = frame.scope
     frame.place = instance.closure.place if instance.closure else place_of(declared, frame.session)
-    if _is_work_group_scope(declared, instance.type):
-        frame.memory = LOCAL
-    slots = [*_enter_object(frame, instance), *_enter_parameters(frame, instance)]
+    parameters = [*_enter_object(frame, instance), *_enter_parameters(frame, instance)]
+    frame.library.on_function(frame)
     if initializers := declared.node.child("field_initializer_list"):
         for initializer in initializers.children:
             _initialize_member(frame, initializer)
@@ -182,12 +187,23 @@ def read(instance: Instance) -> None:
     is_kernel = instance.is_launched or (frame.place == "kernel" and not instance.closure)
     name = "the lambda" if instance.closure else declared.at.word
     inputs = GLOBAL if instance.is_launched else None
-    frame.session.bodies.append(
-        Body(instance.key, name, tuple(slots), frame.builder.finish(), is_kernel, inputs, frame.local)
+    function = tree.FunctionTree(instance.key, name, parameters, frame.statements, _may_hold_pointers, lambda _: None)
+    session = frame.session
+    session.trees.append(
+        function._replace(casts_integers=frame.casts_integers, kernel=is_kernel, inputs=inputs, local=frame.local)
     )
-    if frame.asks_flow:
-        frame.session.asking.add(instance.key)
+    session.callees[instance.key] = frame.callees
+    if frame.needs_analysis:
+        session.to_analyse.add(instance.key)
     read_lambdas(frame)
+
+
+def _may_hold_pointers(type_: Type) -> bool:
+    """A class is not looked into. A library's class that is a pointer has become one by now."""
+    element = type_.element
+    return element.kind in (POINTER, REFERENCE, UNKNOWN) or (
+        element.kind == RECORD and (element is not type_ or not type_.role)
+    )
 
 
 def read_lambdas(frame: Frame) -> None:
@@ -200,64 +216,64 @@ def read_lambdas(frame: Frame) -> None:
 
 
 def place_of(declared: Declared, session: Session) -> Place:
-    if not session.dialect.is_opencl:
+    keywords = session.dialect.language.kernel_keywords
+    if not keywords:
         return "function"
-    if not KERNEL_WORDS.isdisjoint(declared.specifiers):
+    if not keywords.isdisjoint(declared.specifiers):
         return "kernel"
     text = declared.node.text
     is_hidden = any(text.spaces.get(child.row) == spaces.UNKNOWN for child in declared.node.children)
     earlier = (other for other in session.declared(declared.name) if other.kind == "function")
-    if any(not KERNEL_WORDS.isdisjoint(other.specifiers) for other in earlier):
+    if any(not keywords.isdisjoint(other.specifiers) for other in earlier):
         return "kernel"
     return "unknown" if is_hidden else "function"
 
 
-def _is_work_group_scope(declared: Declared, type_: Type) -> bool:
-    """The variables of a hierarchical kernel's outer scope are shared by the work-group."""
-    return "parallel_for_work_item" in declared.words and not any(
-        library.role(referent(parameter)) in ("h_item", "handler", "queue") for parameter in type_.params
-    )
-
-
-def _enter_object(frame: Frame, instance: Instance) -> list[Slot]:
+def _enter_object(frame: Frame, instance: Instance) -> list[tree.Local]:
     """A kernel has its object by value, and any other member function has the address."""
-    closure, node = instance.closure, instance.declared.at
-    if closure is None and instance.this is None:
+    closure, node, type_ = instance.closure, instance.declared.at, instance.this
+    if type_ is None:
         return []
-    slot = frame.builder.slot("the kernel object" if instance.is_launched else "", node.token.span())
-    address: Term = slot if instance.is_launched else Load(slot)
+    span = node.token.span()
+    local = (
+        tree.Local("the kernel object", type_, span)
+        if instance.is_launched
+        else tree.Local("", pointer_to(type_), span)
+    )
+    address = local if instance.is_launched else frame.load(local, local.type, span)
     if closure is None:
-        frame.this = Operand(node, instance.this or UNKNOWN_TYPE, address, is_lvalue=True)
-        return [slot]
+        frame.this = Operand(node, type_, address, is_lvalue=True)
+        return [local]
     closure.is_read = True
     frame.closure, frame.closure_address = closure, address
     if closure.this:
-        this = FieldAddress(address, "this")
-        frame.this = Operand(node, closure.this, this if closure.copies_this else Load(this), is_lvalue=True)
+        held = closure.this if closure.copies_this else pointer_to(closure.this)
+        member = frame.member(address, type_, "this", held, span)
+        frame.this = Operand(
+            node, closure.this, member if closure.copies_this else frame.load(member, held, span), is_lvalue=True
+        )
     for capture in closure.captures.values() if instance.is_launched else ():
         if capture.allocation and capture.type.kind == POINTER:
-            frame.builder.add(Store(FieldAddress(address, capture.name), capture.allocation, capture.span))
-    return [slot]
+            member = frame.member(address, type_, capture.name, capture.type, capture.span)
+            frame.store(member, capture.type, capture.allocation, capture.span)
+    return [local]
 
 
-def _enter_parameters(frame: Frame, instance: Instance) -> list[Slot]:
+def _enter_parameters(frame: Frame, instance: Instance) -> list[tree.Local]:
     slots = []
     for node, type_ in zip(instance.declared.parameters, instance.type.params, strict=False):
         name = name_in(node.get("declarator"))
         span = (name or node).token.span()
-        slots.append(slot := frame.builder.slot(name.word if name else "", span))
-        role = library.role(referent(type_))
-        frame.is_host |= role == "handler"
-        frame.takes_pointers |= not role and (type_.kind == REFERENCE or type_.kind in (POINTER, UNKNOWN))
+        slots.append(slot := tree.Local(name.word if name else "", frame.tree_type(type_), span))
         if instance.is_launched:
-            frame.takes_pointers = False
-            frame.builder.add(Store(slot, None, span))
+            frame.store(slot, type_, None, span)
         if name:
             is_valid = not node.kind.startswith("variadic") and variables.may_be_parameter(frame, node, type_)
             variable = frame.scope.names[name.word] = Variable(
                 name.word, type_ if is_valid else UNKNOWN_TYPE, span, slot
             )
             variable.frame = frame
+            expressions.describe(frame, expressions.variable_operand(frame, name, variable))
     return slots
 
 
@@ -271,6 +287,7 @@ def _initialize_member(frame: Frame, node: Node) -> None:
         type_ = expressions.field_type(meaning[0])
         at = arguments[0].node.token if arguments and given.kind == "initializer_list" else name.token
         _, value = initialization.directly(frame, node, type_, arguments, "member", at)
-        frame.builder.add(Store(FieldAddress(frame.this.term, meaning[0].declared.name), value, node.span))
+        member = frame.member(frame.this.term, frame.this.type, meaning[0].declared.name, type_, node.span)
+        frame.store(member, type_, value, node.span)
     else:
         initialization.base(frame, node, typenames.specified(name, frame.scope), arguments)

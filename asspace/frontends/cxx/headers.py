@@ -1,5 +1,7 @@
 """The headers that a C++ implementation brings along. They are modelled or irrelevant, so never missed."""
 
+from __future__ import annotations
+
 import re
 
 _PROVIDED = re.compile(

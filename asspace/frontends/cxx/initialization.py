@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from itertools import takewhile
 
-from asspace.frontends.cxx import calls, expressions, library, overloads, sycl, templates, typenames
+from asspace.frontends.cxx import calls, expressions, overloads, templates, typenames
 from asspace.frontends.cxx.declared import CONSTRUCTOR, CONVERSION
-from asspace.frontends.cxx.frames import Frame, Operand, invalid, vouched
+from asspace.frontends.cxx.frames import Frame, Operand, invalid
 from asspace.frontends.cxx.kinds import (
     BRACES,
     NUMBERS,
@@ -19,18 +19,16 @@ from asspace.frontends.cxx.kinds import (
     contains,
     is_dependent,
     referent,
-    same,
 )
 from asspace.frontends.cxx.scopes import Bound, Class
 from asspace.frontends.cxx.session import Session
 from asspace.frontends.cxx.syntax import Node
 from asspace.frontends.ranking import Rank
-from asspace.ir.graph import Index, Load, Record, Store
-from asspace.ir.graph import Value as Term
+from asspace.ir import tree
+from asspace.ir.tree import Expr
 from asspace.model.cxx_sites import CallForm, UnresolvedCall
 from asspace.model.declarations import CompoundLiteral, Field
 from asspace.model.sites import Candidate, Context, Conversion
-from asspace.model.spaces import PRIVATE
 from asspace.model.tokens import Token
 from asspace.model.types import ARRAY, CONST, POINTER, RECORD, REFERENCE, UNKNOWN, Type, pointer_to
 
@@ -44,45 +42,51 @@ def initializer_of(declaration: Node, declarator: Node | None) -> Node | None:
     return next((v for v in values if declarator and declarator.row < v.row < min(later, default=v.row + 1)), None)
 
 
-def converted(frame: Frame, source: Operand, target: Type, context: Context, at: Token) -> Term:
+def converted(frame: Frame, source: Operand, target: Type, context: Context, at: Token) -> Expr:
     """The value of a copy-initialisation or an assignment; for a reference, the address."""
     if source.type == BRACES:
         return _from_list(frame, source, target, context, at)
-    if not library.role(referent(target)):
-        source = sycl.as_object(frame, source)
+    if not referent(target).role:
+        source = frame.library.as_object(frame, source)
     if target.kind == REFERENCE:
         return _bound(frame, source, target, context, at)
     if target.kind == RECORD:
         return constructed(frame, source.node, target, [source], "conversion", at)[1]
-    if source.type.kind == RECORD and target.kind != UNKNOWN and library.role(source.type) not in ("pointer", "id"):
+    if frame.library.converts_to(source.type).kind == RECORD and target.kind != UNKNOWN:
         return calls.conversion(frame, source, target)
+    if source.type.kind == UNKNOWN and target.kind == POINTER and source.is_lvalue:
+        # It may be a class that converts to a pointer into any space.
+        frame.read(source)
+        return None
+    if target.kind in NUMBERS:
+        source.test_for_null()
     if (
         target.kind == POINTER
         and source.type.decayed().kind == POINTER
-        and not _stands(frame, source, target, context, at)
+        and not _is_accepted(frame, source, target, context, at)
     ):
         return None
     return frame.read(source)
 
 
-def _stands(frame: Frame, source: Operand, target: Type, context: Context, at: Token) -> bool:
+def _is_accepted(frame: Frame, source: Operand, target: Type, context: Context, at: Token) -> bool:
     if frame.is_quiet or is_dependent(source.type) or is_dependent(target):
         return True
     shown = target.unqualified() if context == "pass" else target
     return frame.judge(Conversion(at, context, source.type, shown, lvalue=source.is_lvalue))
 
 
-def _bound(frame: Frame, source: Operand, target: Type, context: Context, at: Token) -> Term:
+def _bound(frame: Frame, source: Operand, target: Type, context: Context, at: Token) -> Expr:
     """A reference binds to the object itself, or else to a temporary that is converted from it."""
     have, want = source.type, target.pointee
     is_related = overloads.is_related(have, want, frame.session)
     is_number = have.kind in NUMBERS and want.kind in NUMBERS and not source.is_lvalue and want.quals & CONST
-    if (is_related or is_number or have.kind == want.kind == POINTER) and not _stands(
+    if (is_related or is_number or have.kind == want.kind == POINTER) and not _is_accepted(
         frame, source, target, context, at
     ):
         return None
-    if library.role(want) and not is_related:
-        is_converted = have.kind != UNKNOWN or library.role(want) == "pointer"
+    if want.role and not is_related:
+        is_converted = have.kind != UNKNOWN or frame.library.converts_to(want).kind == POINTER
     elif (
         is_related
         or UNKNOWN in (have.kind, want.kind)
@@ -91,62 +95,65 @@ def _bound(frame: Frame, source: Operand, target: Type, context: Context, at: To
         return frame.address(source)
     else:
         is_converted = want.kind in (RECORD, POINTER)
-    if not is_converted or (library.role(have) and not library.role(want) and want.kind != POINTER):
+    if not is_converted or (have.role and not want.role and want.kind != POINTER):
         return None
-    with frame.hushed():
-        return frame.temporary(converted(frame, source, want, context, at), source.node.span)
+    with frame.quietly():
+        return frame.temporary(converted(frame, source, want, context, at), want, source.node.span)
 
 
-def _from_list(frame: Frame, braces: Operand, target: Type, context: Context, at: Token) -> Term:
+def _from_list(frame: Frame, braces: Operand, target: Type, context: Context, at: Token) -> Expr:
     if target.kind == REFERENCE:
         if len(braces.items) == 1 and overloads.is_related(braces.items[0].type, target.pointee, frame.session):
             return _bound(frame, braces.items[0], target, context, at)
-        return frame.temporary(_from_list(frame, braces, target.pointee, context, at), braces.node.span)
+        return frame.temporary(_from_list(frame, braces, target.pointee, context, at), target.pointee, braces.node.span)
     if target.kind == RECORD:
         return constructed(frame, braces.node, target, braces.items, "constructor", at)[1]
     if target.kind == ARRAY:
-        return _aggregate(frame, target, deque(braces.items))
+        return _aggregate(frame, braces.node, target, deque(braces.items))
     if len(braces.items) == 1 and target.kind != UNKNOWN:
-        with frame.hushed() if context == "assign" else nullcontext():
+        with frame.quietly() if context == "assign" else nullcontext():
             return converted(frame, braces.items[0], target, context, braces.items[0].node.token)
-    calls.forget(frame, braces.items, may_fence=False)
+    frame.forget(braces.items)
     return None if braces.items or target.kind == UNKNOWN else 0
 
 
-def fill_array(frame: Frame, address: Term, braces: Operand, target: Type) -> None:
-    for position, item in enumerate(braces.items):
-        if target.pointee.kind in (ARRAY, RECORD) and item.type != BRACES and not same(item.type, target.pointee):
-            frame.builder.add(Store(address, _aggregate(frame, target, deque(braces.items[position:])), item.node.span))
-            return
-        value = converted(frame, item, target.pointee, "element", item.node.token)
-        if target.element.kind in (POINTER, RECORD, UNKNOWN):
-            frame.builder.add(Store(Index(address, position), value, item.node.span))
+def _aggregate(frame: Frame, node: Node, target: Type, items: deque[Operand], *, has_braces: bool = True) -> Expr:
+    """Takes as many items as the aggregate needs, since inner braces may be left out.
 
-
-def _aggregate(frame: Frame, target: Type, items: deque[Operand]) -> Term:
-    """Takes as many items as the aggregate needs, since inner braces may be left out."""
+    Where it is not known what an item initialises, the rest of the list is dropped.
+    """
+    parts: Sequence[tuple[str | int, Type]]
     if target.kind == ARRAY:
-        for _ in range(min(target.length or len(items), len(items))):
-            if items:
-                _next_member(frame, target.pointee, "element", items)
-        return None
-    class_ = templates.class_of(target, frame.session)
-    if not class_ or class_.is_open or class_.bases or _has_anonymous_member(class_):
+        parts = [(position, target.pointee) for position in range(min(target.length or len(items), len(items)))]
+    elif (class_ := templates.class_of(target, frame.session)) and _is_plain(class_):
+        parts = [(bound.declared.name, expressions.field_type(bound)) for bound in fields_of(class_)]
+    else:
         items.clear()
         return None
-    members = []
-    for bound in fields_of(class_):
-        if items and items[0].label in ("", bound.declared.name):
-            members.append((bound.declared.name, _next_member(frame, expressions.field_type(bound), "member", items)))
-        else:
-            members.append((bound.declared.name, None))
-    return Record(tuple(members))
+    keys, position = [key for key, _ in parts], 0
+    elements: list[tree.ListElement] = []
+    while items and (has_braces or not elements or items[0].designator is None):
+        item = items[0]
+        if item.designator is not None and has_braces:
+            position, item.designator = keys.index(item.designator) if item.designator in keys else len(keys), None
+        if position >= len(parts):
+            break
+        key, type_ = parts[position]
+        value = _next_member(frame, type_, "element" if target.kind == ARRAY else "member", items)
+        elements.append(tree.ListElement((key,), value, item.node.span))
+        position += 1
+    # The other members of a class may have default values, and those of a union overlap.
+    return None if target.tag == "union" else tree.InitListExpr(elements, None, node.span)
+
+
+def _is_plain(class_: Class) -> bool:
+    return not (class_.is_open or class_.bases or _has_anonymous_member(class_))
 
 
 def leading_members(type_: Type, session: Session) -> list[Type]:
     """Of an aggregate, the pointers and numbers at its start, each of which takes one item of a braced list."""
     class_ = templates.class_of(type_, session)
-    if not class_ or class_.is_open or class_.bases or constructors_of(class_) or _has_anonymous_member(class_):
+    if not class_ or not _is_plain(class_) or constructors_of(class_):
         return []
     return list(
         takewhile(lambda held: held.kind in (POINTER, *NUMBERS), map(expressions.field_type, fields_of(class_)))
@@ -158,16 +165,15 @@ def _has_anonymous_member(class_: Class) -> bool:
     return any(bound.declared.node.row not in rows for bound in fields_of(class_))
 
 
-def _next_member(frame: Frame, type_: Type, context: Context, items: deque[Operand]) -> Term:
+def _next_member(frame: Frame, type_: Type, context: Context, items: deque[Operand]) -> Expr:
     """After a member that may take any number of items, it is not known what the rest initialise."""
     item = items[0]
     is_whole = item.type == BRACES or item.type.kind in (RECORD, UNKNOWN) or item.node.kind == "string_literal"
     if not is_whole and (type_.kind == ARRAY or _is_aggregate(frame, type_)):
-        item.label = ""
-        return _aggregate(frame, type_, items)
+        return _aggregate(frame, item.node, type_, items, has_braces=False)
     value = converted(frame, items.popleft(), type_, context, item.node.token)
     takes_several = item.type != BRACES and type_.kind in (ARRAY, UNKNOWN) and item.node.kind != "string_literal"
-    if takes_several and items and not items[0].label and frame.session.has_spaces:
+    if takes_several and items and items[0].designator is None and not frame.is_quiet:
         items.clear()
     return value
 
@@ -197,10 +203,10 @@ def _has_space(node: Node) -> bool:
 
 def constructed(
     frame: Frame, node: Node, target: Type, arguments: Sequence[Operand], form: CallForm, at: Token
-) -> tuple[Type, Term]:
+) -> tuple[Type, Expr]:
     """An object of a class, with the class's template arguments if the constructor deduces them."""
-    if library.role(target):
-        return sycl.constructed(frame, node, target, arguments)
+    if target.role:
+        return frame.library.construct(frame, node, target, arguments)
     session = frame.session
     if (
         len(arguments) == 1
@@ -211,7 +217,7 @@ def constructed(
     target = _deduced(frame, target, arguments)
     class_ = templates.class_of(target, session)
     if class_ is None or (len(arguments) == 1 and arguments[0].type.kind == UNKNOWN and form == "conversion"):
-        calls.forget(frame, arguments, may_fence=False)
+        frame.forget(arguments)
         return target, None
     if not frame.is_quiet and any(argument.space for argument in target.params):
         for field in fields_of(class_):
@@ -223,26 +229,26 @@ def constructed(
             )
     constructors = constructors_of(class_)
     if not constructors:
-        return target, _aggregate(frame, target, deque(arguments)) if form != "conversion" else None
+        return target, _aggregate(frame, node, target, deque(arguments)) if form != "conversion" else None
     is_closed = _is_closed(class_)
     if len(arguments) == 1 and (kind := arguments[0].type.kind) != UNKNOWN:
         constructors = [bound for bound in constructors if not overloads.copies(bound)]
         is_closed &= kind not in (RECORD, BRACES.kind)
-    slot = frame.temporary(None, node.span)
+    slot = frame.temporary(None, target, node.span)
     subject = Operand(node, target.qualified(target.space, 0), slot, is_lvalue=True)
     calls.invoke(frame, calls.Callee(node, at, form, CONSTRUCTOR, constructors, subject, None, is_closed), arguments)
-    return target, Load(slot)
+    return target, frame.load(slot, target, node.span)
 
 
 def directly(
     frame: Frame, node: Node, target: Type, arguments: Sequence[Operand], context: Context, at: Token
-) -> tuple[Type, Term]:
+) -> tuple[Type, Expr]:
     """An initialisation with arguments in parentheses or braces."""
     if target.kind == RECORD:
         return constructed(frame, node, target, arguments, "constructor", at)
     if len(arguments) == 1 and target.kind != ARRAY:
         return target, converted(frame, arguments[0], target, context, at)
-    calls.forget(frame, arguments, may_fence=False)
+    frame.forget(arguments)
     return target, None if arguments or target.kind in (ARRAY, UNKNOWN) else 0
 
 
@@ -256,7 +262,7 @@ def base(frame: Frame, node: Node, target: Type, arguments: Sequence[Operand]) -
         )
         calls.invoke(frame, callee, arguments)
     else:
-        calls.forget(frame, arguments, may_fence=False)
+        frame.forget(arguments)
 
 
 def _is_closed(class_: Class) -> bool:
@@ -265,7 +271,7 @@ def _is_closed(class_: Class) -> bool:
     return not (inherits or class_.declared.node["body"].is_broken)
 
 
-def _copied(frame: Frame, source: Operand, target: Type, at: Token) -> tuple[Type, Term]:
+def _copied(frame: Frame, source: Operand, target: Type, at: Token) -> tuple[Type, Expr]:
     """The implicit copy constructor takes its argument in the generic or default space."""
     class_ = templates.class_of(target, frame.session)
     space = frame.dialect.pointee_space
@@ -321,12 +327,12 @@ def _deduced(frame: Frame, target: Type, arguments: Sequence[Operand]) -> Type:
 
 def temporary(frame: Frame, node: Node, target: Type, arguments: Sequence[Operand], form: CallForm) -> Operand:
     if target.kind != RECORD:
-        calls.forget(frame, arguments, may_fence=False)
+        frame.forget(arguments)
         return Operand(node, as_value(target), None if arguments or target.kind == UNKNOWN else 0)
-    if frame.dialect.is_opencl and form == "constructor" and not target.space:
-        target = target.in_space(PRIVATE)
+    if form == "constructor" and not target.space:
+        target = target.in_space(frame.dialect.language.automatic_space)
     type_, term = constructed(frame, node, target, arguments, form, node.token)
-    return Operand(node, type_, vouched(term, type_, node))
+    return Operand(node, type_, term)
 
 
 def braced_temporary(frame: Frame, node: Node) -> Operand:
@@ -340,12 +346,12 @@ def braced_temporary(frame: Frame, node: Node) -> Operand:
     if node.word == "(" and frame.place != "program" and not frame.judge(CompoundLiteral(node.token, target)):
         return invalid(node)
     if target.kind == ARRAY:
-        calls.forget(frame, braces.items, may_fence=False)
+        frame.forget(braces.items)
         return Operand(node, target._replace(length=target.length or len(braces.items)))
     if target.kind == RECORD:
         return temporary(frame, node, target, braces.items, "constructor")
     value = braces.items[0].constant if len(braces.items) == 1 else None
-    with frame.hushed():
+    with frame.quietly():
         return Operand(
             node, as_value(target), converted(frame, braces, target, "initialize", node.token), constant=value
         )
@@ -362,11 +368,11 @@ def new(frame: Frame, node: Node) -> Operand:
     arguments = (
         [expressions.evaluate(frame, child) for child in given.children] if (given := node.get("arguments")) else []
     )
-    if target.kind == RECORD and not library.role(target):
+    if target.kind == RECORD and not target.role:
         constructed(frame, node, target, arguments, "constructor", node["type"].token)
     address = frame.read(placed[0]) if len(placed) == 1 and placed[0].type.decayed().kind == POINTER else None
-    calls.forget(frame, placed, may_fence=False)
+    frame.forget(placed)
     is_placed_in_space = any(each.type.kind == POINTER and each.type.pointee.space for each in placed)
-    if "*" in node.words or _has_space(node) or (is_placed_in_space and frame.session.has_spaces):
+    if "*" in node.words or _has_space(node) or (is_placed_in_space and not frame.is_quiet):
         return invalid(node)
     return Operand(node, pointer_to(typenames.as_pointee(target, frame.scope)), address)

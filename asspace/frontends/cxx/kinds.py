@@ -31,8 +31,6 @@ PLACEHOLDER: Final = "placeholder"
 """A template parameter or `auto`, while it is being deduced."""
 FOREIGN: Final = "foreign"
 """A name that nothing at hand declares."""
-COMPONENT: Final = "component"
-"""One or several of a vector's, which have no address."""
 
 UNKNOWN_TYPE: Final = ANYTHING._replace(unknown_kind=DEPENDENT)
 AUTO: Final = ANYTHING._replace(name="auto", unknown_kind=PLACEHOLDER)

@@ -10,10 +10,8 @@ from asspace.frontends.cxx.frames import Frame, Operand
 from asspace.frontends.cxx.kinds import AUTO, reference_to, referent
 from asspace.frontends.cxx.scopes import Closure, Scope, Variable
 from asspace.frontends.cxx.syntax import Node
-from asspace.ir.graph import Load, Record
-from asspace.ir.graph import Value as Term
-from asspace.model.spaces import PRIVATE
-from asspace.model.types import CONST, RECORD, Type
+from asspace.ir import tree
+from asspace.model.types import ARRAY, CONST, RECORD, Type
 
 
 def variables_named(node: Node, scope: Scope) -> list[Variable]:
@@ -38,9 +36,11 @@ def closure(frame: Frame, node: Node) -> Operand:
     if frame.this and _may_use_this(node["captures"]):
         made.this = frame.this.type
         made.copies_this = _follows("*", "this", node["captures"])
-        members.append(("this", Load(frame.this.term) if made.copies_this else frame.this.term))
+        members.append(
+            tree.ListElement(("this",), frame.read(frame.this) if made.copies_this else frame.this.term, node.span)
+        )
     frame.closures.append(made)
-    return Operand(node, type_, Record(tuple(members)))
+    return Operand(node, type_, frame.save(tree.InitListExpr(members, None, node.span)))
 
 
 def _may_use_this(captures: Node) -> bool:
@@ -51,7 +51,7 @@ def _follows(first: str, second: str, captures: Node) -> bool:
     return (first, second) in pairwise(captures.words)
 
 
-def _capture(frame: Frame, made: Closure, quals: int) -> list[tuple[str, Term]]:
+def _capture(frame: Frame, made: Closure, quals: int) -> list[tree.ListElement]:
     node = made.declared.node
     captures = node["captures"]
     default = captures.child("lambda_default_capture")
@@ -76,19 +76,17 @@ def _capture(frame: Frame, made: Closure, quals: int) -> list[tuple[str, Term]]:
 
 def _add(
     frame: Frame, made: Closure, variable: Variable, source: Operand, by_reference: bool, quals: int
-) -> tuple[str, Term]:
+) -> tree.ListElement:
     type_ = source.type if by_reference else referent(variable.type)
     if by_reference:
         type_ = reference_to(type_)
     else:
-        type_ = type_.qualified(
-            PRIVATE if frame.dialect.is_opencl and type_.space else type_.space, type_.quals | quals
-        )
+        space = type_.space and (frame.dialect.language.automatic_space or type_.space)
+        type_ = type_.qualified(space, type_.quals | quals)
     capture = Variable(variable.name, type_, variable.span)
     capture.closure, capture.captured = made, variable
     capture.constant, capture.is_constant = variable.constant, variable.is_constant
-    capture.allocation = variable.allocation
+    capture.allocation, capture.casts = variable.allocation, variable.casts
     made.captures[variable.name] = made.scope.names[variable.name] = capture
-    if by_reference or source.term is None:
-        return variable.name, source.term
-    return variable.name, Load(source.term) if source.is_lvalue else source.term
+    value = source.term if by_reference else None if type_.kind == ARRAY else frame.read(source)
+    return tree.ListElement((variable.name,), value, variable.span)

@@ -5,39 +5,50 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Literal
 
-from asspace.frontends.cxx import calls, functions, library, overloads
+from asspace.frontends.cxx import calls, functions, overloads, sycl_tables
 from asspace.frontends.cxx.frames import Frame, Operand, invalid
 from asspace.frontends.cxx.kinds import BRACES, referent
-from asspace.frontends.cxx.library import role
+from asspace.frontends.cxx.library import NamedCall
 from asspace.frontends.cxx.scopes import Bound, Closure, Instance
 from asspace.frontends.cxx.syntax import Node
 from asspace.model.cxx_sites import KernelCapture, LocalAccessorUse
 from asspace.model.diagnostics import Span
+from asspace.model.tokens import Token
 from asspace.model.types import INTEGER, REFERENCE, Type
 
 _ITEMS = ("nd_item", "id", "group")
 
 
-def launch(frame: Frame, node: Node, subject: Operand | None, name: str, arguments: Sequence[Operand]) -> bool:
+class AccessorUses:
+    """What is known of the functions that use local accessors."""
+
+    def __init__(self) -> None:
+        self.on_host: set[Instance | None] = set()
+        self.first: dict[Instance, Token] = {}
+        """Where each function first names one."""
+
+
+def launch(frame: Frame, call: NamedCall, uses: AccessorUses) -> bool:
     """Whether a call is one that runs its last argument. Other libraries have a `parallel_for` too, so on an object
     of unknown type the range or the kernel's parameter must be SYCL's.
     """
-    is_sycl = subject is None or bool(role(subject.type))
+    node, name, _, arguments, subject, _ = call
+    is_sycl = subject is None or bool(subject.type.role)
     given = arguments[0] if name == "submit" and arguments else arguments[-1] if arguments else None
     operators = overloads.without_redeclarations(calls.call_operators(frame, given.type)) if given else []
     if given is None or not operators or frame.instance is None:
         return False
     if name in ("submit", "host_task") and is_sycl:
-        _run_on_host(frame, given, operators, name)
+        _run_on_host(frame, given, operators, name, uses)
         return True
     if name == "parallel_for_work_item":
-        calls.call_object(frame, node, given, [Operand(node, library.CLASSES["h_item"].instance(()))])
+        calls.call_object(frame, node, given, [Operand(node, sycl_tables.CLASSES["h_item"].instance(()))])
         calls.unknown_call(frame, node, ())
         return True
-    if name not in library.LAUNCHES:
+    if name not in sycl_tables.LAUNCHES:
         return False
-    roles = [role(argument.type) for argument in arguments[:-1]]
-    taken = [role(referent(parameter)) for bound in operators for parameter in overloads.pattern_of(bound).params[:1]]
+    roles = [argument.type.role for argument in arguments[:-1]]
+    taken = [referent(parameter).role for bound in operators for parameter in overloads.pattern_of(bound).params[:1]]
     if not (is_sycl or name != "parallel_for" or {"range", "nd_range"} & set(roles) or set(_ITEMS) & set(taken)):
         return False
     item = _item(name, arguments[:-1], taken)
@@ -46,13 +57,13 @@ def launch(frame: Frame, node: Node, subject: Operand | None, name: str, argumen
         if instance := _read_kernel(frame, given, bound, item):
             where: Literal["single_task", "range", "work_groups"]
             where = "single_task" if name == "single_task" else "range" if item == "item" else "work_groups"
-            _judge(frame, instance, where, at)
+            _judge(frame, instance, where, at, uses.first.get(instance))
     return True
 
 
 def _item(name: str, arguments: Sequence[Operand], taken: Sequence[str]) -> str:
     """The class that tells a work-item its place, or nothing if that is not known."""
-    roles = [role(argument.type) for argument in arguments]
+    roles = [argument.type.role for argument in arguments]
     if name == "parallel_for_work_group":
         return "group"
     if "nd_range" in roles or "nd_item" in taken or name == "nd_launch":
@@ -66,18 +77,18 @@ def _operands(node: Node, bound: Bound, first: Type | None) -> list[Operand]:
     return [Operand(node, first, is_lvalue=True), *operands[1:]] if first and operands else operands
 
 
-def _run_on_host(frame: Frame, given: Operand, operators: Sequence[Bound], name: str) -> None:
-    handler = library.CLASSES["handler"].instance(()) if name == "submit" else None
+def _run_on_host(frame: Frame, given: Operand, operators: Sequence[Bound], name: str, uses: AccessorUses) -> None:
+    handler = sycl_tables.CLASSES["handler"].instance(()) if name == "submit" else None
     for bound in operators:
         choice = overloads.consider(bound, None, None, _operands(given.node, bound, handler))
         if instance := functions.instantiate(choice, frame.instance, is_quiet=frame.is_quiet):
-            instance.is_host = True
+            uses.on_host.add(instance)
             functions.read(instance)
-    calls.forget(frame, [given])
+    frame.forget([given], may_fence=True)
 
 
 def _read_kernel(frame: Frame, kernel: Operand, bound: Bound, item: str) -> Instance | None:
-    first = library.CLASSES[item].instance(()) if item else None
+    first = sycl_tables.CLASSES[item].instance(()) if item else None
     choice = overloads.consider(bound, None, None, _operands(kernel.node, bound, first))
     instance = functions.instantiate(choice, frame.instance, is_launched=True, is_quiet=frame.is_quiet)
     if instance:
@@ -85,17 +96,18 @@ def _read_kernel(frame: Frame, kernel: Operand, bound: Bound, item: str) -> Inst
     return instance
 
 
-def _judge(frame: Frame, instance: Instance, where: Literal["single_task", "range", "work_groups"], at: Span) -> None:
-    if frame.instance and (frame.instance.is_tentative or (frame.doubts and frame.instance.is_instantiated)):
+def _judge(
+    frame: Frame, instance: Instance, where: Literal["single_task", "range", "work_groups"], at: Span, use: Token | None
+) -> None:
+    if frame.instance and (frame.instance.is_tentative or (frame.undecided_tests and frame.instance.is_instantiated)):
         return
     closure = instance.closure
-    use = instance.local_accessor
     if closure:
         _judge_captures(frame, closure, at)
         uses = (
             token
             for name, token in closure.uses.items()
-            if name in closure.captures and library.is_local_accessor(closure.captures[name].type)
+            if name in closure.captures and sycl_tables.is_local_accessor(closure.captures[name].type)
         )
         use = use or next(uses, None)
     if use:

@@ -1,96 +1,124 @@
-"""SYCL's library, read from sycl.toml, and the types that stand for its classes.
+"""The hooks through which a language's library plugs into the C++ front end.
 
-Such a type is a record with a `role`. Its arguments are the element, the space and the dimensions.
+A library's classes are record types that have a `role`. The front end knows nothing of them but what the hooks say.
+This base class models no library at all.
 """
 
 from __future__ import annotations
 
-import os
-import tomllib
 from collections.abc import Sequence
-from typing import Any, Final, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
-from asspace import dialects
-from asspace.frontends.cxx.kinds import CONSTANT, UNKNOWN_TYPE, constant_type
-from asspace.model import spaces
-from asspace.model.spaces import Space
-from asspace.model.types import RECORD, Type
+from asspace.frontends.cxx.declared import Declared, Path
+from asspace.frontends.cxx.kinds import UNKNOWN_TYPE
+from asspace.frontends.cxx.scopes import Bound, Instance, Meaning, Overload, Resolution
+from asspace.frontends.cxx.syntax import Node
+from asspace.frontends.ranking import Rank
+from asspace.ir.tree import Expr
+from asspace.model.types import Type
 
-with open(os.path.join(dialects.__path__[0], "sycl.toml"), "rb") as _file:
-    _DATA: Final[dict[str, Any]] = tomllib.load(_file)
-
-ROOT: Final = ("sycl",)
-NAMESPACES: Final[frozenset[str]] = frozenset(_DATA["namespaces"])
-ENUMERATIONS: Final[frozenset[str]] = frozenset(_DATA["enumerations"])
-SPACES: Final[dict[str, Space]] = _DATA["spaces"]
-FENCES: Final[dict[str, list[Space]]] = _DATA["fences"]
-TARGETS: Final[dict[str, str]] = _DATA["targets"]
-QUERIES: Final[dict[str, dict[str, str]]] = _DATA["queries"]
-ENUMERATORS: Final = frozenset({*SPACES, *FENCES, *TARGETS})
-ENUMERATION: Final = "enumeration"
+if TYPE_CHECKING:
+    from asspace.frontends.cxx.frames import Frame, Operand
+    from asspace.frontends.cxx.session import Session
 
 
-class LibraryClass(NamedTuple):
+class Library:
+    """One serves each section of a unit."""
+
+    space_words: ClassVar[frozenset[str]] = frozenset()
+    launch_words: ClassVar[frozenset[str]] = frozenset()
+    """The library's names that concern address spaces, and those that launch a kernel. `Involvement` uses them."""
+
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.checks_types = True
+        """Whether Clang could report an address space in this code."""
+
+    # Names and types
+
+    def find(self, path: Path, name: str) -> Meaning:
+        """A name in a namespace, if the code does not declare it."""
+        return None
+
+    def namespace_of(self, enumeration: Type) -> Path | None:
+        """Where the enumerators of one of the library's enumerations are found."""
+        return None
+
+    def class_type(self, name: str, arguments: Sequence[Type] | None) -> Type:
+        """For a `LibraryClass` that `find` gave."""
+        return UNKNOWN_TYPE
+
+    def representation(self, type_: Type) -> Type:
+        """The pointer or number that stands for an object of one of the library's classes in the tree."""
+        return type_
+
+    def converts_to(self, type_: Type) -> Type:
+        """The pointer or number that one of the library's classes converts to implicitly, or else the class."""
+        return type_
+
+    def rank(self, source: Type, target: Type) -> Rank | None:
+        """Of a conversion from or to one of the library's classes."""
+        return None
+
+    # Expressions. Those that may give None leave the expression to the front end with that.
+
+    def as_object(self, frame: Frame, operand: Operand) -> Operand:
+        """The object that a proxy stands for, or else the operand."""
+        return operand
+
+    def construct(self, frame: Frame, node: Node, target: Type, arguments: Sequence[Operand]) -> tuple[Type, Expr]:
+        return target, None
+
+    def subscript(self, frame: Frame, node: Node, base: Operand, index: Operand | None) -> Operand | None:
+        """`base[index]` or `*base`, on a class or an unknown type."""
+        return None
+
+    def operator(self, frame: Frame, node: Node, sign: str, operands: Sequence[Operand]) -> Operand | None:
+        """Unary `&`, an assignment or an increment, on one of the library's classes."""
+        return None
+
+    def call(self, frame: Frame, call: NamedCall) -> Operand | None:
+        """Of a `LibraryFunction`, of an undeclared function, or of a member of a library's or an unknown class."""
+        return None
+
+    def on_name(self, frame: Frame, operand: Operand) -> None:
+        """Is told of each use of a variable or a member."""
+
+    def on_unresolved(self, frame: Frame, node: Node, resolution: Resolution, arguments: Sequence[Operand]) -> None:
+        """Is told of each call that has no single best candidate."""
+
+    # Which code is read
+
+    def wants(self, bound: Bound) -> bool:
+        """Whether a declaration is checked where it stands."""
+        return True
+
+    def follows(self, choice: Overload, caller: Instance, operands: Sequence[Operand]) -> bool:
+        """Whether a call is followed into its callee."""
+        return True
+
+    def matters(self, declared: Declared, caller: Instance) -> bool:
+        """Whether it is a gap that a call could not be followed."""
+        return True
+
+    def is_device_code(self, choice: Overload, caller: Instance | None, is_launched: bool) -> bool:
+        """For a language in which host and device share a source."""
+        return False
+
+    def template_argument(self, name: str, argument: Type) -> Type:
+        """A coarser argument, so that instances which cannot differ in their findings are read once."""
+        return argument
+
+    def on_function(self, frame: Frame) -> None:
+        """Is told of each function before its statements are read."""
+        frame.needs_analysis = True
+
+
+class NamedCall(NamedTuple):
+    node: Node
     name: str
-    role: str
-    space: str = ""
-    space_at: int | None = None
-    dimensions_at: int | None = None
-
-    def instance(self, arguments: Sequence[Type] | None) -> Type:
-        """With no list of arguments, they are left to be deduced from an initialiser."""
-        given = dict(enumerate(arguments or ()))
-        space = constant_type(self.space) if self.space else UNKNOWN_TYPE
-        if self.space_at in given:
-            space = given[self.space_at]
-            if self.role == "accessor" and space.kind == CONSTANT:
-                space = constant_type(TARGETS[space.name]) if space.name in TARGETS else UNKNOWN_TYPE
-        dimensions = UNKNOWN_TYPE if arguments is None else given.get(self.dimensions_at or -1, constant_type(1))
-        has_element = self.space or self.space_at or self.dimensions_at
-        params = (given.get(0, UNKNOWN_TYPE), space, dimensions) if has_element else ()
-        return Type(RECORD, self.name, params=params, role=self.role)
-
-
-class LibraryFunction(NamedTuple):
-    name: str
-    does: str
-    space: str = ""
-    result: str = ""
-
-
-CLASSES: Final = {name: LibraryClass(name, **entry) for name, entry in _DATA["classes"].items()}
-FUNCTIONS: Final = {name: LibraryFunction(name, **entry) for name, entry in _DATA["functions"].items()}
-
-MEMORY_ROLES: Final = frozenset({"pointer", "accessor", "atomic", "legacy atomic"})
-"""The classes that are a pointer at heart."""
-LAUNCHES: Final = frozenset({"single_task", "parallel_for", "parallel_for_work_group", "nd_launch"})
-SPACE_WORDS: Final = frozenset(
-    {name for name, entry in CLASSES.items() if entry.role in ("pointer", "atomic")}
-    | {name for name, entry in FUNCTIONS.items() if entry.does in ("cast", "try", "make")}
-    | {"address_space", "fence_space"}
-    | set(SPACES)
-) - {"host_ptr", "device_ptr"}
-"""Code that reaches none of these says nothing of spaces. The two left out are common names of variables."""
-
-
-def role(type_: Type) -> str:
-    return type_.role
-
-
-def space_of(type_: Type) -> Space:
-    """The space that a class of `MEMORY_ROLES` names."""
-    space = type_.params[1]
-    return SPACES.get(space.name, spaces.UNKNOWN) if space.kind == CONSTANT else spaces.UNKNOWN
-
-
-def is_local_accessor(type_: Type) -> bool:
-    return role(type_) == "accessor" and space_of(type_) == spaces.LOCAL
-
-
-def is_work_group_memory(type_: Type) -> bool:
-    """Unlike an accessor's, its first argument is the type of the whole memory."""
-    return role(type_) == "accessor" and CLASSES[type_.name].dimensions_at is None
-
-
-def pointer_type(element: Type, space: Type) -> Type:
-    return CLASSES["multi_ptr"].instance((element, space))
+    explicit: Sequence[Type] | None
+    arguments: Sequence[Operand]
+    subject: Operand | None = None
+    namespace: Path | None = ()
+    """That which holds or qualifies the name; None if a qualifier is not a known namespace."""

@@ -1,19 +1,18 @@
-"""Name lookup, through blocks, classes and namespaces, and then in the model of SYCL's library."""
+"""Name lookup, through blocks, classes and namespaces, and then in the language's library."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from asspace.frontends.cxx import library, templates, typenames
-from asspace.frontends.cxx.declared import DIRECTIVE, Declared, Part, Path, parts_of
-from asspace.frontends.cxx.kinds import PLACEHOLDER, UNKNOWN_TYPE, constant_type, contains, is_dependent
+from asspace.frontends.cxx import templates, typenames
+from asspace.frontends.cxx.declared import DIRECTIVE, FRIEND, Declared, Part, Path, parts_of
+from asspace.frontends.cxx.kinds import PLACEHOLDER, UNKNOWN_TYPE, contains, is_dependent
 from asspace.frontends.cxx.scopes import Bound, Class, Meaning, Namespace, Scope, Variable
 from asspace.frontends.cxx.session import Session
 from asspace.frontends.cxx.syntax import Node
 from asspace.model.types import INTEGER, RECORD, Type
 
 STD = ("std",)
-_LIBRARY_ROOTS = {"sycl": library.ROOT, "cl": ("cl",), "std": STD, "hipsycl": ("cl",)}
 
 
 def meaning_of(parts: Sequence[Part], scope: Scope) -> Meaning:
@@ -85,8 +84,8 @@ def member(container: Meaning, name: str, session: Session) -> Meaning:
         return in_namespace(container.path, name, session)
     if not isinstance(container, Type):
         return None
-    if library.role(container) == library.ENUMERATION:
-        return in_namespace(library.ROOT, name, session)
+    if container.role and (path := session.library.namespace_of(container)):
+        return in_namespace(path, name, session)
     if container.kind == INTEGER and isinstance(enum := session.entities.get(container.key), Bound):
         return [Bound(each, enum.scope) for each in enum.declared.members.get(name, ())] or None
     if contains(container, PLACEHOLDER):
@@ -110,9 +109,9 @@ def in_namespace(path: Path, name: str, session: Session, visited: frozenset[Pat
     declared = [each for each in session.declared(name, path) if len(each.parts) < 2]
     if declared:
         return _followed([Bound(each, session.namespace(path)) for each in declared])
-    if found := _in_library(path, name, session):
+    if found := session.library.find(path, name):
         return found
-    if session.has_namespace(path, name):
+    if (*path, name) == STD or session.has_namespace(path, name):
         return Namespace((*path, name))
     functions: list[Bound] = []
     for used in _directives(path, session):
@@ -121,22 +120,6 @@ def in_namespace(path: Path, name: str, session: Session, visited: frozenset[Pat
                 return found
             functions += found
     return functions or None
-
-
-def _in_library(path: Path, name: str, session: Session) -> Meaning:
-    if not path:
-        return Namespace(_LIBRARY_ROOTS[name]) if name in _LIBRARY_ROOTS else None
-    if path == ("cl",):
-        return Namespace(library.ROOT) if name == "sycl" else None
-    if path[0] != library.ROOT[0] or session.dialect.is_opencl:
-        return None
-    if name in library.NAMESPACES:
-        return Namespace((*path, name))
-    if name in library.ENUMERATIONS:
-        return Type(RECORD, name, role=library.ENUMERATION)
-    if name in library.ENUMERATORS:
-        return constant_type(name)
-    return library.CLASSES.get(name) or library.FUNCTIONS.get(name)
 
 
 def _directives(path: Path, session: Session) -> list[Path]:
@@ -151,8 +134,8 @@ def _directives(path: Path, session: Session) -> list[Path]:
 
 def add_directive(declared: Declared, scope: Scope) -> None:
     used = meaning_of(parts_of(declared.node.children[-1]), scope)
-    if isinstance(used, Type) and library.role(used) == library.ENUMERATION:
-        used = Namespace(library.ROOT)
+    if isinstance(used, Type) and (path := scope.session.library.namespace_of(used)):
+        used = Namespace(path)
     if isinstance(used, Namespace) and used.path not in scope.directives:
         scope.directives.append(used.path)
 
@@ -178,3 +161,12 @@ def _target(bound: Bound) -> Meaning:
 def name_meaning(node: Node, scope: Scope) -> tuple[Meaning, list[Part]]:
     parts = parts_of(node)
     return meaning_of(parts, scope), parts
+
+
+def friends(type_: Type, name: str, session: Session) -> list[Bound]:
+    """The functions of that name that a class or its bases declare as friends. They have no object."""
+    class_ = templates.class_of(type_, session)
+    if class_ is None:
+        return []
+    own = [Bound(each, class_.scope.inner()) for each in class_.declared.members.get(FRIEND + name, ())]
+    return own + [each for base in class_.bases for each in friends(base.type, name, session)]

@@ -2,25 +2,15 @@
 
 from __future__ import annotations
 
-from asspace.frontends.cxx import (
-    calls,
-    expressions,
-    initialization,
-    library,
-    overloads,
-    restrictions,
-    statements,
-    sycl,
-    templates,
-)
+from asspace.frontends.cxx import calls, conditions, expressions, initialization, overloads, restrictions, templates
 from asspace.frontends.cxx.declared import parts_of
-from asspace.frontends.cxx.frames import Frame, Operand, invalid
+from asspace.frontends.cxx.frames import Frame, Operand, invalid, with_effects
 from asspace.frontends.cxx.kinds import (
     BOOL,
-    COMPONENT,
     DEPENDENT,
     INT,
     NUMBERS,
+    UNKNOWN_TYPE,
     Constant,
     as_value,
     is_dependent,
@@ -29,28 +19,17 @@ from asspace.frontends.cxx.kinds import (
     standard_element,
 )
 from asspace.frontends.cxx.syntax import Node
-from asspace.ir.graph import Index, Load, Operation
-from asspace.ir.graph import Value as Term
+from asspace.ir import tree
+from asspace.ir.graph import PROBE
+from asspace.ir.tree import Expr
 from asspace.model import spaces
 from asspace.model.cxx_sites import UnresolvedCall
 from asspace.model.integers import COMPARISONS, CXX_WORDS, compute
 from asspace.model.sites import Candidate, Capture, PointerOperation
 from asspace.model.tokens import Token
-from asspace.model.types import (
-    ANYTHING,
-    ARRAY,
-    FLOAT,
-    FUNCTION,
-    POINTER,
-    RECORD,
-    UNKNOWN,
-    VECTOR,
-    Type,
-    pointer_to,
-)
+from asspace.model.types import ANYTHING, ARRAY, FLOAT, FUNCTION, POINTER, RECORD, UNKNOWN, VECTOR, Type, pointer_to
 
 _CONVERSIONS = frozenset({"to_global", "to_local", "to_private"})
-_LONGEST_TERM = 12
 _LARGEST_CONSTANT = 1 << 31
 
 
@@ -70,35 +49,33 @@ def location(node: Node) -> Token:
 def dereferenced(frame: Frame, node: Node, base: Operand, index: Operand | None = None) -> Operand:
     """`*base` or `base[index]`."""
     type_ = base.type.decayed()
-    if library.role(type_):
-        return sycl.element(frame, node, base, index)
+    if type_.kind in (RECORD, UNKNOWN) and (element := frame.library.subscript(frame, node, base, index)):
+        return element
     if type_.kind == RECORD:
         at = node["indices"].token if node.kind == "subscript_expression" else node.token
         return calls.overloaded(frame, node, "[]" if index else "*", [base, *filter(None, [index])], at)
-    offset = frame.read(sycl.as_object(frame, index)) if index else 0
+    offset = frame.read(frame.library.as_object(frame, index)) if index else 0
     if type_.kind == VECTOR:
-        element = type_.pointee.qualified(type_.space, type_.quals)
-        return Operand(node, element, base.term, is_lvalue=base.is_lvalue, is_shared=base.is_shared)
+        component = type_.pointee.qualified(type_.space, type_.quals)
+        address = frame.member(base.term, type_, "", component, node.span) if base.is_lvalue else None
+        return Operand(node, component, address, is_lvalue=base.is_lvalue, is_indirect=base.is_indirect)
     if type_.kind == POINTER:
         pointer, pointee = frame.read(base), type_.pointee
-        is_shared = base.is_shared or base.type.kind == POINTER
     elif is_standard_array(type_):
-        pointer, pointee, is_shared = base.term if base.is_lvalue else None, standard_element(type_), True
+        pointer, pointee = base.term if base.is_lvalue else None, standard_element(type_)
     else:
-        pointer, is_shared = sycl.as_pointer(frame, base), True
-        pointee = ANYTHING._replace(unknown_kind=type_.unknown_kind) if type_.kind == UNKNOWN else ANYTHING
-    if index and is_dependent(index.type) and frame.instance and frame.session.has_spaces:
-        pointee = pointee if frame.instance.is_instantiated else invalid(node).type
-    address = Index(pointer, offset, _stride(pointee)) if index and pointer is not None else pointer
-    return Operand(node, pointee, address, is_lvalue=True, is_shared=is_shared and pointee.kind != FUNCTION)
-
-
-def _stride(element: Type) -> int:
-    """In innermost elements. A row of unknown length is taken to be long."""
-    stride = 1
-    while element.kind == ARRAY:
-        stride, element = stride * (element.length or sycl.ROW), element.pointee
-    return stride
+        pointer, pointee = None, ANYTHING._replace(unknown_kind=type_.unknown_kind)
+    if (
+        index
+        and is_dependent(index.type)
+        and not frame.is_quiet
+        and frame.instance
+        and not frame.instance.is_instantiated
+    ):
+        pointee = UNKNOWN_TYPE
+    address = tree.OffsetExpr(pointer, offset, pointee) if index or base.type.kind == ARRAY else pointer
+    is_indirect = (base.is_indirect or base.type.kind != ARRAY) and pointee.kind != FUNCTION
+    return Operand(node, pointee, address, is_lvalue=True, is_indirect=is_indirect)
 
 
 def subscript(frame: Frame, node: Node) -> Operand:
@@ -115,13 +92,12 @@ def pointer(frame: Frame, node: Node) -> Operand:
         return invalid(node)
     if node.word == "*":
         return dereferenced(frame, node, operand)
-    if operand.type.unknown_kind == COMPONENT:
+    if type(operand.term) is tree.MemberExpr and operand.term.holder.kind == VECTOR:
         return invalid(node)
     variable = operand.variable
     if (
         variable
         and variable.captured
-        and frame.dialect.is_opencl
         and operand.node.kind == "identifier"
         and not frame.judge(Capture(operand.node.token, "address", variable.name, operand.type))
     ):
@@ -130,8 +106,8 @@ def pointer(frame: Frame, node: Node) -> Operand:
 
 
 def address_of(frame: Frame, node: Node, operand: Operand) -> Operand:
-    if library.is_work_group_memory(operand.type):
-        return Operand(node, pointer_to(operand.type.params[0]), frame.read(operand))
+    if operand.type.role and (address := frame.library.operator(frame, node, "&", [operand])):
+        return address
     if not operand.is_lvalue:
         return Operand(node, pointer_to(ANYTHING) if operand.type.unknown_kind != DEPENDENT else operand.type)
     return Operand(node, pointer_to(operand.type), frame.address(operand))
@@ -142,49 +118,61 @@ def unary(frame: Frame, node: Node) -> Operand:
     if not restrictions.may_operate(frame, node.token, [operand]):
         return invalid(node)
     sign = CXX_WORDS.get(node.word, node.word)
-    value, term = operand.constant, frame.read(operand)
+    value = operand.constant
+    if sign == "!" and value is None:
+        return Operand(node, BOOL, frame.save(tree.OperatorExpr(sign, (conditions.truth(frame, operand),))))
+    term = frame.read(operand)
     folded = {"!": int(not value), "-": -value, "+": value, "~": ~value}[sign] if isinstance(value, int) else None
     type_ = BOOL if sign == "!" else as_value(operand.type) if operand.type.kind != RECORD else ANYTHING
-    return Operand(node, type_, Operation(sign, (term,)) if folded is None else folded, constant=folded)
+    return Operand(node, type_, tree.OperatorExpr(sign, (term,)) if folded is None else folded, constant=folded)
 
 
 def update(frame: Frame, node: Node) -> Operand:
-    target = sycl.as_object(frame, expressions.evaluate(frame, node["argument"]))
+    target = frame.library.as_object(frame, expressions.evaluate(frame, node["argument"]))
     sign = node["operator"].word
     if not restrictions.may_write(frame, node["operator"].token, [target]):
         return invalid(node)
-    if target.type.kind == RECORD and library.role(target.type) != "pointer":
+    if frame.library.converts_to(target.type).kind == RECORD:
         return calls.overloaded(frame, node, sign, [target], node["operator"].token)
-    old = frame.temporary(frame.read(target), node.span)
-    frame.write(target, _combined(sign[0], target.type, Load(old), INT, 1), node.span)
+    value = frame.write(target, 1, sign[0], is_postfix=node.word != sign)
     if node.word == sign:
         return Operand(node, target.type, target.term, is_lvalue=True)
-    return Operand(node, as_value(target.type), Load(old))
+    return Operand(node, as_value(target.type), value)
 
 
 def assignment(frame: Frame, node: Node) -> Operand:
     source = expressions.evaluate(frame, node["right"])
     target = expressions.evaluate(frame, node["left"])
-    if library.role(source.type) != "accessor" and source.type.kind != UNKNOWN:
-        target = sycl.as_object(frame, target)
+    last = frame.statements[-1] if frame.statements else None
+    if type(last) is tree.ClaimStmt and last.kind == PROBE and last.span == target.node.span:
+        frame.statements.pop()  # An editor asks where the pointer points after the assignment.
+    if source.type.role != target.type.role and source.type.kind != UNKNOWN:
+        target = frame.library.as_object(frame, target)
     at = node["operator"].token
     type_ = target.type
     if not restrictions.may_write(frame, at, [target, source]):
         return invalid(node)
-    role, refusals = library.role(type_), frame.refusals
-    if role in ("atomic", "legacy atomic") or (type_.kind == RECORD and not role and at.value != "="):
+    role, refusals = type_.role, frame.refusals
+    if role and (result := frame.library.operator(frame, node, at.value, [target, source])):
+        return result
+    if type_.kind == RECORD and not role and at.value != "=":
         return calls.overloaded(frame, node, at.value, [target, source], at)
     if at.value != "=":
-        value = _combined(at.value[:-1], type_, frame.read(target), source.type, frame.read(source))
+        value = frame.read(source)
     elif type_.kind == RECORD and not role:
         value = _assigned_object(frame, target, source, at)
     else:
         value = initialization.converted(frame, source, type_.unqualified(), "assign", location(source.node))
-    frame.write(target, value, node.span)
-    return Operand(node, type_, target.term, is_lvalue=True) if frame.refusals == refusals else invalid(node)
+    frame.write(target, value, at.value[:-1])
+    if target.variable:
+        target.variable.casts = target.casts = (*target.casts, *source.casts)
+        expressions.describe(frame, target)
+    result = Operand(node, type_, target.term, is_lvalue=True) if frame.refusals == refusals else invalid(node)
+    result.casts = source.casts
+    return result
 
 
-def _assigned_object(frame: Frame, target: Operand, source: Operand, at: Token) -> Term:
+def _assigned_object(frame: Frame, target: Operand, source: Operand, at: Token) -> Expr:
     """The implicit assignment operator takes both its objects in the generic or default space."""
     class_ = templates.class_of(target.type, frame.session)
     if not class_ or class_.is_open or "operator=" in class_.declared.members or not same(source.type, target.type):
@@ -197,46 +185,47 @@ def _assigned_object(frame: Frame, target: Operand, source: Operand, at: Token) 
     return frame.read(source)
 
 
-def _is_pointer(type_: Type) -> bool:
-    return type_.decayed().kind == POINTER or library.role(type_) == "pointer"
-
-
-def _combined(sign: str, left_type: Type, left: Term, right_type: Type, right: Term) -> Term:
-    if sign in ("+", "-") and _is_pointer(left_type) != _is_pointer(right_type):
-        if not _is_pointer(left_type):
-            left_type, left, right = right_type, right, left
-        stride = _stride(left_type.decayed().pointee) if left_type.kind != RECORD else 1
-        return Index(left, right if sign == "+" else Operation("-", (0, right)), stride)
-    return Operation(sign, (left, right))
-
-
 def binary(frame: Frame, node: Node) -> Operand:
     """A chain such as `a + b + c` leans to the left, and may be longer than recursion allows."""
     chain = [node]
     while chain[-1]["left"].kind == "binary_expression":
         chain.append(chain[-1]["left"])
     result = expressions.evaluate(frame, chain[-1]["left"])
-    for length, link in enumerate(reversed(chain), 1):
-        result = _binary(frame, link, result, expressions.evaluate(frame, link["right"]))
-        if length % _LONGEST_TERM == 0 and not result.is_lvalue:
-            result.term = Load(frame.temporary(result.term, link.span)) if _is_pointer(result.type) else None
+    for link in reversed(chain):
+        sign = CXX_WORDS.get(link["operator"].kind, link["operator"].kind)
+        if sign in ("&&", "||"):
+            result = _logical(frame, link, sign, result)
+        else:
+            result = _binary(frame, link, sign, result, expressions.evaluate(frame, link["right"]))
     return result
 
 
-def _binary(frame: Frame, node: Node, left: Operand, right: Operand) -> Operand:
+def _logical(frame: Frame, node: Node, sign: str, left: Operand) -> Operand:
+    first = conditions.truth(frame, left)
+    with frame.collect() as statements:
+        right = expressions.evaluate(frame, node["right"])
+        second = conditions.truth(frame, right)
+    value = frame.save(tree.LogicalExpr(sign, first, with_effects(statements, second)))
+    if not restrictions.may_operate(frame, node["operator"].token, [left, right]):
+        return invalid(node)
+    return Operand(node, BOOL, value, constant=_folded(sign, left.constant, right.constant))
+
+
+def _binary(frame: Frame, node: Node, sign: str, left: Operand, right: Operand) -> Operand:
     at = node["operator"].token
-    sign = CXX_WORDS.get(node["operator"].kind, node["operator"].kind)
     if not restrictions.may_operate(frame, at, [left, right]):
         return invalid(node)
-    left, right = sycl.as_object(frame, left), sycl.as_object(frame, right)
+    left, right = frame.library.as_object(frame, left), frame.library.as_object(frame, right)
     mine, theirs = as_value(left.type), as_value(right.type)
-    if any(type_.kind == RECORD and not library.role(type_) for type_ in (mine, theirs)):
+    if any(type_.kind == RECORD and not type_.role for type_ in (mine, theirs)):
         return calls.overloaded(frame, node, sign, [left, right], at)
     if (folded := _folded(sign, left.constant, right.constant)) is not None:
         return Operand(node, BOOL if sign in COMPARISONS else INT, folded, constant=folded)
-    term = _combined(sign, mine, frame.read(left), theirs, frame.read(right))
-    if sign in ("&&", "||"):
-        return Operand(node, BOOL, term)
+    if sign in ("==", "!="):
+        left.test_for_null()
+        right.test_for_null()
+    my_value, their_value = frame.library.converts_to(mine), frame.library.converts_to(theirs)
+    term = tree.binary(sign, frame.read(left), my_value, frame.read(right), their_value)
     if mine.kind == theirs.kind == POINTER:
         is_valid = is_dependent(mine) or is_dependent(theirs) or frame.judge(PointerOperation(at, sign, mine, theirs))
         return (
@@ -244,8 +233,8 @@ def _binary(frame: Frame, node: Node, left: Operand, right: Operand) -> Operand:
         )
     if sign in COMPARISONS:
         return Operand(node, BOOL, term)
-    pointers = [type_ for type_ in (mine, theirs) if _is_pointer(type_)]
-    if len(pointers) == 1 and (sign == "+" or theirs.kind != UNKNOWN or not frame.session.has_spaces):
+    pointers = [type_ for type_, value in ((mine, my_value), (theirs, their_value)) if value.kind == POINTER]
+    if len(pointers) == 1 and (sign == "+" or theirs.kind != UNKNOWN or frame.is_quiet):
         return Operand(node, pointers[0], term)
     if mine.kind in NUMBERS and theirs.kind in NUMBERS:
         return Operand(node, theirs if theirs.kind == FLOAT or mine.name in ("bool", "int") else mine, term)
@@ -271,22 +260,34 @@ def _folded(sign: str, left: Constant | None, right: Constant | None) -> int | N
 
 
 def conditional(frame: Frame, node: Node) -> Operand:
-    test, term = statements.condition(frame, node["condition"])
+    test = expressions.evaluate(frame, node["condition"])
+    truth = conditions.truth(frame, test)
     sides = [node.get("consequence") or node["condition"], node["alternative"]]
     is_known = isinstance(test.constant, int)
-    if is_known and not frame.session.has_spaces:
+    if is_known and frame.is_quiet:
         return expressions.evaluate(frame, sides[not test.constant])
-    with frame.doubting(statements.is_in_doubt(frame, test)):
-        one, other = (expressions.evaluate(frame, side) for side in sides)
-    value = (one if test.constant else other).constant if is_known else None
+    with frame.undecided(conditions.is_undecided(frame, test)):
+        with frame.collect() as first:
+            one = expressions.evaluate(frame, sides[0])
+        with frame.collect() as second:
+            other = expressions.evaluate(frame, sides[1])
     wider = one.type if frame.dialect.includes(one.type.space, other.type.space) else other.type
     is_alike = one.type.in_space(wider.space) == other.type.in_space(wider.space) and wider.kind != UNKNOWN
-    if one.is_lvalue and other.is_lvalue and is_alike and frame.dialect.overlap(one.type.space, other.type.space):
-        address = Operation("?:", (term, one.term, other.term))
-        return Operand(node, wider, address, is_lvalue=True, is_shared=one.is_shared, constant=value)
+    is_lvalue = (
+        one.is_lvalue and other.is_lvalue and is_alike and frame.dialect.overlap(one.type.space, other.type.space)
+    )
     at = node.text.tokens[node["condition"].last_row + 1]
-    type_ = _common_type(frame, at, one, other)
-    return Operand(node, type_, Operation("?:", (term, frame.read(one), frame.read(other))), constant=value)
+    type_ = wider if is_lvalue else _common_type(frame, at, one, other)
+    arms = []
+    for statements, operand in ((first, one), (second, other)):
+        with frame.collect(statements):
+            value = operand.term if is_lvalue else frame.read(operand)
+        arms.append(with_effects(statements, value))
+    chosen = tree.ConditionalExpr(
+        truth, arms[0], arms[1], pointer_to(type_) if is_lvalue else frame.tree_type(type_), at.span()
+    )
+    constant = (one if test.constant else other).constant if is_known else None
+    return Operand(node, type_, frame.save(chosen), is_lvalue=is_lvalue, is_indirect=one.is_indirect, constant=constant)
 
 
 def _common_type(frame: Frame, at: Token, one: Operand, other: Operand) -> Type:

@@ -4,13 +4,20 @@ from __future__ import annotations
 
 from itertools import chain
 
-from asspace.frontends.cxx import expressions, functions, initialization, restrictions, templates, typenames, variables
+from asspace.frontends.cxx import (
+    expressions,
+    functions,
+    initialization,
+    restrictions,
+    templates,
+    typenames,
+    variables,
+)
 from asspace.frontends.cxx.declared import Declared, name_in
 from asspace.frontends.cxx.frames import Frame
 from asspace.frontends.cxx.kinds import INT, PLACEHOLDER, contains, is_dependent
 from asspace.frontends.cxx.scopes import Bound, Instance, Scope
 from asspace.model import declarations as sites
-from asspace.model import spaces
 from asspace.model.sites import Site
 from asspace.model.types import ANYTHING, FUNCTION, REFERENCE, Type, pointer_to
 
@@ -18,7 +25,7 @@ from asspace.model.types import ANYTHING, FUNCTION, REFERENCE, Type, pointer_to
 def check(bound: Bound) -> None:
     declared, scope = bound
     session = scope.session
-    if not (session.has_spaces or _may_matter(bound)):
+    if not session.library.wants(bound):
         return
     if declared.kind == "class":
         if declared.body:
@@ -31,29 +38,14 @@ def check(bound: Bound) -> None:
         _function(bound)
     elif declared.kind == "variable":
         _variable(bound)
-    elif declared.kind == "alias" and session.has_spaces:
+    elif declared.kind == "alias":
         typenames.alias_target(declared, templates.as_pattern(declared, scope), session.judge)
-
-
-def _may_matter(bound: Bound) -> bool:
-    """Where no type has a space, only SYCL's library can be misused."""
-    declared, scope = bound
-    session = scope.session
-    if declared.kind != "variable" and not declared.body:
-        return False
-    if "local_accessor" in declared.words:
-        return True
-    siblings = scope.owner.declared.members if scope.owner else {}
-    members = (member for word in siblings.keys() & declared.words for member in siblings[word])
-    return session.involvement(declared).may_launch(declared) or any(
-        session.is_involved(each, 1) for each in (declared, *members)
-    )
 
 
 def _frame(declared: Declared, scope: Scope) -> Frame:
     """For expressions that stand outside any function."""
     instance = Instance("", declared, scope, Type(FUNCTION, base=ANYTHING), None)
-    instance.is_quiet = not scope.session.has_spaces
+    instance.is_quiet = not scope.session.library.checks_types
     frame = Frame(templates.as_pattern(declared, scope).inner(), instance)
     frame.place = "program"
     return frame
@@ -68,7 +60,7 @@ def _variable(bound: Bound) -> None:
         type_ = typenames.declared_type(declared.node, declared.declarator, scope, frame.judge)
         if frame.judge(sites.Field(declared.at.token, type_)) and value and not frame.is_quiet:
             initialization.converted(frame, expressions.evaluate(frame, value), type_, "member", value.token)
-    elif len(declared.parts) == 1 and (value or not scope.owner or frame.dialect.is_opencl):
+    elif len(declared.parts) == 1 and (value or not scope.owner or frame.dialect.language.static_space):
         variables.declare(frame, declared.node, declared.declarator, value)
     functions.read_lambdas(frame)
 
@@ -80,8 +72,7 @@ def _function(bound: Bound) -> None:
         if not (owner := templates.owner_scope(declared, pattern)):
             return
         bound = Bound(declared, owner)
-    if scope.session.has_spaces:
-        _signature(bound)
+    _signature(bound)
     if declared.body:
         functions.root(bound)
 
@@ -89,10 +80,13 @@ def _function(bound: Bound) -> None:
 def _signature(bound: Bound) -> None:
     declared, outer = bound
     frame = _frame(declared, outer)
+    language = frame.dialect.language
+    if frame.is_quiet:
+        return
 
     def judge(site: Site) -> bool:
         """C++ for OpenCL lets a member function name the space of its object. On any other, Clang has other words."""
-        if frame.dialect.is_opencl and isinstance(site, sites.Qualification) and site.type.kind == FUNCTION:
+        if language.has_member_spaces and isinstance(site, sites.Qualification) and site.type.kind == FUNCTION:
             return frame.judge(site._replace(type=INT.in_space(site.type.space)))
         return frame.judge(site)
 
@@ -108,7 +102,7 @@ def _signature(bound: Bound) -> None:
         written = typenames.described(node, frame.scope, frame.judge)
         if is_dependent(written) or contains(written, PLACEHOLDER):
             continue
-        shown = written if written.space or not frame.dialect.is_opencl else written.in_space(spaces.PRIVATE)
+        shown = written.in_space(written.space or language.automatic_space)
         if frame.judge(sites.Parameter(at, shown, written.space, node.token)) and is_kernel:
             passed = pointer_to(parameter.pointee) if parameter.kind == REFERENCE else parameter
             frame.judge(sites.KernelParameter(at, passed, restrictions.layout(frame.session)))

@@ -7,17 +7,17 @@ header serves every unit.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from itertools import groupby, takewhile
 from typing import Final, TypeAlias
 from weakref import WeakValueDictionary
 
 from asspace.frontends.cxx.declared import DIRECTIVE, Declared, Path, declared_in
-from asspace.frontends.cxx.respelling import CLOSERS, MARGIN, closing, looks_like_macro
-from asspace.frontends.cxx.syntax import Node, parse
+from asspace.frontends.cxx.respelling import CLOSERS, MARGIN, closing
+from asspace.frontends.cxx.syntax import Node, is_whole_statement, parse
 from asspace.model import spaces
 from asspace.model.diagnostics import Gap, Span
 from asspace.model.dialects import Dialect
-from asspace.model.tokens import Token
+from asspace.model.tokens import Token, extents, looks_like_macro
 
 Key: TypeAlias = str | tuple[Path, str]
 """A name in any namespace, or in one."""
@@ -41,11 +41,11 @@ class Outline:
         self.checked: list[Span] = []
         self.skipped: list[Span] = []
         self.gaps: list[Gap] = []
-        self.has_spaces = False
+        self.has_written_spaces = False
         """Whether any type in it is written with an address space."""
         for path, first, last in self._cut([token.value for token in tokens] + [""] * MARGIN):
             root = parse(tokens[first : last + 1], dialect)
-            self.has_spaces |= any(space != spaces.UNKNOWN for space in root.text.spaces.values())
+            self.has_written_spaces |= any(space != spaces.UNKNOWN for space in root.text.spaces.values())
             self._add(root, path)
 
     def _cut(self, words: list[str]) -> Iterator[tuple[Path, int, int]]:
@@ -79,7 +79,7 @@ class Outline:
                 self._list(declared)
                 self._count(declared)
         if root.is_broken and len(self.gaps) == gaps:
-            self.gaps.append(_not_understood(root, "this declaration"))
+            self.gaps += _not_understood(root, "this declaration", root.text.tokens)
             words = [token.value for token in root.text.tokens]
             if words[-1] == "}" and not any(node.kind != "ERROR" for node in root.children):
                 self.skipped.append(root.text.tokens[0].span())
@@ -102,8 +102,16 @@ class Outline:
         elif declared.body and declared.kind == "function":
             is_broken = declared.node.is_broken
             (self.skipped if is_broken else self.checked).append(declared.at.token.span())
-            if is_broken:
-                self.gaps.append(_not_understood(declared.node, f"'{declared.at.word}'"))
+            node, what = declared.node, f"'{declared.at.word}'"
+            runs = (
+                list(_skipped_statements(declared.body, node.last_row)) if is_broken and declared.is_understood else []
+            )
+            for first, last in runs:
+                self.gaps += _not_understood(
+                    first if first.is_broken else node, what, node.text.tokens[first.row : last + 1]
+                )
+            if is_broken and not runs:
+                self.gaps += _not_understood(node, what)
 
 
 def unpaired_braces(tokens: Sequence[Token]) -> tuple[int, tuple[bool, ...]]:
@@ -127,11 +135,29 @@ def _opens_namespace(words: list[str], brace: int) -> bool:
     return "namespace" in head or words[brace - 1].endswith('"')
 
 
-def _not_understood(node: Node, what: str) -> Gap:
+def _not_understood(node: Node, what: str, skipped: Sequence[Token] = ()) -> list[Gap]:
+    """By default the whole node was skipped."""
     token = node.first_error()
-    return Gap(
-        token.span(), "syntax not understood", f"{what} is not checked in full: cannot parse C++ at '{token.value}'"
+    reason = f"{what} is not checked in full: cannot parse C++ at '{token.value}'"
+    spans = extents(skipped or node.text.tokens[node.row : node.last_row + 1])
+    return [Gap(span, "syntax not understood", reason, failed_at=token.span()) for span in spans]
+
+
+def _skipped_statements(parent: Node, end: int) -> Iterator[tuple[Node, int]]:
+    """Each run of statements that are not read, by its first and its last row. Unpaired braces cost all to `end`."""
+    is_list = parent.kind in ("compound_statement", "case_statement")
+    children = (
+        parent.children[parent.word == "case" :] if is_list else [each for each in parent.children if each.is_broken]
     )
+    for is_whole, group in groupby(children, is_whole_statement):
+        run = list(group)
+        if is_whole:
+            yield from (found for child in run if child.is_broken for found in _skipped_statements(child, end))
+        elif any(child.words.count("{") != child.words.count("}") for child in run):
+            yield run[0], end
+            return
+        else:
+            yield run[0], run[-1].last_row
 
 
 def _declares_nothing(word: str, after: str) -> bool:
@@ -141,18 +167,18 @@ def _declares_nothing(word: str, after: str) -> bool:
 
 def _after_lone_macro(words: list[str], index: int) -> int | None:
     """Where the text goes on after a macro of a missing header that is a whole declaration, or a pragma."""
-    if not looks_like_macro(words[index]):
+    if not looks_like_macro(words[index], strict=True):
         return None
     if words[index + 1] != "(":
         return index + 1 if words[index + 1] in _AFTER_LONE_MACRO else None
     after = closing(words, index + 1) + 1
-    return after if words[after] in _AFTER_LONE_MACRO or looks_like_macro(words[after]) else None
+    return after if words[after] in _AFTER_LONE_MACRO or looks_like_macro(words[after], strict=True) else None
 
 
 def _declaration_end(words: list[str], start: int) -> int:
     """The index of a declaration's last token, or of the brace that opens a namespace."""
     first, second = words[start], words[start + 1]
-    opens_scope = "namespace" in (first, second) and first != "using" and not looks_like_macro(first)
+    opens_scope = "namespace" in (first, second) and first != "using" and not looks_like_macro(first, strict=True)
     opens_scope |= first == "extern" and second.endswith('"') and words[start + 2] == "{"
     needs_semicolon = False
     angles = 0

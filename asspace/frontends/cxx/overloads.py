@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from asspace.frontends.cxx import initialization, library, templates, typenames
+from asspace.frontends.cxx import initialization, templates, typenames
 from asspace.frontends.cxx.declared import CONSTRUCTOR, Declared
 from asspace.frontends.cxx.frames import Operand
 from asspace.frontends.cxx.kinds import (
@@ -21,54 +20,17 @@ from asspace.frontends.cxx.kinds import (
     referent,
     same,
 )
-from asspace.frontends.cxx.scopes import Bound, Scope
+from asspace.frontends.cxx.scopes import Bound, Overload, Resolution, Scope, pointed_to
 from asspace.frontends.cxx.session import Session
-from asspace.frontends.ranking import Rank, compare_qualifiers, converts_by_space, qualification_rank, wrong_space_at
+from asspace.frontends.ranking import Rank, compare_qualifiers, converts_by_space, qualification_rank
 from asspace.model import spaces
 from asspace.model.dialects import Dialect
-from asspace.model.sites import Candidate
-from asspace.model.spaces import GENERIC, PRIVATE
-from asspace.model.types import ARRAY, CONST, FUNCTION, INTEGER, POINTER, RECORD, REFERENCE, UNKNOWN, VECTOR, VOID, Type
+from asspace.model.types import ARRAY, CONST, FUNCTION, POINTER, RECORD, REFERENCE, UNKNOWN, VECTOR, VOID, Type
 
 _PROMOTIONS = {
     **dict.fromkeys(("bool", "char", "signed char", "unsigned char", "short", "unsigned short"), "int"),
     "float": "double",
 }
-
-
-class Choice(NamedTuple):
-    """A candidate with its template's arguments."""
-
-    bound: Bound
-    scope: Scope
-    type: Type
-    fits: tuple[Rank, ...]
-    """Of the object, then of each argument."""
-    targets: tuple[Type, ...]
-    """What they are converted to."""
-
-
-class Resolution(NamedTuple):
-    best: Sequence[Choice]
-    """The viable candidates that no other is known to beat."""
-    rejected: Sequence[Choice]
-    """Those that would take as many arguments."""
-
-    @property
-    def misfits(self) -> tuple[Candidate, ...]:
-        """The candidates that fail on a space alone."""
-        positions = [(each, wrong_space_at(each.fits)) for each in self.rejected]
-        return tuple(Candidate(at - 1, _inner(each.targets[at]).space) for each, at in positions if at is not None)
-
-    @property
-    def is_tied_by_spaces(self) -> bool:
-        return len(self.best) > 1 and all(
-            max(choice.fits) < Rank.BY_USER
-            and not choice.bound.declared.templates
-            and same(choice.type._replace(base=None), self.best[0].type._replace(base=None), but_for_spaces=True)
-            and (choice is self.best[0] or choice.targets != self.best[0].targets)
-            for choice in self.best
-        )
 
 
 def resolve(
@@ -152,7 +114,7 @@ def _takes(bound: Bound, explicit: Sequence[Type] | None, arguments: Sequence[Op
 
 def consider(
     bound: Bound, subject: Type | None, explicit: Sequence[Type] | None, arguments: Sequence[Operand]
-) -> Choice:
+) -> Overload:
     declared, outer = bound
     session = outer.session
     type_, scope, verdict = pattern_of(bound), outer, Rank.EXACT
@@ -167,9 +129,9 @@ def consider(
         for name in found.keys() - bindings.keys() - {"auto"}:
             bindings[name], agreement = _agreed(found[name])
             verdict = max(verdict, agreement)
-        if session.has_spaces and templates.has_conflict(type_, bindings) and arguments:
+        if templates.has_conflict(type_, bindings) and arguments:
             verdict = Rank.WRONG_SPACE
-        bindings = {name: templates.coarse(name, each, session) for name, each in bindings.items()}
+        bindings = {name: session.library.template_argument(name, each) for name, each in bindings.items()}
         scope = templates.with_bindings(declared, outer, bindings)
         key = (bound, templates.bound_arguments(declared, scope))
         instance = session.remember(key, lambda: function_type(declared, scope))
@@ -178,19 +140,19 @@ def consider(
     for position, (parameter, argument) in enumerate(zip(params, arguments, strict=False)):
         if contains(parameter, PLACEHOLDER):
             deduced = canonical(templates.replace_auto(parameter, argument.type, argument.is_lvalue, scope))
-            params[position] = deduced.in_space(PRIVATE) if session.dialect.is_opencl and not deduced.space else deduced
+            params[position] = deduced.in_space(deduced.space or session.dialect.language.automatic_space)
     target = object_type(bound, type_)
     fits = [Rank.EXACT if not subject or not target else _reference_fit(subject, target, session)]
     fits += [fit(argument, parameter, session) for argument, parameter in zip(arguments, params, strict=False)]
     if verdict:
         fits[-1] = max(fits[-1], verdict)
-    return Choice(bound, scope, type_._replace(params=tuple(params)), tuple(fits), (target or UNKNOWN_TYPE, *params))
+    return Overload(bound, scope, type_._replace(params=tuple(params)), tuple(fits), (target or UNKNOWN_TYPE, *params))
 
 
 def object_type(bound: Bound, function: Type) -> Type | None:
     """What `this` points to, for a member function that is not static."""
     owner, dialect = bound.scope.owner, bound.scope.session.dialect
-    space = function.space if dialect.is_opencl and function.space else dialect.pointee_space
+    space = function.space if dialect.language.has_member_spaces and function.space else dialect.pointee_space
     if closure := bound.scope.closure:
         return closure.type.qualified(space, CONST)
     return owner.type.qualified(space, function.quals) if owner and "static" not in bound.declared.specifiers else None
@@ -211,7 +173,7 @@ def is_null(operand: Operand) -> bool:
 
 
 def fit(argument: Operand, parameter: Type, session: Session) -> Rank:
-    if argument.items and not any(item.label for item in argument.items):
+    if argument.items and all(item.designator is None for item in argument.items):
         members = zip(argument.items, initialization.leading_members(referent(parameter), session), strict=False)
         if any(fit(item, member, session) == Rank.WRONG_SPACE for item, member in members):
             return Rank.WRONG_SPACE
@@ -224,8 +186,8 @@ def fit(argument: Operand, parameter: Type, session: Session) -> Rank:
         if is_related(source, target, session):
             if parameter.name == "&&" and argument.is_lvalue:
                 return Rank.UNSURE
-            if not argument.is_lvalue and session.dialect.is_opencl:
-                source = source.in_space(PRIVATE)
+            if not argument.is_lvalue:
+                source = source.in_space(session.dialect.language.automatic_space or source.space)
             return _reference_fit(source, target, session)
         if source.kind == target.kind == ARRAY and not session.dialect.can_convert(source.space, target.space):
             return Rank.WRONG_SPACE
@@ -250,7 +212,7 @@ def fit(argument: Operand, parameter: Type, session: Session) -> Rank:
 
 
 def _reference_fit(source: Type, target: Type, session: Session) -> Rank:
-    space = source.space or (PRIVATE if session.dialect.is_opencl else source.space)
+    space = source.space or session.dialect.language.automatic_space
     if not session.dialect.can_convert(space, target.space):
         return Rank.WRONG_SPACE
     if source.quals & ~target.quals & CONST:
@@ -278,25 +240,12 @@ def _pointer_fit(source: Type, target: Type, session: Session) -> Rank:
 
 
 def _class_fit(argument: Operand, source: Type, target: Type, session: Session) -> Rank:
-    mine, theirs = library.role(source), library.role(target)
-    if theirs == "pointer" and mine in ("pointer", "accessor"):
-        have, want = library.space_of(source), library.space_of(target)
-        if spaces.UNKNOWN in (have, want):
-            return Rank.UNSURE
-        if session.dialect.overlap(have, want) or want == GENERIC:
-            return (
-                Rank.BY_USER if have != want or mine != theirs else Rank.EXACT if same(source, target) else Rank.UNSURE
-            )
-        return Rank.IMPOSSIBLE
+    if (source.role or target.role) and (rank := session.library.rank(source, target)) is not None:
+        return rank
     if same(source, target):
         return Rank.UNSURE if contains(source) else Rank.EXACT
     if _derives(source, target, session):
         return Rank.CONVERTED
-    if mine and theirs and mine != theirs and theirs != "id":
-        return Rank.IMPOSSIBLE
-    is_number = INTEGER in (source.kind, target.kind)
-    if is_number and (mine or theirs) in ("queue", "handler", "nd_range", "nd_item", "group"):
-        return Rank.IMPOSSIBLE
     if source.kind == POINTER and (class_ := templates.class_of(target, session)):
         return _constructor_fit(argument, class_.declared.members.get(CONSTRUCTOR, ()), class_.scope)
     return Rank.UNSURE
@@ -330,18 +279,14 @@ def _derives(derived: Type, base: Type, session: Session) -> bool:
     return bool(one and other and templates.derives_from(one, other))
 
 
-def _inner(target: Type) -> Type:
-    return target.pointee if target.kind in (POINTER, REFERENCE) else target
-
-
-def _beats(one: Choice, other: Choice) -> bool:
+def _beats(one: Overload, other: Overload) -> bool:
     """A constraint or an `enable_if` may take a template out of the running, so only a plain one surely wins."""
     dialect = one.scope.session.dialect
     orders = []
     for mine, theirs, my_target, their_target in zip(one.fits, other.fits, one.targets, other.targets, strict=False):
         if Rank.UNSURE in (mine, theirs) and (mine != theirs or my_target != their_target):
             return False
-        orders.append(mine - theirs or _compare_qualifiers(_inner(my_target), _inner(their_target), dialect))
+        orders.append(mine - theirs or _compare_qualifiers(pointed_to(my_target), pointed_to(their_target), dialect))
     declared = one.bound.declared
     if max(orders) > 0 or (declared.templates and _is_constrained(declared)):
         return False

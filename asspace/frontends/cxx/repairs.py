@@ -4,6 +4,8 @@ Either it uses macros of a header that is missing, or C++ that the grammar lacks
 to address spaces, or turns it into something unknown.
 """
 
+from __future__ import annotations
+
 from typing import Final
 
 from asspace.frontends.cxx.respelling import (
@@ -15,11 +17,11 @@ from asspace.frontends.cxx.respelling import (
     Respelling,
     closing,
     is_name,
-    looks_like_macro,
     name_end,
 )
 from asspace.model import spaces
 from asspace.model.integers import COMPARISONS
+from asspace.model.tokens import looks_like_macro
 
 _STATEMENT_WORDS = ("for", "while", "do", "if", "return", "switch", "public", "private", "")
 WRAPPER: Final = "__type_of<"
@@ -129,7 +131,7 @@ class _Repairs:
     def _name(self, position: int, word: str) -> None:
         words = self._words
         before, after = words[position - 1], words[position + 1]
-        is_macro = looks_like_macro(word)
+        is_macro = looks_like_macro(word, strict=True)
         if is_macro and after == "(" and before == "]":
             self._set(position, "")
         elif is_macro and after == "(":
@@ -169,7 +171,7 @@ class _Repairs:
         if "{" not in words[position:end]:
             self._blank(position, end)
         else:
-            self._set(end, ")," if looks_like_macro(after) and words[position - 1] in (",", ")") else ");")
+            self._set(end, ")," if looks_like_macro(after, strict=True) and words[position - 1] in (",", ")") else ");")
 
     def _is_initializer(self, opening: int) -> bool:
         """After a pointer's name, the grammar expects parameters where `int *p(q + 1);` has a value."""

@@ -5,29 +5,23 @@ all the same places, and a table says which space each such row means. Where the
 type and a value, a `const` that belongs to no token tips it.
 """
 
+from __future__ import annotations
+
 import re
 from collections.abc import Sequence
 from typing import Final
 
 from asspace.model import spaces
 from asspace.model.dialects import Dialect
-from asspace.model.spaces import CONSTANT, DEFAULT, GENERIC, GLOBAL, LOCAL, PRIVATE, Space
-from asspace.model.tokens import Token, whole_expansion
+from asspace.model.spaces import Space
+from asspace.model.tokens import Token, looks_like_macro, whole_expansion
 
 CLOSERS: Final = {"(": ")", "[": "]", "{": "}"}
-KERNEL_WORDS: Final = frozenset({"kernel", "__kernel"})
 RESTRICT_WORDS: Final = frozenset({"__restrict", "__restrict__"})
 ARITHMETIC_WORDS: Final = frozenset(
     {"void", "bool", "char", "short", "int", "long", "float", "double", "signed", "unsigned"}
 )
 
-_KEYWORD_SPACES = {
-    prefix + space: space for space in (GLOBAL, LOCAL, CONSTANT, PRIVATE, GENERIC) for prefix in ("", "__")
-}
-_ATTRIBUTE_SPACES = {f"{prefix}_{space}": space for space in spaces.NAMED for prefix in ("opencl", "sycl")}
-ACCESS_WORDS: Final = frozenset(
-    prefix + word for word in ("read_only", "write_only", "read_write") for prefix in ("", "__")
-)
 _ATTRIBUTE_WORDS = frozenset({"__attribute__", "__attribute", "__declspec", "alignas"})
 _ASM_WORDS = frozenset({"asm", "__asm", "__asm__"})
 _SYNONYMS = {
@@ -46,14 +40,11 @@ KEYWORDS: Final = DECLARATION_WORDS | {
     *("if", "for", "while", "switch", "catch", "decltype"),
     *("and", "or", "not", "sizeof", "goto", "constinit", "concept", "try"),
 }
-_MACRO_NAME = re.compile(r"_*[A-Z][A-Z0-9]*(?:_\w*[A-Z0-9]_*|[A-Z0-9]{2,})|__[a-z]\w*__")
 _NUMBER = re.compile(r"0|[1-9][0-9]{0,8}|0[xX][0-9a-fA-F]{1,8}")
+ASM_CALL: Final = "__asm_statement"
+"""The function whose call stands for an `asm` statement."""
 MARGIN: Final = 4
 """Empty rows after the last, so that looking ahead needs no test."""
-
-
-def looks_like_macro(word: str) -> bool:
-    return _MACRO_NAME.fullmatch(word) is not None
 
 
 def closing(words: Sequence[str], opening: int) -> int:
@@ -75,20 +66,20 @@ class Respelling:
         self.spaces: dict[int, Space] = {}
         self.macros: dict[int, str] = {}
         """For a numbered space that is all of a macro, the macro, which Clang prints in its place."""
-        self._tokens, self._dialect = tokens, dialect
+        self._tokens, self._language = tokens, dialect.language
         self._words = self.rows.copy()
-        if dialect.is_opencl:
-            self._respell_opencl()
+        if self._language.keyword_spaces:
+            self._respell_keywords()
         self._respell()
 
-    def _respell_opencl(self) -> None:
-        words = self._words
+    def _respell_keywords(self) -> None:
+        words, language = self._words, self._language
         for index, word in enumerate(words):
-            if word in _KEYWORD_SPACES and not (word == "private" and self._is_access_specifier(index)):
-                self.mark(index, _KEYWORD_SPACES[word])
-            elif word in KERNEL_WORDS:
+            if word in language.keyword_spaces and not (word == "private" and self._is_access_specifier(index)):
+                self.mark(index, language.keyword_spaces[word])
+            elif word in language.kernel_keywords:
                 self.rows[index] = "inline"
-            elif word in ACCESS_WORDS or word == "pipe":
+            elif word in language.access_keywords:
                 self.rows[index] = "const"
 
     def _is_access_specifier(self, index: int) -> bool:
@@ -123,7 +114,7 @@ class Respelling:
             opening = index + 1 if after == "(" else index + 2
             if words[opening] == "(":
                 self.blank(index, closing(words, opening))
-                rows[index] = "__asm_statement()"
+                rows[index] = f"{ASM_CALL}()"
         elif word == "operator":
             if after in ("(", "["):
                 rows[index + 1 : index + 3] = after + CLOSERS[after], ""
@@ -164,10 +155,8 @@ class Respelling:
         words = self._words
         for index in range(first, last):
             name = words[index].strip("_")
-            if name in _ATTRIBUTE_SPACES:
-                space = _ATTRIBUTE_SPACES[name]
-                is_default = space in (CONSTANT, GENERIC) and not self._dialect.is_opencl
-                self.mark(index, DEFAULT if is_default else space)
+            if name in self._language.attribute_spaces:
+                self.mark(index, self._language.attribute_spaces[name])
             elif name == "address_space" and words[index + 1] == "(":
                 is_number = _NUMBER.fullmatch(words[index + 2]) and words[index + 3] == ")"
                 self.mark(index, str(int(words[index + 2], 0)) if is_number else spaces.UNKNOWN)

@@ -21,8 +21,6 @@ from asspace.model.types import ATOMIC, CONST, IMAGE, PIPE, POINTER, RECORD, SAM
 
 def may_operate(frame: Frame, at: Token, operands: Sequence[Operand]) -> bool:
     """A class may have an operator of its own that takes a handle."""
-    if not frame.dialect.is_opencl:
-        return True
     types = tuple(operand.type for operand in operands)
     kinds = {type_.kind for type_ in types}
     if kinds.isdisjoint((IMAGE, SAMPLER, PIPE, ATOMIC)) or RECORD in kinds or any(map(is_dependent, types)):

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from asspace.frontends.cxx.declared import Declared, Path
-from asspace.frontends.cxx.kinds import Constant
-from asspace.frontends.cxx.library import LibraryClass, LibraryFunction
-from asspace.ir.graph import Slot, Static
+from asspace.frontends.cxx.kinds import Constant, same
+from asspace.frontends.ranking import Rank, wrong_space_at
+from asspace.ir import tree
+from asspace.ir.graph import Static
 from asspace.model.declarations import Place
 from asspace.model.diagnostics import Span
+from asspace.model.sites import Candidate
 from asspace.model.tokens import Token
-from asspace.model.types import Type
+from asspace.model.types import POINTER, REFERENCE, Type
 
 if TYPE_CHECKING:
     from asspace.frontends.cxx.session import Session
@@ -20,6 +22,15 @@ if TYPE_CHECKING:
 
 class Namespace(NamedTuple):
     path: Path
+
+
+class LibraryClass(NamedTuple):
+    name: str
+    is_template: bool
+
+
+class LibraryFunction(NamedTuple):
+    namespace: Path
 
 
 class Bound(NamedTuple):
@@ -32,7 +43,7 @@ class Bound(NamedTuple):
 class Variable:
     """A variable of a function, or a lambda's capture of one."""
 
-    def __init__(self, name: str, type_: Type, span: Span, slot: Slot | None = None) -> None:
+    def __init__(self, name: str, type_: Type, span: Span, slot: tree.Local | None = None) -> None:
         self.name, self.type, self.span, self.slot = name, type_, span, slot
         self.constant: Constant | None = None
         self.is_constant = False
@@ -41,8 +52,8 @@ class Variable:
         """Where a static variable lies."""
         self.allocation: Static | None = None
         """What a pointer was initialised with, for as long as nothing may have changed it."""
-        self.cast: Span | None = None
-        """The `address_space_cast` that it was initialised with."""
+        self.casts: Sequence[tree.SpaceCastExpr] = ()
+        """Those whose result it may hold."""
         self.frame: object = None
         self.closure: Closure | None = None
         self.captured: Variable | None = None
@@ -122,11 +133,47 @@ class Instance:
         self.depth = 0
         self.is_launched = False
         self.is_device = False
-        self.is_host = False
         self.is_tentative = False
         """It is reached through one of several candidates, so it may never run."""
         self.is_instantiated = False
         self.is_quiet = False
         self.is_read = False
-        self.local_accessor: Token | None = None
-        """Where the body first names one."""
+
+
+class Overload(NamedTuple):
+    """A candidate with its template's arguments."""
+
+    bound: Bound
+    scope: Scope
+    type: Type
+    fits: tuple[Rank, ...]
+    """Of the object, then of each argument."""
+    targets: tuple[Type, ...]
+    """What they are converted to."""
+
+
+class Resolution(NamedTuple):
+    best: Sequence[Overload]
+    """The viable candidates that no other is known to beat."""
+    rejected: Sequence[Overload]
+    """Those that would take as many arguments."""
+
+    @property
+    def misfits(self) -> tuple[Candidate, ...]:
+        """The candidates that fail on a space alone."""
+        positions = [(each, wrong_space_at(each.fits)) for each in self.rejected]
+        return tuple(Candidate(at - 1, pointed_to(each.targets[at]).space) for each, at in positions if at is not None)
+
+    @property
+    def is_tied_by_spaces(self) -> bool:
+        return len(self.best) > 1 and all(
+            max(choice.fits) < Rank.BY_USER
+            and not choice.bound.declared.templates
+            and same(choice.type._replace(base=None), self.best[0].type._replace(base=None), but_for_spaces=True)
+            and (choice is self.best[0] or choice.targets != self.best[0].targets)
+            for choice in self.best
+        )
+
+
+def pointed_to(target: Type) -> Type:
+    return target.pointee if target.kind in (POINTER, REFERENCE) else target

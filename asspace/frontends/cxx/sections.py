@@ -1,9 +1,12 @@
 """Groups the preprocessor's output into sections of whole declarations, and says what each can see."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 
 from asspace.frontends.cxx.declared import Declared, Path
 from asspace.frontends.cxx.involvement import Involvement
+from asspace.frontends.cxx.libraries import library_of
 from asspace.frontends.cxx.outline import Key, Outline, unpaired_braces
 from asspace.frontends.cxx.session import Surroundings
 from asspace.model.dialects import Dialect
@@ -30,6 +33,7 @@ class Section:
 
     def __init__(self, chunks: Sequence[Chunk], dialect: Dialect, namespaces: tuple[Path, ...]) -> None:
         self.outline = Outline([token for chunk in chunks for token in chunk.tokens], dialect, namespaces)
+        self._library = library_of(dialect)
         self._involvements: dict[Hashable, Involvement] = {}
 
     def involvement(self, distances: Mapping[str, int], launchers: set[str]) -> Involvement:
@@ -37,7 +41,7 @@ class Section:
         used = {name: distance for name, distance in distances.items() if name in words}
         key = (frozenset(used.items()), words & launchers)
         if key not in self._involvements:
-            self._involvements[key] = Involvement(self.outline.declarations, used, key[1])
+            self._involvements[key] = Involvement(self.outline.declarations, used, key[1], self._library)
         return self._involvements[key]
 
 
@@ -69,7 +73,7 @@ def with_surroundings(
     involvements: dict[object, Involvement] = {}
     distances: dict[str, int] = {}
     launchers: set[str] = set()
-    has_spaces = False
+    has_written_spaces = False
     for section in sections:
         outline = section.outline
         names |= {name: _joined(names[name], own) if name in names else own for name, own in outline.names.items()}
@@ -77,9 +81,9 @@ def with_surroundings(
         involvements[outline] = involvement = section.involvement(distances, launchers)
         distances |= involvement.distances
         launchers |= involvement.launchers
-        has_spaces |= outline.has_spaces
+        has_written_spaces |= outline.has_written_spaces
         at = (source.file, probe) if probe is not None and any(f.file == source.file for f in outline.checked) else None
-        yield section, Surroundings(names, involvements, namespaces, has_spaces, position, at)
+        yield section, Surroundings(names, involvements, namespaces, has_written_spaces, position, at)
 
 
 def _joined(earlier: tuple[Declared, ...], later: tuple[Declared, ...]) -> tuple[Declared, ...]:

@@ -6,16 +6,15 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Hashable, Mapping, Set
-from functools import cached_property
 from typing import Final, NamedTuple
 
-from asspace.frontends.cxx import library
 from asspace.frontends.cxx.declared import Declared, Path
-from asspace.frontends.cxx.involvement import MOST_CALLS, Involvement, made_with_handler
+from asspace.frontends.cxx.involvement import FAR, Involvement
+from asspace.frontends.cxx.library import Library
 from asspace.frontends.cxx.outline import Key, Outline
-from asspace.frontends.cxx.scopes import Bound, Class, Closure, Instance, Meaning, Scope
-from asspace.ir.graph import Body
-from asspace.model.diagnostics import Span
+from asspace.frontends.cxx.scopes import Bound, Class, Closure, Instance, LibraryClass, Meaning, Scope
+from asspace.ir import tree
+from asspace.model.diagnostics import Gap
 from asspace.model.dialects import Dialect
 from asspace.model.sites import Judge
 from asspace.model.tokens import Token
@@ -31,7 +30,7 @@ class Surroundings(NamedTuple):
     involvements: Mapping[object, Involvement]
     """By outline."""
     namespaces: Set[tuple[Path, str]]
-    has_spaces: bool
+    has_written_spaces: bool
     position: Callable[[Token], str]
     """A token's `file:line:column`."""
     probe: tuple[str, int] | None = None
@@ -39,34 +38,30 @@ class Surroundings(NamedTuple):
 
 
 class Session:
-    def __init__(self, outline: Outline, surroundings: Surroundings, dialect: Dialect, judge: Judge) -> None:
+    def __init__(
+        self, outline: Outline, surroundings: Surroundings, dialect: Dialect, judge: Judge, library: type[Library]
+    ) -> None:
         self.outline, self.surroundings, self.dialect, self.judge = outline, surroundings, dialect, judge
-        self.has_spaces = surroundings.has_spaces or dialect.is_opencl
-        """Without a written space there is nothing that Clang would say."""
         self.asked_involvements: dict[object, Involvement] = {}
         self.asked: dict[Key, tuple[Declared, ...] | None] = {}
         self.asked_namespaces: dict[tuple[Path, str], bool] = {}
-        self.bodies: list[Body] = []
-        self.asking: set[str] = set()
-        """The keys of the bodies that `flow` could find fault with."""
+        self.trees: list[tree.FunctionTree] = []
+        self.callees: dict[str, list[str]] = {}
+        self.to_analyse: set[str] = set()
+        """The keys of the functions that the analyses could find fault with."""
+        self.gaps: list[Gap] = []
         self.instances: dict[Hashable, Instance] = {}
         self.instance_counts: dict[Declared, int] = {}
         self.pending: deque[Instance] = deque()
         self.meanings: dict[Hashable, Meaning] = {}
-        self.entities: dict[str, Bound | library.LibraryClass] = {}
+        self.entities: dict[str, Bound | LibraryClass] = {}
         self.classes: dict[tuple[str, tuple[Type, ...]], Class | None] = {}
         self.closures: dict[str, Closure] = {}
-        self.guarded_claims: set[Span] = set()
-        """Those under a condition that may choose by space."""
-        self.space_casts: set[Span] = set()
-        self.tested_claims: set[Span] = set()
-        """Those that need not hold for every caller, such as an `address_space_cast` whose result is tested."""
-        self.plain_calls: set[Span] = set()
-        """Those that hand over no pointer, so that what is wrong in the callee is better reported there."""
         self.hover = ""
         self._keys: dict[Hashable, str] = {}
         self._namespaces: dict[Path, Scope] = {}
         self._nesting = 0
+        self.library = library(self)
 
     def declared(self, name: str, namespace: Path | None = None) -> tuple[Declared, ...]:
         """Every declaration of a name in a namespace, or in any."""
@@ -83,7 +78,7 @@ class Session:
             self._namespaces[path] = Scope(self, self.namespace(path[:-1]) if path else None, path)
         return self._namespaces[path]
 
-    def key_of(self, entity: Bound | library.LibraryClass) -> str:
+    def key_of(self, entity: Bound | LibraryClass) -> str:
         """The `key` that stands for a class or a template in a type."""
         key = self._keys.setdefault(entity, f"#{len(self._keys)}")
         self.entities[key] = entity
@@ -102,16 +97,10 @@ class Session:
                 self._nesting -= 1
         return self.meanings[key]
 
-    def is_involved(self, declared: Declared, calls: int = MOST_CALLS) -> bool:
+    def is_involved(self, declared: Declared, calls: int = FAR) -> bool:
         return self.involvement(declared).distance(declared) <= calls
 
     def involvement(self, declared: Declared) -> Involvement:
         outline = declared.order[0]
         found = self.asked_involvements[outline] = self.surroundings.involvements[outline]
         return found
-
-    @cached_property
-    def may_hide_local_accessors(self) -> bool:
-        """Whether a class that no header at hand declares may be a local accessor. Making one takes a handler."""
-        made = (name for declared in self.outline.declarations for name in made_with_handler(declared))
-        return any(name not in library.CLASSES and not self.declared(name) for name in made)

@@ -124,3 +124,17 @@ def _parse(rows: Sequence[str]) -> tree_sitter.Node:
 @cache
 def _parser() -> tree_sitter.Parser:
     return tree_sitter.Parser(tree_sitter.Language(tree_sitter_cpp.language()))
+
+
+def is_whole_statement(node: Node) -> bool:
+    """Whether a statement was parsed right, the statements inside it aside. What follows an error may be its rest."""
+    before = next((row for row in reversed(node.text.rows[max(0, node.row - 64) : node.row]) if row), "")
+    if before not in (";", "{", "}", ")", "(", ":", "else", "do", "try"):
+        return False
+    inner = [child for child in node.children if child.is_broken] if node.is_broken else None
+    is_nesting = node.kind in ("compound_statement", "case_statement")
+    return (
+        inner is None
+        or is_nesting
+        or (bool(inner) and all(child.kind.endswith(("_statement", "else_clause")) for child in inner))
+    )

@@ -7,16 +7,13 @@ argument that is not known is a dependent type.
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
-from asspace.frontends.cxx import expressions, library, lookup, typenames
+from asspace.frontends.cxx import expressions, lookup, typenames
 from asspace.frontends.cxx.declared import Declared, name_in
 from asspace.frontends.cxx.kinds import (
     CONSTANT,
     DEPENDENT,
-    FOREIGN,
-    NUMBERS,
     PLACEHOLDER,
     TEMPLATE,
     UNKNOWN_TYPE,
@@ -28,12 +25,12 @@ from asspace.frontends.cxx.kinds import (
     unknown_named,
 )
 from asspace.frontends.cxx.repairs import WRAPPER
-from asspace.frontends.cxx.scopes import Bound, Class, Namespace, Scope
+from asspace.frontends.cxx.scopes import Bound, Class, LibraryClass, Namespace, Scope
 from asspace.frontends.cxx.session import Session
 from asspace.frontends.cxx.syntax import Node
 from asspace.model import spaces
 from asspace.model.spaces import DEFAULT
-from asspace.model.types import ARRAY, POINTER, RECORD, REFERENCE, UNKNOWN, Tag, Type, UnknownKind
+from asspace.model.types import ARRAY, FUNCTION, POINTER, RECORD, REFERENCE, UNKNOWN, Tag, Type, UnknownKind
 
 Deductions = dict[str, list[Type]]
 """For each parameter, every type that the arguments suggest."""
@@ -56,7 +53,6 @@ def parameters_of(declared: Declared) -> Sequence[TemplateParameter]:
     return listed_parameters(declared.templates[-1]) if declared.templates else ()
 
 
-@lru_cache(maxsize=4096)
 def listed_parameters(node: Node) -> Sequence[TemplateParameter]:
     return [_parameter(child, f"#{position}") for position, child in enumerate(node.children)]
 
@@ -96,18 +92,26 @@ def argument_of(node: Node, scope: Scope) -> Type:
         if not parts[-1].arguments:
             if isinstance(meaning, Type):
                 return meaning
-            if isinstance(entity, library.LibraryClass) and entity.role in library.MEMORY_ROLES:
+            if isinstance(entity, LibraryClass) and entity.is_template:
                 return Type(TEMPLATE, parts[-1].name, key=scope.session.key_of(entity))
             if isinstance(entity, Bound) and entity.declared.templates:
                 return Type(TEMPLATE, parts[-1].name, key=scope.session.key_of(entity))
         if meaning is None or typenames.names_type(meaning):
             return typenames.specified(inner, scope)
     elif node.kind == "type_descriptor":
-        return typenames.described(node, scope)
+        # The grammar takes `f()` and `table[0]` for types.
+        type_ = typenames.described(node, scope)
+        return UNKNOWN_TYPE if type_.kind in (FUNCTION, ARRAY) and _may_be_value(node, scope) else type_
     elif node.kind.endswith(("_type", "_specifier")) or node.kind == "decltype":
         return typenames.specified(node, scope)
     value = expressions.constant(inner, scope)
     return UNKNOWN_TYPE if value is None else constant_type(value)
+
+
+def _may_be_value(descriptor: Node, scope: Scope) -> bool:
+    name = descriptor["type"]
+    is_name = name.kind in _NAMES or name.kind == "template_type"
+    return is_name and typenames.specified(name, scope).kind == UNKNOWN and not lookup.local(name.word, scope)
 
 
 def as_pattern(declared: Declared, scope: Scope, unknown_kind: UnknownKind = DEPENDENT) -> Scope:
@@ -148,16 +152,6 @@ def with_bindings(declared: Declared, outer: Scope, bindings: Mapping[str, Type]
         else:
             scope.names[name] = canonical(argument_of(default, scope)) if default else UNKNOWN_TYPE
     return scope
-
-
-def coarse(name: str, argument: Type, session: Session) -> Type:
-    """Where no type has a space, instances that differ in numbers alone are read as one."""
-    is_number = argument.kind in NUMBERS or (argument.kind == CONSTANT and argument.name[-1].isdigit())
-    if session.has_spaces or argument.name in ("0", "1"):
-        return argument
-    if is_number or (argument.kind == UNKNOWN and argument.unknown_kind != PLACEHOLDER):
-        return unknown_named(name, FOREIGN if argument.unknown_kind == FOREIGN else DEPENDENT)
-    return argument
 
 
 def bound_arguments(declared: Declared, scope: Scope) -> tuple[Type, ...]:
@@ -227,7 +221,8 @@ def class_type(bound: Bound, arguments: Sequence[Type] | None) -> Type:
         complete = (TO_DEDUCE,) * len(parameters_of(declared))
     else:
         given = {
-            name: coarse(name, each, outer.session) for name, each in explicit_bindings(declared, arguments).items()
+            name: outer.session.library.template_argument(name, each)
+            for name, each in explicit_bindings(declared, arguments).items()
         }
         complete = bound_arguments(declared, with_bindings(declared, outer, given))
     name = "::".join((*outer.enclosing_namespace(), declared.name)) if declared.name else ""
@@ -286,6 +281,8 @@ def _match(special: Bound, arguments: tuple[Type, ...]) -> tuple[Bound, bool] | 
     assert listed is not None
     found: Deductions = {}
     for pattern, actual in zip(arguments_of(listed, as_pattern(declared, outer, PLACEHOLDER)), arguments, strict=False):
+        if (pattern.kind == CONSTANT) != (actual.kind == CONSTANT) and UNKNOWN not in (pattern.kind, actual.kind):
+            return special, False
         if UNKNOWN not in (pattern.kind, actual.kind) and (pattern.kind, pattern.traits) != (
             actual.kind,
             actual.traits,

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from asspace.frontends.cxx import builtins, expressions, library, lookup, templates
+from asspace.frontends.cxx import builtins, expressions, lookup, templates
 from asspace.frontends.cxx.declared import (
     CLASS_SPECIFIERS,
     Declared,
@@ -32,13 +32,13 @@ from asspace.frontends.cxx.kinds import (
     reference_to,
     unknown_named,
 )
-from asspace.frontends.cxx.respelling import ACCESS_WORDS, RESTRICT_WORDS
-from asspace.frontends.cxx.scopes import Bound, Meaning, Scope, Variable
+from asspace.frontends.cxx.respelling import RESTRICT_WORDS
+from asspace.frontends.cxx.scopes import Bound, LibraryClass, Meaning, Scope, Variable
 from asspace.frontends.cxx.syntax import Node
 from asspace.model import spaces
 from asspace.model.declarations import AccessQualifier, Derivation, Qualification
 from asspace.model.sites import Judge
-from asspace.model.spaces import DEFAULT, PRIVATE
+from asspace.model.spaces import DEFAULT
 from asspace.model.spelling import MACRO, PARENTHESES, QUALIFIED, spell
 from asspace.model.types import (
     ACCESSES,
@@ -73,7 +73,7 @@ def declared_type(
     base = specified(specifier, scope) if specifier else builtins.VOID_TYPE
     if specifier and base.space not in (DEFAULT, spaces.UNKNOWN) and _conflicts(node, specifier, base, scope):
         return UNKNOWN_TYPE
-    if scope.session.dialect.is_opencl:
+    if scope.session.dialect.language.access_keywords:
         base = _with_access(base, node, judge)
     type_ = _derived(qualified(base, node, judge), declarator, scope, judge, skip)
     is_constexpr = type_.kind != FUNCTION and any(child.word == "constexpr" for child in node.children)
@@ -88,7 +88,7 @@ def _with_access(type_: Type, node: Node, judge: Judge | None) -> Type:
         type_ = Type(PIPE, "", type_, access="read_only")
     earlier = type_.access if type_.alias and type_.kind in (IMAGE, PIPE) else ""
     for child in qualifiers:
-        if child.word in ACCESS_WORDS:
+        if child.word.removeprefix("__") in ACCESSES:
             access = ACCESSES[child.word.removeprefix("__")]
             if judge and not judge(AccessQualifier(child.token, access, type_, earlier)):
                 return UNKNOWN_TYPE
@@ -133,7 +133,7 @@ def specified(node: Node, scope: Scope) -> Type:
             return foreign._replace(params=tuple(templates.arguments_of(parts[-1].arguments, scope)[:1]))
         return builtin or foreign
     type_ = as_type(meaning, parts[-1], scope)
-    if not scope.session.has_spaces:
+    if not scope.session.library.checks_types:
         return type_
     keyword = "typename " if node.word == "typename" or node.text.tokens[node.row - 1].value == "typename" else ""
     return _as_written(type_, meaning, parts, scope, keyword)
@@ -171,7 +171,7 @@ def _as_written(type_: Type, meaning: Meaning, parts: Sequence[Part], scope: Sco
 
 def _written(parts: Sequence[Part], scope: Scope) -> str:
     def spelled(part: Part) -> str:
-        if not part.arguments or not scope.session.has_spaces:
+        if not part.arguments or not scope.session.library.checks_types:
             return part.name
         listed = templates.arguments_of(part.arguments, scope)
         return f"{part.name}<{', '.join(spell(argument, scope.session.dialect) for argument in listed)}>"
@@ -188,8 +188,8 @@ def as_type(meaning: Meaning, part: Part, scope: Scope) -> Type:
             meaning = [entity] if isinstance(entity, Bound) else entity
         else:
             return meaning if arguments is None and meaning.kind != CONSTANT else UNKNOWN_TYPE
-    if isinstance(meaning, library.LibraryClass):
-        return meaning.instance(arguments)
+    if isinstance(meaning, LibraryClass):
+        return scope.session.library.class_type(meaning.name, arguments)
     if not isinstance(meaning, list) or not (bound := type_declaration(meaning)):
         return UNKNOWN_TYPE
     if bound.declared.kind == "enum":
@@ -210,7 +210,7 @@ def type_declaration(found: Sequence[Bound]) -> Bound | None:
 def names_type(meaning: Meaning) -> bool:
     if isinstance(meaning, list):
         return all(bound.declared.kind in ("alias", "enum", "class") for bound in meaning)
-    return isinstance(meaning, library.LibraryClass) or (isinstance(meaning, Type) and meaning.kind != CONSTANT)
+    return isinstance(meaning, LibraryClass) or (isinstance(meaning, Type) and meaning.kind != CONSTANT)
 
 
 def _aliased(bound: Bound, arguments: tuple[Type, ...]) -> Type:
@@ -264,7 +264,7 @@ def _derived(type_: Type, node: Node | None, scope: Scope, judge: Judge | None, 
             _refuse_derivation(type_, node, judge)
             return UNKNOWN_TYPE
         if kind == "pointer_declarator":
-            if type_.kind == ARRAY and not (type_.space or type_.alias) and scope.session.dialect.is_opencl:
+            if type_.kind == ARRAY and not (type_.space or type_.alias) and scope.session.dialect.pointee_space:
                 type_ = type_.named(PARENTHESES)
             type_ = qualified(pointer_to(as_pointee(type_, scope)), node, judge)
         elif kind == "reference_declarator":
@@ -308,8 +308,7 @@ def _function_type(result: Type, node: Node, scope: Scope, judge: Judge | None) 
 def parameter_type(node: Node, scope: Scope) -> Type:
     """As the function's body sees it: an array has become a pointer, and OpenCL puts the parameter in private."""
     type_ = described(node, scope)
-    if not scope.session.dialect.is_opencl:
-        return type_.decayed() if type_.kind in (ARRAY, FUNCTION) else type_
-    if type_.kind == ARRAY:
-        type_ = (type_ if type_.space else type_.in_space(PRIVATE)).decayed()
-    return type_ if type_.space or type_.kind == SAMPLER else type_.in_space(PRIVATE)
+    automatic = scope.session.dialect.language.automatic_space
+    if type_.kind in (ARRAY, FUNCTION):
+        type_ = (type_ if type_.space or type_.kind == FUNCTION else type_.in_space(automatic)).decayed()
+    return type_ if type_.space or type_.kind == SAMPLER else type_.in_space(automatic)

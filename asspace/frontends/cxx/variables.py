@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from asspace.frontends.cxx import expressions, initialization, library, lookup, outer, templates, typenames
+from asspace.frontends.cxx import expressions, initialization, lookup, outer, templates, typenames
 from asspace.frontends.cxx.declared import DIRECTIVE, Declared, declared_in, function_in, name_in, specifiers_of
 from asspace.frontends.cxx.frames import Frame, Operand
 from asspace.frontends.cxx.kinds import (
@@ -19,11 +19,12 @@ from asspace.frontends.cxx.kinds import (
 )
 from asspace.frontends.cxx.scopes import Bound, Variable
 from asspace.frontends.cxx.syntax import Node
-from asspace.ir.graph import Static, Store
-from asspace.ir.graph import Value as Term
+from asspace.ir import tree
+from asspace.ir.graph import Slot, Static
+from asspace.ir.tree import Expr
 from asspace.model import declarations as sites
 from asspace.model import spaces
-from asspace.model.spaces import DEFAULT, GLOBAL, LOCAL, PRIVATE
+from asspace.model.spaces import DEFAULT, LOCAL
 from asspace.model.tokens import Token
 from asspace.model.types import ANYTHING, ARRAY, CONST, RECORD, REFERENCE, SAMPLER, UNKNOWN, Type
 
@@ -95,8 +96,10 @@ def declare(
         variable.memory = expressions.static_memory(type_, name.word, name)
     else:
         is_local = type_.space == LOCAL
-        variable.slot = frame.builder.slot(name.word, variable.span, LOCAL if is_local else frame.memory)
-        frame.local = frame.local or (variable.slot if is_local else None)
+        variable.slot = tree.Local(
+            name.word, frame.tree_type(type_), variable.span, LOCAL if is_local else frame.memory
+        )
+        frame.local = frame.local or (Slot(0, name.word, LOCAL, variable.span) if is_local else None)
     frame.scope.names[name.word] = variable
     _initialize(frame, variable, name, arguments, is_direct)
     expressions.describe(frame, expressions.variable_operand(frame, name, variable))
@@ -125,8 +128,10 @@ def placed(
     if written == spaces.UNKNOWN:
         return type_
     is_static = bool(storage) or frame.place == "program"
-    if frame.dialect.is_opencl and not written and type_.kind != SAMPLER:
-        type_ = type_.in_space(GLOBAL if is_static else PRIVATE)
+    if not written and type_.kind != SAMPLER:
+        type_ = type_.in_space(
+            frame.dialect.language.static_space if is_static else frame.dialect.language.automatic_space
+        )
     if frame.is_quiet or (is_dependent(type_) and type_.kind == UNKNOWN):
         return type_
     is_outermost = frame.scope is frame.outermost
@@ -147,10 +152,15 @@ def placed(
 def _initialize(frame: Frame, variable: Variable, name: Node, arguments: Sequence[Operand], is_direct: bool) -> None:
     type_ = variable.type
     source = arguments[0] if len(arguments) == 1 else None
-    value: Term
+    value: Expr
     if source and type_.kind == ARRAY:
         if source.type == BRACES:
-            initialization.fill_array(frame, variable.slot, source, type_)
+            frame.store(
+                variable.slot,
+                type_,
+                initialization.converted(frame, source, type_, "element", name.token),
+                variable.span,
+            )
         if type_.length is None:
             variable.type = type_._replace(length=len(source.items) or source.type.length)
         return
@@ -168,24 +178,27 @@ def _initialize(frame: Frame, variable: Variable, name: Node, arguments: Sequenc
         value = None
     variable.type = variable.type.qualified(type_.space, type_.quals)
     if variable.slot:
-        frame.builder.add(Store(variable.slot, value, variable.span))
+        variable.slot.type = frame.tree_type(variable.type)
+        frame.store(variable.slot, variable.type, value, variable.span)
     _remember(frame, variable, source, value)
 
 
-def _remember(frame: Frame, variable: Variable, source: Operand | None, value: Term) -> None:
+def _remember(frame: Frame, variable: Variable, source: Operand | None, value: Expr) -> None:
     type_ = variable.type
     if type_.quals & CONST and type_.kind != REFERENCE and source:
         variable.constant = (source.items[0] if len(source.items) == 1 else source).constant
-        variable.is_constant = type_.kind in (*NUMBERS, UNKNOWN) or library.role(type_) == library.ENUMERATION
+        variable.is_constant = type_.kind in (*NUMBERS, UNKNOWN) or frame.library.namespace_of(type_) is not None
+    while isinstance(value, tree.SavedExpr | tree.CastExpr):
+        value = value[0]
     if isinstance(value, Static):
         variable.allocation = value
-    if source and source.node.span in frame.session.space_casts:
-        variable.cast = source.node.span
+    if source and type_.kind not in NUMBERS:
+        variable.casts = source.casts
 
 
 def may_be_parameter(frame: Frame, node: Node, type_: Type) -> bool:
     """Whether Clang keeps a parameter. Only OpenCL takes the space of an array for that of its elements."""
-    if frame.dialect.is_opencl:
-        return type_.space in (DEFAULT, spaces.UNKNOWN, PRIVATE)
-    written = typenames.described(node, frame.scope) if frame.session.has_spaces and "[" in node.words else type_
+    if automatic := frame.dialect.language.automatic_space:
+        return type_.space in (DEFAULT, spaces.UNKNOWN, automatic)
+    written = typenames.described(node, frame.scope) if "[" in node.words else type_
     return written.space in (DEFAULT, spaces.UNKNOWN)

@@ -93,7 +93,7 @@ class Summary(_Model):
     main_cause: str | None = Field(description="The cause of gaps that touches the most files.")
     hint: str | None = Field(description="What would close the gaps of the main cause.")
     unchecked_files: list[str] = Field(description="The files of which nothing could be checked.")
-    claims_decided: int = Field(description="SYCL's claims about a pointer's space that could be judged.")
+    claims_decided: int = Field(description="SYCL's claims about a pointer's space that were decided for every caller.")
     claims_undecided: int
     suppressed: int
     baselined: int
