@@ -136,7 +136,11 @@ _HOST_DIRECTIVE = r"""(?x)
   | \#[ \t]*define[ \t]+__(?:kernel|global)\b
 """
 _STRING_VARIABLE = r"(?m)^(?![^\n]*(?i:constant))[^\n{}]*\b(?:char|string|auto)\b[^\n(){};=]*=\s*(?:\w+\s*\(|;)"
-_HOST_WORDS = ("include ?<", "::", "cl_", "namespace", r"main\s*[(/]", r"tring[\WiI]", "TRING", r"char\b", 'R"')
+_HOST_WORDS: Final = (
+    *("include ?<", "std::", "cl::", "cl_(?:mem|program|context|kernel|command_queue)", "namespace", r"main\s*[(/]"),
+    *(r"char\b[^\n(){};=/]*[=/]", r"tring(?:[iI]|\b[^\n(){};=/]*[=/])", "TRING", 'R"'),
+)
+"""Quick searches, each starting with fixed text, that spare most kernel files the slow patterns above."""
 _HEAD: Final = 1 << 15
 _CXX_CODE = r"\b(?:template\s*<|namespace\s+\w+|class\s+\w+)"
 _NOT_SOURCE = r"(?i)(?:gnu)?(?:makefile|dockerfile|readme|install|cmakelists)\."
