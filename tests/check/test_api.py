@@ -56,3 +56,8 @@ def test_hover(project, name, frame):
     text = frame.format(project.CLEAN)
     project.write({name: text})
     assert "__global int *" in LintSession(cache=False).hover(str(project.root / name), text.index("p = 1"))[0]
+
+
+def test_a_call_leaves_the_collector_on(project, monkeypatch):
+    monkeypatch.setattr("gc.disable", None)
+    assert asspace.check_source(project.FAULTY).summary.errors == 1

@@ -1,9 +1,11 @@
+import gc
+
 import pytest
 
 from asspace.driver.unit import check_unit
 from asspace.driver.workers import Checker, Job
 from asspace.frontends.cxx import sections
-from asspace.model.tokens import Source
+from asspace.model.tokens import Source, Token
 from asspace.model.units import Options
 from asspace.workspace.files import Files
 from asspace.workspace.texts import Texts
@@ -110,3 +112,13 @@ def test_a_cxx_header_is_parsed_once_for_each_checker(tmp_path, monkeypatch):
     for _ in range(2):
         list(Checker(False, 1).check([Job("k", Options("sycl"), source) for source in sources]))
     assert parsed == ["x", "a", "b"] * 2
+
+
+def test_a_unit_s_tokens_are_freed_without_the_collector():
+    """A reference cycle that holds them makes a large tree half as slow again."""
+    gc.disable()
+    try:
+        check("kernel void k(global int *g, local int *l) { *l = 1; barrier(0); *g = *(int *)l + 271828; }")
+        assert not any(type(each) is Token and each.value == "271828" for each in gc.get_objects())
+    finally:
+        gc.enable()

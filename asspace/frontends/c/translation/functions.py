@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -36,7 +37,8 @@ class _Block(NamedTuple):
 class FunctionTranslator:
     def __init__(self, cx: Context, survey: Survey, key: str, depth: int) -> None:
         self._cx, self._survey, self._key, self._depth = cx, survey, key, depth
-        self._expressions = ExpressionTranslator(cx, survey, depth, self._nested)
+        weak = weakref.proxy(self)  # A cycle would keep all the unit's tokens until the next collection.
+        self._expressions = ExpressionTranslator(cx, survey, depth, lambda node: weak._nested(node))
         self._value = self._expressions.value
         self.block_trees: list[tree.FunctionTree] = []
         self._blocks: dict[object, _Block] = {}
