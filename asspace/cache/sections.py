@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Final
 from weakref import WeakKeyDictionary
 
 if TYPE_CHECKING:
+    from asspace.frontends.cxx.context.state import SectionState, Surroundings
     from asspace.frontends.cxx.sections import Chunk, Section
-    from asspace.frontends.cxx.session import Session, Surroundings
     from asspace.model.units import PartResult
 
 _VARIANTS: Final = 16
@@ -23,13 +23,13 @@ _VARIANTS: Final = 16
 class _Lookups:
     """What the check of a section looked up outside it, with the answers."""
 
-    def __init__(self, session: Session) -> None:
-        self._has_written_spaces = session.surroundings.has_written_spaces
-        self._names = {name: found for name, found in session.asked.items() if found}
-        self._not_names = session.asked.keys() - self._names.keys()
-        self._involvements = session.asked_involvements
-        self._namespaces = {key for key, found in session.asked_namespaces.items() if found}
-        self._not_namespaces = session.asked_namespaces.keys() - self._namespaces
+    def __init__(self, state: SectionState) -> None:
+        self._has_written_spaces = state.surroundings.has_written_spaces
+        self._names = {name: found for name, found in state.asked.items() if found}
+        self._not_names = state.asked.keys() - self._names.keys()
+        self._involvements = state.asked_involvements
+        self._namespaces = {key for key, found in state.asked_namespaces.items() if found}
+        self._not_namespaces = state.asked_namespaces.keys() - self._namespaces
 
     def hold_in(self, unit: Surroundings) -> bool:
         return (
@@ -55,13 +55,13 @@ class SectionCache:
             entry = self._sections[chunks[0]] = key, parse()
         return entry[1]
 
-    def checked(self, section: Section, session: Session, check: Callable[[], PartResult]) -> PartResult:
-        if session.surroundings.probe:
+    def checked(self, section: Section, state: SectionState, check: Callable[[], PartResult]) -> PartResult:
+        if state.surroundings.probe:
             return check()
         results = self._results.setdefault(section, deque(maxlen=_VARIANTS))
         for lookups, result in results:
-            if lookups.hold_in(session.surroundings):
+            if lookups.hold_in(state.surroundings):
                 return result
         result = check()
-        results.appendleft((_Lookups(session), result))
+        results.appendleft((_Lookups(state), result))
         return result

@@ -14,9 +14,9 @@ from asspace.driver.pipeline import Pipeline
 if TYPE_CHECKING:
     from asspace.cache.disk import Disk
     from asspace.checks.engine import Engine
-    from asspace.frontends.cxx.declared import Path
+    from asspace.frontends.cxx.context.state import SectionState
     from asspace.frontends.cxx.sections import Chunk, Section
-    from asspace.frontends.cxx.session import Session
+    from asspace.frontends.cxx.syntax.declared import Path
     from asspace.model.dialects import Dialect
     from asspace.model.units import Options, PartResult
     from asspace.preprocess.parts import Consumer, Output, PartPreprocessor
@@ -36,5 +36,5 @@ class CachedPipeline(Pipeline):
         parse = partial(super().parse_cxx_section, dialect, chunks, namespaces)
         return self._sections.parsed(chunks, (dialect, namespaces), parse)
 
-    def check_cxx_section(self, section: Section, session: Session, engine: Engine) -> PartResult:
-        return self._sections.checked(section, session, partial(super().check_cxx_section, section, session, engine))
+    def check_cxx_section(self, section: Section, state: SectionState, engine: Engine) -> PartResult:
+        return self._sections.checked(section, state, partial(super().check_cxx_section, section, state, engine))

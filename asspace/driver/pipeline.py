@@ -24,9 +24,9 @@ from asspace.preprocess.parts import Consumer, DeclarationBoundary, Output, Part
 from asspace.workspace.files import Files, Search, ensure_text
 
 if TYPE_CHECKING:
-    from asspace.frontends.cxx.declared import Path
+    from asspace.frontends.cxx.context.state import SectionState
     from asspace.frontends.cxx.sections import Chunk, Section
-    from asspace.frontends.cxx.session import Session
+    from asspace.frontends.cxx.syntax.declared import Path
     from asspace.ir.graph import Body
 
 
@@ -62,17 +62,16 @@ class Pipeline:
     def _run_cxx(self, source: Source, options: Options, dialect: Dialect, search: Search) -> UnitResult:
         """C++ is preprocessed to the end, and then parsed and checked one section of whole declarations at a time."""
         from asspace.frontends.cxx.headers import is_provided
-        from asspace.frontends.cxx.libraries import library_of
+        from asspace.frontends.cxx.reader import start
         from asspace.frontends.cxx.sections import Chunk, group, with_surroundings
-        from asspace.frontends.cxx.session import Session
 
         preprocessor = self.preprocessor(dialect, options, search, Consumer(Chunk, provided=is_provided))
         chunks = preprocessor.run_in_parts(source)
         sections = group(chunks, partial(self.parse_cxx_section, dialect))
         engine, results = Engine(dialect), []
         for section, surroundings in with_surroundings(sections, source, options.probe, Files().source):
-            session = Session(section.outline, surroundings, dialect, engine.judge, library_of(dialect))
-            results.append(self.check_cxx_section(section, session, engine))
+            state = start(section.outline, surroundings, dialect, engine.judge)
+            results.append(self.check_cxx_section(section, state, engine))
         return merge_cxx(results, options, preprocessor)
 
     def parse_cxx_section(self, dialect: Dialect, chunks: Sequence[Chunk], namespaces: tuple[Path, ...]) -> Section:
@@ -80,10 +79,10 @@ class Pipeline:
 
         return Section(chunks, dialect, namespaces)
 
-    def check_cxx_section(self, section: Section, session: Session, engine: Engine) -> PartResult:
+    def check_cxx_section(self, section: Section, state: SectionState, engine: Engine) -> PartResult:
         from asspace.frontends.cxx.reader import read
 
-        return _finish(read(session), session.dialect, engine, FileScope(), [], is_last=True)
+        return _finish(read(state), state.dialect, engine, FileScope(), [], is_last=True)
 
 
 def _finish(

@@ -2,35 +2,58 @@
 
 from __future__ import annotations
 
-from asspace.frontends.cxx import functions, outer
-from asspace.frontends.cxx.scopes import Bound
-from asspace.frontends.cxx.session import Session
+from typing import Final
+
+from asspace.frontends.cxx.context.interface import Sema
+from asspace.frontends.cxx.context.scopes import Bound
+from asspace.frontends.cxx.context.state import SectionState, Surroundings
+from asspace.frontends.cxx.libraries import library_of
+from asspace.frontends.cxx.sema import expressions, functions, invocation, lookup, outer, typenames
+from asspace.frontends.cxx.syntax.outline import Outline
 from asspace.ir import tree
 from asspace.ir.graph import reachable
 from asspace.model.diagnostics import Gap
+from asspace.model.dialects import Dialect
+from asspace.model.sites import Judge
 from asspace.model.units import FrontEndResult
 
+_SEMA: Final = Sema(
+    lookup=lookup.unqualified,
+    specified_type=typenames.specified,
+    declared_type=typenames.declared_type,
+    named_type=typenames.as_type,
+    template_argument=typenames.argument_of,
+    evaluate=expressions.evaluate,
+    invoke=invocation.invoke,
+    check_declaration=outer.check,
+    read_body=functions.read,
+)
 
-def read(session: Session) -> FrontEndResult:
-    """Gives the sites to the session's judge."""
-    outline = session.outline
+
+def start(outline: Outline, surroundings: Surroundings, dialect: Dialect, judge: Judge) -> SectionState:
+    return SectionState(outline, surroundings, dialect, judge, _SEMA, library_of(dialect))
+
+
+def read(state: SectionState) -> FrontEndResult:
+    """Gives the sites to the state's judge."""
+    outline = state.outline
     for declared in outline.declarations:
         try:
-            outer.check(Bound(declared, session.namespace(declared.namespace)))
-            while session.pending:
-                functions.read(session.pending.popleft())
+            outer.check(Bound(declared, state.namespace(declared.namespace)))
+            while state.pending:
+                functions.read(state.pending.popleft())
         except RecursionError:
             reason = f"'{declared.name}' is not checked in full: its code nests too deeply"
-            session.gaps.append(Gap(declared.node.span, "nested too deeply", reason))
-    gaps = [*outline.gaps, *session.gaps]
-    return FrontEndResult(outline.checked, outline.skipped, gaps, _worth_analysing(session), hover=session.hover)
+            state.gaps.append(Gap(declared.node.span, "nested too deeply", reason))
+    gaps = [*outline.gaps, *state.gaps]
+    return FrontEndResult(outline.checked, outline.skipped, gaps, _worth_analysing(state), hover=state.hover)
 
 
-def _worth_analysing(session: Session) -> list[tree.FunctionTree]:
+def _worth_analysing(state: SectionState) -> list[tree.FunctionTree]:
     """The functions that the analyses could find fault with, those that lead to them, and all that these call."""
     callers: dict[str, list[str]] = {}
-    for caller, callees in session.callees.items():
+    for caller, callees in state.callees.items():
         for callee in callees:
             callers.setdefault(callee, []).append(caller)
-    wanted = reachable(reachable(session.to_analyse, callers), session.callees)
-    return [function for function in session.trees if function.key in wanted]
+    wanted = reachable(reachable(state.to_analyse, callers), state.callees)
+    return [function for function in state.trees if function.key in wanted]

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 
-from asspace.frontends.cxx.declared import Declared, Path
-from asspace.frontends.cxx.involvement import Involvement
+from asspace.frontends.cxx.context.involvement import Involvement
+from asspace.frontends.cxx.context.state import Surroundings
 from asspace.frontends.cxx.libraries import library_of
-from asspace.frontends.cxx.outline import Key, Outline, unpaired_braces
-from asspace.frontends.cxx.session import Surroundings
+from asspace.frontends.cxx.syntax.declared import Declared, Path
+from asspace.frontends.cxx.syntax.outline import Key, Outline, unpaired_braces
 from asspace.model.dialects import Dialect
 from asspace.model.tokens import Source, Token
 from asspace.preprocess.parts import UnitPart

@@ -1,0 +1,269 @@
+"""The state of reading one function's body, and the tree that the reading builds.
+
+Typing gives each expression an `Operand`. Whatever has a side effect is added to the current statements at once, and
+its operand holds a `SavedExpr`. So typing may use a value twice, or not at all, without changing what the code does.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Final
+
+from asspace.frontends.cxx.context.kinds import BRACES, DEPENDENT, UNKNOWN_TYPE, Constant
+from asspace.frontends.cxx.context.scopes import Closure, Instance, LocalVariable, Scope
+from asspace.frontends.cxx.syntax.parser import Node
+from asspace.ir import tree
+from asspace.ir.graph import Slot
+from asspace.ir.tree import Expr, Stmt
+from asspace.model.declarations import Place
+from asspace.model.diagnostics import Span
+from asspace.model.sites import Site
+from asspace.model.spaces import LOCAL, PRIVATE, Space
+from asspace.model.tokens import Token
+from asspace.model.types import ANYTHING, ARRAY, CONST, FUNCTION, POINTER, REFERENCE, UNKNOWN, Type, pointer_to
+
+_RECENT: Final = 32
+"""How far back among the statements an operand is looked for."""
+
+
+class Operand:
+    """An expression's type, and its value in the tree: for an lvalue, its address."""
+
+    __slots__ = (
+        "casts",
+        "constant",
+        "designator",
+        "is_indirect",
+        "is_lvalue",
+        "items",
+        "node",
+        "term",
+        "type",
+        "variable",
+    )
+
+    def __init__(
+        self,
+        node: Node,
+        type_: Type = ANYTHING,
+        term: Expr = None,
+        *,
+        is_lvalue: bool = False,
+        is_indirect: bool = False,
+        constant: Constant | None = None,
+    ) -> None:
+        self.node, self.type, self.term, self.is_lvalue, self.constant = node, type_, term, is_lvalue, constant
+        self.is_indirect = is_indirect
+        """It was reached through a pointer or a reference."""
+        self.variable: LocalVariable | None = None
+        self.casts: Sequence[tree.SpaceCastExpr] = ()
+        """Those whose result it may be."""
+        self.items: Sequence[Operand] = ()
+        """Of a braced list."""
+        self.designator: str | None = None
+        """In a braced list, the member that it is given to; empty for any other designator."""
+
+    def test_for_null(self) -> None:
+        """Code that can tell a failed cast from a successful one does not claim that it succeeds."""
+        for cast in self.casts:
+            cast.claim = None
+
+
+class Frame:
+    """Without an instance, it only works out types and constants."""
+
+    def __init__(self, scope: Scope, instance: Instance | None = None) -> None:
+        self.scope, self.state, self.instance = scope, scope.state, instance
+        self.dialect, self.library = scope.state.dialect, scope.state.library
+        self.is_quiet = instance is None or instance.is_quiet
+        """What Clang would say of this code is said elsewhere, or not at all."""
+        self.place: Place = "function"
+        self.outermost: Scope | None = None
+        self.memory: Space = PRIVATE
+        """Where automatic variables lie."""
+        self.this: Operand | None = None
+        """The object of a member function."""
+        self.closure: Closure | None = None
+        self.closure_address: Expr = None
+        self.closures: list[Closure] = []
+        self.undecided_tests = 0
+        """How many conditions around the current statement are constant, but not known."""
+        self.refusals = 0
+        """How many sites Clang would have refused."""
+        self.is_lost = False
+        """A syntax error has left it unclear which block the next statement is in."""
+
+        self.statements: list[Stmt] = []
+        self.cases: list[tuple[Expr, tree.LabelStmt]] = []
+        self.callees: list[str] = []
+        self.local: Slot | None = None
+        self.casts_integers = False
+        self.needs_analysis = False
+        """It has something that the analyses could find fault with."""
+
+    @property
+    def in_kernel(self) -> bool:
+        return self.instance is not None and (self.instance.is_device or self.instance.is_launched)
+
+    def evaluate(self, node: Node) -> Operand:
+        return self.state.sema.evaluate(self, node)
+
+    def judge(self, site: Site) -> bool:
+        is_accepted = self.is_quiet or self.state.judge(site)
+        self.refusals += not is_accepted
+        return is_accepted
+
+    @contextmanager
+    def block(self) -> Iterator[None]:
+        outer, self.scope = self.scope, self.scope.inner()
+        try:
+            yield
+        finally:
+            self.scope = outer
+
+    @contextmanager
+    def undecided(self, applies: bool) -> Iterator[None]:
+        self.undecided_tests += applies
+        try:
+            yield
+        finally:
+            self.undecided_tests -= applies
+
+    @contextmanager
+    def quietly(self) -> Iterator[None]:
+        was_quiet, self.is_quiet = self.is_quiet, True
+        try:
+            yield
+        finally:
+            self.is_quiet = was_quiet
+
+    def note_use(self, name: str, at: Token) -> None:
+        """A use of a capture is one by every lambda that it came through."""
+        closure = self.closure
+        while closure and (name in closure.captures or name == "this"):
+            closure.uses.setdefault(name, at)
+            closure = None if name == "this" and closure.copies_this else closure.enclosing
+
+    # Building the tree
+
+    @contextmanager
+    def collect(self, into: list[Stmt] | None = None) -> Iterator[list[Stmt]]:
+        """Gathers the statements of a branch or a loop apart from the current ones."""
+        outer, self.statements = self.statements, [] if into is None else into
+        try:
+            yield self.statements
+        finally:
+            self.statements = outer
+
+    def save(self, expression: Expr) -> Expr:
+        self.statements.append(saved := tree.SavedExpr(expression))
+        return saved
+
+    def take(self, value: Expr) -> Expr:
+        """Undoes the latest `save`, if it gave this value. The caller puts the expression in the tree."""
+        if type(value) is tree.SavedExpr and self.statements and self.statements[-1] is value:
+            self.statements.pop()
+            return value.expression
+        return value
+
+    def tree_type(self, type_: Type) -> Type:
+        """The tree has no references, and none of a library's classes that are a pointer or a number."""
+        if type_.kind == REFERENCE:
+            return pointer_to(type_.pointee)
+        return self.library.representation(type_).qualified(type_.space, type_.quals) if type_.role else type_
+
+    def read(self, operand: Operand) -> Expr:
+        if not operand.is_lvalue or operand.type.kind == FUNCTION:
+            return operand.term
+        if isinstance(operand.constant, int) and operand.type.kind != ARRAY:
+            return operand.constant
+        if type(saved := operand.term) is tree.SavedExpr and type(choice := saved.expression) is tree.ConditionalExpr:
+            # A `?:` of two lvalues that is only read chooses between their values, as in C.
+            recent = range(len(self.statements))[:-_RECENT:-1]
+            position = next((at for at in recent if self.statements[at] is saved), None)
+            if position is not None:
+                type_ = self.tree_type(operand.type)
+                one, other = (_read_of(arm, type_, operand.node.span) for arm in (choice.if_true, choice.if_false))
+                value = self.statements[position] = tree.SavedExpr(
+                    tree.ConditionalExpr(choice.test, one, other, type_, choice.span)
+                )
+                return value
+        return self.load(operand.term, operand.type, operand.node.span)
+
+    def load(self, address: Expr, type_: Type, span: Span) -> Expr:
+        read = tree.ReadExpr(address, self.tree_type(type_), span)
+        is_private = type(address) is tree.Local and address.space != LOCAL
+        return read if is_private or type_.kind == ARRAY else self.save(read)
+
+    def store(self, address: Expr, type_: Type, value: Expr, span: Span) -> None:
+        self.statements.append(tree.AssignExpr(address, self.tree_type(type_), value, span))
+
+    def write(self, target: Operand, value: Expr, operator: str = "", *, is_postfix: bool = False) -> Expr:
+        if target.variable:
+            target.variable.allocation = None
+        self.needs_analysis |= target.is_indirect and target.type.kind == POINTER and self.in_kernel
+        type_ = self.tree_type(target.type)
+        return self.save(tree.AssignExpr(target.term, type_, value, target.node.span, operator, is_postfix))
+
+    def member(self, address: Expr, holder: Type, name: str, type_: Type, span: Span) -> Expr:
+        return None if address is None else tree.MemberExpr(address, holder, name, self.tree_type(type_), span)
+
+    def address(self, operand: Operand) -> Expr:
+        """A value that is no object is put in a temporary. A name of unknown type may be a reference to anything."""
+        type_ = operand.type
+        if not operand.is_lvalue:
+            return None if type_.kind == UNKNOWN else self.temporary(operand.term, type_, operand.node.span)
+        if operand.variable:
+            operand.variable.allocation = None
+        is_template_parameter = type_.unknown_kind == DEPENDENT and type_.name
+        return None if type_.kind == UNKNOWN and not (operand.is_indirect or is_template_parameter) else operand.term
+
+    def temporary(self, value: Expr, type_: Type, span: Span) -> tree.Local:
+        """Whether C++ really creates one depends on more than is known of types, so it has no space."""
+        local = tree.Local("", self.tree_type(type_), span, space="")
+        self.store(local, type_, value, span)
+        return local
+
+    def claim(self, claim: tree.ClaimStmt) -> None:
+        self.needs_analysis = True
+        self.statements.append(claim)
+
+    def argument(self, operand: Operand) -> tree.Actual:
+        return tree.Actual(self.read(operand), self.tree_type(operand.type), operand.node.span)
+
+    def unknown_arguments(self, operands: Sequence[Operand]) -> list[tree.Actual]:
+        """For a callee that is not known, and may take each by reference."""
+        arguments = []
+        for operand in operands:
+            type_ = operand.type
+            if type_ == BRACES:
+                arguments += self.unknown_arguments(operand.items)
+            elif operand.is_lvalue and not (type_.quals & CONST or type_.role or type_.kind == ARRAY):
+                arguments.append(self.argument(operand)._replace(address=operand.term))
+                if operand.variable:
+                    operand.variable.allocation = None
+            else:
+                arguments.append(self.argument(operand))
+        return arguments
+
+    def forget(self, operands: Sequence[Operand], may_fence: bool = False) -> None:
+        """Code that is not understood may keep or change whatever it is given."""
+        if operands:
+            arguments = self.unknown_arguments(operands)
+            call = tree.OpaqueCallExpr("any" if may_fence else "plain", arguments, ANYTHING, operands[0].node.span)
+            self.statements.append(call)
+
+
+def _read_of(arm: Expr, type_: Type, span: Span) -> Expr:
+    statements, address = arm if type(arm) is tree.SequenceExpr else ((), arm)
+    return with_effects(statements, tree.ReadExpr(address, type_, span))
+
+
+def with_effects(statements: Sequence[Stmt], value: Expr) -> Expr:
+    return tree.SequenceExpr(statements, value) if statements else value
+
+
+def invalid(node: Node) -> Operand:
+    """Clang says nothing more of an expression that depends on an error or on a template's arguments."""
+    return Operand(node, UNKNOWN_TYPE)

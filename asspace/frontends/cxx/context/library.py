@@ -1,0 +1,124 @@
+"""The hooks through which a language's library plugs into the C++ front end.
+
+A library's classes are record types that have a `role`. The front end knows nothing of them but what the hooks say.
+This base class models no library at all.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
+
+from asspace.frontends.cxx.context.kinds import UNKNOWN_TYPE
+from asspace.frontends.cxx.context.scopes import Bound, Instance, Meaning, Overload, Resolution
+from asspace.frontends.cxx.syntax.declared import Declared, Path
+from asspace.frontends.cxx.syntax.parser import Node
+from asspace.frontends.ranking import Rank
+from asspace.ir.tree import Expr
+from asspace.model.types import Type
+
+if TYPE_CHECKING:
+    from asspace.frontends.cxx.context.frames import Frame, Operand
+    from asspace.frontends.cxx.context.state import SectionState
+
+
+class Library:
+    """One serves each section of a unit."""
+
+    space_words: ClassVar[frozenset[str]] = frozenset()
+    launch_words: ClassVar[frozenset[str]] = frozenset()
+    """The library's names that concern address spaces, and those that launch a kernel. `Involvement` uses them."""
+
+    def __init__(self, state: SectionState) -> None:
+        self.state = state
+        self.checks_types = True
+        """Whether Clang could report an address space in this code."""
+
+    # Names and types
+
+    def find(self, path: Path, name: str) -> Meaning:
+        """A name in a namespace, if the code does not declare it."""
+        return None
+
+    def namespace_of(self, enumeration: Type) -> Path | None:
+        """Where the enumerators of one of the library's enumerations are found."""
+        return None
+
+    def class_type(self, name: str, arguments: Sequence[Type] | None) -> Type:
+        """For a `LibraryClass` that `find` gave."""
+        return UNKNOWN_TYPE
+
+    def representation(self, type_: Type) -> Type:
+        """The pointer or number that stands for an object of one of the library's classes in the tree."""
+        return type_
+
+    def converts_to(self, type_: Type) -> Type:
+        """The pointer or number that one of the library's classes converts to implicitly, or else the class."""
+        return type_
+
+    def rank(self, source: Type, target: Type) -> Rank | None:
+        """Of a conversion from or to one of the library's classes."""
+        return None
+
+    # Expressions. Those that may give None leave the expression to the front end with that.
+
+    def as_object(self, frame: Frame, operand: Operand) -> Operand:
+        """The object that a proxy stands for, or else the operand."""
+        return operand
+
+    def construct(self, frame: Frame, node: Node, target: Type, arguments: Sequence[Operand]) -> tuple[Type, Expr]:
+        return target, None
+
+    def subscript(self, frame: Frame, node: Node, base: Operand, index: Operand | None) -> Operand | None:
+        """`base[index]` or `*base`, on a class or an unknown type."""
+        return None
+
+    def operator(self, frame: Frame, node: Node, sign: str, operands: Sequence[Operand]) -> Operand | None:
+        """Unary `&`, an assignment or an increment, on one of the library's classes."""
+        return None
+
+    def call(self, frame: Frame, call: NamedCall) -> Operand | None:
+        """Of a `LibraryFunction`, of an undeclared function, or of a member of a library's or an unknown class."""
+        return None
+
+    def on_name(self, frame: Frame, operand: Operand) -> None:
+        """Is told of each use of a variable or a member."""
+
+    def on_unresolved(self, frame: Frame, node: Node, resolution: Resolution, arguments: Sequence[Operand]) -> None:
+        """Is told of each call that has no single best candidate."""
+
+    # Which code is read
+
+    def wants(self, bound: Bound) -> bool:
+        """Whether a declaration is checked where it stands."""
+        return True
+
+    def follows(self, choice: Overload, caller: Instance, operands: Sequence[Operand]) -> bool:
+        """Whether a call is followed into its callee."""
+        return True
+
+    def matters(self, declared: Declared, caller: Instance) -> bool:
+        """Whether it is a gap that a call could not be followed."""
+        return True
+
+    def is_device_code(self, choice: Overload, caller: Instance | None, is_launched: bool) -> bool:
+        """For a language in which host and device share a source."""
+        return False
+
+    def template_argument(self, name: str, argument: Type) -> Type:
+        """A coarser argument, so that instances which cannot differ in their findings are read once."""
+        return argument
+
+    def on_function(self, frame: Frame) -> None:
+        """Is told of each function before its statements are read."""
+        frame.needs_analysis = True
+
+
+class NamedCall(NamedTuple):
+    node: Node
+    name: str
+    explicit: Sequence[Type] | None
+    arguments: Sequence[Operand]
+    subject: Operand | None = None
+    namespace: Path | None = ()
+    """That which holds or qualifies the name; None if a qualifier is not a known namespace."""

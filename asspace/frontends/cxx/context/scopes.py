@@ -1,0 +1,179 @@
+"""What names mean, and the scopes that hold them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+
+from asspace.frontends.cxx.context.kinds import Constant, same
+from asspace.frontends.cxx.syntax.declared import Declared, Path
+from asspace.frontends.ranking import Rank, wrong_space_at
+from asspace.ir import tree
+from asspace.ir.graph import Static
+from asspace.model.declarations import Place
+from asspace.model.diagnostics import Span
+from asspace.model.sites import Candidate
+from asspace.model.tokens import Token
+from asspace.model.types import POINTER, REFERENCE, Type
+
+if TYPE_CHECKING:
+    from asspace.frontends.cxx.context.state import SectionState
+
+
+class Namespace(NamedTuple):
+    path: Path
+
+
+class LibraryClass(NamedTuple):
+    name: str
+    is_template: bool
+
+
+class LibraryFunction(NamedTuple):
+    namespace: Path
+
+
+class Bound(NamedTuple):
+    """A declaration in the scope that it stands in, where the arguments of enclosing templates are known."""
+
+    declared: Declared
+    scope: Scope
+
+
+class LocalVariable:
+    """A variable of a function, or a lambda's capture of one."""
+
+    def __init__(self, name: str, type_: Type, span: Span, slot: tree.Local | None = None) -> None:
+        self.name, self.type, self.span, self.slot = name, type_, span, slot
+        self.constant: Constant | None = None
+        self.is_constant = False
+        """A lambda may use it without capturing it."""
+        self.memory: Static | None = None
+        """Where a static variable lies."""
+        self.allocation: Static | None = None
+        """What a pointer was initialised with, for as long as nothing may have changed it."""
+        self.casts: Sequence[tree.SpaceCastExpr] = ()
+        """Those whose result it may hold."""
+        self.frame: object = None
+        self.closure: Closure | None = None
+        self.captured: LocalVariable | None = None
+
+
+Meaning: TypeAlias = Type | LocalVariable | Namespace | LibraryClass | LibraryFunction | list[Bound] | None
+
+
+class Scope:
+    """A namespace, a class, a template's parameters or a block."""
+
+    __slots__ = ("closure", "directives", "names", "namespace", "owner", "parent", "state")
+
+    def __init__(self, state: SectionState, parent: Scope | None, namespace: Path | None = None) -> None:
+        self.state, self.parent, self.namespace = state, parent, namespace
+        self.names: dict[str, Meaning] = {}
+        self.owner: Class | None = None
+        self.closure: Closure | None = None
+        self.directives: list[Path] = []
+
+    def inner(self, names: Mapping[str, Meaning] | None = None) -> Scope:
+        scope = Scope(self.state, self)
+        scope.names.update(names or {})
+        return scope
+
+    def enclosing_class(self) -> Class | None:
+        scope: Scope | None = self
+        while scope and not scope.owner:
+            scope = scope.parent
+        return scope.owner if scope else None
+
+    def enclosing_namespace(self) -> Path:
+        scope = self
+        while scope.namespace is None and scope.parent:
+            scope = scope.parent
+        return scope.namespace or ()
+
+
+class Class:
+    """A class that the code defines, or an instance of its template."""
+
+    def __init__(self, declared: Declared, type_: Type, outer: Scope) -> None:
+        self.declared, self.type = declared, type_
+        self.scope = outer.inner()
+        self.scope.owner = self
+        self.bases: list[Class] = []
+        self.is_open = declared.node["body"].is_broken
+        """It may have members that are not known."""
+
+
+class Closure:
+    """A lambda, with the variables that its text names as its captures."""
+
+    def __init__(self, declared: Declared, scope: Scope, type_: Type, enclosing: Closure | None) -> None:
+        self.declared, self.scope, self.type, self.enclosing = declared, scope, type_, enclosing
+        self.captures: dict[str, LocalVariable] = {}
+        self.this: Type | None = None
+        """The class that `this` points to."""
+        self.copies_this = False
+        self.uses: dict[str, Token] = {}
+        """Where the body first uses each capture, and `this`."""
+        self.is_read = False
+        self.is_quiet = False
+        self.is_instantiated = False
+        self.place: Place = "function"
+        """These three are as in the function around it."""
+
+
+class Instance:
+    """A function with the types that one call gives it."""
+
+    def __init__(self, key: str, declared: Declared, scope: Scope, type_: Type, this: Type | None) -> None:
+        self.key, self.declared, self.scope, self.type, self.this = key, declared, scope, type_, this
+        self.result = type_.pointee
+        """With `auto` replaced, once the body is read."""
+        self.closure: Closure | None = None
+        self.depth = 0
+        self.is_launched = False
+        self.is_device = False
+        self.is_tentative = False
+        """It is reached through one of several candidates, so it may never run."""
+        self.is_instantiated = False
+        self.is_quiet = False
+        self.is_read = False
+
+
+class Overload(NamedTuple):
+    """A candidate with its template's arguments."""
+
+    bound: Bound
+    scope: Scope
+    type: Type
+    fits: tuple[Rank, ...]
+    """Of the object, then of each argument."""
+    targets: tuple[Type, ...]
+    """What they are converted to."""
+
+
+class Resolution(NamedTuple):
+    best: Sequence[Overload]
+    """The viable candidates that no other is known to beat."""
+    rejected: Sequence[Overload]
+    """Those that would take as many arguments."""
+
+    @property
+    def misfits(self) -> tuple[Candidate, ...]:
+        """The candidates that fail on a space alone."""
+        positions = [(each, wrong_space_at(each.fits)) for each in self.rejected]
+        return tuple(Candidate(at - 1, pointed_to(each.targets[at]).space) for each, at in positions if at is not None)
+
+    @property
+    def is_tied_by_spaces(self) -> bool:
+        return len(self.best) > 1 and all(
+            max(choice.fits) < Rank.BY_USER
+            and not choice.bound.declared.templates
+            and same(choice.type._replace(base=None), self.best[0].type._replace(base=None), but_for_spaces=True)
+            and (choice is self.best[0] or choice.targets != self.best[0].targets)
+            for choice in self.best
+        )
+
+
+def pointed_to(target: Type) -> Type:
+    return target.pointee if target.kind in (POINTER, REFERENCE) else target

@@ -1,0 +1,122 @@
+"""Which calls are worth following into their callee.
+
+Device code that has to do with spaces is followed wherever a pointer
+can go, and host code only where it carries something of a kernel with it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from asspace.frontends.cxx.context.frames import Operand
+from asspace.frontends.cxx.context.kinds import (
+    CONSTANT,
+    DEPENDENT,
+    FOREIGN,
+    NUMBERS,
+    PLACEHOLDER,
+    contains,
+    referent,
+    unknown_named,
+)
+from asspace.frontends.cxx.context.scopes import Bound, Instance, Overload
+from asspace.frontends.cxx.context.state import SectionState
+from asspace.frontends.cxx.libraries.sycl import tables
+from asspace.frontends.cxx.syntax.declared import Declared
+from asspace.frontends.cxx.templates import parameters, signatures
+from asspace.model.types import POINTER, RECORD, REFERENCE, UNKNOWN, VOID, Type
+
+_DEVICE_ROLES = frozenset({"nd_item", "h_item", "group", "sub_group", "atomic"})
+
+
+def is_worth_following(choice: Overload, caller: Instance, operands: Sequence[Operand]) -> bool:
+    if choice.bound.scope.closure or carries_kernel(choice, operands):
+        return True
+    if caller.is_device:
+        is_member = signatures.object_type(choice.bound, choice.type) is not None
+        return is_member or any(
+            each.kind not in (*NUMBERS, VOID) for each in (choice.type.pointee, *choice.type.params)
+        )
+    takes_handler = any(operand.type.role == "handler" for operand in operands)
+    may_make_accessor = takes_handler and contains(choice.type.pointee, PLACEHOLDER)
+    return may_make_accessor or _is_helper(choice)
+
+
+def carries_kernel(choice: Overload, operands: Sequence[Operand]) -> bool:
+    """Whether a call is given a space, or something to run that matters or that it launches."""
+    state, declared = choice.scope.state, choice.bound.declared
+    given = [*(operand.type for operand in operands), *parameters.bound_arguments(declared, choice.scope)]
+    return any(_matters(state, each) or (_launches(declared) and _may_be_misused(state, each)) for each in given)
+
+
+def is_device_code(choice: Overload, caller: Instance | None, is_launched: bool) -> bool:
+    """Whether it runs on the device and has to do with spaces."""
+    if caller and caller.is_device:
+        return True
+    if not (is_launched or any(referent(each).role in _DEVICE_ROLES for each in choice.type.params)):
+        return False
+    state, this = choice.scope.state, signatures.object_type(choice.bound, choice.type)
+    return state.is_involved(choice.bound.declared) or (this is not None and _matters(state, this))
+
+
+def _launches(declared: Declared) -> bool:
+    return not tables.LAUNCHES.isdisjoint(declared.words)
+
+
+def _is_helper(choice: Overload) -> bool:
+    declared = choice.bound.declared
+    takes_memory = any(map(_leads_to_memory, choice.type.params))
+    return takes_memory and not _launches(declared) and choice.scope.state.is_involved(declared, calls=1)
+
+
+def _leads_to_memory(parameter: Type) -> bool:
+    is_element = parameter.kind == REFERENCE and parameter.pointee.kind in NUMBERS
+    return is_element or parameter.kind == POINTER or referent(parameter).role in tables.MEMORY_ROLES
+
+
+def _may_be_misused(state: SectionState, kernel: Type) -> bool:
+    """A lambda may capture wrongly, and a functor without work-groups may have a local accessor."""
+    entity = state.entities.get(kernel.key)
+    if isinstance(entity, Bound):
+        return "operator" in entity.declared.words and "nd_item" not in entity.declared.words
+    return kernel.key in state.closures
+
+
+def _matters(state: SectionState, type_: Type) -> bool:
+    """Whether it is a space, or a lambda or functor that has to do with spaces or holds one that does."""
+    type_ = referent(type_)
+    if type_.kind != RECORD or type_.role:
+        return type_.kind == CONSTANT and type_.name in tables.SPACES
+    if closure := state.closures.get(type_.key):
+        captured = (capture.type for capture in closure.captures.values())
+        return state.is_involved(closure.declared) or any(_matters(state, each) for each in captured)
+    entity = state.entities.get(type_.key)
+    class_ = entity.declared if isinstance(entity, Bound) and entity.declared.body else None
+    if class_ and "operator()" in class_.members and state.is_involved(class_):
+        return True
+    return any(_matters(state, argument) for argument in type_.params)
+
+
+def may_matter(bound: Bound) -> bool:
+    """Where no type has a space, only SYCL's library can be misused."""
+    declared, scope = bound
+    state = scope.state
+    if declared.kind != "variable" and not declared.body:
+        return False
+    if "local_accessor" in declared.words:
+        return True
+    siblings = scope.owner.declared.members if scope.owner else {}
+    members = (member for word in siblings.keys() & declared.words for member in siblings[word])
+    return state.involvement(declared).may_launch(declared) or any(
+        state.is_involved(each, 1) for each in (declared, *members)
+    )
+
+
+def coarse(name: str, argument: Type) -> Type:
+    """Instances that differ in numbers alone are read as one."""
+    is_number = argument.kind in NUMBERS or (argument.kind == CONSTANT and argument.name[-1].isdigit())
+    if argument.name in ("0", "1"):
+        return argument
+    if is_number or (argument.kind == UNKNOWN and argument.unknown_kind != PLACEHOLDER):
+        return unknown_named(name, FOREIGN if argument.unknown_kind == FOREIGN else DEPENDENT)
+    return argument

@@ -1,0 +1,273 @@
+"""What the classes and functions of SYCL's library do with pointers. Which they are is in sycl.toml.
+
+In the tree, an accessor, a `multi_ptr` or an `atomic_ref` is its pointer. Making one of the latter two is a claim
+about where that pointer points.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import reduce
+from typing import Final
+
+from asspace.frontends.cxx.context.frames import Frame, Operand
+from asspace.frontends.cxx.context.kinds import (
+    BRACES,
+    CONSTANT,
+    DEPENDENT,
+    UNKNOWN_TYPE,
+    constant_in,
+    constant_type,
+    is_standard_array,
+    referent,
+    standard_element,
+)
+from asspace.frontends.cxx.context.library import NamedCall
+from asspace.frontends.cxx.libraries.sycl import tables
+from asspace.frontends.cxx.libraries.sycl.tables import FunctionEntry
+from asspace.frontends.cxx.sema import overloads
+from asspace.frontends.cxx.syntax.parser import Node
+from asspace.frontends.cxx.syntax.shapes import location
+from asspace.ir import tree
+from asspace.ir.graph import Fence, Static
+from asspace.ir.tree import Expr
+from asspace.model import spaces
+from asspace.model.builtins import OTHER, Builtin
+from asspace.model.cxx_sites import ATOMIC_REF, MULTI_PTR, SPACE_CAST
+from asspace.model.spaces import GENERIC, GLOBAL, LOCAL
+from asspace.model.types import ANYTHING, ARRAY, INTEGER, POINTER, Type, array_of, pointer_to
+
+_UNKNOWN_ROW: Final = "row"
+"""Of what an accessor of unknown dimensions gives for one index: an element, or more of the same memory."""
+SIZE = Type(INTEGER, "unsigned long")
+_BOTH = frozenset({GLOBAL, LOCAL})
+_RAW_GETTERS = frozenset({"get", "get_raw", "get_decorated", "begin", "cbegin", "end", "cend"})
+GETTERS: Final = _RAW_GETTERS | {"get_multi_ptr", "get_pointer"}
+ATOMIC_ROLES: Final = ("atomic", "legacy atomic")
+
+
+def constructed(frame: Frame, node: Node, target: Type, arguments: Sequence[Operand]) -> tuple[Type, Expr]:
+    kind = target.role
+    first = arguments[0] if arguments else None
+    if first is None or first.type == BRACES:
+        return target, 0 if kind == "pointer" and first is None else None
+    source = first.type.role
+    if source == kind and kind != "pointer":
+        return first.type if UNKNOWN_TYPE in target.params else target, frame.read(first)
+    if kind == "pointer":
+        if target.params[1] == UNKNOWN_TYPE == target.params[0] and source in ("accessor", "pointer"):
+            target = tables.pointer_type(*first.type.params[:2])
+        return target, _claimed(frame, node, MULTI_PTR, target, first)
+    if kind == "legacy atomic":
+        return target, _claimed(frame, node, ATOMIC_REF, target, first)
+    if kind == "atomic":
+        address = frame.read(first) if source == "accessor" else frame.address(first) if first.is_lvalue else None
+        frame.claim(_claim(node, ATOMIC_REF, target, address))
+        return target, address
+    if kind == "accessor" and source == "buffer" and target.params[2] == UNKNOWN_TYPE:
+        return _buffer_accessor(first.type, target.params[1]), None
+    return target, frame.read(first) if kind == "id" and len(arguments) == 1 else None
+
+
+def _buffer_accessor(buffer: Type, space: Type) -> Type:
+    item, _, dimensions = buffer.params or (UNKNOWN_TYPE,) * 3
+    return tables.CLASSES["accessor"].instance(None)._replace(params=(item, space, dimensions))
+
+
+def _claimed(frame: Frame, node: Node, kind: str, target: Type, source: Operand) -> Expr:
+    """From here on the pointer is where its type says, so that one wrong claim is reported once."""
+    if overloads.is_null(source):
+        return 0
+    pointer, space = _as_pointer(frame, source), tables.space_of(target)
+    is_right = source.type.role in tables.MEMORY_ROLES and tables.space_of(source.type) == space
+    if (is_right and source.type.role == "pointer") or (space == GENERIC and kind != ATOMIC_REF):
+        return pointer
+    claim = _claim(node, kind, target, pointer)
+    if is_right or space in (GENERIC, spaces.UNKNOWN):
+        frame.claim(claim)
+        return pointer
+    frame.needs_analysis = True
+    return frame.save(tree.SpaceCastExpr(pointer, space, node.span, claim))
+
+
+def _claim(node: Node, kind: str, target: Type, pointer: Expr) -> tree.ClaimStmt:
+    """An `atomic_ref` may be generic, but never private. A claim on a template's parameter is left to its instances."""
+    space, argument = tables.space_of(target), target.params[1]
+    if space == spaces.UNKNOWN:
+        pointer, space = 0 if argument.unknown_kind == DEPENDENT and argument.name else None, GLOBAL
+    return tree.ClaimStmt(kind, pointer, (GLOBAL, LOCAL) if space == GENERIC else (space,), node.span, target.name)
+
+
+def claim_arguments(frame: Frame, parameters: Sequence[Type], arguments: Sequence[Operand]) -> None:
+    """For a call whose only candidate does not take what it is given."""
+    for parameter, argument in zip(parameters, arguments, strict=False):
+        if referent(parameter).role == "pointer" and argument.type.role:
+            _claimed(frame, argument.node, MULTI_PTR, referent(parameter), argument)
+
+
+def _as_pointer(frame: Frame, operand: Operand) -> Expr:
+    """A value of unknown type may be any class that converts to a pointer, so nothing is known of it."""
+    if operand.type.unknown_kind == _UNKNOWN_ROW:
+        return operand.term
+    return frame.read(operand) if frame.tree_type(operand.type).kind in (POINTER, ARRAY) else None
+
+
+def element(frame: Frame, node: Node, base: Operand, index: Operand | None) -> Operand | None:
+    """A subscript or dereference of one of the library's classes, or of a row of one."""
+    type_, kind = base.type, base.type.role
+    if not kind and type_.unknown_kind != _UNKNOWN_ROW:
+        return None
+    offset = frame.read(index) if index else 0
+    if not kind:
+        return Operand(node, type_, tree.OffsetExpr(base.term, None, type_), is_lvalue=True, is_indirect=True)
+    if kind == "id":
+        return Operand(node, SIZE, _component(frame.read(base), offset))
+    if kind not in ("pointer", "accessor"):
+        return Operand(node)
+    pointer, item = frame.read(base), type_.params[0]
+    dimensions = constant_in(type_.params[2]) if kind == "accessor" and index and index.type.role != "id" else 1
+    if index and index.type.kind != INTEGER and dimensions != 1:
+        dimensions = None
+    if isinstance(dimensions, int) and dimensions > 1:
+        rest = type_._replace(params=(*type_.params[:2], constant_type(dimensions - 1)))
+        row = reduce(lambda inner, _: array_of(inner, None), range(dimensions - 1), item)
+        return Operand(node, rest, tree.OffsetExpr(pointer, offset, row))
+    if dimensions is None:
+        item, offset = ANYTHING._replace(unknown_kind=_UNKNOWN_ROW), None
+    elif item.kind == ARRAY and tables.is_work_group_memory(type_):
+        item = item.pointee
+    return Operand(
+        node, item, tree.OffsetExpr(pointer, offset, item) if index else pointer, is_lvalue=True, is_indirect=True
+    )
+
+
+def as_object(frame: Frame, operand: Operand) -> Operand:
+    """An accessor without dimensions stands for its one element wherever an accessor is not asked for."""
+    type_ = operand.type
+    if type_.role != "accessor":
+        return operand
+    is_single = constant_in(type_.params[2]) == 0 or (
+        tables.is_work_group_memory(type_) and type_.params[0].kind != ARRAY
+    )
+    if not is_single:
+        return operand
+    return Operand(operand.node, type_.params[0], frame.read(operand), is_lvalue=True, is_indirect=True)
+
+
+def _component(whole: Expr, dimension: Expr) -> Expr:
+    if type(whole) is tree.OperatorExpr and len(whole.operands) == 1:
+        return tree.OperatorExpr(whole.name, (dimension,))
+    return whole if dimension == 0 else None
+
+
+def member_call(frame: Frame, call: NamedCall, subject: Operand) -> Operand | None:
+    """On one of the library's classes, or on an object of unknown type that may be one."""
+    (node, name, explicit, arguments, _, _), kind = call, subject.type.role
+    if kind in ("pointer", "accessor"):
+        return _memory_call(frame, node, subject, name)
+    if name in ("data", "begin") and subject.is_lvalue and is_standard_array(subject.type):
+        return Operand(node, pointer_to(standard_element(subject.type)), subject.term)
+    if kind in ATOMIC_ROLES:
+        return atomic_operation(frame, node, name, [subject, *arguments])
+    if name in ("barrier", "mem_fence") and (kind or any(argument.constant in tables.FENCES for argument in arguments)):
+        return _fence(frame, node, name, kind, arguments)
+    if name == "get_access" and (
+        kind == "buffer" or (not kind and any(each.type.role == "handler" for each in arguments))
+    ):
+        target = explicit[1].name if explicit and len(explicit) > 1 else "device"
+        space = constant_type(tables.TARGETS[target]) if target in tables.TARGETS and arguments else UNKNOWN_TYPE
+        return Operand(node, _buffer_accessor(subject.type, space))
+    if kind in ("nd_item", "group", "sub_group", "id") and name.startswith("get"):
+        return _query(frame, node, subject, name, arguments)
+    return None
+
+
+def atomic_operation(frame: Frame, node: Node, name: str, operands: Sequence[Operand]) -> Operand:
+    """Each has a memory order of its own, as those of OpenCL C 2.0 do."""
+    builtin = Builtin(200, OTHER, effect="atomic load" if name == "load" else "atomic", name=name)
+    pointer, *others = map(frame.argument, operands)
+    value = frame.save(tree.BuiltinExpr(builtin, [pointer._replace(span=node.span), *others], location(node)))
+    frame.forget(operands[1:2] if name.startswith("compare_") else ())
+    return Operand(node, operands[0].type.params[0].unqualified(), value)
+
+
+def _memory_call(frame: Frame, node: Node, subject: Operand, name: str) -> Operand:
+    item, space = subject.type.params[:2]
+    if name not in GETTERS:
+        return Operand(node)
+    pointer = tree.OffsetExpr(frame.read(subject), None, item) if name.endswith("end") else frame.read(subject)
+    result = Operand(node, pointer_to(item) if name in _RAW_GETTERS else tables.pointer_type(item, space), pointer)
+    result.casts = subject.casts
+    return result
+
+
+def _fence(frame: Frame, node: Node, name: str, kind: str, arguments: Sequence[Operand]) -> Operand:
+    flags = arguments[0] if arguments else None
+    named = tables.FENCES.get(flags.constant) if flags and isinstance(flags.constant, str) else None
+    is_editable = flags and named and flags.node.words[-1] == flags.constant and not flags.node.token.origin
+    place = flags.node.text.tokens[flags.node.last_row].span() if flags and is_editable else None
+    frame.needs_analysis |= named is not None
+    frame.statements.append(
+        Fence(name, frozenset(named) if named else _BOTH, name == "barrier", location(node).span(), place)
+    )
+    return Operand(node)
+
+
+def _query(frame: Frame, node: Node, subject: Operand, name: str, arguments: Sequence[Operand]) -> Operand:
+    """Without a dimension a query gives an `id` or a `range`, which stands for its only component if it has one."""
+    kind = subject.type.role
+    if name in ("get_group", "get_sub_group") and not arguments:
+        return Operand(node, tables.CLASSES[name.removeprefix("get_")].instance(()))
+    if kind == "id":
+        is_component = name in ("get", "get_id") and arguments
+        return (
+            Operand(node, SIZE, _component(frame.read(subject), frame.read(arguments[0])))
+            if is_component
+            else Operand(node)
+        )
+    query = tables.QUERIES[kind].get(name)
+    if query is None:
+        return Operand(node)
+    if "linear" in query or query.startswith("get_sub_group"):
+        return Operand(node, SIZE if "linear" in name else tables.CLASSES["id"].instance(()), tree.OperatorExpr(query))
+    if arguments:
+        return Operand(node, SIZE, tree.OperatorExpr(query, (frame.read(arguments[0]),)))
+    return Operand(node, tables.CLASSES["id"].instance(()), tree.OperatorExpr(query, (0,)))
+
+
+def function_call(frame: Frame, call: NamedCall, function: FunctionEntry) -> Operand:
+    node, given, arguments, does = call.node, call.explicit or (), call.arguments, function.does
+    if does in ("barrier", "fence"):
+        frame.statements.append(Fence(function.name, _BOTH, does == "barrier", node.span))
+    elif does == "give":
+        return Operand(node, tables.CLASSES[function.result].instance(()))
+    elif does in ("allocate", "share"):
+        item = given[0] if given else ANYTHING
+        memory = Static(tables.SPACES[function.space], function.name, node.span)
+        type_ = pointer_to(item) if does == "allocate" else tables.pointer_type(item, constant_type(function.space))
+        return Operand(node, type_, memory)
+    elif does != "launch" and len(arguments) == 1:
+        return _space_cast(frame, node, function, given, arguments[0])
+    return Operand(node)
+
+
+def _space_cast(frame: Frame, node: Node, function: FunctionEntry, given: Sequence[Type], source: Operand) -> Operand:
+    position = int(function.does == "make")
+    space = given[position] if len(given) > position and given[position].kind == CONSTANT else UNKNOWN_TYPE
+    value = source.type.decayed()
+    item = value.pointee if value.kind == POINTER else value.params[0] if value.role == "pointer" else UNKNOWN_TYPE
+    target = tables.pointer_type(item, space)._replace(name=function.name)
+    if function.does == "try":
+        frame.needs_analysis = True
+        cast = tree.SpaceCastExpr(_as_pointer(frame, source), tables.space_of(target), node.span)
+        return Operand(node, target, frame.save(cast))
+    result = Operand(
+        node, target, _claimed(frame, node, MULTI_PTR if function.does == "make" else SPACE_CAST, target, source)
+    )
+    if (
+        function.does != "assume"
+        and type(saved := result.term) is tree.SavedExpr
+        and type(saved[0]) is tree.SpaceCastExpr
+    ):
+        result.casts = [saved[0]]
+    return result

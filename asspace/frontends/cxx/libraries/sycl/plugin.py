@@ -1,0 +1,187 @@
+"""SYCL's library, as a plug-in to the C++ front end.
+
+Where the code writes no address space, Clang has nothing to report, and only the library can be misused. Then most
+of a program is not read at all.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Final
+
+from asspace.frontends.cxx.context.frames import Frame, Operand
+from asspace.frontends.cxx.context.kinds import NUMBERS, constant_type, referent, same
+from asspace.frontends.cxx.context.library import Library, NamedCall
+from asspace.frontends.cxx.context.scopes import (
+    Bound,
+    Instance,
+    LibraryClass,
+    LibraryFunction,
+    Meaning,
+    Namespace,
+    Overload,
+    Resolution,
+)
+from asspace.frontends.cxx.context.state import SectionState
+from asspace.frontends.cxx.libraries.sycl import following, launches, model, tables
+from asspace.frontends.cxx.syntax.declared import Declared, Path
+from asspace.frontends.cxx.syntax.parser import Node
+from asspace.frontends.cxx.templates import instances
+from asspace.frontends.ranking import Rank
+from asspace.ir.graph import Havoc
+from asspace.ir.tree import Expr
+from asspace.model import spaces
+from asspace.model.cxx_sites import LocalAccessorUse
+from asspace.model.spaces import DEFAULT, GENERIC, LOCAL
+from asspace.model.types import INTEGER, RECORD, UNKNOWN, Type, pointer_to
+
+_ROOTS: Final = {"sycl": tables.ROOT, "cl": ("cl",), "hipsycl": ("cl",)}
+_NO_NUMBERS: Final = ("queue", "handler", "nd_range", "nd_item", "group")
+
+
+class SyclLibrary(Library):
+    space_words = tables.SPACE_WORDS
+    launch_words = tables.LAUNCHES
+
+    def __init__(self, state: SectionState) -> None:
+        super().__init__(state)
+        self.checks_types = state.surroundings.has_written_spaces
+        self._uses = launches.AccessorUses()
+
+    def find(self, path: Path, name: str) -> Meaning:
+        if not path:
+            return Namespace(_ROOTS[name]) if name in _ROOTS else None
+        if path == ("cl",):
+            return Namespace(tables.ROOT) if name == "sycl" else None
+        if path[:1] != tables.ROOT:
+            return None
+        if name in tables.NAMESPACES:
+            return Namespace((*path, name))
+        if name in tables.ENUMERATIONS:
+            return Type(RECORD, name, role=tables.ENUMERATION)
+        if name in tables.ENUMERATORS:
+            return constant_type(name)
+        if entry := tables.CLASSES.get(name):
+            return LibraryClass(name, is_template=entry.role in tables.MEMORY_ROLES)
+        return LibraryFunction(path) if name in tables.FUNCTIONS else None
+
+    def namespace_of(self, enumeration: Type) -> Path | None:
+        return tables.ROOT if enumeration.role == tables.ENUMERATION else None
+
+    def class_type(self, name: str, arguments: Sequence[Type] | None) -> Type:
+        return tables.CLASSES[name].instance(arguments)
+
+    def representation(self, type_: Type) -> Type:
+        if type_.role in tables.MEMORY_ROLES:
+            space = tables.space_of(type_)
+            return pointer_to(type_.params[0].in_space(DEFAULT if space == GENERIC else space))
+        return model.SIZE if type_.role in ("id", tables.ENUMERATION) else type_
+
+    def converts_to(self, type_: Type) -> Type:
+        return self.representation(type_) if type_.role in ("pointer", "id") else type_
+
+    def rank(self, source: Type, target: Type) -> Rank | None:
+        mine, theirs = source.role, target.role
+        if theirs == "pointer" and mine in ("pointer", "accessor"):
+            have, want = tables.space_of(source), tables.space_of(target)
+            if spaces.UNKNOWN in (have, want):
+                return Rank.UNSURE
+            if not (self.state.dialect.overlap(have, want) or want == GENERIC):
+                return Rank.IMPOSSIBLE
+            return (
+                Rank.BY_USER if have != want or mine != theirs else Rank.EXACT if same(source, target) else Rank.UNSURE
+            )
+        is_other_class = mine and theirs and mine != theirs and theirs != "id"
+        is_number = INTEGER in (source.kind, target.kind) and (mine or theirs) in _NO_NUMBERS
+        return Rank.IMPOSSIBLE if is_other_class or is_number else None
+
+    def as_object(self, frame: Frame, operand: Operand) -> Operand:
+        return model.as_object(frame, operand)
+
+    def construct(self, frame: Frame, node: Node, target: Type, arguments: Sequence[Operand]) -> tuple[Type, Expr]:
+        if tables.is_local_accessor(target) and len(arguments) > 1:
+            self._uses.on_host.add(frame.instance)
+        return model.constructed(frame, node, target, arguments)
+
+    def subscript(self, frame: Frame, node: Node, base: Operand, index: Operand | None) -> Operand | None:
+        self._use_memory(frame, node, base)
+        return model.element(frame, node, base, index)
+
+    def operator(self, frame: Frame, node: Node, sign: str, operands: Sequence[Operand]) -> Operand | None:
+        type_ = operands[0].type
+        if sign == "&" and len(operands) == 1:
+            is_memory = tables.is_work_group_memory(type_)
+            return Operand(node, pointer_to(type_.params[0]), frame.read(operands[0])) if is_memory else None
+        return model.atomic_operation(frame, node, sign, operands) if type_.role in model.ATOMIC_ROLES else None
+
+    def call(self, frame: Frame, call: NamedCall) -> Operand | None:
+        node, name, _, arguments, subject, namespace = call
+        if subject:
+            if name in model.GETTERS:
+                self._use_memory(frame, node, subject)
+            return (
+                Operand(node) if launches.launch(frame, call, self._uses) else model.member_call(frame, call, subject)
+            )
+        is_qualified = namespace is not None and namespace[:1] == tables.ROOT
+        is_found = is_qualified or (namespace == () and any(argument.type.role for argument in arguments))
+        if is_found and (function := tables.FUNCTIONS.get(name)):
+            if function.does == "launch":
+                launches.launch(frame, call, self._uses)
+            return model.function_call(frame, call, function)
+        if not is_qualified or any(argument.type.decayed().kind not in (*NUMBERS, UNKNOWN) for argument in arguments):
+            return None
+        # A function of numbers, unless its first argument may be a group.
+        for argument in arguments:
+            frame.read(argument)
+        if arguments and arguments[0].type.kind == UNKNOWN and ("group" in name or name.startswith("joint_")):
+            frame.statements.append(Havoc(()))
+        return Operand(node)
+
+    def _use_memory(self, frame: Frame, node: Node, accessor: Operand) -> None:
+        is_on_host = frame.instance in self._uses.on_host and frame.instance is not None
+        if is_on_host and tables.is_local_accessor(accessor.type) and not frame.undecided_tests:
+            self.state.judge(LocalAccessorUse(node.token, "host"))
+
+    def on_name(self, frame: Frame, operand: Operand) -> None:
+        is_local = tables.is_local_accessor(operand.type) and operand.type.name != "work_group_static"
+        if is_local and frame.instance and not frame.undecided_tests:
+            self._uses.first.setdefault(frame.instance, operand.node.token)
+
+    def on_unresolved(self, frame: Frame, node: Node, resolution: Resolution, arguments: Sequence[Operand]) -> None:
+        """In host code, each candidate is read in case it launches what it is given."""
+        caller = frame.instance
+        if caller is None or self.checks_types:
+            return
+        if not resolution.best and len(resolution.rejected) == 1:
+            model.claim_arguments(frame, resolution.rejected[0].type.params, arguments)
+        for choice in resolution.best:
+            if self.matters(declared := choice.bound.declared, caller):
+                self.state.gaps.append(instances.unfollowed(node, declared, "several overloads may be meant"))
+            elif not caller.is_device and following.carries_kernel(choice, arguments):
+                instances.instantiate(choice, caller, is_quiet=True, is_tentative=True)
+
+    def wants(self, bound: Bound) -> bool:
+        return self.checks_types or following.may_matter(bound)
+
+    def follows(self, choice: Overload, caller: Instance, operands: Sequence[Operand]) -> bool:
+        return self.checks_types or following.is_worth_following(choice, caller, operands)
+
+    def matters(self, declared: Declared, caller: Instance) -> bool:
+        return self.checks_types or (caller.is_device and self.state.is_involved(declared))
+
+    def is_device_code(self, choice: Overload, caller: Instance | None, is_launched: bool) -> bool:
+        return not self.checks_types and following.is_device_code(choice, caller, is_launched)
+
+    def template_argument(self, name: str, argument: Type) -> Type:
+        return argument if self.checks_types else following.coarse(name, argument)
+
+    def on_function(self, frame: Frame) -> None:
+        """The variables of a hierarchical kernel's outer scope are shared by the work-group."""
+        assert frame.instance is not None
+        roles = {referent(parameter).role for parameter in frame.instance.type.params}
+        if "handler" in roles:
+            self._uses.on_host.add(frame.instance)
+        if "parallel_for_work_item" in frame.instance.declared.words and roles.isdisjoint(
+            ("h_item", "handler", "queue")
+        ):
+            frame.memory = LOCAL

@@ -1,0 +1,92 @@
+"""SYCL's library, read from sycl.toml, and the types that stand for its classes.
+
+Such a type is a record with a `role`. Its arguments are the element, the space and the dimensions.
+"""
+
+from __future__ import annotations
+
+import os
+import tomllib
+from collections.abc import Sequence
+from typing import Any, Final, NamedTuple
+
+from asspace import dialects
+from asspace.frontends.cxx.context.kinds import CONSTANT, UNKNOWN_TYPE, constant_type
+from asspace.model import spaces
+from asspace.model.spaces import Space
+from asspace.model.types import RECORD, Type
+
+with open(os.path.join(dialects.__path__[0], "sycl.toml"), "rb") as _file:
+    _DATA: Final[dict[str, Any]] = tomllib.load(_file)
+
+ROOT: Final = ("sycl",)
+NAMESPACES: Final[frozenset[str]] = frozenset(_DATA["namespaces"])
+ENUMERATIONS: Final[frozenset[str]] = frozenset(_DATA["enumerations"])
+SPACES: Final[dict[str, Space]] = _DATA["spaces"]
+FENCES: Final[dict[str, list[Space]]] = _DATA["fences"]
+TARGETS: Final[dict[str, str]] = _DATA["targets"]
+QUERIES: Final[dict[str, dict[str, str]]] = _DATA["queries"]
+ENUMERATORS: Final = frozenset({*SPACES, *FENCES, *TARGETS})
+ENUMERATION: Final = "enumeration"
+
+
+class ClassEntry(NamedTuple):
+    name: str
+    role: str
+    space: str = ""
+    space_at: int | None = None
+    dimensions_at: int | None = None
+
+    def instance(self, arguments: Sequence[Type] | None) -> Type:
+        """With no list of arguments, they are left to be deduced from an initialiser."""
+        given = dict(enumerate(arguments or ()))
+        space = constant_type(self.space) if self.space else UNKNOWN_TYPE
+        if self.space_at in given:
+            space = given[self.space_at]
+            if self.role == "accessor" and space.kind == CONSTANT:
+                space = constant_type(TARGETS[space.name]) if space.name in TARGETS else UNKNOWN_TYPE
+        dimensions = UNKNOWN_TYPE if arguments is None else given.get(self.dimensions_at or -1, constant_type(1))
+        has_element = self.space or self.space_at or self.dimensions_at
+        params = (given.get(0, UNKNOWN_TYPE), space, dimensions) if has_element else ()
+        return Type(RECORD, self.name, params=params, role=self.role)
+
+
+class FunctionEntry(NamedTuple):
+    name: str
+    does: str
+    space: str = ""
+    result: str = ""
+
+
+CLASSES: Final = {name: ClassEntry(name, **entry) for name, entry in _DATA["classes"].items()}
+FUNCTIONS: Final = {name: FunctionEntry(name, **entry) for name, entry in _DATA["functions"].items()}
+
+MEMORY_ROLES: Final = frozenset({"pointer", "accessor", "atomic", "legacy atomic"})
+"""The classes that are a pointer at heart."""
+LAUNCHES: Final = frozenset({"single_task", "parallel_for", "parallel_for_work_group", "nd_launch"})
+SPACE_WORDS: Final = frozenset(
+    {name for name, entry in CLASSES.items() if entry.role in ("pointer", "atomic")}
+    | {name for name, entry in FUNCTIONS.items() if entry.does in ("cast", "assume", "try", "make")}
+    | {"address_space", "fence_space"}
+    | set(SPACES)
+) - {"host_ptr", "device_ptr"}
+"""Code that reaches none of these says nothing of spaces. The two left out are common names of variables."""
+
+
+def space_of(type_: Type) -> Space:
+    """The space that a class of `MEMORY_ROLES` names."""
+    space = type_.params[1]
+    return SPACES.get(space.name, spaces.UNKNOWN) if space.kind == CONSTANT else spaces.UNKNOWN
+
+
+def is_local_accessor(type_: Type) -> bool:
+    return type_.role == "accessor" and space_of(type_) == spaces.LOCAL
+
+
+def is_work_group_memory(type_: Type) -> bool:
+    """Unlike an accessor's, its first argument is the type of the whole memory."""
+    return type_.role == "accessor" and CLASSES[type_.name].dimensions_at is None
+
+
+def pointer_type(element: Type, space: Type) -> Type:
+    return CLASSES["multi_ptr"].instance((element, space))

@@ -1,0 +1,1 @@
+"""Lookup, overloads and conversions: types each expression, states the sites, and builds the typed tree."""

@@ -1,0 +1,173 @@
+"""Call expressions: what the callee names, and which functions are its candidates."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from asspace.frontends.cxx.context.frames import Frame, Operand
+from asspace.frontends.cxx.context.interface import Callee
+from asspace.frontends.cxx.context.kinds import FOREIGN, NUMBERS
+from asspace.frontends.cxx.context.library import NamedCall
+from asspace.frontends.cxx.context.scopes import Bound, LibraryFunction, Meaning, Namespace
+from asspace.frontends.cxx.sema import (
+    casts,
+    initialization,
+    invocation,
+    lookup,
+    members,
+    names,
+    operators,
+    postfix,
+    typenames,
+)
+from asspace.frontends.cxx.syntax.declared import NamePart, parts_of
+from asspace.frontends.cxx.syntax.parser import Node
+from asspace.frontends.cxx.syntax.respelling import ASM_CALL
+from asspace.frontends.cxx.syntax.shapes import NAMES
+from asspace.frontends.cxx.templates import classes, parameters
+from asspace.ir.graph import Havoc
+from asspace.model.cxx_sites import CallForm
+from asspace.model.types import FUNCTION, POINTER, RECORD, UNKNOWN, Type
+
+_IDENTITIES = frozenset({"forward", "move", "as_const", "launder"})
+_MODIFIERS = frozenset({"swap", "exchange", "tie", "advance", "ref", "invoke", "apply", "get"})
+
+
+def call(frame: Frame, node: Node) -> Operand:
+    function = node["function"]
+    if function.kind == "field_expression":
+        subject = postfix.subject_of(frame, function)
+        return _member_call(frame, node, subject, parts_of(function["field"])[-1])
+    if function.kind == "primitive_type":
+        return casts.cast(
+            frame, node, "functional", typenames.specified(function, frame.scope), _arguments(frame, node)
+        )
+    if function.kind not in NAMES:
+        return _value_call(frame, node, frame.evaluate(function), _arguments(frame, node))
+    parts = parts_of(function)
+    last = parts[-1]
+    if last.name in casts.NAMED_CASTS and last.arguments and last.arguments.children:
+        target = typenames.argument_of(last.arguments.children[0], frame.scope)
+        return casts.cast(frame, node, casts.NAMED_CASTS[last.name], target, _arguments(frame, node))
+    return _named_call(frame, node, parts, lookup.meaning_of(parts, frame.scope))
+
+
+def _arguments(frame: Frame, node: Node) -> list[Operand]:
+    return [frame.evaluate(child) for child in node["arguments"].children]
+
+
+def _explicit(frame: Frame, part: NamePart) -> list[Type] | None:
+    return parameters.arguments_of(part.arguments, frame.scope) if part.arguments else None
+
+
+def _named_call(frame: Frame, node: Node, parts: Sequence[NamePart], meaning: Meaning) -> Operand:
+    function, last = node["function"], parts[-1]
+    arguments = _arguments(frame, node)
+    if isinstance(meaning, LibraryFunction):
+        named = NamedCall(node, last.name, _explicit(frame, last), arguments, namespace=meaning.namespace)
+        return frame.library.call(frame, named) or invocation.unknown_call(frame, node, arguments)
+    if typenames.names_type(meaning):
+        target = typenames.specified(function, frame.scope)
+        if target.kind == UNKNOWN and not target.name:
+            return invocation.unknown_call(frame, node, arguments)
+        return casts.cast(frame, node, "functional", target, arguments)
+    found = [bound for bound in meaning if bound.declared.kind == "function"] if isinstance(meaning, list) else []
+    if meaning is not None and not found:
+        return _value_call(frame, node, frame.evaluate(function), arguments)
+    is_member = any(bound.scope.owner for bound in found)
+    if len(parts) == 1 and not is_member:
+        found = _visible(frame, found) + _associated(frame, last.name, arguments)
+    if not found:
+        return _undeclared_call(frame, node, parts, arguments)
+    subject = None
+    if is_member and any("static" not in bound.declared.specifiers for bound in found):
+        subject = frame.this
+        frame.note_use("this", node.token)
+    is_direct = len(parts) > 1 or is_member or found[0].scope.namespace is None
+    is_closed = is_direct or not any(_may_have_unknown_friends(frame, argument.type) for argument in arguments)
+    form: CallForm = "member" if subject else "function"
+    at = last.node.token if subject else node.token
+    callee = Callee(node, at, form, last.name, found, subject, _explicit(frame, last), is_closed, is_direct)
+    return invocation.invoke(frame, callee, arguments)
+
+
+def _visible(frame: Frame, found: list[Bound]) -> list[Bound]:
+    """Without the overloads that are declared further down."""
+    if not frame.instance:
+        return found
+    outline, rank = frame.instance.declared.order
+    return [each for each in found if each.declared.order[0] is not outline or each.declared.order[1] <= rank] or found
+
+
+def _associated(frame: Frame, name: str, arguments: Sequence[Operand]) -> list[Bound]:
+    """Argument-dependent lookup."""
+    found: list[Bound] = []
+    for argument in arguments:
+        type_ = argument.type.pointee if argument.type.kind == POINTER else argument.type
+        found += lookup.friends(type_, name, frame.state)
+        entity = frame.state.entities.get(type_.key) if type_.kind == RECORD else None
+        if isinstance(entity, Bound) and (path := entity.scope.enclosing_namespace()):
+            meaning = lookup.in_namespace(path, name, frame.state)
+            found += [each for each in meaning if each.declared.kind == "function"] if isinstance(meaning, list) else []
+    return found
+
+
+def _may_have_unknown_friends(frame: Frame, type_: Type) -> bool:
+    class_ = classes.class_of(type_, frame.state)
+    return class_.is_open if class_ else type_.unknown_kind == FOREIGN and bool(type_.name)
+
+
+def _undeclared_call(frame: Frame, node: Node, parts: Sequence[NamePart], arguments: Sequence[Operand]) -> Operand:
+    name = parts[-1].name
+    target = typenames.specified(node["function"], frame.scope)
+    if target.kind != UNKNOWN:
+        return casts.cast(frame, node, "functional", target, arguments)
+    container = lookup.qualifier(parts[:-1], frame.scope) if len(parts) > 1 else Namespace(())
+    namespace = container.path if isinstance(container, Namespace) else None
+    if result := frame.library.call(
+        frame, NamedCall(node, name, _explicit(frame, parts[-1]), arguments, None, namespace)
+    ):
+        return result
+    if node.text.rows[node.row].startswith(ASM_CALL):
+        frame.statements.append(Havoc(None))
+        return Operand(node)
+    if not namespace or namespace[:1] != lookup.STD:
+        return invocation.unknown_call(frame, node, arguments, may_be_macro=namespace == ())
+    if len(arguments) == 1 and name in _IDENTITIES:
+        return arguments[0]
+    if len(arguments) == 1 and name == "addressof":
+        return operators.address_of(frame, node, arguments[0])
+    if name in _MODIFIERS or any(argument.type.decayed().kind not in (*NUMBERS, UNKNOWN) for argument in arguments):
+        return invocation.unknown_call(frame, node, arguments)
+    for argument in arguments:
+        frame.read(argument)
+    return Operand(node)
+
+
+def _member_call(frame: Frame, node: Node, subject: Operand, part: NamePart) -> Operand:
+    arguments = _arguments(frame, node)
+    type_ = subject.type
+    if type_.role or type_.kind == UNKNOWN:
+        named = NamedCall(node, part.name, _explicit(frame, part), arguments, subject)
+        return frame.library.call(frame, named) or invocation.unknown_call(frame, node, [subject, *arguments])
+    meaning = lookup.member(type_, part.name, frame.state)
+    if not isinstance(meaning, list):
+        return invocation.unknown_call(frame, node, [subject, *arguments])
+    if members.is_field(meaning[0]):
+        return _value_call(frame, node, names.field_of(frame, node["function"], subject, meaning[0]), arguments)
+    callee = Callee(
+        node, part.node.token, "member", part.name, meaning, subject, _explicit(frame, part), is_direct=True
+    )
+    return invocation.invoke(frame, callee, arguments)
+
+
+def _value_call(frame: Frame, node: Node, value: Operand, arguments: Sequence[Operand]) -> Operand:
+    type_ = value.type.pointee if value.type.kind == POINTER else value.type
+    if type_.kind == RECORD:
+        return invocation.call_object(frame, node, value, arguments)
+    if type_.kind != FUNCTION or len(type_.params) != len(arguments):
+        return invocation.unknown_call(frame, node, arguments)
+    for argument, parameter in zip(arguments, type_.params, strict=True):
+        initialization.converted(frame, argument, parameter, "pass", argument.node.token)
+    frame.forget(arguments, may_fence=True)
+    return invocation.result_of(node, type_.pointee, invocation.unknown_result(frame, node, type_.pointee))

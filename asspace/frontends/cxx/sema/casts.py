@@ -1,0 +1,95 @@
+"""Casts in all their spellings."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Final
+
+from asspace.frontends.cxx.context.frames import Frame, Operand, invalid
+from asspace.frontends.cxx.context.kinds import NUMBERS, as_value, is_dependent, same
+from asspace.frontends.cxx.sema import initialization, overloads, typenames
+from asspace.frontends.cxx.syntax.parser import Node
+from asspace.ir import tree
+from asspace.ir.tree import Expr
+from asspace.model import spaces
+from asspace.model.cxx_sites import CallForm, Downcast
+from asspace.model.dialects import CastKind
+from asspace.model.sites import Cast
+from asspace.model.spaces import DEFAULT
+from asspace.model.types import INTEGER, POINTER, RECORD, REFERENCE, UNKNOWN, VECTOR, Type, pointer_to
+
+NAMED_CASTS: Final[dict[str, CastKind]] = {
+    "static_cast": "static",
+    "dynamic_cast": "static",
+    "reinterpret_cast": "reinterpret",
+    "const_cast": "const",
+    "addrspace_cast": "addrspace",
+}
+_FORMS: Final[dict[CastKind, CallForm]] = {"static": "static-cast", "c-style": "c-style-cast"}
+
+
+def c_style(frame: Frame, node: Node) -> Operand:
+    target = typenames.described(node["type"], frame.scope, frame.judge)
+    value = node["value"]
+    if target.kind == VECTOR and value.kind == "parenthesized_expression" and value.child("comma_expression"):
+        return _vector_literal(frame, node, target, value.children[0])
+    return cast(frame, node, "c-style", target, [frame.evaluate(value)])
+
+
+def _vector_literal(frame: Frame, node: Node, target: Type, rest: Node) -> Operand:
+    parts = []
+    while rest.kind == "comma_expression":
+        parts.append(rest["left"])
+        rest = rest["right"]
+    values = [frame.read(frame.evaluate(part)) for part in (*parts, rest)]
+    elements = [tree.ListElement((position,), value, node.span) for position, value in enumerate(values)]
+    return Operand(
+        node, as_value(target), tree.InitListExpr(elements, None, node.span) if len(values) == target.length else None
+    )
+
+
+def cast(frame: Frame, node: Node, kind: CastKind, target: Type, arguments: Sequence[Operand]) -> Operand:
+    if target.kind == RECORD or len(arguments) != 1:
+        form = _FORMS.get(kind, "cast") if len(arguments) == 1 else "constructor"
+        return initialization.temporary(frame, node, target, arguments, form)
+    source = frame.library.as_object(frame, arguments[0])
+    if target.kind == REFERENCE:
+        if not (
+            is_dependent(source.type)
+            or is_dependent(target)
+            or frame.judge(Cast(node.token, kind, source.type, target))
+        ):
+            return invalid(node)
+        address = _converted(frame, node, frame.address(source), pointer_to(source.type), pointer_to(target.pointee))
+        return Operand(node, target.pointee, address, is_lvalue=True, is_indirect=source.is_indirect)
+    value = frame.library.converts_to(as_value(source.type))
+    term = None if value.kind == RECORD else frame.read(source)
+    if target.kind == POINTER:
+        target = target.unqualified()
+        is_checked = not (frame.is_quiet or is_dependent(source.type) or is_dependent(target))
+        if is_checked and not _is_accepted(frame, node, kind, source, target):
+            return invalid(node)
+        result = Operand(node, target, _converted(frame, node, None if value.kind == UNKNOWN else term, value, target))
+        result.casts = source.casts
+        return result
+    if target.kind == INTEGER and value.kind == POINTER:
+        source.test_for_null()
+        return Operand(node, target.unqualified(), _converted(frame, node, term, value, target))
+    if target.kind in NUMBERS and value.kind in (*NUMBERS, UNKNOWN, RECORD):
+        fits = target.kind == INTEGER and source.constant in (0, 1)
+        return Operand(node, target.unqualified(), term, constant=source.constant if fits else None)
+    return Operand(node, as_value(target), term if target.kind == UNKNOWN and value.kind == INTEGER else None)
+
+
+def _is_accepted(frame: Frame, node: Node, kind: CastKind, source: Operand, target: Type) -> bool:
+    value = as_value(source.type)
+    is_down = kind == "static" and value.kind == POINTER and not same(value.pointee, target.pointee)
+    if is_down and overloads.is_related(target.pointee, value.pointee, frame.state):
+        return frame.judge(Downcast(node.token, value, target))
+    return frame.judge(Cast(node.token, kind, source.type if kind == "addrspace" else value, target))
+
+
+def _converted(frame: Frame, node: Node, term: Expr, source: Type, target: Type) -> Expr:
+    frame.casts_integers |= INTEGER in (source.kind, target.kind) and not isinstance(term, int)
+    frame.needs_analysis |= target.kind == POINTER and target.pointee.space not in (DEFAULT, spaces.UNKNOWN)
+    return frame.save(tree.CastExpr(term, source, target, node.token.span()))

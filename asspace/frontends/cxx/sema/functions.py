@@ -1,0 +1,148 @@
+"""Reads the body of a function's instance, and makes its tree."""
+
+from __future__ import annotations
+
+from asspace.frontends.cxx.context.frames import Frame, Operand
+from asspace.frontends.cxx.context.kinds import PLACEHOLDER, UNKNOWN_TYPE, contains
+from asspace.frontends.cxx.context.scopes import Bound, Instance, LocalVariable
+from asspace.frontends.cxx.context.state import SectionState
+from asspace.frontends.cxx.sema import initialization, lookup, members, names, statements, typenames, variables
+from asspace.frontends.cxx.sema.fundamental import VOID_TYPE
+from asspace.frontends.cxx.syntax.declared import Declared, name_in, parts_of
+from asspace.frontends.cxx.syntax.parser import Node
+from asspace.frontends.cxx.templates import instances
+from asspace.ir import tree
+from asspace.model import spaces
+from asspace.model.declarations import Place
+from asspace.model.spaces import GLOBAL
+from asspace.model.types import POINTER, RECORD, REFERENCE, UNKNOWN, Type, pointer_to
+
+
+def read(instance: Instance) -> None:
+    if instance.is_read:
+        return
+    instance.is_read = True
+    declared = instance.declared
+    frame = Frame(instance.scope.inner(), instance)
+    frame.outermost = frame.scope
+    frame.place = instance.closure.place if instance.closure else place_of(declared, frame.state)
+    parameters = [*_enter_object(frame, instance), *_enter_parameters(frame, instance)]
+    frame.library.on_function(frame)
+    if initializers := declared.node.child("field_initializer_list"):
+        for initializer in initializers.children:
+            _initialize_member(frame, initializer)
+    assert declared.body is not None
+    statements.sequence(frame, declared.body)
+    if contains(instance.result, PLACEHOLDER):
+        instance.result = VOID_TYPE if "return" not in declared.words else UNKNOWN_TYPE
+    is_kernel = instance.is_launched or (frame.place == "kernel" and not instance.closure)
+    name = "the lambda" if instance.closure else declared.at.word
+    inputs = GLOBAL if instance.is_launched else None
+    function = tree.FunctionTree(instance.key, name, parameters, frame.statements, _may_hold_pointers, lambda _: None)
+    state = frame.state
+    state.trees.append(
+        function._replace(casts_integers=frame.casts_integers, kernel=is_kernel, inputs=inputs, local=frame.local)
+    )
+    state.callees[instance.key] = frame.callees
+    if frame.needs_analysis:
+        state.to_analyse.add(instance.key)
+    read_lambdas(frame)
+
+
+def _may_hold_pointers(type_: Type) -> bool:
+    """A class is not looked into. A library's class that is a pointer has become one by now."""
+    element = type_.element
+    return element.kind in (POINTER, REFERENCE, UNKNOWN) or (
+        element.kind == RECORD and (element is not type_ or not type_.role)
+    )
+
+
+def read_lambdas(frame: Frame) -> None:
+    """Those that nothing was seen to call."""
+    for closure in frame.closures:
+        if (
+            frame.instance
+            and not closure.is_read
+            and (unused := instances.root(Bound(closure.declared, closure.scope)))
+        ):
+            unused.is_device |= frame.instance.is_device
+            unused.depth, unused.is_tentative = frame.instance.depth, frame.instance.is_tentative
+            read(unused)
+
+
+def place_of(declared: Declared, state: SectionState) -> Place:
+    keywords = state.dialect.language.kernel_keywords
+    if not keywords:
+        return "function"
+    if not keywords.isdisjoint(declared.specifiers):
+        return "kernel"
+    text = declared.node.text
+    is_hidden = any(text.spaces.get(child.row) == spaces.UNKNOWN for child in declared.node.children)
+    earlier = (other for other in state.declared(declared.name) if other.kind == "function")
+    if any(not keywords.isdisjoint(other.specifiers) for other in earlier):
+        return "kernel"
+    return "unknown" if is_hidden else "function"
+
+
+def _enter_object(frame: Frame, instance: Instance) -> list[tree.Local]:
+    """A kernel has its object by value, and any other member function has the address."""
+    closure, node, type_ = instance.closure, instance.declared.at, instance.this
+    if type_ is None:
+        return []
+    span = node.token.span()
+    local = (
+        tree.Local("the kernel object", type_, span)
+        if instance.is_launched
+        else tree.Local("", pointer_to(type_), span)
+    )
+    address = local if instance.is_launched else frame.load(local, local.type, span)
+    if closure is None:
+        frame.this = Operand(node, type_, address, is_lvalue=True)
+        return [local]
+    closure.is_read = True
+    frame.closure, frame.closure_address = closure, address
+    if closure.this:
+        held = closure.this if closure.copies_this else pointer_to(closure.this)
+        member = frame.member(address, type_, "this", held, span)
+        frame.this = Operand(
+            node, closure.this, member if closure.copies_this else frame.load(member, held, span), is_lvalue=True
+        )
+    for capture in closure.captures.values() if instance.is_launched else ():
+        if capture.allocation and capture.type.kind == POINTER:
+            member = frame.member(address, type_, capture.name, capture.type, capture.span)
+            frame.store(member, capture.type, capture.allocation, capture.span)
+    return [local]
+
+
+def _enter_parameters(frame: Frame, instance: Instance) -> list[tree.Local]:
+    slots = []
+    for node, type_ in zip(instance.declared.parameters, instance.type.params, strict=False):
+        name = name_in(node.get("declarator"))
+        span = (name or node).token.span()
+        slots.append(slot := tree.Local(name.word if name else "", frame.tree_type(type_), span))
+        if instance.is_launched:
+            frame.store(slot, type_, None, span)
+        if name:
+            is_valid = not node.kind.startswith("variadic") and variables.may_be_parameter(frame, node, type_)
+            variable = frame.scope.names[name.word] = LocalVariable(
+                name.word, type_ if is_valid else UNKNOWN_TYPE, span, slot
+            )
+            variable.frame = frame
+            names.describe(frame, names.variable_operand(frame, name, variable))
+    return slots
+
+
+def _initialize_member(frame: Frame, node: Node) -> None:
+    if len(node.children) < 2 or not frame.this:
+        return
+    name, given = node.children[0], node.children[-1]
+    arguments = [frame.evaluate(child) for child in given.children]
+    meaning = lookup.member(frame.this.type, parts_of(name)[-1].name, frame.state)
+    if isinstance(meaning, list) and members.is_field(meaning[0]):
+        type_ = members.field_type(meaning[0])
+        at = arguments[0].node.token if arguments and given.kind == "initializer_list" else name.token
+        _, value = initialization.directly(frame, node, type_, arguments, "member", at)
+        member = frame.member(frame.this.term, frame.this.type, meaning[0].declared.name, type_, node.span)
+        frame.store(member, type_, value, node.span)
+    else:
+        initialization.base(frame, node, typenames.specified(name, frame.scope), arguments)

@@ -1,0 +1,334 @@
+"""Giving a value to something of a known type: conversions, references, aggregates and constructors."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Sequence
+from contextlib import nullcontext
+
+from asspace.frontends.cxx.context.frames import Frame, Operand, invalid
+from asspace.frontends.cxx.context.interface import Callee
+from asspace.frontends.cxx.context.kinds import (
+    BRACES,
+    NUMBERS,
+    PLACEHOLDER,
+    as_pointee,
+    as_value,
+    canonical,
+    contains,
+    is_dependent,
+    referent,
+)
+from asspace.frontends.cxx.context.scopes import Bound, Class
+from asspace.frontends.cxx.sema import lookup, members, overloads, typenames
+from asspace.frontends.cxx.syntax.declared import CONSTRUCTOR, CONVERSION
+from asspace.frontends.cxx.syntax.parser import Node
+from asspace.frontends.cxx.templates import classes, deduction, parameters, signatures
+from asspace.frontends.ranking import Rank
+from asspace.ir import tree
+from asspace.ir.tree import Expr
+from asspace.model.cxx_sites import CallForm, UnresolvedCall
+from asspace.model.declarations import CompoundLiteral, Field
+from asspace.model.sites import Candidate, Context, Conversion
+from asspace.model.tokens import Token
+from asspace.model.types import ARRAY, CONST, POINTER, RECORD, REFERENCE, UNKNOWN, Type, pointer_to
+
+
+def converted(frame: Frame, source: Operand, target: Type, context: Context, at: Token) -> Expr:
+    """The value of a copy-initialisation or an assignment; for a reference, the address."""
+    if source.type == BRACES:
+        return _from_list(frame, source, target, context, at)
+    if not referent(target).role:
+        source = frame.library.as_object(frame, source)
+    if target.kind == REFERENCE:
+        return _bound(frame, source, target, context, at)
+    if target.kind == RECORD:
+        return constructed(frame, source.node, target, [source], "conversion", at)[1]
+    if frame.library.converts_to(source.type).kind == RECORD and target.kind != UNKNOWN:
+        return conversion(frame, source, target)
+    if source.type.kind == UNKNOWN and target.kind == POINTER and source.is_lvalue:
+        # It may be a class that converts to a pointer into any space.
+        frame.read(source)
+        return None
+    if target.kind in NUMBERS:
+        source.test_for_null()
+    if (
+        target.kind == POINTER
+        and source.type.decayed().kind == POINTER
+        and not _is_accepted(frame, source, target, context, at)
+    ):
+        return None
+    return frame.read(source)
+
+
+def _is_accepted(frame: Frame, source: Operand, target: Type, context: Context, at: Token) -> bool:
+    if frame.is_quiet or is_dependent(source.type) or is_dependent(target):
+        return True
+    shown = target.unqualified() if context == "pass" else target
+    return frame.judge(Conversion(at, context, source.type, shown, lvalue=source.is_lvalue))
+
+
+def _bound(frame: Frame, source: Operand, target: Type, context: Context, at: Token) -> Expr:
+    """A reference binds to the object itself, or else to a temporary that is converted from it."""
+    have, want = source.type, target.pointee
+    is_related = overloads.is_related(have, want, frame.state)
+    is_number = have.kind in NUMBERS and want.kind in NUMBERS and not source.is_lvalue and want.quals & CONST
+    if (is_related or is_number or have.kind == want.kind == POINTER) and not _is_accepted(
+        frame, source, target, context, at
+    ):
+        return None
+    if want.role and not is_related:
+        is_converted = have.kind != UNKNOWN or frame.library.converts_to(want).kind == POINTER
+    elif (
+        is_related
+        or UNKNOWN in (have.kind, want.kind)
+        or ((have.kind, have.traits) == (want.kind, want.traits) and contains(want))
+    ):
+        return frame.address(source)
+    else:
+        is_converted = want.kind in (RECORD, POINTER)
+    if not is_converted or (have.role and not want.role and want.kind != POINTER):
+        return None
+    with frame.quietly():
+        return frame.temporary(converted(frame, source, want, context, at), want, source.node.span)
+
+
+def _from_list(frame: Frame, braces: Operand, target: Type, context: Context, at: Token) -> Expr:
+    if target.kind == REFERENCE:
+        if len(braces.items) == 1 and overloads.is_related(braces.items[0].type, target.pointee, frame.state):
+            return _bound(frame, braces.items[0], target, context, at)
+        return frame.temporary(_from_list(frame, braces, target.pointee, context, at), target.pointee, braces.node.span)
+    if target.kind == RECORD:
+        return constructed(frame, braces.node, target, braces.items, "constructor", at)[1]
+    if target.kind == ARRAY:
+        return _aggregate(frame, braces.node, target, deque(braces.items))
+    if len(braces.items) == 1 and target.kind != UNKNOWN:
+        with frame.quietly() if context == "assign" else nullcontext():
+            return converted(frame, braces.items[0], target, context, braces.items[0].node.token)
+    frame.forget(braces.items)
+    return None if braces.items or target.kind == UNKNOWN else 0
+
+
+def _aggregate(frame: Frame, node: Node, target: Type, items: deque[Operand], *, has_braces: bool = True) -> Expr:
+    """Takes as many items as the aggregate needs, since inner braces may be left out.
+
+    Where it is not known what an item initialises, the rest of the list is dropped.
+    """
+    parts: Sequence[tuple[str | int, Type]]
+    if target.kind == ARRAY:
+        parts = [(position, target.pointee) for position in range(min(target.length or len(items), len(items)))]
+    elif (class_ := classes.class_of(target, frame.state)) and members.is_plain(class_):
+        parts = [(bound.declared.name, members.field_type(bound)) for bound in members.fields_of(class_)]
+    else:
+        items.clear()
+        return None
+    keys, position = [key for key, _ in parts], 0
+    elements: list[tree.ListElement] = []
+    while items and (has_braces or not elements or items[0].designator is None):
+        item = items[0]
+        if item.designator is not None and has_braces:
+            position, item.designator = keys.index(item.designator) if item.designator in keys else len(keys), None
+        if position >= len(parts):
+            break
+        key, type_ = parts[position]
+        value = _next_member(frame, type_, "element" if target.kind == ARRAY else "member", items)
+        elements.append(tree.ListElement((key,), value, item.node.span))
+        position += 1
+    # The other members of a class may have default values, and those of a union overlap.
+    return None if target.tag == "union" else tree.InitListExpr(elements, None, node.span)
+
+
+def _next_member(frame: Frame, type_: Type, context: Context, items: deque[Operand]) -> Expr:
+    """After a member that may take any number of items, it is not known what the rest initialise."""
+    item = items[0]
+    is_whole = item.type == BRACES or item.type.kind in (RECORD, UNKNOWN) or item.node.kind == "string_literal"
+    if not is_whole and (type_.kind == ARRAY or _is_aggregate(frame, type_)):
+        return _aggregate(frame, item.node, type_, items, has_braces=False)
+    value = converted(frame, items.popleft(), type_, context, item.node.token)
+    takes_several = item.type != BRACES and type_.kind in (ARRAY, UNKNOWN) and item.node.kind != "string_literal"
+    if takes_several and items and items[0].designator is None and not frame.is_quiet:
+        items.clear()
+    return value
+
+
+def _is_aggregate(frame: Frame, type_: Type) -> bool:
+    class_ = classes.class_of(type_, frame.state)
+    return class_ is not None and not members.constructors_of(class_)
+
+
+def constructed(
+    frame: Frame, node: Node, target: Type, arguments: Sequence[Operand], form: CallForm, at: Token
+) -> tuple[Type, Expr]:
+    """An object of a class, with the class's template arguments if the constructor deduces them."""
+    if target.role:
+        return frame.library.construct(frame, node, target, arguments)
+    state = frame.state
+    if (
+        len(arguments) == 1
+        and (source := arguments[0]).type.kind == RECORD
+        and (source.type.traits == target.traits or overloads.is_related(source.type, target, state))
+    ):
+        return _copied(frame, source, target, at)
+    target = _deduced(frame, target, arguments)
+    class_ = classes.class_of(target, state)
+    if class_ is None or (len(arguments) == 1 and arguments[0].type.kind == UNKNOWN and form == "conversion"):
+        frame.forget(arguments)
+        return target, None
+    if not frame.is_quiet and any(argument.space for argument in target.params):
+        for field in members.fields_of(class_):
+            frame.judge(
+                Field(
+                    field.declared.at.token,
+                    typenames.declared_type(field.declared.node, field.declared.declarator, field.scope),
+                )
+            )
+    constructors = members.constructors_of(class_)
+    if not constructors:
+        return target, _aggregate(frame, node, target, deque(arguments)) if form != "conversion" else None
+    is_closed = _is_closed(class_)
+    if len(arguments) == 1 and (kind := arguments[0].type.kind) != UNKNOWN:
+        constructors = [bound for bound in constructors if not overloads.copies(bound)]
+        is_closed &= kind not in (RECORD, BRACES.kind)
+    slot = frame.temporary(None, target, node.span)
+    subject = Operand(node, target.qualified(target.space, 0), slot, is_lvalue=True)
+    frame.state.sema.invoke(
+        frame, Callee(node, at, form, CONSTRUCTOR, constructors, subject, None, is_closed), arguments
+    )
+    return target, frame.load(slot, target, node.span)
+
+
+def directly(
+    frame: Frame, node: Node, target: Type, arguments: Sequence[Operand], context: Context, at: Token
+) -> tuple[Type, Expr]:
+    """An initialisation with arguments in parentheses or braces."""
+    if target.kind == RECORD:
+        return constructed(frame, node, target, arguments, "constructor", at)
+    if len(arguments) == 1 and target.kind != ARRAY:
+        return target, converted(frame, arguments[0], target, context, at)
+    frame.forget(arguments)
+    return target, None if arguments or target.kind in (ARRAY, UNKNOWN) else 0
+
+
+def base(frame: Frame, node: Node, target: Type, arguments: Sequence[Operand]) -> None:
+    """A constructor's initialiser for a base class, or for the class itself."""
+    class_ = classes.class_of(target, frame.state)
+    if class_ and frame.this and (constructors := members.constructors_of(class_)):
+        subject = Operand(node, target.in_space(frame.this.type.space), frame.this.term, is_lvalue=True)
+        callee = Callee(node, node.token, "constructor", CONSTRUCTOR, constructors, subject, None, _is_closed(class_))
+        frame.state.sema.invoke(frame, callee, arguments)
+    else:
+        frame.forget(arguments)
+
+
+def _is_closed(class_: Class) -> bool:
+    """Whether its constructors are all known, with none inherited."""
+    inherits = any(each.kind == "using" for named in class_.declared.members.values() for each in named)
+    return not (inherits or class_.declared.node["body"].is_broken)
+
+
+def _copied(frame: Frame, source: Operand, target: Type, at: Token) -> tuple[Type, Expr]:
+    """The implicit copy constructor takes its argument in the generic or default space."""
+    class_ = classes.class_of(target, frame.state)
+    space = frame.dialect.pointee_space
+    if (
+        class_
+        and source.is_lvalue
+        and not frame.dialect.can_convert(source.type.space, space)
+        and not any(_may_copy(frame, class_, bound, source) for bound in members.constructors_of(class_))
+    ):
+        frame.judge(UnresolvedCall(at, "constructor", "", target, (source.type,), (Candidate(0, space),)))
+    is_deduced = source.type.traits == target.traits and contains(target)
+    return source.type.qualified(target.space, target.quals) if is_deduced else target, frame.read(source)
+
+
+def _may_copy(frame: Frame, class_: Class, constructor: Bound, source: Operand) -> bool:
+    params = signatures.pattern_of(constructor).params
+    if params and params[0].kind in (*NUMBERS, POINTER):
+        return CONVERSION in class_.declared.members or bool(class_.bases) or class_.is_open
+    return bool(params) and overloads.fit(source, params[0], frame.state) < Rank.WRONG_SPACE
+
+
+def _deduced(frame: Frame, target: Type, arguments: Sequence[Operand]) -> Type:
+    """Class template argument deduction, from the one constructor or the fields that take as many arguments."""
+    bound = frame.state.entities.get(target.key)
+    if not (isinstance(bound, Bound) and target.params and all(param == classes.TO_DEDUCE for param in target.params)):
+        return target
+    declared, outer = bound
+    if not declared.body:
+        return target
+    scope = parameters.as_pattern(declared, outer, PLACEHOLDER)
+    fitting = [each for each in declared.members.get(CONSTRUCTOR, ()) if len(each.parameters) == len(arguments)]
+    if len(fitting) == 1 and not fitting[0].templates:
+        patterns = [typenames.parameter_type(parameter, scope) for parameter in fitting[0].parameters]
+    elif CONSTRUCTOR not in declared.members:
+        fields = [each for named in declared.members.values() for each in named if each.kind == "variable"]
+        patterns = [
+            typenames.declared_type(each.node, each.declarator, scope)
+            for each in fields
+            if "static" not in each.specifiers
+        ]
+    else:
+        return target
+    found: deduction.Deductions = {}
+    for pattern, argument in zip(patterns, arguments, strict=False):
+        deduction.deduce_from_argument(pattern, argument.type, False, found)
+    bindings = {name: canonical(values[0]) for name, values in found.items()}
+    return target._replace(
+        params=parameters.bound_arguments(declared, parameters.with_bindings(declared, outer, bindings))
+    )
+
+
+def temporary(frame: Frame, node: Node, target: Type, arguments: Sequence[Operand], form: CallForm) -> Operand:
+    if target.kind != RECORD:
+        frame.forget(arguments)
+        return Operand(node, as_value(target), None if arguments or target.kind == UNKNOWN else 0)
+    if form == "constructor" and not target.space:
+        target = target.in_space(frame.dialect.language.automatic_space)
+    type_, term = constructed(frame, node, target, arguments, form, node.token)
+    return Operand(node, type_, term)
+
+
+def braced_temporary(frame: Frame, node: Node) -> Operand:
+    written = node["type"]
+    target = (
+        typenames.described(written, frame.scope)
+        if written.kind == "type_descriptor"
+        else typenames.specified(written, frame.scope)
+    )
+    braces = frame.evaluate(node["value"])
+    if node.word == "(" and frame.place != "program" and not frame.judge(CompoundLiteral(node.token, target)):
+        return invalid(node)
+    if target.kind == ARRAY:
+        frame.forget(braces.items)
+        return Operand(node, target._replace(length=target.length or len(braces.items)))
+    if target.kind == RECORD:
+        return temporary(frame, node, target, braces.items, "constructor")
+    value = braces.items[0].constant if len(braces.items) == 1 else None
+    with frame.quietly():
+        return Operand(
+            node, as_value(target), converted(frame, braces, target, "initialize", node.token), constant=value
+        )
+
+
+def new(frame: Frame, node: Node) -> Operand:
+    """Placement gives back the memory that it was given."""
+    placed = [frame.evaluate(child) for child in placement.children] if (placement := node.get("placement")) else []
+    target = typenames.specified(node["type"], frame.scope)
+    arguments = [frame.evaluate(child) for child in given.children] if (given := node.get("arguments")) else []
+    if target.kind == RECORD and not target.role:
+        constructed(frame, node, target, arguments, "constructor", node["type"].token)
+    address = frame.read(placed[0]) if len(placed) == 1 and placed[0].type.decayed().kind == POINTER else None
+    frame.forget(placed)
+    is_placed_in_space = any(each.type.kind == POINTER and each.type.pointee.space for each in placed)
+    if "*" in node.words or members.has_written_space(node) or (is_placed_in_space and not frame.is_quiet):
+        return invalid(node)
+    return Operand(node, pointer_to(as_pointee(target, frame.dialect)), address)
+
+
+def conversion(frame: Frame, source: Operand, target: Type) -> Expr:
+    """The pointer that a class's one conversion function gives."""
+    found = lookup.member(source.type, CONVERSION, frame.state)
+    if target.kind != POINTER or not isinstance(found, list) or len(found) != 1:
+        return None
+    callee = Callee(source.node, source.node.token, "member", CONVERSION, found, source, is_closed=False)
+    return frame.state.sema.invoke(frame, callee, ()).term

@@ -1,0 +1,172 @@
+"""Name lookup, through blocks, classes and namespaces, and then in the language's library."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from asspace.frontends.cxx.context.kinds import PLACEHOLDER, UNKNOWN_TYPE, contains, is_dependent
+from asspace.frontends.cxx.context.scopes import Bound, Class, LocalVariable, Meaning, Namespace, Scope
+from asspace.frontends.cxx.context.state import SectionState
+from asspace.frontends.cxx.syntax.declared import DIRECTIVE, FRIEND, Declared, NamePart, Path, parts_of
+from asspace.frontends.cxx.syntax.parser import Node
+from asspace.frontends.cxx.templates import classes
+from asspace.model.types import INTEGER, RECORD, Type
+
+STD = ("std",)
+
+
+def meaning_of(parts: Sequence[NamePart], scope: Scope) -> Meaning:
+    """Of a qualified name, apart from the template arguments of its last part."""
+    if len(parts) == 1:
+        return unqualified(parts[0].name, scope)
+    return member(qualifier(parts[:-1], scope), parts[-1].name, scope.state)
+
+
+def qualifier(parts: Sequence[NamePart], scope: Scope) -> Meaning:
+    """The namespace or type that stands before a `::`."""
+    last = parts[-1]
+    if not last.name:
+        return Namespace(())
+    if last.node.kind == "decltype":
+        return scope.state.sema.specified_type(last.node, scope)
+    meaning = meaning_of(parts, scope)
+    if meaning is None or isinstance(meaning, Namespace):
+        return meaning
+    return scope.state.sema.named_type(meaning, last, scope)
+
+
+def unqualified(name: str, start: Scope) -> Meaning:
+    state = start.state
+    scope: Scope | None = start
+    while scope:
+        if name in scope.names:
+            return _followed(scope.names[name])
+        if scope.namespace is not None:
+            return _in_namespaces(name, scope)
+        if scope.owner and (found := in_class(scope.owner, name)) is not None:
+            return found
+        for path in scope.directives:
+            if (found := in_namespace(path, name, state)) is not None:
+                return found
+        scope = scope.parent
+    return None
+
+
+def local(name: str, start: Scope) -> Meaning:
+    """What a name means in the blocks and templates around, whatever classes and namespaces have."""
+    scope: Scope | None = start
+    while scope and name not in scope.names:
+        scope = scope.parent
+    return scope.names[name] if scope else None
+
+
+def local_variable(name: str, scope: Scope) -> LocalVariable | None:
+    meaning = local(name, scope)
+    return meaning if isinstance(meaning, LocalVariable) else None
+
+
+def _in_namespaces(name: str, scope: Scope) -> Meaning:
+    def search() -> Meaning:
+        found = in_namespace(scope.namespace or (), name, scope.state)
+        return _in_namespaces(name, scope.parent) if found is None and scope.parent else found
+
+    meanings, key = scope.state.meanings, (scope, name)
+    if key not in meanings:
+        found = search()
+        if found is None:
+            return None
+        meanings[key] = found
+    return meanings[key]
+
+
+def member(container: Meaning, name: str, state: SectionState) -> Meaning:
+    if isinstance(container, Namespace):
+        return in_namespace(container.path, name, state)
+    if not isinstance(container, Type):
+        return None
+    if container.role and (path := state.library.namespace_of(container)):
+        return in_namespace(path, name, state)
+    if container.kind == INTEGER and isinstance(enum := state.entities.get(container.key), Bound):
+        return [Bound(each, enum.scope) for each in enum.declared.members.get(name, ())] or None
+    if contains(container, PLACEHOLDER):
+        return UNKNOWN_TYPE
+    if container.kind == RECORD and (class_ := classes.class_of(container, state)):
+        found = in_class(class_, name)
+        if found is not None:
+            return found
+    return UNKNOWN_TYPE if is_dependent(container) or container.kind == RECORD else None
+
+
+def in_class(class_: Class, name: str) -> Meaning:
+    if declared := class_.declared.members.get(name):
+        return _followed([Bound(member, class_.scope) for member in declared])
+    if name == class_.declared.name:
+        return class_.type
+    return next((found for base in class_.bases if (found := in_class(base, name)) is not None), None)
+
+
+def in_namespace(path: Path, name: str, state: SectionState, visited: frozenset[Path] = frozenset()) -> Meaning:
+    declared = [each for each in state.declared(name, path) if len(each.parts) < 2]
+    if declared:
+        return _followed([Bound(each, state.namespace(path)) for each in declared])
+    if found := state.library.find(path, name):
+        return found
+    if (*path, name) == STD or state.has_namespace(path, name):
+        return Namespace((*path, name))
+    functions: list[Bound] = []
+    for used in _directives(path, state):
+        if used not in visited and (found := in_namespace(used, name, state, visited | {path})) is not None:
+            if not (isinstance(found, list) and found[0].declared.kind == "function"):
+                return found
+            functions += found
+    return functions or None
+
+
+def _directives(path: Path, state: SectionState) -> list[Path]:
+    scope = state.namespace(path)
+    directives = state.declared(DIRECTIVE, path)
+    if (scope, DIRECTIVE) not in state.meanings:
+        state.meanings[scope, DIRECTIVE] = None
+        for declared in directives:
+            add_directive(declared, scope)
+    return scope.directives
+
+
+def add_directive(declared: Declared, scope: Scope) -> None:
+    used = meaning_of(parts_of(declared.node.children[-1]), scope)
+    if isinstance(used, Type) and (path := scope.state.library.namespace_of(used)):
+        used = Namespace(path)
+    if isinstance(used, Namespace) and used.path not in scope.directives:
+        scope.directives.append(used.path)
+
+
+def _followed(meaning: Meaning) -> Meaning:
+    """With using-declarations and aliases of namespaces replaced by what they name."""
+    if not isinstance(meaning, list) or all(bound.declared.kind != "using" for bound in meaning):
+        return meaning
+    followed: list[Bound] = []
+    for bound in meaning:
+        target = _target(bound) if bound.declared.kind == "using" else [bound]
+        if not isinstance(target, list):
+            return UNKNOWN_TYPE if target is None else target
+        followed += target
+    return followed
+
+
+def _target(bound: Bound) -> Meaning:
+    parts = parts_of(bound.declared.node.children[-1])
+    return bound.scope.state.remember(bound, lambda: meaning_of(parts, bound.scope))
+
+
+def name_meaning(node: Node, scope: Scope) -> tuple[Meaning, list[NamePart]]:
+    parts = parts_of(node)
+    return meaning_of(parts, scope), parts
+
+
+def friends(type_: Type, name: str, state: SectionState) -> list[Bound]:
+    """The functions of that name that a class or its bases declare as friends. They have no object."""
+    class_ = classes.class_of(type_, state)
+    if class_ is None:
+        return []
+    own = [Bound(each, class_.scope.inner()) for each in class_.declared.members.get(FRIEND + name, ())]
+    return own + [each for base in class_.bases for each in friends(base.type, name, state)]

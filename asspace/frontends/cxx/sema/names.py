@@ -1,0 +1,189 @@
+"""The expressions that name something: a variable, a member, an enumerator or `this`."""
+
+from __future__ import annotations
+
+from asspace.frontends.cxx.context.frames import Frame, Operand, invalid
+from asspace.frontends.cxx.context.kinds import (
+    CONSTANT,
+    INT,
+    PLACEHOLDER,
+    Constant,
+    constant_in,
+    constant_type,
+    contains,
+)
+from asspace.frontends.cxx.context.scopes import Bound, LocalVariable, Meaning, Scope
+from asspace.frontends.cxx.sema import lookup, members, typenames
+from asspace.frontends.cxx.syntax.declared import NamePart, initializer_of
+from asspace.frontends.cxx.syntax.parser import Node
+from asspace.frontends.cxx.templates import deduction, parameters, signatures
+from asspace.ir import tree
+from asspace.ir.graph import PROBE, BuildConstant, Static
+from asspace.ir.tree import Expr
+from asspace.model import spaces
+from asspace.model.spaces import GLOBAL, LOCAL
+from asspace.model.spelling import spell
+from asspace.model.tokens import looks_like_macro
+from asspace.model.types import ANYTHING, CONST, INTEGER, POINTER, RECORD, REFERENCE, SAMPLER, UNKNOWN, Type, pointer_to
+
+
+def this(frame: Frame, node: Node) -> Operand:
+    if not frame.this:
+        return Operand(node)
+    frame.note_use("this", node.token)
+    return Operand(node, pointer_to(frame.this.type), frame.this.term)
+
+
+def identifier(frame: Frame, node: Node) -> Operand:
+    meaning, parts = lookup.name_meaning(node, frame.scope)
+    operand = named(frame, node, meaning, parts[-1])
+    frame.library.on_name(frame, operand)
+    return operand
+
+
+def named(frame: Frame, node: Node, meaning: Meaning, part: NamePart) -> Operand:
+    if isinstance(meaning, LocalVariable):
+        if meaning.closure and meaning.closure is frame.closure and not meaning.is_constant:
+            frame.note_use(meaning.name, node.token)
+        operand = variable_operand(frame, node, meaning)
+        describe(frame, operand)
+        return operand
+    symbol = tree.OperatorExpr("".join(node.words))
+    if isinstance(meaning, Type):
+        value = constant_in(meaning)
+        if meaning.kind == CONSTANT:
+            return Operand(node, INT, value if isinstance(value, int) else symbol, constant=value)
+        return Operand(node, invalid(node).type, BuildConstant(symbol.name))
+    if not isinstance(meaning, list):
+        # An undefined macro in capitals is a constant by convention; any other may hide a work-item's id.
+        is_constant = looks_like_macro(part.name) or node.kind != "identifier"
+        is_order = part.name.startswith("memory_order_")
+        return Operand(node, ANYTHING, symbol if is_order else BuildConstant(symbol.name) if is_constant else None)
+    bound = meaning[-1]
+    kind = bound.declared.kind
+    if kind == "variable" and members.is_field(bound):
+        frame.note_use("this", node.token)
+        return field_of(
+            frame, node, frame.this or Operand(node, bound.scope.owner.type if bound.scope.owner else ANYTHING), bound
+        )
+    if kind == "variable":
+        return _static_variable(frame, node, bound, part)
+    if kind == "enumerator":
+        value = _enumerator(bound)
+        return Operand(node, INT, value if isinstance(value, int) else symbol, constant=value)
+    if kind == "function" and len(meaning) == 1 and not bound.declared.templates and not bound.scope.owner:
+        return Operand(node, signatures.pattern_of(bound), is_lvalue=True)
+    return Operand(node)
+
+
+def _enumerator(bound: Bound) -> Constant | None:
+    """One more than the one before it, unless it says otherwise."""
+    earlier = [each for each in bound.declared.node["body"].children if each.row <= bound.declared.at.row]
+    for steps, enumerator in enumerate(reversed(earlier)):
+        if value := enumerator.get("value"):
+            start = _remembered_constant((bound, "value"), value, bound.scope)
+            return start + steps if isinstance(start, int) else None
+    return len(earlier) - 1
+
+
+def _remembered_constant(key: object, node: Node, scope: Scope) -> Constant | None:
+    def work_out() -> Type | None:
+        value = Frame(scope).evaluate(node.children[0] if node.kind == "initializer_list" and node.children else node)
+        return None if value.constant is None else constant_type(value.constant)
+
+    found = scope.state.remember(("constant", key), work_out)
+    return constant_in(found) if isinstance(found, Type) else None
+
+
+def variable_operand(frame: Frame, node: Node, variable: LocalVariable) -> Operand:
+    address: Expr = variable.memory
+    if variable.frame is frame:
+        address = address or variable.slot
+    elif variable.closure and variable.closure is frame.closure:
+        address = frame.member(frame.closure_address, frame.closure.type, variable.name, variable.type, variable.span)
+    operand = _object(frame, node, variable.type, address)
+    operand.variable, operand.constant, operand.casts = variable, variable.constant, variable.casts
+    if variable.captured and variable.type.kind == REFERENCE and variable.captured.type.kind != REFERENCE:
+        operand.is_indirect = False
+    operand.is_indirect |= variable.slot is not None and variable.slot.space == LOCAL
+    return operand
+
+
+def describe(frame: Frame, operand: Operand) -> None:
+    """If an editor asks about this name, gives its declaration and asks the analysis where it points."""
+    probe, token = frame.state.surroundings.probe, operand.node.token
+    if not (probe and operand.variable and token.file == probe[0] and token.start <= probe[1] < token.end):
+        return
+    type_ = operand.variable.type
+    if not contains(type_):
+        frame.state.hover = spell(type_, frame.dialect, token.value)
+    if frame.tree_type(type_).kind == POINTER:
+        pointer = operand.term if type_.kind == REFERENCE else frame.read(operand)
+        frame.claim(tree.ClaimStmt(PROBE, pointer, (), token.span()))
+
+
+def _object(frame: Frame, node: Node, type_: Type, address: Expr) -> Operand:
+    """A reference holds the address of what it names."""
+    if type_.kind == REFERENCE:
+        target = frame.load(address, type_, node.span)
+        return Operand(node, type_.pointee, target, is_lvalue=True, is_indirect=True)
+    return Operand(node, type_, address, is_lvalue=True, is_indirect=type_.space in (GLOBAL, LOCAL))
+
+
+def _static_variable(frame: Frame, node: Node, bound: Bound, part: NamePart) -> Operand:
+    declared, scope = bound
+    if declared.templates:
+        if len(frame.state.declared(declared.name, declared.namespace)) > 1 or not part.arguments:
+            return Operand(node)
+        scope = parameters.with_arguments(declared, scope, parameters.arguments_of(part.arguments, frame.scope))
+    key = (bound, parameters.bound_arguments(declared, scope))
+    value = initializer_of(declared.node, declared.declarator)
+    static_space = frame.dialect.language.static_space
+
+    def work_out() -> Type:
+        type_ = typenames.declared_type(declared.node, declared.declarator, scope)
+        if value and contains(type_, PLACEHOLDER):
+            source = Frame(scope).evaluate(value)
+            type_ = deduction.replace_auto(type_, source.type, source.is_lvalue, scope)
+        return type_.in_space(type_.space or (spaces.CONSTANT if type_.kind == SAMPLER else static_space))
+
+    type_ = frame.state.remember(key, work_out)
+    type_ = type_ if isinstance(type_, Type) else ANYTHING
+    if static_space and _is_dropped(type_, bool(value) or "extern" in declared.specifiers):
+        return invalid(node)
+    operand = _object(frame, node, type_, static_memory(type_, declared.name, declared.at))
+    if value and (type_.quals & CONST or type_.space == spaces.CONSTANT):
+        operand.constant = _remembered_constant(key, value, scope)
+        if type_.kind == INTEGER and operand.constant is None:
+            return Operand(node, type_.unqualified(), tree.OperatorExpr(declared.name))
+    return operand
+
+
+def _is_dropped(type_: Type, has_value: bool) -> bool:
+    """Whether Clang has refused a variable of program scope."""
+    if type_.space == spaces.CONSTANT:
+        return not has_value and type_.element.kind not in (RECORD, UNKNOWN)
+    return type_.space not in (GLOBAL, spaces.UNKNOWN)
+
+
+def static_memory(type_: Type, name: str, at: Node) -> Static | None:
+    """SYCL keeps constants in global memory."""
+    return None if type_.space == spaces.UNKNOWN else Static(type_.space or GLOBAL, name, at.token.span())
+
+
+def field_of(frame: Frame, node: Node, whole: Operand, bound: Bound) -> Operand:
+    """A member has the space and the qualifiers of its object."""
+    type_ = members.field_type(bound)
+    if type_.kind != REFERENCE:
+        quals = type_.quals | (0 if "mutable" in bound.declared.specifiers else whole.type.quals)
+        type_ = type_.qualified(type_.space if type_.kind == UNKNOWN else whole.type.space, quals)
+    return part_of(frame, node, whole, bound.declared.name, type_)
+
+
+def part_of(frame: Frame, node: Node, whole: Operand, name: str, type_: Type) -> Operand:
+    address = frame.address(whole) if not whole.is_lvalue else whole.term
+    operand = _object(
+        frame, node, type_, frame.member(address, whole.type, name, type_, node.text.tokens[node.last_row].span())
+    )
+    operand.is_indirect = whole.is_indirect or type_.kind == REFERENCE
+    return operand

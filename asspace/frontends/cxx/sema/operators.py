@@ -1,0 +1,255 @@
+"""Operators, built in or overloaded."""
+
+from __future__ import annotations
+
+from asspace.frontends.cxx.context.frames import Frame, Operand, invalid, with_effects
+from asspace.frontends.cxx.context.kinds import BOOL, DEPENDENT, INT, NUMBERS, Constant, as_value, is_dependent, same
+from asspace.frontends.cxx.sema import conditions, initialization, invocation, names, overloads, postfix, restrictions
+from asspace.frontends.cxx.syntax.parser import Node
+from asspace.frontends.cxx.syntax.shapes import location
+from asspace.frontends.cxx.templates import classes
+from asspace.ir import tree
+from asspace.ir.graph import PROBE
+from asspace.ir.tree import Expr
+from asspace.model import spaces
+from asspace.model.cxx_sites import UnresolvedCall
+from asspace.model.integers import COMPARISONS, CXX_WORDS, compute
+from asspace.model.sites import Candidate, Capture, PointerOperation
+from asspace.model.tokens import Token
+from asspace.model.types import ANYTHING, FLOAT, POINTER, RECORD, UNKNOWN, VECTOR, Type, pointer_to
+
+_LARGEST_CONSTANT = 1 << 31
+
+
+def pointer(frame: Frame, node: Node) -> Operand:
+    operand = frame.evaluate(node["argument"])
+    if not restrictions.may_operate(frame, node.token, [operand]):
+        return invalid(node)
+    if node.word == "*":
+        return postfix.dereferenced(frame, node, operand)
+    if type(operand.term) is tree.MemberExpr and operand.term.holder.kind == VECTOR:
+        return invalid(node)
+    variable = operand.variable
+    if (
+        variable
+        and variable.captured
+        and operand.node.kind == "identifier"
+        and not frame.judge(Capture(operand.node.token, "address", variable.name, operand.type))
+    ):
+        return invalid(node)
+    return address_of(frame, node, operand)
+
+
+def address_of(frame: Frame, node: Node, operand: Operand) -> Operand:
+    if operand.type.role and (address := frame.library.operator(frame, node, "&", [operand])):
+        return address
+    if not operand.is_lvalue:
+        return Operand(node, pointer_to(ANYTHING) if operand.type.unknown_kind != DEPENDENT else operand.type)
+    return Operand(node, pointer_to(operand.type), frame.address(operand))
+
+
+def unary(frame: Frame, node: Node) -> Operand:
+    operand = frame.evaluate(node["argument"])
+    if not restrictions.may_operate(frame, node.token, [operand]):
+        return invalid(node)
+    sign = CXX_WORDS.get(node.word, node.word)
+    value = operand.constant
+    if sign == "!" and value is None:
+        return Operand(node, BOOL, frame.save(tree.OperatorExpr(sign, (conditions.truth(frame, operand),))))
+    term = frame.read(operand)
+    folded = {"!": int(not value), "-": -value, "+": value, "~": ~value}[sign] if isinstance(value, int) else None
+    type_ = BOOL if sign == "!" else as_value(operand.type) if operand.type.kind != RECORD else ANYTHING
+    return Operand(node, type_, tree.OperatorExpr(sign, (term,)) if folded is None else folded, constant=folded)
+
+
+def update(frame: Frame, node: Node) -> Operand:
+    target = frame.library.as_object(frame, frame.evaluate(node["argument"]))
+    sign = node["operator"].word
+    if not restrictions.may_write(frame, node["operator"].token, [target]):
+        return invalid(node)
+    if frame.library.converts_to(target.type).kind == RECORD:
+        return invocation.overloaded(frame, node, sign, [target], node["operator"].token)
+    value = frame.write(target, 1, sign[0], is_postfix=node.word != sign)
+    if node.word == sign:
+        return Operand(node, target.type, target.term, is_lvalue=True)
+    return Operand(node, as_value(target.type), value)
+
+
+def assignment(frame: Frame, node: Node) -> Operand:
+    source = frame.evaluate(node["right"])
+    target = frame.evaluate(node["left"])
+    last = frame.statements[-1] if frame.statements else None
+    if type(last) is tree.ClaimStmt and last.kind == PROBE and last.span == target.node.span:
+        frame.statements.pop()  # An editor asks where the pointer points after the assignment.
+    if source.type.role != target.type.role and source.type.kind != UNKNOWN:
+        target = frame.library.as_object(frame, target)
+    at = node["operator"].token
+    type_ = target.type
+    if not restrictions.may_write(frame, at, [target, source]):
+        return invalid(node)
+    role, refusals = type_.role, frame.refusals
+    if role and (result := frame.library.operator(frame, node, at.value, [target, source])):
+        return result
+    if type_.kind == RECORD and not role and at.value != "=":
+        return invocation.overloaded(frame, node, at.value, [target, source], at)
+    if at.value != "=":
+        value = frame.read(source)
+    elif type_.kind == RECORD and not role:
+        value = _assigned_object(frame, target, source, at)
+    else:
+        value = initialization.converted(frame, source, type_.unqualified(), "assign", location(source.node))
+    frame.write(target, value, at.value[:-1])
+    if target.variable:
+        target.variable.casts = target.casts = (*target.casts, *source.casts)
+        names.describe(frame, target)
+    result = Operand(node, type_, target.term, is_lvalue=True) if frame.refusals == refusals else invalid(node)
+    result.casts = source.casts
+    return result
+
+
+def _assigned_object(frame: Frame, target: Operand, source: Operand, at: Token) -> Expr:
+    """The implicit assignment operator takes both its objects in the generic or default space."""
+    class_ = classes.class_of(target.type, frame.state)
+    if not class_ or class_.is_open or "operator=" in class_.declared.members or not same(source.type, target.type):
+        return None
+    space = frame.dialect.pointee_space
+    for position, each in enumerate((target, source), -1):
+        if each.is_lvalue and not frame.dialect.can_convert(each.type.space, space):
+            frame.judge(UnresolvedCall(at, "operator", "=", target.type, (source.type,), (Candidate(position, space),)))
+            return None
+    return frame.read(source)
+
+
+def binary(frame: Frame, node: Node) -> Operand:
+    """A chain such as `a + b + c` leans to the left, and may be longer than recursion allows."""
+    chain = [node]
+    while chain[-1]["left"].kind == "binary_expression":
+        chain.append(chain[-1]["left"])
+    result = frame.evaluate(chain[-1]["left"])
+    for link in reversed(chain):
+        sign = CXX_WORDS.get(link["operator"].kind, link["operator"].kind)
+        if sign in ("&&", "||"):
+            result = _logical(frame, link, sign, result)
+        else:
+            result = _binary(frame, link, sign, result, frame.evaluate(link["right"]))
+    return result
+
+
+def _logical(frame: Frame, node: Node, sign: str, left: Operand) -> Operand:
+    first = conditions.truth(frame, left)
+    with frame.collect() as statements:
+        right = frame.evaluate(node["right"])
+        second = conditions.truth(frame, right)
+    value = frame.save(tree.LogicalExpr(sign, first, with_effects(statements, second)))
+    if not restrictions.may_operate(frame, node["operator"].token, [left, right]):
+        return invalid(node)
+    return Operand(node, BOOL, value, constant=_folded(sign, left.constant, right.constant))
+
+
+def _binary(frame: Frame, node: Node, sign: str, left: Operand, right: Operand) -> Operand:
+    at = node["operator"].token
+    if not restrictions.may_operate(frame, at, [left, right]):
+        return invalid(node)
+    left, right = frame.library.as_object(frame, left), frame.library.as_object(frame, right)
+    mine, theirs = as_value(left.type), as_value(right.type)
+    if any(type_.kind == RECORD and not type_.role for type_ in (mine, theirs)):
+        return invocation.overloaded(frame, node, sign, [left, right], at)
+    if (folded := _folded(sign, left.constant, right.constant)) is not None:
+        return Operand(node, BOOL if sign in COMPARISONS else INT, folded, constant=folded)
+    if sign in ("==", "!="):
+        left.test_for_null()
+        right.test_for_null()
+    my_value, their_value = frame.library.converts_to(mine), frame.library.converts_to(theirs)
+    term = tree.binary(sign, frame.read(left), my_value, frame.read(right), their_value)
+    if mine.kind == theirs.kind == POINTER:
+        is_valid = is_dependent(mine) or is_dependent(theirs) or frame.judge(PointerOperation(at, sign, mine, theirs))
+        return (
+            Operand(node, BOOL if sign in COMPARISONS else Type(INT.kind, "long"), term) if is_valid else invalid(node)
+        )
+    if sign in COMPARISONS:
+        return Operand(node, BOOL, term)
+    pointers = [type_ for type_, value in ((mine, my_value), (theirs, their_value)) if value.kind == POINTER]
+    if len(pointers) == 1 and (sign == "+" or theirs.kind != UNKNOWN or frame.is_quiet):
+        return Operand(node, pointers[0], term)
+    if mine.kind in NUMBERS and theirs.kind in NUMBERS:
+        return Operand(node, theirs if theirs.kind == FLOAT or mine.name in ("bool", "int") else mine, term)
+    unknown = next((type_ for type_ in (mine, theirs) if type_.kind == UNKNOWN), ANYTHING)
+    return Operand(node, ANYTHING._replace(unknown_kind=unknown.unknown_kind), term)
+
+
+def _folded(sign: str, left: Constant | None, right: Constant | None) -> int | None:
+    """Only within the range that every integer type has in common, so that widths do not matter."""
+    if sign in ("&&", "||"):
+        truths = [bool(value) for value in (left, right) if isinstance(value, int)]
+        decisive = sign == "||"
+        return int(decisive) if decisive in truths else int(not decisive) if len(truths) == 2 else None
+    if left is None or right is None or type(left) is not type(right):
+        return None
+    if sign in ("==", "!="):
+        return int((left == right) == (sign == "=="))
+    if isinstance(left, str) or isinstance(right, str):
+        return None
+    is_portable = 0 <= right < 64 if sign in ("<<", ">>") else sign not in "/%" or min(left, right) >= 0
+    value = compute(sign, left, right) if is_portable else None
+    return value if value is not None and abs(value) < _LARGEST_CONSTANT else None
+
+
+def conditional(frame: Frame, node: Node) -> Operand:
+    test = frame.evaluate(node["condition"])
+    truth = conditions.truth(frame, test)
+    sides = [node.get("consequence") or node["condition"], node["alternative"]]
+    is_known = isinstance(test.constant, int)
+    if is_known and frame.is_quiet:
+        return frame.evaluate(sides[not test.constant])
+    with frame.undecided(conditions.is_undecided(frame, test)):
+        with frame.collect() as first:
+            one = frame.evaluate(sides[0])
+        with frame.collect() as second:
+            other = frame.evaluate(sides[1])
+    wider = one.type if frame.dialect.includes(one.type.space, other.type.space) else other.type
+    is_alike = one.type.in_space(wider.space) == other.type.in_space(wider.space) and wider.kind != UNKNOWN
+    is_lvalue = (
+        one.is_lvalue and other.is_lvalue and is_alike and frame.dialect.overlap(one.type.space, other.type.space)
+    )
+    at = node.text.tokens[node["condition"].last_row + 1]
+    type_ = wider if is_lvalue else _common_type(frame, at, one, other)
+    arms = []
+    for statements, operand in ((first, one), (second, other)):
+        with frame.collect(statements):
+            value = operand.term if is_lvalue else frame.read(operand)
+        arms.append(with_effects(statements, value))
+    chosen = tree.ConditionalExpr(
+        truth, arms[0], arms[1], pointer_to(type_) if is_lvalue else frame.tree_type(type_), at.span()
+    )
+    constant = (one if test.constant else other).constant if is_known else None
+    return Operand(node, type_, frame.save(chosen), is_lvalue=is_lvalue, is_indirect=one.is_indirect, constant=constant)
+
+
+def _common_type(frame: Frame, at: Token, one: Operand, other: Operand) -> Type:
+    mine, theirs = as_value(one.type), as_value(other.type)
+    if overloads.is_null(one) or overloads.is_null(other):
+        return theirs if overloads.is_null(one) else mine
+    if is_dependent(mine) or is_dependent(theirs):
+        return (
+            mine
+            if mine == theirs
+            else pointer_to(invalid(one.node).type)
+            if mine.kind == POINTER
+            else invalid(one.node).type
+        )
+    if mine.kind != POINTER or theirs.kind != POINTER:
+        return mine if same(mine, theirs) or (mine.kind in NUMBERS and theirs.kind in NUMBERS) else ANYTHING
+    if not frame.judge(PointerOperation(at, "?:", mine, theirs)):
+        return invalid(one.node).type
+    left, right = mine.pointee, theirs.pointee
+    if mine == theirs or not same(left, right) or spaces.UNKNOWN in (left.space, right.space):
+        return mine if mine == theirs else pointer_to(ANYTHING)
+    space = left.space if frame.dialect.includes(left.space, right.space) else right.space
+    return pointer_to(left.qualified(space, left.quals | right.quals))
+
+
+def comma(frame: Frame, node: Node) -> Operand:
+    while node.kind == "comma_expression":
+        frame.evaluate(node["left"])
+        node = node["right"]
+    return frame.evaluate(node)

@@ -1,0 +1,112 @@
+"""Checks the declarations of namespaces and classes where they stand."""
+
+from __future__ import annotations
+
+from itertools import chain
+
+from asspace.frontends.cxx.context.frames import Frame
+from asspace.frontends.cxx.context.kinds import INT, PLACEHOLDER, contains, is_dependent
+from asspace.frontends.cxx.context.scopes import Bound, Instance, Namespace, Scope
+from asspace.frontends.cxx.sema import functions, initialization, lookup, members, restrictions, typenames, variables
+from asspace.frontends.cxx.syntax.declared import Declared, initializer_of, name_in
+from asspace.frontends.cxx.templates import classes, instances, parameters
+from asspace.model import declarations as sites
+from asspace.model.sites import Site
+from asspace.model.types import ANYTHING, FUNCTION, REFERENCE, Type, pointer_to
+
+
+def check(bound: Bound) -> None:
+    declared, scope = bound
+    state = scope.state
+    if not state.library.wants(bound):
+        return
+    if declared.kind == "class":
+        if declared.body:
+            inside = classes.pattern_class(bound).scope
+            for member in chain.from_iterable(declared.members.values()):
+                check(Bound(member, inside))
+    elif not declared.is_understood:
+        return
+    elif declared.kind == "function":
+        _function(bound)
+    elif declared.kind == "variable":
+        _variable(bound)
+    elif declared.kind == "alias":
+        typenames.alias_target(declared, parameters.as_pattern(declared, scope), state.judge)
+
+
+def _frame(declared: Declared, scope: Scope) -> Frame:
+    """For expressions that stand outside any function."""
+    instance = Instance("", declared, scope, Type(FUNCTION, base=ANYTHING), None)
+    instance.is_quiet = not scope.state.library.checks_types
+    frame = Frame(parameters.as_pattern(declared, scope).inner(), instance)
+    frame.place = "program"
+    return frame
+
+
+def _variable(bound: Bound) -> None:
+    declared, scope = bound
+    assert declared.declarator is not None
+    value = initializer_of(declared.node, declared.declarator)
+    frame = _frame(declared, scope)
+    if scope.owner and members.is_field(bound):
+        type_ = typenames.declared_type(declared.node, declared.declarator, scope, frame.judge)
+        if frame.judge(sites.Field(declared.at.token, type_)) and value and not frame.is_quiet:
+            initialization.converted(frame, frame.evaluate(value), type_, "member", value.token)
+    elif len(declared.parts) == 1 and (value or not scope.owner or frame.dialect.language.static_space):
+        variables.declare(frame, declared.node, declared.declarator, value)
+    functions.read_lambdas(frame)
+
+
+def _function(bound: Bound) -> None:
+    declared, scope = bound
+    if len(declared.parts) > 1:
+        pattern = parameters.as_pattern(declared, scope)
+        if not (owner := owner_scope(declared, pattern)):
+            return
+        bound = Bound(declared, owner)
+    _signature(bound)
+    if declared.body:
+        instances.root(bound)
+
+
+def _signature(bound: Bound) -> None:
+    declared, outer = bound
+    frame = _frame(declared, outer)
+    language = frame.dialect.language
+    if frame.is_quiet:
+        return
+
+    def judge(site: Site) -> bool:
+        """C++ for OpenCL lets a member function name the space of its object. On any other, Clang has other words."""
+        if language.has_member_spaces and isinstance(site, sites.Qualification) and site.type.kind == FUNCTION:
+            return frame.judge(site._replace(type=INT.in_space(site.type.space)))
+        return frame.judge(site)
+
+    type_ = typenames.declared_type(declared.node, declared.declarator, frame.scope, judge)
+    if type_.kind != FUNCTION:
+        return
+    if not (is_dependent(type_.pointee) and "decltype" in declared.words):
+        frame.judge(sites.Derivation(declared.at.token, "result", type_.pointee))
+    is_kernel = functions.place_of(declared, frame.state) == "kernel"
+    for node, parameter in zip(declared.parameters, type_.params, strict=False):
+        name = name_in(node.get("declarator"))
+        at = name.token if name and name.kind == "identifier" else node.text.tokens[node.last_row + 1]
+        written = typenames.described(node, frame.scope, frame.judge)
+        if is_dependent(written) or contains(written, PLACEHOLDER):
+            continue
+        shown = written.in_space(written.space or language.automatic_space)
+        if frame.judge(sites.Parameter(at, shown, written.space, node.token)) and is_kernel:
+            passed = pointer_to(parameter.pointee) if parameter.kind == REFERENCE else parameter
+            frame.judge(sites.KernelParameter(at, passed, restrictions.layout(frame.state)))
+        if default := node.get("default_value"):
+            initialization.converted(frame, frame.evaluate(default), parameter, "pass", at)
+
+
+def owner_scope(declared: Declared, scope: Scope) -> Scope | None:
+    """For a definition outside its class or namespace, the scope that it belongs to."""
+    container = lookup.qualifier(declared.parts[:-1], scope)
+    if isinstance(container, Type):
+        class_ = classes.class_of(container, scope.state)
+        return class_.scope if class_ else None
+    return scope.state.namespace(container.path) if isinstance(container, Namespace) else None

@@ -1,0 +1,93 @@
+"""Subscripts, dereferences and member access."""
+
+from __future__ import annotations
+
+from asspace.frontends.cxx.context.frames import Frame, Operand
+from asspace.frontends.cxx.context.kinds import (
+    DEPENDENT,
+    NUMBERS,
+    UNKNOWN_TYPE,
+    is_dependent,
+    is_standard_array,
+    standard_element,
+)
+from asspace.frontends.cxx.sema import invocation, lookup, members, names
+from asspace.frontends.cxx.syntax.declared import parts_of
+from asspace.frontends.cxx.syntax.parser import Node
+from asspace.ir import tree
+from asspace.model.arithmetic import component_type
+from asspace.model.types import ANYTHING, ARRAY, FUNCTION, POINTER, RECORD, UNKNOWN, VECTOR
+
+
+def dereferenced(frame: Frame, node: Node, base: Operand, index: Operand | None = None) -> Operand:
+    """`*base` or `base[index]`."""
+    type_ = base.type.decayed()
+    if type_.kind in (RECORD, UNKNOWN) and (element := frame.library.subscript(frame, node, base, index)):
+        return element
+    if type_.kind == RECORD:
+        at = node["indices"].token if node.kind == "subscript_expression" else node.token
+        return invocation.overloaded(frame, node, "[]" if index else "*", [base, *filter(None, [index])], at)
+    offset = frame.read(frame.library.as_object(frame, index)) if index else 0
+    if type_.kind == VECTOR:
+        component = type_.pointee.qualified(type_.space, type_.quals)
+        address = frame.member(base.term, type_, "", component, node.span) if base.is_lvalue else None
+        return Operand(node, component, address, is_lvalue=base.is_lvalue, is_indirect=base.is_indirect)
+    if type_.kind == POINTER:
+        pointer, pointee = frame.read(base), type_.pointee
+    elif is_standard_array(type_):
+        pointer, pointee = base.term if base.is_lvalue else None, standard_element(type_)
+    else:
+        pointer, pointee = None, ANYTHING._replace(unknown_kind=type_.unknown_kind)
+    if (
+        index
+        and is_dependent(index.type)
+        and not frame.is_quiet
+        and frame.instance
+        and not frame.instance.is_instantiated
+    ):
+        pointee = UNKNOWN_TYPE
+    address = tree.OffsetExpr(pointer, offset, pointee) if index or base.type.kind == ARRAY else pointer
+    is_indirect = (base.is_indirect or base.type.kind != ARRAY) and pointee.kind != FUNCTION
+    return Operand(node, pointee, address, is_lvalue=True, is_indirect=is_indirect)
+
+
+def subscript(frame: Frame, node: Node) -> Operand:
+    base = frame.evaluate(node["argument"])
+    indices = [frame.evaluate(child) for child in node["indices"].children]
+    if indices and base.type.kind in NUMBERS and indices[-1].type.decayed().kind == POINTER:
+        base, indices = indices[-1], [base]
+    return dereferenced(frame, node, base, indices[-1]) if indices else Operand(node)
+
+
+def subject_of(frame: Frame, node: Node) -> Operand:
+    """The object on the left of `.` or `->`."""
+    whole = frame.evaluate(node["argument"])
+    if node.text.rows[node["argument"].last_row + 1] != "->":
+        return whole
+    if whole.node.kind == "this" and frame.this:
+        return Operand(whole.node, frame.this.type, frame.this.term, is_lvalue=True)
+    if isinstance(lookup.member(whole.type, "operator->", frame.state), list):
+        whole = invocation.implicit_call(frame, whole, "operator->")
+    return dereferenced(frame, whole.node, whole)
+
+
+def member_access(frame: Frame, node: Node) -> Operand:
+    whole = subject_of(frame, node)
+    name = parts_of(node["field"])[-1]
+    type_ = whole.type
+    meaning = lookup.member(type_, name.name, frame.state) if type_.kind == RECORD else None
+    if isinstance(meaning, list) and members.is_field(meaning[0]):
+        operand = names.field_of(frame, node, whole, meaning[0])
+        frame.library.on_name(frame, operand)
+        return operand
+    if isinstance(meaning, list):
+        return names.named(frame, node, meaning, name)
+    if type_.kind == VECTOR:
+        component = component_type(type_, name.name).qualified(type_.space, type_.quals)
+        return names.part_of(frame, node, whole, name.name, component)
+    if type_.kind == POINTER or type_.role:
+        return Operand(node)
+    unknown = ANYTHING._replace(
+        unknown_kind=DEPENDENT if is_dependent(type_) else type_.unknown_kind, quals=type_.quals
+    )
+    return names.part_of(frame, node, whole, name.name, unknown)

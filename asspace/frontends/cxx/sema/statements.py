@@ -1,0 +1,264 @@
+"""Statements."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Final
+
+from asspace.frontends.cxx.context.frames import Frame, Operand, with_effects
+from asspace.frontends.cxx.context.kinds import BRACES, DECLTYPE_AUTO, PLACEHOLDER, UNKNOWN_TYPE, as_value, contains
+from asspace.frontends.cxx.context.scopes import LocalVariable
+from asspace.frontends.cxx.sema import (
+    conditions,
+    initialization,
+    invocation,
+    lookup,
+    names,
+    postfix,
+    typenames,
+    variables,
+)
+from asspace.frontends.cxx.syntax.parser import Node
+from asspace.frontends.cxx.syntax.respelling import is_name
+from asspace.frontends.cxx.syntax.shapes import NAMES, is_whole_statement
+from asspace.frontends.cxx.templates import classes, deduction
+from asspace.ir import tree
+from asspace.ir.graph import Havoc
+from asspace.ir.tree import Expr, Stmt
+from asspace.model.types import ANYTHING, ARRAY, POINTER
+
+_DECLARATIONS = (
+    *("declaration", "alias_declaration", "type_definition", "using_declaration", "namespace_alias_definition"),
+    *("struct_specifier", "class_specifier", "union_specifier", "enum_specifier"),
+)
+_DEFAULT: Final = tree.OperatorExpr("default")
+
+
+def statement(frame: Frame, node: Node) -> None:
+    if node.text.is_broken and not is_whole_statement(node):
+        _skip(frame, node)
+    else:
+        _READERS.get(node.kind, _unknown)(frame, node)
+
+
+def _skip(frame: Frame, node: Node) -> None:
+    """It may change anything and declare anything. If its braces do not pair, nothing after it can be placed."""
+    frame.statements.append(Havoc(None))
+    words = node.words
+    for before, word in pairwise(words):
+        if is_name(word) and (before.isidentifier() or before in ("*", "&", ">", ",")):
+            frame.scope.names[word] = LocalVariable(word, UNKNOWN_TYPE, node.span)
+    frame.is_lost |= words.count("{") != words.count("}")
+
+
+def _unknown(frame: Frame, node: Node) -> None:
+    """A macro of a missing header with a block after it reads as a function. The block may run any number of times."""
+    frame.statements.append(Havoc(None))
+    if body := node.get("body"):
+        frame.statements.append(tree.LoopStmt(None, _nested(frame, body)))
+
+
+def sequence(frame: Frame, node: Node) -> None:
+    if node.kind == "try_statement":
+        _try(frame, node)
+        return
+    for child in node.children:
+        if not frame.is_lost:
+            statement(frame, child)
+
+
+def _block(frame: Frame, node: Node) -> None:
+    with frame.block():
+        sequence(frame, node)
+
+
+def _expression(frame: Frame, node: Node) -> None:
+    for child in node.children:
+        if _starts_with_type(frame, child) and (declaration := node.as_declaration(child["right"]["arguments"])):
+            variables.declaration(frame, declaration)
+        elif child.kind == "identifier" and lookup.unqualified(child.word, frame.scope) is None:
+            frame.statements.append(Havoc(None))
+        elif type(value := frame.evaluate(child).term) is tree.SavedExpr:
+            frame.statements += [] if (taken := frame.take(value)) is value else [taken]
+
+
+def _starts_with_type(frame: Frame, node: Node) -> bool:
+    if node.kind != "binary_expression" or node["operator"].kind not in ("*", "&", "&&"):
+        return False
+    if node["left"].kind not in NAMES or node["right"].kind != "call_expression":
+        return False
+    meaning, _ = lookup.name_meaning(node["left"], frame.scope)
+    return meaning is None or typenames.names_type(meaning)
+
+
+def _nested(frame: Frame, node: Node) -> list[Stmt]:
+    with frame.block(), frame.collect() as statements:
+        statement(frame, node)
+    return statements
+
+
+def value_of_block(frame: Frame, node: Node) -> Operand:
+    """GNU's statement expression."""
+    *before, last = node.children or [node]
+    with frame.block():
+        for child in before:
+            statement(frame, child)
+        if last.kind == "expression_statement" and last.children:
+            result = frame.evaluate(last.children[0])
+            return Operand(node, as_value(result.type), frame.read(result))
+        statement(frame, last)
+    return Operand(node)
+
+
+def _condition(frame: Frame, node: Node, *, is_constexpr: bool = False) -> tuple[Operand, Expr]:
+    """A condition, with whatever it declares, and its value."""
+    with frame.collect() as statements:
+        if node.kind == "condition_clause":
+            if initializer := node.get("initializer"):
+                sequence(frame, initializer)
+            node = node["value"]
+        if node.kind != "declaration":
+            operand = frame.evaluate(node)
+        elif variable := variables.declaration(frame, node):
+            operand = names.variable_operand(frame, node, variable)
+        else:
+            operand = Operand(node)
+        value = conditions.truth(frame, operand, is_constexpr=is_constexpr)
+    return operand, with_effects(statements, value)
+
+
+def _if(frame: Frame, node: Node) -> None:
+    """A chain of `else if` may be longer than recursion allows."""
+    outer = frame.scope, frame.undecided_tests, frame.is_quiet
+    branches = []
+    branch: Node | None = node
+    while branch and branch.kind == "if_statement":
+        if branch["condition"].get("initializer") or branch["condition"]["value"].kind == "declaration":
+            frame.scope = frame.scope.inner()
+        is_constexpr = branch.text.rows[branch.row + 1] == "constexpr"
+        test, value = _condition(frame, branch["condition"], is_constexpr=is_constexpr)
+        if conditions.is_undecided(frame, test) or (is_constexpr and test.constant is None):
+            # Of a branch that an instance may discard, Clang has checked only the template.
+            frame.undecided_tests += 1
+            frame.is_quiet |= is_constexpr and frame.instance is not None and frame.instance.is_instantiated
+        discards = is_constexpr and isinstance(test.constant, int)
+        branches.append((value, [] if discards and not test.constant else _nested(frame, branch["consequence"])))
+        alternative = branch.get("alternative")
+        branch = alternative.children[0] if alternative and not (discards and test.constant) else None
+    frame.statements.append(tree.IfStmt(branches, _nested(frame, branch) if branch else ()))
+    frame.scope, frame.undecided_tests, frame.is_quiet = outer
+
+
+def _loop(frame: Frame, node: Node) -> None:
+    with frame.block():
+        with frame.collect() as start:
+            if initializer := node.get("initializer"):
+                (statement if initializer.kind == "declaration" else Frame.evaluate)(frame, initializer)
+        test = _condition(frame, written)[1] if (written := node.get("condition")) else 1
+        body = _nested(frame, node["body"])
+        with frame.collect() as step:
+            if update := node.get("update"):
+                frame.evaluate(update)
+    frame.statements.append(tree.LoopStmt(test, body, start, step))
+
+
+def _do(frame: Frame, node: Node) -> None:
+    body = _nested(frame, node["body"])
+    frame.statements.append(tree.LoopStmt(_condition(frame, node["condition"])[1], body, tests_last=True))
+
+
+def _range_loop(frame: Frame, node: Node) -> None:
+    with frame.block():
+        if initializer := node.get("initializer"):
+            sequence(frame, initializer)
+        range_ = frame.evaluate(node["right"])
+        if classes.class_of(range_.type, frame.state):
+            range_ = invocation.implicit_call(frame, range_, "begin")
+        with frame.collect() as body:
+            element = Operand(node, UNKNOWN_TYPE, is_lvalue=True)
+            if frame.tree_type(range_.type).kind in (ARRAY, POINTER):
+                element = postfix.dereferenced(frame, range_.node, range_, Operand(node))
+            variables.declare(frame, node, node["declarator"], element)
+            statement(frame, node["body"])
+    frame.statements.append(tree.LoopStmt(None, body))
+
+
+def _switch(frame: Frame, node: Node) -> None:
+    outer, frame.cases = frame.cases, []
+    with frame.block(), frame.undecided(True):
+        _, value = _condition(frame, node["condition"])
+        body = _nested(frame, node["body"])
+    labels, frame.cases = frame.cases, outer
+    cases = [(chosen, label) for chosen, label in labels if chosen is not _DEFAULT]
+    default = next((label for chosen, label in labels if chosen is _DEFAULT), None)
+    frame.statements.append(tree.SwitchStmt(value, cases, default, body, node.token.span()))
+
+
+def _case(frame: Frame, node: Node) -> None:
+    value = node.get("value")
+    label = tree.LabelStmt(node)
+    frame.cases.append((frame.read(frame.evaluate(value)) if value else _DEFAULT, label))
+    frame.statements.append(label)
+    for child in node.children[node.word == "case" :]:
+        statement(frame, child)
+
+
+def _labeled(frame: Frame, node: Node) -> None:
+    frame.statements.append(tree.LabelStmt(node["label"].word))
+    statement(frame, node.children[-1])
+
+
+def _try(frame: Frame, node: Node) -> None:
+    """A handler may start after any part of the body."""
+    body = _nested(frame, node["body"])
+    handlers = [child["body"] for child in node.children if child.kind == "catch_clause"]
+    branches: list[tuple[Expr, list[Stmt]]] = [(None, [Havoc(None), *_nested(frame, handler)]) for handler in handlers]
+    frame.statements.append(tree.IfStmt(branches, body))
+
+
+def _return(frame: Frame, node: Node) -> None:
+    instance = frame.instance
+    if not node.children or instance is None:
+        frame.statements.append(tree.ReturnStmt(None, ANYTHING, node.span))
+        return
+    source = frame.evaluate(node.children[0])
+    declared = instance.type.pointee
+    if contains(declared, PLACEHOLDER):
+        if source.type == BRACES:
+            declared = UNKNOWN_TYPE
+        elif declared == DECLTYPE_AUTO and source.is_lvalue:
+            declared = typenames.declared_type_of(source)
+        else:
+            declared = deduction.replace_auto(declared, source.type, source.is_lvalue, frame.scope)
+        is_first = contains(instance.result, PLACEHOLDER)
+        instance.result = (
+            declared if is_first or instance.result == declared or not frame.undecided_tests else UNKNOWN_TYPE
+        )
+        if declared == UNKNOWN_TYPE and (source.type == BRACES or instance.type.pointee == DECLTYPE_AUTO):
+            source = Operand(source.node)
+    value = initialization.converted(frame, source, declared, "return", source.node.token)
+    frame.needs_analysis |= frame.in_kernel and declared.kind == POINTER
+    source.test_for_null()  # as the caller may
+    frame.statements.append(tree.ReturnStmt(value, frame.tree_type(declared), source.node.span))
+
+
+_READERS: Final[dict[str, Callable[[Frame, Node], object]]] = {
+    **dict.fromkeys(_DECLARATIONS, variables.declaration),
+    **dict.fromkeys(("compound_statement", "init_statement", "else_clause"), _block),
+    **dict.fromkeys(("while_statement", "for_statement"), _loop),
+    "static_assert_declaration": lambda frame, node: None,
+    "expression_statement": _expression,
+    "if_statement": _if,
+    "do_statement": _do,
+    "for_range_loop": _range_loop,
+    "switch_statement": _switch,
+    "case_statement": _case,
+    "break_statement": lambda frame, _: frame.statements.append(tree.JumpStmt("break")),
+    "continue_statement": lambda frame, _: frame.statements.append(tree.JumpStmt("continue")),
+    "throw_statement": lambda frame, _: frame.statements.append(tree.JumpStmt("nowhere")),
+    "goto_statement": lambda frame, node: frame.statements.append(tree.JumpStmt(tree.LabelStmt(node["label"].word))),
+    "labeled_statement": _labeled,
+    "return_statement": _return,
+    "try_statement": _try,
+}

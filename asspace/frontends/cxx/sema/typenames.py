@@ -1,0 +1,378 @@
+"""Types from their specifiers and declarators.
+
+A declaration is read again wherever its type is needed, so only the caller that passes a judge has its qualifiers
+checked.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from asspace.frontends.cxx.context.frames import Frame, Operand
+from asspace.frontends.cxx.context.kinds import (
+    AUTO,
+    CONSTANT,
+    DECLTYPE_AUTO,
+    FOREIGN,
+    INT,
+    NUMBERS,
+    PLACEHOLDER,
+    TEMPLATE,
+    UNKNOWN_TYPE,
+    as_pointee,
+    canonical,
+    constant_type,
+    contains,
+    is_standard_array,
+    reference_to,
+    unknown_named,
+)
+from asspace.frontends.cxx.context.scopes import Bound, LibraryClass, LocalVariable, Meaning, Scope
+from asspace.frontends.cxx.sema import fundamental, lookup
+from asspace.frontends.cxx.syntax.declared import (
+    CLASS_SPECIFIERS,
+    Declared,
+    NamePart,
+    declared_in,
+    inner_declarator,
+    name_in,
+    parts_of,
+)
+from asspace.frontends.cxx.syntax.parser import Node
+from asspace.frontends.cxx.syntax.repairs import WRAPPER
+from asspace.frontends.cxx.syntax.respelling import RESTRICT_WORDS
+from asspace.frontends.cxx.syntax.shapes import NAMES, printed
+from asspace.frontends.cxx.templates import classes, parameters
+from asspace.model import spaces
+from asspace.model.declarations import AccessQualifier, Derivation, Qualification
+from asspace.model.sites import Judge
+from asspace.model.spaces import DEFAULT
+from asspace.model.spelling import MACRO, PARENTHESES, QUALIFIED, spell
+from asspace.model.types import (
+    ACCESSES,
+    ARRAY,
+    CONST,
+    FUNCTION,
+    IMAGE,
+    INTEGER,
+    PIPE,
+    RECORD,
+    REFERENCE,
+    RESTRICT,
+    SAMPLER,
+    UNKNOWN,
+    VECTOR,
+    VOLATILE,
+    Type,
+    array_of,
+    pointer_to,
+)
+
+_TYPE_NAMES = frozenset({"identifier", "type_identifier", "qualified_identifier", "template_type"})
+_QUALIFIERS = {"const": CONST, "volatile": VOLATILE, **dict.fromkeys(RESTRICT_WORDS, RESTRICT)}
+
+
+def declared_type(
+    node: Node, declarator: Node | None, scope: Scope, judge: Judge | None = None, skip: Node | None = None
+) -> Type:
+    """The type that a declaration or a type descriptor gives to one of its declarators, apart from `skip`."""
+    if declarator and (name := _conversion_in(declarator)):
+        node, declarator = name, name["declarator"]
+    specifier = node.get("type")
+    base = specified(specifier, scope) if specifier else fundamental.VOID_TYPE
+    if specifier and base.space not in (DEFAULT, spaces.UNKNOWN) and _conflicts(node, specifier, base, scope):
+        return UNKNOWN_TYPE
+    if scope.state.dialect.language.access_keywords:
+        base = _with_access(base, node, judge)
+    type_ = _derived(qualified(base, node, judge), declarator, scope, judge, skip)
+    is_constexpr = type_.kind != FUNCTION and any(child.word == "constexpr" for child in node.children)
+    return type_.qualified(type_.space, type_.quals | CONST) if is_constexpr else type_
+
+
+def _with_access(type_: Type, node: Node, judge: Judge | None) -> Type:
+    """`pipe` and the access to a pipe or an image stand among the qualifiers."""
+    qualifiers = [child for child in node.children if child.kind == "type_qualifier"]
+    is_pipe = any(child.word == "pipe" for child in qualifiers)
+    if is_pipe:
+        type_ = Type(PIPE, "", type_, access="read_only")
+    earlier = type_.access if type_.alias and type_.kind in (IMAGE, PIPE) else ""
+    for child in qualifiers:
+        if child.word.removeprefix("__") in ACCESSES:
+            access = ACCESSES[child.word.removeprefix("__")]
+            if judge and not judge(AccessQualifier(child.token, access, type_, earlier)):
+                return UNKNOWN_TYPE
+            if type_.kind in (IMAGE, PIPE):
+                type_, earlier = type_._replace(access=access), access
+    return type_
+
+
+def _conflicts(node: Node, specifier: Node, base: Type, scope: Scope) -> bool:
+    """A second space on a template's argument fails the instance, which Clang words in ways of its own."""
+    written = {node.text.spaces.get(child.row) for child in node.children} - {None, base.space}
+    return bool(written) and isinstance(lookup.local(specifier.word, scope), Type)
+
+
+def described(node: Node, scope: Scope, judge: Judge | None = None) -> Type:
+    return declared_type(node, node.get("declarator"), scope, judge)
+
+
+def _conversion_in(declarator: Node) -> Node | None:
+    while declarator.kind == "qualified_identifier":
+        declarator = declarator["name"]
+    return declarator if declarator.kind == "operator_cast" else None
+
+
+def specified(node: Node, scope: Scope) -> Type:
+    kind = node.kind
+    if kind == "sized_type_specifier":
+        return qualified(fundamental.arithmetic_type(node.words), node, None)
+    if kind == "placeholder_type_specifier":
+        return DECLTYPE_AUTO if node.child("decltype") else AUTO
+    if kind == "decltype":
+        return decltype(node, scope) if node.children else UNKNOWN_TYPE
+    if kind in CLASS_SPECIFIERS or kind == "enum_specifier":
+        return _tagged(node, scope)
+    parts = parts_of(node)
+    meaning = lookup.meaning_of(parts, scope)
+    if meaning is None:
+        is_standard = len(parts) == 1 or parts[-2].name in ("std", "")
+        builtin = fundamental.named_type(parts[-1].name, scope.state.dialect) if is_standard else None
+        foreign = unknown_named(_written(parts, scope), FOREIGN)
+        if is_standard_array(foreign) and parts[-1].arguments:
+            return foreign._replace(params=tuple(parameters.arguments_of(parts[-1].arguments, scope)[:1]))
+        return builtin or foreign
+    type_ = as_type(meaning, parts[-1], scope)
+    if not scope.state.library.checks_types:
+        return type_
+    keyword = "typename " if node.word == "typename" or node.text.tokens[node.row - 1].value == "typename" else ""
+    return _as_written(type_, meaning, parts, scope, keyword)
+
+
+def _tagged(node: Node, scope: Scope) -> Type:
+    if name := node.get("name"):
+        type_ = specified(name, scope)
+        written = f"{QUALIFIED}{node.word} {_written(parts_of(name), scope)}"
+        return type_.named(written) if type_.kind in (RECORD, INTEGER) else type_
+    if node.kind == "enum_specifier":
+        return INT
+
+    def declare() -> list[Bound]:
+        declared = next(declared_in(node))
+        declared.order = (scope.state.outline, 0)
+        return [Bound(declared, scope)]
+
+    bound = scope.state.remember((node.token, scope), declare)
+    return classes.class_type(bound[0], ()) if isinstance(bound, list) else UNKNOWN_TYPE
+
+
+def _as_written(type_: Type, meaning: Meaning, parts: Sequence[NamePart], scope: Scope, keyword: str) -> Type:
+    """Clang prints a name with the qualifiers that it was written with."""
+    if (
+        isinstance(meaning, Type)
+        and meaning.kind == RECORD
+        and not isinstance(lookup.local(parts[0].name, scope), Type)
+    ):
+        return type_.named(QUALIFIED + _written(parts, scope))
+    if not isinstance(meaning, list) or type_.kind == UNKNOWN:
+        return type_
+    return type_.named(("" if meaning[0].declared.kind == "alias" else QUALIFIED) + keyword + _written(parts, scope))
+
+
+def _written(parts: Sequence[NamePart], scope: Scope) -> str:
+    def spelled(part: NamePart) -> str:
+        if not part.arguments or not scope.state.library.checks_types:
+            return part.name
+        listed = parameters.arguments_of(part.arguments, scope)
+        return f"{part.name}<{', '.join(spell(argument, scope.state.dialect) for argument in listed)}>"
+
+    return "::".join(map(spelled, parts))
+
+
+def as_type(meaning: Meaning, part: NamePart, scope: Scope) -> Type:
+    """The type that a name stands for, with the template arguments that follow it."""
+    arguments = parameters.arguments_of(part.arguments, scope) if part.arguments else None
+    if isinstance(meaning, Type):
+        if meaning.kind == TEMPLATE or (arguments is not None and meaning.kind == RECORD):
+            entity = scope.state.entities.get(meaning.key)
+            meaning = [entity] if isinstance(entity, Bound) else entity
+        else:
+            return meaning if arguments is None and meaning.kind != CONSTANT else UNKNOWN_TYPE
+    if isinstance(meaning, LibraryClass):
+        return scope.state.library.class_type(meaning.name, arguments)
+    if not isinstance(meaning, list) or not (bound := type_declaration(meaning)):
+        return UNKNOWN_TYPE
+    if bound.declared.kind == "enum":
+        return Type(INTEGER, bound.declared.name, key=scope.state.key_of(bound), tag="enum")
+    if bound.declared.kind == "class":
+        return classes.class_type(bound, arguments)
+    return _aliased(bound, tuple(map(canonical, arguments or ())))
+
+
+def type_declaration(found: Sequence[Bound]) -> Bound | None:
+    """Of a class, that of the primary template, with the definition if there is one."""
+    classes = [
+        bound for bound in found if bound.declared.kind == "class" and not parameters.specializes(bound.declared)
+    ]
+    if classes:
+        return next((bound for bound in classes if bound.declared.body), classes[0])
+    return next((bound for bound in reversed(found) if bound.declared.kind in ("alias", "enum")), None)
+
+
+def names_type(meaning: Meaning) -> bool:
+    if isinstance(meaning, list):
+        return all(bound.declared.kind in ("alias", "enum", "class") for bound in meaning)
+    return isinstance(meaning, LibraryClass) or (isinstance(meaning, Type) and meaning.kind != CONSTANT)
+
+
+def _aliased(bound: Bound, arguments: tuple[Type, ...]) -> Type:
+    def work_out() -> Type:
+        return alias_target(bound.declared, parameters.with_arguments(bound.declared, bound.scope, arguments))
+
+    type_ = bound.scope.state.remember((bound, arguments), work_out)
+    return type_ if isinstance(type_, Type) else UNKNOWN_TYPE
+
+
+def alias_target(declared: Declared, scope: Scope, judge: Judge | None = None) -> Type:
+    if declared.declarator:
+        type_ = declared_type(declared.node, declared.declarator, scope, judge)
+    else:
+        type_ = described(declared.node["type"], scope, judge)
+    if "ext_vector_type" in declared.words and type_.kind in NUMBERS:
+        words = declared.node.words
+        width = words[words.index("ext_vector_type") + 2]
+        return Type(VECTOR, "", type_, length=int(width)) if width.isdecimal() else UNKNOWN_TYPE
+    return type_._replace(name=declared.name) if type_.kind == RECORD and not type_.name else type_
+
+
+def qualified(type_: Type, node: Node, judge: Judge | None) -> Type:
+    """With the qualifiers that are children of a node. Of two spaces, the first wins."""
+    for child in node.children:
+        if child.kind != "type_qualifier" or type_.kind == REFERENCE:
+            continue
+        space = child.text.spaces.get(child.row)
+        if space is None:
+            type_ = type_.qualified(type_.space, type_.quals | _QUALIFIERS.get(child.word, 0))
+        elif space == spaces.UNKNOWN:
+            type_ = type_ if type_.space else type_.in_space(space)
+        elif space:
+            is_accepted = not judge or judge(Qualification(child.token, space, type_))
+            if is_accepted and type_.space in (DEFAULT, spaces.UNKNOWN):
+                type_ = type_.in_space(space)
+                if macro := child.text.macros.get(child.row):
+                    type_ = type_.named(MACRO + macro)
+    return type_
+
+
+def _derived(type_: Type, node: Node | None, scope: Scope, judge: Judge | None, skip: Node | None) -> Type:
+    while node and node is not skip and node.kind.endswith("declarator"):
+        kind = node.kind.removeprefix("abstract_")
+        if type_.kind in (IMAGE, SAMPLER, PIPE) and kind in ("pointer_declarator", "array_declarator"):
+            _refuse_derivation(type_, node, judge)
+            return UNKNOWN_TYPE
+        if kind == "pointer_declarator":
+            if type_.kind == ARRAY and not (type_.space or type_.alias) and scope.state.dialect.pointee_space:
+                type_ = type_.named(PARENTHESES)
+            type_ = qualified(pointer_to(as_pointee(type_, scope.state.dialect)), node, judge)
+        elif kind == "reference_declarator":
+            type_ = reference_to(as_pointee(type_, scope.state.dialect), node.word)
+        elif kind == "array_declarator":
+            length = Frame(scope).evaluate(size).constant if (size := node.get("size")) else None
+            type_ = array_of(type_, length if isinstance(length, int) else None)
+        elif kind == "function_declarator":
+            type_ = _function_type(type_, node, scope, judge)
+        elif kind == "structured_binding_declarator":
+            break
+        node = inner_declarator(node)
+    return type_
+
+
+def _refuse_derivation(handle: Type, node: Node, judge: Judge | None) -> None:
+    if judge and node.kind.endswith("array_declarator"):
+        inner = node.get("declarator")
+        judge(Derivation(node.text.tokens[inner.last_row + 1] if inner else node.token, "array", handle))
+    elif judge:
+        judge(Derivation((name_in(node) or node).token, "pointer", handle))
+
+
+def _function_type(result: Type, node: Node, scope: Scope, judge: Judge | None) -> Type:
+    """A member function's own qualifiers are those of its object."""
+    parameters = [child for child in node["parameters"].children if child.get("type")]
+    types = [parameter_type(parameter, scope) for parameter in parameters]
+    if trailing := node.child("trailing_return_type"):
+        names = (name_in(parameter.get("declarator")) for parameter in parameters)
+        visible = {
+            name.word: LocalVariable(name.word, each, name.span)
+            for name, each in zip(names, types, strict=True)
+            if name
+        }
+        result = described(trailing.children[0], scope.inner(visible), judge)
+    listed = () if node["parameters"].words == ["(", "void", ")"] else tuple(types)
+    is_variadic = "..." in node["parameters"].words
+    return qualified(
+        Type(FUNCTION, base=result, params=listed, arity="variadic" if is_variadic else "fixed"), node, judge
+    )
+
+
+def parameter_type(node: Node, scope: Scope) -> Type:
+    """As the function's body sees it: an array has become a pointer, and OpenCL puts the parameter in private."""
+    type_ = described(node, scope)
+    automatic = scope.state.dialect.language.automatic_space
+    if type_.kind in (ARRAY, FUNCTION):
+        type_ = (type_ if type_.space or type_.kind == FUNCTION else type_.in_space(automatic)).decayed()
+    return type_ if type_.space or type_.kind == SAMPLER else type_.in_space(automatic)
+
+
+def argument_of(node: Node, scope: Scope) -> Type:
+    """The grammar cannot tell whether a name is a type, a constant or a template."""
+    if node.kind == "template_type" and node.text.rows[node.row].startswith(WRAPPER):
+        node = node["arguments"].children[0]
+    inner = node["type"] if node.kind == "type_descriptor" and len(node.children) == 1 else node
+    if inner.kind in _TYPE_NAMES:
+        meaning, parts = lookup.name_meaning(inner, scope)
+        entity = type_declaration(meaning) if isinstance(meaning, list) else meaning
+        if not parts[-1].arguments:
+            if isinstance(meaning, Type):
+                return meaning
+            if isinstance(entity, LibraryClass) and entity.is_template:
+                return Type(TEMPLATE, parts[-1].name, key=scope.state.key_of(entity))
+            if isinstance(entity, Bound) and entity.declared.templates:
+                return Type(TEMPLATE, parts[-1].name, key=scope.state.key_of(entity))
+        if meaning is None or names_type(meaning):
+            return specified(inner, scope)
+    elif node.kind == "type_descriptor":
+        # The grammar takes `f()` and `table[0]` for types.
+        type_ = described(node, scope)
+        return UNKNOWN_TYPE if type_.kind in (FUNCTION, ARRAY) and _may_be_value(node, scope) else type_
+    elif node.kind.endswith(("_type", "_specifier")) or node.kind == "decltype":
+        return specified(node, scope)
+    value = Frame(scope).evaluate(inner).constant
+    return UNKNOWN_TYPE if value is None else constant_type(value)
+
+
+def _may_be_value(descriptor: Node, scope: Scope) -> bool:
+    name = descriptor["type"]
+    is_name = name.kind in _TYPE_NAMES
+    return is_name and specified(name, scope).kind == UNKNOWN and not lookup.local(name.word, scope)
+
+
+def decltype(node: Node, scope: Scope) -> Type:
+    """Or GNU's `typeof`, which never makes a reference."""
+    inner = node.children[0]
+    operand = Frame(scope).evaluate(inner)
+    is_gnu = node.word != "decltype"
+    type_ = operand.type if is_gnu else declared_type_of(operand)
+    if type_.kind == UNKNOWN or contains(type_, PLACEHOLDER):
+        return UNKNOWN_TYPE
+    return type_ if type_.kind == REFERENCE else type_.named(f"{'typeof ' if is_gnu else 'decltype'}({printed(inner)})")
+
+
+def declared_type_of(operand: Operand) -> Type:
+    """That of a name or a member as it was declared, and a reference for any other lvalue."""
+    kind, type_ = operand.node.kind, operand.type
+    if operand.variable and kind in NAMES:
+        return operand.variable.type
+    if type_.kind == UNKNOWN:
+        return UNKNOWN_TYPE
+    if kind == "field_expression":
+        return type_.in_space(DEFAULT)
+    return reference_to(type_) if operand.is_lvalue and kind not in NAMES else type_

@@ -1,0 +1,216 @@
+"""Declarations of variables, in functions and outside them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from asspace.frontends.cxx.context.frames import Frame, Operand
+from asspace.frontends.cxx.context.kinds import (
+    BRACES,
+    DECLTYPE_AUTO,
+    NUMBERS,
+    PLACEHOLDER,
+    UNKNOWN_TYPE,
+    as_value,
+    contains,
+    is_dependent,
+)
+from asspace.frontends.cxx.context.scopes import Bound, LocalVariable
+from asspace.frontends.cxx.sema import initialization, lookup, names, typenames
+from asspace.frontends.cxx.syntax.declared import (
+    DIRECTIVE,
+    Declared,
+    declared_in,
+    function_in,
+    initializer_of,
+    name_in,
+    specifiers_of,
+)
+from asspace.frontends.cxx.syntax.parser import Node
+from asspace.frontends.cxx.syntax.shapes import NAMES
+from asspace.frontends.cxx.templates import deduction
+from asspace.ir import tree
+from asspace.ir.graph import Slot, Static
+from asspace.ir.tree import Expr
+from asspace.model import declarations as sites
+from asspace.model import spaces
+from asspace.model.spaces import DEFAULT, LOCAL
+from asspace.model.tokens import Token
+from asspace.model.types import ANYTHING, ARRAY, CONST, RECORD, REFERENCE, SAMPLER, UNKNOWN, Type
+
+_NO_LAYOUT = sites.Layout(lambda _: (), lambda _: None)
+
+
+def declaration(frame: Frame, node: Node) -> LocalVariable | None:
+    """Any declaration in a block. Gives the last variable that it declares."""
+    is_variables = node.kind == "declaration"
+    for declared in declared_in(node):
+        if not (is_variables and declared.declarator):
+            _declare_name(frame, declared)
+    variable = None
+    for declarator in node.every("declarator") if is_variables else ():
+        value = initializer_of(node, declarator)
+        if (function := function_in(declarator)) and not (value := _as_arguments(frame, function)):
+            name = name_in(declarator)
+            _declare_name(frame, Declared("function", name.word if name else "", node, declarator))
+            continue
+        variable = declare(frame, node, declarator, value, skip=function)
+    return variable
+
+
+def _declare_name(frame: Frame, declared: Declared) -> None:
+    if declared.name == DIRECTIVE:
+        lookup.add_directive(declared, frame.scope)
+        return
+    declared.order = frame.instance.declared.order if frame.instance else (frame.state.outline, 0)
+    frame.scope.names[declared.name] = [bound := Bound(declared, frame.scope)]
+    if frame.instance and not frame.instance.is_instantiated and not frame.is_quiet:
+        frame.state.sema.check_declaration(bound)
+
+
+def _as_arguments(frame: Frame, function: Node) -> Node | None:
+    """`Ref r(bins[i]);` declares a function only if `bins` is a type."""
+    parameters = function["parameters"].children
+    specifier = parameters[0].get("type") if parameters else None
+    if specifier is None or specifier.kind not in NAMES:
+        return None
+    meaning, _ = lookup.name_meaning(specifier, frame.scope)
+    if typenames.names_type(meaning) and not isinstance(meaning, Type) and "(" not in parameters[0].words:
+        return None
+    return function["parameters"].as_arguments()
+
+
+def declare(
+    frame: Frame, node: Node, declarator: Node, value: Node | Operand | None, skip: Node | None = None
+) -> LocalVariable | None:
+    """`skip` is a list of arguments that was parsed as one of parameters."""
+    name = name_in(declarator)
+    written = typenames.declared_type(node, declarator, frame.scope, frame.judge, skip)
+    is_direct = isinstance(value, Node) and value.kind == "argument_list"
+    if isinstance(value, Node):
+        arguments = [frame.evaluate(child) for child in (value.children if is_direct else [value])]
+    else:
+        arguments = [value] if value else []
+    if name is None or name.kind == "structured_binding_declarator":
+        for child in name.children if name else ():
+            frame.scope.names[child.word] = LocalVariable(child.word, UNKNOWN_TYPE, child.span)
+        return None
+    if contains(written, PLACEHOLDER):
+        written = _deduced(frame, written, arguments)
+    specifiers = specifiers_of(node)
+    storage = next((word for word in ("static", "extern") if word in specifiers), "")
+    type_ = placed(frame, name.token, node.token, written, storage, None if value is None else arguments)
+    variable = LocalVariable(name.word, type_, name.token.span())
+    variable.frame = frame
+    if storage or frame.place == "program" or type_.space == spaces.CONSTANT:
+        variable.memory = names.static_memory(type_, name.word, name)
+    else:
+        is_local = type_.space == LOCAL
+        variable.slot = tree.Local(
+            name.word, frame.tree_type(type_), variable.span, LOCAL if is_local else frame.memory
+        )
+        frame.local = frame.local or (Slot(0, name.word, LOCAL, variable.span) if is_local else None)
+    frame.scope.names[name.word] = variable
+    _initialize(frame, variable, name, arguments, is_direct)
+    names.describe(frame, names.variable_operand(frame, name, variable))
+    return variable
+
+
+def _deduced(frame: Frame, pattern: Type, arguments: Sequence[Operand]) -> Type:
+    if len(arguments) != 1:
+        return UNKNOWN_TYPE
+    source = arguments[0].items[0] if len(arguments[0].items) == 1 else arguments[0]
+    if source.type == BRACES:
+        return UNKNOWN_TYPE
+    if pattern == DECLTYPE_AUTO and source.is_lvalue:
+        return typenames.declared_type_of(source)
+    type_ = deduction.replace_auto(pattern, source.type, source.is_lvalue, frame.scope)
+    if deduction.has_conflict(pattern, {"auto": (source.type.decayed().base or source.type)}):
+        return UNKNOWN_TYPE
+    return type_._replace(name="") if type_.kind == UNKNOWN else type_
+
+
+def placed(
+    frame: Frame, at: Token, start: Token, type_: Type, storage: str, arguments: Sequence[Operand] | None
+) -> Type:
+    """A variable's type with its deduced space, or unknown if Clang drops the declaration."""
+    written, is_initialized = type_.space, arguments is not None
+    if written == spaces.UNKNOWN:
+        return type_
+    is_static = bool(storage) or frame.place == "program"
+    if not written and type_.kind != SAMPLER:
+        type_ = type_.in_space(
+            frame.dialect.language.static_space if is_static else frame.dialect.language.automatic_space
+        )
+    if frame.is_quiet or (is_dependent(type_) and type_.kind == UNKNOWN):
+        return type_
+    is_outermost = frame.scope is frame.outermost
+    site = sites.Variable(at, type_, frame.place, storage, is_outermost, written, start, _NO_LAYOUT)
+    if not frame.judge(site):
+        return UNKNOWN_TYPE
+    is_judged = (
+        type_.space == LOCAL if is_initialized else type_.space == spaces.CONSTANT and type_.element.kind != RECORD
+    )
+    if is_judged and not frame.judge(sites.Initializer(site, None, at, ANYTHING if is_initialized else None, None)):
+        return UNKNOWN_TYPE
+    if type_.kind == SAMPLER and arguments and isinstance(bits := arguments[0].constant, int):
+        # An extension, which a pragma may have enabled, allows a zero.
+        frame.judge(sites.Initializer(site, None, at, as_value(arguments[0].type), bits or None))
+    return type_
+
+
+def _initialize(
+    frame: Frame, variable: LocalVariable, name: Node, arguments: Sequence[Operand], is_direct: bool
+) -> None:
+    type_ = variable.type
+    source = arguments[0] if len(arguments) == 1 else None
+    value: Expr
+    if source and type_.kind == ARRAY:
+        if source.type == BRACES:
+            frame.store(
+                variable.slot,
+                type_,
+                initialization.converted(frame, source, type_, "element", name.token),
+                variable.span,
+            )
+        if type_.length is None:
+            variable.type = type_._replace(length=len(source.items) or source.type.length)
+        return
+    if source and not is_direct and not (source.type == BRACES and type_.kind == RECORD):
+        if type_.kind == RECORD:
+            variable.type, value = initialization.constructed(frame, name, type_, arguments, "conversion", name.token)
+        else:
+            value = initialization.converted(frame, source, type_, "initialize", name.token)
+    elif arguments or type_.kind == RECORD:
+        listed = source.items if source and source.type == BRACES and not is_direct else arguments
+        variable.type, value = initialization.directly(frame, name, type_, listed, "initialize", name.token)
+    elif type_.kind != UNKNOWN:
+        return
+    else:
+        value = None
+    variable.type = variable.type.qualified(type_.space, type_.quals)
+    if variable.slot:
+        variable.slot.type = frame.tree_type(variable.type)
+        frame.store(variable.slot, variable.type, value, variable.span)
+    _remember(frame, variable, source, value)
+
+
+def _remember(frame: Frame, variable: LocalVariable, source: Operand | None, value: Expr) -> None:
+    type_ = variable.type
+    if type_.quals & CONST and type_.kind != REFERENCE and source:
+        variable.constant = (source.items[0] if len(source.items) == 1 else source).constant
+        variable.is_constant = type_.kind in (*NUMBERS, UNKNOWN) or frame.library.namespace_of(type_) is not None
+    while isinstance(value, tree.SavedExpr | tree.CastExpr):
+        value = value[0]
+    if isinstance(value, Static):
+        variable.allocation = value
+    if source and type_.kind not in NUMBERS:
+        variable.casts = source.casts
+
+
+def may_be_parameter(frame: Frame, node: Node, type_: Type) -> bool:
+    """Whether Clang keeps a parameter. Only OpenCL takes the space of an array for that of its elements."""
+    if automatic := frame.dialect.language.automatic_space:
+        return type_.space in (DEFAULT, spaces.UNKNOWN, automatic)
+    written = typenames.described(node, frame.scope) if "[" in node.words else type_
+    return written.space in (DEFAULT, spaces.UNKNOWN)

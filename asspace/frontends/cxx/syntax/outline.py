@@ -1,0 +1,206 @@
+"""Cuts a run of tokens into the declarations of its namespaces, parses each, and lists them by name.
+
+Parsing them one by one keeps a syntax error from spreading. An outline depends on its tokens alone, so that of a
+header serves every unit.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby, takewhile
+from typing import Final, TypeAlias
+from weakref import WeakValueDictionary
+
+from asspace.frontends.cxx.syntax.declared import DIRECTIVE, Declared, Path, declared_in
+from asspace.frontends.cxx.syntax.parser import Node, parse
+from asspace.frontends.cxx.syntax.respelling import CLOSERS, MARGIN, closing
+from asspace.frontends.cxx.syntax.shapes import is_whole_statement
+from asspace.model import spaces
+from asspace.model.diagnostics import Gap, Span
+from asspace.model.dialects import Dialect
+from asspace.model.tokens import Token, extents, looks_like_macro
+
+Key: TypeAlias = str | tuple[Path, str]
+"""A name in any namespace, or in one."""
+
+_USINGS: Final[WeakValueDictionary[tuple[Path, tuple[str, ...]], Declared]] = WeakValueDictionary()
+"""Many headers repeat one alias or directive. As one object, it does not make them differ."""
+_CONTINUES_AFTER_BRACES = frozenset({";", ",", "{", ">", ">>", "catch", "(", ".", "&&", "||", "*", "&", "="})
+_TAGS = frozenset({"struct", "class", "union", "enum"})
+_AFTER_LONE_MACRO = frozenset({"namespace", "template", "using", "typedef", "class", "struct", "extern", "}", ";", ""})
+
+
+class Outline:
+    def __init__(self, tokens: Sequence[Token], dialect: Dialect, paths: Sequence[Path]) -> None:
+        self.paths = tuple(paths)
+        """The namespaces that are open, outermost first: at first those before its tokens, then those after them."""
+        self.declarations: list[Declared] = []
+        self.names: dict[Key, tuple[Declared, ...]] = {}
+        self.words = frozenset(token.value for token in tokens)
+        self.namespaces: set[tuple[Path, str]] = set()
+        """Each with the one that it lies in."""
+        self.checked: list[Span] = []
+        self.skipped: list[Span] = []
+        self.gaps: list[Gap] = []
+        self.has_written_spaces = False
+        """Whether any type in it is written with an address space."""
+        for path, first, last in self._cut([token.value for token in tokens] + [""] * MARGIN):
+            root = parse(tokens[first : last + 1], dialect)
+            self.has_written_spaces |= any(space != spaces.UNKNOWN for space in root.text.spaces.values())
+            self._add(root, path)
+
+    def _cut(self, words: list[str]) -> Iterator[tuple[Path, int, int]]:
+        """Unnamed and inline namespaces and `extern "C"` are transparent."""
+        index = 0
+        while word := words[index]:
+            end = _declaration_end(words, index)
+            if word == "}":
+                self.paths = self.paths[:-1] or self.paths
+            elif words[end] == "{":
+                names = words[index + 1 : end : 2] if word == "namespace" else []
+                self.paths += (self._open([name for name in names if name.isidentifier()], self.paths[-1]),)
+            elif (after := _after_lone_macro(words, index)) is not None:
+                end = after - 1
+            elif word != ";" and not _declares_nothing(word, words[index + 1]):
+                yield self.paths[-1], index, end
+            index = end + 1
+
+    def _open(self, names: list[str], path: Path) -> Path:
+        for name in names:
+            self.namespaces.add((path, name))
+            path = (*path, name)
+        return path
+
+    def _add(self, root: Node, path: Path) -> None:
+        gaps = len(self.gaps)
+        for node in root.children if root.kind != "ERROR" else ():
+            for declared in declared_in(node):
+                declared.namespace, declared.order = path, (self, len(self.declarations))
+                self.declarations.append(declared)
+                self._list(declared)
+                self._count(declared)
+        if root.is_broken and len(self.gaps) == gaps:
+            self.gaps += _not_understood(root, "this declaration", root.text.tokens)
+            words = [token.value for token in root.text.tokens]
+            if words[-1] == "}" and not any(node.kind != "ERROR" for node in root.children):
+                self.skipped.append(root.text.tokens[0].span())
+
+    def _list(self, declared: Declared) -> None:
+        """What is taken from the standard library is as unknown with a using-declaration as without."""
+        if declared.kind == "using":
+            words = tuple(declared.node.words)
+            if "std" in words[1:3] and declared.name != DIRECTIVE:
+                return
+            declared = _USINGS.setdefault((declared.namespace, words), declared)
+        for key in (declared.name, (declared.namespace, declared.name)):
+            self.names[key] = (*self.names.get(key, ()), declared)
+
+    def _count(self, declared: Declared) -> None:
+        if declared.body and declared.kind == "class":
+            for members in declared.members.values():
+                for member in members:
+                    self._count(member)
+        elif declared.body and declared.kind == "function":
+            is_broken = declared.node.is_broken
+            (self.skipped if is_broken else self.checked).append(declared.at.token.span())
+            node, what = declared.node, f"'{declared.at.word}'"
+            runs = (
+                list(_skipped_statements(declared.body, node.last_row)) if is_broken and declared.is_understood else []
+            )
+            for first, last in runs:
+                self.gaps += _not_understood(
+                    first if first.is_broken else node, what, node.text.tokens[first.row : last + 1]
+                )
+            if is_broken and not runs:
+                self.gaps += _not_understood(node, what)
+
+
+def unpaired_braces(tokens: Sequence[Token]) -> tuple[int, tuple[bool, ...]]:
+    """How many braces the tokens close that they did not open, and for each that they leave open, whether it
+    belongs to a namespace.
+    """
+    words = [token.value for token in tokens]
+    closed, opened = 0, []
+    for index in [index for index, word in enumerate(words) if word in ("{", "}")]:
+        if words[index] == "{":
+            opened.append(index)
+        elif opened:
+            opened.pop()
+        else:
+            closed += 1
+    return closed, tuple(_opens_namespace(words, index) for index in opened)
+
+
+def _opens_namespace(words: list[str], brace: int) -> bool:
+    head = takewhile(lambda word: word not in (";", "{", "}", ")"), reversed(words[:brace]))
+    return "namespace" in head or words[brace - 1].endswith('"')
+
+
+def _not_understood(node: Node, what: str, skipped: Sequence[Token] = ()) -> list[Gap]:
+    """By default the whole node was skipped."""
+    token = node.first_error()
+    reason = f"{what} is not checked in full: cannot parse C++ at '{token.value}'"
+    spans = extents(skipped or node.text.tokens[node.row : node.last_row + 1])
+    return [Gap(span, "syntax not understood", reason, failed_at=token.span()) for span in spans]
+
+
+def _skipped_statements(parent: Node, end: int) -> Iterator[tuple[Node, int]]:
+    """Each run of statements that are not read, by its first and its last row. Unpaired braces cost all to `end`."""
+    is_list = parent.kind in ("compound_statement", "case_statement")
+    children = (
+        parent.children[parent.word == "case" :] if is_list else [each for each in parent.children if each.is_broken]
+    )
+    for is_whole, group in groupby(children, is_whole_statement):
+        run = list(group)
+        if is_whole:
+            yield from (found for child in run if child.is_broken for found in _skipped_statements(child, end))
+        elif any(child.words.count("{") != child.words.count("}") for child in run):
+            yield run[0], end
+            return
+        else:
+            yield run[0], run[-1].last_row
+
+
+def _declares_nothing(word: str, after: str) -> bool:
+    """An assertion, or an explicit instantiation."""
+    return word == "static_assert" or (word == "template" and after != "<") or (word, after) == ("extern", "template")
+
+
+def _after_lone_macro(words: list[str], index: int) -> int | None:
+    """Where the text goes on after a macro of a missing header that is a whole declaration, or a pragma."""
+    if not looks_like_macro(words[index], strict=True):
+        return None
+    if words[index + 1] != "(":
+        return index + 1 if words[index + 1] in _AFTER_LONE_MACRO else None
+    after = closing(words, index + 1) + 1
+    return after if words[after] in _AFTER_LONE_MACRO or looks_like_macro(words[after], strict=True) else None
+
+
+def _declaration_end(words: list[str], start: int) -> int:
+    """The index of a declaration's last token, or of the brace that opens a namespace."""
+    first, second = words[start], words[start + 1]
+    opens_scope = "namespace" in (first, second) and first != "using" and not looks_like_macro(first, strict=True)
+    opens_scope |= first == "extern" and second.endswith('"') and words[start + 2] == "{"
+    needs_semicolon = False
+    angles = 0
+    index = start
+    while (word := words[index]) not in (";", "}"):
+        if not word:
+            return index - 1
+        if word == "{" and opens_scope:
+            break
+        if word in CLOSERS:
+            needs_semicolon &= word != "(" or angles > 0 or words[index - 1] in ("__attribute__", "alignas", "decltype")
+            index = min(closing(words, index), len(words) - MARGIN - 1)
+            if word == "{" and not needs_semicolon and words[index + 1] not in _CONTINUES_AFTER_BRACES:
+                break
+        elif words[index - 1] == "operator":
+            pass
+        elif word == "<":
+            angles += 1
+        elif word in (">", ">>"):
+            angles = max(0, angles - len(word))
+        elif word in _TAGS and not angles:
+            needs_semicolon = True
+        index += 1
+    return index - 1 if word == "}" and index > start else index

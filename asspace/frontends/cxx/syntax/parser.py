@@ -1,0 +1,126 @@
+"""tree-sitter's syntax tree, with nodes that know their tokens. All use of tree-sitter is here."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import tree_sitter
+import tree_sitter_cpp
+
+from asspace.frontends.cxx.syntax.repairs import repair
+from asspace.frontends.cxx.syntax.respelling import Respelling
+from asspace.model.diagnostics import Span
+from asspace.model.dialects import Dialect
+from asspace.model.spaces import Space
+from asspace.model.tokens import Token
+
+
+class ParsedText(NamedTuple):
+    """One declaration of a namespace, as it was parsed."""
+
+    tokens: Sequence[Token]
+    rows: Sequence[str]
+    spaces: dict[int, Space]
+    macros: dict[int, str]
+    is_broken: bool
+
+
+class Node:
+    __slots__ = ("_children", "_fields", "_offset", "_raw", "kind", "row", "text")
+
+    def __init__(self, raw: tree_sitter.Node, text: ParsedText, offset: int) -> None:
+        self._raw, self.text, self._offset = raw, text, offset
+        self.kind = raw.type
+        self.row = raw.start_point[0] + offset
+        self._children: list[Node] | None = None
+        self._fields: dict[str, Node | None] = {}
+
+    def get(self, field: str) -> Node | None:
+        if field not in self._fields:
+            raw = self._raw.child_by_field_name(field)
+            self._fields[field] = Node(raw, self.text, self._offset) if raw else None
+        return self._fields[field]
+
+    def __getitem__(self, field: str) -> Node:
+        """A field that the grammar requires."""
+        node = self.get(field)
+        assert node is not None, f"{self.kind} has no {field}"
+        return node
+
+    def every(self, field: str) -> list[Node]:
+        return [Node(raw, self.text, self._offset) for raw in self._raw.children_by_field_name(field)]
+
+    @property
+    def children(self) -> list[Node]:
+        """Those that are not mere punctuation or keywords."""
+        if self._children is None:
+            self._children = [Node(raw, self.text, self._offset) for raw in self._raw.named_children]
+        return self._children
+
+    def child(self, kind: str) -> Node | None:
+        return next((child for child in self.children if child.kind == kind), None)
+
+    @property
+    def last_row(self) -> int:
+        return min(self._raw.end_point[0] + self._offset, len(self.text.tokens) - 1)
+
+    @property
+    def token(self) -> Token:
+        return self.text.tokens[self.row]
+
+    @property
+    def word(self) -> str:
+        return self.text.tokens[self.row].value
+
+    @property
+    def words(self) -> list[str]:
+        return [token.value for token in self.text.tokens[self.row : self.last_row + 1]]
+
+    @property
+    def span(self) -> Span:
+        first, last = self.token, self.text.tokens[self.last_row]
+        whole = last.file == first.file and last.end > first.start
+        return Span(first.file, first.start, last.end) if whole else first.span()
+
+    @property
+    def is_broken(self) -> bool:
+        return self._raw.has_error
+
+    def first_error(self) -> Token:
+        raw = self._raw
+        while not raw.is_error and (inner := next((child for child in raw.children if child.has_error), None)):
+            raw = inner
+        return self.text.tokens[min(raw.start_point[0] + self._offset, len(self.text.tokens) - 1)]
+
+    def as_arguments(self) -> Node | None:
+        """A parameter list read again as arguments: the grammar takes `Ref r(bins[i]);` for a function."""
+        rows = self.text.rows[self.row : self.last_row + 1]
+        root = Node(_parse(["int _ = _" + rows[0], *rows[1:], ";"]), self.text, self.row)
+        return None if root.is_broken else root.children[0]["declarator"]["value"].get("arguments")
+
+    def as_declaration(self, arguments: Node) -> Node | None:
+        """A statement read again as a declaration: the grammar takes `T *p(q + 1);` for a product."""
+        rows = list(self.text.rows[self.row : self.last_row + 1])
+        rows[arguments.row - self.row] = "= ("
+        root = Node(_parse(rows), self.text, self.row)
+        return None if root.is_broken else root.child("declaration")
+
+
+def parse(tokens: Sequence[Token], dialect: Dialect) -> Node:
+    """The translation unit that the tokens make."""
+    respelling = Respelling(tokens, dialect)
+    root = _parse(respelling.rows)
+    if root.has_error and repair(respelling):
+        root = _parse(respelling.rows)
+    return Node(root, ParsedText(tokens, respelling.rows, respelling.spaces, respelling.macros, root.has_error), 0)
+
+
+def _parse(rows: Sequence[str]) -> tree_sitter.Node:
+    return _parser().parse("\n".join(rows).encode("utf-8", "replace")).root_node
+
+
+@cache
+def _parser() -> tree_sitter.Parser:
+    return tree_sitter.Parser(tree_sitter.Language(tree_sitter_cpp.language()))

@@ -1,0 +1,46 @@
+"""What the shape of an expression or a statement tells, without any lookup."""
+
+from __future__ import annotations
+
+from asspace.frontends.cxx.syntax.declared import parts_of
+from asspace.frontends.cxx.syntax.parser import Node
+from asspace.model.tokens import Token
+
+NAMES = frozenset({"identifier", "qualified_identifier", "template_function", "type_identifier", "template_type"})
+
+
+def printed(node: Node) -> str:
+    """Clang puts spaces around a binary operator, and no others."""
+    if node.kind == "binary_expression":
+        return f"{printed(node['left'])} {node['operator'].word} {printed(node['right'])}"
+    return "".join(node.words).replace(",", ", ")
+
+
+_CONVERSIONS = frozenset({"to_global", "to_local", "to_private"})
+
+
+def location(node: Node) -> Token:
+    """Where Clang points at an expression as a whole: at its operator or member, or else at its start."""
+    if node.kind == "call_expression" and node["function"].kind == "field_expression":
+        node = node["function"]
+    elif node.kind == "call_expression" and node.word in _CONVERSIONS and node["arguments"].children:
+        return node["arguments"].children[0].token
+    if node.kind == "field_expression":
+        return parts_of(node["field"])[-1].node.token
+    if node.kind in ("binary_expression", "assignment_expression", "update_expression"):
+        return node["operator"].token
+    return node.token
+
+
+def is_whole_statement(node: Node) -> bool:
+    """Whether a statement was parsed right, the statements inside it aside. What follows an error may be its rest."""
+    before = next((row for row in reversed(node.text.rows[max(0, node.row - 64) : node.row]) if row), "")
+    if before not in (";", "{", "}", ")", "(", ":", "else", "do", "try"):
+        return False
+    inner = [child for child in node.children if child.is_broken] if node.is_broken else None
+    is_nesting = node.kind in ("compound_statement", "case_statement")
+    return (
+        inner is None
+        or is_nesting
+        or (bool(inner) and all(child.kind.endswith(("_statement", "else_clause")) for child in inner))
+    )

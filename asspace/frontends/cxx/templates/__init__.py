@@ -1,0 +1,1 @@
+"""Binding, deducing and instantiating templates."""

@@ -1,0 +1,50 @@
+"""The types of functions, with placeholders for the parameters of their templates."""
+
+from __future__ import annotations
+
+from asspace.frontends.cxx.context.kinds import AUTO, FOREIGN, PLACEHOLDER, UNKNOWN_TYPE, same
+from asspace.frontends.cxx.context.scopes import Bound, Scope
+from asspace.frontends.cxx.syntax.declared import Declared
+from asspace.frontends.cxx.templates import parameters
+from asspace.model.types import CONST, FUNCTION, UNKNOWN, Type
+
+
+def function_type(declared: Declared, scope: Scope) -> Type:
+    if declared.node.kind != "lambda_expression":
+        return scope.state.sema.declared_type(declared.node, declared.declarator, scope)
+    if not declared.function:
+        return Type(FUNCTION, base=AUTO)
+    type_ = scope.state.sema.declared_type(declared.node, declared.declarator, scope)
+    return type_ if declared.function.child("trailing_return_type") else type_._replace(base=AUTO)
+
+
+def pattern_of(bound: Bound) -> Type:
+    """A function's type with placeholders for its template's parameters."""
+    declared, outer = bound
+    type_ = outer.state.remember(
+        ("pattern", bound), lambda: function_type(declared, parameters.as_pattern(declared, outer, PLACEHOLDER))
+    )
+    return type_ if isinstance(type_, Type) and type_.kind == FUNCTION else Type(FUNCTION, base=UNKNOWN_TYPE)
+
+
+def same_signature(one: Type, other: Type) -> bool:
+    """Template parameters may be named differently in two declarations."""
+
+    def comparable(type_: Type) -> Type:
+        if type_.kind == UNKNOWN:
+            return type_._replace(name="") if type_.unknown_kind != FOREIGN else type_
+        base = type_.base and comparable(type_.base)
+        return type_._replace(base=base, params=tuple(map(comparable, type_.params)))
+
+    return (one.space, one.quals, len(one.params)) == (other.space, other.quals, len(other.params)) and all(
+        same(comparable(mine), comparable(theirs)) for mine, theirs in zip(one.params, other.params, strict=True)
+    )
+
+
+def object_type(bound: Bound, function: Type) -> Type | None:
+    """What `this` points to, for a member function that is not static."""
+    owner, dialect = bound.scope.owner, bound.scope.state.dialect
+    space = function.space if dialect.language.has_member_spaces and function.space else dialect.pointee_space
+    if closure := bound.scope.closure:
+        return closure.type.qualified(space, CONST)
+    return owner.type.qualified(space, function.quals) if owner and "static" not in bound.declared.specifiers else None
