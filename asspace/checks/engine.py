@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import Any, NamedTuple, TypeVar
 
 from asspace import rules
-from asspace.model.diagnostics import Diagnostic, Edit, Fix, Note, Span
+from asspace.model.diagnostics import DiagnosticNote, Span, StoredDiagnostic, SuggestedFix, TextEdit
 from asspace.model.dialects import Dialect, Language
 from asspace.model.sites import Site
 from asspace.model.spelling import quote_types
@@ -26,7 +26,7 @@ class Repair(NamedTuple):
     """A fix for a finding, titled by a key of its rule's `notes`."""
 
     key: str
-    edits: Callable[[], Sequence[Edit]]
+    edits: Callable[[], Sequence[TextEdit]]
     """Called when the whole part has been judged. No edits, no fix."""
     arguments: Mapping[str, object] = {}
 
@@ -102,26 +102,26 @@ class Engine:
                     return False
         return True
 
-    def take(self) -> list[Diagnostic]:
+    def take(self) -> list[StoredDiagnostic]:
         """The diagnostics of the sites judged since the last call."""
         findings, self._findings = self._findings, []
         return [self._word(finding) for finding in findings]
 
-    def _word(self, finding: Finding) -> Diagnostic:
+    def _word(self, finding: Finding) -> StoredDiagnostic:
         rule = rules.load(finding.rule)
         message = rule["messages"][finding.key]
         at = finding.at
         span, backtrace = (at, ()) if isinstance(at, Span) else (at.span(), at.backtrace())
         notes = tuple(
-            Note(self._fill(rule["notes"][key], arguments), place, "trace" if trace else "")
+            DiagnosticNote(self._fill(rule["notes"][key], arguments), place, "trace" if trace else "")
             for key, place, arguments, trace in finding.remarks
         )
-        fixes: tuple[Fix, ...] = ()
+        fixes: tuple[SuggestedFix, ...] = ()
         if (repair := finding.repair) and (edits := repair.edits()):
-            fixes = (Fix(self._fill(rule["notes"][repair.key], repair.arguments), tuple(edits)),)
+            fixes = (SuggestedFix(self._fill(rule["notes"][repair.key], repair.arguments), tuple(edits)),)
         severity = message.get("severity", rule["severity"])
         text = self._fill(message["text"], finding.arguments)
-        return Diagnostic(finding.rule, severity, rule["origin"], text, span, backtrace + notes, fixes)
+        return StoredDiagnostic(finding.rule, severity, rule["origin"], text, span, backtrace + notes, fixes)
 
     def _fill(self, template: str, arguments: Mapping[str, object]) -> str:
         """Clang says `aka` once for a repeated type, so the types are quoted in the order of the template."""

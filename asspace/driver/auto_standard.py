@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from typing import Final
 
-from asspace.model.diagnostics import Diagnostic, Note
+from asspace.model.diagnostics import DiagnosticNote, StoredDiagnostic
 from asspace.model.units import Options, UnitResult
 
 DEFAULT: Final = "CL1.2"
-_ACCEPTED_LATER: Final = Note("OpenCL C 2.0 accepts this; if the host builds with -cl-std=CL2.0, pass --std CL2.0")
+_ACCEPTED_LATER: Final = DiagnosticNote(
+    "OpenCL C 2.0 accepts this; if the host builds with -cl-std=CL2.0, pass --std CL2.0"
+)
 
 
 def run_with_auto_standard(run: Callable[[Options], UnitResult], options: Options) -> UnitResult:
@@ -32,5 +34,5 @@ def run_with_auto_standard(run: Callable[[Options], UnitResult], options: Option
     return result._replace(diagnostics=diagnostics)
 
 
-def _is_compile_error(diagnostic: Diagnostic) -> bool:
+def _is_compile_error(diagnostic: StoredDiagnostic) -> bool:
     return diagnostic.severity == "error" and diagnostic.origin == "clang"

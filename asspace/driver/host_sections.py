@@ -8,7 +8,7 @@ it is a gap instead.
 import re
 from collections.abc import Container, Iterator
 
-from asspace.model.diagnostics import Diagnostic, Gap
+from asspace.model.diagnostics import Gap, StoredDiagnostic
 from asspace.model.units import UnitResult
 from asspace.preprocess.text import Text
 from asspace.workspace.files import Search
@@ -19,7 +19,7 @@ _DEVICE_WORD = r"(?i)(?<![a-z])(?:global|local|constant|private|kernel)(?![a-z])
 
 def without_host_sections(result: UnitResult, search: Search, macros: Container[str]) -> UnitResult:
     """`macros` are those that the unit has defined by its end, which include guards are among."""
-    gaps: dict[Diagnostic, Gap] = {}
+    gaps: dict[StoredDiagnostic, Gap] = {}
     for found in result.diagnostics:
         if found.rule == _RULE and found.span.file in result.included:
             for name in _undefined_around(search.text(found.span.file, False), found.span.start, macros):

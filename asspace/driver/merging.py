@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from asspace.driver.host_sections import without_host_sections
-from asspace.model.diagnostics import Diagnostic, Gap, Note, Span
+from asspace.model.diagnostics import DiagnosticNote, Gap, Span, StoredDiagnostic
 from asspace.model.units import Offsets, Options, PartResult, UnitResult
 from asspace.preprocess.branches import layout_of
 from asspace.preprocess.preprocessor import Preprocessor
@@ -22,7 +22,7 @@ def merge_c(parts: Sequence[PartResult], options: Options, preprocessor: Preproc
 
 def merge_cxx(parts: Sequence[PartResult], options: Options, preprocessor: Preprocessor) -> UnitResult:
     """An error in a template is found again in each instance that has it, and is reported once."""
-    distinct: dict[tuple[Span, str], Diagnostic] = {}
+    distinct: dict[tuple[Span, str], StoredDiagnostic] = {}
     for diagnostic in (diagnostic for part in parts for diagnostic in part.diagnostics):
         distinct.setdefault((diagnostic.span, diagnostic.message), diagnostic)
     hover = next(((part.declaration, part.points_to) for part in parts if part.declaration or part.points_to), ())
@@ -33,7 +33,7 @@ def _merge(
     parts: Sequence[PartResult],
     options: Options,
     preprocessor: Preprocessor,
-    diagnostics: Iterable[Diagnostic],
+    diagnostics: Iterable[StoredDiagnostic],
     gaps: Iterable[Gap],
     hover: Iterable[str],
 ) -> UnitResult:
@@ -70,10 +70,10 @@ def _joined(parts: Iterable[Iterable[tuple[str, Iterable[int]]]]) -> dict[str, l
     return joined
 
 
-def _with_include_notes(diagnostic: Diagnostic, included_at: dict[str, Span | None]) -> Diagnostic:
+def _with_include_notes(diagnostic: StoredDiagnostic, included_at: dict[str, Span | None]) -> StoredDiagnostic:
     notes, file = diagnostic.notes, diagnostic.span.file
     while at := included_at.get(file):
-        notes += (Note("included from here", at, "include"),)
+        notes += (DiagnosticNote("included from here", at, "include"),)
         file = at.file
     return diagnostic._replace(notes=notes)
 

@@ -8,7 +8,7 @@ from lsprotocol import types
 from pygls.uris import from_fs_path
 from pygls.workspace import PositionCodec
 
-from asspace.model.diagnostics import Fix, Gap, Span
+from asspace.model.diagnostics import Gap, Span, SuggestedFix
 from asspace.report.outcome import Outcome, Reported
 from asspace.report.wording import encodable
 from asspace.workspace.texts import Lines
@@ -97,7 +97,7 @@ class Translator:
         hint = types.Diagnostic(self._range(first_line), message, types.DiagnosticSeverity.Hint, source=SOURCE)
         return Mark(gap.span.file, hint)
 
-    def _action(self, fix: Fix, diagnostic: types.Diagnostic, preferred: bool) -> types.CodeAction:
+    def _action(self, fix: SuggestedFix, diagnostic: types.Diagnostic, preferred: bool) -> types.CodeAction:
         changes: dict[str, list[types.TextEdit]] = {}
         for span, text in fix.edits:
             changes.setdefault(uri_of(span.file, self._open_uris), []).append(types.TextEdit(self._range(span), text))

@@ -22,7 +22,7 @@ class Span(NamedTuple):
     end: int
 
 
-class Note(NamedTuple):
+class DiagnosticNote(NamedTuple):
     message: str
     span: Span | None = None
     kind: Literal["", "macro", "include", "trace"] = ""
@@ -31,25 +31,25 @@ class Note(NamedTuple):
     """Of a `macro` note: the macro into whose definition it points."""
 
 
-class Edit(NamedTuple):
+class TextEdit(NamedTuple):
     span: Span
     text: str
     """The replacement. A qualifier is spelled with underscores; `project` adapts it to the file."""
 
 
-class Fix(NamedTuple):
+class SuggestedFix(NamedTuple):
     title: str
-    edits: tuple[Edit, ...]
+    edits: tuple[TextEdit, ...]
 
 
-class Diagnostic(NamedTuple):
+class StoredDiagnostic(NamedTuple):
     rule: str
     severity: Severity
     origin: Origin
     message: str
     span: Span
-    notes: tuple[Note, ...] = ()
-    fixes: tuple[Fix, ...] = ()
+    notes: tuple[DiagnosticNote, ...] = ()
+    fixes: tuple[SuggestedFix, ...] = ()
 
 
 class Gap(NamedTuple):

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Final, NamedTuple, TypeAlias
 
-from asspace.model.diagnostics import Note, Span
+from asspace.model.diagnostics import DiagnosticNote, Span
 
 NO_FILE: Final = ""
 """Where the macros are defined that come from the driver or the command line."""
@@ -72,14 +72,16 @@ class Token:
     def span(self) -> Span:
         return Span(self.file, self.start, self.end)
 
-    def backtrace(self) -> tuple[Note, ...]:
+    def backtrace(self) -> tuple[DiagnosticNote, ...]:
         """One "expanded from macro" note for each macro that a file defines, outermost first."""
         notes = []
         token = self
         while token.origin:
             name = token.origin[0][0]
             if token.spelled.file != NO_FILE:
-                notes.append(Note(f"expanded from macro '{name.value}'", token.spelled.span(), "macro", name.value))
+                notes.append(
+                    DiagnosticNote(f"expanded from macro '{name.value}'", token.spelled.span(), "macro", name.value)
+                )
             token = name
         return tuple(reversed(notes))
 

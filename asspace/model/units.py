@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
-from asspace.model.diagnostics import Diagnostic, Gap, Span
+from asspace.model.diagnostics import Gap, Span, StoredDiagnostic
 from asspace.model.layout import SourceLayout
 from asspace.model.targets import DEFAULT_TARGET
 
@@ -64,7 +64,7 @@ class FrontEndResult(NamedTuple):
 class PartResult(NamedTuple):
     """What all the stages made of one part, as plain data."""
 
-    diagnostics: tuple[Diagnostic, ...]
+    diagnostics: tuple[StoredDiagnostic, ...]
     gaps: tuple[Gap, ...]
     checked: Offsets
     skipped: Offsets
@@ -83,7 +83,7 @@ class PartResult(NamedTuple):
 class UnitResult(NamedTuple):
     standard: str
     """The standard under which the unit was checked; never `auto`."""
-    diagnostics: tuple[Diagnostic, ...]
+    diagnostics: tuple[StoredDiagnostic, ...]
     """Of every rule, selected or not."""
     gaps: tuple[Gap, ...]
     checked: Mapping[str, Sequence[int]]

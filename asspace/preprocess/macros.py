@@ -6,8 +6,7 @@ looked at and which were changed. That is what a header's expansion depends on, 
 """
 
 from collections import Counter
-from collections.abc import Mapping
-from functools import lru_cache
+from collections.abc import Callable, Mapping
 from typing import Final, TypeAlias
 
 from asspace.model.tokens import NO_FILE, Token
@@ -62,7 +61,8 @@ class Macro:
         del self.body[: close + 1]
 
 
-_parsed = lru_cache(maxsize=8192)(Macro)
+MacroParser: TypeAlias = Callable[[Definition, bool], Macro]
+"""`Macro`, or a cache of it."""
 
 
 def is_name(value: str) -> bool:
@@ -70,7 +70,7 @@ def is_name(value: str) -> bool:
 
 
 class MacroTable:
-    def __init__(self, definitions: Mapping[str, Definition], is_cxx: bool) -> None:
+    def __init__(self, definitions: Mapping[str, Definition], is_cxx: bool, parse: MacroParser = Macro) -> None:
         self.definitions = dict(definitions)
         self.ready: dict[str, Macro] = {}
         """The macros that were used since `seen` was last replaced."""
@@ -78,14 +78,14 @@ class MacroTable:
         """At least every name that was looked up, whether it was a macro or not."""
         self.before: dict[str, Definition | None] = {}
         """What each name that was changed stood for at first."""
-        self._is_cxx = is_cxx
+        self._is_cxx, self._parse = is_cxx, parse
 
     def get(self, name: str) -> Definition | None:
         self.seen.add(name)
         return self.definitions.get(name)
 
     def prepare(self, name: str) -> Macro:
-        macro = self.ready[name] = _parsed(self.definitions[name], self._is_cxx)
+        macro = self.ready[name] = self._parse(self.definitions[name], self._is_cxx)
         self.seen.add(name)
         self.seen.update(macro.names)
         return macro

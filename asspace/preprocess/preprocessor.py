@@ -17,7 +17,7 @@ from asspace.preprocess import limits
 from asspace.preprocess.conditions import BadCondition, holds
 from asspace.preprocess.expander import Computed, Expander
 from asspace.preprocess.lexer import lex
-from asspace.preprocess.macros import MacroTable, is_name, unplaced
+from asspace.preprocess.macros import MacroParser, MacroTable, is_name, unplaced
 from asspace.preprocess.operators import quote, spell
 from asspace.preprocess.predefined import predefined
 from asspace.preprocess.queries import QUERIES
@@ -47,6 +47,8 @@ class Lookup(NamedTuple):
 
 
 class Headers(Protocol):
+    parse_macro: MacroParser
+
     def find(self, lookup: Lookup, /) -> str | None: ...
 
     def problem(self, path: str, /) -> Gap | None:
@@ -87,7 +89,7 @@ class Preprocessor:
         """A macro's invocation that a directive interrupts."""
         self.depth = 0
         """Of includes."""
-        self.table = MacroTable(predefined(dialect), dialect.is_cxx)
+        self.table = MacroTable(predefined(dialect), dialect.is_cxx, headers.parse_macro)
         self.expander = Expander(self.table, self._computed_macros(), self.gaps, dialect.is_cxx)
         self._dialect, self._options, self._headers, self._provided = dialect, options, headers, provided
         self.source_text: Text

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from asspace.model.diagnostics import Diagnostic, Span
+from asspace.model.diagnostics import Span, StoredDiagnostic
 from asspace.workspace.errors import UsageError
 from asspace.workspace.kernel_text import without_comments
 from asspace.workspace.texts import Texts, relative, write_atomically
@@ -25,7 +25,7 @@ class Identity(NamedTuple):
     """The line, without comments and white space."""
 
 
-def identify(diagnostic: Diagnostic, texts: Texts) -> Identity:
+def identify(diagnostic: StoredDiagnostic, texts: Texts) -> Identity:
     file, start, _ = diagnostic.span
     lines = texts.lines(file)
     code = without_comments(lines.line(lines.number(start))[:_LONGEST_LINE]).removeprefix("\ufeff")
@@ -39,7 +39,7 @@ class Occurrences:
         self._texts = texts
         self.places: dict[Identity, dict[Span, int]] = {}
 
-    def number(self, diagnostic: Diagnostic) -> tuple[Identity, int]:
+    def number(self, diagnostic: StoredDiagnostic) -> tuple[Identity, int]:
         identity = identify(diagnostic, self._texts)
         places = self.places.setdefault(identity, {})
         return identity, places.setdefault(diagnostic.span, len(places))
@@ -67,7 +67,7 @@ def read(path: str) -> Counter[Identity]:
     return counts
 
 
-def write(path: str, diagnostics: Iterable[Diagnostic], texts: Texts, checked: Collection[str]) -> None:
+def write(path: str, diagnostics: Iterable[StoredDiagnostic], texts: Texts, checked: Collection[str]) -> None:
     """Records the diagnostics. What an earlier baseline says of files that were not `checked` this time is kept."""
     import json
 

@@ -10,7 +10,7 @@ from typing import NamedTuple, get_args
 from asspace import rules
 from asspace.dialects import STANDARDS
 from asspace.driver.run import LintRun, Problem, Unit
-from asspace.model.diagnostics import UNDECIDED_CLAIM, Diagnostic, Gap, Note, Span
+from asspace.model.diagnostics import UNDECIDED_CLAIM, DiagnosticNote, Gap, Span, StoredDiagnostic
 from asspace.model.units import ClaimState
 from asspace.report import baseline
 from asspace.report.coverage import Coverage, measure
@@ -23,7 +23,7 @@ from asspace.workspace.texts import Texts, relative
 
 
 class Reported(NamedTuple):
-    diagnostic: Diagnostic
+    diagnostic: StoredDiagnostic
     standards: tuple[str, ...]
     """Those under which it is found in these very words."""
 
@@ -124,7 +124,7 @@ class _FindingFilter:
         self._units = units
         self.findings: list[Reported] = []
         self.suppressed = 0
-        merged: dict[tuple[object, ...], tuple[Diagnostic, list[Unit]]] = {}
+        merged: dict[tuple[object, ...], tuple[StoredDiagnostic, list[Unit]]] = {}
         real_path = run.texts.real_path
         for unit in units:
             for diagnostic in unit.result.diagnostics:
@@ -146,7 +146,7 @@ class _FindingFilter:
             for diagnostic in diagnostics:
                 self._add(diagnostic, readers)
 
-    def _add(self, diagnostic: Diagnostic, found_by: list[Unit]) -> None:
+    def _add(self, diagnostic: StoredDiagnostic, found_by: list[Unit]) -> None:
         """A finding obeys the settings of the file that it is in; outside any configuration, those of its unit."""
         file, includer = diagnostic.span.file, found_by[0].job.file
         settings = self._settings(file if self._run.configs.nearest(os.path.dirname(file)) else includer)
@@ -172,11 +172,11 @@ class _FindingFilter:
         )
 
 
-def _order(diagnostic: Diagnostic) -> tuple[str, int, str, str, str]:
+def _order(diagnostic: StoredDiagnostic) -> tuple[str, int, str, str, str]:
     return diagnostic.span.file, diagnostic.span.start, diagnostic.severity, diagnostic.rule, diagnostic.message
 
 
-def _variant_notes(settings: Settings, found_by: list[Unit]) -> tuple[Note, ...]:
+def _variant_notes(settings: Settings, found_by: list[Unit]) -> tuple[DiagnosticNote, ...]:
     def spelled(variant: tuple[Macro, ...]) -> str:
         defines = (f"-D{name}" if value == "1" else f"-D{name}={value}" for name, value in variant)
         return " ".join(defines) or "no further defines"
@@ -185,7 +185,7 @@ def _variant_notes(settings: Settings, found_by: list[Unit]) -> tuple[Note, ...]
     holding = [variant for variant in settings.variants if settings.macros + variant in found_with]
     if len(holding) == len(settings.variants):
         return ()
-    return (Note("only with " + ", or with ".join(map(spelled, holding))),)
+    return (DiagnosticNote("only with " + ", or with ".join(map(spelled, holding))),)
 
 
 def _functions(by_unit: Iterable[Mapping[str, Sequence[int]]], excluded: set[str]) -> dict[str, set[int]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from asspace import rules
-from asspace.model.diagnostics import Diagnostic, Span
+from asspace.model.diagnostics import Span, StoredDiagnostic
 from asspace.workspace.errors import UsageError
 from asspace.workspace.selection import names_for, rule_name
 from asspace.workspace.texts import Lines, Texts
@@ -29,7 +29,7 @@ class Suppressions:
         self._by_file: dict[str, dict[int, list[Suppression]]] = {}
         self._used: set[Suppression] = set()
 
-    def silence(self, diagnostic: Diagnostic) -> bool:
+    def silence(self, diagnostic: StoredDiagnostic) -> bool:
         """Whether a comment silences a diagnostic: on its line, or on that of a macro that it came through."""
         spans = (diagnostic.span, *(note.span for note in diagnostic.notes if note.span and note.kind == "macro"))
         matching = [
@@ -42,7 +42,7 @@ class Suppressions:
         self._used.update(matching)
         return bool(matching)
 
-    def unknown(self, file: str) -> Iterator[Diagnostic]:
+    def unknown(self, file: str) -> Iterator[StoredDiagnostic]:
         for suppression in self._all(file):
             if not suppression.name:
                 yield _diagnostic("unknown-suppression", "empty", suppression.span)
@@ -54,7 +54,7 @@ class Suppressions:
                     "unknown-suppression", "name", suppression.span, name=suppression.name, nearest=nearest
                 )
 
-    def unused(self, file: str) -> Iterator[tuple[str, Diagnostic]]:
+    def unused(self, file: str) -> Iterator[tuple[str, StoredDiagnostic]]:
         """Each name that silenced nothing. Under an `#if`, another build may need it, so those are left alone."""
         for suppression in self._all(file):
             name, span, _ = suppression
@@ -114,6 +114,8 @@ def _is_conditional(text: str, span: Span) -> bool:
     return not all(is_guard)
 
 
-def _diagnostic(name: str, key: str, span: Span, /, **arguments: str) -> Diagnostic:
+def _diagnostic(name: str, key: str, span: Span, /, **arguments: str) -> StoredDiagnostic:
     rule = rules.load(name)
-    return Diagnostic(name, rule["severity"], rule["origin"], rule["messages"][key]["text"].format_map(arguments), span)
+    return StoredDiagnostic(
+        name, rule["severity"], rule["origin"], rule["messages"][key]["text"].format_map(arguments), span
+    )

@@ -10,6 +10,7 @@ from asspace.model.tokens import Source
 from asspace.model.units import Options
 from asspace.preprocess import limits
 from asspace.preprocess.limits import Refusal
+from asspace.preprocess.macros import Macro, MacroParser
 from asspace.preprocess.preprocessor import Lookup
 from asspace.preprocess.text import Text
 from asspace.workspace.embedded import unwrap
@@ -22,6 +23,7 @@ The fields of a lookup are joined with NULs, so that the whole is plain JSON.
 """
 
 _TEXTS_KEPT = 128
+_MACROS_KEPT = 8192
 
 
 def ensure_text(source: Source) -> None:
@@ -47,6 +49,7 @@ class Files:
         self.texts = texts or Texts({})
         self.header = cache(self._header)
         self.scanned = lru_cache(maxsize=_TEXTS_KEPT)(Text)
+        self.parse_macro = lru_cache(maxsize=_MACROS_KEPT)(Macro)
         self.state = cache(self._state)
         self.identity = self.texts.real_path
         self.exists = cache(self.texts.exists)
@@ -103,6 +106,7 @@ class Search:
         self.dependencies: Dependencies = {}
         """All that was asked about the disk, with the answers."""
         self._files, self._options = files, options
+        self.parse_macro: MacroParser = files.parse_macro
         self._answers = files.answers.setdefault((options.include_dirs, options.root), {})
 
     def find(self, lookup: Lookup) -> str | None:

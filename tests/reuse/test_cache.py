@@ -11,7 +11,7 @@ import asspace
 from asspace.cache import codec, disk
 from asspace.driver import workers
 from asspace.driver.workers import Checker, Job
-from asspace.model.diagnostics import Note, Span
+from asspace.model.diagnostics import DiagnosticNote, Span
 from asspace.model.units import Options
 from asspace.preprocess.preprocessor import Preprocessor
 
@@ -161,7 +161,7 @@ _values = st.recursive(
     lambda inner: (
         st.lists(inner).map(tuple)
         | st.frozensets(inner)
-        | st.builds(Note, inner, inner)
+        | st.builds(DiagnosticNote, inner, inner)
         | st.builds(Span, inner, inner, inner)
     ),
 )

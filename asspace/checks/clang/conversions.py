@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from asspace.checks.engine import Finding, Remark, Repair, check
 from asspace.dialects import C_LANGUAGES, OPENCL_C
 from asspace.model.compatibility import differ_by_spaces_alone, nested_spaces_differ
-from asspace.model.diagnostics import Edit
+from asspace.model.diagnostics import TextEdit
 from asspace.model.dialects import Dialect
 from asspace.model.sites import Cast, Conversion, FailedCall, OmittedSpace
 from asspace.model.spaces import CONSTANT, GLOBAL, LOCAL, UNKNOWN, Space
@@ -18,9 +18,9 @@ def _advice(omitted: OmittedSpace | None, given: Space, deduced: Space) -> tuple
     if omitted is None or not deduced:
         return [], None
 
-    def edits() -> list[Edit]:
+    def edits() -> list[TextEdit]:
         agreed = omitted.given - {UNKNOWN} == {given} and given in (GLOBAL, LOCAL, CONSTANT)
-        return [Edit(span, f"__{given} ") for span in dict.fromkeys(omitted.spans)] if agreed else []
+        return [TextEdit(span, f"__{given} ") for span in dict.fromkeys(omitted.spans)] if agreed else []
 
     return [Remark("deduced", omitted.spans[0], {"space": deduced})], Repair("qualify", edits, {"space": given})
 

@@ -19,7 +19,7 @@ from asspace.model.declarations import (
     StaticLocal,
     Variable,
 )
-from asspace.model.diagnostics import Edit, Span
+from asspace.model.diagnostics import Span, TextEdit
 from asspace.model.dialects import DEVICE_ENQUEUE, GENERIC_SPACE, PIPES, PROGRAM_GLOBALS, Dialect
 from asspace.model.spaces import CONSTANT, DEFAULT, GLOBAL, LOCAL, PRIVATE
 from asspace.model.types import ARRAY, CONST, FUNCTION, POINTER, SAMPLER, Type
@@ -133,7 +133,7 @@ def _make_constant(variable: Variable) -> Repair | None:
     if variable.written or not type_.quals & CONST or type_.element.kind == POINTER or start.origin:
         return None
     place = Span(start.file, start.end + 1, start.end + 1) if start.value == variable.storage else start.span()
-    return Repair("make-constant", lambda: [Edit(place._replace(end=place.start), "__constant ")])
+    return Repair("make-constant", lambda: [TextEdit(place._replace(end=place.start), "__constant ")])
 
 
 @check(Variable, OPENCL_LANGUAGES, late=True)

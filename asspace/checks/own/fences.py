@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from asspace.analysis.sites import AccessTrace, MissingFence
 from asspace.checks.engine import Finding, Remark, Repair, check
 from asspace.checks.own.traces import name_of
-from asspace.model.diagnostics import Edit
+from asspace.model.diagnostics import TextEdit
 from asspace.model.dialects import Dialect
 
 
@@ -15,9 +15,9 @@ def fence_without_the_space_in_use(site: MissingFence, dialect: Dialect) -> Iter
     flag = f"CLK_{space.upper()}_MEM_FENCE" if dialect.is_opencl else f"fence_space::{space}_space"
     repair = None
     if place := fence.flags:
-        edit = Edit(place, flag if place.start < place.end else f" | {flag}")
+        edit = TextEdit(place, flag if place.start < place.end else f" | {flag}")
         if not dialect.is_opencl:
-            edit = Edit(place, "global_and_local")
+            edit = TextEdit(place, "global_and_local")
         repair = Repair("add" if dialect.is_opencl else "both", lambda: [edit], {"flag": flag})
     notes = [*_way_to(site.write, "write", site), *_way_to(site.use, "publish" if site.published else "read", site)]
     key = "fence" if site.published else "barrier"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Final
 
 from asspace.frontends.cxx.context.interface import Sema
@@ -16,6 +17,7 @@ from asspace.model.diagnostics import Gap
 from asspace.model.dialects import Dialect
 from asspace.model.sites import Judge
 from asspace.model.units import FrontEndResult
+from asspace.preprocess.limits import PYTHON_FRAMES
 
 _SEMA: Final = Sema(
     lookup=lookup.unqualified,
@@ -43,6 +45,8 @@ def read(state: SectionState) -> FrontEndResult:
             while state.pending:
                 functions.read(state.pending.popleft())
         except RecursionError:
+            if sys.getrecursionlimit() < PYTHON_FRAMES:
+                raise  # The driver tries again with a larger stack.
             reason = f"'{declared.name}' is not checked in full: its code nests too deeply"
             state.gaps.append(Gap(declared.node.span, "nested too deeply", reason))
     gaps = [*outline.gaps, *state.gaps]

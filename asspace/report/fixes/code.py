@@ -88,14 +88,14 @@ class Code:
         found = re.compile(rf"{name}(?<!\w{name})\b").finditer(clean, *(within or (0, len(clean))))
         return (match.start() for match in found)
 
-    def _declarations_of(self, name: str) -> list["Declaration"]:
+    def _declarations_of(self, name: str) -> list["TextDeclaration"]:
         """The type of a struct takes in its members, since an initialiser sets them without naming them."""
         statements = dict.fromkeys(map(self.statement_at, self.mentions(name)))
         found = [each for statement in statements for each in statement.declarations() if each.name == name]
         for record in re.finditer(_RECORD, self._tokens) if found else ():
             if name in re.findall(NAME, f"{record[1]} {record[3]}"):
                 found.append(
-                    Declaration(
+                    TextDeclaration(
                         self.statement_at(record.start()), name, record.span(), without_subscripts(record[2]), False
                     )
                 )
@@ -163,11 +163,11 @@ class Statement(NamedTuple):
         patterns = ("".join(r"\w*" if part in parameters else part for part in word) for word in words)
         return (pattern for pattern in patterns if pattern != r"\w*")
 
-    def declarations(self) -> Iterator["Declaration"]:
+    def declarations(self) -> Iterator["TextDeclaration"]:
         """Of each name that it may declare."""
         text = self.text
         if macro := self.macro:
-            yield Declaration(self, macro, (self.start, self.end), text.partition(macro)[2], False)
+            yield TextDeclaration(self, macro, (self.start, self.end), text.partition(macro)[2], False)
         for found in re.finditer(_DECLARED, "" if text.startswith("#") else text):
             if found["type"] not in _STATEMENT_WORDS:
                 before, after = text[: found.end()], text[found.end("name") :].lstrip()
@@ -175,10 +175,10 @@ class Statement(NamedTuple):
                 own = re.split(r"[(,]" if is_parameter else r"\}", before)[-1]
                 type_ = own if is_parameter else before.partition("=")[0] + found[0]
                 extent = self.start + len(before) - len(own.lstrip()), self.start + found.end("name")
-                yield Declaration(self, found["name"], extent, type_ + after * after.startswith("("), is_parameter)
+                yield TextDeclaration(self, found["name"], extent, type_ + after * after.startswith("("), is_parameter)
 
 
-class Declaration(NamedTuple):
+class TextDeclaration(NamedTuple):
     statement: Statement
     name: str
     extent: Range

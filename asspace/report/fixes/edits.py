@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import cache
 
-from asspace.model.diagnostics import Edit, Fix, Span
+from asspace.model.diagnostics import Span, SuggestedFix, TextEdit
 from asspace.workspace.config import Configs
 from asspace.workspace.kernel_text import without_comments
 from asspace.workspace.texts import Lines, Texts
@@ -23,12 +23,12 @@ class FixAdapter:
         self._texts, self._configs = texts, configs
         self._spelling = cache(lambda file, space: _spelling(texts.get(file), space))
 
-    def usable(self, fixes: Iterable[Fix]) -> tuple[Fix, ...]:
+    def usable(self, fixes: Iterable[SuggestedFix]) -> tuple[SuggestedFix, ...]:
         """Those that touch no macro's definition and no excluded file, with qualifiers spelled as the file does."""
         return tuple(
-            Fix(
+            SuggestedFix(
                 self._respell(title, edits[0].span),
-                tuple(Edit(span, self._respell(text, span)) for span, text in edits),
+                tuple(TextEdit(span, self._respell(text, span)) for span, text in edits),
             )
             for title, edits in fixes
             if all(self._may_edit(edit.span) for edit in edits)
@@ -60,7 +60,7 @@ def _spelling(text: str, space: str) -> str:
     return space if 2 * bare > written.total() else f"__{space}"
 
 
-def clash(one: Edit, other: Edit) -> bool:
+def clash(one: TextEdit, other: TextEdit) -> bool:
     """Whether two different edits overlap or touch, so that their order would matter."""
     first, second = one.span, other.span
     return one != other and first.file == second.file and first.start <= second.end and second.start <= first.end
@@ -69,11 +69,11 @@ def clash(one: Edit, other: Edit) -> bool:
 class Patch:
     """Edits that do not clash, applied to the texts of a run."""
 
-    def __init__(self, edits: Iterable[Edit], texts: Texts) -> None:
+    def __init__(self, edits: Iterable[TextEdit], texts: Texts) -> None:
         self.texts: dict[str, str] = {}
         self._shifts: dict[str, list[tuple[int, int, Span]]] = {}
         """By file, for each edit: where its replacement starts and ends in the new text, and what it replaced."""
-        by_file: dict[str, list[Edit]] = {}
+        by_file: dict[str, list[TextEdit]] = {}
         for edit in sorted(set(edits)):
             by_file.setdefault(edit.span.file, []).append(edit)
         for file, own in by_file.items():

@@ -9,7 +9,7 @@ from typing import TypeAlias
 from asspace.dialects import dialect_for
 from asspace.driver.planning import Plan
 from asspace.driver.run import LintRun, Unit
-from asspace.model.diagnostics import Edit, Span
+from asspace.model.diagnostics import Span, TextEdit
 from asspace.model.tokens import Source
 from asspace.preprocess.text import Anchors, Text
 from asspace.report.fixes.code import Code
@@ -67,7 +67,7 @@ class Readers:
         units = (*run.units, *run.results([job for plan in plans for job in plan.whole + plan.embedded]))
         return [unit for unit in units if file in map(self._real, (unit.job.file, *unit.result.included))]
 
-    def _objection(self, edit: Edit) -> str | None:
+    def _objection(self, edit: TextEdit) -> str | None:
         """Why an edit must not be applied, whatever a second check says."""
         file = self._real(edit.span.file)
         if not any(holds(self._real(root), file) for root in set(self._run.roots.values())):
@@ -84,7 +84,7 @@ class Readers:
                 return f"code that was not checked with it may depend on it, at {relative(place.file)}:{line}"
         return None
 
-    def _in_another_language(self, file: str, edit: Edit) -> str | None:
+    def _in_another_language(self, file: str, edit: TextEdit) -> str | None:
         """A file that may give this one to a compiler which does not know the inserted word."""
         text = self._run.texts.get(file)
         code = re.sub(r"(?m)^\s*#.*", "", without_comments(text))
@@ -114,7 +114,7 @@ class Readers:
     def _key(self, source: Source) -> _SourceKey:
         return self._real(source.file), source.host_offsets[:1]
 
-    def _unread_use(self, units: list[Unit], edit: Edit, checked: Collection[_SourceKey]) -> Span | None:
+    def _unread_use(self, units: list[Unit], edit: TextEdit, checked: Collection[_SourceKey]) -> Span | None:
         """`units` are the builds of one program. `checked` are the sources of all programs that read the edit."""
         file, own = self._real(edit.span.file), {key for unit in units for key in self._sources_of(unit)}
 

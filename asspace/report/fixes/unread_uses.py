@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from asspace.model.diagnostics import Span
-from asspace.report.fixes.code import NAME, Code, Declaration, Statement, without_subscripts
+from asspace.report.fixes.code import NAME, Code, Statement, TextDeclaration, without_subscripts
 from asspace.workspace.kernel_text import Range
 
 _SPACE = r"\b(?:__)?(?:global|local|constant|private|generic)\b|\baddress_space\b|\bopencl_\w+"
@@ -125,10 +125,10 @@ class Program(NamedTuple):
         names = ((name, use) for use in uses for name in re.findall(NAME, without_subscripts(use.text)))
         return next(filter(None, (follow(*each)[1] for each in names)), None)
 
-    def _declarations(self, name: str, code: Code, function: Range | None) -> list[Declaration]:
+    def _declarations(self, name: str, code: Code, function: Range | None) -> list[TextDeclaration]:
         """Those that a function can see: in this program, or else in the code that the host may join to it."""
 
-        def within(sources: Iterable[Code]) -> list[Declaration]:
+        def within(sources: Iterable[Code]) -> list[TextDeclaration]:
             return [
                 each for other in sources for each in other.declarations_of(name) if each.is_visible(code, function)
             ]

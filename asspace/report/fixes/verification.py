@@ -14,7 +14,7 @@ from typing import NamedTuple
 from asspace.driver.run import LintRun, Problem, Unit
 from asspace.driver.session import LintSession
 from asspace.driver.workers import Job
-from asspace.model.diagnostics import Diagnostic, Edit, Note, Span
+from asspace.model.diagnostics import DiagnosticNote, Span, StoredDiagnostic, TextEdit
 from asspace.report.fixes.edits import FixAdapter, Patch, clash
 from asspace.report.fixes.readers import Readers
 from asspace.report.outcome import Outcome, conclude
@@ -49,7 +49,7 @@ def find_changes(
     places = _count_places(outcome)
     for _ in range(_MAX_ROUNDS):
         attempt = _Round(session, run, only)
-        by_fix: dict[tuple[Edit, ...], list[Diagnostic]] = {}
+        by_fix: dict[tuple[TextEdit, ...], list[StoredDiagnostic]] = {}
         for diagnostic, _ in outcome.findings:
             if diagnostic.fixes:
                 by_fix.setdefault(diagnostic.fixes[0].edits, []).append(diagnostic)
@@ -89,9 +89,13 @@ def _count_places(outcome: Outcome) -> int:
 
 
 def _with_reasons(outcome: Outcome, declined: dict[Span, str]) -> Outcome:
-    def explained(found: Diagnostic) -> Diagnostic:
+    def explained(found: StoredDiagnostic) -> StoredDiagnostic:
         reason = declined.get(found.span) if found.fixes else None
-        return found._replace(notes=(*found.notes, Note(f"the fix was not applied: {reason}"))) if reason else found
+        return (
+            found._replace(notes=(*found.notes, DiagnosticNote(f"the fix was not applied: {reason}")))
+            if reason
+            else found
+        )
 
     findings = [finding._replace(diagnostic=explained(finding.diagnostic)) for finding in outcome.findings]
     return outcome._replace(findings=findings, declined=len(declined))
@@ -101,17 +105,17 @@ class _Round:
     """Every edit, and every place that is compared, is in terms of real paths and of the texts that the run saw."""
 
     def __init__(self, session: LintSession, run: LintRun, only: str | None) -> None:
-        self.kept: set[Edit] = set()
+        self.kept: set[TextEdit] = set()
         self.declined: dict[Span, str] = {}
         """By the place of each finding whose fix was not kept, the reason."""
         self._overlay, self._run = session.overlay, run
         self._only = only and run.texts.real_path(only)
         self._readers = Readers(run)
 
-    def objects_to(self, edits: Iterable[Edit]) -> bool:
-        return any(self._readers.objection(Edit(self._real(span), text)) for span, text in edits)
+    def objects_to(self, edits: Iterable[TextEdit]) -> bool:
+        return any(self._readers.objection(TextEdit(self._real(span), text)) for span, text in edits)
 
-    def keep_safe(self, groups: Sequence[list[Diagnostic]]) -> None:
+    def keep_safe(self, groups: Sequence[list[StoredDiagnostic]]) -> None:
         """The findings of one group have the same fix."""
         if not groups:
             return
@@ -127,9 +131,9 @@ class _Round:
     def _real(self, span: Span) -> Span:
         return span._replace(file=self._run.texts.real_path(span.file))
 
-    def _verified(self, targets: Sequence[Diagnostic]) -> set[Edit]:
+    def _verified(self, targets: Sequence[StoredDiagnostic]) -> set[TextEdit]:
         """The edits of the targets' fixes, with those that they make necessary."""
-        edits = {Edit(self._real(span), text) for target in targets for span, text in target.fixes[0].edits}
+        edits = {TextEdit(self._real(span), text) for target in targets for span, text in target.fixes[0].edits}
         targeted = {(target.rule, *self._real(target.span)[:2]) for target in targets}
         for _ in range(_MAX_CHAIN):
             patch = self._patch(edits)
@@ -143,13 +147,15 @@ class _Round:
                 return edits
             adapter = FixAdapter(edited.texts, edited.configs)
             fixes = [adapter.usable(diagnostic.fixes) for diagnostic in new]
-            further = {Edit(patch.old_span(self._real(at)), text) for own in fixes if own for at, text in own[0].edits}
+            further = {
+                TextEdit(patch.old_span(self._real(at)), text) for own in fixes if own for at, text in own[0].edits
+            }
             if further <= edits:
                 raise _Declined(f"it would leave or cause a finding in {relative(new[0].span.file)}")
             edits |= further
         raise _Declined("too many other pointers would have to change with it")
 
-    def _patch(self, edits: set[Edit]) -> Patch:
+    def _patch(self, edits: set[TextEdit]) -> Patch:
         ordered = sorted(self.kept | edits)
         if any(map(clash, ordered, ordered[1:])):
             raise _Declined("it conflicts with another fix")
@@ -161,7 +167,7 @@ class _Round:
 
     def _new_findings(
         self, before: Sequence[Unit], after: Sequence[Unit], patch: Patch, targeted: set[tuple[str, str, int]]
-    ) -> list[Diagnostic]:
+    ) -> list[StoredDiagnostic]:
         """The targeted ones that remain count too: the calls in one macro share a place, but each has its own fix."""
         hosts = {job.file for job, _ in before if job.is_embedded}
         before = [*before, *(unit for unit in self._readers.units(hosts) if unit.job.file in hosts)]
@@ -182,7 +188,7 @@ class _Round:
                     new.append(diagnostic)
         return new
 
-    def _matters(self, diagnostic: Diagnostic) -> bool:
+    def _matters(self, diagnostic: StoredDiagnostic) -> bool:
         """A compiler's complaint counts even where the user has turned its rule off."""
         choices = self._run.configs.settings(diagnostic.span.file).choices
         return diagnostic.origin == "clang" or is_selected(diagnostic.rule, choices)

@@ -12,7 +12,7 @@ from typing import TypeAlias
 from urllib.parse import quote
 
 from asspace import __version__, rules
-from asspace.model.diagnostics import Fix, Span
+from asspace.model.diagnostics import Span, SuggestedFix
 from asspace.report.baseline import identify
 from asspace.report.outcome import Outcome, Reported
 from asspace.report.wording import encodable, shown_path
@@ -99,7 +99,7 @@ def _fingerprint(texts: Texts, finding: Reported, seen: Counter[str]) -> str:
     return f"{digest}:{seen[digest]}"
 
 
-def _fix(texts: Texts, fix: Fix) -> _Object:
+def _fix(texts: Texts, fix: SuggestedFix) -> _Object:
     by_file: dict[str, list[_Object]] = {}
     for span, text in fix.edits:
         replacement: _Object = {"deletedRegion": _region(texts, span), "insertedContent": {"text": encodable(text)}}

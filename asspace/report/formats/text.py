@@ -6,7 +6,7 @@ Lines are lists of pieces with a style each, so that plain text needs no library
 from collections.abc import Iterable, Iterator
 from typing import TextIO, TypeAlias
 
-from asspace.model.diagnostics import Edit, Fix, Span
+from asspace.model.diagnostics import Span, SuggestedFix, TextEdit
 from asspace.report import summary
 from asspace.report.outcome import Outcome, Reported
 from asspace.report.wording import counted, printable, shown_path
@@ -110,11 +110,11 @@ def _excerpt(texts: Texts, span: Span, style: str) -> Iterator[Line]:
     ]
 
 
-def _fix(texts: Texts, fix: Fix, file: str) -> Iterator[Line]:
+def _fix(texts: Texts, fix: SuggestedFix, file: str) -> Iterator[Line]:
     """A fix's title, and each line that it edits as that would read."""
     first = fix.edits[0].span
     yield _heading(texts, first if first.file != file else None, "fix", fix.title)
-    by_line: dict[tuple[str, int], list[Edit]] = {}
+    by_line: dict[tuple[str, int], list[TextEdit]] = {}
     for edit in sorted(fix.edits):
         by_line.setdefault(_line_of(texts, edit.span), []).append(edit)
     for (edited, number), edits in by_line.items():

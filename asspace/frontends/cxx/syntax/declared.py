@@ -104,6 +104,16 @@ class Declared:
         return self.parts[-1].node if self.parts else self.node
 
 
+class _Using(Declared):
+    """Many headers repeat one alias or directive. Equal ones do not make the results for two units differ."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Using) and (self.namespace, self.node.words) == (other.namespace, other.node.words)
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+
 def _member_declarations(class_: Node) -> Iterator[Node]:
     """The members of an anonymous union or struct are those of the class around it."""
     for child in class_["body"].children:
@@ -201,10 +211,10 @@ def _renaming(node: Node, templates: tuple[Node, ...]) -> Iterator[Declared]:
     if node.kind == "alias_declaration":
         yield Declared("alias", node["name"].word, node, None, templates)
     elif node.kind == "namespace_alias_definition":
-        yield Declared("using", node["name"].word, node)
+        yield _Using("using", node["name"].word, node)
     elif node.kind == "using_declaration":
         is_directive = node.words[1] in ("namespace", "enum")
-        yield Declared("using", DIRECTIVE if is_directive else parts_of(node.children[-1])[-1].name, node)
+        yield _Using("using", DIRECTIVE if is_directive else parts_of(node.children[-1])[-1].name, node)
 
 
 def initializer_of(declaration: Node, declarator: Node | None) -> Node | None:

@@ -8,8 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby, takewhile
-from typing import Final, TypeAlias
-from weakref import WeakValueDictionary
+from typing import TypeAlias
 
 from asspace.frontends.cxx.syntax.declared import DIRECTIVE, Declared, Path, declared_in
 from asspace.frontends.cxx.syntax.parser import Node, parse
@@ -23,8 +22,6 @@ from asspace.model.tokens import Token, extents, looks_like_macro
 Key: TypeAlias = str | tuple[Path, str]
 """A name in any namespace, or in one."""
 
-_USINGS: Final[WeakValueDictionary[tuple[Path, tuple[str, ...]], Declared]] = WeakValueDictionary()
-"""Many headers repeat one alias or directive. As one object, it does not make them differ."""
 _CONTINUES_AFTER_BRACES = frozenset({";", ",", "{", ">", ">>", "catch", "(", ".", "&&", "||", "*", "&", "="})
 _TAGS = frozenset({"struct", "class", "union", "enum"})
 _AFTER_LONE_MACRO = frozenset({"namespace", "template", "using", "typedef", "class", "struct", "extern", "}", ";", ""})
@@ -87,11 +84,8 @@ class Outline:
 
     def _list(self, declared: Declared) -> None:
         """What is taken from the standard library is as unknown with a using-declaration as without."""
-        if declared.kind == "using":
-            words = tuple(declared.node.words)
-            if "std" in words[1:3] and declared.name != DIRECTIVE:
-                return
-            declared = _USINGS.setdefault((declared.namespace, words), declared)
+        if declared.kind == "using" and declared.name != DIRECTIVE and "std" in declared.node.words[1:3]:
+            return
         for key in (declared.name, (declared.namespace, declared.name)):
             self.names[key] = (*self.names.get(key, ()), declared)
 
