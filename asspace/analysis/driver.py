@@ -21,7 +21,8 @@ from asspace.analysis.pointers.provenance import Provenance
 from asspace.analysis.pointers.targets import Contents, Input, Target
 from asspace.analysis.sites import ClaimResult, MissingFence
 from asspace.analysis.summaries import FENCED, NO_ACCESSES, SHARED_SPACES, Constraint, FunctionSummary
-from asspace.ir.graph import SELF_CONTAINED, Body, Call, Fence, Return, Slot
+from asspace.ir import SELF_CONTAINED
+from asspace.ir.graph import Body, Call, Fence, Return, Slot
 from asspace.model.diagnostics import ANALYSIS_LIMIT, Gap, Span
 from asspace.model.dialects import Dialect
 from asspace.model.file_scope import FileScope, Table

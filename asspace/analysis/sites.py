@@ -1,10 +1,14 @@
 """Sites that come from following pointers and memory accesses through function bodies."""
 
-from typing import Final, Literal, NamedTuple, TypeAlias
+from __future__ import annotations
 
-from asspace.ir.graph import Fence, Slot
+from typing import TYPE_CHECKING, Final, Literal, NamedTuple, TypeAlias
+
 from asspace.model.diagnostics import Span
 from asspace.model.spaces import Space
+
+if TYPE_CHECKING:
+    from asspace.ir.graph import Fence, Slot
 
 Verdict: TypeAlias = Literal["right", "wrong", "sometimes", "unknown", "open"]
 """`wrong` holds on every path, and `sometimes` on some. An `open` claim is left to the function's callers."""

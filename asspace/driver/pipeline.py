@@ -55,7 +55,8 @@ class Pipeline:
     def _check_c_part(self, dialect: Dialect, engine: Engine, part: UnitPart) -> PartResult:
         from asspace.frontends.c.reader import read
 
-        code = read(part.tokens, dialect, part.options, part.scope, engine.judge) if part.tokens else FrontEndResult()
+        is_last = part.is_last and not part.deferred
+        code = read(part.tokens, dialect, part.options, part.scope, engine.judge, is_last=is_last)
         result = _finish(code, dialect, engine, part.scope, part.deferred, is_last=part.is_last)
         return result._replace(undeclared_in=(part.tokens[-1].file,)) if code.undeclared else result
 

@@ -1,1 +1,8 @@
-"""What the front ends hand to the analyses."""
+"""The typed tree that the front ends emit, its lowering, and the control-flow graph that the analyses read."""
+
+from typing import Final
+
+from asspace.model.file_scope import Table
+
+SELF_CONTAINED: Final = Table[bool]("settled")
+"""By a body's key: the function leaves its callers nothing to check."""

@@ -6,26 +6,12 @@ from collections.abc import Iterator, Sequence, Set
 from typing import Final
 
 from asspace.ir import tree
-from asspace.ir.graph import (
-    ANY_ITEM,
-    SHARED,
-    Access,
-    AccessKind,
-    Claim,
-    Fence,
-    Havoc,
-    Index,
-    Load,
-    Operation,
-    Step,
-    Value,
-    fenced_spaces,
-)
+from asspace.ir.graph import ANY_ITEM, Access, AccessKind, Claim, Fence, Havoc, Index, Load, Operation, Step, Value
 from asspace.ir.tree import Actual
 from asspace.ir.values import Values, constant
-from asspace.model.builtins import ATOMIC_EFFECTS
+from asspace.model.builtins import ATOMIC_EFFECTS, fenced_spaces
 from asspace.model.diagnostics import Span
-from asspace.model.spaces import GENERIC, GLOBAL, LOCAL, PRIVATE, Space
+from asspace.model.spaces import GENERIC, GLOBAL, LOCAL, PRIVATE, SHARED, Space
 from asspace.model.tokens import Token
 from asspace.model.types import ARRAY, CONST, POINTER, RECORD, UNKNOWN, VOID, Type
 

@@ -11,8 +11,7 @@ from collections.abc import Iterable, Mapping
 from typing import Final, Literal, NamedTuple, TypeAlias
 
 from asspace.model.diagnostics import Span
-from asspace.model.file_scope import Table
-from asspace.model.spaces import GENERIC, GLOBAL, GLOBAL_DEVICE, GLOBAL_HOST, LOCAL, PRIVATE, Space
+from asspace.model.spaces import PRIVATE, Space
 
 
 class Slot(NamedTuple):
@@ -115,18 +114,6 @@ POINTER_TEST: Final = f"test{CALL}"
 """The name of an operation that stands for an undeclared function's answer about a pointer."""
 ANY_ITEM: Final = "any work-item"
 """The name of an operation that gives the index of some other work-item than its operand."""
-LOCAL_FENCE: Final = 1
-GLOBAL_FENCE: Final = 2
-"""The values of `CLK_LOCAL_MEM_FENCE` and `CLK_GLOBAL_MEM_FENCE`."""
-SHARED: Final = frozenset({GLOBAL, LOCAL, GENERIC, GLOBAL_DEVICE, GLOBAL_HOST})
-"""The spaces in which an object may be seen by other work-items."""
-
-
-def fenced_spaces(flags: int | None) -> frozenset[Space]:
-    """Flags that are not known may name either space."""
-    return frozenset(
-        space for space, bit in ((LOCAL, LOCAL_FENCE), (GLOBAL, GLOBAL_FENCE)) if flags is None or flags & bit
-    )
 
 
 class Store(NamedTuple):
@@ -204,10 +191,6 @@ Step: TypeAlias = Store | Access | Call | Return | Fence | Claim | Havoc
 
 PROBE: Final = "probe"
 """The kind of claim that asks where a pointer points, for an editor."""
-
-
-SELF_CONTAINED: Final = Table[bool]("settled")
-"""By a body's key: the function leaves its callers nothing to check."""
 
 
 class Block(NamedTuple):

@@ -14,7 +14,6 @@ from asspace.ir import tree
 from asspace.ir.calls import CallEffects
 from asspace.ir.graph import (
     POINTER_TEST,
-    SHARED,
     Access,
     Body,
     BuildConstant,
@@ -38,7 +37,7 @@ from asspace.model import spaces
 from asspace.model.diagnostics import Span
 from asspace.model.dialects import Dialect
 from asspace.model.integers import COMPARISONS
-from asspace.model.spaces import DEFAULT, GENERIC, LOCAL, PRIVATE
+from asspace.model.spaces import DEFAULT, GENERIC, LOCAL, PRIVATE, SHARED
 from asspace.model.types import ARRAY, FLOAT, INTEGER, POINTER, UNKNOWN, VECTOR, VOID, Type
 
 _SCALARS: Final = frozenset({INTEGER, FLOAT, POINTER, UNKNOWN})

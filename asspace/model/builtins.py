@@ -7,7 +7,7 @@ from typing import Final, Literal, NamedTuple, TypeAlias
 from asspace.model.arithmetic import SCALARS, VOID, vector_of
 from asspace.model.dialects import Dialect
 from asspace.model.sites import Candidate
-from asspace.model.spaces import Space
+from asspace.model.spaces import GLOBAL, LOCAL, Space
 from asspace.model.types import ANYTHING, ARRAY, ATOMIC, POINTER, UNKNOWN, VECTOR, Type, pointer_to
 
 # Results that are not the name of a type.
@@ -37,6 +37,17 @@ Effect: TypeAlias = Literal[
     "enqueue",
 ]
 ATOMIC_EFFECTS: Final = ("atomic", "atomic signal", "atomic load")
+
+LOCAL_FENCE: Final = 1
+GLOBAL_FENCE: Final = 2
+"""The values of `CLK_LOCAL_MEM_FENCE` and `CLK_GLOBAL_MEM_FENCE`."""
+
+
+def fenced_spaces(flags: int | None) -> frozenset[Space]:
+    """Flags that are not known may name either space."""
+    return frozenset(
+        space for space, bit in ((LOCAL, LOCAL_FENCE), (GLOBAL, GLOBAL_FENCE)) if flags is None or flags & bit
+    )
 
 
 class Builtin(NamedTuple):

@@ -20,6 +20,8 @@ UNKNOWN: Final = "?"
 """Hidden behind a name that the source does not define. Compatible with everything."""
 
 NAMED: Final = (PRIVATE, GLOBAL, CONSTANT, LOCAL, GENERIC, GLOBAL_DEVICE, GLOBAL_HOST)
+SHARED: Final = frozenset({GLOBAL, LOCAL, GENERIC, GLOBAL_DEVICE, GLOBAL_HOST})
+"""The spaces in which an object may be seen by other work-items."""
 
 
 def numbered(number: int) -> Space:

@@ -27,7 +27,7 @@ SHAPES = {
 class Stopwatch:
     def __init__(self):
         self.seconds = 0.0
-        reader.translate = self.around(reader.translate)
+        reader.Translation.add = self.around(reader.Translation.add)
         lowering.lower = self.around(lowering.lower)
         analysis.analyse = self.around(analysis.analyse)
 

@@ -28,8 +28,6 @@ from asspace.analysis.pointers.targets import (
 from asspace.analysis.sites import DEREFERENCE, KernelCall, TraceStep
 from asspace.analysis.summaries import Constraint, FunctionSummary
 from asspace.ir.graph import (
-    GLOBAL_FENCE,
-    LOCAL_FENCE,
     Access,
     Body,
     Call,
@@ -50,6 +48,7 @@ from asspace.ir.graph import (
     Store,
     Value,
 )
+from asspace.model.builtins import GLOBAL_FENCE, LOCAL_FENCE
 from asspace.model.diagnostics import Span
 from asspace.model.dialects import Dialect
 from asspace.model.spaces import GENERIC, LOCAL, PRIVATE, Space

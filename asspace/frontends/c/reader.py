@@ -1,7 +1,6 @@
 """The C front end's main loop: parse one declaration, type it, translate it, and discard its syntax tree."""
 
 from functools import cache, partial
-from typing import TYPE_CHECKING
 
 from pycparser import c_ast
 
@@ -13,7 +12,7 @@ from asspace.frontends.c.sema.symbols import INVALID
 from asspace.frontends.c.syntax.cursor import OBJECT, TYPE, VECTOR_TYPE, Meaning
 from asspace.frontends.c.syntax.nodes import Declaration, Declarator, FunctionDefinition, Node, Unparsed
 from asspace.frontends.c.syntax.parser import Parser
-from asspace.frontends.c.translation import translate
+from asspace.frontends.c.translation import Translation
 from asspace.model.diagnostics import Span
 from asspace.model.dialects import Dialect
 from asspace.model.file_scope import FileScope
@@ -23,21 +22,26 @@ from asspace.model.tokens import Token
 from asspace.model.types import ANYTHING, VECTOR
 from asspace.model.units import FrontEndResult, Options
 
-if TYPE_CHECKING:
-    from asspace.ir.tree import FunctionTree
 
+def read(
+    tokens: list[Token], dialect: Dialect, options: Options, scope: FileScope, judge: Judge, *, is_last: bool
+) -> FrontEndResult:
+    """Checks a run of whole declarations, passing each site in them to `judge`.
 
-def read(tokens: list[Token], dialect: Dialect, options: Options, scope: FileScope, judge: Judge) -> FrontEndResult:
-    """Checks a run of whole declarations, passing each site in them to `judge`."""
-    return _PartReader(Context(dialect, options, scope, judge)).read(tokens) if tokens else FrontEndResult()
+    `is_last` says that no function outside these tokens is left to call into them.
+    """
+    return (
+        _PartReader(Context(dialect, options, scope, judge), Translation(is_last=is_last)).read(tokens)
+        if tokens
+        else FrontEndResult()
+    )
 
 
 class _PartReader:
-    def __init__(self, cx: Context) -> None:
-        self._cx = cx
+    def __init__(self, cx: Context, translation: Translation) -> None:
+        self._cx, self._translation = cx, translation
         self._checked: list[Span] = []
         self._skipped: list[Span] = []
-        self._trees: list[FunctionTree] = []
         self._hover = ""
 
     def read(self, tokens: list[Token]) -> FrontEndResult:
@@ -59,7 +63,9 @@ class _PartReader:
             if word in cx.proofs():
                 cx.scope.set(PROVEN, word, cx.proven(word))
         undeclared = tuple(cx.undeclared)
-        return FrontEndResult(self._checked, self._skipped, cx.gaps, self._trees, cx.needs_cl2, undeclared, self._hover)
+        return FrontEndResult(
+            self._checked, self._skipped, cx.gaps, self._translation.trees, cx.needs_cl2, undeclared, self._hover
+        )
 
     def _meaning(self, name: str) -> Meaning | None:
         symbol = self._cx.names[name]
@@ -90,7 +96,7 @@ class _PartReader:
         cx = self._cx
         gaps = len(cx.gaps)
         function = define_function(cx, node)
-        self._trees += translate(cx, function)
+        self._translation.add(cx, function)
         (self._checked if len(cx.gaps) == gaps else self._skipped).append(node.declarator.coord.span())
         self._end_declaration()
 

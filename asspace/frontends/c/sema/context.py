@@ -6,6 +6,7 @@ Typing an expression gives its type as it stands, before an array decays or an l
 from __future__ import annotations
 
 from collections.abc import Callable
+from copy import copy
 from typing import Final, TypeVar, cast, get_args
 
 from pycparser import c_ast
@@ -96,6 +97,13 @@ class Context:
         if type(node) is c_ast.ID and node not in self.types:
             return self.symbols[node].type if node in self.symbols else ANYTHING
         return self.types.get(node, INT)
+
+    def with_nodes_kept(self) -> Context:
+        """A context that still knows the nodes of the declaration at hand, when this one has forgotten them."""
+        kept = copy(self)
+        kept.parentheses = self.parentheses.copy()
+        self.types, self.symbols, self.elements = {}, {}, {}
+        return kept
 
     def forget_nodes(self) -> None:
         for table in (self.types, self.symbols, self.elements, self.omitted_in_casts, self.initializers):

@@ -1,7 +1,8 @@
-"""From a typed C function to the trees of `ir`: its own, and one for each block literal in it."""
+"""From typed C functions to the trees of `ir`: one for each function that matters, and for each block literal."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from asspace.frontends.c.sema.context import Context
@@ -13,17 +14,37 @@ if TYPE_CHECKING:
     from asspace.ir.tree import FunctionTree
 
 
-def translate(cx: Context, function: TypedFunction) -> list[FunctionTree]:
-    """A function in which the analyses would find nothing has no tree, and a file of such never imports them."""
-    if not cx.dialect.is_opencl or function.symbol.type is INVALID:
-        return []
-    survey = Survey(cx, function)
-    if not (survey.needs_tree or survey.local):
-        return []
+class Translation:
+    """Of the functions of one part. If the analyses could find nothing in any, they are never even imported."""
 
-    from asspace.frontends.c.translation.functions import FunctionTranslator
+    def __init__(self, *, is_last: bool) -> None:
+        """After the last part no further caller can come, so a helper there waits until one needs it."""
+        self.trees: list[FunctionTree] = []
+        self._is_last = is_last
+        self._waiting: dict[str, tuple[Context, TypedFunction, Survey]] = {}
+        self._called: set[str] = set()
 
-    translator = FunctionTranslator(cx, survey, key_of(function.symbol), depth=0)
-    body = function.node.body if survey.needs_tree else None
-    tree = translator.function(function.symbol.name, function.parameters, body)
-    return [*translator.block_trees, tree._replace(kernel=function.place == "kernel", local=survey.local)]
+    def add(self, cx: Context, function: TypedFunction) -> None:
+        if not cx.dialect.is_opencl or function.symbol.type is INVALID:
+            return
+        survey, key = Survey(cx, function), key_of(function.symbol)
+        if (
+            self._is_last
+            and cx.options.probe is None
+            and survey.needs_tree
+            and survey.only_serves_callers
+            and key not in self._called
+        ):
+            self._waiting[key] = cx.with_nodes_kept(), function, survey
+        elif survey.needs_tree or survey.local:
+            self.trees += self._translate(cx, function, survey)
+
+    def _translate(self, cx: Context, function: TypedFunction, survey: Survey) -> Iterator[FunctionTree]:
+        from asspace.frontends.c.translation.functions import translate
+
+        callees = survey.callees if survey.needs_tree else set()
+        self._called |= callees
+        for key in sorted(callees):
+            if waiting := self._waiting.pop(key, None):
+                yield from self._translate(*waiting)
+        yield from translate(cx, function, survey)

@@ -10,18 +10,27 @@ from pycparser import c_ast
 
 from asspace.frontends.c.sema import symbols
 from asspace.frontends.c.sema.context import Context
+from asspace.frontends.c.sema.functions import TypedFunction
 from asspace.frontends.c.sema.symbols import STATIC, Symbol
 from asspace.frontends.c.syntax import nodes
 from asspace.frontends.c.syntax.nodes import BlockLiteral, Declaration, Declarator, Node
 from asspace.frontends.c.translation.expressions import ExpressionTranslator, probe
-from asspace.frontends.c.translation.survey import Survey
+from asspace.frontends.c.translation.survey import Survey, key_of
 from asspace.ir import tree
-from asspace.ir.graph import Havoc
+from asspace.ir.graph import Havoc, Slot
 from asspace.ir.tree import Expr, Stmt
 from asspace.model.arithmetic import VOID
 from asspace.model.diagnostics import Span
-from asspace.model.spaces import CONSTANT, GLOBAL
+from asspace.model.spaces import CONSTANT, GLOBAL, LOCAL
 from asspace.model.types import ARRAY, BLOCK, FUNCTION, POINTER, RECORD, Type
+
+
+def translate(cx: Context, function: TypedFunction, survey: Survey) -> list[tree.FunctionTree]:
+    translator = FunctionTranslator(cx, survey, key_of(function.symbol), depth=0)
+    body = function.node.body if survey.needs_tree else None
+    own = translator.function(function.symbol.name, function.parameters, body)
+    local = survey.local and Slot(0, survey.local[1].name, LOCAL, survey.local[0])
+    return [*translator.block_trees, own._replace(kernel=function.place == "kernel", local=local)]
 
 
 class _Block(NamedTuple):

@@ -15,11 +15,12 @@ from asspace.frontends.c.sema.context import Context
 from asspace.frontends.c.sema.functions import TypedFunction, local_variables
 from asspace.frontends.c.sema.symbols import INVALID, Symbol
 from asspace.frontends.c.syntax.nodes import BlockLiteral, Declarator, Node
-from asspace.ir.graph import SELF_CONTAINED, SHARED, Slot, fenced_spaces
+from asspace.ir import SELF_CONTAINED
 from asspace.model import spaces
-from asspace.model.builtins import ATOMIC_EFFECTS
+from asspace.model.builtins import ATOMIC_EFFECTS, fenced_spaces
+from asspace.model.diagnostics import Span
 from asspace.model.file_scope import Table
-from asspace.model.spaces import GENERIC, GLOBAL, LOCAL, PRIVATE, Space
+from asspace.model.spaces import GENERIC, GLOBAL, LOCAL, PRIVATE, SHARED, Space
 from asspace.model.types import ARRAY, CONST, INTEGER, POINTER, VOID, Type
 
 _FORMULA_TOKENS: Final = 80
@@ -49,18 +50,20 @@ class Survey:
         self._cx = cx
         self._is_kernel = function.place == "kernel"
         self._roles: dict[int, int] = {}
+        self.callees: set[str] = set()
         self._unfenced: set[Space] = set()
         self._global_uses = 0
         self._statements = function.node.body.block_items or ()
         self._may_follow_a_use = False
         self.casts_integers = False
         self.unwatched: frozenset[Space] = frozenset()
-        self.local: Slot | None = None
-        """These three are as in `FunctionTree`."""
+        """These two are as in `FunctionTree`."""
+        self.local: tuple[Span, Symbol] | None = None
+        """A kernel's first variable in local memory."""
         self.probed = self._probed()
         role = max(self._role_by_signature(function), self._role_by_expressions(), ACTIVE if self.probed else INERT)
         if self._is_kernel:
-            self.local = next((Slot(0, symbol.name, LOCAL, span) for span, symbol in local_variables(cx)), None)
+            self.local = next(iter(local_variables(cx)), None)
             self.needs_tree = role == ACTIVE or self._may_miss_a_flag()
             role = ACTIVE if self.local else max(role, ACCESSES)
         else:
@@ -69,6 +72,8 @@ class Survey:
             if role == ACCESSES and len(function.node.tokens) > _ACCESS_TOKENS:
                 role = TOO_LONG
             self.needs_tree = role not in (INERT, TOO_LONG)
+        self.only_serves_callers = not self._is_kernel and role < MOVES_POINTERS
+        """The analyses can find nothing in it, and need it only for a function that calls it."""
         cx.scope.set(_ROLES, key_of(function.symbol), role)
 
     def role_of(self, function: Symbol) -> int:
@@ -76,6 +81,7 @@ class Survey:
         role = self._roles.get(id(function))
         if role is None:
             scope, key = self._cx.scope, key_of(function)
+            self.callees.add(key)
             role = scope.get(_ROLES, key) or ACTIVE
             role = MOVES_POINTERS if role == ACTIVE and scope.get(SELF_CONTAINED, key) else role
             self._roles[id(function)] = role
