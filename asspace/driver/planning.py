@@ -13,6 +13,7 @@ from asspace.model.tokens import Source
 from asspace.model.units import Options
 from asspace.preprocess.limits import FILE_BYTES
 from asspace.workspace import embedded, languages
+from asspace.workspace.build_options import standard_in
 from asspace.workspace.kernel_text import with_line_feeds
 from asspace.workspace.languages import FileLanguage, is_header
 from asspace.workspace.selection import turned_off
@@ -60,7 +61,7 @@ def plan(file: InputFile) -> Plan:
 def _embedded_jobs(file: InputFile, kernels: Sequence[Source]) -> tuple[Job, ...]:
     standards = languages.standards_for("opencl", file.settings.standards)
     if kernels and standards == ("auto",):
-        standards = (embedded.standard_in(file.text) or "auto",)
+        standards = (standard_in(file.text) or "auto",)
     return tuple(
         Job(file.path, each, kernel) for kernel in kernels for each in _options(file, standards, fragment=True)
     )

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from asspace.workspace import embedded
-from asspace.workspace.embedded import standard_in, unwrap
+from asspace.workspace.build_options import standard_in
+from asspace.workspace.embedded import unwrap
 from asspace.workspace.languages import language_of, suffix_of
 
 KERNEL = "__kernel void k(__global int *a) { a[0] = marker; }"

@@ -43,12 +43,6 @@ def unwrap(text: str) -> str:
     return c.blank_raw_delimiters(with_line_feeds(text))
 
 
-def standard_in(text: str) -> str | None:
-    """The latest version of OpenCL C that a host file names in build options, as a key of `STANDARDS`."""
-    versions = re.findall(r"-cl-std=CL(1\.[012]|[23]\.0)", text)
-    return f"CL{max(versions)}" if versions else None
-
-
 def _may_hold_kernel(text: str) -> bool:
     return any(re.search(sign, text) for sign in _SIGNS_OF_KERNEL)
 
