@@ -33,6 +33,18 @@ def kernels_in(file: str, text: str, syntax: StringSyntax) -> list[Source]:
     return [program.source(file) for program in programs if wrapped or outline.is_opencl(program.text)]
 
 
+def declarations_in(file: str, text: str, syntax: StringSyntax) -> list[Source]:
+    """The strings that hold only types, macros or helpers, which a host may put in front of a program."""
+    if syntax == "wrapped":
+        return []
+
+    from asspace.workspace.embedded import c, joining, outline, python, templates
+
+    lexemes = python.lex(text) if syntax == "python" else c.lex(text)
+    strings = (templates.with_placeholders(string) for string in joining.strings(lexemes))
+    return [each.source(file) for each in strings if outline.is_declarations(each.text)]
+
+
 def unwrap(text: str) -> str:
     """A kernel file with blanks for the `R"(` and `)"` around it, if any, so that it can be included in place."""
     if not is_wrapped(text):

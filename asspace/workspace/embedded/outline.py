@@ -36,6 +36,7 @@ _STATEMENT_WORDS = frozenset({"if", "else", "for", "while", "do", "switch", "ret
 # In an outline, `w` is a word, and an opening bracket stands for all up to its partner.
 _INITIALISER = re.compile(r"=[^;]*")
 _FUNCTION_DEFINITION = re.compile(r"w\**w\(+(?:w\(?)*\{")
+_DEFINITION = re.compile(r"(?m)^[ \t]*#[ \t]*define[ \t]+\w|\b(?:typedef|struct|enum|_*constant)\s[^;]*;")
 _NOT_IN_DECLARATIONS = re.compile(r"[^w*,;(\[{]|w{10}")
 
 
@@ -49,6 +50,17 @@ def is_opencl(text: str) -> bool:
         return False
     outline = _INITIALISER.sub("", _outline(code))
     return _FUNCTION_DEFINITION.search(outline) is not None and not _NOT_IN_DECLARATIONS.search(outline)
+
+
+def is_declarations(text: str) -> bool:
+    """Whether it defines macros, types, constants or functions, but is not known to be an OpenCL program."""
+    code = without_comments_and_strings(text)
+    if _OTHER_LANGUAGE.search(code) or is_opencl(text):
+        return False
+    outline = _INITIALISER.sub("", _outline(code))
+    if _NOT_IN_DECLARATIONS.search(outline) or outline[-1:] not in ("", ";", "{"):
+        return False
+    return bool(_DEFINITION.search(code) or _FUNCTION_DEFINITION.search(outline))
 
 
 def _outline(code: str) -> str:
