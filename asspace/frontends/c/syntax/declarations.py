@@ -238,7 +238,11 @@ class DeclarationParser(Cursor):
 
     def _read_parameters(self) -> c_ast.FuncDecl:
         opening = self._advance()
-        parameters = None if self.kinds[self.at] == "RPAREN" else self._parse_parameter_type_list()
+        parameters = None
+        if self._accept("ELLIPSIS"):  # Clang allows `(...)` on an overloadable function.
+            parameters = c_ast.ParamList([c_ast.EllipsisParam()])
+        elif self.kinds[self.at] != "RPAREN":
+            parameters = self._parse_parameter_type_list()
         self._expect("RPAREN")
         return c_ast.FuncDecl(parameters, None, coord=opening)
 
