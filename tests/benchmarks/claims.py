@@ -15,7 +15,8 @@ from asspace.driver.cached_pipeline import CachedPipeline
 from asspace.driver.unit import check_unit
 from asspace.model.units import Options
 from asspace.workspace.files import Files, Search
-from asspace.workspace.sycl import is_sycl
+from asspace.workspace.sycl import SyclDetector
+from asspace.workspace.texts import Texts
 
 HEADERS = (".h", ".hpp")
 SUFFIXES = (".cpp", ".cc", *HEADERS)
@@ -68,7 +69,7 @@ def trials(tree):
     """For each claim: the file, the line, and whether a unit that has it gives a new finding."""
     files = sorted(file for file in tree.rglob("*") if file.suffix in SUFFIXES and file.is_file())
     texts = {str(file): file.read_bytes().decode("utf-8", "surrogateescape") for file in files}
-    words, check = replacements(texts.values()), checker(tree)
+    words, check, is_sycl = replacements(texts.values()), checker(tree), SyclDetector(Texts({})).is_sycl
     before = {
         file: check(file, {}) for file, text in texts.items() if is_sycl(file, text) and not file.endswith(HEADERS)
     }
