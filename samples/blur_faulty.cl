@@ -1,4 +1,4 @@
-// A 3-tap blur with the classic faults of OpenCL C 1.2. `asspace check --fix` mends all four.
+// A 3-tap blur with the classic faults of OpenCL C 1.2. `asspace check --fix` fixes all four.
 const float weights[3] = {0.25f, 0.5f, 0.25f};
 
 float weighted(const float *centre) {

@@ -19,7 +19,7 @@ from asspace.workspace.languages import FileLanguage, is_header
 from asspace.workspace.selection import turned_off
 from asspace.workspace.settings import Settings
 
-_LANGUAGE_HINT = "If a file is OpenCL C, say so with the key 'language' in an override."
+_LANGUAGE_HINT = "If a file is OpenCL C, set 'language' for it in a configuration override."
 
 
 class Plan(NamedTuple):

@@ -1,4 +1,4 @@
-"""The limits past which a file is refused. They are far above real use, and bound the time and memory of any input."""
+"""The limits past which a file is not checked. They are far above real use, and bound time and memory."""
 
 from typing import Final
 
@@ -30,4 +30,4 @@ class Refusal(Exception):
 
 
 def exceeded(span: Span, what: str) -> Refusal:
-    return Refusal(span, "limit exceeded", f"the file is refused: {what}")
+    return Refusal(span, "limit exceeded", f"the file is not checked: {what}")

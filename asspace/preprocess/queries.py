@@ -1,4 +1,4 @@
-"""What `__has_attribute` and its kin answer. A no is always safe, as it selects the code's portable branch."""
+"""`__has_attribute` and similar operators. Answering 0 is always safe, as it selects the code's portable branch."""
 
 from collections.abc import Callable, Mapping
 from typing import Final

@@ -23,7 +23,7 @@ def test_text(project):
         "    2 |   global int *p = g;",
         "",
         "Coverage: 100% of 4 kernel lines.",
-        "Found 1 error. --fix can try to mend 1 finding.",
+        "Found 1 error. --fix may resolve 1 finding.",
         "Checked 1 function in 1 file as CL1.2.",
     ]
 

@@ -160,7 +160,7 @@ class _Round:
         if any(map(clash, ordered, ordered[1:])):
             raise _Declined("it conflicts with another fix")
         if self._only and any(edit.span.file != self._only for edit in edits):
-            raise _Declined("it edits another file than standard input")
+            raise _Declined("it edits a file other than standard input")
         if objection := next(filter(None, map(self._readers.objection, sorted(edits))), None):
             raise _Declined(objection)
         return Patch(ordered, self._run.texts)

@@ -44,7 +44,7 @@ def closing(outcome: Outcome, *, gaps_listed: bool, offer_fix: bool) -> Iterator
     if summary.has_verdict(outcome):
         worst = next((severity for severity in ("error", "warning") if outcome.count(severity)), "fix")
         fixable = sum(bool(finding.diagnostic.fixes) for finding in outcome.findings) if offer_fix else 0
-        offer = f" --fix can try to mend {counted(fixable, 'finding')}." if fixable else ""
+        offer = f" --fix may resolve {counted(fixable, 'finding')}." if fixable else ""
         yield [(summary.found(outcome), _STYLES[worst]), (offer, "")]
     for line in summary.checked(outcome):
         yield [(line, "")]
