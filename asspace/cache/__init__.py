@@ -1,1 +1,1 @@
-"""Work that is done once: a header's within a run, and a header's or a whole unit's across runs."""
+"""Caches the results of headers within a run, and those of headers and whole units across runs."""

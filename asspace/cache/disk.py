@@ -23,14 +23,14 @@ _FORMAT: Final = "v1"
 SHARDS: Final = 16
 SHARD_BYTES: Final = 16 << 20
 _BLOCK: Final = 8192
-"""The least that a record counts for, which also bounds their number."""
+"""The minimum size that is charged for a record, which bounds the number of records."""
 _GZIP: Final = 31
 _CACHE_HOMES: Final = {"darwin": "~/Library/Caches", "win32": "~/AppData/Local"}
 _PARSERS: Final = ("pycparser", "tree_sitter", "tree_sitter_cpp")
 
 
 def folder() -> str:
-    """Spelled out here, because importing a library for it would take a twentieth of a short run."""
+    """The user's cache folder. Importing a library for this would add 5% to a short run."""
     home = os.environ.get("XDG_CACHE_HOME", "")
     if not os.path.isabs(home):
         home = os.path.expanduser(_CACHE_HOMES.get(sys.platform, "~/.cache"))
@@ -46,7 +46,7 @@ def _stamps(package: str) -> Iterator[tuple[str, int, int]]:
 
 
 def _own_files() -> object:
-    """An installation lists the hashes of its files. A checkout may have been edited, and is known by their times."""
+    """An installation lists the hashes of its files. A checkout may be edited, so its file times are used."""
     try:
         with open(f"{asspace.__path__[0]}-{asspace.__version__}.dist-info{os.sep}RECORD", "rb") as record:
             return sorted(line for line in record if line.startswith(b"asspace/"))
@@ -91,7 +91,7 @@ class Disk:
             yield data
 
     def add(self, key: str, data: object, slots: int) -> None:
-        """Writes to the key's first free slot, or else over any."""
+        """Writes to the key's first free slot, or else overwrites a random one."""
         free = (slot for slot in range(slots) if not os.path.exists(self._path(key, slot)))
         self.write(key, data, next(free, os.urandom(1)[0] % slots))
 

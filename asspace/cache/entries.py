@@ -20,9 +20,9 @@ class HeaderInputs(NamedTuple):
 
     dependencies: Dependencies
     spellings: dict[str, str]
-    """Of the macros that were looked at. Where they are defined does not matter, unless they are `pinned`."""
+    """The text of each macro that was read. Where it is defined matters only if it is `pinned`."""
     pinned: dict[str, Definition]
-    """The macros into whose definitions a result points."""
+    """The macros whose position matters, because a result points into their definition."""
     not_macros: frozenset[str]
     names: dict[str, Cell]
     not_names: frozenset[str]

@@ -44,7 +44,7 @@ class RecordingScope(FileScope):
         self.seen: set[str] = set()
         """The names that were looked up, found or not."""
         self.before: dict[str, Cell | None] = {}
-        """What each name that was written held at first."""
+        """The value of each written name before its first write."""
 
     def get(self, table: Table[_V], name: str) -> _V | None:
         name = table.prefix + name

@@ -20,7 +20,7 @@ class HeaderStore:
     def __init__(self, disk: Disk | None = None) -> None:
         self._disk = disk
         self._entries: dict[str, list[HeaderEntry[Any]]] = {}
-        """The key that was used last comes last, and its entry that was used last comes first."""
+        """Keys are in order of use, the most recent last. A key's entries have the most recent first."""
         self._unread: dict[str, Iterator[object]] = {}
         self._work = 0
 

@@ -1,4 +1,4 @@
-"""The command line. Whatever goes wrong ends here, in one line and an exit code."""
+"""The command line. Any exception is caught here, and becomes a one-line message and an exit code."""
 
 import gc
 import io
@@ -14,7 +14,7 @@ _PIPE_CLOSED = 141
 def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is not None:
         return _execute(arguments)
-    # The process is ours. Start-up makes many objects and little garbage, and the exit needs no collection.
+    # Run as a program, so the collector may be tuned. Start-up makes little garbage, and the exit needs no collection.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     status = _execute(sys.argv[1:])
     gc.freeze()

@@ -1,6 +1,6 @@
 """`asspace spaces`: a standard's lattice, the conversions that follow from it, and the targets' numbers.
 
-Everything is asked of the dialect that the checks use, so the picture cannot differ from the verdicts.
+It queries the same `Dialect` as the checks do, so its output cannot disagree with their findings.
 """
 
 import argparse
@@ -51,7 +51,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _spaces_of(dialect: Dialect) -> list[Space]:
-    """Of the numbered spaces of C, a few stand for all."""
+    """For C, three numbered spaces serve as examples."""
     if dialect.language.name == "c":
         return [DEFAULT, *map(numbered, (1, 2, 3))]
     writable = [GLOBAL, GLOBAL_DEVICE, GLOBAL_HOST, LOCAL, PRIVATE]

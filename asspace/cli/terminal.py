@@ -1,4 +1,4 @@
-"""What depends on whether a person is watching: colour, and the progress bar."""
+"""Terminal output: error messages, colour, and the progress bar."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ def wants_colour(stream: TextIO) -> bool:
 
 
 class ProgressBar:
-    """Appears on standard error once a run has lasted a second, and leaves no trace.
+    """Appears on standard error once a run has lasted a second, and is erased at the end.
 
     It has no thread of its own, since workers may be forked while it shows.
     """

@@ -1,1 +1,1 @@
-"""Tokens to sites and bodies, one package for each language."""
+"""Tokens to sites and typed trees: one package for C and one for C++."""

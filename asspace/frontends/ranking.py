@@ -22,7 +22,7 @@ class Rank(IntEnum):
     """C only: a pointer to another type, which is a mere warning."""
     BY_USER = 7
     UNSURE = 8
-    """An unknown type decides."""
+    """The rank depends on a type that is not known."""
     WRONG_SPACE = 9
     IMPOSSIBLE = 10
 

@@ -24,7 +24,7 @@ _Stamp = tuple[int, int, int] | None
 class _Check(NamedTuple):
     marks: Sequence[Mark] = ()
     stamps: Mapping[str, _Stamp] = {}
-    """Of the files on which the marks depend."""
+    """The stamps of the files on which the marks depend."""
 
 
 class Buffers:
@@ -67,7 +67,7 @@ class Buffers:
         """Returns the files whose marks may have changed."""
         self.stale.remove(file)
         old = self._checks.get(file, _Check())
-        # Stamps that are taken first cannot miss a change during the check.
+        # Take the stamps first, so that a change during the check is noticed.
         stamps = {path: _stamp(path) for path in (*old.stamps, *_surroundings(file))}
         try:
             run = self._session.check_buffer(file)
@@ -83,7 +83,7 @@ class Buffers:
         return {file, *(mark.file for mark in (*old.marks, *marks))}
 
     def marks(self, file: str) -> list[Mark]:
-        """Each once, however many open files include this one. A stale check has its places in an older text."""
+        """A file's marks without duplicates. If it is open, stale checks are left out: their positions may be old."""
         current = (check for owner, check in self._checks.items() if owner not in self.stale or file not in self.uris)
         marks = (mark for check in current for mark in check.marks if mark.file == file)
         return list({(str(mark.diagnostic.range), mark.diagnostic.message): mark for mark in marks}.values())

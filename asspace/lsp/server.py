@@ -73,7 +73,7 @@ class _Server(LanguageServer):
             self.publish(self.buffers.check(file, self.workspace.position_codec))
 
     def publish(self, files: Iterable[str]) -> None:
-        """An open file that is stale has its own turn coming."""
+        """Skips stale files, which are published after their next check."""
         for file in sorted(set(files).difference(self.buffers.stale)):
             uri = uri_of(file, self.buffers.uris)
             diagnostics = [mark.diagnostic for mark in self.buffers.marks(file)]
@@ -82,7 +82,7 @@ class _Server(LanguageServer):
 
 
 def _edited(ls: _Server, params: types.DidOpenTextDocumentParams | types.DidChangeTextDocumentParams) -> None:
-    """Other schemes show some version of a file, which must not stand in for the file."""
+    """Ignores other URI schemes, such as `git:`, whose text is not the file's current one."""
     uri = params.text_document.uri
     if uri.startswith(("file:", "untitled:")):
         document = ls.workspace.get_text_document(uri)
@@ -105,7 +105,7 @@ def _closed(ls: _Server, params: types.DidCloseTextDocumentParams) -> None:
 
 
 def _quick_fixes(ls: _Server, params: types.CodeActionParams) -> list[types.CodeAction]:
-    """Those of the lines in the range: the cursor is seldom on the very token that is marked."""
+    """Offers the fixes of all lines in the range, since the cursor is seldom exactly on the marked token."""
     if not (file := ls.file_of(params.text_document.uri)):
         return []
     ls.refresh(file)

@@ -19,7 +19,7 @@ _TOP = types.Range(types.Position(0, 0), types.Position(0, 0))
 
 
 class Mark(NamedTuple):
-    """What an editor shows at one place of a file, and offers to do about it."""
+    """A diagnostic in a file, with its quick fixes."""
 
     file: str
     diagnostic: types.Diagnostic
@@ -27,7 +27,7 @@ class Mark(NamedTuple):
 
 
 def failure(file: str, reason: str) -> Mark:
-    """Why a file could not be checked at all, at its top."""
+    """An error on the first line that says why the file could not be checked."""
     return Mark(file, types.Diagnostic(_TOP, encodable(reason), types.DiagnosticSeverity.Error, source=SOURCE))
 
 
@@ -39,7 +39,7 @@ def offset_of(position: types.Position, text: str, codec: PositionCodec) -> int:
 
 
 def uri_of(file: str, open_uris: Mapping[str, str]) -> str:
-    """An open file goes by the client's own spelling of its URI."""
+    """For an open file, the URI exactly as the client spelled it."""
     return open_uris.get(file) or from_fs_path(file) or file
 
 
@@ -76,7 +76,7 @@ class Translator:
         return Mark(found.span.file, diagnostic, actions)
 
     def _at_include(self, mark: Mark, include: Span) -> Mark:
-        """An editor may show nothing of a header that is not open."""
+        """Repeats a header's finding at the `#include`, since an editor may hide those of files that are not open."""
         inner = mark.diagnostic
         location = types.Location(uri_of(mark.file, self._open_uris), inner.range)
         diagnostic = types.Diagnostic(

@@ -1,4 +1,4 @@
-"""The casts of C++, each of which may move a pointer between spaces to a different degree."""
+"""The casts of C++. Each kind allows different conversions between spaces."""
 
 from collections.abc import Iterator
 
@@ -50,7 +50,7 @@ def pointer_cast_leaves_space(cast: Cast, dialect: Dialect) -> Iterator[Finding]
 
 
 def _refusal(cast: Cast, given: Type, wanted: Type) -> str:
-    """Where the types alone would do for a `static_cast`, Clang counts the space as a qualifier that is lost."""
+    """If a `static_cast` is valid apart from the spaces, Clang reports that it casts away qualifiers."""
     if cast.kind == "reinterpret":
         return "qualifiers" if given.quals & ~wanted.quals & CONST else "not-allowed"
     if cast.kind != "static":

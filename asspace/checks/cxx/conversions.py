@@ -90,7 +90,7 @@ def operands_without_common_type(site: PointerOperation, dialect: Dialect) -> It
 
 @check(UnresolvedCall, CXX_LANGUAGES)
 def no_overload_for_space(call: UnresolvedCall, dialect: Dialect) -> Iterator[Finding]:
-    """One note for an argument stands in for Clang's list of every candidate."""
+    """One note about the argument replaces Clang's list of every candidate."""
     if call.ambiguous and call.form not in ("function", "member", "constructor", "object"):
         return
     key = f"{'ambiguous' if call.ambiguous else 'no'}-{call.form}"

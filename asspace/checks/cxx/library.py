@@ -1,4 +1,4 @@
-"""What SYCL's library asks of its users, and no compiler checks."""
+"""Requirements of SYCL's library that no compiler checks."""
 
 from collections.abc import Iterator
 from typing import Final
@@ -40,7 +40,7 @@ def local_memory_without_work_group(use: LocalAccessorUse, dialect: Dialect) -> 
 
 @check(KernelCapture, _SYCL)
 def capture_of_host_address(capture: KernelCapture, dialect: Dialect) -> Iterator[Finding]:
-    """A closure is copied to the device as it is, so an address of the host's in it points nowhere."""
+    """A closure is copied to the device byte for byte, so a host address in it is invalid there."""
     if capture.how != "copy":
         remarks = [Remark(capture.how, capture.captures), Remark("launch", capture.launch)]
         key = "member" if capture.how == "this" and capture.name != "this" else capture.how

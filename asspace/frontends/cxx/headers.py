@@ -1,4 +1,4 @@
-"""The headers that a C++ implementation brings along. They are modelled or irrelevant, so never missed."""
+"""The headers that a C++ implementation provides. They are modelled or irrelevant, so never reported as missing."""
 
 from __future__ import annotations
 
@@ -15,5 +15,5 @@ _PROVIDED = re.compile(
 
 
 def is_provided(name: str) -> bool:
-    """Whether an include names a header of SYCL or of the standard library, whose own have no suffix."""
+    """Whether an include names a header of SYCL or of the standard library. Any name without a suffix counts."""
     return _PROVIDED.fullmatch(name) is not None

@@ -1,4 +1,4 @@
-"""Reads one section: its declarations, and every instance that they lead to."""
+"""Checks one section: its declarations, and every function instance that they call."""
 
 from __future__ import annotations
 
@@ -54,7 +54,7 @@ def read(state: SectionState) -> FrontEndResult:
 
 
 def _worth_analysing(state: SectionState) -> list[tree.FunctionTree]:
-    """The functions that the analyses could find fault with, those that lead to them, and all that these call."""
+    """The functions in which the analyses could report something, their transitive callers, and all their callees."""
     callers: dict[str, list[str]] = {}
     for caller, callees in state.callees.items():
         for callee in callees:

@@ -61,7 +61,7 @@ def group(chunks: Sequence[Chunk], parse: Callable[[Sequence[Chunk], tuple[Path,
 def with_surroundings(
     sections: Iterable[Section], source: Source, probe: int | None, read: Callable[[str], Source]
 ) -> Iterator[tuple[Section, Surroundings]]:
-    """Each section sees its own declarations and those before it. Its surroundings are valid until the next one."""
+    """Each section sees its own declarations and earlier ones. Its `Surroundings` are updated in place for the next."""
 
     def position(token: Token) -> str:
         before = (source if token.file == source.file else read(token.file)).text[: token.start]

@@ -100,7 +100,7 @@ def _varies(cx: Context, node: Node) -> bool:
             fixed = symbol.type.quals & CONST or symbol.type.space == spaces.CONSTANT
             if not fixed or symbol.kind == symbols.PARAMETER or symbol.type.kind == SAMPLER:
                 return True
-            # Taking it out ends the recursion in `const int n = n;`.
+            # Removing the entry ends the recursion in `const int n = n;`.
             value = cx.initializers.pop(id(symbol), None)
             if value is None or first_varying(cx, value) is None:
                 return False

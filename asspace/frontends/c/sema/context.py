@@ -68,7 +68,7 @@ class Context:
         self.result: Type | None = ANYTHING
         """The function's result type; None in a block literal until its first `return`."""
 
-        # What is known of the nodes of the declaration at hand.
+        # What is known of the nodes of the current declaration.
         self.parentheses: dict[Node, Token] = {}
         self.types: dict[Node | Declarator, Type] = {}
         """The types of parameters as declared, and of expressions other than names, numbers and arithmetic."""
@@ -99,7 +99,7 @@ class Context:
         return self.types.get(node, INT)
 
     def with_nodes_kept(self) -> Context:
-        """A context that still knows the nodes of the declaration at hand, when this one has forgotten them."""
+        """A copy that keeps the tables of the current declaration's nodes after `forget_nodes`."""
         kept = copy(self)
         kept.parentheses = self.parentheses.copy()
         self.types, self.symbols, self.elements = {}, {}, {}

@@ -119,7 +119,7 @@ def define_function(cx: Context, node: FunctionDefinition) -> TypedFunction:
 
 
 def local_variables(cx: Context) -> list[tuple[Span, Symbol]]:
-    """Those in local memory that the function at hand declares."""
+    """The current function's variables in local memory."""
     return [
         (node.coord.span(), symbol)
         for node, symbol in cx.symbols.items()

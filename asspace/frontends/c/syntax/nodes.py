@@ -68,7 +68,7 @@ class Declarator:
 
     @property
     def parameters(self) -> list["TypeName"]:
-        """Those of the function that it declares, if it declares one."""
+        """The parameters, if it declares a function."""
         function = self.modifiers[-1] if self.modifiers else None
         listed = function.args.params if isinstance(function, c_ast.FuncDecl) and function.args else ()
         return [parameter for parameter in listed if isinstance(parameter, TypeName)]

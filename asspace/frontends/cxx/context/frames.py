@@ -1,4 +1,4 @@
-"""The state of reading one function's body, and the tree that the reading builds.
+"""The state of typing one function's body, and the tree that is built meanwhile.
 
 Typing gives each expression an `Operand`. Whatever has a side effect is added to the current statements at once, and
 its operand holds a `SavedExpr`. So typing may use a value twice, or not at all, without changing what the code does.
@@ -58,39 +58,39 @@ class Operand:
         """It was reached through a pointer or a reference."""
         self.variable: LocalVariable | None = None
         self.casts: Sequence[tree.SpaceCastExpr] = ()
-        """Those whose result it may be."""
+        """The space casts that may have produced this value."""
         self.items: Sequence[Operand] = ()
-        """Of a braced list."""
+        """The elements of a braced list."""
         self.designator: str | None = None
-        """In a braced list, the member that it is given to; empty for any other designator."""
+        """The member that this element of a braced list designates; empty for an array or nested designator."""
 
     def test_for_null(self) -> None:
-        """Code that can tell a failed cast from a successful one does not claim that it succeeds."""
+        """Drops the claims of the casts behind this value: code that tests for null expects that they may fail."""
         for cast in self.casts:
             cast.claim = None
 
 
 class Frame:
-    """Without an instance, it only works out types and constants."""
+    """A frame without an instance only computes types and constants, and reports nothing."""
 
     def __init__(self, scope: Scope, instance: Instance | None = None) -> None:
         self.scope, self.state, self.instance = scope, scope.state, instance
         self.dialect, self.library = scope.state.dialect, scope.state.library
         self.is_quiet = instance is None or instance.is_quiet
-        """What Clang would say of this code is said elsewhere, or not at all."""
+        """Sites are not judged: Clang's diagnostics for this code are reported by another instance, or not needed."""
         self.place: Place = "function"
         self.outermost: Scope | None = None
         self.memory: Space = PRIVATE
-        """Where automatic variables lie."""
+        """The space of automatic variables."""
         self.this: Operand | None = None
         """The object of a member function."""
         self.closure: Closure | None = None
         self.closure_address: Expr = None
         self.closures: list[Closure] = []
         self.undecided_tests = 0
-        """How many conditions around the current statement are constant, but not known."""
+        """The number of enclosing conditions that are compile-time constants of unknown value."""
         self.refusals = 0
-        """How many sites Clang would have refused."""
+        """The number of sites that the judge has rejected."""
         self.is_lost = False
         """A syntax error has left it unclear which block the next statement is in."""
 
@@ -100,7 +100,7 @@ class Frame:
         self.local: Slot | None = None
         self.casts_integers = False
         self.needs_analysis = False
-        """It has something that the analyses could find fault with."""
+        """The analyses could report something in this function."""
 
     @property
     def in_kernel(self) -> bool:
@@ -139,7 +139,7 @@ class Frame:
             self.is_quiet = was_quiet
 
     def note_use(self, name: str, at: Token) -> None:
-        """A use of a capture is one by every lambda that it came through."""
+        """Records the use of a capture in this lambda, and in each enclosing lambda that captures the same name."""
         closure = self.closure
         while closure and (name in closure.captures or name == "this"):
             closure.uses.setdefault(name, at)
@@ -149,7 +149,7 @@ class Frame:
 
     @contextmanager
     def collect(self, into: list[Stmt] | None = None) -> Iterator[list[Stmt]]:
-        """Gathers the statements of a branch or a loop apart from the current ones."""
+        """Collects the statements of a branch or a loop in a list of their own."""
         outer, self.statements = self.statements, [] if into is None else into
         try:
             yield self.statements
@@ -168,7 +168,7 @@ class Frame:
         return value
 
     def tree_type(self, type_: Type) -> Type:
-        """The tree has no references, and none of a library's classes that are a pointer or a number."""
+        """In the tree, a reference is a pointer, and a library class is the pointer or number that it wraps."""
         if type_.kind == REFERENCE:
             return pointer_to(type_.pointee)
         return self.library.representation(type_).qualified(type_.space, type_.quals) if type_.role else type_
@@ -210,7 +210,7 @@ class Frame:
         return None if address is None else tree.MemberExpr(address, holder, name, self.tree_type(type_), span)
 
     def address(self, operand: Operand) -> Expr:
-        """A value that is no object is put in a temporary. A name of unknown type may be a reference to anything."""
+        """An rvalue is put in a temporary. A name of unknown type may be a reference, so its address is unknown."""
         type_ = operand.type
         if not operand.is_lvalue:
             return None if type_.kind == UNKNOWN else self.temporary(operand.term, type_, operand.node.span)
@@ -220,7 +220,7 @@ class Frame:
         return None if type_.kind == UNKNOWN and not (operand.is_indirect or is_template_parameter) else operand.term
 
     def temporary(self, value: Expr, type_: Type, span: Span) -> tree.Local:
-        """Whether C++ really creates one depends on more than is known of types, so it has no space."""
+        """It has no space, because the known types do not show whether C++ really creates a temporary."""
         local = tree.Local("", self.tree_type(type_), span, space="")
         self.store(local, type_, value, span)
         return local
@@ -233,7 +233,7 @@ class Frame:
         return tree.Actual(self.read(operand), self.tree_type(operand.type), operand.node.span)
 
     def unknown_arguments(self, operands: Sequence[Operand]) -> list[tree.Actual]:
-        """For a callee that is not known, and may take each by reference."""
+        """The arguments of an unknown callee, which may take each of them by reference."""
         arguments = []
         for operand in operands:
             type_ = operand.type
@@ -248,7 +248,7 @@ class Frame:
         return arguments
 
     def forget(self, operands: Sequence[Operand], may_fence: bool = False) -> None:
-        """Code that is not understood may keep or change whatever it is given."""
+        """Passes the operands to an opaque call, which may store or modify them."""
         if operands:
             arguments = self.unknown_arguments(operands)
             call = tree.OpaqueCallExpr("any" if may_fence else "plain", arguments, ANYTHING, operands[0].node.span)
@@ -265,5 +265,5 @@ def with_effects(statements: Sequence[Stmt], value: Expr) -> Expr:
 
 
 def invalid(node: Node) -> Operand:
-    """Clang says nothing more of an expression that depends on an error or on a template's arguments."""
+    """An operand that depends on an error or on a template argument. Clang does not check its uses."""
     return Operand(node, UNKNOWN_TYPE)

@@ -1,4 +1,4 @@
-"""The calls that go against the order of the front end's modules.
+"""The table through which a module of the front end calls one that it may not import.
 
 C++ is recursive throughout: a type may hold an expression, and an expression may need a class, which needs its
 template's arguments. Each module imports only those before it, and reaches the later ones through this table, as the
@@ -31,7 +31,7 @@ class Callee(NamedTuple):
     subject: Operand | None = None
     explicit: Sequence[Type] | None = None
     is_closed: bool = True
-    """There are no other candidates."""
+    """All the candidates are known."""
     is_direct: bool = False
     """A single plain candidate is called without overload resolution, which Clang words differently."""
 

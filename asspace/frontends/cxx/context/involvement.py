@@ -1,8 +1,8 @@
-"""Which declarations have to do with spaces, judged by names alone.
+"""Which declarations may concern address spaces, judged only by the names in their text.
 
-Most of a SYCL program says nothing of spaces, and need not be read. A declaration is involved if it names a class
-or function of the library that does, or anything that is involved. Two things of one name are not told apart,
-since a mistake only means that more is read.
+Most of a SYCL program never mentions a space, and need not be typed. A declaration is "involved" if it names a library
+class or function that takes a space, or another involved declaration. Declarations that share a name are not
+distinguished, since a false match only costs time.
 """
 
 from __future__ import annotations
@@ -14,12 +14,12 @@ from asspace.frontends.cxx.context.library import Library
 from asspace.frontends.cxx.syntax.declared import Declared
 
 FAR: Final = 2
-"""Distances of more calls than this count as this."""
+"""Distances are capped at this: a name that is further away is still involved."""
 _NEVER: Final = FAR + 1
 
 
 class Involvement:
-    """Of one outline, given what is known of the names that it uses."""
+    """The involvement of one outline's declarations, given that of the earlier names that it uses."""
 
     def __init__(
         self,

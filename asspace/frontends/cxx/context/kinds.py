@@ -1,4 +1,4 @@
-"""What C++ adds to the shared types: template arguments that are not types, and the ways of being unknown."""
+"""What C++ adds to the shared types: template arguments that are not types, and the kinds of unknown type."""
 
 from __future__ import annotations
 
@@ -27,11 +27,11 @@ TEMPLATE: Final = "template"
 
 # The `unknown_kind` of an unknown type.
 DEPENDENT: Final = "dependent"
-"""It depends on a template's arguments, or on an error. Clang says nothing of an expression that has such a type."""
+"""It depends on a template's arguments, or on an error. Clang does not check an expression of such a type."""
 PLACEHOLDER: Final = "placeholder"
 """A template parameter or `auto`, while it is being deduced."""
 FOREIGN: Final = "foreign"
-"""A name that nothing at hand declares."""
+"""A name without a visible declaration, such as one from a missing header."""
 
 UNKNOWN_TYPE: Final = ANYTHING._replace(unknown_kind=DEPENDENT)
 AUTO: Final = ANYTHING._replace(name="auto", unknown_kind=PLACEHOLDER)
@@ -40,7 +40,7 @@ INT: Final = Type(INTEGER, "int")
 BOOL: Final = Type(INTEGER, "bool")
 NULLPTR: Final = Type("nullptr", "std::nullptr_t")
 BRACES: Final = Type("braces")
-"""The type of a braced list, until it meets what it initialises."""
+"""The type of a braced list before it is converted to the type that it initialises."""
 NUMBERS: Final = (INTEGER, FLOAT)
 
 Constant = int | str
@@ -91,12 +91,12 @@ def is_standard_array(type_: Type) -> bool:
 
 
 def standard_element(array: Type) -> Type:
-    """Of a `std::array`. Only a pointer is worth knowing."""
+    """The element type of a `std::array` if it is a pointer. Other element types do not matter."""
     return next((element for element in array.params if element.kind == POINTER), ANYTHING)
 
 
 def canonical(type_: Type) -> Type:
-    """Without the names of typedefs, as a template's argument is. Vectors keep theirs, having no other."""
+    """The type without typedef names, as for a template argument. A vector keeps its name, as it has no other."""
     if type_.kind not in (POINTER, REFERENCE, ARRAY, FUNCTION, RECORD):
         return type_._replace(alias=None) if type_.alias and type_.base is None else type_
     base = canonical(type_.base) if type_.base else None
@@ -104,7 +104,7 @@ def canonical(type_: Type) -> Type:
 
 
 def same(one: Type, other: Type, *, but_for_spaces: bool = False) -> bool:
-    """Whether two types are one, their outermost qualifiers aside."""
+    """Whether two types are the same, ignoring their outermost qualifiers."""
     if one.kind != other.kind or one.length != other.length or len(one.params) != len(other.params):
         return False
     if (one.traits != other.traits) if one.kind == RECORD else (one.name != other.name):

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 class Library:
-    """One serves each section of a unit."""
+    """Each section of a unit has its own instance."""
 
     space_words: ClassVar[frozenset[str]] = frozenset()
     launch_words: ClassVar[frozenset[str]] = frozenset()
@@ -45,7 +45,7 @@ class Library:
         return None
 
     def class_type(self, name: str, arguments: Sequence[Type] | None) -> Type:
-        """For a `LibraryClass` that `find` gave."""
+        """The type of a `LibraryClass` that `find` returned, with these template arguments."""
         return UNKNOWN_TYPE
 
     def representation(self, type_: Type) -> Type:
@@ -57,10 +57,10 @@ class Library:
         return type_
 
     def rank(self, source: Type, target: Type) -> Rank | None:
-        """Of a conversion from or to one of the library's classes."""
+        """The rank of a conversion from or to one of the library's classes."""
         return None
 
-    # Expressions. Those that may give None leave the expression to the front end with that.
+    # Expressions. A hook that returns None leaves the expression to the front end.
 
     def as_object(self, frame: Frame, operand: Operand) -> Operand:
         """The object that a proxy stands for, or else the operand."""
@@ -78,19 +78,19 @@ class Library:
         return None
 
     def call(self, frame: Frame, call: NamedCall) -> Operand | None:
-        """Of a `LibraryFunction`, of an undeclared function, or of a member of a library's or an unknown class."""
+        """A call of a `LibraryFunction`, of an undeclared function, or of a member of a library or unknown class."""
         return None
 
     def on_name(self, frame: Frame, operand: Operand) -> None:
-        """Is told of each use of a variable or a member."""
+        """Called for each use of a variable or a member."""
 
     def on_unresolved(self, frame: Frame, node: Node, resolution: Resolution, arguments: Sequence[Operand]) -> None:
-        """Is told of each call that has no single best candidate."""
+        """Called for each call that has no single best candidate."""
 
     # Which code is read
 
     def wants(self, bound: Bound) -> bool:
-        """Whether a declaration is checked where it stands."""
+        """Whether a declaration is checked by itself, and not only when a call leads to it."""
         return True
 
     def follows(self, choice: Overload, caller: Instance, operands: Sequence[Operand]) -> bool:
@@ -102,7 +102,7 @@ class Library:
         return True
 
     def is_device_code(self, choice: Overload, caller: Instance | None, is_launched: bool) -> bool:
-        """For a language in which host and device share a source."""
+        """Whether the callee runs on the device, in a language where host and device share a source."""
         return False
 
     def template_argument(self, name: str, argument: Type) -> Type:
@@ -110,7 +110,7 @@ class Library:
         return argument
 
     def on_function(self, frame: Frame) -> None:
-        """Is told of each function before its statements are read."""
+        """Called for each function before its statements are read."""
         frame.needs_analysis = True
 
 
@@ -121,4 +121,4 @@ class NamedCall(NamedTuple):
     arguments: Sequence[Operand]
     subject: Operand | None = None
     namespace: Path | None = ()
-    """That which holds or qualifies the name; None if a qualifier is not a known namespace."""
+    """The namespace that declares or qualifies the name; None if the qualifier is not a known namespace."""

@@ -34,7 +34,7 @@ class LibraryFunction(NamedTuple):
 
 
 class Bound(NamedTuple):
-    """A declaration in the scope that it stands in, where the arguments of enclosing templates are known."""
+    """A declaration with its enclosing scope, which binds the parameters of any enclosing templates."""
 
     declared: Declared
     scope: Scope
@@ -49,11 +49,11 @@ class LocalVariable:
         self.is_constant = False
         """A lambda may use it without capturing it."""
         self.memory: Static | None = None
-        """Where a static variable lies."""
+        """The storage of a static variable."""
         self.allocation: Static | None = None
-        """What a pointer was initialised with, for as long as nothing may have changed it."""
+        """The allocation that a pointer was initialised with, until something may have changed the pointer."""
         self.casts: Sequence[tree.SpaceCastExpr] = ()
-        """Those whose result it may hold."""
+        """The space casts whose result it may hold."""
         self.frame: object = None
         self.closure: Closure | None = None
         self.captured: LocalVariable | None = None
@@ -123,12 +123,12 @@ class Closure:
 
 
 class Instance:
-    """A function with the types that one call gives it."""
+    """A function, instantiated for the argument types of a call."""
 
     def __init__(self, key: str, declared: Declared, scope: Scope, type_: Type, this: Type | None) -> None:
         self.key, self.declared, self.scope, self.type, self.this = key, declared, scope, type_, this
         self.result = type_.pointee
-        """With `auto` replaced, once the body is read."""
+        """The result type. An `auto` in it is replaced once the body is read."""
         self.closure: Closure | None = None
         self.depth = 0
         self.is_launched = False
@@ -147,16 +147,16 @@ class Overload(NamedTuple):
     scope: Scope
     type: Type
     fits: tuple[Rank, ...]
-    """Of the object, then of each argument."""
+    """The conversion rank of the object, then of each argument."""
     targets: tuple[Type, ...]
-    """What they are converted to."""
+    """The types that they are converted to."""
 
 
 class Resolution(NamedTuple):
     best: Sequence[Overload]
     """The viable candidates that no other is known to beat."""
     rejected: Sequence[Overload]
-    """Those that would take as many arguments."""
+    """The candidates that take this number of arguments, but are not viable."""
 
     @property
     def misfits(self) -> tuple[Candidate, ...]:

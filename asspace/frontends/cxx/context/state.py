@@ -1,5 +1,5 @@
-"""The state of checking one outline. It sees other declarations only through `declared`, which notes what was asked,
-so that its results hold for every unit that gives the same answers.
+"""The state of checking one section. Each lookup outside the section is recorded, so that the cache can reuse the
+results in any unit where those lookups give the same answers.
 """
 
 from __future__ import annotations
@@ -25,7 +25,7 @@ _LIMIT_OF_NESTING: Final = 40
 
 
 class Surroundings(NamedTuple):
-    """What a unit knows up to the end of an outline."""
+    """What a unit has declared up to the end of a section."""
 
     names: Mapping[Key, tuple[Declared, ...]]
     involvements: Mapping[object, Involvement]
@@ -56,7 +56,7 @@ class SectionState:
         self.trees: list[tree.FunctionTree] = []
         self.callees: dict[str, list[str]] = {}
         self.to_analyse: set[str] = set()
-        """The keys of the functions that the analyses could find fault with."""
+        """The keys of the functions in which the analyses could report something."""
         self.gaps: list[Gap] = []
         self.instances: dict[Hashable, Instance] = {}
         self.instance_counts: dict[Declared, int] = {}
@@ -93,7 +93,7 @@ class SectionState:
         return key
 
     def remember(self, key: Hashable, work_out: Callable[[], Meaning]) -> Meaning:
-        """Works a meaning out once. One that depends on itself, or on too long a chain of others, is unknown."""
+        """Computes a meaning once. One that depends on itself, or on too long a chain of others, is unknown."""
         if key not in self.meanings:
             if self._nesting >= _LIMIT_OF_NESTING:
                 return None

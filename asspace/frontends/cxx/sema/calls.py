@@ -92,7 +92,7 @@ def _named_call(frame: Frame, node: Node, parts: Sequence[NamePart], meaning: Me
 
 
 def _visible(frame: Frame, found: list[Bound]) -> list[Bound]:
-    """Without the overloads that are declared further down."""
+    """Drops the overloads that are declared after the current function."""
     if not frame.instance:
         return found
     outline, rank = frame.instance.declared.order

@@ -1,4 +1,4 @@
-"""Gives each kind of expression to the module that types it. Literals are typed here."""
+"""Dispatches each kind of expression to the module that types it. Literals are typed here."""
 
 from __future__ import annotations
 

@@ -50,7 +50,7 @@ def read(instance: Instance) -> None:
 
 
 def _may_hold_pointers(type_: Type) -> bool:
-    """A class is not looked into. A library's class that is a pointer has become one by now."""
+    """Any user class may. A library class that wraps a pointer has already been replaced by that pointer."""
     element = type_.element
     return element.kind in (POINTER, REFERENCE, UNKNOWN) or (
         element.kind == RECORD and (element is not type_ or not type_.role)
@@ -58,7 +58,7 @@ def _may_hold_pointers(type_: Type) -> bool:
 
 
 def read_lambdas(frame: Frame) -> None:
-    """Those that nothing was seen to call."""
+    """Reads the function's lambdas for which no call was found."""
     for closure in frame.closures:
         if (
             frame.instance

@@ -1,4 +1,4 @@
-"""The types that need no declaration, and the built-in functions that C++ for OpenCL shares with OpenCL C."""
+"""The types that need no declaration."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Giving a value to something of a known type: conversions, references, aggregates and constructors."""
+"""Initialisation and assignment: conversions, references, aggregates and constructors."""
 
 from __future__ import annotations
 
@@ -249,7 +249,7 @@ def _may_copy(frame: Frame, class_: Class, constructor: Bound, source: Operand) 
 
 
 def _deduced(frame: Frame, target: Type, arguments: Sequence[Operand]) -> Type:
-    """Class template argument deduction, from the one constructor or the fields that take as many arguments."""
+    """Class template argument deduction, from the only constructor with that many parameters, or from the fields."""
     bound = frame.state.entities.get(target.key)
     if not (isinstance(bound, Bound) and target.params and all(param == classes.TO_DEDUCE for param in target.params)):
         return target
@@ -311,7 +311,7 @@ def braced_temporary(frame: Frame, node: Node) -> Operand:
 
 
 def new(frame: Frame, node: Node) -> Operand:
-    """Placement gives back the memory that it was given."""
+    """A placement `new` returns its pointer argument."""
     placed = [frame.evaluate(child) for child in placement.children] if (placement := node.get("placement")) else []
     target = typenames.specified(node["type"], frame.scope)
     arguments = [frame.evaluate(child) for child in given.children] if (given := node.get("arguments")) else []

@@ -1,4 +1,4 @@
-"""Calling one of a set of candidates: what Clang says when none fits, and following the one that does."""
+"""Calls with a set of candidates: reports those that resolve to none, and follows the others into their callee."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ from asspace.model.types import ANYTHING, ARRAY, FUNCTION, POINTER, RECORD, REFE
 
 
 def implicit_call(frame: Frame, subject: Operand, name: str) -> Operand:
-    """Of a member without arguments that the language calls by itself, such as `begin` for a loop."""
+    """An implicit call of a member without arguments, such as `begin` in a range-based `for`."""
     found = lookup.member(subject.type, name, frame.state)
     if not isinstance(found, list):
         return invalid(subject.node)
@@ -44,7 +44,7 @@ def call_object(frame: Frame, node: Node, subject: Operand, arguments: Sequence[
 
 
 def overloaded(frame: Frame, node: Node, sign: str, operands: Sequence[Operand], at: Token) -> Operand:
-    """An operator on a class. Only a member is followed, and it is not known to be the only candidate."""
+    """An operator on a class. Only member operators are followed; a non-member may also be a candidate."""
     subject, *arguments = operands
     if subject.type.role and (result := frame.library.operator(frame, node, sign, operands)):
         return result
@@ -170,7 +170,7 @@ def unknown_call(frame: Frame, node: Node, operands: Sequence[Operand], *, may_b
             with frame.quietly():
                 call_object(frame, operand.node, operand, [invalid(node)] * len(closure.declared.parameters))
     for operand in operands if may_be_macro else ():
-        operand.test_for_null()  # as an assertion does
+        operand.test_for_null()  # The macro may be an assertion.
     call = tree.OpaqueCallExpr(
         "undeclared" if may_be_macro else "any", frame.unknown_arguments(operands), ANYTHING, node.span
     )

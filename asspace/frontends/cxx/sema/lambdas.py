@@ -16,7 +16,7 @@ from asspace.model.types import ARRAY, CONST, RECORD, Type
 
 
 def variables_named(node: Node, scope: Scope) -> list[LocalVariable]:
-    """The variables of functions whose names stand in a node, in order."""
+    """The local variables that are named in a node's text, in order."""
     words = dict.fromkeys(word for word in node.words if word.isidentifier())
     return [variable for word in words if (variable := lookup.local_variable(word, scope))]
 

@@ -16,7 +16,7 @@ STD = ("std",)
 
 
 def meaning_of(parts: Sequence[NamePart], scope: Scope) -> Meaning:
-    """Of a qualified name, apart from the template arguments of its last part."""
+    """Looks up a name, qualified or not. The template arguments of its last part are ignored."""
     if len(parts) == 1:
         return unqualified(parts[0].name, scope)
     return member(qualifier(parts[:-1], scope), parts[-1].name, scope.state)
@@ -53,7 +53,7 @@ def unqualified(name: str, start: Scope) -> Meaning:
 
 
 def local(name: str, start: Scope) -> Meaning:
-    """What a name means in the blocks and templates around, whatever classes and namespaces have."""
+    """Looks a name up in the enclosing blocks and template parameters only."""
     scope: Scope | None = start
     while scope and name not in scope.names:
         scope = scope.parent
@@ -141,7 +141,7 @@ def add_directive(declared: Declared, scope: Scope) -> None:
 
 
 def _followed(meaning: Meaning) -> Meaning:
-    """With using-declarations and aliases of namespaces replaced by what they name."""
+    """Replaces using-declarations and namespace aliases by what they name."""
     if not isinstance(meaning, list) or all(bound.declared.kind != "using" for bound in meaning):
         return meaning
     followed: list[Bound] = []

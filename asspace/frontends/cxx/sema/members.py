@@ -56,7 +56,7 @@ def _has_anonymous_member(class_: Class) -> bool:
 
 
 def leading_members(type_: Type, state: SectionState) -> list[Type]:
-    """Of an aggregate, the pointers and numbers at its start, each of which takes one item of a braced list."""
+    """The pointers and numbers at the start of an aggregate. Each takes one item of a braced list."""
     class_ = classes.class_of(type_, state)
     if not class_ or not is_plain(class_) or constructors_of(class_):
         return []

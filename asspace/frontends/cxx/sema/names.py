@@ -77,7 +77,7 @@ def named(frame: Frame, node: Node, meaning: Meaning, part: NamePart) -> Operand
 
 
 def _enumerator(bound: Bound) -> Constant | None:
-    """One more than the one before it, unless it says otherwise."""
+    """An enumerator without an initialiser is one more than the previous one."""
     earlier = [each for each in bound.declared.node["body"].children if each.row <= bound.declared.at.row]
     for steps, enumerator in enumerate(reversed(earlier)):
         if value := enumerator.get("value"):
@@ -110,7 +110,7 @@ def variable_operand(frame: Frame, node: Node, variable: LocalVariable) -> Opera
 
 
 def describe(frame: Frame, operand: Operand) -> None:
-    """If an editor asks about this name, gives its declaration and asks the analysis where it points."""
+    """If an editor asks about this name, records its type and asks the analysis where it points."""
     probe, token = frame.state.surroundings.probe, operand.node.token
     if not (probe and operand.variable and token.file == probe[0] and token.start <= probe[1] < token.end):
         return
@@ -160,7 +160,7 @@ def _static_variable(frame: Frame, node: Node, bound: Bound, part: NamePart) -> 
 
 
 def _is_dropped(type_: Type, has_value: bool) -> bool:
-    """Whether Clang has refused a variable of program scope."""
+    """Whether Clang rejects the declaration of a program-scope variable."""
     if type_.space == spaces.CONSTANT:
         return not has_value and type_.element.kind not in (RECORD, UNKNOWN)
     return type_.space not in (GLOBAL, spaces.UNKNOWN)

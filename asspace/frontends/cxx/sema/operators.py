@@ -121,7 +121,7 @@ def _assigned_object(frame: Frame, target: Operand, source: Operand, at: Token) 
 
 
 def binary(frame: Frame, node: Node) -> Operand:
-    """A chain such as `a + b + c` leans to the left, and may be longer than recursion allows."""
+    """A chain such as `a + b + c` nests to the left. It is walked in a loop, as it may be too long to recurse."""
     chain = [node]
     while chain[-1]["left"].kind == "binary_expression":
         chain.append(chain[-1]["left"])
@@ -178,7 +178,7 @@ def _binary(frame: Frame, node: Node, sign: str, left: Operand, right: Operand) 
 
 
 def _folded(sign: str, left: Constant | None, right: Constant | None) -> int | None:
-    """Only within the range that every integer type has in common, so that widths do not matter."""
+    """Folds only results that fit in 32 bits, so that the operands' widths do not matter."""
     if sign in ("&&", "||"):
         truths = [bool(value) for value in (left, right) if isinstance(value, int)]
         decisive = sign == "||"

@@ -1,4 +1,4 @@
-"""Checks the declarations of namespaces and classes where they stand."""
+"""Checks the declarations at namespace and class scope."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ def check(bound: Bound) -> None:
 
 
 def _frame(declared: Declared, scope: Scope) -> Frame:
-    """For expressions that stand outside any function."""
+    """A frame for expressions outside any function."""
     instance = Instance("", declared, scope, Type(FUNCTION, base=ANYTHING), None)
     instance.is_quiet = not scope.state.library.checks_types
     frame = Frame(parameters.as_pattern(declared, scope).inner(), instance)
@@ -78,7 +78,7 @@ def _signature(bound: Bound) -> None:
         return
 
     def judge(site: Site) -> bool:
-        """C++ for OpenCL lets a member function name the space of its object. On any other, Clang has other words."""
+        """In C++ for OpenCL, a space on a function type qualifies its object, so only a second space is an error."""
         if language.has_member_spaces and isinstance(site, sites.Qualification) and site.type.kind == FUNCTION:
             return frame.judge(site._replace(type=INT.in_space(site.type.space)))
         return frame.judge(site)

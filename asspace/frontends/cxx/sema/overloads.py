@@ -214,7 +214,7 @@ def _class_fit(argument: Operand, source: Type, target: Type, state: SectionStat
 
 
 def _constructor_fit(argument: Operand, constructors: Sequence[Declared], scope: Scope) -> Rank:
-    """Of a pointer that a class's constructors may take."""
+    """The rank of converting a pointer to a class through its constructors."""
     bounds = (Bound(each, scope) for each in constructors if each.kind == "function" and each.parameters)
     firsts = [signatures.pattern_of(bound).params[0] for bound in bounds if not copies(bound)]
     if firsts and all(first.kind == POINTER for first in firsts):
@@ -242,7 +242,7 @@ def _derives(derived: Type, base: Type, state: SectionState) -> bool:
 
 
 def _beats(one: Overload, other: Overload) -> bool:
-    """A constraint or an `enable_if` may take a template out of the running, so only a plain one surely wins."""
+    """A template with a constraint or an `enable_if` may not be viable, so it never beats another candidate."""
     dialect = one.scope.state.dialect
     orders = []
     for mine, theirs, my_target, their_target in zip(one.fits, other.fits, one.targets, other.targets, strict=False):

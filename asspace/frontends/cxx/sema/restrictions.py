@@ -22,7 +22,7 @@ from asspace.model.types import ATOMIC, CONST, IMAGE, PIPE, POINTER, RECORD, SAM
 
 
 def may_operate(frame: Frame, at: Token, operands: Sequence[Operand]) -> bool:
-    """A class may have an operator of its own that takes a handle."""
+    """Checks an operator on an image, sampler, pipe or atomic. With a class operand it may be overloaded."""
     types = tuple(operand.type for operand in operands)
     kinds = {type_.kind for type_ in types}
     if kinds.isdisjoint((IMAGE, SAMPLER, PIPE, ATOMIC)) or RECORD in kinds or any(map(is_dependent, types)):
@@ -31,7 +31,7 @@ def may_operate(frame: Frame, at: Token, operands: Sequence[Operand]) -> bool:
 
 
 def may_write(frame: Frame, at: Token, operands: Sequence[Operand]) -> bool:
-    """For an assignment or an increment of the first operand."""
+    """Checks an assignment or an increment of the first operand."""
     type_, node = operands[0].type, operands[0].node
     if not may_operate(frame, at, operands):
         return False
@@ -47,7 +47,7 @@ def _type_of(frame: Frame, node: Node) -> Type:
 
 
 def _declared_const(frame: Frame, node: Node) -> tuple[str, Literal["", "variable"], Type | None]:
-    """The const variable that Clang blames: it looks through members and indexes, and through `->` only."""
+    """The const variable that Clang's message names. Clang looks at a pointee only through `->`."""
     through_arrow = False
     while node.kind in ("field_expression", "subscript_expression", "parenthesized_expression"):
         if node.kind == "field_expression":
@@ -62,7 +62,7 @@ def _declared_const(frame: Frame, node: Node) -> tuple[str, Literal["", "variabl
 
 
 def layout(state: SectionState) -> Layout:
-    """Of plain structs. Clang has other objections to a class with bases or constructors."""
+    """Lists the members of plain structs only. Clang has other diagnostics for a class with bases or constructors."""
 
     def members_of(type_: Type) -> list[Member]:
         class_ = classes.class_of(type_, state)

@@ -43,7 +43,7 @@ def statement(frame: Frame, node: Node) -> None:
 
 
 def _skip(frame: Frame, node: Node) -> None:
-    """It may change anything and declare anything. If its braces do not pair, nothing after it can be placed."""
+    """An unparsed statement may change or declare anything. If its braces are unbalanced, what follows is skipped."""
     frame.statements.append(Havoc(None))
     words = node.words
     for before, word in pairwise(words):
@@ -139,7 +139,7 @@ def _if(frame: Frame, node: Node) -> None:
         is_constexpr = branch.text.rows[branch.row + 1] == "constexpr"
         test, value = _condition(frame, branch["condition"], is_constexpr=is_constexpr)
         if conditions.is_undecided(frame, test) or (is_constexpr and test.constant is None):
-            # Of a branch that an instance may discard, Clang has checked only the template.
+            # The instance may discard this branch, and then Clang checks it only in the template.
             frame.undecided_tests += 1
             frame.is_quiet |= is_constexpr and frame.instance is not None and frame.instance.is_instantiated
         discards = is_constexpr and isinstance(test.constant, int)
@@ -239,7 +239,7 @@ def _return(frame: Frame, node: Node) -> None:
             source = Operand(source.node)
     value = initialization.converted(frame, source, declared, "return", source.node.token)
     frame.needs_analysis |= frame.in_kernel and declared.kind == POINTER
-    source.test_for_null()  # as the caller may
+    source.test_for_null()  # The caller may test the result.
     frame.statements.append(tree.ReturnStmt(value, frame.tree_type(declared), source.node.span))
 
 

@@ -107,7 +107,7 @@ def _with_access(type_: Type, node: Node, judge: Judge | None) -> Type:
 
 
 def _conflicts(node: Node, specifier: Node, base: Type, scope: Scope) -> bool:
-    """A second space on a template's argument fails the instance, which Clang words in ways of its own."""
+    """Whether a second space is written on a template argument. Clang's error for that is not reported."""
     written = {node.text.spaces.get(child.row) for child in node.children} - {None, base.space}
     return bool(written) and isinstance(lookup.local(specifier.word, scope), Type)
 
@@ -209,7 +209,7 @@ def as_type(meaning: Meaning, part: NamePart, scope: Scope) -> Type:
 
 
 def type_declaration(found: Sequence[Bound]) -> Bound | None:
-    """Of a class, that of the primary template, with the definition if there is one."""
+    """The declaration that a type name refers to. For a class, the primary template, and its definition if any."""
     classes = [
         bound for bound in found if bound.declared.kind == "class" and not parameters.specializes(bound.declared)
     ]
@@ -245,7 +245,7 @@ def alias_target(declared: Declared, scope: Scope, judge: Judge | None = None) -
 
 
 def qualified(type_: Type, node: Node, judge: Judge | None) -> Type:
-    """With the qualifiers that are children of a node. Of two spaces, the first wins."""
+    """Applies the qualifiers among a node's children. Of two spaces, the first wins."""
     for child in node.children:
         if child.kind != "type_qualifier" or type_.kind == REFERENCE:
             continue
@@ -323,7 +323,7 @@ def parameter_type(node: Node, scope: Scope) -> Type:
 
 
 def argument_of(node: Node, scope: Scope) -> Type:
-    """The grammar cannot tell whether a name is a type, a constant or a template."""
+    """A template argument. The grammar cannot tell whether a name is a type, a constant or a template."""
     if node.kind == "template_type" and node.text.rows[node.row].startswith(WRAPPER):
         node = node["arguments"].children[0]
     inner = node["type"] if node.kind == "type_descriptor" and len(node.children) == 1 else node
@@ -356,7 +356,7 @@ def _may_be_value(descriptor: Node, scope: Scope) -> bool:
 
 
 def decltype(node: Node, scope: Scope) -> Type:
-    """Or GNU's `typeof`, which never makes a reference."""
+    """Also handles GNU's `typeof`, which never gives a reference."""
     inner = node.children[0]
     operand = Frame(scope).evaluate(inner)
     is_gnu = node.word != "decltype"
@@ -367,7 +367,7 @@ def decltype(node: Node, scope: Scope) -> Type:
 
 
 def declared_type_of(operand: Operand) -> Type:
-    """That of a name or a member as it was declared, and a reference for any other lvalue."""
+    """`decltype`'s rule: the declared type of a name or a member, and a reference for any other lvalue."""
     kind, type_ = operand.node.kind, operand.type
     if operand.variable and kind in NAMES:
         return operand.variable.type

@@ -42,7 +42,7 @@ _NO_LAYOUT = sites.Layout(lambda _: (), lambda _: None)
 
 
 def declaration(frame: Frame, node: Node) -> LocalVariable | None:
-    """Any declaration in a block. Gives the last variable that it declares."""
+    """Any declaration in a block. Returns the last variable that it declares."""
     is_variables = node.kind == "declaration"
     for declared in declared_in(node):
         if not (is_variables and declared.declarator):
@@ -209,7 +209,7 @@ def _remember(frame: Frame, variable: LocalVariable, source: Operand | None, val
 
 
 def may_be_parameter(frame: Frame, node: Node, type_: Type) -> bool:
-    """Whether Clang keeps a parameter. Only OpenCL takes the space of an array for that of its elements."""
+    """Whether Clang accepts a parameter's space. Only in OpenCL may an array parameter have one."""
     if automatic := frame.dialect.language.automatic_space:
         return type_.space in (DEFAULT, spaces.UNKNOWN, automatic)
     written = typenames.described(node, frame.scope) if "[" in node.words else type_

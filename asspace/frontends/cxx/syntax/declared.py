@@ -38,7 +38,7 @@ class Declared:
 
     namespace: Path = ()
     order: tuple[object, int] = (None, 0)
-    """The outline that holds it, and its rank there."""
+    """The outline that holds it, and its index there."""
 
     def __init__(
         self, kind: Kind, name: str, node: Node, declarator: Node | None = None, templates: tuple[Node, ...] = ()
@@ -61,7 +61,7 @@ class Declared:
 
     @cached_property
     def members(self) -> dict[str, list[Declared]]:
-        """Of a class or an enumeration, in the order of the source."""
+        """The members of a class or an enumeration, in source order."""
         if self.kind == "enum":
             return {each.name: [each] for each in enumerators_of(self.node)}
         members: dict[str, list[Declared]] = {}
@@ -93,7 +93,7 @@ class Declared:
 
     @cached_property
     def is_understood(self) -> bool:
-        """Whether it was parsed right, a function's statements aside."""
+        """Whether it parsed without errors, not counting those in a function's body."""
         body = self.body if self.kind == "function" else None
         if not (body and self.node.is_broken):
             return not self.node.is_broken
@@ -105,7 +105,7 @@ class Declared:
 
 
 class _Using(Declared):
-    """Many headers repeat one alias or directive. Equal ones do not make the results for two units differ."""
+    """Compares by text: many headers repeat the same alias or directive, which should not defeat the cache."""
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, _Using) and (self.namespace, self.node.words) == (other.namespace, other.node.words)

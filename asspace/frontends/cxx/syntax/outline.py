@@ -30,12 +30,12 @@ _AFTER_LONE_MACRO = frozenset({"namespace", "template", "using", "typedef", "cla
 class Outline:
     def __init__(self, tokens: Sequence[Token], dialect: Dialect, paths: Sequence[Path]) -> None:
         self.paths = tuple(paths)
-        """The namespaces that are open, outermost first: at first those before its tokens, then those after them."""
+        """The open namespaces, outermost first. After construction, those that are open after the last token."""
         self.declarations: list[Declared] = []
         self.names: dict[Key, tuple[Declared, ...]] = {}
         self.words = frozenset(token.value for token in tokens)
         self.namespaces: set[tuple[Path, str]] = set()
-        """Each with the one that it lies in."""
+        """The namespaces that it opens, each as its parent's path and its name."""
         self.checked: list[Span] = []
         self.skipped: list[Span] = []
         self.gaps: list[Gap] = []
@@ -83,7 +83,7 @@ class Outline:
                 self.skipped.append(root.text.tokens[0].span())
 
     def _list(self, declared: Declared) -> None:
-        """What is taken from the standard library is as unknown with a using-declaration as without."""
+        """A using-declaration of a name in `std` is ignored, since the name stays unknown."""
         if declared.kind == "using" and declared.name != DIRECTIVE and "std" in declared.node.words[1:3]:
             return
         for key in (declared.name, (declared.namespace, declared.name)):
@@ -131,7 +131,7 @@ def _opens_namespace(words: list[str], brace: int) -> bool:
 
 
 def _not_understood(node: Node, what: str, skipped: Sequence[Token] = ()) -> list[Gap]:
-    """By default the whole node was skipped."""
+    """The gaps for the `skipped` tokens, by default those of the whole node."""
     token = node.first_error()
     reason = f"{what} is not checked in full: cannot parse C++ at '{token.value}'"
     spans = extents(skipped or node.text.tokens[node.row : node.last_row + 1])
@@ -139,7 +139,7 @@ def _not_understood(node: Node, what: str, skipped: Sequence[Token] = ()) -> lis
 
 
 def _skipped_statements(parent: Node, end: int) -> Iterator[tuple[Node, int]]:
-    """Each run of statements that are not read, by its first and its last row. Unpaired braces cost all to `end`."""
+    """The first node and last row of each run of skipped statements. Unbalanced braces extend a run to `end`."""
     is_list = parent.kind in ("compound_statement", "case_statement")
     children = (
         parent.children[parent.word == "case" :] if is_list else [each for each in parent.children if each.is_broken]
@@ -161,7 +161,7 @@ def _declares_nothing(word: str, after: str) -> bool:
 
 
 def _after_lone_macro(words: list[str], index: int) -> int | None:
-    """Where the text goes on after a macro of a missing header that is a whole declaration, or a pragma."""
+    """The index after an undefined macro that stands for a whole declaration or a pragma, if one is at `index`."""
     if not looks_like_macro(words[index], strict=True):
         return None
     if words[index + 1] != "(":

@@ -54,7 +54,7 @@ class Node:
 
     @property
     def children(self) -> list[Node]:
-        """Those that are not mere punctuation or keywords."""
+        """The named children: no punctuation or keywords."""
         if self._children is None:
             self._children = [Node(raw, self.text, self._offset) for raw in self._raw.named_children]
         return self._children

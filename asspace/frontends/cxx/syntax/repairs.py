@@ -25,13 +25,13 @@ from asspace.model.tokens import looks_like_macro
 
 _STATEMENT_WORDS = ("for", "while", "do", "if", "return", "switch", "public", "private", "")
 WRAPPER: Final = "__type_of<"
-"""Goes around the default of a template's type parameter, which the grammar takes only if it is a plain name."""
+"""Wraps the default of a template's type parameter, which the grammar accepts only as a plain name."""
 
 _UNKNOWN_NAME = "__not_understood"
 
 
 def repair(respelling: Respelling) -> bool:
-    """Whether anything changed."""
+    """Rewrites the rows in place, and returns whether any changed."""
     before = respelling.rows.copy()
     _Repairs(respelling).run()
     return respelling.rows != before
@@ -106,7 +106,7 @@ class _Repairs:
                 self._set(position + 2, _UNKNOWN_NAME)
 
     def _is_call(self, position: int) -> bool:
-        """Of an operator by its name. A declaration of one has a type in front, or is a conversion."""
+        """Whether `operator` starts an explicit call. A declaration has a type in front, or is a conversion."""
         before, sign = self._words[position - 1], self._words[position + 1]
         return before in (".", "->") or (before in (";", "{", "return") and not sign.isidentifier())
 
@@ -120,7 +120,7 @@ class _Repairs:
             rows[self._rows[end - 1]] += " >"
 
     def _decltype(self, position: int) -> None:
-        """The grammar takes none that makes a temporary, or that holds a comma operator."""
+        """The grammar rejects a `decltype` that constructs a temporary or contains a comma operator."""
         words = self._words
         end = closing(words, position + 1)
         makes_temporary = words[end + 1 : end + 2] in (["("], ["{"]) and words[position - 1] != "->"
@@ -157,7 +157,7 @@ class _Repairs:
         return (follows_star and is_name(after)) or self._precedes_constructor(position)
 
     def _invocation(self, position: int) -> None:
-        """A macro takes types as arguments, and needs no semicolon."""
+        """A call of an undefined macro may take types as arguments, and may lack a semicolon."""
         words = self._words
         end = closing(words, position + 1)
         if end >= len(self._rows):
@@ -182,7 +182,7 @@ class _Repairs:
         return is_value and "=" not in inside and inside[-1] == ";" and words[start] in DECLARATION_WORDS | {"const"}
 
     def _assigned_temporary(self, opening: int) -> None:
-        """The grammar assigns to `Ref(x)`, but not to `Ref{x}`."""
+        """The grammar accepts an assignment to `Ref(x)`, but not to `Ref{x}`."""
         words = self._words
         if words[opening - 1] in (">", ">>") or is_name(words[opening - 1]):
             end = closing(words, opening)

@@ -2,7 +2,7 @@
 
 What the grammar lacks is spelled as something that it has. An address space becomes `const`, which may stand in
 all the same places, and a table says which space each such row means. Where the grammar would guess between a
-type and a value, a `const` that belongs to no token tips it.
+type and a value, an inserted `const` makes it choose the type.
 """
 
 from __future__ import annotations
@@ -65,7 +65,7 @@ class Respelling:
         self.rows = [token.value for token in tokens] + [""] * MARGIN
         self.spaces: dict[int, Space] = {}
         self.macros: dict[int, str] = {}
-        """For a numbered space that is all of a macro, the macro, which Clang prints in its place."""
+        """By row, the macro that expanded to exactly one `address_space` attribute. Clang prints its name instead."""
         self._tokens, self._language = tokens, dialect.language
         self._words = self.rows.copy()
         if self._language.keyword_spaces:
@@ -133,7 +133,7 @@ class Respelling:
         return words[index - 1] in (";", "{", "}") and words[closing(words, index + 1) + 1] in ("(", "[")
 
     def _opens_cast(self, index: int) -> bool:
-        """A name in parentheses before `&`, `*` or `(` is taken for a type. Should it be a value, nothing is known."""
+        """A name in parentheses before `&`, `*` or `(` is taken for a type. If it is a value, the result is unknown."""
         words = self._words
         before = words[index - 1]
         if not (is_name(words[index + 1]) or words[index + 1] == "::") or before in ("]", ">", ">>"):

@@ -33,7 +33,7 @@ def location(node: Node) -> Token:
 
 
 def is_whole_statement(node: Node) -> bool:
-    """Whether a statement was parsed right, the statements inside it aside. What follows an error may be its rest."""
+    """Whether a statement parsed, not counting nested ones. Text right after an error may be half a statement."""
     before = next((row for row in reversed(node.text.rows[max(0, node.row - 64) : node.row]) if row), "")
     if before not in (";", "{", "}", ")", "(", ":", "else", "do", "try"):
         return False

@@ -11,7 +11,7 @@ from asspace.frontends.cxx.templates import deduction, parameters
 from asspace.model.types import RECORD, UNKNOWN, Tag, Type
 
 TO_DEDUCE = unknown_named("<deduced>", DEPENDENT)
-"""An argument of a class template that is left to a constructor."""
+"""A class template argument that is yet to be deduced from a constructor call."""
 
 
 def class_type(bound: Bound, arguments: Sequence[Type] | None) -> Type:
@@ -45,7 +45,7 @@ def class_of(type_: Type, state: SectionState) -> Class | None:
 
 
 def pattern_class(bound: Bound) -> Class:
-    """The class whose members are checked where they stand, whichever specialisation its name would choose."""
+    """The uninstantiated class of exactly this declaration, even if its name would select a specialisation."""
     declared, outer = bound
     scope = parameters.as_pattern(declared, outer)
     arguments = parameters.bound_arguments(declared, scope)
@@ -75,7 +75,7 @@ def _definition(primary: Bound, arguments: tuple[Type, ...]) -> Bound | None:
 
 
 def _match(special: Bound, arguments: tuple[Type, ...]) -> tuple[Bound, bool] | None:
-    """The specialisation with its parameters bound, and whether it surely applies. None if it surely does not."""
+    """The specialisation with its parameters bound, and whether it certainly applies. None if it cannot."""
     declared, outer = special
     listed = declared.parts[-1].arguments
     assert listed is not None

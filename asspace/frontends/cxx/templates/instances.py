@@ -25,7 +25,7 @@ _MOST_INSTANCES: Final = 2000
 
 
 _MOST_ON_DEVICE: Final = 48
-"""Instances of one function. A call that would make more is not followed."""
+"""Limits on the instances of one function. A call that would make more is not followed."""
 
 
 def follow(frame: Frame, node: Node, choice: Overload, operands: Sequence[Operand]) -> Instance | None:
@@ -38,7 +38,7 @@ def follow(frame: Frame, node: Node, choice: Overload, operands: Sequence[Operan
         frame.state.sema.read_body(instance)
     if instance is None and declared.body and declared.is_understood and frame.library.matters(declared, caller):
         is_limit = _definition(choice) is not None
-        why = "it nests too deeply, or has too many instances" if is_limit else "a specialisation may be what runs"
+        why = "calls nest too deeply, or it has too many instances" if is_limit else "it may call a specialisation"
         frame.state.gaps.append(unfollowed(node, declared, why))
     return instance
 
@@ -94,7 +94,7 @@ def _is_template(choice: Overload) -> bool:
 
 
 def _definition(choice: Overload) -> tuple[Declared, Scope] | None:
-    """An explicit specialisation may be what runs, so a template that has one is not followed."""
+    """The call may select an explicit specialisation, so a template that has one is not followed."""
     declared, outer = choice.bound
     name = outer.owner.declared.name if outer.owner and declared.name == CONSTRUCTOR else declared.name
     others = outer.state.declared(name, declared.namespace if declared.body else None)
@@ -111,7 +111,7 @@ def _definition(choice: Overload) -> tuple[Declared, Scope] | None:
 
 
 def _is_explicit_specialization(declared: Declared) -> bool:
-    """Of a function template, or of one member of a class template."""
+    """Whether it specialises a function template, or one member of a class template."""
     return parameters.specializes(declared) or any(not listed.children for listed in declared.templates)
 
 
@@ -146,7 +146,7 @@ def _definition_scope(definition: Declared, choice: Overload) -> Scope:
 
 
 def root(bound: Bound) -> Instance | None:
-    """A function where it stands, with nothing known of its template's arguments."""
+    """The instance that checks a function without a caller: its template arguments are unknown."""
     scope = parameters.as_pattern(bound.declared, bound.scope)
     type_ = signatures.function_type(bound.declared, scope)
     if type_.base is None:

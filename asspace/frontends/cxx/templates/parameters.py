@@ -21,7 +21,7 @@ class TemplateParameter(NamedTuple):
     default: Node | None
     is_pack: bool
     takes_type: bool | None
-    """None where a name stands in front, which may be that of a type or of a concept."""
+    """None if it is declared with a name in front, which may be a type or a concept."""
 
 
 def parameters_of(declared: Declared) -> Sequence[TemplateParameter]:
@@ -47,7 +47,7 @@ def _parameter(node: Node, nameless: str) -> TemplateParameter:
 
 
 def arguments_of(node: Node, scope: Scope) -> list[Type]:
-    """A pack may stand for any number of arguments, so that nothing is known of those from its place on."""
+    """A pack may stand for any number of arguments, so those from its position on are unknown."""
     arguments: list[Type] = []
     for child in node.children:
         if child.kind == "parameter_pack_expansion":

@@ -1,7 +1,7 @@
 """Which calls are worth following into their callee.
 
-Device code that has to do with spaces is followed wherever a pointer
-can go, and host code only where it carries something of a kernel with it.
+In device code that concerns spaces, every call that can pass a pointer is followed. In host code, a call is followed
+only if it may lead to a kernel or a claim.
 """
 
 from __future__ import annotations
@@ -43,14 +43,14 @@ def is_worth_following(choice: Overload, caller: Instance, operands: Sequence[Op
 
 
 def carries_kernel(choice: Overload, operands: Sequence[Operand]) -> bool:
-    """Whether a call is given a space, or something to run that matters or that it launches."""
+    """Whether a call passes a space, a callable that concerns spaces, or a kernel that the callee launches."""
     state, declared = choice.scope.state, choice.bound.declared
     given = [*(operand.type for operand in operands), *parameters.bound_arguments(declared, choice.scope)]
     return any(_matters(state, each) or (_launches(declared) and _may_be_misused(state, each)) for each in given)
 
 
 def is_device_code(choice: Overload, caller: Instance | None, is_launched: bool) -> bool:
-    """Whether it runs on the device and has to do with spaces."""
+    """Whether the callee runs on the device and concerns spaces."""
     if caller and caller.is_device:
         return True
     if not (is_launched or any(referent(each).role in _DEVICE_ROLES for each in choice.type.params)):
@@ -83,7 +83,7 @@ def _may_be_misused(state: SectionState, kernel: Type) -> bool:
 
 
 def _matters(state: SectionState, type_: Type) -> bool:
-    """Whether it is a space, or a lambda or functor that has to do with spaces or holds one that does."""
+    """Whether the type is a space argument, or is or holds a lambda or functor that concerns spaces."""
     type_ = referent(type_)
     if type_.kind != RECORD or type_.role:
         return type_.kind == CONSTANT and type_.name in tables.SPACES
@@ -113,7 +113,7 @@ def may_matter(bound: Bound) -> bool:
 
 
 def coarse(name: str, argument: Type) -> Type:
-    """Instances that differ in numbers alone are read as one."""
+    """Makes numeric template arguments unknown, so that instances which differ only in them are read once."""
     is_number = argument.kind in NUMBERS or (argument.kind == CONSTANT and argument.name[-1].isdigit())
     if argument.name in ("0", "1"):
         return argument

@@ -64,7 +64,7 @@ def launch(frame: Frame, call: NamedCall, uses: AccessorUses) -> bool:
 
 
 def _item(name: str, arguments: Sequence[Operand], taken: Sequence[str]) -> str:
-    """The class that tells a work-item its place, or nothing if that is not known."""
+    """The class of the kernel's first parameter, such as `nd_item`; empty if it is not known."""
     roles = [argument.type.role for argument in arguments]
     if name == "parallel_for_work_group":
         return "group"

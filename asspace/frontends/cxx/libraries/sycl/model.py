@@ -1,4 +1,4 @@
-"""What the classes and functions of SYCL's library do with pointers. Which they are is in sycl.toml.
+"""What the classes and functions of SYCL's library do with pointers. They are listed in sycl.toml.
 
 In the tree, an accessor, a `multi_ptr` or an `atomic_ref` is its pointer. Making one of the latter two is a claim
 about where that pointer points.
@@ -38,7 +38,7 @@ from asspace.model.spaces import GENERIC, GLOBAL, LOCAL
 from asspace.model.types import ANYTHING, ARRAY, INTEGER, POINTER, Type, array_of, pointer_to
 
 _UNKNOWN_ROW: Final = "row"
-"""Of what an accessor of unknown dimensions gives for one index: an element, or more of the same memory."""
+"""The `unknown_kind` of a subscripted accessor of unknown dimensions: an element, or a row of the same memory."""
 SIZE = Type(INTEGER, "unsigned long")
 _BOTH = frozenset({GLOBAL, LOCAL})
 _RAW_GETTERS = frozenset({"get", "get_raw", "get_decorated", "begin", "cbegin", "end", "cend"})
@@ -75,7 +75,7 @@ def _buffer_accessor(buffer: Type, space: Type) -> Type:
 
 
 def _claimed(frame: Frame, node: Node, kind: str, target: Type, source: Operand) -> Expr:
-    """From here on the pointer is where its type says, so that one wrong claim is reported once."""
+    """Claims that a pointer has the target's space. Later code assumes so, and a wrong claim is reported once."""
     if overloads.is_null(source):
         return 0
     pointer, space = _as_pointer(frame, source), tables.space_of(target)
@@ -99,7 +99,7 @@ def _claim(node: Node, kind: str, target: Type, pointer: Expr) -> tree.ClaimStmt
 
 
 def claim_arguments(frame: Frame, parameters: Sequence[Type], arguments: Sequence[Operand]) -> None:
-    """For a call whose only candidate does not take what it is given."""
+    """Claims the spaces of the pointer parameters, for a call whose only candidate is not viable."""
     for parameter, argument in zip(parameters, arguments, strict=False):
         if referent(parameter).role == "pointer" and argument.type.role:
             _claimed(frame, argument.node, MULTI_PTR, referent(parameter), argument)
@@ -142,7 +142,7 @@ def element(frame: Frame, node: Node, base: Operand, index: Operand | None) -> O
 
 
 def as_object(frame: Frame, operand: Operand) -> Operand:
-    """An accessor without dimensions stands for its one element wherever an accessor is not asked for."""
+    """An accessor without dimensions converts to its one element, unless an accessor is expected."""
     type_ = operand.type
     if type_.role != "accessor":
         return operand
@@ -161,7 +161,7 @@ def _component(whole: Expr, dimension: Expr) -> Expr:
 
 
 def member_call(frame: Frame, call: NamedCall, subject: Operand) -> Operand | None:
-    """On one of the library's classes, or on an object of unknown type that may be one."""
+    """A member call on one of the library's classes, or on an object of unknown type that may be one."""
     (node, name, explicit, arguments, _, _), kind = call, subject.type.role
     if kind in ("pointer", "accessor"):
         return _memory_call(frame, node, subject, name)
@@ -183,7 +183,7 @@ def member_call(frame: Frame, call: NamedCall, subject: Operand) -> Operand | No
 
 
 def atomic_operation(frame: Frame, node: Node, name: str, operands: Sequence[Operand]) -> Operand:
-    """Each has a memory order of its own, as those of OpenCL C 2.0 do."""
+    """Modelled as an atomic function of OpenCL C 2.0, which also has its own memory order."""
     builtin = Builtin(200, OTHER, effect="atomic load" if name == "load" else "atomic", name=name)
     pointer, *others = map(frame.argument, operands)
     value = frame.save(tree.BuiltinExpr(builtin, [pointer._replace(span=node.span), *others], location(node)))

@@ -62,7 +62,7 @@ CLASSES: Final = {name: ClassEntry(name, **entry) for name, entry in _DATA["clas
 FUNCTIONS: Final = {name: FunctionEntry(name, **entry) for name, entry in _DATA["functions"].items()}
 
 MEMORY_ROLES: Final = frozenset({"pointer", "accessor", "atomic", "legacy atomic"})
-"""The classes that are a pointer at heart."""
+"""The roles of the classes that wrap a pointer."""
 LAUNCHES: Final = frozenset({"single_task", "parallel_for", "parallel_for_work_group", "nd_launch"})
 SPACE_WORDS: Final = frozenset(
     {name for name, entry in CLASSES.items() if entry.role in ("pointer", "atomic")}
@@ -70,7 +70,7 @@ SPACE_WORDS: Final = frozenset(
     | {"address_space", "fence_space"}
     | set(SPACES)
 ) - {"host_ptr", "device_ptr"}
-"""Code that reaches none of these says nothing of spaces. The two left out are common names of variables."""
+"""Code that reaches none of these names makes no claim about a space. The two exclusions are common variable names."""
 
 
 def space_of(type_: Type) -> Space:
