@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from asspace.driver.host_sections import without_host_sections
 from asspace.model.diagnostics import DiagnosticNote, Gap, Span, StoredDiagnostic
 from asspace.model.units import Offsets, Options, PartResult, UnitResult
-from asspace.preprocess.branches import layout_of
+from asspace.preprocess.layout import layout_of
 from asspace.preprocess.preprocessor import Preprocessor
 from asspace.workspace.files import Search
 
@@ -48,6 +48,7 @@ def _merge(
         _joined(part.checked for part in parts),
         _joined(part.skipped for part in parts),
         included=tuple(included_at)[1:],
+        included_at=tuple(included_at.values())[1:],
         claims=tuple(sorted({claim for part in parts for claim in part.claims})),
         hover=tuple(filter(None, hover)),
         refused=tuple(preprocessor.refused),

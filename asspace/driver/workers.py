@@ -11,7 +11,7 @@ from asspace.driver.unit import check_unit, failed, refused
 from asspace.model.layout import SourceLayout
 from asspace.model.tokens import Source
 from asspace.model.units import Options, UnitResult
-from asspace.preprocess.branches import layout_of
+from asspace.preprocess.layout import layout_of
 from asspace.preprocess.limits import Refusal
 from asspace.workspace.files import Files, Search
 from asspace.workspace.texts import Texts

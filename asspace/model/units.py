@@ -103,4 +103,6 @@ class UnitResult(NamedTuple):
     """Of the source, unless it could not be read."""
     taken: tuple[tuple[str, str], ...] = ()
     """As in `Preprocessor.taken`. The source itself comes last."""
+    included_at: tuple[Span | None, ...] = ()
+    """For each of `included`, the first `#include` of it; None for a prelude."""
     needs_cl2: bool = False

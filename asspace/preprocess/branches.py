@@ -1,4 +1,4 @@
-"""The `#if` branches of a source, and the gaps for those that no build took.
+"""The gaps for the `#if` branches that no build took.
 
 A build records the branches that it takes as the bits of an integer, one for each directive. So the branches of a
 header that a thousand units read are described once, and the builds are merged with `|`.
@@ -7,49 +7,17 @@ header that a thousand units read are described once, and the builds are merged 
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import accumulate, pairwise
 from typing import Final
 
 from asspace.model.diagnostics import Gap, Span
 from asspace.model.dialects import Dialect
 from asspace.model.layout import Branch, Conditional, SourceLayout
 from asspace.preprocess.portability import FixedConditions
-from asspace.preprocess.text import INCLUDES, Text
 
 INACTIVE: Final = "inactive branch"
 
-_CODE_LINE = re.compile(r"\n[^\S\n]*+[^\s#]")
-_NOT_BLANK = re.compile(r"\S")
 _MACRO = r"(?<![\w.'])(?!defined\b)[A-Za-z_]\w*"
 _LONGEST_CONDITION: Final = 80
-
-
-def layout_of(text: Text) -> SourceLayout:
-    return SourceLayout(len(_CODE_LINE.findall("\n" + text.clean)), tuple(_conditionals(text)))
-
-
-def _conditionals(text: Text) -> Iterator[Conditional]:
-    if not text.next_branch:
-        return
-    starts = [*(directive.start for directive in text.directives), len(text.clean)]
-    is_code = (
-        directive.name in INCLUDES or _NOT_BLANK.search(text.clean, directive.end, end) is not None
-        for directive, (_, end) in zip(text.directives, pairwise(starts), strict=True)
-    )
-    code_before = [0, *accumulate(is_code)]
-
-    def branches(number: int) -> Iterator[Branch]:
-        while following := text.next_branch.get(number):
-            directive = text.directives[number]
-            _, start, end = text.span(text.clean.index("#", directive.start), text.end_of_branch(number))
-            operand = " ".join(directive.operand.split())
-            yield Branch(number, start, end, directive.name, operand, code_before[following] > code_before[number])
-            number = following
-
-    for number in sorted(text.next_branch.keys() - text.next_branch.values()):
-        conditional = tuple(branches(number))
-        if any(branch.has_code for branch in conditional):
-            yield conditional
 
 
 def taken_branches(layout: SourceLayout, taken: int) -> Iterator[Branch]:
@@ -79,7 +47,7 @@ class InactiveBranches:
 
 def _gap(span: Span, chain: Conditional, dialects: Iterable[FixedConditions]) -> Gap:
     """`chain` is the inactive branch, after those that come before it in its conditional."""
-    *earlier, own = conditions = [_condition(branch) for branch in chain]
+    *earlier, own = conditions = [branch.condition for branch in chain]
     where = f"'{_quoted(chain[-1])}'" + (f" of '{_quoted(chain[0])}'" if earlier else "")
     macros = list(dict.fromkeys(re.findall(_MACRO, " ".join(reversed(conditions)))))
     if all(dialect.rule_out(own, earlier) for dialect in dialects):
@@ -93,13 +61,6 @@ def _gap(span: Span, chain: Conditional, dialects: Iterable[FixedConditions]) ->
         flag = f"Set {', '.join(macros[:3])} with -D or -U"
     hint = f"{flag} to check such a branch, or list the host's builds under 'variants'."
     return Gap(span, INACTIVE, f"the branch {where} is not taken in any build that was checked", hint)
-
-
-def _condition(branch: Branch) -> str:
-    """As it would stand after `#if`."""
-    if branch.directive.endswith("def"):
-        return f"{'!' * branch.directive.endswith('ndef')}defined {branch.operand.partition(' ')[0]}"
-    return "1" if branch.directive == "else" else branch.operand
 
 
 def _quoted(branch: Branch) -> str:

@@ -29,7 +29,7 @@ class _Value(NamedTuple):
     unsigned: bool = False
 
 
-def holds(tokens: Sequence[Token], dialect: Dialect) -> bool:
+def value_of(tokens: Sequence[Token], dialect: Dialect) -> int:
     return _Evaluation(tokens, dialect).result()
 
 
@@ -54,10 +54,10 @@ class _Evaluation:
         self._bits = 128 if dialect.is_opencl else 64
         self._has_true = dialect.language.name != "c"
 
-    def result(self) -> bool:
+    def result(self) -> int:
         value = self._binary(0, live=True, depth=0)
         self._expect("")
-        return value.number != 0
+        return value.number
 
     def _expect(self, wanted: str) -> None:
         if (found := self._rest.pop()) != wanted:

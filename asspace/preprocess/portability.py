@@ -5,19 +5,14 @@ the dialect gives them, and every other macro is unknown.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import Final
 
 from asspace.model.dialects import Dialect
-from asspace.model.tokens import NO_FILE, Token
-from asspace.preprocess.conditions import BadCondition, holds
-from asspace.preprocess.expander import Expander
-from asspace.preprocess.lexer import lex
-from asspace.preprocess.limits import Refusal
-from asspace.preprocess.macros import MacroTable, is_name, unplaced
+from asspace.preprocess.logic import Formula, evaluate, parse
+from asspace.preprocess.macros import is_name
 from asspace.preprocess.predefined import predefined
-from asspace.preprocess.text import Syntax
 
 _SET_BY_COMPILERS: Final = r"""(?x)
     defined | true | false | __cplusplus | __STDC_VERSION__ | __OBJC__ | _MSC_VER | _WIN(?:32|64) | __ISPC__
@@ -31,56 +26,39 @@ _NAMES_A_LANGUAGE: Final = r"""(?x)
 """
 """Projects that share one source among languages define their own switches: `IS_CUDA`, `USE_HIP`, `OPENCL`."""
 _OWN_MACRO: Final = {"OPENCL": "__OPENCL_VERSION__", "SYCL": "SYCL_LANGUAGE_VERSION"}
-_DEEPEST: Final = 32
+
+
+def is_set_by_language(name: str) -> bool:
+    return bool(re.fullmatch(_SET_BY_COMPILERS, name) or re.fullmatch(_NAMES_A_LANGUAGE, name))
+
+
+def names_own_language(name: str, dialect: Dialect) -> bool:
+    switch = re.fullmatch(_NAMES_A_LANGUAGE, name)
+    return switch is not None and _OWN_MACRO.get(switch["language"]) in predefined(dialect)
 
 
 class FixedConditions:
     """What one dialect decides."""
 
     def __init__(self, dialect: Dialect) -> None:
-        self._value = cache(lambda condition: _evaluate(lex(condition, Syntax(), NO_FILE, ((0, 0),)), dialect, 0))
+        self._value = cache(lambda condition: _value(parse(condition), dialect))
 
     def rule_out(self, condition: str, earlier: Sequence[str]) -> bool:
         """Whether no choice of macros leads to a branch with this condition, after branches with the `earlier`."""
         return self._value(condition) is False or any(map(self._value, earlier))
 
 
-def _evaluate(tokens: Sequence[Token], dialect: Dialect, depth: int) -> bool | None:
-    outermost = list(_outside_parentheses(tokens))
-    shape = [tokens[index].value for index in outermost]
-    if depth > _DEEPEST or "?" in shape:
-        return _constant(tokens, dialect)
-    for sign, deciding in (("||", True), ("&&", False)):
-        if sign in shape:
-            cuts = [index for index in outermost if tokens[index].value == sign]
-            operands = (tokens[start + 1 : end] for start, end in zip([-1, *cuts], [*cuts, None], strict=True))
-            values = {_evaluate(operand, dialect, depth + 1) for operand in operands}
-            return deciding if deciding in values else None if None in values else not deciding
-    if shape == ["(", ")"]:
-        return _evaluate(tokens[1:-1], dialect, depth + 1)
-    if shape == ["!", "(", ")"]:
-        value = _evaluate(tokens[1:], dialect, depth + 1)
-        return None if value is None else not value
-    return _constant(tokens, dialect)
-
-
-def _outside_parentheses(tokens: Sequence[Token]) -> Iterator[int]:
-    depth = 0
-    for index, token in enumerate(tokens):
-        depth -= token.value == ")"
-        if not depth:
-            yield index
-        depth += token.value == "("
-
-
-def _constant(tokens: Sequence[Token], dialect: Dialect) -> bool | None:
-    table = MacroTable(predefined(dialect), is_cxx=False)
-    for name in filter(is_name, (token.value for token in tokens)):
-        if switch := re.fullmatch(_NAMES_A_LANGUAGE, name):
-            table.set(name, unplaced(" 1") if _OWN_MACRO.get(switch["language"]) in table.definitions else None)
-        elif not re.fullmatch(_SET_BY_COMPILERS, name):
-            return None
-    try:
-        return holds(Expander(table, {}, [], is_cxx=False).expand_condition(tokens), dialect)
-    except (BadCondition, Refusal):
+def _value(formula: Formula, dialect: Dialect) -> bool | None:
+    values = {_value(operand, dialect) for operand in formula.operands}
+    if formula.sign == "!":
+        return None if None in values else False in values
+    if formula.sign:
+        deciding = formula.sign == "||"
+        return deciding if deciding in values else None if None in values else not deciding
+    names = set(filter(is_name, formula.test))
+    if not all(map(is_set_by_language, names)):
         return None
+    macros = {name: definition[0] for name, definition in predefined(dialect).items()}
+    macros |= {name: " 1" for name in names if names_own_language(name, dialect)}
+    number = evaluate(formula.test, macros, dialect)
+    return None if number is None else number != 0

@@ -14,13 +14,13 @@ from asspace.model.dialects import Dialect
 from asspace.model.tokens import NO_FILE, Source, Token
 from asspace.model.units import Options
 from asspace.preprocess import limits
-from asspace.preprocess.conditions import BadCondition, holds
+from asspace.preprocess.conditions import BadCondition, value_of
 from asspace.preprocess.expander import Computed, Expander
 from asspace.preprocess.lexer import lex
 from asspace.preprocess.macros import MacroParser, MacroTable, is_name, unplaced
 from asspace.preprocess.operators import quote, spell
 from asspace.preprocess.predefined import predefined
-from asspace.preprocess.queries import QUERIES
+from asspace.preprocess.queries import QUERY_MACROS
 from asspace.preprocess.templates import UNKNOWN_TEXT, is_placeholder
 from asspace.preprocess.text import INCLUDES, Directive, Text
 
@@ -192,7 +192,7 @@ class Preprocessor:
         if any(is_placeholder(token.value) for token in tokens):
             return None
         try:
-            return holds(tokens, self._dialect)
+            return value_of(tokens, self._dialect) != 0
         except BadCondition as error:
             self._gap(directive, "bad directive", f"this #{directive.name} is taken as false, because {error}")
             return False
@@ -336,14 +336,8 @@ class Preprocessor:
         self.table.set(INCLUDE_LEVEL, unplaced(f" {depth}"))
 
     def _computed_macros(self) -> dict[str, Computed]:
-        def operand(invocation: Sequence[Token]) -> str:
-            return spell(invocation[2:-1])
-
-        def query(invocation: Sequence[Token]) -> str:
-            return str(int(QUERIES[invocation[0].value](operand(invocation).replace(" ", ""))))
-
         def has_include(invocation: Sequence[Token]) -> str:
-            written = operand(invocation)
+            written = spell(invocation[2:-1])
             if not _HEADER_NAME.match(written):
                 written = spell(self.expander.expand(invocation[2:-1]))
             lookup = self._lookup(written, onward=invocation[0].value.endswith("next"))
@@ -365,7 +359,7 @@ class Preprocessor:
             return count
 
         return {
-            **dict.fromkeys(QUERIES, query),
+            **QUERY_MACROS,
             "__has_include": has_include,
             "__has_include_next": has_include,
             "_Pragma": pragma,

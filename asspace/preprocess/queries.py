@@ -1,7 +1,9 @@
 """`__has_attribute` and similar operators. Answering 0 is always safe, as it selects the code's portable branch."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Final
+
+from asspace.model.tokens import Token
 
 _ATTRIBUTES = """
     address_space aligned always_inline annotate cold const convergent deprecated ext_vector_type fallthrough flatten
@@ -35,7 +37,7 @@ def _has_bracketed_attribute(name: str) -> int:
     return _STANDARD_ATTRIBUTES.get(attribute.strip("_"), 0)
 
 
-QUERIES: Final[Mapping[str, Callable[[str], int]]] = {
+_QUERIES: Final[Mapping[str, Callable[[str], int]]] = {
     "__has_attribute": _has_attribute,
     "__has_builtin": lambda name: name.startswith("__builtin_") and not name.startswith(_VENDOR_BUILTINS),
     "__has_c_attribute": _has_bracketed_attribute,
@@ -46,3 +48,10 @@ QUERIES: Final[Mapping[str, Callable[[str], int]]] = {
     "__has_warning": lambda _: 0,
     "__is_identifier": lambda name: not name.startswith("_"),
 }
+
+
+def _answer(invocation: Sequence[Token]) -> str:
+    return str(int(_QUERIES[invocation[0].value]("".join(token.value for token in invocation[2:-1]))))
+
+
+QUERY_MACROS: Final = dict.fromkeys(_QUERIES, _answer)
