@@ -53,7 +53,7 @@ def checker(tree):
     options = Options("sycl", preludes=(prelude,), root=str(tree))
 
     def check(unit, changed):
-        files = Files({prelude: PRELUDE, **changed})
+        files = Files(Texts({prelude: PRELUDE, **changed}))
         result = check_unit(files.source(unit), options, Search(files, options), pipeline)
         assert not result.fault, result.fault
         return result
