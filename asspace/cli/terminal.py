@@ -12,7 +12,7 @@ from asspace.report.wording import printable
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-_PATIENCE = 1.0
+_DELAY = 1.0
 _REFRESH = 0.1
 
 
@@ -35,7 +35,7 @@ class ProgressBar:
     """
 
     def __init__(self) -> None:
-        self._due = time.monotonic() + _PATIENCE
+        self._due = time.monotonic() + _DELAY
         self._bar: Progress | None = None
 
     def update(self, done: int, total: int) -> None:

@@ -68,7 +68,7 @@ class Buffers:
         self.stale.remove(file)
         old = self._checks.get(file, _Check())
         # Take the stamps first, so that a change during the check is noticed.
-        stamps = {path: _stamp(path) for path in (*old.stamps, *_surroundings(file))}
+        stamps = {path: _stamp(path) for path in (*old.stamps, *_config_paths(file))}
         try:
             run = self._session.check_buffer(file)
             outcome = conclude(run, partial=True)
@@ -76,7 +76,7 @@ class Buffers:
             marks = [failure(file, str(error))]
         else:
             marks = list(Translator(outcome, codec, self.uris).marks(file))
-            consulted = {*run.texts.consulted, run.configs.settings(file).baseline, *_surroundings(file)} - {""}
+            consulted = {*run.texts.consulted, run.configs.settings(file).baseline, *_config_paths(file)} - {""}
             read = consulted.union(map(run.texts.real_path, (file, *outcome.included)))
             stamps = {path: stamps[path] if path in stamps else _stamp(path) for path in read}
         self._checks[file] = _Check(marks, stamps)
@@ -104,7 +104,7 @@ class Buffers:
             self.stale.insert(0, file)
 
 
-def _surroundings(file: str) -> Iterator[str]:
+def _config_paths(file: str) -> Iterator[str]:
     """Each place where the file's configuration may be."""
     for folder in ancestors(os.path.dirname(file)):
         yield from (os.path.join(folder, name) for name in FILE_NAMES)

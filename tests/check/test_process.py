@@ -66,7 +66,7 @@ def test_colour_on_a_terminal_unless_refused(project):
 
 def test_progress_shows_on_a_terminal_only(project, monkeypatch):
     project.write({"a.cl": project.CLEAN, "b.cl": project.CLEAN})
-    monkeypatch.setattr(terminal, "_PATIENCE", 0)
+    monkeypatch.setattr(terminal, "_DELAY", 0)
     assert project.check().err == ""
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)

@@ -41,7 +41,7 @@ def value_the_host_cannot_pass(parameter: KernelParameter, dialect: Dialect) -> 
     if type_.name in _DEVICE_ONLY and type_.kind != UNKNOWN and not type_.tag:
         yield Finding("kernel-opaque-argument", "type", parameter.at, voids=True, type=type_)
     elif type_.kind == RECORD:
-        path = _first_refused_member(type_, parameter, dialect, set())
+        path = _first_invalid_member(type_, parameter, dialect, set())
         if path and path[-1].type.element.kind in (POINTER, IMAGE):
             remarks = [Remark("within", member.span, {"type": member.type}) for member in path[:-1]]
             remarks.append(Remark("pointer", path[-1].span, {"type": path[-1].type}))
@@ -49,14 +49,14 @@ def value_the_host_cannot_pass(parameter: KernelParameter, dialect: Dialect) -> 
             yield Finding("kernel-struct-argument", "pointers", parameter.at, voids=True, remarks=remarks, kind=kind)
 
 
-def _first_refused_member(record: Type, site: KernelParameter, dialect: Dialect, seen: set[Type]) -> Sequence[Member]:
+def _first_invalid_member(record: Type, site: KernelParameter, dialect: Dialect, seen: set[Type]) -> Sequence[Member]:
     """The first member that Clang rejects, after those that contain it. It need not be a pointer."""
     seen.add(record)
     for member in site.layout.members(record):
         if any(_may_be_same_pointer(member.type, earlier) for earlier in site.earlier):
             continue
         type_ = member.type.element
-        if type_.kind == RECORD and type_ not in seen and (path := _first_refused_member(type_, site, dialect, seen)):
+        if type_.kind == RECORD and type_ not in seen and (path := _first_invalid_member(type_, site, dialect, seen)):
             return [member, *path]
         if type_.kind == POINTER and (dialect.version < 200 or _points_outside_buffers(type_)):
             return [member]

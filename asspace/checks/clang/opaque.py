@@ -122,7 +122,7 @@ def conversion_of_handle(site: Conversion, dialect: Dialect) -> Iterator[Finding
     source, target = site.source, site.target
     if target.kind not in (IMAGE, SAMPLER, OPAQUE) and source.kind not in (IMAGE, SAMPLER, OPAQUE):
         return
-    if source.kind == INTEGER and (target.kind == SAMPLER or (site.null and target.name in ("event_t", "queue_t"))):
+    if source.kind == INTEGER and (target.kind == SAMPLER or (site.null and target.name == "event_t")):
         return
     if site.null and target.name == "queue_t":
         return

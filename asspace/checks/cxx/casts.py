@@ -38,7 +38,7 @@ def pointer_cast_leaves_space(cast: Cast, dialect: Dialect) -> Iterator[Finding]
         if is_nested or _differ_in_space(given, wanted):
             yield _finding("pointer-cast", "not-allowed", cast)
     elif not dialect.can_cast(cast.kind, given.space, wanted.space):
-        yield _finding("pointer-cast", _refusal(cast, given, wanted), cast)
+        yield _finding("pointer-cast", _error_key(cast, given, wanted), cast)
     elif cast.kind == "addrspace":
         is_same = compatible(given.unqualified(), wanted.unqualified()) and given.quals == wanted.quals
         if is_known(given) and is_known(wanted) and not (is_same and cast.source.kind == POINTER):
@@ -49,7 +49,7 @@ def pointer_cast_leaves_space(cast: Cast, dialect: Dialect) -> Iterator[Finding]
         yield _finding("nested-pointer-cast", "cxx", cast, voids=False)
 
 
-def _refusal(cast: Cast, given: Type, wanted: Type) -> str:
+def _error_key(cast: Cast, given: Type, wanted: Type) -> str:
     """If a `static_cast` is valid apart from the spaces, Clang reports that it casts away qualifiers."""
     if cast.kind == "reinterpret":
         return "qualifiers" if given.quals & ~wanted.quals & CONST else "not-allowed"

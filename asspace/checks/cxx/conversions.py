@@ -97,16 +97,8 @@ def no_overload_for_space(call: UnresolvedCall, dialect: Dialect) -> Iterator[Fi
     key = {"no-function": "no-match", "ambiguous-function": "ambiguous"}.get(key, key)
     source = call.arguments[0] if call.arguments else call.subject
     remarks = [] if call.ambiguous else [_misfit(call, dialect)]
-    yield Finding(
-        "no-matching-overload",
-        key,
-        call.at,
-        voids=True,
-        remarks=remarks,
-        name=call.name,
-        subject=call.subject,
-        source=source,
-    )
+    rule = "no-matching-overload"
+    yield Finding(rule, key, call.at, voids=True, remarks=remarks, name=call.name, subject=call.subject, source=source)
 
 
 def _misfit(call: UnresolvedCall, dialect: Dialect) -> Remark:

@@ -13,7 +13,7 @@ _SYCL: Final = ("sycl",)
 
 
 @check(ClaimResult, _SYCL)
-def claim_that_the_origin_refutes(claim: ClaimResult, dialect: Dialect) -> Iterator[Finding]:
+def claim_of_the_wrong_space(claim: ClaimResult, dialect: Dialect) -> Iterator[Finding]:
     """Wrong on every path is an error, and on some a warning."""
     if claim.kind not in LIBRARY_CLAIMS or claim.verdict not in ("wrong", "sometimes") or not claim.found:
         return

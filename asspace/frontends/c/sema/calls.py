@@ -17,16 +17,7 @@ from asspace.model import spaces
 from asspace.model.arithmetic import NUMBERS
 from asspace.model.builtins import Builtin, named_type
 from asspace.model.sites import Argument, BuiltinCall, FailedCall, Printed, Printing
-from asspace.model.types import (
-    ANYTHING,
-    ARRAY,
-    BLOCK,
-    FUNCTION,
-    POINTER,
-    QUALIFIER_BITS,
-    Type,
-    pointer_to,
-)
+from asspace.model.types import ANYTHING, ARRAY, BLOCK, FUNCTION, POINTER, QUALIFIER_BITS, Type, pointer_to
 
 
 @typer
@@ -104,7 +95,7 @@ def _call_undeclared(cx: Context, node: c_ast.FuncCall, name: str, arguments: Se
         described = tuple(_describe(cx, *pair) for pair in zip(node.args, arguments, strict=True))
         if not cx.judge(BuiltinCall(node.name.coord, name, described)):
             return INVALID
-    elif row.overloads and not _pointers_fit(cx, node, name, row, arguments):
+    elif row.overloads and not _pointers_fit(cx, node, row, arguments):
         return INVALID
     return row.result_type(arguments, cx.dialect)
 
@@ -132,7 +123,7 @@ def _describe(cx: Context, node: Node, type_: Type) -> Argument:
     return Argument(first_token(cx, node), type_, is_null(cx, node), written(cx, node), starts)
 
 
-def _pointers_fit(cx: Context, node: c_ast.FuncCall, name: str, row: Builtin, arguments: Sequence[Type]) -> bool:
+def _pointers_fit(cx: Context, node: c_ast.FuncCall, row: Builtin, arguments: Sequence[Type]) -> bool:
     """Whether some overload takes the spaces of the pointer arguments, whatever else is passed."""
     if row.only:
         return all(

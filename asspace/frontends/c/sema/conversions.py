@@ -4,7 +4,6 @@ from pycparser import c_ast
 
 from asspace.frontends.c.sema.constants import fold, is_null
 from asspace.frontends.c.sema.context import Context
-from asspace.frontends.c.sema.records import is_union
 from asspace.frontends.c.sema.source_text import first_token
 from asspace.frontends.c.sema.symbols import INVALID
 from asspace.frontends.c.syntax.nodes import Node
@@ -160,7 +159,7 @@ class _ListInitializer:
         return part.kind != UNKNOWN and (part.kind != VECTOR or value.kind == VECTOR or self._cx.dialect.is_opencl)
 
     def _step(self, level: _Subobject) -> None:
-        level.index = len(self._cx.records.members(level.type)) if is_union(level.type) else level.index + 1
+        level.index = len(self._cx.records.members(level.type)) if level.type.tag == "union" else level.index + 1
 
     def _store(self, value: Node, part: Type, path: _Path) -> None:
         if isinstance(value, c_ast.InitList):

@@ -41,7 +41,7 @@ def declare_function(cx: Context, specifiers: Specifiers, declarator: Declarator
     is_overloadable = bool(earlier and earlier.overloads) or _has_attribute(specifiers, declarator, "overloadable")
     same = [function for function in overloads if not is_overloadable or _same_parameters(function.type, type_)]
     previous = same[0] if same else None
-    kernel = bool(specifiers.function) or bool(previous and previous.kernel)
+    kernel = specifiers.is_kernel or bool(previous and previous.kernel)
 
     valid = type_ is not INVALID
     if valid:
@@ -108,7 +108,7 @@ def define_function(cx: Context, node: FunctionDefinition) -> TypedFunction:
     base = base_type(cx, specifiers)
     declared = declared_type(cx, base, node.declarator)
     symbol = declare_function(cx, specifiers, node.declarator, declared)
-    place: Place = "kernel" if symbol.kernel or specifiers.function else "function"
+    place: Place = "kernel" if symbol.kernel or specifiers.is_kernel else "function"
     if place == "function" and _may_be_kernel(cx, specifiers, node.declarator):
         place = "unknown"
     _type_body(cx, node, declared, place, declared.result)

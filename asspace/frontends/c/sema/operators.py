@@ -13,14 +13,7 @@ from asspace.frontends.c.sema.source_text import written
 from asspace.frontends.c.sema.symbols import INVALID
 from asspace.frontends.c.syntax.nodes import Node
 from asspace.model import spaces, types
-from asspace.model.arithmetic import (
-    INT,
-    NUMBERS,
-    common_type,
-    promoted,
-    size_type,
-    truth_type,
-)
+from asspace.model.arithmetic import INT, NUMBERS, common_type, promoted, size_type, truth_type
 from asspace.model.integers import COMPARISONS
 from asspace.model.sites import Capture, OpaqueOperation, PointerOperation, Write
 from asspace.model.types import (

@@ -13,10 +13,6 @@ from asspace.model.types import ARRAY, ATOMIC, FLOAT, INTEGER, POINTER, RECORD, 
 _DEFINITIONS = Table[tuple[tuple[Member, ...], bool]]("members")
 
 
-def is_union(record: Type) -> bool:
-    return record.tag == "union"
-
-
 def _restored(member: Member) -> Member:
     return member._replace(type=INVALID) if member.type == INVALID else member
 
@@ -113,6 +109,6 @@ class Records:
             layout = self._size_and_alignment(member.type)
             if layout is None:
                 return None
-            offset = 0 if is_union(record) else size + -size % layout[1]
+            offset = 0 if record.tag == "union" else size + -size % layout[1]
             size, alignment = max(size, offset + layout[0]), max(alignment, layout[1])
         return size + -size % alignment, alignment

@@ -14,7 +14,7 @@ from asspace.frontends.c.sema.source_text import written
 from asspace.frontends.c.sema.symbols import INVALID, Symbol
 from asspace.frontends.c.sema.tags import declare_enum, declare_record, has_plain_layout
 from asspace.frontends.c.syntax.nodes import Declaration, Declarator, Node, Qualifier, Specifiers, TypeName
-from asspace.frontends.c.syntax.words import ACCESS_KEYWORDS, SPACE_ATTRIBUTES, SPACE_KEYWORDS, VENDOR_PIPE
+from asspace.frontends.c.syntax.words import SPACE_ATTRIBUTES, SPACE_KEYWORDS, VENDOR_PIPE
 from asspace.model import declarations as sites
 from asspace.model import spaces
 from asspace.model.arithmetic import INT, SCALARS, UNKNOWN_VALUE, keyword_type, vector_of
@@ -117,8 +117,8 @@ def _members(cx: Context, field: Declaration) -> list[Member]:
             type_.element.kind == RECORD and not cx.records.is_complete(type_.element)
         ):
             type_ = ANYTHING
-        refused_bit_field = declarator.init is not None and cx.dialect.is_opencl
-        if refused_bit_field or any(member.type is INVALID for member in cx.records.members(type_.element)):
+        is_invalid_bit_field = declarator.init is not None and cx.dialect.is_opencl
+        if is_invalid_bit_field or any(member.type is INVALID for member in cx.records.members(type_.element)):
             type_ = INVALID
         if type_ is not INVALID and not cx.judge(sites.Field(declarator.coord, type_)):
             type_ = INVALID
@@ -185,7 +185,7 @@ def _apply_special_qualifiers(
             type_ = _in_space(cx, type_, _SPACES[word], qualifier)
         elif word == "address_space":
             type_ = _in_numbered_space(cx, type_, qualifier)
-        elif word in ACCESS_KEYWORDS:
+        elif word in ACCESSES:
             type_ = _with_access(cx, type_, qualifier, access, specifiers)
             access = access or ACCESSES[word]
         elif word in ("ext_vector_type", "vector_size"):

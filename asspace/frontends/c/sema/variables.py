@@ -67,8 +67,8 @@ def _storage(cx: Context, specifiers: Specifiers) -> str:
     """Before 1.2, Clang rejects `static` and `extern`, and then ignores them."""
     if specifiers.storage not in ("static", "extern"):
         return ""
-    refused = 0 < cx.dialect.version < 120 and not cx.extension_enabled(_STORAGE_EXTENSION)
-    return "" if refused else specifiers.storage
+    is_rejected = 0 < cx.dialect.version < 120 and not cx.extension_enabled(_STORAGE_EXTENSION)
+    return "" if is_rejected else specifiers.storage
 
 
 def _static_space(cx: Context) -> str:

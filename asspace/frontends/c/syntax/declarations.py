@@ -87,9 +87,8 @@ class DeclarationParser(Cursor):
                 found.keywords.append(self._advance().value)
             elif kind == STORAGE:
                 found.storage = self._advance().value
-            elif kind == KERNEL:
-                found.function = self._advance().value.lstrip("_")
-            elif kind == FUNCTION_SPECIFIER:
+            elif kind in (KERNEL, FUNCTION_SPECIFIER):
+                found.is_kernel |= kind == KERNEL
                 self.at += 1
             elif kind in ("STRUCT", "UNION", "ENUM"):
                 found.body = self._read_tagged(found)

@@ -28,7 +28,7 @@ class Qualifier(NamedTuple):
 
 
 class Specifiers:
-    __slots__ = ("body", "first", "function", "keywords", "name", "qualifiers", "storage", "unknown")
+    __slots__ = ("body", "first", "is_kernel", "keywords", "name", "qualifiers", "storage", "unknown")
 
     def __init__(self, first: Token) -> None:
         self.first = first
@@ -40,8 +40,7 @@ class Specifiers:
         """A struct, union, enum, `typeof` or `_Atomic(...)`."""
         self.qualifiers: list[Qualifier] = []
         self.storage = ""
-        self.function = ""
-        """`kernel`, if it was written."""
+        self.is_kernel = False
         self.unknown: list[Token] = []
         """Undeclared words. Any of them may be the type, a space or `kernel`."""
 

@@ -21,7 +21,6 @@ SPECIFIERS: Final = frozenset(
     {QUALIFIER, TYPE_KEYWORD, STORAGE, FUNCTION_SPECIFIER, KERNEL, "STRUCT", "UNION", "ENUM", "TYPEOF", "_ALIGNAS"}
 )
 SPACE_KEYWORDS: Final = ("global", "local", "constant", "private", "generic")
-ACCESS_KEYWORDS: Final = ("read_only", "write_only", "read_write")
 SPACE_ATTRIBUTES: Final = tuple(f"opencl_{space}" for space in (*SPACE_KEYWORDS, "global_device", "global_host"))
 ATTRIBUTES_WITH_ARGUMENTS: Final = frozenset({"address_space", "ext_vector_type", "vector_size"})
 
@@ -52,16 +51,18 @@ _C_WORDS = {
 
 
 @cache
-def _fixed_kinds(version: int) -> dict[str, str]:
+def _fixed_kinds(dialect: Dialect) -> dict[str, str]:
+    language = dialect.language
     pairs = _PUNCTUATION.split()
     kinds = dict(zip(pairs[::2], pairs[1::2], strict=True))
     kinds |= {word: word.upper() for word in _SELF_NAMED.split()}
     kinds |= {word: kind for kind, words in _C_WORDS.items() for word in words.split()}
-    if version:
-        kinds |= {prefix + word: QUALIFIER for word in SPACE_KEYWORDS + ACCESS_KEYWORDS for prefix in ("", "__")}
-        kinds |= {"kernel": KERNEL, "__kernel": KERNEL, "vec_step": "SIZEOF"}
-    if version >= 200:
-        kinds["pipe"] = QUALIFIER
+    kinds |= dict.fromkeys((*language.keyword_spaces, *language.access_keywords), QUALIFIER)
+    kinds |= dict.fromkeys(language.kernel_keywords, KERNEL)
+    if dialect.is_opencl:
+        kinds["vec_step"] = "SIZEOF"
+    if dialect.version < 200:
+        kinds.pop("pipe", None)
     return kinds
 
 
@@ -86,7 +87,7 @@ def classify(tokens: list[Token], dialect: Dialect) -> tuple[list[Token], list[s
     An attribute that matters stays as its name and arguments, so that it can be read as a qualifier.
     """
     values = [token.value for token in tokens]
-    kinds = list(map(_Kinds(_fixed_kinds(dialect.version)).__getitem__, values))
+    kinds = list(map(_Kinds(_fixed_kinds(dialect)).__getitem__, values))
     markers = {"__attribute__", "__attribute", "__extension__"}
     if markers.isdisjoint(values):
         return tokens, kinds, {}

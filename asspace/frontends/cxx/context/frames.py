@@ -89,7 +89,7 @@ class Frame:
         self.closures: list[Closure] = []
         self.undecided_tests = 0
         """The number of enclosing conditions that are compile-time constants of unknown value."""
-        self.refusals = 0
+        self.rejections = 0
         """The number of sites that the judge has rejected."""
         self.is_lost = False
         """A syntax error has left it unclear which block the next statement is in."""
@@ -111,7 +111,7 @@ class Frame:
 
     def judge(self, site: Site) -> bool:
         is_accepted = self.is_quiet or self.state.judge(site)
-        self.refusals += not is_accepted
+        self.rejections += not is_accepted
         return is_accepted
 
     @contextmanager

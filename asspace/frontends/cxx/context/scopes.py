@@ -116,10 +116,10 @@ class Closure:
         self.uses: dict[str, Token] = {}
         """Where the body first uses each capture, and `this`."""
         self.is_read = False
+        # These are copied from the enclosing function.
         self.is_quiet = False
         self.is_instantiated = False
         self.place: Place = "function"
-        """These three are as in the function around it."""
 
 
 class Instance:

@@ -21,7 +21,7 @@ from asspace.model.sites import Judge
 from asspace.model.tokens import Token
 from asspace.model.types import Type
 
-_LIMIT_OF_NESTING: Final = 40
+_MAX_NESTING: Final = 40
 
 
 class Surroundings(NamedTuple):
@@ -92,15 +92,15 @@ class SectionState:
         self.entities[key] = entity
         return key
 
-    def remember(self, key: Hashable, work_out: Callable[[], Meaning]) -> Meaning:
+    def remember(self, key: Hashable, compute: Callable[[], Meaning]) -> Meaning:
         """Computes a meaning once. One that depends on itself, or on too long a chain of others, is unknown."""
         if key not in self.meanings:
-            if self._nesting >= _LIMIT_OF_NESTING:
+            if self._nesting >= _MAX_NESTING:
                 return None
             self.meanings[key] = None
             self._nesting += 1
             try:
-                self.meanings[key] = work_out()
+                self.meanings[key] = compute()
             finally:
                 self._nesting -= 1
         return self.meanings[key]

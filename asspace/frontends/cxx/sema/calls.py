@@ -39,9 +39,8 @@ def call(frame: Frame, node: Node) -> Operand:
         subject = postfix.subject_of(frame, function)
         return _member_call(frame, node, subject, parts_of(function["field"])[-1])
     if function.kind == "primitive_type":
-        return casts.cast(
-            frame, node, "functional", typenames.specified(function, frame.scope), _arguments(frame, node)
-        )
+        target = typenames.specified(function, frame.scope)
+        return casts.cast(frame, node, "functional", target, _arguments(frame, node))
     if function.kind not in NAMES:
         return _value_call(frame, node, frame.evaluate(function), _arguments(frame, node))
     parts = parts_of(function)
@@ -124,9 +123,8 @@ def _undeclared_call(frame: Frame, node: Node, parts: Sequence[NamePart], argume
         return casts.cast(frame, node, "functional", target, arguments)
     container = lookup.qualifier(parts[:-1], frame.scope) if len(parts) > 1 else Namespace(())
     namespace = container.path if isinstance(container, Namespace) else None
-    if result := frame.library.call(
-        frame, NamedCall(node, name, _explicit(frame, parts[-1]), arguments, None, namespace)
-    ):
+    named = NamedCall(node, name, _explicit(frame, parts[-1]), arguments, namespace=namespace)
+    if result := frame.library.call(frame, named):
         return result
     if node.text.rows[node.row].startswith(ASM_CALL):
         frame.statements.append(Havoc(None))
@@ -150,8 +148,8 @@ def _member_call(frame: Frame, node: Node, subject: Operand, part: NamePart) -> 
     if type_.role or type_.kind == UNKNOWN:
         named = NamedCall(node, part.name, _explicit(frame, part), arguments, subject)
         return frame.library.call(frame, named) or invocation.unknown_call(frame, node, [subject, *arguments])
-    meaning = lookup.member(type_, part.name, frame.state)
-    if not isinstance(meaning, list):
+    meaning = lookup.class_members(type_, part.name, frame.state)
+    if not meaning:
         return invocation.unknown_call(frame, node, [subject, *arguments])
     if members.is_field(meaning[0]):
         return _value_call(frame, node, names.field_of(frame, node["function"], subject, meaning[0]), arguments)

@@ -53,12 +53,9 @@ def cast(frame: Frame, node: Node, kind: CastKind, target: Type, arguments: Sequ
         form = _FORMS.get(kind, "cast") if len(arguments) == 1 else "constructor"
         return initialization.temporary(frame, node, target, arguments, form)
     source = frame.library.as_object(frame, arguments[0])
+    is_checked = not (frame.is_quiet or is_dependent(source.type) or is_dependent(target))
     if target.kind == REFERENCE:
-        if not (
-            is_dependent(source.type)
-            or is_dependent(target)
-            or frame.judge(Cast(node.token, kind, source.type, target))
-        ):
+        if is_checked and not frame.judge(Cast(node.token, kind, source.type, target)):
             return invalid(node)
         address = _converted(frame, node, frame.address(source), pointer_to(source.type), pointer_to(target.pointee))
         return Operand(node, target.pointee, address, is_lvalue=True, is_indirect=source.is_indirect)
@@ -66,7 +63,6 @@ def cast(frame: Frame, node: Node, kind: CastKind, target: Type, arguments: Sequ
     term = None if value.kind == RECORD else frame.read(source)
     if target.kind == POINTER:
         target = target.unqualified()
-        is_checked = not (frame.is_quiet or is_dependent(source.type) or is_dependent(target))
         if is_checked and not _is_accepted(frame, node, kind, source, target):
             return invalid(node)
         result = Operand(node, target, _converted(frame, node, None if value.kind == UNKNOWN else term, value, target))

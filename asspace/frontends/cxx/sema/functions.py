@@ -59,12 +59,9 @@ def _may_hold_pointers(type_: Type) -> bool:
 
 def read_lambdas(frame: Frame) -> None:
     """Reads the function's lambdas for which no call was found."""
+    assert frame.instance is not None
     for closure in frame.closures:
-        if (
-            frame.instance
-            and not closure.is_read
-            and (unused := instances.root(Bound(closure.declared, closure.scope)))
-        ):
+        if not closure.is_read and (unused := instances.root(Bound(closure.declared, closure.scope))):
             unused.is_device |= frame.instance.is_device
             unused.depth, unused.is_tentative = frame.instance.depth, frame.instance.is_tentative
             read(unused)
@@ -137,8 +134,8 @@ def _initialize_member(frame: Frame, node: Node) -> None:
         return
     name, given = node.children[0], node.children[-1]
     arguments = [frame.evaluate(child) for child in given.children]
-    meaning = lookup.member(frame.this.type, parts_of(name)[-1].name, frame.state)
-    if isinstance(meaning, list) and members.is_field(meaning[0]):
+    meaning = lookup.class_members(frame.this.type, parts_of(name)[-1].name, frame.state)
+    if meaning and members.is_field(meaning[0]):
         type_ = members.field_type(meaning[0])
         at = arguments[0].node.token if arguments and given.kind == "initializer_list" else name.token
         _, value = initialization.directly(frame, node, type_, arguments, "member", at)

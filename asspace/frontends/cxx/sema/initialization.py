@@ -41,7 +41,7 @@ def converted(frame: Frame, source: Operand, target: Type, context: Context, at:
     if not referent(target).role:
         source = frame.library.as_object(frame, source)
     if target.kind == REFERENCE:
-        return _bound(frame, source, target, context, at)
+        return _bind_reference(frame, source, target, context, at)
     if target.kind == RECORD:
         return constructed(frame, source.node, target, [source], "conversion", at)[1]
     if frame.library.converts_to(source.type).kind == RECORD and target.kind != UNKNOWN:
@@ -52,11 +52,7 @@ def converted(frame: Frame, source: Operand, target: Type, context: Context, at:
         return None
     if target.kind in NUMBERS:
         source.test_for_null()
-    if (
-        target.kind == POINTER
-        and source.type.decayed().kind == POINTER
-        and not _is_accepted(frame, source, target, context, at)
-    ):
+    if target.kind == source.type.decayed().kind == POINTER and not _is_accepted(frame, source, target, context, at):
         return None
     return frame.read(source)
 
@@ -68,14 +64,13 @@ def _is_accepted(frame: Frame, source: Operand, target: Type, context: Context, 
     return frame.judge(Conversion(at, context, source.type, shown, lvalue=source.is_lvalue))
 
 
-def _bound(frame: Frame, source: Operand, target: Type, context: Context, at: Token) -> Expr:
+def _bind_reference(frame: Frame, source: Operand, target: Type, context: Context, at: Token) -> Expr:
     """A reference binds to the object itself, or else to a temporary that is converted from it."""
     have, want = source.type, target.pointee
     is_related = overloads.is_related(have, want, frame.state)
     is_number = have.kind in NUMBERS and want.kind in NUMBERS and not source.is_lvalue and want.quals & CONST
-    if (is_related or is_number or have.kind == want.kind == POINTER) and not _is_accepted(
-        frame, source, target, context, at
-    ):
+    is_checked = is_related or is_number or have.kind == want.kind == POINTER
+    if is_checked and not _is_accepted(frame, source, target, context, at):
         return None
     if want.role and not is_related:
         is_converted = have.kind != UNKNOWN or frame.library.converts_to(want).kind == POINTER
@@ -96,7 +91,7 @@ def _bound(frame: Frame, source: Operand, target: Type, context: Context, at: To
 def _from_list(frame: Frame, braces: Operand, target: Type, context: Context, at: Token) -> Expr:
     if target.kind == REFERENCE:
         if len(braces.items) == 1 and overloads.is_related(braces.items[0].type, target.pointee, frame.state):
-            return _bound(frame, braces.items[0], target, context, at)
+            return _bind_reference(frame, braces.items[0], target, context, at)
         return frame.temporary(_from_list(frame, braces, target.pointee, context, at), target.pointee, braces.node.span)
     if target.kind == RECORD:
         return constructed(frame, braces.node, target, braces.items, "constructor", at)[1]
@@ -175,13 +170,8 @@ def constructed(
         frame.forget(arguments)
         return target, None
     if not frame.is_quiet and any(argument.space for argument in target.params):
-        for field in members.fields_of(class_):
-            frame.judge(
-                Field(
-                    field.declared.at.token,
-                    typenames.declared_type(field.declared.node, field.declared.declarator, field.scope),
-                )
-            )
+        for field, scope in members.fields_of(class_):
+            frame.judge(Field(field.at.token, typenames.declared_type(field.node, field.declarator, scope)))
     constructors = members.constructors_of(class_)
     if not constructors:
         return target, _aggregate(frame, node, target, deque(arguments)) if form != "conversion" else None
@@ -191,9 +181,7 @@ def constructed(
         is_closed &= kind not in (RECORD, BRACES.kind)
     slot = frame.temporary(None, target, node.span)
     subject = Operand(node, target.qualified(target.space, 0), slot, is_lvalue=True)
-    frame.state.sema.invoke(
-        frame, Callee(node, at, form, CONSTRUCTOR, constructors, subject, None, is_closed), arguments
-    )
+    state.sema.invoke(frame, Callee(node, at, form, CONSTRUCTOR, constructors, subject, None, is_closed), arguments)
     return target, frame.load(slot, target, node.span)
 
 
@@ -290,11 +278,8 @@ def temporary(frame: Frame, node: Node, target: Type, arguments: Sequence[Operan
 
 def braced_temporary(frame: Frame, node: Node) -> Operand:
     written = node["type"]
-    target = (
-        typenames.described(written, frame.scope)
-        if written.kind == "type_descriptor"
-        else typenames.specified(written, frame.scope)
-    )
+    read_type = typenames.described if written.kind == "type_descriptor" else typenames.specified
+    target = read_type(written, frame.scope)
     braces = frame.evaluate(node["value"])
     if node.word == "(" and frame.place != "program" and not frame.judge(CompoundLiteral(node.token, target)):
         return invalid(node)
@@ -327,8 +312,8 @@ def new(frame: Frame, node: Node) -> Operand:
 
 def conversion(frame: Frame, source: Operand, target: Type) -> Expr:
     """The pointer that a class's one conversion function gives."""
-    found = lookup.member(source.type, CONVERSION, frame.state)
-    if target.kind != POINTER or not isinstance(found, list) or len(found) != 1:
+    found = lookup.class_members(source.type, CONVERSION, frame.state)
+    if target.kind != POINTER or len(found) != 1:
         return None
     callee = Callee(source.node, source.node.token, "member", CONVERSION, found, source, is_closed=False)
     return frame.state.sema.invoke(frame, callee, ()).term

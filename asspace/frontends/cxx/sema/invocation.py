@@ -23,8 +23,7 @@ from asspace.model.types import ANYTHING, ARRAY, FUNCTION, POINTER, RECORD, REFE
 
 def implicit_call(frame: Frame, subject: Operand, name: str) -> Operand:
     """An implicit call of a member without arguments, such as `begin` in a range-based `for`."""
-    found = lookup.member(subject.type, name, frame.state)
-    if not isinstance(found, list):
+    if not (found := lookup.class_members(subject.type, name, frame.state)):
         return invalid(subject.node)
     return invoke(frame, Callee(subject.node, subject.node.token, "member", name, found, subject, is_closed=False), ())
 
@@ -32,8 +31,7 @@ def implicit_call(frame: Frame, subject: Operand, name: str) -> Operand:
 def call_operators(frame: Frame, type_: Type) -> list[Bound]:
     if closure := frame.state.closures.get(type_.key):
         return [Bound(closure.declared, closure.scope)]
-    found = lookup.member(type_, "operator()", frame.state) if type_.kind == RECORD else None
-    return found if isinstance(found, list) else []
+    return lookup.class_members(type_, "operator()", frame.state)
 
 
 def call_object(frame: Frame, node: Node, subject: Operand, arguments: Sequence[Operand]) -> Operand:
@@ -48,10 +46,8 @@ def overloaded(frame: Frame, node: Node, sign: str, operands: Sequence[Operand],
     subject, *arguments = operands
     if subject.type.role and (result := frame.library.operator(frame, node, sign, operands)):
         return result
-    found = lookup.member(subject.type, f"operator{sign}", frame.state) if subject.type.kind == RECORD else None
-    if not isinstance(found, list) or any(
-        lookup.friends(each.type, f"operator{sign}", frame.state) for each in operands
-    ):
+    found = lookup.class_members(subject.type, f"operator{sign}", frame.state)
+    if not found or any(lookup.friends(each.type, f"operator{sign}", frame.state) for each in operands):
         frame.forget(operands)
         return Operand(node)
     is_closed = bool(arguments) and not frame.is_quiet and not frame.state.declared(f"operator{sign}")
@@ -63,9 +59,9 @@ def invoke(frame: Frame, callee: Callee, arguments: Sequence[Operand]) -> Operan
     node, subject = callee.node, callee.subject
     resolution = overloads.resolve(callee.candidates, subject.type if subject else None, callee.explicit, arguments)
     best = resolution.best
-    refusals = frame.refusals
+    rejections = frame.rejections
     if not frame.is_quiet and _fails(frame, callee, resolution, arguments):
-        return _recovered(callee) if frame.refusals > refusals else invalid(node)
+        return _recovered(callee) if frame.rejections > rejections else invalid(node)
     if len(best) == 1:
         return _call_choice(frame, callee, best[0], arguments)
     frame.library.on_unresolved(frame, node, resolution, arguments)
@@ -143,9 +139,8 @@ def _call_choice(frame: Frame, callee: Callee, choice: Overload, arguments: Sequ
     frame.callees.append(instance.key)
     function = Type(FUNCTION, base=frame.tree_type(result), params=tuple(parameters))
     blames_callee = not any(map(_may_be_pointer, choice.type.params))
-    return result_of(
-        node, result, frame.save(tree.CallExpr(instance.key, passed, function, node.span, blames_callee=blames_callee))
-    )
+    call = tree.CallExpr(instance.key, passed, function, node.span, blames_callee=blames_callee)
+    return result_of(node, result, frame.save(call))
 
 
 def _may_be_pointer(parameter: Type) -> bool:
@@ -171,10 +166,9 @@ def unknown_call(frame: Frame, node: Node, operands: Sequence[Operand], *, may_b
                 call_object(frame, operand.node, operand, [invalid(node)] * len(closure.declared.parameters))
     for operand in operands if may_be_macro else ():
         operand.test_for_null()  # The macro may be an assertion.
-    call = tree.OpaqueCallExpr(
-        "undeclared" if may_be_macro else "any", frame.unknown_arguments(operands), ANYTHING, node.span
-    )
-    if not may_be_macro:
-        frame.statements.append(call)
+    arguments = frame.unknown_arguments(operands)
     type_ = UNKNOWN_TYPE if any(is_dependent(operand.type) for operand in operands) else ANYTHING
-    return Operand(node, type_, frame.save(call) if may_be_macro else None)
+    if may_be_macro:
+        return Operand(node, type_, frame.save(tree.OpaqueCallExpr("undeclared", arguments, ANYTHING, node.span)))
+    frame.statements.append(tree.OpaqueCallExpr("any", arguments, ANYTHING, node.span))
+    return Operand(node, type_)

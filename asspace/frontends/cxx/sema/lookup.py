@@ -8,7 +8,6 @@ from asspace.frontends.cxx.context.kinds import PLACEHOLDER, UNKNOWN_TYPE, conta
 from asspace.frontends.cxx.context.scopes import Bound, Class, LocalVariable, Meaning, Namespace, Scope
 from asspace.frontends.cxx.context.state import SectionState
 from asspace.frontends.cxx.syntax.declared import DIRECTIVE, FRIEND, Declared, NamePart, Path, parts_of
-from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.templates import classes
 from asspace.model.types import INTEGER, RECORD, Type
 
@@ -66,13 +65,11 @@ def local_variable(name: str, scope: Scope) -> LocalVariable | None:
 
 
 def _in_namespaces(name: str, scope: Scope) -> Meaning:
-    def search() -> Meaning:
-        found = in_namespace(scope.namespace or (), name, scope.state)
-        return _in_namespaces(name, scope.parent) if found is None and scope.parent else found
-
     meanings, key = scope.state.meanings, (scope, name)
     if key not in meanings:
-        found = search()
+        found = in_namespace(scope.namespace or (), name, scope.state)
+        if found is None and scope.parent:
+            found = _in_namespaces(name, scope.parent)
         if found is None:
             return None
         meanings[key] = found
@@ -95,6 +92,12 @@ def member(container: Meaning, name: str, state: SectionState) -> Meaning:
         if found is not None:
             return found
     return UNKNOWN_TYPE if is_dependent(container) or container.kind == RECORD else None
+
+
+def class_members(type_: Type, name: str, state: SectionState) -> list[Bound]:
+    """The declarations of a name in a class or its bases. Empty for any other type."""
+    found = member(type_, name, state) if type_.kind == RECORD else None
+    return found if isinstance(found, list) else []
 
 
 def in_class(class_: Class, name: str) -> Meaning:
@@ -156,11 +159,6 @@ def _followed(meaning: Meaning) -> Meaning:
 def _target(bound: Bound) -> Meaning:
     parts = parts_of(bound.declared.node.children[-1])
     return bound.scope.state.remember(bound, lambda: meaning_of(parts, bound.scope))
-
-
-def name_meaning(node: Node, scope: Scope) -> tuple[Meaning, list[NamePart]]:
-    parts = parts_of(node)
-    return meaning_of(parts, scope), parts
 
 
 def friends(type_: Type, name: str, state: SectionState) -> list[Bound]:

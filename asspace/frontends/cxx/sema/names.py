@@ -7,6 +7,7 @@ from asspace.frontends.cxx.context.kinds import (
     CONSTANT,
     INT,
     PLACEHOLDER,
+    UNKNOWN_TYPE,
     Constant,
     constant_in,
     constant_type,
@@ -14,7 +15,7 @@ from asspace.frontends.cxx.context.kinds import (
 )
 from asspace.frontends.cxx.context.scopes import Bound, LocalVariable, Meaning, Scope
 from asspace.frontends.cxx.sema import lookup, members, typenames
-from asspace.frontends.cxx.syntax.declared import NamePart, initializer_of
+from asspace.frontends.cxx.syntax.declared import NamePart, initializer_of, parts_of
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.templates import deduction, parameters, signatures
 from asspace.ir import tree
@@ -35,8 +36,8 @@ def this(frame: Frame, node: Node) -> Operand:
 
 
 def identifier(frame: Frame, node: Node) -> Operand:
-    meaning, parts = lookup.name_meaning(node, frame.scope)
-    operand = named(frame, node, meaning, parts[-1])
+    parts = parts_of(node)
+    operand = named(frame, node, lookup.meaning_of(parts, frame.scope), parts[-1])
     frame.library.on_name(frame, operand)
     return operand
 
@@ -53,7 +54,7 @@ def named(frame: Frame, node: Node, meaning: Meaning, part: NamePart) -> Operand
         value = constant_in(meaning)
         if meaning.kind == CONSTANT:
             return Operand(node, INT, value if isinstance(value, int) else symbol, constant=value)
-        return Operand(node, invalid(node).type, BuildConstant(symbol.name))
+        return Operand(node, UNKNOWN_TYPE, BuildConstant(symbol.name))
     if not isinstance(meaning, list):
         # An undefined macro in capitals is a constant by convention; any other may hide a work-item's id.
         is_constant = looks_like_macro(part.name) or node.kind != "identifier"
@@ -63,9 +64,8 @@ def named(frame: Frame, node: Node, meaning: Meaning, part: NamePart) -> Operand
     kind = bound.declared.kind
     if kind == "variable" and members.is_field(bound):
         frame.note_use("this", node.token)
-        return field_of(
-            frame, node, frame.this or Operand(node, bound.scope.owner.type if bound.scope.owner else ANYTHING), bound
-        )
+        whole = frame.this or Operand(node, bound.scope.owner.type if bound.scope.owner else ANYTHING)
+        return field_of(frame, node, whole, bound)
     if kind == "variable":
         return _static_variable(frame, node, bound, part)
     if kind == "enumerator":
@@ -87,11 +87,11 @@ def _enumerator(bound: Bound) -> Constant | None:
 
 
 def _remembered_constant(key: object, node: Node, scope: Scope) -> Constant | None:
-    def work_out() -> Type | None:
+    def compute() -> Type | None:
         value = Frame(scope).evaluate(node.children[0] if node.kind == "initializer_list" and node.children else node)
         return None if value.constant is None else constant_type(value.constant)
 
-    found = scope.state.remember(("constant", key), work_out)
+    found = scope.state.remember(("constant", key), compute)
     return constant_in(found) if isinstance(found, Type) else None
 
 
@@ -140,14 +140,14 @@ def _static_variable(frame: Frame, node: Node, bound: Bound, part: NamePart) -> 
     value = initializer_of(declared.node, declared.declarator)
     static_space = frame.dialect.language.static_space
 
-    def work_out() -> Type:
+    def compute() -> Type:
         type_ = typenames.declared_type(declared.node, declared.declarator, scope)
         if value and contains(type_, PLACEHOLDER):
             source = Frame(scope).evaluate(value)
             type_ = deduction.replace_auto(type_, source.type, source.is_lvalue, scope)
         return type_.in_space(type_.space or (spaces.CONSTANT if type_.kind == SAMPLER else static_space))
 
-    type_ = frame.state.remember(key, work_out)
+    type_ = frame.state.remember(key, compute)
     type_ = type_ if isinstance(type_, Type) else ANYTHING
     if static_space and _is_dropped(type_, bool(value) or "extern" in declared.specifiers):
         return invalid(node)
@@ -182,8 +182,7 @@ def field_of(frame: Frame, node: Node, whole: Operand, bound: Bound) -> Operand:
 
 def part_of(frame: Frame, node: Node, whole: Operand, name: str, type_: Type) -> Operand:
     address = frame.address(whole) if not whole.is_lvalue else whole.term
-    operand = _object(
-        frame, node, type_, frame.member(address, whole.type, name, type_, node.text.tokens[node.last_row].span())
-    )
+    member = frame.member(address, whole.type, name, type_, node.text.tokens[node.last_row].span())
+    operand = _object(frame, node, type_, member)
     operand.is_indirect = whole.is_indirect or type_.kind == REFERENCE
     return operand

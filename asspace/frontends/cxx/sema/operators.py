@@ -3,7 +3,17 @@
 from __future__ import annotations
 
 from asspace.frontends.cxx.context.frames import Frame, Operand, invalid, with_effects
-from asspace.frontends.cxx.context.kinds import BOOL, DEPENDENT, INT, NUMBERS, Constant, as_value, is_dependent, same
+from asspace.frontends.cxx.context.kinds import (
+    BOOL,
+    DEPENDENT,
+    INT,
+    NUMBERS,
+    UNKNOWN_TYPE,
+    Constant,
+    as_value,
+    is_dependent,
+    same,
+)
 from asspace.frontends.cxx.sema import conditions, initialization, invocation, names, overloads, postfix, restrictions
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.syntax.shapes import location
@@ -87,7 +97,7 @@ def assignment(frame: Frame, node: Node) -> Operand:
     type_ = target.type
     if not restrictions.may_write(frame, at, [target, source]):
         return invalid(node)
-    role, refusals = type_.role, frame.refusals
+    role, rejections = type_.role, frame.rejections
     if role and (result := frame.library.operator(frame, node, at.value, [target, source])):
         return result
     if type_.kind == RECORD and not role and at.value != "=":
@@ -102,7 +112,7 @@ def assignment(frame: Frame, node: Node) -> Operand:
     if target.variable:
         target.variable.casts = target.casts = (*target.casts, *source.casts)
         names.describe(frame, target)
-    result = Operand(node, type_, target.term, is_lvalue=True) if frame.refusals == refusals else invalid(node)
+    result = Operand(node, type_, target.term, is_lvalue=True) if frame.rejections == rejections else invalid(node)
     result.casts = source.casts
     return result
 
@@ -230,17 +240,11 @@ def _common_type(frame: Frame, at: Token, one: Operand, other: Operand) -> Type:
     if overloads.is_null(one) or overloads.is_null(other):
         return theirs if overloads.is_null(one) else mine
     if is_dependent(mine) or is_dependent(theirs):
-        return (
-            mine
-            if mine == theirs
-            else pointer_to(invalid(one.node).type)
-            if mine.kind == POINTER
-            else invalid(one.node).type
-        )
+        return mine if mine == theirs else pointer_to(UNKNOWN_TYPE) if mine.kind == POINTER else UNKNOWN_TYPE
     if mine.kind != POINTER or theirs.kind != POINTER:
         return mine if same(mine, theirs) or (mine.kind in NUMBERS and theirs.kind in NUMBERS) else ANYTHING
     if not frame.judge(PointerOperation(at, "?:", mine, theirs)):
-        return invalid(one.node).type
+        return UNKNOWN_TYPE
     left, right = mine.pointee, theirs.pointee
     if mine == theirs or not same(left, right) or spaces.UNKNOWN in (left.space, right.space):
         return mine if mine == theirs else pointer_to(ANYTHING)

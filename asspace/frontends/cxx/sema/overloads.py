@@ -24,7 +24,7 @@ from asspace.frontends.cxx.templates import classes, deduction, parameters, sign
 from asspace.frontends.ranking import Rank, compare_qualifiers, converts_by_space, qualification_rank
 from asspace.model import spaces
 from asspace.model.dialects import Dialect
-from asspace.model.types import ARRAY, CONST, FUNCTION, POINTER, RECORD, REFERENCE, UNKNOWN, VECTOR, VOID, Type
+from asspace.model.types import ARRAY, CONST, FUNCTION, POINTER, RECORD, REFERENCE, UNKNOWN, VOID, Type
 
 _PROMOTIONS = {
     **dict.fromkeys(("bool", "char", "signed char", "unsigned char", "short", "unsigned short"), "int"),
@@ -36,12 +36,8 @@ def resolve(
     found: Sequence[Bound], subject: Type | None, explicit: Sequence[Type] | None, arguments: Sequence[Operand]
 ) -> Resolution:
     """`subject` is the object of a member function."""
-    choices = [
-        choice
-        for bound in without_redeclarations(found)
-        if _takes(bound, explicit, arguments)
-        for choice in [consider(bound, subject, explicit, arguments)]
-    ]
+    candidates = (bound for bound in without_redeclarations(found) if _takes(bound, explicit, arguments))
+    choices = [consider(bound, subject, explicit, arguments) for bound in candidates]
     viable = [choice for choice in choices if max(choice.fits) < Rank.WRONG_SPACE]
     best = [one for one in viable if not any(_beats(other, one) for other in viable if other is not one)]
     return Resolution(best or viable, [choice for choice in choices if max(choice.fits) >= Rank.WRONG_SPACE])
@@ -168,7 +164,7 @@ def fit(argument: Operand, parameter: Type, state: SectionState) -> Rank:
         return Rank.TO_BOOL if target.name == "bool" else Rank.IMPOSSIBLE
     if same(source, target):
         return Rank.EXACT
-    if source.kind in NUMBERS and target.kind in NUMBERS and target.kind != VECTOR:
+    if source.kind in NUMBERS and target.kind in NUMBERS:
         return Rank.PROMOTED if _PROMOTIONS.get(source.name) == target.name else Rank.CONVERTED
     return Rank.UNSURE
 

@@ -38,13 +38,8 @@ def dereferenced(frame: Frame, node: Node, base: Operand, index: Operand | None 
         pointer, pointee = base.term if base.is_lvalue else None, standard_element(type_)
     else:
         pointer, pointee = None, ANYTHING._replace(unknown_kind=type_.unknown_kind)
-    if (
-        index
-        and is_dependent(index.type)
-        and not frame.is_quiet
-        and frame.instance
-        and not frame.instance.is_instantiated
-    ):
+    is_uninstantiated = frame.instance and not frame.instance.is_instantiated
+    if index and is_dependent(index.type) and is_uninstantiated and not frame.is_quiet:
         pointee = UNKNOWN_TYPE
     address = tree.OffsetExpr(pointer, offset, pointee) if index or base.type.kind == ARRAY else pointer
     is_indirect = (base.is_indirect or base.type.kind != ARRAY) and pointee.kind != FUNCTION
@@ -66,7 +61,7 @@ def subject_of(frame: Frame, node: Node) -> Operand:
         return whole
     if whole.node.kind == "this" and frame.this:
         return Operand(whole.node, frame.this.type, frame.this.term, is_lvalue=True)
-    if isinstance(lookup.member(whole.type, "operator->", frame.state), list):
+    if lookup.class_members(whole.type, "operator->", frame.state):
         whole = invocation.implicit_call(frame, whole, "operator->")
     return dereferenced(frame, whole.node, whole)
 
@@ -75,12 +70,12 @@ def member_access(frame: Frame, node: Node) -> Operand:
     whole = subject_of(frame, node)
     name = parts_of(node["field"])[-1]
     type_ = whole.type
-    meaning = lookup.member(type_, name.name, frame.state) if type_.kind == RECORD else None
-    if isinstance(meaning, list) and members.is_field(meaning[0]):
+    meaning = lookup.class_members(type_, name.name, frame.state)
+    if meaning and members.is_field(meaning[0]):
         operand = names.field_of(frame, node, whole, meaning[0])
         frame.library.on_name(frame, operand)
         return operand
-    if isinstance(meaning, list):
+    if meaning:
         return names.named(frame, node, meaning, name)
     if type_.kind == VECTOR:
         component = component_type(type_, name.name).qualified(type_.space, type_.quals)

@@ -37,13 +37,9 @@ def may_write(frame: Frame, at: Token, operands: Sequence[Operand]) -> bool:
         return False
     if type_.space != CONSTANT or type_.kind == RECORD:
         return True
-    holder = _type_of(frame, node["argument"]) if node.kind == "field_expression" else type_
+    holder = Frame(frame.scope).evaluate(node["argument"]).type if node.kind == "field_expression" else type_
     is_vector_arrow = node.kind == "field_expression" and holder.kind == POINTER and holder.pointee.kind == VECTOR
     return frame.judge(Write(at, type_, *_declared_const(frame, node), is_vector_arrow))
-
-
-def _type_of(frame: Frame, node: Node) -> Type:
-    return Frame(frame.scope).evaluate(node).type
 
 
 def _declared_const(frame: Frame, node: Node) -> tuple[str, Literal["", "variable"], Type | None]:

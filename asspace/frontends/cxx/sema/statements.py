@@ -19,6 +19,7 @@ from asspace.frontends.cxx.sema import (
     typenames,
     variables,
 )
+from asspace.frontends.cxx.syntax.declared import parts_of
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.syntax.respelling import is_name
 from asspace.frontends.cxx.syntax.shapes import NAMES, is_whole_statement
@@ -88,7 +89,7 @@ def _starts_with_type(frame: Frame, node: Node) -> bool:
         return False
     if node["left"].kind not in NAMES or node["right"].kind != "call_expression":
         return False
-    meaning, _ = lookup.name_meaning(node["left"], frame.scope)
+    meaning = lookup.meaning_of(parts_of(node["left"]), frame.scope)
     return meaning is None or typenames.names_type(meaning)
 
 

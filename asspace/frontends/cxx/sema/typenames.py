@@ -225,10 +225,10 @@ def names_type(meaning: Meaning) -> bool:
 
 
 def _aliased(bound: Bound, arguments: tuple[Type, ...]) -> Type:
-    def work_out() -> Type:
+    def compute() -> Type:
         return alias_target(bound.declared, parameters.with_arguments(bound.declared, bound.scope, arguments))
 
-    type_ = bound.scope.state.remember((bound, arguments), work_out)
+    type_ = bound.scope.state.remember((bound, arguments), compute)
     return type_ if isinstance(type_, Type) else UNKNOWN_TYPE
 
 
@@ -267,7 +267,7 @@ def _derived(type_: Type, node: Node | None, scope: Scope, judge: Judge | None, 
     while node and node is not skip and node.kind.endswith("declarator"):
         kind = node.kind.removeprefix("abstract_")
         if type_.kind in (IMAGE, SAMPLER, PIPE) and kind in ("pointer_declarator", "array_declarator"):
-            _refuse_derivation(type_, node, judge)
+            _judge_derivation(type_, node, judge)
             return UNKNOWN_TYPE
         if kind == "pointer_declarator":
             if type_.kind == ARRAY and not (type_.space or type_.alias) and scope.state.dialect.pointee_space:
@@ -286,7 +286,7 @@ def _derived(type_: Type, node: Node | None, scope: Scope, judge: Judge | None, 
     return type_
 
 
-def _refuse_derivation(handle: Type, node: Node, judge: Judge | None) -> None:
+def _judge_derivation(handle: Type, node: Node, judge: Judge | None) -> None:
     if judge and node.kind.endswith("array_declarator"):
         inner = node.get("declarator")
         judge(Derivation(node.text.tokens[inner.last_row + 1] if inner else node.token, "array", handle))
@@ -328,7 +328,8 @@ def argument_of(node: Node, scope: Scope) -> Type:
         node = node["arguments"].children[0]
     inner = node["type"] if node.kind == "type_descriptor" and len(node.children) == 1 else node
     if inner.kind in _TYPE_NAMES:
-        meaning, parts = lookup.name_meaning(inner, scope)
+        parts = parts_of(inner)
+        meaning = lookup.meaning_of(parts, scope)
         entity = type_declaration(meaning) if isinstance(meaning, list) else meaning
         if not parts[-1].arguments:
             if isinstance(meaning, Type):

@@ -24,6 +24,7 @@ from asspace.frontends.cxx.syntax.declared import (
     function_in,
     initializer_of,
     name_in,
+    parts_of,
     specifiers_of,
 )
 from asspace.frontends.cxx.syntax.parser import Node
@@ -74,7 +75,7 @@ def _as_arguments(frame: Frame, function: Node) -> Node | None:
     specifier = parameters[0].get("type") if parameters else None
     if specifier is None or specifier.kind not in NAMES:
         return None
-    meaning, _ = lookup.name_meaning(specifier, frame.scope)
+    meaning = lookup.meaning_of(parts_of(specifier), frame.scope)
     if typenames.names_type(meaning) and not isinstance(meaning, Type) and "(" not in parameters[0].words:
         return None
     return function["parameters"].as_arguments()
@@ -99,7 +100,7 @@ def declare(
         written = _deduced(frame, written, arguments)
     specifiers = specifiers_of(node)
     storage = next((word for word in ("static", "extern") if word in specifiers), "")
-    type_ = placed(frame, name.token, node.token, written, storage, None if value is None else arguments)
+    type_ = _with_deduced_space(frame, name.token, node.token, written, storage, None if value is None else arguments)
     variable = LocalVariable(name.word, type_, name.token.span())
     variable.frame = frame
     if storage or frame.place == "program" or type_.space == spaces.CONSTANT:
@@ -130,7 +131,7 @@ def _deduced(frame: Frame, pattern: Type, arguments: Sequence[Operand]) -> Type:
     return type_._replace(name="") if type_.kind == UNKNOWN else type_
 
 
-def placed(
+def _with_deduced_space(
     frame: Frame, at: Token, start: Token, type_: Type, storage: str, arguments: Sequence[Operand] | None
 ) -> Type:
     """A variable's type with its deduced space, or unknown if Clang drops the declaration."""
@@ -139,9 +140,8 @@ def placed(
         return type_
     is_static = bool(storage) or frame.place == "program"
     if not written and type_.kind != SAMPLER:
-        type_ = type_.in_space(
-            frame.dialect.language.static_space if is_static else frame.dialect.language.automatic_space
-        )
+        language = frame.dialect.language
+        type_ = type_.in_space(language.static_space if is_static else language.automatic_space)
     if frame.is_quiet or (is_dependent(type_) and type_.kind == UNKNOWN):
         return type_
     is_outermost = frame.scope is frame.outermost
@@ -167,12 +167,8 @@ def _initialize(
     value: Expr
     if source and type_.kind == ARRAY:
         if source.type == BRACES:
-            frame.store(
-                variable.slot,
-                type_,
-                initialization.converted(frame, source, type_, "element", name.token),
-                variable.span,
-            )
+            value = initialization.converted(frame, source, type_, "element", name.token)
+            frame.store(variable.slot, type_, value, variable.span)
         if type_.length is None:
             variable.type = type_._replace(length=len(source.items) or source.type.length)
         return

@@ -140,15 +140,12 @@ class Respelling:
             return False
         if before.isidentifier() and before not in ("return", "else"):
             return False
-        if before == ")" and not self._follows_cast(index):
+        if before == ")" and words[index - 2] not in ("*", "&", ">", ">>"):  # unless it follows another cast
             return False
         end = name_end(words, index + 1)
         if words[end] != ")" or words[end + 1] not in ("&", "*", "("):
             return False
         return words[end + 2] != ")" and not words[end + 2][:1].isdigit() if words[end - 1] != ">" else True
-
-    def _follows_cast(self, index: int) -> bool:
-        return self._words[index - 2] in ("*", "&", ">", ">>")
 
     def _attribute(self, first: int, last: int) -> None:
         self.blank(first, last)

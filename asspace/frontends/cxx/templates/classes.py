@@ -80,16 +80,13 @@ def _match(special: Bound, arguments: tuple[Type, ...]) -> tuple[Bound, bool] | 
     listed = declared.parts[-1].arguments
     assert listed is not None
     found: deduction.Deductions = {}
-    for pattern, actual in zip(
-        parameters.arguments_of(listed, parameters.as_pattern(declared, outer, PLACEHOLDER)), arguments, strict=False
-    ):
-        if (pattern.kind == CONSTANT) != (actual.kind == CONSTANT) and UNKNOWN not in (pattern.kind, actual.kind):
-            return special, False
-        if UNKNOWN not in (pattern.kind, actual.kind) and (pattern.kind, pattern.traits) != (
-            actual.kind,
-            actual.traits,
-        ):
-            return None
+    patterns = parameters.arguments_of(listed, parameters.as_pattern(declared, outer, PLACEHOLDER))
+    for pattern, actual in zip(patterns, arguments, strict=False):
+        if UNKNOWN not in (pattern.kind, actual.kind):
+            if (pattern.kind == CONSTANT) != (actual.kind == CONSTANT):
+                return special, False
+            if (pattern.kind, pattern.traits) != (actual.kind, actual.traits):
+                return None
         deduction.deduce(pattern, actual, found)
     scope = parameters.with_bindings(declared, outer, {name: values[0] for name, values in found.items()})
     is_sure = "requires" not in declared.templates[-1].text.rows[: declared.node.row] if declared.templates else True

@@ -18,13 +18,13 @@ from asspace.frontends.cxx.templates import parameters, signatures
 from asspace.model.diagnostics import Gap
 from asspace.model.types import Type
 
-_DEEPEST_CALL: Final = 24
+_MAX_CALL_DEPTH: Final = 24
 
 
-_MOST_INSTANCES: Final = 2000
+_MAX_INSTANCES: Final = 2000
 
 
-_MOST_ON_DEVICE: Final = 48
+_MAX_DEVICE_INSTANCES: Final = 48
 """Limits on the instances of one function. A call that would make more is not followed."""
 
 
@@ -72,8 +72,8 @@ def instantiate(
     if key in state.instances:
         return state.instances[key]
     count = state.instance_counts.get(bound.declared, 0)
-    most = _MOST_ON_DEVICE if caller and caller.is_device and not is_launched else _MOST_INSTANCES
-    if count >= most or (caller and caller.depth >= _DEEPEST_CALL) or not (definition := _definition(choice)):
+    most = _MAX_DEVICE_INSTANCES if caller and caller.is_device and not is_launched else _MAX_INSTANCES
+    if count >= most or (caller and caller.depth >= _MAX_CALL_DEPTH) or not (definition := _definition(choice)):
         return None
     state.instance_counts[bound.declared] = count + 1
     this = signatures.object_type(bound, choice.type)

@@ -91,10 +91,10 @@ def with_bindings(declared: Declared, outer: Scope, bindings: Mapping[str, Type]
     for name, default, *_ in parameters_of(declared):
         if name in bindings:
             scope.names[name] = bindings[name]
+        elif default:
+            scope.names[name] = canonical(scope.state.sema.template_argument(default, scope))
         else:
-            scope.names[name] = (
-                canonical(scope.state.sema.template_argument(default, scope)) if default else UNKNOWN_TYPE
-            )
+            scope.names[name] = UNKNOWN_TYPE
     return scope
 
 

@@ -170,7 +170,7 @@ def member_call(frame: Frame, call: NamedCall, subject: Operand) -> Operand | No
     if kind in ATOMIC_ROLES:
         return atomic_operation(frame, node, name, [subject, *arguments])
     if name in ("barrier", "mem_fence") and (kind or any(argument.constant in tables.FENCES for argument in arguments)):
-        return _fence(frame, node, name, kind, arguments)
+        return _fence(frame, node, name, arguments)
     if name == "get_access" and (
         kind == "buffer" or (not kind and any(each.type.role == "handler" for each in arguments))
     ):
@@ -201,7 +201,7 @@ def _memory_call(frame: Frame, node: Node, subject: Operand, name: str) -> Opera
     return result
 
 
-def _fence(frame: Frame, node: Node, name: str, kind: str, arguments: Sequence[Operand]) -> Operand:
+def _fence(frame: Frame, node: Node, name: str, arguments: Sequence[Operand]) -> Operand:
     flags = arguments[0] if arguments else None
     named = tables.FENCES.get(flags.constant) if flags and isinstance(flags.constant, str) else None
     is_editable = flags and named and flags.node.words[-1] == flags.constant and not flags.node.token.origin
