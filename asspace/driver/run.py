@@ -8,6 +8,7 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
+from asspace.driver.context import ProjectContext
 from asspace.driver.planning import InputFile, Plan, plan
 from asspace.driver.workers import Checker, Job
 from asspace.model.diagnostics import Gap
@@ -15,7 +16,7 @@ from asspace.model.layout import SourceLayout
 from asspace.model.units import UnitResult
 from asspace.workspace.files import Files
 from asspace.workspace.includers import Includers
-from asspace.workspace.languages import SOURCE_SUFFIXES, defines_kernel, is_header, is_kernel_file
+from asspace.workspace.languages import HOST_C, OPENCL, SOURCE_SUFFIXES, defines_kernel, is_header, is_kernel_file
 from asspace.workspace.project import Workspace
 from asspace.workspace.texts import Texts
 
@@ -26,6 +27,12 @@ Progress: TypeAlias = Callable[[int, int], None]
 class Unit(NamedTuple):
     job: Job
     result: UnitResult
+
+    @property
+    def included(self) -> Iterable[str]:
+        """The files that it includes. A fragment that was put in front is still checked by itself."""
+        fragments = {fragment.file for fragment in self.job.options.fragments}
+        return [file for file in self.result.included if file not in fragments] if fragments else self.result.included
 
 
 class Problem(NamedTuple):
@@ -40,6 +47,7 @@ class LintRun:
         self.workspace, self.configs, self.texts = workspace, workspace.configs, workspace.texts
         self.files = Files(self.texts)
         self._checker, self._progress = checker, progress
+        self.context = ProjectContext(workspace)
         self.units: list[Unit] = []
         self.problems: list[Problem] = []
         self.named: dict[str, str] = {}
@@ -91,6 +99,8 @@ class LintRun:
     def plan(self, file: str) -> Plan:
         named, root = file in self.named, self.roots.get(file) or self.workspace.root_of(file)
         language, settings = self.workspace.language(file, named=named), self.configs.settings(file)
+        if language == HOST_C and not settings.language and self.context.is_opencl_in_macros(file, root):
+            language = OPENCL
         return plan(
             InputFile(file, self.texts.read(file), language, settings, root, named, self.texts.is_unsaved(file))
         )
@@ -106,9 +116,10 @@ class LintRun:
         return is_opencl and not defines_kernel(self.texts.get(file))
 
     def includers_of(self, parts: Sequence[str]) -> list[str]:
-        """The files of the whole project that may include one of `parts`, nearest first."""
+        """The files of the whole project that may include one of `parts`, nearest first, or have it in front."""
         sources = self.workspace.sources_below(self.roots[part] for part in parts)
-        return Includers(sources, self.texts, self.configs).of(parts)
+        users = [user for part in parts for user in self.context.possible_users(part, self.roots[part])]
+        return list(dict.fromkeys([*Includers(sources, self.texts, self.configs).of(parts), *users]))
 
     def check(self, includers: Iterable[str] = ()) -> None:
         """Checks what was added. Each of `includers` counts only if it does include a named file."""
@@ -129,7 +140,7 @@ class LintRun:
 
     def keep(self, unit: Unit) -> None:
         self.units.append(unit)
-        self.read.update(unit.result.included)
+        self.read.update(unit.included)
 
     def _keep_relevant(self, units: Iterable[Unit]) -> None:
         named = set(map(self.texts.real_path, self.named))
@@ -139,9 +150,9 @@ class LintRun:
                 self.keep(unit)
 
     def results(self, jobs: Sequence[Job]) -> list[Unit]:
-        """In the order of the jobs, whichever ends first."""
+        """In the order of the jobs, whichever ends first. Each unit has its job as the project completes it."""
         results: dict[Job, UnitResult] = {}
-        jobs = list(dict.fromkeys(jobs))
+        jobs = list(dict.fromkeys(map(self.context.complete, jobs)))
         for job, result in self._checker.check(jobs, self.files):
             results[job] = result
             if self._progress:
@@ -166,10 +177,10 @@ def _outermost(units: list[Unit]) -> list[Unit]:
     """Drops the units whose file turns out to be included by another of them."""
     read: set[str] = set()
     kept: set[str] = set()
-    for job, result in sorted(units, key=lambda unit: -len(unit.result.included)):
-        if job.file in kept or job.file not in read:
-            kept.add(job.file)
-            read.update(result.included)
+    for unit in sorted(units, key=lambda unit: -len(unit.result.included)):
+        if unit.job.file in kept or unit.job.file not in read:
+            kept.add(unit.job.file)
+            read.update(unit.included)
     return [unit for unit in units if unit.job.file in kept]
 
 

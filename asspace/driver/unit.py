@@ -4,6 +4,7 @@ import os
 from functools import partial
 
 from asspace.driver.auto_standard import DEFAULT, run_with_auto_standard
+from asspace.driver.fragments import run_with_fragments
 from asspace.driver.pipeline import Pipeline
 from asspace.driver.recursion import with_enough_stack
 from asspace.model.diagnostics import Gap, Span
@@ -19,7 +20,7 @@ def check_unit(
     """Afterwards `search` has the files on which the result depends."""
     run = partial((pipeline or Pipeline()).run, source, search=search or Search(Files(), options))
     try:
-        return with_enough_stack(lambda: run_with_auto_standard(run, options))
+        return with_enough_stack(lambda: run_with_fragments(partial(run_with_auto_standard, run), source, options))
     except Refusal as refusal:
         return refused(source.file, options, refusal.gap)
     except RecursionError:

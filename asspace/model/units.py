@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 from asspace.model.diagnostics import Gap, Span, StoredDiagnostic
 from asspace.model.layout import SourceLayout
 from asspace.model.targets import DEFAULT_TARGET
+from asspace.model.tokens import Source
 
 if TYPE_CHECKING:
     from asspace.ir.tree import FunctionTree
@@ -20,6 +21,15 @@ Offsets = tuple[tuple[str, tuple[int, ...]], ...]
 
 ClaimState: TypeAlias = Literal["decided", "undecided", "open"]
 """`undecided` for some caller in a kernel; `open` where the claim depends on its function's callers."""
+
+
+class Fragment(NamedTuple):
+    """A file or string that defines names which a source lacks, and that the host is taken to put in front of it."""
+
+    file: str
+    title: str
+    string: Source | None = None
+    """None for the whole file."""
 
 
 class Options(NamedTuple):
@@ -34,6 +44,8 @@ class Options(NamedTuple):
     include_dirs: tuple[str, ...] = ()
     preludes: tuple[str, ...] = ()
     """Files read before the source, as by `-include`."""
+    fragments: tuple[Fragment, ...] = ()
+    """Read after the preludes. They are inferred, so a finding that depends on them says so."""
     root: str | None = None
     """The tree in which an include that is found nowhere else is looked up by a unique path suffix."""
     fragment: bool = False

@@ -50,7 +50,9 @@ class PartPreprocessor(Preprocessor, Generic[Output]):
         self.outputs: list[Output] = []
         self.deferred: list[Body] = []
         self.in_header = False
-        self.header_options = options._replace(macros=(), include_dirs=(), preludes=(), root=None, probe=None)
+        self.header_options = options._replace(
+            macros=(), include_dirs=(), preludes=(), fragments=(), root=None, probe=None
+        )
         self._consumer = consumer
 
     def run_in_parts(self, source: Source) -> list[Output]:

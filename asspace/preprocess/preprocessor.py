@@ -28,6 +28,8 @@ INCLUDE_LEVEL: Final = "__INCLUDE_LEVEL__"
 
 _MACRO_NAME = re.compile(r"(?!\d)[\w$]++(?!\{|%\()(?:(?!\()|(?=\([\w$\s,.]*+\)))")
 _HEADER_NAME = re.compile(r'"[^"]*+"|<[^>]*+>')
+_PATH_IN_MACRO_CALL = re.compile(r"\w+ ?\( ?(?:[A-Z_][A-Z0-9_]*/)?((?:[\w.-]+/)*[\w.-]+\.\w+) ?\)")
+"""A first folder in capitals is a macro for the folder of the kernels."""
 _ONLY_IF_DEFINED = r"(?:defined[\s(]++)?([A-Za-z]\w*+)[\s)]*+"
 _IGNORED = frozenset({"", "endif", "warning", "ident", "sccs", "assert", "unassert"})
 _SLICE = 1 << 18
@@ -44,6 +46,8 @@ class Lookup(NamedTuple):
     onward: bool = False
     """`#include_next`: search after the folder in which the includer lies."""
     only_beside: bool = False
+    only_unique: bool = False
+    """Only a file that alone in the project has this path suffix will do."""
 
 
 class Headers(Protocol):
@@ -104,6 +108,12 @@ class Preprocessor:
         for prelude in self._options.preludes:
             if prelude != source.file:
                 self._include(Lookup(prelude, source.file), Span(source.file, 0, 0), written=False)
+        for file, _, string in self._options.fragments:
+            if string:
+                self.read(Text(string, self._dialect.is_cxx))
+                self.taken.pop()  # It would be mistaken for a reading of the whole host file.
+            else:
+                self._include(Lookup(file, source.file), Span(source.file, 0, 0), written=False)
         self.source_text = Text(source, self._dialect.is_cxx)
         self.read(self.source_text)
         if len(self.unfinished) > 1:
@@ -291,11 +301,21 @@ class Preprocessor:
             self._gap(directive, "computed include", "the name of this include is known only to the host")
         elif lookup:
             self._include(lookup, self._reading.text.span_of(directive))
+        elif assumed := self._assumed_include(written):
+            reason = f"'{assumed.name}' is taken to be meant, though macro '{first}' is not defined"
+            self._gap(directive, "assumed include", reason, f"Define {first} with -D, as the host does.")
+            self._include(assumed, self._reading.text.span_of(directive))
         elif is_name(first):
             reason = f"the name of this include comes from macro '{first}', which is not defined"
             self._gap(directive, "computed include", reason, f"Define {first} with -D, as the host does.")
         else:
             self._gap(directive, "computed include", "the name of this include is not understood")
+
+    def _assumed_include(self, written: str) -> Lookup | None:
+        """An undefined macro around a path can only be there to quote it. The path must fit exactly one file."""
+        match = _PATH_IN_MACRO_CALL.fullmatch(written)
+        lookup = Lookup(match[1], self._reading.text.file, only_unique=True) if match else None
+        return lookup if lookup and self._headers.find(lookup) else None
 
     def _lookup(self, written: str, onward: bool) -> Lookup | None:
         match = _HEADER_NAME.match(written)

@@ -1,9 +1,60 @@
 """What host code says about how it builds its kernels."""
 
 import re
+from collections.abc import Collection
+from typing import Final
+
+AT_RUN_TIME: Final = "?"
+"""Stands for a standard whose name the host computes."""
+
+_OPTION = r"-cl-std=((?i:CL(?:C\+\+)?[\d.]*\d|CLC\+\+)(?![\w.]*[%{$]))?"
+_STANDARDS: Final = {
+    **{name: name for name in ("CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0")},
+    "CLC++": "clc++1.0",
+    "CLC++1.0": "clc++1.0",
+    "CLC++2021": "clc++2021",
+}
+_PROSE = r"(?:\A|(?<!-[DIU])\s)[A-Za-z]+[:,]?\s+\Z"
+_LONGEST_LINE = 500
+_BUILD_CALLS = (r"cl(?:Build|Compile)Program\s*\(", r"cl(?:::|\.)Program\b")
+
+
+def standards_in(text: str) -> set[str]:
+    """The keys of `STANDARDS` that a host file has in its strings after `-cl-std=`, or `AT_RUN_TIME`."""
+    if "-cl-std" not in text or _is_khronos_header(text):
+        return set()
+    options = (option for option in re.finditer(_OPTION, text) if _is_among_options(text, option.start()))
+    return {_STANDARDS.get((option[1] or "").upper(), AT_RUN_TIME) for option in options}
 
 
 def standard_in(text: str) -> str | None:
-    """The latest version of OpenCL C that a host file names in build options, as a key of `STANDARDS`."""
-    versions = re.findall(r"-cl-std=CL(1\.[012]|[23]\.0)", text)
-    return f"CL{max(versions)}" if versions else None
+    """The latest version of OpenCL C that a host file names."""
+    return max((name for name in standards_in(text) if name.startswith("CL")), default=None)
+
+
+def agreed_standard(named: Collection[str]) -> str | None:
+    """One standard for all that a project names, unless they may differ in whether pointers are generic."""
+    versions = sorted(named)
+    if len(versions) == 1 and AT_RUN_TIME not in versions:
+        return versions[0]
+    if all(name.startswith("CL1") for name in versions):
+        return max(versions, default=None)
+    return "CL2.0" if versions == ["CL2.0", "CL3.0"] else None
+
+
+def builds_programs(text: str) -> bool:
+    return any(re.search(call, text) for call in _BUILD_CALLS) and not _is_khronos_header(text)
+
+
+def _is_khronos_header(text: str) -> bool:
+    """Projects carry copies of the C++ bindings, whose defaults say nothing of the project."""
+    return "CL_API_ENTRY" in text or re.search(r"#\s*define\s+CL_HPP_\s", text) is not None
+
+
+def _is_among_options(text: str, offset: int) -> bool:
+    """Whether the offset is in a string of options, and so not in a comment or a message."""
+    line = text[max(text.rfind("\n", 0, offset) + 1, offset - _LONGEST_LINE) : offset]
+    outside = re.sub(r""""(?:\\.|[^"\\])*+"?|'(?:\\.|[^'\\])*+'?|`[^`]*+`?""", "", line)
+    if outside == line or re.search(r"//|/\*|#(?!\s*define)|^\s*\*\s", outside):
+        return False
+    return not re.search(_PROSE, re.split(r"""(?<!\\)["'`]""", line)[-1])

@@ -141,7 +141,9 @@ class Search:
     def _search(self, lookup: Lookup) -> str | None:
         name = lookup.name.replace("\\", "/")
         beside, listed = os.path.dirname(lookup.includer), self._options.include_dirs
-        if lookup.onward:
+        if lookup.only_unique:
+            folders: tuple[str, ...] = ()
+        elif lookup.onward:
             folders = listed[listed.index(beside) + 1 :] if beside in listed else listed
         elif lookup.only_beside:
             folders = (beside,)

@@ -16,6 +16,11 @@ _DIRECTIVE = r"#[ \t]*(?:include\b|define[ \t]+\w+[ \t]+(?:\w+\(|[\"<])(?=[^\r\n
 _BASE_NAME = r"([^\"<>()/\\]+)[\">)]"
 
 
+def has_includes(text: str) -> bool:
+    starts = (match.start() for match in re.finditer(r"#[ \t]*include\b", text))
+    return any(not text[text.rfind("\n", 0, start) + 1 : start].strip(" \t\ufeff") for start in starts)
+
+
 class Includers:
     def __init__(self, files: Iterable[str], texts: Texts, configs: Configs) -> None:
         self._by_name: dict[str, list[str]] = {}

@@ -1,9 +1,14 @@
 """Where a project begins and ends, which files it has, and the language of each."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable, Iterable, Mapping
-from functools import cache
+from functools import cache, cached_property, lru_cache
+from itertools import count
+from typing import TYPE_CHECKING
 
+from asspace.preprocess.limits import TREE_ENTRIES
 from asspace.workspace import discovery, embedded, languages
 from asspace.workspace.config import Configs
 from asspace.workspace.ignores import repository_of
@@ -11,20 +16,43 @@ from asspace.workspace.languages import SOURCE_SUFFIXES, FileLanguage
 from asspace.workspace.sycl import SyclDetector
 from asspace.workspace.texts import Texts
 
+if TYPE_CHECKING:
+    from asspace.workspace.fragments.names import Names
+
 _DEPTH_OUTSIDE_REPOSITORY = 3
+_ENTRIES_OUTSIDE_REPOSITORY = 20_000
+_NAMES_KEPT = 2048
+
+
+class ProjectSurvey:
+    """What was learnt from searching whole projects. An editor's session keeps it until a file is saved."""
+
+    def __init__(self) -> None:
+        self.listings: dict[tuple[str, str], list[str]] = {}
+        """By root and by the name of a filter."""
+        self.folders: set[str] = set()
+        """Those that the user named."""
+
+    @cached_property
+    def names(self) -> Callable[[str], Names]:
+        from asspace.workspace.fragments.names import Names
+
+        return lru_cache(maxsize=_NAMES_KEPT)(Names)
 
 
 class Workspace:
     """The user's files as one run sees them. `language_ids` are an editor's, by path."""
 
-    def __init__(self, configs: Configs, texts: Texts, language_ids: Mapping[str, str]) -> None:
-        self.configs, self.texts = configs, texts
+    def __init__(
+        self, configs: Configs, texts: Texts, language_ids: Mapping[str, str], survey: ProjectSurvey | None = None
+    ) -> None:
+        self.configs, self.texts, self.survey = configs, texts, survey or ProjectSurvey()
         self._language_ids = language_ids
         self._sycl = SyclDetector(texts)
         self._repository_of = cache(repository_of)
 
-    def with_texts(self, texts: Texts) -> "Workspace":
-        return Workspace(self.configs, texts, self._language_ids)
+    def with_texts(self, texts: Texts) -> Workspace:
+        return Workspace(self.configs, texts, self._language_ids, self.survey)
 
     def project_of(self, folder: str) -> str | None:
         """The repository that holds a folder, or else the folder of its configuration."""
@@ -34,11 +62,11 @@ class Workspace:
     def root_of(self, file: str) -> str:
         """Its project, or else the working folder if that holds it, or else its own folder."""
         folder, here = os.path.dirname(file), os.getcwd()
-        is_tree = here not in (os.path.dirname(here), os.path.expanduser("~"))
-        return self.project_of(folder) or (here if is_tree and holds(here, folder) else folder)
+        return self.project_of(folder) or (here if _is_working_tree(here) and holds(here, folder) else folder)
 
     def files_in(self, folder: str, on_error: Callable[[str, OSError], None]) -> list[str]:
         """Those that may hold kernels."""
+        self.survey.folders.add(folder)
         found = discovery.walk(folder, self.configs.excludes, on_error)
         return discovery.without_aliases(
             each for each in found if self._is_told(each) or languages.may_hold_kernels(each)
@@ -57,6 +85,23 @@ class Workspace:
         is_source = languages.may_hold_kernels if thorough else lambda file: file.lower().endswith(SOURCE_SUFFIXES)
         return [file for file in dict.fromkeys(files) if is_source(file) or self._is_told(file)]
 
+    def files_of(self, root: str, wanted: Callable[[str], bool] | None = None) -> list[str]:
+        """The sources of a project, each once, or those that pass a filter. The answer is kept by the filter's name."""
+        key, listings = (root, wanted.__qualname__ if wanted else ""), self.survey.listings
+        if key not in listings:
+            listings[key] = list(filter(wanted, self.files_of(root))) if wanted else self._sources_of(root)
+        return listings[key]
+
+    def _sources_of(self, root: str) -> list[str]:
+        """Of a folder that merely holds a named file, or that is too large to be one project, only the top level."""
+        is_tree = root in self.survey.folders or _is_working_tree(root)
+        limit = TREE_ENTRIES if self.project_of(root) else _ENTRIES_OUTSIDE_REPOSITORY * is_tree
+        entries = count()
+        files = discovery.walk(root, lambda *path: next(entries) >= limit or self.configs.excludes(*path))
+        if next(entries) > limit:
+            files = discovery.walk(root, self.configs.excludes, depth=0)
+        return discovery.without_aliases(file for file in files if file.lower().endswith(SOURCE_SUFFIXES))
+
     def language(self, file: str, *, named: bool) -> FileLanguage:
         """A file with an unknown suffix is checked only if it is named. Otherwise its kernel code is a gap."""
         text, settings = self.texts.read(file), self.configs.settings(file)
@@ -73,6 +118,10 @@ class Workspace:
 
     def _is_told(self, file: str) -> bool:
         return bool(self.configs.settings(file).language)
+
+
+def _is_working_tree(folder: str) -> bool:
+    return folder == os.getcwd() and folder not in (os.path.dirname(folder), os.path.expanduser("~"))
 
 
 def holds(folder: str, path: str) -> bool:

@@ -36,7 +36,11 @@ DECLINED = {
     "an includer in a host's string": (SHARED | {"b.py": host(B=INCLUDE + "__" + WITH_PRIVATE)}, "a finding in b.py"),
     "an inactive includer": (SHARED | {"b.cl": either(INCLUDE + WITH_PRIVATE)}, UNREAD),
     "a host that includes it": (SHARED | {"main.c": INCLUDE + "int main() {}"}, "main.c may compile this code"),
-    "a file that the host may join to it": ({"a.cl": HELPER + WITH_GLOBAL, "b.cl": WITH_PRIVATE}, UNREAD),
+    "a file that the host may join to it": ({"a.cl": HELPER + WITH_GLOBAL, "b.cl": WITH_PRIVATE}, "a finding in b.cl"),
+    "a file that the host may join to it or to another": (
+        {"a.cl": HELPER + WITH_GLOBAL, "b.cl": WITH_PRIVATE, "c.cl": HELPER},
+        UNREAD,
+    ),
     "another user of a prelude": (
         {"a.cl": WITH_GLOBAL, "b.cl": WITH_PRIVATE, "p.cl": HELPER, "asspace.toml": "prelude = ['p.cl']"},
         "a finding in b.cl",

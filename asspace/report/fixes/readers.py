@@ -63,7 +63,8 @@ class Readers:
     def _units_of(self, file: str) -> list[Unit]:
         run = self._run
         known = {unit.job.file for unit in run.units} | run.read
-        plans = [self._plan(other) for other in self._includers(file) if other not in known]
+        users = run.context.possible_users(file, run.roots.get(file) or run.workspace.root_of(file))
+        plans = [self._plan(other) for other in (*self._includers(file), *users) if other not in known]
         units = (*run.units, *run.results([job for plan in plans for job in plan.whole + plan.embedded]))
         return [unit for unit in units if file in map(self._real, (unit.job.file, *unit.result.included))]
 
@@ -77,6 +78,8 @@ class Readers:
         if other := self._in_another_language(file, edit):
             return f"{relative(other)} may compile this code as another language"
         readers = [unit for unit in self._units(file) if self._reads(unit, edit.span)]
+        if not readers:
+            return "it edits a string that is checked only in front of another"
         checked = {key for unit in readers for key in self._sources_of(unit)}
         for units in _by_program(readers):
             if place := self._unread_use(units, edit, checked):
@@ -87,6 +90,8 @@ class Readers:
     def _in_another_language(self, file: str, edit: TextEdit) -> str | None:
         """A file that may give this one to a compiler which does not know the inserted word."""
         text = self._run.texts.get(file)
+        if self._plan(file).whole and not self._run.workspace.language(file, named=True).checked_as:
+            return file  # It is OpenCL only by macros, which the project may also define for CUDA.
         code = re.sub(r"(?m)^\s*#.*", "", without_comments(text))
         if not re.search(r"\b(?:__)?(?:global|local|constant)\b", edit.text):
             return None

@@ -15,6 +15,7 @@ from asspace.driver.run import LintRun, Problem, Unit
 from asspace.driver.session import LintSession
 from asspace.driver.workers import Job
 from asspace.model.diagnostics import DiagnosticNote, Span, StoredDiagnostic, TextEdit
+from asspace.model.units import Options
 from asspace.report.fixes.edits import FixAdapter, Patch, clash
 from asspace.report.fixes.readers import Readers
 from asspace.report.outcome import Outcome, conclude
@@ -172,7 +173,7 @@ class _Round:
         hosts = {job.file for job, _ in before if job.is_embedded}
         before = [*before, *(unit for unit in self._readers.units(hosts) if unit.job.file in hosts)]
         known = {
-            (job.file, job.options, found.rule, *self._real(found.span)[:2])
+            (*_build_of(job), found.rule, *self._real(found.span)[:2])
             for job, result in before
             for found in result.diagnostics
         }
@@ -184,7 +185,7 @@ class _Round:
                 raise _Declined(f"{relative(job.file)} could not be checked with it")
             for diagnostic in result.diagnostics:
                 place = (diagnostic.rule, *patch.old_span(self._real(diagnostic.span))[:2])
-                if place in targeted or ((job.file, job.options, *place) not in known and self._matters(diagnostic)):
+                if place in targeted or ((*_build_of(job), *place) not in known and self._matters(diagnostic)):
                     new.append(diagnostic)
         return new
 
@@ -192,6 +193,11 @@ class _Round:
         """A compiler's complaint counts even where the user has turned its rule off."""
         choices = self._run.configs.settings(diagnostic.span.file).choices
         return diagnostic.origin == "clang" or is_selected(diagnostic.rule, choices)
+
+
+def _build_of(job: Job) -> tuple[str, Options]:
+    """Without the fragments in front, which an edit may move, and which a run infers again."""
+    return job.file, job.options._replace(fragments=())
 
 
 def _under_generic_space(jobs: Iterable[Job]) -> list[Job]:
@@ -202,5 +208,5 @@ def _under_generic_space(jobs: Iterable[Job]) -> list[Job]:
 def _jobs_again(units: Sequence[Unit], edited: LintRun) -> list[Job]:
     """An edit moves the programs in a host's strings, so those are taken from its text again."""
     hosts = dict.fromkeys(unit.job.file for unit in units if unit.job.is_embedded)
-    wholes = (Job(job.file, job.options) for job, _ in units if not job.is_embedded)
+    wholes = (Job(*_build_of(job)) for job, _ in units if not job.is_embedded)
     return [*wholes, *(job for host in hosts for job in edited.plan(host).embedded)]

@@ -1,0 +1,82 @@
+"""Completes a job with what the rest of its project shows: the host's standard, and the fragments that go in front."""
+
+from __future__ import annotations
+
+import os
+import re
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from asspace.driver.workers import Job
+from asspace.preprocess.limits import FILE_BYTES
+from asspace.workspace import languages
+from asspace.workspace.build_options import agreed_standard
+from asspace.workspace.hosts import Hosts
+from asspace.workspace.includers import has_includes
+from asspace.workspace.kernel_text import CFamilyText
+from asspace.workspace.project import Workspace
+
+if TYPE_CHECKING:
+    from asspace.workspace.fragments.providers import Providers
+
+_KERNEL_MACRO = r"KERNEL\w*+(?=\s+(?:__attribute\w*\s*\([^;{]{0,300}?\)\s*)?void\b)"
+_SPACE_MACRO = r"(?:GLOBAL|LOCAL)\w*+(?=(?:[ \t]+\w+){1,4}[ \t]*\*)"
+
+
+class ProjectContext:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace, self._hosts = workspace, Hosts(workspace)
+
+    @cached_property
+    def _providers(self) -> Providers:
+        from asspace.workspace.fragments.providers import Providers
+
+        return Providers(self._workspace, self._hosts)
+
+    def complete(self, job: Job) -> Job:
+        """Changes nothing the second time. A user who names a prelude has said what goes in front."""
+        file, options, root = job.file, job.options, job.options.root
+        if root is None or os.path.basename(file) in (languages.STDIN, languages.SOURCE):
+            return job
+        if options.standard == "auto":
+            options = options._replace(standard=agreed_standard(self._hosts.standards(file, root)) or "auto")
+        is_opencl_c = options.standard.startswith(("auto", "CL"))
+        string = job.source if job.is_embedded else None
+        if (
+            is_opencl_c
+            and not (options.fragments or options.preludes)
+            and (string or self._may_be_fragment(file, root))
+        ):
+            options = options._replace(fragments=self._providers.fragments(file, string, root))
+        return job._replace(options=options)
+
+    def possible_users(self, file: str, root: str) -> list[str]:
+        """The other files in front of which this one may go, since they have the name of one of its functions."""
+        if not languages.is_kernel_file(file) or not self._may_be_fragment(file, root):
+            return []
+        functions = self._providers.functions_of(file)
+        others = (other for other in self._workspace.files_of(root) if functions and other != file)
+        read = self._workspace.texts.peek
+        return [
+            other
+            for other in others
+            if self._may_be_fragment(other, root) and any(map(read(other).__contains__, functions))
+        ]
+
+    def _may_be_fragment(self, file: str, root: str) -> bool:
+        """A header is read where it is included, and a file with includes is whole unless a host lists it."""
+        text = self._workspace.texts.peek(file)
+        is_whole = languages.is_header(file) or (has_includes(text) and not self._hosts.naming(file, root))
+        return not is_whole and len(text) <= FILE_BYTES and "\0" not in text
+
+    def is_opencl_in_macros(self, file: str, root: str) -> bool:
+        """Whether a file is written with macros such as `KERNEL` and `GLOBAL` that the project defines for OpenCL."""
+        text = self._workspace.texts.get(file)
+        if languages.is_header(file) or has_includes(text):
+            return False
+        if not any(word in text for word in ("KERNEL", "GLOBAL", "LOCAL")):
+            return False
+        code = CFamilyText(text).code
+        macros = re.findall(rf"\b[A-Z_]*?(?:{_KERNEL_MACRO}|{_SPACE_MACRO})", code)
+        is_cxx = re.search(r"::|\b(?:template\s*<|namespace\s|class\s)", code)
+        return bool(macros) and not is_cxx and self._providers.define_as_qualifier(set(macros), file, root)

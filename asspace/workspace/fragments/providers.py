@@ -1,0 +1,169 @@
+"""Chooses the fragments that go in front of one which uses names that it does not define.
+
+A name is looked for in widening circles: among the pieces that the host puts before the fragment, in its own file, in
+its folder, and in the files without kernels below each folder above. The first circle that has the name decides, and
+gives nothing if it has the name twice.
+"""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import NamedTuple
+
+from asspace.dialects import dialect_for
+from asspace.model.tokens import Source, looks_like_macro
+from asspace.model.units import Fragment
+from asspace.preprocess.predefined import predefined
+from asspace.workspace.fragments.names import CALL, SUBSCRIPT, TYPE
+from asspace.workspace.fragments.order import HostOrder, variable_before
+from asspace.workspace.fragments.pieces import Piece, Pieces
+from asspace.workspace.hosts import Hosts, folders_above
+from asspace.workspace.includers import has_includes
+from asspace.workspace.languages import defines_kernel
+from asspace.workspace.project import Workspace, holds
+
+_MOST_FRAGMENTS = 64
+_C_KEYWORDS = """
+    break case char const continue default defined do double else enum extern float for goto if inline int long restrict
+    return short signed sizeof static struct switch typedef union unsigned void volatile while __attribute__
+"""
+_QUALIFIERS = frozenset(
+    prefix + word for prefix in ("", "__") for word in ("kernel", "global", "local", "constant", "private")
+)
+
+
+class _Need(NamedTuple):
+    provider: Piece
+    is_shown: bool
+    """The host puts it before the piece that needs it."""
+
+
+class Providers:
+    def __init__(self, workspace: Workspace, hosts: Hosts) -> None:
+        self._workspace, self._hosts = workspace, hosts
+        self._pieces = Pieces(workspace)
+        self._order = HostOrder(workspace, hosts, self._pieces)
+        self._names = self._pieces.names
+        self._needs = cache(self._needs_of)
+        self._in_front = cache(self._in_front_of)
+        self._dialect = dialect = dialect_for("CL2.0")
+        self._reserved = _QUALIFIERS.union(_C_KEYWORDS.split(), dialect.language.types(dialect), predefined(dialect))
+
+    def fragments(self, file: str, string: Source | None, root: str) -> tuple[Fragment, ...]:
+        """For a file, or for one of its strings."""
+        pieces = self._in_front(self._pieces.of(file, string), root)
+        return tuple(Fragment(piece.file, self._title(piece), piece.string) for piece in pieces)
+
+    def functions_of(self, file: str) -> list[str]:
+        defined = self._names(self._pieces.of(file, None)).defined
+        return [name for name, kind in defined.items() if kind == "function"]
+
+    def define_as_qualifier(self, macros: Iterable[str], file: str, root: str) -> bool:
+        """Whether the fragments in front of a file make one of the macros `kernel` or an address space."""
+        fragments = [self._names(piece).macros for piece in self._in_front(self._pieces.of(file, None), root)]
+        return any(_QUALIFIERS.intersection(defined.get(macro, ())) for macro in macros for defined in fragments)
+
+    def _title(self, piece: Piece) -> str:
+        name = os.path.basename(piece.file)
+        if not piece.string:
+            return name
+        variable = variable_before(self._workspace.texts.get(piece.file), piece.string.extent.start)
+        return f"the string '{variable}' of {name}" if variable else f"a string of {name}"
+
+    def _in_front_of(self, fragment: Piece, root: str) -> list[Piece]:
+        """Each piece comes after those that it needs."""
+        given = frozenset(name.partition("(")[0] for name, _ in self._workspace.configs.settings(fragment.file).macros)
+        chosen, ordered = [fragment], []
+
+        def visit(piece: Piece) -> None:
+            for provider, is_shown in self._needs(piece, root, given):
+                is_new = len(chosen) < _MOST_FRAGMENTS and all(provider.place != each.place for each in chosen)
+                if is_new and not any(self._clash(provider, each, is_shown) for each in chosen):
+                    chosen.append(provider)
+                    visit(provider)
+                    ordered.append(provider)
+
+        visit(fragment)
+        return ordered
+
+    def _clash(self, one: Piece, other: Piece, is_shown: bool) -> bool:
+        """Whether two pieces define a name in ways that one program would not. A host may join rival macros."""
+        first, second = self._names(one), self._names(other)
+        return any(
+            not (
+                name in first.macros
+                and name in second.macros
+                and (is_shown or first.macros[name] == second.macros[name])
+            )
+            for name in first.defined.keys() & second.defined.keys()
+        )
+
+    def _needs_of(self, piece: Piece, root: str, given: frozenset[str]) -> list[_Need]:
+        """`given` are the macros that the user has defined. The widest circle comes first, as the most basic."""
+        shown = self._order.before(piece, root)
+        if has_includes(piece.text) and not shown:
+            return []
+        names = self._names(piece)
+        if not names.is_complete and "function" not in names.defined.values():
+            return []
+        lacking = set((names.lacking | (names.tested if shown else frozenset())) - self._reserved - given)
+        needs = [_Need(each, True) for each in self._settle(lacking, shown, piece) if self._is_usable(each, given)]
+        lacking &= set() if has_includes(piece.text) else names.lacking
+        for circle in self._circles(piece, root, lacking):
+            guessed = self._settle(lacking, circle, piece).items()
+            usable = ((each, provided) for each, provided in guessed if self._is_usable(each, given))
+            needs[:0] = [_Need(each, False) for each, provided in usable if self._are_tied(provided, each, piece, root)]
+        return needs
+
+    def _circles(self, piece: Piece, root: str, lacking: set[str]) -> Iterator[list[Piece]]:
+        """Ends when `lacking` is empty."""
+        lacking -= {name for name in lacking if self._dialect.builtin(name)}
+        folder, pieces = os.path.dirname(piece.file), self._pieces
+        if lacking and piece.string:
+            yield [each for each in pieces.in_file(piece.file) if not has_includes(each.text)]
+        if lacking:
+            strings = pieces.strings_beside(folder, root, frozenset(lacking)) if piece.string else ()
+            yield [*pieces.files_beside(folder, root), *strings]
+        for above in folders_above(piece.file, root):
+            if lacking:
+                yield [each for each in pieces.libraries(root) if holds(above, each.file)]
+
+    def _settle(self, lacking: set[str], circle: list[Piece], user: Piece) -> dict[Piece, list[str]]:
+        """Takes the names that a circle defines out of `lacking`. Returns the pieces that alone define some."""
+        definers: dict[str, list[Piece]] = {}
+        for piece in (each for each in circle if each.place != user.place):
+            for name in lacking & self._names(piece).defined.keys():
+                definers.setdefault(name, []).append(piece)
+        lacking.difference_update(definers)
+        provided: dict[Piece, list[str]] = {}
+        for name, (piece, *rivals) in definers.items():
+            if not rivals:
+                provided.setdefault(piece, []).append(name)
+        return provided
+
+    def _is_usable(self, piece: Piece, given: frozenset[str]) -> bool:
+        """A template's placeholders would be confused with those of the fragment behind it, and a piece that defines
+        the keywords of OpenCL is for another compiler."""
+        names = self._names(piece)
+        overrides = any(names.defined.get(name) == "macro" for name in given)
+        return names.is_complete and not overrides and "${" not in piece.text and _QUALIFIERS.isdisjoint(names.macros)
+
+    def _are_tied(self, names: list[str], provider: Piece, user: Piece, root: str) -> bool:
+        """Whether shared names show that two pieces belong together. In unrelated folders, one name may be chance."""
+        is_near = holds(os.path.dirname(provider.file), user.file)
+        return sum(self._is_evidence(name, provider, user, root) for name in names) >= (1 if is_near else 2)
+
+    def _is_evidence(self, name: str, provider: Piece, user: Piece, root: str) -> bool:
+        """Separate programs often have macros and constants of one name, and hosts define macros too."""
+        kind, names = self._names(provider).defined[name], self._names(user)
+        if kind == "function":
+            return names.has_use(name, CALL)
+        if kind == "type":
+            is_used_so = names.has_use(name, TYPE)
+        elif kind == "default" or defines_kernel(provider.text):
+            return False
+        else:
+            is_used_so = looks_like_macro(name, strict=True) or names.has_use(name, f"{CALL}|{TYPE}|{SUBSCRIPT}")
+        hosts = (*self._hosts.naming(user.file, root), *([user.file] if user.string else []))
+        return is_used_so and not any(re.search(rf"-D ?{name}\b", self._workspace.texts.get(host)) for host in hosts)

@@ -1,0 +1,106 @@
+"""The host code of a project, searched as text for the kernel files that it names and for its build options."""
+
+import os
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from asspace.workspace.build_options import builds_programs, standards_in
+from asspace.workspace.languages import defines_kernel, is_kernel_file
+from asspace.workspace.project import Workspace, holds
+
+_END_OF_FILE_NAME = r"""\.(?:clh?|ocl|opencl|clcpp)(?=["'`>])"""
+_LONGEST_PATH = 200
+
+
+class FileMention(NamedTuple):
+    start: int
+    end: int
+    path: str
+
+    def fits(self, file: str) -> bool:
+        """Whether the file ends as the path does."""
+        parts = [part for part in self.path.split("/") if part not in ("", ".", "..")]
+        return file.split(os.sep)[-len(parts) :] == parts
+
+
+class Hosts:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace, self._texts = workspace, workspace.texts
+        self.mentions = cache(self._mentions)
+        self.by_name = cache(self._by_name)
+        self._naming = cache(self._index_of_mentions)
+        self._named_standards = cache(self._standards_by_host)
+        self._scope = cache(self._scope_of)
+
+    def naming(self, file: str, root: str) -> list[str]:
+        """The host files that have a kernel file's name in a string or an include."""
+        return self._naming(root).get(os.path.basename(file), [])
+
+    def standards(self, file: str, root: str) -> set[str]:
+        """Those that the hosts of a kernel name with `-cl-std`, perhaps with `AT_RUN_TIME`.
+
+        A repository may hold many programs. So only the nearest folder with code that builds kernels counts, and a
+        host that holds or names kernels does not speak for those of another host.
+        """
+        named = self._named_standards(root)
+        if not named:
+            return set()
+        hosts = [host for host in self.naming(file, root) if host in named]
+        if not hosts:
+            scope = self._scope(os.path.dirname(file), root)
+            hosts = [host for host in named if holds(scope, host) and self._may_build(host, file, root)]
+        return {standard for host in hosts for standard in named[host]}
+
+    def _may_build(self, host: str, file: str, root: str) -> bool:
+        if defines_kernel(self._texts.get(host)):
+            return False
+        return not self.mentions(host) or (is_kernel_file(file) and not self.naming(file, root))
+
+    def _scope_of(self, folder: str, root: str) -> str:
+        def is_builder(file: str) -> bool:
+            return not is_kernel_file(file) and builds_programs(self._texts.peek(file))
+
+        builders = (*self._named_standards(root), *self._workspace.files_of(root, is_builder))
+        above = folders_above(os.path.join(folder, ""), root)
+        return next((each for each in above if any(holds(each, builder) for builder in builders)), root)
+
+    def _hosts(self, root: str) -> list[str]:
+        def has_clue(file: str) -> bool:
+            text = "" if is_kernel_file(file) else self._texts.peek(file)
+            return "-cl-std" in text or re.search(_END_OF_FILE_NAME, text) is not None
+
+        return self._workspace.files_of(root, has_clue)
+
+    def _standards_by_host(self, root: str) -> dict[str, set[str]]:
+        return {host: named for host in self._hosts(root) if (named := standards_in(self._texts.get(host)))}
+
+    def _mentions(self, host: str) -> list[FileMention]:
+        text, found = self._texts.get(host), []
+        for suffix in re.finditer(_END_OF_FILE_NAME, text):
+            backwards = text[max(0, suffix.start() - _LONGEST_PATH) : suffix.start()][::-1]
+            if stem := re.match(r"[\w.-][\w./-]*", backwards):
+                start = suffix.start() - stem.end()
+                found.append(FileMention(start, suffix.end(), text[start : suffix.end()]))
+        return found
+
+    def _index_of_mentions(self, root: str) -> dict[str, list[str]]:
+        hosts: dict[str, list[str]] = {}
+        for host in self._hosts(root):
+            for name in dict.fromkeys(os.path.basename(mention.path) for mention in self.mentions(host)):
+                hosts.setdefault(name, []).append(host)
+        return hosts
+
+    def _by_name(self, root: str) -> dict[str, list[str]]:
+        files: dict[str, list[str]] = {}
+        for file in self._workspace.files_of(root):
+            files.setdefault(os.path.basename(file), []).append(file)
+        return files
+
+
+def folders_above(path: str, root: str) -> Iterator[str]:
+    """From the path's own folder up to the root."""
+    while (folder := os.path.dirname(path)) != path and holds(root, folder):
+        yield folder
+        path = folder
