@@ -29,6 +29,7 @@ class Repair(NamedTuple):
     edits: Callable[[], Sequence[TextEdit]]
     """Called when the whole part has been judged. No edits, no fix."""
     arguments: Mapping[str, object] = {}
+    adds_statement: bool = False
 
 
 class Finding:
@@ -118,7 +119,8 @@ class Engine:
         )
         fixes: tuple[SuggestedFix, ...] = ()
         if (repair := finding.repair) and (edits := repair.edits()):
-            fixes = (SuggestedFix(self._fill(rule["notes"][repair.key], repair.arguments), tuple(edits)),)
+            title = self._fill(rule["notes"][repair.key], repair.arguments)
+            fixes = (SuggestedFix(title, tuple(edits), repair.adds_statement),)
         severity = message.get("severity", rule["severity"])
         text = self._fill(message["text"], finding.arguments)
         return StoredDiagnostic(finding.rule, severity, rule["origin"], text, span, backtrace + notes, fixes)

@@ -50,6 +50,7 @@ def _merge(
         included=tuple(included_at)[1:],
         included_at=tuple(included_at.values())[1:],
         claims=tuple(sorted({claim for part in parts for claim in part.claims})),
+        buffers=tuple(sorted({buffer for part in parts for buffer in part.buffers})),
         hover=tuple(filter(None, hover)),
         refused=tuple(preprocessor.refused),
         layout=layout_of(preprocessor.source_text),

@@ -40,6 +40,8 @@ class TextEdit(NamedTuple):
 class SuggestedFix(NamedTuple):
     title: str
     edits: tuple[TextEdit, ...]
+    adds_statement: bool = False
+    """That changes what the program does, so it is offered in the editor and in reports, and `--fix` leaves it."""
 
 
 class StoredDiagnostic(NamedTuple):

@@ -32,6 +32,14 @@ class Fragment(NamedTuple):
     """None for the whole file."""
 
 
+class BufferState(NamedTuple):
+    """Whether the search for races understood every use of a kernel's buffer in local memory."""
+
+    span: Span
+    name: str
+    is_decided: bool
+
+
 class Options(NamedTuple):
     """Everything besides the files' contents that decides what a unit's check finds."""
 
@@ -87,6 +95,7 @@ class PartResult(NamedTuple):
     undeclared_in: tuple[str, ...] = ()
     """The file in which the part ends, if it uses names that nothing declares."""
     claims: tuple[tuple[Span, ClaimState], ...] = ()
+    buffers: tuple[BufferState, ...] = ()
 
     def macros(self) -> set[str]:
         return {note.macro for diagnostic in self.diagnostics for note in diagnostic.notes if note.macro}
@@ -105,6 +114,7 @@ class UnitResult(NamedTuple):
     """Every file that was read besides the source."""
     claims: tuple[tuple[Span, ClaimState], ...] = ()
     """Where code claims a space for a pointer through its library. A place may come with several states."""
+    buffers: tuple[BufferState, ...] = ()
     hover: tuple[str, ...] = ()
     """For `Options.probe`: the declaration, then where the pointer really points if that is known."""
     fault: str = ""

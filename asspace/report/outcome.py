@@ -48,6 +48,8 @@ class Outcome(NamedTuple):
     """Those of which nothing could be checked, each with the gap that best says why."""
     claims_decided: int
     claims_undecided: int
+    buffers_decided: int
+    buffers_undecided: int
     excluded: int
     suppressed: int
     baselined: int
@@ -72,6 +74,8 @@ def conclude(run: LintRun, *, use_baseline: bool = True, partial: bool = False) 
     unit_gaps = {gap for unit in units for gap in _gaps(unit, run.texts) if gap.span.file not in excluded}
     claims = {claim for unit in units for claim in unit.result.claims if claim[0].file not in excluded}
     decided, undecided, left_open = ({span for span, own in claims if own == state} for state in get_args(ClaimState))
+    buffers = {each for unit in units for each in unit.result.buffers if each.span.file not in excluded}
+    open_buffers = {each[:2] for each in buffers if not each.is_decided}
     reason = "this claim about a pointer's space is not checked: no kernel was seen to reach it"
     unreached = {Gap(span, UNDECIDED_CLAIM, reason, kind="partial") for span in left_open - decided - undecided}
     gaps = {*run.gaps, *unit_gaps, *unreached}
@@ -107,6 +111,8 @@ def conclude(run: LintRun, *, use_baseline: bool = True, partial: bool = False) 
         unchecked_files={file: gap for file, gap in unchecked.items() if file not in with_findings},
         claims_decided=len(decided - undecided),
         claims_undecided=len(undecided) + len(unreached),
+        buffers_decided=len({each[:2] for each in buffers} - open_buffers),
+        buffers_undecided=len(open_buffers),
         excluded=len(run.excluded),
         suppressed=selected.suppressed,
         baselined=len(findings) - len(new),

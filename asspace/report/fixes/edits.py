@@ -30,9 +30,24 @@ class FixAdapter:
                 self._respell(title, edits[0].span),
                 tuple(TextEdit(span, self._respell(text, span)) for span, text in edits),
             )
-            for title, edits in fixes
-            if all(self._may_edit(edit.span) for edit in edits)
+            if not adds_statement
+            else SuggestedFix(title, tuple(map(self._on_own_line, edits)), adds_statement)
+            for title, edits, adds_statement in fixes
+            if all(
+                self._may_edit(edit.span) and not (adds_statement and self._follows_hint(edit.span)) for edit in edits
+            )
         )
+
+    def _follows_hint(self, at: Span) -> bool:
+        """A hint to unroll must stay next to its loop."""
+        before = without_comments(self._texts.get(at.file)[: at.start])
+        return re.search(r"pragma|unroll", re.split("[;{}]", before[-400:])[-1], re.IGNORECASE) is not None
+
+    def _on_own_line(self, edit: TextEdit) -> TextEdit:
+        """Unless other text starts the line, or a backslash joins it to the last."""
+        span, text = edit.span, self._texts.get(edit.span.file)
+        indent = re.search(r"(?<![\\\r])\r?\n[ \t]*\Z", text[max(0, span.start - 200) : span.start])
+        return TextEdit(span, edit.text + (indent[0] if indent else " "))
 
     def _may_edit(self, span: Span) -> bool:
         return not (self._configs.excludes(span.file) or _in_directive(self._texts.lines(span.file), span.start))

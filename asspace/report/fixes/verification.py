@@ -52,7 +52,7 @@ def find_changes(
         attempt = _Round(session, run, only)
         by_fix: dict[tuple[TextEdit, ...], list[StoredDiagnostic]] = {}
         for diagnostic, _ in outcome.findings:
-            if diagnostic.fixes:
+            if diagnostic.fixes and not diagnostic.fixes[0].adds_statement:
                 by_fix.setdefault(diagnostic.fixes[0].edits, []).append(diagnostic)
         # Some fixes work only together, so those that are sure to be declined must not split the batch.
         for has_objection in (True, False):
@@ -149,7 +149,10 @@ class _Round:
             adapter = FixAdapter(edited.texts, edited.configs)
             fixes = [adapter.usable(diagnostic.fixes) for diagnostic in new]
             further = {
-                TextEdit(patch.old_span(self._real(at)), text) for own in fixes if own for at, text in own[0].edits
+                TextEdit(patch.old_span(self._real(at)), text)
+                for own in fixes
+                if own and not own[0].adds_statement
+                for at, text in own[0].edits
             }
             if further <= edits:
                 raise _Declined(f"it would leave or cause a finding in {relative(new[0].span.file)}")

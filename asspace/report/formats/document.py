@@ -101,6 +101,10 @@ class Summary(_Model):
     kernel_lines: int = Field(default=0, description="Lines of kernel code, without blanks, comments and directives.")
     kernel_lines_checked: int = 0
     changed_files: list[str] = Field(default=[], description="The files that --fix wrote.")
+    buffers_decided: int = Field(
+        default=0, description="Local buffers whose every use the search for races understood."
+    )
+    buffers_undecided: int = 0
 
 
 class Report(_Model):
@@ -127,6 +131,8 @@ def build(outcome: Outcome) -> Report:
         unchecked_files=list(map(_path, outcome.unchecked_files)),
         claims_decided=outcome.claims_decided,
         claims_undecided=outcome.claims_undecided,
+        buffers_decided=outcome.buffers_decided,
+        buffers_undecided=outcome.buffers_undecided,
         suppressed=outcome.suppressed,
         baselined=outcome.baselined,
         fixed=outcome.fixed,
@@ -187,6 +193,6 @@ def _diagnostic(texts: Texts, finding: Reported) -> dict[str, object]:
         "notes": [{"message": encodable(note.message), **_start(texts, note.span)} for note in notes],
         "fixes": [
             {"title": encodable(title), "edits": [{**_range(texts, at), "text": encodable(text)} for at, text in edits]}
-            for title, edits in fixes
+            for title, edits, _ in fixes
         ],
     }

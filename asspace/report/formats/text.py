@@ -43,7 +43,8 @@ def closing(outcome: Outcome, *, gaps_listed: bool, offer_fix: bool) -> Iterator
         yield [(line, "bold")]
     if summary.has_verdict(outcome):
         worst = next((severity for severity in ("error", "warning") if outcome.count(severity)), "fix")
-        fixable = sum(bool(finding.diagnostic.fixes) for finding in outcome.findings) if offer_fix else 0
+        first_fixes = (fix for finding in outcome.findings for fix in finding.diagnostic.fixes[:1])
+        fixable = sum(not fix.adds_statement for fix in first_fixes) if offer_fix else 0
         offer = f" --fix may resolve {counted(fixable, 'finding')}." if fixable else ""
         yield [(summary.found(outcome), _STYLES[worst]), (offer, "")]
     for line in summary.checked(outcome):
