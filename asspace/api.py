@@ -10,7 +10,7 @@ from asspace.report.outcome import conclude
 from asspace.workspace.compiler_flags import compiler_options
 from asspace.workspace.errors import UsageError
 from asspace.workspace.selection import choose
-from asspace.workspace.settings import Settings, split_list, standard_names
+from asspace.workspace.settings import Settings, branches_name, split_list, standard_names
 from asspace.workspace.texts import relative
 
 __all__ = ["Diagnostic", "Report", "UsageError", "check_paths", "check_source"]
@@ -29,6 +29,7 @@ def check_paths(
     config: _Path | None = None,
     isolated: bool = False,
     cache: bool = True,
+    branches: str | None = None,
 ) -> Report:
     """Checks files and folders.
 
@@ -38,7 +39,7 @@ def check_paths(
     names = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     if missing := [name for name in names if not os.path.exists(name)]:
         raise UsageError(f"{relative(missing[0])}: No such file or directory")
-    session = _session(_flags(std, options, select, ignore), config, isolated, cache)
+    session = _session(_flags(std, options, select, ignore, branches), config, isolated, cache)
     return build(conclude(session.run(names)))
 
 
@@ -52,20 +53,22 @@ def check_source(
     ignore: _Names = (),
     config: _Path | None = None,
     isolated: bool = False,
+    branches: str | None = None,
 ) -> Report:
     """Checks a text as if it were saved as `filename`, which decides its language, includes and configuration.
 
     The other arguments are those of `check_paths`.
     """
-    session = _session(_flags(std, options, select, ignore), config, isolated, cache=False)
+    session = _session(_flags(std, options, select, ignore, branches), config, isolated, cache=False)
     file = os.path.abspath(filename)
     session.overlay[file] = source
     return build(conclude(session.check_buffer(file), partial=True))
 
 
-def _flags(std: _Names, options: _Names, select: _Names | None, ignore: _Names) -> Settings:
+def _flags(std: _Names, options: _Names, select: _Names | None, ignore: _Names, branches: str | None) -> Settings:
     choices = choose(None if select is None else split_list(select), split_list(ignore))
-    return Settings(standard_names(std), choices=choices).over(compiler_options(options, os.getcwd()))
+    flags = Settings(standard_names(std), choices=choices, branches="" if branches is None else branches_name(branches))
+    return flags.over(compiler_options(options, os.getcwd()))
 
 
 def _session(flags: Settings, config: _Path | None, isolated: bool, cache: bool) -> LintSession:

@@ -12,7 +12,7 @@ from asspace.model.targets import DEFAULT_TARGET, TARGETS
 from asspace.workspace.compiler_flags import take_compiler_flags
 from asspace.workspace.errors import UsageError, unknown
 from asspace.workspace.selection import choose
-from asspace.workspace.settings import Settings, split_list, standard_names, target_name
+from asspace.workspace.settings import Settings, branches_name, split_list, standard_names, target_name
 
 FORMATS = ("text", "concise", "json", "sarif", "github")
 
@@ -85,6 +85,7 @@ def _parse_check(words: Sequence[str]) -> argparse.Namespace:
     arguments.flags = Settings(
         standards=standard_names(arguments.std),
         target=target_name(arguments.target) if arguments.target else "",
+        branches=branches_name(arguments.branches) if arguments.branches is not None else "",
         choices=choose(select, split_list(arguments.ignore)),
         baseline=os.path.abspath(arguments.baseline) if arguments.baseline else "",
     ).over(compiler)
@@ -107,6 +108,7 @@ def _check_parser() -> _CommandParser:
     add("--stdin-filename", metavar="FILE", help="the file name to assume for standard input")
     add("--std", action="append", default=[], metavar="LIST", help=f"auto (the default), or {_STANDARDS}")
     add("--target", metavar="NAME", help=f"{', '.join(TARGETS)} (default: {DEFAULT_TARGET})")
+    add("--branches", metavar="WHICH", help="#if branches to check: all (the default), or given by -D and -U")
     add("--select", action="append", metavar="LIST", help="report only these rules or families; also 'default', 'all'")
     add("--ignore", action="append", default=[], metavar="LIST", help="do not report these rules or families")
     add("--format", default="text", metavar="NAME", help=f"{', '.join(FORMATS)} (default: text)")

@@ -6,6 +6,7 @@ include first, and a file that some unit has included is not checked again.
 
 import os
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from typing import NamedTuple, TypeAlias
 
 from asspace.driver.context import ProjectContext
@@ -18,6 +19,7 @@ from asspace.workspace.files import Files
 from asspace.workspace.includers import Includers
 from asspace.workspace.languages import HOST_C, OPENCL, SOURCE_SUFFIXES, defines_kernel, is_header, is_kernel_file
 from asspace.workspace.project import Workspace
+from asspace.workspace.settings import Macro
 from asspace.workspace.texts import Texts
 
 Progress: TypeAlias = Callable[[int, int], None]
@@ -35,6 +37,14 @@ class Unit(NamedTuple):
         return [file for file in self.result.included if file not in fragments] if fragments else self.result.included
 
 
+class AssumedUnit(NamedTuple):
+    """A build of the unit `origin` with macros that the user did not give."""
+
+    unit: Unit
+    origin: Unit
+    assumed: tuple[Macro, ...]
+
+
 class Problem(NamedTuple):
     """A file that could not be read, written or checked. The run goes on, and ends with exit code 2."""
 
@@ -48,7 +58,9 @@ class LintRun:
         self.files = Files(self.texts)
         self._checker, self._progress = checker, progress
         self.context = ProjectContext(workspace)
+        self.layout = cache(self._layout)
         self.units: list[Unit] = []
+        self.assumed: list[AssumedUnit] = []
         self.problems: list[Problem] = []
         self.named: dict[str, str] = {}
         """The files that were named, each with the way it was spelled."""
@@ -60,6 +72,10 @@ class LintRun:
         """The files that some unit included."""
         self.roots: dict[str, str] = {}
         """For each file that was named or found, the top of its project."""
+
+    @property
+    def all_units(self) -> list[Unit]:
+        return [*self.units, *(build.unit for build in self.assumed)]
 
     @property
     def gaps(self) -> list[Gap]:
@@ -159,7 +175,7 @@ class LintRun:
                 self._progress(len(self.units) + len(results), len(self.units) + len(jobs))
         return [Unit(job, results[job]) for job in jobs]
 
-    def layout(self, header: str, is_cxx: bool) -> SourceLayout:
+    def _layout(self, header: str, is_cxx: bool) -> SourceLayout:
         return self._checker.layout(header, is_cxx, self.files)
 
     def _unreadable(self, path: str, error: OSError) -> None:

@@ -41,10 +41,16 @@ class LintSession:
         """Checks files and folders. A header among them is checked through all that include it."""
         run = self._start(paths, progress)
         run.check(run.includers_of(parts) if (parts := run.parts()) else ())
-        return run
+        return _with_other_branches(run)
 
     def check_buffer(self, file: str) -> LintRun:
-        """Checks one file as fast as typing needs: a header through a single file that includes it."""
+        """Checks one file as fast as typing needs: a header through a single file that includes it.
+
+        Of the branches that the given macros leave out, only those of the file itself are checked.
+        """
+        return _with_other_branches(self._check_given(file), only=file)
+
+    def _check_given(self, file: str) -> LintRun:
         run = self._start([file])
         if run.parts():
             if file not in self._includers:
@@ -79,3 +85,12 @@ class LintSession:
         run = LintRun(self._checker, Workspace(configs, Texts(self.overlay), self.language_ids), progress)
         run.add(paths)
         return run
+
+
+def _with_other_branches(run: LintRun, only: str | None = None) -> LintRun:
+    has_branches = any(result.included or (result.layout and result.layout.conditionals) for _, result in run.units)
+    if has_branches and any(run.configs.settings(job.file).branches != "given" for job, _ in run.units):
+        from asspace.driver.exploration import explore
+
+        explore(run, only)
+    return run

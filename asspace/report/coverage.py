@@ -67,7 +67,7 @@ def _readings(run: LintRun, excluded: Collection[str]) -> dict[str, dict[Source 
     """By file, then by embedded program; `None` stands for the file itself."""
     by_file: dict[str, dict[Source | None, _Readings]] = {}
     seen: set[tuple[Dialect, tuple[str, str]]] = set()
-    for job, result in run.units:
+    for job, result in run.all_units:
         if result.layout is None:
             continue
         dialect = _dialect(Unit(job, result))

@@ -18,7 +18,7 @@ from asspace.report.fixes.edits import FixAdapter
 from asspace.report.suppressions import Suppressions
 from asspace.workspace.languages import is_kernel_file
 from asspace.workspace.selection import is_selected, names_for, severity_of
-from asspace.workspace.settings import Macro, Settings
+from asspace.workspace.settings import Macro, Settings, as_flag
 from asspace.workspace.texts import Texts, relative
 
 
@@ -26,6 +26,8 @@ class Reported(NamedTuple):
     diagnostic: StoredDiagnostic
     standards: tuple[str, ...]
     """Those under which it is found in these very words."""
+    assuming: tuple[str, ...] = ()
+    """The compiler options that it needs besides those that were given."""
 
 
 class Outcome(NamedTuple):
@@ -66,12 +68,13 @@ class Outcome(NamedTuple):
 def conclude(run: LintRun, *, use_baseline: bool = True, partial: bool = False) -> Outcome:
     """`partial` says that headers were not checked through all of their includers."""
     units = sorted(run.units, key=lambda unit: unit.job.file)
-    excluded = {file for file in run.read if run.configs.excludes(file)}
-    checked = _functions((unit.result.checked for unit in units), excluded)
-    skipped = _functions((unit.result.skipped for unit in units), excluded)
+    read = run.read.union(*(build.unit.result.included for build in run.assumed))
+    excluded = {file for file in read if run.configs.excludes(file)}
+    checked = _functions((unit.result.checked for unit in run.all_units), excluded)
+    skipped = _functions((unit.result.skipped for unit in run.all_units), excluded)
     faults = {Problem(job.file, f"internal fault: {result.fault}") for job, result in units if result.fault}
     refusals = {Problem(*each) for unit in units for each in unit.result.refused if each[0] in run.named}
-    unit_gaps = {gap for unit in units for gap in _gaps(unit, run.texts) if gap.span.file not in excluded}
+    unit_gaps = {gap for unit in run.all_units for gap in _gaps(unit, run.texts) if gap.span.file not in excluded}
     claims = {claim for unit in units for claim in unit.result.claims if claim[0].file not in excluded}
     decided, undecided, left_open = ({span for span, own in claims if own == state} for state in get_args(ClaimState))
     buffers = {each for unit in units for each in unit.result.buffers if each.span.file not in excluded}
@@ -102,7 +105,7 @@ def conclude(run: LintRun, *, use_baseline: bool = True, partial: bool = False) 
         gaps=sorted({*gaps, *inactive_branches}),
         problems=sorted({*run.problems, *faults, *refusals}),
         files=frozenset(standards_by_file.keys() | through_others),
-        included=frozenset(run.read),
+        included=frozenset(read),
         standards={standard: by_standard[standard] for standard in STANDARDS if standard in by_standard},
         several_standards=any(len(run.configs.settings(file).standards) > 1 for file in standards_by_file),
         coverage=coverage,
@@ -139,6 +142,12 @@ class _FindingFilter:
                     merged.setdefault((real_path(file), start, rule, message), (diagnostic, []))[1].append(unit)
         for diagnostic, found_by in merged.values():
             self._add(diagnostic, found_by)
+        if run.assumed:
+            from asspace.report.assumptions import assumed_findings
+
+            for diagnostic, origins, assuming in assumed_findings(run):
+                if diagnostic.span.file not in excluded:
+                    self._add(diagnostic, origins, assuming)
 
     def check_suppressions(self, file: str, fully_known: bool) -> None:
         """A comment is only called unused where everything was checked, and its rule was looked for."""
@@ -152,7 +161,7 @@ class _FindingFilter:
             for diagnostic in diagnostics:
                 self._add(diagnostic, readers)
 
-    def _add(self, diagnostic: StoredDiagnostic, found_by: list[Unit]) -> None:
+    def _add(self, diagnostic: StoredDiagnostic, found_by: list[Unit], assuming: tuple[str, ...] = ()) -> None:
         """A finding obeys the settings of the file that it is in; outside any configuration, those of its unit."""
         file, includer = diagnostic.span.file, found_by[0].job.file
         settings = self._settings(file if self._run.configs.nearest(os.path.dirname(file)) else includer)
@@ -169,7 +178,7 @@ class _FindingFilter:
             notes=diagnostic.notes + _variant_notes(self._settings(includer), found_by),
             fixes=self._fixes.usable(diagnostic.fixes),
         )
-        self.findings.append(Reported(diagnostic, tuple(name for name in STANDARDS if name in standards)))
+        self.findings.append(Reported(diagnostic, tuple(name for name in STANDARDS if name in standards), assuming))
 
     def _with_paths_as_named(self, message: str) -> str:
         """Clang names a lambda's type by its place, with the file as the command line spelled it."""
@@ -184,8 +193,7 @@ def _order(diagnostic: StoredDiagnostic) -> tuple[str, int, str, str, str]:
 
 def _variant_notes(settings: Settings, found_by: list[Unit]) -> tuple[DiagnosticNote, ...]:
     def spelled(variant: tuple[Macro, ...]) -> str:
-        defines = (f"-D{name}" if value == "1" else f"-D{name}={value}" for name, value in variant)
-        return " ".join(defines) or "no further defines"
+        return " ".join(map(as_flag, variant)) or "no further defines"
 
     found_with = {unit.job.options.macros for unit in found_by}
     holding = [variant for variant in settings.variants if settings.macros + variant in found_with]

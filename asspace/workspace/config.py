@@ -120,5 +120,6 @@ def _settings(layer: Layer, folder: str) -> Settings:
         include_dirs=paths(layer.include),
         preludes=paths(layer.prelude),
         choices=choose(layer.select, layer.ignore),
+        branches=layer.branches or "",
         severities=tuple(layer.severity.items()),
     ).over(compiler_options(layer.options, folder))

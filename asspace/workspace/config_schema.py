@@ -11,7 +11,7 @@ from asspace.workspace.compiler_flags import compiler_options
 from asspace.workspace.errors import UsageError, unknown
 from asspace.workspace.languages import BY_NAME
 from asspace.workspace.selection import rule_name
-from asspace.workspace.settings import definition, standard_name, target_name
+from asspace.workspace.settings import BRANCHES, branches_name, definition, standard_name, target_name
 
 _OTHER_SPELLINGS = {
     "opencl-c": "opencl",
@@ -52,6 +52,7 @@ _Standard = Annotated[str, AfterValidator(standard_name), Field(examples=["auto"
 _Standards = Annotated[list[_Standard], BeforeValidator(_as_list, json_schema_input_type=list[_Standard] | _Standard)]
 _Target = Annotated[str, AfterValidator(target_name), Field(examples=list(TARGETS))]
 _Language = Annotated[str, AfterValidator(_language), Field(examples=list(BY_NAME))]
+_Branches = Annotated[str, AfterValidator(branches_name), Field(examples=list(BRANCHES))]
 _Define = Annotated[str, _accepted_by(definition)]
 _Rule = Annotated[str, AfterValidator(rule_name)]
 _Severity = Annotated[Literal["error", "warning"], BeforeValidator(_severity)]
@@ -70,6 +71,7 @@ class Layer(BaseModel):
     prelude: list[str] = Field([], description="Files that the host puts in front, as by -include.")
     options: _Options = Field("", description="An option string as it is passed to clBuildProgram.")
     variants: list[list[_Define]] = Field([], description="Sets of defines; a file is checked once with each.")
+    branches: _Branches | None = Field(None, description="Check all #if branches, or only those of the given macros.")
     select: list[_Rule] | None = Field(None, description="The rules or families to report, 'default' or 'all'.")
     ignore: list[_Rule] = Field([], description="Rules or families not to report.")
     severity: dict[_Rule, _Severity] = Field({}, description="The severity of a rule or family.")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import NamedTuple, TypeAlias
+from typing import Final, NamedTuple, TypeAlias
 
 from asspace.dialects import STANDARDS
 from asspace.model.diagnostics import Severity
@@ -11,6 +11,8 @@ from asspace.workspace.errors import UsageError, unknown
 from asspace.workspace.selection import Choice
 
 Macro: TypeAlias = tuple[str, str | None]
+
+BRANCHES: Final = ("all", "given")
 
 _MACRO_NAME = re.compile(r"(?!\d)[\w$]+(\([^()]*\))?")
 _OTHER_NAMES = {"cl": "CL1.0", "cl3.1": "CL3.0", "clc++": "clc++1.0"}
@@ -32,6 +34,8 @@ class Settings(NamedTuple):
     severities: tuple[tuple[str, Severity], ...] = ()
     baseline: str = ""
     language: str = ""
+    branches: str = ""
+    """One of `BRANCHES`; the first is the default."""
 
     def over(self, base: "Settings") -> "Settings":
         """Both layers as one, in which this one wins."""
@@ -49,6 +53,7 @@ class Settings(NamedTuple):
             base.severities + self.severities,
             self.baseline or base.baseline,
             self.language or base.language,
+            self.branches or base.branches,
         )
 
 
@@ -82,3 +87,14 @@ def definition(text: str) -> Macro:
     if not _MACRO_NAME.fullmatch(name.strip()):
         raise UsageError(f"'{text}' does not define a macro; write NAME, NAME=VALUE or NAME(x)=VALUE")
     return name.strip(), replacement if equals else "1"
+
+
+def as_flag(macro: Macro) -> str:
+    name, value = macro
+    return f"-U{name}" if value is None else f"-D{name}" if value == "1" else f"-D{name}={value}"
+
+
+def branches_name(name: str) -> str:
+    if name not in BRANCHES:
+        raise UsageError(unknown("choice of branches", name, list(BRANCHES)))
+    return name

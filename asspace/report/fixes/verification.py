@@ -51,8 +51,12 @@ def find_changes(
     for _ in range(_MAX_ROUNDS):
         attempt = _Round(session, run, only)
         by_fix: dict[tuple[TextEdit, ...], list[StoredDiagnostic]] = {}
-        for diagnostic, _ in outcome.findings:
-            if diagnostic.fixes and not diagnostic.fixes[0].adds_statement:
+        for diagnostic, _, assuming in outcome.findings:
+            if not diagnostic.fixes or diagnostic.fixes[0].adds_statement:
+                continue
+            if assuming:
+                attempt.declined[diagnostic.span] = f"it can be verified only if you pass {' '.join(assuming)}"
+            else:
                 by_fix.setdefault(diagnostic.fixes[0].edits, []).append(diagnostic)
         # Some fixes work only together, so those that are sure to be declined must not split the batch.
         for has_objection in (True, False):
@@ -86,7 +90,7 @@ def save(changes: Iterable[Change]) -> list[Problem]:
 
 
 def _count_places(outcome: Outcome) -> int:
-    return len({(diagnostic.rule, diagnostic.span) for diagnostic, _ in outcome.findings})
+    return len({(diagnostic.rule, diagnostic.span) for diagnostic, _, _ in outcome.findings})
 
 
 def _with_reasons(outcome: Outcome, declined: dict[Span, str]) -> Outcome:

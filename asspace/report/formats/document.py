@@ -55,6 +55,8 @@ class Diagnostic(_Model):
     notes: list[Note]
     fixes: list[Fix] = Field(description="Alternatives, the likeliest first. No second check has verified them.")
 
+    assuming: list[str] = Field(default=[], description="The -D and -U options that it needs besides those given.")
+
     def __str__(self) -> str:
         return printable(f"{self.file}:{self.line}:{self.column}: {self.severity}: {self.message} [{self.rule}]")
 
@@ -190,6 +192,7 @@ def _diagnostic(texts: Texts, finding: Reported) -> dict[str, object]:
         "message": encodable(message),
         **_range(texts, span),
         "standards": finding.standards,
+        "assuming": finding.assuming,
         "notes": [{"message": encodable(note.message), **_start(texts, note.span)} for note in notes],
         "fixes": [
             {"title": encodable(title), "edits": [{**_range(texts, at), "text": encodable(text)} for at, text in edits]}

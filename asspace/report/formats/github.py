@@ -16,7 +16,7 @@ _IN_PROPERTY = str.maketrans({":": "%3A", ",": "%2C"})
 
 def findings(outcome: Outcome) -> Iterator[str]:
     texts = outcome.texts
-    for (rule, severity, _, message, span, notes, _), standards in outcome.findings:
+    for (rule, severity, _, message, span, notes, _), standards, _ in outcome.findings:
         lines = [f"{_place(texts, span)}{severity}: {message} [{rule}]"]
         lines += [f"{_place(texts, note.span)}note: {note.message}" for note in notes]
         if outcome.several_standards:

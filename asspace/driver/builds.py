@@ -1,0 +1,150 @@
+"""Chooses the builds of a unit that together take the branches which no build has taken yet.
+
+Each branch joins the first build whose switches allow it, so the number of builds follows the longest `#elif` chain and
+not the number of combinations.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
+from typing import Final, NamedTuple, TypeAlias
+
+from asspace.dialects import dialect_for
+from asspace.driver.run import LintRun, Unit
+from asspace.model.layout import Branch, SourceLayout
+from asspace.model.tokens import Source
+from asspace.model.units import Options
+from asspace.preprocess.branch_tree import BranchTree
+from asspace.preprocess.logic import parse
+from asspace.preprocess.switches import BranchSolver, Choices, Place, Switches, UnitSource
+from asspace.workspace.settings import Macro
+
+BUILDS_OF_A_UNIT: Final = 32
+
+SourceKey: TypeAlias = tuple[str, Source | None]
+"""A file, with the program if that is one of its strings."""
+
+
+class Goal(NamedTuple):
+    file: str
+    branch: Branch
+
+
+class Build(NamedTuple):
+    origin: Unit
+    """The unit as the user gave it."""
+    guide: Unit
+    """A build of the same program that includes the files of the goals."""
+    assumed: tuple[Macro, ...]
+    goals: tuple[Goal, ...]
+
+
+def taken_by_file(unit: Unit) -> dict[str, int]:
+    """The files that a unit read, each with a bit for every branch that it took."""
+    taken: dict[str, int] = {}
+    for file, bits in unit.result.taken:
+        taken[file] = taken.get(file, 0) | int(bits, 16)
+    return taken
+
+
+def source_key(unit: Unit, file: str) -> SourceKey:
+    return file, unit.job.source if file == unit.job.file and unit.job.is_embedded else None
+
+
+class BranchTrees:
+    """Of the sources of one run."""
+
+    def __init__(self, run: LintRun) -> None:
+        self._run, self._parse = run, cache(parse)
+        self._trees: dict[SourceKey, BranchTree] = {}
+
+    def of(self, unit: Unit, file: str) -> BranchTree:
+        key = source_key(unit, file)
+        if key not in self._trees:
+            is_cxx = dialect_for(unit.result.standard).is_cxx
+            layout = unit.result.layout if file == unit.job.file else self._run.layout(file, is_cxx)
+            self._trees[key] = BranchTree(layout or SourceLayout(), self._parse)
+        return self._trees[key]
+
+
+class BuildPlanner:
+    def __init__(self, run: LintRun, trees: BranchTrees) -> None:
+        self._run, self._trees = run, trees
+        self._switches = cache(_switches)
+        self._uses = cache(self._stands_in_code)
+        self._hits_dead_end: dict[tuple[object, ...], bool] = {}
+
+    def builds(self, origin: Unit, guide: Unit, goals: Sequence[Goal]) -> list[Build]:
+        """Goals that are out of reach are left out."""
+        solver = self._solver(origin, guide)
+        builds: list[tuple[Choices, list[Goal]]] = [({}, [])]
+        dead_ends = self._dead_ends(origin, solver)
+        for goal in goals:
+            for index, (choices, reached) in enumerate(builds[:BUILDS_OF_A_UNIT]):
+                if extended := self._extended(solver, choices, (goal.file, goal.branch.start), dead_ends):
+                    builds[index] = extended, [*reached, goal]
+                    builds += [({}, [])] * (not reached)
+                    break
+        assumptions = ((solver.switches.assumed(choices), reached) for choices, reached in builds)
+        return [Build(origin, guide, assumed, tuple(reached)) for assumed, reached in assumptions if assumed]
+
+    def _extended(
+        self, solver: BranchSolver, choices: Choices, goal: Place, dead_ends: dict[str, list[Place]]
+    ) -> Choices | None:
+        for found in solver.solutions([goal], [], choices):
+            assumed = solver.switches.assumed(found)
+            if not any(
+                self._hits(solver, found, (solver.switches, assumed, file), dead_ends[file]) for file in dead_ends
+            ):
+                return found
+            everywhere = [place for places in dead_ends.values() for place in places]
+            if safe := next(solver.solutions([], everywhere, found), None):
+                return safe
+        return None
+
+    def _hits(self, solver: BranchSolver, choices: Choices, key: tuple[object, ...], places: list[Place]) -> bool:
+        """A header is asked once for each set of assumptions. The build itself has the last word."""
+        if key not in self._hits_dead_end:
+            self._hits_dead_end[key] = solver.reaches_any(places, choices)
+        return self._hits_dead_end[key]
+
+    def _dead_ends(self, origin: Unit, solver: BranchSolver) -> dict[str, list[Place]]:
+        """Text that only looks foreign does no harm if the given build reads it as well."""
+        taken = taken_by_file(origin)
+        return {
+            file: [
+                (file, branch.start)
+                for branch in source.tree.dead_ends
+                if branch.content == "error" or not taken.get(file, 0) >> branch.number & 1
+            ]
+            for file, source in solver.sources.items()
+            if source.tree.dead_ends
+        }
+
+    def _solver(self, origin: Unit, guide: Unit) -> BranchSolver:
+        job, result = guide
+        sources = {job.file: UnitSource(self._trees.of(guide, job.file), None, (0,))}
+        for number, (file, at) in enumerate(zip(result.included, result.included_at, strict=True)):
+            tree = self._trees.of(guide, file)
+            if at and at.file in sources:
+                sources[file] = UnitSource(tree, (at.file, at.start), (*sources[at.file].order, at.start))
+            else:
+                sources[file] = UnitSource(tree, None, (-1, number))
+        variants = self._run.configs.settings(job.file).variants
+        varied = tuple(name for variant in variants for name, _ in variant)
+        switches = self._switches(origin.job.options, origin.result.standard, varied)
+        return BranchSolver(sources, switches, lambda name: any(map(partial(self._uses, name), sources)))
+
+    def _stands_in_code(self, name: str, file: str) -> bool:
+        text = self._run.texts.get(file)
+        return name in text and any(_uses_in_code(text, name))
+
+
+def _switches(options: Options, standard: str, varied: Sequence[str]) -> Switches:
+    return Switches(options, dialect_for(standard, options.extensions, options.target), varied)
+
+
+def _uses_in_code(text: str, name: str) -> Iterator[bool]:
+    for use in re.finditer(rf"{re.escape(name)}\b(?<!\w{re.escape(name)})", text):
+        before = text[text.rfind("\n", 0, use.start()) + 1 : use.start()]
+        yield not re.search(r"#\s*(?:if|el|endif|undef|pragma|error|define\s+$)|defined|//|/\*|^\s*\*\s", before)

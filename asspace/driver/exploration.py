@@ -1,0 +1,175 @@
+"""`--branches all`: checks the branches that the given builds leave out, in builds with assumed macros.
+
+A build that falls apart is dropped, and its goals are tried again in smaller groups. A build with a new finding is run
+again without each of its assumptions, to learn which of them the finding needs.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from typing import Final, TypeAlias
+
+from asspace.driver.builds import BranchTrees, Build, BuildPlanner, Goal, SourceKey, source_key, taken_by_file
+from asspace.driver.run import AssumedUnit, LintRun, Unit
+from asspace.driver.workers import Job
+from asspace.model.diagnostics import Gap, StoredDiagnostic
+from asspace.workspace.languages import is_header
+from asspace.workspace.selection import is_selected
+from asspace.workspace.settings import Macro
+from asspace.workspace.sycl import mentions_sycl
+
+_BREAKS_A_BUILD: Final = frozenset(
+    {"#error", "syntax not understood", "missing include", "computed include", "bad macro call", "bad directive"}
+)
+
+_Request: TypeAlias = tuple[Unit, tuple[Macro, ...]]
+"""A unit as it was given, and the macros to assume."""
+Fault: TypeAlias = tuple[str, int, str]
+
+
+def explore(run: LintRun, only: str | None = None) -> None:
+    """Fills `run.assumed`. With `only`, the branches of no other file are sought."""
+    exploration = _Exploration(run, only)
+    exploration.reach_branches()
+    exploration.narrow_assumptions()
+
+
+def fault_of(diagnostic: StoredDiagnostic, run: LintRun) -> Fault:
+    """The same in every build, however the types are spelled there."""
+    return run.texts.real_path(diagnostic.span.file), diagnostic.span.start, diagnostic.rule
+
+
+class _Exploration:
+    def __init__(self, run: LintRun, only: str | None) -> None:
+        self._run, self._only = run, only
+        self._trees = BranchTrees(run)
+        self._planner = BuildPlanner(run, self._trees)
+        self._results: dict[Job, Unit | None] = {}
+        """None for a build that was dropped."""
+        self._settled: dict[tuple[str, SourceKey], int] = {}
+        """By standard and source, the branches that a build has taken or is meant to take."""
+        self._readings: set[tuple[str, SourceKey, str]] = set()
+        self._is_wanted = cache(self._is_wanted_file)
+
+    def reach_branches(self) -> None:
+        given = [unit for unit in self._run.units if unit.result.layout]
+        # A header's branches are checked through the shortest program that can reach them.
+        given.sort(key=lambda unit: (unit.result.layout and unit.result.layout.code_lines, unit.job.file))
+        builds = self._next_builds([(unit, unit) for unit in given])
+        while builds:
+            units = self._check([(build.origin, build.assumed) for build in builds])
+            kept = [(build.origin, unit) for build, unit in zip(builds, units, strict=True) if unit]
+            retries = [retry for build, unit in zip(builds, units, strict=True) for retry in self._retries(build, unit)]
+            builds = retries + self._next_builds(kept)
+
+    def _next_builds(self, units: Sequence[tuple[Unit, Unit]]) -> list[Build]:
+        """Each unit comes after its origin. A source is looked at again only if a unit reads it in a new way."""
+        news = [list(self._new_readings(unit)) for _, unit in units]
+        builds = []
+        for (origin, unit), files in zip(units, news, strict=True):
+            is_allowed = self._run.configs.settings(unit.job.file).branches != "given"
+            if is_allowed and (goals := [goal for file in files for goal in self._goals(unit, file)]):
+                for build in self._planner.builds(origin, unit, goals):
+                    builds.append(build)
+                    for file, branch in build.goals:
+                        self._settle(unit, file, 1 << branch.number)
+        return builds
+
+    def _new_readings(self, unit: Unit) -> Iterable[str]:
+        files: dict[str, None] = {}
+        for file, bits in reversed(unit.result.taken):
+            reading = unit.job.options.standard, source_key(unit, file), bits
+            if reading not in self._readings:
+                self._readings.add(reading)
+                self._settle(unit, file, int(bits, 16))
+                files[file] = None
+        return files
+
+    def _settle(self, unit: Unit, file: str, bits: int) -> None:
+        key = unit.job.options.standard, source_key(unit, file)
+        self._settled[key] = self._settled.get(key, 0) | bits
+
+    def _goals(self, unit: Unit, file: str) -> Iterator[Goal]:
+        if self._is_wanted(file, unit.result.standard == "sycl"):
+            settled = self._settled[unit.job.options.standard, source_key(unit, file)]
+            for branch, _, _ in self._trees.of(unit, file).nodes:
+                if branch.content in ("code", "macros") and not settled >> branch.number & 1:
+                    yield Goal(file, branch)
+
+    def _is_wanted_file(self, file: str, is_sycl: bool) -> bool:
+        """A SYCL program includes the host's headers too."""
+        if self._only not in (None, file) or self._run.configs.excludes(file):
+            return False
+        return not is_sycl or mentions_sycl(self._run.texts.peek(file))
+
+    def _retries(self, build: Build, unit: Unit | None) -> Iterator[Build]:
+        taken = taken_by_file(unit) if unit else {}
+        missed = [goal for goal in build.goals if not taken.get(goal.file, 0) >> goal.branch.number & 1]
+        half = len(missed) // 2
+        for group in (missed[:half], missed[half:]) if len(missed) == len(build.goals) else (missed,):
+            if 0 < len(group) < len(build.goals):
+                yield from self._planner.builds(build.origin, build.guide, group)
+
+    def narrow_assumptions(self) -> None:
+        run = self._run
+        known = {fault for unit in run.units for fault in self._faults(unit)}
+        suspects: list[tuple[AssumedUnit, set[Fault]]] = []
+        for build in sorted(run.assumed, key=lambda build: len(build.assumed)):
+            if faults := self._faults(build.unit) - known:
+                known |= faults
+                suspects += [(build, faults)] * (len(build.assumed) > 1)
+        self._check([request for build, _ in suspects for request in _without_each(build)])
+        narrowed = []
+        for build, faults in suspects:
+            left = [self._faults(unit) if unit else set() for unit in self._check(_without_each(build))]
+            needed = {
+                tuple(m for m, rest in zip(build.assumed, left, strict=True) if fault not in rest) for fault in faults
+            }
+            narrowed += [(build.origin, assumed) for assumed in sorted(needed, key=repr) if assumed]
+        self._check(narrowed)
+
+    def _faults(self, unit: Unit) -> set[Fault]:
+        choices = self._run.configs.settings(unit.job.file).choices
+        return {fault_of(each, self._run) for each in unit.result.diagnostics if is_selected(each.rule, choices)}
+
+    def _check(self, requests: Sequence[_Request]) -> list[Unit | None]:
+        jobs = [_job(*request) for request in requests]
+        new = {job: request for job, request in zip(jobs, requests, strict=True) if job not in self._results}
+        for unit in self._run.results(list(new)):
+            origin, assumed = new[unit.job]
+            self._results[unit.job] = None if self._falls_apart(unit, origin) else unit
+            if self._results[unit.job]:
+                self._run.assumed.append(AssumedUnit(unit, origin, assumed))
+        return [self._results[job] for job in jobs]
+
+    def _falls_apart(self, unit: Unit, origin: Unit) -> bool:
+        result, before = unit.result, origin.result
+        if result.layout is None or any(_is_new_damage(gap, before.gaps) for gap in result.gaps):
+            return True
+        # Variables without an address space are the mark of the host's part of a shared header.
+        variables = (each for each in result.diagnostics if each.rule == "program-scope-variable")
+        if any(is_header(each.span.file) and each not in before.diagnostics for each in variables):
+            return True
+        taken_before = taken_by_file(origin)
+        return any(
+            (bits & ~taken_before.get(file, 0)) >> branch.number & 1
+            for file, bits in taken_by_file(unit).items()
+            for branch in self._trees.of(unit, file).dead_ends
+        )
+
+
+def _is_new_damage(gap: Gap, before: Sequence[Gap]) -> bool:
+    def overlaps(old: Gap) -> bool:
+        span = old.span
+        return span.file == gap.span.file and span.start <= gap.span.end and gap.span.start <= span.end
+
+    is_known = any(old.cause == gap.cause and overlaps(old) for old in before)
+    return gap.cause == "#error" or (gap.cause in _BREAKS_A_BUILD and not is_known)
+
+
+def _job(origin: Unit, assumed: tuple[Macro, ...]) -> Job:
+    options = origin.job.options
+    return origin.job._replace(options=options._replace(macros=options.macros + assumed))
+
+
+def _without_each(build: AssumedUnit) -> list[_Request]:
+    return [(build.origin, tuple(other for other in build.assumed if other != macro)) for macro in build.assumed]

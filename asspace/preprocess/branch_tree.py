@@ -1,0 +1,84 @@
+"""The branches and macros of one source, indexed: what must hold to get to a place, and where a macro is defined."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
+
+from asspace.model.layout import Branch, SourceLayout
+from asspace.preprocess.logic import Formula, Words
+
+
+class Requirement(NamedTuple):
+    formula: Formula
+    offset: int
+    wanted: bool
+
+
+class BranchNode(NamedTuple):
+    branch: Branch
+    outer: BranchNode | None
+    requirements: tuple[Requirement, ...]
+    """Its own condition holds, and those of the earlier branches of its conditional do not."""
+
+
+class BranchTree:
+    def __init__(self, layout: SourceLayout, parse: Callable[[str], Formula]) -> None:
+        self._layout = layout
+        self.nodes: list[BranchNode] = []
+        """In the order of the source."""
+        branches = []
+        for conditional in layout.conditionals:
+            earlier: tuple[Requirement, ...] = ()
+            for branch in conditional:
+                own = Requirement(parse(branch.condition), branch.start, True)
+                branches.append((branch, (own, *earlier)))
+                earlier = (*earlier, own._replace(wanted=False))
+        for branch, requirements in sorted(branches, key=lambda each: each[0].start):
+            self.nodes.append(BranchNode(branch, self.around(branch.start), requirements))
+
+    def around(self, offset: int) -> BranchNode | None:
+        """The innermost branch that holds a place."""
+        index = bisect_right(self.nodes, offset, key=lambda node: node.branch.start)
+        node = self.nodes[index - 1] if index else None
+        while node and node.branch.end <= offset:
+            node = node.outer
+        return node
+
+    @cached_property
+    def macros(self) -> dict[str, list[tuple[int, str | None]]]:
+        """By name, the offset and the spelling of each `#define`, and of each `#undef` with None."""
+        macros: dict[str, list[tuple[int, str | None]]] = {}
+        for name, offset, spelling in self._layout.macros:
+            macros.setdefault(name, []).append((offset, spelling))
+        return macros
+
+    @cached_property
+    def include_guards(self) -> set[str]:
+        """`#ifndef N` and then `#define N`. A default has a value and no code beside it."""
+        guards, lines = set(), self._layout.macros
+        for branch, _, _ in self.nodes:
+            if branch.condition.startswith("!") and (
+                following := lines[bisect_left(lines, branch.start, key=lambda line: line[1]) :][:1]
+            ):
+                name, offset, spelling = following[0]
+                is_tested = branch.condition.replace("(", " ").strip(" )").split()[-1] == name
+                if is_tested and offset < branch.end and (branch.has_code or not spelling):
+                    guards.add(name)
+        return guards
+
+    @cached_property
+    def tests(self) -> dict[str, list[Words]]:
+        """By name, the tests that use its value."""
+        tests: dict[str, list[Words]] = {}
+        for test in dict.fromkeys(test for node in self.nodes for test in node.requirements[0].formula.tests()):
+            for name in test if "defined" not in test[:2] else ():
+                tests.setdefault(name, []).append(test)
+        return tests
+
+    @cached_property
+    def dead_ends(self) -> list[Branch]:
+        """The branches that no build should enter."""
+        return [node.branch for node in self.nodes if node.branch.content in ("error", "foreign")]

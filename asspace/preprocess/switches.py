@@ -1,0 +1,204 @@
+"""Works out which macros to define so that a unit takes a given `#if` branch.
+
+A switch is a macro that the command line may set. Conditions are evaluated from the layouts alone: a name stands for
+the last `#define` before the condition that is itself reached, and otherwise for the switch of that name. When the
+evaluation needs a switch that has no value yet, the search tries each likely value in turn.
+
+The answer is a proposal. Only a real build shows which branches are taken.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+from typing import Final, NamedTuple, TypeAlias
+
+from asspace.model.dialects import Dialect
+from asspace.model.integers import COMPARISONS
+from asspace.model.targets import DEFAULT_TARGET
+from asspace.model.units import Options
+from asspace.preprocess.branch_tree import BranchTree, Requirement
+from asspace.preprocess.logic import Formula, Words, evaluate, outside_parentheses, words_of
+from asspace.preprocess.macros import is_name
+from asspace.preprocess.portability import is_set_by_language, names_own_language
+from asspace.preprocess.predefined import predefined
+
+Choices: TypeAlias = Mapping[str, str | None]
+"""The switches that have a value: what follows the name in a `#define`, or None for undefined."""
+Place: TypeAlias = tuple[str, int]
+
+ATTEMPTS: Final = 300
+"""Evaluations for one branch, after which it is taken to be out of reach."""
+_USUAL_NUMBERS: Final = (1, 2, 0, 8, 64, 1024)
+_HOST = r"(?:\w*_)?HOST(?:_CODE|_ONLY|_SIDE|_COMPILE\w*)?_*"
+
+
+class Switches:
+    """The macros of a command line: which of them are fixed, and what they stand for unless one is assumed."""
+
+    def __init__(self, options: Options, dialect: Dialect, varied_by_user: Sequence[str]) -> None:
+        self._dialect = dialect
+        self.defaults: dict[str, str | None] = {name: each[0] for name, each in predefined(dialect).items()}
+        self._fixed = {*varied_by_user, *(name.lstrip("+-") for name in options.extensions)}
+        self._target_is_fixed = options.target != DEFAULT_TARGET
+        for written, value in options.macros:
+            name, parenthesis, parameters = written.partition("(")
+            self.defaults[name] = None if value is None else f"{parenthesis}{parameters} {value}"
+            self._fixed.add(name)
+        self.is_free = cache(self._is_free)
+        self.value = cache(lambda words, macros: evaluate(words, dict(macros), dialect))
+        self.names_in = cache(lambda spelling: tuple(filter(is_name, words_of(spelling))))
+
+    def _is_free(self, name: str) -> bool:
+        if name in self._fixed or ("all" in self._fixed and name.startswith("cl_")) or re.fullmatch(_HOST, name):
+            return False
+        if name.startswith("__") and self._target_is_fixed:
+            return False
+        if is_set_by_language(name):
+            return names_own_language(name, self._dialect)
+        return self.defaults.get(name) in (None, " 1") and not name.startswith("__has_")
+
+    def assumed(self, choices: Choices) -> tuple[tuple[str, str | None], ...]:
+        """As `Options.macros`, the choices that change something."""
+        changed = sorted(name for name, spelling in choices.items() if spelling != self.defaults.get(name))
+        return tuple((name, (spelling := choices[name]) and spelling.strip()) for name in changed)
+
+
+class UnitSource(NamedTuple):
+    tree: BranchTree
+    included_at: Place | None
+    order: tuple[int, ...]
+    """Followed by an offset, it sorts the places of all sources in the order in which they are read."""
+
+
+class _Undecided(Exception):
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+
+class BranchSolver:
+    """For the sources of one unit. `is_used` tells whether a macro stands anywhere outside conditions."""
+
+    def __init__(self, sources: Mapping[str, UnitSource], switches: Switches, is_used: Callable[[str], bool]) -> None:
+        self.sources, self.switches, self._is_used = sources, switches, is_used
+        self.definitions = cache(self._definitions)
+        self.is_free = cache(self._is_free)
+        self._values = cache(self._values_of)
+
+    def solutions(self, reach: Sequence[Place], avoid: Sequence[Place], choices: Choices) -> Iterator[Choices]:
+        """The ways to add to `choices` so that some places are read and others are not; the likeliest first."""
+        pending = [choices]
+        for _ in range(ATTEMPTS):
+            if not pending:
+                return
+            build = _Build(self, choices := pending.pop())
+            try:
+                if all(map(build.reaches, reach)) and not any(map(build.reaches, avoid)):
+                    yield choices
+            except _Undecided as undecided:
+                pending += ({**choices, undecided.name: value} for value in reversed(self._values(undecided.name)))
+
+    def reaches_any(self, places: Sequence[Place], choices: Choices) -> bool:
+        """With every other switch at its default."""
+        return any(map(_Build(self, choices, is_complete=True).reaches, places))
+
+    def _definitions(self, name: str) -> list[tuple[tuple[int, ...], Place, str | None]]:
+        """The last one first."""
+        found = [
+            ((*source.order, offset), (file, offset), spelling)
+            for file, source in self.sources.items()
+            for offset, spelling in source.tree.macros.get(name, ())
+        ]
+        return sorted(found, key=lambda each: each[0], reverse=True)
+
+    def _is_free(self, name: str) -> bool:
+        """The project's own `#define` decides, unless it only gives a default."""
+        if not self.switches.is_free(name):
+            return False
+        for _, (file, offset), spelling in self.definitions(name):
+            tree = self.sources[file].tree
+            if name in tree.include_guards or (spelling is not None and not _is_default(name, tree, offset)):
+                return False
+        return True
+
+    def _values_of(self, name: str) -> list[str | None]:
+        default = self.switches.defaults.get(name)
+        tests = [test for source in self.sources.values() for test in source.tree.tests.get(name, ())]
+        if default is not None:
+            return [default, None]
+        if not tests and not any(spelling and spelling.strip().isdecimal() for *_, spelling in self.definitions(name)):
+            # The code may use it as a type or a size. Defined as itself, it stays unknown there.
+            return [None, f" {name}" if self._is_used(name) else " 1"]
+        bounds = sorted(bound for test in tests for bound in self._bounds(name, test))
+        numbers = [*(number for _, number in bounds), *_USUAL_NUMBERS]
+        return [None, *(f" {number}" for number in dict.fromkeys(numbers))]
+
+    def _bounds(self, name: str, test: Words) -> Iterator[tuple[int, int]]:
+        """The numbers that a test compares a name with, ranked before their neighbours."""
+        build = _Build(self, {}, is_complete=True)
+        for index in (index for index in outside_parentheses(test) if test[index] in COMPARISONS):
+            other = test[index + 1 :] if name in test[:index] else test[:index]
+            if (number := build.value(other, (1 << 62,))) is not None:
+                yield 0, number
+                if test[index] not in ("==", "!="):
+                    yield from ((1, each) for each in (number + 1, number - 1) if each > 0)
+                    yield 2, 2 * number + 2
+
+
+def _is_default(name: str, tree: BranchTree, offset: int) -> bool:
+    """Whether a `#define` depends on a test of its own name, as under `#ifndef`."""
+    node = tree.around(offset)
+    while node:
+        if any(name in test for each in node.requirements for test in each.formula.tests()):
+            return True
+        node = node.outer
+    return False
+
+
+class _Build:
+    """Evaluates under one set of choices. Raises `_Undecided` for a switch that is not among them."""
+
+    def __init__(self, solver: BranchSolver, choices: Choices, *, is_complete: bool = False) -> None:
+        self._solver, self._choices, self._is_complete = solver, choices, is_complete
+        self._taken: dict[Place, bool] = {}
+
+    def reaches(self, place: Place) -> bool:
+        file, offset = place
+        source = self._solver.sources[file]
+        node = source.tree.around(offset)
+        key = file, node.branch.start if node else -1
+        if key not in self._taken:
+            requirements: list[Requirement] = []
+            while node:
+                requirements += node.requirements
+                node = node.outer
+            self._taken[key] = all(
+                self._holds(formula, (*source.order, at)) == wanted for formula, at, wanted in requirements
+            ) and (source.included_at is None or self.reaches(source.included_at))
+        return self._taken[key]
+
+    def _holds(self, formula: Formula, order: tuple[int, ...]) -> bool:
+        if not formula.sign:
+            return bool(self.value(formula.test, order))
+        values = (self._holds(operand, order) for operand in formula.operands)
+        return any(values) if formula.sign == "||" else all(values) != (formula.sign == "!")
+
+    def value(self, words: Words, order: tuple[int, ...]) -> int | None:
+        switches, names, macros = self._solver.switches, list(filter(is_name, words)), {}
+        for name in names:
+            if name not in macros and (spelling := self._spelling(name, order)) is not None:
+                macros[name] = spelling
+                names += switches.names_in(spelling) if "defined" not in words[:2] else ()
+        return switches.value(words, tuple(macros.items()))
+
+    def _spelling(self, name: str, order: tuple[int, ...]) -> str | None:
+        solver = self._solver
+        for defined_at, place, spelling in solver.definitions(name):
+            if defined_at < order and self.reaches(place):
+                return spelling
+        if name in self._choices:
+            return self._choices[name]
+        if solver.is_free(name) and not self._is_complete:
+            raise _Undecided(name)
+        return solver.switches.defaults.get(name)
