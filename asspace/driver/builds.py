@@ -6,7 +6,7 @@ not the number of combinations.
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache, partial
+from functools import cache
 from typing import Final, NamedTuple, TypeAlias
 
 from asspace.dialects import dialect_for
@@ -133,10 +133,11 @@ class BuildPlanner:
         variants = self._run.configs.settings(job.file).variants
         varied = tuple(name for variant in variants for name, _ in variant)
         switches = self._switches(origin.job.options, origin.result.standard, varied)
-        return BranchSolver(sources, switches, lambda name: any(map(partial(self._uses, name), sources)))
+        keys = [source_key(guide, file) for file in sources]
+        return BranchSolver(sources, switches, lambda name: any(self._uses(name, *key) for key in keys))
 
-    def _stands_in_code(self, name: str, file: str) -> bool:
-        text = self._run.texts.get(file)
+    def _stands_in_code(self, name: str, file: str, string: Source | None) -> bool:
+        text = string.text if string else self._run.texts.get(file)
         return name in text and any(_uses_in_code(text, name))
 
 

@@ -73,8 +73,8 @@ class UnitSource(NamedTuple):
 
 
 class _Undecided(Exception):
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, test: Words) -> None:
+        self.name, self.test = name, test
 
 
 class BranchSolver:
@@ -97,7 +97,8 @@ class BranchSolver:
                 if all(map(build.reaches, reach)) and not any(map(build.reaches, avoid)):
                     yield choices
             except _Undecided as undecided:
-                pending += ({**choices, undecided.name: value} for value in reversed(self._values(undecided.name)))
+                values = self._values(undecided.name, undecided.test)
+                pending += ({**choices, undecided.name: value} for value in reversed(values))
 
     def reaches_any(self, places: Sequence[Place], choices: Choices) -> bool:
         """With every other switch at its default."""
@@ -113,18 +114,19 @@ class BranchSolver:
         return sorted(found, key=lambda each: each[0], reverse=True)
 
     def _is_free(self, name: str) -> bool:
-        """The project's own `#define` decides, unless it only gives a default."""
+        """The project's own `#define` decides, unless it gives a default or follows an `#undef`."""
         if not self.switches.is_free(name):
             return False
-        for _, (file, offset), spelling in self.definitions(name):
+        for _, (file, offset), spelling in self.definitions(name)[-1:]:
             tree = self.sources[file].tree
-            if name in tree.include_guards or (spelling is not None and not _is_default(name, tree, offset)):
-                return False
+            return name not in tree.include_guards and (spelling is None or _is_default(name, tree, offset))
         return True
 
-    def _values_of(self, name: str) -> list[str | None]:
+    def _values_of(self, name: str, asked_by: Words) -> list[str | None]:
+        """`asked_by` is the test that needs the switch, perhaps through another macro."""
         default = self.switches.defaults.get(name)
         tests = [test for source in self.sources.values() for test in source.tree.tests.get(name, ())]
+        tests += [asked_by] * (name not in asked_by)
         if default is not None:
             return [default, None]
         if not tests and not any(spelling and spelling.strip().isdecimal() for *_, spelling in self.definitions(name)):
@@ -138,7 +140,7 @@ class BranchSolver:
         """The numbers that a test compares a name with, ranked before their neighbours."""
         build = _Build(self, {}, is_complete=True)
         for index in (index for index in outside_parentheses(test) if test[index] in COMPARISONS):
-            other = test[index + 1 :] if name in test[:index] else test[:index]
+            other = test[:index] if name in test[index:] else test[index + 1 :]
             if (number := build.value(other, (1 << 62,))) is not None:
                 yield 0, number
                 if test[index] not in ("==", "!="):
@@ -187,12 +189,12 @@ class _Build:
     def value(self, words: Words, order: tuple[int, ...]) -> int | None:
         switches, names, macros = self._solver.switches, list(filter(is_name, words)), {}
         for name in names:
-            if name not in macros and (spelling := self._spelling(name, order)) is not None:
+            if name not in macros and (spelling := self._spelling(name, order, words)) is not None:
                 macros[name] = spelling
                 names += switches.names_in(spelling) if "defined" not in words[:2] else ()
         return switches.value(words, tuple(macros.items()))
 
-    def _spelling(self, name: str, order: tuple[int, ...]) -> str | None:
+    def _spelling(self, name: str, order: tuple[int, ...], test: Words) -> str | None:
         solver = self._solver
         for defined_at, place, spelling in solver.definitions(name):
             if defined_at < order and self.reaches(place):
@@ -200,5 +202,5 @@ class _Build:
         if name in self._choices:
             return self._choices[name]
         if solver.is_free(name) and not self._is_complete:
-            raise _Undecided(name)
+            raise _Undecided(name, test)
         return solver.switches.defaults.get(name)

@@ -25,7 +25,7 @@ from asspace.workspace.texts import Texts, relative
 class Reported(NamedTuple):
     diagnostic: StoredDiagnostic
     standards: tuple[str, ...]
-    """Those under which it is found in these very words."""
+    """Those under which it is found in these words, apart from what a typedef stands for."""
     assuming: tuple[str, ...] = ()
     """The compiler options that it needs besides those that were given."""
 
@@ -139,7 +139,8 @@ class _FindingFilter:
             for diagnostic in unit.result.diagnostics:
                 rule, _, _, message, (file, start, _), _, _ = diagnostic
                 if file not in excluded:
-                    merged.setdefault((real_path(file), start, rule, message), (diagnostic, []))[1].append(unit)
+                    key = real_path(file), start, rule, re.sub(r" \(aka '[^']*'\)", "", message)
+                    merged.setdefault(key, (diagnostic, []))[1].append(unit)
         for diagnostic, found_by in merged.values():
             self._add(diagnostic, found_by)
         if run.assumed:

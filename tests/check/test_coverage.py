@@ -4,15 +4,16 @@ import pytest
 
 from asspace.preprocess.limits import FILE_BYTES
 
+GIVEN = "--branches=given"
 KERNEL = "__kernel void k(__global int *g) { *g = 1; }"
 
 
 def gaps(project, *words):
-    return [(gap["line"], gap["end_line"], gap["kind"]) for gap in project.report(*words)["unchecked"]]
+    return [(gap["line"], gap["end_line"], gap["kind"]) for gap in project.report(GIVEN, *words)["unchecked"]]
 
 
 def coverage(project, *words):
-    summary = project.report(*words)["summary"]
+    summary = project.report(GIVEN, *words)["summary"]
     return summary["kernel_lines_checked"], summary["kernel_lines"]
 
 
@@ -41,12 +42,12 @@ def test_an_inactive_branch_fails_strict_unless_no_build_can_take_it(project, di
     project.write({"k.cl": with_branch(directive)})
     assert gaps(project) == [(2, 4, kind)]
     assert coverage(project) == (2, 4 if kind == "unread" else 2)
-    assert (project.check().status, project.check("--strict").status) == (0, kind == "unread")
+    assert (project.check(GIVEN).status, project.check(GIVEN, "--strict").status) == (0, kind == "unread")
 
 
 def test_an_inactive_branch_names_its_macro(project):
     project.write({"k.cl": with_branch("#ifdef FAST")})
-    (gap,) = project.report()["unchecked"]
+    (gap,) = project.report(GIVEN)["unchecked"]
     assert "#ifdef FAST" in gap["reason"] and "-DFAST" in gap["hint"]
 
 
@@ -85,7 +86,7 @@ def test_a_branch_in_a_host_s_string_has_the_host_s_lines(project):
 
 def test_the_summary_leads_with_the_share_and_stays_short(project):
     project.write({f"k{number}.cl": with_branch(f"#ifdef FAST{number}") for number in range(20)})
-    lines = project.check().out.splitlines()
+    lines = project.check(GIVEN).out.splitlines()
     assert lines[0] == "Coverage: 50% of 80 kernel lines."
     assert len(lines) <= 6
 

@@ -153,7 +153,7 @@ def test_a_fix_that_may_break_a_build_is_offered_but_not_applied(project, files,
 def test_a_fix_that_cannot_break_a_build_is_applied(project, files):
     project.write(files)
     report = project.report("--fix", "a.cl")
-    assert report["diagnostics"] == []
+    assert [each for each in report["diagnostics"] if not each["assuming"]] == []
     assert report["summary"]["changed_files"] == [name for name in files if project.read(name) != files[name]] != []
 
 
