@@ -72,7 +72,8 @@ def test_no_build_gets_a_new_error(project):
         project.write(generated.files)
         report = project.report("--fix", *generated.named)
         assert not report["failures"]
-        totals.update(fixed=report["summary"]["fixed"], left=sum(bool(each["fixes"]) for each in report["diagnostics"]))
+        left = [each for each in report["diagnostics"] if each["fixes"] and not each["assuming"]]
+        totals.update(fixed=report["summary"]["fixed"], left=len(left))
         changed = {name: text for name, old in generated.files.items() if (text := project.read(name)) != old}
         assert sorted(changed) == report["summary"]["changed_files"]
         if changed:
