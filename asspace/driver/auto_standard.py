@@ -1,12 +1,25 @@
-"""The standard `auto`: OpenCL C 1.2, as a compiler assumes, unless the code uses something that needs 2.0."""
+"""The standard `auto`: OpenCL C 1.2, as a compiler assumes, unless the code uses something that needs 2.0.
 
-from collections.abc import Callable
+A unit is checked under 2.0 as well only if it has errors, or code that generic pointers may break.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
 from typing import Final
 
+from asspace import rules
 from asspace.model.diagnostics import DiagnosticNote, StoredDiagnostic
 from asspace.model.units import Options, UnitResult
 
 DEFAULT: Final = "CL1.2"
+_RULE: Final = "generic-incompatible"
+_POINTER_RULES: Final = (
+    "pointer-conversion",
+    "pointer-operands",
+    "nested-pointer-conversion",
+    "nested-pointer-operands",
+    "no-matching-overload",
+    "conflicting-types",
+)
 _ACCEPTED_LATER: Final = DiagnosticNote(
     "OpenCL C 2.0 accepts this; if the host builds with -cl-std=CL2.0, pass --std CL2.0"
 )
@@ -15,23 +28,39 @@ _ACCEPTED_LATER: Final = DiagnosticNote(
 def run_with_auto_standard(run: Callable[[Options], UnitResult], options: Options) -> UnitResult:
     if options.standard != "auto":
         return run(options)
-    result = run(options._replace(standard=DEFAULT))
-    if not result.needs_cl2 and not any(map(_is_compile_error, result.diagnostics)):
+    result = run(options._replace(standard=options.likely_standard or DEFAULT))
+    is_suspect = result.suspects_generic and not options.likely_standard
+    if not (result.needs_cl2 or is_suspect or any(map(_is_compile_error, result.diagnostics))):
         return result
     later = run(options._replace(standard="CL2.0"))
     if result.needs_cl2:
         return later
+    warnings = _refused_later(result, later) if is_suspect else ()
+    return result._replace(diagnostics=(*_with_notes(result, later), *warnings))
+
+
+def _with_notes(result: UnitResult, later: UnitResult) -> Iterable[StoredDiagnostic]:
     # An error may vanish only because 2.0 skips that code or cannot parse it.
     if not set(later.gaps) <= set(result.gaps) or later.checked != result.checked:
-        return result
+        return result.diagnostics
     still_wrong = {diagnostic.span for diagnostic in later.diagnostics if diagnostic.severity == "error"}
-    diagnostics = tuple(
+    return (
         diagnostic._replace(notes=(*diagnostic.notes, _ACCEPTED_LATER))
         if _is_compile_error(diagnostic) and diagnostic.span not in still_wrong
         else diagnostic
         for diagnostic in result.diagnostics
     )
-    return result._replace(diagnostics=diagnostics)
+
+
+def _refused_later(result: UnitResult, later: UnitResult) -> Iterator[StoredDiagnostic]:
+    """A warning for each error about pointers that only 2.0 has. The error's fix is for 2.0, so it is dropped."""
+    rule = rules.load(_RULE)
+    wrong_already = {found.span for found in result.diagnostics if found.severity == "error"}
+    for found in later.diagnostics:
+        if _is_compile_error(found) and found.rule in _POINTER_RULES and found.span not in wrong_already:
+            message = rule["messages"]["refused"]["text"].format(message=found.message)
+            notes = (*(note for note in found.notes if note.kind), DiagnosticNote(rule["notes"]["advice"]))
+            yield StoredDiagnostic(_RULE, rule["severity"], rule["origin"], message, found.span, notes)
 
 
 def _is_compile_error(diagnostic: StoredDiagnostic) -> bool:

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from asspace.driver.workers import Job
+from asspace.model.units import Options
 from asspace.preprocess.limits import FILE_BYTES
 from asspace.workspace import languages
 from asspace.workspace.build_options import agreed_standard
@@ -39,7 +40,7 @@ class ProjectContext:
         if root is None or os.path.basename(file) in (languages.STDIN, languages.SOURCE):
             return job
         if options.standard == "auto":
-            options = options._replace(standard=agreed_standard(self._hosts.standards(file, root)) or "auto")
+            options = self._with_standard(options, file, root)
         is_opencl_c = options.standard.startswith(("auto", "CL"))
         string = job.source if job.is_embedded else None
         if (
@@ -49,6 +50,13 @@ class ProjectContext:
         ):
             options = options._replace(fragments=self._providers.fragments(file, string, root))
         return job._replace(options=options)
+
+    def _with_standard(self, options: Options, file: str, root: str) -> Options:
+        """A host that may not be this file's own must not turn its use of 2.0 into errors, so 1.x stays `auto`."""
+        own = self._hosts.standards_for(file, root)
+        standard = agreed_standard(own or self._hosts.standards_around(file, root)) or "auto"
+        is_likely = not own and standard.startswith("CL1")
+        return options._replace(likely_standard=standard) if is_likely else options._replace(standard=standard)
 
     def possible_users(self, file: str, root: str) -> list[str]:
         """The other files in front of which this one may go, since they have the name of one of its functions."""

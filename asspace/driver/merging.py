@@ -55,6 +55,7 @@ def _merge(
         refused=tuple(preprocessor.refused),
         layout=layout_of(preprocessor.source_text),
         taken=(*dict.fromkeys(taken_in_headers), taken_in_source),
+        suspects_generic=any(part.suspects_generic for part in parts),
         needs_cl2=any(part.needs_cl2 for part in parts),
     )
 

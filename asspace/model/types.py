@@ -85,11 +85,13 @@ class Type(NamedTuple):
     """Why a C++ type is unknown."""
     role: str = ""
     """What a class of a modelled library is for, such as SYCL's `accessor` or `pointer`."""
+    is_deduced: bool = False
+    """Of a pointer in OpenCL C: its pointee is private only because the dialect has no generic space."""
 
     @property
     def traits(self) -> tuple[object, ...]:
-        """The fields from `key` on, for comparing two types of one kind apart from their names and structure."""
-        return self[8:]
+        """The fields from `key` to `role`, for comparing two types of one kind apart from their names and structure."""
+        return self[8:-1]
 
     @property
     def pointee(self) -> Type:

@@ -45,6 +45,8 @@ class Options(NamedTuple):
 
     standard: str = "auto"
     """A key of `STANDARDS`, or `auto` for OpenCL C: CL1.2, unless the unit uses what exists only from 2.0."""
+    likely_standard: str = ""
+    """For `auto`: the version 1.x that the project's host code names, though not for this very source."""
     extensions: tuple[str, ...] = ()
     target: str = DEFAULT_TARGET
     macros: tuple[tuple[str, str | None], ...] = ()
@@ -79,6 +81,8 @@ class FrontEndResult(NamedTuple):
     """Names that were used in declarations but never declared."""
     hover: str = ""
     """The name at `Options.probe` with its deduced type, as a declaration."""
+    suspects_generic: bool = False
+    """The code may be an error where unqualified pointers are generic."""
 
 
 class PartResult(NamedTuple):
@@ -96,6 +100,7 @@ class PartResult(NamedTuple):
     """The file in which the part ends, if it uses names that nothing declares."""
     claims: tuple[tuple[Span, ClaimState], ...] = ()
     buffers: tuple[BufferState, ...] = ()
+    suspects_generic: bool = False
 
     def macros(self) -> set[str]:
         return {note.macro for diagnostic in self.diagnostics for note in diagnostic.notes if note.macro}
@@ -127,4 +132,5 @@ class UnitResult(NamedTuple):
     """As in `Preprocessor.taken`. The source itself comes last."""
     included_at: tuple[Span | None, ...] = ()
     """For each of `included`, the first `#include` of it; None for a prelude."""
+    suspects_generic: bool = False
     needs_cl2: bool = False

@@ -51,7 +51,7 @@ class PartPreprocessor(Preprocessor, Generic[Output]):
         self.deferred: list[Body] = []
         self.in_header = False
         self.header_options = options._replace(
-            macros=(), include_dirs=(), preludes=(), fragments=(), root=None, probe=None
+            likely_standard="", macros=(), include_dirs=(), preludes=(), fragments=(), root=None, probe=None
         )
         self._consumer = consumer
 

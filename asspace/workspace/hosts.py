@@ -32,29 +32,31 @@ class Hosts:
         self.by_name = cache(self._by_name)
         self._naming = cache(self._index_of_mentions)
         self._named_standards = cache(self._standards_by_host)
+        self._holds_kernels = cache(lambda host: defines_kernel(self._texts.get(host)))
         self._scope = cache(self._scope_of)
 
     def naming(self, file: str, root: str) -> list[str]:
         """The host files that have a kernel file's name in a string or an include."""
         return self._naming(root).get(os.path.basename(file), [])
 
-    def standards(self, file: str, root: str) -> set[str]:
-        """Those that the hosts of a kernel name with `-cl-std`, perhaps with `AT_RUN_TIME`.
+    def standards_for(self, file: str, root: str) -> set[str]:
+        """What the hosts that name a kernel file have after `-cl-std=`."""
+        named = self._named_standards(root)
+        return {standard for host in (self.naming(file, root) if named else ()) for standard in named.get(host, ())}
+
+    def standards_around(self, file: str, root: str) -> set[str]:
+        """What the other hosts have that may build a kernel.
 
         A repository may hold many programs. So only the nearest folder with code that builds kernels counts, and a
         host that holds or names kernels does not speak for those of another host.
         """
         named = self._named_standards(root)
-        if not named:
-            return set()
-        hosts = [host for host in self.naming(file, root) if host in named]
-        if not hosts:
-            scope = self._scope(os.path.dirname(file), root)
-            hosts = [host for host in named if holds(scope, host) and self._may_build(host, file, root)]
+        scope = self._scope(os.path.dirname(file), root) if named else root
+        hosts = (host for host in named if holds(scope, host) and self._may_build(host, file, root))
         return {standard for host in hosts for standard in named[host]}
 
     def _may_build(self, host: str, file: str, root: str) -> bool:
-        if defines_kernel(self._texts.get(host)):
+        if self._holds_kernels(host):
             return False
         return not self.mentions(host) or (is_kernel_file(file) and not self.naming(file, root))
 

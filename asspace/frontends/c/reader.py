@@ -63,8 +63,9 @@ class _PartReader:
             if word in cx.proofs():
                 cx.scope.set(PROVEN, word, cx.proven(word))
         undeclared = tuple(cx.undeclared)
+        trees = self._translation.trees
         return FrontEndResult(
-            self._checked, self._skipped, cx.gaps, self._translation.trees, cx.needs_cl2, undeclared, self._hover
+            self._checked, self._skipped, cx.gaps, trees, cx.needs_cl2, undeclared, self._hover, cx.suspects_generic
         )
 
     def _meaning(self, name: str) -> Meaning | None:

@@ -203,8 +203,8 @@ class _Round:
 
 
 def _build_of(job: Job) -> tuple[str, Options]:
-    """Without the fragments in front, which an edit may move, and which a run infers again."""
-    return job.file, job.options._replace(fragments=())
+    """Without what a run infers, since an edit may move the fragments in front."""
+    return job.file, job.options._replace(fragments=(), likely_standard="")
 
 
 def _under_generic_space(jobs: Iterable[Job]) -> list[Job]:

@@ -9,6 +9,7 @@ from asspace.frontends.c.sema.constants import is_null
 from asspace.frontends.c.sema.context import TYPERS, Context, typer
 from asspace.frontends.c.sema.conversions import convert
 from asspace.frontends.c.sema.expressions import as_value
+from asspace.frontends.c.sema.generic import becomes_generic
 from asspace.frontends.c.sema.overloads import resolve
 from asspace.frontends.c.sema.source_text import first_token, written
 from asspace.frontends.c.sema.symbols import INVALID, Symbol
@@ -69,6 +70,7 @@ def _call_overloaded(cx: Context, node: c_ast.FuncCall, symbol: Symbol, argument
     if len(symbol.overloads) == 1:
         return _call_function(cx, node, symbol.type, arguments, symbol.overloads[0])
     values = [(as_value(type_), is_null(cx, argument)) for type_, argument in zip(arguments, node.args, strict=True)]
+    cx.suspects_generic |= any(becomes_generic(cx, argument) for argument in node.args)
     best, wrong_space, tied = resolve(symbol.overloads, values, cx.dialect)
     if len(best) == 1:
         cx.symbols[node] = best[0]

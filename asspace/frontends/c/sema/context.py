@@ -51,7 +51,7 @@ class Context:
         self.automatic_space = dialect.language.automatic_space
 
         self.gaps: list[Gap] = []
-        self.needs_cl2 = False
+        self.needs_cl2 = self.suspects_generic = False
         self.undeclared: dict[str, None] = {}
         self.proofs: Callable[[], dict[str, int]] = dict
         """What this part shows about undeclared words; see `proofs`. Computed on first use."""

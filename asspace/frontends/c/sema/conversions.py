@@ -4,6 +4,7 @@ from pycparser import c_ast
 
 from asspace.frontends.c.sema.constants import fold, is_null
 from asspace.frontends.c.sema.context import Context
+from asspace.frontends.c.sema.generic import suspect_conversion
 from asspace.frontends.c.sema.source_text import first_token
 from asspace.frontends.c.sema.symbols import INVALID
 from asspace.frontends.c.syntax.nodes import Node
@@ -30,6 +31,8 @@ def convert(
         return True
     if omitted and source.kind in (POINTER, ARRAY):
         omitted.given.add(source.pointee.space)
+    if target.kind == POINTER:
+        suspect_conversion(cx, node, source, target)
     null = (source.kind == INTEGER or type(node) is c_ast.Cast) and is_null(cx, node)
     return cx.judge(Conversion(at or first_token(cx, node), context, source, target, null, False, omitted))
 

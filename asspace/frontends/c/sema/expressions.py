@@ -6,6 +6,7 @@ from asspace.frontends.c.sema import symbols
 from asspace.frontends.c.sema.constants import fold
 from asspace.frontends.c.sema.context import TYPERS, Context, typer
 from asspace.frontends.c.sema.conversions import initialize_from_list
+from asspace.frontends.c.sema.generic import suspect_null
 from asspace.frontends.c.sema.symbols import INVALID, Symbol
 from asspace.frontends.c.sema.typenames import base_type, declared_type, insertion_points
 from asspace.frontends.c.syntax.nodes import Node, VectorLiteral
@@ -110,6 +111,8 @@ def _cast(cx: Context, node: c_ast.Cast) -> Type:
         omitted.given.add(source.pointee.space)
         if not cx.judge(Cast(node.coord, "c-style", source, as_value(target), omitted if omitted.spans else None)):
             target = INVALID
+    elif target.kind == POINTER:
+        suspect_null(cx, target)
     elif target.kind == OPAQUE and target.name == "event_t":
         number = fold(cx, node.expr)
         if number is not None and not cx.judge(EventCast(node.coord, number)):

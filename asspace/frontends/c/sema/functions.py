@@ -9,6 +9,7 @@ from asspace.frontends.c.sema import symbols
 from asspace.frontends.c.sema.context import Context, typer
 from asspace.frontends.c.sema.conversions import convert
 from asspace.frontends.c.sema.expressions import as_value
+from asspace.frontends.c.sema.generic import suspect_mismatch
 from asspace.frontends.c.sema.symbols import INVALID, STATIC, Symbol
 from asspace.frontends.c.sema.typenames import DeclaredType, base_type, declared_type, learn_from_value
 from asspace.frontends.c.syntax.nodes import BlockLiteral, Declarator, FunctionDefinition, Specifiers
@@ -46,6 +47,8 @@ def declare_function(cx: Context, specifiers: Specifiers, declarator: Declarator
     valid = type_ is not INVALID
     if valid:
         known = previous if previous and previous.type is not INVALID and not specifiers.unknown else None
+        if known:
+            suspect_mismatch(cx, known.type, type_)
         valid = cx.judge(sites.Function(at, type_, known and known.type, known and known.span))
     if kernel:
         _judge_kernel_parameters(cx, declarator)

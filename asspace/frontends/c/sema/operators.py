@@ -9,6 +9,7 @@ from asspace.frontends.c.sema.constants import is_null
 from asspace.frontends.c.sema.context import TYPERS, Context, typer
 from asspace.frontends.c.sema.conversions import convert, fix_with_cast
 from asspace.frontends.c.sema.expressions import as_value, captured_symbol
+from asspace.frontends.c.sema.generic import suspect_mismatch
 from asspace.frontends.c.sema.source_text import written
 from asspace.frontends.c.sema.symbols import INVALID
 from asspace.frontends.c.syntax.nodes import Node
@@ -63,6 +64,7 @@ def _binary_on_others(cx: Context, node: c_ast.BinaryOp, left: Type, right: Type
         return INVALID
     left, right = as_value(left), as_value(right)
     if left.kind == right.kind == POINTER and (operator == "-" or operator in COMPARISONS):
+        suspect_mismatch(cx, left.pointee, right.pointee)
         nulls = operator != "-" and (is_null(cx, node.left) or is_null(cx, node.right))
         if not nulls and not cx.judge(PointerOperation(node.coord, operator, left, right)):
             return INVALID

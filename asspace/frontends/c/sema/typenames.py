@@ -283,6 +283,7 @@ def _pointer(cx: Context, pointee: Type, modifier: c_ast.PtrDecl) -> Type:
     is_block = modifier.coord.value == "^"
     if (is_block and not pointee.alias) or (modifier.quals and modifier.quals[0].word == PARENTHESES):
         pointee = pointee.named(PARENTHESES)
+    is_deduced = not pointee.space and cx.pointee_space == spaces.PRIVATE
     if not pointee.space and cx.pointee_space:
         pointee = pointee.in_space(cx.pointee_space)
     if is_block:
@@ -290,7 +291,7 @@ def _pointer(cx: Context, pointee: Type, modifier: c_ast.PtrDecl) -> Type:
         cx.judge(sites.OptionalSyntax(modifier.coord))
         pointer = Type(BLOCK, "", pointee, quals=CONST if cx.dialect.is_opencl else 0)
     else:
-        pointer = Type(POINTER, "", pointee)
+        pointer = Type(POINTER, "", pointee, is_deduced=is_deduced)
     return _qualify(cx, pointer, modifier.quals) if modifier.quals else pointer
 
 
