@@ -73,6 +73,8 @@ class ProjectContext:
 
     def _may_be_fragment(self, file: str, root: str) -> bool:
         """A header is read where it is included, and a file with includes is whole unless a host lists it."""
+        if self._workspace.files_of(root) == [file]:
+            return False
         text = self._workspace.texts.peek(file)
         is_whole = languages.is_header(file) or (has_includes(text) and not self._hosts.naming(file, root))
         return not is_whole and len(text) <= FILE_BYTES and "\0" not in text

@@ -33,6 +33,6 @@ def test_clang_objects_to_exactly_the_examples_of_its_own_rules(name, tmp_path):
     said = {}
     for kind in ("faulty", "correct"):
         (tmp_path / kind).write_text(getattr(rule.example, kind))
-        said[kind] = clang.diagnostics(tmp_path / kind, rule.example.std)
+        said[kind] = clang.diagnostics(tmp_path / kind, rule.example.std.replace("auto", "CL1.2"))
     assert not said["correct"]
     assert bool(said["faulty"]) == (rule.origin == "clang")

@@ -24,9 +24,10 @@ from asspace.workspace.languages import defines_kernel
 from asspace.workspace.project import Workspace, holds
 
 _MOST_FRAGMENTS = 64
-_C_KEYWORDS = """
+_KEYWORDS = """
     break case char const continue default defined do double else enum extern float for goto if inline int long restrict
-    return short signed sizeof static struct switch typedef union unsigned void volatile while __attribute__
+    return short signed sizeof static struct switch typedef union unsigned void volatile while
+    __attribute__ aligned always_inline overloadable packed reqd_work_group_size vec_type_hint work_group_size_hint
 """
 _QUALIFIERS = frozenset(
     prefix + word for prefix in ("", "__") for word in ("kernel", "global", "local", "constant", "private")
@@ -48,7 +49,8 @@ class Providers:
         self._needs = cache(self._needs_of)
         self._in_front = cache(self._in_front_of)
         self._dialect = dialect = dialect_for("CL2.0")
-        self._reserved = _QUALIFIERS.union(_C_KEYWORDS.split(), dialect.language.types(dialect), predefined(dialect))
+        words = dialect.language.types(dialect), dialect.language.access_keywords, predefined(dialect)
+        self._reserved = _QUALIFIERS.union(_KEYWORDS.split(), *words)
 
     def fragments(self, file: str, string: Source | None, root: str) -> tuple[Fragment, ...]:
         """For a file, or for one of its strings."""
@@ -101,15 +103,14 @@ class Providers:
 
     def _needs_of(self, piece: Piece, root: str, given: frozenset[str]) -> list[_Need]:
         """`given` are the macros that the user has defined. The widest circle comes first, as the most basic."""
-        shown = self._order.before(piece, root)
-        if has_includes(piece.text) and not shown:
+        names, has_own_includes = self._names(piece), has_includes(piece.text)
+        unknown = (names.lacking | names.tested) - self._reserved - given
+        lacking = {name for name in unknown if not self._dialect.builtin(name)}
+        if not lacking or not (names.is_complete or "function" in names.defined.values()):
             return []
-        names = self._names(piece)
-        if not names.is_complete and "function" not in names.defined.values():
-            return []
-        lacking = set((names.lacking | (names.tested if shown else frozenset())) - self._reserved - given)
-        needs = [_Need(each, True) for each in self._settle(lacking, shown, piece) if self._is_usable(each, given)]
-        lacking &= set() if has_includes(piece.text) else names.lacking
+        shown = self._settle(lacking, self._order.before(piece, root), piece)
+        needs = [_Need(each, True) for each in shown if self._is_usable(each, given)]
+        lacking.intersection_update(() if has_own_includes else names.lacking)
         for circle in self._circles(piece, root, lacking):
             guessed = self._settle(lacking, circle, piece).items()
             usable = ((each, provided) for each, provided in guessed if self._is_usable(each, given))
@@ -118,7 +119,6 @@ class Providers:
 
     def _circles(self, piece: Piece, root: str, lacking: set[str]) -> Iterator[list[Piece]]:
         """Ends when `lacking` is empty."""
-        lacking -= {name for name in lacking if self._dialect.builtin(name)}
         folder, pieces = os.path.dirname(piece.file), self._pieces
         if lacking and piece.string:
             yield [each for each in pieces.in_file(piece.file) if not has_includes(each.text)]

@@ -31,9 +31,9 @@ def convert(
         return True
     if omitted and source.kind in (POINTER, ARRAY):
         omitted.given.add(source.pointee.space)
-    if target.kind == POINTER:
-        suspect_conversion(cx, node, source, target)
     null = (source.kind == INTEGER or type(node) is c_ast.Cast) and is_null(cx, node)
+    if target.kind == POINTER and not null:
+        suspect_conversion(cx, node, source, target)
     return cx.judge(Conversion(at or first_token(cx, node), context, source, target, null, False, omitted))
 
 
