@@ -45,8 +45,6 @@ class Options(NamedTuple):
 
     standard: str = "auto"
     """A key of `STANDARDS`, or `auto` for OpenCL C: CL1.2, unless the unit uses what exists only from 2.0."""
-    likely_standard: str = ""
-    """For `auto`: the version 1.x that the project's host code names, though not for this very source."""
     extensions: tuple[str, ...] = ()
     target: str = DEFAULT_TARGET
     macros: tuple[tuple[str, str | None], ...] = ()
@@ -62,6 +60,8 @@ class Options(NamedTuple):
     """The source is known to be part of a larger program: a header, or a string that the host pastes in."""
     capture_addresses: bool = False
     """The rule `capture-address` is ignored, so checking goes on past the address of a capture."""
+    likely_standard: str = ""
+    """For `auto`: the version 1.x that the project's host code names, though not for this very source."""
     probe: int | None = None
     """An offset in the source, at which an editor wants the name described."""
 
