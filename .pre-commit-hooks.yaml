@@ -4,13 +4,13 @@
   description: Check address spaces in OpenCL kernel files, and in the kernels that include a changed header
   entry: asspace check
   language: python
-  files: (?i)\.(cl|ocl|opencl|clcpp|clh|clhpp|h|inc)$
+  files: (?i)\.(cl|ocl|opencl|clcpp|clh|clhpp|h|inc|(cl|ocl|opencl|clcpp)\.(in|j2|jinja2?|mako|template|tmpl|tpl))$
   require_serial: true
 
 - id: asspace-host
   name: asspace (host code)
-  description: Check address spaces in SYCL, and in OpenCL kernels that are strings of C, C++ or Python
+  description: Check address spaces in SYCL, and in OpenCL kernels that are strings of host code
   entry: asspace check
   language: python
-  files: (?i)\.(py|pyx|c|cc|cpp|cxx|c\+\+|cppm|ccm|cxxm|ixx|tcc|txx|sycl|hh|hpp|hxx|h\+\+|inl|ipp|tpp)$
+  files: (?i)\.(py|pyx|c|cc|cpp|cxx|c\+\+|cppm|ccm|cxxm|ixx|tcc|txx|sycl|hh|hpp|hxx|h\+\+|inl|ipp|tpp|cu|cuh|hip|m|mm|cs|go|java|js|mjs|cjs|ts|jl|kt|rs|swift)$
   require_serial: true

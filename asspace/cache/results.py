@@ -8,7 +8,7 @@ from asspace.workspace.files import Dependencies, Files, Search, digest
 
 
 def _key(source: Source, options: Options) -> str:
-    return repr((source.file, source.host_offsets[:1], options))
+    return repr((source.file, digest(str(source.host_offsets)), options))
 
 
 def _version(source: Source, files: Files) -> str:

@@ -3,7 +3,7 @@
 Whatever kernel code the file has besides those programs becomes a gap.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from asspace.driver.workers import Job
@@ -40,6 +40,8 @@ class InputFile(NamedTuple):
     """Of its project."""
     named: bool
     unsaved: bool
+    read: Callable[[str], str] | None = None
+    """Gives the text of another file, or nothing."""
 
 
 def plan(file: InputFile) -> Plan:
@@ -47,7 +49,7 @@ def plan(file: InputFile) -> Plan:
     if "\0" in text and not language.checked_as:
         return Plan(unless_included=tuple(_not_read(file)))
     host_text = with_line_feeds(text) if language.strings or not language.checked_as else ""
-    kernels = embedded.kernels_in(path, host_text, language.strings) if language.strings else []
+    kernels = embedded.kernels_in(path, host_text, language.strings, file.read) if language.strings else []
     in_strings = tuple(_passed_over_strings(file, host_text, kernels))
     if language.checked_as:
         standards = languages.standards_for(language.checked_as, file.settings.standards)
@@ -73,7 +75,7 @@ def _passed_over_strings(file: InputFile, text: str, kernels: Sequence[Source]) 
     if text and not is_in_gap and language != languages.LISP:
         from asspace.workspace import passed_over
 
-        yield from passed_over.in_strings(file.path, text, kernels, is_python=language.strings == "python")
+        yield from passed_over.in_strings(file.path, text, kernels, language.strings)
 
 
 def _passed_over_code(file: InputFile, text: str) -> Iterator[Gap]:
@@ -86,7 +88,7 @@ def _passed_over_code(file: InputFile, text: str) -> Iterator[Gap]:
     elif len(text) > FILE_BYTES:
         reason = f"only the first {FILE_BYTES >> 20} MiB of this file were searched for kernels"
         yield Gap(Span(file.path, 0, 0), "limit exceeded", reason, kind="partial")
-    elif language not in (languages.PYTHON, languages.LISP):
+    elif language.strings in ("c", None) and language != languages.LISP:
         from asspace.workspace import passed_over
 
         yield from passed_over.in_code(file.path, text, _LANGUAGE_HINT)

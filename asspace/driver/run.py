@@ -118,7 +118,16 @@ class LintRun:
         if language == HOST_C and not settings.language and self.context.is_opencl_in_macros(file, root):
             language = OPENCL
         return plan(
-            InputFile(file, self.texts.read(file), language, settings, root, named, self.texts.is_unsaved(file))
+            InputFile(
+                file,
+                self.texts.read(file),
+                language,
+                settings,
+                root,
+                named,
+                self.texts.is_unsaved(file),
+                self.texts.peek,
+            )
         )
 
     def parts(self) -> list[str]:

@@ -20,7 +20,8 @@ def check_unit(
     """Afterwards `search` has the files on which the result depends."""
     run = partial((pipeline or Pipeline()).run, source, search=search or Search(Files(), options))
     try:
-        return with_enough_stack(lambda: run_with_fragments(partial(run_with_auto_standard, run), source, options))
+        result = with_enough_stack(lambda: run_with_fragments(partial(run_with_auto_standard, run), source, options))
+        return _with_safe_fixes(result, source)
     except Refusal as refusal:
         return refused(source.file, options, refusal.gap)
     except RecursionError:
@@ -29,6 +30,15 @@ def check_unit(
         if os.environ.get("ASSPACE_TRACEBACK"):
             raise
         return failed(options, f"{type(error).__name__}: {error}")
+
+
+def _with_safe_fixes(result: UnitResult, source: Source) -> UnitResult:
+    """Drops the fixes that would edit the host code around an embedded kernel."""
+    diagnostics = tuple(
+        found._replace(fixes=tuple(fix for fix in found.fixes if all(source.may_edit(edit.span) for edit in fix.edits)))
+        for found in result.diagnostics
+    )
+    return result._replace(diagnostics=diagnostics)
 
 
 def refused(file: str, options: Options, gap: Gap) -> UnitResult:

@@ -30,14 +30,27 @@ class Source(NamedTuple):
     text: str
     host_offsets: tuple[tuple[int, int], ...] = ()
     """For an embedded kernel, sorted pairs: from this offset in `text` on, it follows the file from that one."""
+    editable: tuple[tuple[int, int], ...] = ()
+    """For an embedded kernel, the ranges of the file that hold its text as it is written."""
+
+    @property
+    def stretches(self) -> list[Span]:
+        """The parts of its file that it was taken from, in the order of the file."""
+        anchors = self.host_offsets or ((0, 0),)
+        ends = [*(start for start, _ in anchors[1:]), len(self.text)]
+        parts = zip(anchors, ends, strict=True)
+        return sorted({Span(self.file, host, host + end - start) for (start, host), end in parts})
 
     @property
     def extent(self) -> Span:
         """Where it lies in its file."""
-        if not self.host_offsets:
-            return Span(self.file, 0, len(self.text))
-        last, last_in_host = self.host_offsets[-1]
-        return Span(self.file, self.host_offsets[0][1], last_in_host + len(self.text) - last)
+        stretches = self.stretches
+        return Span(self.file, stretches[0].start, max(stretch.end for stretch in stretches))
+
+    def may_edit(self, span: Span) -> bool:
+        """Whether an edit there would change this text, and not the host code around it."""
+        is_in_host = self.host_offsets and span.file == self.file
+        return not is_in_host or any(start <= span.start <= span.end <= end for start, end in self.editable)
 
 
 Expansion: TypeAlias = "tuple[Sequence[Token], Sequence[Token]]"

@@ -1,4 +1,4 @@
-"""Kernels that are templates for Mako, Jinja or Python's own string formatting.
+"""Kernels that are templates for Mako, Jinja, CMake's `@name@` or Python's own string formatting.
 
 A placeholder stays in the text and becomes one token. Control lines are blanked, so a loop's body is read
 once. Nothing in a conditional region is certain, not even that its braces match, so the whole region turns
@@ -13,6 +13,7 @@ UNKNOWN_TEXT: Final = "${}"
 # `n %(int)d` is a remainder and a cast.
 _PERCENT = r"%\((?!(?:u?(?:char|short|int|long)|unsigned|size_t)\))\w++\)[-+#0]?\d*+(?:\.\d++)?[sdirfgeuxX]"
 _DOLLAR = r"\$\{(?:[^{}\n]|\{[^{}\n]*+\})*+\}"
+_AT_SIGNS = r"@[A-Za-z_]\w*+@"
 _BRACES = r"\{\{-?[ \t]*+[A-Za-z_](?:[^{};,()\n]|\([^{};()\n]*+\))*+\}\}"
 
 # `{{x}}` is also an initialiser, but only after one of these characters.
@@ -36,6 +37,8 @@ def placeholder_pattern(text: str) -> str:
     kinds = []
     if "${" in text:
         kinds.append(_DOLLAR)
+    if "@" in text and re.search(_AT_SIGNS, text):
+        kinds.append(_AT_SIGNS)
     if "%(" in text and re.search(_PERCENT, text):
         kinds.append(_PERCENT)
     if "{{" in text and ("{%" in text or re.search(_BRACES_THAT_ARE_NOT_C, text)):
@@ -44,7 +47,7 @@ def placeholder_pattern(text: str) -> str:
 
 
 def is_placeholder(value: str) -> bool:
-    return not value.endswith(("'", '"')) and ("$" in value or "%(" in value or "{{" in value)
+    return not value.endswith(("'", '"')) and ("$" in value or "%(" in value or "{{" in value or "@" in value[:-1])
 
 
 def _blank(text: str) -> str:

@@ -15,7 +15,9 @@ _NOT_CODE = rf"""(?x) {_COMMENT} | \#[ \t]*(?:include|error|warning|pragma)\b[^\
     | R"(?P<delimiter>[^\s()\\]{{0,16}})\((?P<raw>(?s:.*?))\)(?P=delimiter)"
     | "(?P<quoted>(?:\\\r\n|\\(?s:.)|[^"\\\n])*+)"
 """
-_STRINGIFIER = r"(?i)stringi[fz]"
+STRINGIFIER: Final = r"(?i)stringi[fz]"
+_STRINGIFIER_DEFINITION = r"#[ \t]*define[ \t]+(\w+)\([^)\n]*\)[^\n#;]*#[ \t]*\w"
+_KERNEL_HEAD = re.compile(r"\s*(?:__)?kernel\s+void\b")
 _KEYWORDS = frozenset({"for", "if", "while", "switch", "return"})
 
 _POINTER = r"(?:\s+[\w$%{}@]+){1,5}\s*[*\[]"
@@ -94,6 +96,7 @@ class CFamilyText:
         self.text = text
         self.strings: list[Range] = []
         """The contents of the string literals."""
+        self.raw_strings: list[Range] = []
         self.tokens = re.sub(_NOT_CODE, self._note_string, text)
         """The text with blanks for comments and strings."""
 
@@ -101,23 +104,29 @@ class CFamilyText:
         for group in ("raw", "quoted"):
             if match[group] is not None:
                 self.strings.append(match.span(group))
+        if match["raw"] is not None:
+            self.raw_strings.append(match.span("raw"))
         return _blank(match)
 
     @cached_property
     def stringified(self) -> list[Range]:
         """The arguments of the macros that make strings of code.
 
-        Such a macro is known by its name, or by one use with statements in which there is a sign of a kernel.
+        Such a macro is known by its definition or name, or by one use with a kernel's head, or with statements in which
+        there is a sign of a kernel.
         """
         signs = [sign.offset for sign in signs_in(self.tokens)]
         calls = list(self._calls())
-        stringifiers: set[str] = set()
+        stringifiers = set(re.findall(_STRINGIFIER_DEFINITION, self.tokens))
         claimed: Range = (0, 0)
         for name, (start, end), has_statements in calls:
             # Inner calls come first, so that `build(context, TEXT(...))` names the macro and not the function.
-            if has_statements and not start < claimed[0] < end:
+            if _KERNEL_HEAD.match(self.tokens, start):
+                stringifiers.add(name)
+                claimed = start, end
+            elif has_statements and not start < claimed[0] < end:
                 has_sign = bisect_right(signs, start - 1) < bisect_right(signs, end)
-                if has_sign or re.search(_STRINGIFIER, name):
+                if has_sign or re.search(STRINGIFIER, name):
                     stringifiers.add(name)
                     claimed = start, end
         return sorted(arguments for name, arguments, _ in calls if name in stringifiers)

@@ -10,6 +10,8 @@ from contextlib import suppress
 from typing import Final, Literal, NamedTuple
 
 from asspace.dialects import STANDARDS
+from asspace.workspace import content
+from asspace.workspace.content import defines_kernel as defines_kernel
 from asspace.workspace.embedded import StringSyntax, is_wrapped
 from asspace.workspace.kernel_text import CFamilyText, signs_in
 
@@ -52,36 +54,45 @@ SOURCE: Final = "<source>"
 """The names of texts that have none. They are taken for OpenCL C."""
 
 KERNEL_SUFFIXES: Final = (".cl", ".ocl", ".opencl", ".clcpp")
+_TEMPLATE_SUFFIXES: Final = (".in", ".j2", ".jinja", ".jinja2", ".mako", ".template", ".tmpl", ".tpl")
+"""After a kernel's suffix, as in `blur.cl.in`."""
 _KERNEL_HEADER_SUFFIXES: Final = (".clh", ".clhpp")
 HEADER_SUFFIXES: Final = (".h", ".hh", ".hpp", ".hxx", ".h++", ".inc", ".inl", ".ipp", ".tpp", *_KERNEL_HEADER_SUFFIXES)
 _CXX_SUFFIXES: Final = (".cc", ".cpp", ".cxx", ".c++", ".sycl", ".cppm", ".ccm", ".cxxm", ".ixx", ".tcc", ".txx")
 _C_FAMILY_SUFFIXES: Final = (".c", *_CXX_SUFFIXES, *HEADER_SUFFIXES)
+_HOSTS: Final[dict[str, tuple[StringSyntax, str]]] = {
+    "C#": ("csharp", ".cs"),
+    "Go": ("go", ".go"),
+    "Java": ("java", ".java"),
+    "JavaScript": ("javascript", ".js .mjs .cjs"),
+    "Julia": ("julia", ".jl"),
+    "Kotlin": ("kotlin", ".kt"),
+    "Objective-C": ("c", ".m .mm"),
+    "Python": ("python", ".py .pyx"),
+    "Rust": ("rust", ".rs"),
+    "Swift": ("swift", ".swift"),
+    "TypeScript": ("javascript", ".ts"),
+}
 _NOT_READ: Final = {
-    "C#": ".cs",
     "Fortran": ".f .f90 .f03",
     "GLSL": ".glsl .comp .vert .frag",
-    "Go": ".go",
     "HLSL": ".hlsl .hlsli",
-    "Java": ".java",
-    "JavaScript": ".js .mjs .cjs",
-    "Julia": ".jl",
-    "Kotlin": ".kt",
-    "Objective-C": ".m .mm",
-    "Rust": ".rs",
-    "Swift": ".swift",
-    "TypeScript": ".ts",
     "WGSL": ".wgsl",
+}
+_HOST_BY_SUFFIX: Final = {
+    suffix: FileLanguage(title, strings=syntax, role="host")
+    for title, (syntax, suffixes) in _HOSTS.items()
+    for suffix in suffixes.split()
 }
 _BY_SUFFIX: Final = {
     **{suffix: FileLanguage(title) for title, suffixes in _NOT_READ.items() for suffix in suffixes.split()},
-    ".py": PYTHON,
-    ".pyx": PYTHON,
+    **_HOST_BY_SUFFIX,
     ".cu": CUDA,
     ".cuh": CUDA,
     ".hip": HIP,
     ".metal": METAL,
 }
-READ_SUFFIXES: Final = (*KERNEL_SUFFIXES, *_C_FAMILY_SUFFIXES, ".py", ".pyx")
+READ_SUFFIXES: Final = (*KERNEL_SUFFIXES, *_C_FAMILY_SUFFIXES, *_HOST_BY_SUFFIX)
 """Those of the files in which kernels are checked."""
 SOURCE_SUFFIXES: Final = (*READ_SUFFIXES, *_BY_SUFFIX)
 """Those that say what a file's language is, or narrow it down."""
@@ -112,7 +123,6 @@ _SUFFIX_BY_EDITOR_ID: Final = {
     "c": ".c",
     "cpp": ".cpp",
     "sycl": ".sycl",
-    "python": ".py",
     "cuda": ".cu",
     "cuda-cpp": ".cu",
     "hip": ".hip",
@@ -120,28 +130,10 @@ _SUFFIX_BY_EDITOR_ID: Final = {
     "csharp": ".cs",
     "objective-c": ".m",
     "objective-cpp": ".mm",
+    **{title.lower(): suffixes.split()[0] for title, (_, suffixes) in _HOSTS.items()},
     **{title.lower(): suffixes.split()[0] for title, suffixes in _NOT_READ.items()},
 }
 
-_AFTER_KERNEL = r"\s+(?:__attribute(?:__)?\s*\([^;{]{0,300}?\)\s*)?void\b"
-# zlib and its kin define `local` as `static`, so a bare qualifier counts only on a parameter.
-_BARE_QUALIFIER = r"[(,]\s*(?:(?:const|volatile)\s+)*(?:global|local)(?:\s+\w+){1,3}\s*\*"
-_RESERVED_WORD = r"__(?<!\w__)(?:kernel|global|local|constant)\s+\w"
-_HOST_CODE = r"""(?x)
-    \b(?:cl_(?:mem|program|context|kernel|command_queue) | (?:std|cl)::\w | using\s+namespace | int\s+main\s*\(
-       | (?i:\w*stringi[fz]\w*)\s*\( )
-"""
-_HOST_DIRECTIVE = r"""(?x)
-    \#[ \t]*include[ \t]*<(?:(?:CL|OpenCL)/[\w.]+ | c?std(?:io|lib)(?:\.h)? | string(?:\.h)? | iostream | vector)>
-  | \#[ \t]*define[ \t]+__(?:kernel|global)\b
-"""
-_STRING_VARIABLE = r"(?m)^(?![^\n]*(?i:constant))[^\n{}]*\b(?:char|string|auto)\b[^\n(){};=]*=\s*(?:\w+\s*\(|;)"
-_HOST_WORDS: Final = (
-    *("include ?<", "std::", "cl::", "cl_(?:mem|program|context|kernel|command_queue)", "namespace", r"main\s*[(/]"),
-    *(r"char\b[^\n(){};=/]*[=/]", r"tring(?:[iI]|\b[^\n(){};=/]*[=/])", "TRING", 'R"'),
-)
-"""Quick searches, each starting with fixed text, that spare most kernel files the slow patterns above."""
-_HEAD: Final = 1 << 15
 _CXX_CODE = r"\b(?:template\s*<|namespace\s+\w+|class\s+\w+)"
 _NOT_SOURCE = r"(?i)(?:gnu)?(?:makefile|dockerfile|readme|install|cmakelists)\."
 
@@ -152,11 +144,6 @@ def is_kernel_file(file: str) -> bool:
 
 def is_header(file: str) -> bool:
     return file.lower().endswith(HEADER_SUFFIXES)
-
-
-def defines_kernel(text: str) -> bool:
-    """By the keyword, or by a macro such as `KERNEL_FQ`."""
-    return any(re.search(word + _AFTER_KERNEL, text) for word in ("kernel", r"KERNEL\w{0,20}"))
 
 
 def may_hold_kernels(file: str) -> bool:
@@ -175,7 +162,9 @@ def suffix_of(file: str, editor_id: str = "") -> str:
     An editor's `languageId` counts where the name says nothing, or where it takes a C or C++ file for OpenCL.
     Editors that do not know OpenCL take a .cl file for C or Lisp.
     """
-    own, by_editor = os.path.splitext(file)[1].lower(), _SUFFIX_BY_EDITOR_ID.get(editor_id.lower())
+    (stem, own), by_editor = os.path.splitext(file.lower()), _SUFFIX_BY_EDITOR_ID.get(editor_id.lower())
+    if own in _TEMPLATE_SUFFIXES and is_kernel_file(stem):
+        own = os.path.splitext(stem)[1]
     if os.path.basename(file) in (STDIN, SOURCE):
         return ".cl"
     if own in KERNEL_SUFFIXES or not by_editor:
@@ -192,7 +181,7 @@ def language_of(
         if listed == ("sycl",) and os.path.basename(file) in (STDIN, SOURCE):
             return SYCL
         return _language_of_kernel_file(file, suffix, text)
-    if _hides_kernels(text):
+    if content.hides_kernels(text):
         return OPENCL  # to be refused, with the cause
     if suffix in _BY_SUFFIX:
         return _BY_SUFFIX[suffix]
@@ -207,71 +196,37 @@ def language_of(
         return language
     if "c" in listed and (suffix == ".c" or (suffix == ".h" and not re.search(_CXX_CODE, CFamilyText(text).code))):
         return PLAIN_C
-    return HOST_C if is_known or _is_host_code(text) else UNKNOWN
+    return HOST_C if is_known or content.is_host_code(text) else UNKNOWN
 
 
 def _language_of_kernel_file(file: str, suffix: str, text: str) -> FileLanguage:
-    if _is_lisp(text):
+    if content.is_lisp(text):
         return LISP
     if is_wrapped(text):
         return OPENCL_IN_LITERALS
     if re.match(_NOT_SOURCE, os.path.basename(file)) and not defines_kernel(text):
         return UNKNOWN
-    if _is_host_code(text):
+    if content.is_host_code(text):
         return HOST_C
     return OPENCL_CXX if suffix.endswith("pp") else OPENCL
 
 
-def _is_host_code(text: str) -> bool:
-    """Whether a file opens as host code does, and has no kernel code outside its strings."""
-    if not any(re.compile(word).search(text, 0, _HEAD) for word in _HOST_WORDS):
-        return False
-    head = CFamilyText(text[:_HEAD])
-    opens_as_host = _has_host_words(head) or re.search(_STRING_VARIABLE, head.code) or 'R"' in head.tokens
-    if not (opens_as_host or any(text.startswith("(", start - 1) for start, _ in head.strings)):
-        return False
-    code = CFamilyText(text).code
-    return not (_has_qualifiers(code) or signs_in(code) or defines_kernel(code))
-
-
 def _kernel_language(text: str, listed: tuple[str, ...]) -> FileLanguage | None:
     """That of a file whose code is itself kernel code, though its suffix does not say so."""
-    if not (signs_in(text) or _has_qualifiers(text) or "metal_stdlib" in text):
+    if not (signs_in(text) or content.has_qualifiers(text) or "metal_stdlib" in text):
         return None
     parts = CFamilyText(text)
     languages = {sign.language for sign in signs_in(parts.code)}
     if "Metal" in languages or re.search(r"#\s*include\s*<metal_stdlib>", text):
         return METAL
-    if not (_has_qualifiers(parts.code) or re.search(r"\bkernel" + _AFTER_KERNEL, parts.code)):
+    if not (content.has_qualifiers(parts.code) or content.has_kernel_keyword(parts.code)):
         return CUDA if "CUDA" in languages else None
-    if _has_host_words(parts):
+    if content.has_host_words(parts):
         return None
     if not re.search(_CXX_CODE, parts.code):
         return OPENCL
     # The kernel languages of other vendors look like C++ for OpenCL, so that is never a guess.
     return OPENCL_CXX if listed_for(listed, "clc++") else None
-
-
-def _has_qualifiers(code: str) -> bool:
-    has_bare_word = "global " in code or "local " in code
-    return bool(re.search(_RESERVED_WORD, code) or (has_bare_word and re.search(_BARE_QUALIFIER, code)))
-
-
-def _has_host_words(parts: CFamilyText) -> bool:
-    """Directives count only before the first conditional, since a shared header keeps the host's behind one."""
-    unconditional = re.split(r"#[ \t]*(?:if\b|ifdef|ifndef[ \t]+(\w+)\b(?!\s*#[ \t]*define[ \t]+\1\b))", parts.text)[0]
-    return bool(re.search(_HOST_CODE, parts.code) or re.search(_HOST_DIRECTIVE, unconditional))
-
-
-def _is_lisp(text: str) -> bool:
-    """Common Lisp shares the suffix .cl. No C file opens with a parenthesis, `;` or `#|` and has forms in column 1."""
-    return bool(re.match(r"[\s\ufeff]*(?:[;(]|#[|+!-])", text) and re.search(r"(?m)^\ufeff?(?:\([a-zA-Z]|;;)", text))
-
-
-def _hides_kernels(text: str) -> bool:
-    """Whether a file was saved as UTF-16, in which no other search finds its kernels."""
-    words = ("__kernel", "kernel void", "__global ", "sycl::")
-    return "\0" in text[:8] and any("\0".join(word) in text for word in words)
 
 
 def listed_for(listed: tuple[str, ...], *languages: str) -> tuple[str, ...]:

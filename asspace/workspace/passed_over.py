@@ -11,13 +11,17 @@ from typing import Final, NamedTuple
 
 from asspace.model.diagnostics import Gap, Span
 from asspace.model.tokens import Source
+from asspace.workspace import embedded
+from asspace.workspace.embedded import StringSyntax
 from asspace.workspace.kernel_text import CFamilyText, Range, Sign, functions_in, signs_in
 
 _NEARBY_LINES: Final = 6
 """Pieces of code with at most this many lines between them are taken for one text."""
 _LOOKS_LIKE_CODE = r"[;{}]|\A\s*#\s*(?:if|el|endif|define|pragma)"
 _END_OF_STATEMENT = r"[\w)\]] ?;(?=\s*(?:\\n|\\?\r?\n|//|\}|\Z))"
-_PYOPENCL_BUILDER = r"(?:Elementwise|Reduction|Scan)(?:Kernel|Template)\s*\("
+_PROSE = r"\) [a-z]+ [a-z]+ [a-z]"
+_HIP = r"\bhip(?:/hip_|rtc|Module|(?:Thread|Block)Idx_)|\b__HIP"
+_CUDA = r"(?i)nvrtc|cuda|cupy"
 _STRINGS_HINT: Final = "Keep the kernel in one string or in a .cl file, or pass the built text to asspace.check_source."
 
 
@@ -29,32 +33,29 @@ class _Passage(NamedTuple):
     statements: int
 
 
-def in_strings(file: str, text: str, read: Sequence[Source], *, is_python: bool) -> Iterator[Gap]:
+def in_strings(file: str, text: str, read: Sequence[Source], syntax: StringSyntax | None) -> Iterator[Gap]:
     """The kernel text in a host's strings, besides the programs in `read`."""
-    signs = signs_in(text)
-    has_builders = is_python and "pyopencl" in text and re.search(_PYOPENCL_BUILDER, text)
-    if not (signs or read or has_builders):
+    arguments = embedded.builder_arguments(text) if syntax == "python" else ()
+    signs = sorted([*signs_in(text), *(Sign(start, "OpenCL") for start in arguments)])
+    if not (signs or read):
         return
-    if is_python:
-        from asspace.workspace.embedded import python
-
-        lexemes = python.lex(text)
-        literals = [_extent(each.value.offsets) for each in lexemes if each.kind == "string" and each.value.text]
-        if has_builders:
-            signs = sorted([*signs, *(Sign(start, "OpenCL") for start in python.arguments(lexemes, _PYOPENCL_BUILDER))])
-    else:
-        parts = CFamilyText(text)
-        literals = sorted(parts.strings + parts.stringified)
-    covered = sorted(extent for source in read for extent in _extents(source))
+    literals = embedded.literals_in(text, syntax)
+    covered = _merged((start, end) for source in read for _, start, end in source.stretches)
     groups = list(_groups(_pieces(text, _uncovered(literals, covered), signs), text, covered))
     has_kernels = bool(read) or any(group.language for group in groups)
     for start, end, language, statements in groups:
         span = Span(file, start, end)
         if language in ("CUDA", "Metal"):
+            language = "HIP" if language == "CUDA" and _is_hip(text, start, end) else language
             yield Gap(span, f"{language} is not read", f"this string holds {language}, which asspace does not read")
         elif language or (has_kernels and statements > 1):
             reason = "this looks like kernel code, but is not a whole program in a form of string that asspace reads"
             yield Gap(span, "kernel text in host code", reason, _STRINGS_HINT)
+
+
+def _is_hip(text: str, start: int, end: int) -> bool:
+    """HIP's kernels are written as CUDA's, so the host's compiler decides unless the string itself shows it."""
+    return bool(re.search(_HIP, text[start:end]) or (re.search(_HIP, text) and not re.search(_CUDA, text)))
 
 
 def in_code(file: str, text: str, hint: str) -> Iterator[Gap]:
@@ -69,14 +70,14 @@ def in_code(file: str, text: str, hint: str) -> Iterator[Gap]:
         yield Gap(Span(file, start, end), "kernel code in another kind of file", reason, hint)
 
 
-def _extent(offsets: Sequence[int]) -> Range:
-    return offsets[0], offsets[-1] + 1
-
-
-def _extents(source: Source) -> Iterator[Range]:
-    """The stretches of its host file from which an embedded program was taken."""
-    ends = [*(start for start, _ in source.host_offsets[1:]), len(source.text)]
-    return ((host, host + end - start) for (start, host), end in zip(source.host_offsets, ends, strict=True))
+def _merged(ranges: Iterable[Range]) -> list[Range]:
+    merged: list[Range] = []
+    for start, end in sorted(ranges):
+        if merged and start <= merged[-1][1]:
+            merged[-1] = merged[-1][0], max(end, merged[-1][1])
+        else:
+            merged.append((start, end))
+    return merged
 
 
 def _uncovered(literals: Iterable[Range], covered: Sequence[Range]) -> Iterator[Range]:
@@ -93,7 +94,7 @@ def _pieces(text: str, extents: Iterable[Range], signs: Sequence[Sign]) -> Itera
     for start, end in extents:
         content = text[start:end]
         own = signs[bisect_left(signs, (start,)) : bisect_left(signs, (end,))]
-        if own or re.search(_LOOKS_LIKE_CODE, content):
+        if (own and not re.search(_PROSE, content)) or re.search(_LOOKS_LIKE_CODE, content):
             first, last = start + len(content) - len(content.lstrip()), start + len(content.rstrip())
             yield _Passage(first, last, own[0].language if own else "", len(re.findall(_END_OF_STATEMENT, content)))
 

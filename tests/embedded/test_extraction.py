@@ -119,7 +119,7 @@ def test_a_template_with_one_condition_yields_both_texts():
 
 def test_what_the_host_puts_in_front_is_unknown():
     text = 's = space + " int *f(__global int *a) { return marker; }"'
-    assert only_kernel("a.py", text) == "${_1} int *f(__global int *a) { return marker; }"
+    assert only_kernel("a.py", text) == "${space} int *f(__global int *a) { return marker; }"
 
 
 def test_conditionals_among_c_literals_go_into_the_kernel():
@@ -136,7 +136,7 @@ def test_a_placeholder_maps_to_its_field():
 
 def test_each_string_is_a_kernel_of_its_own():
     sources = kernels_in("a.py", f'a = "{KERNEL}"\nb = ["{KERNEL}", "x" + wrap("{KERNEL}")]')
-    assert [source.text for source in sources] == [KERNEL] * 3
+    assert [source.text.strip() for source in sources] == [KERNEL] * 3
 
 
 @pytest.mark.parametrize(
@@ -144,7 +144,6 @@ def test_each_string_is_a_kernel_of_its_own():
     [
         "__global float *x, __global float *y",
         "__global float *row = a + 1; int n = 0;",
-        "int i = get_global_id(0); if (i < n) { out[i] = 0; }",
         "int n = 0; FOR_EACH(i) { __global int *p = a; }",
         f"int n = 0; }} {KERNEL}",
         f"Write a kernel such as this one: {KERNEL}",

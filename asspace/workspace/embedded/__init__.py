@@ -1,36 +1,48 @@
 """Kernels inside host code, as sources that know where each of their characters stands in the host file.
 
-A host language's lexer finds the string literals, `joining` puts together those that make one string,
-`templates` turns whatever the host fills in into placeholders, and `outline` tells OpenCL from the rest.
-A file without a kernel costs a text search, and imports none of those.
+    lexer, layout -> macros -> statements, lists, joining -> choices -> templates -> outline
+    host code                  the pieces of each text       texts      placeholders  which are OpenCL
+
+`programs` runs these stages. A file without a kernel costs a text search, and imports none of them.
 """
 
 import re
+from collections.abc import Callable
 from typing import Literal, TypeAlias
 
 from asspace.model.tokens import Source
-from asspace.workspace.kernel_text import with_line_feeds
+from asspace.workspace.kernel_text import CFamilyText, Range, with_line_feeds
 
-StringSyntax: TypeAlias = Literal["c", "python", "wrapped"]
-"""Of a file's string literals. A `wrapped` kernel file is nothing but C literals, for a host to include."""
+StringSyntax: TypeAlias = Literal[
+    "c", "csharp", "go", "java", "javascript", "julia", "kotlin", "python", "rust", "swift", "wrapped"
+]
+"""Of a file's string literals. A `wrapped` kernel file is nothing but C strings, for a host to include."""
 
 # A pattern that starts with fixed text is found several times faster than a choice of them.
-_SIGNS_OF_KERNEL = (r"__(?:kernel|global|local|constant)\b", r"kernel\s+void", r"get_(?:global|local)_id", "//CL//")
-_WRAPPED = r'\ufeff?(?:\s+|//[^\r\n]*|/\*.*?\*/)*+(?:u8)?R?"'
+_SIGNS_OF_KERNEL = (
+    r"__(?:kernel|global|local|constant)\b",
+    r"kernel\s+void",
+    r"get_(?<![.>]get_)(?:global|local|group)_id",
+    "CLK_[A-Z]+_MEM_FENCE",
+    "//CL//",
+)
+_PYOPENCL_BUILDER = r"(?:Elementwise|Reduction|Scan)(?:Kernel|Template)\s*\("
+_LEAD = r"(?s)\ufeff?(?:\s+|//[^\r\n]*|/\*.*?\*/)*+"
 
 
-def kernels_in(file: str, text: str, syntax: StringSyntax) -> list[Source]:
-    """The OpenCL programs in a file's strings."""
-    wrapped = syntax == "wrapped"
-    if not (wrapped or _may_hold_kernel(text)):
+def kernels_in(file: str, text: str, syntax: StringSyntax, read: Callable[[str], str] | None = None) -> list[Source]:
+    """The OpenCL programs in a file's strings. `read` gives the text of a header, or nothing if there is none."""
+    has_builders = syntax == "python" and builds_with_pyopencl(text)
+    if not (syntax == "wrapped" or has_builders or any(re.search(sign, text) for sign in _SIGNS_OF_KERNEL)):
         return []
 
-    from asspace.workspace.embedded import c, joining, outline, python, templates
+    from asspace.workspace.embedded import headers, programs
 
-    lexemes = python.lex(text) if syntax == "python" else c.lex(text)
-    strings = (string for string in joining.strings(lexemes) if wrapped or _may_hold_kernel(string.text))
-    programs = (text for string in strings for text in templates.renderings(templates.with_placeholders(string)))
-    return [program.source(file) for program in programs if wrapped or outline.is_opencl(program.text)]
+    if syntax == "wrapped":
+        return [program.source(file) for program in programs.everything(text)]
+    definitions = headers.definitions(file, text, read) if read and syntax == "c" else ""
+    reader = programs.read(text, syntax, definitions)
+    return [program.source(file) for program in programs.kernels(reader, has_builders=has_builders)]
 
 
 def declarations_in(file: str, text: str, syntax: StringSyntax) -> list[Source]:
@@ -38,27 +50,74 @@ def declarations_in(file: str, text: str, syntax: StringSyntax) -> list[Source]:
     if syntax == "wrapped":
         return []
 
-    from asspace.workspace.embedded import c, joining, outline, python, templates
+    from asspace.workspace.embedded import programs
 
-    lexemes = python.lex(text) if syntax == "python" else c.lex(text)
-    strings = (templates.with_placeholders(string) for string in joining.strings(lexemes))
-    return [each.source(file) for each in strings if outline.is_declarations(each.text)]
+    return [each.source(file) for each in programs.declarations(programs.read(text, syntax))]
 
 
-def unwrap(text: str) -> str:
-    """A kernel file with blanks for the `R"(` and `)"` around it, if any, so that it can be included in place."""
-    if not is_wrapped(text):
-        return text
+def literals_in(text: str, syntax: StringSyntax | None) -> list[Range]:
+    """Where the contents of a file's strings lie. The text of an unknown language is read as C."""
+    if syntax in ("c", "wrapped", None):
+        parts = CFamilyText(text)
+        return sorted(parts.strings + parts.stringified)
 
-    from asspace.workspace.embedded import c
+    from asspace.workspace.embedded import programs
 
-    return c.blank_raw_delimiters(with_line_feeds(text))
+    values = (lexeme.value for lexeme in programs.read(text, syntax).code.lexemes if lexeme.is_string)
+    return sorted((value.offsets[0], value.offsets[-1] + 1) for value in values if value.text)
 
 
-def _may_hold_kernel(text: str) -> bool:
-    return any(re.search(sign, text) for sign in _SIGNS_OF_KERNEL)
+def builder_arguments(text: str) -> list[int]:
+    """Where the strings with code start that a Python file writes in calls of PyOpenCL's kernel builders."""
+    if not builds_with_pyopencl(text):
+        return []
+
+    from asspace.workspace.embedded import programs
+
+    code = programs.read(text, "python").code
+    calls = (opener for opener in code.closers if re.search(_PYOPENCL_BUILDER, code.spelling(opener - 1, opener + 1)))
+    values = (each.value for call in calls for each in code.lexemes[call : code.after(call)])
+    return [value.offsets[0] for value in values if re.search(r"[*;(\[]", value.text)]
+
+
+def builds_with_pyopencl(text: str) -> bool:
+    """PyCUDA and CuPy have classes of the same names."""
+    if not ("Kernel" in text or "Template" in text) or not re.search(_PYOPENCL_BUILDER, text):
+        return False
+    return bool(re.search(r"(?i:opencl)|CL(?:Elementwise|Reduction|Generic)", text)) and not re.search(
+        r"(?m)^\s*(?:import|from)\s+(?:pycuda|cupy)\b", text
+    )
 
 
 def is_wrapped(text: str) -> bool:
-    """No C program starts with a string. A Lisp program may, but has no semicolon at the end of a line of code."""
-    return re.match(_WRAPPED, text, re.DOTALL) is not None and re.search(r"[\w)\]];|#\s*define", text) is not None
+    """No C program starts with a string, or with statements in parentheses.
+
+    A Lisp program may, but has no semicolon at the end of a line of code.
+    """
+    if re.match(_LEAD + '(?:u8)?R?"', text):
+        return re.search(r"[\w)\]];|#\s*define", text) is not None
+    return bool(re.match(_LEAD + r"\w+\s*\(", text)) and _stringified_whole(text) is not None
+
+
+def _stringified_whole(text: str) -> list[Range] | None:
+    """The arguments, if a file is nothing but calls of a macro that makes strings of code."""
+    parts = CFamilyText(text)
+    return parts.stringified if parts.stringified and re.fullmatch(r"(?:\s*\w+\s*\(\s*\))+[\s;]*", parts.code) else None
+
+
+def unwrap(text: str) -> str:
+    """A kernel file with blanks for the `R"(` and `)"` or the macro around it, so that it can be included in place."""
+    if not is_wrapped(text):
+        return text
+    text = with_line_feeds(text)
+    pieces: list[str] = []
+    done = 0
+    for start, end in _stringified_whole(text) or CFamilyText(text).raw_strings:
+        pieces += _blank_code(text[done:start]), text[start:end]
+        done = end
+    return "".join(pieces) + _blank_code(text[done:]) if pieces else text
+
+
+def _blank_code(text: str) -> str:
+    """Comments and directives stay."""
+    return re.sub(r"(?ms)(//[^\n]*|/\*.*?\*/|^[ \t]*#[^\n]*)|\S", lambda found: found[1] or " ", text)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from asspace.model.tokens import Source
@@ -12,6 +13,8 @@ from asspace.model.tokens import Source
 class Excerpt(NamedTuple):
     text: str
     offsets: Sequence[int]
+    read_only: frozenset[int] = frozenset()
+    """The host offsets that stand for text which is not written there, such as the value of a variable."""
 
     @staticmethod
     def of(host: str, start: int, end: int) -> Excerpt:
@@ -19,20 +22,36 @@ class Excerpt(NamedTuple):
 
     @staticmethod
     def instead_of(start: int, end: int, text: str) -> Excerpt:
-        """New text that begins and ends where a stretch of the host file does."""
+        """New text that begins and ends where a stretch of a literal does."""
         return Excerpt(text, [*[start] * (len(text) - 1), end - 1 if len(text) > 1 else start] if text else [])
+
+    @staticmethod
+    def invented(start: int, end: int, text: str) -> Excerpt:
+        """As `instead_of`, for a stretch of host code, which no fix may edit."""
+        offsets = Excerpt.instead_of(start, end, text).offsets
+        return Excerpt(text, offsets, frozenset(offsets))
 
     @staticmethod
     def join(parts: Iterable[Excerpt]) -> Excerpt:
         texts: list[str] = []
         offsets: list[int] = []
+        read_only: set[int] = set()
         for part in parts:
             texts.append(part.text)
             offsets += part.offsets
-        return Excerpt("".join(texts), offsets)
+            read_only |= part.read_only
+        return Excerpt("".join(texts), offsets, frozenset(read_only))
 
     def between(self, start: int, end: int) -> Excerpt:
-        return Excerpt(self.text[start:end], self.offsets[start:end])
+        offsets = self.offsets[start:end]
+        return Excerpt(self.text[start:end], offsets, self.read_only and self.read_only.intersection(offsets))
+
+    def enclosed(self, before: str, after: str) -> Excerpt:
+        """With invented text on either side, at the place of its delimiters."""
+        if not self.text:
+            return self
+        first, last = max(0, self.offsets[0] - 1), self.offsets[-1]
+        return Excerpt.join([Excerpt.invented(first, first + 1, before), self, Excerpt.invented(last, last + 1, after)])
 
     def rewrite(self, pattern: re.Pattern[str], replace: Callable[[re.Match[str]], str]) -> Excerpt:
         """As `pattern.sub`, for a pattern that never matches the empty string."""
@@ -49,18 +68,11 @@ class Excerpt(NamedTuple):
     def source(self, file: str) -> Source:
         offsets = self.offsets
         jumps = ((at, offset) for at, offset in enumerate(offsets) if at == 0 or offset != offsets[at - 1] + 1)
-        return Source(file, self.text, tuple(jumps))
+        return Source(file, self.text, tuple(jumps), tuple(self._editable()))
 
-
-_CONTROL = {"n": "\n", "r": "\r", "t": "\t", "f": "\f", "v": "\v", "a": " ", "b": " "}
-
-
-def unescape(escape: re.Match[str]) -> str:
-    """The value of a backslash escape of C or Python. Only ASCII matters to a kernel, and a NUL only ends it."""
-    body = escape[0][1:]
-    if body[0] in "\r\n":
-        return ""
-    if body[0] in "01234567" or (body[0] in "xuU" and body[1:]):
-        code = int(body, 8) if body[0].isdigit() else int(body[1:], 16)
-        return chr(code) if 0 < code < 128 else " "
-    return _CONTROL.get(body, body)
+    def _editable(self) -> Iterator[tuple[int, int]]:
+        offsets = sorted(set(self.offsets) - self.read_only)
+        for _, run in groupby(enumerate(offsets), key=lambda pair: pair[1] - pair[0]):
+            pairs = list(run)
+            end = pairs[-1][1] + 1
+            yield pairs[0][1], end - (end in self.read_only)

@@ -1,137 +1,227 @@
-"""Puts together the literals of one string expression: adjacent ones, and those around a `+` or `<<`.
+"""The value of one string expression: literals side by side, concatenated, formatted or chosen by a condition.
 
-An operand that is no literal becomes a placeholder. The same grammar serves C++ and Python, since their
-lexers say what differs: which names are macros, and where a statement ends.
+An operand that is no literal becomes a placeholder.
 """
 
 import re
-from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import Final
 
-from asspace.workspace.embedded import templates
+from asspace.workspace.embedded import conditions, templates
+from asspace.workspace.embedded.choices import Alternative, HostChoice, Piece, rewritten
 from asspace.workspace.embedded.excerpt import Excerpt
+from asspace.workspace.embedded.layout import CLOSERS, HostCode
+from asspace.workspace.embedded.lexer import Lexeme
 
-
-class Lexeme(NamedTuple):
-    kind: Literal["string", "name", "macro", "directive", "punctuation"]
-    """A `macro` is a name that can stand beside a literal, for more literals."""
-    text: str
-    """The spelling; of a string, nothing."""
-    start: int
-    end: int
-    value: Excerpt = Excerpt("", ())
-    """What a string holds, or the line of a directive."""
-
-
-_END = Lexeme("punctuation", ";", 0, 0)
-_OPEN_DECLARATION = re.compile(r"\b_*(?:kernel|global|local|constant)\b[^;{}]*\Z")
-_JOINERS = ("+", "<<")
+_MAX_NESTING = 30
 _SELECTORS = (".", "::", "->")
-_OPENERS, _CLOSERS = ("(", "[", "{"), (")", "]", "}")
+_KEYWORDS = frozenset({"return", "co_return", "co_yield", "throw", "else", "case"})
+_LINE_BREAK = re.compile(r"(?i)(?:\w+(?:\.|::|_))?(?:nl|eol|endl|new_?line|crlf|linesep|lineseparator\(\))")
+_WHOLE_DIRECTIVE = re.compile(r"[ \t]*#[ \t]*(?:else|endif|(?:if|ifn?def|elif|define|undef|pragma)\b[^\n]*\S)")
+_OPEN_DECLARATION = re.compile(r"\b_*(?:kernel|global|local|constant)\b[^;{}]*\Z")
+_MARGIN = re.compile(r"(?m)^[ \t]*\|")
+_CONVERSIONS: Final = frozenset(
+    {"", "string", "String", "string_view", "from", "new", "str", "dedent", "indoc", "Source", "StringBuilder"}
+    | {"c_str", "data", "to_string", "to_owned", "into", "as_str", "toString", "ToString", "unwrap", "encode"}
+    | {"strip", "lstrip", "rstrip", "trim", "trimIndent", "stripIndent"}
+)
+"""The functions and methods whose result is as good as the string that they are given."""
 
 
-def strings(lexemes: Sequence[Lexeme]) -> Iterator[Excerpt]:
-    """The value of each string expression, in the order of the file."""
-    reader = _StringJoiner(lexemes)
-    previous = ""
-    for index, lexeme in enumerate(lexemes):
-        if lexeme.kind == "string" and index not in reader.used:
-            string = reader.expression(index, continues=_OPEN_DECLARATION.search(previous[-200:]) is not None)
-            previous = string.text
-            yield string
+def format_fields(string: Excerpt) -> Excerpt:
+    """For a function called `format`, whose fields are those of `printf` in Java, and braces elsewhere."""
+    has_single_brace = re.search(r"(?<!\{)\{\s|\s\}(?!\})", string.text)
+    return (
+        templates.percent_fields(string)
+        if has_single_brace or "{" not in string.text
+        else templates.brace_fields(string)
+    )
 
 
-class _StringJoiner:
-    def __init__(self, lexemes: Sequence[Lexeme]) -> None:
-        self.used: set[int] = set()
-        self._lexemes = [*lexemes, _END, _END]
-        self._at = 0
-        self._open_conditionals = 0
-        self._closer: dict[int, int] = {}
-        opened = []
-        for index, lexeme in enumerate(lexemes):
-            if lexeme.text in _OPENERS:
-                opened.append(index)
-            elif lexeme.text in _CLOSERS and opened:
-                self._closer[opened.pop()] = index
+_FORMATTERS: Final[dict[str, Callable[[Excerpt], Excerpt]]] = {
+    **dict.fromkeys(("format", "Format", "formatdoc"), format_fields),
+    **dict.fromkeys(("Sprintf", "sprintf", "formatted"), templates.percent_fields),
+    "trimMargin": lambda string: string.rewrite(_MARGIN, lambda _: ""),
+}
 
-    def expression(self, first: int, *, continues: bool) -> Excerpt:
-        """`continues` says that the string before this one ends within a declaration."""
-        self._at, self._open_conditionals = first, 0
-        before = self._lexemes[first - 1]
-        parts = []
-        if continues or before.text == "+" or before.kind == "macro":
-            parts.append(Excerpt.instead_of(before.start, before.end, templates.placeholder() + "\n"))
-        parts.append(self._literals())
-        complete = len(parts)
-        while (part := self._continuation()) is not None:
-            parts.append(part)
-            if not templates.is_placeholder(part.text):
-                complete = len(parts)
-        end = self._lexemes[self._at - 1].end
-        return Excerpt.join([*parts[:complete], Excerpt.instead_of(end - 1, end, "\n#endif" * self._open_conditionals)])
 
-    def _continuation(self) -> Excerpt | None:
-        lexeme = self._lexemes[self._at]
-        if lexeme.kind == "directive":
-            return self._directive()
-        if lexeme.text in _JOINERS:
-            self._at += 1
-        elif lexeme.kind not in ("string", "macro"):
-            return None
-        return self._literals() if self._lexemes[self._at].kind == "string" else self._operand()
+class StringReader:
+    def __init__(self, code: HostCode) -> None:
+        self.code = code
+        self.assignments: Counter[str] = Counter()
+        """How often each name was assigned to before the expressions that are read now."""
+        self._at = self._nesting = 0
+        self._used: set[int] = set()
 
-    def _literals(self) -> Excerpt:
-        """Adjacent literals, and the `% arguments` or `.format(arguments)` that applies to them all."""
-        first = self._at
-        while self._lexemes[self._at].kind == "string":
-            self._at += 1
-        self.used.update(range(first, self._at))
-        value = Excerpt.join(lexeme.value for lexeme in self._lexemes[first : self._at])
-        following = [lexeme.text for lexeme in self._lexemes[self._at : self._at + 2]]
-        if following[0] == "%":
-            self._at += 1
-            self._operand()
-            return templates.percent_fields(value)
-        if following == [".", "format"]:
-            self._skip_postfixes()
-            return templates.brace_fields(value)
-        return value
+    def expressions(self) -> Iterator[list[Piece]]:
+        """Each one in the file, read without regard to its statement."""
+        code, self._used, previous = self.code, set(), ""
+        for index in (index for index, lexeme in enumerate(code.lexemes) if lexeme.is_string):
+            for start in (self._outermost_conversion(index), index):
+                if index in self._used:
+                    break
+                is_open = code[start - 1].text == "+" or _OPEN_DECLARATION.search(previous[-200:])
+                follows_text = start and (is_open or (start == index and self._is_macro(start - 1)))
+                unknown = [self._unknown(start - 1, start).enclosed("", "\n")] if follows_text else []
+                pieces = self._concatenation(start, len(code.lexemes))
+                previous = pieces[-1].text if pieces and isinstance(pieces[-1], Excerpt) else ""
+                yield [*unknown, *pieces]
 
-    def _operand(self) -> Excerpt | None:
-        first = self._at
-        if self._lexemes[first].kind in ("name", "macro"):
-            self._at += 1
-        self._skip_postfixes()
-        if self._at == first:
-            return None
-        lexemes = self._lexemes[first : self._at]
-        spelling = "".join(lexeme.text for lexeme in lexemes)
-        text = "\n" if spelling in ("endl", "std::endl") else templates.placeholder(spelling)
-        return Excerpt.instead_of(lexemes[0].start, lexemes[-1].end, text)
-
-    def _skip_postfixes(self) -> None:
-        while True:
-            if self._lexemes[self._at].text in _SELECTORS:
-                self._at += 2
-            elif self._at in self._closer:
-                self._at = self._closer[self._at] + 1
+    def _outermost_conversion(self, index: int) -> int:
+        """Where the operand starts whose first string is at an index, as in `std::string("a") + "b"`."""
+        code = self.code
+        while code[index - 1].text == "(":
+            name = index - 2 - (code[index - 2].text == "!")
+            if code[name].text in _CONVERSIONS or code[name].text in _FORMATTERS:
+                index = name
+                while code[index - 1].text in _SELECTORS and code[index - 2].kind == "name":
+                    index -= 2
+            elif code[name].kind == "punctuation" and code[name].text not in CLOSERS:
+                index -= 1
             else:
-                return
+                break
+        return index
 
-    def _directive(self) -> Excerpt | None:
-        """A conditional among the literals goes into the kernel, whose preprocessor then picks one branch."""
-        lexeme = self._lexemes[self._at]
-        line = lexeme.value.text
-        if lexeme.text.startswith("#if"):
-            self._open_conditionals += 1
-        elif lexeme.text == "#include":
-            line = templates.placeholder()
-        elif self._open_conditionals == 0:
-            if lexeme.text != "#endif":
-                return None
-            line = ""
-        elif lexeme.text == "#endif":
-            self._open_conditionals -= 1
-        self._at += 1
-        return Excerpt.instead_of(lexeme.start, lexeme.end, f"\n{line}\n")
+    def value(self, start: int, end: int) -> list[Piece]:
+        """Of the expression that fills a range."""
+        while start < end and self.code[start].kind == "directive":
+            start += 1
+        if start >= end:
+            return []
+        if self._nesting > _MAX_NESTING or not any(each.is_string for each in self.code.lexemes[start:end]):
+            is_chain = self.code.find(start, end, "<<") < end and self.code.find(start, end, "?") == end
+            if not is_chain or self._nesting > _MAX_NESTING:
+                return [self._unknown(start, end)]
+        self._nesting += 1
+        pieces = self._conditional(start, end)
+        if pieces is None:
+            pieces = self._concatenation(start, end)
+            if self._at < end:
+                pieces = [self._unknown(start, end)]
+        self._nesting -= 1
+        return pieces
+
+    def _conditional(self, start: int, end: int) -> list[Piece] | None:
+        code = self.code
+        if (mark := code.find(start, end, "?")) < (other := code.find(mark, end, ":")) < end:
+            test, then = (start, mark), (mark + 1, other)
+        elif start < (mark := code.find(start, end, "if")) < (other := code.find(mark, end, "else")) < end:
+            test, then = (mark + 1, other), (start, mark)
+        else:
+            return None
+        first = Alternative(conditions.parse(code, *test, self.assignments), self.value(*then))
+        return [HostChoice([first, Alternative(conditions.ALWAYS, self.value(other + 1, end))])]
+
+    def _concatenation(self, start: int, end: int) -> list[Piece]:
+        """As far as it goes before `end`."""
+        code, self._at = self.code, start
+        pieces: list[Piece] = []
+        open_conditionals = 0
+        while self._at < end:
+            lexeme = code[self._at]
+            if lexeme.kind == "directive":
+                if lexeme.text.startswith("#el") and not open_conditionals:
+                    break
+                pieces.append(directive(lexeme, is_open=open_conditionals > 0))
+                self._at += 1
+                open_conditionals = max(
+                    0, open_conditionals + lexeme.text.startswith("#if") - (lexeme.text == "#endif")
+                )
+                continue
+            if lexeme.text in code.syntax.concatenation:
+                self._at += 1
+                if code[self._at].kind == "directive":
+                    continue
+            elif self._at > start and not (lexeme.is_string or self._is_macro(self._at)):
+                break
+            if (operand := self._operand(end)) is None:
+                break
+            pieces += operand
+        if open_conditionals:
+            last = code[self._at - 1].end
+            pieces.append(Excerpt.invented(last - 1, last, "\n#endif" * open_conditionals))
+        is_stringified = any(lexeme.kind == "stringified" for lexeme in code.lexemes[start : self._at])
+        return rewritten(pieces, _on_its_own_line) if is_stringified else pieces
+
+    def _is_macro(self, index: int) -> bool:
+        """Whether a lexeme is a name that can stand beside a literal, for more literals."""
+        lexeme = self.code[index]
+        return self.code.syntax.has_preprocessor and lexeme.kind == "name" and lexeme.text not in _KEYWORDS
+
+    def _operand(self, end: int) -> list[Piece] | None:
+        code = self.code
+        while code[self._at].text in ("&", "#", "new") and not code[self._at + 1].is_string:
+            self._at += 1
+        first = self._at
+        pieces: list[Piece] | None = None
+        if code[first].is_string:
+            while code[self._at].is_string and self._at < end:
+                self._at += 1
+            self._used.update(range(first, self._at))
+            pieces = [Excerpt.join(lexeme.value for lexeme in code.lexemes[first : self._at])]
+        elif code[first].kind == "name" or code[first].text == "(":
+            self._at += code[first].kind == "name"
+            while code[self._at].text in _SELECTORS:
+                self._at += 2
+            callee = code[self._at - 1].text if self._at > first else ""
+            self._at += code[self._at].text == "!"
+            pieces = self._call(callee) if code[self._at].text == "(" else None
+        else:
+            return None
+        pieces = self._postfixes(pieces, end)
+        return [self._unknown(first, self._at)] if pieces is None else pieces
+
+    def _call(self, callee: str) -> list[Piece] | None:
+        """Its value, if that is made of its arguments."""
+        opener, arguments = self._at, self.code.arguments(self._at)
+        after = self.code.after(opener)
+        pieces = None
+        if any(lexeme.is_string for lexeme in self.code.lexemes[opener:after]):
+            if callee in _FORMATTERS and arguments:
+                pieces = rewritten(self.value(*arguments[0]), _FORMATTERS[callee])
+            elif callee in ("concat", "Concat", "StrCat") or (callee in _CONVERSIONS and len(arguments) == 1):
+                pieces = [piece for argument in arguments for piece in self.value(*argument)]
+        self._at = after
+        return pieces
+
+    def _postfixes(self, pieces: list[Piece] | None, end: int) -> list[Piece] | None:
+        code = self.code
+        while self._at < end:
+            mark, method = code[self._at].text, code[self._at + 1].text
+            if mark in _SELECTORS:
+                self._at += 2
+                opener = self._at
+                self._at = code.after(opener) if code[opener].text == "(" else opener
+                if pieces is not None and method in _FORMATTERS:
+                    is_python = method == "format" and code.syntax.layout == "indentation"
+                    pieces = rewritten(pieces, templates.brace_fields if is_python else _FORMATTERS[method])
+                elif method in ("join", "split", "size", "length", "len"):
+                    pieces = None
+            elif mark in ("(", "[") and self._at in code.closers:
+                self._at, pieces = code.after(self._at), None
+            elif mark == "%" and pieces is not None:
+                self._at = code.after(self._at + 1)
+                self._postfixes(None, end)
+                pieces = rewritten(pieces, templates.percent_fields)
+            else:
+                break
+        return pieces
+
+    def _unknown(self, start: int, end: int) -> Excerpt:
+        code, end = self.code, min(end, len(self.code.lexemes))
+        spelling = code.spelling(start, end)
+        text = "\n" if _LINE_BREAK.fullmatch(spelling) else templates.placeholder(spelling)
+        return Excerpt.invented(code[start].start, max(code[start].end, code[end - 1].end), text)
+
+
+def directive(lexeme: Lexeme, *, is_open: bool) -> Excerpt:
+    """A conditional among the literals goes into the kernel, whose preprocessor then picks one branch."""
+    is_conditional = lexeme.text.startswith("#if") or (is_open and lexeme.text.startswith(("#el", "#endif")))
+    line = lexeme.value.text if is_conditional else templates.placeholder() * (lexeme.text == "#include")
+    return Excerpt.invented(lexeme.start, lexeme.end, f"\n{line}\n")
+
+
+def _on_its_own_line(string: Excerpt) -> Excerpt:
+    """A macro cannot stringify a directive, so hosts put those in literals between, and add the line breaks later."""
+    return string.enclosed("\n", "\n") if _WHOLE_DIRECTIVE.fullmatch(string.text) else string

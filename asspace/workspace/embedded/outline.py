@@ -6,10 +6,12 @@ declarations at program scope, would raise false alarms.
 """
 
 import re
+from itertools import accumulate
 
 _COMMENT_OR_STRING = re.compile(r"""//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*+"?|'(?:\\.|[^'\\\n])'""", re.DOTALL)
 _OPENCL = re.compile(
-    r"\b(?:__kernel|kernel\s+void|__global|__local|__constant|get_(?:global|local)_id)\b(?!\s*(?:=|->|\.))"
+    r"\b(?:__kernel|kernel\s+void|__global|__local|__constant|get_(?:global|local|group)_id|CLK_[A-Z]+_MEM_FENCE)\b"
+    r"(?!\s*(?:=|->|\.))"
 )
 _PYOPENCL_MARK = "//CL//"
 _OTHER_LANGUAGE = re.compile(
@@ -26,7 +28,7 @@ _PIECE = re.compile(
     r"""
       ^[ \t]*[#%][ \t]*(?P<keyword>[a-z]+)\b(?:\\\r?\n|[^\n])*
     | \{%-?\s*(?P<tag>\w+)[^\n]{0,200}?%\} | \{\#[^\n]{0,200}?\#\}
-    | (?P<word>(?:\w|\$\{[^{}]*\}|\{\{[^{};,\n]*\}\})+)
+    | (?P<word>(?:\w|@\w+@|\$\{[^{}]*\}|\{\{[^{};,\n]*\}\})+)
     | (?P<mark>[^\s\\])
     """,
     re.VERBOSE | re.MULTILINE,
@@ -37,6 +39,10 @@ _STATEMENT_WORDS = frozenset({"if", "else", "for", "while", "do", "switch", "ret
 _INITIALISER = re.compile(r"=[^;]*")
 _FUNCTION_DEFINITION = re.compile(r"w\**w\(+(?:w\(?)*\{")
 _DEFINITION = re.compile(r"(?m)^[ \t]*#[ \t]*define[ \t]+\w|\b(?:typedef|struct|enum|_*constant)\s[^;]*;")
+_DIRECTIVE = re.compile(r"(?m)^[ \t]*#(?:\\\r?\n|[^\n])*")
+_STATEMENT = re.compile(r"(?<![.>:\w])(?:get_(?:global|local|group)_id\s*\(\s*[\d$]|\w*barrier\s*\(\s*CLK_)")
+"""What stands only in the body of a function."""
+_STARTS_STATEMENT = re.compile(r"\s*(?:[{}*]|(?:[\w${}.]+\s+){0,5}?[\w${}.]+\s*[-+*=(\[;,{])")
 _NOT_IN_DECLARATIONS = re.compile(r"[^w*,;(\[{]|w{10}")
 
 
@@ -50,6 +56,57 @@ def is_opencl(text: str) -> bool:
         return False
     outline = _INITIALISER.sub("", _outline(code))
     return _FUNCTION_DEFINITION.search(outline) is not None and not _NOT_IN_DECLARATIONS.search(outline)
+
+
+def has_whole_kernel(text: str) -> bool:
+    return "kernel" in text and is_whole_statements(text) and is_opencl(text)
+
+
+def ends_statement(text: str) -> bool:
+    """Whether a statement may follow."""
+    code = _DIRECTIVE.sub("", without_comments_and_strings(text).replace("${...}", ";")).rstrip()
+    in_parentheses = code.rfind("(") > code.rfind(")")
+    return not code or (
+        code[-1] in ";{}" and not in_parentheses and not re.search(r"(?:\$\{[^{}]*\}|=\s*\{)\Z", code[-200:])
+    )
+
+
+def is_whole_statements(text: str) -> bool:
+    """Or whole declarations, or nothing at all."""
+    code = without_comments_and_strings(text)
+    is_balanced = all(code.count(opener) == code.count(closer) for opener, closer in ("()", "{}", ("#if", "#endif")))
+    return is_balanced and ends_statement(text) and not re.match(r"\s*(?:[;{}]|else\b|#\s*el)", code)
+
+
+def completion(text: str) -> tuple[str, str] | None:
+    """What to put before and after a piece of a kernel to make a program of it, if it is one.
+
+    Functions that it leaves open are closed. Statements that it starts with are put in a kernel.
+    """
+    code = without_comments_and_strings(text)
+    if _OTHER_LANGUAGE.search(code) or not (_OPENCL.search(code) or _PYOPENCL_MARK in text):
+        return None
+    braces = [piece["mark"] for piece in _PIECE.finditer(code) if piece["mark"] in ("{", "}")]
+    depths = [0, *accumulate(1 if brace == "{" else -1 for brace in braces)]
+    has_conditionals = re.search(r"(?m)^[ \t]*[#%][ \t]*el(?:se|if)", code)
+    if is_opencl(text):
+        is_open = depths[-1] > 0 and not has_conditionals and ends_statement(text)
+        return "", _closing(depths[-1]) if is_open else ""
+    if not (ends_statement(text) and _STATEMENT.search(code) and _STARTS_STATEMENT.match(_DIRECTIVE.sub("", code))):
+        return None
+    if code.count("(") != code.count(")") or "`" in code:
+        return None
+    for opened in (-min(depths), 1 - min(depths)):
+        inside = next((at for at, depth in enumerate(depths) if depth + opened == 0), len(depths))
+        before, after = "kernel void ${part}() " + "{ ${};\n" * opened, _closing(depths[-1] + opened)
+        is_body = inside < len(depths) or not re.search(r"\bkernel\s+void\b|__kernel", code)
+        if opened and is_body and is_opencl(before + text + after):
+            return before, after
+    return None
+
+
+def _closing(depth: int) -> str:
+    return "\n${}; }" * depth
 
 
 def is_declarations(text: str) -> bool:

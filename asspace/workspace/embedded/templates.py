@@ -6,24 +6,38 @@ placeholders get one name only if they have one value, because the front end lea
 
 import re
 from itertools import count
+from typing import Final
 
+from asspace.preprocess.templates import UNKNOWN_TEXT
 from asspace.workspace.embedded.excerpt import Excerpt
 from asspace.workspace.embedded.outline import without_comments_and_strings
+
+UNKNOWN_STATEMENTS: Final = "${...}"
+"""Any number of statements or declarations."""
 
 _UNNAMED = "${}"
 _NAME = r"[A-Za-z_][\w.]*"
 
 _PERCENT_FIELD = re.compile(
-    r"%%|%(?:\((?P<name>[^()\n]*)\))?[-+#0]*(?:\d+|\*)?(?:\.(?:\d+|\*))?(?:hh?|ll?|z)?[diouxXeEfFgGcrsa]"
+    r"%%|%(?:\((?P<name>[^()\n]*)\))?[-+#0]*(?:\d+|\*)?(?:\.(?:\d+|\*))?(?:hh?|ll?|z)?[diouxXeEfFgGcrsav]"
 )
 # In C, `%` needs an operand on its left and a name or number on its right.
-_ONLY_IN_PERCENT_TEMPLATE = re.compile(r"%%|%\(\w+\)[-\d.]*[a-z]|%s\b|(?:[-+*/=<>,(\[]|define \w+ ) *%[\d.]*[dfgiu]\b")
+_ONLY_IN_PERCENT_TEMPLATE = re.compile(
+    r"%%|%\(\w+\)[-\d.]*[a-z]|%s\b|%(?:ll?|z)[dux]\b|(?:[-+*/=<>,(\[]|define \w+ ) *%[\d.]*[dfgiu]\b"
+)
 
 _BRACE_FIELD = re.compile(r"\{\{|\}\}|\$?\{(?P<name>(?:[^{}]|\{[^{}]*\})*+)\}")
 _DOUBLED_FUNCTION_BODY = re.compile(r"\)\s*\{\{(?![^{};\n]*\}\})")
 _PLAIN_FUNCTION_BODY = re.compile(r"\)\s*\{\s")
 
 _DOLLAR_FIELD = re.compile(r"\$\$|\$(?P<bare>[A-Za-z_]\w*)|\$\{(?P<name>(?:[^{}]|\{[^{}]*\})*+)\}")
+
+_OPERATOR = re.compile(r"(?<=\])(\s+)\$\{[\w.]+\}(?=\s+[\w$(]|=)")
+"""Between two operands. Read as an addition, it converts neither of them."""
+_BEFORE_DECLARATION = re.compile(
+    r"\$\{[\w.]*\}(?=(?:__)?(?:kernel|global|local|constant|attribute__|inline|static|typedef|void)\b"
+    r"|[ \t]*#[ \t]*(?:if|el|endif|define|undef|pragma|include))"
+)
 
 _ONLY_IN_MAKO = re.compile(r"\$\{|^[ \t]*%[ \t]*end(?:if|for|while)\b|<%", re.MULTILINE)
 _MAKO_WITHOUT_OUTPUT = re.compile(
@@ -48,9 +62,13 @@ def percent_fields(string: Excerpt) -> Excerpt:
 
 def brace_fields(string: Excerpt) -> Excerpt:
     """For `str.format` and `std::format`."""
-    return string.rewrite(
-        _BRACE_FIELD, lambda field: field[0][0] if field["name"] is None else placeholder(field["name"])
-    )
+
+    def replace(field: re.Match[str]) -> str:
+        if field["name"] is None:
+            return field[0][0]
+        return field[0] if field[0] == UNKNOWN_STATEMENTS else placeholder(field["name"])
+
+    return string.rewrite(_BRACE_FIELD, replace)
 
 
 def _dollar_fields(string: Excerpt) -> Excerpt:
@@ -60,6 +78,8 @@ def _dollar_fields(string: Excerpt) -> Excerpt:
     def replace(field: re.Match[str]) -> str:
         if field[0] == "$$":
             return "$"
+        if field[0] == UNKNOWN_STATEMENTS:
+            return UNKNOWN_TEXT + ";"
         named = placeholder(field["bare"] or field["name"].strip())
         return placeholder(f"_{next(numbers)}") if named == _UNNAMED else named
 
@@ -74,7 +94,8 @@ def with_placeholders(string: Excerpt) -> Excerpt:
         string = brace_fields(string)
     if _ONLY_IN_PERCENT_TEMPLATE.search(code):
         string = percent_fields(string)
-    return _dollar_fields(string)
+    string = _dollar_fields(string).rewrite(_OPERATOR, lambda found: found[1] + "+")
+    return string.rewrite(_BEFORE_DECLARATION, lambda field: field[0] + "\n")
 
 
 def renderings(template: Excerpt) -> list[Excerpt]:

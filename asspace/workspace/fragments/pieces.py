@@ -56,7 +56,7 @@ class Pieces:
         if not language.strings:
             return []
         arguments = file, with_line_feeds(text), language.strings
-        strings = (*embedded.kernels_in(*arguments), *embedded.declarations_in(*arguments))
+        strings = (*embedded.kernels_in(*arguments, workspace.texts.peek), *embedded.declarations_in(*arguments))
         return [Piece(file, each.text, each) for each in sorted(strings, key=lambda each: each.extent)]
 
     def _siblings(self, folder: str, root: str) -> list[str]:

@@ -73,7 +73,7 @@ class _Kinds(dict[str, str]):
             kind = STRING
         elif first.isdigit() or first == "." or (value[-1] == "'" and len(value) > 2):
             kind = NUMBER
-        elif first.isalpha() or first in "_$" or value.startswith(("%(", "{{", "%s", "%d")):
+        elif first.isalpha() or first in "_$" or value.startswith(("%(", "{{", "%s", "%d")) or "@" in value[1:]:
             kind = "ID"
         else:
             kind = "STRAY"

@@ -1,0 +1,79 @@
+"""What a file's text shows it to be, where its suffix leaves that open: kernel code, host code or Lisp."""
+
+import re
+from typing import Final
+
+from asspace.workspace.kernel_text import CFamilyText, signs_in
+
+_AFTER_KERNEL = r"\s+(?:__attribute(?:__)?\s*\([^;{]{0,300}?\)\s*)?void\b"
+# zlib and its kin define `local` as `static`, so a bare qualifier counts only on a parameter.
+_BARE_QUALIFIER = r"[(,]\s*(?:(?:const|volatile)\s+)*(?:global|local)(?:\s+\w+){1,3}\s*\*"
+_RESERVED_WORD = r"__(?<!\w__)(?:kernel|global|local|constant)\s+\w"
+_HOST_CODE = r"""(?x)
+    \b(?:cl_(?:mem|program|context|kernel|command_queue) | (?:std|cl)::\w | using\s+namespace | int\s+main\s*\(
+       | (?i:\w*stringi[fz]\w*)\s*\( )
+"""
+_HOST_DIRECTIVE = r"""(?x)
+    \#[ \t]*include[ \t]*<(?:(?:CL|OpenCL)/[\w.]+ | c?std(?:io|lib)(?:\.h)? | string(?:\.h)? | iostream | vector)>
+  | \#[ \t]*define[ \t]+__(?:kernel|global)\b
+"""
+_STRING_VARIABLE = r"(?m)^(?![^\n]*(?i:constant))[^\n{}]*\b(?:char|string|auto)\b[^\n(){};=]*=\s*(?:\w+\s*\(|;)"
+_HOST_WORDS: Final = (
+    *("include ?<", "std::", "cl::", "cl_(?:mem|program|context|kernel|command_queue)", "namespace", r"main\s*[(/]"),
+    *(r"char\b[^\n(){};=/]*[=/]", r"tring(?:[iI]|\b[^\n(){};=/]*[=/])", "TRING", 'R"'),
+)
+"""Quick searches, each starting with fixed text, that spare most kernel files the slow patterns above."""
+_HEAD: Final = 1 << 15
+
+
+def defines_kernel(text: str) -> bool:
+    """By the keyword, or by a macro such as `KERNEL_FQ`."""
+    return any(re.search(word + _AFTER_KERNEL, text) for word in ("kernel", r"KERNEL\w{0,20}"))
+
+
+def has_kernel_keyword(code: str) -> bool:
+    return re.search(r"\bkernel" + _AFTER_KERNEL, code) is not None
+
+
+def _plainly_defines_kernel(text: str) -> bool:
+    """Whether a line starts a kernel with no string, comment or macro argument open. It is quick, and mostly true."""
+    for word in ("\n__kernel", "\nkernel", "\nKERNEL"):
+        if (at := text.find(word)) >= 0 and defines_kernel(text[at : at + 100]):
+            before = text[:at]
+            is_open = before.rfind("/*") > before.rfind("*/") or before.endswith(("\\", "\\\r"))
+            return not (is_open or ('"' in before and 'R"' in before)) and before.count("(") == before.count(")")
+    return False
+
+
+def is_host_code(text: str) -> bool:
+    """Whether a file opens as host code does, and has no kernel code outside its strings."""
+    if _plainly_defines_kernel(text) or not any(re.compile(word).search(text, 0, _HEAD) for word in _HOST_WORDS):
+        return False
+    head = CFamilyText(text[:_HEAD])
+    opens_as_host = has_host_words(head) or re.search(_STRING_VARIABLE, head.code) or 'R"' in head.tokens
+    if not (opens_as_host or any(text.startswith("(", start - 1) for start, _ in head.strings)):
+        return False
+    code = CFamilyText(text).code
+    return not (has_qualifiers(code) or signs_in(code) or defines_kernel(code))
+
+
+def has_qualifiers(code: str) -> bool:
+    has_bare_word = "global " in code or "local " in code
+    return bool(re.search(_RESERVED_WORD, code) or (has_bare_word and re.search(_BARE_QUALIFIER, code)))
+
+
+def has_host_words(parts: CFamilyText) -> bool:
+    """Directives count only before the first conditional, since a shared header keeps the host's behind one."""
+    unconditional = re.split(r"#[ \t]*(?:if\b|ifdef|ifndef[ \t]+(\w+)\b(?!\s*#[ \t]*define[ \t]+\1\b))", parts.text)[0]
+    return bool(re.search(_HOST_CODE, parts.code) or re.search(_HOST_DIRECTIVE, unconditional))
+
+
+def is_lisp(text: str) -> bool:
+    """Common Lisp shares the suffix .cl. No C file opens with a parenthesis, `;` or `#|` and has forms in column 1."""
+    return bool(re.match(r"[\s\ufeff]*(?:[;(]|#[|+!-])", text) and re.search(r"(?m)^\ufeff?(?:\([a-zA-Z]|;;)", text))
+
+
+def hides_kernels(text: str) -> bool:
+    """Whether a file was saved as UTF-16, in which no other search finds its kernels."""
+    words = ("__kernel", "kernel void", "__global ", "sycl::")
+    return "\0" in text[:8] and any("\0".join(word) in text for word in words)

@@ -1,0 +1,342 @@
+"""Text that a host builds over several statements, with its conditions and loops among them.
+
+Each variable that is assigned or appended to within a function gives one series of pieces. The body of a loop counts
+once. Calls are not followed: one that may add to the text stands for unknown statements.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Final, TypeAlias
+
+from asspace.workspace.embedded import conditions, lists, templates
+from asspace.workspace.embedded.choices import Alternative, HostChoice, Piece, Restart, SideEffect, rewritten
+from asspace.workspace.embedded.conditions import ALWAYS, HostCondition
+from asspace.workspace.embedded.excerpt import Excerpt
+from asspace.workspace.embedded.joining import StringReader, format_fields
+
+_Additions: TypeAlias = list[tuple[str, Piece]]
+"""In order, each with its variable. Without one, it may go to any."""
+
+_MAX_NESTING = 60
+_MAX_CALLS = 3
+_LOOPS: Final = frozenset({"for", "foreach", "while", "loop", "with", "using", "lock", "synchronized"})
+_BLOCKS: Final = frozenset({"do", "try", "finally", "unsafe"})
+_HANDLERS: Final = frozenset({"catch", "except"})
+_EXITS: Final = frozenset({"return", "continue", "break", "throw", "raise"})
+_METHODS: Final = re.compile(
+    r"(?i)(?:append|write|print|add|push|emplace|extend)(?:_?(?:str|string|back|all|(?P<format>f|format)|(?P<line>ln|line)))?"
+)
+_FUNCTIONS: Final = re.compile(
+    r"(?i)str[ln]?cat(?:_s)?|(?P<format>(?:sn?|f)printf(?:_s)?)|(?:f?print|write)(?P<line>ln)?"
+)
+_COPIES: Final = frozenset({"strcpy", "strncpy", "strlcpy", "strcpy_s", "sprintf", "snprintf", "sprintf_s"})
+
+
+def built_texts(reader: StringReader) -> list[list[Piece]]:
+    builder = _TextBuilder(reader)
+    builder.function(0, len(reader.code.lexemes))
+    return builder.texts
+
+
+def _by_variable(additions: _Additions) -> dict[str, list[Piece]]:
+    """A call may add to any variable, unless it is a method of that variable, such as `reserve`."""
+    series: dict[str, list[Piece]] = {"": []}
+    calls: list[SideEffect] = []
+    seen: dict[str, int] = {}
+    for variable, piece in [*additions, *((variable, None) for variable in dict(additions))]:
+        if not variable:
+            calls += [piece] if isinstance(piece, SideEffect) else []
+            continue
+        pieces = series.setdefault(variable, [])
+        pieces += (call for call in calls[seen.get(variable, 0) :][-_MAX_CALLS:] if call.receiver != variable)
+        seen[variable] = len(calls)
+        pieces += [] if piece is None else [piece]
+    series[""] += calls[-_MAX_CALLS:]
+    return series
+
+
+def _chosen(branches: Sequence[tuple[HostCondition, _Additions]]) -> _Additions:
+    series = [(condition, _by_variable(additions)) for condition, additions in branches]
+    variables = dict.fromkeys(variable for _, each in series for variable in each if variable)
+    if not variables:
+        return [("", piece) for _, each in series for piece in each[""]][:1]
+    return [
+        (variable, HostChoice([Alternative(condition, each.get(variable, each[""])) for condition, each in series]))
+        for variable in variables
+    ]
+
+
+class _TextBuilder:
+    def __init__(self, reader: StringReader) -> None:
+        self.texts: list[list[Piece]] = []
+        self._reader, self._code = reader, reader.code
+        self._nesting = 0
+        self._glued = lists.joined_without_separator(reader.code)
+
+    def function(self, start: int, end: int) -> set[str]:
+        """Collects the texts of a body that runs at another time. Returns the outer variables that it adds to."""
+        series = _by_variable(self._block(start, end)[0])
+        for pieces in series.values():
+            starts = [0, *(index for index, piece in enumerate(pieces) if isinstance(piece, Restart))]
+            self.texts += (pieces[first:last] for first, last in zip(starts, [*starts[1:], len(pieces)], strict=True))
+        return {
+            variable
+            for variable, pieces in series.items()
+            if variable and not any(isinstance(each, Restart) for each in pieces)
+        }
+
+    def _block(self, at: int, end: int, *, until: tuple[str, ...] = ()) -> tuple[_Additions, int]:
+        additions: _Additions = []
+        if self._nesting > _MAX_NESTING:
+            return additions, end
+        self._nesting += 1
+        while at < end and not (until and self._code[at].text.startswith(until)):
+            if self._code[at].text != "if":
+                own, at = self._statement(at, end)
+                additions += own
+                continue
+            branches, at, exits = self._branches(at, end)
+            if exits and any(not isinstance(piece, SideEffect) for _, piece in branches[0][1]):
+                rest, at = self._block(at, end, until=until)
+                branches.append((ALWAYS, rest))
+            additions += _chosen(branches)
+        self._nesting -= 1
+        return additions, at
+
+    def _body(self, at: int, end: int) -> tuple[_Additions, int]:
+        """Of one statement."""
+        if self._nesting > _MAX_NESTING:
+            return [], end
+        self._nesting += 1
+        if self._code[at].text == "if":
+            branches, at, _ = self._branches(at, end)
+            result = _chosen(branches), at
+        else:
+            result = self._statement(at, end)
+        self._nesting -= 1
+        return result
+
+    def _statement(self, at: int, end: int) -> tuple[_Additions, int]:
+        code, word = self._code, self._code[at].text
+        if word == "{":
+            return self._block(at + 1, code.after(at) - 1)[0], code.after(at)
+        if word.startswith("#if"):
+            return self._host_conditional(at, end)
+        if (
+            word in (";", "}", "else", ":")
+            or code[at].kind == "directive"
+            or (word in _BLOCKS and code[at + 1].text in ("{", ":"))
+        ):
+            return [], at + 1
+        if (
+            word in _LOOPS
+            and code[at + 1].text not in ("namespace", "=", ".")
+            and (body := self._header(at, end)[1]) < end
+        ):
+            return self._body(body, end)
+        if word in _HANDLERS and (body := self._header(at, end)[1]) < end:
+            additions, after = self._body(body, end)
+            return _chosen([(HostCondition(f"{word} {at}"), additions)]), after
+        if word == "switch" and code[body := self._header(at, end)[1]].text == "{":
+            return self._switch(at, body), code.after(body)
+        last = self._end_of_statement(at, end)
+        return self._simple(at, last), max(at + 1, last + (code[last].text == ";"))
+
+    def _end_of_statement(self, at: int, end: int) -> int:
+        """At a semicolon, or after the body of a definition."""
+        code, is_value = self._code, False
+        for index in code.outermost(at, end):
+            word = code[index].text
+            is_value |= word in ("=", "+=", ":=", "<<", "return")
+            if word == ";":
+                return index
+            if word == "{" and (not is_value or code[code.after(index) - 2].text in (";", "}")):
+                return code.after(index)
+        return end
+
+    def _header(self, at: int, end: int) -> tuple[int, int]:
+        """Where the condition after a keyword ends, and where its body starts."""
+        code, mark = self._code, self._code.syntax.condition_end
+        if mark == ")":
+            opener = at + 1 + (code[at + 1].text in ("constexpr", "await"))
+            body = code.after(opener) if code[opener].text == "(" else at + 1
+            return body, body
+        stop = code.find(at, end, mark, *(() if code.syntax.layout == "lines" else (";",)))
+        return stop, stop + (code[stop].text == ":")
+
+    def _branches(self, at: int, end: int) -> tuple[list[tuple[HostCondition, _Additions]], int, bool]:
+        """Those of an `if`, where it ends, and whether it is a single branch that leaves the block around it."""
+        code, branches = self._code, []
+        while True:
+            stop, body = self._header(at, end)
+            condition = conditions.parse(code, at + 1, stop, self._reader.assignments)
+            additions, at = self._body(body, end)
+            branches.append((condition, additions))
+            following = at + (code[at].text == ";")
+            if following < end and code[following].text in ("elif", "elseif"):
+                at = following
+            elif following >= end or code[following].text != "else":
+                words = code.outermost(body + 1, at - 1) if code[body].text == "{" else ()
+                exits = any(code[each].text in _EXITS and code[each - 1].text in (";", "}") for each in words)
+                return branches, at, exits and len(branches) == 1
+            elif code[following + 1].text == "if":
+                at = following + 1
+            else:
+                additions, at = self._body(following + 1 + (code[following + 1].text == ":"), end)
+                return [*branches, (ALWAYS, additions)], at, False
+
+    def _host_conditional(self, at: int, end: int) -> tuple[_Additions, int]:
+        code, branches = self._code, []
+        while at < end and code[at].text != "#endif":
+            keyword, test = code[at].text, code[at].value.text.partition(code[at].text[1:])[2].strip()
+            condition = ALWAYS if keyword == "#else" else ~ALWAYS if test == "0" else HostCondition(f"#{test}")
+            additions, at = self._block(at + 1, end, until=("#el", "#endif"))
+            branches.append((~condition if keyword.endswith("ndef") else condition, additions))
+        return _chosen(branches), at + (at < end)
+
+    def _switch(self, at: int, body: int) -> _Additions:
+        """A case that falls through to the next is taken to end there."""
+        code, end = self._code, self._code.after(body) - 1
+        subject = conditions.parse(code, at + 1, body, self._reader.assignments).subject or str(at)
+        labels = [index for index in code.outermost(body + 1, end) if code[index].text in ("case", "default")]
+        branches, default, values = [], [], []
+        for label, following in zip(labels, [*labels[1:], end], strict=False):
+            colon = code.find(label, following, ":", "->")
+            values.append(HostCondition(subject, " ".join(each.text for each in code.lexemes[label + 1 : colon])))
+            if colon + 1 < following:
+                additions = self._block(colon + 1, following)[0]
+                if all(value.value for value in values):
+                    branches.append((conditions.any_of(values), additions))
+                else:
+                    default = [(ALWAYS, additions)]
+                values = []
+        return _chosen(branches + default)
+
+    def _simple(self, start: int, end: int) -> _Additions:
+        code = self._code
+        inner = [
+            (variable, SideEffect(code[start].start, code[start].end)) for variable in sorted(self._bodies(start, end))
+        ]
+        mark = code.find(start, end, "=", ":=", "+=", "*=", "<<", "{")
+        if mark < end and code[mark].text != "{":
+            return inner + self._assignment(start, mark, end)
+        opener = code.find(start, mark, "(")
+        if mark < end or opener == end:
+            is_declaration = mark == end and end - start > 1 and code[end - 2].text not in _EXITS
+            return inner + [(code[end - 1].text, Restart())] * (is_declaration and code[end - 1].kind == "name")
+        return inner + self._call(start, opener, end)
+
+    def _bodies(self, start: int, end: int) -> set[str]:
+        """Reads the blocks within a statement, such as those of functions, classes and lambdas."""
+        variables: set[str] = set()
+        while start < end:
+            if self._code[start].text == "{":
+                variables |= self.function(start + 1, self._code.after(start) - 1)
+                start = self._code.after(start)
+            else:
+                start += 1
+        return variables
+
+    def _variable(self, start: int, end: int) -> str:
+        """The name that ends a range, with the objects that it is a member of."""
+        code = self._code
+        end = min(code.find(start, end, ":"), end)
+        first = max(start, end - 1)
+        while first - 2 >= start and code[first - 1].text in (".", "->"):
+            first -= 2
+        return code.spelling(first, end) if code[end - 1].kind == "name" else code.spelling(start, end)
+
+    def _assignment(self, start: int, mark: int, end: int) -> _Additions:
+        code, variable = self._code, self._variable(start, mark)
+        opener = code.find(mark, end, "(")
+        printed = self._call(mark + 1, opener, end) if code[opener - 1].text.endswith("printf") else []
+        if any(target for target, _ in printed):
+            return printed
+        length = mark - start
+        is_addition = code[mark].text not in ("=", ":=")
+        if not is_addition and code.spelling(mark + 1, mark + 1 + length) == variable:
+            is_addition = code[mark + 1 + length].text in code.syntax.concatenation
+            mark += (length + 1) * is_addition
+        if code.spelling(mark + 1, mark + 4 + length) == f"append({variable},":
+            return [(variable, piece) for piece in self._lines(mark + 2, first=1)]
+        if code[mark + 1].text == "[" and code.after(mark + 1) == end:
+            pieces = self._lines(mark + 1)
+        else:
+            pieces = self._reader.value(mark + 1, end)
+        self._reader.assignments[code[start + length - 1].text] += 1
+        return [(variable, piece) for piece in (pieces if is_addition else [Restart(), *pieces])]
+
+    def _lines(self, opener: int, first: int = 0) -> list[Piece]:
+        """The items of a list that may grow."""
+        runs = lists.runs(lists.items(self._reader, opener)[first:])
+        pieces = [piece for run in runs for piece in (Restart(), *run)][1:]
+        return [*pieces, self._line_break(self._code.after(opener) - 1)] if pieces else []
+
+    def _call(self, start: int, opener: int, end: int) -> _Additions:
+        code = self._code
+        name = opener - 1 - (code[opener - 1].text == "!")
+        callee, arguments = code[name].text, code.arguments(opener)
+        is_method = code[name - 1].text in (".", "->") and code[name - 2].text != "fmt"
+        if is_method and _METHODS.fullmatch(callee):
+            variable = self._variable(start, name - 1)
+            return [(variable, piece) for piece in self._chain(name, end)]
+        if is_method and (callee in ("clear", "Clear", "Reset", "setLength") or (callee == "str" and arguments)):
+            return [(self._variable(start, name - 1), Restart())]
+        function = _FUNCTIONS.fullmatch(callee)
+        if (function or callee in _COPIES) and len(arguments) > 1 and not is_method:
+            return self._output(callee, arguments, is_macro=name < opener - 1, closer=code.after(opener) - 1)
+        if code[start].text in _EXITS:
+            return []
+        if name > start and code[name - 1].kind == "name" and len(arguments) == 1:
+            return [(callee, piece) for piece in (Restart(), *self._reader.value(*arguments[0]))]
+        receiver = self._variable(start, name - 1) if is_method else ""
+        return [("", SideEffect(code[start].start, code[start].end, receiver))]
+
+    def _chain(self, name: int, end: int) -> Iterator[Piece]:
+        """The arguments of `append(a).append(b)`."""
+        code = self._code
+        while name < end and code[name + 1].text == "(" and (method := _METHODS.fullmatch(code[name].text)):
+            arguments, closer = code.arguments(name + 1), code.after(name + 1) - 1
+            if code[name + 2].text == "[":
+                yield from self._lines(name + 2)
+            elif method["format"] and arguments:
+                yield from rewritten(self._reader.value(*arguments[0]), format_fields)
+            elif arguments:
+                yield from self._reader.value(arguments[0][0], arguments[-1][1])
+            if method["line"] or self._adds_item(name):
+                yield self._line_break(closer)
+            name = closer + 2
+
+    def _adds_item(self, name: int) -> bool:
+        """Whether a method adds an item to a list. The host is taken to join the items with line breaks."""
+        code, method = self._code, self._code[name].text.lower()
+        is_list = method in ("add", "push_back", "emplace_back", "push") or (
+            method == "append" and code.syntax.condition_end == ":"
+        )
+        is_character = code[name + 2].is_string and len(code[name + 2].value.text) == 1
+        return is_list and not is_character and code[name - 2].text not in self._glued
+
+    def _output(self, callee: str, arguments: Sequence[tuple[int, int]], *, is_macro: bool, closer: int) -> _Additions:
+        """For `strcat(text, ...)`, `sprintf(text + n, ...)`, `write!(text, ...)` and their kin."""
+        code, (start, end), rest = self._code, arguments[0], arguments[1:]
+        names = [each.text for each in code.lexemes[start:end] if each.kind == "name" and each.text != "mut"]
+        if not names:
+            return []
+        if "printf" in callee or is_macro:
+            written = next((each for each in rest if any(code[at].is_string for at in range(*each))), rest[-1])
+            pieces = rewritten(
+                self._reader.value(*written), templates.brace_fields if is_macro else templates.percent_fields
+            )
+        else:
+            pieces = [
+                piece
+                for each in (rest[:1] if callee.startswith("str") else rest)
+                for piece in self._reader.value(*each)
+            ]
+        if callee.endswith("ln"):
+            pieces.append(self._line_break(closer))
+        restarts = callee in _COPIES and end - start == 1 and code[start - 3].text != "+="
+        return [(names[0], piece) for piece in ([Restart(), *pieces] if restarts else pieces)]
+
+    def _line_break(self, index: int) -> Excerpt:
+        return Excerpt.invented(self._code[index].start, self._code[index].end, "\n")
