@@ -1,7 +1,6 @@
 """Gaps for the text of a file that looks like kernel code, but that no check reads.
 
-It stands in strings that are no whole program, in the arguments of a stringifying macro, or among the code of a file
-in another language.
+It stands in strings that are part of no program, or among the code of a file in another language.
 """
 
 import re
@@ -48,7 +47,7 @@ def in_strings(file: str, text: str, read: Sequence[Source], syntax: StringSynta
         if language in ("CUDA", "Metal"):
             language = "HIP" if language == "CUDA" and _is_hip(text, start, end) else language
             yield Gap(span, f"{language} is not read", f"this string holds {language}, which asspace does not read")
-        elif language or (has_kernels and statements > 1):
+        elif language or (has_kernels and statements > (0 if re.search(r"[=(\[}]", text[start:end]) else 1)):
             reason = "this looks like kernel code, but is not a whole program in a form of string that asspace reads"
             yield Gap(span, "kernel text in host code", reason, _STRINGS_HINT)
 

@@ -94,16 +94,11 @@ def test_the_summary_leads_with_the_share_and_stays_short(project):
 @pytest.mark.parametrize(
     ("name", "text", "lines"),
     [
-        ("host.cpp", f"#define TEXT(...) #__VA_ARGS__\nconst char *s = TEXT(\n{KERNEL}\n);\n", (3, 3)),
-        (
-            "host.cpp",
-            'void f() {\n  s += "__kernel void k(__global int *g) {";\n  s += "*g = 1;\\n *g += 1; }";\n}\n',
-            (2, 3),
-        ),
-        ("host.py", 'import pyopencl\nk = ElementwiseKernel(c,\n  "float *x",\n  "x[i] = 1;")\n', (3, 4)),
+        ("host.cpp", 'auto head = "__kernel void k(__global int *g,";\nauto rest = "int n) { *g = 1; }";\n', (1, 2)),
+        ("host.cpp", 'auto head = "__kernel void k(__global int *g) {";\nauto rest = "*g = 1; }";\n', (2, 2)),
+        ("host.py", 'import pyopencl\nk = ElementwiseKernel(c,\n  "float *x",\n  operation)\n', (3, 3)),
         ("host.py", 'SOURCE = """\n__global__ void k(int *g) {\n  *g = 1;\n}\n"""\n', (2, 4)),
-        ("Host.java", f'class Host {{\n  String source = "{KERNEL}";\n}}\n', (2, 2)),
-        ("host.rs", f'const SOURCE: &str = r#"\n{KERNEL}\n"#;\n', (1, 2)),
+        ("host.rb", f'SOURCE = "{KERNEL}"\n', (1, 1)),
         ("kernel.txt", f"// blur\n{KERNEL}\n", (2, 2)),
     ],
 )

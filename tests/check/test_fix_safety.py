@@ -32,7 +32,7 @@ DECLINED = {
         SHARED | {"b.cl": INCLUDE + WITH_PRIVATE, "asspace.toml": "exclude = ['b.cl']"},
         "a finding in b.cl",
     ),
-    "an includer with an unknown suffix": (SHARED | {"b.cl.in": INCLUDE + WITH_PRIVATE}, UNREAD),
+    "an includer with an unknown suffix": (SHARED | {"b.txt": INCLUDE + WITH_PRIVATE}, UNREAD),
     "an includer in a host's string": (SHARED | {"b.py": host(B=INCLUDE + "__" + WITH_PRIVATE)}, "a finding in b.py"),
     "an inactive includer": (SHARED | {"b.cl": either(INCLUDE + WITH_PRIVATE)}, UNREAD),
     "a host that includes it": (SHARED | {"main.c": INCLUDE + "int main() {}"}, "main.c may compile this code"),

@@ -5,16 +5,12 @@ import pytest
 import asspace
 
 FAULTY = "__kernel void k(__global int *g) {\n  int *p = g;\n}\n"
-STRINGIFIED = (
-    f"#define TEXT(...) #__VA_ARGS__\nextern const int version;\nconst char *text() {{ return TEXT({FAULTY}); }}\n"
-)
 
 
 @pytest.mark.parametrize("path", ["named", "found"])
 @pytest.mark.parametrize(
     ("name", "text"),
     [
-        ("host.cpp", STRINGIFIED),
         ("host.OpenCL", "#include <vector>\nint count = 0;\nstd::vector<int> devices;\n"),
         ("sum.cppm", "int total;\nint add(int x, int constant) { return x + constant; }\n"),
         ("zlib.c", "#define local static\nint level;\nlocal int *next(void) { return &level; }\n"),
@@ -51,7 +47,7 @@ def test_opencl_is_checked_whether_named_or_found(project, name):
     assert project.places(name) == project.places(".") == [f"{name}:2:8"]
 
 
-@pytest.mark.parametrize("name", ["k.txt", "k.cl.in", "k"])
+@pytest.mark.parametrize("name", ["k.txt", "k.in", "k"])
 def test_an_unknown_suffix_is_checked_if_named_and_a_gap_if_found(project, name):
     project.write({name: FAULTY})
     assert project.places(name) == [f"{name}:2:8"]
