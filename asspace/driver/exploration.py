@@ -4,10 +4,10 @@ A build that falls apart is dropped, and its goals are tried again in smaller gr
 again without each of its assumptions, to learn which of them the finding needs.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from collections.abc import Iterator, Sequence
 from typing import Final, TypeAlias
 
+from asspace.dialects import dialect_for
 from asspace.driver.builds import BranchTrees, Build, BuildPlanner, Goal, SourceKey, source_key, taken_by_file
 from asspace.driver.run import AssumedUnit, LintRun, Unit
 from asspace.driver.workers import Job
@@ -20,6 +20,9 @@ from asspace.workspace.sycl import mentions_sycl
 _BREAKS_A_BUILD: Final = frozenset(
     {"#error", "syntax not understood", "missing include", "computed include", "bad macro call", "bad directive"}
 )
+
+LARGE_PROGRAM: Final = 20_000
+"""Lines of code in its includes. Every build of such a program takes seconds."""
 
 _Request: TypeAlias = tuple[Unit, tuple[Macro, ...]]
 """A unit as it was given, and the macros to assume."""
@@ -48,7 +51,6 @@ class _Exploration:
         self._settled: dict[tuple[str, SourceKey], int] = {}
         """By standard and source, the branches that a build has taken or is meant to take."""
         self._readings: set[tuple[str, SourceKey, str]] = set()
-        self._is_wanted = cache(self._is_wanted_file)
 
     def reach_branches(self) -> None:
         given = [unit for unit in self._run.units if unit.result.layout]
@@ -63,18 +65,20 @@ class _Exploration:
 
     def _next_builds(self, units: Sequence[tuple[Unit, Unit]]) -> list[Build]:
         """Each unit comes after its origin. A source is looked at again only if a unit reads it in a new way."""
-        news = [list(self._new_readings(unit)) for _, unit in units]
+        news = [self._new_readings(unit) for _, unit in units]
         builds = []
         for (origin, unit), files in zip(units, news, strict=True):
             is_allowed = self._run.configs.settings(unit.job.file).branches != "given"
-            if is_allowed and (goals := [goal for file in files for goal in self._goals(unit, file)]):
+            if is_allowed and (
+                goals := [goal for file in self._wanted(unit, files) for goal in self._goals(unit, file)]
+            ):
                 for build in self._planner.builds(origin, unit, goals):
                     builds.append(build)
                     for file, branch in build.goals:
                         self._settle(unit, file, 1 << branch.number)
         return builds
 
-    def _new_readings(self, unit: Unit) -> Iterable[str]:
+    def _new_readings(self, unit: Unit) -> list[str]:
         files: dict[str, None] = {}
         for file, bits in reversed(unit.result.taken):
             reading = unit.job.options.standard, source_key(unit, file), bits
@@ -82,24 +86,27 @@ class _Exploration:
                 self._readings.add(reading)
                 self._settle(unit, file, int(bits, 16))
                 files[file] = None
-        return files
+        return list(files)
 
     def _settle(self, unit: Unit, file: str, bits: int) -> None:
         key = unit.job.options.standard, source_key(unit, file)
         self._settled[key] = self._settled.get(key, 0) | bits
 
-    def _goals(self, unit: Unit, file: str) -> Iterator[Goal]:
-        if self._is_wanted(file, unit.result.standard == "sycl"):
-            settled = self._settled[unit.job.options.standard, source_key(unit, file)]
-            for branch, _, _ in self._trees.of(unit, file).nodes:
-                if branch.content in ("code", "macros") and not settled >> branch.number & 1:
-                    yield Goal(file, branch)
+    def _wanted(self, unit: Unit, files: list[str]) -> list[str]:
+        """Of a large program, only the files that were named or found. A SYCL program includes host code too."""
+        run, is_sycl = self._run, unit.result.standard == "sycl"
+        files = [file for file in files if self._only in (None, file) and not run.configs.excludes(file)]
+        if any(file not in run.plans for file in files):
+            is_cxx = dialect_for(unit.result.standard).is_cxx
+            if sum(run.layout(file, is_cxx).code_lines for file in unit.result.included) > LARGE_PROGRAM:
+                files = [file for file in files if file in run.plans]
+        return [file for file in files if not is_sycl or mentions_sycl(run.texts.peek(file))]
 
-    def _is_wanted_file(self, file: str, is_sycl: bool) -> bool:
-        """A SYCL program includes the host's headers too."""
-        if self._only not in (None, file) or self._run.configs.excludes(file):
-            return False
-        return not is_sycl or mentions_sycl(self._run.texts.peek(file))
+    def _goals(self, unit: Unit, file: str) -> Iterator[Goal]:
+        settled = self._settled[unit.job.options.standard, source_key(unit, file)]
+        for branch, _, _ in self._trees.of(unit, file).nodes:
+            if branch.content in ("code", "macros") and not settled >> branch.number & 1:
+                yield Goal(file, branch)
 
     def _retries(self, build: Build, unit: Unit | None) -> Iterator[Build]:
         taken = taken_by_file(unit) if unit else {}
