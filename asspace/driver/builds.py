@@ -7,6 +7,7 @@ not the number of combinations.
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import islice
 from typing import Final, NamedTuple, TypeAlias
 
 from asspace.dialects import dialect_for
@@ -20,6 +21,10 @@ from asspace.preprocess.switches import BranchSolver, Choices, Place, Switches, 
 from asspace.workspace.settings import Macro
 
 BUILDS_OF_A_UNIT: Final = 32
+ATTEMPTS: Final = 300
+"""Evaluations for one branch, after which it is taken to be out of reach."""
+_ATTEMPTS_TO_JOIN: Final = 20
+_SOLUTIONS_TRIED: Final = 8
 
 SourceKey: TypeAlias = tuple[str, Source | None]
 """A file, with the program if that is one of its strings."""
@@ -77,28 +82,33 @@ class BuildPlanner:
     def builds(self, origin: Unit, guide: Unit, goals: Sequence[Goal]) -> list[Build]:
         """Goals that are out of reach are left out."""
         solver = self._solver(origin, guide)
-        builds: list[tuple[Choices, list[Goal]]] = [({}, [])]
         dead_ends = self._dead_ends(origin, solver)
+        choices: list[Choices] = []
+        members: list[list[Goal]] = []
         for goal in goals:
-            for index, (choices, reached) in enumerate(builds[:BUILDS_OF_A_UNIT]):
-                if extended := self._extended(solver, choices, (goal.file, goal.branch.start), dead_ends):
-                    builds[index] = extended, [*reached, goal]
-                    builds += [({}, [])] * (not reached)
+            place = goal.file, goal.branch.start
+            for index, chosen in enumerate(choices):
+                if extended := self._extended(solver, chosen, place, dead_ends, _ATTEMPTS_TO_JOIN):
+                    choices[index] = extended
+                    members[index].append(goal)
                     break
-        assumptions = ((solver.switches.assumed(choices), reached) for choices, reached in builds)
-        return [Build(origin, guide, assumed, tuple(reached)) for assumed, reached in assumptions if assumed]
+            else:
+                if len(choices) < BUILDS_OF_A_UNIT and (own := self._extended(solver, {}, place, dead_ends, ATTEMPTS)):
+                    choices.append(own)
+                    members.append([goal])
+        builds = zip(map(solver.switches.assumed, choices), members, strict=True)
+        return [Build(origin, guide, assumed, tuple(reached)) for assumed, reached in builds if assumed]
 
     def _extended(
-        self, solver: BranchSolver, choices: Choices, goal: Place, dead_ends: dict[str, list[Place]]
+        self, solver: BranchSolver, choices: Choices, goal: Place, dead_ends: dict[str, list[Place]], attempts: int
     ) -> Choices | None:
-        for found in solver.solutions([goal], [], choices):
-            assumed = solver.switches.assumed(found)
-            if not any(
-                self._hits(solver, found, (solver.switches, assumed, file), dead_ends[file]) for file in dead_ends
-            ):
+        """The choices with those that reach one more place, and no dead end."""
+        for found in islice(solver.solutions([goal], [], choices, attempts), _SOLUTIONS_TRIED):
+            key = solver.switches, solver.switches.assumed(found)
+            if not any(self._hits(solver, found, (key, file), places) for file, places in dead_ends.items()):
                 return found
             everywhere = [place for places in dead_ends.values() for place in places]
-            if safe := next(solver.solutions([], everywhere, found), None):
+            if safe := next(solver.solutions([], everywhere, found, ATTEMPTS), None):
                 return safe
         return None
 

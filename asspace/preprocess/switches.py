@@ -28,9 +28,7 @@ Choices: TypeAlias = Mapping[str, str | None]
 """The switches that have a value: what follows the name in a `#define`, or None for undefined."""
 Place: TypeAlias = tuple[str, int]
 
-ATTEMPTS: Final = 300
-"""Evaluations for one branch, after which it is taken to be out of reach."""
-_USUAL_NUMBERS: Final = (1, 2, 0, 8, 64, 1024)
+_USUAL_NUMBERS: Final = (1, 32, 256)
 _HOST = r"(?:\w*_)?HOST(?:_CODE|_ONLY|_SIDE|_COMPILE\w*)?_*"
 
 
@@ -86,10 +84,12 @@ class BranchSolver:
         self.is_free = cache(self._is_free)
         self._values = cache(self._values_of)
 
-    def solutions(self, reach: Sequence[Place], avoid: Sequence[Place], choices: Choices) -> Iterator[Choices]:
+    def solutions(
+        self, reach: Sequence[Place], avoid: Sequence[Place], choices: Choices, attempts: int
+    ) -> Iterator[Choices]:
         """The ways to add to `choices` so that some places are read and others are not; the likeliest first."""
         pending = [choices]
-        for _ in range(ATTEMPTS):
+        for _ in range(attempts):
             if not pending:
                 return
             build = _Build(self, choices := pending.pop())
@@ -134,6 +134,8 @@ class BranchSolver:
             return [None, f" {name}" if self._is_used(name) else " 1"]
         bounds = sorted(bound for test in tests for bound in self._bounds(name, test))
         numbers = [*(number for _, number in bounds), *_USUAL_NUMBERS]
+        # A size that is zero may end up as a divisor.
+        numbers += [0] * any(test in ((name,), ("!", name)) for test in tests)
         return [None, *(f" {number}" for number in dict.fromkeys(numbers))]
 
     def _bounds(self, name: str, test: Words) -> Iterator[tuple[int, int]]:
@@ -144,8 +146,8 @@ class BranchSolver:
             if (number := build.value(other, (1 << 62,))) is not None:
                 yield 0, number
                 if test[index] not in ("==", "!="):
-                    yield from ((1, each) for each in (number + 1, number - 1) if each > 0)
-                    yield 2, 2 * number + 2
+                    yield from ((1, each) for each in (number + 1, number - 1) if each >= 0)
+                yield 2, 2 * max(number, 1)
 
 
 def _is_default(name: str, tree: BranchTree, offset: int) -> bool:

@@ -32,7 +32,7 @@ REACHED = {
     "a derived macro": (under("#ifdef IS_B", VENDORS), "-DVENDOR=32"),
     "an alias": (under("#if WIDTH == 37", "#define WIDTH HOST_WIDTH"), "-DHOST_WIDTH=37"),
     "nested conditions": (kernel(f"#ifdef A\n#if B == 2\n{FAULT}\n#endif\n#endif"), "-DA -DB=2"),
-    "the last of a chain": (under("#if W == 0\n#elif W == 1\n#elif W == 2\n#else"), "-DW=8"),
+    "the last of a chain": (under("#if W == 0\n#elif W == 1\n#elif W == 2\n#else"), "-DW=4"),
     "a missing extension": (under("#ifndef cl_khr_fp64"), "-Ucl_khr_fp64"),
     "a flag that is used as a type": (kernel(f"#ifdef REAL\nREAL x;\n{FAULT}\n#endif"), "-DREAL=REAL"),
     "an #error on the way": (kernel(f"#ifdef A\n#ifndef B\n#error\n#endif\n{FAULT}\n#endif"), "-DA -DB"),
