@@ -44,8 +44,10 @@ class Source(NamedTuple):
     @property
     def extent(self) -> Span:
         """Where it lies in its file."""
-        stretches = self.stretches
-        return Span(self.file, stretches[0].start, max(stretch.end for stretch in stretches))
+        if not self.host_offsets:
+            return Span(self.file, 0, len(self.text))
+        last, last_in_host = self.host_offsets[-1]
+        return Span(self.file, self.host_offsets[0][1], last_in_host + len(self.text) - last)
 
     def may_edit(self, span: Span) -> bool:
         """Whether an edit there would change this text, and not the host code around it."""

@@ -3,7 +3,7 @@
 import re
 from typing import Final
 
-from asspace.workspace.kernel_text import CFamilyText, signs_in
+from asspace.workspace.kernel_text import OPEN_LINE, CFamilyText, signs_in
 
 _AFTER_KERNEL = r"\s+(?:__attribute(?:__)?\s*\([^;{]{0,300}?\)\s*)?void\b"
 # zlib and its kin define `local` as `static`, so a bare qualifier counts only on a parameter.
@@ -41,7 +41,9 @@ def _plainly_defines_kernel(text: str) -> bool:
         if (at := text.find(word)) >= 0 and defines_kernel(text[at : at + 100]):
             before = text[:at]
             is_open = before.rfind("/*") > before.rfind("*/") or before.endswith(("\\", "\\\r"))
-            return not (is_open or ('"' in before and 'R"' in before)) and before.count("(") == before.count(")")
+            return not (is_open or ('"' in before and re.search(f'R"|{OPEN_LINE}', before))) and before.count(
+                "("
+            ) == before.count(")")
     return False
 
 

@@ -11,8 +11,12 @@ Range: TypeAlias = tuple[int, int]
 _COMMENT = r"//[^\r\n]*|/\*(?s:.*?)(?:\*/|\Z)"
 _COMMENTS = re.compile(_COMMENT)
 _DIRECTIVE = r"(?m)^[ \t\ufeff]*#(?:\\\r?\n|[^\n])*"
+OPEN_LINE: Final = r'(?:(?<==)|(?<== ))"(?=[ \t]*\r?\n)'
+"""Not C: a string that opens at the end of a line. A build step turns the lines up to `";` into a literal."""
+OPEN_LINE_END: Final = r'"(?=[ \t]*;[ \t]*(?:\r?\n|//|\Z))'
 _NOT_CODE = rf"""(?x) {_COMMENT} | \#[ \t]*(?:include|error|warning|pragma)\b[^\n]* | '(?:\\.|[^'\\\n])'
     | R"(?P<delimiter>[^\s()\\]{{0,16}})\((?P<raw>(?s:.*?))\)(?P=delimiter)"
+    | (?-x:{OPEN_LINE})(?P<lines>(?s:.*?))(?:{OPEN_LINE_END}|\Z)
     | "(?P<quoted>(?:\\\r\n|\\(?s:.)|[^"\\\n])*+)"
 """
 STRINGIFIER: Final = r"(?i)stringi[fz]"
@@ -101,7 +105,7 @@ class CFamilyText:
         """The text with blanks for comments and strings."""
 
     def _note_string(self, match: re.Match[str]) -> str:
-        for group in ("raw", "quoted"):
+        for group in ("raw", "lines", "quoted"):
             if match[group] is not None:
                 self.strings.append(match.span(group))
         if match["raw"] is not None:

@@ -28,6 +28,7 @@ LITERALS = {
     "fields.swift": 'let s = """\nkernel void k(global \\(T) *a) { local \\(T) *§p = a; }\n"""\n',
     "string.m": f'NSString *s = @"{BAD}";',
     "blur.cl.in": "kernel void k_@NAME@(global @T@ *a) { local @T@ *§p = a + @N@; @SPACE@ int *q = a; }",
+    "lines.cl": 'static const char *s = "\nkernel void k(global %TYPE *a) {\n local %TYPE *§p = a + %N; }\n";\n',
     "signs.cpp": 'auto s = "kernel void k_@NAME@(global @T@ *a) { local @T@ *§p = a; }";',
 }
 MACROS = {

@@ -47,12 +47,16 @@ def kernels_in(file: str, text: str, syntax: StringSyntax, read: Callable[[str],
 
 def declarations_in(file: str, text: str, syntax: StringSyntax) -> list[Source]:
     """The strings that hold only types, macros or helpers, which a host may put in front of a program."""
-    if syntax == "wrapped":
+    if syntax == "wrapped" or (syntax == "c" and not _may_declare(text)):
         return []
 
     from asspace.workspace.embedded import programs
 
     return [each.source(file) for each in programs.declarations(programs.read(text, syntax))]
+
+
+def _may_declare(text: str) -> bool:
+    return any(re.search(r"define|typedef|[;{]", text[start:end]) for start, end in literals_in(text, "c"))
 
 
 def literals_in(text: str, syntax: StringSyntax | None) -> list[Range]:

@@ -66,9 +66,12 @@ class Excerpt(NamedTuple):
         return Excerpt.join([*parts, self.between(done, len(self.text))]) if parts else self
 
     def source(self, file: str) -> Source:
-        offsets = self.offsets
+        """Where the host has the pieces in another order, blanks at either end mark how far they reach."""
+        text, offsets = self.text, list(self.offsets)
+        if offsets and (offsets[0], offsets[-1]) != (bounds := (min(offsets), max(offsets))):
+            text, offsets = f" {text} ", [bounds[0], *offsets, bounds[1]]
         jumps = ((at, offset) for at, offset in enumerate(offsets) if at == 0 or offset != offsets[at - 1] + 1)
-        return Source(file, self.text, tuple(jumps), tuple(self._editable()))
+        return Source(file, text, tuple(jumps), tuple(self._editable()))
 
     def _editable(self) -> Iterator[tuple[int, int]]:
         offsets = sorted(set(self.offsets) - self.read_only)

@@ -14,7 +14,8 @@ from asspace.workspace.embedded.layout import HostCode
 from asspace.workspace.embedded.syntaxes import SYNTAXES
 from asspace.workspace.kernel_text import CFamilyText
 
-_SIGN = re.compile(r"kernel|__(?:global|local|constant)|get_\w+_id|CLK_|//CL//")
+_SIGN = re.compile(r"kernel(?:\s+void|\s*\Z)|__(?:kernel|global|local|constant)|get_\w+_id|CLK_|//CL//")
+_DECLARATION = re.compile(r"#\s*define|\b(?:typedef|struct|enum|_*constant)\s|\{")
 _UNKNOWN_END = re.compile(r"(?:\A|(?<=[;{}\n]))(?<!\$\{)(?:\s*\$\{[^{}]*\})++\s*\Z")
 
 
@@ -31,7 +32,7 @@ def kernels(reader: StringReader, *, has_builders: bool) -> list[Excerpt]:
     found = _Found()
     for program in pyopencl.kernels(reader) if has_builders else ():
         found.add([templates.with_placeholders(program)])
-    built = statements.built_texts(reader)
+    built = statements.built_texts(reader, _SIGN)
     found.take(built, _whole)
     found.take(lists.lists_in(reader), _whole)
     found.take(built, _completed)
@@ -40,8 +41,12 @@ def kernels(reader: StringReader, *, has_builders: bool) -> list[Excerpt]:
 
 
 def declarations(reader: StringReader) -> list[Excerpt]:
-    found = _Found(sign=re.compile("[;#]"))
-    for series in (statements.built_texts(reader), list(lists.lists_in(reader)), list(reader.expressions())):
+    found = _Found(_DECLARATION)
+    for series in (
+        statements.built_texts(reader, _DECLARATION),
+        list(lists.lists_in(reader)),
+        list(reader.expressions()),
+    ):
         found.take(series, _whole, keep=False)
         found.take(series, lambda text: text if outline.is_declarations(text.text) else None)
     return found.in_order()

@@ -5,6 +5,7 @@ once. Calls are not followed: one that may add to the text stands for unknown st
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import Final, TypeAlias
 
@@ -32,8 +33,9 @@ _FUNCTIONS: Final = re.compile(
 _COPIES: Final = frozenset({"strcpy", "strncpy", "strlcpy", "strcpy_s", "sprintf", "snprintf", "sprintf_s"})
 
 
-def built_texts(reader: StringReader) -> list[list[Piece]]:
-    builder = _TextBuilder(reader)
+def built_texts(reader: StringReader, sign: re.Pattern[str]) -> list[list[Piece]]:
+    """A function is read only if one of its strings has the sign."""
+    builder = _TextBuilder(reader, sign)
     builder.function(0, len(reader.code.lexemes))
     return builder.texts
 
@@ -67,14 +69,19 @@ def _chosen(branches: Sequence[tuple[HostCondition, _Additions]]) -> _Additions:
 
 
 class _TextBuilder:
-    def __init__(self, reader: StringReader) -> None:
+    def __init__(self, reader: StringReader, sign: re.Pattern[str]) -> None:
         self.texts: list[list[Piece]] = []
         self._reader, self._code = reader, reader.code
         self._nesting = 0
+        self._signs = [
+            at for at, each in enumerate(reader.code.lexemes) if each.is_string and sign.search(each.value.text)
+        ]
         self._glued = lists.joined_without_separator(reader.code)
 
     def function(self, start: int, end: int) -> set[str]:
-        """Collects the texts of a body that runs at another time. Returns the outer variables that it adds to."""
+        """Collects the texts of a body that runs at another time. Returns the outer variables that it may add to."""
+        if bisect_left(self._signs, start) == bisect_left(self._signs, end):
+            return {""}
         series = _by_variable(self._block(start, end)[0])
         for pieces in series.values():
             starts = [0, *(index for index, piece in enumerate(pieces) if isinstance(piece, Restart))]

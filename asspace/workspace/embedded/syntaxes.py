@@ -2,6 +2,8 @@
 
 from typing import Final, Literal, NamedTuple
 
+from asspace.workspace.kernel_text import OPEN_LINE, OPEN_LINE_END
+
 
 class LiteralForm(NamedTuple):
     """One way to write a string. The fields are regular expressions, and an empty one never matches."""
@@ -59,6 +61,7 @@ SYNTAXES: Final = {
         rf"//(?:\\\r?\n|[^\n])*|{_SLASHES}|\\\r?\n",
         (
             LiteralForm(r'(?:u8)?R"(?P<fence>[^\s()\\]{0,16})\(', r'\)FENCE"'),
+            LiteralForm(OPEN_LINE, OPEN_LINE_END, _ESCAPE),
             _QUOTED._replace(opening='(?:u8|@)?"'),
             _CHARACTER,
         ),

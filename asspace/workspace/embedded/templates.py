@@ -26,6 +26,9 @@ _ONLY_IN_PERCENT_TEMPLATE = re.compile(
     r"%%|%\(\w+\)[-\d.]*[a-z]|%s\b|%(?:ll?|z)[dux]\b|(?:[-+*/=<>,(\[]|define \w+ ) *%[\d.]*[dfgiu]\b"
 )
 
+_PERCENT_NAME = re.compile(r"%([A-Z][A-Z0-9_]*)\b")
+_ONLY_WITH_PERCENT_NAMES = re.compile(r"(?:[(,;{=]|\b(?:_*global|const|void))\s*%[A-Z]{2}")
+
 _BRACE_FIELD = re.compile(r"\{\{|\}\}|\$?\{(?P<name>(?:[^{}]|\{[^{}]*\})*+)\}")
 _DOUBLED_FUNCTION_BODY = re.compile(r"\)\s*\{\{(?![^{};\n]*\}\})")
 _PLAIN_FUNCTION_BODY = re.compile(r"\)\s*\{\s")
@@ -92,7 +95,9 @@ def with_placeholders(string: Excerpt) -> Excerpt:
     code = without_comments_and_strings(string.text)
     if _DOUBLED_FUNCTION_BODY.search(code) and not _PLAIN_FUNCTION_BODY.search(code):
         string = brace_fields(string)
-    if _ONLY_IN_PERCENT_TEMPLATE.search(code):
+    if _ONLY_WITH_PERCENT_NAMES.search(code):
+        string = string.rewrite(_PERCENT_NAME, lambda field: placeholder(field[1]))
+    elif _ONLY_IN_PERCENT_TEMPLATE.search(code):
         string = percent_fields(string)
     string = _dollar_fields(string).rewrite(_OPERATOR, lambda found: found[1] + "+")
     return string.rewrite(_BEFORE_DECLARATION, lambda field: field[0] + "\n")
