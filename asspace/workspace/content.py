@@ -41,7 +41,7 @@ def _plainly_defines_kernel(text: str) -> bool:
         if (at := text.find(word)) >= 0 and defines_kernel(text[at : at + 100]):
             before = text[:at]
             is_open = before.rfind("/*") > before.rfind("*/") or before.endswith(("\\", "\\\r"))
-            return not (is_open or ('"' in before and re.search(f'R"|{OPEN_LINE}', before))) and before.count(
+            return not (is_open or ('"' in before and re.search(f'R"|{OPEN_LINE}', before + "\n"))) and before.count(
                 "("
             ) == before.count(")")
     return False

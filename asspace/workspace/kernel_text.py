@@ -61,6 +61,14 @@ def with_line_feeds(text: str) -> str:
     return re.sub(r"\r(?!\n)", "\n", text)
 
 
+def with_line_breaks(stringified: str) -> str:
+    """In the argument of a stringifying macro, `\\n` outside literals ends up as a line break. The offsets stay."""
+    breaks = {"\\n": " \n", "\\t": "  "}
+    return re.sub(
+        r"""(?x) "(?:\\.|[^"\\\n])*+" | '\\?.' | \\[nt]""", lambda found: breaks.get(found[0], found[0]), stringified
+    )
+
+
 def signs_in(text: str) -> list[Sign]:
     """In comments and strings too."""
     found = ((match.start(), language) for sign, language in _SIGNS.items() for match in re.finditer(sign, text))

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import Literal, TypeAlias
 
 from asspace.model.tokens import Source
-from asspace.workspace.kernel_text import CFamilyText, Range, with_line_feeds
+from asspace.workspace.kernel_text import CFamilyText, Range, with_line_breaks, with_line_feeds
 
 StringSyntax: TypeAlias = Literal[
     "c", "csharp", "go", "java", "javascript", "julia", "kotlin", "python", "rust", "swift", "wrapped"
@@ -116,8 +116,9 @@ def unwrap(text: str) -> str:
     text = with_line_feeds(text)
     pieces: list[str] = []
     done = 0
-    for start, end in _stringified_whole(text) or CFamilyText(text).raw_strings:
-        pieces += _blank_code(text[done:start]), text[start:end]
+    arguments = _stringified_whole(text)
+    for start, end in arguments or CFamilyText(text).raw_strings:
+        pieces += _blank_code(text[done:start]), with_line_breaks(text[start:end]) if arguments else text[start:end]
         done = end
     return "".join(pieces) + _blank_code(text[done:]) if pieces else text
 

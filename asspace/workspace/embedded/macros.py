@@ -12,12 +12,11 @@ from asspace.workspace.embedded.excerpt import Excerpt
 from asspace.workspace.embedded.layout import HostCode
 from asspace.workspace.embedded.lexer import Lexeme, lex
 from asspace.workspace.embedded.syntaxes import SYNTAXES, HostSyntax
-from asspace.workspace.kernel_text import STRINGIFIER, signs_in
+from asspace.workspace.kernel_text import STRINGIFIER, signs_in, with_line_breaks
 
 _MAX_DEPTH = 4
 _MAX_GROWTH = 10
 _KEYWORDS = frozenset({"for", "if", "while", "switch", "return", "sizeof"})
-_LINE_BREAK = re.compile(r'"(?:\\.|[^"\\\n])*+"|\'\\?.\'|\\[nt]')
 
 
 class _HostMacro(NamedTuple):
@@ -104,7 +103,7 @@ def _stringifiers_by_use(code: HostCode, text: str) -> set[str]:
             names.add(lexeme.text)
         elif code.find(opener + 1, closer, "{", ";") < closer:
             argument = text[code[opener].end : code[closer].start]
-            if re.search(STRINGIFIER, lexeme.text) or outline.is_opencl(argument.replace("\\n", "\n")):
+            if re.search(STRINGIFIER, lexeme.text) or outline.is_opencl(with_line_breaks(argument)):
                 names.add(lexeme.text)
     return names
 
@@ -201,5 +200,6 @@ def _stringified(lexemes: Sequence[Lexeme], place: Lexeme, *, is_expanded: bool)
         else:
             parts.append(Excerpt.invented(lexeme.start, lexeme.end, " " + lexeme.text))
         done, after_directive = lexeme.end, is_directive
-    value = Excerpt.join(parts).rewrite(_LINE_BREAK, lambda found: {"\\n": " \n", "\\t": "  "}.get(found[0], found[0]))
+    value = Excerpt.join(parts)
+    value = value._replace(text=with_line_breaks(value.text))
     return Lexeme("stringified", '""', start, end, value.enclosed("", "\n" * after_directive))

@@ -61,7 +61,7 @@ SYNTAXES: Final = {
         rf"//(?:\\\r?\n|[^\n])*|{_SLASHES}|\\\r?\n",
         (
             LiteralForm(r'(?:u8)?R"(?P<fence>[^\s()\\]{0,16})\(', r'\)FENCE"'),
-            LiteralForm(OPEN_LINE, OPEN_LINE_END, _ESCAPE),
+            LiteralForm(OPEN_LINE, OPEN_LINE_END, r'\\["n\\]'),
             _QUOTED._replace(opening='(?:u8|@)?"'),
             _CHARACTER,
         ),

@@ -26,7 +26,7 @@ _ONLY_IN_PERCENT_TEMPLATE = re.compile(
     r"%%|%\(\w+\)[-\d.]*[a-z]|%s\b|%(?:ll?|z)[dux]\b|(?:[-+*/=<>,(\[]|define \w+ ) *%[\d.]*[dfgiu]\b"
 )
 
-_PERCENT_NAME = re.compile(r"%([A-Z][A-Z0-9_]*)\b")
+_PERCENT_NAME = re.compile(r"%([A-Z][A-Z0-9_]*)")
 _ONLY_WITH_PERCENT_NAMES = re.compile(r"(?:[(,;{=]|\b(?:_*global|const|void))\s*%[A-Z]{2}")
 
 _BRACE_FIELD = re.compile(r"\{\{|\}\}|\$?\{(?P<name>(?:[^{}]|\{[^{}]*\})*+)\}")
