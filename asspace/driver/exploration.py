@@ -165,12 +165,7 @@ class _Exploration:
 
 
 def _is_new_damage(gap: Gap, before: Sequence[Gap]) -> bool:
-    def overlaps(old: Gap) -> bool:
-        span = old.span
-        return span.file == gap.span.file and span.start <= gap.span.end and gap.span.start <= span.end
-
-    is_known = any(old.cause == gap.cause and overlaps(old) for old in before)
-    return gap.cause == "#error" or (gap.cause in _BREAKS_A_BUILD and not is_known)
+    return gap.cause == "#error" or (gap.cause in _BREAKS_A_BUILD and not any(map(gap.is_like, before)))
 
 
 def _job(origin: Unit, assumed: tuple[Macro, ...]) -> Job:

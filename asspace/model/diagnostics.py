@@ -67,3 +67,8 @@ class Gap(NamedTuple):
     kind: GapKind = "unread"
     failed_at: Span | None = None
     """Where parsing failed. The report adds its line to the reason, unless the gap starts on that line."""
+
+    def is_like(self, other: "Gap") -> bool:
+        """Whether it has the same cause, at a place that overlaps."""
+        (file, start, end), there = self.span, other.span
+        return self.cause == other.cause and file == there.file and start <= there.end and there.start <= end

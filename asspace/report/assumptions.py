@@ -1,7 +1,7 @@
-"""The findings that only builds with assumed macros show.
+"""What the builds with assumed macros add to a run's findings, and take from its gaps.
 
-Such a finding stays an error only if every build that reads its code has it. Otherwise it depends on a combination of
-macros that nobody may ever build, and is a warning.
+A finding that only they show stays an error if every build that reads its code has it. Otherwise it depends on a
+combination of macros that nobody may ever build, and is a warning.
 """
 
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ from typing import NamedTuple
 from asspace.driver.builds import BranchTrees, source_key, taken_by_file
 from asspace.driver.exploration import Fault, fault_of
 from asspace.driver.run import AssumedUnit, LintRun, Unit
-from asspace.model.diagnostics import DiagnosticNote, Span, StoredDiagnostic
+from asspace.model.diagnostics import DiagnosticNote, Gap, Span, StoredDiagnostic
 from asspace.workspace.settings import as_flag
 
 
@@ -44,24 +44,45 @@ def assumed_findings(run: LintRun) -> Iterator[AssumedFinding]:
             yield AssumedFinding(diagnostic, [build.origin for build in builds], flags)
 
 
+def without_closed_gaps(run: LintRun) -> list[Unit]:
+    """All the units, without the gaps at places that another build of the same program reads and has no such gap at."""
+    families = {unit.job: [unit] for unit in run.units}
+    for build in run.assumed:
+        families[build.origin.job].append(build.unit)
+    readers = _BuildsByPlace(run)
+
+    def with_open_gaps(unit: Unit, family: list[Unit]) -> Unit:
+        def is_open(gap: Gap) -> bool:
+            others = (other for other in family if not any(map(gap.is_like, other.result.gaps)))
+            return not any(readers.reads(other, unit, gap.span) for other in others)
+
+        return Unit(unit.job, unit.result._replace(gaps=tuple(filter(is_open, unit.result.gaps))))
+
+    return [with_open_gaps(unit, family) if family[1:] else unit for family in families.values() for unit in family]
+
+
 class _BuildsByPlace:
     def __init__(self, run: LintRun) -> None:
         self._run, self._trees = run, BranchTrees(run)
         self._in_file = cache(self._units_in)
+        self._taken: dict[int, dict[str, int]] = {}
 
     def of(self, unit: Unit, places: Sequence[Span]) -> Iterator[Unit]:
         """The builds under the standard of `unit` that read all of some places which it reads."""
-        nodes = {(file, self._trees.of(unit, file).around(start)) for file, start, _ in places if file}
-        own = places[0].file
-        for other, taken in self._in_file(own):
-            if other.job.options.standard == unit.job.options.standard and all(
-                file in taken
-                and source_key(other, file) == source_key(unit, file)
-                and (node is None or taken[file] >> node.branch.number & 1)
-                for file, node in nodes
-            ):
-                yield other
+        alike = (
+            each for each in self._in_file(places[0].file) if each.job.options.standard == unit.job.options.standard
+        )
+        return (other for other in alike if all(self.reads(other, unit, place) for place in places if place.file))
 
-    def _units_in(self, file: str) -> list[tuple[Unit, dict[str, int]]]:
-        units = (unit for unit in self._run.all_units if file == unit.job.file or file in unit.result.included)
-        return [(unit, taken_by_file(unit)) for unit in units]
+    def reads(self, other: Unit, unit: Unit, place: Span) -> bool:
+        """Whether one build reads a place of another's sources."""
+        if id(other) not in self._taken:
+            self._taken[id(other)] = taken_by_file(other)
+        taken = self._taken[id(other)].get(place.file)
+        if taken is None or source_key(other, place.file) != source_key(unit, place.file):
+            return False
+        node = self._trees.of(unit, place.file).around(place.start)
+        return node is None or bool(taken >> node.branch.number & 1)
+
+    def _units_in(self, file: str) -> list[Unit]:
+        return [unit for unit in self._run.all_units if file == unit.job.file or file in unit.result.included]

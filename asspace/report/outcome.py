@@ -74,7 +74,9 @@ def conclude(run: LintRun, *, use_baseline: bool = True, partial: bool = False) 
     skipped = _functions((unit.result.skipped for unit in run.all_units), excluded)
     faults = {Problem(job.file, f"internal fault: {result.fault}") for job, result in units if result.fault}
     refusals = {Problem(*each) for unit in units for each in unit.result.refused if each[0] in run.named}
-    unit_gaps = {gap for unit in run.all_units for gap in _gaps(unit, run.texts) if gap.span.file not in excluded}
+    unit_gaps = {
+        gap for unit in _with_open_gaps(run) for gap in _gaps(unit, run.texts) if gap.span.file not in excluded
+    }
     claims = {claim for unit in units for claim in unit.result.claims if claim[0].file not in excluded}
     decided, undecided, left_open = ({span for span, own in claims if own == state} for state in get_args(ClaimState))
     buffers = {each for unit in units for each in unit.result.buffers if each.span.file not in excluded}
@@ -120,6 +122,15 @@ def conclude(run: LintRun, *, use_baseline: bool = True, partial: bool = False) 
         suppressed=selected.suppressed,
         baselined=len(findings) - len(new),
     )
+
+
+def _with_open_gaps(run: LintRun) -> list[Unit]:
+    if not run.assumed:
+        return run.units
+
+    from asspace.report.assumptions import without_closed_gaps
+
+    return without_closed_gaps(run)
 
 
 class _FindingFilter:

@@ -154,3 +154,10 @@ def test_a_large_program_s_header_is_explored_only_if_it_is_among_the_paths(proj
     project.write({"k.cl": '#include "util.h"\nkernel void other() {}\n', "util.h": under("#ifdef A")})
     assert [gap["cause"] for gap in project.report("k.cl")["unchecked"]] == ["inactive branch"]
     assert found(project, "util.h") == found(project, ".") == [("error", "-DA")]
+
+
+def test_a_gap_that_another_build_closes_is_not_listed(project):
+    text = '#ifdef STATIC\n#include "util.h"\n#endif\nkernel void k(PARAMETERS) { *g = 1; }\n'
+    project.write({"k.cl": text, "util.h": "#define PARAMETERS global int *g\n"})
+    assert len(project.report("k.cl", "--branches", "given")["unchecked"]) == 2
+    assert project.report("k.cl")["unchecked"] == []
