@@ -37,14 +37,13 @@ def has_kernel_keyword(code: str) -> bool:
 
 def _plainly_defines_kernel(text: str) -> bool:
     """Whether a line starts a kernel with no string, comment or macro argument open. It is quick, and mostly true."""
-    for word in ("\n__kernel", "\nkernel", "\nKERNEL"):
-        if (at := text.find(word)) >= 0 and defines_kernel(text[at : at + 100]):
-            before = text[:at]
-            is_open = before.rfind("/*") > before.rfind("*/") or before.endswith(("\\", "\\\r"))
-            return not (is_open or ('"' in before and re.search(f'R"|{OPEN_LINE}', before + "\n"))) and before.count(
-                "("
-            ) == before.count(")")
-    return False
+    start = re.search(r"\n(?:__kernel|kernel|KERNEL\w*) void ", text)
+    if start is None:
+        return False
+    before = text[: start.start() + 1]
+    if '"' in before and (re.search(f'R"|{OPEN_LINE}', before) or before.endswith(("\\\n", "\\\r\n"))):
+        return False
+    return before.rfind("/*") <= before.rfind("*/") and before.count("(") == before.count(")")
 
 
 def is_host_code(text: str) -> bool:

@@ -187,6 +187,11 @@ def test_a_wrapped_kernel_file_needs_no_sign_of_opencl():
     assert only_kernel("/k.opencl", text) == "void f(LOCAL_PTR int *a) { marker; }"
 
 
+def test_statements_are_never_taken_for_program_scope():
+    text = 's = "int i = get_global_id(0); UNROLL EACH(i) { marker; }";'
+    assert only_kernel("a.c", text).startswith("kernel void ${part}() {")
+
+
 def test_a_kernel_file_that_declares_its_string():
     assert only_kernel("/k.CL", f'static const char *source = R"CLC({KERNEL})CLC";') == KERNEL
 

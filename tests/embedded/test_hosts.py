@@ -80,6 +80,7 @@ BUILT = {
     "programs.c": f'const char *s[] = {{\n"{BAD}",\n"kernel void k(local int *a) {{ global int *§p = a; }}" }};',
     "joined.js": f"run(['{HEAD} // c',\n '{FAULT}',\n '}}'].join('\\n'))",
     "part.cpp": 'void body(S &s) { s += "local int t[4]; int i = get_global_id(0); global int *§p = t;"; }',
+    "comment.py": f's = "{HEAD} // a" + terminator + "{FAULT} }}"',
     "open.c": f'const char *begin = "{HEAD} {FAULT}", *end = "}}";',
 }
 CALL = "import pyopencl\nk = {}"

@@ -17,7 +17,9 @@ from asspace.workspace.embedded.lexer import Lexeme
 _MAX_NESTING = 30
 _SELECTORS = (".", "::", "->")
 _KEYWORDS = frozenset({"return", "co_return", "co_yield", "throw", "else", "case"})
-_LINE_BREAK = re.compile(r"(?i)(?:\w+(?:\.|::|_))?(?:nl|eol|endl|new_?line|crlf|linesep|lineseparator\(\))")
+_LINE_BREAK = re.compile(
+    r"(?i)(?:\w+(?:\.|::|_))?(?:nl|eol|endl|end_?line|line_?end|new_?line|crlf|linesep|lineseparator\(\))"
+)
 _WHOLE_DIRECTIVE = re.compile(r"[ \t]*#[ \t]*(?:else|endif|(?:if|ifn?def|elif|define|undef|pragma)\b[^\n]*\S)")
 _OPEN_DECLARATION = re.compile(r"\b_*(?:kernel|global|local|constant)\b[^;{}]*\Z")
 _MARGIN = re.compile(r"(?m)^[ \t]*\|")

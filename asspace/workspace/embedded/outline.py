@@ -54,6 +54,8 @@ def is_opencl(text: str) -> bool:
     code = without_comments_and_strings(text)
     if _OTHER_LANGUAGE.search(code) or not (_OPENCL.search(code) or _PYOPENCL_MARK in text):
         return False
+    if _STATEMENT.search(_DIRECTIVE.sub("", code).partition("{")[0]):
+        return False
     outline = _INITIALISER.sub("", _outline(code))
     return _FUNCTION_DEFINITION.search(outline) is not None and not _NOT_IN_DECLARATIONS.search(outline)
 

@@ -5,7 +5,7 @@ placeholders get one name only if they have one value, because the front end lea
 """
 
 import re
-from itertools import count
+from itertools import count, pairwise
 from typing import Final
 
 from asspace.preprocess.templates import UNKNOWN_TEXT
@@ -23,7 +23,7 @@ _PERCENT_FIELD = re.compile(
 )
 # In C, `%` needs an operand on its left and a name or number on its right.
 _ONLY_IN_PERCENT_TEMPLATE = re.compile(
-    r"%%|%\(\w+\)[-\d.]*[a-z]|%s\b|%(?:ll?|z)[dux]\b|(?:[-+*/=<>,(\[]|define \w+ ) *%[\d.]*[dfgiu]\b"
+    r"%%|%\(\w+\)[-\d.]*[a-z]|%s\b|\bvoid\s+\w+%[du]|%(?:ll?|z)[dux]\b|(?:[-+*/=<>,(\[]|define \w+ ) *%[\d.]*[dfgiu]\b"
 )
 
 _PERCENT_NAME = re.compile(r"%([A-Z][A-Z0-9_]*)")
@@ -37,6 +37,8 @@ _DOLLAR_FIELD = re.compile(r"\$\$|\$(?P<bare>[A-Za-z_]\w*)|\$\{(?P<name>(?:[^{}]
 
 _OPERATOR = re.compile(r"(?<=\])(\s+)\$\{[\w.]+\}(?=\s+[\w$(]|=)")
 """Between two operands. Read as an addition, it converts neither of them."""
+_ENDS_COMMENT = re.compile(r"//(?:(?!\$\{)[^\n]){0,200}+\$\{[\w.]*\}(?=[^\n]{0,1000}?(?:;|\) *\{))")
+"""Code follows on the same line, so the host's value must end the line."""
 _BEFORE_DECLARATION = re.compile(
     r"\$\{[\w.]*\}(?=(?:__)?(?:kernel|global|local|constant|attribute__|inline|static|typedef|void)\b"
     r"|[ \t]*#[ \t]*(?:if|el|endif|define|undef|pragma|include))"
@@ -100,7 +102,15 @@ def with_placeholders(string: Excerpt) -> Excerpt:
     elif _ONLY_IN_PERCENT_TEMPLATE.search(code):
         string = percent_fields(string)
     string = _dollar_fields(string).rewrite(_OPERATOR, lambda found: found[1] + "+")
-    return string.rewrite(_BEFORE_DECLARATION, lambda field: field[0] + "\n")
+    for ends_line in (_ENDS_COMMENT, _BEFORE_DECLARATION):
+        string = _with_line_breaks(string, ends_line)
+    return string
+
+
+def _with_line_breaks(string: Excerpt, after: re.Pattern[str]) -> Excerpt:
+    cuts = [0, *(match.end() for match in after.finditer(string.text))]
+    lines = (string.between(start, end).enclosed("", "\n") for start, end in pairwise(cuts))
+    return Excerpt.join([*lines, string.between(cuts[-1], len(string.text))]) if cuts[1:] else string
 
 
 def renderings(template: Excerpt) -> list[Excerpt]:
