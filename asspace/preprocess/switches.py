@@ -11,7 +11,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, reduce
+from math import prod
+from operator import or_
 from typing import Final, NamedTuple, TypeAlias
 
 from asspace.model.dialects import Dialect
@@ -29,6 +31,8 @@ Choices: TypeAlias = Mapping[str, str | None]
 Place: TypeAlias = tuple[str, int]
 
 _USUAL_NUMBERS: Final = (1, 32, 256)
+_END: Final = (1 << 62,)
+"""In the order of reading, after every place."""
 _HOST = r"(?:\w*_)?HOST(?:_CODE|_ONLY|_SIDE|_COMPILE\w*)?_*"
 
 
@@ -46,7 +50,7 @@ class Switches:
             self._fixed.add(name)
         self.is_free = cache(self._is_free)
         self.value = cache(lambda words, macros: evaluate(words, dict(macros), dialect))
-        self.names_in = cache(lambda spelling: tuple(filter(is_name, words_of(spelling))))
+        self.words_in = cache(words_of)
 
     def _is_free(self, name: str) -> bool:
         if name in self._fixed or ("all" in self._fixed and name.startswith("cl_")) or re.fullmatch(_HOST, name):
@@ -143,11 +147,17 @@ class BranchSolver:
         build = _Build(self, {}, is_complete=True)
         for index in (index for index in outside_parentheses(test) if test[index] in COMPARISONS):
             other = test[:index] if name in test[index:] else test[index + 1 :]
-            if (number := build.value(other, (1 << 62,))) is not None:
+            if (number := build.value(other, _END)) is not None:
                 yield 0, number
                 if test[index] not in ("==", "!="):
                     yield from ((1, each) for each in (number + 1, number - 1) if each >= 0)
                 yield 2, 2 * max(number, 1)
+        # For bit masks and quotients, such as `INFO & GPU && INFO & AMD` or `VARIANT / 100 == 2`.
+        words = (word for spelling in build.macros(test, _END).values() for word in self.switches.words_in(spelling))
+        constants = {build.value((word,), _END) or 0 for word in (*test, *words) if word.isdecimal() or is_name(word)}
+        if len(constants := constants - {0}) > 1:
+            yield from ((3, reduce(or_, constants)), (3, prod(constants)))
+        yield from ((3, constant) for constant in constants)
 
 
 def _is_default(name: str, tree: BranchTree, offset: int) -> bool:
@@ -189,12 +199,17 @@ class _Build:
         return any(values) if formula.sign == "||" else all(values) != (formula.sign == "!")
 
     def value(self, words: Words, order: tuple[int, ...]) -> int | None:
-        switches, names, macros = self._solver.switches, list(filter(is_name, words)), {}
-        for name in names:
+        return self._solver.switches.value(words, tuple(self.macros(words, order).items()))
+
+    def macros(self, words: Words, order: tuple[int, ...]) -> dict[str, str]:
+        """Those that an expression may expand, with their spellings."""
+        macros: dict[str, str] = {}
+        pending = list(words)
+        for name in filter(is_name, pending):
             if name not in macros and (spelling := self._spelling(name, order, words)) is not None:
                 macros[name] = spelling
-                names += switches.names_in(spelling) if "defined" not in words[:2] else ()
-        return switches.value(words, tuple(macros.items()))
+                pending += self._solver.switches.words_in(spelling) if "defined" not in words[:2] else ()
+        return macros
 
     def _spelling(self, name: str, order: tuple[int, ...], test: Words) -> str | None:
         solver = self._solver

@@ -34,7 +34,8 @@ def assumed_findings(run: LintRun) -> Iterator[AssumedFinding]:
         unit, _, assumed = builds[0]
         flags = tuple(map(as_flag, assumed))
         showing = {build.unit.job for build in builds}
-        for diagnostic in (each for each in unit.result.diagnostics if fault_of(each, run) == fault):
+        by_message = {each.message: each for each in reversed(unit.result.diagnostics) if fault_of(each, run) == fault}
+        for diagnostic in by_message.values():
             places = [diagnostic.span, *(note.span for note in diagnostic.notes if note.span and note.kind == "macro")]
             note = f"assuming {' '.join(flags)}"
             if diagnostic.severity == "error" and any(each.job not in showing for each in readers.of(unit, places)):

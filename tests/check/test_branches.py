@@ -31,6 +31,8 @@ REACHED = {
     "a named constant": (under("#if MODE == WIDE", "#define NARROW 0\n#define WIDE 7"), "-DMODE=7"),
     "a derived macro": (under("#ifdef IS_B", VENDORS), "-DVENDOR=32"),
     "an alias": (under("#if WIDTH == 37", "#define WIDTH HOST_WIDTH"), "-DHOST_WIDTH=37"),
+    "a mask": (under("#if is_amd(INFO)", "#define AMD (1 << 4)\n#define is_amd(n) (n & AMD && n & 2)"), "-DINFO=23"),
+    "a quotient": (under("#if DIGIT == 2", "#define DIGIT (VARIANT / 100)"), "-DVARIANT=200"),
     "nested conditions": (kernel(f"#ifdef A\n#if B == 2\n{FAULT}\n#endif\n#endif"), "-DA -DB=2"),
     "the last of a chain": (under("#if W == 0\n#elif W == 1\n#elif W == 2\n#else"), "-DW=4"),
     "a missing extension": (under("#ifndef cl_khr_fp64"), "-Ucl_khr_fp64"),

@@ -108,7 +108,7 @@ def may_matter(bound: Bound) -> bool:
     siblings = scope.owner.declared.members if scope.owner else {}
     members = (member for word in siblings.keys() & declared.words for member in siblings[word])
     return state.involvement(declared).may_launch(declared) or any(
-        state.is_involved(each, 1) for each in (declared, *members)
+        state.is_involved(each) for each in (declared, *members)
     )
 
 
