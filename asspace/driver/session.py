@@ -11,7 +11,7 @@ from asspace.driver.run import LintRun, Progress
 from asspace.driver.workers import Checker, Job
 from asspace.workspace.config import Configs
 from asspace.workspace.languages import defines_kernel, is_header
-from asspace.workspace.project import Workspace
+from asspace.workspace.project import ProjectSurvey, Workspace
 from asspace.workspace.settings import Settings
 from asspace.workspace.texts import Texts
 
@@ -36,9 +36,11 @@ class LintSession:
         self._flags, self._config, self._isolated = flags, config, isolated
         self._checker = Checker(cache, processes)
         self._includers: dict[str, list[str]] = {}
+        self._survey = ProjectSurvey()
 
     def run(self, paths: Iterable[str], progress: Progress | None = None) -> LintRun:
         """Checks files and folders. A header among them is checked through all that include it."""
+        self._survey = ProjectSurvey()
         run = self._start(paths, progress)
         run.check(run.includers_of(parts) if (parts := run.parts()) else ())
         return _with_other_branches(run)
@@ -79,10 +81,12 @@ class LintSession:
     def forget_includers(self) -> None:
         """To be called when files were saved, made or removed: `check_buffer` remembers what includes a header."""
         self._includers.clear()
+        self._survey.listings.clear()
 
     def _start(self, paths: Iterable[str], progress: Progress | None = None) -> LintRun:
         configs = Configs(self._flags, self._config, self._isolated)
-        run = LintRun(self._checker, Workspace(configs, Texts(self.overlay), self.language_ids), progress)
+        workspace = Workspace(configs, Texts(self.overlay), self.language_ids, self._survey)
+        run = LintRun(self._checker, workspace, progress)
         run.add(paths)
         return run
 

@@ -146,7 +146,8 @@ class _FindingFilter:
         self.suppressed = 0
         merged: dict[tuple[object, ...], tuple[StoredDiagnostic, list[Unit]]] = {}
         real_path = run.texts.real_path
-        for unit in units:
+        # A fragment's own unit has fewer in front than those that use it, and the most exact notes.
+        for unit in sorted(units, key=lambda unit: len(unit.job.options.fragments)):
             for diagnostic in unit.result.diagnostics:
                 rule, _, _, message, (file, start, _), _, _ = diagnostic
                 if file not in excluded:

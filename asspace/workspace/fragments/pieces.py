@@ -6,6 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from asspace.model.tokens import Source
+from asspace.preprocess.text import Anchors
 from asspace.workspace import embedded, languages
 from asspace.workspace.fragments.names import Names
 from asspace.workspace.includers import has_includes
@@ -23,9 +24,9 @@ class Piece(NamedTuple):
     """None for a file that can be read as a whole."""
 
     @property
-    def place(self) -> tuple[str, int]:
+    def place(self) -> tuple[str, Anchors]:
         """Tells pieces apart, but for the renderings of one template."""
-        return self.file, self.string.extent.start if self.string else -1
+        return self.file, self.string.host_offsets[:1] if self.string else ()
 
 
 class Pieces:
