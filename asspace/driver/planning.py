@@ -3,7 +3,7 @@
 Whatever kernel code the file has besides those programs becomes a gap.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from asspace.driver.workers import Job
@@ -12,7 +12,7 @@ from asspace.model.targets import DEFAULT_TARGET
 from asspace.model.tokens import Source
 from asspace.model.units import Options
 from asspace.preprocess.limits import FILE_BYTES
-from asspace.workspace import embedded, languages
+from asspace.workspace import languages
 from asspace.workspace.build_options import standard_in
 from asspace.workspace.kernel_text import with_line_feeds
 from asspace.workspace.languages import FileLanguage, is_header
@@ -40,16 +40,15 @@ class InputFile(NamedTuple):
     """Of its project."""
     named: bool
     unsaved: bool
-    read: Callable[[str], str] | None = None
-    """Gives the text of another file, or nothing."""
+    kernels: Sequence[Source]
+    """The programs in its strings."""
 
 
 def plan(file: InputFile) -> Plan:
-    path, text, language = file.path, file.text, file.language
+    path, text, language, kernels = file.path, file.text, file.language, file.kernels
     if "\0" in text and not language.checked_as:
         return Plan(unless_included=tuple(_not_read(file)))
     host_text = with_line_feeds(text) if language.strings or not language.checked_as else ""
-    kernels = embedded.kernels_in(path, host_text, language.strings, file.read) if language.strings else []
     in_strings = tuple(_passed_over_strings(file, host_text, kernels))
     if language.checked_as:
         standards = languages.standards_for(language.checked_as, file.settings.standards)

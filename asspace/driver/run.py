@@ -117,18 +117,9 @@ class LintRun:
         language, settings = self.workspace.language(file, named=named), self.configs.settings(file)
         if language == HOST_C and not settings.language and self.context.is_opencl_in_macros(file, root):
             language = OPENCL
-        return plan(
-            InputFile(
-                file,
-                self.texts.read(file),
-                language,
-                settings,
-                root,
-                named,
-                self.texts.is_unsaved(file),
-                self.texts.peek,
-            )
-        )
+        kernels = self.workspace.kernels_in(file, language.strings) if language.strings else []
+        text, unsaved = self.texts.read(file), self.texts.is_unsaved(file)
+        return plan(InputFile(file, text, language, settings, root, named, unsaved, kernels))
 
     def parts(self) -> list[str]:
         """The named files that may be part of another's program: headers, preludes, and files without a kernel."""

@@ -8,10 +8,12 @@ from functools import cache, cached_property, lru_cache
 from itertools import count
 from typing import TYPE_CHECKING
 
+from asspace.model.tokens import Source
 from asspace.preprocess.limits import TREE_ENTRIES
 from asspace.workspace import discovery, embedded, languages
 from asspace.workspace.config import Configs
 from asspace.workspace.ignores import repository_of
+from asspace.workspace.kernel_text import with_line_feeds
 from asspace.workspace.languages import SOURCE_SUFFIXES, FileLanguage
 from asspace.workspace.sycl import SyclDetector
 from asspace.workspace.texts import Texts
@@ -50,6 +52,7 @@ class Workspace:
         self._language_ids = language_ids
         self._sycl = SyclDetector(texts)
         self._repository_of = cache(repository_of)
+        self.kernels_in = cache(self._kernels_in)
 
     def with_texts(self, texts: Texts) -> Workspace:
         return Workspace(self.configs, texts, self._language_ids, self.survey)
@@ -115,6 +118,10 @@ class Workspace:
         return languages.language_of(
             file, suffix, text, settings.standards, lambda: told_sycl or self._sycl.is_sycl(file, text)
         )
+
+    def _kernels_in(self, file: str, syntax: embedded.StringSyntax) -> list[Source]:
+        text = self.texts.get(file)
+        return [] if "\0" in text else embedded.kernels_in(file, with_line_feeds(text), syntax, self.texts.peek)
 
     def _is_told(self, file: str) -> bool:
         return bool(self.configs.settings(file).language)

@@ -5,7 +5,7 @@ A list may also be one of separate programs. So it only says where to look first
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from functools import cache
 from typing import NamedTuple
 
@@ -31,11 +31,11 @@ class HostOrder:
         self._lists_of_strings = cache(self._strings_in)
         self._lists_of_files = cache(self._files_in)
 
-    def before(self, piece: Piece, root: str) -> list[Piece]:
-        """The pieces that stand before this one in any list, in the host's order."""
+    def before(self, piece: Piece, root: str, names: Set[str]) -> list[Piece]:
+        """The pieces that stand before this one in any list, or at least those that may define one of the names."""
         lists = [each for host in self._hosts.naming(piece.file, root) for each in self._lists_of_files(host, root)]
         if piece.string:
-            lists += self._lists_of_strings(piece.file)
+            lists += self._lists_of_strings(piece.file, self._pieces.strings_in(piece.file, names))
         found: dict[Piece, None] = {}
         for listed in lists:
             places = [each.place for each in listed]
@@ -58,9 +58,9 @@ class HostOrder:
             self._pieces.in_file(beside if beside in files else files[0]) if beside in files or len(files) == 1 else []
         )
 
-    def _strings_in(self, host: str) -> list[list[Piece]]:
+    def _strings_in(self, host: str, pieces: tuple[Piece, ...]) -> list[list[Piece]]:
         text = self._workspace.texts.get(host)
-        strings = [_Mention(*piece.string.extent[1:], piece) for piece in self._pieces.in_file(host) if piece.string]
+        strings = [_Mention(*piece.string.extent[1:], piece) for piece in pieces if piece.string]
         variables: dict[str, list[Piece]] = {}
         for start, _, piece in strings:
             if name := variable_before(text, start):

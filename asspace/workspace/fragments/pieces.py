@@ -2,6 +2,8 @@
 
 import os
 import re
+from bisect import bisect_left
+from collections.abc import Set
 from functools import cache
 from typing import NamedTuple
 
@@ -14,7 +16,18 @@ from asspace.workspace.kernel_text import with_line_feeds
 from asspace.workspace.project import Workspace
 
 _KERNEL_SUFFIXES = (".cl", ".ocl", ".opencl", ".clh")
-_DEFINITION_IN_STRING = r"""(?:["'`]|"\w*\(|\\n)\s*(?:#\s*define|typedef)\s"""
+_CODE_IN_STRINGS = (
+    r"__(?:kernel|global|local|constant)\b",
+    r"kernel\s+void",
+    r"""(?:["'`]|"\w*\(|\\n)\s*(?:#\s*define|typedef)\s""",
+)
+_DEFINITIONS = (
+    r"(?:define|struct|union|enum)[ \t]+(\w+)",
+    r"typedef\b[^;{}()]{0,200}?(\w++)\s*+[;\[]",
+    r"\}\s*+(\w++)\s*+;",
+    r"constant\b[^;{}()=]{0,200}?(\w++)\s*+[=\[]",
+    r"\w[ \t*]++(\w++)[ \t]*+\(",
+)
 
 
 class Piece(NamedTuple):
@@ -34,7 +47,10 @@ class Pieces:
         self._workspace = workspace
         self.in_file = cache(self._in_file)
         self.files_beside = cache(self._files_beside)
-        self.strings_beside = cache(self._strings_beside)
+        self._declarations_in = cache(self._declarations)
+        self._may_define = cache(self._definable_names)
+        self._rest_defines = cache(self._names_in_other_strings)
+        self._siblings = cache(self._files_in)
         self.libraries = cache(self._libraries)
 
     def names(self, piece: Piece) -> Names:
@@ -47,20 +63,46 @@ class Pieces:
             return Piece(file, string.text, string)
         return Piece(file, embedded.unwrap(text))
 
+    def strings_in(self, file: str, names: Set[str]) -> tuple[Piece, ...]:
+        """A host's strings. Those without a kernel are costly to find, so they count only if they may define a name."""
+        is_worth_it = not (self._may_define(file).isdisjoint(names) or self._rest_defines(file).isdisjoint(names))
+        return (*self.in_file(file), *(self._declarations_in(file) if is_worth_it else ()))
+
     def _in_file(self, file: str) -> list[Piece]:
-        workspace = self._workspace
-        if not (text := workspace.texts.get(file)) or "\0" in text:
-            return []
-        language = workspace.language(file, named=False)
+        """The file itself if it is OpenCL C, or else its strings with kernel code."""
+        text, language = self._workspace.texts.get(file), self._language(file)
         if language == languages.OPENCL or (language.strings == "wrapped" and _is_in_raw_strings(text)):
             return [self.of(file, None)]
-        if not language.strings:
-            return []
-        arguments = file, with_line_feeds(text), language.strings
-        strings = (*embedded.kernels_in(*arguments, workspace.texts.peek), *embedded.declarations_in(*arguments))
-        return [Piece(file, each.text, each) for each in sorted(strings, key=lambda each: each.extent)]
+        strings = self._workspace.kernels_in(file, language.strings) if language.strings else []
+        return [Piece(file, each.text, each) for each in strings]
 
-    def _siblings(self, folder: str, root: str) -> list[str]:
+    def _declarations(self, file: str) -> list[Piece]:
+        text, syntax = with_line_feeds(self._workspace.texts.get(file)), self._language(file).strings
+        strings = embedded.declarations_in(file, text, syntax) if syntax else []
+        return [Piece(file, each.text, each) for each in strings]
+
+    def _language(self, file: str) -> languages.FileLanguage:
+        text = self._workspace.texts.get(file)
+        return self._workspace.language(file, named=False) if text and "\0" not in text else languages.UNKNOWN
+
+    def _definable_names(self, file: str) -> frozenset[str]:
+        """Those that stand as a definition would have them, in a host whose strings seem to hold code."""
+        text = self._workspace.texts.peek(file)
+        if not any(re.search(sign, text) for sign in _CODE_IN_STRINGS):
+            return frozenset()
+        return _shaped_as_definitions(text)
+
+    def _names_in_other_strings(self, file: str) -> frozenset[str]:
+        """As `_definable_names`, in the literals that are part of no kernel."""
+        text = self._workspace.texts.get(file)
+        taken = sorted(
+            offset for piece in self.in_file(file) if piece.string for _, offset in piece.string.host_offsets
+        )
+        literals = embedded.literals_in(with_line_feeds(text), self._language(file).strings)
+        others = (text[start:end] for start, end in literals if bisect_left(taken, start) == bisect_left(taken, end))
+        return _shaped_as_definitions(" _ ".join(others))
+
+    def _files_in(self, folder: str, root: str) -> list[str]:
         start = os.path.join(folder, "")
         files = self._workspace.files_of(root)
         return [file for file in files if file.startswith(start) and os.sep not in file[len(start) :]]
@@ -71,15 +113,12 @@ class Pieces:
         read = self._workspace.texts.peek
         return [piece for file in files if not has_includes(read(file)) for piece in self.in_file(file)]
 
-    def _strings_beside(self, folder: str, root: str, names: frozenset[str]) -> list[Piece]:
+    def strings_beside(self, folder: str, root: str, names: Set[str]) -> list[Piece]:
         """The strings of those host files in a folder that may define one of the names."""
-        found = []
-        for file in self._siblings(folder, root):
-            text = "" if file.lower().endswith(_KERNEL_SUFFIXES) else self._workspace.texts.peek(file)
-            may_have_code = re.search(r"__(?:global|local|constant)\b", text) or re.search(_DEFINITION_IN_STRING, text)
-            if may_have_code and any(name in text for name in names):
-                found += [piece for piece in self.in_file(file) if piece.string and not has_includes(piece.text)]
-        return found
+        hosts = (file for file in self._siblings(folder, root) if not file.lower().endswith(_KERNEL_SUFFIXES))
+        likely = (host for host in hosts if not self._may_define(host).isdisjoint(names))
+        pieces = (piece for host in likely for piece in self.strings_in(host, names))
+        return [piece for piece in pieces if piece.string and not has_includes(piece.text)]
 
     def _libraries(self, root: str) -> list[Piece]:
         """The kernel files of a project that include nothing and have no kernel."""
@@ -89,6 +128,10 @@ class Pieces:
             return bool(text) and not has_includes(text) and not languages.defines_kernel(text)
 
         return [piece for file in self._workspace.files_of(root, is_library) for piece in self.in_file(file)]
+
+
+def _shaped_as_definitions(text: str) -> frozenset[str]:
+    return frozenset(name for shape in _DEFINITIONS for name in re.findall(shape, text))
 
 
 def _is_in_raw_strings(text: str) -> bool:

@@ -108,7 +108,7 @@ class Providers:
         lacking = {name for name in unknown if not self._dialect.builtin(name)}
         if not lacking or not (names.is_complete or "function" in names.defined.values()):
             return []
-        shown = self._settle(lacking, self._order.before(piece, root), piece)
+        shown = self._settle(lacking, self._order.before(piece, root, lacking), piece)
         needs = [_Need(each, True) for each in shown if self._is_usable(each, given)]
         lacking.intersection_update(() if has_own_includes else names.lacking)
         for circle in self._circles(piece, root, lacking):
@@ -121,9 +121,9 @@ class Providers:
         """Ends when `lacking` is empty."""
         folder, pieces = os.path.dirname(piece.file), self._pieces
         if lacking and piece.string:
-            yield [each for each in pieces.in_file(piece.file) if not has_includes(each.text)]
+            yield [each for each in pieces.strings_in(piece.file, lacking) if not has_includes(each.text)]
         if lacking:
-            strings = pieces.strings_beside(folder, root, frozenset(lacking)) if piece.string else ()
+            strings = pieces.strings_beside(folder, root, lacking) if piece.string else ()
             yield [*pieces.files_beside(folder, root), *strings]
         for above in folders_above(piece.file, root):
             if lacking:
