@@ -14,6 +14,7 @@ from asspace.driver.planning import InputFile, Plan, plan
 from asspace.driver.workers import Checker, Job
 from asspace.model.diagnostics import Gap
 from asspace.model.layout import SourceLayout
+from asspace.model.tokens import Source
 from asspace.model.units import UnitResult
 from asspace.workspace.files import Files
 from asspace.workspace.includers import Includers
@@ -142,6 +143,7 @@ class LintRun:
         others = [file for file in includers if file not in self.plans and self.texts.get(file)]
         plans = self.plans | {file: self.plan(file) for file in others}
         self._keep_relevant(self.results([job for plan in plans.values() for job in plan.embedded]))
+        self._keep_relevant(self.results(self._jobs_for_strings_in_front()))
         programs = {file: plan.whole for file, plan in plans.items() if plan.whole}
         guess = Includers(programs if len(programs) > 1 else (), self.texts, self.configs)
         waiting = list(programs)
@@ -153,6 +155,20 @@ class LintRun:
                 jobs += map(_as_fragment, programs[file]) if is_fragment else programs[file]
             self._keep_relevant(_outermost(self.results(jobs)))
             waiting = sorted(set(waiting).difference(ready))
+
+    def _jobs_for_strings_in_front(self) -> list[Job]:
+        """A string without a kernel is known to be kernel code once it is put in front of one."""
+        own = {unit.job.source for unit in self.units}
+        jobs: dict[Source, Job] = {}
+        for job, _ in self.units:
+            for file, _, string in job.options.fragments:
+                if string and string not in own and file in self.plans:
+                    jobs.setdefault(string, Job(file, job.options._replace(fragments=()), string))
+        for string in jobs:
+            file, start, end = string.extent
+            gaps = tuple(gap for gap in self.plans[file].gaps if not start <= gap.span.start <= gap.span.end <= end)
+            self.plans[file] = self.plans[file]._replace(gaps=gaps)
+        return list(jobs.values())
 
     def keep(self, unit: Unit) -> None:
         self.units.append(unit)

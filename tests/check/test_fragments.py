@@ -132,6 +132,12 @@ def test_a_fault_in_a_provider_is_reported_once(project):
     assert project.places() == project.places("lib.cl") == ["lib.cl:2:8"]
 
 
+def test_a_string_that_is_put_in_front_is_checked_in_all_its_branches(project):
+    lib = FOR_GLOBAL.replace("{", "{\n#ifdef FAST\n  int *q = p;\n#endif\n")
+    project.write({"k.py": f'lib = """{lib}"""\n\nmain = """{USER}"""\n'})
+    assert (project.places(), project.report()["unchecked"]) == (["k.py:3:8"], [])
+
+
 def test_the_cache_follows_siblings_that_appear_and_change(project):
     def errors(files):
         project.write(files)
@@ -165,10 +171,11 @@ def test_no_fix_edits_code_whose_other_readers_are_unknown(project, name):
 
 
 def test_a_string_behind_another_is_fixed(project):
-    host = f'lib = """{FOR_GLOBAL}"""\n\nmain = """kernel void k(global int *g) {{ §int *p = g; *p = get(g); }}"""\n'
+    lib = FOR_GLOBAL.replace("global", "__global")
+    host = f'lib = """{lib}"""\n\nmain = """kernel void k(global int *g) {{ §int *p = g; *p = get(g); }}"""\n'
     project.write({"k.py": host.replace("§", "")})
     project.check("--fix")
-    assert project.read("k.py") == host.replace("§", "global ")
+    assert project.read("k.py") == host.replace("§", "__global ")
 
 
 @pytest.mark.parametrize(

@@ -115,6 +115,7 @@ class Readers:
     def _sources_of(self, unit: Unit) -> Iterator[_SourceKey]:
         yield self._key(unit.job.source or Source(unit.job.file, ""))
         yield from ((self._real(file), ()) for file in unit.result.included)
+        yield from (self._key(each.string) for each in unit.job.options.fragments if each.string)
 
     def _key(self, source: Source) -> _SourceKey:
         return self._real(source.file), source.host_offsets[:1]
@@ -159,6 +160,9 @@ class Readers:
         for file, bits in (each for unit in units for each in unit.result.taken):
             taken[file] = taken.get(file, 0) | int(bits, 16)
         gaps = [gap.span for unit in units for gap in unit.result.gaps if gap.kind == "unread"]
+        for file, _, string in job.options.fragments:
+            if string:
+                yield Code(self._text(string, False), 0, [span for span in gaps if span.file == file])
         for file, bits_taken in taken.items():
             source = job.source if file == job.file and job.source else self._run.files.header(file)
             if isinstance(source, Source):

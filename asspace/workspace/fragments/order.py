@@ -70,7 +70,7 @@ class HostOrder:
             for word in (re.finditer(rf"\b(?:{'|'.join(variables)})\b(?![\s\[\]]*=)", text) if variables else ())
             for piece in variables[word[0]]
         ]
-        return list(_lists(text, sorted([*uses, *strings], key=lambda mention: mention.start)))
+        return list(_lists(text, sorted([*uses, *strings], key=lambda mention: mention.end)))
 
 
 def variable_before(text: str, offset: int) -> str:

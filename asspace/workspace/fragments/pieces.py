@@ -16,6 +16,7 @@ from asspace.workspace.kernel_text import with_line_feeds
 from asspace.workspace.project import Workspace
 
 _KERNEL_SUFFIXES = (".cl", ".ocl", ".opencl", ".clh")
+_LARGEST_HOST = 1 << 19
 _CODE_IN_STRINGS = (
     r"__(?:kernel|global|local|constant)\b",
     r"kernel\s+void",
@@ -88,7 +89,7 @@ class Pieces:
     def _definable_names(self, file: str) -> frozenset[str]:
         """Those that stand as a definition would have them, in a host whose strings seem to hold code."""
         text = self._workspace.texts.peek(file)
-        if not any(re.search(sign, text) for sign in _CODE_IN_STRINGS):
+        if len(text) > _LARGEST_HOST or not any(re.search(sign, text) for sign in _CODE_IN_STRINGS):
             return frozenset()
         return _shaped_as_definitions(text)
 
