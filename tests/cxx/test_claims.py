@@ -438,6 +438,6 @@ def test_a_member_is_reached_through_a_multi_ptr():
 
 
 def test_a_claim_is_followed_from_a_function_that_no_launch_reaches():
-    helpers = "void f0(int *p) { ref<$GLOBAL|address_space::generic_space$>(*p).fetch_add(1); }\n"
+    helpers = "void f0(int *p) { ref<GLOBAL>(*p).fetch_add(1); }\n"
     helpers += "".join(f"void f{depth + 1}(int *p) {{ f{depth}(p); }}\n" for depth in range(4))
-    assert_twins(PRELUDE + helpers + "void body(sycl::nd_item<1>) { int x; f4(&x); } // !\n", ATOMIC)
+    assert_twins(PRELUDE + helpers + "void body(sycl::nd_item<1>, int *p) { int x; f4($&x|p$); } // !\n", ATOMIC)
