@@ -81,6 +81,7 @@ BUILT = {
     "joined.js": f"run(['{HEAD} // c',\n '{FAULT}',\n '}}'].join('\\n'))",
     "part.cpp": 'void body(S &s) { s += "local int t[4]; int i = get_global_id(0); global int *§p = t;"; }',
     "comment.py": f's = "{HEAD} // a" + terminator + "{FAULT} }}"',
+    "helpers.cpp": f'void f() {{ s = "typedef int t;"; add_helpers(s); s += "{BAD}"; }}',
     "open.c": f'const char *begin = "{HEAD} {FAULT}", *end = "}}";',
 }
 CALL = "import pyopencl\nk = {}"

@@ -6,31 +6,20 @@ once. Calls are not followed: one that may add to the text stands for unknown st
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
-from typing import Final, TypeAlias
+from collections.abc import Sequence
+from typing import Final
 
-from asspace.workspace.embedded import conditions, lists, templates
-from asspace.workspace.embedded.choices import Alternative, HostChoice, Piece, Restart, SideEffect, rewritten
+from asspace.workspace.embedded import conditions
+from asspace.workspace.embedded.appends import EXITS, Additions, Appends
+from asspace.workspace.embedded.choices import Alternative, HostChoice, Piece, Restart, SideEffect
 from asspace.workspace.embedded.conditions import ALWAYS, HostCondition
-from asspace.workspace.embedded.excerpt import Excerpt
-from asspace.workspace.embedded.joining import StringReader, format_fields
-
-_Additions: TypeAlias = list[tuple[str, Piece]]
-"""In order, each with its variable. Without one, it may go to any."""
+from asspace.workspace.embedded.joining import StringReader
 
 _MAX_NESTING = 60
 _MAX_CALLS = 3
 _LOOPS: Final = frozenset({"for", "foreach", "while", "loop", "with", "using", "lock", "synchronized"})
 _BLOCKS: Final = frozenset({"do", "try", "finally", "unsafe"})
 _HANDLERS: Final = frozenset({"catch", "except"})
-_EXITS: Final = frozenset({"return", "continue", "break", "throw", "raise"})
-_METHODS: Final = re.compile(
-    r"(?i)(?:append|write|print|add|push|emplace|extend)(?:_?(?:str|string|back|all|(?P<format>f|format)|(?P<line>ln|line)))?"
-)
-_FUNCTIONS: Final = re.compile(
-    r"(?i)str[ln]?cat(?:_s)?|(?P<format>(?:sn?|f)printf(?:_s)?)|(?:f?print|write)(?P<line>ln)?"
-)
-_COPIES: Final = frozenset({"strcpy", "strncpy", "strlcpy", "strcpy_s", "sprintf", "snprintf", "sprintf_s"})
 
 
 def built_texts(reader: StringReader, sign: re.Pattern[str]) -> list[list[Piece]]:
@@ -40,7 +29,7 @@ def built_texts(reader: StringReader, sign: re.Pattern[str]) -> list[list[Piece]
     return builder.texts
 
 
-def _by_variable(additions: _Additions) -> dict[str, list[Piece]]:
+def _by_variable(additions: Additions) -> dict[str, list[Piece]]:
     """A call may add to any variable, unless it is a method of that variable, such as `reserve`."""
     series: dict[str, list[Piece]] = {"": []}
     calls: list[SideEffect] = []
@@ -57,7 +46,7 @@ def _by_variable(additions: _Additions) -> dict[str, list[Piece]]:
     return series
 
 
-def _chosen(branches: Sequence[tuple[HostCondition, _Additions]]) -> _Additions:
+def _chosen(branches: Sequence[tuple[HostCondition, Additions]]) -> Additions:
     series = [(condition, _by_variable(additions)) for condition, additions in branches]
     variables = dict.fromkeys(variable for _, each in series for variable in each if variable)
     if not variables:
@@ -76,7 +65,7 @@ class _TextBuilder:
         self._signs = [
             at for at, each in enumerate(reader.code.lexemes) if each.is_string and sign.search(each.value.text)
         ]
-        self._glued = lists.joined_without_separator(reader.code)
+        self._appends = Appends(reader)
 
     def function(self, start: int, end: int) -> set[str]:
         """Collects the texts of a body that runs at another time. Returns the outer variables that it may add to."""
@@ -92,8 +81,8 @@ class _TextBuilder:
             if variable and not any(isinstance(each, Restart) for each in pieces)
         }
 
-    def _block(self, at: int, end: int, *, until: tuple[str, ...] = ()) -> tuple[_Additions, int]:
-        additions: _Additions = []
+    def _block(self, at: int, end: int, *, until: tuple[str, ...] = ()) -> tuple[Additions, int]:
+        additions: Additions = []
         if self._nesting > _MAX_NESTING:
             return additions, end
         self._nesting += 1
@@ -110,7 +99,7 @@ class _TextBuilder:
         self._nesting -= 1
         return additions, at
 
-    def _body(self, at: int, end: int) -> tuple[_Additions, int]:
+    def _body(self, at: int, end: int) -> tuple[Additions, int]:
         """Of one statement."""
         if self._nesting > _MAX_NESTING:
             return [], end
@@ -123,7 +112,7 @@ class _TextBuilder:
         self._nesting -= 1
         return result
 
-    def _statement(self, at: int, end: int) -> tuple[_Additions, int]:
+    def _statement(self, at: int, end: int) -> tuple[Additions, int]:
         code, word = self._code, self._code[at].text
         if word == "{":
             return self._block(at + 1, code.after(at) - 1)[0], code.after(at)
@@ -171,7 +160,7 @@ class _TextBuilder:
         stop = code.find(at, end, mark, *(() if code.syntax.layout == "lines" else (";",)))
         return stop, stop + (code[stop].text == ":")
 
-    def _branches(self, at: int, end: int) -> tuple[list[tuple[HostCondition, _Additions]], int, bool]:
+    def _branches(self, at: int, end: int) -> tuple[list[tuple[HostCondition, Additions]], int, bool]:
         """Those of an `if`, where it ends, and whether it is a single branch that leaves the block around it."""
         code, branches = self._code, []
         while True:
@@ -184,7 +173,7 @@ class _TextBuilder:
                 at = following
             elif following >= end or code[following].text != "else":
                 words = code.outermost(body + 1, at - 1) if code[body].text == "{" else ()
-                exits = any(code[each].text in _EXITS and code[each - 1].text in (";", "}") for each in words)
+                exits = any(code[each].text in EXITS and code[each - 1].text in (";", "}") for each in words)
                 return branches, at, exits and len(branches) == 1
             elif code[following + 1].text == "if":
                 at = following + 1
@@ -192,7 +181,7 @@ class _TextBuilder:
                 additions, at = self._body(following + 1 + (code[following + 1].text == ":"), end)
                 return [*branches, (ALWAYS, additions)], at, False
 
-    def _host_conditional(self, at: int, end: int) -> tuple[_Additions, int]:
+    def _host_conditional(self, at: int, end: int) -> tuple[Additions, int]:
         code, branches = self._code, []
         while at < end and code[at].text != "#endif":
             keyword, test = code[at].text, code[at].value.text.partition(code[at].text[1:])[2].strip()
@@ -201,7 +190,7 @@ class _TextBuilder:
             branches.append((~condition if keyword.endswith("ndef") else condition, additions))
         return _chosen(branches), at + (at < end)
 
-    def _switch(self, at: int, body: int) -> _Additions:
+    def _switch(self, at: int, body: int) -> Additions:
         """A case that falls through to the next is taken to end there."""
         code, end = self._code, self._code.after(body) - 1
         subject = conditions.parse(code, at + 1, body, self._reader.assignments).subject or str(at)
@@ -219,19 +208,9 @@ class _TextBuilder:
                 values = []
         return _chosen(branches + default)
 
-    def _simple(self, start: int, end: int) -> _Additions:
-        code = self._code
-        inner = [
-            (variable, SideEffect(code[start].start, code[start].end)) for variable in sorted(self._bodies(start, end))
-        ]
-        mark = code.find(start, end, "=", ":=", "+=", "*=", "<<", "{")
-        if mark < end and code[mark].text != "{":
-            return inner + self._assignment(start, mark, end)
-        opener = code.find(start, mark, "(")
-        if mark < end or opener == end:
-            is_declaration = mark == end and end - start > 1 and code[end - 2].text not in _EXITS
-            return inner + [(code[end - 1].text, Restart())] * (is_declaration and code[end - 1].kind == "name")
-        return inner + self._call(start, opener, end)
+    def _simple(self, start: int, end: int) -> Additions:
+        effect = SideEffect(self._code[start].start, self._code[start].end)
+        return [*((variable, effect) for variable in sorted(self._bodies(start, end))), *self._appends.of(start, end)]
 
     def _bodies(self, start: int, end: int) -> set[str]:
         """Reads the blocks within a statement, such as those of functions, classes and lambdas."""
@@ -243,107 +222,3 @@ class _TextBuilder:
             else:
                 start += 1
         return variables
-
-    def _variable(self, start: int, end: int) -> str:
-        """The name that ends a range, with the objects that it is a member of."""
-        code = self._code
-        end = min(code.find(start, end, ":"), end)
-        first = max(start, end - 1)
-        while first - 2 >= start and code[first - 1].text in (".", "->"):
-            first -= 2
-        return code.spelling(first, end) if code[end - 1].kind == "name" else code.spelling(start, end)
-
-    def _assignment(self, start: int, mark: int, end: int) -> _Additions:
-        code, variable = self._code, self._variable(start, mark)
-        opener = code.find(mark, end, "(")
-        printed = self._call(mark + 1, opener, end) if code[opener - 1].text.endswith("printf") else []
-        if any(target for target, _ in printed):
-            return printed
-        length = mark - start
-        is_addition = code[mark].text not in ("=", ":=")
-        if not is_addition and code.spelling(mark + 1, mark + 1 + length) == variable:
-            is_addition = code[mark + 1 + length].text in code.syntax.concatenation
-            mark += (length + 1) * is_addition
-        if code.spelling(mark + 1, mark + 4 + length) == f"append({variable},":
-            return [(variable, piece) for piece in self._lines(mark + 2, first=1)]
-        if code[mark + 1].text == "[" and code.after(mark + 1) == end:
-            pieces = self._lines(mark + 1)
-        else:
-            pieces = self._reader.value(mark + 1, end)
-        self._reader.assignments[code[start + length - 1].text] += 1
-        return [(variable, piece) for piece in (pieces if is_addition else [Restart(), *pieces])]
-
-    def _lines(self, opener: int, first: int = 0) -> list[Piece]:
-        """The items of a list that may grow."""
-        runs = lists.runs(lists.items(self._reader, opener)[first:])
-        pieces = [piece for run in runs for piece in (Restart(), *run)][1:]
-        return [*pieces, self._line_break(self._code.after(opener) - 1)] if pieces else []
-
-    def _call(self, start: int, opener: int, end: int) -> _Additions:
-        code = self._code
-        name = opener - 1 - (code[opener - 1].text == "!")
-        callee, arguments = code[name].text, code.arguments(opener)
-        is_method = code[name - 1].text in (".", "->") and code[name - 2].text != "fmt"
-        if is_method and _METHODS.fullmatch(callee):
-            variable = self._variable(start, name - 1)
-            return [(variable, piece) for piece in self._chain(name, end)]
-        if is_method and (callee in ("clear", "Clear", "Reset", "setLength") or (callee == "str" and arguments)):
-            return [(self._variable(start, name - 1), Restart())]
-        function = _FUNCTIONS.fullmatch(callee)
-        if (function or callee in _COPIES) and len(arguments) > 1 and not is_method:
-            return self._output(callee, arguments, is_macro=name < opener - 1, closer=code.after(opener) - 1)
-        if code[start].text in _EXITS:
-            return []
-        if name > start and code[name - 1].kind == "name" and len(arguments) == 1:
-            return [(callee, piece) for piece in (Restart(), *self._reader.value(*arguments[0]))]
-        receiver = self._variable(start, name - 1) if is_method else ""
-        return [("", SideEffect(code[start].start, code[start].end, receiver))]
-
-    def _chain(self, name: int, end: int) -> Iterator[Piece]:
-        """The arguments of `append(a).append(b)`."""
-        code = self._code
-        while name < end and code[name + 1].text == "(" and (method := _METHODS.fullmatch(code[name].text)):
-            arguments, closer = code.arguments(name + 1), code.after(name + 1) - 1
-            if code[name + 2].text == "[":
-                yield from self._lines(name + 2)
-            elif method["format"] and arguments:
-                yield from rewritten(self._reader.value(*arguments[0]), format_fields)
-            elif arguments:
-                yield from self._reader.value(arguments[0][0], arguments[-1][1])
-            if method["line"] or self._adds_item(name):
-                yield self._line_break(closer)
-            name = closer + 2
-
-    def _adds_item(self, name: int) -> bool:
-        """Whether a method adds an item to a list. The host is taken to join the items with line breaks."""
-        code, method = self._code, self._code[name].text.lower()
-        is_list = method in ("add", "push_back", "emplace_back", "push") or (
-            method == "append" and code.syntax.condition_end == ":"
-        )
-        is_character = code[name + 2].is_string and len(code[name + 2].value.text) == 1
-        return is_list and not is_character and code[name - 2].text not in self._glued
-
-    def _output(self, callee: str, arguments: Sequence[tuple[int, int]], *, is_macro: bool, closer: int) -> _Additions:
-        """For `strcat(text, ...)`, `sprintf(text + n, ...)`, `write!(text, ...)` and their kin."""
-        code, (start, end), rest = self._code, arguments[0], arguments[1:]
-        names = [each.text for each in code.lexemes[start:end] if each.kind == "name" and each.text != "mut"]
-        if not names:
-            return []
-        if "printf" in callee or is_macro:
-            written = next((each for each in rest if any(code[at].is_string for at in range(*each))), rest[-1])
-            pieces = rewritten(
-                self._reader.value(*written), templates.brace_fields if is_macro else templates.percent_fields
-            )
-        else:
-            pieces = [
-                piece
-                for each in (rest[:1] if callee.startswith("str") else rest)
-                for piece in self._reader.value(*each)
-            ]
-        if callee.endswith("ln"):
-            pieces.append(self._line_break(closer))
-        restarts = callee in _COPIES and end - start == 1 and code[start - 3].text != "+="
-        return [(names[0], piece) for piece in ([Restart(), *pieces] if restarts else pieces)]
-
-    def _line_break(self, index: int) -> Excerpt:
-        return Excerpt.invented(self._code[index].start, self._code[index].end, "\n")

@@ -21,8 +21,8 @@ class Parser(ExpressionParser):
         while self.kinds[self.at] != END:
             start = self.at
             try:
-                ends_in_template = self.tokens[start].value == LEFT_OUT and self.kinds[start + 1] == END
-                if self.kinds[start] == "SEMI" or ends_in_template:
+                stands_alone = self.tokens[start].value == LEFT_OUT and self.kinds[start + 1] in (END, "SEMI")
+                if self.kinds[start] == "SEMI" or stands_alone:
                     self.at += 1
                 else:
                     yield self._read_external()
