@@ -47,9 +47,14 @@ def in_strings(file: str, text: str, read: Sequence[Source], syntax: StringSynta
         if language in ("CUDA", "Metal"):
             language = "HIP" if language == "CUDA" and _is_hip(text, start, end) else language
             yield Gap(span, f"{language} is not read", f"this string holds {language}, which asspace does not read")
-        elif language or (has_kernels and statements > (0 if re.search(r"[=(\[}]", text[start:end]) else 1)):
+        elif language or (has_kernels and statements > (0 if _is_part_of_body(text[start:end]) else 1)):
             reason = "this looks like kernel code, but is not a whole program in a form of string that asspace reads"
             yield Gap(span, "kernel text in host code", reason, _STRINGS_HINT)
+
+
+def _is_part_of_body(piece: str) -> bool:
+    """Such a piece counts even with a single statement."""
+    return "{" not in piece and re.search(r"[=(\[}]", piece) is not None
 
 
 def _is_hip(text: str, start: int, end: int) -> bool:

@@ -16,6 +16,7 @@ from asspace.workspace.kernel_text import CFamilyText
 
 _SIGN = re.compile(r"kernel(?:\s+void|\s*\Z)|__(?:kernel|global|local|constant)|get_\w+_id|CLK_|//CL//")
 _DECLARATION = re.compile(r"#\s*define|\b(?:typedef|struct|enum|_*constant)\s|\{")
+_UNKNOWN_START = re.compile(r"(?:\$\{[^{}]*\})+")
 _UNKNOWN_END = re.compile(r"(?:\A|(?<=[;{}\n]))(?<!\$\{)(?:\s*\$\{[^{}]*\})++\s*\Z")
 
 
@@ -61,11 +62,18 @@ def everything(text: str) -> list[Excerpt]:
 
 def _texts(pieces: Sequence[Piece]) -> Iterator[Excerpt]:
     for text in choices.texts(pieces):
-        if (end := _UNKNOWN_END.search(text.text, max(0, len(text.text) - 2000))) and outline.ends_statement(
-            text.text[: end.start()]
-        ):
-            text = text.between(0, end.start())
-        yield from templates.renderings(templates.with_placeholders(text))
+        yield from templates.renderings(templates.with_placeholders(_trimmed(text)))
+
+
+def _trimmed(text: Excerpt) -> Excerpt:
+    """Unknown text at the end is dropped. At the start it moves to the first literal, where the program begins."""
+    end = _UNKNOWN_END.search(text.text, max(0, len(text.text) - 2000))
+    if end and outline.ends_statement(text.text[: end.start()]):
+        text = text.between(0, end.start())
+    start = _UNKNOWN_START.match(text.text)
+    if start and text.offsets[0] in text.read_only:
+        return text.between(start.end(), len(text.text)).enclosed(start[0], "")
+    return text
 
 
 def _whole(text: Excerpt) -> Excerpt | None:
