@@ -40,7 +40,7 @@ class ProjectContext:
         if root is None or os.path.basename(file) in (languages.STDIN, languages.SOURCE):
             return job
         if options.standard == "auto":
-            options = self._with_standard(options, file, root)
+            options = self._with_standard(job, root)
         is_opencl_c = options.standard.startswith(("auto", "CL"))
         string = job.source if job.is_embedded else None
         if (
@@ -51,10 +51,13 @@ class ProjectContext:
             options = options._replace(fragments=self._providers.fragments(file, string, root))
         return job._replace(options=options)
 
-    def _with_standard(self, options: Options, file: str, root: str) -> Options:
+    def _with_standard(self, job: Job, root: str) -> Options:
         """A host that may not be this file's own must not turn its use of 2.0 into errors, so 1.x stays `auto`."""
+        file, options = job.file, job.options
         own = self._hosts.standards_for(file, root)
         standard = agreed_standard(own or self._hosts.standards_around(file, root)) or "auto"
+        if standard == "auto" and job.is_embedded and self._hosts.needs_cl2(file, root):
+            standard = "CL2.0"
         is_likely = not own and standard.startswith("CL1")
         return options._replace(likely_standard=standard) if is_likely else options._replace(standard=standard)
 

@@ -16,6 +16,7 @@ _STANDARDS: Final = {
 }
 _PROSE = r"(?:\A|(?<!-[DIU])\s)[A-Za-z]+[:,]?\s+\Z"
 _LONGEST_LINE = 500
+_ONLY_IN_CL2 = r"clSVMAlloc|SVMPointer|CL_MEM_SVM_|\b(?:to_(?:global|local|private)|get_fence)\s*\("
 _BUILD_CALLS = (r"cl(?:Build|Compile)Program\s*\(", r"cl(?:::|\.)Program\b")
 
 
@@ -40,6 +41,11 @@ def agreed_standard(named: Collection[str]) -> str | None:
     if all(name.startswith("CL1") for name in versions):
         return max(versions, default=None)
     return "CL2.0" if versions == ["CL2.0", "CL3.0"] else None
+
+
+def uses_cl2(text: str) -> bool:
+    """Whether a host file shares virtual memory with its kernels, or its strings ask about a generic pointer."""
+    return re.search(_ONLY_IN_CL2, text) is not None
 
 
 def builds_programs(text: str) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from asspace.workspace.build_options import builds_programs, standards_in
+from asspace.workspace.build_options import builds_programs, standards_in, uses_cl2
 from asspace.workspace.languages import defines_kernel, is_kernel_file
 from asspace.workspace.project import Workspace, holds
 
@@ -33,6 +33,7 @@ class Hosts:
         self._naming = cache(self._index_of_mentions)
         self._named_standards = cache(self._standards_by_host)
         self._holds_kernels = cache(lambda host: defines_kernel(self._texts.get(host)))
+        self.needs_cl2 = cache(self._needs_cl2)
         self._scope = cache(self._scope_of)
 
     def naming(self, file: str, root: str) -> list[str]:
@@ -54,6 +55,11 @@ class Hosts:
         scope = self._scope(os.path.dirname(file), root) if named else root
         hosts = (host for host in named if holds(scope, host) and self._may_build(host, file, root))
         return {standard for host in hosts for standard in named[host]}
+
+    def _needs_cl2(self, host: str, root: str) -> bool:
+        """Whether a host uses OpenCL 2.0, in a project that may choose that standard."""
+        named = (standard for standards in self._named_standards(root).values() for standard in standards)
+        return any(not standard.startswith("CL1") for standard in named) and uses_cl2(self._texts.get(host))
 
     def _may_build(self, host: str, file: str, root: str) -> bool:
         if self._holds_kernels(host):

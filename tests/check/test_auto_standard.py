@@ -40,6 +40,12 @@ def test_the_standard_comes_from_the_host(project, hosts, standard):
     assert [project.report(path)["summary"]["standards"] for path in (".", "kernels/k.cl")] == [[standard]] * 2
 
 
+@pytest.mark.parametrize(("options", "rules"), [(option("CL%d.0"), []), ("", ["pointer-conversion"])])
+def test_a_host_that_uses_2_0_decides_where_the_standard_is_chosen_at_run_time(project, options, rules):
+    project.write({"svm.c": f'auto s = R"({project.FAULTY})";\nvoid *p = clSVMAlloc(c);\n', "build.c": options})
+    assert project.rules() == rules
+
+
 def test_the_user_overrules_the_host(project):
     project.write({"k.cl": project.FAULTY, "host.c": option("CL2.0")})
     assert (project.places(), project.places("--std", "CL1.2")) == ([], ["k.cl:2:8"])

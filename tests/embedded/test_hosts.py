@@ -52,6 +52,8 @@ BUILT = {
     f's.reserve(9); for (int i = 0; i < n; i++) s += "a[" + str(i) + "] = 0;";\n s = s + "{FAULT}"; s += \'}}\'; }}',
     "stream.cpp": f'void f() {{ o << "{HEAD} // c" << endl; log << "done"; body(o); o << t << " n;";\n'
     f'o << "{FAULT}}}"; }}',
+    "template_calls.cpp": f'void f() {{ o << "{HEAD}" << name<const T *>() << " n;" << k.var<std::vector<T>>("n")\n'
+    f'<< "++; {FAULT}}}"; }}',
     "strcat.c": f'void f() {{ strcpy(s, "{HEAD}"); sprintf(s + strlen(s), "a[%d] = 0;", n);\n'
     f'strcat(s, "{FAULT}}}"); }}',
     "both.cpp": f'void f() {{ s = "{HEAD}";\nif (x) s += "{FAULT}";\nelse if (y) {{ s += "{FAULT}"; }}\n'

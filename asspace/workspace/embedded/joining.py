@@ -15,6 +15,7 @@ from asspace.workspace.embedded.layout import CLOSERS, HostCode
 from asspace.workspace.embedded.lexer import Lexeme
 
 _MAX_NESTING = 30
+_LONGEST_TEMPLATE_ARGUMENTS = 40
 _SELECTORS = (".", "::", "->")
 _KEYWORDS = frozenset({"return", "co_return", "co_yield", "throw", "else", "case"})
 _LINE_BREAK = re.compile(
@@ -168,11 +169,23 @@ class StringReader:
                 self._at += 2
             callee = code[self._at - 1].text if self._at > first else ""
             self._at += code[self._at].text == "!"
+            self._skip_template_arguments()
             pieces = self._call(callee) if code[self._at].text == "(" else None
         else:
             return None
         pieces = self._postfixes(pieces, end)
         return [self._unknown(first, self._at)] if pieces is None else pieces
+
+    def _skip_template_arguments(self) -> None:
+        """Those of a call, as in `name<const T *>(...)`."""
+        if self.code[self._at].text != "<":
+            return
+        for at in range(self._at + 1, min(self._at + _LONGEST_TEMPLATE_ARGUMENTS, len(self.code.lexemes))):
+            lexeme = self.code[at]
+            if lexeme.text == "(" and self.code[at - 1].text.endswith(">"):
+                self._at = at
+            if lexeme.kind != "name" and lexeme.text not in ("<", ">", ">>", "::", ",", "*"):
+                return
 
     def _call(self, callee: str) -> list[Piece] | None:
         """Its value, if that is made of its arguments."""
@@ -193,6 +206,7 @@ class StringReader:
             mark, method = code[self._at].text, code[self._at + 1].text
             if mark in _SELECTORS:
                 self._at += 2
+                self._skip_template_arguments()
                 opener = self._at
                 self._at = code.after(opener) if code[opener].text == "(" else opener
                 if pieces is not None and method in _FORMATTERS:
