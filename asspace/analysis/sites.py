@@ -94,3 +94,37 @@ class KernelCall(NamedTuple):
     at: Span
     name: str
     local: Slot
+
+
+class RacingAccess(NamedTuple):
+    mode: str
+    item: str
+    """The local id of the work-item that makes it."""
+    trace: AccessTrace
+
+
+class LocalRace(NamedTuple):
+    """Two work-items touch one element of local memory with no barrier between, and at least one writes it."""
+
+    buffer: str
+    indexes: tuple[int, ...] | None
+    first: RacingAccess
+    second: RacingAccess
+    group: tuple[int, ...]
+    """The shape of the work-group in which they do."""
+    is_lockstep: bool
+    """All such pairs of work-items lie in one warp or wavefront."""
+    boundary: Span | None
+    """The start of a statement between the two that the whole group reaches."""
+
+
+class DivergentBarrier(NamedTuple):
+    name: str
+    barrier: AccessTrace
+    items: tuple[str, str] | None
+    """A work-item that reaches it and one that does not; None if their data decides which."""
+    cause: Span | None
+    """The condition at which they part."""
+    group: tuple[int, ...]
+    argument: int = 0
+    """If it takes arguments that are no multiple of the group's size, their value."""

@@ -46,7 +46,7 @@ _ROWS: tuple[tuple[str, Builtin], ...] = (
     ("read_mem_fence|sub_group_barrier", Builtin(100, "void", effect="synchronize")),
     (f"convert_{_TYPE}(?:_sat)?{_ROUND}|as_(?P<other>\\w+)", Builtin(100, NAMED, effect="convert")),
     ("|".join(_GENTYPE.split()), Builtin(100, LIKE_FIRST)),
-    (f"sub_group_{_COLLECTIVE}", Builtin(100, LIKE_FIRST, effect="synchronize")),
+    (f"sub_group_{_COLLECTIVE}", Builtin(100, LIKE_FIRST, effect="sub-group")),
     (f"work_group_{_COLLECTIVE}", Builtin(200, LIKE_FIRST, effect="synchronize")),
     ("ctz", Builtin(200, LIKE_FIRST)),
     ("work_group_(?:all|any)", Builtin(200, "int", effect="synchronize")),

@@ -94,6 +94,10 @@ def _finish(
     result = PartResult(
         (), tuple(code.gaps), by_file(code.checked), by_file(code.skipped), code.hover, "", code.needs_cl2
     )
+    if any(tree.concerns_group if tree.kernel else not is_last for tree in code.trees):
+        from asspace.analysis.races.search import find_races
+
+        result = result._replace(buffers=find_races(code.trees, scope, dialect, engine.judge, final=is_last))
     if code.trees or (is_last and deferred):
         from asspace.analysis.driver import analyse
         from asspace.ir.lowering import lower

@@ -166,6 +166,8 @@ class Fence(NamedTuple):
     span: Span
     flags: Span | None = None
     """Where one more flag can go: a `0` or a SYCL enumerator to replace, or the empty place after the last."""
+    scope: Literal["group", "sub-group", "hidden"] = "group"
+    """Who waits at a barrier; `hidden` if that is not known."""
 
 
 class Claim(NamedTuple):

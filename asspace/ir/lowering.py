@@ -48,7 +48,7 @@ def lower(function: tree.FunctionTree, dialect: Dialect) -> Body:
     slots = Slots(function, builder, dialect)
     lowering = _Lowering(function, builder, slots, dialect)
     parameters = tuple([lowering.parameter(local) for local in function.parameters])
-    lowering.statements(function.statements)
+    lowering.statements(function.statements if function.concerns_pointers else ())
     return Body(
         function.key, function.name, parameters, slots.finish(), function.kernel, function.inputs, function.local
     )
@@ -80,6 +80,8 @@ class _Lowering:
             match node:
                 case tree.AssignExpr():
                     self._assign(node)
+                case tree.BoundaryStmt():
+                    pass
                 case tree.SavedExpr(expression):
                     self._run(expression)
                 case tree.CallExpr() | tree.BuiltinExpr() | tree.OpaqueCallExpr():

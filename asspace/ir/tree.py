@@ -218,11 +218,20 @@ class ReturnStmt(NamedTuple):
     span: Span
 
 
+class BoundaryStmt(NamedTuple):
+    """The start of a statement of a block, where another can be inserted."""
+
+    span: Span
+
+
 Address: TypeAlias = Local | Static | MemberExpr | OffsetExpr
 Calling: TypeAlias = CallExpr | BuiltinExpr | OpaqueCallExpr
 Operator: TypeAlias = ReadExpr | AssignExpr | OperatorExpr | LogicalExpr | ConditionalExpr | CastExpr | SpaceCastExpr
 Expr: TypeAlias = Address | Calling | Operator | InitListExpr | SequenceExpr | SavedExpr | BuildConstant | int | None
-Stmt: TypeAlias = Expr | ClaimStmt | IfStmt | LoopStmt | LabelStmt | SwitchStmt | JumpStmt | ReturnStmt | Fence | Havoc
+Flow: TypeAlias = IfStmt | LoopStmt | LabelStmt | SwitchStmt | JumpStmt | ReturnStmt
+Stmt: TypeAlias = Expr | Flow | ClaimStmt | BoundaryStmt | Fence | Havoc
+GroupSize: TypeAlias = tuple[int | str | None, ...]
+"""For each dimension a number, the name of a macro, or None for any other expression. Empty if none is stated."""
 
 
 class FunctionTree(NamedTuple):
@@ -242,6 +251,13 @@ class FunctionTree(NamedTuple):
     local: Slot | None = None
     unwatched: frozenset[Space] = frozenset()
     """The shared spaces whose accesses cannot matter."""
+    concerns_pointers: bool = True
+    """It is needed by the analyses of the graph."""
+    concerns_group: bool = True
+    """It is needed by the search for races."""
+    group_size: GroupSize = ()
+    span: Span = Span("", 0, 0)
+    """Of a kernel's name."""
 
 
 def binary(operator: str, left: Expr, left_type: Type, right: Expr, right_type: Type) -> Expr:

@@ -24,6 +24,7 @@ Effect: TypeAlias = Literal[
     "barrier",
     "fence",
     "synchronize",  # may order any memory, in a way that is not modelled
+    "sub-group",  # is run by a whole sub-group, and orders no memory for the rest of the group
     "atomic",  # updates what its first argument points to
     "atomic signal",  # the same, in a way that can tell others that data is ready
     "atomic load",
@@ -37,6 +38,7 @@ Effect: TypeAlias = Literal[
     "enqueue",
 ]
 ATOMIC_EFFECTS: Final = ("atomic", "atomic signal", "atomic load")
+WRITING_EFFECTS: Final = ("atomic", "atomic signal", "initialize", "vector store")
 
 LOCAL_FENCE: Final = 1
 GLOBAL_FENCE: Final = 2
@@ -65,6 +67,11 @@ class Builtin(NamedTuple):
 
     def is_available(self, dialect: Dialect) -> bool:
         return self.since <= dialect.version and (not self.feature or dialect.has(self.feature))
+
+    @property
+    def waits(self) -> bool:
+        """Whether the whole work-group must call it together."""
+        return self.effect in ("barrier", "async copy") or self.name.startswith(("work_group_", "wait_group_"))
 
     @property
     def width(self) -> int:

@@ -60,4 +60,9 @@ def _worth_analysing(state: SectionState) -> list[tree.FunctionTree]:
         for callee in callees:
             callers.setdefault(callee, []).append(caller)
     wanted = reachable(reachable(state.to_analyse, callers), state.callees)
-    return [function for function in state.trees if function.key in wanted]
+    searched = reachable(reachable(state.to_search, callers), state.callees)
+    return [
+        function._replace(concerns_pointers=function.key in wanted, concerns_group=function.key in searched)
+        for function in state.trees
+        if function.key in wanted or function.key in searched
+    ]

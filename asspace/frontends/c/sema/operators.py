@@ -35,6 +35,9 @@ from asspace.model.types import (
     pointer_to,
 )
 
+_RECORDED = frozenset({spaces.CONSTANT, spaces.LOCAL, spaces.GENERIC})
+"""A write to one of these spaces is either wrong or of interest to the search for races."""
+
 _OPAQUE = frozenset({IMAGE, SAMPLER, PIPE, BLOCK, ATOMIC})
 _BOOLEAN_OPERATORS = frozenset({*COMPARISONS, "&&", "||"})
 _INCREMENTS = frozenset({"++", "--", "p++", "p--"})
@@ -128,7 +131,7 @@ def _address(cx: Context, node: c_ast.UnaryOp, operand: Type) -> Type:
 def _assignment(cx: Context, node: c_ast.Assignment) -> Type:
     target = TYPERS[node.lvalue.__class__](cx, node.lvalue)
     source = TYPERS[node.rvalue.__class__](cx, node.rvalue)
-    if target.kind in NUMBERS and source.kind in NUMBERS and not target.quals and target.space != spaces.CONSTANT:
+    if target.kind in NUMBERS and source.kind in NUMBERS and not target.quals and target.space not in _RECORDED:
         key = (target.name, "=", "")
         return cx.arithmetic.get(key) or cx.arithmetic.setdefault(key, target.unqualified()._replace(alias=None))
     valid = (

@@ -34,6 +34,7 @@ class ExpressionTranslator:
     def __init__(self, cx: Context, survey: Survey, depth: int, nested: Callable[[Node], Expr]) -> None:
         self._cx, self._survey, self._depth, self._nested = cx, survey, depth, nested
         self._locals: dict[int, tree.Local] = {}
+        self.callees: set[str] = set()
         self.captures: dict[int, tuple[Symbol, Span]] = {}
         """In a block literal, the variables from outside it, each with its first use."""
 
@@ -210,6 +211,7 @@ class ExpressionTranslator:
                 return tree.OpaqueCallExpr(
                     "plain" if role == INERT else "too long", arguments, type_, span, function.name
                 )
+            self.callees.add(key_of(function))
             return tree.CallExpr(key_of(function), self.arguments(node), function.type, span, is_pure=role == FORMULA)
         if type(callee) is not c_ast.ID or callee in cx.symbols:
             return self._nested(node)

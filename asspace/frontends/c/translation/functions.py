@@ -11,26 +11,41 @@ from pycparser import c_ast
 from asspace.frontends.c.sema import symbols
 from asspace.frontends.c.sema.context import Context
 from asspace.frontends.c.sema.functions import TypedFunction
+from asspace.frontends.c.sema.source_text import first_token
 from asspace.frontends.c.sema.symbols import STATIC, Symbol
 from asspace.frontends.c.syntax import nodes
 from asspace.frontends.c.syntax.nodes import BlockLiteral, Declaration, Declarator, Node
 from asspace.frontends.c.translation.expressions import ExpressionTranslator, probe
 from asspace.frontends.c.translation.survey import Survey, key_of
+from asspace.frontends.group_sizes import required_size
 from asspace.ir import tree
 from asspace.ir.graph import Havoc, Slot
 from asspace.ir.tree import Expr, Stmt
 from asspace.model.arithmetic import VOID
 from asspace.model.diagnostics import Span
 from asspace.model.spaces import CONSTANT, GLOBAL, LOCAL
+from asspace.model.tokens import Token
 from asspace.model.types import ARRAY, BLOCK, FUNCTION, POINTER, RECORD, Type
 
 
-def translate(cx: Context, function: TypedFunction, survey: Survey) -> list[tree.FunctionTree]:
-    translator = FunctionTranslator(cx, survey, key_of(function.symbol), depth=0)
-    body = function.node.body if survey.needs_tree else None
-    own = translator.function(function.symbol.name, function.parameters, body)
-    local = survey.local and Slot(0, survey.local[1].name, LOCAL, survey.local[0])
-    return [*translator.block_trees, own._replace(kernel=function.place == "kernel", local=local)]
+def translate(
+    cx: Context, function: TypedFunction, survey: Survey, tokens: list[Token]
+) -> tuple[list[tree.FunctionTree], set[str]]:
+    """Also gives the keys of the functions that the trees call. `tokens` are the part's, with their attributes."""
+    is_kernel, body = function.place == "kernel", function.node.body
+    is_searched = is_kernel and survey.concerns_group
+    translator = FunctionTranslator(cx, survey, key_of(function.symbol), depth=0, marks_boundaries=is_searched)
+    if not survey.needs_tree:
+        body = c_ast.Compound((body.block_items or [])[: survey.group_statements if is_searched else 0])
+    own = translator.function(function.symbol.name, function.parameters, body)._replace(
+        kernel=is_kernel,
+        local=survey.local and Slot(0, survey.local[1].name, LOCAL, survey.local[0]),
+        concerns_pointers=survey.needs_tree,
+        concerns_group=survey.concerns_group,
+        group_size=required_size(tokens, tokens.index(function.node.body.coord)) if is_searched else (),
+        span=function.node.declarator.coord.span(),
+    )
+    return [*translator.block_trees, own], survey.callees if survey.needs_tree else translator.callees
 
 
 class _Block(NamedTuple):
@@ -44,11 +59,12 @@ class _Block(NamedTuple):
 
 
 class FunctionTranslator:
-    def __init__(self, cx: Context, survey: Survey, key: str, depth: int) -> None:
+    def __init__(self, cx: Context, survey: Survey, key: str, depth: int, *, marks_boundaries: bool = False) -> None:
+        self._marks_boundaries = marks_boundaries
         self._cx, self._survey, self._key, self._depth = cx, survey, key, depth
         weak = weakref.proxy(self)  # A cycle would keep all the unit's tokens until the next collection.
         self._expressions = ExpressionTranslator(cx, survey, depth, lambda node: weak._nested(node))
-        self._value = self._expressions.value
+        self._value, self.callees = self._expressions.value, self._expressions.callees
         self.block_trees: list[tree.FunctionTree] = []
         self._blocks: dict[object, _Block] = {}
         """By the literal, and by the identity of the symbol that it initialises: a block variable is constant."""
@@ -83,6 +99,8 @@ class FunctionTranslator:
                     self._declare(declarator, to)
             case c_ast.Compound() | c_ast.DeclList():
                 for child in node:
+                    if self._marks_boundaries and type(node) is c_ast.Compound:
+                        to += self._boundary(child)
                     self._add(child, to)
             case c_ast.Label():
                 to.append(tree.LabelStmt(node.name))
@@ -94,6 +112,13 @@ class FunctionTranslator:
                     self._add(child, to)
             case _:
                 to.append(self._statement(node))
+
+    def _boundary(self, node: Node) -> list[Stmt]:
+        """There is none before a label, which a jump may lead to, or within a macro."""
+        if not isinstance(node, Declaration | c_ast.Assignment | c_ast.FuncCall | c_ast.If | c_ast.For | c_ast.While):
+            return []
+        first = first_token(self._cx, node)
+        return [] if first.origin else [tree.BoundaryStmt(first.span())]
 
     def _statement(self, node: Node) -> Stmt:
         match node:

@@ -15,6 +15,7 @@ from asspace.frontends.c.sema.context import Context
 from asspace.frontends.c.sema.functions import TypedFunction, local_variables
 from asspace.frontends.c.sema.symbols import INVALID, Symbol
 from asspace.frontends.c.syntax.nodes import BlockLiteral, Declarator, Node
+from asspace.frontends.c.translation.group_use import GROUP_USES, GroupUse, is_barrier, last_action
 from asspace.ir import SELF_CONTAINED
 from asspace.model import spaces
 from asspace.model.builtins import ATOMIC_EFFECTS, fenced_spaces
@@ -53,8 +54,10 @@ class Survey:
         self.callees: set[str] = set()
         self._unfenced: set[Space] = set()
         self._global_uses = 0
-        self._statements = function.node.body.block_items or ()
+        self._statements = function.node.body.block_items or []
         self._may_follow_a_use = False
+        self._acting: set[int] = set()
+        self._reads_local = self._waits = False
         self.casts_integers = False
         self.unwatched: frozenset[Space] = frozenset()
         """These two are as in `FunctionTree`."""
@@ -64,17 +67,32 @@ class Survey:
         role = max(self._role_by_signature(function), self._role_by_expressions(), ACTIVE if self.probed else INERT)
         if self._is_kernel:
             self.local = next(iter(local_variables(cx)), None)
+        may_act = self._reads_local or self._waits or self._acting or self.local
+        action = last_action(cx, self._acting) if may_act else None
+        self.group_statements: int | None = None
+        """How many of a kernel's statements can race: after a last barrier, reads cannot."""
+        if self._is_kernel:
+            self.concerns_group = action is not None
+            """As in `FunctionTree`."""
+            if action in self._statements and is_barrier(cx, action):
+                self.group_statements = self._statements.index(action) + 1
             self.needs_tree = role == ACTIVE or self._may_miss_a_flag()
             role = ACTIVE if self.local else max(role, ACCESSES)
         else:
             if role < ACCESSES and any(symbol.type.space in SHARED for symbol in cx.symbols.values()):
                 role = ACCESSES
-            if role == ACCESSES and len(function.node.tokens) > _ACCESS_TOKENS:
+            if action:
+                role = max(role, ACCESSES)
+            elif role == ACCESSES and len(function.node.tokens) > _ACCESS_TOKENS:
                 role = TOO_LONG
+            is_small = len(function.node.tokens) <= _FORMULA_TOKENS
+            self.concerns_group = bool(action) or self._reads_local or is_small or role == ACTIVE
             self.needs_tree = role not in (INERT, TOO_LONG)
         self.only_serves_callers = not self._is_kernel and role < MOVES_POINTERS
         """The analyses can find nothing in it, and need it only for a function that calls it."""
         cx.scope.set(_ROLES, key_of(function.symbol), role)
+        if action or self._reads_local:
+            cx.scope.set(GROUP_USES, key_of(function.symbol), GroupUse(self._reads_local, bool(action)))
 
     def role_of(self, function: Symbol) -> int:
         """Anything may come of a function that is not defined yet."""
@@ -82,6 +100,9 @@ class Survey:
         if role is None:
             scope, key = self._cx.scope, key_of(function)
             self.callees.add(key)
+            reads, acts = scope.get(GROUP_USES, key) or (False, not scope.get(_ROLES, key))
+            self._reads_local |= reads
+            self._acting |= {id(function)} if acts else set()
             role = scope.get(_ROLES, key) or ACTIVE
             role = MOVES_POINTERS if role == ACTIVE and scope.get(SELF_CONTAINED, key) else role
             self._roles[id(function)] = role
@@ -126,6 +147,7 @@ class Survey:
         for node, type_ in self._cx.types.items():
             if type_.space in SHARED:
                 found = ACCESSES
+                self._reads_local |= type_.space in (LOCAL, GENERIC)
                 if type_.space != LOCAL and not self._is_in_const_parameter(node, type_):
                     self._global_uses += 1
             elif type(node) is c_ast.FuncCall:
@@ -175,13 +197,15 @@ class Survey:
             return INERT
         builtin = cx.dialect.builtin(node.name.name)
         effect = builtin.effect if builtin else None
-        if effect in ("", "convert", "synchronize"):
+        self._waits |= builtin is not None and builtin.waits
+        if effect in ("", "convert", "synchronize", "sub-group"):
             return INERT
         if effect in ("barrier", "fence"):
             self._unfenced |= {LOCAL, GLOBAL} - fenced_spaces(fold(cx, node.args[0]) if node.args else None)
             self._may_follow_a_use = self._may_follow_a_use or bool(self._global_uses) or not self._runs_once(node)
             return ACCESSES if self._is_kernel else ACTIVE
         pointees = [type_.pointee.space for type_ in map(cx.type_of, node.args) if type_.kind in (POINTER, ARRAY)]
+        self._reads_local |= LOCAL in pointees or GENERIC in pointees
         may_be_private = effect in ATOMIC_EFFECTS and pointees[:1] in ([GENERIC], [PRIVATE])
         if may_be_private or effect in ("checked cast", "enqueue"):
             return ACTIVE

@@ -19,7 +19,7 @@ from asspace.ir.tree import Expr, Stmt
 from asspace.model.declarations import Place
 from asspace.model.diagnostics import Span
 from asspace.model.sites import Site
-from asspace.model.spaces import LOCAL, PRIVATE, Space
+from asspace.model.spaces import GENERIC, LOCAL, PRIVATE, Space
 from asspace.model.tokens import Token
 from asspace.model.types import ANYTHING, ARRAY, CONST, FUNCTION, POINTER, REFERENCE, UNKNOWN, Type, pointer_to
 
@@ -99,6 +99,8 @@ class Frame:
         self.callees: list[str] = []
         self.local: Slot | None = None
         self.casts_integers = False
+        self.concerns_group = False
+        """It may write local memory, or waits for its work-group."""
         self.needs_analysis = False
         """The analyses could report something in this function."""
 
@@ -203,6 +205,7 @@ class Frame:
         if target.variable:
             target.variable.allocation = None
         self.needs_analysis |= target.is_indirect and target.type.kind == POINTER and self.in_kernel
+        self.concerns_group |= target.type.space in (LOCAL, GENERIC) or (self.in_kernel and target.is_indirect)
         type_ = self.tree_type(target.type)
         return self.save(tree.AssignExpr(target.term, type_, value, target.node.span, operator, is_postfix))
 

@@ -53,6 +53,8 @@ class SectionState:
         self.asked_involvements: dict[object, Involvement] = {}
         self.asked: dict[Key, tuple[Declared, ...] | None] = {}
         self.asked_namespaces: dict[tuple[Path, str], bool] = {}
+        self.to_search: set[str] = set()
+        """The keys of the functions that may race or wait."""
         self.trees: list[tree.FunctionTree] = []
         self.callees: dict[str, list[str]] = {}
         self.to_analyse: set[str] = set()

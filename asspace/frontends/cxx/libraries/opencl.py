@@ -11,6 +11,7 @@ from asspace.frontends.cxx.sema import overloads
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.syntax.shapes import printed
 from asspace.ir import tree
+from asspace.model.builtins import WRITING_EFFECTS
 from asspace.model.cxx_sites import UnresolvedCall
 from asspace.model.sites import Argument, BuiltinCall
 from asspace.model.spaces import Space
@@ -34,6 +35,7 @@ class OpenclLibrary(Library):
             return invalid(node)
         else:
             result = builtin.result_type(types, frame.dialect)
+        frame.concerns_group |= builtin.waits or builtin.effect in WRITING_EFFECTS
         last_flag = _last_flag(arguments[0].node) if arguments else None
         value = tree.BuiltinExpr(builtin, [frame.argument(each) for each in arguments], node.token, last_flag)
         return Operand(node, result, frame.save(value))

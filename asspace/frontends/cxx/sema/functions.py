@@ -11,6 +11,7 @@ from asspace.frontends.cxx.sema.fundamental import VOID_TYPE
 from asspace.frontends.cxx.syntax.declared import Declared, name_in, parts_of
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.templates import instances
+from asspace.frontends.group_sizes import launched_size, required_size
 from asspace.ir import tree
 from asspace.model import spaces
 from asspace.model.declarations import Place
@@ -40,12 +41,19 @@ def read(instance: Instance) -> None:
     inputs = GLOBAL if instance.is_launched else None
     function = tree.FunctionTree(instance.key, name, parameters, frame.statements, _may_hold_pointers, lambda _: None)
     state = frame.state
+    if is_kernel:
+        tokens = declared.node.text.tokens
+        size = launched_size(tokens, declared.node.row) if instance.closure else ()
+        size = required_size(tokens, declared.body.row) if frame.dialect.is_opencl else size
+        function = function._replace(group_size=size, span=declared.at.token.span())
     state.trees.append(
         function._replace(casts_integers=frame.casts_integers, kernel=is_kernel, inputs=inputs, local=frame.local)
     )
     state.callees[instance.key] = frame.callees
     if frame.needs_analysis:
         state.to_analyse.add(instance.key)
+    if frame.concerns_group:
+        state.to_search.add(instance.key)
     read_lambdas(frame)
 
 

@@ -66,7 +66,15 @@ def sequence(frame: Frame, node: Node) -> None:
         return
     for child in node.children:
         if not frame.is_lost:
+            if frame.place == "kernel" and node.kind == "compound_statement" and _may_follow_a_statement(child):
+                frame.statements.append(tree.BoundaryStmt(child.token.span()))
             statement(frame, child)
+
+
+def _may_follow_a_statement(node: Node) -> bool:
+    """Whether another could be written in front of it: not within a macro, or where a jump may lead past it."""
+    is_whole = node.text.tokens[node.row - 1].value in (";", "{", "}")
+    return is_whole and not node.token.origin and node.kind not in ("case_statement", "labeled_statement")
 
 
 def _block(frame: Frame, node: Node) -> None:

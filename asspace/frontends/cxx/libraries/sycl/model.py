@@ -128,6 +128,8 @@ def element(frame: Frame, node: Node, base: Operand, index: Operand | None) -> O
     dimensions = constant_in(type_.params[2]) if kind == "accessor" and index and index.type.role != "id" else 1
     if index and index.type.kind != INTEGER and dimensions != 1:
         dimensions = None
+    if index and index.type.role == "id" and kind == "accessor" and constant_in(type_.params[2]) != 1:
+        offset = None  # The tree has only the first component of an id.
     if isinstance(dimensions, int) and dimensions > 1:
         rest = type_._replace(params=(*type_.params[:2], constant_type(dimensions - 1)))
         row = reduce(lambda inner, _: array_of(inner, None), range(dimensions - 1), item)
@@ -170,7 +172,7 @@ def member_call(frame: Frame, call: NamedCall, subject: Operand) -> Operand | No
     if kind in ATOMIC_ROLES:
         return atomic_operation(frame, node, name, [subject, *arguments])
     if name in ("barrier", "mem_fence") and (kind or any(argument.constant in tables.FENCES for argument in arguments)):
-        return _fence(frame, node, name, arguments)
+        return _fence(frame, node, name, kind, arguments)
     if name == "get_access" and (
         kind == "buffer" or (not kind and any(each.type.role == "handler" for each in arguments))
     ):
@@ -201,16 +203,24 @@ def _memory_call(frame: Frame, node: Node, subject: Operand, name: str) -> Opera
     return result
 
 
-def _fence(frame: Frame, node: Node, name: str, arguments: Sequence[Operand]) -> Operand:
+def _fence(frame: Frame, node: Node, name: str, kind: str, arguments: Sequence[Operand]) -> Operand:
     flags = arguments[0] if arguments else None
     named = tables.FENCES.get(flags.constant) if flags and isinstance(flags.constant, str) else None
     is_editable = flags and named and flags.node.words[-1] == flags.constant and not flags.node.token.origin
     place = flags.node.text.tokens[flags.node.last_row].span() if flags and is_editable else None
     frame.needs_analysis |= named is not None
-    frame.statements.append(
-        Fence(name, frozenset(named) if named else _BOTH, name == "barrier", location(node).span(), place)
+    _add_fence(
+        frame, Fence(name, frozenset(named) if named else _BOTH, name == "barrier", location(node).span(), place), kind
     )
     return Operand(node)
+
+
+def _add_fence(frame: Frame, fence: Fence, role: str) -> None:
+    """`role` is that of the object that says who waits."""
+    frame.concerns_group |= fence.barrier
+    if role not in ("nd_item", "group"):
+        fence = fence._replace(scope="sub-group" if role == "sub_group" else "hidden")
+    frame.statements.append(fence)
 
 
 def _query(frame: Frame, node: Node, subject: Operand, name: str, arguments: Sequence[Operand]) -> Operand:
@@ -238,7 +248,8 @@ def _query(frame: Frame, node: Node, subject: Operand, name: str, arguments: Seq
 def function_call(frame: Frame, call: NamedCall, function: FunctionEntry) -> Operand:
     node, given, arguments, does = call.node, call.explicit or (), call.arguments, function.does
     if does in ("barrier", "fence"):
-        frame.statements.append(Fence(function.name, _BOTH, does == "barrier", node.span))
+        role = arguments[0].type.role if arguments else ""
+        _add_fence(frame, Fence(function.name, _BOTH, does == "barrier", node.span), role)
     elif does == "give":
         return Operand(node, tables.CLASSES[function.result].instance(()))
     elif does in ("allocate", "share"):

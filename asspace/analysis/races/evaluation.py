@@ -1,0 +1,284 @@
+"""Evaluates expressions for the active work-items of a group. `execution` adds the statements."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterable
+from itertools import compress
+from typing import Any, Final
+
+from asspace.analysis.races import values
+from asspace.analysis.races.accesses import AccessLog, Conditions, GroupAccess
+from asspace.analysis.races.launches import Host, Relaunch
+from asspace.analysis.races.values import (
+    ARGUMENTS,
+    BY_ID,
+    DATA,
+    MODE,
+    NOT_UNDERSTOOD,
+    OPAQUE,
+    PER_ITEM,
+    SAMPLED,
+    SOME_DATA,
+    VARIES,
+    GroupValue,
+    Members,
+    Numbers,
+    PrivatePlace,
+    SharedPlace,
+)
+from asspace.analysis.races.variables import Variables
+from asspace.analysis.sites import AccessTrace, TraceStep
+from asspace.ir import routines as r
+from asspace.ir.routines import Code
+from asspace.model.diagnostics import Span
+from asspace.model.integers import COMPARISONS
+
+_UNDETERMINED: Final = {
+    "constant": GroupValue(None),
+    "uniform": GroupValue(None, DATA),
+    "data": SOME_DATA,
+    "opaque": NOT_UNDERSTOOD,
+}
+_MIRRORED: Final = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
+
+
+class Evaluator:
+    def __init__(self, host: Host, kernel: Span) -> None:
+        """`kernel` is a place in it, for the buffers that have none of their own."""
+        self.host, self._kernel = host, kernel
+        self.count = host.count
+        self.everyone = self.mask = (1 << self.count) - 1
+        self.variables = Variables(self.count)
+        self.log = AccessLog(self.count)
+        self.conditions = Conditions()
+        self.buffers: dict[r.LocalBuffer, None] = {}
+        self.is_complete = True
+        """No access to local memory can have gone unseen."""
+        self.base = 0
+        """Added to a slot of the running function, it gives the variable."""
+        self.calls: tuple[TraceStep, ...] = ()
+        self.exposed: list[int] = []
+        self._active: dict[int, tuple[int, ...]] = {}
+        self.rules: dict[type, Callable[[Any, Any], GroupValue]] = {
+            int: lambda _, number: GroupValue(number),
+            r.Var: lambda self, node: self.variables.get(self.base + node.slot, self.mask),
+            r.VarAddress: lambda self, node: GroupValue(0, 0, PrivatePlace(self.base + node.slot)),
+            r.LocalBuffer: lambda _, node: GroupValue(0, 0, SharedPlace(node)),
+            r.HostValue: lambda self, node: self.host.macro(node.name),
+            r.Undetermined: lambda _, node: _UNDETERMINED[node.kind],
+            r.Query: lambda self, node: self.host.query(node.name, self.value(node.dimension).numbers),
+            r.Convert: lambda self, node: values.convert(self.value(node.operand), node.form),
+            r.Mix: Evaluator._mix,
+            r.Element: Evaluator._element,
+            r.Component: Evaluator._component,
+            r.Assemble: Evaluator._assemble,
+            r.MemoryUse: Evaluator._use,
+            r.SetVar: Evaluator._set,
+            r.Forget: Evaluator._forget,
+        }
+
+    def value(self, node: Code) -> GroupValue:
+        return self.rules[type(node)](self, node)
+
+    def active(self, mask: int) -> tuple[int, ...]:
+        """A mask as a 1 or 0 for each work-item."""
+        if mask not in self._active:
+            self._active[mask] = tuple([mask >> item & 1 for item in range(self.count)])
+        return self._active[mask]
+
+    def _of_active(self, numbers: Numbers) -> Iterable[int]:
+        if isinstance(numbers, int):
+            return (numbers,)
+        return numbers if self.mask == self.everyone else compress(numbers, self.active(self.mask))
+
+    def argument(self, name: str, form: r.Form, span: Span | None = None) -> GroupValue:
+        """Of the kernel, or a member of one."""
+        if form == "local":
+            buffer = r.LocalBuffer(name.rpartition(".")[2], span or self._kernel)
+            self.buffers[buffer] = None
+            return GroupValue(0, 0, SharedPlace(buffer))
+        if form == "record":
+            return GroupValue(None, DATA, Members({}, name or "."))
+        if form == "pointer":
+            return GroupValue((span.start if span else sum(name.encode())) % 64 * 8)
+        return GroupValue(None, DATA) if form == "real" else values.convert(self.host.argument(name), form)
+
+    # Numbers
+
+    def arithmetic(self, node: r.Compute) -> GroupValue:
+        name, operands = node
+        if len(operands) != 2:
+            return values.apply(name, [self.value(operand) for operand in operands])
+        left, right = self.value(operands[0]), self.value(operands[1])
+        if name in COMPARISONS:
+            if isinstance(operands[0], int):
+                name, left, right, operands = _MIRRORED.get(name, name), right, left, operands[::-1]
+            if name in ("==", "!=") and left.flags & MODE and isinstance(operands[1], int):
+                return values.unknown(left.flags | DATA)
+            if left.flags & BY_ID and isinstance(right.numbers, int) and _is_literal(operands[1]):
+                self.host.compared(name, left.numbers, right.numbers)
+        return values.binary(name, left, right)
+
+    def _mix(self, node: r.Mix) -> GroupValue:
+        flags = 0
+        for operand in node.operands:
+            flags |= self.value(operand).flags
+        return values.unknown(flags)
+
+    def _assemble(self, node: r.Assemble) -> GroupValue:
+        known, flags = {}, 0
+        for name, member in node.members:
+            known[name] = self.value(member)
+            flags |= known[name].flags
+        return values.unknown(flags)._replace(target=Members(known))
+
+    def _set(self, node: r.SetVar) -> GroupValue:
+        value = self.value(node.value)
+        self.variables.set(self.base + node.slot, value, self.mask, declares=node.declares)
+        return value
+
+    # Addresses
+
+    def _element(self, node: r.Element) -> GroupValue:
+        (start, flags, target), index = self.value(node.pointer), self.value(node.position)
+        if type(target) is PrivatePlace:
+            is_same = index.numbers == 0 and node.length is None
+            return GroupValue(0, flags, target if is_same else PrivatePlace(target.variable, None))
+        flags = (flags | index.flags) & ~(MODE | values.UNSIGNED)
+        if start is None or index.numbers is None or flags & values.REAL:
+            return GroupValue(None, flags & ~values.REAL, target)
+        if node.length and type(target) is SharedPlace and max(self._of_active(index.numbers)) >= node.length:
+            target = target._replace(is_outside=not flags & PER_ITEM)
+        offsets = values.each(operator.mul, index.numbers, node.size)
+        return GroupValue(values.each(operator.add, start, offsets) if start else offsets, flags, target)
+
+    def _component(self, node: r.Component) -> GroupValue:
+        offsets, flags, target = self.value(node.address)
+        if type(target) is SharedPlace:
+            scaled = None if offsets is None else values.each(operator.mul, offsets, values.MEMBER_SCALE)
+            return GroupValue(scaled, flags, target._replace(path=(*target.path, node.name)))
+        if type(target) is PrivatePlace:
+            return GroupValue(
+                0, flags, target if target.path is None else target._replace(path=(*target.path, node.name))
+            )
+        return GroupValue(
+            None if offsets is None else values.each(operator.add, offsets, sum(node.name.encode()) * 8), flags
+        )
+
+    # Memory
+
+    def _use(self, node: r.MemoryUse) -> GroupValue:
+        value = self.value(node.value) if node.mode.endswith("write") else NOT_UNDERSTOOD
+        address = self.value(node.address)
+        if node.mode == "read":
+            return self._load(node, address)
+        target = address.target
+        if node.mode == "write":
+            if node.operator:
+                value = values.binary(node.operator, self._load(node, address), value)
+            value = values.convert(value, node.form)
+        if type(target) is SharedPlace:
+            self._record(node, node.mode, address, target, value)
+        elif type(target) is PrivatePlace:
+            self._store(target, value)
+        elif node.is_local:
+            self.is_complete = False
+        elif address.numbers is None and address.flags & OPAQUE:
+            self.variables.forget(self.exposed, self.mask)
+        if node.mode == "write":
+            return value
+        if node.operator and self.mask.bit_count() > 1:
+            return GroupValue(tuple(range(self.count))[::-1], DATA | PER_ITEM | VARIES)
+        return NOT_UNDERSTOOD
+
+    def _load(self, node: r.MemoryUse, address: GroupValue) -> GroupValue:
+        offsets, flags, target = address
+        if type(target) is PrivatePlace:
+            return self._private(target, node)
+        if type(target) is SharedPlace:
+            self._record(node, "read", address, target, NOT_UNDERSTOOD)
+        elif node.is_local:
+            self.is_complete = False
+        if node.form == "local":
+            return NOT_UNDERSTOOD
+        flags = flags & (PER_ITEM | VARIES | OPAQUE | BY_ID) | DATA
+        if offsets is None:
+            return GroupValue(None, flags & ~BY_ID | PER_ITEM if flags & BY_ID else flags)
+        if isinstance(offsets, int) or len(distinct := set(self._of_active(offsets))) == 1:
+            offset = offsets if isinstance(offsets, int) else distinct.pop()
+            sample: Numbers = self.host.uniform_data(offset // node.size)
+        else:
+            flags = flags & ~BY_ID | (PER_ITEM if target else PER_ITEM | VARIES)
+            size = node.size
+            sample = tuple([(offset // size * 5 + 3) % 251 for offset in offsets])
+        return values.convert(GroupValue(sample, flags), node.form if node.form != "record" else "real")
+
+    def _private(self, place: PrivatePlace, node: r.MemoryUse) -> GroupValue:
+        if place.path is None:
+            return SOME_DATA if node.form == "real" else NOT_UNDERSTOOD
+        value = self.variables.get(place.variable, self.mask)
+        for depth, name in enumerate(place.path, 1):
+            members = value.target
+            if type(members) is not Members:
+                return values.unknown(value.flags | DATA)
+            if name in members.known:
+                value = members.known[name]
+            elif members.argument:
+                value = self.argument(f"{members.argument}.{name}", node.form if depth == len(place.path) else "record")
+            else:
+                return values.unknown(value.flags | DATA | PER_ITEM)
+        return value
+
+    def _store(self, place: PrivatePlace, value: GroupValue) -> None:
+        whole = self.variables.get(place.variable, self.mask)
+        stored = NOT_UNDERSTOOD if place.path is None else _with_member(whole, place.path, value)
+        self.variables.set(place.variable, stored, self.mask)
+
+    def _forget(self, node: r.Forget) -> GroupValue:
+        if node.addresses is None:
+            self.variables.forget(list(self.variables.layers), self.mask)
+        for address in node.addresses or ():
+            self.escape(self.value(address))
+        return NOT_UNDERSTOOD
+
+    def escape(self, value: GroupValue) -> None:
+        """Code that is not run is given the value."""
+        if type(value.target) is PrivatePlace:
+            held = self.variables.get(value.target.variable, self.mask)
+            self.variables.forget([value.target.variable], self.mask)
+            self.escape(held)
+        elif type(value.target) is Members:
+            for member in value.target.known.values():
+                self.escape(member)
+
+    def _record(
+        self, node: r.MemoryUse, mode: r.AccessMode, address: GroupValue, place: SharedPlace, value: GroupValue
+    ) -> None:
+        offsets, flags, _ = address
+        launch, size = self.host.launch, place.buffer.size
+        if offsets is not None and flags & ARGUMENTS & ~launch.offsets and launch.samples == "near":
+            raise Relaunch(offsets=flags & ARGUMENTS)
+        if offsets is not None and size and not place.path and not flags & PER_ITEM:
+            place = place._replace(is_outside=True) if max(self._of_active(offsets)) >= size else place
+        if place.is_outside and flags & BY_ID and not (flags & SAMPLED or self.is_speculative() or launch.is_stated):
+            raise Relaunch
+        self.buffers[place.buffer] = None
+        trace = AccessTrace(node.span, self.calls)
+        self.log.add(GroupAccess(node, mode, address, place, self.active(self.mask), self.conditions, trace, value))
+
+    def is_speculative(self) -> bool:
+        """Whether the code at hand may be reached only because of a sample or an unknown condition."""
+        return bool(self.conditions.keys)
+
+
+def _is_literal(node: Code) -> bool:
+    return isinstance(node, int) or (type(node) is r.Compute and all(map(_is_literal, node.operands)))
+
+
+def _with_member(whole: GroupValue, path: tuple[str, ...], value: GroupValue) -> GroupValue:
+    if not path:
+        return value
+    known, argument = whole.target if type(whole.target) is Members else Members({})
+    member = _with_member(known.get(path[0], NOT_UNDERSTOOD), path[1:], value)
+    return values.unknown(whole.flags | value.flags)._replace(target=Members({**known, path[0]: member}, argument))

@@ -1,0 +1,143 @@
+"""One launch of a kernel: the shape of the group, and the samples that stand for what only the host knows."""
+
+from __future__ import annotations
+
+import math
+import operator
+import re
+from collections.abc import Mapping
+from typing import Final, Literal, NamedTuple, TypeAlias
+
+from asspace.analysis.races import values
+from asspace.analysis.races.values import ARGUMENT, BY_ID, DATA, MACRO, MODE, UNSIGNED, GroupValue, Numbers
+
+Shape: TypeAlias = tuple[int, ...]
+
+SUB_GROUP: Final = 32
+_GROUPS: Final = 4
+_PROBLEM_SIZE: Final = 1024
+_NAMES_AN_ID: Final = re.compile(r"(?:^|_)(?:[GLT]?ID[XYZ0-2]?|INDEX|LANE|RANK|THREAD|ITEM)(?:_?[XYZ0-2])?_*$", re.I)
+
+
+class Launch(NamedTuple):
+    shape: Shape
+    samples: Literal["near", "far", "tiny", "ragged"]
+    """`near`: macros and offsets equal the group's width. `far`: they differ, and exceed the group's size. `tiny`:
+    offsets are 2. `ragged`: the arguments are no multiple of the width, and end within this group."""
+    offsets: int = 0
+    """The flags of the arguments that go into an index of local memory. The others are sizes of the problem."""
+    bound: Mapping[str, int] = {}
+    """The macros that the kernel names as its size, with the dimension of each."""
+    last_is_fastest: bool = False
+    """As in SYCL, neighbouring work-items differ in the last dimension."""
+    is_stated: bool = False
+
+
+class Relaunch(Exception):
+    """The run has shown that the launch does not suit the kernel."""
+
+    def __init__(self, *, at_least: tuple[int, int] | None = None, offsets: int = 0) -> None:
+        self.at_least = at_least
+        """A dimension, and a size for it. With neither this nor `offsets`, the group is too large for an array."""
+        self.offsets = offsets
+
+
+class Host:
+    """Answers a kernel's questions about its launch."""
+
+    def __init__(self, launch: Launch, arguments: dict[str, int], limits: Shape) -> None:
+        """`arguments` numbers them alike for all launches. `limits` says how far each dimension may yet grow."""
+        self.launch, self._arguments, self._limits = launch, arguments, limits
+        self.count, self._width = math.prod(launch.shape), max(launch.shape)
+        self.ragged_size = self._width + self._width // 2 + 1
+        self.asks_for_sub_groups = False
+        self._macros: dict[str, int] = {}
+        self._ids: list[tuple[int, ...]] = [(), (), ()]
+        stride = 1
+        for dimension in (2, 1, 0) if launch.last_is_fastest else (0, 1, 2):
+            self._ids[dimension] = tuple([item // stride % launch.shape[dimension] for item in range(self.count)])
+            stride *= launch.shape[dimension]
+
+    def name_of(self, item: int) -> str:
+        used = [dimension for dimension, size in enumerate(self.launch.shape) if size > 1]
+        ids = [str(ids[item]) for ids in self._ids[: max(used, default=0) + 1]]
+        return f"({', '.join(ids)})" if len(used) > 1 else str(item)
+
+    def _require(self, dimension: int, size: int) -> None:
+        size = min(size, self._limits[dimension])
+        if self.launch.shape[dimension] < size:
+            raise Relaunch(at_least=(dimension, size))
+
+    def compared(self, name: str, numbers: Numbers | None, constant: int) -> None:
+        """Code that sets some ids apart from others expects to have both."""
+        if numbers in self._ids and 0 < constant < 1024:
+            first_other = constant - 1 if name in ("<=", ">") and constant & 1 else constant
+            self._require(self._ids.index(numbers), 1 << (first_other + (first_other != constant)).bit_length())
+
+    def query(self, name: str, dimension: Numbers | None) -> GroupValue:
+        if not isinstance(dimension, int) or not 0 <= dimension < 3:
+            return values.NOT_UNDERSTOOD
+        size, group = self.launch.shape[dimension], int(self.launch.samples == "ragged")
+        if name in ("get_local_id", "get_local_size") or (name == "get_global_id" and self.count == 1):
+            self._require(dimension, 2 if name != "get_global_id" or not dimension else 1)
+        match name:
+            case "get_local_id" | "get_global_id":
+                start = group * size * (name == "get_global_id")
+                ids = values.each(operator.add, self._ids[dimension], start) if size > 1 else start
+                return GroupValue(ids, UNSIGNED | BY_ID)
+            case "get_local_size" | "get_enqueued_local_size":
+                return GroupValue(size, UNSIGNED)
+            case "get_group_id" | "get_group_linear_id":
+                return GroupValue(group, UNSIGNED | MODE)
+            case "get_num_groups" | "get_global_size":
+                return GroupValue(_GROUPS * (size if name == "get_global_size" else 1), UNSIGNED | MACRO)
+            case "get_global_offset":
+                return GroupValue(0, UNSIGNED)
+            case "get_local_linear_id":
+                if self.count == 1:
+                    self._require(0, 2)
+                return GroupValue(tuple(range(self.count)), UNSIGNED | BY_ID)
+            case "get_work_dim":
+                return GroupValue(None, DATA)
+        return self._sub_group(name)
+
+    def _sub_group(self, name: str) -> GroupValue:
+        size = min(SUB_GROUP, self.count)
+        if name in ("get_sub_group_size", "get_max_sub_group_size"):
+            return GroupValue(size, UNSIGNED | MACRO)
+        if name not in ("get_sub_group_id", "get_sub_group_local_id", "get_num_sub_groups"):
+            return values.NOT_UNDERSTOOD
+        if name != "get_sub_group_local_id":
+            self.asks_for_sub_groups = True
+            if self.count < 2 * SUB_GROUP:
+                self._require(0, 2 * SUB_GROUP * self.launch.shape[0] // self.count)
+        if name == "get_num_sub_groups":
+            return GroupValue(-(-self.count // size), UNSIGNED | MACRO)
+        function = operator.floordiv if name == "get_sub_group_id" else operator.mod
+        return GroupValue(values.each(function, tuple(range(self.count)), size), UNSIGNED | BY_ID | MACRO)
+
+    def macro(self, name: str) -> GroupValue:
+        """A macro is the same for all work-items, unless its name says that it is an id."""
+        if name in self.launch.bound:
+            return GroupValue(self.launch.shape[self.launch.bound[name]])
+        if _NAMES_AN_ID.search(name):
+            return values.NOT_UNDERSTOOD
+        position = self._macros.setdefault(name, len(self._macros))
+        return GroupValue(self.count << 1 + position % 4 if self.launch.samples == "far" else self._width, MACRO)
+
+    def argument(self, name: str) -> GroupValue:
+        position = self._arguments.setdefault(name, len(self._arguments))
+        flag, samples = ARGUMENT << position, self.launch.samples
+        if samples == "ragged":
+            number = self.ragged_size
+        elif not flag & self.launch.offsets:
+            number = _PROBLEM_SIZE << (1 + position % 2 if samples == "far" else 0)
+        elif samples == "far":
+            number = self.count << 1 + (self.launch.offsets & flag - 1).bit_count() % 4
+        else:
+            number = 2 if samples == "tiny" else self._width
+        return GroupValue(number, flag | MODE)
+
+    def uniform_data(self, element: int) -> int:
+        """It rises with the address, as a table of row offsets does."""
+        return (element % 1024 + 1) * (1 << 16 if self.launch.samples == "far" else 2 * self.count)

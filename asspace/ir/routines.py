@@ -1,0 +1,220 @@
+"""A function as a work-group runs it: structured control flow over integers, addresses and local memory.
+
+The graph has neither the nesting that tells which work-items run a statement nor the widths of integers, and the tree
+cannot be cached. A routine has both and is plain data. `slicing` makes it from the tree. A plain `int` is that number.
+"""
+
+from __future__ import annotations
+
+from typing import Final, Literal, NamedTuple, TypeAlias
+
+from asspace.model.diagnostics import Span
+
+# What running a piece of code may do, as bits.
+READS: Final = 1
+WRITES: Final = 2
+"""These two are of local memory."""
+WAITS: Final = 4
+"""It has a barrier or a work-group function."""
+HIDES: Final = 8
+"""It has code that is not understood, which may hide a barrier."""
+STORES: Final = 16
+"""It may change a variable through a pointer."""
+RETURNS: Final = 32
+BREAKS: Final = 64
+CONTINUES: Final = 128
+JUMPS: Final = RETURNS | BREAKS | CONTINUES
+
+Form: TypeAlias = int | Literal["real", "local", "pointer", "record", "any"]
+"""What a type holds. An integer type is its width in bits, negative if it is signed. `local` is a pointer to there."""
+AccessMode: TypeAlias = Literal["read", "write", "atomic read", "atomic write"]
+
+
+class Var(NamedTuple):
+    """The value of a private variable."""
+
+    slot: int
+
+
+class VarAddress(NamedTuple):
+    slot: int
+
+
+class LocalBuffer(NamedTuple):
+    """The address of local memory."""
+
+    name: str
+    span: Span
+    size: int | None = None
+    strides: tuple[int, ...] | None = None
+    """In bytes, of each dimension of a variable."""
+
+
+class HostValue(NamedTuple):
+    """A constant that only the build knows."""
+
+    name: str
+
+
+class Undetermined(NamedTuple):
+    """A `constant` such as `0.5f`, a value that is `uniform` in the group, `data` of each work-item, or `opaque`."""
+
+    kind: Literal["constant", "uniform", "data", "opaque"]
+
+
+class Query(NamedTuple):
+    """A work-item function, by its name in OpenCL."""
+
+    name: str
+    dimension: Code
+
+
+class Compute(NamedTuple):
+    """An operator or a built-in function on integers. `&&` and `||` short-circuit."""
+
+    name: str
+    operands: tuple[Code, ...]
+
+
+class Mix(NamedTuple):
+    """Some function of the operands, which is not worked out."""
+
+    operands: tuple[Code, ...]
+
+
+class Convert(NamedTuple):
+    operand: Code
+    form: Form
+
+
+class Element(NamedTuple):
+    pointer: Code
+    position: Code
+    size: int
+    length: int | None = None
+    """Of the array, if the pointer is one."""
+
+
+class Component(NamedTuple):
+    """The address of a member, or of part of a vector."""
+
+    address: Code
+    name: str
+
+
+class Assemble(NamedTuple):
+    """The value of a struct or a vector."""
+
+    members: tuple[tuple[str, Code], ...]
+
+
+class MemoryUse(NamedTuple):
+    """Reads or writes the object at an address."""
+
+    mode: AccessMode
+    address: Code
+    size: int
+    form: Form
+    span: Span
+    value: Code = 0
+    operator: str = ""
+    """Of a compound assignment. For an atomic, `+` if it hands out tickets."""
+    is_local: bool = False
+    """The type says so."""
+    is_volatile: bool = False
+    width: int = 1
+    """How many such objects follow each other."""
+
+
+class SetVar(NamedTuple):
+    slot: int
+    value: Code
+    declares: bool = False
+
+
+class Steps(NamedTuple):
+    """Its value is that of the last."""
+
+    steps: tuple[Code, ...]
+
+
+class Invoke(NamedTuple):
+    key: str
+    arguments: tuple[Code, ...]
+    span: Span
+
+
+class Wait(NamedTuple):
+    """A barrier or collective function of a `group` or a `sub-group`. `hidden` code may hold one. A `copy` must be
+    reached by the whole group, and orders nothing."""
+
+    scope: Literal["group", "sub-group", "hidden", "copy"]
+    name: str = ""
+    span: Span | None = None
+
+
+class Forget(NamedTuple):
+    """What the addresses point to may have changed; with None, every variable."""
+
+    addresses: tuple[Code, ...] | None
+
+
+class Fork(NamedTuple):
+    test: Code
+    if_true: tuple[Code, ...]
+    if_false: tuple[Code, ...]
+    effects: int
+    span: Span | None
+
+
+class Repeat(NamedTuple):
+    test: Code
+    body: tuple[Code, ...]
+    step: tuple[Code, ...]
+    kind: Literal["while", "do", "switch"]
+    """A `switch` runs once, and is only there to be left by `break`."""
+    effects: int
+    assigned: tuple[int, ...]
+    size: int
+    """In statements."""
+    span: Span | None
+
+
+class Leave(NamedTuple):
+    jump: int
+    """`RETURNS`, `BREAKS` or `CONTINUES`; 0 for a `goto`, which is not followed."""
+
+
+class Boundary(NamedTuple):
+    """A place in the source where a statement can be inserted."""
+
+    span: Span
+
+
+Place: TypeAlias = VarAddress | LocalBuffer | Element | Component
+Number: TypeAlias = int | Var | HostValue | Undetermined | Query | Compute | Mix | Convert | Assemble
+Control: TypeAlias = Steps | Invoke | Wait | Forget | Fork | Repeat | Leave | Boundary
+Code: TypeAlias = Place | Number | Control | MemoryUse | SetVar
+
+RESULT: Final = 0
+"""The slot of a function's result. Its parameters come next."""
+
+
+class Formal(NamedTuple):
+    name: str
+    form: Form
+    span: Span
+
+
+class Routine(NamedTuple):
+    name: str
+    parameters: tuple[Formal, ...] = ()
+    body: tuple[Code, ...] | None = None
+    """None for a function that has nothing to do with the work-group, and is not run."""
+    effects: int = STORES
+    slots: int = 0
+    exposed: tuple[int, ...] = ()
+    """The variables whose address is taken."""
+    buffers: tuple[LocalBuffer, ...] = ()
+    tail: int = 0
+    """From this statement on, the body neither writes local memory nor waits."""
