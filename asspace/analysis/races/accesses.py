@@ -179,7 +179,7 @@ def _may_coincide(first: GroupAccess, second: GroupAccess) -> bool:
     if not (first.address.flags | second.address.flags) & PER_ITEM:
         return True
     exact = second if first.address.flags & PER_ITEM else first
-    return not exact.address.flags & DATA and len(exact.items) > 1 and first.mode != second.mode
+    return not exact.address.flags & DATA and (exact.writes or len(exact.items) > 1) and first.mode != second.mode
 
 
 def _differ(one: GroupValue, one_item: int, other: GroupValue, other_item: int) -> bool:

@@ -41,6 +41,7 @@ _UNDETERMINED: Final = {
     "opaque": NOT_UNDERSTOOD,
 }
 _MIRRORED: Final = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
+_PARTING: Final = frozenset({*COMPARISONS, "/", ">>"})
 
 
 class Evaluator:
@@ -116,8 +117,12 @@ class Evaluator:
                 name, left, right, operands = _MIRRORED.get(name, name), right, left, operands[::-1]
             if name in ("==", "!=") and left.flags & MODE and isinstance(operands[1], int):
                 return values.unknown(left.flags | DATA)
-            if left.flags & BY_ID and isinstance(right.numbers, int) and _is_literal(operands[1]):
-                self.host.compared(name, left.numbers, right.numbers)
+            if name in ("==", "!=") and left.flags & BY_ID and right.flags & MODE:
+                self.host.used_as("width", right.flags)
+        elif name in ("<<", ">>") and right.flags & ARGUMENTS:
+            self.host.used_as("exponent", right.flags)
+        if left.flags & BY_ID and name in _PARTING and isinstance(right.numbers, int) and _is_literal(operands[1]):
+            self.host.parted(name, left.numbers, right.numbers)
         return values.binary(name, left, right)
 
     def _mix(self, node: r.Mix) -> GroupValue:
@@ -188,9 +193,10 @@ class Evaluator:
             self.variables.forget(self.exposed, self.mask)
         if node.mode == "write":
             return value
+        signal = values.SIGNAL if target else 0
         if node.operator and self.mask.bit_count() > 1:
-            return GroupValue(tuple(range(self.count))[::-1], DATA | PER_ITEM | VARIES)
-        return NOT_UNDERSTOOD
+            return GroupValue(tuple(range(self.count))[::-1], DATA | PER_ITEM | VARIES | signal)
+        return GroupValue(None, SOME_DATA.flags | signal)
 
     def _load(self, node: r.MemoryUse, address: GroupValue) -> GroupValue:
         offsets, flags, target = address
@@ -221,6 +227,8 @@ class Evaluator:
         for depth, name in enumerate(place.path, 1):
             members = value.target
             if type(members) is not Members:
+                if value.numbers is not None and value.flags & VARIES and isinstance(node.form, int):
+                    return values.convert(GroupValue(value.numbers, value.flags & ~values.REAL), node.form)
                 return values.unknown(value.flags | DATA)
             if name in members.known:
                 value = members.known[name]
@@ -257,8 +265,10 @@ class Evaluator:
     ) -> None:
         offsets, flags, _ = address
         launch, size = self.host.launch, place.buffer.size
-        if offsets is not None and flags & ARGUMENTS & ~launch.offsets and launch.samples == "near":
-            raise Relaunch(offsets=flags & ARGUMENTS)
+        if offsets is not None:
+            self.host.used_as("offset", flags)
+            if mode == "write" and not flags & PER_ITEM:
+                self.host.written(offsets, self.active(self.mask))
         if offsets is not None and size and not place.path and not flags & PER_ITEM:
             place = place._replace(is_outside=True) if max(self._of_active(offsets)) >= size else place
         if place.is_outside and flags & BY_ID and not (flags & SAMPLED or self.is_speculative() or launch.is_stated):

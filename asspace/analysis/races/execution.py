@@ -154,6 +154,8 @@ class GroupRun(Evaluator):
         if type(test) is r.Compute and test.name in ("&&", "||"):
             return self._logical(test, trusts_samples)
         numbers, flags, target = self.value(test)
+        if flags & values.SIGNAL:
+            self._wait(r.Wait("hidden"))
         if numbers is None or flags & (PER_ITEM | MODE) or target:
             flags |= (OPAQUE | PER_ITEM if flags & BY_ID else 0) | DATA
             return _Truth(mask, mask, values.unknown(flags).flags)
@@ -285,6 +287,9 @@ class GroupRun(Evaluator):
     def _repeat(self, node: r.Repeat) -> GroupValue:
         if node.size > _SMALL_LOOP and not node.effects & (r.READS | r.WRITES | r.WAITS | r.HIDES | RETURNS):
             self._forget_assigned(node, NOT_UNDERSTOOD.flags)
+            return NOT_UNDERSTOOD
+        if node.kind != "switch" and not node.size and node.effects & (r.READS | r.WRITES):
+            self._wait(r.Wait("hidden"))  # It spins on a flag.
             return NOT_UNDERSTOOD
         mask, guards, outer, before = self.mask, len(self._guards), self._gone, (self._control, self._uneven)
         self._gone = {RETURNS: outer[RETURNS], BREAKS: 0, CONTINUES: 0}

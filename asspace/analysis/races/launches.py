@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from typing import Final, Literal, NamedTuple, TypeAlias
 
 from asspace.analysis.races import values
-from asspace.analysis.races.values import ARGUMENT, BY_ID, DATA, MACRO, MODE, UNSIGNED, GroupValue, Numbers
+from asspace.analysis.races.values import ARGUMENT, ARGUMENTS, BY_ID, DATA, MACRO, MODE, UNSIGNED, GroupValue, Numbers
 
 Shape: TypeAlias = tuple[int, ...]
 
@@ -19,13 +19,18 @@ _PROBLEM_SIZE: Final = 1024
 _NAMES_AN_ID: Final = re.compile(r"(?:^|_)(?:[GLT]?ID[XYZ0-2]?|INDEX|LANE|RANK|THREAD|ITEM)(?:_?[XYZ0-2])?_*$", re.I)
 
 
+Role: TypeAlias = Literal["offset", "exponent", "width"]
+"""An argument goes into an index of local memory, is the amount of a shift, or is tested for being equal to an id. One
+without a role is a size of the problem."""
+
+
 class Launch(NamedTuple):
     shape: Shape
     samples: Literal["near", "far", "tiny", "ragged"]
     """`near`: macros and offsets equal the group's width. `far`: they differ, and exceed the group's size. `tiny`:
     offsets are 2. `ragged`: the arguments are no multiple of the width, and end within this group."""
-    offsets: int = 0
-    """The flags of the arguments that go into an index of local memory. The others are sizes of the problem."""
+    roles: Mapping[int, Role] = {}
+    """By the flag of an argument."""
     bound: Mapping[str, int] = {}
     """The macros that the kernel names as its size, with the dimension of each."""
     last_is_fastest: bool = False
@@ -34,19 +39,25 @@ class Launch(NamedTuple):
 
 
 class Relaunch(Exception):
-    """The run has shown that the launch does not suit the kernel."""
+    """The run has shown that the launch does not suit the kernel. As it stands, the group overruns an array."""
 
-    def __init__(self, *, at_least: tuple[int, int] | None = None, offsets: int = 0) -> None:
-        self.at_least = at_least
-        """A dimension, and a size for it. With neither this nor `offsets`, the group is too large for an array."""
-        self.offsets = offsets
+
+class Resize(Relaunch):
+    def __init__(self, dimension: int, size: int) -> None:
+        self.dimension, self.size = dimension, size
+
+
+class Resample(Relaunch):
+    def __init__(self, roles: Mapping[int, Role]) -> None:
+        self.roles = roles
 
 
 class Host:
     """Answers a kernel's questions about its launch."""
 
-    def __init__(self, launch: Launch, arguments: dict[str, int], limits: Shape) -> None:
-        """`arguments` numbers them alike for all launches. `limits` says how far each dimension may yet grow."""
+    def __init__(self, launch: Launch, arguments: dict[str, int], limits: Shape | None) -> None:
+        """`arguments` numbers them alike for all launches. `limits` says how large each dimension may become, or is 0
+        for one that must stay. Without limits the launch is settled."""
         self.launch, self._arguments, self._limits = launch, arguments, limits
         self.count, self._width = math.prod(launch.shape), max(launch.shape)
         self.ragged_size = self._width + self._width // 2 + 1
@@ -64,15 +75,36 @@ class Host:
         return f"({', '.join(ids)})" if len(used) > 1 else str(item)
 
     def _require(self, dimension: int, size: int) -> None:
-        size = min(size, self._limits[dimension])
-        if self.launch.shape[dimension] < size:
-            raise Relaunch(at_least=(dimension, size))
+        if self._limits and self.launch.shape[dimension] < (size := min(size, self._limits[dimension])):
+            raise Resize(dimension, size)
 
-    def compared(self, name: str, numbers: Numbers | None, constant: int) -> None:
-        """Code that sets some ids apart from others expects to have both."""
+    def used_as(self, role: Role, flags: int) -> None:
+        if self._limits and (new := flags & ARGUMENTS & ~sum(self.launch.roles)):
+            raise Resample({1 << bit: role for bit in range(new.bit_length()) if new >> bit & 1})
+
+    def written(self, offsets: Numbers, active: tuple[int, ...]) -> None:
+        """A dimension has size 1 if work-items that differ only in it would write the same element."""
+        used = [dimension for dimension, size in enumerate(self.launch.shape) if size > 1]
+        if self._limits and len(used) > 1:
+            spread = values.spread(offsets, self.count)
+            ignored = [
+                dimension
+                for dimension in used
+                if (step := self._ids[dimension].index(1))
+                and all(
+                    (spread[item], active[item]) == (spread[item - step], active[item - step])
+                    for item, id_ in enumerate(self._ids[dimension])
+                    if id_
+                )
+            ]
+            if len(ignored) < len(used) and (free := [each for each in ignored if self._limits[each]]):
+                raise Resize(free[0], 1)
+
+    def parted(self, name: str, numbers: Numbers | None, constant: int) -> None:
+        """Code that sets some ids apart from others, by comparing or dividing them, expects to have both."""
+        constant = 1 << min(max(constant, 0), 10) if name == ">>" else constant
         if numbers in self._ids and 0 < constant < 1024:
-            first_other = constant - 1 if name in ("<=", ">") and constant & 1 else constant
-            self._require(self._ids.index(numbers), 1 << (first_other + (first_other != constant)).bit_length())
+            self._require(self._ids.index(numbers), 1 << constant.bit_length())
 
     def query(self, name: str, dimension: Numbers | None) -> GroupValue:
         if not isinstance(dimension, int) or not 0 <= dimension < 3:
@@ -128,12 +160,17 @@ class Host:
     def argument(self, name: str) -> GroupValue:
         position = self._arguments.setdefault(name, len(self._arguments))
         flag, samples = ARGUMENT << position, self.launch.samples
-        if samples == "ragged":
+        role = self.launch.roles.get(flag)
+        if role == "exponent":
+            number = 6 if samples == "far" else 4
+        elif role == "width":
+            number = self._width
+        elif samples == "ragged":
             number = self.ragged_size
-        elif not flag & self.launch.offsets:
+        elif role is None:
             number = _PROBLEM_SIZE << (1 + position % 2 if samples == "far" else 0)
         elif samples == "far":
-            number = self.count << 1 + (self.launch.offsets & flag - 1).bit_count() % 4
+            number = self.count << 1 + list(self.launch.roles).index(flag) % 4
         else:
             number = 2 if samples == "tiny" else self._width
         return GroupValue(number, flag | MODE)

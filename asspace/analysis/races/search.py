@@ -13,7 +13,7 @@ from typing import Final, NamedTuple
 from asspace.analysis.races import values
 from asspace.analysis.races.accesses import GroupAccess, Race
 from asspace.analysis.races.execution import Effort, GroupRun
-from asspace.analysis.races.launches import Host, Launch, Relaunch, Shape
+from asspace.analysis.races.launches import Host, Launch, Relaunch, Resample, Resize, Shape
 from asspace.analysis.sites import DivergentBarrier, LocalRace, RacingAccess
 from asspace.ir import tree
 from asspace.ir.routines import WAITS, WRITES, Routine
@@ -32,7 +32,7 @@ _SMALL: Final = {1: 8, 2: 4, 3: 4}
 _LARGE: Final = 128
 _LARGEST: Final = 256
 _LARGEST_STATED: Final = 1024
-_MAX_RELAUNCHES: Final = 16
+_MAX_RELAUNCHES: Final = 24
 
 
 def find_races(
@@ -92,7 +92,7 @@ class _Search:
         self._fixed = [size if isinstance(size, int) and size > 0 else 0 for size in stated]
         bound = {size: dimension for dimension, size in enumerate(stated) if isinstance(size, str)}
         shape = tuple([size or 1 for size in self._fixed])
-        self._start = Launch(shape, "near", 0, bound, not dialect.is_opencl, all(self._fixed))
+        self._start = Launch(shape, "near", {}, bound, not dialect.is_opencl, all(self._fixed))
         self._arguments: dict[str, int] = {}
         self.buffers: list[BufferState] = []
 
@@ -114,48 +114,37 @@ class _Search:
             for buffer in first.buffers
         ]
 
-    def _run(self, launch: Launch, effort: Effort, limits: Shape = (1, 1, 1)) -> GroupRun:
+    def _run(self, launch: Launch, effort: Effort, limits: Shape | None = None) -> GroupRun:
         run = GroupRun(Host(launch, self._arguments, limits), self._place, self._routines, effort)
         run.run(self._kernel)
         return run
 
     def _first_run(self) -> GroupRun | None:
         """A dimension has size 1 until the kernel asks for it."""
-        launch, ceiling = self._start, _LARGEST
-        wanted = [1, 1, 1]
+        launch, ceiling, wanted = self._start, _LARGEST, [1, 1, 1]
         for _ in range(_MAX_RELAUNCHES if math.prod(launch.shape) <= _LARGEST_STATED else 0):
-            limits = [fixed or (2 if have == 1 else ceiling) for fixed, have in zip(self._fixed, wanted, strict=True)]
-            limits = [
-                have if size < have else limit for limit, have, size in zip(limits, wanted, launch.shape, strict=True)
-            ]
+            spare = _LARGEST // math.prod(launch.shape)
+            sizes = list(zip(launch.shape, self._fixed, strict=True))
             try:
                 return self._run(
-                    launch, _SEARCH, tuple(map(min, limits, [self._room(launch, wanted, at) for at in range(3)]))
+                    launch, _SEARCH, tuple([0 if fixed else min(ceiling, size * spare or 2) for size, fixed in sizes])
                 )
-            except Relaunch as request:
-                if request.at_least:
-                    wanted[request.at_least[0]] = request.at_least[1]
-                elif not request.offsets:
-                    ceiling = max(size for size, fixed in zip(launch.shape, self._fixed, strict=True) if not fixed) // 2
-                    if ceiling < 2:
-                        return None
-                launch = launch._replace(shape=self._shape(wanted, ceiling), offsets=launch.offsets | request.offsets)
+            except Resample as request:
+                launch = launch._replace(roles={**launch.roles, **request.roles})
+            except Resize as request:
+                wanted[request.dimension] = request.size
+                self._fixed[request.dimension] = int(request.size == 1)
+            except Relaunch:
+                ceiling = max((size for size, fixed in sizes if not fixed), default=0) // 2
+                if ceiling < 2:
+                    return None
+            launch = launch._replace(shape=self._shape(wanted, ceiling))
         return None
 
-    @staticmethod
-    def _room(launch: Launch, wanted: Sequence[int], dimension: int) -> int:
-        """How large a dimension may be while the others stay as they are."""
-        size = launch.shape[dimension]
-        return size if size < wanted[dimension] else max(2, size, _LARGEST * size // math.prod(launch.shape))
-
     def _shape(self, wanted: Sequence[int], ceiling: int) -> Shape:
-        width = _SMALL[max(1, sum(size > 1 or fixed > 1 for size, fixed in zip(wanted, self._fixed, strict=True)))]
-        return tuple(
-            [
-                fixed or (min(max(size, width), ceiling) if size > 1 else 1)
-                for size, fixed in zip(wanted, self._fixed, strict=True)
-            ]
-        )
+        sizes = list(zip(wanted, self._fixed, strict=True))
+        width = _SMALL[max(1, sum(size > 1 or fixed > 1 for size, fixed in sizes))]
+        return tuple([fixed or (min(max(size, width), ceiling) if size > 1 else 1) for size, fixed in sizes])
 
     def _larger_run(self, launch: Launch) -> GroupRun | None:
         """In the largest group that the arrays have room for, up to a common size."""

@@ -31,7 +31,9 @@ REAL: Final = 128
 """It is no integer. Its numbers only tell equal values from different ones."""
 MODE: Final = 256
 """It is a kernel's argument or the group's id as it stands, and so may be equal to any constant."""
-ARGUMENT: Final = 512
+SIGNAL: Final = 512
+"""It comes from an atomic, so testing it may be a way to wait for other work-items."""
+ARGUMENT: Final = 1024
 """This bit and each above it stands for one of the kernel's arguments."""
 ARGUMENTS: Final = -ARGUMENT
 SAMPLED: Final = MACRO | DATA | ARGUMENTS
@@ -134,7 +136,7 @@ def binary(name: str, one: GroupValue, other: GroupValue) -> GroupValue:
     except ZeroDivisionError:
         return unknown(flags | NOT_UNDERSTOOD.flags)
     if name in COMPARISONS:
-        flags &= ~UNSIGNED
+        flags &= ~UNSIGNED if name in ("==", "!=") else ~(UNSIGNED | SIGNAL)
     elif name == "-" and type(left) is type(right) is type(result) is tuple and len(set(result)) == 1:
         return GroupValue(result[0], flags if flags & PER_ITEM else flags & ~BY_ID)
     elif name in ("*", "<<") and abs(result if isinstance(result, int) else result[-1]) > _HUGE:
