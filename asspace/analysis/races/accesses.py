@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import compress
+from itertools import compress, count
 from typing import Final, NamedTuple, TypeAlias
 
 from asspace.analysis.races import values
@@ -84,12 +84,15 @@ Pending: TypeAlias = dict[object, GroupAccess]
 
 
 class AccessLog:
-    def __init__(self, count: int) -> None:
-        self._count = count
+    def __init__(self, size: int) -> None:
+        self._count = size
         self.pending: Pending = {}
         self.history: list[object] = []
         """The keys of all accesses so far."""
         self.races: dict[RaceKey, Race] = {}
+        self.blind_reads = 0
+        """Those at an unknown index, of an array that was just written."""
+        self.table_races: dict[LocalBuffer, Race] = {}
         self.undecided: set[LocalBuffer] = set()
         self.barriers = 0
         self.comparisons = 0
@@ -128,6 +131,22 @@ class AccessLog:
             for earlier in self.pending.values():
                 if (earlier.writes or access.writes) and earlier.place.buffer == buffer:
                     self._compare(earlier, access)
+            is_blind = access.address.numbers is None and not access.writes and not access.conditions.flags
+            if is_blind and buffer.size and buffer not in self.table_races:
+                self.blind_reads += 1
+                self._check_table(access, buffer.size)
+
+    def _check_table(self, read: GroupAccess, size: int) -> None:
+        """If the group has just filled a whole array, a work-item that had no part in it races at any index."""
+        buffer = read.place.buffer
+        writes = [each for each in self.pending.values() if each.writes and each.place.buffer == buffer]
+        if not all(each.is_understood and not each.address.flags & SAMPLED and not each.place.path for each in writes):
+            return
+        filled = {offset: each.use.size for each in writes for offset in each.items}
+        idle = (item for item in compress(count(), read.active) if not any(each.active[item] for each in writes))
+        if sum(filled.values()) >= size and (reader := next(idle, None)) is not None:
+            items = writes[0].active.index(1), reader
+            self.table_races[buffer] = Race(writes[0], read, items, 0, False, self.barriers, None)
 
     def _compare(self, first: GroupAccess, second: GroupAccess) -> None:
         if first.mode.startswith("atomic") and second.mode.startswith("atomic"):

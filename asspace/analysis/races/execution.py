@@ -34,6 +34,8 @@ from asspace.model.diagnostics import Span
 _MAX_CALL_DEPTH: Final = 12
 _SMALL_LOOP: Final = 3
 """A loop of no more statements runs even if it has nothing to do with the group: it may compute a size."""
+_INNER_ROUNDS: Final = 8
+"""Of a loop without a barrier inside another."""
 _WIDEST_SUB_GROUP: Final = 64
 _UNEVEN: Final = PER_ITEM | VARIES | OPAQUE
 
@@ -88,6 +90,8 @@ class GroupRun(Evaluator):
         self._routines, self._effort = routines, effort
         self._statements = 0
         self._top = 0
+        self._nesting = 0
+        """How many loops without a barrier are running."""
         self._guards: tuple[_Guard, ...] = ()
         self._gone = {RETURNS: 0, BREAKS: 0, CONTINUES: 0}
         """The work-items that have taken each jump, and wait at its target."""
@@ -314,7 +318,8 @@ class GroupRun(Evaluator):
     def _iterate(self, node: r.Repeat) -> bool:
         """Whether the loop came to its end. It is cut short at a limit, or once its rounds repeat their accesses."""
         log, effort, waits = self.log, self._effort, node.effects & (r.WAITS | r.HIDES)
-        limit = effort.waiting_rounds if waits or not node.effects & (r.READS | r.WRITES) else effort.rounds
+        is_plain = not waits and bool(node.effects & (r.READS | r.WRITES))
+        limit = effort.rounds if is_plain else effort.waiting_rounds
         rounds = guesses = 0
         earlier: tuple[Sequence[object], Pending, int] = (), {}, log.barriers
         repeats = False
@@ -328,14 +333,16 @@ class GroupRun(Evaluator):
                         return True
                     flags, others = self._guard_flags(truth, node.effects), self.variables.layers.copy()
                     self._set_guards((*self._guards, _Guard(id(node), flags, node.span, BREAKS, others)))
-                if truth.flags & SAMPLED and not waits and node.effects & (r.READS | r.WRITES):
+                if truth.flags & SAMPLED and is_plain:
                     limit = effort.sampled_rounds
                 if not self.mask:
                     return True
-            if repeats or rounds >= limit:
+            if repeats or rounds >= (min(limit, _INNER_ROUNDS) if self._nesting and is_plain else limit):
                 break
             start, pending, barriers = len(log.history), log.pending.copy() if waits else {}, log.barriers
+            self._nesting += is_plain
             self._round(node)
+            self._nesting -= is_plain
             accesses = log.history[start:]
             repeats = bool(accesses) and accesses == earlier[0] and (rounds > 3 or bool(self._control & SAMPLED))
             earlier = accesses, pending, barriers

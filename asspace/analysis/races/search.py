@@ -80,6 +80,7 @@ class _Finding(NamedTuple):
     race: Race
     is_lockstep: bool
     boundary: Span | None
+    host: Host
 
 
 class _Search:
@@ -104,8 +105,8 @@ class _Search:
             self.buffers += [BufferState(each.span, each.name, False) for each in declared]
             return
         yield from self._divergences(first)
-        findings = self._confirmed(first)
-        yield from _one_for_each_fault(findings, first.host)
+        findings = self._confirmed(first) or self._table_races(first)
+        yield from _one_for_each_fault(findings)
         confirmed = {each.race.first.place.buffer for each in findings}
         undecided = first.log.undecided | {race.first.place.buffer for race in first.log.races.values()}
         is_complete = first.is_complete and (first.count > 1 or self._start.is_stated)
@@ -177,6 +178,16 @@ class _Search:
                 found = (site for key, site in small.divergences.items() if key in second.divergences)
                 yield from (site._replace(argument=argument) for site in found)
 
+    def _table_races(self, first: GroupRun) -> list[_Finding]:
+        """A kernel that fills a table in strides suits any size, and so one with more work-items than entries."""
+        launch = first.host.launch
+        if not first.log.blind_reads:
+            return []
+        is_free = launch.shape[1:] == (1, 1) and not self._fixed[0]
+        run = self._plain_run(launch._replace(shape=(2 * _LARGEST, 1, 1))) if is_free else first
+        races = run.log.table_races.values() if run and (is_free or launch.is_stated) else ()
+        return [_Finding(race, False, None, run.host) for race in races if run]
+
     def _confirmed(self, first: GroupRun) -> list[_Finding]:
         launch, races = first.host.launch, first.log.races
         second = self._larger_run(launch._replace(samples="far")) if races else None
@@ -192,7 +203,9 @@ class _Search:
             if key not in by_offsets:
                 again = second.log.races[key]
                 is_lockstep = again.within_warps and (second.count > 32 or race.second.use.is_volatile)
-                findings.append(_Finding(race, is_lockstep, race.boundary if race.boundary == again.boundary else None))
+                findings.append(
+                    _Finding(race, is_lockstep, race.boundary if race.boundary == again.boundary else None, first.host)
+                )
         return findings
 
 
@@ -200,10 +213,10 @@ def _flags(race: Race) -> int:
     return race.first.address.flags | race.second.address.flags
 
 
-def _one_for_each_fault(findings: Sequence[_Finding], host: Host) -> Iterator[LocalRace]:
+def _one_for_each_fault(findings: Sequence[_Finding]) -> Iterator[LocalRace]:
     """One missing barrier causes many races between the same two barriers, and again in each round of a loop."""
     seen: set[object] = set()
-    for race, is_lockstep, boundary in sorted(findings, key=lambda finding: finding.is_lockstep):
+    for race, is_lockstep, boundary, host in sorted(findings, key=lambda finding: finding.is_lockstep):
         buffer = race.second.place.buffer
         marks = {race.interval, frozenset((race.first.trace.span, race.second.trace.span))}
         if seen.isdisjoint(marks) and not (is_lockstep and buffer in seen):

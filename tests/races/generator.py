@@ -1,0 +1,159 @@
+"""Small random kernels that use local memory, to compare the search for races with Oclgrind.
+
+A kernel is a series of phases with barriers between them, some of which are left out. Every index stays within its
+array, and the input gives each work-item different data.
+"""
+
+import random
+import re
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+BARRIER = "barrier(CLK_LOCAL_MEM_FENCE);"
+SYNC_RULES = ("local-race", "lockstep-assumption", "divergent-barrier")
+HELPERS = """\
+void put(local int *p, int at, int v) { p[at] = v; }
+int get(local int *p, int at) { return p[at]; }
+int total(local int *p, int l, int size, int v) {
+  p[l] = v;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (int s = size / 2; s > 0; s >>= 1) {
+    if (l < s) p[l] += p[l + s];
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+  return p[0];
+}
+"""
+
+
+class Kernel(NamedTuple):
+    source: str
+    shape: tuple[int, int]
+    takes_buffers: bool
+
+
+class Generator:
+    def __init__(self, seed):
+        self.random = pick = random.Random(seed)
+        self.shape = pick.choice([(16, 1), (32, 1), (64, 1), (128, 1), (4, 4), (8, 8), (16, 4)])
+        self.count = self.shape[0] * self.shape[1]
+        self.is_stated, self.takes_buffers = pick.random() < 0.5, pick.random() < 0.3
+        self.size = str(self.count) if self.is_stated else "size"
+        self.omitted = pick.choice([0, 0.1, 0.3])
+
+    def own(self):
+        """An index that no two work-items share."""
+        n, k = self.size, self.random.choice([1, 2, 3])
+        choices = ["l"] * 4 + [f"{n} - 1 - l", f"l ^ {k}", f"(l + {k}) % {n}", f"(l + {k}) & ({n} - 1)", f"l + {k}"]
+        choices += ["2 * l", "2 * l + 1", f"{n} + l", "(l >> 1) + (l & 1) * " + f"({n} / 2)"]
+        return self.random.choice(choices + ["x * get_local_size(1) + y"] * (self.shape[1] > 1))
+
+    def index(self):
+        shared = ["0", "l / 2", "l % 4", "l >> 2", "l & ~1", f"{self.size} - 1", "in[g] & 7", "max(l - 1, 0)"]
+        return self.random.choice(shared) if self.random.random() < 0.3 else self.own()
+
+    def condition(self):
+        n = self.size
+        by_id = ["l == 0", "l < 4", f"l < {n} / 2", "l % 2 == 0", "l & 1", f"l == {n} - 1", "l > 0 && l < 6", "g < n"]
+        return self.random.choice([*by_id, "in[g] & 1", "mode", "get_group_id(0) == 0", "n > 8"])
+
+    def barrier(self):
+        return [] if self.random.random() < self.omitted else [BARRIER]
+
+    def access(self):
+        pick = self.random
+        buffer, own, index = pick.choice("ab"), self.own(), self.index()
+        statement = pick.choice(
+            [f"{buffer}[{own}] = v + l;", f"v += {buffer}[{index}];"] * 3
+            + [f"{buffer}[{own}] += v | 1;", f"put({buffer}, {own}, v + l);", f"v += get({buffer}, {index});"]
+            + [f"atomic_add(&{buffer}[{index}], 1);", f"v += vload2(l / 2, {buffer}).y;", f"{buffer}[1] = 7;"]
+            + [f"v += ((local int2 *){buffer})[l].x;", f"v += l > 0 ? {buffer}[l - 1] : 0;"]
+            + [f"for (int i = l; i < 2 * {self.size}; i += {self.size}) {buffer}[i] = v + i;"]
+            + [f"for (int i = 0; i < 2; i++) {buffer}[2 * l + i] = v + l;"]
+            + [f"for (int i = 0; i < 4; i++) v += {buffer}[i];"]
+        )
+        return f"if ({self.condition()}) {statement}" if pick.random() < 0.35 else statement
+
+    def phase(self, depth):
+        pick, n = self.random, self.size
+        kind, buffer = pick.random(), pick.choice("ab")
+        if kind < 0.65 or depth > 1:
+            return [self.access() for _ in range(pick.choice([1, 1, 1, 2]))]
+        if kind < 0.72:
+            step = f"if (l < s) {buffer}[l] += {buffer}[l + s] + 1;"
+            return [f"for (int s = {n} / 2; s > 0; s >>= 1) {{", step, *self.barrier(), "}"]
+        if kind < 0.79:
+            read, write = f"int t = l >= d ? {buffer}[l - d] : 0;", f"{buffer}[l] += t + 1;"
+            return [f"for (int d = 1; d < {n}; d *= 2) {{", read, *self.barrier(), write, *self.barrier(), "}"]
+        if kind < 0.84:
+            return [f"v += total({buffer}, l, {n}, v);"]
+        heads = ["for (int r = 0; r < 3; r++) {", "for (int r = 0; r < n; r += 100) {", "if (mode) {"] * 3
+        head = pick.choice([*heads, f"if ({self.condition()}) {{"])
+        return [head, *self.phases(pick.randint(1, 3), depth + 1), "}"]
+
+    def phases(self, count, depth):
+        return [line for _ in range(count) for line in (*self.phase(depth), *self.barrier())]
+
+    def kernel(self):
+        width, height = self.shape
+        lines = [HELPERS, f"__attribute__((reqd_work_group_size({width}, {height}, 1)))" * self.is_stated]
+        buffers = ", local int *a, local int *b" * self.takes_buffers
+        lines.append(f"kernel void k(global int *in, global int *out, int n, int mode{buffers}) {{")
+        if not self.takes_buffers:
+            lines += [f"local int {name}[{2 * self.count}] __attribute__((aligned(8)));" for name in "ab"]
+        if height > 1:
+            lines.append("int x = get_local_id(0), y = get_local_id(1), l = y * get_local_size(0) + x;")
+            lines.append("int size = get_local_size(0) * get_local_size(1);")
+        else:
+            lines.append("int l = get_local_id(0), size = get_local_size(0);")
+        lines.append("int g = get_group_id(0) * size + l, v = in[g];")
+        lines += [*self.phases(self.random.randint(2, 5), 0), "out[g] = v;", "}", ""]
+        return Kernel("\n".join(lines), self.shape, self.takes_buffers)
+
+
+def generate(seed):
+    return Generator(seed).kernel()
+
+
+class Verdict(NamedTuple):
+    races: set[frozenset[int]]
+    """Each by the lines of its two accesses."""
+    diverges: bool
+
+
+def oclgrind(kernel, *, n=300, mode=1):
+    """Runs two groups. Without optimisation, every access keeps its line."""
+    (width, height), count = kernel.shape, kernel.shape[0] * kernel.shape[1]
+    data = " ".join(str(at * 5 + 3) for at in range(2 * count))
+    arguments = [f"<size={8 * count} int> {data}", f"<size={8 * count} fill=0>"]
+    arguments += [f"<size=4 int> {n}", f"<size=4 int> {mode}", *[f"<size={8 * count}>"] * (2 * kernel.takes_buffers)]
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "k.cl").write_text(kernel.source)
+        launch = ["k.cl", "k", f"{2 * width} {height} 1", f"{width} {height} 1", *arguments, ""]
+        Path(folder, "k.sim").write_text("\n".join(launch))
+        options = ["--data-races", "--uniform-writes", "--num-threads", "1", "--max-errors", "100000"]
+        command = ["oclgrind-kernel", *options, "--build-options", "-cl-opt-disable", "k.sim"]
+        said = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=120, check=True).stderr
+    reports = re.split(r"\n(?=\S)", said)
+    races = [re.findall(r"At line (\d+)", report) for report in reports if "data race at local" in report[:60]]
+    return Verdict({frozenset(map(int, lines)) for lines in races}, "divergence detected" in said)
+
+
+def refuted(kernel, findings, verdict):
+    """The findings that Oclgrind shows under none of a few values of the arguments. It stops at a divergence."""
+    count = kernel.shape[0] * kernel.shape[1]
+    left = [each for each in findings if not _shows(verdict, each)]
+    for n, mode in ((300, 0), (count + count // 2 + 1, 1)):
+        if left:
+            other = oclgrind(kernel, n=n, mode=mode)
+            left = [each for each in left if not _shows(other, each)]
+    return left
+
+
+def _shows(verdict, finding):
+    if finding.rule == "divergent-barrier":
+        return verdict.diverges
+    other = next(note.line for note in finding.notes if note.message.startswith("work-item"))
+    return frozenset((finding.line, other)) in verdict.races
