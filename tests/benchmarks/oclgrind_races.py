@@ -32,15 +32,17 @@ def main():
         findings = [each for each in report.diagnostics if each.rule in generator.SYNC_RULES]
         verdict = generator.oclgrind(kernel)
         for finding in generator.refuted(kernel, findings, verdict):
-            tally["refuted"] += 1
-            print(f"seed {seed}: not shown by Oclgrind: {finding}", flush=True)
+            outcome = "masked" if generator.is_masked(kernel, finding) else "refuted"
+            tally[outcome] += 1
+            print(f"seed {seed}: {outcome}: {finding}", flush=True)
         kind = "divergent" if verdict.diverges else "racy" if verdict.races else "clean"
         is_found = any((each.rule == "divergent-barrier") == verdict.diverges for each in findings)
         tally.update({kind: 1, f"{kind} found": is_found, "findings": len(findings)})
         if kind != "clean" and not is_found:
             print(f"seed {seed}: missed a {kind} kernel", flush=True)
     print(
-        f"{tally['refuted']} of {tally['findings']} findings not shown; found {tally['racy found']} of {tally['racy']}"
+        f"Of {tally['findings']} findings, {tally['refuted']} refuted and {tally['masked']} masked;"
+        f" found {tally['racy found']} of {tally['racy']}"
         f" racy kernels and {tally['divergent found']} of {tally['divergent']} divergent ones; {tally['clean']} clean"
     )
     return int(tally["refuted"] > 0)

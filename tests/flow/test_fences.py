@@ -41,13 +41,13 @@ NEEDED = {
     "halo": kernel(f"t[l + 1] = 1; if (l == 0) t[l] = 0; {FOR_LOCAL} x = t[l] + t[l + 1];"),
     "time steps": kernel(f"for (int s = 0; s < 9; s++) {{ g[(s + 1) * n + i] = g[s * n + (i ^ 1)]; {FOR_GLOBAL} }}"),
     "helper that nothing calls": f"int f(local int *t, int l, int s) {{ t[l] = 1; {FOR_LOCAL} return t[l + s]; }}",
-    "own element overwritten": kernel(f"t[2 * l] = 0; if (n) t[l + l / n] = 1; {FOR_LOCAL} x = t[2 * l];"),
+    "own element overwritten": kernel(f"t[2 * l] = 0; if (n) t[l + h[i]] = 1; {FOR_LOCAL} x = t[2 * l];"),
     "vectors": kernel(f"vstore4((int4)(1), l, t); {FOR_LOCAL} x = vload4(l + 1, t).x;"),
     "copy": kernel(f"t[l] = 1; {FOR_LOCAL} async_work_group_copy(g, t, 64, 0);"),
     "atomic then read": kernel(f"atomic_inc(t); {FOR_LOCAL} x = t[0];"),
     "write then atomic": kernel(f"t[l] = 0; {FOR_LOCAL} atomic_inc(&t[h[i]]);"),
     "reduction": kernel(f"for (int s = 32; s > 0; s >>= 1) {{ if (l < s) t[l] += t[l + s]; {FOR_LOCAL} }}"),
-    "top of a loop": kernel(f"for (int s = 1; s < n; s *= 2) {{ {FOR_LOCAL} t[l] += t[l - s]; }}"),
+    "top of a loop": kernel(f"for (int s = 1; s < n; s *= 2) {{ {FOR_LOCAL} x = t[l - s]; {LOCAL} t[l] += x; }}"),
     "tile": kernel(
         f"for (int b = 0; b < n; b++) {{ t[l] = b; {FOR_LOCAL} for (int j = 0; j < 8; j++) x += t[j]; {LOCAL} }}"
     ),

@@ -123,8 +123,8 @@ class Verdict(NamedTuple):
     diverges: bool
 
 
-def oclgrind(kernel, *, n=300, mode=1):
-    """Runs two groups. Without optimisation, every access keeps its line."""
+def oclgrind(kernel, *, n=300, mode=1, strict=False):
+    """Runs two groups. Without optimisation, every access keeps its line. `strict` also reports equal writes."""
     (width, height), count = kernel.shape, kernel.shape[0] * kernel.shape[1]
     data = " ".join(str(at * 5 + 3) for at in range(2 * count))
     arguments = [f"<size={8 * count} int> {data}", f"<size={8 * count} fill=0>"]
@@ -133,7 +133,7 @@ def oclgrind(kernel, *, n=300, mode=1):
         Path(folder, "k.cl").write_text(kernel.source)
         launch = ["k.cl", "k", f"{2 * width} {height} 1", f"{width} {height} 1", *arguments, ""]
         Path(folder, "k.sim").write_text("\n".join(launch))
-        options = ["--data-races", "--uniform-writes", "--num-threads", "1", "--max-errors", "100000"]
+        options = ["--data-races", "--num-threads", "1", "--max-errors", "100000", *["--uniform-writes"] * strict]
         command = ["oclgrind-kernel", *options, "--build-options", "-cl-opt-disable", "k.sim"]
         said = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=120, check=True).stderr
     reports = re.split(r"\n(?=\S)", said)
@@ -152,8 +152,17 @@ def refuted(kernel, findings, verdict):
     return left
 
 
+def is_masked(kernel, finding):
+    """Between two barriers Oclgrind keeps only a work-item's first store to an address. A race of a later store then
+    shows as one of the first store with itself."""
+    return frozenset([_other_line(finding)]) in oclgrind(kernel, strict=True).races
+
+
+def _other_line(finding):
+    return next((note.line for note in finding.notes if note.message.startswith("work-item")), 0)
+
+
 def _shows(verdict, finding):
     if finding.rule == "divergent-barrier":
         return verdict.diverges
-    other = next(note.line for note in finding.notes if note.message.startswith("work-item"))
-    return frozenset((finding.line, other)) in verdict.races
+    return frozenset((finding.line, _other_line(finding))) in verdict.races

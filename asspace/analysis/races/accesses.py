@@ -180,13 +180,17 @@ class AccessLog:
             return False
         if second.mode == "write":
             return not _differ(first.value, one, second.value, other)
-        return any(
-            own.mode == "write"
-            and own.place == second.place
-            and own.is_understood
-            and other in own.items.get(offset, ())
-            for own in self.pending.values()
-        )
+        writes = (own for own in self.pending.values() if own.mode == "write" and own.is_understood)
+        return any(_covers(own, other, second, offset) for own in writes)
+
+
+def _covers(write: GroupAccess, item: int, read: GroupAccess, offset: int) -> bool:
+    """Whether that work-item's write includes what is read at the offset."""
+    depth, size = len(write.place.path), write.use.size
+    if write.place.buffer != read.place.buffer or read.place.path[:depth] != write.place.path:
+        return False
+    start = offset // values.MEMBER_SCALE ** (len(read.place.path) - depth)
+    return size >= read.use.size and item in write.items.get(start - start % size, ())
 
 
 def _may_coincide(first: GroupAccess, second: GroupAccess) -> bool:

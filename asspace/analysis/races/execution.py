@@ -161,6 +161,7 @@ class GroupRun(Evaluator):
         if flags & values.SIGNAL:
             self._wait(r.Wait("hidden"))
         if numbers is None or flags & (PER_ITEM | MODE) or target:
+            flags &= ~VARIES if flags & OPAQUE else -1
             flags |= (OPAQUE | PER_ITEM if flags & BY_ID else 0) | DATA
             return _Truth(mask, mask, values.unknown(flags).flags)
         flags = values.unknown(flags).flags
@@ -366,7 +367,7 @@ class GroupRun(Evaluator):
     def _forget_assigned(self, node: r.Repeat, flags: int) -> None:
         for slot in node.assigned:
             old = self.variables.get(self.base + slot, self.mask)
-            self.variables.set(self.base + slot, values.unknown(old.flags | flags | DATA), self.mask)
+            self.variables.set(self.base + slot, values.unknown((old.flags | flags | DATA) & ~VARIES), self.mask)
         if node.effects & r.STORES:
             self.variables.forget(self.exposed, self.mask)
 
