@@ -119,7 +119,7 @@ def test_private_and_generic_pointers():
 def test_accessor_without_dimensions_is_its_element(kind):
     host = f"sycl::{kind.replace('TYPE', 'int')} one(cgh); sycl::{kind.replace('TYPE', 'Pair')} pair(cgh);"
     before = "struct Pair { int a, b; }; void add(Pair &p) { ref<$GLOBAL|LOCAL$> r(p.b); }"
-    statements = f"if (it.get_local_id(0)) return; one = 1; one++;"
+    statements = "if (it.get_local_id(0)) return; one = 1; one++;"
     statements += "usm[0] = one; usm[1] = one + 1; acc[0] = ref<LOCAL>(one);\nadd(pair); // !"
     assert_twins(kernel(statements, before, host), ATOMIC)
 
