@@ -216,5 +216,7 @@ class Routine(NamedTuple):
     exposed: tuple[int, ...] = ()
     """The variables whose address is taken."""
     buffers: tuple[LocalBuffer, ...] = ()
+    dimensions: frozenset[int] = frozenset()
+    """Those whose local id it asks for itself."""
     tail: int = 0
     """From this statement on, the body neither writes local memory nor waits."""

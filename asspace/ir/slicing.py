@@ -54,6 +54,7 @@ class _Slicer:
         self._slots: dict[object, int] = {None: r.RESULT}
         self._exposed: set[int] = set()
         self._buffers: dict[r.LocalBuffer, None] = {}
+        self._dimensions: set[int] = set()
         self._effects = 0
         self._assigned: list[int] = []
         self._statements = 0
@@ -75,7 +76,14 @@ class _Slicer:
         parameters = tuple([r.Formal(local.name, form_of(local.type), local.span) for local in function.parameters])
         variables = len(self._slots), tuple(sorted(self._exposed))
         return Routine(
-            function.name, parameters, tuple(body), effects & ~r.JUMPS, *variables, tuple(self._buffers), tail
+            function.name,
+            parameters,
+            tuple(body),
+            effects & ~r.JUMPS,
+            *variables,
+            tuple(self._buffers),
+            frozenset(self._dimensions),
+            tail,
         )
 
     def _slot(self, variable: object) -> int:
@@ -268,9 +276,14 @@ class _Slicer:
         self._buffers[buffer] = None
         return buffer
 
+    def _query(self, name: str, dimension: tree.Expr) -> Code:
+        if name == "get_local_id" and isinstance(dimension, int):
+            self._dimensions.add(dimension)
+        return r.Query(name, self._value(dimension))
+
     def _operator(self, name: str, operands: Sequence[tree.Expr]) -> Code:
         if name.startswith("get_"):
-            return r.Query(name, self._value(operands[0]) if operands else 0)
+            return self._query(name, operands[0] if operands else 0)
         if not operands:
             return _OPAQUE if not name else _CONSTANT if name[0] in "0123456789." else _UNIFORM
         values = tuple([self._value(operand) for operand in operands])
@@ -363,7 +376,7 @@ class _Slicer:
         name, effect = builtin.name, builtin.effect
         self._span = self._span or at.span()
         if name.startswith("get_") and not name.startswith(("get_image", "get_fence")):
-            return r.Query(name, self._value(arguments[0].value) if arguments else 0)
+            return self._query(name, arguments[0].value if arguments else 0)
         if effect in ATOMIC_EFFECTS or effect in ("initialize", "vector load", "vector store"):
             return self._memory_builtin(node)
         if effect == "barrier":

@@ -56,7 +56,7 @@ class GroupAccess:
                 found.setdefault(offset + step, []).append(item)
         return found
 
-    @property
+    @cached_property
     def is_understood(self) -> bool:
         """An index from memory is, if it is free to be any element."""
         flags = self.address.flags
@@ -94,6 +94,8 @@ class AccessLog:
         """Those at an unknown index, of an array that was just written."""
         self.table_races: dict[LocalBuffer, Race] = {}
         self.undecided: set[LocalBuffer] = set()
+        self.unclear = 0
+        """How many accesses were not understood."""
         self.barriers = 0
         self.comparisons = 0
         self.boundary: tuple[int, Span] | None = None
@@ -124,6 +126,7 @@ class AccessLog:
             return
         access.time, buffer = len(self.history), access.place.buffer
         self.pending[key] = access
+        self.unclear += not access.is_understood
         if access.writes:
             self._written.add(buffer)
         if buffer in self._written:
@@ -133,7 +136,6 @@ class AccessLog:
                     self._compare(earlier, access)
             is_blind = access.address.numbers is None and not access.writes and not access.conditions.flags
             if is_blind and buffer.size and buffer not in self.table_races:
-                self.blind_reads += 1
                 self._check_table(access, buffer.size)
 
     def _check_table(self, read: GroupAccess, size: int) -> None:
@@ -142,6 +144,7 @@ class AccessLog:
         writes = [each for each in self.pending.values() if each.writes and each.place.buffer == buffer]
         if not all(each.is_understood and not each.address.flags & SAMPLED and not each.place.path for each in writes):
             return
+        self.blind_reads += 1
         filled = {offset: each.use.size for each in writes for offset in each.items}
         idle = (item for item in compress(count(), read.active) if not any(each.active[item] for each in writes))
         if sum(filled.values()) >= size and (reader := next(idle, None)) is not None:

@@ -56,6 +56,8 @@ class Evaluator:
         self.buffers: dict[r.LocalBuffer, None] = {}
         self.is_complete = True
         """No access to local memory can have gone unseen."""
+        self.in_loop_test = False
+        """A loop that starts at the id says nothing of the size of the group."""
         self.base = 0
         """Added to a slot of the running function, it gives the variable."""
         self.calls: tuple[TraceStep, ...] = ()
@@ -121,7 +123,8 @@ class Evaluator:
                 self.host.used_as("width", right.flags)
         elif name in ("<<", ">>") and right.flags & ARGUMENTS:
             self.host.used_as("exponent", right.flags)
-        if left.flags & BY_ID and name in _PARTING and isinstance(right.numbers, int) and _is_literal(operands[1]):
+        is_parting = left.flags & BY_ID and name in _PARTING and not self.in_loop_test
+        if is_parting and isinstance(right.numbers, int) and _is_literal(operands[1]):
             self.host.parted(name, left.numbers, right.numbers)
         return values.binary(name, left, right)
 

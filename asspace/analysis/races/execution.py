@@ -34,6 +34,8 @@ from asspace.model.diagnostics import Span
 _MAX_CALL_DEPTH: Final = 12
 _SMALL_LOOP: Final = 3
 """A loop of no more statements runs even if it has nothing to do with the group: it may compute a size."""
+_MAX_UNCLEAR: Final = 16
+"""After so many accesses that are not understood, a kernel whose buffers are all undecided is given up."""
 _INNER_ROUNDS: Final = 8
 """Of a loop without a barrier inside another."""
 _WIDEST_SUB_GROUP: Final = 64
@@ -132,6 +134,8 @@ class GroupRun(Evaluator):
     def _run(self, steps: Sequence[Code]) -> GroupValue:
         self._statements += len(steps)
         if self._statements + self.log.comparisons // 16 > self._effort.statements:
+            raise _GiveUp
+        if self.log.unclear > _MAX_UNCLEAR and self.log.undecided >= self.buffers.keys():
             raise _GiveUp
         value, rules = NOT_UNDERSTOOD, self.rules
         for step in steps:
@@ -326,7 +330,9 @@ class GroupRun(Evaluator):
         repeats = False
         while self.mask:
             if rounds or node.kind != "do":
+                self.in_loop_test = True
                 truth = self._truth(node.test, trusts_samples=True)
+                self.in_loop_test = False
                 self._note(truth, node.span)
                 self.mask = truth.true
                 if truth.true & truth.false:

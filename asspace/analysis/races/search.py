@@ -122,7 +122,8 @@ class _Search:
 
     def _first_run(self) -> GroupRun | None:
         """A dimension has size 1 until the kernel asks for it."""
-        launch, ceiling, wanted = self._start, _LARGEST, [1, 1, 1]
+        ceiling, wanted = _LARGEST, [1 + (dimension in self._kernel.dimensions) for dimension in range(3)]
+        launch = self._start._replace(shape=self._shape(wanted, ceiling))
         for _ in range(_MAX_RELAUNCHES if math.prod(launch.shape) <= _LARGEST_STATED else 0):
             spare = _LARGEST // math.prod(launch.shape)
             sizes = list(zip(launch.shape, self._fixed, strict=True))
