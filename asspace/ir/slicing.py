@@ -156,7 +156,7 @@ class _Slicer:
         return r.Leave(jump)
 
     def _wait(self, wait: r.Wait) -> Code:
-        self._effects |= r.WAITS if wait.scope == "group" else r.HIDES
+        self._effects |= r.WAITS if wait.scope in ("group", "copy") else r.HIDES
         return wait
 
     def _test(self, test: tree.Expr) -> tuple[Code, Span | None]:
@@ -285,7 +285,7 @@ class _Slicer:
         if name.startswith("get_"):
             return self._query(name, operands[0] if operands else 0)
         if not operands:
-            return _OPAQUE if not name else _CONSTANT if name[0] in "0123456789." else _UNIFORM
+            return _OPAQUE if not name else _CONSTANT if name[0] in "0123456789.+-" else _UNIFORM
         values = tuple([self._value(operand) for operand in operands])
         if name in ("", ","):
             return r.Steps(values if name else (*values, _OPAQUE))

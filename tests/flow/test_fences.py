@@ -23,6 +23,7 @@ NEEDED = {
     "image only": kernel("t[l] = 1; barrier(CLK_IMAGE_MEM_FENCE [[::| CLK_LOCAL_MEM_FENCE]]); x = t[l ^ 1];"),
     "work_group_barrier": kernel(f"t[l] = 1; work_group_{FOR_LOCAL} x = t[0];"),
     "constant flags": kernel("const int f = [[0::CLK_LOCAL_MEM_FENCE]]; t[l] = 1; barrier(f); x = t[0];"),
+    "sub-group function": kernel(f"t[l] = 1; x = sub_group_reduce_add(l); {FOR_LOCAL} x = t[0];"),
     "global": kernel(f"g[i] = 1; {FOR_GLOBAL} h[i] = g[i - 1];"),
     "both spaces": kernel("g[i] = t[l] = 1; barrier(CLK_LOCAL_MEM_FENCE [[::| CLK_GLOBAL_MEM_FENCE]]); x = g[i ^ 1];"),
     "local array": kernel(f"local int a[8][8]; int m = get_local_id(1); a[l][m] = 1; {FOR_LOCAL} x = a[m][l];"),

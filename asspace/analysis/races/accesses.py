@@ -8,12 +8,12 @@ from itertools import compress, count
 from typing import Final, NamedTuple, TypeAlias
 
 from asspace.analysis.races import values
-from asspace.analysis.races.values import BY_ID, DATA, OPAQUE, PER_ITEM, SAMPLED, VARIES, GroupValue, SharedPlace
+from asspace.analysis.races.values import BY_ID, DATA, MACRO, OPAQUE, PER_ITEM, SAMPLED, VARIES, GroupValue, SharedPlace
 from asspace.analysis.sites import AccessTrace
 from asspace.ir.routines import AccessMode, LocalBuffer, MemoryUse
 from asspace.model.diagnostics import Span
 
-_WARP: Final = 32
+WARP: Final = 32
 _WAVEFRONT: Final = 64
 
 
@@ -62,6 +62,8 @@ class GroupAccess:
         flags = self.address.flags
         if self.address.numbers is None or self.place.is_outside or (flags | self.conditions.flags) & OPAQUE:
             return False
+        if self.writes and flags & (MACRO | BY_ID) == MACRO and sum(self.active) > 1:
+            return False  # The macro may hide the work-item's id.
         return not flags & PER_ITEM or flags & (VARIES | BY_ID) == VARIES
 
 
@@ -161,7 +163,7 @@ class AccessLog:
         known = self.races.get(key)
         if known and not known.within_warps:
             return
-        warp = _WAVEFRONT if self._count > _WAVEFRONT else _WARP
+        warp = _WAVEFRONT if self._count > _WAVEFRONT else WARP
         within = self._ordered_within if first.time <= self._ordered_until else 1
         for one, other, offset in _meetings(first, second, within):
             if not _may_coincide(first, second):

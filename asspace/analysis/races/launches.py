@@ -12,6 +12,7 @@ from asspace.analysis.races import values
 from asspace.analysis.races.values import ARGUMENT, ARGUMENTS, BY_ID, DATA, MACRO, MODE, UNSIGNED, GroupValue, Numbers
 
 Shape: TypeAlias = tuple[int, ...]
+Samples: TypeAlias = Literal["near", "far", "apart", "tiny", "ragged"]
 
 SUB_GROUP: Final = 32
 _GROUPS: Final = 4
@@ -26,9 +27,10 @@ without a role is a size of the problem."""
 
 class Launch(NamedTuple):
     shape: Shape
-    samples: Literal["near", "far", "tiny", "ragged"]
-    """`near`: macros and offsets equal the group's width. `far`: they differ, and exceed the group's size. `tiny`:
-    offsets are 2. `ragged`: the arguments are no multiple of the width, and end within this group."""
+    samples: Samples
+    """`near`: macros and offsets equal the group's width. `far`: they differ, and are many times the group's size.
+    `apart` and `tiny`: as `near`, but offsets are a few times its size, or 2. `ragged`: the arguments are no multiple
+    of the width, and end within this group."""
     roles: Mapping[int, Role] = {}
     """By the flag of an argument."""
     bound: Mapping[str, int] = {}
@@ -155,7 +157,7 @@ class Host:
         if _NAMES_AN_ID.search(name):
             return values.NOT_UNDERSTOOD
         position = self._macros.setdefault(name, len(self._macros))
-        return GroupValue(self.count << 1 + position % 4 if self.launch.samples == "far" else self._width, MACRO)
+        return GroupValue(self.count << 4 + position % 4 if self.launch.samples == "far" else self._width, MACRO)
 
     def argument(self, name: str) -> GroupValue:
         position = self._arguments.setdefault(name, len(self._arguments))
@@ -169,8 +171,8 @@ class Host:
             number = self.ragged_size
         elif role is None:
             number = _PROBLEM_SIZE << (1 + position % 2 if samples == "far" else 0)
-        elif samples == "far":
-            number = self.count << 1 + list(self.launch.roles).index(flag) % 4
+        elif samples in ("far", "apart"):
+            number = self.count << (4 if samples == "far" else 1) + list(self.launch.roles).index(flag) % 4
         else:
             number = 2 if samples == "tiny" else self._width
         return GroupValue(number, flag | MODE)

@@ -8,12 +8,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from typing import Final, NamedTuple
 
 from asspace.analysis.races import values
-from asspace.analysis.races.accesses import GroupAccess, Race
+from asspace.analysis.races.accesses import WARP, GroupAccess, Race, RaceKey
 from asspace.analysis.races.execution import Effort, GroupRun
-from asspace.analysis.races.launches import Host, Launch, Relaunch, Resample, Resize, Shape
+from asspace.analysis.races.launches import Host, Launch, Relaunch, Resample, Resize, Samples, Shape
 from asspace.analysis.sites import DivergentBarrier, LocalRace, RacingAccess
 from asspace.ir import tree
 from asspace.ir.routines import WAITS, WRITES, Routine
@@ -29,7 +30,6 @@ _SEARCH: Final = Effort(statements=8000, rounds=8, sampled_rounds=2, waiting_rou
 _CONFIRMATION: Final = Effort(statements=40000, rounds=32, sampled_rounds=32, waiting_rounds=24)
 _SMALL: Final = {1: 8, 2: 4, 3: 4}
 """The width of the first group, by the number of its dimensions."""
-_LARGE: Final = 128
 _LARGEST: Final = 256
 _LARGEST_STATED: Final = 1024
 _MAX_RELAUNCHES: Final = 24
@@ -152,7 +152,7 @@ class _Search:
         """In the largest group that the arrays have room for, up to a common size."""
         free = [size > 1 and not fixed for size, fixed in zip(launch.shape, self._fixed, strict=True)]
         shapes = [launch.shape]
-        while any(free) and math.prod(shapes[-1]) < _LARGE:
+        while any(free) and math.prod(shapes[-1]) < _LARGEST:
             shapes.append(tuple([size * 2 if grows else size for size, grows in zip(shapes[-1], free, strict=True)]))
         for shape in reversed(shapes):
             try:
@@ -161,9 +161,9 @@ class _Search:
                 continue
         return None
 
-    def _plain_run(self, launch: Launch) -> GroupRun | None:
+    def _plain_run(self, launch: Launch, effort: Effort = _SEARCH) -> GroupRun | None:
         try:
-            return self._run(launch, _SEARCH)
+            return self._run(launch, effort)
         except Relaunch:
             return None
 
@@ -190,23 +190,30 @@ class _Search:
         return [_Finding(race, False, None, run.host) for race in races if run]
 
     def _confirmed(self, first: GroupRun) -> list[_Finding]:
-        launch, races = first.host.launch, first.log.races
-        second = self._larger_run(launch._replace(samples="far")) if races else None
-        if second is None:
-            return []
-        races = {key: race for key, race in races.items() if key in second.log.races}
-        by_offsets = {key for key, race in races.items() if _flags(race) & values.ARGUMENTS}
-        if by_offsets:
-            third = self._plain_run(launch._replace(samples="tiny"))
-            by_offsets -= third.log.races.keys() if third else set()
+        launch = first.host.launch
+
+        @cache
+        def again(samples: Samples, *, is_larger: bool) -> GroupRun | None:
+            other = launch._replace(samples=samples)
+            return self._larger_run(other) if is_larger else self._plain_run(other, _CONFIRMATION)
+
+        def shows(key: RaceKey, samples: Samples, *, is_larger: bool = False) -> GroupRun | None:
+            run = again(samples, is_larger=is_larger)
+            return run if run and key in run.log.races else None
+
         findings = []
-        for key, race in races.items():
-            if key not in by_offsets:
-                again = second.log.races[key]
-                is_lockstep = again.within_warps and (second.count > 32 or race.second.use.is_volatile)
-                findings.append(
-                    _Finding(race, is_lockstep, race.boundary if race.boundary == again.boundary else None, first.host)
-                )
+        for key, race in first.log.races.items():
+            second = shows(key, "far", is_larger=True)
+            if _flags(race) & values.ARGUMENTS:
+                # A loop over a far offset, as over the radius of a filter, is cut short before it gets anywhere.
+                if not second and not _flags(race) & (values.MACRO | values.DATA) and shows(key, "apart"):
+                    second = shows(key, "near", is_larger=True)
+                second = second if second and shows(key, "tiny") else None
+            if second:
+                repeated = second.log.races[key]
+                is_lockstep = repeated.within_warps and (second.count > WARP or race.second.use.is_volatile)
+                boundary = race.boundary if race.boundary == repeated.boundary else None
+                findings.append(_Finding(race, is_lockstep, boundary, first.host))
         return findings
 
 

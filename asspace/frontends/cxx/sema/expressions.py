@@ -35,7 +35,7 @@ def _not_understood(frame: Frame, node: Node) -> Operand:
 def _number(_: Frame, node: Node) -> Operand:
     text = "".join(node.words).replace("'", "")
     if not (match := _INTEGER.fullmatch(text)):
-        return Operand(node, Type(FLOAT, "float" if text[-1] in "fF" else "double"))
+        return Operand(node, Type(FLOAT, "float" if text[-1] in "fF" else "double"), tree.OperatorExpr(text))
     sign, prefix, digits, decimal, suffix = match.groups()
     base = (16 if prefix in "xX" else 2) if prefix else 8 if decimal[0] == "0" else 10
     if any(int(digit, 16) >= base for digit in digits or decimal):

@@ -1,0 +1,79 @@
+"""The `sync` rules in SYCL, across files, and against Oclgrind."""
+
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+import asspace
+from races import generator
+
+SYCL = """#include <sycl/sycl.hpp>
+void run(sycl::queue &q, int *data, int n) {
+  q.submit([&](sycl::handler &h) {
+    sycl::local_accessor<int> tile(128, h);
+    sycl::local_accessor<int, 2> grid(sycl::range<2>(16, 16), h);
+    h.parallel_for(%s, [=](sycl::nd_item<%d> it) {
+      int l = it.get_local_id(0);
+      %s
+    });
+  });
+}"""
+LINE = ("sycl::nd_range<1>(n, 128)", 1)
+SQUARE = ("sycl::nd_range<2>({64, 64}, {16, 16})", 2)
+
+
+@pytest.mark.parametrize(
+    ("launch", "statements", "rules"),
+    [
+        (LINE, "tile[l] = l; data[l] = tile[0];", ["local-race"]),
+        (LINE, "tile[l] = l; it.barrier(); data[l] = tile[0];", []),
+        (LINE, "tile[l] = l; sycl::group_barrier(it.get_group()); data[l] = tile[0];", []),
+        (LINE, "tile[l] = l; sycl::group_barrier(it.get_sub_group()); data[l] = tile[0];", ["local-race"]),
+        (LINE, "tile[l] = l; sycl::reduce_over_group(it.get_group(), l, sycl::plus<>()); data[l] = tile[0];", []),
+        (LINE, "if (l < 32) sycl::group_barrier(it.get_sub_group()); tile[l] = l;", []),
+        (LINE, "if (l < 32) sycl::group_barrier(it.get_group()); tile[l] = l;", ["divergent-barrier"]),
+        (("sycl::nd_range<1>(n, sycl::range<1>(32))", 1), "if (l < 32) it.barrier(); tile[l] = l;", []),
+        (("sycl::nd_range<1>(n, 1)", 1), "tile[0] += l;", []),
+        (SQUARE, "int m = it.get_local_id(1); grid[l][m] = l; data[l] = grid[m][l];", ["local-race"]),
+        (SQUARE, "grid[it.get_local_id()] += l;", []),
+        (SQUARE, "tile[it.get_local_linear_id()] += l;", []),
+    ],
+)
+def test_sycl(launch, statements, rules):
+    report = asspace.check_source(SYCL % (*launch, statements), filename="case.cpp", isolated=True)
+    assert [each.rule for each in report.diagnostics] == rules
+
+
+def run(folder, *arguments):
+    command = [sys.executable, "-m", "asspace", "check", *arguments]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True).stdout
+
+
+def test_a_helper_from_a_cached_header_is_run_and_fix_leaves_the_race(tmp_path):
+    (tmp_path / "helpers.h").write_text(generator.HELPERS)
+    source = """#include "helpers.h"
+kernel void k(global int *g, local int *t) {
+  int l = get_local_id(0), v = total(t, l, get_local_size(0), g[l]);
+  g[l] = total(t, l, get_local_size(0), v + %d);
+}
+"""
+    for version in (1, 2):
+        (tmp_path / "k.cl").write_text(source % version)
+        said = run(tmp_path, "--fix", "k.cl")
+        assert "helpers.h:4:3: warning: work-item 0 writes 't[0]', which work-item 1 reads" in said
+        assert "Decided 1 of 1 local buffer" in said
+        assert (tmp_path / "k.cl").read_text() == source % version
+
+
+@pytest.mark.skipif(not shutil.which("oclgrind-kernel"), reason="Oclgrind is not installed")
+def test_generated_kernels_agree_with_oclgrind():
+    faulty = found = 0
+    for kernel in map(generator.generate, range(12)):
+        findings = asspace.check_source(kernel.source, filename="k.cl", std="CL1.2", isolated=True).diagnostics
+        verdict = generator.oclgrind(kernel)
+        assert not generator.refuted(kernel, findings, verdict)
+        faulty += bool(verdict.races) or verdict.diverges
+        found += bool(findings)
+    assert found >= faulty - 1 > 0
