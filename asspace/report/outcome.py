@@ -79,7 +79,7 @@ def conclude(run: LintRun, *, use_baseline: bool = True, partial: bool = False) 
     }
     claims = {claim for unit in units for claim in unit.result.claims if claim[0].file not in excluded}
     decided, undecided, left_open = ({span for span, own in claims if own == state} for state in get_args(ClaimState))
-    buffers = {each for unit in units for each in unit.result.buffers if each.span.file not in excluded}
+    buffers = {each for unit in run.all_units for each in unit.result.buffers if each.span.file not in excluded}
     open_buffers = {each[:2] for each in buffers if not each.is_decided}
     reason = "this claim about a pointer's space is not checked: no kernel was seen to reach it"
     unreached = {Gap(span, UNDECIDED_CLAIM, reason, kind="partial") for span in left_open - decided - undecided}

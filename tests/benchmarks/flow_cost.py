@@ -9,6 +9,7 @@ import time
 
 import asspace
 from asspace.analysis import driver as analysis
+from asspace.analysis.races import search
 from asspace.frontends.c import reader
 from asspace.ir import lowering
 
@@ -29,6 +30,7 @@ class Stopwatch:
         self.seconds = 0.0
         reader.Translation.add = self.around(reader.Translation.add)
         lowering.lower = self.around(lowering.lower)
+        search.find_races = self.around(search.find_races)
         analysis.analyse = self.around(analysis.analyse)
 
     def around(self, function):

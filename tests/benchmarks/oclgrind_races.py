@@ -37,7 +37,7 @@ def main():
             print(f"seed {seed}: {outcome}: {finding}", flush=True)
         kind = "divergent" if verdict.diverges else "racy" if verdict.races else "clean"
         is_found = any((each.rule == "divergent-barrier") == verdict.diverges for each in findings)
-        tally.update({kind: 1, f"{kind} found": is_found, "findings": len(findings)})
+        tally.update({kind: 1, f"{kind} found": int(is_found), "findings": len(findings)})
         if kind != "clean" and not is_found:
             print(f"seed {seed}: missed a {kind} kernel", flush=True)
     print(

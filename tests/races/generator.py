@@ -123,10 +123,10 @@ class Verdict(NamedTuple):
     diverges: bool
 
 
-def oclgrind(kernel, *, n=300, mode=1, strict=False):
+def oclgrind(kernel, *, n=300, mode=1, first=3, strict=False):
     """Runs two groups. Without optimisation, every access keeps its line. `strict` also reports equal writes."""
     (width, height), count = kernel.shape, kernel.shape[0] * kernel.shape[1]
-    data = " ".join(str(at * 5 + 3) for at in range(2 * count))
+    data = " ".join(str(at * 5 + first) for at in range(2 * count))
     arguments = [f"<size={8 * count} int> {data}", f"<size={8 * count} fill=0>"]
     arguments += [f"<size=4 int> {n}", f"<size=4 int> {mode}", *[f"<size={8 * count}>"] * (2 * kernel.takes_buffers)]
     with tempfile.TemporaryDirectory() as folder:
@@ -142,20 +142,22 @@ def oclgrind(kernel, *, n=300, mode=1, strict=False):
 
 
 def refuted(kernel, findings, verdict):
-    """The findings that Oclgrind shows under none of a few values of the arguments. It stops at a divergence."""
+    """The findings that Oclgrind shows under none of a few inputs."""
     count = kernel.shape[0] * kernel.shape[1]
     left = [each for each in findings if not _shows(verdict, each)]
-    for n, mode in ((300, 0), (count + count // 2 + 1, 1)):
+    for n, mode, first in ((300, 0, 3), (count + count // 2 + 1, 1, 3), (300, 1, 4)):
         if left:
-            other = oclgrind(kernel, n=n, mode=mode)
+            other = oclgrind(kernel, n=n, mode=mode, first=first)
             left = [each for each in left if not _shows(other, each)]
     return left
 
 
 def is_masked(kernel, finding):
     """Between two barriers Oclgrind keeps only a work-item's first store to an address. A race of a later store then
-    shows as one of the first store with itself."""
-    return frozenset([_other_line(finding)]) in oclgrind(kernel, strict=True).races
+    shows as one of the first store with itself. Nor does Oclgrind show every race after a divergent barrier."""
+    verdict = oclgrind(kernel, strict=True)
+    is_race = finding.rule != "divergent-barrier"
+    return is_race and (verdict.diverges or frozenset([_other_line(finding)]) in verdict.races)
 
 
 def _other_line(finding):

@@ -97,7 +97,7 @@ class AccessLog:
         self.table_races: dict[LocalBuffer, Race] = {}
         self.undecided: set[LocalBuffer] = set()
         self.unclear = 0
-        """How many accesses were not understood."""
+        """How many accesses had an index that depends on data, or is not known."""
         self.barriers = 0
         self.comparisons = 0
         self.boundary: tuple[int, Span] | None = None
@@ -128,7 +128,7 @@ class AccessLog:
             return
         access.time, buffer = len(self.history), access.place.buffer
         self.pending[key] = access
-        self.unclear += not access.is_understood
+        self.unclear += access.address.numbers is None or bool(access.address.flags & PER_ITEM)
         if access.writes:
             self._written.add(buffer)
         if buffer in self._written:

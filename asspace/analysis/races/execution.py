@@ -35,7 +35,7 @@ _MAX_CALL_DEPTH: Final = 12
 _SMALL_LOOP: Final = 3
 """A loop of no more statements runs even if it has nothing to do with the group: it may compute a size."""
 _MAX_UNCLEAR: Final = 16
-"""After so many accesses that are not understood, a kernel whose buffers are all undecided is given up."""
+"""After so many accesses at unclear indexes, a kernel whose buffers are all undecided is given up."""
 _INNER_ROUNDS: Final = 8
 """Of a loop without a barrier inside another."""
 _WIDEST_SUB_GROUP: Final = 64
