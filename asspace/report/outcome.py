@@ -151,7 +151,7 @@ class _FindingFilter:
             for diagnostic in unit.result.diagnostics:
                 rule, _, _, message, (file, start, _), _, _ = diagnostic
                 if file not in excluded:
-                    key = real_path(file), start, rule, re.sub(r" \(aka '[^']*'\)", "", message)
+                    key = real_path(file), start, rule, _without_details(rule, message)
                     merged.setdefault(key, (diagnostic, []))[1].append(unit)
         for diagnostic, found_by in merged.values():
             self._add(diagnostic, found_by)
@@ -198,6 +198,11 @@ class _FindingFilter:
         return re.sub(
             r"(?<=\(lambda at ).+?(?=:\d+:\d+\))", lambda path: self._run.named.get(path[0], relative(path[0])), message
         )
+
+
+def _without_details(rule: str, message: str) -> str:
+    """Builds differ in what a typedef stands for and in the witness of a race, while the fault is the same."""
+    return "" if rules.load(rule)["family"] == "sync" else re.sub(r" \(aka '[^']*'\)", "", message)
 
 
 def _order(diagnostic: StoredDiagnostic) -> tuple[str, int, str, str, str]:

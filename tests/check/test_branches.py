@@ -163,3 +163,10 @@ def test_a_gap_that_another_build_closes_is_not_listed(project):
     project.write({"k.cl": text, "util.h": "#define PARAMETERS global int *g\n"})
     assert len(project.report("k.cl", "--branches", "given")["unchecked"]) == 2
     assert project.report("k.cl")["unchecked"] == []
+
+
+def test_a_race_is_one_finding_whatever_its_witness_and_its_fix_is_shown_as_text(project):
+    project.write({"k.cl": kernel("  int i = get_local_id(0);\n  l[i] = i;\n  g[i] = l[i ^ STEP];")})
+    project.write({"asspace.toml": "variants = [['STEP=1'], ['STEP=2']]"})
+    assert project.rules() == ["lockstep-assumption"]
+    assert "barrier(CLK_LOCAL_MEM_FENCE); g[i] =" in project.check().out

@@ -67,6 +67,9 @@ DIVERGENT = {
 
 CORRECT = {
     "same constant": kernel("t[0] = 1; x = t[0];"),
+    "rows of an implied width": kernel(
+        f"int y = get_local_id(1); t[y * 8 + l] = l; {B} if (l < 7) x = t[y * 8 + l + 1];"
+    ),
     "same value": kernel("t[l / 2] = g[l / 2]; x = t[l / 2];"),
     "same struct": kernel("local int4 s; s = (int4)(n, m, 0, 0); x = s.y;"),
     "own slots": kernel("for (int j = 0; j < 4; j++) t[4 * l + j] = j; x = t[4 * l + 3];"),

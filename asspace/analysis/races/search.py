@@ -201,8 +201,22 @@ class _Search:
             run = again(samples, is_larger=is_larger)
             return run if run and key in run.log.races else None
 
+        @cache
+        def in_narrow_group() -> GroupRun | None:
+            return self._plain_run(launch._replace(shape=(_SMALL[2], *launch.shape[1:])), _CONFIRMATION)
+
+        def needs_long_rows(key: RaceKey, race: Race) -> bool:
+            """Rows overlap in a group that is wider than an index such as `y * 8 + x` implies."""
+            width = launch.shape[0]
+            if self._fixed[0] or width <= _SMALL[2] or race.items[0] // width == race.items[1] // width:
+                return False
+            narrow = in_narrow_group()
+            return not narrow or key not in narrow.log.races
+
         findings = []
         for key, race in first.log.races.items():
+            if needs_long_rows(key, race):
+                continue
             second = shows(key, "far", is_larger=True)
             if _flags(race) & values.ARGUMENTS:
                 # A loop over a far offset, as over the radius of a filter, is cut short before it gets anywhere.

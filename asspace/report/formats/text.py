@@ -3,6 +3,7 @@
 Lines are lists of pieces with a style each, so that plain text needs no library and rich never parses any markup.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import TextIO, TypeAlias
 
@@ -125,6 +126,8 @@ def _fix(texts: Texts, fix: SuggestedFix, file: str) -> Iterator[Line]:
             changed += lines.text[done : span.start] + replacement
             done = span.end
         rest = lines.line(lines.number(done))[len(lines.before(done)) :]
+        # An inserted statement is shown on the line of the one that it goes before.
+        changed = re.sub(r"\r?\n[ \t]*", " ", changed)
         before, changed, after = _displayed(lines.before(edits[0].span.start), changed, rest)
         yield [(f"{number:>5} | ", "dim"), (before, ""), (changed, "green"), (after, "")]
 
