@@ -47,6 +47,12 @@ class Language(NamedTuple):
     """A member function may name the space of its object."""
     casts_freely: bool = False
     """A cast may go between any two spaces."""
+    has_launch_syntax: bool = False
+    """A kernel is launched as `kernel<<<grid, block>>>(arguments)`."""
+    exit_releases_barrier: bool = False
+    """A barrier does not wait for work-items that have returned from the kernel."""
+    sub_group_size: int | None = None
+    """The number of consecutive work-items that a sub-group barrier concerns, if the language fixes it."""
     types: Callable[[Dialect], Mapping[str, Type]] = lambda _: {}
     """The types that need no declaration."""
     builtin: Callable[[str, Dialect], Builtin | None] = lambda _, __: None

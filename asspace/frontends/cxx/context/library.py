@@ -10,11 +10,12 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from asspace.frontends.cxx.context.kinds import UNKNOWN_TYPE
-from asspace.frontends.cxx.context.scopes import Bound, Instance, Meaning, Overload, Resolution
+from asspace.frontends.cxx.context.scopes import Bound, Instance, LocalVariable, Meaning, Overload, Resolution, Scope
 from asspace.frontends.cxx.syntax.declared import Declared, Path
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.ranking import Rank
 from asspace.ir.tree import Expr
+from asspace.model.spaces import DEFAULT, Space
 from asspace.model.types import Type
 
 if TYPE_CHECKING:
@@ -60,6 +61,15 @@ class Library:
         """The rank of a conversion from or to one of the library's classes."""
         return None
 
+    # Variables
+
+    def memory_of(self, declaration: Node, scope: Scope, *, is_static: bool) -> Space:
+        """Where a declaration's variables lie, if the language says so in another way than by their type."""
+        return DEFAULT
+
+    def on_variable(self, frame: Frame, declaration: Node, variable: LocalVariable, given: Sequence[Operand]) -> None:
+        """Called for each variable that is declared, with its initialiser or the arguments of its constructor."""
+
     # Expressions. A hook that returns None leaves the expression to the front end.
 
     def as_object(self, frame: Frame, operand: Operand) -> Operand:
@@ -73,6 +83,10 @@ class Library:
         """`base[index]` or `*base`, on a class or an unknown type."""
         return None
 
+    def member(self, frame: Frame, node: Node, whole: Operand, name: str) -> Operand | None:
+        """A data member of one of the library's classes."""
+        return None
+
     def operator(self, frame: Frame, node: Node, sign: str, operands: Sequence[Operand]) -> Operand | None:
         """Unary `&`, an assignment or an increment, on one of the library's classes."""
         return None
@@ -83,6 +97,9 @@ class Library:
 
     def on_name(self, frame: Frame, operand: Operand) -> None:
         """Called for each use of a variable or a member."""
+
+    def on_call(self, frame: Frame, node: Node, callee: Instance) -> None:
+        """Called for each call that is followed."""
 
     def on_unresolved(self, frame: Frame, node: Node, resolution: Resolution, arguments: Sequence[Operand]) -> None:
         """Called for each call that has no single best candidate."""
@@ -112,6 +129,9 @@ class Library:
     def on_function(self, frame: Frame) -> None:
         """Called for each function before its statements are read."""
         frame.needs_analysis = True
+
+    def on_section_end(self) -> None:
+        """Called when all functions have been read, before their trees go to the analyses."""
 
 
 class NamedCall(NamedTuple):
