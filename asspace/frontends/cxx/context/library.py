@@ -110,6 +110,10 @@ class Library:
         """Whether a declaration is checked by itself, and not only when a call leads to it."""
         return True
 
+    def is_kernel(self, bound: Bound) -> bool:
+        """Whether the code shows that a function which is checked without a caller is launched as a kernel."""
+        return False
+
     def follows(self, choice: Overload, caller: Instance, operands: Sequence[Operand]) -> bool:
         """Whether a call is followed into its callee."""
         return True
