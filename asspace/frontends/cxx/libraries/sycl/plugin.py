@@ -23,7 +23,7 @@ from asspace.frontends.cxx.context.scopes import (
     Resolution,
 )
 from asspace.frontends.cxx.context.state import SectionState
-from asspace.frontends.cxx.libraries.sycl import following, launches, model, tables
+from asspace.frontends.cxx.libraries.sycl import following, kernels, launches, model, tables
 from asspace.frontends.cxx.syntax.declared import Declared, Path
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.templates import instances
@@ -162,6 +162,9 @@ class SyclLibrary(Library):
 
     def wants(self, bound: Bound) -> bool:
         return self.checks_types or following.may_matter(bound)
+
+    def is_kernel(self, bound: Bound) -> bool:
+        return kernels.is_kernel(bound)
 
     def follows(self, choice: Overload, caller: Instance, operands: Sequence[Operand]) -> bool:
         return self.checks_types or following.is_worth_following(choice, caller, operands)

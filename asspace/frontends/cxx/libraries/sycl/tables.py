@@ -22,6 +22,7 @@ with open(os.path.join(dialects.__path__[0], "sycl.toml"), "rb") as _file:
 ROOT: Final = ("sycl",)
 NAMESPACES: Final[frozenset[str]] = frozenset(_DATA["namespaces"])
 ENUMERATIONS: Final[frozenset[str]] = frozenset(_DATA["enumerations"])
+KERNEL_ATTRIBUTES: Final[frozenset[str]] = frozenset(_DATA["kernel_attributes"])
 SPACES: Final[dict[str, Space]] = _DATA["spaces"]
 FENCES: Final[dict[str, list[Space]]] = _DATA["fences"]
 TARGETS: Final[dict[str, str]] = _DATA["targets"]
