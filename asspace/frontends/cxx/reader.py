@@ -49,6 +49,7 @@ def read(state: SectionState) -> FrontEndResult:
                 raise  # The driver tries again with a larger stack.
             reason = f"'{declared.name}' is not checked in full: its code nests too deeply"
             state.gaps.append(Gap(declared.node.span, "nested too deeply", reason))
+    state.library.on_section_end()
     gaps = [*outline.gaps, *state.gaps]
     return FrontEndResult(outline.checked, outline.skipped, gaps, _worth_analysing(state), hover=state.hover)
 

@@ -137,6 +137,7 @@ def _call_choice(frame: Frame, callee: Callee, choice: Overload, arguments: Sequ
         opaque = tree.OpaqueCallExpr("plain" if is_plain else "any", passed, frame.tree_type(result), node.span)
         return result_of(node, result, frame.save(opaque))
     frame.callees.append(instance.key)
+    frame.library.on_call(frame, node, instance)
     function = Type(FUNCTION, base=frame.tree_type(result), params=tuple(parameters))
     blames_callee = not any(map(_may_be_pointer, choice.type.params))
     call = tree.CallExpr(instance.key, passed, function, node.span, blames_callee=blames_callee)

@@ -105,7 +105,7 @@ def variable_operand(frame: Frame, node: Node, variable: LocalVariable) -> Opera
     operand.variable, operand.constant, operand.casts = variable, variable.constant, variable.casts
     if variable.captured and variable.type.kind == REFERENCE and variable.captured.type.kind != REFERENCE:
         operand.is_indirect = False
-    operand.is_indirect |= variable.slot is not None and variable.slot.space == LOCAL
+    operand.is_indirect |= any(each.space == LOCAL for each in (variable.slot, variable.memory) if each)
     return operand
 
 
@@ -151,7 +151,10 @@ def _static_variable(frame: Frame, node: Node, bound: Bound, part: NamePart) -> 
     type_ = type_ if isinstance(type_, Type) else ANYTHING
     if static_space and _is_dropped(type_, bool(value) or "extern" in declared.specifiers):
         return invalid(node)
-    operand = _object(frame, node, type_, static_memory(type_, declared.name, declared.at))
+    space = frame.library.memory_of(declared.node, scope, is_static=True)
+    memory = static_memory(type_.in_space(space or type_.space), declared.name, declared.at)
+    operand = _object(frame, node, type_, memory)
+    operand.is_indirect |= space == LOCAL
     if value and (type_.quals & CONST or type_.space == spaces.CONSTANT):
         operand.constant = _remembered_constant(key, value, scope)
         if type_.kind == INTEGER and operand.constant is None:

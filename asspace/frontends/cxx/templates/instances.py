@@ -153,4 +153,4 @@ def root(bound: Bound) -> Instance | None:
         return None
     params = tuple(UNKNOWN_TYPE if contains(param, PLACEHOLDER) else param for param in type_.params)
     choice = Overload(bound, scope, type_._replace(params=params), (), ())
-    return instantiate(choice, None, is_quiet=False)
+    return instantiate(choice, None, is_quiet=False, is_launched=scope.state.library.is_kernel(bound))
