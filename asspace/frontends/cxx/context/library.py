@@ -98,8 +98,9 @@ class Library:
     def on_name(self, frame: Frame, operand: Operand) -> None:
         """Called for each use of a variable or a member."""
 
-    def on_call(self, frame: Frame, node: Node, callee: Instance) -> None:
-        """Called for each call that is followed."""
+    def on_call(self, frame: Frame, node: Node, callee: Instance) -> bool:
+        """Called for each call that is followed. True for a launch, whose callee runs later."""
+        return False
 
     def on_unresolved(self, frame: Frame, node: Node, resolution: Resolution, arguments: Sequence[Operand]) -> None:
         """Called for each call that has no single best candidate."""
