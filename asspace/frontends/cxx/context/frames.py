@@ -91,6 +91,8 @@ class Frame:
         """The number of enclosing conditions that are compile-time constants of unknown value."""
         self.rejections = 0
         """The number of sites that the judge has rejected."""
+        self.is_unevaluated = False
+        """It is inside `sizeof` or the like."""
         self.is_lost = False
         """A syntax error has left it unclear which block the next statement is in."""
 

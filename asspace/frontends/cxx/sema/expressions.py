@@ -55,8 +55,10 @@ def _string(frame: Frame, node: Node) -> Operand:
 def _size(frame: Frame, node: Node) -> Operand:
     """The operand is checked, but does not run."""
     if not frame.is_quiet and (value := node.get("value")):
+        outer, frame.is_unevaluated = frame.is_unevaluated, True
         with frame.collect():
             evaluate(frame, value)
+        frame.is_unevaluated = outer
     return Operand(node, Type(INTEGER, "unsigned long"), tree.OperatorExpr("".join(node.words)))
 
 

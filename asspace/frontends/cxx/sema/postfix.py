@@ -80,7 +80,9 @@ def member_access(frame: Frame, node: Node) -> Operand:
     if type_.kind == VECTOR:
         component = component_type(type_, name.name).qualified(type_.space, type_.quals)
         return names.part_of(frame, node, whole, name.name, component)
-    if type_.kind == POINTER or type_.role:
+    if type_.role:
+        return frame.library.member(frame, node, whole, name.name) or Operand(node)
+    if type_.kind == POINTER:
         return Operand(node)
     unknown = ANYTHING._replace(
         unknown_kind=DEPENDENT if is_dependent(type_) else type_.unknown_kind, quals=type_.quals

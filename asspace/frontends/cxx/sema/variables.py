@@ -103,7 +103,10 @@ def declare(
     type_ = _with_deduced_space(frame, name.token, node.token, written, storage, None if value is None else arguments)
     variable = LocalVariable(name.word, type_, name.token.span())
     variable.frame = frame
-    if storage or frame.place == "program" or type_.space == spaces.CONSTANT:
+    is_static = bool(storage) or frame.place == "program"
+    if memory := frame.library.memory_of(node, frame.scope, is_static=is_static):
+        variable.memory = Static(memory, name.word, variable.span)
+    elif is_static or type_.space == spaces.CONSTANT:
         variable.memory = names.static_memory(type_, name.word, name)
     else:
         is_local = type_.space == LOCAL
@@ -113,6 +116,7 @@ def declare(
         frame.local = frame.local or (Slot(0, name.word, LOCAL, variable.span) if is_local else None)
     frame.scope.names[name.word] = variable
     _initialize(frame, variable, name, arguments, is_direct)
+    frame.library.on_variable(frame, node, variable, arguments)
     names.describe(frame, names.variable_operand(frame, name, variable))
     return variable
 

@@ -47,17 +47,36 @@ MARGIN: Final = 4
 """Empty rows after the last, so that looking ahead needs no test."""
 
 
-def closing(words: Sequence[str], opening: int) -> int:
-    """The index of the bracket that closes the one at `opening`, or else that of the first row of the margin."""
-    opener = words[opening]
+def closing(words: Sequence[str], start: int) -> int:
+    """The index of the bracket that closes the one at `start`, or else that of the first row of the margin."""
+    opener = words[start]
     closer, depth = CLOSERS[opener], 0
-    for index in range(opening, len(words)):
+    for index in range(start, len(words)):
         word = words[index]
         if word == opener:
             depth += 1
         elif word == closer and not (depth := depth - 1):
             return index
     return len(words) - MARGIN
+
+
+def opening(words: Sequence[str], close: int) -> int:
+    """The index of the parenthesis that the one at `close` closes, or else 0."""
+    depth = 0
+    for index in range(close, 0, -1):
+        depth += (words[index] == ")") - (words[index] == "(")
+        if not depth:
+            return index
+    return 0
+
+
+def _launch_end(words: Sequence[str], index: int) -> int | None:
+    """The last token of the `>>>` that ends a launch's configuration."""
+    while (word := words[index]) not in (";", ""):
+        if word == ">>" and words[index + 1] in (">", ">>") and words[index + 2] == "(":
+            return index + 1
+        index = (closing(words, index) if word in CLOSERS else index) + 1
+    return None
 
 
 class Respelling:
@@ -70,6 +89,8 @@ class Respelling:
         self._words = self.rows.copy()
         if self._language.keyword_spaces:
             self._respell_keywords()
+        if self._language.has_launch_syntax:
+            self._blank_launches()
         self._respell()
 
     def _respell_keywords(self) -> None:
@@ -85,6 +106,19 @@ class Respelling:
     def _is_access_specifier(self, index: int) -> bool:
         words = self._words
         return ":" in (words[index - 1], words[index + 1]) or words[index + 2] == "{"
+
+    def _blank_launches(self) -> None:
+        """`k<<<grid, block>>>(x)` becomes `k(x)`, and so does `(k)<<<grid, block>>>(x)`."""
+        words = self._words
+        for index, word in enumerate(words):
+            if word == "<<" and words[index + 1] == "<" and words[index - 1] != "operator":
+                if not (end := _launch_end(words, index)):
+                    continue
+                self.blank(index, end)
+                if words[index - 1] == ")":
+                    start = opening(words, index - 1)
+                    if not is_name(words[start - 1]) and words[start - 1] not in (">", ">>", "]"):
+                        self.rows[start] = self.rows[index - 1] = ""
 
     def _respell(self) -> None:
         words, rows = self._words, self.rows
@@ -111,9 +145,9 @@ class Respelling:
             if after == "(":
                 self._attribute(index, closing(words, index + 1))
         elif word in _ASM_WORDS:
-            opening = index + 1 if after == "(" else index + 2
-            if words[opening] == "(":
-                self.blank(index, closing(words, opening))
+            start = index + 1 if after == "(" else index + 2
+            if words[start] == "(":
+                self.blank(index, closing(words, start))
                 rows[index] = f"{ASM_CALL}()"
         elif word == "operator":
             if after in ("(", "["):
