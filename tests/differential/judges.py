@@ -13,6 +13,7 @@ from asspace.model.tokens import Source
 from asspace.model.units import Options
 
 CLANG = "clang-22"
+NAME = "/generated"
 DIAGNOSTIC = re.compile(r"^(\d+):(\d+):(\d+): (error|warning): (.*?)(?: \[-W[^\]]*\])?$", re.MULTILINE)
 SPACE = re.compile(r"(?:__(?:global|local|constant|private|generic)\w*|__attribute__\(\(address_space\(\d\)\)\)) ?")
 QUOTED_TYPE = re.compile(r"'([^']*)'(?: \(aka '([^']*)'\))?")
@@ -37,7 +38,7 @@ class Finding(NamedTuple):
             types = {SPACE.sub("", aka or written) for written, aka in QUOTED_TYPE.findall(self.message)}
             return len(types) == 1
         if self.severity == "warning":
-            return self.message.startswith(("casting", "multiple identical address spaces"))
+            return self.message.startswith(("casting", "multiple identical")) or "address space" in self.message
         return not ABOUT_C_TYPES.match(self.message)
 
 
@@ -56,6 +57,10 @@ class Difference(NamedTuple):
 def clang_flags(standard):
     if standard == "c":
         return ["-x", "c"]
+    if standard == "sycl":
+        return ["-x", "c++", "-fsycl-is-device"]
+    if standard.startswith("clc++"):
+        return ["-x", "clcpp", f"-cl-std={standard}"]
     switches = ",".join(f"-{feature}" for feature, _ in dialect_for(standard).switches)
     flags = [
         "-x",
@@ -82,7 +87,8 @@ def ask_clang(programs):
             )
             assert done.returncode in (0, 1), done.stderr[-2000:]
             for number, line, column, severity, message in DIAGNOSTIC.findall(done.stderr):
-                findings[int(number)].add(Finding(int(line), int(column), severity, message.rstrip()))
+                message = message.rstrip().replace(f" at {number}:", f" at {NAME}:")
+                findings[int(number)].add(Finding(int(line), int(column), severity, message))
     return findings
 
 
@@ -93,7 +99,7 @@ def ask_asspace(program):
         before = program.text[: span.start]
         return Finding(before.count("\n") + 1, span.start - before.rfind("\n"), severity, message.rstrip())
 
-    result = check_unit(Source("/generated.cl", program.text), Options(program.standard))
+    result = check_unit(Source(NAME, program.text), Options(program.standard))
     findings = {finding(d.span, d.severity, d.message) for d in result.diagnostics if d.origin == "clang"}
     findings |= {finding(gap.span, "gap", gap.reason) for gap in result.gaps}
     return findings | ({Finding(1, 1, "fault", result.fault)} if result.fault else set())
