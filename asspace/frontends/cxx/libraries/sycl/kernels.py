@@ -1,4 +1,4 @@
-"""Kernels whose launch is out of sight.
+"""What the text of a kernel shows, above all where its launch is out of sight.
 
 An item parameter alone shows nothing: a helper takes one too, and may hold pointers to local memory. A lambda or a
 functor is taken for a kernel only if it also has a kernel's attribute, or is made on the host, where every pointer
@@ -39,6 +39,13 @@ def is_kernel(bound: Bound) -> bool:
         if member.kind == "function" and "handler" in member.words and "static" not in member.specifiers
         for parameter in signatures.pattern_of(Bound(member, scope)).params
     )
+
+
+def has_local_memory(kernel: Bound) -> bool:
+    """Whether a lambda captures a local accessor, or a functor may have one as a member."""
+    if closure := kernel.scope.closure:
+        return any(tables.is_local_accessor(capture.type) for capture in closure.captures.values())
+    return kernel.scope.owner is not None and "local_accessor" in kernel.scope.owner.declared.words
 
 
 def _role(type_: Type) -> str:

@@ -23,13 +23,13 @@ from asspace.frontends.cxx.context.kinds import (
     standard_element,
 )
 from asspace.frontends.cxx.context.library import NamedCall
-from asspace.frontends.cxx.libraries.sycl import tables
+from asspace.frontends.cxx.libraries.sycl import groups, tables
 from asspace.frontends.cxx.libraries.sycl.tables import FunctionEntry
 from asspace.frontends.cxx.sema import overloads
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.syntax.shapes import location
 from asspace.ir import tree
-from asspace.ir.graph import Fence, Static
+from asspace.ir.graph import Static
 from asspace.ir.tree import Expr
 from asspace.model import spaces
 from asspace.model.builtins import OTHER, Builtin
@@ -39,8 +39,6 @@ from asspace.model.types import ANYTHING, ARRAY, INTEGER, POINTER, Type, array_o
 
 _UNKNOWN_ROW: Final = "row"
 """The `unknown_kind` of a subscripted accessor of unknown dimensions: an element, or a row of the same memory."""
-SIZE = Type(INTEGER, "unsigned long")
-_BOTH = frozenset({GLOBAL, LOCAL})
 _RAW_GETTERS = frozenset({"get", "get_raw", "get_decorated", "begin", "cbegin", "end", "cend"})
 GETTERS: Final = _RAW_GETTERS | {"get_multi_ptr", "get_pointer"}
 ATOMIC_ROLES: Final = ("atomic", "legacy atomic")
@@ -64,9 +62,21 @@ def constructed(frame: Frame, node: Node, target: Type, arguments: Sequence[Oper
         address = frame.read(first) if source == "accessor" else frame.address(first) if first.is_lvalue else None
         frame.claim(_claim(node, ATOMIC_REF, target, address))
         return target, address
+    if kind == "span":
+        whole = frame.tree_type(first.type).decayed()
+        if target.params[0] == UNKNOWN_TYPE and whole.kind == POINTER:
+            target = tables.CLASSES["span"].instance((whole.pointee.unqualified(),))
+        return target, _as_pointer(frame, first)
     if kind == "accessor" and source == "buffer" and target.params[2] == UNKNOWN_TYPE:
         return _buffer_accessor(first.type, target.params[1]), None
     return target, frame.read(first) if kind == "id" and len(arguments) == 1 else None
+
+
+def atomic_reference(frame: Frame, node: Node, target: Type, pointer: Operand) -> Expr:
+    """An `atomic_ref` to what a pointer points to."""
+    address = _as_pointer(frame, pointer)
+    frame.claim(_claim(node, ATOMIC_REF, target, address))
+    return address
 
 
 def _buffer_accessor(buffer: Type, space: Type) -> Type:
@@ -121,10 +131,16 @@ def element(frame: Frame, node: Node, base: Operand, index: Operand | None) -> O
     if not kind:
         return Operand(node, type_, tree.OffsetExpr(base.term, None, type_), is_lvalue=True, is_indirect=True)
     if kind == "id":
-        return Operand(node, SIZE, _component(frame.read(base), offset))
-    if kind not in ("pointer", "accessor"):
+        return Operand(node, groups.SIZE, groups.component(frame.read(base), offset))
+    if kind == "group" and index:
+        return Operand(node, groups.SIZE, tree.OperatorExpr("get_group_id", (offset,)))
+    if kind not in ("pointer", "accessor", "span"):
         return Operand(node)
     pointer, item = frame.read(base), type_.params[0]
+    if tables.is_single_object(type_) and item.kind == POINTER:
+        pointer, item = frame.load(pointer, item, node.span), item.pointee
+    elif tables.is_single_object(type_) and item.kind != ARRAY:
+        return Operand(node)
     dimensions = constant_in(type_.params[2]) if kind == "accessor" and index and index.type.role != "id" else 1
     if index and index.type.kind != INTEGER and dimensions != 1:
         dimensions = None
@@ -136,7 +152,7 @@ def element(frame: Frame, node: Node, base: Operand, index: Operand | None) -> O
         return Operand(node, rest, tree.OffsetExpr(pointer, offset, row))
     if dimensions is None:
         item, offset = ANYTHING._replace(unknown_kind=_UNKNOWN_ROW), None
-    elif item.kind == ARRAY and tables.is_work_group_memory(type_):
+    elif item.kind == ARRAY and tables.is_single_object(type_):
         item = item.pointee
     return Operand(
         node, item, tree.OffsetExpr(pointer, offset, item) if index else pointer, is_lvalue=True, is_indirect=True
@@ -148,40 +164,32 @@ def as_object(frame: Frame, operand: Operand) -> Operand:
     type_ = operand.type
     if type_.role != "accessor":
         return operand
-    is_single = constant_in(type_.params[2]) == 0 or (
-        tables.is_work_group_memory(type_) and type_.params[0].kind != ARRAY
-    )
+    is_single = constant_in(type_.params[2]) == 0 or (tables.is_single_object(type_) and type_.params[0].kind != ARRAY)
     if not is_single:
         return operand
     return Operand(operand.node, type_.params[0], frame.read(operand), is_lvalue=True, is_indirect=True)
 
 
-def _component(whole: Expr, dimension: Expr) -> Expr:
-    if type(whole) is tree.OperatorExpr and len(whole.operands) == 1:
-        return tree.OperatorExpr(whole.name, (dimension,))
-    return whole if dimension == 0 else None
-
-
 def member_call(frame: Frame, call: NamedCall, subject: Operand) -> Operand | None:
     """A member call on one of the library's classes, or on an object of unknown type that may be one."""
     (node, name, explicit, arguments, _, _), kind = call, subject.type.role
+    if kind == "span":
+        return _span_call(frame, call, subject)
+    if name == "get" and tables.is_single_object(subject.type):
+        return Operand(node, subject.type.params[0], frame.read(subject), is_lvalue=True, is_indirect=True)
     if kind in ("pointer", "accessor"):
         return _memory_call(frame, node, subject, name)
     if name in ("data", "begin") and subject.is_lvalue and is_standard_array(subject.type):
         return Operand(node, pointer_to(standard_element(subject.type)), subject.term)
     if kind in ATOMIC_ROLES:
         return atomic_operation(frame, node, name, [subject, *arguments])
-    if name in ("barrier", "mem_fence") and (kind or any(argument.constant in tables.FENCES for argument in arguments)):
-        return _fence(frame, node, name, kind, arguments)
     if name == "get_access" and (
         kind == "buffer" or (not kind and any(each.type.role == "handler" for each in arguments))
     ):
         target = explicit[1].name if explicit and len(explicit) > 1 else "device"
         space = constant_type(tables.TARGETS[target]) if target in tables.TARGETS and arguments else UNKNOWN_TYPE
         return Operand(node, _buffer_accessor(subject.type, space))
-    if kind in ("nd_item", "group", "sub_group", "id") and name.startswith("get"):
-        return _query(frame, node, subject, name, arguments)
-    return None
+    return groups.member_call(frame, call, subject)
 
 
 def atomic_operation(frame: Frame, node: Node, name: str, operands: Sequence[Operand]) -> Operand:
@@ -203,61 +211,33 @@ def _memory_call(frame: Frame, node: Node, subject: Operand, name: str) -> Opera
     return result
 
 
-def _fence(frame: Frame, node: Node, name: str, kind: str, arguments: Sequence[Operand]) -> Operand:
-    flags = arguments[0] if arguments else None
-    named = tables.FENCES.get(flags.constant) if flags and isinstance(flags.constant, str) else None
-    is_editable = flags and named and flags.node.words[-1] == flags.constant and not flags.node.token.origin
-    place = flags.node.text.tokens[flags.node.last_row].span() if flags and is_editable else None
-    frame.needs_analysis |= named is not None
-    _add_fence(
-        frame, Fence(name, frozenset(named) if named else _BOTH, name == "barrier", location(node).span(), place), kind
-    )
-    return Operand(node)
-
-
-def _add_fence(frame: Frame, fence: Fence, role: str) -> None:
-    """`role` is that of the object that says who waits."""
-    frame.concerns_group |= fence.barrier
-    if role not in ("nd_item", "group"):
-        fence = fence._replace(scope="sub-group" if role == "sub_group" else "hidden")
-    frame.statements.append(fence)
-
-
-def _query(frame: Frame, node: Node, subject: Operand, name: str, arguments: Sequence[Operand]) -> Operand:
-    """Without a dimension a query gives an `id` or a `range`, which stands for its only component if it has one."""
-    kind = subject.type.role
-    if name in ("get_group", "get_sub_group") and not arguments:
-        return Operand(node, tables.CLASSES[name.removeprefix("get_")].instance(()))
-    if kind == "id":
-        is_component = name in ("get", "get_id") and arguments
-        return (
-            Operand(node, SIZE, _component(frame.read(subject), frame.read(arguments[0])))
-            if is_component
-            else Operand(node)
-        )
-    query = tables.QUERIES[kind].get(name)
-    if query is None:
-        return Operand(node)
-    if "linear" in query or query.startswith("get_sub_group"):
-        return Operand(node, SIZE if "linear" in name else tables.CLASSES["id"].instance(()), tree.OperatorExpr(query))
-    if arguments:
-        return Operand(node, SIZE, tree.OperatorExpr(query, (frame.read(arguments[0]),)))
-    return Operand(node, tables.CLASSES["id"].instance(()), tree.OperatorExpr(query, (0,)))
+def _span_call(frame: Frame, call: NamedCall, span: Operand) -> Operand:
+    node, name, item = call.node, call.name, span.type.params[0]
+    offset: Expr = 0 if name in ("data", "begin", "first", "front") else None
+    if name == "subspan" and call.arguments:
+        offset = frame.read(call.arguments[0])
+    pointer = tree.OffsetExpr(frame.read(span), offset, item)
+    if name in ("subspan", "first", "last"):
+        return Operand(node, span.type.unqualified(), pointer)
+    if name in ("front", "back"):
+        return Operand(node, item, pointer, is_lvalue=True, is_indirect=True)
+    return Operand(node, pointer_to(item), pointer) if name in ("data", "begin", "end") else Operand(node)
 
 
 def function_call(frame: Frame, call: NamedCall, function: FunctionEntry) -> Operand:
     node, given, arguments, does = call.node, call.explicit or (), call.arguments, function.does
-    if does in ("barrier", "fence"):
-        role = arguments[0].type.role if arguments else ""
-        _add_fence(frame, Fence(function.name, _BOTH, does == "barrier", node.span), role)
-    elif does == "give":
+    if does in ("barrier", "collective"):
+        return groups.collective(frame, call, arguments[0].type.role if arguments else "")
+    if does == "fence":
+        return groups.memory_fence(frame, call)
+    if does == "give":
         return Operand(node, tables.CLASSES[function.result].instance(()))
-    elif does in ("allocate", "share"):
+    if does in ("allocate", "share"):
         item = given[0] if given else ANYTHING
         memory = Static(tables.SPACES[function.space], function.name, node.span)
         type_ = pointer_to(item) if does == "allocate" else tables.pointer_type(item, constant_type(function.space))
         return Operand(node, type_, memory)
-    elif does != "launch" and len(arguments) == 1:
+    if does != "launch" and len(arguments) == 1:
         return _space_cast(frame, node, function, given, arguments[0])
     return Operand(node)
 

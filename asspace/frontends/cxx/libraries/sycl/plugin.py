@@ -23,7 +23,8 @@ from asspace.frontends.cxx.context.scopes import (
     Resolution,
 )
 from asspace.frontends.cxx.context.state import SectionState
-from asspace.frontends.cxx.libraries.sycl import following, kernels, launches, model, tables
+from asspace.frontends.cxx.libraries.sycl import following, groups, kernels, launches, model, tables, vectors
+from asspace.frontends.cxx.libraries.sycl.wrappers import wrappers_of
 from asspace.frontends.cxx.syntax.declared import Declared, Path
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.templates import instances
@@ -40,15 +41,20 @@ _NO_NUMBERS: Final = ("queue", "handler", "nd_range", "nd_item", "group")
 
 
 class SyclLibrary(Library):
-    space_words = tables.SPACE_WORDS
+    space_words = tables.SPACE_WORDS | wrappers_of(()).words
     launch_words = tables.LAUNCHES
 
     def __init__(self, state: SectionState) -> None:
         super().__init__(state)
         self.checks_types = state.surroundings.has_written_spaces
         self._uses = launches.AccessorUses()
+        self._wrappers = wrappers_of(())
 
     def find(self, path: Path, name: str) -> Meaning:
+        if wrapper := self._wrappers.find(path, name):
+            return wrapper
+        if (path, name) == (("std",), "span"):
+            return LibraryClass(name, is_template=True)
         if not path:
             return Namespace(_ROOTS[name]) if name in _ROOTS else None
         if path == ("cl",):
@@ -63,19 +69,22 @@ class SyclLibrary(Library):
             return constant_type(name)
         if entry := tables.CLASSES.get(name):
             return LibraryClass(name, is_template=entry.role in tables.MEMORY_ROLES)
+        if vectors.is_class(name):
+            return LibraryClass(name, is_template=name in ("vec", "marray"))
         return LibraryFunction(path) if name in tables.FUNCTIONS else None
 
     def namespace_of(self, enumeration: Type) -> Path | None:
         return tables.ROOT if enumeration.role == tables.ENUMERATION else None
 
     def class_type(self, name: str, arguments: Sequence[Type] | None) -> Type:
-        return tables.CLASSES[name].instance(arguments)
+        entry = self._wrappers.classes.get(name) or tables.CLASSES.get(name)
+        return entry.instance(arguments) if entry else vectors.class_type(name, arguments)
 
     def representation(self, type_: Type) -> Type:
         if type_.role in tables.MEMORY_ROLES:
             space = tables.space_of(type_)
             return pointer_to(type_.params[0].in_space(DEFAULT if space == GENERIC else space))
-        return model.SIZE if type_.role in ("id", tables.ENUMERATION) else type_
+        return groups.SIZE if type_.role in ("id", tables.ENUMERATION) else type_
 
     def converts_to(self, type_: Type) -> Type:
         return self.representation(type_) if type_.role in ("pointer", "id") else type_
@@ -91,7 +100,7 @@ class SyclLibrary(Library):
             return (
                 Rank.BY_USER if have != want or mine != theirs else Rank.EXACT if same(source, target) else Rank.UNSURE
             )
-        is_other_class = mine and theirs and mine != theirs and theirs != "id"
+        is_other_class = mine and theirs and mine != theirs and theirs not in ("id", "span")
         is_number = INTEGER in (source.kind, target.kind) and (mine or theirs) in _NO_NUMBERS
         return Rank.IMPOSSIBLE if is_other_class or is_number else None
 
@@ -104,24 +113,30 @@ class SyclLibrary(Library):
         return model.constructed(frame, node, target, arguments)
 
     def subscript(self, frame: Frame, node: Node, base: Operand, index: Operand | None) -> Operand | None:
+        if index and vectors.is_vector(base.type):
+            return vectors.element(frame, node, base, frame.read(index))
         self._use_memory(frame, node, base)
         return model.element(frame, node, base, index)
 
     def operator(self, frame: Frame, node: Node, sign: str, operands: Sequence[Operand]) -> Operand | None:
         type_ = operands[0].type
         if sign == "&" and len(operands) == 1:
-            is_memory = tables.is_work_group_memory(type_)
+            is_memory = tables.is_single_object(type_)
             return Operand(node, pointer_to(type_.params[0]), frame.read(operands[0])) if is_memory else None
         return model.atomic_operation(frame, node, sign, operands) if type_.role in model.ATOMIC_ROLES else None
 
     def call(self, frame: Frame, call: NamedCall) -> Operand | None:
         node, name, _, arguments, subject, namespace = call
+        if subject and vectors.is_vector(subject.type):
+            return vectors.member_call(frame, call, subject)
         if subject:
             if name in model.GETTERS:
                 self._use_memory(frame, node, subject)
             return (
                 Operand(node) if launches.launch(frame, call, self._uses) else model.member_call(frame, call, subject)
             )
+        if wrapped := self._wrappers.call(frame, call):
+            return wrapped
         is_qualified = namespace is not None and namespace[:1] == tables.ROOT
         is_found = is_qualified or (namespace == () and any(argument.type.role for argument in arguments))
         if is_found and (function := tables.FUNCTIONS.get(name)):
@@ -167,13 +182,17 @@ class SyclLibrary(Library):
         return kernels.is_kernel(bound)
 
     def follows(self, choice: Overload, caller: Instance, operands: Sequence[Operand]) -> bool:
-        return self.checks_types or following.is_worth_following(choice, caller, operands)
+        return self.matters(choice.bound.declared, caller) or following.is_worth_following(choice, caller, operands)
 
     def matters(self, declared: Declared, caller: Instance) -> bool:
         return self.checks_types or (caller.is_device and self.state.is_involved(declared))
 
     def is_device_code(self, choice: Overload, caller: Instance | None, is_launched: bool) -> bool:
-        return not self.checks_types and following.is_device_code(choice, caller, is_launched)
+        if self.checks_types:
+            return False
+        return (is_launched and kernels.has_local_memory(choice.bound)) or following.is_device_code(
+            choice, caller, is_launched
+        )
 
     def template_argument(self, name: str, argument: Type) -> Type:
         return argument if self.checks_types else following.coarse(name, argument)

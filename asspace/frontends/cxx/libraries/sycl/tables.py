@@ -15,6 +15,7 @@ from asspace.frontends.cxx.context.kinds import CONSTANT, UNKNOWN_TYPE, constant
 from asspace.model import spaces
 from asspace.model.spaces import Space
 from asspace.model.types import RECORD, Type
+from asspace.model.wrappers import Wrapper
 
 with open(os.path.join(dialects.__path__[0], "sycl.toml"), "rb") as _file:
     _DATA: Final[dict[str, Any]] = tomllib.load(_file)
@@ -23,6 +24,7 @@ ROOT: Final = ("sycl",)
 NAMESPACES: Final[frozenset[str]] = frozenset(_DATA["namespaces"])
 ENUMERATIONS: Final[frozenset[str]] = frozenset(_DATA["enumerations"])
 KERNEL_ATTRIBUTES: Final[frozenset[str]] = frozenset(_DATA["kernel_attributes"])
+SUB_GROUP_COLLECTIVES: Final[frozenset[str]] = frozenset(_DATA["sub_group_collectives"])
 SPACES: Final[dict[str, Space]] = _DATA["spaces"]
 FENCES: Final[dict[str, list[Space]]] = _DATA["fences"]
 TARGETS: Final[dict[str, str]] = _DATA["targets"]
@@ -61,17 +63,23 @@ class FunctionEntry(NamedTuple):
 
 CLASSES: Final = {name: ClassEntry(name, **entry) for name, entry in _DATA["classes"].items()}
 FUNCTIONS: Final = {name: FunctionEntry(name, **entry) for name, entry in _DATA["functions"].items()}
+WRAPPERS: Final = tuple(
+    Wrapper(f"{namespace}::{name}", kind, space)
+    for namespace, space in _DATA["migration"]["namespaces"].items()
+    for kind, names in _DATA["migration"]["functions"].items()
+    for name in names
+)
 
-MEMORY_ROLES: Final = frozenset({"pointer", "accessor", "atomic", "legacy atomic"})
+MEMORY_ROLES: Final = frozenset({"pointer", "accessor", "span", "atomic", "legacy atomic"})
 """The roles of the classes that wrap a pointer."""
 LAUNCHES: Final = frozenset({"single_task", "parallel_for", "parallel_for_work_group", "nd_launch"})
 SPACE_WORDS: Final = frozenset(
     {name for name, entry in CLASSES.items() if entry.role in ("pointer", "atomic")}
-    | {name for name, entry in FUNCTIONS.items() if entry.does in ("cast", "assume", "try", "make")}
-    | {"address_space", "fence_space"}
+    | {name for name, entry in FUNCTIONS.items() if entry.does in ("cast", "assume", "try", "make", "barrier", "share")}
+    | {"address_space", "fence_space", "barrier"}
     | set(SPACES)
 ) - {"host_ptr", "device_ptr"}
-"""Code that reaches none of these names makes no claim about a space. The two exclusions are common variable names."""
+"""Code that reaches none of these names has no claim and no barrier. The two exclusions are common variable names."""
 
 
 def space_of(type_: Type) -> Space:
@@ -84,8 +92,10 @@ def is_local_accessor(type_: Type) -> bool:
     return type_.role == "accessor" and space_of(type_) == spaces.LOCAL
 
 
-def is_work_group_memory(type_: Type) -> bool:
-    """Unlike an accessor's, its first argument is the type of the whole memory."""
+def is_single_object(type_: Type) -> bool:
+    """Such as `work_group_memory` or `device_global`. Unlike an accessor's, its first argument is the type of the
+    whole memory.
+    """
     return type_.role == "accessor" and CLASSES[type_.name].dimensions_at is None
 
 

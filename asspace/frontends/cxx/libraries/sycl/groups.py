@@ -1,0 +1,101 @@
+"""Work-groups and sub-groups: where a work-item is in them, and the barriers and algorithms at which they wait."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Final
+
+from asspace.frontends.cxx.context.frames import Frame, Operand
+from asspace.frontends.cxx.context.kinds import NUMBERS
+from asspace.frontends.cxx.context.library import NamedCall
+from asspace.frontends.cxx.libraries.sycl import tables
+from asspace.frontends.cxx.syntax.parser import Node
+from asspace.frontends.cxx.syntax.shapes import location
+from asspace.ir import tree
+from asspace.ir.graph import Fence
+from asspace.ir.tree import Expr
+from asspace.model.spaces import GLOBAL, LOCAL
+from asspace.model.types import INTEGER, UNKNOWN, Type
+
+SIZE: Final = Type(INTEGER, "unsigned long")
+_BOTH: Final = frozenset({GLOBAL, LOCAL})
+
+
+def member_call(frame: Frame, call: NamedCall, subject: Operand) -> Operand | None:
+    """A member call on an item, a group or an id, or on an object of unknown type that may be one."""
+    (node, name, _, arguments, _, _), role = call, subject.type.role
+    if name in ("barrier", "mem_fence") and (role or any(argument.constant in tables.FENCES for argument in arguments)):
+        return _member_fence(frame, node, name, role, arguments)
+    if role == "sub_group" and name in tables.SUB_GROUP_COLLECTIVES:
+        return collective(frame, call, role)
+    if role in ("nd_item", "group") and name == "leader":
+        return Operand(node, SIZE, tree.OperatorExpr("==", (tree.OperatorExpr("get_local_linear_id"), 0)))
+    if role == "sub_group" and name == "leader":
+        return Operand(node, SIZE, tree.OperatorExpr("==", (tree.OperatorExpr("get_sub_group_local_id"), 0)))
+    if role in ("nd_item", "group", "sub_group", "id") and name.startswith("get"):
+        return _query(frame, node, subject, name, arguments)
+    return None
+
+
+def collective(frame: Frame, call: NamedCall, role: str) -> Operand:
+    """A barrier, or an algorithm over a group with that role. An algorithm need not order memory, but
+    implementations do, so it counts as a barrier.
+    """
+    for argument in call.arguments:
+        if argument.type.kind in (*NUMBERS, UNKNOWN):
+            frame.read(argument)
+        elif not argument.type.role:
+            frame.forget([argument])
+    _add_fence(frame, Fence(call.name, _BOTH, True, call.node.span), role)
+    return Operand(call.node)
+
+
+def memory_fence(frame: Frame, call: NamedCall) -> Operand:
+    _add_fence(frame, Fence(call.name, _BOTH, False, call.node.span), "")
+    return Operand(call.node)
+
+
+def _member_fence(frame: Frame, node: Node, name: str, role: str, arguments: Sequence[Operand]) -> Operand:
+    flags = arguments[0] if arguments else None
+    named = tables.FENCES.get(flags.constant) if flags and isinstance(flags.constant, str) else None
+    is_editable = flags and named and flags.node.words[-1] == flags.constant and not flags.node.token.origin
+    place = flags.node.text.tokens[flags.node.last_row].span() if flags and is_editable else None
+    frame.needs_analysis |= named is not None
+    _add_fence(
+        frame, Fence(name, frozenset(named) if named else _BOTH, name == "barrier", location(node).span(), place), role
+    )
+    return Operand(node)
+
+
+def _add_fence(frame: Frame, fence: Fence, role: str) -> None:
+    """`role` is that of the object that says who waits."""
+    frame.concerns_group |= fence.barrier
+    if role not in ("nd_item", "group"):
+        fence = fence._replace(scope="sub-group" if role == "sub_group" else "hidden")
+    frame.statements.append(fence)
+
+
+def component(whole: Expr, dimension: Expr) -> Expr:
+    """Of an `id` or a `range`."""
+    if type(whole) is tree.OperatorExpr and len(whole.operands) == 1:
+        return tree.OperatorExpr(whole.name, (dimension,))
+    return whole if dimension == 0 else None
+
+
+def _query(frame: Frame, node: Node, subject: Operand, name: str, arguments: Sequence[Operand]) -> Operand:
+    """Without a dimension a query gives an `id` or a `range`, which stands for its only component if it has one."""
+    role = subject.type.role
+    if name in ("get_group", "get_sub_group") and not arguments:
+        return Operand(node, tables.CLASSES[name.removeprefix("get_")].instance(()))
+    if role == "id":
+        if name in ("get", "get_id") and arguments:
+            return Operand(node, SIZE, component(frame.read(subject), frame.read(arguments[0])))
+        return Operand(node)
+    query = tables.QUERIES[role].get(name)
+    if query is None:
+        return Operand(node)
+    if "linear" in query or role == "sub_group":
+        return Operand(node, SIZE if "linear" in name else tables.CLASSES["id"].instance(()), tree.OperatorExpr(query))
+    if arguments:
+        return Operand(node, SIZE, tree.OperatorExpr(query, (frame.read(arguments[0]),)))
+    return Operand(node, tables.CLASSES["id"].instance(()), tree.OperatorExpr(query, (0,)))
