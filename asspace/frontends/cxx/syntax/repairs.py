@@ -6,34 +6,43 @@ to address spaces, or turns it into something unknown.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Final
 
+from asspace.frontends.cxx.syntax.editing import UNKNOWN_NAME, Editor
+from asspace.frontends.cxx.syntax.macros import remove_macros
 from asspace.frontends.cxx.syntax.respelling import (
     ARITHMETIC_WORDS,
     CLOSERS,
     DECLARATION_WORDS,
-    KEYWORDS,
-    MARGIN,
     Respelling,
     closing,
     is_name,
     name_end,
 )
-from asspace.model import spaces
 from asspace.model.integers import COMPARISONS
-from asspace.model.tokens import looks_like_macro
 
-_STATEMENT_WORDS = ("for", "while", "do", "if", "return", "switch", "public", "private", "")
 WRAPPER: Final = "__type_of<"
 """Wraps the default of a template's type parameter, which the grammar accepts only as a plain name."""
 
-_UNKNOWN_NAME = "__not_understood"
+_VALUE_SIGNS = frozenset({">=", "<=", "==", "!=", "&&", "||", "?", "!"})
+_AFTER_TEMPLATE_ONLY = frozenset({"::", ">", ">>", ",", ";", ")", "{", "=", "..."})
+_LONGEST_ARGUMENTS = 400
 
 
 def repair(respelling: Respelling) -> bool:
     """Rewrites the rows in place, and returns whether any changed."""
     before = respelling.rows.copy()
-    _Repairs(respelling).run()
+    remove_macros(Editor(respelling))
+    editor = Editor(respelling)
+    brackets = [""]
+    for position, word in enumerate(editor.words[: editor.length]):
+        if word in CLOSERS.values():
+            brackets = brackets[:-1] or brackets
+        elif word in _REPAIRS and editor.text(position):
+            _REPAIRS[word](editor, position, brackets[-1])
+        if word in CLOSERS:
+            brackets.append(word)
     return respelling.rows != before
 
 
@@ -41,178 +50,273 @@ def _is_assignment(word: str) -> bool:
     return word.endswith("=") and word not in COMPARISONS
 
 
-class _Repairs:
-    """Positions count the rows that are not empty."""
+# Declarations
 
-    def __init__(self, respelling: Respelling) -> None:
-        self._respelling = respelling
-        self._rows = [index for index, row in enumerate(respelling.rows) if row]
-        self._words = [respelling.rows[index].removesuffix(" const") for index in self._rows] + [""] * MARGIN
 
-    def run(self) -> None:
-        brackets = [""]
-        for position, word in enumerate(self._words[:-MARGIN]):
-            if word in CLOSERS:
-                brackets.append(word)
-                if self._respelling.rows[self._rows[position]] == "(" and self._assigns_before_comma(position):
-                    self._set(position, "( true ,")
-                elif word == "{":
-                    self._assigned_temporary(position)
-            elif word in CLOSERS.values():
-                brackets = brackets[:-1] or brackets
-            elif not self._respelling.rows[self._rows[position]]:
-                continue
-            elif is_name(word) and self._words[position - 1] not in (".", "->", "::"):
-                self._name(position, word)
-            else:
-                self._grammar(position, word, brackets[-1])
-
-    def _set(self, position: int, text: str) -> None:
-        self._respelling.rows[self._rows[position]] = text
-
-    def _blank(self, first: int, last: int) -> None:
-        self._respelling.blank(self._rows[first], self._rows[min(last, len(self._rows) - 1)])
-
-    def _grammar(self, position: int, word: str, bracket: str) -> None:
-        """In order: odd default arguments, unnamed bit-fields, pointers to members, and forms of expressions."""
-        words = self._words
-        before, after = words[position - 1], words[position + 1]
-        if word == "=" and (bracket == "(" or before == "*"):
-            name = f"{_UNKNOWN_NAME} " if before in ("*", "&", "&&") else ""
-            self._set(position, f"{name}= {_UNKNOWN_NAME if after == '{' else ''}")
-        elif word == "=" and not {"typename", "class"}.isdisjoint(words[max(0, position - 2) : position]):
-            self._default_type(position + 1)
-        elif word == ":" and before in DECLARATION_WORDS and after.isdecimal():
-            self._set(position, f"{_UNKNOWN_NAME} :")
-        elif word == "::" and after == "*" and is_name(before):
-            self._blank(position - 1, position)
-        elif word == "decltype" and after == "(":
-            self._decltype(position)
-        elif word == "operator" and self._is_call(position):
-            self._blank(position, position + 1)
-            self._set(position, _UNKNOWN_NAME)
-        elif word == "template" and before in (".", "->") and words[position + 2] == "(":
-            self._set(position, "")
-        elif word == "delete" and before == "=":
-            self._blank(position - 1, position)
-        elif word in ARITHMETIC_WORDS and after == "{" and before in ("(", ",", "=", "return"):
-            self._set(position, _UNKNOWN_NAME)
-        elif word == "new" and after == "const":
-            self._set(position + 1, "")
-        elif word == "constexpr" and before == "if" and after == "(":
-            end = closing(words, position + 1)
-            if "{" in words[position:end] and ";" not in words[position:end] and end < len(self._rows):
-                self._blank(position + 2, end - 1)
-                self._set(position + 2, _UNKNOWN_NAME)
-
-    def _is_call(self, position: int) -> bool:
-        """Whether `operator` starts an explicit call. A declaration has a type in front, or is a conversion."""
-        before, sign = self._words[position - 1], self._words[position + 1]
-        return before in (".", "->") or (before in (";", "{", "return") and not sign.isidentifier())
-
-    def _default_type(self, first: int) -> None:
-        words, end = self._words, first
-        while words[end] not in (",", ">", ">>", ";", ""):
-            end = max(name_end(words, end), end + 1) if words[end] != "(" else closing(words, end) + 1
-        if words[end] in (",", ">") and end > first:
-            rows = self._respelling.rows
-            rows[self._rows[first]] = WRAPPER + rows[self._rows[first]]
-            rows[self._rows[end - 1]] += " >"
-
-    def _decltype(self, position: int) -> None:
-        """The grammar rejects a `decltype` that constructs a temporary or contains a comma operator."""
-        words = self._words
-        end = closing(words, position + 1)
-        makes_temporary = words[end + 1 : end + 2] in (["("], ["{"]) and words[position - 1] != "->"
-        if makes_temporary or "," in words[position:end]:
-            self._blank(position, end)
-            self._set(position, _UNKNOWN_NAME)
-
-    def _name(self, position: int, word: str) -> None:
-        words = self._words
-        before, after = words[position - 1], words[position + 1]
-        is_macro = looks_like_macro(word, strict=True)
-        if is_macro and after == "(" and before == "]":
-            self._set(position, "")
-        elif is_macro and after == "(":
-            self._invocation(position)
-        elif after in ("template", "namespace", "using", "typedef", "~") or (
-            is_macro and self._is_decoration(position)
-        ):
-            self._set(position, "")
-        elif before in ("*", "&") and after == "(" and self._is_initializer(position + 1):
-            self._set(position + 1, "= (")
-        elif after in DECLARATION_WORDS or (is_macro and self._precedes_type(position)):
-            self._respelling.mark(self._rows[position], spaces.UNKNOWN)
-
-    def _is_decoration(self, position: int) -> bool:
-        """A macro before a statement or a constructor, after a function's parameters, or after a pointer's star."""
-        words = self._words
-        before, after = words[position - 1], words[position + 1]
-        if before in (";", "{", "}", ":", ")", "") and after in _STATEMENT_WORDS:
-            return True
-        if before in (")", "const", "noexcept") and after in ("{", ";"):
-            return True
-        follows_star = before in ("*", "&") or words[position - 2 : position] == ["*", "const"]
-        return (follows_star and is_name(after)) or self._precedes_constructor(position)
-
-    def _invocation(self, position: int) -> None:
-        """A call of an undefined macro may take types as arguments, and may lack a semicolon."""
-        words = self._words
-        end = closing(words, position + 1)
-        if end >= len(self._rows):
+def _default(editor: Editor, position: int, bracket: str) -> None:
+    """The default of a parameter that has no name, is a braced list, or is a type."""
+    words = editor.words
+    before, after = words[position - 1], words[position + 1]
+    if after == "delete":
+        editor.blank(position, position + 1)
+    elif bracket == "(" or before == "*":
+        name = f"{UNKNOWN_NAME} " if before in ("*", "&", "&&") else ""
+        editor.set(position, f"{name}= {UNKNOWN_NAME if after == '{' else ''}")
+    elif not {"typename", "class"}.isdisjoint(words[max(0, position - 2) : position]):
+        end, *_ = _argument_ends(words, position) or [0]
+        if end > position + 1 and name_end(words, position + 1) == end == position + 2:
             return
-        for inner in range(position + 2, end):
-            if words[inner] in KEYWORDS and words[inner - 1] in ("(", ",") and words[inner + 1] in (",", ")"):
-                self._set(inner, "0")
-        after = words[end + 1]
-        if not (after.isidentifier() or after in ("}", "")):
-            return
-        if "{" not in words[position:end]:
-            self._blank(position, end)
-        else:
-            self._set(end, ")," if looks_like_macro(after, strict=True) and words[position - 1] in (",", ")") else ");")
+        if words[end] == ">>":
+            editor.set(position + 1, WRAPPER + editor.text(position + 1))
+            editor.set(end, "> > >")
+        elif end > position + 1:
+            editor.set(position + 1, WRAPPER + editor.text(position + 1))
+            editor.enclose(end - 1, end - 1, "", ">")
 
-    def _is_initializer(self, opening: int) -> bool:
-        """After a pointer's name, the grammar expects parameters where `int *p(q + 1);` has a value."""
-        words = self._words
-        inside = words[opening : closing(words, opening) + 2]
-        is_value = inside[1] in ("*", "&", "(") or not {"+", "-", ".", "->"}.isdisjoint(inside)
-        start = opening - 3 - is_name(words[opening - 3])
-        return is_value and "=" not in inside and inside[-1] == ";" and words[start] in DECLARATION_WORDS | {"const"}
 
-    def _assigned_temporary(self, opening: int) -> None:
-        """The grammar accepts an assignment to `Ref(x)`, but not to `Ref{x}`."""
-        words = self._words
-        if words[opening - 1] in (">", ">>") or is_name(words[opening - 1]):
-            end = closing(words, opening)
-            if _is_assignment(words[end + 1]):
-                self._set(opening, "(")
-                self._set(end, ")")
+def _argument_ends(words: list[str], start: int) -> list[int]:
+    """The commas of the template arguments that follow `start`, and their closing angle. Empty if there is none."""
+    ends: list[int] = []
+    depth, index = 1, start + 1
+    while (word := words[index]) not in (";", "", *CLOSERS.values()) and index < start + _LONGEST_ARGUMENTS:
+        if word in CLOSERS:
+            index = closing(words, index)
+        elif word == "<" and words[index - 1].isidentifier():
+            depth += 1
+        elif word in (">", ">>") and (depth := depth - len(word)) <= 0:
+            return [*ends, index]
+        elif word == "," and depth == 1:
+            ends.append(index)
+        index += 1
+    return []
 
-    def _assigns_before_comma(self, opening: int) -> bool:
-        """The grammar takes `(a = 1, b)` for the start of a fold, unless another operand comes first."""
-        words = self._words
-        before = words[opening - 1]
-        if (before.isidentifier() and before != "return") or before in (")", "]", ">", ">>"):
-            return False
-        inside = words[opening + 1 : closing(words, opening)]
-        assignments = (at for at, word in enumerate(inside) if _is_assignment(word))
-        return "," in inside[next(assignments, len(inside)) :] and DECLARATION_WORDS.isdisjoint(inside[:2])
 
-    def _precedes_constructor(self, position: int) -> bool:
-        words = self._words
-        return (
-            is_name(words[position + 1])
-            and words[position + 2] == "("
-            and words[closing(words, position + 2) + 1 :][:1] == [":"]
-        )
+def _template_arguments(editor: Editor, position: int, bracket: str) -> None:
+    """The grammar accepts most expressions there only in parentheses."""
+    words = editor.words
+    name = words[position - 1]
+    if not (is_name(name) and (ends := _argument_ends(words, position))):
+        return
+    if bracket and words[ends[-1] + 1] not in _AFTER_TEMPLATE_ONLY and not name.endswith(("_t", "_v")):
+        return  # It may be `a < b && c > d`.
+    for before, end in zip([position, *ends], ends, strict=False):
+        if _has_operator(words, before + 1, end):
+            editor.enclose(before + 1, before + 1, "(", "")
+            editor.set(end, "> ) >" if _closes_two(words, before, end) else f") {editor.text(end)}")
 
-    def _precedes_type(self, position: int) -> bool:
-        """Among specifiers, a macro may hide an address space."""
-        words = self._words
-        start = position + 1 + (words[position + 1] == "const")
-        if words[start] in DECLARATION_WORDS:
+
+def _closes_two(words: list[str], before: int, end: int) -> bool:
+    """Whether the `>>` at the end of an argument also closes a list inside it."""
+    inner = (at for at in range(before + 1, end) if words[at] == "<")
+    return words[end] == ">>" and any(_argument_ends(words, at)[-1:] == [end] for at in inner)
+
+
+def _has_operator(words: list[str], index: int, end: int) -> bool:
+    while index < end - 1:
+        if words[index] in _VALUE_SIGNS and words[index + 1] != "...":
             return True
-        end = name_end(words, start) if is_name(words[start]) or words[start] == "::" else start
-        return end > start and (words[end].isidentifier() or words[end] in ("*", "&", "&&"))
+        if words[index] in CLOSERS:
+            index = closing(words, index)
+        elif words[index] == "<":
+            index = max([index, *_argument_ends(words, index)])
+        index += 1
+    return False
+
+
+def _ellipsis(editor: Editor, position: int, _: str) -> None:
+    """A pack of pointers or of names in a using-declaration, or a range of cases."""
+    words = editor.words
+    before, after = words[position - 1], words[position + 1]
+    if before == "*" or words[position - 2 : position] in (["*", "const"], ["(", "&"]):
+        editor.set(position, UNKNOWN_NAME if after in (",", ")") else "")
+    elif after == ";" or words[position - 2] == "case":
+        editor.set(position, "" if after == ";" else f": case {UNKNOWN_NAME} : case")
+
+
+def _mutable(editor: Editor, position: int, _: str) -> None:
+    if editor.words[position - 1] == "]":
+        editor.set(position, "() mutable")
+
+
+def _bit_field(editor: Editor, position: int, _: str) -> None:
+    if editor.words[position - 1] in DECLARATION_WORDS and editor.words[position + 1].isdecimal():
+        editor.set(position, f"{UNKNOWN_NAME} :")
+
+
+def _friend(editor: Editor, position: int, _: str) -> None:
+    while editor.words[position := position - 1] in ("inline", "constexpr", "const"):
+        editor.set(position, "")
+
+
+def _using(editor: Editor, position: int, _: str) -> None:
+    """One declaration of several names."""
+    words = editor.words
+    while (end := name_end(words, position + 1)) > position + 1 and words[end] == ",":
+        editor.set(position := end, "; using")
+
+
+def _qualified_reference(editor: Editor, position: int, _: str) -> None:
+    """`restrict` has become `const`."""
+    if editor.words[position + 1] == "const":
+        editor.set(position + 1, "")
+
+
+def _decltype(editor: Editor, position: int, _: str) -> None:
+    """The grammar rejects a `decltype` that constructs a temporary or contains a comma operator."""
+    words = editor.words
+    if words[position + 1] == "(":
+        end = closing(words, position + 1)
+        makes_temporary = words[end + 1] in ("(", "{") and words[position - 1] != "->"
+        if makes_temporary or _has_comma(words, position + 2, end):
+            editor.blank(position, end)
+            editor.set(position, UNKNOWN_NAME)
+
+
+def _has_comma(words: list[str], index: int, end: int) -> bool:
+    while index < end and words[index] != ",":
+        index = (closing(words, index) if words[index] in CLOSERS else index) + 1
+    return index < end
+
+
+# Statements
+
+
+def _switch(editor: Editor, position: int, _: str) -> None:
+    """The grammar wants braces around the body."""
+    words = editor.words
+    if words[position + 1] == "(" and words[(close := closing(words, position + 1)) + 1] != "{":
+        editor.enclose(close, close, "", "{")
+        editor.enclose(end := _statement_end(words, close + 1), end, "", "}")
+
+
+def _statement_end(words: list[str], index: int) -> int:
+    """The position of the last token of the statement that starts at `index`."""
+    word = words[index]
+    if word in ("if", "for", "while", "switch") and "(" in words[index + 1 : index + 3]:
+        end = _statement_end(words, closing(words, words.index("(", index)) + 1)
+        return _statement_end(words, end + 2) if word == "if" and words[end + 1 : end + 2] == ["else"] else end
+    if word == "{":
+        return closing(words, index)
+    stop = ":" if word in ("case", "default") else ";"
+    while words[index] not in (stop, "}", ""):
+        index = (closing(words, index) if words[index] in CLOSERS else index) + 1
+    return _statement_end(words, index + 1) if words[index] == ":" else index
+
+
+def _try(editor: Editor, position: int, _: str) -> None:
+    """Its handlers were in a macro."""
+    words = editor.words
+    if words[position + 1] == "{" and words[closing(words, position + 1) + 1] != "catch":
+        editor.set(position, "")
+
+
+def _constant_condition(editor: Editor, position: int, _: str) -> None:
+    """Also a lambda that is `constexpr`."""
+    words = editor.words
+    if words[position + 1] in ("{", "->"):
+        editor.set(position, "")
+    elif words[position - 1] == "if" and words[position + 1] == "(":
+        end = closing(words, position + 1)
+        if "{" in words[position:end] and ";" not in words[position:end] and end < editor.length:
+            editor.blank(position + 2, end - 1)
+            editor.set(position + 2, UNKNOWN_NAME)
+
+
+# Expressions
+
+
+def _parenthesis(editor: Editor, position: int, _: str) -> None:
+    if editor.text(position) == "(" and _assigns_before_comma(editor.words, position):
+        editor.set(position, "( true ,")
+    elif _is_initializer(editor.words, position):
+        editor.set(position, "= (")
+
+
+def _assigns_before_comma(words: list[str], start: int) -> bool:
+    """The grammar takes `(a = 1, b)` for the start of a fold, unless another operand comes first."""
+    before = words[start - 1]
+    if (
+        (before.isidentifier() and before != "return")
+        or before[-1:] in (")", "]", ">")
+        or words[start - 2] == "operator"
+    ):
+        return False
+    inside = words[start + 1 : closing(words, start)]
+    assignments = (at for at, word in enumerate(inside) if _is_assignment(word))
+    return "," in inside[next(assignments, len(inside)) :] and DECLARATION_WORDS.isdisjoint(inside[:2])
+
+
+def _is_initializer(words: list[str], start: int) -> bool:
+    """After a pointer's name, the grammar expects parameters where `int *p(q + 1);` has a value."""
+    if not (is_name(words[start - 1]) and words[start - 2] in ("*", "&")):
+        return False
+    inside = words[start : closing(words, start) + 2]
+    is_value = (
+        inside[1] in ("*", "&", "(") or inside[1].endswith("_cast") or not {"+", "-", ".", "->"}.isdisjoint(inside)
+    )
+    first = start - 3 - is_name(words[start - 3])
+    return is_value and "=" not in inside and inside[-1] == ";" and words[first] in DECLARATION_WORDS | {"const"}
+
+
+def _brace(editor: Editor, position: int, _: str) -> None:
+    """The grammar accepts an assignment to `Ref(x)`, but not to `Ref{x}`, and `int{1}` only in some places."""
+    words = editor.words
+    before = words[position - 1]
+    if before in ARITHMETIC_WORDS and words[position - 2] in ("(", ",", "=", "return"):
+        editor.set(position - 1, UNKNOWN_NAME)
+    elif (before in (">", ">>") or is_name(before)) and _is_assignment(words[(end := closing(words, position)) + 1]):
+        editor.set(position, "(")
+        editor.set(end, ")")
+
+
+def _operator_call(editor: Editor, position: int, _: str) -> None:
+    """A declaration has a type in front of `operator`, or is a conversion."""
+    before, sign = editor.words[position - 1], editor.words[position + 1]
+    is_named = not sign.isidentifier() or sign in ("new", "delete")
+    if before in (".", "->") or (before in (";", "{", "return", "(", ")", "=", ",") and is_named and sign != "::"):
+        editor.blank(position, position + 1)
+        editor.set(position, UNKNOWN_NAME)
+
+
+def _template_keyword(editor: Editor, position: int, _: str) -> None:
+    if editor.words[position - 1] in (".", "->") and editor.words[position + 2] == "(":
+        editor.set(position, "")
+
+
+def _new(editor: Editor, position: int, _: str) -> None:
+    """The grammar allows no qualifier or star in the type. They are read from the tokens."""
+    words = editor.words
+    if words[position - 1] == "operator":
+        return
+    index = closing(words, position + 1) + 1 if words[position + 1] == "(" else position + 1
+    while (word := words[index]) in ("const", "*") or word in ARITHMETIC_WORDS or is_name(word):
+        if word in ("const", "*"):
+            editor.set(index, "")
+        index = max(index + 1, name_end(words, index) if is_name(word) else 0)
+
+
+def _delete(editor: Editor, position: int, _: str) -> None:
+    if editor.words[position - 1] != "operator" and editor.words[position + 1 : position + 3] == ["[", "]"]:
+        editor.blank(position + 1, position + 2)
+
+
+_REPAIRS: Final[dict[str, Callable[[Editor, int, str], None]]] = {
+    "=": _default,
+    "<": _template_arguments,
+    "...": _ellipsis,
+    ":": _bit_field,
+    "mutable": _mutable,
+    "friend": _friend,
+    "using": _using,
+    "&": _qualified_reference,
+    "decltype": _decltype,
+    "switch": _switch,
+    "try": _try,
+    "constexpr": _constant_condition,
+    "(": _parenthesis,
+    "{": _brace,
+    "operator": _operator_call,
+    "template": _template_keyword,
+    "new": _new,
+    "delete": _delete,
+}

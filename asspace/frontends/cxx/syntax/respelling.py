@@ -17,6 +17,7 @@ from asspace.model.spaces import Space
 from asspace.model.tokens import Token, looks_like_macro, whole_expansion
 
 CLOSERS: Final = {"(": ")", "[": "]", "{": "}"}
+MEMBER_POINTER_SIGNS: Final = (".*", "->*")
 RESTRICT_WORDS: Final = frozenset({"__restrict", "__restrict__"})
 ARITHMETIC_WORDS: Final = frozenset(
     {"void", "bool", "char", "short", "int", "long", "float", "double", "signed", "unsigned"}
@@ -41,6 +42,8 @@ KEYWORDS: Final = DECLARATION_WORDS | {
     *("and", "or", "not", "sizeof", "goto", "constinit", "concept", "try"),
 }
 _NUMBER = re.compile(r"0|[1-9][0-9]{0,8}|0[xX][0-9a-fA-F]{1,8}")
+LONGEST_NAME: Final = 32
+"""How many tokens back the start of a name with template arguments is looked for."""
 ASM_CALL: Final = "__asm_statement"
 """The function whose call stands for an `asm` statement."""
 MARGIN: Final = 4
@@ -131,10 +134,20 @@ class Respelling:
             elif word == "[":
                 if words[index + 1] == "[":
                     self._attribute(index, closing(words, index))
+            elif word == "::" and words[index + 1] == "*":
+                self._blank_member_class(index)
+            elif word in MEMBER_POINTER_SIGNS and words[index - 1] != "operator":
+                rows[index] = "%"
             elif word[-1] in "\"'":
                 rows[index] = '""' if word[-1] == '"' else "'c'"
             elif word in _RESPELLED:
                 self._keyword(index, word)
+
+    def _blank_member_class(self, index: int) -> None:
+        """`int A::*` becomes `int *`. The tokens tell what was meant."""
+        words = self._words
+        names = (at for at in range(max(0, index - LONGEST_NAME), index) if is_name(words[at]))
+        self.blank(next((at for at in names if name_end(words, at) == index + 1), index), index)
 
     def _keyword(self, index: int, word: str) -> None:
         words, rows = self._words, self.rows
@@ -153,7 +166,7 @@ class Respelling:
             if after in ("(", "["):
                 rows[index + 1 : index + 3] = after + CLOSERS[after], ""
         elif word == "typename":
-            if after == "::" or words[index + 2] in ("::", "<"):
+            if after == "::" or (after != "=" and words[index + 2] in ("::", "<")):
                 rows[index] = ""
         elif word in ("class", "struct"):
             if looks_like_macro(after) and is_name(words[index + 2]) and words[index + 3] in ("{", ":", "final"):
@@ -174,12 +187,20 @@ class Respelling:
             return False
         if before.isidentifier() and before not in ("return", "else"):
             return False
-        if before == ")" and words[index - 2] not in ("*", "&", ">", ">>"):  # unless it follows another cast
+        if before == ")" and not self._precedes_operand(index - 1):
             return False
         end = name_end(words, index + 1)
         if words[end] != ")" or words[end + 1] not in ("&", "*", "("):
             return False
         return words[end + 2] != ")" and not words[end + 2][:1].isdigit() if words[end - 1] != ">" else True
+
+    def _precedes_operand(self, close: int) -> bool:
+        """Whether a parenthesis closes a cast, or the condition of a statement."""
+        words = self._words
+        if words[close - 1] in ("*", "&", ">", ">>", *ARITHMETIC_WORDS):
+            return words[opening(words, close) - 1] != "sizeof"
+        start = opening(words, close)
+        return self.rows[start] == "( const" or words[start - 1] in ("if", "for", "while")
 
     def _attribute(self, first: int, last: int) -> None:
         self.blank(first, last)
@@ -207,14 +228,15 @@ _RESPELLED = {*_SYNONYMS, *_ATTRIBUTE_WORDS, *_ASM_WORDS, *ARITHMETIC_WORDS, "op
 
 def name_end(words: Sequence[str], start: int) -> int:
     """The index after a name with its qualifiers and template arguments."""
-    index, depth = start, 0
+    index, depth, is_trait = start, 0, False
     while word := words[index]:
         if word == "<":
+            is_trait |= words[index - 1].startswith(("enable_if", "conditional"))
             depth += 1
         elif word in (">", ">>") and depth >= len(word):
             depth -= len(word)
         elif depth:
-            if word in (";", "{", "}", ")", "&&", "||", "?"):
+            if word in (";", "{", "}", ")") or (word in ("&&", "||", "?") and not is_trait):
                 return start
             if word == "(":
                 index = closing(words, index)

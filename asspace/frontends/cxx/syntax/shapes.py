@@ -34,7 +34,9 @@ def location(node: Node) -> Token:
 
 def is_whole_statement(node: Node) -> bool:
     """Whether a statement parsed, not counting nested ones. Text right after an error may be half a statement."""
-    before = next((row for row in reversed(node.text.rows[max(0, node.row - 64) : node.row]) if row), "")
+    before = next((row for row in reversed(node.text.rows[max(0, node.row - 64) : node.row]) if row), "").rpartition(
+        " "
+    )[2]
     if before not in (";", "{", "}", ")", "(", ":", "else", "do", "try"):
         return False
     inner = [child for child in node.children if child.is_broken] if node.is_broken else None
