@@ -109,7 +109,7 @@ def static_local_in_1_2(site: StaticLocal, dialect: Dialect) -> Iterator[Finding
         yield Finding("function-scope-variable", "static", site.at, voids=True)
 
 
-@check(Variable, ("c", "sycl"))
+@check(Variable, ("c", "sycl", "cuda", "hip"))
 def automatic_variable_with_space(variable: Variable, dialect: Dialect) -> Iterator[Finding]:
     if not variable.is_static and _has_space(variable.type):
         yield Finding("function-scope-variable", "any-space", variable.at, voids=True)

@@ -8,7 +8,8 @@ from asspace.frontends.cxx.context.frames import Frame
 from asspace.frontends.cxx.context.kinds import INT, PLACEHOLDER, contains, is_dependent
 from asspace.frontends.cxx.context.scopes import Bound, Instance, Namespace, Scope
 from asspace.frontends.cxx.sema import functions, initialization, lookup, members, restrictions, typenames, variables
-from asspace.frontends.cxx.syntax.declared import Declared, initializer_of, name_in
+from asspace.frontends.cxx.syntax.declared import Declared, initializer_of, name_in, parts_of
+from asspace.frontends.cxx.syntax.shapes import NAMES
 from asspace.frontends.cxx.templates import classes, instances, parameters
 from asspace.model import declarations as sites
 from asspace.model.sites import Site
@@ -27,9 +28,9 @@ def check(bound: Bound) -> None:
                 check(Bound(member, inside))
     elif not declared.is_understood:
         return
-    elif declared.kind == "function":
+    elif declared.kind == "function" and not _is_variable(bound):
         _function(bound)
-    elif declared.kind == "variable":
+    elif declared.kind in ("variable", "function"):
         _variable(bound)
     elif declared.kind == "alias":
         typenames.alias_target(declared, parameters.as_pattern(declared, scope), state.judge)
@@ -44,17 +45,29 @@ def _frame(declared: Declared, scope: Scope) -> Frame:
     return frame
 
 
+def _is_variable(bound: Bound) -> bool:
+    """`Table t(size());` looks like a function, unless `size` is known not to be a type."""
+    declared, scope = bound
+    specifier = declared.parameters[0].get("type") if declared.parameters and not declared.body else None
+    if specifier is None or specifier.kind not in NAMES or scope.owner or declared.templates:
+        return False
+    meaning = lookup.meaning_of(parts_of(specifier), scope) if len(declared.parts) == 1 else None
+    return isinstance(meaning, list) and typenames.type_declaration(meaning) is None
+
+
 def _variable(bound: Bound) -> None:
     declared, scope = bound
     assert declared.declarator is not None
     value = initializer_of(declared.node, declared.declarator)
+    if declared.function:
+        value = declared.function["parameters"].as_arguments()
     frame = _frame(declared, scope)
     if scope.owner and members.is_field(bound):
         type_ = typenames.declared_type(declared.node, declared.declarator, scope, frame.judge)
         if frame.judge(sites.Field(declared.at.token, type_)) and value and not frame.is_quiet:
             initialization.converted(frame, frame.evaluate(value), type_, "member", value.token)
     elif len(declared.parts) == 1 and (value or not scope.owner or frame.dialect.language.static_space):
-        variables.declare(frame, declared.node, declared.declarator, value)
+        variables.declare(frame, declared.node, declared.declarator, value, skip=declared.function)
     functions.read_lambdas(frame)
 
 

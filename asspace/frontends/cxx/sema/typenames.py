@@ -259,7 +259,7 @@ def qualified(type_: Type, node: Node, judge: Judge | None) -> Type:
             if is_accepted and type_.space in (DEFAULT, spaces.UNKNOWN):
                 type_ = type_.in_space(space)
                 if macro := child.text.macros.get(child.row):
-                    type_ = type_.named(MACRO + macro)
+                    type_ = type_.qualified(space, 0).named(MACRO + macro).qualified(space, type_.quals)
     return type_
 
 

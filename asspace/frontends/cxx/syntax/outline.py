@@ -12,7 +12,7 @@ from typing import TypeAlias
 
 from asspace.frontends.cxx.syntax.declared import DIRECTIVE, Declared, Path, declared_in
 from asspace.frontends.cxx.syntax.parser import Node, parse
-from asspace.frontends.cxx.syntax.respelling import CLOSERS, MARGIN, closing
+from asspace.frontends.cxx.syntax.respelling import ATTRIBUTE_WORDS, CLOSERS, MARGIN, closing
 from asspace.frontends.cxx.syntax.shapes import is_whole_statement
 from asspace.model import spaces
 from asspace.model.diagnostics import Gap, Span
@@ -162,7 +162,7 @@ def _declares_nothing(word: str, after: str) -> bool:
 
 def _after_lone_macro(words: list[str], index: int) -> int | None:
     """The index after an undefined macro that stands for a whole declaration or a pragma, if one is at `index`."""
-    if not looks_like_macro(words[index], strict=True):
+    if not looks_like_macro(words[index], strict=True) or words[index] in ATTRIBUTE_WORDS:
         return None
     if words[index + 1] != "(":
         return index + 1 if words[index + 1] in _AFTER_LONE_MACRO else None

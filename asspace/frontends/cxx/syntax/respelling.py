@@ -23,7 +23,7 @@ ARITHMETIC_WORDS: Final = frozenset(
     {"void", "bool", "char", "short", "int", "long", "float", "double", "signed", "unsigned"}
 )
 
-_ATTRIBUTE_WORDS = frozenset({"__attribute__", "__attribute", "__declspec", "alignas"})
+ATTRIBUTE_WORDS: Final = frozenset({"__attribute__", "__attribute", "__declspec", "alignas"})
 _ASM_WORDS = frozenset({"asm", "__asm", "__asm__"})
 _SYNONYMS = {
     **dict.fromkeys(RESTRICT_WORDS, "const"),
@@ -154,7 +154,7 @@ class Respelling:
         after = words[index + 1]
         if word in _SYNONYMS:
             rows[index] = _SYNONYMS[word]
-        elif word in _ATTRIBUTE_WORDS:
+        elif word in ATTRIBUTE_WORDS:
             if after == "(":
                 self._attribute(index, closing(words, index + 1))
         elif word in _ASM_WORDS:
@@ -223,7 +223,7 @@ class Respelling:
         self.rows[first : last + 1] = [""] * (last + 1 - first)
 
 
-_RESPELLED = {*_SYNONYMS, *_ATTRIBUTE_WORDS, *_ASM_WORDS, *ARITHMETIC_WORDS, "operator", "typename", "class", "struct"}
+_RESPELLED = {*_SYNONYMS, *ATTRIBUTE_WORDS, *_ASM_WORDS, *ARITHMETIC_WORDS, "operator", "typename", "class", "struct"}
 
 
 def name_end(words: Sequence[str], start: int) -> int:
