@@ -30,16 +30,21 @@ def check_paths(
     isolated: bool = False,
     cache: bool = True,
     branches: str | None = None,
+    compile_commands: _Path | None = None,
 ) -> Report:
     """Checks files and folders.
 
-    `options` are those of `clBuildProgram`, as one string or a list. The other arguments mean what the flags of the
-    same names mean. Raises `UsageError` for a bad argument or configuration, and for a path that does not exist.
+    `options` are those of `clBuildProgram`, as one string or a list. `compile_commands` is `-p`, and the other
+    arguments mean what the flags of the same names mean. Raises `UsageError` for a bad argument or configuration,
+    and for a path that does not exist.
     """
     names = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     if missing := [name for name in names if not os.path.exists(name)]:
         raise UsageError(f"{relative(missing[0])}: No such file or directory")
-    session = _session(_flags(std, options, select, ignore, branches), config, isolated, cache)
+    flags = _flags(std, options, select, ignore, branches)
+    if compile_commands is not None:
+        flags = flags._replace(compile_commands=os.path.abspath(compile_commands))
+    session = _session(flags, config, isolated, cache)
     return build(conclude(session.run(names)))
 
 

@@ -87,6 +87,7 @@ def _parse_check(words: Sequence[str]) -> argparse.Namespace:
         target=target_name(arguments.target) if arguments.target else "",
         branches=branches_name(arguments.branches) if arguments.branches is not None else "",
         choices=choose(select, split_list(arguments.ignore)),
+        compile_commands=os.path.abspath(arguments.build) if arguments.build is not None else "",
         baseline=os.path.abspath(arguments.baseline) if arguments.baseline else "",
     ).over(compiler)
     return arguments
@@ -109,6 +110,7 @@ def _check_parser() -> _CommandParser:
     add("--std", action="append", default=[], metavar="LIST", help=f"auto (the default), or {_STANDARDS}")
     add("--target", metavar="NAME", help=f"{', '.join(TARGETS)} (default: {DEFAULT_TARGET})")
     add("--branches", metavar="WHICH", help="#if branches to check: all (the default), or given by -D and -U")
+    add("-p", dest="build", metavar="FOLDER", help="take includes and defines from its compile_commands.json")
     add("--select", action="append", metavar="LIST", help="report only these rules or families; also 'default', 'all'")
     add("--ignore", action="append", default=[], metavar="LIST", help="do not report these rules or families")
     add("--format", default="text", metavar="NAME", help=f"{', '.join(FORMATS)} (default: text)")

@@ -42,6 +42,8 @@ class InputFile(NamedTuple):
     unsaved: bool
     kernels: Sequence[Source]
     """The programs in its strings."""
+    builds: Sequence[Settings] = ()
+    """What a compilation database gives for the file itself, once for each way in which it is compiled."""
 
 
 def plan(file: InputFile) -> Plan:
@@ -53,7 +55,12 @@ def plan(file: InputFile) -> Plan:
     if language.checked_as:
         standards = languages.standards_for(language.checked_as, file.settings.standards)
         source = Source(path, text) if file.unsaved else None
-        whole = tuple(Job(path, options, source) for options in _options(file, standards, fragment=is_header(path)))
+        built = [file._replace(settings=file.settings.over(build)) for build in file.builds] or [file]
+        whole = tuple(
+            Job(path, options, source)
+            for each in built
+            for options in _options(each, standards, fragment=is_header(path))
+        )
         return Plan(whole, _embedded_jobs(file, kernels), in_strings)
     own_code = tuple(_passed_over_code(file, host_text)) or (() if kernels or in_strings else tuple(_not_read(file)))
     return Plan((), _embedded_jobs(file, kernels), in_strings, own_code)
@@ -121,6 +128,7 @@ def _options(file: InputFile, standards: tuple[str, ...], *, fragment: bool) -> 
                 include_dirs=settings.include_dirs,
                 preludes=preludes,
                 root=file.root,
+                wrappers=settings.wrappers,
                 fragment=fragment,
                 capture_addresses=bool(turned_off("capture-address", settings.choices)),
             )

@@ -120,7 +120,10 @@ class LintRun:
             language = OPENCL
         kernels = self.workspace.kernels_in(file, language.strings) if language.strings else []
         text, unsaved = self.texts.read(file), self.texts.is_unsaved(file)
-        return plan(InputFile(file, text, language, settings, root, named, unsaved, kernels))
+        # OpenCL is mostly built at run time, with other flags than its host.
+        builds = self.workspace.builds(file, borrowed=language.checked_as not in (None, "opencl", "clc++"))
+        flags = tuple(dict.fromkeys(build.settings for build in builds))
+        return plan(InputFile(file, text, language, settings, root, named, unsaved, kernels, flags))
 
     def parts(self) -> list[str]:
         """The named files that may be part of another's program: headers, preludes, and files without a kernel."""

@@ -33,6 +33,8 @@ class LintSession:
         """Unsaved texts by absolute path, which stand in for the files wherever they are read."""
         self.language_ids: dict[str, str] = {}
         """By absolute path, the `languageId` that an editor gave for a file."""
+        self.consulted: set[str] = set()
+        """The paths that the latest run read or looked for, even if it ended in an error."""
         self._flags, self._config, self._isolated = flags, config, isolated
         self._checker = Checker(cache, processes)
         self._includers: dict[str, list[str]] = {}
@@ -86,6 +88,7 @@ class LintSession:
     def _start(self, paths: Iterable[str], progress: Progress | None = None) -> LintRun:
         configs = Configs(self._flags, self._config, self._isolated)
         workspace = Workspace(configs, Texts(self.overlay), self.language_ids, self._survey)
+        self.consulted = workspace.texts.consulted
         run = LintRun(self._checker, workspace, progress)
         run.add(paths)
         return run

@@ -11,6 +11,7 @@ another language; it alone passes `--strict`."""
 
 ANALYSIS_LIMIT: Final = "analysis limit"
 """The cause of a gap where an analysis stopped at one of its limits."""
+MISSING_INCLUDE: Final = "missing include"
 UNDECIDED_CLAIM: Final = "undecided claim"
 
 

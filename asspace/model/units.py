@@ -13,6 +13,7 @@ from asspace.model.diagnostics import Gap, Span, StoredDiagnostic
 from asspace.model.layout import SourceLayout
 from asspace.model.targets import DEFAULT_TARGET
 from asspace.model.tokens import Source
+from asspace.model.wrappers import Wrapper
 
 if TYPE_CHECKING:
     from asspace.ir.tree import FunctionTree
@@ -64,6 +65,7 @@ class Options(NamedTuple):
     """For `auto`: the version 1.x that the project's host code names, though not for this very source."""
     probe: int | None = None
     """An offset in the source, at which an editor wants the name described."""
+    wrappers: tuple[Wrapper, ...] = ()
 
 
 class FrontEndResult(NamedTuple):

@@ -9,7 +9,7 @@ from itertools import chain, pairwise
 from operator import attrgetter
 from typing import Final, NamedTuple, Protocol
 
-from asspace.model.diagnostics import Gap, Span
+from asspace.model.diagnostics import MISSING_INCLUDE, Gap, Span
 from asspace.model.dialects import Dialect
 from asspace.model.tokens import NO_FILE, Source, Token
 from asspace.model.units import Options
@@ -332,7 +332,7 @@ class Preprocessor:
         path = self._find(lookup)
         if path is None:
             hint = f"Pass the folder that holds {lookup.name} with -I."
-            self.gaps.append(Gap(at, "missing include", f"'{lookup.name}' file not found", hint, "partial"))
+            self.gaps.append(Gap(at, MISSING_INCLUDE, f"'{lookup.name}' file not found", hint, "partial"))
         if not path:
             return
         if self.depth >= limits.INCLUDE_DEPTH:

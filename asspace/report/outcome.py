@@ -16,6 +16,7 @@ from asspace.report import baseline
 from asspace.report.coverage import Coverage, measure
 from asspace.report.fixes.edits import FixAdapter
 from asspace.report.suppressions import Suppressions
+from asspace.report.third_parties import set_aside
 from asspace.workspace.languages import is_kernel_file
 from asspace.workspace.selection import is_selected, names_for, severity_of
 from asspace.workspace.settings import Macro, Settings, as_flag
@@ -83,7 +84,7 @@ def conclude(run: LintRun, *, use_baseline: bool = True, partial: bool = False) 
     open_buffers = {each[:2] for each in buffers if not each.is_decided}
     reason = "this claim about a pointer's space is not checked: no kernel was seen to reach it"
     unreached = {Gap(span, UNDECIDED_CLAIM, reason, kind="partial") for span in left_open - decided - undecided}
-    gaps = {*run.gaps, *unit_gaps, *unreached}
+    gaps = set(set_aside({*run.gaps, *unit_gaps, *unreached}, run))
     with_gaps = {gap.span.file for gap in gaps}
     coverage, inactive_branches = measure(run, gaps, excluded)
 
@@ -104,7 +105,7 @@ def conclude(run: LintRun, *, use_baseline: bool = True, partial: bool = False) 
     return Outcome(
         texts=run.texts,
         findings=new,
-        gaps=sorted({*gaps, *inactive_branches}),
+        gaps=sorted({*gaps, *set_aside(inactive_branches, run)}),
         problems=sorted({*run.problems, *faults, *refusals}),
         files=frozenset(standards_by_file.keys() | through_others),
         included=frozenset(read),
@@ -213,8 +214,13 @@ def _variant_notes(settings: Settings, found_by: list[Unit]) -> tuple[Diagnostic
     def spelled(variant: tuple[Macro, ...]) -> str:
         return " ".join(map(as_flag, variant)) or "no further defines"
 
-    found_with = {unit.job.options.macros for unit in found_by}
-    holding = [variant for variant in settings.variants if settings.macros + variant in found_with]
+    def variant_of(unit: Unit) -> tuple[Macro, ...]:
+        """Its macros come last, after those of the settings and of any compilation database."""
+        macros = unit.job.options.macros
+        return max((each for each in settings.variants if macros[-len(each) :] == each), key=len, default=())
+
+    found_with = set(map(variant_of, found_by))
+    holding = [variant for variant in settings.variants if variant in found_with]
     if len(holding) == len(settings.variants):
         return ()
     return (DiagnosticNote("only with " + ", or with ".join(map(spelled, holding))),)

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from asspace.model.diagnostics import Gap
+from asspace.model.diagnostics import MISSING_INCLUDE, Gap
 from asspace.report.outcome import Outcome
+from asspace.report.third_parties import HOST_LIBRARY, THIRD_PARTY
 from asspace.report.wording import counted, shown_path
 from asspace.workspace.languages import KERNEL_SUFFIXES
 
@@ -36,6 +37,19 @@ def main_cause(outcome: Outcome) -> Cause | None:
 def _gaps_to_mention(outcome: Outcome) -> list[Gap]:
     """Exempt text is mentioned only where there is no other gap."""
     return [gap for gap in outcome.gaps if gap.kind != "exempt"] or outcome.gaps
+
+
+def listed_gaps(outcome: Outcome) -> Iterator[Gap]:
+    """For a reader: a header that many files lack is listed once, and so is a third party's header with many gaps."""
+    alike: dict[object, list[Gap]] = {}
+    for gap in outcome.gaps:
+        is_header = gap.cause in (MISSING_INCLUDE, HOST_LIBRARY)
+        key = gap.span.file if gap.cause == THIRD_PARTY else (gap.reason,) if is_header else gap
+        alike.setdefault(key, []).append(gap)
+    for first, *others in alike.values():
+        where = " in this third-party header" * (first.cause == THIRD_PARTY)
+        more = f" (and {counted(len(others), 'more place')}{where})" if others else ""
+        yield first._replace(reason=first.reason + more)
 
 
 def coverage(outcome: Outcome) -> Iterator[str]:

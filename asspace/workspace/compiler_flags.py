@@ -41,7 +41,7 @@ def take_compiler_flags(arguments: Iterable[str], folder: str) -> tuple[Settings
             flags.append(("-D", "__FAST_RELAXED_MATH__"))
         elif not _WITHOUT_EFFECT.fullmatch(word):
             others.append(word)
-    return _settings(flags, folder), others
+    return settings_of(flags, folder), others
 
 
 def compiler_options(options: str | Iterable[str], folder: str) -> Settings:
@@ -67,7 +67,9 @@ def _is_option_string(argument: str) -> bool:
     )
 
 
-def _settings(flags: list[tuple[str, str]], folder: str) -> Settings:
+def settings_of(flags: list[tuple[str, str]], folder: str) -> Settings:
+    """From options in Clang's spelling, each with its value."""
+
     def values(*names: str) -> list[str]:
         return [value for name, value in flags if name in names]
 
@@ -79,7 +81,7 @@ def _settings(flags: list[tuple[str, str]], folder: str) -> Settings:
     macros: list[Macro] = [
         definition(value) if name == "-D" else (value, None) for name, value in flags if name in ("-D", "-U")
     ]
-    include_dirs = [_path(folder, value) for value in values("-iquote", "-I", "-isystem")]
+    include_dirs = [_path(folder, value) for value in (*values("-iquote"), *values("-I"), *values("-isystem"))]
     standards = standard_names(values("-cl-std", "-std")[-1:])
     if any(language in _CXX_FOR_OPENCL for language in values("-x")[-1:]):
         standards = tuple(name for name in standards if name.startswith("clc++")) or ("clc++1.0",)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, NamedTuple
 
+from asspace.model.wrappers import Wrapper
 from asspace.workspace.compiler_flags import compiler_options
 from asspace.workspace.errors import UsageError
 from asspace.workspace.patterns import Patterns
@@ -122,4 +123,9 @@ def _settings(layer: Layer, folder: str) -> Settings:
         choices=choose(layer.select, layer.ignore),
         branches=layer.branches or "",
         severities=tuple(layer.severity.items()),
+        compile_commands=paths([layer.compile_commands])[0] if layer.compile_commands else "",
+        wrappers=tuple(
+            Wrapper(name.removeprefix("::"), each.kind, each.space, each.space_argument)
+            for name, each in layer.wrappers.items()
+        ),
     ).over(compiler_options(layer.options, folder))

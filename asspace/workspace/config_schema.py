@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from asspace.dialects import STANDARDS
 from asspace.model.targets import TARGETS
+from asspace.model.wrappers import WrapperKind, WrapperSpace
 from asspace.workspace.compiler_flags import compiler_options
 from asspace.workspace.errors import UsageError, unknown
 from asspace.workspace.languages import BY_NAME
@@ -44,6 +45,12 @@ def _language(name: str) -> str:
     return plain
 
 
+def _qualified_name(name: str) -> str:
+    if not all(part.isidentifier() for part in name.removeprefix("::").split("::")):
+        raise UsageError(f"'{name}' is not a C++ name; write it with its namespaces and without template arguments")
+    return name
+
+
 def _as_list(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
@@ -59,9 +66,21 @@ _Severity = Annotated[Literal["error", "warning"], BeforeValidator(_severity)]
 _Options = Annotated[str, _accepted_by(lambda options: compiler_options(options, ""))]
 
 
-class Layer(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, defer_build=True)
+class _Table(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", strict=True, defer_build=True, alias_generator=lambda name: name.replace("_", "-")
+    )
 
+
+class WrapperEntry(_Table):
+    """A name from an absent header, and the part of SYCL's library that it stands for."""
+
+    kind: WrapperKind = Field(description="What it is.")
+    space: WrapperSpace = Field("generic", description="The space that it claims by default, or that it names.")
+    space_argument: int | None = Field(None, ge=1, description="Which template argument of a class names the space.")
+
+
+class Layer(_Table):
     std: _Standards = Field([], description="The standards to check under.")
     target: _Target | None = Field(None, description="The device's architecture.")
     extensions: list[str] = Field([], description="Extensions and features to turn on (+name) or off (-name).")
@@ -75,6 +94,10 @@ class Layer(BaseModel):
     select: list[_Rule] | None = Field(None, description="The rules or families to report, 'default' or 'all'.")
     ignore: list[_Rule] = Field([], description="Rules or families not to report.")
     severity: dict[_Rule, _Severity] = Field({}, description="The severity of a rule or family.")
+    compile_commands: str | None = Field(None, description="compile_commands.json or its folder, as by -p.")
+    wrappers: dict[Annotated[str, AfterValidator(_qualified_name)], WrapperEntry] = Field(
+        {}, description="Wrappers of SYCL's library whose headers are absent, by their qualified names."
+    )
 
 
 class Override(Layer):
@@ -102,7 +125,8 @@ def validate(table: object, prefix: tuple[str, ...]) -> Configuration:
         place = [step for step in first["loc"] if step != "[key]"]
         if first["type"] == "extra_forbidden":
             key = str(place.pop())
-            complaint = unknown("key", key, list((Override if place else Configuration).model_fields))
+            model = WrapperEntry if "wrappers" in place else Override if place else Configuration
+            complaint = unknown("key", key, [str(field.alias) for field in model.model_fields.values()])
         elif first["type"] == "value_error":
             complaint = str(first["ctx"]["error"])
         elif first["type"] == "missing":

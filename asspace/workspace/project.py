@@ -19,6 +19,7 @@ from asspace.workspace.sycl import SyclDetector
 from asspace.workspace.texts import Texts
 
 if TYPE_CHECKING:
+    from asspace.workspace.compile_commands import Build, CompileCommands
     from asspace.workspace.fragments.names import Names
 
 _DEPTH_OUTSIDE_REPOSITORY = 3
@@ -53,6 +54,7 @@ class Workspace:
         self._sycl = SyclDetector(texts)
         self._repository_of = cache(repository_of)
         self.kernels_in = cache(self._kernels_in)
+        self._database = cache(self._open_database)
 
     def with_texts(self, texts: Texts) -> Workspace:
         return Workspace(self.configs, texts, self._language_ids, self.survey)
@@ -115,9 +117,21 @@ class Workspace:
         if suffix not in SOURCE_SUFFIXES and not named:
             return languages.UNKNOWN
         told_sycl = named and settings.standards == ("sycl",)
+        told_sycl |= any(build.is_sycl for build in self.builds(file, borrowed=False))
         return languages.language_of(
             file, suffix, text, settings.standards, lambda: told_sycl or self._sycl.is_sycl(file, text)
         )
+
+    def builds(self, file: str, *, borrowed: bool) -> tuple[Build, ...]:
+        """From the compilation database, if there is one. A file without an entry may borrow another's."""
+        if not (path := self.configs.settings(file).compile_commands):
+            return ()
+        return self._database(path).likely(file) if borrowed else self._database(path).own(file)
+
+    def _open_database(self, path: str) -> CompileCommands:
+        from asspace.workspace.compile_commands import CompileCommands
+
+        return CompileCommands(path, self.texts)
 
     def _kernels_in(self, file: str, syntax: embedded.StringSyntax) -> list[Source]:
         text = self.texts.get(file)

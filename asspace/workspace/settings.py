@@ -7,6 +7,7 @@ from typing import Final, NamedTuple, TypeAlias
 from asspace.dialects import STANDARDS
 from asspace.model.diagnostics import Severity
 from asspace.model.targets import TARGETS
+from asspace.model.wrappers import Wrapper
 from asspace.workspace.errors import UsageError, unknown
 from asspace.workspace.selection import Choice
 
@@ -36,6 +37,8 @@ class Settings(NamedTuple):
     language: str = ""
     branches: str = ""
     """One of `BRANCHES`; the first is the default."""
+    compile_commands: str = ""
+    wrappers: tuple[Wrapper, ...] = ()
 
     def over(self, base: "Settings") -> "Settings":
         """Both layers as one, in which this one wins."""
@@ -54,6 +57,8 @@ class Settings(NamedTuple):
             self.baseline or base.baseline,
             self.language or base.language,
             self.branches or base.branches,
+            self.compile_commands or base.compile_commands,
+            base.wrappers + self.wrappers,
         )
 
 

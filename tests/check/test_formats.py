@@ -108,7 +108,7 @@ def test_the_summary_says_what_was_not_checked(project):
     assert "-I" in out
     assert "Nothing could be checked in wide.cl" in out
     assert "UTF-16" in out
-    assert project.check("--verbose").out.count("[unchecked]") == 3
+    assert project.check("--verbose").out.count("[unchecked]") == 2
     assert project.report()["summary"]["unchecked_files"] == ["wide.cl"]
 
 

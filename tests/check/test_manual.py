@@ -42,4 +42,6 @@ def test_examples(project, name):
 def test_every_flag_and_key_is_described():
     flags = [flag for flag in _check_parser()._option_string_actions if flag.startswith("--") and flag != "--help"]
     assert [flag for flag in flags if f"`{flag}" not in page("usage.md")] == []
-    assert [key for key in Configuration.model_fields if f"`{key}`" not in page("configuration.md")] == []
+    assert [
+        key for key in Configuration.model_json_schema()["properties"] if f"`{key}`" not in page("configuration.md")
+    ] == []

@@ -25,7 +25,7 @@ def findings(outcome: Outcome) -> Iterator[str]:
 
 
 def gaps(outcome: Outcome) -> Iterator[str]:
-    for span, _, reason, hint, *_ in outcome.gaps:
+    for span, _, reason, hint, *_ in summary.listed_gaps(outcome):
         lines = [_place(outcome.texts, span) + reason, *filter(None, [hint])]
         yield _command("notice", {"title": "asspace (unchecked)", **_properties(outcome.texts, span)}, lines)
 

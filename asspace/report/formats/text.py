@@ -35,7 +35,7 @@ def findings(outcome: Outcome, *, concise: bool) -> Iterator[Line]:
 
 
 def gaps(outcome: Outcome) -> Iterator[Line]:
-    for gap in outcome.gaps:
+    for gap in summary.listed_gaps(outcome):
         yield [*_heading(outcome.texts, gap.span, "note", gap.reason), (" [unchecked]", "dim")]
 
 
