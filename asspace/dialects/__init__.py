@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Final, NamedTuple
 
-from asspace.dialects import c, opencl, sycl
+from asspace.dialects import c, cuda, opencl, sycl
 from asspace.model.dialects import DEVICE_ENQUEUE, GENERIC_SPACE, PIPES, PROGRAM_GLOBALS, Dialect, Language
 from asspace.model.targets import DEFAULT_TARGET
 
@@ -12,6 +12,8 @@ class Standard(NamedTuple):
     language: Language
     version: int = 0
     features_off: tuple[str, ...] = ()
+    target: str = DEFAULT_TARGET
+    """What stands for the default target, in a language that does not compile to that."""
 
 
 STANDARDS: Final = {
@@ -24,6 +26,8 @@ STANDARDS: Final = {
     "clc++1.0": Standard(opencl.CXX_FOR_OPENCL, 200),
     "clc++2021": Standard(opencl.CXX_FOR_OPENCL, 300),
     "sycl": Standard(sycl.SYCL),
+    "cuda": Standard(cuda.CUDA, target="nvptx64"),
+    "hip": Standard(cuda.HIP, target="amdgcn"),
     "c": Standard(c.C),
 }
 
@@ -31,12 +35,14 @@ STANDARDS: Final = {
 C_LANGUAGES: Final = frozenset(each.language.name for each in STANDARDS.values() if not each.language.is_cxx)
 CXX_LANGUAGES: Final = frozenset(each.language.name for each in STANDARDS.values() if each.language.is_cxx)
 OPENCL_LANGUAGES: Final = (opencl.OPENCL_C.name, opencl.CXX_FOR_OPENCL.name)
+CUDA_LANGUAGES: Final = (cuda.CUDA.name, cuda.HIP.name)
 OPENCL_C: Final = (opencl.OPENCL_C.name,)
 
 
 def dialect_for(standard: str, extensions: Iterable[str] = (), target: str = DEFAULT_TARGET) -> Dialect:
     """`standard` is a key of `STANDARDS`, and extensions are as `-cl-ext=` lists them (`+name`, `-name`)."""
-    language, version, features_off = STANDARDS[standard]
+    language, version, features_off, own_target = STANDARDS[standard]
+    target = own_target if target == DEFAULT_TARGET else target
     switches = [(feature, False) for feature in features_off]
     switches += [(entry.lstrip("+-"), not entry.startswith("-")) for entry in extensions]
     return Dialect(standard, language, version, target, tuple(switches))

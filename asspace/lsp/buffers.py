@@ -74,6 +74,7 @@ class Buffers:
             outcome = conclude(run, partial=True)
         except UsageError as error:
             marks = [failure(file, str(error))]
+            stamps |= {path: _stamp(path) for path in self._session.consulted - stamps.keys()}
         else:
             marks = list(Translator(outcome, codec, self.uris).marks(file))
             consulted = {*run.texts.consulted, run.configs.settings(file).baseline, *_config_paths(file)} - {""}

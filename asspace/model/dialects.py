@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Final, Literal, NamedTuple, TypeAlias
 
 from asspace.model.spaces import CONSTANT, DEFAULT, GENERIC, UNKNOWN, Space
 from asspace.model.targets import TARGETS
+from asspace.model.wrappers import Wrapper
 
 if TYPE_CHECKING:
     from asspace.model.builtins import Builtin
@@ -74,6 +75,8 @@ class Dialect(NamedTuple):
     target: str
     switches: tuple[tuple[str, bool], ...]
     """Extensions and features that were turned on or off, in order. The name `all` stands for every one."""
+    wrappers: tuple[Wrapper, ...] = ()
+    """Names from absent headers that the configuration declares."""
 
     @property
     def is_opencl(self) -> bool:

@@ -16,6 +16,8 @@ PRIVATE: Final = "private"
 GENERIC: Final = "generic"
 GLOBAL_DEVICE: Final = "global_device"
 GLOBAL_HOST: Final = "global_host"
+HOST: Final = "host"
+"""Ordinary memory of the host, in a language where host and device share a source. No type can name it."""
 UNKNOWN: Final = "?"
 """Hidden behind a name that the source does not define. Compatible with everything."""
 

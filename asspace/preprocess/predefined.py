@@ -13,6 +13,7 @@ def _traits(dialect: Dialect) -> set[str]:
     """The words that a section of the list may ask for."""
     traits = {"any", dialect.language.name, dialect.name, dialect.target, f"{TARGETS[dialect.target].pointer_bits}-bit"}
     traits |= {f"from-{version}" for version in (100, 110, 120, 200, 300) if dialect.version >= version}
+    traits.add(f"{dialect.language.library}-library")
     traits.add("c++" if dialect.is_cxx else "not-c++")
     traits.add("generic" if dialect.has(GENERIC_SPACE) else "not-generic")
     if dialect.has(DEVICE_ENQUEUE):

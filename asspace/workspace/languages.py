@@ -33,8 +33,8 @@ SYCL: Final = FileLanguage("SYCL", "sycl", "c", "kernels")
 PLAIN_C: Final = FileLanguage("C", "c", "c", "kernels")
 HOST_C: Final = FileLanguage("host code", strings="c", role="host")
 PYTHON: Final = FileLanguage("Python", strings="python", role="host")
-CUDA: Final = FileLanguage("CUDA", strings="c", role="kernels")
-HIP: Final = FileLanguage("HIP", strings="c", role="kernels")
+CUDA: Final = FileLanguage("CUDA", "cuda", "c", "kernels")
+HIP: Final = FileLanguage("HIP", "hip", "c", "kernels")
 METAL: Final = FileLanguage("Metal", role="kernels")
 LISP: Final = FileLanguage("Common Lisp")
 UNKNOWN: Final = FileLanguage("")
@@ -43,6 +43,8 @@ BY_NAME: Final = {
     "opencl": OPENCL,
     "clc++": OPENCL_CXX,
     "sycl": SYCL,
+    "cuda": CUDA,
+    "hip": HIP,
     "c": PLAIN_C,
     "c++": HOST_C,
     "python": PYTHON,
@@ -178,8 +180,8 @@ def language_of(
 ) -> FileLanguage:
     """`listed` are the standards that the user asked for."""
     if suffix in (*KERNEL_SUFFIXES, *_KERNEL_HEADER_SUFFIXES):
-        if listed == ("sycl",) and os.path.basename(file) in (STDIN, SOURCE):
-            return SYCL
+        if listed in (("sycl",), ("cuda",), ("hip",)) and os.path.basename(file) in (STDIN, SOURCE):
+            return BY_NAME[listed[0]]
         return _language_of_kernel_file(file, suffix, text)
     if content.hides_kernels(text):
         return OPENCL  # to be refused, with the cause

@@ -26,9 +26,6 @@ def test_host_code_is_neither_checked_nor_edited(project, name, text, path):
 @pytest.mark.parametrize(
     ("name", "text", "language"),
     [
-        ("k.cu", "int count;\n__global__ void k(int *g) { *g = threadIdx.x; }\n", "CUDA"),
-        ("k.h", "__global__ void k(int *g) { *g = threadIdx.x; }\n", "CUDA"),
-        ("k.hip", "__global__ void k(int *g) { *g = 1; }\n", "HIP"),
         ("k.metal", "#include <metal_stdlib>\nkernel void k(device float *v [[buffer(0)]]) { *v = 2; }\n", "Metal"),
     ],
 )

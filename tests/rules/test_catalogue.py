@@ -11,7 +11,8 @@ PAST = {"capture-address-cast": "capture-address"}
 COMPILED = [
     name
     for name in rules.names()
-    if name not in PAST and rules.load(name)["family"] != "suppression" and rules.load(name)["example"]["std"] != "sycl"
+    if name not in PAST and rules.load(name)["family"] != "suppression"
+    if rules.load(name)["example"]["std"] not in ("sycl", "cuda", "hip")
 ]
 
 

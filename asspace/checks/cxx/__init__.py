@@ -1,5 +1,5 @@
-"""The checks that only SYCL and C++ for OpenCL have."""
+"""The checks that only the dialects of C++ have."""
 
-from asspace.checks.cxx import casts, conversions, library
+from asspace.checks.cxx import casts, conversions, cuda, library
 
-__all__ = ["casts", "conversions", "library"]
+__all__ = ["casts", "conversions", "cuda", "library"]

@@ -6,14 +6,21 @@ import re
 
 _PROVIDED = re.compile(
     r"""\w+
-      | (?:sycl|CL|hipSYCL|AdaptiveCpp|SYCL|sys|bits|ext|experimental)/.*
-      | (?:sycl\.hpp|opencl-c(?:-base)?\.h)
+      | (?:sys|bits|ext|experimental)/.*
       | (?:assert|complex|ctype|errno|fenv|float|inttypes|iso646|limits|locale|malloc|math|memory|setjmp|signal
-          |stdalign|stdarg|stdatomic|stdbool|stddef|stdint|stdio|stdlib|string|time|uchar|unistd|wchar|wctype)\.h""",
+          |stdalign|stdarg|stdatomic|stdbool|stddef|stdint|stdio|stdlib|string|time|uchar|unistd|wchar|wctype)\.h
+      # SYCL and OpenCL
+      | (?:sycl|CL|hipSYCL|AdaptiveCpp|SYCL|dpct|syclcompat)/.*
+      | sycl(?:compat)?\.hpp | opencl-c(?:-base)?\.h
+      # CUDA and HIP
+      | (?:cuda|nv|crt|cooperative_groups|hip)/.*
+      | cuda(?:_(?:(?:device_)?runtime(?:_api)?|profiler_api|fp\d+|bf16|gl_interop|awbarrier\w*|pipeline\w*))?\.h
+      | (?:builtin_types|cooperative_groups|cuComplex|device_launch_parameters|driver_types|host_defines|math_constants
+          |mma|nvrtc|vector_types|(?:device|device_atomic|driver|math|vector|sm_\d+_atomic)_functions)\.h""",
     re.VERBOSE,
 )
 
 
 def is_provided(name: str) -> bool:
-    """Whether an include names a header of SYCL or of the standard library. Any name without a suffix counts."""
+    """Whether an include names a header of a GPU language or the standard library. Any without a suffix counts."""
     return _PROVIDED.fullmatch(name) is not None

@@ -1,0 +1,108 @@
+"""What `__device__` and its kin say of a declaration: where a function runs, and where a variable lies.
+
+They are predefined as attributes, which the parser is not shown, so they are read from the tokens.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Final
+
+from asspace.frontends.cxx.context.scopes import Scope
+from asspace.frontends.cxx.context.state import SectionState
+from asspace.frontends.cxx.libraries.cuda import tables
+from asspace.frontends.cxx.syntax.declared import CONSTRUCTOR, Declared, name_in
+from asspace.frontends.cxx.syntax.parser import Node
+from asspace.model.cuda_sites import SHARED, Side
+from asspace.model.spaces import CONSTANT, GLOBAL, LOCAL
+from asspace.model.tokens import Token, looks_like_macro
+
+MEMORIES: Final = {SHARED: LOCAL, "__constant__": CONSTANT, "__managed__": GLOBAL, "__device__": GLOBAL}
+"""In order of precedence: `__device__` may stand beside any of the others."""
+WORDS: Final = frozenset({*MEMORIES, "__global__", "__host__"})
+_SPELLINGS: Final = {spelling: word for word in WORDS for spelling in (word, word.strip("_"))}
+HIDDEN: Final = "?"
+"""Stands for a macro of a missing header, which may be any attribute."""
+
+
+def attributes_of(declaration: Node) -> dict[str, Token]:
+    """Those among a declaration's specifiers and behind its first name."""
+    found: dict[str, Token] = {}
+    tokens, rows = declaration.text.tokens, declaration.text.rows
+    name = name_in(declaration.get("declarator"))
+    for row in _head(declaration):
+        token = tokens[row]
+        if not rows[row] and token.value in _SPELLINGS and tokens[row - 1].value in ("(", ",", "::"):
+            found.setdefault(_SPELLINGS[token.value], token)
+        elif (name is None or row < name.row) and _is_macro(declaration, row):
+            found[HIDDEN] = token
+    return found
+
+
+def _is_macro(declaration: Node, row: int) -> bool:
+    """Whether a name in capitals was passed over by the parser, or is all that stands in front of the declarator."""
+    text, specifier = declaration.text, declaration.get("type")
+    if not looks_like_macro(text.tokens[row].value, strict=True):
+        return False
+    if text.rows[row] != text.tokens[row].value:
+        return text.tokens[row].value not in ("__attribute__", "__restrict__") and not text.tokens[row].origin
+    return specifier is not None and specifier.row == row
+
+
+def _head(declaration: Node) -> Iterator[int]:
+    """The rows up to the body or initialiser, but for a class that is defined there."""
+    rows, first = declaration.text.rows, declaration.row
+    is_lambda = declaration.kind == "lambda_expression"
+    while first and not rows[first - 1] and not is_lambda:
+        first -= 1
+    specifier = declaration.get("type")
+    inner = declaration["captures"] if is_lambda else specifier and specifier.get("body")
+    depth = 0
+    for row in range(first, declaration.last_row + 1):
+        if inner and inner.row <= row <= inner.last_row:
+            continue
+        word = rows[row][:1]
+        if not depth and rows[row] in ("{", "=", ":") and rows[row - 1] != "operator":
+            return
+        depth += (word == "(") - (rows[row][-1:] == ")")
+        if not depth:
+            yield row
+
+
+def side_of(declared: Declared, scope: Scope) -> Side:
+    """Where a function runs. NVIDIA's compiler lets a definition take its attributes from a declaration."""
+    found = attributes_of(declared.node)
+    if not found and declared.node.kind != "lambda_expression":
+        for other in _other_declarations(declared, scope):
+            found |= attributes_of(other.node)
+    if "__global__" in found:
+        return "__global__"
+    if "__device__" in found:
+        return "__host__ __device__" if "__host__" in found or HIDDEN in found else "__device__"
+    if HIDDEN in found:
+        return "unknown"
+    if not found and (declared.node.kind == "lambda_expression" or "constexpr" in declared.specifiers):
+        return "__host__ __device__"
+    return "unknown" if not found and _is_device_code(declared) else "__host__"
+
+
+def _other_declarations(declared: Declared, scope: Scope) -> Iterator[Declared]:
+    state: SectionState = scope.state
+    if len(declared.parts) > 1 and (owner := scope.enclosing_class()):
+        name = CONSTRUCTOR if declared.name == owner.declared.name else declared.name
+        others = owner.declared.members.get(name, [])
+    else:
+        others = [] if scope.enclosing_class() else list(state.declared(declared.name, declared.namespace))
+    count = len(declared.parameters)
+    return (each for each in others if each.kind == "function" and not each.body and len(each.parameters) == count)
+
+
+def _is_device_code(declared: Declared) -> bool:
+    """NVRTC can be told to take functions without attributes for the device's. A host's lambda has its own."""
+    return not tables.DEVICE_WORDS.isdisjoint(declared.words) and not _has_launch_or_lambda(declared)
+
+
+def _has_launch_or_lambda(declared: Declared) -> bool:
+    words = declared.node.words
+    return "__device__" in words or ("<<", "<") in pairwise(words)

@@ -1,0 +1,110 @@
+"""Whether a variable in the device's memory needs code to initialise or destroy it, which nothing would run.
+
+Every answer is "yes" only where that is certain.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from asspace.frontends.cxx.context.frames import Frame, Operand
+from asspace.frontends.cxx.context.kinds import BRACES, NUMBERS
+from asspace.frontends.cxx.context.scopes import Bound, Class, LocalVariable, Scope
+from asspace.frontends.cxx.context.state import SectionState
+from asspace.frontends.cxx.sema import lookup, members, typenames
+from asspace.frontends.cxx.syntax.declared import Declared, initializer_of, parts_of
+from asspace.frontends.cxx.syntax.parser import Node
+from asspace.frontends.cxx.templates import classes
+from asspace.model.types import CONST, POINTER, RECORD, UNKNOWN, Type
+
+_ALWAYS_EVALUATES_ALL = frozenset(
+    {"initializer_list", "argument_list", "parenthesized_expression", "unary_expression", "cast_expression"}
+)
+
+
+def shared_needs_code(frame: Frame, type_: Type, given: Sequence[Operand]) -> bool:
+    """Shared memory starts undefined, so it takes no value at all: only an empty constructor is allowed."""
+    element = type_.element
+    if element.kind != RECORD:
+        return bool(given) and element.kind != UNKNOWN
+    class_ = classes.class_of(element, frame.state)
+    if class_ is None:
+        return False
+    if given and given[0].type == BRACES and not members.constructors_of(class_):
+        return True
+    return any(_constructs(each, constant_too=True) or _destroys(each) for each in _subobjects(class_, frame.state))
+
+
+def global_needs_code(frame: Frame, type_: Type, given: Sequence[Operand]) -> bool:
+    """Global and constant memory is loaded with the program, so it takes any value that the compiler can compute."""
+    if any(is_dynamic(operand.node, frame.scope) for operand in given):
+        return True
+    class_ = classes.class_of(type_.element, frame.state)
+    parts = _subobjects(class_, frame.state) if class_ else ()
+    return any(_destroys(each) or (not given and _constructs(each, constant_too=False)) for each in parts)
+
+
+def is_dynamic(node: Node, scope: Scope) -> bool:
+    """Whether an expression reads a variable that may change, or calls a function that is not `constexpr`."""
+    if node.kind == "call_expression":
+        function = node["function"]
+        found = lookup.meaning_of(parts_of(function), scope) if function.kind.endswith("identifier") else None
+        if isinstance(found, list) and all(bound.declared.kind == "function" for bound in found):
+            return all(_runs_late(bound.declared) for bound in found)
+        return False
+    if node.kind.endswith("identifier"):
+        return _may_change(node, scope)
+    is_strict = node.kind == "binary_expression" and node["operator"].word not in ("&&", "||", "and", "or")
+    operands = [node["value"]] if node.kind == "cast_expression" else node.children
+    return (is_strict or node.kind in _ALWAYS_EVALUATES_ALL) and any(is_dynamic(each, scope) for each in operands)
+
+
+def _runs_late(function: Declared) -> bool:
+    """A macro in capitals may stand for `constexpr`."""
+    head = function.node.text.tokens[max(0, function.node.row - 2) : function.at.row]
+    return not any(token.value in ("constexpr", "consteval") or token.value.isupper() for token in head)
+
+
+def _may_change(name: Node, scope: Scope) -> bool:
+    meaning = lookup.meaning_of(parts_of(name), scope)
+    if isinstance(meaning, LocalVariable):
+        type_ = meaning.type
+    elif isinstance(meaning, list) and (declared := meaning[-1].declared).kind == "variable":
+        type_ = typenames.declared_type(declared.node, declared.declarator, meaning[-1].scope)
+    else:
+        return False
+    return type_.kind in (*NUMBERS, POINTER) and not type_.quals & CONST
+
+
+def _subobjects(class_: Class, state: SectionState) -> Iterator[Class]:
+    """A class with its bases and the classes of its members. A union constructs none of its members."""
+    seen, pending = {class_}, [class_]
+    while pending:
+        yield (current := pending.pop())
+        fields = members.fields_of(current) if current.type.tag != "union" else ()
+        held = (classes.class_of(members.field_type(field).element, state) for field in fields)
+        pending += (new := {*current.bases, *filter(None, held)} - seen)
+        seen |= new
+
+
+def _constructs(class_: Class, *, constant_too: bool) -> bool:
+    """Whether its default constructor does something; without `constant_too`, something that cannot be computed."""
+    if constant_too and any(map(_has_default_value, members.fields_of(class_))):
+        return True
+    defaults = [bound.declared for bound in members.constructors_of(class_) if not bound.declared.parameters]
+    return any(_has_code(each) and (constant_too or _runs_late(each)) for each in defaults)
+
+
+def _destroys(class_: Class) -> bool:
+    destructors = class_.declared.members.get(f"~{class_.declared.name}", ())
+    return any(_has_code(each) and _runs_late(each) for each in destructors)
+
+
+def _has_default_value(field: Bound) -> bool:
+    return initializer_of(field.declared.node, field.declared.declarator) is not None
+
+
+def _has_code(function: Declared) -> bool:
+    listed = function.node.child("field_initializer_list")
+    has_values = listed is not None and any(each.children[-1].children for each in listed.children)
+    return has_values or bool(function.body and function.body.children)

@@ -1,0 +1,129 @@
+"""Launches: the shape of the block that they give a kernel, and the shared memory that it needs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from math import prod
+from typing import Final
+
+from asspace.frontends.cxx.context.frames import Frame, Operand
+from asspace.frontends.cxx.context.scopes import Instance, LocalVariable
+from asspace.frontends.cxx.libraries.cuda import fragments, tables
+from asspace.frontends.cxx.libraries.cuda.attributes import attributes_of
+from asspace.frontends.cxx.syntax.declared import initializer_of, name_in
+from asspace.frontends.cxx.syntax.parser import Node
+from asspace.model.arithmetic import BYTES
+from asspace.model.cuda_sites import SHARED, StaticSharedMemory, UnsizedLaunch
+from asspace.model.integers import COMPARISONS
+from asspace.model.tokens import Token
+from asspace.model.types import ARRAY, POINTER, VECTOR, Type
+
+Shape = tuple[int, ...]
+_LOOPS: Final = ("compound_statement", "for_statement", "while_statement", "do_statement")
+
+
+def configuration_of(call: Node) -> Sequence[Token]:
+    """The tokens between `<<<` and `>>>`; none for a plain call."""
+    if call.kind != "call_expression":
+        return ()
+    between = call.text.tokens[call["function"].last_row + 1 : call["arguments"].row]
+    start = next((at for at, token in enumerate(between) if token.value == "<<"), None)
+    return () if start is None else between[start + 2 : -2]
+
+
+class Launches:
+    """Those of one section."""
+
+    def __init__(self) -> None:
+        self.shapes: dict[str, Shape] = {}
+        """By the key of a kernel's instance, the largest block that it is known to be launched with."""
+        self._initial: dict[LocalVariable, Sequence[Operand]] = {}
+        self._shared: dict[Instance, list[LocalVariable]] = {}
+
+    def note_variable(self, frame: Frame, variable: LocalVariable, given: Sequence[Operand], is_shared: bool) -> None:
+        self._initial[variable] = given
+        if is_shared and frame.instance and frame.scope is frame.outermost:
+            self._shared.setdefault(frame.instance, []).append(variable)
+
+    def launch(self, frame: Frame, call: Node, kernel: Instance) -> None:
+        configuration = fragments.evaluate_list(frame, configuration_of(call))
+        if len(configuration) < 2:
+            return
+        shape = self._shape(frame, configuration[1:2])
+        if shape and 0 < prod(shape) > prod(self.shapes.get(kernel.key, (0,))):
+            self.shapes[kernel.key] = (*shape, 1, 1)[:3]
+        is_unsized = not configuration[2:] or configuration[2].constant == 0
+        if is_unsized and kernel.declared.body and not frame.undecided_tests:
+            for array, use in _dynamic_uses(kernel.declared.body, {}):
+                frame.state.judge(UnsizedLaunch(call.token.span(), kernel.declared.name, array, use.span()))
+                break
+
+    def _shape(self, frame: Frame, operands: Sequence[Operand]) -> Shape:
+        """The numbers in a `dim3` or its arguments, if they are all known."""
+        parts = [self._numbers(frame, operand) for operand in operands]
+        return sum(parts, ()) if all(parts) else ()
+
+    def _numbers(self, frame: Frame, operand: Operand) -> Shape:
+        if isinstance(operand.constant, int):
+            return (operand.constant,)
+        variable, function = operand.variable, frame.instance and frame.instance.declared.node
+        if variable in self._initial and function and not _may_change(variable.name, function):
+            return self._shape(frame, self._initial[variable])
+        node = operand.node
+        while node.kind == "parenthesized_expression":
+            node = node.children[0]
+        if node.word == "dim3" and (listed := node.get("arguments") or node.get("value")):
+            with frame.collect():
+                return self._shape(frame, [frame.evaluate(child) for child in listed.children])
+        return self._shape(frame, operand.items)
+
+    def static_memory(self, language: str) -> Iterator[tuple[Instance, StaticSharedMemory]]:
+        """A variable that is never used takes no room."""
+        for instance, variables in self._shared.items():
+            words = instance.declared.node.words
+            used = tuple((each.name, each.span, _size(each.type)) for each in variables if words.count(each.name) > 1)
+            yield instance, StaticSharedMemory(instance.declared.name, used, tables.STATIC_SHARED_BYTES[language])
+
+
+def _size(type_: Type) -> int:
+    """Nothing is counted for a type whose size is not known."""
+    if type_.kind in (ARRAY, VECTOR):
+        return _size(type_.pointee) * (type_.length or 0)
+    return 8 if type_.kind == POINTER else BYTES.get(type_.name, 0)
+
+
+def _may_change(name: str, function: Node) -> bool:
+    """Whether a variable may be assigned or handed to a function, besides in its declaration."""
+    rows = function.text.rows
+    uses = [row for row in range(function.row, function.last_row) if rows[row] == name]
+    for row in uses[1:]:
+        before, after = rows[row - 1], rows[row + (3 if rows[row + 1] == "." else 1)]
+        is_assigned = after.endswith("=") and after not in COMPARISONS
+        is_argument = before in ("(", ",") and after in (",", ")") and "dim3" not in rows[max(0, row - 8) : row]
+        if is_assigned or is_argument or {before, after} & {"++", "--"} or before in ("&", ">>"):
+            return True
+    return False
+
+
+def _dynamic_uses(statement: Node, arrays: dict[str, str]) -> Iterator[tuple[str, Token]]:
+    """The subscripts of `extern __shared__` arrays, or of pointers into them, that no `if` or early exit guards.
+
+    `arrays` gains the name of each such array and pointer, with that of the array.
+    """
+    if statement.kind in _LOOPS:
+        body = statement.get("body")
+        for child in [body] if body else statement.children:
+            if child.kind == "if_statement" and "return" in child.words and child.words.count(";") > 1:
+                return
+            yield from _dynamic_uses(child, arrays)
+    elif statement.kind in ("declaration", "expression_statement") and "?" not in statement.words:
+        is_dynamic = "extern" in statement.words and SHARED in attributes_of(statement)
+        for declarator in statement.every("declarator"):
+            name, value = name_in(declarator), initializer_of(statement, declarator)
+            source = next((arrays[word] for word in value.words if word in arrays), None) if value else None
+            if name and (is_dynamic or (source and declarator.word == "*")):
+                arrays[name.word] = source or name.word
+        tokens = statement.text.tokens
+        for row in range(statement.row, statement.last_row) if statement.kind != "declaration" else ():
+            if tokens[row].value in arrays and tokens[row + 1].value == "[" and tokens[row - 1].value not in "&.->":
+                yield arrays[tokens[row].value], tokens[row]

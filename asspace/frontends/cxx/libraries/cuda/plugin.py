@@ -1,0 +1,198 @@
+"""CUDA's and HIP's keywords, built-ins and runtime, as a plug-in to the C++ front end.
+
+All device code is read. Host code is read only where it names a kernel or one of the keywords.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Final
+
+from asspace.frontends.cxx.context.frames import Frame, Operand
+from asspace.frontends.cxx.context.kinds import NUMBERS, constant_type, contains
+from asspace.frontends.cxx.context.library import Library, NamedCall
+from asspace.frontends.cxx.context.scopes import (
+    Bound,
+    Instance,
+    LibraryClass,
+    LocalVariable,
+    Meaning,
+    Namespace,
+    Overload,
+    Resolution,
+    Scope,
+)
+from asspace.frontends.cxx.context.state import SectionState
+from asspace.frontends.cxx.libraries.cuda import device, initializers, tables
+from asspace.frontends.cxx.libraries.cuda.attributes import HIDDEN, MEMORIES, WORDS, attributes_of, side_of
+from asspace.frontends.cxx.libraries.cuda.launches import Launches
+from asspace.frontends.cxx.libraries.cuda.sides import Sides, is_pattern
+from asspace.frontends.cxx.sema import typenames
+from asspace.frontends.cxx.syntax.declared import Declared, Path, initializer_of, specifiers_of
+from asspace.frontends.cxx.syntax.parser import Node
+from asspace.frontends.cxx.syntax.respelling import ASM_CALL
+from asspace.frontends.cxx.templates import instances, parameters
+from asspace.frontends.ranking import Rank
+from asspace.ir import tree
+from asspace.model.cuda_sites import SHARED, DeviceVariable
+from asspace.model.diagnostics import Span
+from asspace.model.spaces import DEFAULT, GLOBAL, HOST, UNKNOWN, Space
+from asspace.model.types import CONST, REFERENCE, Type
+
+_NOWHERE: Final = Span("", 0, 0)
+
+
+class CudaLibrary(Library):
+    space_words = WORDS | tables.DEVICE_WORDS
+
+    def __init__(self, state: SectionState) -> None:
+        super().__init__(state)
+        self.checks_types = state.surroundings.has_written_spaces
+        self._sides, self._launches = Sides(state), Launches()
+
+    # Names and types
+
+    def find(self, path: Path, name: str) -> Meaning:
+        if (*path, name) == tables.GROUP_NAMESPACE:
+            return Namespace(tables.GROUP_NAMESPACE)
+        if path == tables.GROUP_NAMESPACE:
+            return LibraryClass(name, is_template=name.endswith("tile")) if name in tables.GROUPS else None
+        if path:
+            return None
+        if name in tables.POSITIONS:
+            return LocalVariable(name, tables.position_type(name), _NOWHERE)
+        if name == "warpSize" and (size := self.state.dialect.language.sub_group_size):
+            return constant_type(size)
+        return tables.DIM3 if name == "dim3" else None
+
+    def class_type(self, name: str, arguments: Sequence[Type] | None) -> Type:
+        return tables.group_type(name)
+
+    def rank(self, source: Type, target: Type) -> Rank | None:
+        is_dim3 = target.role == "dim3" and (source.kind in NUMBERS or source.name == "dim3")
+        return Rank.BY_USER if is_dim3 or (target.role == "any group" and source.role) else None
+
+    # Variables
+
+    def memory_of(self, declaration: Node, scope: Scope, *, is_static: bool) -> Space:
+        """A variable without attributes is the host's, unless it is a constant or a static one of device code."""
+        found = attributes_of(declaration)
+        if word := next((word for word in MEMORIES if word in found), None):
+            return MEMORIES[word]
+        if HIDDEN in found and (is_static or self._sides.around(scope) != "__host__"):
+            return UNKNOWN if _has_macro_specifier(declaration) or is_static else DEFAULT
+        if not is_static or self._sides.around(scope) not in (None, "__host__"):
+            return DEFAULT
+        declarator = declaration.get("declarator")
+        type_ = typenames.declared_type(declaration, declarator, scope)
+        if contains(type_.element._replace(base=None)) or type_.kind == REFERENCE:
+            return UNKNOWN  # It may be a texture, or of a type that is constant.
+        if not (type_.quals | type_.element.quals) & CONST:
+            return HOST
+        value = initializer_of(declaration, declarator)
+        return HOST if value and initializers.is_dynamic(value, scope) else DEFAULT
+
+    def on_variable(self, frame: Frame, declaration: Node, variable: LocalVariable, given: Sequence[Operand]) -> None:
+        found = attributes_of(declaration)
+        storage = next((word for word in ("static", "extern") if word in specifiers_of(declaration)), "")
+        self._launches.note_variable(frame, variable, given, SHARED in found and storage != "extern")
+        if found.keys().isdisjoint(MEMORIES):
+            return
+        needs_code = initializers.shared_needs_code if SHARED in found else initializers.global_needs_code
+        is_checked = storage != "extern" and not is_pattern(frame.scope) and not frame.undecided_tests
+        side = self._sides.around(frame.scope)
+        code = is_checked and needs_code(frame, variable.type, given)
+        self.state.judge(DeviceVariable(variable.span, variable.name, variable.type, found, storage, side, code))
+
+    def on_name(self, frame: Frame, operand: Operand) -> None:
+        self._sides.use(frame, operand)
+
+    # Expressions
+
+    def member(self, frame: Frame, node: Node, whole: Operand, name: str) -> Operand | None:
+        return device.component(node, whole, name)
+
+    def call(self, frame: Frame, call: NamedCall) -> Operand | None:
+        node, name, _, arguments, subject, namespace = call
+        if not frame.in_kernel:
+            return None
+        group = subject or next(iter(arguments), None)
+        group = group if group and group.type.role in tables.GROUPS.values() else None
+        if namespace == tables.GROUP_NAMESPACE or group or (name in tables.GROUP_MAKERS and not subject):
+            return device.group_call(frame, call, group)
+        if node.text.rows[node.row].startswith(ASM_CALL):
+            device.assembly(frame, node)
+            return None
+        is_global = namespace == () or (namespace == ("std",) and name in ("min", "max"))
+        return device.function_call(frame, call) if is_global and not subject else None
+
+    def on_call(self, frame: Frame, node: Node, callee: Instance) -> bool:
+        is_launch = side_of(callee.declared, callee.scope) == "__global__"
+        if is_launch:
+            self._launches.launch(frame, node, callee)
+        return is_launch
+
+    def on_unresolved(self, frame: Frame, node: Node, resolution: Resolution, arguments: Sequence[Operand]) -> None:
+        """A project's own overloads of a device function, such as `atomicAdd`, do not hide the built-in ones."""
+        if not resolution.best and node.kind == "call_expression":
+            device.claim_pointers(frame, node, node["function"].words[-1], arguments)
+        for callee in (choice.bound.declared for choice in resolution.best[:1]):
+            if frame.instance and self.matters(callee, frame.instance):
+                self.state.gaps.append(instances.unfollowed(node, callee, "several overloads may be meant"))
+
+    # Which code is read
+
+    def wants(self, bound: Bound) -> bool:
+        declared = bound.declared
+        if self.checks_types or declared.kind == "class" or not WORDS.isdisjoint(attributes_of(declared.node)):
+            return True
+        return (declared.kind in ("function", "variable") and self.state.is_involved(declared)) or (
+            declared.kind == "function" and bool(declared.body) and side_of(*bound) == "unknown"
+        )
+
+    def follows(self, choice: Overload, caller: Instance, operands: Sequence[Operand]) -> bool:
+        """In host code, a call matters if it launches a kernel or instantiates a template that may."""
+        declared, scope = choice.bound
+        if self.checks_types or caller.is_device or side_of(declared, scope) == "__global__":
+            return True
+        owner = scope.enclosing_class()
+        is_template = parameters.bound_arguments(declared, choice.scope) or (owner and owner.type.params)
+        return bool(is_template) and self.state.is_involved(declared)
+
+    def matters(self, declared: Declared, caller: Instance) -> bool:
+        return caller.is_device and self.state.is_involved(declared)
+
+    def is_device_code(self, choice: Overload, caller: Instance | None, is_launched: bool) -> bool:
+        """A function for both sides runs on its caller's. Without one it is read as the device's."""
+        declared, scope = choice.bound
+        side = side_of(declared, scope)
+        if side in ("__global__", "__device__", "__host__"):
+            return side != "__host__"
+        if caller:
+            return caller.is_device
+        return self._sides.around(scope) != "__host__" or "__device__" in attributes_of(declared.node)
+
+    def on_function(self, frame: Frame) -> None:
+        assert frame.instance is not None
+        if self._sides.enter(frame, frame.instance) == "__global__":
+            frame.place = "kernel"
+        elif not frame.instance.is_device:
+            frame.memory = HOST
+
+    def on_section_end(self) -> None:
+        self._sides.judge_deferred()
+        for instance, site in self._launches.static_memory(self.state.dialect.language.name):
+            if instance.key in self._sides.kernels:
+                self.state.judge(site)
+        self.state.trees[:] = map(self._as_launched, self.state.trees)
+
+    def _as_launched(self, function: tree.FunctionTree) -> tree.FunctionTree:
+        if function.key not in self._sides.kernels:
+            return function
+        return function._replace(inputs=GLOBAL, group_size=self._launches.shapes.get(function.key, ()))
+
+
+def _has_macro_specifier(declaration: Node) -> bool:
+    """Whether a macro stands beside the type, where it may mean `__shared__`, and not just for the type."""
+    specifier = declaration.get("type")
+    return specifier is None or attributes_of(declaration)[HIDDEN] is not specifier.token

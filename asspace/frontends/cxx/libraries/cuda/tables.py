@@ -1,0 +1,45 @@
+"""CUDA's device functions and cooperative groups, read from cuda.toml."""
+
+from __future__ import annotations
+
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from typing import Any, Final, TypeVar
+
+from asspace import dialects
+from asspace.model.spaces import Space
+from asspace.model.types import RECORD, Type
+
+with open(os.path.join(dialects.__path__[0], "cuda.toml"), "rb") as _file:
+    _DATA: Final[dict[str, Any]] = tomllib.load(_file)
+
+STATIC_SHARED_BYTES: Final[dict[str, int]] = _DATA["static_shared_bytes"]
+POSITIONS: Final[dict[str, str]] = _DATA["positions"]
+FUNCTIONS: Final[dict[str, str]] = _DATA["functions"]
+POINTERS: Final[dict[str, dict[str, list[Space]]]] = _DATA["pointers"]
+GROUP_NAMESPACE: Final = ("cooperative_groups",)
+GROUPS: Final[dict[str, str]] = _DATA["groups"]["classes"]
+GROUP_MAKERS: Final[dict[str, str]] = _DATA["groups"]["makers"]
+GROUP_POSITIONS: Final[dict[str, str]] = _DATA["groups"]["positions"]
+
+DIM3: Final = Type(RECORD, "dim3", role="dim3")
+DEVICE_WORDS: Final = frozenset({*POSITIONS, "__syncthreads", "this_thread_block"})
+"""Only device code has these."""
+
+_T = TypeVar("_T")
+
+
+def matching(table: Mapping[str, _T], name: str) -> _T | None:
+    """The entry of the first pattern that matches a name."""
+    return next((entry for pattern, entry in table.items() if re.fullmatch(pattern, name)), None)
+
+
+def position_type(variable: str) -> Type:
+    """The type of `threadIdx` or another of `POSITIONS`. Each has its own, so that a copy says the same."""
+    return Type(RECORD, "dim3", role=variable)
+
+
+def group_type(name: str) -> Type:
+    return Type(RECORD, name, role=GROUPS[name])
