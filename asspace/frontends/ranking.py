@@ -21,10 +21,11 @@ class Rank(IntEnum):
     MISMATCHED = 6
     """C only: a pointer to another type, which is a mere warning."""
     BY_USER = 7
-    UNSURE = 8
+    ELLIPSIS = 8
+    UNSURE = 9
     """The rank depends on a type that is not known."""
-    WRONG_SPACE = 9
-    IMPOSSIBLE = 10
+    WRONG_SPACE = 10
+    IMPOSSIBLE = 11
 
 
 def converts_by_space(source: Type, target: Type, dialect: Dialect) -> bool:

@@ -361,15 +361,11 @@ ADD = "void add(int *p) { ref<GLOBAL> a(*p); }"
         (ADD, "add(usm);\nadd(unknown()); // !", "undecided claim"),
         (ADD + " // !", "", "undecided claim"),
         ("", "ref<unknown::space> a(*usm); // !", "undecided claim"),
-        (
-            ADD + "template <class T> void on(T *p) { add(p); } template <> void on(float *p) {}",
-            "add(usm);\non(usm); // !",
-            "call not followed",
-        ),
+        (ADD + "template <class T> void on(T *p) { add(p); } template <> void on(float *p) {}", "on(usm);", None),
         (
             ADD + "void on(int *p, A) { add(p); } void on(int *p, B) {}",
-            "add(usm);\non(usm, c); // !",
-            "call not followed",
+            "add(usm);\non(&tile[0], c); // !",
+            "undecided claim",
         ),
         (ADD, "add(usm); add(&acc[0]);", None),
         ("template <address_space S> void add(int *p) { ref<S> a(*p); }", "add<GLOBAL>(usm);", None),

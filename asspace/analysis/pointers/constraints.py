@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import Final, Literal
+from collections.abc import Iterable, Sequence
+from typing import Final, Literal, NamedTuple
 
 from asspace.analysis.indexes import terms
 from asspace.analysis.indexes.evaluation import Indexes, depends_on_arguments
+from asspace.analysis.pointers.alternatives import ALTERNATIVE, Branches, tested_atom
 from asspace.analysis.pointers.targets import Input, Target
 from asspace.analysis.sites import DEREFERENCE, ClaimResult, Escape, Pointee, TraceStep, Verdict
 from asspace.analysis.summaries import Constraint
@@ -21,6 +22,15 @@ STORE: Final = "store"
 _OUTLIVED_BY: Final = {PRIVATE: (GLOBAL, LOCAL), LOCAL: (GLOBAL,)}
 
 
+class Conditional(NamedTuple):
+    """A claim that is undecided only because of the constants that guard it."""
+
+    constraint: Constraint
+    at: Span
+    blames_callee: bool
+    result: ClaimResult
+
+
 class Solver:
     """What one block has decided, and what it leaves to the callers."""
 
@@ -28,6 +38,7 @@ class Solver:
         self._body, self._dialect, self._indexes, self._block = body, dialect, indexes, block
         self.sites: list[Site] = []
         self.open: list[Constraint] = []
+        self.conditional: list[Conditional] = []
         self.probed: list[Space] = []
         """Where the pointer that an editor asks about may point; an empty name for anywhere."""
 
@@ -92,7 +103,9 @@ class Solver:
         lasting = [one for one in target.conditions if not terms.traits(one.term) & terms.LOOP]
         return any(terms.contradict(one, other) for one in lasting for other in guards)
 
-    def _claim(self, constraint: Constraint, targets: list[Target], at: Span, blames_callee: bool) -> None:
+    def _claim(
+        self, constraint: Constraint, targets: list[Target], at: Span, blames_callee: bool, is_certain: bool = False
+    ) -> None:
         kind, _, spaces, span, label, cause = constraint.claim
         known = [(target, pointee) for target in targets if (pointee := self._pointee(target) or _if_not_null(target))]
         right = [pointee for _, pointee in known if self._fits(pointee.space, spaces)]
@@ -100,7 +113,12 @@ class Solver:
             pointee for target, pointee in known if pointee not in right and not self._is_excused(target, constraint)
         ]
         verdict: Verdict
-        if len(right) < len(targets) and self._is_behind_unknown_test(undecided=len(wrong) < len(targets)):
+        tests = self._tests() if len(right) < len(targets) else []
+        is_conditional = not is_certain and any(
+            test.name.startswith(ALTERNATIVE) or (test.given_by == "build" and len(wrong) < len(targets))
+            for test in tests
+        )
+        if is_conditional or any(test.name == POINTER_TEST for test in tests):
             verdict = "unknown"
         elif wrong:
             verdict = "sometimes" if constraint.elsewhere or right or len(known) < len(targets) else "wrong"
@@ -111,15 +129,43 @@ class Solver:
             verdict = "unknown" if not all(map(self._is_open, unknown)) else "open" if unknown or not right else "right"
             self._leave(constraint._replace(targets=tuple(unknown)), elsewhere=len(unknown) < len(targets))
         found = next(iter(wrong + right), None)
-        self.sites.append(ClaimResult(span if blames_callee else at, kind, spaces, span, label, verdict, found, cause))
+        result = ClaimResult(span if blames_callee else at, kind, spaces, span, label, verdict, found, cause)
+        self.sites.append(result)
+        if is_conditional:
+            self.conditional.append(Conditional(constraint, at, blames_callee, result))
 
-    def _is_behind_unknown_test(self, *, undecided: bool) -> bool:
+    def _tests(self) -> list[terms.Atom]:
         """An undeclared function may tell the pointer's space, and so may a build constant where that can vary."""
-        for guard in self._indexes.guards(self._block, limit=None):
-            match [product for product, _ in guard.term if product]:
-                case [(atom,)] if atom.name == POINTER_TEST or (undecided and atom.given_by == "build"):
-                    return True
-        return False
+        atoms = (tested_atom(guard.term) for guard in self._indexes.guards(self._block, limit=None))
+        return [atom for atom in atoms if atom]
+
+    @staticmethod
+    def solve_conditional(solvers: Sequence[Solver], body: Body, indexes: Indexes) -> None:
+        """Decides the claims that every branch makes. The first stands for all, under the conditions of all."""
+        groups: dict[object, list[tuple[Solver, Conditional]]] = {}
+        for solver in solvers:
+            for each in solver.conditional:
+                if all(target.region is not None or target.space for target in each.constraint.targets):
+                    places = frozenset(target[:4] for target in each.constraint.targets)
+                    groups.setdefault((each.constraint.claim.spaces, places), []).append((solver, each))
+        branches = Branches(body, indexes) if groups else None
+        for group in groups.values():
+            if not (branches and branches.always_reach({solver._block for solver, _ in group})):
+                continue
+            for solver, each in group:
+                solver.sites[solver.sites.index(each.result)] = each.result._replace(verdict="open")
+            conditions = (
+                condition
+                for solver, each in group
+                for condition in each.constraint.conditions + depends_on_arguments(indexes.guards(solver._block))
+            )
+            solver, (constraint, at, blames_callee, _) = group[0]
+            constraint = constraint._replace(
+                conditions=tuple(dict.fromkeys(conditions)),
+                elsewhere=any(each.constraint.elsewhere for _, each in group),
+                dispatched=any(each.constraint.dispatched for _, each in group),
+            )
+            solver._claim(constraint, solver._live(constraint), at, blames_callee, is_certain=True)
 
     def _may_be_ruled_out(self, constraint: Constraint, verdict: Verdict, *, in_callee: bool) -> bool:
         """Whether the code seems to keep a record of the pointer's space, in a way that is not followed."""

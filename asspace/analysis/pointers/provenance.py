@@ -111,6 +111,7 @@ class Provenance:
                     continue
                 queued.add(successor)
                 heappush(waiting, successor)
+        Solver.solve_conditional([visit.solver for _, visit in sorted(self.visits.items())], self._body, self._indexes)
         return arriving.get(len(blocks) - 1) or Memory()
 
     @cached_property

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Final
 
 from asspace.frontends.cxx.context.interface import Sema
 from asspace.frontends.cxx.context.scopes import Bound
 from asspace.frontends.cxx.context.state import SectionState, Surroundings
 from asspace.frontends.cxx.libraries import library_of
-from asspace.frontends.cxx.sema import expressions, functions, invocation, lookup, outer, typenames
+from asspace.frontends.cxx.sema import expressions, functions, instantiations, invocation, lookup, outer, typenames
 from asspace.frontends.cxx.syntax.outline import Outline
 from asspace.ir import tree
 from asspace.ir.graph import reachable
-from asspace.model.diagnostics import Gap
+from asspace.model.diagnostics import Gap, Span
 from asspace.model.dialects import Dialect
 from asspace.model.sites import Judge
 from asspace.model.units import FrontEndResult
@@ -40,18 +42,27 @@ def read(state: SectionState) -> FrontEndResult:
     """Gives the sites to the state's judge."""
     outline = state.outline
     for declared in outline.declarations:
-        try:
+        with _following(state, f"'{declared.name}'", declared.node.span):
             outer.check(Bound(declared, state.namespace(declared.namespace)))
-            while state.pending:
-                functions.read(state.pending.popleft())
-        except RecursionError:
-            if sys.getrecursionlimit() < PYTHON_FRAMES:
-                raise  # The driver tries again with a larger stack.
-            reason = f"'{declared.name}' is not checked in full: its code nests too deeply"
-            state.gaps.append(Gap(declared.node.span, "nested too deeply", reason))
+    for path, tokens in outline.instantiations:
+        with _following(state, "this instantiation", tokens[0].span()):
+            instantiations.check(tokens, state.namespace(path))
     state.library.on_section_end()
     gaps = [*outline.gaps, *state.gaps]
     return FrontEndResult(outline.checked, outline.skipped, gaps, _worth_analysing(state), hover=state.hover)
+
+
+@contextmanager
+def _following(state: SectionState, what: str, span: Span) -> Iterator[None]:
+    """Afterwards reads the instances that have been made."""
+    try:
+        yield
+        while state.pending:
+            functions.read(state.pending.popleft())
+    except RecursionError:
+        if sys.getrecursionlimit() < PYTHON_FRAMES:
+            raise  # The driver tries again with a larger stack.
+        state.gaps.append(Gap(span, "nested too deeply", f"{what} is not checked in full: its code nests too deeply"))
 
 
 def _worth_analysing(state: SectionState) -> list[tree.FunctionTree]:

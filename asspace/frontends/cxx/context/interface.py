@@ -34,6 +34,8 @@ class Callee(NamedTuple):
     """All the candidates are known."""
     is_direct: bool = False
     """A single plain candidate is called without overload resolution, which Clang words differently."""
+    non_members: Sequence[Bound] = ()
+    """More candidates for an operator. They take the subject as their first argument."""
 
 
 class Sema(NamedTuple):

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Final
+from collections.abc import Iterable, Iterator
+from typing import Final, TypeAlias
 
 from asspace.model import spaces
 from asspace.model.dialects import Dialect
@@ -24,6 +25,8 @@ from asspace.model.types import (
 # Kinds of template argument besides types.
 CONSTANT: Final = "constant"
 TEMPLATE: Final = "template"
+PACK: Final = "pack"
+"""What a parameter pack is bound to. Its `params` are the arguments."""
 
 # The `unknown_kind` of an unknown type.
 DEPENDENT: Final = "dependent"
@@ -36,6 +39,8 @@ FOREIGN: Final = "foreign"
 UNKNOWN_TYPE: Final = ANYTHING._replace(unknown_kind=DEPENDENT)
 AUTO: Final = ANYTHING._replace(name="auto", unknown_kind=PLACEHOLDER)
 DECLTYPE_AUTO: Final = ANYTHING._replace(name="decltype(auto)", unknown_kind=PLACEHOLDER)
+ILL_FORMED: Final = UNKNOWN_TYPE._replace(name="<ill-formed>")
+"""The result of a substitution that fails, such as `enable_if_t<false>`."""
 INT: Final = Type(INTEGER, "int")
 BOOL: Final = Type(INTEGER, "bool")
 NULLPTR: Final = Type("nullptr", "std::nullptr_t")
@@ -44,7 +49,17 @@ BRACES: Final = Type("braces")
 NUMBERS: Final = (INTEGER, FLOAT)
 
 Constant = int | str
-"""A number, or the name of one of the library's enumerators."""
+"""A number, the name of one of the library's enumerators, or a key of `SectionState.functions`."""
+
+Verdict: TypeAlias = bool | None
+"""None if it depends on something that is not known."""
+
+_STANDARD_CLASSES: Final = frozenset(f"std::{name}" for name in ("array", "complex", "pair", "tuple", "vector"))
+
+
+def all_of(verdicts: Iterable[Verdict]) -> Verdict:
+    distinct = set(verdicts)
+    return False if False in distinct else None if None in distinct else True
 
 
 def unknown_named(name: str, unknown_kind: UnknownKind) -> Type:
@@ -59,6 +74,36 @@ def constant_in(type_: Type) -> Constant | None:
     if type_.kind != CONSTANT:
         return None
     return int(type_.name) if type_.name.lstrip("-").isdecimal() else type_.name
+
+
+def pack_of(arguments: Iterable[Type]) -> Type:
+    return Type(PACK, params=tuple(arguments))
+
+
+def expansion_of(pattern: Type) -> Type:
+    """In a list of parameters or arguments, any number of them that are all like the pattern."""
+    return unknown_named("...", PLACEHOLDER if contains(pattern, PLACEHOLDER) else DEPENDENT)._replace(base=pattern)
+
+
+def is_expansion(type_: Type) -> bool:
+    return type_.name == "..."
+
+
+def flattened(arguments: Iterable[Type]) -> tuple[Type, ...]:
+    """With each pack replaced by its elements."""
+    return tuple(each for argument in arguments for each in (argument.params if argument.kind == PACK else [argument]))
+
+
+def constituents(type_: Type) -> Iterator[Type]:
+    """The type and all those that it is made of."""
+    pending = [type_]
+    while pending:
+        yield (inner := pending.pop())
+        pending += (inner.base, *inner.params) if inner.base else inner.params
+
+
+def is_ill_formed(type_: Type) -> bool:
+    return any(inner.name == ILL_FORMED.name for inner in constituents(type_))
 
 
 def reference_to(referent: Type, sign: str = "&") -> Type:
@@ -97,7 +142,7 @@ def standard_element(array: Type) -> Type:
 
 def canonical(type_: Type) -> Type:
     """The type without typedef names, as for a template argument. A vector keeps its name, as it has no other."""
-    if type_.kind not in (POINTER, REFERENCE, ARRAY, FUNCTION, RECORD):
+    if type_.kind not in (POINTER, REFERENCE, ARRAY, FUNCTION, RECORD, PACK):
         return type_._replace(alias=None) if type_.alias and type_.base is None else type_
     base = canonical(type_.base) if type_.base else None
     return type_._replace(base=base, params=tuple(map(canonical, type_.params)), alias=None)
@@ -119,6 +164,37 @@ def same(one: Type, other: Type, *, but_for_spaces: bool = False) -> bool:
         same(a, b, but_for_spaces=but_for_spaces) and a.quals == b.quals and (but_for_spaces or a.space == b.space)
         for a, b in pairs
     )
+
+
+def equal(one: Type, other: Type) -> Verdict:
+    """Whether two types or template arguments are the same, qualifiers included."""
+    if (verdict := equal_outermost(one, other)) is False or UNKNOWN in (one.kind, other.kind):
+        return verdict
+    inner = [equal(one.base, other.base)] if one.base and other.base else []
+    return all_of([verdict, *inner, equal_lists(one.params, other.params)])
+
+
+def equal_lists(one: Iterable[Type], other: Iterable[Type]) -> Verdict:
+    mine, theirs = tuple(one), tuple(other)
+    if any(map(is_expansion, mine + theirs)):
+        return None
+    return len(mine) == len(theirs) and all_of(map(equal, mine, theirs))
+
+
+def equal_outermost(one: Type, other: Type) -> Verdict:
+    """As `equal`, apart from `base` and `params`. A library's class does not keep all its arguments."""
+    if UNKNOWN in (one.kind, other.kind):
+        is_class = not _STANDARD_CLASSES.isdisjoint(each.name.partition("<")[0] for each in (one, other))
+        return False if is_class and one.kind != other.kind else None
+    if (one.kind, one.traits) != (other.kind, other.traits) or (one.kind != RECORD and one.name != other.name):
+        return False
+    if one.kind == ARRAY:
+        return None if None in (one.length, other.length) else one.length == other.length
+    if (one.quals, one.length) != (other.quals, other.length):
+        return False
+    if spaces.UNKNOWN in (one.space, other.space):
+        return None
+    return one.space == other.space and (None if one.role else True)
 
 
 def as_value(type_: Type) -> Type:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from asspace.frontends.cxx.context.kinds import Constant, same
@@ -33,6 +33,24 @@ class LibraryFunction(NamedTuple):
     namespace: Path
 
 
+class Trait(NamedTuple):
+    """An alias or variable template of the standard library, such as `decay_t` or `is_same_v`."""
+
+    apply: Callable[[Sequence[Type], SectionState], Type]
+    gives_value: bool
+
+
+class VariablePack(NamedTuple):
+    """A function's parameter pack. Its elements are ordinary variables, which lambdas capture one by one."""
+
+    name: str
+    types: tuple[Type, ...]
+
+    @property
+    def elements(self) -> list[str]:
+        return [f"{self.name}...[{index}]" for index in range(len(self.types))]
+
+
 class Bound(NamedTuple):
     """A declaration with its enclosing scope, which binds the parameters of any enclosing templates."""
 
@@ -59,7 +77,16 @@ class LocalVariable:
         self.captured: LocalVariable | None = None
 
 
-Meaning: TypeAlias = Type | LocalVariable | Namespace | LibraryClass | LibraryFunction | list[Bound] | None
+Meaning: TypeAlias = (
+    Type | LocalVariable | VariablePack | Namespace | LibraryClass | LibraryFunction | Trait | list[Bound] | None
+)
+
+
+class NamedFunction(NamedTuple):
+    """A function's name as a value, with the template arguments that follow it."""
+
+    candidates: tuple[Bound, ...]
+    explicit: tuple[Type, ...] | None
 
 
 class Scope:
@@ -78,6 +105,13 @@ class Scope:
         scope = Scope(self.state, self)
         scope.names.update(names or {})
         return scope
+
+    def local(self, name: str) -> Meaning:
+        """Looks a name up in the enclosing blocks and template parameters only."""
+        scope: Scope | None = self
+        while scope and name not in scope.names:
+            scope = scope.parent
+        return scope.names[name] if scope else None
 
     def enclosing_class(self) -> Class | None:
         scope: Scope | None = self
@@ -99,9 +133,13 @@ class Class:
         self.declared, self.type = declared, type_
         self.scope = outer.inner()
         self.scope.owner = self
+        self.friends = self.scope.inner()
+        """The scope of its friend functions, which see its members but have no object."""
         self.bases: list[Class] = []
         self.is_open = declared.node["body"].is_broken
         """It may have members that are not known."""
+        self.is_alternative = False
+        """It is one of several specialisations that may be meant."""
 
 
 class Closure:
@@ -130,7 +168,8 @@ class Instance:
         self.result = type_.pointee
         """The result type. An `auto` in it is replaced once the body is read."""
         self.closure: Closure | None = None
-        self.depth = 0
+        self.functions: Mapping[int, str] = {}
+        """As in `Overload`."""
         self.is_launched = False
         self.is_device = False
         self.is_tentative = False
@@ -150,6 +189,17 @@ class Overload(NamedTuple):
     """The conversion rank of the object, then of each argument."""
     targets: tuple[Type, ...]
     """The types that they are converted to."""
+    is_doubtful: bool = False
+    """Whether its constraints hold is not known."""
+    functions: tuple[tuple[int, str], ...] = ()
+    """The arguments that name a function, each as its position and its constant."""
+    definition: Bound | None = None
+    """The definition or explicit specialisation that runs, once one has been picked."""
+
+    @property
+    def is_alternative(self) -> bool:
+        owner = self.bound.scope.owner
+        return owner is not None and owner.is_alternative
 
 
 class Resolution(NamedTuple):

@@ -5,13 +5,24 @@ results in any unit where those lookups give the same answers.
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Hashable, Mapping, Set
+from collections.abc import Callable, Hashable, Iterator, Mapping, Set
+from contextlib import contextmanager
 from typing import Final, NamedTuple
 
 from asspace.frontends.cxx.context.interface import Sema
 from asspace.frontends.cxx.context.involvement import FAR, Involvement
+from asspace.frontends.cxx.context.kinds import Constant
 from asspace.frontends.cxx.context.library import Library
-from asspace.frontends.cxx.context.scopes import Bound, Class, Closure, Instance, LibraryClass, Meaning, Scope
+from asspace.frontends.cxx.context.scopes import (
+    Bound,
+    Class,
+    Closure,
+    Instance,
+    LibraryClass,
+    Meaning,
+    NamedFunction,
+    Scope,
+)
 from asspace.frontends.cxx.syntax.declared import Declared, Path
 from asspace.frontends.cxx.syntax.outline import Key, Outline
 from asspace.ir import tree
@@ -21,7 +32,9 @@ from asspace.model.sites import Judge
 from asspace.model.tokens import Token
 from asspace.model.types import Type
 
-_MAX_NESTING: Final = 40
+_MAX_NESTING: Final = 120
+_MAX_STEPS: Final = 20_000
+"""Limits on the meanings that one meaning may depend on: in a chain, and in all."""
 
 
 class Surroundings(NamedTuple):
@@ -61,16 +74,21 @@ class SectionState:
         """The keys of the functions in which the analyses could report something."""
         self.gaps: list[Gap] = []
         self.instances: dict[Hashable, Instance] = {}
-        self.instance_counts: dict[Declared, int] = {}
+        self.instance_counts: dict[Token, int] = {}
         self.pending: deque[Instance] = deque()
         self.meanings: dict[Hashable, Meaning] = {}
         self.entities: dict[str, Bound | LibraryClass] = {}
-        self.classes: dict[tuple[str, tuple[Type, ...]], Class | None] = {}
+        self.classes: dict[tuple[str, tuple[Type, ...]], list[Class]] = {}
+        self.functions: dict[Constant | None, NamedFunction] = {}
+        self.overload_sets: dict[tuple[Bound, ...], Mapping[str, list[Bound]]] = {}
+        self.doubts = 0
+        """Goes up at each step of a substitution that may fail, for all that is known."""
         self.closures: dict[str, Closure] = {}
         self.hover = ""
         self._keys: dict[Hashable, str] = {}
         self._namespaces: dict[Path, Scope] = {}
-        self._nesting = 0
+        self._remembered: dict[Hashable, tuple[Meaning, bool]] = {}
+        self._nesting = self._steps = 0
         self.library = library(self)
 
     def declared(self, name: str, namespace: Path | None = None) -> tuple[Declared, ...]:
@@ -94,21 +112,38 @@ class SectionState:
         self.entities[key] = entity
         return key
 
+    def constant_for(self, function: NamedFunction) -> str:
+        constant = self._keys.setdefault(function, f"&{function.candidates[0].declared.name}#{len(self._keys)}")
+        self.functions[constant] = function
+        return constant
+
     def remember(self, key: Hashable, compute: Callable[[], Meaning]) -> Meaning:
-        """Computes a meaning once. One that depends on itself, or on too long a chain of others, is unknown."""
-        if key not in self.meanings:
-            if self._nesting >= _MAX_NESTING:
-                return None
-            self.meanings[key] = None
-            self._nesting += 1
-            try:
-                self.meanings[key] = compute()
-            finally:
-                self._nesting -= 1
-        return self.meanings[key]
+        """Computes a meaning once. One that depends on itself, or on too many others, is unknown."""
+        if (known := self._remembered.get(key)) is None:
+            known, doubts = (None, True), self.doubts
+            self._steps = self._steps + 1 if self._nesting else 0
+            if self._nesting < _MAX_NESTING and self._steps < _MAX_STEPS:
+                self._remembered[key] = known
+                self._nesting += 1
+                try:
+                    known = self._remembered[key] = (compute(), self.doubts > doubts)
+                finally:
+                    self._nesting -= 1
+        self.doubts += known[1]
+        return known[0]
+
+    @contextmanager
+    def substitution(self) -> Iterator[None]:
+        """Counts doubts from zero. They do not concern a substitution that this one is part of."""
+        outer, self.doubts = self.doubts, 0
+        try:
+            yield
+        finally:
+            self.doubts = outer
 
     def is_involved(self, declared: Declared, calls: int = FAR) -> bool:
-        return self.involvement(declared).distance(declared) <= calls
+        is_written = declared.order[0] in self.surroundings.involvements
+        return is_written and self.involvement(declared).distance(declared) <= calls
 
     def involvement(self, declared: Declared) -> Involvement:
         outline = declared.order[0]

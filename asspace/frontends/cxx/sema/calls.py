@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from asspace.frontends.cxx.context.frames import Frame, Operand
 from asspace.frontends.cxx.context.interface import Callee
-from asspace.frontends.cxx.context.kinds import FOREIGN, NUMBERS
+from asspace.frontends.cxx.context.kinds import NUMBERS
 from asspace.frontends.cxx.context.library import NamedCall
-from asspace.frontends.cxx.context.scopes import Bound, LibraryFunction, Meaning, Namespace
+from asspace.frontends.cxx.context.scopes import LibraryFunction, Meaning, Namespace
 from asspace.frontends.cxx.sema import (
     casts,
     initialization,
@@ -17,6 +17,7 @@ from asspace.frontends.cxx.sema import (
     members,
     names,
     operators,
+    packs,
     postfix,
     typenames,
 )
@@ -24,7 +25,7 @@ from asspace.frontends.cxx.syntax.declared import NamePart, parts_of
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.syntax.respelling import ASM_CALL
 from asspace.frontends.cxx.syntax.shapes import NAMES
-from asspace.frontends.cxx.templates import classes, parameters
+from asspace.frontends.cxx.templates import parameters
 from asspace.ir.graph import Havoc
 from asspace.model.cxx_sites import CallForm
 from asspace.model.types import FUNCTION, POINTER, RECORD, UNKNOWN, Type
@@ -52,7 +53,7 @@ def call(frame: Frame, node: Node) -> Operand:
 
 
 def _arguments(frame: Frame, node: Node) -> list[Operand]:
-    return [frame.evaluate(child) for child in node["arguments"].children]
+    return packs.operands(frame, node["arguments"].children)
 
 
 def _explicit(frame: Frame, part: NamePart) -> list[Type] | None:
@@ -70,50 +71,26 @@ def _named_call(frame: Frame, node: Node, parts: Sequence[NamePart], meaning: Me
         if target.kind == UNKNOWN and not target.name:
             return invocation.unknown_call(frame, node, arguments)
         return casts.cast(frame, node, "functional", target, arguments)
-    found = [bound for bound in meaning if bound.declared.kind == "function"] if isinstance(meaning, list) else []
+    found = lookup.functions_in(meaning)
     if meaning is not None and not found:
         return _value_call(frame, node, frame.evaluate(function), arguments)
     is_member = any(bound.scope.owner for bound in found)
+    is_local = any(bound.scope.namespace is None for bound in found)
     if len(parts) == 1 and not is_member:
-        found = _visible(frame, found) + _associated(frame, last.name, arguments)
+        types = [argument.type for argument in arguments]
+        found = lookup.visible(found, frame.instance) + lookup.associated(last.name, types, frame.state)
     if not found:
         return _undeclared_call(frame, node, parts, arguments)
     subject = None
     if is_member and any("static" not in bound.declared.specifiers for bound in found):
         subject = frame.this
         frame.note_use("this", node.token)
-    is_direct = len(parts) > 1 or is_member or found[0].scope.namespace is None
-    is_closed = is_direct or not any(_may_have_unknown_friends(frame, argument.type) for argument in arguments)
+    is_direct = len(parts) > 1 or is_member or is_local
+    is_closed = is_direct or not any(lookup.may_have_unknown_friends(each.type, frame.state) for each in arguments)
     form: CallForm = "member" if subject else "function"
     at = last.node.token if subject else node.token
     callee = Callee(node, at, form, last.name, found, subject, _explicit(frame, last), is_closed, is_direct)
     return invocation.invoke(frame, callee, arguments)
-
-
-def _visible(frame: Frame, found: list[Bound]) -> list[Bound]:
-    """Drops the overloads that are declared after the current function."""
-    if not frame.instance:
-        return found
-    outline, rank = frame.instance.declared.order
-    return [each for each in found if each.declared.order[0] is not outline or each.declared.order[1] <= rank] or found
-
-
-def _associated(frame: Frame, name: str, arguments: Sequence[Operand]) -> list[Bound]:
-    """Argument-dependent lookup."""
-    found: list[Bound] = []
-    for argument in arguments:
-        type_ = argument.type.pointee if argument.type.kind == POINTER else argument.type
-        found += lookup.friends(type_, name, frame.state)
-        entity = frame.state.entities.get(type_.key) if type_.kind == RECORD else None
-        if isinstance(entity, Bound) and (path := entity.scope.enclosing_namespace()):
-            meaning = lookup.in_namespace(path, name, frame.state)
-            found += [each for each in meaning if each.declared.kind == "function"] if isinstance(meaning, list) else []
-    return found
-
-
-def _may_have_unknown_friends(frame: Frame, type_: Type) -> bool:
-    class_ = classes.class_of(type_, frame.state)
-    return class_.is_open if class_ else type_.unknown_kind == FOREIGN and bool(type_.name)
 
 
 def _undeclared_call(frame: Frame, node: Node, parts: Sequence[NamePart], arguments: Sequence[Operand]) -> Operand:
@@ -133,6 +110,10 @@ def _undeclared_call(frame: Frame, node: Node, parts: Sequence[NamePart], argume
         return invocation.unknown_call(frame, node, arguments, may_be_macro=namespace == ())
     if len(arguments) == 1 and name in _IDENTITIES:
         return arguments[0]
+    if name == "declval" and named.explicit:
+        return invocation.result_of(node, named.explicit[0], None)
+    if name == "invoke" and arguments and arguments[0].type.kind != UNKNOWN:
+        return _value_call(frame, node, arguments[0], arguments[1:])
     if len(arguments) == 1 and name == "addressof":
         return operators.address_of(frame, node, arguments[0])
     if name in _MODIFIERS or any(argument.type.decayed().kind not in (*NUMBERS, UNKNOWN) for argument in arguments):
@@ -163,9 +144,22 @@ def _value_call(frame: Frame, node: Node, value: Operand, arguments: Sequence[Op
     type_ = value.type.pointee if value.type.kind == POINTER else value.type
     if type_.kind == RECORD:
         return invocation.call_object(frame, node, value, arguments)
-    if type_.kind != FUNCTION or len(type_.params) != len(arguments):
+    is_typed = type_.kind == FUNCTION and len(type_.params) == len(arguments)
+    rejections = frame.rejections
+    if function := frame.state.functions.get(value.constant):
+        with frame.collect():
+            _pass(frame, arguments, type_.params if is_typed else ())
+        if frame.rejections == rejections:
+            callee = Callee(node, node.token, "function", "", function.candidates, None, function.explicit, False)
+            return invocation.invoke(frame, callee, arguments)
+    elif is_typed:
+        _pass(frame, arguments, type_.params)
+    else:
         return invocation.unknown_call(frame, node, arguments)
-    for argument, parameter in zip(arguments, type_.params, strict=True):
-        initialization.converted(frame, argument, parameter, "pass", argument.node.token)
     frame.forget(arguments, may_fence=True)
     return invocation.result_of(node, type_.pointee, invocation.unknown_result(frame, node, type_.pointee))
+
+
+def _pass(frame: Frame, arguments: Sequence[Operand], parameters: Sequence[Type]) -> None:
+    for argument, parameter in zip(arguments, parameters, strict=False):
+        initialization.converted(frame, argument, parameter, "pass", argument.node.token)

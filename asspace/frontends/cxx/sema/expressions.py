@@ -8,9 +8,21 @@ from typing import Final
 
 from asspace.frontends.cxx.context.frames import Frame, Operand, invalid
 from asspace.frontends.cxx.context.kinds import BOOL, BRACES, NULLPTR
-from asspace.frontends.cxx.sema import calls, casts, initialization, lambdas, names, operators, postfix, statements
+from asspace.frontends.cxx.sema import (
+    calls,
+    casts,
+    constants,
+    initialization,
+    lambdas,
+    names,
+    operators,
+    packs,
+    postfix,
+    statements,
+)
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.syntax.shapes import NAMES
+from asspace.frontends.cxx.templates import expansions
 from asspace.ir import tree
 from asspace.ir.graph import Static
 from asspace.model.spaces import GLOBAL
@@ -25,7 +37,7 @@ def evaluate(frame: Frame, node: Node) -> Operand:
 
 
 def _not_understood(frame: Frame, node: Node) -> Operand:
-    """Folds, packs, `delete` and the like."""
+    """`delete` and the like."""
     frame.forget(
         [names.variable_operand(frame, node, each) for each in lambdas.variables_named(node, frame.scope)], True
     )
@@ -54,12 +66,15 @@ def _string(frame: Frame, node: Node) -> Operand:
 
 def _size(frame: Frame, node: Node) -> Operand:
     """The operand is checked, but does not run."""
+    if expansions.is_pack_size(node):
+        return packs.size(frame, node)
     if not frame.is_quiet and (value := node.get("value")):
         outer, frame.is_unevaluated = frame.is_unevaluated, True
         with frame.collect():
             evaluate(frame, value)
         frame.is_unevaluated = outer
-    return Operand(node, Type(INTEGER, "unsigned long"), tree.OperatorExpr("".join(node.words)))
+    size = constants.size_of(node, frame.scope) if node.kind == "sizeof_expression" else None
+    return Operand(node, Type(INTEGER, "unsigned long"), size or tree.OperatorExpr("".join(node.words)), constant=size)
 
 
 def _parenthesized(frame: Frame, node: Node) -> Operand:
@@ -71,11 +86,10 @@ def _parenthesized(frame: Frame, node: Node) -> Operand:
 def _braces(frame: Frame, node: Node) -> Operand:
     items = []
     for child in node.children:
-        item = evaluate(frame, child["value"] if child.kind == "initializer_pair" else child)
+        items += packs.operands(frame, [child["value"] if child.kind == "initializer_pair" else child])
         if child.kind == "initializer_pair":
             is_member = len(child.children) == 2 and child.children[0].kind.startswith("field_")
-            item.designator = child.children[0].words[-1] if is_member else ""
-        items.append(item)
+            items[-1].designator = child.children[0].words[-1] if is_member else ""
     operand = Operand(node, BRACES)
     operand.items = items
     return operand
@@ -92,6 +106,7 @@ _EVALUATORS: Final[dict[str, Callable[[Frame, Node], Operand]]] = {
     "false": lambda _, node: Operand(node, BOOL, 0, constant=0),
     "null": lambda _, node: Operand(node, NULLPTR, 0),
     "this": names.this,
+    "fold_expression": packs.fold,
     "parenthesized_expression": _parenthesized,
     "initializer_list": _braces,
     "field_expression": postfix.member_access,

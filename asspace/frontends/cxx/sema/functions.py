@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from asspace.frontends.cxx.context.frames import Frame, Operand
 from asspace.frontends.cxx.context.kinds import PLACEHOLDER, UNKNOWN_TYPE, contains
-from asspace.frontends.cxx.context.scopes import Bound, Instance, LocalVariable
+from asspace.frontends.cxx.context.scopes import Bound, Instance
 from asspace.frontends.cxx.context.state import SectionState
-from asspace.frontends.cxx.sema import initialization, lookup, members, names, statements, typenames, variables
+from asspace.frontends.cxx.sema import initialization, lookup, members, names, packs, statements, typenames, variables
 from asspace.frontends.cxx.sema.fundamental import VOID_TYPE
 from asspace.frontends.cxx.syntax.declared import Declared, name_in, parts_of
 from asspace.frontends.cxx.syntax.parser import Node
-from asspace.frontends.cxx.templates import instances
+from asspace.frontends.cxx.templates import expansions, instances
 from asspace.frontends.group_sizes import launched_size, required_size
 from asspace.ir import tree
 from asspace.model import spaces
@@ -71,7 +71,7 @@ def read_lambdas(frame: Frame) -> None:
     for closure in frame.closures:
         if not closure.is_read and (unused := instances.root(Bound(closure.declared, closure.scope))):
             unused.is_device |= frame.instance.is_device
-            unused.depth, unused.is_tentative = frame.instance.depth, frame.instance.is_tentative
+            unused.is_tentative = frame.instance.is_tentative
             read(unused)
 
 
@@ -120,20 +120,28 @@ def _enter_object(frame: Frame, instance: Instance) -> list[tree.Local]:
 
 
 def _enter_parameters(frame: Frame, instance: Instance) -> list[tree.Local]:
-    slots = []
-    for node, type_ in zip(instance.declared.parameters, instance.type.params, strict=False):
-        name = name_in(node.get("declarator"))
-        span = (name or node).token.span()
-        slots.append(slot := tree.Local(name.word if name else "", frame.tree_type(type_), span))
-        if instance.is_launched:
-            frame.store(slot, type_, None, span)
-        if name:
-            is_valid = not node.kind.startswith("variadic") and variables.may_be_parameter(frame, node, type_)
-            variable = frame.scope.names[name.word] = LocalVariable(
-                name.word, type_ if is_valid else UNKNOWN_TYPE, span, slot
-            )
-            variable.frame = frame
-            names.describe(frame, names.variable_operand(frame, name, variable))
+    """The last pack has the parameters that the others leave."""
+    slots: list[tree.Local] = []
+    nodes, types = instance.declared.parameters, instance.type.params
+    for position, node in enumerate(nodes):
+        later = nodes[position + 1 :]
+        if not expansions.declares_pack(node):
+            count = 1
+        elif any(map(expansions.declares_pack, later)):
+            count = len(expansions.elements(node["type"], instance.scope))
+        else:
+            count = len(types) - len(slots) - len(later)
+        for variable in typenames.declare_parameter(node, types[len(slots) :][:count], frame.scope):
+            type_ = variable.type
+            variable.frame, variable.slot = frame, tree.Local(variable.name, frame.tree_type(type_), variable.span)
+            if len(slots) in instance.functions and names.is_never_assigned(frame, variable):
+                variable.constant = instance.functions[len(slots)]
+            slots.append(variable.slot)
+            if instance.is_launched:
+                frame.store(variable.slot, type_, None, variable.span)
+            if name := name_in(node.get("declarator")):
+                variable.type = type_ if variables.may_be_parameter(frame, node, type_) else UNKNOWN_TYPE
+                names.describe(frame, names.variable_operand(frame, name, variable))
     return slots
 
 
@@ -141,7 +149,7 @@ def _initialize_member(frame: Frame, node: Node) -> None:
     if len(node.children) < 2 or not frame.this:
         return
     name, given = node.children[0], node.children[-1]
-    arguments = [frame.evaluate(child) for child in given.children]
+    arguments = packs.operands(frame, given.children)
     meaning = lookup.class_members(frame.this.type, parts_of(name)[-1].name, frame.state)
     if meaning and members.is_field(meaning[0]):
         type_ = members.field_type(meaning[0])

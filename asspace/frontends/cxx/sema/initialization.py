@@ -20,7 +20,7 @@ from asspace.frontends.cxx.context.kinds import (
     referent,
 )
 from asspace.frontends.cxx.context.scopes import Bound, Class
-from asspace.frontends.cxx.sema import lookup, members, overloads, typenames
+from asspace.frontends.cxx.sema import lookup, members, overloads, packs, typenames
 from asspace.frontends.cxx.syntax.declared import CONSTRUCTOR, CONVERSION
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.templates import classes, deduction, parameters, signatures
@@ -299,7 +299,7 @@ def new(frame: Frame, node: Node) -> Operand:
     """A placement `new` returns its pointer argument."""
     placed = [frame.evaluate(child) for child in placement.children] if (placement := node.get("placement")) else []
     target = typenames.specified(node["type"], frame.scope)
-    arguments = [frame.evaluate(child) for child in given.children] if (given := node.get("arguments")) else []
+    arguments = packs.operands(frame, given.children) if (given := node.get("arguments")) else []
     if target.kind == RECORD and not target.role:
         constructed(frame, node, target, arguments, "constructor", node["type"].token)
     address = frame.read(placed[0]) if len(placed) == 1 and placed[0].type.decayed().kind == POINTER else None

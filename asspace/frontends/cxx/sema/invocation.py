@@ -4,21 +4,41 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import zip_longest
+from typing import Final
 
+from asspace.analysis.pointers.alternatives import ALTERNATIVE
 from asspace.frontends.cxx.context.frames import Frame, Operand, invalid
 from asspace.frontends.cxx.context.interface import Callee
-from asspace.frontends.cxx.context.kinds import NUMBERS, PLACEHOLDER, UNKNOWN_TYPE, as_value, contains, is_dependent
+from asspace.frontends.cxx.context.kinds import (
+    INT,
+    NUMBERS,
+    PLACEHOLDER,
+    UNKNOWN_TYPE,
+    as_value,
+    canonical,
+    contains,
+    is_dependent,
+    reference_to,
+    referent,
+)
 from asspace.frontends.cxx.context.scopes import Bound, Overload, Resolution
-from asspace.frontends.cxx.sema import initialization, lookup, overloads
+from asspace.frontends.cxx.context.state import SectionState
+from asspace.frontends.cxx.sema import conditions, constants, initialization, lookup, overloads
 from asspace.frontends.cxx.syntax.parser import Node
-from asspace.frontends.cxx.templates import instances, signatures
+from asspace.frontends.cxx.templates import classes, definitions, instances, signatures
 from asspace.frontends.ranking import Rank
 from asspace.ir import tree
+from asspace.ir.graph import BuildConstant
 from asspace.ir.tree import Expr
 from asspace.model.cxx_sites import CallForm, ObjectArgument, UnresolvedCall
+from asspace.model.integers import COMPARISONS
 from asspace.model.spaces import GENERIC
 from asspace.model.tokens import Token
-from asspace.model.types import ANYTHING, ARRAY, FUNCTION, POINTER, RECORD, REFERENCE, UNKNOWN, Type, pointer_to
+from asspace.model.types import ANYTHING, ARRAY, FUNCTION, POINTER, RECORD, REFERENCE, UNKNOWN, VOID, Type, pointer_to
+
+_MAX_ALTERNATIVES: Final = 16
+"""How many functions one call is followed into, where it is not known which is meant."""
+_MEMBERS_ONLY: Final = ("=", "[]", "->")
 
 
 def implicit_call(frame: Frame, subject: Operand, name: str) -> Operand:
@@ -42,37 +62,118 @@ def call_object(frame: Frame, node: Node, subject: Operand, arguments: Sequence[
 
 
 def overloaded(frame: Frame, node: Node, sign: str, operands: Sequence[Operand], at: Token) -> Operand:
-    """An operator on a class. Only member operators are followed; a non-member may also be a candidate."""
+    """An operator on a class. A postfix `++` or `--` has a second argument, which is 0."""
     subject, *arguments = operands
     if subject.type.role and (result := frame.library.operator(frame, node, sign, operands)):
         return result
-    found = lookup.class_members(subject.type, f"operator{sign}", frame.state)
-    if not found or any(lookup.friends(each.type, f"operator{sign}", frame.state) for each in operands):
+    name, state, types = f"operator{sign}", frame.state, [each.type for each in operands]
+    found = lookup.class_members(subject.type, name, state)
+    others = [] if sign in _MEMBERS_ONLY else _non_members(frame, name, types)
+    if not (found or others):
         frame.forget(operands)
         return Operand(node)
-    is_closed = bool(arguments) and not frame.is_quiet and not frame.state.declared(f"operator{sign}")
+    if node.kind == "update_expression" and node.word != sign and not arguments:
+        arguments = [Operand(node, INT, 0, constant=0)]
+    is_closed = not frame.is_quiet and all(_has_known_operators(each, sign, state) for each in types)
     form: CallForm = "subscript" if sign == "[]" else "operator" if node.kind == "assignment_expression" else "operands"
-    return invoke(frame, Callee(node, at, form, sign, found, subject, None, is_closed), arguments)
+    return invoke(
+        frame,
+        Callee(node, at, form, sign, found, subject, None, is_closed and len(operands) > 1, False, others),
+        arguments,
+    )
+
+
+def _non_members(frame: Frame, name: str, types: Sequence[Type]) -> list[Bound]:
+    if not frame.state.declared(name):
+        return [each for type_ in types for each in lookup.friends(type_, name, frame.state)]
+    outside = frame.state.namespace(frame.scope.enclosing_namespace())
+    found = lookup.visible(lookup.functions_in(lookup.unqualified(name, outside)), frame.instance)
+    return found + lookup.associated(name, types, frame.state)
+
+
+def _has_known_operators(type_: Type, sign: str, state: SectionState) -> bool:
+    """A conversion may lead to a built-in operator, and C++20 rewrites comparisons."""
+    if type_.kind != RECORD:
+        return type_.kind != UNKNOWN
+    class_ = classes.class_of(type_, state)
+    is_rewritten = sign in COMPARISONS and not state.dialect.is_opencl
+    return bool(class_ and lookup.is_closed(class_) and not (is_rewritten or lookup.conversion_functions(class_)))
 
 
 def invoke(frame: Frame, callee: Callee, arguments: Sequence[Operand]) -> Operand:
     node, subject = callee.node, callee.subject
-    resolution = overloads.resolve(callee.candidates, subject.type if subject else None, callee.explicit, arguments)
-    best = resolution.best
+    operands = [*filter(None, [subject]), *arguments]
+    if callee.non_members:
+        resolution = overloads.resolve_operator(callee.candidates, callee.non_members, operands)
+        if not callee.is_closed and not all(_takes_a_class(choice, operands) for choice in resolution.best):
+            resolution = Resolution((), ())
+    else:
+        resolution = overloads.resolve(callee.candidates, subject.type if subject else None, callee.explicit, arguments)
     rejections = frame.rejections
     if not frame.is_quiet and _fails(frame, callee, resolution, arguments):
         return _recovered(callee) if frame.rejections > rejections else invalid(node)
-    if len(best) == 1:
-        return _call_choice(frame, callee, best[0], arguments)
+    choices = _definitions(resolution.best)
+    if len(choices) == 1:
+        return _call_choice(frame, callee, choices[0], arguments)
+    if frame.instance and len(choices) <= _MAX_ALTERNATIVES:
+        if any(frame.library.follows(choice, frame.instance, operands) for choice in choices):
+            return _call_each(frame, callee, choices, arguments)
+    else:
+        instances.report_unfollowed(frame, node, choices, "too many overloads may be meant")
     frame.library.on_unresolved(frame, node, resolution, arguments)
-    results = {choice.type.pointee for choice in best}
-    result = unknown_call(frame, node, [*filter(None, [subject]), *arguments])
+    results = {choice.type.pointee for choice in choices}
+    if callee.non_members:
+        frame.forget(operands)
+    result = Operand(node) if callee.non_members else unknown_call(frame, node, operands)
     is_plain = len(results) == 1 and not contains(only := results.pop(), PLACEHOLDER)
     return result_of(node, only, unknown_result(frame, node, only)) if is_plain and callee.is_closed else result
 
 
+def _takes_a_class(operator: Overload, operands: Sequence[Operand]) -> bool:
+    """Whether an operand is of the class that it asks for. If not, an operator that is not known may fit better."""
+    return any(
+        operand.type.kind == RECORD and (rank <= Rank.CONVERTED or operand.type.traits == referent(target).traits)
+        for operand, rank, target in zip(operands, operator.fits, operator.targets, strict=False)
+    )
+
+
+def _definitions(best: Sequence[Overload]) -> list[Overload]:
+    """Each function that a call may run."""
+    found = [(choice, definition) for choice in best for definition in definitions.of(choice)]
+    if 1 < len(found) <= _MAX_ALTERNATIVES:
+        found = [each for each in found if not conditions.cannot_compile(each[1])] or found
+    return [choice._replace(definition=definition) for choice, definition in found]
+
+
+def _call_each(frame: Frame, callee: Callee, choices: Sequence[Overload], arguments: Sequence[Operand]) -> Operand:
+    """Which of them is meant is a constant that is not known, as the condition of an `if constexpr` may be."""
+    node = callee.node
+    branches: list[tuple[Expr, list[tree.Stmt]]] = []
+    results = []
+    with frame.undecided(True):
+        for choice in choices:
+            with frame.collect() as statements:
+                results.append(_call_choice(frame, callee, choice, arguments, is_tentative=True))
+            branches.append((BuildConstant(f"{ALTERNATIVE}{len(branches)} at {node.span.start}"), statements))
+    first = results[0]
+    is_alike = all(
+        each.is_lvalue == first.is_lvalue and canonical(each.type) == canonical(first.type) for each in results
+    )
+    type_ = UNKNOWN_TYPE if not is_alike else reference_to(first.type) if first.is_lvalue else first.type
+    slot = None if type_.kind in (VOID, UNKNOWN) else frame.temporary(None, type_, node.span)
+    for (_, statements), result in zip(branches, results, strict=True) if slot else ():
+        with frame.collect(statements):
+            frame.store(slot, type_, result.term, node.span)
+    frame.statements.append(tree.IfStmt(branches[:-1], branches[-1][1]))
+    result = result_of(node, type_, frame.load(slot, type_, node.span) if slot else None)
+    result.constant = first.constant if all(each.constant == first.constant for each in results) else None
+    return result
+
+
 def _fails(frame: Frame, callee: Callee, resolution: Resolution, arguments: Sequence[Operand]) -> bool:
     is_tied = resolution.is_tied_by_spaces
+    if any(each.is_alternative for each in (*resolution.best, *resolution.rejected)):
+        return False
     if not callee.is_closed or not (is_tied or (resolution.misfits and not resolution.best)):
         return False
     subject = callee.subject.type if callee.subject else ANYTHING
@@ -111,18 +212,29 @@ def _report_direct(frame: Frame, callee: Callee, subject: Type, choice: Overload
         initialization.converted(frame, argument, choice.targets[position], "pass", argument.node.token)
 
 
-def _call_choice(frame: Frame, callee: Callee, choice: Overload, arguments: Sequence[Operand]) -> Operand:
+def _call_choice(
+    frame: Frame, callee: Callee, choice: Overload, arguments: Sequence[Operand], *, is_tentative: bool = False
+) -> Operand:
     node, subject = callee.node, callee.subject
-    is_open = any(argument.node.kind == "parameter_pack_expansion" for argument in arguments)
-    given = arguments[: len(choice.fits) - 1] if not is_open else ()
+    if subject and choice.bound in callee.non_members:
+        arguments = [subject, *arguments]
+        subject = None
+    given = overloads.aligned(arguments, choice.type.params)
+    assert choice.definition is not None
+    constant = constants.result_of(choice, choice.definition, arguments)
     with frame.quietly():
         values = [
             initialization.converted(frame, argument, parameter, "pass", argument.node.token)
             for argument, parameter in zip(given, choice.type.params, strict=False)
         ]
-    instance = instances.follow(frame, node, choice, [*filter(None, [subject]), *arguments])
+    instance = instances.follow(
+        frame, node, choice, [subject, *arguments] if subject else arguments, is_tentative=is_tentative
+    )
     result = instance.result if instance else choice.type.pointee
     result = UNKNOWN_TYPE if contains(result, PLACEHOLDER) else result
+    if constant is not None:
+        type_ = INT if result.kind == UNKNOWN else as_value(referent(result))
+        return Operand(node, type_, constant if isinstance(constant, int) else None, constant=constant)
     parameters = [frame.tree_type(parameter) for parameter in choice.type.params]
     passed = [tree.Actual(value, parameter, node.span) for value, parameter in zip_longest(values, parameters)]
     for position, (argument, parameter) in enumerate(zip(given, choice.type.params, strict=False)):
@@ -133,14 +245,14 @@ def _call_choice(frame: Frame, callee: Callee, choice: Overload, arguments: Sequ
         passed.insert(0, tree.Actual(frame.address(subject) if subject else None, parameters[0], node.span))
     frame.forget(arguments[len(given) :])
     if instance is None:
-        is_plain = all(parameter.kind in NUMBERS for parameter in parameters) and choice.bound.declared.body
+        is_plain = all(parameter.kind in NUMBERS for parameter in parameters) and choice.definition.declared.body
         opaque = tree.OpaqueCallExpr("plain" if is_plain else "any", passed, frame.tree_type(result), node.span)
         return result_of(node, result, frame.save(opaque))
     frame.callees.append(instance.key)
-    frame.library.on_call(frame, node, instance)
+    is_launch = frame.library.on_call(frame, node, instance)
     function = Type(FUNCTION, base=frame.tree_type(result), params=tuple(parameters))
     blames_callee = not any(map(_may_be_pointer, choice.type.params))
-    call = tree.CallExpr(instance.key, passed, function, node.span, blames_callee=blames_callee)
+    call = tree.CallExpr(instance.key, passed, function, node.span, detached=is_launch, blames_callee=blames_callee)
     return result_of(node, result, frame.save(call))
 
 

@@ -2,23 +2,32 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from itertools import pairwise
 
 from asspace.frontends.cxx.context.frames import Frame, Operand
-from asspace.frontends.cxx.context.kinds import AUTO, reference_to, referent
-from asspace.frontends.cxx.context.scopes import Closure, LocalVariable, Scope
-from asspace.frontends.cxx.sema import lookup, names
+from asspace.frontends.cxx.context.kinds import AUTO, UNKNOWN_TYPE, expansion_of, reference_to, referent
+from asspace.frontends.cxx.context.scopes import Closure, LocalVariable, Scope, VariablePack
+from asspace.frontends.cxx.sema import names, packs
 from asspace.frontends.cxx.syntax.declared import Declared
 from asspace.frontends.cxx.syntax.parser import Node
-from asspace.frontends.cxx.templates import deduction
+from asspace.frontends.cxx.templates import deduction, expansions
 from asspace.ir import tree
 from asspace.model.types import ARRAY, CONST, RECORD, Type
 
 
 def variables_named(node: Node, scope: Scope) -> list[LocalVariable]:
     """The local variables that are named in a node's text, in order."""
-    words = dict.fromkeys(word for word in node.words if word.isidentifier())
-    return [variable for word in words if (variable := lookup.local_variable(word, scope))]
+    return [variable for _, variable in _named(node, scope)]
+
+
+def _named(node: Node, scope: Scope) -> Iterator[tuple[str, LocalVariable]]:
+    """Each with the word that names it. A pack's name stands for all its elements."""
+    for word in dict.fromkeys(word for word in node.words if word.isidentifier()):
+        meaning = scope.local(word)
+        for each in map(scope.local, meaning.elements) if isinstance(meaning, VariablePack) else [meaning]:
+            if isinstance(each, LocalVariable):
+                yield word, each
 
 
 def closure(frame: Frame, node: Node) -> Operand:
@@ -56,21 +65,38 @@ def _capture(frame: Frame, made: Closure, quals: int) -> list[tree.ListElement]:
     node = made.declared.node
     captures = node["captures"]
     default = captures.child("lambda_default_capture")
-    by_copy = {child.word for child in captures.children if child.kind == "identifier"}
+    listed = {child.word for child in captures.children if child.kind in ("identifier", expansions.EXPANSION)}
     members = []
     for child in captures.children:
         if child.kind == "lambda_capture_initializer":
-            source = frame.evaluate(child["right"])
-            variable = LocalVariable(
-                child["left"].word, deduction.replace_auto(AUTO, source.type, False, frame.scope), child.span
-            )
-            members.append(_add(frame, made, variable, source, _follows("&", variable.name, captures), quals))
-    for variable in variables_named(node, frame.scope):
-        if variable.name in made.captures or variable.memory or not (default or variable.name in by_copy):
+            members += _initialized(frame, made, child, quals)
+    hidden = set(made.scope.names)
+    for word, variable in _named(node, frame.scope):
+        if word in hidden or variable.memory or not (default or word in listed):
             continue
-        is_listed = variable.name in by_copy
-        by_reference = _follows("&", variable.name, captures) if is_listed else captures.words[1] == "&"
-        source = names.variable_operand(frame, captures, variable)
+        if variable.name not in made.captures:
+            by_reference = _follows("&", word, captures) if word in listed else captures.words[1] == "&"
+            source = names.variable_operand(frame, captures, variable)
+            members.append(_add(frame, made, variable, source, by_reference, quals))
+        if frame.scope.local(word) is variable:
+            made.scope.names[word] = made.captures[variable.name]
+    return members
+
+
+def _initialized(frame: Frame, made: Closure, capture: Node, quals: int) -> list[tree.ListElement]:
+    """`x = value`, or `...x = values`."""
+    name = capture["left"].word
+    if "..." in capture.words[:2]:
+        sources = packs.expanded(frame, capture, capture["right"])
+        types = (expansion_of(UNKNOWN_TYPE) if each.node is capture else each.type for each in sources)
+        pack = made.scope.names[name] = VariablePack(name, tuple(types))
+        words = pack.elements
+    else:
+        sources, words = [frame.evaluate(capture["right"])], [name]
+    by_reference = capture.word == "&" or _follows("&", name, made.declared.node["captures"])
+    members = []
+    for word, source in zip(words, sources, strict=True):
+        variable = LocalVariable(word, deduction.replace_auto(AUTO, source.type, False, frame.scope), capture.span)
         members.append(_add(frame, made, variable, source, by_reference, quals))
     return members
 

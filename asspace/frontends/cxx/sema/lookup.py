@@ -3,15 +3,34 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 
-from asspace.frontends.cxx.context.kinds import PLACEHOLDER, UNKNOWN_TYPE, contains, is_dependent
-from asspace.frontends.cxx.context.scopes import Bound, Class, LocalVariable, Meaning, Namespace, Scope
+from asspace.frontends.cxx.context.kinds import (
+    FOREIGN,
+    ILL_FORMED,
+    NUMBERS,
+    PLACEHOLDER,
+    UNKNOWN_TYPE,
+    contains,
+    is_dependent,
+)
+from asspace.frontends.cxx.context.scopes import Bound, Class, Instance, LocalVariable, Meaning, Namespace, Scope
 from asspace.frontends.cxx.context.state import SectionState
-from asspace.frontends.cxx.syntax.declared import DIRECTIVE, FRIEND, Declared, NamePart, Path, parts_of
-from asspace.frontends.cxx.templates import classes
-from asspace.model.types import INTEGER, RECORD, Type
+from asspace.frontends.cxx.syntax.declared import (
+    CONSTRUCTOR,
+    CONVERSION,
+    DIRECTIVE,
+    FRIEND,
+    Declared,
+    NamePart,
+    Path,
+    parts_of,
+)
+from asspace.frontends.cxx.templates import classes, traits
+from asspace.model.tokens import looks_like_macro
+from asspace.model.types import INTEGER, POINTER, RECORD, Type
 
-STD = ("std",)
+STD = traits.STD
 
 
 def meaning_of(parts: Sequence[NamePart], scope: Scope) -> Meaning:
@@ -51,16 +70,8 @@ def unqualified(name: str, start: Scope) -> Meaning:
     return None
 
 
-def local(name: str, start: Scope) -> Meaning:
-    """Looks a name up in the enclosing blocks and template parameters only."""
-    scope: Scope | None = start
-    while scope and name not in scope.names:
-        scope = scope.parent
-    return scope.names[name] if scope else None
-
-
 def local_variable(name: str, scope: Scope) -> LocalVariable | None:
-    meaning = local(name, scope)
+    meaning = scope.local(name)
     return meaning if isinstance(meaning, LocalVariable) else None
 
 
@@ -85,13 +96,35 @@ def member(container: Meaning, name: str, state: SectionState) -> Meaning:
         return in_namespace(path, name, state)
     if container.kind == INTEGER and isinstance(enum := state.entities.get(container.key), Bound):
         return [Bound(each, enum.scope) for each in enum.declared.members.get(name, ())] or None
-    if contains(container, PLACEHOLDER):
-        return UNKNOWN_TYPE
-    if container.kind == RECORD and (class_ := classes.class_of(container, state)):
-        found = in_class(class_, name)
-        if found is not None:
-            return found
+    possible = [] if contains(container, PLACEHOLDER) else classes.alternatives(container, state)
+    if len(possible) == 1 and (found := in_class(possible[0], name)) is not None:
+        return found
+    state.doubts += 1
+    if len(possible) > 1:
+        return _in_each(possible, name)
+    if container.kind in (*NUMBERS, POINTER) or container == ILL_FORMED or (possible and is_closed(possible[0])):
+        return ILL_FORMED
     return UNKNOWN_TYPE if is_dependent(container) or container.kind == RECORD else None
+
+
+def is_closed(class_: Class) -> bool:
+    """Whether all its members are known. A macro of a missing header may declare some."""
+    return not class_.is_open and not any(
+        looks_like_macro(word, strict=True) and after == "("
+        for each in classes.lineage(class_)
+        for word, after in pairwise(each.declared.node.words)
+    )
+
+
+def _in_each(alternatives: Sequence[Class], name: str) -> Meaning:
+    """The member functions of that name in all the specialisations that may be meant."""
+    functions = []
+    for class_ in alternatives:
+        own = class_.declared.members.get(name, ())
+        if any(each.kind != "function" for each in own) or (not own and (class_.is_open or in_class(class_, name))):
+            return UNKNOWN_TYPE
+        functions += [Bound(each, class_.scope) for each in own]
+    return functions or UNKNOWN_TYPE
 
 
 def class_members(type_: Type, name: str, state: SectionState) -> list[Bound]:
@@ -112,7 +145,7 @@ def in_namespace(path: Path, name: str, state: SectionState, visited: frozenset[
     declared = [each for each in state.declared(name, path) if len(each.parts) < 2]
     if declared:
         return _followed([Bound(each, state.namespace(path)) for each in declared])
-    if found := state.library.find(path, name):
+    if found := state.library.find(path, name) or (traits.find(name, state) if path == STD else None):
         return found
     if (*path, name) == STD or state.has_namespace(path, name):
         return Namespace((*path, name))
@@ -166,5 +199,58 @@ def friends(type_: Type, name: str, state: SectionState) -> list[Bound]:
     class_ = classes.class_of(type_, state)
     if class_ is None:
         return []
-    own = [Bound(each, class_.scope.inner()) for each in class_.declared.members.get(FRIEND + name, ())]
-    return own + [each for base in class_.bases for each in friends(base.type, name, state)]
+    lineage = classes.lineage(class_)
+    return [Bound(each, owner.friends) for owner in lineage for each in owner.declared.members.get(FRIEND + name, ())]
+
+
+def associated(name: str, types: Sequence[Type], state: SectionState) -> list[Bound]:
+    """Argument-dependent lookup."""
+    found: list[Bound] = []
+    for type_ in types:
+        type_ = type_.pointee if type_.kind == POINTER else type_
+        found += friends(type_, name, state)
+        class_ = classes.class_of(type_, state)
+        for each in (type_, *(base.type for base in (classes.lineage(class_)[1:] if class_ else ()))):
+            entity = state.entities.get(each.key) if each.kind == RECORD else None
+            if isinstance(entity, Bound) and (path := entity.scope.enclosing_namespace()):
+                found += functions_in(in_namespace(path, name, state))
+    return found
+
+
+def may_have_unknown_friends(type_: Type, state: SectionState) -> bool:
+    class_ = classes.class_of(type_, state)
+    return class_.is_open if class_ else type_.unknown_kind == FOREIGN and bool(type_.name)
+
+
+def functions_in(meaning: Meaning) -> list[Bound]:
+    return [bound for bound in meaning if bound.declared.kind == "function"] if isinstance(meaning, list) else []
+
+
+def visible(found: list[Bound], instance: Instance | None) -> list[Bound]:
+    """Drops the overloads that are declared after a function."""
+    if not instance:
+        return found
+    outline, rank = instance.declared.order
+    return [each for each in found if each.declared.order[0] is not outline or each.declared.order[1] <= rank] or found
+
+
+def constructors(class_: Class) -> list[Bound]:
+    """Those that a class declares, and those that it inherits by `using Base::Base`."""
+    own = class_.declared.members.get(CONSTRUCTOR, ())
+    return [Bound(each, class_.scope) for each in own] + inherited_constructors(class_)
+
+
+def inherited_constructors(class_: Class) -> list[Bound]:
+    members = (each for named in class_.declared.members.values() for each in named)
+    names = (parts_of(each.node.children[-1]) for each in members if each.kind == "using")
+    named = [
+        qualifier(parts[:-1], class_.scope) for parts in names if len(parts) > 1 and parts[-1].name == parts[-2].name
+    ]
+    bases = (classes.class_of(each, class_.scope.state) for each in named if isinstance(each, Type))
+    return [each for base in bases if base in class_.bases and base for each in constructors(base)]
+
+
+def conversion_functions(class_: Class) -> list[Bound]:
+    """One to another type does not hide that of a base."""
+    lineage = classes.lineage(class_)
+    return [Bound(each, owner.scope) for owner in lineage for each in owner.declared.members.get(CONVERSION, ())]

@@ -12,12 +12,21 @@ from asspace.frontends.cxx.context.kinds import (
     constant_in,
     constant_type,
     contains,
+    flattened,
 )
-from asspace.frontends.cxx.context.scopes import Bound, LocalVariable, Meaning, Scope
+from asspace.frontends.cxx.context.scopes import (
+    Bound,
+    LocalVariable,
+    Meaning,
+    NamedFunction,
+    Scope,
+    Trait,
+    VariablePack,
+)
 from asspace.frontends.cxx.sema import lookup, members, typenames
 from asspace.frontends.cxx.syntax.declared import NamePart, initializer_of, parts_of
 from asspace.frontends.cxx.syntax.parser import Node
-from asspace.frontends.cxx.templates import deduction, parameters, signatures
+from asspace.frontends.cxx.templates import deduction, parameters, signatures, specializations, traits
 from asspace.ir import tree
 from asspace.ir.graph import PROBE, BuildConstant, Static
 from asspace.ir.tree import Expr
@@ -50,6 +59,10 @@ def named(frame: Frame, node: Node, meaning: Meaning, part: NamePart) -> Operand
         describe(frame, operand)
         return operand
     symbol = tree.OperatorExpr("".join(node.words))
+    if isinstance(meaning, Trait):
+        meaning = typenames.as_type(meaning, part, frame.scope)
+    if isinstance(meaning, VariablePack):
+        return invalid(node)
     if isinstance(meaning, Type):
         value = constant_in(meaning)
         if meaning.kind == CONSTANT:
@@ -67,13 +80,49 @@ def named(frame: Frame, node: Node, meaning: Meaning, part: NamePart) -> Operand
         whole = frame.this or Operand(node, bound.scope.owner.type if bound.scope.owner else ANYTHING)
         return field_of(frame, node, whole, bound)
     if kind == "variable":
-        return _static_variable(frame, node, bound, part)
+        chosen = _specialization(meaning, part, frame.scope) if bound.declared.templates else bound
+        return _static_variable(frame, node, chosen) if chosen else Operand(node, ANYTHING, BuildConstant(symbol.name))
     if kind == "enumerator":
         value = _enumerator(bound)
         return Operand(node, INT, value if isinstance(value, int) else symbol, constant=value)
-    if kind == "function" and len(meaning) == 1 and not bound.declared.templates and not bound.scope.owner:
-        return Operand(node, signatures.pattern_of(bound), is_lvalue=True)
-    return Operand(node)
+    return _function(frame, node, meaning, part) if kind == "function" else Operand(node)
+
+
+def _function(frame: Frame, node: Node, found: list[Bound], part: NamePart) -> Operand:
+    """A function's name is a constant, so that a call through a variable or a parameter can be followed."""
+    if any(bound.scope.owner and "static" not in bound.declared.specifiers for bound in found):
+        return Operand(node)
+    explicit = tuple(parameters.arguments_of(part.arguments, frame.scope)) if part.arguments else None
+    constant = frame.state.constant_for(NamedFunction(tuple(found), explicit))
+    if len(found) == 1 and not found[0].declared.templates and not found[0].scope.owner:
+        return Operand(node, signatures.pattern_of(found[0]), is_lvalue=True, constant=constant)
+    return Operand(node, constant=constant)
+
+
+def is_never_assigned(frame: Frame, variable: LocalVariable) -> bool:
+    """After its declaration, as far as the text of its function shows."""
+    tokens = frame.instance.declared.node.text.tokens if frame.instance and frame.place != "program" else ()
+    return bool(tokens) and not any(
+        token.value == variable.name and token.span() != variable.span and (before.value == "&" or after.value == "=")
+        for before, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False)
+    )
+
+
+def _specialization(found: list[Bound], part: NamePart, scope: Scope) -> Bound | None:
+    """The instance of a variable template, if it is known which declaration applies."""
+    primaries = [bound for bound in found if not parameters.specializes(bound.declared)]
+    if not (primaries and part.arguments):
+        return None
+    arguments = parameters.arguments_of(part.arguments, scope)
+
+    def compute() -> list[Bound]:
+        complete = parameters.bound_arguments(
+            primaries[-1].declared, parameters.with_arguments(*primaries[-1], arguments)
+        )
+        return specializations.select(primaries[-1], flattened(complete))
+
+    chosen = scope.state.remember(("instance", primaries[-1], *arguments), compute)
+    return chosen[0] if isinstance(chosen, list) and len(chosen) == 1 else None
 
 
 def _enumerator(bound: Bound) -> Constant | None:
@@ -89,7 +138,8 @@ def _enumerator(bound: Bound) -> Constant | None:
 def _remembered_constant(key: object, node: Node, scope: Scope) -> Constant | None:
     def compute() -> Type | None:
         value = Frame(scope).evaluate(node.children[0] if node.kind == "initializer_list" and node.children else node)
-        return None if value.constant is None else constant_type(value.constant)
+        constant = traits.constant_of(value, scope.state)
+        return None if constant is None else constant_type(constant)
 
     found = scope.state.remember(("constant", key), compute)
     return constant_in(found) if isinstance(found, Type) else None
@@ -130,13 +180,8 @@ def _object(frame: Frame, node: Node, type_: Type, address: Expr) -> Operand:
     return Operand(node, type_, address, is_lvalue=True, is_indirect=type_.space in (GLOBAL, LOCAL))
 
 
-def _static_variable(frame: Frame, node: Node, bound: Bound, part: NamePart) -> Operand:
+def _static_variable(frame: Frame, node: Node, bound: Bound) -> Operand:
     declared, scope = bound
-    if declared.templates:
-        if len(frame.state.declared(declared.name, declared.namespace)) > 1 or not part.arguments:
-            return Operand(node)
-        scope = parameters.with_arguments(declared, scope, parameters.arguments_of(part.arguments, frame.scope))
-    key = (bound, parameters.bound_arguments(declared, scope))
     value = initializer_of(declared.node, declared.declarator)
     static_space = frame.dialect.language.static_space
 
@@ -147,7 +192,7 @@ def _static_variable(frame: Frame, node: Node, bound: Bound, part: NamePart) -> 
             type_ = deduction.replace_auto(type_, source.type, source.is_lvalue, scope)
         return type_.in_space(type_.space or (spaces.CONSTANT if type_.kind == SAMPLER else static_space))
 
-    type_ = frame.state.remember(key, compute)
+    type_ = frame.state.remember(bound, compute)
     type_ = type_ if isinstance(type_, Type) else ANYTHING
     if static_space and _is_dropped(type_, bool(value) or "extern" in declared.specifiers):
         return invalid(node)
@@ -156,9 +201,11 @@ def _static_variable(frame: Frame, node: Node, bound: Bound, part: NamePart) -> 
     operand = _object(frame, node, type_, memory)
     operand.is_indirect |= space == LOCAL
     if value and (type_.quals & CONST or type_.space == spaces.CONSTANT):
-        operand.constant = _remembered_constant(key, value, scope)
-        if type_.kind == INTEGER and operand.constant is None:
-            return Operand(node, type_.unqualified(), tree.OperatorExpr(declared.name))
+        operand.constant = _remembered_constant(bound, value, scope)
+        if type_.kind == INTEGER and operand.constant is None and not space:
+            is_dependent = bool(declared.templates or (scope.owner and contains(scope.owner.type)))
+            term = BuildConstant("".join(node.words)) if is_dependent else tree.OperatorExpr(declared.name)
+            return Operand(node, type_.unqualified(), term)
     return operand
 
 

@@ -53,6 +53,8 @@ def pointer(frame: Frame, node: Node) -> Operand:
 def address_of(frame: Frame, node: Node, operand: Operand) -> Operand:
     if operand.type.role and (address := frame.library.operator(frame, node, "&", [operand])):
         return address
+    if operand.constant in frame.state.functions and not operand.variable:
+        return Operand(node, operand.type.decayed(), constant=operand.constant)
     if not operand.is_lvalue:
         return Operand(node, pointer_to(ANYTHING) if operand.type.unknown_kind != DEPENDENT else operand.type)
     return Operand(node, pointer_to(operand.type), frame.address(operand))

@@ -2,54 +2,130 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Final
 
 from asspace.frontends.cxx.context.frames import Operand
 from asspace.frontends.cxx.context.kinds import (
-    BRACES,
-    NULLPTR,
-    NUMBERS,
     PLACEHOLDER,
     UNKNOWN_TYPE,
     canonical,
     contains,
+    expansion_of,
+    is_expansion,
     referent,
     same,
 )
-from asspace.frontends.cxx.context.scopes import Bound, Overload, Resolution, Scope, pointed_to
+from asspace.frontends.cxx.context.scopes import Bound, Overload, Resolution, pointed_to
 from asspace.frontends.cxx.context.state import SectionState
-from asspace.frontends.cxx.sema import members
-from asspace.frontends.cxx.syntax.declared import CONSTRUCTOR, Declared
-from asspace.frontends.cxx.templates import classes, deduction, parameters, signatures
-from asspace.frontends.ranking import Rank, compare_qualifiers, converts_by_space, qualification_rank
-from asspace.model import spaces
-from asspace.model.dialects import Dialect
-from asspace.model.types import ARRAY, CONST, FUNCTION, POINTER, RECORD, REFERENCE, UNKNOWN, VOID, Type
+from asspace.frontends.cxx.sema import fits, lookup, packs
+from asspace.frontends.cxx.sema.fits import copies as copies
+from asspace.frontends.cxx.sema.fits import fit as fit
+from asspace.frontends.cxx.sema.fits import is_null as is_null
+from asspace.frontends.cxx.sema.fits import is_related as is_related
+from asspace.frontends.cxx.templates import candidates, classes, deduction, parameters, signatures, specializations
+from asspace.frontends.ranking import Rank, compare_qualifiers
+from asspace.model.types import CONST, POINTER, RECORD, VOLATILE, Type
 
-_PROMOTIONS = {
-    **dict.fromkeys(("bool", "char", "signed char", "unsigned char", "short", "unsigned short"), "int"),
-    "float": "double",
-}
+_MANY: Final = 8
+"""A set of more overloads is indexed by the class of the first parameter."""
 
 
 def resolve(
     found: Sequence[Bound], subject: Type | None, explicit: Sequence[Type] | None, arguments: Sequence[Operand]
 ) -> Resolution:
     """`subject` is the object of a member function."""
-    candidates = (bound for bound in without_redeclarations(found) if _takes(bound, explicit, arguments))
-    choices = [consider(bound, subject, explicit, arguments) for bound in candidates]
+    possible = (bound for bound in _narrowed(found, arguments) if _takes(bound, explicit, arguments))
+    return _ranked([consider(bound, subject, explicit, arguments) for bound in possible])
+
+
+def resolve_operator(members: Sequence[Bound], others: Sequence[Bound], operands: Sequence[Operand]) -> Resolution:
+    """The ranks of a non-member start with that of its first argument, which stands opposite a member's object."""
+    subject, *arguments = operands
+    own = (bound for bound in _narrowed(members, arguments) if _takes(bound, None, arguments))
+    free = (
+        consider(each, None, None, operands) for each in _narrowed(others, operands) if _takes(each, None, operands)
+    )
+    return _ranked(
+        [consider(bound, subject.type, None, arguments) for bound in own]
+        + [choice._replace(fits=choice.fits[1:], targets=choice.targets[1:]) for choice in free]
+    )
+
+
+def conversion(source: Operand, target: Type, state: SectionState) -> Resolution:
+    """Among a class's conversion functions. Each has two ranks: of the object, and of its result as the target."""
+    class_ = classes.class_of(source.type, state)
+    choices = []
+    for bound in lookup.conversion_functions(class_) if class_ else ():
+        choice = consider(bound, source.type, None, ())
+        result = Operand(source.node, referent(choice.type.pointee), is_lvalue=choice.type.pointee.name == "&")
+        choices.append(
+            choice._replace(fits=(*choice.fits, fit(result, target, state)), targets=(*choice.targets, target))
+        )
+    viable, rejected = _split(choices)
+    # The object decides first, and the result only among those that it leaves.
+    best = _unbeaten([each._replace(fits=each.fits[:1]) for each in viable])
+    best = [
+        each._replace(fits=(Rank.EXACT, each.fits[1]))
+        for each in viable
+        if any(each.bound is one.bound for one in best)
+    ]
+    return Resolution(_unbeaten(best), rejected)
+
+
+def _ranked(choices: Sequence[Overload]) -> Resolution:
+    viable, rejected = _split(choices)
+    return Resolution(_unbeaten(viable), rejected)
+
+
+def _split(choices: Sequence[Overload]) -> tuple[list[Overload], list[Overload]]:
     viable = [choice for choice in choices if max(choice.fits) < Rank.WRONG_SPACE]
-    best = [one for one in viable if not any(_beats(other, one) for other in viable if other is not one)]
-    return Resolution(best or viable, [choice for choice in choices if max(choice.fits) >= Rank.WRONG_SPACE])
+    return viable, [choice for choice in choices if max(choice.fits) >= Rank.WRONG_SPACE]
+
+
+def _unbeaten(viable: list[Overload]) -> list[Overload]:
+    """Only a few may beat the others, so that a large set costs no more than its size."""
+    rivals = sorted(viable, key=lambda choice: sum(choice.fits))[: 2 * _MANY]
+    return [one for one in viable if not any(_beats(other, one) for other in rivals if other is not one)] or viable
+
+
+def _narrowed(found: Sequence[Bound], arguments: Sequence[Operand]) -> Sequence[Bound]:
+    """Of a large set, only those whose first parameter the first argument may fit."""
+    if len(found) <= _MANY:
+        return without_redeclarations(found)
+    state = found[0].scope.state
+    if (index := state.overload_sets.get(key := tuple(found))) is None:
+        index = state.overload_sets[key] = _index(without_redeclarations(found))
+    class_ = classes.class_of(arguments[0].type, state) if arguments else None
+    if class_ is None or not lookup.is_closed(class_) or lookup.conversion_functions(class_):
+        return [bound for bounds in index.values() for bound in bounds]
+    keys = dict.fromkeys(("", *(each.type.name for each in classes.lineage(class_))))
+    return [bound for key in keys for bound in index.get(key, ())]
+
+
+def _index(found: Sequence[Bound]) -> Mapping[str, list[Bound]]:
+    """By the name of the first parameter's class, if nothing else converts to it."""
+    index: dict[str, list[Bound]] = {}
+    for bound in found:
+        first = [referent(each) for each in signatures.pattern_of(bound).params[:1]]
+        class_ = classes.class_of(first[0], bound.scope.state) if first and not contains(first[0]) else None
+        is_strict = class_ is not None and lookup.is_closed(class_) and not lookup.constructors(class_)
+        index.setdefault(first[0].name if is_strict else "", []).append(bound)
+    return index
 
 
 def without_redeclarations(found: Sequence[Bound]) -> list[Bound]:
     """One declaration of each function: the first, which has the default arguments."""
     kept: list[Bound] = []
-    for bound in found:
-        is_function = bound.declared.kind == "function" and not parameters.specializes(bound.declared)
-        if is_function and not any(redeclares(bound, earlier) for earlier in kept):
+    undefined: list[Bound] = []
+    for bound in dict.fromkeys(found):
+        declared = bound.declared
+        is_special = parameters.specializes(declared) or any(not listed.children for listed in declared.templates)
+        if declared.kind != "function" or is_special:
+            continue
+        if not any(redeclares(bound, earlier) for earlier in (undefined if declared.body else kept)):
             kept.append(bound)
+            undefined += [] if declared.body else [bound]
     return kept
 
 
@@ -59,7 +135,7 @@ def redeclares(one: Bound, other: Bound) -> bool:
         return True
     if (mine.body and theirs.body) or len(mine.parameters) != len(theirs.parameters):
         return False
-    is_alike = bool(mine.templates) == bool(theirs.templates) and mine.namespace == theirs.namespace
+    is_alike = mine.namespace == theirs.namespace and signatures.same_head(mine, theirs)
     return (
         is_alike
         and not one.scope.owner
@@ -71,192 +147,90 @@ def _takes(bound: Bound, explicit: Sequence[Type] | None, arguments: Sequence[Op
     declared = bound.declared
     if explicit is not None and not parameters.accepts(declared, explicit):
         return False
-    kinds = [parameter.kind for parameter in declared.parameters]
-    is_variadic = declared.function is not None and "..." in declared.function["parameters"].words
-    is_open = any(argument.node.kind == "parameter_pack_expansion" for argument in arguments)
-    if len(arguments) - is_open > len(kinds) and not is_variadic:
+    pattern = signatures.pattern_of(bound)
+    fixed = sum(not is_expansion(each) for each in pattern.params)
+    given = sum(not packs.is_open(argument.node) for argument in arguments)
+    if given > fixed == len(pattern.params) and pattern.arity == "fixed":
         return False
-    return is_open or len(arguments) >= kinds.count("parameter_declaration")
+    return given < len(arguments) or given >= fixed - sum(
+        each.kind.startswith("optional") for each in declared.parameters
+    )
 
 
 def consider(
     bound: Bound, subject: Type | None, explicit: Sequence[Type] | None, arguments: Sequence[Operand]
 ) -> Overload:
-    declared, outer = bound
-    state = outer.state
-    type_, scope, verdict = signatures.pattern_of(bound), outer, Rank.EXACT
-    fixed = next((at for at, each in enumerate(declared.parameters) if each.kind.startswith("variadic")), None)
-    arguments = arguments[:fixed]
+    declared, scope = bound
+    state = scope.state
+    type_, verdict, is_doubtful = signatures.pattern_of(bound), Rank.EXACT, "requires" in declared.words
     if declared.templates:
-        bindings = parameters.explicit_bindings(declared, explicit or ())
-        found: deduction.Deductions = {}
-        for parameter, argument in zip(type_.params, arguments, strict=False):
-            if argument.type != BRACES:
-                deduction.deduce_from_argument(parameter, argument.type, argument.is_lvalue, found)
-        for name in found.keys() - bindings.keys() - {"auto"}:
-            bindings[name], agreement = _agreed(found[name])
-            verdict = max(verdict, agreement)
-        if deduction.has_conflict(type_, bindings) and arguments:
-            verdict = Rank.WRONG_SPACE
-        bindings = {name: state.library.template_argument(name, each) for name, each in bindings.items()}
-        scope = parameters.with_bindings(declared, outer, bindings)
-        key = (bound, parameters.bound_arguments(declared, scope))
-        instance = state.remember(key, lambda: signatures.function_type(declared, scope))
-        type_ = instance if isinstance(instance, Type) and instance.kind == FUNCTION else type_
-    params = list(type_.params)
-    for position, (parameter, argument) in enumerate(zip(params, arguments, strict=False)):
+        scope, type_, verdict, is_doubtful = candidates.substitute(bound, explicit or (), arguments)
+    params = _with_auto_pack(type_.params, arguments)
+    paired = list(zip(aligned(arguments, params), params, strict=False))
+    for position, (argument, parameter) in enumerate(paired):
         if contains(parameter, PLACEHOLDER):
             deduced = canonical(deduction.replace_auto(parameter, argument.type, argument.is_lvalue, scope))
             params[position] = deduced.in_space(deduced.space or state.dialect.language.automatic_space)
     target = signatures.object_type(bound, type_)
-    fits = [Rank.EXACT if not subject or not target else _reference_fit(subject, target, state)]
-    fits += [fit(argument, parameter, state) for argument, parameter in zip(arguments, params, strict=False)]
-    if verdict:
-        fits[-1] = max(fits[-1], verdict)
-    return Overload(bound, scope, type_._replace(params=tuple(params)), tuple(fits), (target or UNKNOWN_TYPE, *params))
+    ranks = [Rank.EXACT if not subject or not target else fits.reference_fit(subject, target, state)]
+    ranks += [fit(argument, parameter, state) for (argument, _), parameter in zip(paired, params, strict=False)]
+    is_extra = len(paired) == len(params) and not any(packs.is_open(each.node) for each in arguments)
+    ranks += [Rank.ELLIPSIS if is_extra else Rank.UNSURE] * (len(arguments) - len(paired))
+    ranks[-1] = max(ranks[-1], verdict)
+    targets = (target or UNKNOWN_TYPE, *params, *[UNKNOWN_TYPE] * (len(arguments) - len(params)))
+    named = ((at, argument.constant) for at, (argument, _) in enumerate(paired))
+    functions = tuple((at, str(constant)) for at, constant in named if constant in state.functions)
+    return Overload(bound, scope, type_._replace(params=tuple(params)), tuple(ranks), targets, is_doubtful, functions)
 
 
-def _agreed(suggested: Sequence[Type]) -> tuple[Type, Rank]:
-    known = [canonical(type_) for type_ in suggested if not contains(type_)]
-    if not known:
-        return canonical(suggested[0]), Rank.EXACT
-    first = known[0]
-    if all(same(first, other) and first.space == other.space for other in known):
-        return first, Rank.EXACT
-    return first, Rank.WRONG_SPACE if all(same(first, other, but_for_spaces=True) for other in known) else Rank.UNSURE
+def aligned(arguments: Sequence[Operand], params: Sequence[Type]) -> Sequence[Operand]:
+    """The leading arguments for which it is known what parameter each is passed to."""
+    for position, (argument, parameter) in enumerate(zip(arguments, params, strict=False)):
+        if packs.is_open(argument.node) != is_expansion(parameter):
+            return arguments[:position]
+    return arguments[: len(params)]
 
 
-def is_null(operand: Operand) -> bool:
-    return operand.type == NULLPTR or (operand.constant == 0 and operand.node.kind == "number_literal")
-
-
-def fit(argument: Operand, parameter: Type, state: SectionState) -> Rank:
-    if argument.items and all(item.designator is None for item in argument.items):
-        pairs = zip(argument.items, members.leading_members(referent(parameter), state), strict=False)
-        if any(fit(item, member, state) == Rank.WRONG_SPACE for item, member in pairs):
-            return Rank.WRONG_SPACE
-    if len(argument.items) == 1 and (
-        parameter.kind == POINTER or (parameter.kind == RECORD and argument.items[0].type.kind == POINTER)
-    ):
-        argument = argument.items[0]
-    source, target = argument.type, referent(parameter)
-    if parameter.kind == REFERENCE and source.kind != UNKNOWN:
-        if is_related(source, target, state):
-            if parameter.name == "&&" and argument.is_lvalue:
-                return Rank.UNSURE
-            if not argument.is_lvalue:
-                source = source.in_space(state.dialect.language.automatic_space or source.space)
-            return _reference_fit(source, target, state)
-        if source.kind == target.kind == ARRAY and not state.dialect.can_convert(source.space, target.space):
-            return Rank.WRONG_SPACE
-        if parameter.name == "&" and not target.quals & CONST and not contains(source) and not contains(target):
-            return Rank.WRONG_SPACE if same(source, target, but_for_spaces=True) else Rank.UNSURE
-    source = source.decayed()
-    if UNKNOWN in (source.kind, target.kind) or source == BRACES:
-        return Rank.UNSURE
-    if RECORD in (source.kind, target.kind):
-        return _class_fit(argument, source, target, state)
-    if target.kind == POINTER:
-        if source.kind == POINTER:
-            return _pointer_fit(source, target, state)
-        return Rank.CONVERTED if is_null(argument) else Rank.IMPOSSIBLE
-    if source.kind == POINTER:
-        return Rank.TO_BOOL if target.name == "bool" else Rank.IMPOSSIBLE
-    if same(source, target):
-        return Rank.EXACT
-    if source.kind in NUMBERS and target.kind in NUMBERS:
-        return Rank.PROMOTED if _PROMOTIONS.get(source.name) == target.name else Rank.CONVERTED
-    return Rank.UNSURE
-
-
-def _reference_fit(source: Type, target: Type, state: SectionState) -> Rank:
-    space = source.space or state.dialect.language.automatic_space
-    if not state.dialect.can_convert(space, target.space):
-        return Rank.WRONG_SPACE
-    if source.quals & ~target.quals & CONST:
-        return Rank.IMPOSSIBLE
-    if spaces.UNKNOWN in (space, target.space):
-        return Rank.UNSURE
-    if not same(source, target):
-        return Rank.CONVERTED
-    return qualification_rank(source.in_space(space), target)
-
-
-def _pointer_fit(source: Type, target: Type, state: SectionState) -> Rank:
-    have, want = source.pointee, target.pointee
-    if not converts_by_space(source, target, state.dialect):
-        return Rank.WRONG_SPACE
-    if contains(have) or contains(want):
-        return Rank.UNSURE
-    if have.quals & ~want.quals & CONST:
-        return Rank.IMPOSSIBLE
-    if same(have, want):
-        return qualification_rank(have, want)
-    if want.kind == VOID or _derives(have, want, state):
-        return Rank.CONVERTED
-    return Rank.IMPOSSIBLE if have.kind in (*NUMBERS, VOID) or want.kind in NUMBERS else Rank.UNSURE
-
-
-def _class_fit(argument: Operand, source: Type, target: Type, state: SectionState) -> Rank:
-    if (source.role or target.role) and (rank := state.library.rank(source, target)) is not None:
-        return rank
-    if same(source, target):
-        return Rank.UNSURE if contains(source) else Rank.EXACT
-    if _derives(source, target, state):
-        return Rank.CONVERTED
-    if source.kind == POINTER and (class_ := classes.class_of(target, state)):
-        return _constructor_fit(argument, class_.declared.members.get(CONSTRUCTOR, ()), class_.scope)
-    return Rank.UNSURE
-
-
-def _constructor_fit(argument: Operand, constructors: Sequence[Declared], scope: Scope) -> Rank:
-    """The rank of converting a pointer to a class through its constructors."""
-    bounds = (Bound(each, scope) for each in constructors if each.kind == "function" and each.parameters)
-    firsts = [signatures.pattern_of(bound).params[0] for bound in bounds if not copies(bound)]
-    if firsts and all(first.kind == POINTER for first in firsts):
-        best = min(_pointer_fit(argument.type.decayed(), first, scope.state) for first in firsts)
-        return max(best, Rank.UNSURE)
-    return Rank.UNSURE
-
-
-def copies(constructor: Bound) -> bool:
-    """Whether it is a copy or move constructor, which takes no part in converting another type to its class."""
-    params, owner = signatures.pattern_of(constructor).params, constructor.scope.owner
-    return bool(owner and params and params[0].kind == REFERENCE and same(params[0].pointee, owner.type))
-
-
-def is_related(source: Type, target: Type, state: SectionState) -> bool:
-    """Whether a reference to `target` binds directly to a `source`, qualifiers aside."""
-    return same(source, target) or _derives(source, target, state)
-
-
-def _derives(derived: Type, base: Type, state: SectionState) -> bool:
-    if derived.kind != RECORD or base.kind != RECORD:
-        return False
-    one, other = classes.class_of(derived, state), classes.class_of(base, state)
-    return bool(one and other and classes.derives_from(one, other))
+def _with_auto_pack(params: Sequence[Type], arguments: Sequence[Operand]) -> list[Type]:
+    """`auto...` gets a parameter for each remaining argument."""
+    if not params or not is_expansion(params[-1]) or params[-1].unknown_kind != PLACEHOLDER:
+        return list(params)
+    rest = arguments[len(params) - 1 :]
+    return [
+        *params[:-1],
+        *(expansion_of(UNKNOWN_TYPE) if packs.is_open(each.node) else params[-1].pointee for each in rest),
+    ]
 
 
 def _beats(one: Overload, other: Overload) -> bool:
-    """A template with a constraint or an `enable_if` may not be viable, so it never beats another candidate."""
-    dialect = one.scope.state.dialect
+    """A candidate that may not be viable, or not be there at all, beats no other."""
+    if one.is_doubtful or (one.is_alternative and one.bound.scope is not other.bound.scope):
+        return False
     orders = []
     for mine, theirs, my_target, their_target in zip(one.fits, other.fits, one.targets, other.targets, strict=False):
         if Rank.UNSURE in (mine, theirs) and (mine != theirs or my_target != their_target):
             return False
-        orders.append(mine - theirs or _compare_qualifiers(pointed_to(my_target), pointed_to(their_target), dialect))
-    declared = one.bound.declared
-    if max(orders) > 0 or (declared.templates and _is_constrained(declared)):
-        return False
-    return min(orders) < 0 or (not declared.templates and bool(other.bound.declared.templates))
+        orders.append(mine - theirs or _compare_targets(mine, my_target, their_target, one.scope.state))
+    if any(orders):
+        return max(orders) <= 0
+    if not (one.bound.declared.templates and other.bound.declared.templates):
+        return bool(other.bound.declared.templates)
+    count = len(one.fits) - 1
+    return specializations.is_more_specialised(_ordered_by(one, count), _ordered_by(other, count))
 
 
-def _is_constrained(declared: Declared) -> bool:
-    end = declared.body.row if declared.body else declared.node.last_row
-    return any(
-        row == "requires" or "enable_if" in row for row in declared.node.text.rows[declared.templates[0].row : end]
-    )
+def _compare_targets(rank: Rank, one: Type, other: Type, state: SectionState) -> int:
+    """For two conversions of one rank: negative if that to the first is better."""
+    one, other = pointed_to(one), pointed_to(other)
+    if same(one, other):
+        return compare_qualifiers(one, other, state.dialect) if one.kind != POINTER else 0
+    if rank == Rank.CONVERTED and one.kind == other.kind == RECORD:
+        return fits.derives(other, one, state) - fits.derives(one, other, state)
+    return 0
 
 
-def _compare_qualifiers(one: Type, other: Type, dialect: Dialect) -> int:
-    return compare_qualifiers(one, other, dialect) if same(one, other) and one.kind != POINTER else 0
+def _ordered_by(choice: Overload, count: int) -> list[Type]:
+    """The parameters that partial ordering compares: those of the call's arguments, without references and `const`."""
+    params = signatures.pattern_of(choice.bound).params
+    used = (referent(each) for position, each in enumerate(params) if position < count or is_expansion(each))
+    return [each.qualified(each.space if contains(each) else "", each.quals & ~(CONST | VOLATILE)) for each in used]

@@ -256,7 +256,7 @@ _READERS: Final[dict[str, Callable[[Frame, Node], object]]] = {
     **dict.fromkeys(_DECLARATIONS, variables.declaration),
     **dict.fromkeys(("compound_statement", "init_statement", "else_clause"), _block),
     **dict.fromkeys(("while_statement", "for_statement"), _loop),
-    "static_assert_declaration": lambda frame, node: None,
+    "static_assert_declaration": conditions.static_assertion,
     "expression_statement": _expression,
     "if_statement": _if,
     "do_statement": _do,

@@ -7,6 +7,7 @@ checked.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import chain
 
 from asspace.frontends.cxx.context.frames import Frame, Operand
 from asspace.frontends.cxx.context.kinds import (
@@ -14,8 +15,10 @@ from asspace.frontends.cxx.context.kinds import (
     CONSTANT,
     DECLTYPE_AUTO,
     FOREIGN,
+    ILL_FORMED,
     INT,
     NUMBERS,
+    PACK,
     PLACEHOLDER,
     TEMPLATE,
     UNKNOWN_TYPE,
@@ -23,11 +26,13 @@ from asspace.frontends.cxx.context.kinds import (
     canonical,
     constant_type,
     contains,
+    is_expansion,
+    is_ill_formed,
     is_standard_array,
     reference_to,
     unknown_named,
 )
-from asspace.frontends.cxx.context.scopes import Bound, LibraryClass, LocalVariable, Meaning, Scope
+from asspace.frontends.cxx.context.scopes import Bound, LibraryClass, LocalVariable, Meaning, Scope, Trait, VariablePack
 from asspace.frontends.cxx.sema import fundamental, lookup
 from asspace.frontends.cxx.syntax.declared import (
     CLASS_SPECIFIERS,
@@ -42,7 +47,7 @@ from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.syntax.repairs import WRAPPER
 from asspace.frontends.cxx.syntax.respelling import RESTRICT_WORDS
 from asspace.frontends.cxx.syntax.shapes import NAMES, printed
-from asspace.frontends.cxx.templates import classes, parameters
+from asspace.frontends.cxx.templates import classes, deduction, expansions, parameters, traits
 from asspace.model import spaces
 from asspace.model.declarations import AccessQualifier, Derivation, Qualification
 from asspace.model.sites import Judge
@@ -109,7 +114,7 @@ def _with_access(type_: Type, node: Node, judge: Judge | None) -> Type:
 def _conflicts(node: Node, specifier: Node, base: Type, scope: Scope) -> bool:
     """Whether a second space is written on a template argument. Clang's error for that is not reported."""
     written = {node.text.spaces.get(child.row) for child in node.children} - {None, base.space}
-    return bool(written) and isinstance(lookup.local(specifier.word, scope), Type)
+    return bool(written) and isinstance(scope.local(specifier.word), Type)
 
 
 def described(node: Node, scope: Scope, judge: Judge | None = None) -> Type:
@@ -137,6 +142,7 @@ def specified(node: Node, scope: Scope) -> Type:
     if meaning is None:
         is_standard = len(parts) == 1 or parts[-2].name in ("std", "")
         builtin = fundamental.named_type(parts[-1].name, scope.state.dialect) if is_standard else None
+        scope.state.doubts += parts[-1].arguments is not None
         foreign = unknown_named(_written(parts, scope), FOREIGN)
         if is_standard_array(foreign) and parts[-1].arguments:
             return foreign._replace(params=tuple(parameters.arguments_of(parts[-1].arguments, scope)[:1]))
@@ -167,11 +173,7 @@ def _tagged(node: Node, scope: Scope) -> Type:
 
 def _as_written(type_: Type, meaning: Meaning, parts: Sequence[NamePart], scope: Scope, keyword: str) -> Type:
     """Clang prints a name with the qualifiers that it was written with."""
-    if (
-        isinstance(meaning, Type)
-        and meaning.kind == RECORD
-        and not isinstance(lookup.local(parts[0].name, scope), Type)
-    ):
+    if isinstance(meaning, Type) and meaning.kind == RECORD and not isinstance(scope.local(parts[0].name), Type):
         return type_.named(QUALIFIED + _written(parts, scope))
     if not isinstance(meaning, list) or type_.kind == UNKNOWN:
         return type_
@@ -193,12 +195,17 @@ def as_type(meaning: Meaning, part: NamePart, scope: Scope) -> Type:
     arguments = parameters.arguments_of(part.arguments, scope) if part.arguments else None
     if isinstance(meaning, Type):
         if meaning.kind == TEMPLATE or (arguments is not None and meaning.kind == RECORD):
-            entity = scope.state.entities.get(meaning.key)
-            meaning = [entity] if isinstance(entity, Bound) else entity
+            meaning = _template_of(meaning, scope)
+        elif arguments is not None and meaning != ILL_FORMED:
+            scope.state.doubts += 1
+            return deduction.application(meaning, arguments) if meaning.unknown_kind == PLACEHOLDER else UNKNOWN_TYPE
         else:
-            return meaning if arguments is None and meaning.kind != CONSTANT else UNKNOWN_TYPE
+            return UNKNOWN_TYPE if meaning.kind in (CONSTANT, PACK) else meaning
+    if isinstance(meaning, Trait):
+        return traits.apply(meaning, arguments, scope.state)
     if isinstance(meaning, LibraryClass):
-        return scope.state.library.class_type(meaning.name, arguments)
+        padding = [UNKNOWN_TYPE] * 4 if arguments and is_expansion(arguments[-1]) else []
+        return scope.state.library.class_type(meaning.name, arguments and arguments + padding)
     if not isinstance(meaning, list) or not (bound := type_declaration(meaning)):
         return UNKNOWN_TYPE
     if bound.declared.kind == "enum":
@@ -206,6 +213,14 @@ def as_type(meaning: Meaning, part: NamePart, scope: Scope) -> Type:
     if bound.declared.kind == "class":
         return classes.class_type(bound, arguments)
     return _aliased(bound, tuple(map(canonical, arguments or ())))
+
+
+def _template_of(type_: Type, scope: Scope) -> Meaning:
+    """Inside a specialisation, the class's own name with arguments means the primary template."""
+    entity = scope.state.entities.get(type_.key)
+    if isinstance(entity, Bound) and type_.kind == RECORD:
+        return lookup.unqualified(entity.declared.name, entity.scope)
+    return [entity] if isinstance(entity, Bound) else entity
 
 
 def type_declaration(found: Sequence[Bound]) -> Bound | None:
@@ -221,6 +236,8 @@ def type_declaration(found: Sequence[Bound]) -> Bound | None:
 def names_type(meaning: Meaning) -> bool:
     if isinstance(meaning, list):
         return all(bound.declared.kind in ("alias", "enum", "class") for bound in meaning)
+    if isinstance(meaning, Trait):
+        return not meaning.gives_value
     return isinstance(meaning, LibraryClass) or (isinstance(meaning, Type) and meaning.kind != CONSTANT)
 
 
@@ -228,6 +245,8 @@ def _aliased(bound: Bound, arguments: tuple[Type, ...]) -> Type:
     def compute() -> Type:
         return alias_target(bound.declared, parameters.with_arguments(bound.declared, bound.scope, arguments))
 
+    if any(map(is_ill_formed, arguments)):
+        return ILL_FORMED
     type_ = bound.scope.state.remember((bound, arguments), compute)
     return type_ if isinstance(type_, Type) else UNKNOWN_TYPE
 
@@ -277,6 +296,7 @@ def _derived(type_: Type, node: Node | None, scope: Scope, judge: Judge | None, 
             type_ = reference_to(as_pointee(type_, scope.state.dialect), node.word)
         elif kind == "array_declarator":
             length = Frame(scope).evaluate(size).constant if (size := node.get("size")) else None
+            scope.state.doubts += size is not None and not length
             type_ = array_of(type_, length if isinstance(length, int) else None)
         elif kind == "function_declarator":
             type_ = _function_type(type_, node, scope, judge)
@@ -296,21 +316,41 @@ def _judge_derivation(handle: Type, node: Node, judge: Judge | None) -> None:
 
 def _function_type(result: Type, node: Node, scope: Scope, judge: Judge | None) -> Type:
     """A member function's own qualifiers are those of its object."""
-    parameters = [child for child in node["parameters"].children if child.get("type")]
-    types = [parameter_type(parameter, scope) for parameter in parameters]
+    listed = node["parameters"]
+    written = [child for child in listed.children if child.get("type")]
+    types = [parameter_types(parameter, scope) for parameter in written]
     if trailing := node.child("trailing_return_type"):
-        names = (name_in(parameter.get("declarator")) for parameter in parameters)
-        visible = {
-            name.word: LocalVariable(name.word, each, name.span)
-            for name, each in zip(names, types, strict=True)
-            if name
-        }
-        result = described(trailing.children[0], scope.inner(visible), judge)
-    listed = () if node["parameters"].words == ["(", "void", ")"] else tuple(types)
-    is_variadic = "..." in node["parameters"].words
+        inside = scope.inner()
+        for parameter, own in zip(written, types, strict=True):
+            declare_parameter(parameter, own, inside)
+        result = described(trailing.children[0], inside, judge)
+    params = () if listed.words == ["(", "void", ")"] else tuple(chain.from_iterable(types))
+    is_variadic = listed.words[-2] == "..." and not (written and written[-1].last_row == listed.last_row - 1)
     return qualified(
-        Type(FUNCTION, base=result, params=listed, arity="variadic" if is_variadic else "fixed"), node, judge
+        Type(FUNCTION, base=result, params=params, arity="variadic" if is_variadic else "fixed"), node, judge
     )
+
+
+def parameter_types(node: Node, scope: Scope) -> list[Type]:
+    """A pack has any number."""
+    if expansions.declares_pack(node):
+        return expansions.types(node["type"], scope, lambda inner: parameter_type(node, inner))
+    return [parameter_type(node, scope)]
+
+
+def declare_parameter(node: Node, types: Sequence[Type], scope: Scope) -> list[LocalVariable]:
+    """Returns its variable, or those of a pack's elements."""
+    name = name_in(node.get("declarator"))
+    names = [name.word if name else ""]
+    if expansions.declares_pack(node):
+        pack = scope.names[names[0]] = VariablePack(names[0], tuple(types))
+        names = pack.elements
+    variables = [
+        LocalVariable(word, UNKNOWN_TYPE if is_expansion(type_) else type_, (name or node).token.span())
+        for word, type_ in zip(names, types, strict=False)
+    ]
+    scope.names.update({variable.name: variable for variable in variables})
+    return variables
 
 
 def parameter_type(node: Node, scope: Scope) -> Type:
@@ -333,7 +373,7 @@ def argument_of(node: Node, scope: Scope) -> Type:
         entity = type_declaration(meaning) if isinstance(meaning, list) else meaning
         if not parts[-1].arguments:
             if isinstance(meaning, Type):
-                return meaning
+                return UNKNOWN_TYPE if meaning.kind == PACK else meaning
             if isinstance(entity, LibraryClass) and entity.is_template:
                 return Type(TEMPLATE, parts[-1].name, key=scope.state.key_of(entity))
             if isinstance(entity, Bound) and entity.declared.templates:
@@ -343,23 +383,31 @@ def argument_of(node: Node, scope: Scope) -> Type:
     elif node.kind == "type_descriptor":
         # The grammar takes `f()` and `table[0]` for types.
         type_ = described(node, scope)
-        return UNKNOWN_TYPE if type_.kind in (FUNCTION, ARRAY) and _may_be_value(node, scope) else type_
+        if type_.kind not in (FUNCTION, ARRAY) or not _may_be_value(node, scope):
+            return type_
+        if not (expression := node.as_expression()):
+            return UNKNOWN_TYPE
+        inner = expression
     elif node.kind.endswith(("_type", "_specifier")) or node.kind == "decltype":
         return specified(node, scope)
-    value = Frame(scope).evaluate(inner).constant
+    value = traits.constant_of(Frame(scope).evaluate(inner), scope.state)
     return UNKNOWN_TYPE if value is None else constant_type(value)
 
 
 def _may_be_value(descriptor: Node, scope: Scope) -> bool:
     name = descriptor["type"]
-    is_name = name.kind in _TYPE_NAMES
-    return is_name and specified(name, scope).kind == UNKNOWN and not lookup.local(name.word, scope)
+    if name.kind not in _TYPE_NAMES:
+        return False
+    type_ = specified(name, scope)
+    is_tag = traits.value_of_tag(type_, scope.state) is not None
+    return is_tag or (type_.kind == UNKNOWN and not scope.local(name.word))
 
 
 def decltype(node: Node, scope: Scope) -> Type:
     """Also handles GNU's `typeof`, which never gives a reference."""
     inner = node.children[0]
     operand = Frame(scope).evaluate(inner)
+    scope.state.doubts += inner.kind != "identifier"
     is_gnu = node.word != "decltype"
     type_ = operand.type if is_gnu else declared_type_of(operand)
     if type_.kind == UNKNOWN or contains(type_, PLACEHOLDER):

@@ -16,7 +16,7 @@ from asspace.frontends.cxx.context.kinds import (
     is_dependent,
 )
 from asspace.frontends.cxx.context.scopes import Bound, LocalVariable
-from asspace.frontends.cxx.sema import initialization, lookup, names, typenames
+from asspace.frontends.cxx.sema import initialization, lookup, names, packs, typenames
 from asspace.frontends.cxx.syntax.declared import (
     DIRECTIVE,
     Declared,
@@ -89,7 +89,7 @@ def declare(
     written = typenames.declared_type(node, declarator, frame.scope, frame.judge, skip)
     is_direct = isinstance(value, Node) and value.kind == "argument_list"
     if isinstance(value, Node):
-        arguments = [frame.evaluate(child) for child in (value.children if is_direct else [value])]
+        arguments = packs.operands(frame, value.children if is_direct else [value])
     else:
         arguments = [value] if value else []
     if name is None or name.kind == "structured_binding_declarator":
@@ -200,6 +200,8 @@ def _remember(frame: Frame, variable: LocalVariable, source: Operand | None, val
     if type_.quals & CONST and type_.kind != REFERENCE and source:
         variable.constant = (source.items[0] if len(source.items) == 1 else source).constant
         variable.is_constant = type_.kind in (*NUMBERS, UNKNOWN) or frame.library.namespace_of(type_) is not None
+    elif source and source.constant in frame.state.functions and names.is_never_assigned(frame, variable):
+        variable.constant = source.constant
     while isinstance(value, tree.SavedExpr | tree.CastExpr):
         value = value[0]
     if isinstance(value, Static):

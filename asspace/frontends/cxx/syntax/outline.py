@@ -36,18 +36,21 @@ class Outline:
         self.words = frozenset(token.value for token in tokens)
         self.namespaces: set[tuple[Path, str]] = set()
         """The namespaces that it opens, each as its parent's path and its name."""
+        self.instantiations: list[tuple[Path, Sequence[Token]]] = []
+        """The explicit ones, without the word `template`. They are parsed only if they could matter."""
         self.checked: list[Span] = []
         self.skipped: list[Span] = []
         self.gaps: list[Gap] = []
         self.has_written_spaces = False
         """Whether any type in it is written with an address space."""
-        for path, first, last in self._cut([token.value for token in tokens] + [""] * MARGIN):
+        for path, first, last in self._cut(tokens):
             root = parse(tokens[first : last + 1], dialect)
             self.has_written_spaces |= any(space != spaces.UNKNOWN for space in root.text.spaces.values())
             self._add(root, path)
 
-    def _cut(self, words: list[str]) -> Iterator[tuple[Path, int, int]]:
+    def _cut(self, tokens: Sequence[Token]) -> Iterator[tuple[Path, int, int]]:
         """Unnamed and inline namespaces and `extern "C"` are transparent."""
+        words = [token.value for token in tokens] + [""] * MARGIN
         index = 0
         while word := words[index]:
             end = _declaration_end(words, index)
@@ -58,6 +61,8 @@ class Outline:
                 self.paths += (self._open([name for name in names if name.isidentifier()], self.paths[-1]),)
             elif (after := _after_lone_macro(words, index)) is not None:
                 end = after - 1
+            elif word == "template" and words[index + 1] != "<" and end > index:
+                self.instantiations.append((self.paths[-1], tokens[index + 1 : end + 1]))
             elif word != ";" and not _declares_nothing(word, words[index + 1]):
                 yield self.paths[-1], index, end
             index = end + 1
@@ -156,8 +161,8 @@ def _skipped_statements(parent: Node, end: int) -> Iterator[tuple[Node, int]]:
 
 
 def _declares_nothing(word: str, after: str) -> bool:
-    """An assertion, or an explicit instantiation."""
-    return word == "static_assert" or (word == "template" and after != "<") or (word, after) == ("extern", "template")
+    """An assertion, or an explicit instantiation that is made elsewhere."""
+    return word == "static_assert" or (word, after) == ("extern", "template")
 
 
 def _after_lone_macro(words: list[str], index: int) -> int | None:

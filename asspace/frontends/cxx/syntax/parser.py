@@ -100,6 +100,12 @@ class Node:
         root = Node(_parse(["int _ = _" + rows[0], *rows[1:], ";"]), self.text, self.row)
         return None if root.is_broken else root.children[0]["declarator"]["value"].get("arguments")
 
+    def as_expression(self) -> Node | None:
+        """A template argument read again as a value: the grammar takes `size<T>()` for a function type."""
+        rows = self.text.rows[self.row : self.last_row + 1]
+        root = Node(_parse(["int _ = " + rows[0], *rows[1:], ";"]), self.text, self.row)
+        return None if root.is_broken else root.children[0]["declarator"].get("value")
+
     def as_declaration(self, arguments: Node) -> Node | None:
         """A statement read again as a declaration: the grammar takes `T *p(q + 1);` for a product."""
         rows = list(self.text.rows[self.row : self.last_row + 1])

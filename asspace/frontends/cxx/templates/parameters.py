@@ -7,13 +7,35 @@ argument that is not known is a dependent type.
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from functools import lru_cache
+from itertools import islice
+from typing import Final, NamedTuple
 
-from asspace.frontends.cxx.context.kinds import CONSTANT, DEPENDENT, UNKNOWN_TYPE, canonical, unknown_named
+from asspace.frontends.cxx.context.kinds import (
+    CONSTANT,
+    DEPENDENT,
+    PACK,
+    UNKNOWN_TYPE,
+    Verdict,
+    canonical,
+    constituents,
+    expansion_of,
+    flattened,
+    is_expansion,
+    is_ill_formed,
+    pack_of,
+    unknown_named,
+)
 from asspace.frontends.cxx.context.scopes import Scope
+from asspace.frontends.cxx.context.state import SectionState
 from asspace.frontends.cxx.syntax.declared import Declared, name_in
 from asspace.frontends.cxx.syntax.parser import Node
+from asspace.frontends.cxx.templates import expansions
+from asspace.model.diagnostics import Gap
 from asspace.model.types import UNKNOWN, Type, UnknownKind
+
+_MAX_CONSTITUENTS: Final = 400
+"""Of one argument. Each level of `Pair<T, T>` doubles them."""
 
 
 class TemplateParameter(NamedTuple):
@@ -22,12 +44,14 @@ class TemplateParameter(NamedTuple):
     is_pack: bool
     takes_type: bool | None
     """None if it is declared with a name in front, which may be a type or a concept."""
+    node: Node
 
 
 def parameters_of(declared: Declared) -> Sequence[TemplateParameter]:
     return listed_parameters(declared.templates[-1]) if declared.templates else ()
 
 
+@lru_cache(maxsize=1024)
 def listed_parameters(node: Node) -> Sequence[TemplateParameter]:
     return [_parameter(child, f"#{position}") for position, child in enumerate(node.children)]
 
@@ -43,44 +67,75 @@ def _parameter(node: Node, nameless: str) -> TemplateParameter:
     written = node.get("type")
     is_value = written is not None and (written.kind == "primitive_type" or written.words[-1] == "address_space")
     takes_type = True if written is None else False if is_value else None
-    return TemplateParameter(name.word if name else nameless, default, node.kind.startswith("variadic"), takes_type)
+    return TemplateParameter(name.word if name else nameless, default, expansions.declares_pack(node), takes_type, node)
 
 
 def arguments_of(node: Node, scope: Scope) -> list[Type]:
-    """A pack may stand for any number of arguments, so those from its position on are unknown."""
-    arguments: list[Type] = []
-    for child in node.children:
-        if child.kind == "parameter_pack_expansion":
-            return arguments + [UNKNOWN_TYPE] * 4
-        arguments.append(scope.state.sema.template_argument(child, scope))
-    return arguments
+    return [argument for child in node.children for argument in _arguments(child, scope)]
+
+
+def _arguments(node: Node, scope: Scope) -> list[Type]:
+    read = scope.state.sema.template_argument
+    if node.kind == expansions.EXPANSION:
+        return expansions.types(node["pattern"], scope, lambda inner: read(node["pattern"], inner))
+    return [read(node, scope)]
 
 
 def as_pattern(declared: Declared, scope: Scope, unknown_kind: UnknownKind = DEPENDENT) -> Scope:
-    """The scope of a template's text while its arguments are not known."""
-    names = [parameter.name for listed in declared.templates for parameter in listed_parameters(listed)]
-    return scope.inner({name: unknown_named(name, unknown_kind) for name in names}) if names else scope
+    """The scope of a template's text while its arguments are not known. An element of the pack `T` is named `T[]`."""
+    names = {
+        name: pack_of([expansion_of(unknown_named(f"{name}[]", unknown_kind))])
+        if is_pack
+        else unknown_named(name, unknown_kind)
+        for listed in declared.templates
+        for name, _, is_pack, *_ in listed_parameters(listed)
+    }
+    return scope.inner(names) if names else scope
 
 
 def with_arguments(declared: Declared, scope: Scope, arguments: Sequence[Type]) -> Scope:
-    return with_bindings(declared, scope, explicit_bindings(declared, arguments))
+    """For a complete list of arguments: nothing is left to deduce."""
+    empty = {each.name: pack_of(()) for each in parameters_of(declared) if each.is_pack}
+    return with_bindings(declared, scope, empty | explicit_bindings(declared, arguments))
 
 
 def explicit_bindings(declared: Declared, arguments: Sequence[Type]) -> dict[str, Type]:
-    bindings = {}
-    for parameter, argument in zip(parameters_of(declared), arguments, strict=False):
+    """A pack takes all the remaining arguments. From an expansion on, it is not known which parameter gets which."""
+    bindings: dict[str, Type] = {}
+    listed = parameters_of(declared)
+    for position, (parameter, argument) in enumerate(zip(listed, arguments, strict=False)):
         if parameter.is_pack:
-            break
+            return bindings | {parameter.name: canonical(pack_of(arguments[position:]))}
+        if is_expansion(argument):
+            return bindings | {each.name: _unknown(each) for each in listed[position:]}
         bindings[parameter.name] = canonical(argument)
     return bindings
 
 
+def _unknown(parameter: TemplateParameter) -> Type:
+    return pack_of([expansion_of(UNKNOWN_TYPE)]) if parameter.is_pack else UNKNOWN_TYPE
+
+
 def accepts(declared: Declared, arguments: Sequence[Type]) -> bool:
     """Whether a template may take these explicit arguments."""
-    return bool(declared.templates) and not any(
+    listed = parameters_of(declared)
+    has_room = any(each.is_pack for each in listed) or sum(not is_expansion(each) for each in arguments) <= len(listed)
+    return (bool(declared.templates) and (has_room or "auto" in declared.words)) and not any(
         argument.kind != UNKNOWN and parameter.takes_type is (argument.kind == CONSTANT)
-        for parameter, argument in zip(parameters_of(declared), arguments, strict=False)
+        for parameter, argument in zip(listed[: _first_pack(listed) + 1], arguments, strict=False)
     )
+
+
+def _first_pack(listed: Sequence[TemplateParameter]) -> int:
+    return next((position for position, each in enumerate(listed) if each.is_pack), len(listed))
+
+
+def coarsened(name: str, argument: Type, state: SectionState) -> Type:
+    """As the language's library wants it."""
+    if argument.kind == PACK:
+        return pack_of(coarsened(name, each, state) for each in argument.params)
+    is_kept = is_expansion(argument) or (is_ill_formed(argument) and argument.kind == UNKNOWN)
+    return argument if is_kept else state.library.template_argument(name, argument)
 
 
 def with_bindings(declared: Declared, outer: Scope, bindings: Mapping[str, Type]) -> Scope:
@@ -88,17 +143,39 @@ def with_bindings(declared: Declared, outer: Scope, bindings: Mapping[str, Type]
     if not declared.templates:
         return outer
     scope = outer.inner()
-    for name, default, *_ in parameters_of(declared):
-        if name in bindings:
-            scope.names[name] = bindings[name]
-        elif default:
-            scope.names[name] = canonical(scope.state.sema.template_argument(default, scope))
-        else:
-            scope.names[name] = UNKNOWN_TYPE
+    for parameter in parameters_of(declared):
+        argument = bindings.get(parameter.name)
+        if argument is None and parameter.default:
+            argument = canonical(scope.state.sema.template_argument(parameter.default, scope))
+        if argument and next(islice(constituents(argument), _MAX_CONSTITUENTS, None), None):
+            argument = None
+            reason = f"an instance of '{declared.name}' is not checked in full: its template arguments are too large"
+            if declared.order[0] in scope.state.surroundings.involvements:
+                scope.state.gaps.append(Gap(declared.at.span, "nested too deeply", reason, kind="partial"))
+        scope.names[parameter.name] = argument or _unknown(parameter)
     return scope
 
 
+def are_satisfied(declared: Declared, scope: Scope) -> Verdict:
+    """Whether the defaults and the types of a template's parameters are well formed. Concepts are not evaluated."""
+    verdict: Verdict = True
+    for parameter in parameters_of(declared):
+        argument = scope.names[parameter.name]
+        assert isinstance(argument, Type)
+        type_ = argument
+        if parameter.takes_type is None:
+            type_ = scope.state.sema.specified_type(parameter.node["type"], scope)
+            is_concept = type_.kind == UNKNOWN and any(each.kind != CONSTANT for each in flattened([argument]))
+            verdict = None if is_concept else verdict
+        if is_ill_formed(type_) or is_ill_formed(argument):
+            return False
+    end = declared.body.row if declared.body else declared.node.last_row
+    start = declared.templates[-1].row if declared.templates else declared.node.row
+    return None if "requires" in declared.node.text.rows[start:end] else verdict
+
+
 def bound_arguments(declared: Declared, scope: Scope) -> tuple[Type, ...]:
+    """One for each parameter, so a pack is one."""
     values = (scope.names[parameter.name] for parameter in parameters_of(declared))
     return tuple(value for value in values if isinstance(value, Type))
 

@@ -21,17 +21,27 @@ def function_type(declared: Declared, scope: Scope) -> Type:
 def pattern_of(bound: Bound) -> Type:
     """A function's type with placeholders for its template's parameters."""
     declared, outer = bound
-    type_ = outer.state.remember(
-        ("pattern", bound), lambda: function_type(declared, parameters.as_pattern(declared, outer, PLACEHOLDER))
-    )
+    with outer.state.substitution():
+        type_ = outer.state.remember(
+            ("pattern", bound), lambda: function_type(declared, parameters.as_pattern(declared, outer, PLACEHOLDER))
+        )
     return type_ if isinstance(type_, Type) and type_.kind == FUNCTION else Type(FUNCTION, base=UNKNOWN_TYPE)
+
+
+def same_head(one: Declared, other: Declared) -> bool:
+    """Whether two templates have parameters of the same kinds."""
+
+    def kinds(declared: Declared) -> list[tuple[bool, bool]]:
+        return [(each.is_pack, bool(each.takes_type)) for each in parameters.parameters_of(declared)]
+
+    return bool(one.templates) == bool(other.templates) and kinds(one) == kinds(other)
 
 
 def same_signature(one: Type, other: Type) -> bool:
     """Template parameters may be named differently in two declarations."""
 
     def comparable(type_: Type) -> Type:
-        if type_.kind == UNKNOWN:
+        if type_.kind == UNKNOWN and not type_.base:
             return type_._replace(name="") if type_.unknown_kind != FOREIGN else type_
         base = type_.base and comparable(type_.base)
         return type_._replace(base=base, params=tuple(map(comparable, type_.params)))

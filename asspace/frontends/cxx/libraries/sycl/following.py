@@ -14,7 +14,10 @@ from asspace.frontends.cxx.context.kinds import (
     DEPENDENT,
     FOREIGN,
     NUMBERS,
+    PACK,
     PLACEHOLDER,
+    constant_in,
+    constant_type,
     contains,
     referent,
     unknown_named,
@@ -23,10 +26,11 @@ from asspace.frontends.cxx.context.scopes import Bound, Instance, Overload
 from asspace.frontends.cxx.context.state import SectionState
 from asspace.frontends.cxx.libraries.sycl import tables
 from asspace.frontends.cxx.syntax.declared import Declared
-from asspace.frontends.cxx.templates import parameters, signatures
+from asspace.frontends.cxx.templates import expansions, parameters, signatures
 from asspace.model.types import POINTER, RECORD, REFERENCE, UNKNOWN, VOID, Type
 
 _DEVICE_ROLES = frozenset({"nd_item", "h_item", "group", "sub_group", "atomic"})
+_LARGEST_FLAG = 3
 
 
 def is_worth_following(choice: Overload, caller: Instance, operands: Sequence[Operand]) -> bool:
@@ -39,13 +43,14 @@ def is_worth_following(choice: Overload, caller: Instance, operands: Sequence[Op
         )
     takes_handler = any(operand.type.role == "handler" for operand in operands)
     may_make_accessor = takes_handler and contains(choice.type.pointee, PLACEHOLDER)
-    return may_make_accessor or _is_helper(choice)
+    return may_make_accessor or _is_helper(choice) or _forwards_to_kernel(choice)
 
 
 def carries_kernel(choice: Overload, operands: Sequence[Operand]) -> bool:
     """Whether a call passes a space, a callable that concerns spaces, or a kernel that the callee launches."""
     state, declared = choice.scope.state, choice.bound.declared
     given = [*(operand.type for operand in operands), *parameters.bound_arguments(declared, choice.scope)]
+    given += [constant_type(constant) for _, constant in choice.functions]
     return any(_matters(state, each) or (_launches(declared) and _may_be_misused(state, each)) for each in given)
 
 
@@ -69,6 +74,12 @@ def _is_helper(choice: Overload) -> bool:
     return takes_memory and not _launches(declared) and choice.scope.state.is_involved(declared, calls=1)
 
 
+def _forwards_to_kernel(choice: Overload) -> bool:
+    """Only a call shows what a launch wrapper's parameter pack holds."""
+    declared, state = choice.bound.declared, choice.scope.state
+    return any(map(expansions.declares_pack, declared.parameters)) and state.is_involved(declared)
+
+
 def _leads_to_memory(parameter: Type) -> bool:
     is_element = parameter.kind == REFERENCE and parameter.pointee.kind in NUMBERS
     return is_element or parameter.kind == POINTER or referent(parameter).role in tables.MEMORY_ROLES
@@ -85,6 +96,10 @@ def _may_be_misused(state: SectionState, kernel: Type) -> bool:
 def _matters(state: SectionState, type_: Type) -> bool:
     """Whether the type is a space argument, or is or holds a lambda or functor that concerns spaces."""
     type_ = referent(type_)
+    if function := state.functions.get(constant_in(type_)):
+        return any(state.is_involved(bound.declared) for bound in function.candidates)
+    if type_.kind == PACK:
+        return any(_matters(state, each) for each in type_.params)
     if type_.kind != RECORD or type_.role:
         return type_.kind == CONSTANT and type_.name in tables.SPACES
     if closure := state.closures.get(type_.key):
@@ -113,10 +128,9 @@ def may_matter(bound: Bound) -> bool:
 
 
 def coarse(name: str, argument: Type) -> Type:
-    """Makes numeric template arguments unknown, so that instances which differ only in them are read once."""
-    is_number = argument.kind in NUMBERS or (argument.kind == CONSTANT and argument.name[-1].isdigit())
-    if argument.name in ("0", "1"):
-        return argument
-    if is_number or (argument.kind == UNKNOWN and argument.unknown_kind != PLACEHOLDER):
-        return unknown_named(name, FOREIGN if argument.unknown_kind == FOREIGN else DEPENDENT)
-    return argument
+    """Makes sizes unknown, so that instances which differ only in them are read once. Small numbers are often flags."""
+    value = constant_in(argument)
+    if isinstance(value, int) and not 0 <= value <= _LARGEST_FLAG:
+        return unknown_named(name, DEPENDENT)
+    is_renamed = argument.kind == UNKNOWN and argument.unknown_kind not in (PLACEHOLDER, FOREIGN)
+    return unknown_named(name, DEPENDENT) if is_renamed else argument

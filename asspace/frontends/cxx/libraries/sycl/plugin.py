@@ -27,7 +27,6 @@ from asspace.frontends.cxx.libraries.sycl import following, groups, kernels, lau
 from asspace.frontends.cxx.libraries.sycl.wrappers import wrappers_of
 from asspace.frontends.cxx.syntax.declared import Declared, Path
 from asspace.frontends.cxx.syntax.parser import Node
-from asspace.frontends.cxx.templates import instances
 from asspace.frontends.ranking import Rank
 from asspace.ir.graph import Havoc
 from asspace.ir.tree import Expr
@@ -163,17 +162,8 @@ class SyclLibrary(Library):
             self._uses.first.setdefault(frame.instance, operand.node.token)
 
     def on_unresolved(self, frame: Frame, node: Node, resolution: Resolution, arguments: Sequence[Operand]) -> None:
-        """In host code, each candidate is read in case it launches what it is given."""
-        caller = frame.instance
-        if caller is None or self.checks_types:
-            return
-        if not resolution.best and len(resolution.rejected) == 1:
+        if frame.instance and not self.checks_types and not resolution.best and len(resolution.rejected) == 1:
             model.claim_arguments(frame, resolution.rejected[0].type.params, arguments)
-        for choice in resolution.best:
-            if self.matters(declared := choice.bound.declared, caller):
-                self.state.gaps.append(instances.unfollowed(node, declared, "several overloads may be meant"))
-            elif not caller.is_device and following.carries_kernel(choice, arguments):
-                instances.instantiate(choice, caller, is_quiet=True, is_tentative=True)
 
     def wants(self, bound: Bound) -> bool:
         return self.checks_types or following.may_matter(bound)

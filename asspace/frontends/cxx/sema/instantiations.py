@@ -1,0 +1,50 @@
+"""Explicit instantiations, such as `template void copy<int>(int *);`. Each is read like a call."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, pairwise
+
+from asspace.frontends.cxx.context.frames import Frame, Operand
+from asspace.frontends.cxx.context.kinds import referent
+from asspace.frontends.cxx.context.scopes import Bound, Instance, Overload, Scope
+from asspace.frontends.cxx.sema import lookup, overloads, typenames
+from asspace.frontends.cxx.syntax.declared import Declared, declared_in
+from asspace.frontends.cxx.syntax.parser import parse
+from asspace.frontends.cxx.templates import classes, instances, parameters, signatures
+from asspace.model.tokens import Token
+from asspace.model.types import ANYTHING, FUNCTION, Type
+
+
+def check(tokens: Sequence[Token], scope: Scope) -> None:
+    state = scope.state
+    names = (token.value for token, after in pairwise(tokens) if after.value in ("(", "<"))
+    named = (each for name in names for each in state.declared(name) if each.templates)
+    if not any(state.library.wants(Bound(each, scope)) for each in named):
+        return
+    root = parse(tokens, state.dialect)
+    for declared in declared_in(root.children[0]) if root.children and not root.is_broken else ():
+        frame = Frame(scope, Instance("", declared, scope, Type(FUNCTION, base=ANYTHING), None))
+        for choice in _members(declared, scope) if declared.kind == "class" else _function(declared, scope):
+            instances.follow(frame, declared.node, choice, ())
+
+
+def _function(declared: Declared, scope: Scope) -> Sequence[Overload]:
+    if declared.kind != "function":
+        return ()
+    params = signatures.function_type(declared, scope).params
+    arguments = [Operand(declared.node, referent(each), is_lvalue=each.name == "&") for each in params]
+    listed = declared.parts[-1].arguments
+    explicit = parameters.arguments_of(listed, scope) if listed else None
+    found = lookup.functions_in(lookup.meaning_of(declared.parts, scope))
+    best = overloads.resolve(
+        [each for each in found if each.declared.templates or each.scope.owner], None, explicit, arguments
+    ).best
+    return best if len(best) == 1 else ()
+
+
+def _members(declared: Declared, scope: Scope) -> Iterator[Overload]:
+    class_ = classes.class_of(typenames.specified(declared.node["name"], scope), scope.state)
+    for member in chain.from_iterable(class_.declared.members.values()) if class_ else ():
+        if class_ and member.kind == "function" and not member.templates and "requires" not in member.words:
+            yield overloads.consider(Bound(member, class_.scope), None, None, ())

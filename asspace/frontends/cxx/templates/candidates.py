@@ -1,0 +1,113 @@
+"""A function template as a candidate: its arguments from those of the call, and whether it survives substitution."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from asspace.frontends.cxx.context.frames import Operand
+from asspace.frontends.cxx.context.kinds import (
+    BRACES,
+    NUMBERS,
+    PLACEHOLDER,
+    UNKNOWN_TYPE,
+    Verdict,
+    all_of,
+    canonical,
+    contains,
+    is_expansion,
+    is_ill_formed,
+    pack_of,
+    referent,
+    same,
+)
+from asspace.frontends.cxx.context.scopes import Bound, Scope
+from asspace.frontends.cxx.context.state import SectionState
+from asspace.frontends.cxx.templates import classes, deduction, expansions, parameters, signatures
+from asspace.frontends.ranking import Rank
+from asspace.model.types import FUNCTION, POINTER, RECORD, Type
+
+
+class Substitution(NamedTuple):
+    scope: Scope
+    type: Type
+    rank: Rank
+    """Worse than exact if the arguments disagree, or the substitution fails."""
+    is_doubtful: bool
+
+
+def substitute(bound: Bound, explicit: Sequence[Type], arguments: Sequence[Operand]) -> Substitution:
+    declared, outer = bound
+    state, pattern = outer.state, signatures.pattern_of(bound)
+    bindings = parameters.explicit_bindings(declared, explicit)
+    found: deduction.Deductions = {}
+    rank = Rank.IMPOSSIBLE if _deduce(pattern.params, arguments, found, state) is False and not explicit else Rank.EXACT
+    for name, _, is_pack, *_ in parameters.parameters_of(declared):
+        if name in found and name not in bindings:
+            bindings[name], agreement = _agreed(found[name])
+            rank = max(rank, agreement)
+        elif name in found and is_pack and not any(map(is_expansion, given := bindings[name].params)):
+            bindings[name] = pack_of(given + canonical(found[name][0]).params[len(given) :])
+    if deduction.has_conflict(pattern, bindings) and arguments:
+        rank = max(rank, Rank.WRONG_SPACE)
+    words = {word for each in declared.parameters for word in each.words}
+    for name, default, is_pack, *_ in parameters.parameters_of(declared):
+        if name not in bindings and name not in words and not default:
+            bindings[name] = pack_of(()) if is_pack else UNKNOWN_TYPE
+            rank = rank if is_pack or not declared.is_understood else Rank.IMPOSSIBLE
+    bindings = {name: parameters.coarsened(name, each, state) for name, each in bindings.items()}
+    with state.substitution():
+        scope = parameters.with_bindings(declared, outer, bindings)
+        key = (bound, parameters.bound_arguments(declared, scope))
+        type_ = state.remember(key, lambda: signatures.function_type(declared, scope))
+        type_ = type_ if isinstance(type_, Type) and type_.kind == FUNCTION else pattern
+        verdict = all_of([parameters.are_satisfied(declared, scope), not is_ill_formed(type_)])
+        return Substitution(
+            scope, type_, Rank.IMPOSSIBLE if verdict is False else rank, not verdict or state.doubts > 0
+        )
+
+
+def _deduce(
+    patterns: Sequence[Type], arguments: Sequence[Operand], found: deduction.Deductions, state: SectionState
+) -> Verdict:
+    """False if an argument is certainly not of the class template that its parameter names."""
+
+    def matcher(argument: Operand) -> Callable[[Type, deduction.Deductions], Verdict]:
+        return lambda pattern, into: _deduce_one(pattern, argument, into, state)
+
+    verdicts = []
+    for position, pattern in enumerate(patterns):
+        rest = [(matcher(each), each.node.kind == expansions.EXPANSION) for each in arguments[position:]]
+        if is_expansion(pattern):
+            verdicts.append(deduction.deduce_pack(pattern, rest, found) if position == len(patterns) - 1 else None)
+        if is_expansion(pattern) or not rest or rest[0][1]:
+            break
+        verdicts.append(rest[0][0](pattern, found))
+    return all_of(verdicts)
+
+
+def _deduce_one(pattern: Type, argument: Operand, found: deduction.Deductions, state: SectionState) -> Verdict:
+    """`Base<T>` is also deduced from a class that derives from it."""
+    actual = argument.type
+    if actual == BRACES or not contains(pattern, PLACEHOLDER):
+        return None
+    is_pointer = referent(pattern).kind == actual.kind == POINTER
+    wanted, given = (referent(pattern).pointee, actual.pointee) if is_pointer else (referent(pattern), actual)
+    if wanted.kind != RECORD or wanted.role or given.traits == wanted.traits:
+        deduction.deduce_from_argument(pattern, actual, argument.is_lvalue, found)
+        return None
+    if not (class_ := classes.class_of(given, state)):
+        return False if given.kind in (*NUMBERS, POINTER) else None
+    if base := next((each.type for each in classes.lineage(class_) if each.type.name == wanted.name), None):
+        deduction.deduce_list(wanted.params, base.params, found)
+    return None if base or class_.is_open else False
+
+
+def _agreed(suggested: Sequence[Type]) -> tuple[Type, Rank]:
+    known = [canonical(type_) for type_ in suggested if not contains(type_)]
+    if not known:
+        return canonical(suggested[0]), Rank.EXACT
+    first = known[0]
+    if all(same(first, other) and first.space == other.space for other in known):
+        return first, Rank.EXACT
+    return first, Rank.WRONG_SPACE if all(same(first, other, but_for_spaces=True) for other in known) else Rank.UNSURE

@@ -1,0 +1,100 @@
+"""Which definition a call runs: the function's own, one outside its class, or an explicit specialisation."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from asspace.frontends.cxx.context.kinds import PLACEHOLDER, Verdict, all_of, equal, equal_lists, flattened
+from asspace.frontends.cxx.context.scopes import Bound, Class, Overload, Scope
+from asspace.frontends.cxx.syntax.declared import CONSTRUCTOR, Declared
+from asspace.frontends.cxx.templates import parameters, signatures, specializations
+from asspace.model.types import Type
+
+
+def of(choice: Overload) -> list[Bound]:
+    """Each that may run, with its template's parameters bound. One whose definition is not at hand has no body."""
+    declared, outer = choice.bound
+    if outer.closure:
+        return [Bound(declared, choice.scope)]
+    name = outer.owner.declared.name if outer.owner and declared.name == CONSTRUCTOR else declared.name
+    others = [each for each in outer.state.declared(name) if each.kind == "function" and _belongs(each, outer)]
+    in_class = outer.owner.declared.members.get(declared.name, ()) if outer.owner else ()
+    possible = []
+    for special in sorted(filter(_is_explicit_specialization, (*others, *in_class)), key=lambda each: not each.body):
+        scope = _scope_of(special, choice)
+        if (verdict := _applies(special, scope, choice)) and special is not declared:
+            return [Bound(special, scope)]
+        if verdict is None and special is not declared:
+            possible.append(Bound(special, scope))
+    defined = [] if declared.body else [each for each in others if each.body and _defines(each, choice)]
+    own = Bound(defined[0], _scope_of(defined[0], choice)) if len(defined) == 1 else Bound(declared, choice.scope)
+    return [*possible, own]
+
+
+def _belongs(other: Declared, outer: Scope) -> bool:
+    qualifiers = [part.name for part in other.parts[:-1]]
+    if outer.owner:
+        return qualifiers[-1:] == [outer.owner.declared.name]
+    path = outer.enclosing_namespace()
+    return path in ((*other.namespace, *qualifiers), tuple(filter(None, qualifiers)) or None)
+
+
+def _is_explicit_specialization(declared: Declared) -> bool:
+    """Whether it specialises a function template, or one member of a class template."""
+    return parameters.specializes(declared) or any(not listed.children for listed in declared.templates)
+
+
+def _applies(special: Declared, scope: Scope, choice: Overload) -> Verdict:
+    declared, outer = choice.bound
+    if not declared.templates and not (outer.owner and outer.owner.type.params):
+        return False
+    type_ = signatures.function_type(special, scope)
+    listed = special.parts[-1].arguments
+    explicit = parameters.arguments_of(listed, scope) if listed else []
+    verdicts = [
+        (type_.quals, type_.space) == (choice.type.quals, choice.type.space),
+        equal_lists(*([each.unqualified() for each in function.params] for function in (type_, choice.type))),
+        *map(equal, explicit, flattened(parameters.bound_arguments(declared, choice.scope))),
+    ]
+    if outer.owner:
+        verdicts += map(equal, _class_arguments(special, scope), outer.owner.type.params)
+    return all_of(verdicts)
+
+
+def _defines(other: Declared, choice: Overload) -> bool:
+    declared, outer = choice.bound
+    if len(other.parameters) != len(declared.parameters) or _is_explicit_specialization(other):
+        return False
+    own = parameters.as_pattern(other, outer, PLACEHOLDER)
+    if outer.owner and outer.owner.type.params:
+        mine, theirs = _class_arguments(other, own), _written_arguments(outer.owner)
+        if not (specializations.covers(mine, theirs) and specializations.covers(theirs, mine)):
+            return False
+        own.names.update(_class_bindings(other, outer) if other.templates else {})
+    return signatures.same_signature(signatures.function_type(other, own), signatures.pattern_of(choice.bound))
+
+
+def _class_arguments(member: Declared, scope: Scope) -> Sequence[Type]:
+    """Those in the qualified name of a definition outside its class."""
+    listed = member.parts[-2].arguments if len(member.parts) > 1 else None
+    return parameters.arguments_of(listed, scope) if listed else ()
+
+
+def _written_arguments(class_: Class) -> Sequence[Type]:
+    declared = class_.declared
+    scope = parameters.as_pattern(declared, class_.scope, PLACEHOLDER)
+    listed = declared.parts[-1].arguments
+    return parameters.arguments_of(listed, scope) if listed else flattened(parameters.bound_arguments(declared, scope))
+
+
+def _class_bindings(definition: Declared, outer: Scope) -> dict[str, Type]:
+    patterns = _class_arguments(definition, parameters.as_pattern(definition, outer, PLACEHOLDER))
+    return specializations.match(patterns, outer.owner.type.params)[0] if outer.owner else {}
+
+
+def _scope_of(definition: Declared, choice: Overload) -> Scope:
+    """A definition may name the parameters of its templates differently."""
+    declared, outer = choice.bound
+    names = (parameter.name for parameter in parameters.parameters_of(definition))
+    own = dict(zip(names, parameters.bound_arguments(declared, choice.scope), strict=False))
+    return parameters.as_pattern(definition, outer).inner(_class_bindings(definition, outer) | own)

@@ -1,0 +1,109 @@
+"""Which specialisations of a class or variable template match its arguments, and which template is more specialised."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import takewhile
+
+from asspace.frontends.cxx.context.kinds import (
+    DEPENDENT,
+    PLACEHOLDER,
+    Verdict,
+    all_of,
+    contains,
+    equal,
+    flattened,
+    is_expansion,
+    is_ill_formed,
+    pack_of,
+)
+from asspace.frontends.cxx.context.scopes import Bound, Scope
+from asspace.frontends.cxx.templates import deduction, parameters
+from asspace.model import spaces
+from asspace.model.spaces import DEFAULT
+from asspace.model.types import RECORD, Type
+
+
+def select(primary: Bound, arguments: Sequence[Type]) -> list[Bound]:
+    """Each declaration that may apply, with its parameters bound. There is one if the arguments are known."""
+    declared, outer = primary
+    siblings = outer.state.sema.lookup(declared.name, outer) if declared.templates else None
+    matches: dict[Bound, tuple[Scope, Verdict]] = {}
+    for special in siblings if isinstance(siblings, list) else ():
+        if special.declared.kind == declared.kind and parameters.specializes(special.declared):
+            scope, verdict = _match(primary, special, arguments)
+            if verdict is not False:
+                matches[special] = scope, verdict
+    certain = [patterns_of(primary, special) for special, (_, verdict) in matches.items() if verdict]
+    best = [
+        Bound(special.declared, scope)
+        for special, (scope, _) in matches.items()
+        if not any(is_more_specialised(other, patterns_of(primary, special)) for other in certain)
+    ]
+    return best if certain else [*best, Bound(declared, parameters.with_arguments(declared, outer, arguments))]
+
+
+def patterns_of(primary: Bound, special: Bound) -> Sequence[Type]:
+    """The arguments that a specialisation is written with, in terms of placeholders."""
+    state = special.scope.state
+
+    def compute() -> Type:
+        return pack_of(_written(primary, special, parameters.as_pattern(special.declared, special.scope, PLACEHOLDER)))
+
+    with state.substitution():
+        patterns = state.remember(("specialises", special), compute)
+    return patterns.params if isinstance(patterns, Type) else ()
+
+
+def _written(primary: Bound, special: Bound, scope: Scope) -> Sequence[Type]:
+    listed = special.declared.parts[-1].arguments
+    assert listed is not None
+    complete = parameters.with_arguments(*primary, parameters.arguments_of(listed, scope))
+    return flattened(parameters.bound_arguments(primary.declared, complete))
+
+
+def _match(primary: Bound, special: Bound, arguments: Sequence[Type]) -> tuple[Scope, Verdict]:
+    """An argument from which nothing is deduced, such as an `enable_if`, is compared once the others are known."""
+    declared, outer = special
+    patterns = list(patterns_of(primary, special))
+    bindings, verdict = match(patterns, arguments)
+    if verdict is False:
+        return outer, False
+    with outer.state.substitution():
+        scope = parameters.with_bindings(declared, outer, bindings)
+        written = _written(primary, special, scope)
+        if any(map(is_ill_formed, written)):
+            return outer, False
+        for position, pattern in enumerate(takewhile(lambda each: not is_expansion(each), patterns)):
+            if contains(pattern, DEPENDENT) and position < len(written):
+                patterns[position] = written[position]
+        verdicts = [match(patterns, arguments)[1], parameters.are_satisfied(declared, scope)]
+        return scope, all_of([*verdicts, None if outer.state.doubts else True])
+
+
+def match(patterns: Sequence[Type], arguments: Sequence[Type]) -> tuple[dict[str, Type], Verdict]:
+    """What the placeholders stand for, and whether the patterns then equal the arguments."""
+    found: deduction.Deductions = {}
+    verdicts = [deduction.deduce_list(patterns, arguments, found)]
+    verdicts += [equal(first, other) for first, *others in found.values() for other in others]
+    return {name: min(suggested, key=contains) for name, suggested in found.items()}, all_of(verdicts)
+
+
+def is_more_specialised(one: Sequence[Type], other: Sequence[Type]) -> bool:
+    """C++'s partial ordering, for the patterns of two templates that both match."""
+    return covers(other, one) and not covers(one, other)
+
+
+def covers(general: Sequence[Type], special: Sequence[Type]) -> bool:
+    """Whether the first patterns may match whatever the second do."""
+    if any(map(is_expansion, special)) and sum(not is_expansion(each) for each in general) >= len(special):
+        return False
+    return match(general, [_unique(each) for each in special])[1] is not False
+
+
+def _unique(pattern: Type) -> Type:
+    """With each placeholder replaced by a class that equals nothing else."""
+    if pattern.unknown_kind == PLACEHOLDER and not pattern.base:
+        space = DEFAULT if pattern.space == spaces.UNKNOWN else pattern.space
+        return Type(RECORD, key=pattern.name, space=space, quals=pattern.quals)
+    return pattern._replace(base=pattern.base and _unique(pattern.base), params=tuple(map(_unique, pattern.params)))
