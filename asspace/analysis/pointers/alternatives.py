@@ -10,6 +10,7 @@ from collections.abc import Set
 from typing import Final
 
 from asspace.analysis.dataflow import Position
+from asspace.analysis.indexes import terms
 from asspace.analysis.indexes.evaluation import Indexes, conjuncts
 from asspace.analysis.indexes.terms import Atom, Term
 from asspace.ir.graph import Body, Call
@@ -35,7 +36,8 @@ class Branches:
             for successor in successors:
                 self._predecessors.setdefault(successor, []).append(index)
             parts = (*conjuncts(condition, True), *conjuncts(condition, False)) if len(successors) > 1 else ()
-            atoms = (tested_atom(indexes.term(part, Position(index, len(steps)))) for part, _ in parts)
+            tests = (terms.condition(indexes.term(part, Position(index, len(steps))), truth) for part, truth in parts)
+            atoms = (tested_atom(test.term) for test in tests)
             if any(atom and atom.given_by == "build" for atom in atoms):
                 self._on_constants.add(index)
         recursing = {

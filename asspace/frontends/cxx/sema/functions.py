@@ -44,7 +44,7 @@ def read(instance: Instance) -> None:
     if is_kernel:
         tokens = declared.node.text.tokens
         size = launched_size(tokens, declared.node.row) if instance.closure else ()
-        size = required_size(tokens, declared.body.row) if frame.dialect.is_opencl else size
+        size = required_size(tokens, declared.body.row) or size
         function = function._replace(group_size=size, span=declared.at.token.span())
     state.trees.append(
         function._replace(casts_integers=frame.casts_integers, kernel=is_kernel, inputs=inputs, local=frame.local)
