@@ -43,7 +43,7 @@ class _Entry(NamedTuple):
     command: str | list[str]
 
 
-class Build(NamedTuple):
+class CompileCommand(NamedTuple):
     """One way in which a file is compiled."""
 
     settings: Settings
@@ -67,14 +67,14 @@ class CompileCommands:
         self.own = cache(self._own)
         self._by_stem = cache(self._index)
 
-    def _own(self, file: str) -> tuple[Build, ...]:
+    def _own(self, file: str) -> tuple[CompileCommand, ...]:
         """The distinct builds of a file that has entries."""
         try:
             return tuple(dict.fromkeys(map(self._build, self._entries.get(self._texts.real_path(file), ()))))
         except UsageError as error:
             raise UsageError(f"{relative(self._file)}: the command for {relative(file)}: {error}") from error
 
-    def likely(self, file: str) -> tuple[Build, ...]:
+    def likely(self, file: str) -> tuple[CompileCommand, ...]:
         """A file without an entry borrows from the nearest that has one, by preference from one of the same name."""
         if own := self.own(file):
             return own
@@ -87,12 +87,12 @@ class CompileCommands:
     def _index(self, folder: str) -> dict[str, str]:
         return {_stem(file): file for file in reversed(self._below[folder])}
 
-    def _build(self, entry: _Entry) -> Build:
+    def _build(self, entry: _Entry) -> CompileCommand:
         given = split_words(entry.command) if isinstance(entry.command, str) else entry.command
         words = list(self._expanded(given, entry.folder, ()))
         is_msvc = bool(words and _MSVC.fullmatch(words[0]))
         options = _options(words[1:], _SPELLINGS | _MSVC_SPELLINGS if is_msvc else _SPELLINGS)
-        return Build(settings_of(list(options), entry.folder), "-fsycl" in words)
+        return CompileCommand(settings_of(list(options), entry.folder), "-fsycl" in words)
 
     def _expanded(self, words: Sequence[str], folder: str, inside: tuple[str, ...]) -> Iterator[str]:
         """With the words of each response file in its place."""

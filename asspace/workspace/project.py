@@ -19,7 +19,7 @@ from asspace.workspace.sycl import SyclDetector
 from asspace.workspace.texts import Texts
 
 if TYPE_CHECKING:
-    from asspace.workspace.compile_commands import Build, CompileCommands
+    from asspace.workspace.compile_commands import CompileCommand, CompileCommands
     from asspace.workspace.fragments.names import Names
 
 _DEPTH_OUTSIDE_REPOSITORY = 3
@@ -122,7 +122,7 @@ class Workspace:
             file, suffix, text, settings.standards, lambda: told_sycl or self._sycl.is_sycl(file, text)
         )
 
-    def builds(self, file: str, *, borrowed: bool) -> tuple[Build, ...]:
+    def builds(self, file: str, *, borrowed: bool) -> tuple[CompileCommand, ...]:
         """From the compilation database, if there is one. A file without an entry may borrow another's."""
         if not (path := self.configs.settings(file).compile_commands):
             return ()
