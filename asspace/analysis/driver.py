@@ -6,10 +6,8 @@ A function's summary is kept in the scope, so a body is analysed once however ma
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Final, NamedTuple
 
-from asspace.analysis.barriers.fences import Fences
 from asspace.analysis.claims import tally
 from asspace.analysis.dataflow import Position
 from asspace.analysis.indexes import terms
@@ -19,10 +17,10 @@ from asspace.analysis.pointers import targets as pointers
 from asspace.analysis.pointers.memory import Memory
 from asspace.analysis.pointers.provenance import Provenance
 from asspace.analysis.pointers.targets import Contents, Input, Target
-from asspace.analysis.sites import ClaimResult, MissingFence
-from asspace.analysis.summaries import FENCED, NO_ACCESSES, SHARED_SPACES, Constraint, FunctionSummary
+from asspace.analysis.sites import ClaimResult
+from asspace.analysis.summaries import Constraint, FunctionSummary
 from asspace.ir import SELF_CONTAINED
-from asspace.ir.graph import Body, Call, Fence, Return, Slot
+from asspace.ir.graph import Body, Call, Return, Slot
 from asspace.model.diagnostics import ANALYSIS_LIMIT, Gap, Span
 from asspace.model.dialects import Dialect
 from asspace.model.file_scope import FileScope, Table
@@ -54,10 +52,8 @@ def analyse(bodies: Sequence[Body], scope: FileScope, dialect: Dialect, judge: J
         probed = frozenset(run.probed) | (scope.get(_PROBED, "") or frozenset())
         scope.set(_PROBED, "", probed)
         hover = _hover(probed)
-    found = {site.fence.span for site in run.sites if type(site) is MissingFence}
-    gaps = [gap for gap in run.gaps if gap.span not in found]
     claims, undecided = tally(run.claims, (body.key for body in bodies if body.kernel), run.callees)
-    return Analysis(deferred, hover, list(dict.fromkeys(gaps + undecided)), tuple(sorted(claims)))
+    return Analysis(deferred, hover, list(dict.fromkeys(run.gaps + undecided)), tuple(sorted(claims)))
 
 
 def _hover(spaces: frozenset[Space]) -> str:
@@ -86,20 +82,11 @@ class _Analyser:
             if all(map(self._is_ready, callees)):
                 summary = self._summarise(body)
                 self._scope.set(_SUMMARIES, body.key, summary)
-                if not (summary.local or _has_open_fences(summary) or summary.constraints or _has_tests(summary)):
+                if not (summary.local or summary.constraints or _has_tests(summary)):
                     self._scope.set(SELF_CONTAINED, body.key, True)
             else:
                 self._finished[id(body)] = False
         return self._finished[id(body)]
-
-    @cached_property
-    def _fences_matter(self) -> bool:
-        """They do not at the end of a unit, when none is in these bodies or is left open by their callees."""
-        steps = (step for body in self._bodies.values() for block in body.blocks for step in block.steps)
-        return not self._final or any(
-            type(step) is Fence or (type(step) is Call and _has_open_fences(self._summary(step.callee)))
-            for step in steps
-        )
 
     def _is_ready(self, key: str) -> bool:
         if key in self._bodies:
@@ -115,7 +102,7 @@ class _Analyser:
 
     def _summarise(self, body: Body) -> FunctionSummary:
         if not any(block.steps for block in body.blocks):
-            return FunctionSummary(body.name, accesses=FENCED if body.kernel else NO_ACCESSES, local=body.local)
+            return FunctionSummary(body.name, local=body.local)
         indexes = Indexes(body, self._result)
         provenance = Provenance(body, self._dialect, self._summary, indexes)
         memory = provenance.run()
@@ -125,18 +112,12 @@ class _Analyser:
             for target in pointers.every_target(contents):
                 if type(target.region) is Slot:
                     visits[-1].solver.leaves("argument", [target], target.trace[-1].span)
-        accesses = NO_ACCESSES
-        if self._fences_matter and any(visit.events for visit in visits):
-            analyses = [Fences(body, provenance.visits, space, self._dialect, indexes) for space in SHARED_SPACES]
-            accesses = tuple([analysis.run() for analysis in analyses])
-            self.sites |= {site: None for analysis in analyses for site in analysis.found}
-            self.gaps += [gap for analysis in analyses for gap in analysis.gaps]
         self.claims[body.key] = [site for visit in visits for site in visit.solver.sites if type(site) is ClaimResult]
         for visit in visits:
             self.sites |= dict.fromkeys(visit.solver.sites)
             self.probed.update(visit.solver.probed)
         if body.kernel:
-            return FunctionSummary(body.name, accesses=FENCED, local=body.local)
+            return FunctionSummary(body.name, local=body.local)
         constraints = _distinct([constraint for visit in visits for constraint in visit.solver.open])
         for constraint in constraints[_MAX_CONSTRAINTS:]:
             if constraint.claim.spaces:
@@ -148,12 +129,7 @@ class _Analyser:
             _result_term(body, indexes),
             tuple([(region, pointers.mapped(contents, _for_callers)) for region, contents in effects]),
             constraints[:_MAX_CONSTRAINTS],
-            accesses,
         )
-
-
-def _has_open_fences(summary: FunctionSummary | None) -> bool:
-    return summary is not None and any(accesses.open_fences for accesses in summary.accesses)
 
 
 def _has_tests(summary: FunctionSummary) -> bool:

@@ -81,8 +81,7 @@ class MissingFence(NamedTuple):
 
     fence: Fence
     space: Space
-    memory: TraceStep
-    """Where the memory that is written comes from."""
+    buffer: str
     write: AccessTrace
     use: AccessTrace
     published: bool

@@ -94,10 +94,11 @@ def _finish(
     result = PartResult(
         (), tuple(code.gaps), by_file(code.checked), by_file(code.skipped), code.hover, "", code.needs_cl2
     )
-    if any(tree.concerns_group if tree.kernel else not is_last for tree in code.trees):
-        from asspace.analysis.races.search import find_races
+    if any(tree.concerns_group or not (tree.kernel or is_last) for tree in code.trees):
+        from asspace.analysis.races.search import search
 
-        result = result._replace(buffers=find_races(code.trees, scope, dialect, engine.judge, final=is_last))
+        buffers, gaps = search(code.trees, scope, dialect, engine.judge, final=is_last)
+        result = result._replace(buffers=buffers, gaps=(*code.gaps, *gaps))
     if code.trees or (is_last and deferred):
         from asspace.analysis.driver import analyse
         from asspace.ir.lowering import lower
@@ -105,5 +106,5 @@ def _finish(
         bodies = [*deferred, *(lower(tree, dialect) for tree in code.trees)]
         analysis = analyse(bodies, scope, dialect, engine.judge, final=is_last)
         deferred[:] = analysis.deferred
-        result = result._replace(gaps=(*code.gaps, *analysis.gaps), points_to=analysis.hover, claims=analysis.claims)
+        result = result._replace(gaps=(*result.gaps, *analysis.gaps), points_to=analysis.hover, claims=analysis.claims)
     return result._replace(diagnostics=tuple(engine.take()))

@@ -1,4 +1,4 @@
-"""The control-flow graph of a function, with only the steps that concern pointers and shared memory.
+"""The control-flow graph of a function, with only the steps that concern pointers.
 
 Values are expressions without side effects, read when their step runs. Every object is named by its address, so
 a reference is a pointer and a variable `v` is read as `Load(v)`. `None` is a value that is not understood, and a
@@ -93,7 +93,7 @@ class BuildConstant(NamedTuple):
 class Operation(NamedTuple):
     """An operator as C spells it (`?:` too), or the name of a function or constant that depends on its operands alone.
 
-    The names in `WORK_ITEM_IDS` and `WORK_SIZES` take the dimension. `get_fence` takes a pointer.
+    The names in `WORK_ITEM_IDS` take the dimension. `get_fence` takes a pointer.
     """
 
     name: str
@@ -107,36 +107,25 @@ WORK_ITEM_IDS: Final = frozenset(
     {"get_global_id", "get_local_id", "get_global_linear_id", "get_local_linear_id"}
     | {"get_sub_group_id", "get_sub_group_local_id"}
 )
-WORK_SIZES: Final = frozenset({"get_global_size", "get_local_size", "get_enqueued_local_size", "get_sub_group_size"})
 CALL: Final = "()"
 """Ends the name of an operation that is a call of the program's own function, whose result is not worked out."""
 POINTER_TEST: Final = f"test{CALL}"
 """The name of an operation that stands for an undeclared function's answer about a pointer."""
-ANY_ITEM: Final = "any work-item"
-"""The name of an operation that gives the index of some other work-item than its operand."""
 
 
 class Store(NamedTuple):
-    """Moves a value. What other work-items may see of it is a separate `Access`."""
+    """Moves a value."""
 
     address: Value
     value: Value
     span: Span
 
 
-AccessKind: TypeAlias = Literal["read", "write", "atomic-read", "atomic-write", "publish"]
-
-
 class Access(NamedTuple):
-    """Memory that other work-items may see is read or written. `publish` is an atomic write that orders nothing."""
+    """Memory is read or written through a pointer."""
 
-    kind: AccessKind
     address: Value
     span: Span
-    size: int = 1
-    """In bytes."""
-    cut_off: str = ""
-    """If it stands for accesses that were not analysed, the limit that they exceeded."""
 
 
 class Call(NamedTuple):
@@ -158,7 +147,9 @@ class Return(NamedTuple):
 
 
 class Fence(NamedTuple):
-    """A barrier, or a memory fence for one work-item. One whose flags are not known names both spaces."""
+    """A barrier, or a memory fence for one work-item. One whose flags are not known names every space. It is
+    a statement of the tree, and no step of the graph.
+    """
 
     name: str
     spaces: frozenset[Space]
@@ -186,10 +177,9 @@ class Havoc(NamedTuple):
     """Code that is not understood. It may change all that `values` point to, or with `None` every variable."""
 
     values: tuple[Value, ...] | None
-    may_fence: bool = True
 
 
-Step: TypeAlias = Store | Access | Call | Return | Fence | Claim | Havoc
+Step: TypeAlias = Store | Access | Call | Return | Claim | Havoc
 
 PROBE: Final = "probe"
 """The kind of claim that asks where a pointer points, for an editor."""

@@ -1,6 +1,6 @@
 """Lowers a function's typed tree to its control-flow graph, for every language.
 
-Each expression is walked once for its side effects: stores, accesses to shared memory, claims and branches. Its value
+Each expression is walked once for its side effects: stores, accesses through pointers, claims and branches. Its value
 is built only where a step needs one.
 """
 
@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import Final, Literal
+from typing import Final
 
 from asspace.ir import tree
 from asspace.ir.calls import CallEffects
@@ -32,7 +32,7 @@ from asspace.ir.graph import (
 )
 from asspace.ir.slots import Slots
 from asspace.ir.tree import Expr, Stmt
-from asspace.ir.values import ROW, Values, constant, with_space_of
+from asspace.ir.values import ROW, Values, with_space_of
 from asspace.model import spaces
 from asspace.model.diagnostics import Span
 from asspace.model.dialects import Dialect
@@ -58,8 +58,9 @@ class _Lowering:
     def __init__(self, function: tree.FunctionTree, builder: Builder, slots: Slots, dialect: Dialect) -> None:
         self._function, self._builder, self._slots, self._dialect = function, builder, slots, dialect
         self._values = Values(function, slots, dialect)
-        self._watched = set(SHARED - function.unwatched)
-        if not dialect.language.automatic_space:
+        self._watched = set(SHARED) if dialect.pointee_space != PRIVATE else set()
+        """Where an access may be through the result of a checked cast, which takes a generic pointer."""
+        if self._watched and not dialect.language.automatic_space:
             # Types do not tell private memory from the rest.
             self._watched |= {DEFAULT, spaces.UNKNOWN}
         self._calls = CallEffects(function, self._values, self._watched)
@@ -80,7 +81,7 @@ class _Lowering:
             match node:
                 case tree.AssignExpr():
                     self._assign(node)
-                case tree.BoundaryStmt():
+                case tree.BoundaryStmt() | Fence():
                     pass
                 case tree.SavedExpr(expression):
                     self._run(expression)
@@ -104,7 +105,7 @@ class _Lowering:
                     self._switch(node)
                 case tree.ClaimStmt(kind, pointer, allowed, span, label, cause):
                     self._builder.add(Claim(kind, self._values.of(pointer), allowed, span, label, cause))
-                case Fence() | Havoc():
+                case Havoc():
                     self._builder.add(node)
                 case _:
                     self._run(node)
@@ -156,7 +157,7 @@ class _Lowering:
         match loop.start, loop.test:
             case [tree.AssignExpr(counter, _, first, _, "")], tree.OperatorExpr(sign, (tree.ReadExpr(tested), last)):
                 if tested is counter and sign in COMPARISONS:
-                    start, limit = constant(self._values.of(first)), constant(self._values.of(last))
+                    start, limit = tree.constant(first), tree.constant(last)
                     return start is not None and limit is not None and bool(COMPARISONS[sign](start, limit))
         return False
 
@@ -236,7 +237,7 @@ class _Lowering:
             case tree.ReadExpr(address, type_, span):
                 if type(address) is not tree.Local or address.space == LOCAL:
                     self._locate(address)
-                    self._access("read", address, type_, span)
+                    self._access(address, type_, span)
             case tree.OperatorExpr(_, operands):
                 for operand in operands:
                     self._run(operand)
@@ -283,13 +284,13 @@ class _Lowering:
     def _expose(self, local: tree.Local) -> None:
         """Stores of numbers through pointers are not followed, so a number is unknown once its address is taken."""
         for slot in [self._slots.of(local)] if local.type.kind == INTEGER else self._slots.components(local).values():
-            self._slots.defer(slot, partial(Havoc, (slot,), False))
+            self._slots.defer(slot, partial(Havoc, (slot,)))
 
-    def _access(self, kind: Literal["read", "write"], address: Expr, type_: Type, span: Span) -> None:
+    def _access(self, address: Expr, type_: Type, span: Span) -> None:
         if type_.kind != ARRAY and type_.space in self._watched:
             owner = tree.owner_of(address)
-            if (owner is None or owner.space == LOCAL) and (value := self._values.of(address)) is not None:
-                self._builder.add(Access(kind, value, span, self._values.size(type_)))
+            if owner is None and (value := self._values.of(address)) is not None:
+                self._builder.add(Access(value, span))
 
     def _cast(self, node: tree.CastExpr) -> None:
         """A cast to a narrower space, or from an integer, claims to know where the pointer points."""
@@ -304,7 +305,7 @@ class _Lowering:
             if not self._dialect.can_convert(source.pointee.space, space):
                 self._builder.add(Claim("cast", self._values.of(operand), (space,), span))
             if target.pointee.kind != VOID and not holds(target.pointee) and holds(source.pointee):
-                self._builder.add(Havoc((self._values.of(operand),), False))
+                self._builder.add(Havoc((self._values.of(operand),)))
 
     def _call(self, node: tree.Calling, *, is_statement: bool) -> None:
         for argument in node.arguments:
@@ -312,7 +313,7 @@ class _Lowering:
         if isinstance(node, tree.CallExpr):
             self._followed_call(node, is_statement)
         elif isinstance(node, tree.OpaqueCallExpr):
-            self._builder.steps += self._calls.of_opaque(node, is_statement=is_statement)
+            self._builder.steps += self._calls.havoc(node.arguments)
             for _, type_, span, address in node.arguments:
                 # A call that gives a value is taken to leave its arguments alone, unless it could take a reference
                 # to a pointer and so change its space.
@@ -352,9 +353,7 @@ class _Lowering:
             return
         self._run(source)
         self._locate(address)
-        if operator:
-            self._access("read", address, type_, span)
-        self._access("write", address, type_, span)
+        self._access(address, type_, span)
 
         def value() -> Value:
             given = values.of(source)

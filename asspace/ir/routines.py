@@ -1,4 +1,4 @@
-"""A function as a work-group runs it: structured control flow over integers, addresses and local memory.
+"""A function as a work-group runs it: structured control flow over integers, addresses and shared memory.
 
 The graph has neither the nesting that tells which work-items run a statement nor the widths of integers, and the tree
 cannot be cached. A routine has both and is plain data. `slicing` makes it from the tree. A plain `int` is that number.
@@ -8,7 +8,10 @@ from __future__ import annotations
 
 from typing import Final, Literal, NamedTuple, TypeAlias
 
+from asspace.ir.graph import Fence
+from asspace.model.builtins import IMAGES
 from asspace.model.diagnostics import Span
+from asspace.model.spaces import GLOBAL, LOCAL, Space
 
 # What running a piece of code may do, as bits.
 READS: Final = 1
@@ -24,10 +27,27 @@ RETURNS: Final = 32
 BREAKS: Final = 64
 CONTINUES: Final = 128
 JUMPS: Final = RETURNS | BREAKS | CONTINUES
+FENCES: Final = 256
+"""It has a fence for one work-item."""
 
-Form: TypeAlias = int | Literal["real", "local", "pointer", "record", "any"]
-"""What a type holds. An integer type is its width in bits, negative if it is signed. `local` is a pointer to there."""
+
+class SpaceEffects(NamedTuple):
+    reads: int
+    writes: int
+    omits: int
+    """It has a barrier or a fence whose flags leave out the space."""
+
+
+EFFECTS: Final = {
+    LOCAL: SpaceEffects(READS, WRITES, 1 << 9),
+    GLOBAL: SpaceEffects(1 << 10, 1 << 11, 1 << 12),
+    IMAGES: SpaceEffects(1 << 13, 1 << 14, 1 << 15),
+}
+
+Form: TypeAlias = int | Literal["real", "local", "global", "pointer", "image", "record", "any"]
+"""What a type holds. An integer type is its width in bits, negative if it is signed."""
 AccessMode: TypeAlias = Literal["read", "write", "atomic read", "atomic write"]
+WaitScope: TypeAlias = Literal["group", "sub-group", "item", "hidden", "signal", "copy"]
 
 
 class Var(NamedTuple):
@@ -40,14 +60,17 @@ class VarAddress(NamedTuple):
     slot: int
 
 
-class LocalBuffer(NamedTuple):
-    """The address of local memory."""
+class Buffer(NamedTuple):
+    """The address of memory that work-items may share."""
 
     name: str
     span: Span
+    space: Space
     size: int | None = None
     strides: tuple[int, ...] | None = None
     """In bytes, of each dimension of a variable."""
+    holder: str = ""
+    """The kernel's argument that it is a member of."""
 
 
 class HostValue(NamedTuple):
@@ -124,6 +147,10 @@ class MemoryUse(NamedTuple):
     is_volatile: bool = False
     width: int = 1
     """How many such objects follow each other."""
+    publishes: bool = False
+    """It is an atomic that may tell others that data is ready, and has no memory order of its own."""
+    stands_for: str = ""
+    """The name of a function that is too long to follow, for whatever that does with the memory."""
 
 
 class SetVar(NamedTuple):
@@ -145,12 +172,15 @@ class Invoke(NamedTuple):
 
 
 class Wait(NamedTuple):
-    """A barrier or collective function of a `group` or a `sub-group`. `hidden` code may hold one. A `copy` must be
-    reached by the whole group, and orders nothing."""
+    """A barrier or collective function of a `group` or a `sub-group`, or a fence for one `item`. `hidden` code may
+    hold a barrier, and a test of a `signal` may act as one. A `copy` must be reached by the whole group, and orders
+    nothing."""
 
-    scope: Literal["group", "sub-group", "hidden", "copy"]
+    scope: WaitScope
     name: str = ""
     span: Span | None = None
+    fence: Fence | None = None
+    """If it has flags."""
 
 
 class Forget(NamedTuple):
@@ -191,7 +221,7 @@ class Boundary(NamedTuple):
     span: Span
 
 
-Place: TypeAlias = VarAddress | LocalBuffer | Element | Component
+Place: TypeAlias = VarAddress | Buffer | Element | Component
 Number: TypeAlias = int | Var | HostValue | Undetermined | Query | Compute | Mix | Convert | Assemble
 Control: TypeAlias = Steps | Invoke | Wait | Forget | Fork | Repeat | Leave | Boundary
 Code: TypeAlias = Place | Number | Control | MemoryUse | SetVar
@@ -215,8 +245,20 @@ class Routine(NamedTuple):
     slots: int = 0
     exposed: tuple[int, ...] = ()
     """The variables whose address is taken."""
-    buffers: tuple[LocalBuffer, ...] = ()
+    buffers: tuple[Buffer, ...] = ()
     dimensions: frozenset[int] = frozenset()
     """Those whose local id it asks for itself."""
-    tail: int = 0
-    """From this statement on, the body neither writes local memory nor waits."""
+    outline: tuple[int, ...] = ()
+    """The effects of each step of the body."""
+
+    def last(self, effects: int) -> int:
+        """How many steps of the body it takes to pass the last that has one of the effects."""
+        return max((at for at, own in enumerate(self.outline, 1) if own & effects), default=0)
+
+    def may_miss_a_flag(self, space: Space) -> bool:
+        """Whether it may write to the space, then pass a fence that leaves the space out, and then read."""
+        reads, writes, omits = EFFECTS[space]
+        if not (self.effects & omits and self.effects & writes):
+            return False
+        first_write = next(at for at, own in enumerate(self.outline) if own & writes)
+        return any(own & omits for own in self.outline[first_write : self.last(reads)])

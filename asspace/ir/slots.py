@@ -18,7 +18,7 @@ from asspace.model.types import FLOAT, INTEGER, RECORD, VECTOR, Type
 
 _MAX_STORES: Final = 24
 """A number that is stored to more often than this is the state of a computation, and is taken as unknown."""
-_PLACEHOLDER: Final = Havoc((), False)
+_PLACEHOLDER: Final = Havoc(())
 
 
 class Slots:

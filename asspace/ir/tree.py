@@ -13,6 +13,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from asspace.ir.graph import BuildConstant, Fence, Havoc, Slot, Static
 from asspace.model.builtins import Builtin
 from asspace.model.diagnostics import Span
+from asspace.model.integers import compute
 from asspace.model.spaces import PRIVATE, Space
 from asspace.model.tokens import Token
 from asspace.model.types import ARRAY, POINTER, Type
@@ -249,15 +250,13 @@ class FunctionTree(NamedTuple):
     kernel: bool = False
     inputs: Space | None = None
     local: Slot | None = None
-    unwatched: frozenset[Space] = frozenset()
-    """The shared spaces whose accesses cannot matter."""
     concerns_pointers: bool = True
     """It is needed by the analyses of the graph."""
     concerns_group: bool = True
-    """It is needed by the search for races."""
+    """It is needed by the search for races and missing fence flags."""
     group_size: GroupSize = ()
     span: Span = Span("", 0, 0)
-    """Of a kernel's name."""
+    """Of its name."""
 
 
 def binary(operator: str, left: Expr, left_type: Type, right: Expr, right_type: Type) -> Expr:
@@ -275,8 +274,26 @@ def binary(operator: str, left: Expr, left_type: Type, right: Expr, right_type: 
     return OffsetExpr(left, right, left_type.pointee)
 
 
-def owner_of(address: Expr) -> Local | None:
-    """The function's own variable that an address lies in, unless a pointer leads there."""
+def unsaved(value: Expr) -> Expr:
+    return unsaved(value.expression) if type(value) is SavedExpr else value
+
+
+def constant(value: Expr) -> int | None:
+    match value:
+        case SavedExpr(inner) | CastExpr(inner):
+            return constant(inner)
+        case ConditionalExpr(test, if_true, if_false) if (known := constant(test)) is not None:
+            return constant(if_true if known else if_false)
+        case OperatorExpr("-", (operand,)) if (known := constant(operand)) is not None:
+            return -known
+        case OperatorExpr(name, (left, right)):
+            one, other = constant(left), constant(right)
+            return None if one is None or other is None else compute(name, one, other)
+    return value if isinstance(value, int) else None
+
+
+def root_of(address: Expr) -> Expr:
+    """The address of the variable that an address lies in, or else the pointer that leads there."""
     while True:
         if type(address) is MemberExpr:
             address = address.base
@@ -285,4 +302,10 @@ def owner_of(address: Expr) -> Local | None:
         elif type(address) is OffsetExpr and type(array := address.pointer) is ReadExpr and array.type.kind == ARRAY:
             address = array.address
         else:
-            return address if type(address) is Local else None
+            return address
+
+
+def owner_of(address: Expr) -> Local | None:
+    """The function's own variable that an address lies in, unless a pointer leads there."""
+    root = root_of(address)
+    return root if type(root) is Local else None

@@ -26,7 +26,6 @@ from asspace.model.arithmetic import BYTES
 from asspace.model.builtins import ATOMIC_EFFECTS
 from asspace.model.diagnostics import Span
 from asspace.model.dialects import Dialect
-from asspace.model.integers import compute
 from asspace.model.spaces import DEFAULT, GENERIC, GLOBAL, LOCAL, PRIVATE
 from asspace.model.targets import TARGETS
 from asspace.model.types import ARRAY, ATOMIC, FLOAT, INTEGER, POINTER, RECORD, VECTOR, Type
@@ -43,18 +42,6 @@ def with_space_of(type_: Type, value: Value, name: str, span: Span) -> Value:
     if type_.kind == POINTER and type_.pointee.space not in (GENERIC, spaces.UNKNOWN, DEFAULT):
         return InSpace(value, type_.pointee.space, name, span)
     return value
-
-
-def constant(value: Value) -> int | None:
-    match value:
-        case Operation("?:", (test, if_true, if_false)) if (known := constant(test)) is not None:
-            return constant(if_true if known else if_false)
-        case Operation("-", (operand,)) if (known := constant(operand)) is not None:
-            return -known
-        case Operation(name, (left, right)):
-            one, other = constant(left), constant(right)
-            return None if one is None or other is None else compute(name, one, other)
-    return value if isinstance(value, int) else None
 
 
 class Values:

@@ -22,6 +22,7 @@ OTHER: Final = "other"
 Effect: TypeAlias = Literal[
     "",
     "barrier",
+    "sub-group barrier",
     "fence",
     "synchronize",  # may order any memory, in a way that is not modelled
     "sub-group",  # is run by a whole sub-group, and orders no memory for the rest of the group
@@ -42,14 +43,16 @@ WRITING_EFFECTS: Final = ("atomic", "atomic signal", "initialize", "vector store
 
 LOCAL_FENCE: Final = 1
 GLOBAL_FENCE: Final = 2
-"""The values of `CLK_LOCAL_MEM_FENCE` and `CLK_GLOBAL_MEM_FENCE`."""
+IMAGE_FENCE: Final = 4
+"""The values of `CLK_LOCAL_MEM_FENCE`, `CLK_GLOBAL_MEM_FENCE` and `CLK_IMAGE_MEM_FENCE`."""
+IMAGES: Final = "image"
+"""To a fence, images are a space of their own."""
 
 
 def fenced_spaces(flags: int | None) -> frozenset[Space]:
-    """Flags that are not known may name either space."""
-    return frozenset(
-        space for space, bit in ((LOCAL, LOCAL_FENCE), (GLOBAL, GLOBAL_FENCE)) if flags is None or flags & bit
-    )
+    """Flags that are not known may name any space."""
+    bits = {LOCAL: LOCAL_FENCE, GLOBAL: GLOBAL_FENCE, IMAGES: IMAGE_FENCE}
+    return frozenset(space for space, bit in bits.items() if flags is None or flags & bit)
 
 
 class Builtin(NamedTuple):

@@ -7,6 +7,7 @@ FOR_LOCAL = "barrier([[CLK_GLOBAL_MEM_FENCE::CLK_LOCAL_MEM_FENCE]]);"
 FOR_GLOBAL = "barrier([[CLK_LOCAL_MEM_FENCE::CLK_GLOBAL_MEM_FENCE]]);"
 LOCAL = "barrier(CLK_LOCAL_MEM_FENCE);"
 GLOBAL = "barrier(CLK_GLOBAL_MEM_FENCE);"
+BOTH = "barrier(CLK_LOCAL_MEM_FENCE [[::| CLK_GLOBAL_MEM_FENCE]]);"
 PAIR = "typedef struct { int a, b, v[4]; } Pair;"
 
 
@@ -17,6 +18,13 @@ def kernel(statements, before=""):
     )
 
 
+def image(read, flags):
+    return (
+        "kernel void k(read_write image2d_t a, global float4 *g) { int2 p = (int2)(get_local_id(0), 0);"
+        f" write_imagef(a, p, g[0]); barrier({flags}); g[p.x + 1] = read_imagef(a, {read}); }}"
+    )
+
+
 NEEDED = {
     "neighbour": kernel(f"t[l] = 1; {FOR_LOCAL} x = t[l + 1];"),
     "zero": kernel("t[l] = 1; barrier([[0::CLK_LOCAL_MEM_FENCE]]); x = t[63 - l];"),
@@ -24,6 +32,16 @@ NEEDED = {
     "work_group_barrier": kernel(f"t[l] = 1; work_group_{FOR_LOCAL} x = t[0];"),
     "constant flags": kernel("const int f = [[0::CLK_LOCAL_MEM_FENCE]]; t[l] = 1; barrier(f); x = t[0];"),
     "sub-group function": kernel(f"t[l] = 1; x = sub_group_reduce_add(l); {FOR_LOCAL} x = t[0];"),
+    "sub-group barrier between": kernel(f"t[l] = 1; sub_group_{LOCAL} {FOR_LOCAL} x = t[0];"),
+    "sub-group barrier": kernel(f"t[l] = 1; sub_group_{FOR_LOCAL} x = t[l ^ 1];"),
+    "sub-group barrier for global memory": kernel(f"g[i] = 1; sub_group_{FOR_GLOBAL} x = g[i ^ 1];"),
+    "image": image("p + p", "CLK_[[GLOBAL::IMAGE]]_MEM_FENCE"),
+    "second result": kernel(f"frexp(1.0f, t + l); {FOR_LOCAL} x = t[0];"),
+    "local or global": kernel(f"int *p = n <= 4096 ? (int *)t : (int *)g; p[l] = 1; {BOTH} x = p[l ^ 1];"),
+    "last round of the host": kernel(
+        f"g[n * 512 + l] = 1; if (n + 1 == 12) {{ {FOR_GLOBAL} for (int j = 0; j < 12; j++) x += g[j * 512]; }}"
+    ),
+    "bins": kernel(f"g[n + l] = 0; {FOR_GLOBAL} atomic_inc(g + n + BIN(h[i]));"),
     "global": kernel(f"g[i] = 1; {FOR_GLOBAL} h[i] = g[i - 1];"),
     "both spaces": kernel("g[i] = t[l] = 1; barrier(CLK_LOCAL_MEM_FENCE [[::| CLK_GLOBAL_MEM_FENCE]]); x = g[i ^ 1];"),
     "local array": kernel(f"local int a[8][8]; int m = get_local_id(1); a[l][m] = 1; {FOR_LOCAL} x = a[m][l];"),
@@ -86,6 +104,12 @@ NEEDED = {
 }
 
 HARMLESS = {
+    "own pixel": image("p", "0"),
+    "within a fenced sub-group": kernel(f"t[l] = 1; sub_group_{LOCAL} {GLOBAL} x = t[l ^ 1];"),
+    "sub-group barrier, then the group's": kernel(f"t[l] = 1; sub_group_{GLOBAL} {LOCAL} x = t[0];"),
+    "flags chosen with the pointer": kernel(
+        f"int *p = n ? (int *)t : (int *)g; p[l] = 1; if (n) {LOCAL} else {GLOBAL} x = p[l ^ 1];"
+    ),
     "own element": kernel(f"g[i] = 1; {LOCAL} x = g[i];"),
     "own element spelled otherwise": kernel(f"g[2 * i + 2] = 1; {LOCAL} x = g[(get_global_id(0) + 1) << 1];"),
     "own global id": kernel(f"g[i] = 1; {LOCAL} x = g[mad24((int)get_group_id(0), (int)get_local_size(0), l)];"),
@@ -148,27 +172,16 @@ def test_a_flag_that_is_not_needed_is_not_asked_for(source):
     assert_clean(source)
 
 
-def chain(depth):
-    calls = "".join(f"void f{n + 1}(global int *p, int i) {{ f{n}(p, i); }}" for n in range(depth))
-    return "void f0(global int *p, int i) { p[i] = 1; }" + calls
+def test_a_deep_call_is_followed():
+    calls = "".join(f"void f{n + 1}(global int *p, int i) {{ f{n}(p, i); }}" for n in range(8))
+    case = kernel(f"f8(g, i); {FOR_GLOBAL} x = g[i ^ 1];", "void f0(global int *p, int i) { p[i] = 1; }" + calls)
+    assert_twins(case, "fence-flags", "warning")
 
 
-def stores(count):
-    return "".join(f"g[i * 64 + {n}] = 1;" for n in range(count))
-
-
-@pytest.mark.parametrize(
-    ("before", "statements", "reason"),
-    [
-        (chain(5), "f5(g, i);", "a buffer is accessed more than 4 calls deep"),
-        ("", stores(40), "a buffer has more than 32 accesses on one side of it"),
-        (f"void f(global int *g, int i) {{ {stores(20)} }}", "f(g, i);", "a helper accesses one buffer too often"),
-    ],
-)
-def test_a_limit_is_a_gap_only_at_a_fence_that_it_matters_to(before, statements, reason):
-    assert gaps(kernel(f"{statements} {LOCAL} x = g[i * 64];", before)) == [("analysis limit", "partial", reason)]
-    assert not gaps(kernel(f"{statements} {LOCAL} x = h[i];", before))
-    assert not gaps(kernel(f"{statements} {GLOBAL} x = g[i];", before))
+def test_a_run_that_stops_is_a_gap_at_a_fence_that_it_leaves_open():
+    statements = "g[i] = 1; %s if (h[0]) goto end; x = g[i ^ 1]; end:;"
+    assert gaps(kernel(statements % LOCAL)) == [("analysis limit", "partial", "its function has a 'goto'")]
+    assert not gaps(kernel(statements % GLOBAL))
 
 
 def test_a_long_helper_is_followed_or_a_gap():

@@ -49,6 +49,9 @@ RACES = {
     "sub-group barrier only": kernel(
         f"t[l] = g[i]; sub_group_barrier(CLK_LOCAL_MEM_FENCE); {NEEDED} x = t[0];", size="128, 1, 1"
     ),
+    "size from a variable": kernel(f"int s = 64; t[l] = g[i]; {NEEDED} if (l < s) x = t[l + s];"),
+    "size from a reversal": kernel(f"t[l] = g[i]; {NEEDED} x = t[127 - l];"),
+    "inside a margin": kernel(f"t[l] = g[i]; {NEEDED} if (i >= n || i < m) return; x = t[l - 1];"),
     "size from a comparison": kernel(f"t[l] = g[i]; {NEEDED} if (l == 100) x = t[0];"),
 }
 

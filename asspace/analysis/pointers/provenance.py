@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import cached_property
 from heapq import heappop, heappush
-from typing import Final, NamedTuple
+from typing import Final
 
 from asspace.analysis.calls import CallSite, narrowed, with_declared_space
 from asspace.analysis.dataflow import Position
@@ -33,7 +33,6 @@ from asspace.ir.graph import (
     Call,
     CheckedCast,
     Claim,
-    Fence,
     FieldAddress,
     Havoc,
     Index,
@@ -56,21 +55,11 @@ from asspace.model.spaces import GENERIC, LOCAL, PRIVATE, Space
 _FENCE_OF_SPACE: Final = (GLOBAL_FENCE, LOCAL_FENCE, 0)
 
 
-class ResolvedAccess(NamedTuple):
-    """An access, with the memory that it may touch."""
-
-    access: Access
-    at: Position
-    targets: tuple[Target, ...]
-
-
 class BlockResult:
     """What the latest run through a block found."""
 
     def __init__(self, solver: Solver) -> None:
         self.solver = solver
-        self.events: list[ResolvedAccess | CallSite | Fence | None] = []
-        """What matters to fences, in order; None is code that may hold any barrier."""
         self.result = NOTHING
 
 
@@ -132,11 +121,8 @@ class Provenance:
         match step:
             case Store(address, value, span):
                 self._store(address, self._value(value), span, visit)
-            case Access(_, address, span):
-                targets = self._value(address).targets
-                visit.events.append(ResolvedAccess(step, self._at, targets))
-                if self._generic:
-                    visit.solver.solve(Constraint(Claim(DEREFERENCE, None, (), span), targets), span)
+            case Access(address, span):
+                visit.solver.solve(Constraint(Claim(DEREFERENCE, None, (), span), self._value(address).targets), span)
             case Call():
                 self._call(step, visit)
             case Return(value, span):
@@ -144,13 +130,11 @@ class Provenance:
                 for targets in pointers.every_pointer(result):
                     visit.solver.leaves("return", targets, span)
                 visit.result = result
-            case Fence():
-                visit.events.append(step)
             case Claim(_, pointer, _, span):
                 constraint = Constraint(step._replace(pointer=None), self._value(pointer).targets)
                 visit.solver.solve(constraint._replace(dispatched=_unmoved(pointer) in self._dispatched), span)
-            case Havoc(values, may_fence):
-                self._opaque(values, may_fence, visit)
+            case Havoc(values):
+                self._opaque(values)
 
     def _store(self, address: Value, value: Contents, span: Span, visit: BlockResult) -> None:
         if type(address) is Slot and address.space != LOCAL:
@@ -178,19 +162,17 @@ class Provenance:
 
         return pointers.mapped(value, mark)
 
-    def _opaque(self, values: tuple[Value, ...] | None, may_fence: bool, visit: BlockResult) -> None:
+    def _opaque(self, values: tuple[Value, ...] | None) -> None:
         if values is None:
             self._memory.change(lambda _: UNKNOWN)
         for contents in [self._value(value) for value in values or ()]:
             self._memory.forget(contents)
-        if may_fence:
-            visit.events.append(None)
 
     def _call(self, call: Call, visit: BlockResult) -> None:
         summary = self._summary_of(call.callee)
         result = UNKNOWN
         if summary is None:
-            self._opaque(call.arguments, not call.detached, visit)
+            self._opaque(call.arguments)
         else:
             given = [self._value(argument) for argument in call.arguments]
             site = CallSite(call, self._at, summary, given, self._memory.copy(), self._indexes)
@@ -200,7 +182,6 @@ class Provenance:
             if summary.local:
                 visit.solver.sites.append(KernelCall(call.span, summary.name, summary.local))
             if not call.detached:
-                visit.events.append(site)
                 self._apply_effects(site)
             if call.result and summary.result != UNKNOWN:
                 link = TraceStep("return", call.span, summary.name)

@@ -1,1 +1,1 @@
-"""Races on local memory and divergent barriers, found by running a kernel for one work-group."""
+"""Races, divergent barriers and missing fence flags, found by running a kernel for one work-group."""

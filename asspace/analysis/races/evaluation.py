@@ -1,11 +1,11 @@
-"""Evaluates expressions for the active work-items of a group. `execution` adds the statements."""
+"""Evaluates expressions for the active work-items of a group. `conditions` and `execution` add control flow."""
 
 from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterable
 from itertools import compress
-from typing import Any, Final
+from typing import Any, Final, Generic, TypeVar
 
 from asspace.analysis.races import values
 from asspace.analysis.races.accesses import AccessLog, Conditions, GroupAccess
@@ -19,6 +19,7 @@ from asspace.analysis.races.values import (
     OPAQUE,
     PER_ITEM,
     SAMPLED,
+    SIZED,
     SOME_DATA,
     VARIES,
     GroupValue,
@@ -31,8 +32,10 @@ from asspace.analysis.races.variables import Variables
 from asspace.analysis.sites import AccessTrace, TraceStep
 from asspace.ir import routines as r
 from asspace.ir.routines import Code
+from asspace.model.builtins import IMAGES
 from asspace.model.diagnostics import Span
 from asspace.model.integers import COMPARISONS
+from asspace.model.spaces import GLOBAL, LOCAL
 
 _UNDETERMINED: Final = {
     "constant": GroupValue(None),
@@ -41,19 +44,26 @@ _UNDETERMINED: Final = {
     "opaque": NOT_UNDERSTOOD,
 }
 _MIRRORED: Final = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
-_PARTING: Final = frozenset({*COMPARISONS, "/", ">>"})
+_PARTING: Final = frozenset({*COMPARISONS, "/", ">>", "-"})
+_SPACES: Final[dict[r.Form, str]] = {"local": LOCAL, "global": GLOBAL, "pointer": GLOBAL, "image": IMAGES}
+"""Where a kernel's argument points."""
 
 
-class Evaluator:
-    def __init__(self, host: Host, kernel: Span) -> None:
+Log = TypeVar("Log", bound=AccessLog)
+
+
+class Evaluator(Generic[Log]):
+    def __init__(self, host: Host, log: Log, kernel: Span) -> None:
         """`kernel` is a place in it, for the buffers that have none of their own."""
         self.host, self._kernel = host, kernel
         self.count = host.count
         self.everyone = self.mask = (1 << self.count) - 1
-        self.variables = Variables(self.count)
-        self.log = AccessLog(self.count)
+        self.variables = Variables(self.count, log.space if host.launch.explores else None)
+        self.log = log
         self.conditions = Conditions()
-        self.buffers: dict[r.LocalBuffer, None] = {}
+        self.control = 0
+        """The flags of the conditions that decide whether the code at hand runs."""
+        self.buffers: dict[r.Buffer, None] = {}
         self.is_complete = True
         """No access to local memory can have gone unseen."""
         self.in_loop_test = False
@@ -62,12 +72,14 @@ class Evaluator:
         """Added to a slot of the running function, it gives the variable."""
         self.calls: tuple[TraceStep, ...] = ()
         self.exposed: list[int] = []
+        self._varying: set[r.Buffer] = set()
+        """Those into which each work-item has last copied its own element of global memory."""
         self._active: dict[int, tuple[int, ...]] = {}
         self.rules: dict[type, Callable[[Any, Any], GroupValue]] = {
             int: lambda _, number: GroupValue(number),
             r.Var: lambda self, node: self.variables.get(self.base + node.slot, self.mask),
             r.VarAddress: lambda self, node: GroupValue(0, 0, PrivatePlace(self.base + node.slot)),
-            r.LocalBuffer: lambda _, node: GroupValue(0, 0, SharedPlace(node)),
+            r.Buffer: Evaluator._pointer_to,
             r.HostValue: lambda self, node: self.host.macro(node.name),
             r.Undetermined: lambda _, node: _UNDETERMINED[node.kind],
             r.Query: lambda self, node: self.host.query(node.name, self.value(node.dimension).numbers),
@@ -97,15 +109,20 @@ class Evaluator:
 
     def argument(self, name: str, form: r.Form, span: Span | None = None) -> GroupValue:
         """Of the kernel, or a member of one."""
-        if form == "local":
-            buffer = r.LocalBuffer(name.rpartition(".")[2], span or self._kernel)
-            self.buffers[buffer] = None
-            return GroupValue(0, 0, SharedPlace(buffer))
+        if form in _SPACES and not (form == "pointer" and self.host.launch.is_helper):
+            holder, _, member = name.rpartition(".")
+            buffer = r.Buffer(member, span or self._kernel, _SPACES[form], holder=holder)
+            self.buffers |= {buffer: None} if form == "local" else {}
+            return self._pointer_to(buffer)
         if form == "record":
             return GroupValue(None, DATA, Members({}, name or "."))
         if form == "pointer":
-            return GroupValue((span.start if span else sum(name.encode())) % 64 * 8)
+            return NOT_UNDERSTOOD
         return GroupValue(None, DATA) if form == "real" else values.convert(self.host.argument(name), form)
+
+    def _pointer_to(self, buffer: r.Buffer) -> GroupValue:
+        is_followed = buffer.space in (LOCAL, self.log.space)
+        return GroupValue(0, 0, SharedPlace(buffer)) if is_followed else GroupValue(_start_of(buffer))
 
     # Numbers
 
@@ -121,11 +138,13 @@ class Evaluator:
                 return values.unknown(left.flags | DATA)
             if name in ("==", "!=") and left.flags & BY_ID and right.flags & MODE:
                 self.host.used_as("width", right.flags)
+            if name in ("==", "!=") and type(left.numbers) is int and _is_exact(right) and not left.flags & DATA:
+                self.host.solve(left.flags, values.lowest(right.numbers or 0) - left.numbers)
         elif name in ("<<", ">>") and right.flags & ARGUMENTS:
             self.host.used_as("exponent", right.flags)
-        is_parting = left.flags & BY_ID and name in _PARTING and not self.in_loop_test
-        if is_parting and isinstance(right.numbers, int) and _is_literal(operands[1]):
-            self.host.parted(name, left.numbers, right.numbers)
+        ids, constant = (right, left) if name == "-" else (left, right)
+        if ids.flags & BY_ID and name in _PARTING and _is_exact(constant) and not self.in_loop_test:
+            self.host.parted(name, ids.numbers, values.lowest(constant.numbers or 0))
         return values.binary(name, left, right)
 
     def _mix(self, node: r.Mix) -> GroupValue:
@@ -196,7 +215,9 @@ class Evaluator:
             self.variables.forget(self.exposed, self.mask)
         if node.mode == "write":
             return value
-        signal = values.SIGNAL if target else 0
+        if node.publishes:
+            self.log.publish(AccessTrace(node.span, self.calls), values.space_of(address) or "")
+        signal = values.SIGNAL if values.space_of(address) == LOCAL else 0
         if node.operator and self.mask.bit_count() > 1:
             return GroupValue(tuple(range(self.count))[::-1], DATA | PER_ITEM | VARIES | signal)
         return GroupValue(None, SOME_DATA.flags | signal)
@@ -214,11 +235,16 @@ class Evaluator:
         flags = flags & (PER_ITEM | VARIES | OPAQUE | BY_ID) | DATA
         if offsets is None:
             return GroupValue(None, flags & ~BY_ID | PER_ITEM if flags & BY_ID else flags)
+        varies = True
+        if type(target) is SharedPlace and target.buffer.space == LOCAL:
+            varies = target.buffer in self._varying
+        elif type(target) is SharedPlace:
+            offsets = values.each(operator.add, offsets, _start_of(target.buffer, target.path))
         if isinstance(offsets, int) or len(distinct := set(self._of_active(offsets))) == 1:
             offset = offsets if isinstance(offsets, int) else distinct.pop()
             sample: Numbers = self.host.uniform_data(offset // node.size)
         else:
-            flags = flags & ~BY_ID | (PER_ITEM if target else PER_ITEM | VARIES)
+            flags = flags & ~BY_ID | (PER_ITEM | VARIES if varies else PER_ITEM)
             size = node.size
             sample = tuple([(offset // size * 5 + 3) % 251 for offset in offsets])
         return values.convert(GroupValue(sample, flags), node.form if node.form != "record" else "real")
@@ -270,23 +296,36 @@ class Evaluator:
         launch, size = self.host.launch, place.buffer.size
         if offsets is not None:
             self.host.used_as("offset", flags)
+            if mode == "write" and type(offsets) is int and place.buffer.space == LOCAL and self.mask == self.everyone:
+                self.host.written_by_all(flags)
             if mode == "write" and not flags & PER_ITEM:
                 self.host.written(offsets, self.active(self.mask))
         if offsets is not None and size and not place.path and not flags & PER_ITEM:
             place = place._replace(is_outside=True) if max(self._of_active(offsets)) >= size else place
-        if place.is_outside and flags & BY_ID and not (flags & SAMPLED or self.is_speculative() or launch.is_stated):
+        if place.is_outside and flags & BY_ID and not (flags & SAMPLED or self._is_speculative() or launch.is_stated):
             raise Relaunch
+        if mode != "read":
+            is_copy = value.numbers is not None and value.flags & (VARIES | OPAQUE) == VARIES and flags & BY_ID
+            (self._varying.add if is_copy else self._varying.discard)(place.buffer)
+        if place.buffer.space != self.log.space:
+            return
         self.buffers[place.buffer] = None
         trace = AccessTrace(node.span, self.calls)
         self.log.add(GroupAccess(node, mode, address, place, self.active(self.mask), self.conditions, trace, value))
 
-    def is_speculative(self) -> bool:
+    def _is_speculative(self) -> bool:
         """Whether the code at hand may be reached only because of a sample or an unknown condition."""
-        return bool(self.conditions.keys)
+        return bool(self.conditions.keys or self.control & SAMPLED)
 
 
-def _is_literal(node: Code) -> bool:
-    return isinstance(node, int) or (type(node) is r.Compute and all(map(_is_literal, node.operands)))
+def _start_of(buffer: r.Buffer, path: tuple[str, ...] = ()) -> int:
+    """A made-up address in global memory, so that the samples for the contents of two buffers differ."""
+    return (buffer.span.start + sum("".join((buffer.name, *path)).encode())) % 64 * 8
+
+
+def _is_exact(value: GroupValue) -> bool:
+    """Whether it is one number, which rests on nothing that the launch chooses."""
+    return type(value.numbers) is int and not value.flags & (SAMPLED | SIZED | BY_ID) and not value.target
 
 
 def _with_member(whole: GroupValue, path: tuple[str, ...], value: GroupValue) -> GroupValue:

@@ -9,19 +9,33 @@ from collections.abc import Mapping
 from typing import Final, Literal, NamedTuple, TypeAlias
 
 from asspace.analysis.races import values
-from asspace.analysis.races.values import ARGUMENT, ARGUMENTS, BY_ID, DATA, MACRO, MODE, UNSIGNED, GroupValue, Numbers
+from asspace.analysis.races.values import (
+    ARGUMENT,
+    ARGUMENTS,
+    BY_ID,
+    DATA,
+    MACRO,
+    MODE,
+    SIZED,
+    UNSIGNED,
+    GroupValue,
+    Numbers,
+)
+from asspace.model.dialects import Dialect
 
 Shape: TypeAlias = tuple[int, ...]
 Samples: TypeAlias = Literal["near", "far", "apart", "tiny", "ragged"]
 
-SUB_GROUP: Final = 32
+_SUB_GROUP: Final = 32
+_WIDEST_SUB_GROUP: Final = 64
 _GROUPS: Final = 4
 _PROBLEM_SIZE: Final = 1024
 _NAMES_AN_ID: Final = re.compile(r"(?:^|_)(?:[GLT]?ID[XYZ0-2]?|INDEX|LANE|RANK|THREAD|ITEM)(?:_?[XYZ0-2])?_*$", re.I)
 
 
-Role: TypeAlias = Literal["offset", "exponent", "width"]
-"""An argument goes into an index of local memory, is the amount of a shift, or is tested for being equal to an id. One
+Role: TypeAlias = Literal["offset", "exponent", "width", "margin", "id"]
+"""An argument goes into an index of shared memory, is the amount of a shift, is tested for being equal to an id, or
+makes the whole group return if it is large. A helper that is run without its caller may be given an `id`. An argument
 without a role is a size of the problem."""
 
 
@@ -35,9 +49,13 @@ class Launch(NamedTuple):
     """By the flag of an argument."""
     bound: Mapping[str, int] = {}
     """The macros that the kernel names as its size, with the dimension of each."""
-    last_is_fastest: bool = False
-    """As in SYCL, neighbouring work-items differ in the last dimension."""
     is_stated: bool = False
+    is_helper: bool = False
+    """The function is no kernel, and no caller is in sight."""
+    explores: bool = False
+    """Both branches run where only samples decide between them."""
+    solved: Mapping[int, int] = {}
+    """By its flag, the value that makes an argument pass a test for equality."""
 
 
 class Relaunch(Exception):
@@ -50,24 +68,24 @@ class Resize(Relaunch):
 
 
 class Resample(Relaunch):
-    def __init__(self, roles: Mapping[int, Role]) -> None:
-        self.roles = roles
+    def __init__(self, launch: Launch) -> None:
+        self.launch = launch
 
 
 class Host:
     """Answers a kernel's questions about its launch."""
 
-    def __init__(self, launch: Launch, arguments: dict[str, int], limits: Shape | None) -> None:
+    def __init__(self, launch: Launch, dialect: Dialect, arguments: dict[str, int], limits: Shape | None) -> None:
         """`arguments` numbers them alike for all launches. `limits` says how large each dimension may become, or is 0
         for one that must stay. Without limits the launch is settled."""
-        self.launch, self._arguments, self._limits = launch, arguments, limits
+        self.launch, self.dialect, self._arguments, self._limits = launch, dialect, arguments, limits
         self.count, self._width = math.prod(launch.shape), max(launch.shape)
         self.ragged_size = self._width + self._width // 2 + 1
-        self.asks_for_sub_groups = False
+        self._asks_for_sub_groups = False
         self._macros: dict[str, int] = {}
         self._ids: list[tuple[int, ...]] = [(), (), ()]
         stride = 1
-        for dimension in (2, 1, 0) if launch.last_is_fastest else (0, 1, 2):
+        for dimension in (2, 1, 0) if dialect.language.name == "sycl" else (0, 1, 2):
             self._ids[dimension] = tuple([item // stride % launch.shape[dimension] for item in range(self.count)])
             stride *= launch.shape[dimension]
 
@@ -82,7 +100,29 @@ class Host:
 
     def used_as(self, role: Role, flags: int) -> None:
         if self._limits and (new := flags & ARGUMENTS & ~sum(self.launch.roles)):
-            raise Resample({1 << bit: role for bit in range(new.bit_length()) if new >> bit & 1})
+            roles = {1 << bit: role for bit in range(new.bit_length()) if new >> bit & 1}
+            raise Resample(self.launch._replace(roles={**self.launch.roles, **roles}))
+
+    def solve(self, flags: int, difference: int) -> None:
+        """A value that rests on one argument falls short of what it is tested against."""
+        flag, launch = flags & ARGUMENTS, self.launch
+        if self._limits and launch.explores and flag.bit_count() == 1 and flag not in launch.solved:
+            raise Resample(launch._replace(solved={**launch.solved, flag: self._sample(flag) + difference}))
+
+    def written_by_all(self, flags: int) -> None:
+        """A helper whose work-items would all write one element has an id among the arguments in its index."""
+        given, launch = flags & ARGUMENTS, self.launch
+        if self._limits and launch.is_helper and given and "id" not in launch.roles.values():
+            raise Resample(launch._replace(roles={**launch.roles, given & -given: "id"}))
+
+    def sub_group_size(self) -> int:
+        """For a barrier of a sub-group. It is 0 if nothing shows that the group has several."""
+        if size := self.dialect.language.sub_group_size or _SUB_GROUP * self._asks_for_sub_groups:
+            return size if self.count > size or self.launch.is_stated else 0
+        return _WIDEST_SUB_GROUP if self.launch.is_stated or self.count > _WIDEST_SUB_GROUP else 0
+
+    def require_sub_groups(self) -> None:
+        self._require(0, 2 * _WIDEST_SUB_GROUP * self.launch.shape[0] // self.count)
 
     def written(self, offsets: Numbers, active: tuple[int, ...]) -> None:
         """A dimension has size 1 if work-items that differ only in it would write the same element."""
@@ -103,7 +143,7 @@ class Host:
                 raise Resize(free[0], 1)
 
     def parted(self, name: str, numbers: Numbers | None, constant: int) -> None:
-        """Code that sets some ids apart from others, by comparing or dividing them, expects to have both."""
+        """Code that sets some ids apart from others, by comparing, dividing or reversing them, expects to have both."""
         constant = 1 << min(max(constant, 0), 10) if name == ">>" else constant
         if numbers in self._ids and 0 < constant < 1024:
             self._require(self._ids.index(numbers), 1 << constant.bit_length())
@@ -120,7 +160,7 @@ class Host:
                 ids = values.each(operator.add, self._ids[dimension], start) if size > 1 else start
                 return GroupValue(ids, UNSIGNED | BY_ID)
             case "get_local_size" | "get_enqueued_local_size":
-                return GroupValue(size, UNSIGNED)
+                return GroupValue(size, UNSIGNED | SIZED)
             case "get_group_id" | "get_group_linear_id":
                 return GroupValue(group, UNSIGNED | MODE)
             case "get_num_groups" | "get_global_size":
@@ -136,15 +176,15 @@ class Host:
         return self._sub_group(name)
 
     def _sub_group(self, name: str) -> GroupValue:
-        size = min(SUB_GROUP, self.count)
+        size = min(_SUB_GROUP, self.count)
         if name in ("get_sub_group_size", "get_max_sub_group_size"):
             return GroupValue(size, UNSIGNED | MACRO)
         if name not in ("get_sub_group_id", "get_sub_group_local_id", "get_num_sub_groups"):
             return values.NOT_UNDERSTOOD
         if name != "get_sub_group_local_id":
-            self.asks_for_sub_groups = True
-            if self.count < 2 * SUB_GROUP:
-                self._require(0, 2 * SUB_GROUP * self.launch.shape[0] // self.count)
+            self._asks_for_sub_groups = True
+            if self.count < 2 * _SUB_GROUP:
+                self._require(0, 2 * _SUB_GROUP * self.launch.shape[0] // self.count)
         if name == "get_num_sub_groups":
             return GroupValue(-(-self.count // size), UNSIGNED | MACRO)
         function = operator.floordiv if name == "get_sub_group_id" else operator.mod
@@ -153,29 +193,36 @@ class Host:
     def macro(self, name: str) -> GroupValue:
         """A macro is the same for all work-items, unless its name says that it is an id."""
         if name in self.launch.bound:
-            return GroupValue(self.launch.shape[self.launch.bound[name]])
+            return GroupValue(self.launch.shape[self.launch.bound[name]], SIZED)
         if _NAMES_AN_ID.search(name):
             return values.NOT_UNDERSTOOD
         position = self._macros.setdefault(name, len(self._macros))
         return GroupValue(self.count << 4 + position % 4 if self.launch.samples == "far" else self._width, MACRO)
 
     def argument(self, name: str) -> GroupValue:
-        position = self._arguments.setdefault(name, len(self._arguments))
-        flag, samples = ARGUMENT << position, self.launch.samples
-        role = self.launch.roles.get(flag)
+        flag = ARGUMENT << self._arguments.setdefault(name, len(self._arguments))
+        if self.launch.roles.get(flag) == "id":
+            ids = self.query("get_local_id", 0)
+            return ids._replace(flags=ids.flags | flag)
+        return GroupValue(self._sample(flag), flag | MODE)
+
+    def _sample(self, flag: int) -> int:
+        samples, role = self.launch.samples, self.launch.roles.get(flag)
+        if flag in self.launch.solved:
+            return self.launch.solved[flag]
         if role == "exponent":
-            number = 6 if samples == "far" else 4
-        elif role == "width":
-            number = self._width
-        elif samples == "ragged":
-            number = self.ragged_size
-        elif role is None:
-            number = _PROBLEM_SIZE << (1 + position % 2 if samples == "far" else 0)
-        elif samples in ("far", "apart"):
-            number = self.count << (4 if samples == "far" else 1) + list(self.launch.roles).index(flag) % 4
-        else:
-            number = 2 if samples == "tiny" else self._width
-        return GroupValue(number, flag | MODE)
+            return 6 if samples == "far" else 4
+        if role == "margin":
+            return 2 if samples == "far" else 1
+        if role == "width":
+            return self._width
+        if samples == "ragged":
+            return self.ragged_size
+        if role is None:
+            return _PROBLEM_SIZE << (1 + flag.bit_length() % 2 if samples == "far" else 0)
+        if samples in ("far", "apart"):
+            return self.count << (4 if samples == "far" else 1) + list(self.launch.roles).index(flag) % 4
+        return 2 if samples == "tiny" else self._width
 
     def uniform_data(self, element: int) -> int:
         """It rises with the address, as a table of row offsets does."""

@@ -11,8 +11,9 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import repeat
 from typing import Final, NamedTuple, TypeAlias
 
-from asspace.ir.routines import Form, LocalBuffer
+from asspace.ir.routines import Buffer, Form
 from asspace.model.integers import ARITHMETIC, COMPARISONS, quotient
+from asspace.model.spaces import Space
 
 BY_ID: Final = 1
 """It is computed from a work-item's id."""
@@ -33,7 +34,9 @@ MODE: Final = 256
 """It is a kernel's argument or the group's id as it stands, and so may be equal to any constant."""
 SIGNAL: Final = 512
 """It comes from an atomic, so testing it may be a way to wait for other work-items."""
-ARGUMENT: Final = 1024
+SIZED: Final = 1024
+"""It rests on the size of the group."""
+ARGUMENT: Final = 2048
 """This bit and each above it stands for one of the kernel's arguments."""
 ARGUMENTS: Final = -ARGUMENT
 SAMPLED: Final = MACRO | DATA | ARGUMENTS
@@ -44,7 +47,7 @@ Numbers: TypeAlias = int | tuple[int, ...]
 
 
 class SharedPlace(NamedTuple):
-    buffer: LocalBuffer
+    buffer: Buffer
     path: tuple[str, ...] = ()
     """The members that were entered. Each one multiplies the offset by `MEMBER_SCALE`."""
     is_outside: bool = False
@@ -72,7 +75,7 @@ class GroupValue(NamedTuple):
     numbers: Numbers | None
     flags: int = 0
     target: SharedPlace | PrivatePlace | Members | None = None
-    """Where a pointer points, with the numbers as its offset in bytes. A pointer to global memory has none."""
+    """Where a pointer points, with the numbers as its offset in bytes. Global memory has none unless it is watched."""
 
 
 NOT_UNDERSTOOD: Final = GroupValue(None, DATA | PER_ITEM | OPAQUE)
@@ -119,6 +122,8 @@ def each(function: Callable[[int, int], int], left: Numbers, right: Numbers) -> 
 def binary(name: str, one: GroupValue, other: GroupValue) -> GroupValue:
     left, right, flags = one.numbers, other.numbers, (one.flags | other.flags) & ~MODE
     function = _BINARY.get(name)
+    if type(one.target) is Members or type(other.target) is Members:
+        return unknown(flags)._replace(target=_by_component(name, one.target, other.target))
     if one.target or other.target:
         return unknown(flags | NOT_UNDERSTOOD.flags)
     if left is None or right is None or function is None or flags & REAL:
@@ -142,6 +147,15 @@ def binary(name: str, one: GroupValue, other: GroupValue) -> GroupValue:
     elif name in ("*", "<<") and abs(result if isinstance(result, int) else result[-1]) > _HUGE:
         result = each(operator.mod, result, _HUGE)
     return GroupValue(result, flags)
+
+
+def _by_component(name: str, one: object, other: object) -> Members | None:
+    """A comparison of vectors gives -1 for true, and is left unknown."""
+    if type(one) is not Members or type(other) is not Members or name in COMPARISONS:
+        return None
+    return Members(
+        {part: binary(name, one.known[part], other.known[part]) for part in one.known if part in other.known}
+    )
 
 
 def apply(name: str, operands: Sequence[GroupValue]) -> GroupValue:
@@ -185,10 +199,17 @@ def blend(mask: int, inside: GroupValue, outside: GroupValue, count: int) -> Gro
     return GroupValue(tuple([a if mask >> item & 1 else b for item, (a, b) in enumerate(pairs)]), flags, inside.target)
 
 
-def either(one: GroupValue, other: GroupValue, flags: int) -> GroupValue:
-    """One of two values, by a condition that is not known and has those flags."""
+def space_of(pointer: GroupValue) -> Space | None:
+    return pointer.target.buffer.space if type(pointer.target) is SharedPlace else None
+
+
+def either(one: GroupValue, other: GroupValue, flags: int, preferred: Space | None) -> GroupValue:
+    """One of two values, by a condition that is not known and has those flags. If the whole group chooses between a
+    pointer into the preferred space and another, that one stands."""
     if one == other and one.numbers is not None:
         return one
+    if preferred and not flags & (BY_ID | PER_ITEM) and (space_of(one) == preferred) != (space_of(other) == preferred):
+        return one if space_of(one) == preferred else other
     return unknown(one.flags | other.flags | flags | DATA)
 
 

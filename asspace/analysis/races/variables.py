@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Final, NamedTuple, TypeAlias
 
 from asspace.analysis.races.values import BY_ID, NOT_UNDERSTOOD, GroupValue, blend, either
+from asspace.model.spaces import Space
 
 _MAX_LAYERS: Final = 6
 
@@ -23,8 +24,9 @@ Snapshot: TypeAlias = dict[int, _Layer]
 
 
 class Variables:
-    def __init__(self, count: int) -> None:
-        self._count = count
+    def __init__(self, count: int, preferred: Space | None) -> None:
+        """`preferred` is as for `either`."""
+        self._count, self._preferred = count, preferred
         self._everyone = (1 << count) - 1
         self.layers: Snapshot = {}
 
@@ -61,7 +63,7 @@ class Variables:
             theirs = other.get(variable)
             if theirs is not None:
                 partly = BY_ID if mask & ~(layer.mask & theirs.mask) else 0
-                value = either(self._merged(layer, mask), self._merged(theirs, mask), flags | partly)
+                value = either(self._merged(layer, mask), self._merged(theirs, mask), flags | partly, self._preferred)
                 self.set(variable, value, mask)
         for variable in other.keys() - layers.keys():
             layers[variable] = other[variable]

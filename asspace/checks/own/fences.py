@@ -29,4 +29,4 @@ def fence_without_the_space_in_use(site: MissingFence, dialect: Dialect) -> Iter
 def _way_to(access: AccessTrace, key: str, site: MissingFence) -> Iterator[Remark]:
     for call in access.calls:
         yield Remark("call", call.span, {"name": name_of(call)}, trace=True)
-    yield Remark(key, access.span, {"name": name_of(site.memory)}, trace=True)
+    yield Remark(key, access.span, {"name": f"'{site.buffer}'"}, trace=True)

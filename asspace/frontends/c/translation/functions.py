@@ -35,7 +35,7 @@ def translate(
     is_kernel, body = function.place == "kernel", function.node.body
     is_searched = is_kernel and survey.concerns_group
     translator = FunctionTranslator(cx, survey, key_of(function.symbol), depth=0, marks_boundaries=is_searched)
-    if not survey.needs_tree:
+    if not (survey.needs_tree or survey.may_miss_a_flag):
         body = c_ast.Compound((body.block_items or [])[: survey.group_statements if is_searched else 0])
     own = translator.function(function.symbol.name, function.parameters, body)._replace(
         kernel=is_kernel,
@@ -82,7 +82,7 @@ class FunctionTranslator:
         own[:0] = [self._expressions.local(symbol) for symbol, _ in self._expressions.captures.values()]
         return tree.FunctionTree(
             self._key, name, own, statements, records.holds_pointers, records.size, survey.casts_integers
-        )._replace(unwatched=survey.unwatched)
+        )
 
     def _statements(self, node: Node | None) -> list[Stmt]:
         found: list[Stmt] = []

@@ -10,7 +10,7 @@ from asspace.frontends.c.sema.context import Context
 from asspace.frontends.c.syntax.nodes import Node
 from asspace.model.builtins import WRITING_EFFECTS
 from asspace.model.file_scope import Table
-from asspace.model.spaces import GENERIC, LOCAL
+from asspace.model.spaces import GENERIC, LOCAL, Space
 from asspace.model.types import ARRAY, POINTER
 
 _MAY_BE_LOCAL: Final = (LOCAL, GENERIC)
@@ -23,6 +23,8 @@ class GroupUse(NamedTuple):
     """It may read local memory."""
     acts: bool = False
     """It may write local memory, or wait for the group."""
+    omits: frozenset[Space] = frozenset()
+    """The spaces that some barrier or fence leaves out."""
 
 
 GROUP_USES: Final = Table[GroupUse]("group use")

@@ -34,11 +34,11 @@ FORMULA: Final = 2
 TOO_LONG: Final = 3
 """It only accesses shared memory, and is too long to follow for that: such are the rounds of a hash or a cipher."""
 ACCESSES: Final = 4
-"""It accesses shared memory, which matters if a caller has a fence."""
+"""It accesses shared memory or has a fence, which matters if a caller is run for its work-group."""
 MOVES_POINTERS: Final = 5
 """It returns pointers, or stores them in its caller's memory."""
 ACTIVE: Final = 6
-"""It has claims or fences, so that its callers are worth analysing."""
+"""It has claims, so that its callers are worth analysing."""
 _ROLES: Final = Table[int]("role")
 
 
@@ -57,10 +57,9 @@ class Survey:
         self._statements = function.node.body.block_items or []
         self._may_follow_a_use = False
         self._acting: set[int] = set()
-        self._reads_local = self._waits = False
+        self._reads_local = self._waits = self._has_fences = False
         self.casts_integers = False
-        self.unwatched: frozenset[Space] = frozenset()
-        """These two are as in `FunctionTree`."""
+        """As in `FunctionTree`."""
         self.local: tuple[Span, Symbol] | None = None
         """A kernel's first variable in local memory."""
         self.probed = self._probed()
@@ -71,28 +70,33 @@ class Survey:
         action = last_action(cx, self._acting) if may_act else None
         self.group_statements: int | None = None
         """How many of a kernel's statements can race: after a last barrier, reads cannot."""
+        self.may_miss_a_flag = self._may_miss_a_flag()
+        self.concerns_group = action is not None or self.may_miss_a_flag
+        """As in `FunctionTree`."""
         if self._is_kernel:
-            self.concerns_group = action is not None
-            """As in `FunctionTree`."""
             if action in self._statements and is_barrier(cx, action):
                 self.group_statements = self._statements.index(action) + 1
-            self.needs_tree = role == ACTIVE or self._may_miss_a_flag()
+            self.needs_tree = role == ACTIVE
             role = ACTIVE if self.local else max(role, ACCESSES)
         else:
-            if role < ACCESSES and any(symbol.type.space in SHARED for symbol in cx.symbols.values()):
-                role = ACCESSES
-            if action:
+            uses_variables = any(symbol.type.space in SHARED for symbol in cx.symbols.values())
+            if action or self._has_fences or uses_variables:
                 role = max(role, ACCESSES)
-            elif role == ACCESSES and len(function.node.tokens) > _ACCESS_TOKENS:
+            if (
+                role == ACCESSES
+                and not (action or self._has_fences or self._unfenced)
+                and len(function.node.tokens) > _ACCESS_TOKENS
+            ):
                 role = TOO_LONG
             is_small = len(function.node.tokens) <= _FORMULA_TOKENS
-            self.concerns_group = bool(action) or self._reads_local or is_small or role == ACTIVE
+            self.concerns_group |= is_small or role >= ACCESSES
             self.needs_tree = role not in (INERT, TOO_LONG)
-        self.only_serves_callers = not self._is_kernel and role < MOVES_POINTERS
+        self.only_serves_callers = not self._is_kernel and role < MOVES_POINTERS and not self.may_miss_a_flag
         """The analyses can find nothing in it, and need it only for a function that calls it."""
         cx.scope.set(_ROLES, key_of(function.symbol), role)
-        if action or self._reads_local:
-            cx.scope.set(GROUP_USES, key_of(function.symbol), GroupUse(self._reads_local, bool(action)))
+        if action or self._reads_local or self._unfenced:
+            use = GroupUse(self._reads_local, bool(action), frozenset(self._unfenced))
+            cx.scope.set(GROUP_USES, key_of(function.symbol), use)
 
     def role_of(self, function: Symbol) -> int:
         """Anything may come of a function that is not defined yet."""
@@ -100,7 +104,9 @@ class Survey:
         if role is None:
             scope, key = self._cx.scope, key_of(function)
             self.callees.add(key)
-            reads, acts = scope.get(GROUP_USES, key) or (False, not scope.get(_ROLES, key))
+            reads, acts, omits = scope.get(GROUP_USES, key) or GroupUse(False, not scope.get(_ROLES, key))
+            self._unfenced |= omits
+            self._may_follow_a_use |= bool(omits)
             self._reads_local |= reads
             self._acting |= {id(function)} if acts else set()
             role = scope.get(_ROLES, key) or ACTIVE
@@ -109,13 +115,13 @@ class Survey:
         return role
 
     def _may_miss_a_flag(self) -> bool:
-        """For a kernel that has only its own fences to check. A missing flag takes an access on each side."""
+        """A missing flag takes an access on each side of the fence."""
         if LOCAL in self._unfenced or not self._unfenced:
             return bool(self._unfenced)
-        self.unwatched = frozenset({LOCAL})
-        if self._may_follow_a_use and self._global_uses > 1:
+        if GLOBAL in self._unfenced and self._may_follow_a_use and self._global_uses > 1:
             return True
-        return self._cx.dialect.version >= 200 and any(each.type.space == GLOBAL for each in self._cx.symbols.values())
+        types = [symbol.type for symbol in self._cx.symbols.values()] if self._cx.dialect.version >= 200 else []
+        return any(each.space == GLOBAL or each.access == "read_write" for each in types)
 
     def _runs_once(self, statement: Node) -> bool:
         for each in self._statements:
@@ -200,10 +206,11 @@ class Survey:
         self._waits |= builtin is not None and builtin.waits
         if effect in ("", "convert", "synchronize", "sub-group"):
             return INERT
-        if effect in ("barrier", "fence"):
-            self._unfenced |= {LOCAL, GLOBAL} - fenced_spaces(fold(cx, node.args[0]) if node.args else None)
+        if effect in ("barrier", "sub-group barrier", "fence"):
+            self._has_fences = True
+            self._unfenced |= fenced_spaces(None) - fenced_spaces(fold(cx, node.args[0]) if node.args else None)
             self._may_follow_a_use = self._may_follow_a_use or bool(self._global_uses) or not self._runs_once(node)
-            return ACCESSES if self._is_kernel else ACTIVE
+            return ACCESSES
         pointees = [type_.pointee.space for type_ in map(cx.type_of, node.args) if type_.kind in (POINTER, ARRAY)]
         self._reads_local |= LOCAL in pointees or GENERIC in pointees
         may_be_private = effect in ATOMIC_EFFECTS and pointees[:1] in ([GENERIC], [PRIVATE])

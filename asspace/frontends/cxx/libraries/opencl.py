@@ -35,7 +35,7 @@ class OpenclLibrary(Library):
             return invalid(node)
         else:
             result = builtin.result_type(types, frame.dialect)
-        frame.concerns_group |= builtin.waits or builtin.effect in WRITING_EFFECTS
+        frame.concerns_group |= builtin.waits or builtin.effect in (*WRITING_EFFECTS, "sub-group barrier", "fence")
         last_flag = _last_flag(arguments[0].node) if arguments else None
         value = tree.BuiltinExpr(builtin, [frame.argument(each) for each in arguments], node.token, last_flag)
         return Operand(node, result, frame.save(value))

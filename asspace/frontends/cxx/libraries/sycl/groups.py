@@ -14,11 +14,11 @@ from asspace.frontends.cxx.syntax.shapes import location
 from asspace.ir import tree
 from asspace.ir.graph import Fence
 from asspace.ir.tree import Expr
-from asspace.model.spaces import GLOBAL, LOCAL
+from asspace.model.builtins import fenced_spaces
 from asspace.model.types import INTEGER, UNKNOWN, Type
 
 SIZE: Final = Type(INTEGER, "unsigned long")
-_BOTH: Final = frozenset({GLOBAL, LOCAL})
+_ALL: Final = fenced_spaces(None)
 
 
 def member_call(frame: Frame, call: NamedCall, subject: Operand) -> Operand | None:
@@ -46,12 +46,12 @@ def collective(frame: Frame, call: NamedCall, role: str) -> Operand:
             frame.read(argument)
         elif not argument.type.role:
             frame.forget([argument])
-    _add_fence(frame, Fence(call.name, _BOTH, True, call.node.span), role)
+    _add_fence(frame, Fence(call.name, _ALL, True, call.node.span), role)
     return Operand(call.node)
 
 
 def memory_fence(frame: Frame, call: NamedCall) -> Operand:
-    _add_fence(frame, Fence(call.name, _BOTH, False, call.node.span), "")
+    _add_fence(frame, Fence(call.name, _ALL, False, call.node.span), "")
     return Operand(call.node)
 
 
@@ -60,16 +60,15 @@ def _member_fence(frame: Frame, node: Node, name: str, role: str, arguments: Seq
     named = tables.FENCES.get(flags.constant) if flags and isinstance(flags.constant, str) else None
     is_editable = flags and named and flags.node.words[-1] == flags.constant and not flags.node.token.origin
     place = flags.node.text.tokens[flags.node.last_row].span() if flags and is_editable else None
-    frame.needs_analysis |= named is not None
     _add_fence(
-        frame, Fence(name, frozenset(named) if named else _BOTH, name == "barrier", location(node).span(), place), role
+        frame, Fence(name, frozenset(named) if named else _ALL, name == "barrier", location(node).span(), place), role
     )
     return Operand(node)
 
 
 def _add_fence(frame: Frame, fence: Fence, role: str) -> None:
     """`role` is that of the object that says who waits."""
-    frame.concerns_group |= fence.barrier
+    frame.concerns_group = True
     if role not in ("nd_item", "group"):
         fence = fence._replace(scope="sub-group" if role == "sub_group" else "hidden")
     frame.statements.append(fence)

@@ -1,0 +1,199 @@
+"""The writes to one space that no fence has covered, and the reads by which other work-items depend on them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from asspace.analysis.races.accesses import (
+    AccessLog,
+    Conditions,
+    GroupAccess,
+    PairKey,
+    Pending,
+    covers,
+    may_coincide,
+    meetings,
+    pair_key,
+)
+from asspace.analysis.races.launches import Host
+from asspace.analysis.races.values import ARGUMENTS, BY_ID, OPAQUE, PER_ITEM
+from asspace.analysis.sites import AccessTrace, MissingFence
+from asspace.ir.graph import Fence
+from asspace.ir.routines import EFFECTS, Routine, Wait
+from asspace.model.spaces import LOCAL, Space
+
+
+class _Stage(NamedTuple):
+    """What has come after a write. The barrier and the fence both leave out its space."""
+
+    write: object
+    barrier: Fence | None = None
+    """The first that it met."""
+    fence: Fence | None = None
+    """The last barrier or fence."""
+    atomic: AccessTrace | None = None
+    """One after that fence which may publish the write."""
+    visible_within: int = 1
+    """The size of the sub-group, if a barrier of that has covered the write."""
+    reaches: int = 0
+    """The size of the sub-group, if `barrier` is only for that."""
+
+
+class Handover(NamedTuple):
+    site: MissingFence
+    flags: int
+    """Of the two addresses."""
+
+
+class FenceLog(AccessLog):
+    """A pending write is filed under its stage, so that it can be at different stages in two branches."""
+
+    def __init__(self, space: Space, host: Host) -> None:
+        super().__init__(space)
+        self._host = host
+        self.handovers: dict[PairKey, Handover] = {}
+        self.is_contested = False
+        """Some buffer is written before such a barrier and read after it."""
+        self.unfollowed: dict[Fence, str] = {}
+        """The barriers whose verdict is up to a function that is too long to follow."""
+
+    def length(self, routine: Routine) -> int:
+        return routine.last(EFFECTS[self.space].omits)
+
+    @property
+    def is_open(self) -> bool:
+        return self.open_fence is not None
+
+    @property
+    def open_fence(self) -> Fence | None:
+        return next((stage.fence for stage, _ in self._writes() if stage.fence), None)
+
+    def _writes(self) -> Iterator[tuple[_Stage, GroupAccess]]:
+        return ((stage, write) for stage, write in self.pending.items() if isinstance(stage, _Stage))
+
+    def wait(self, wait: Wait, sub_group: int, conditions: Conditions) -> None:
+        fence = wait.fence
+        if wait.scope in ("copy", "signal") or (wait.scope == "sub-group" and not fence):
+            return
+        self.comparisons += len(self.pending)
+        self.barriers += wait.scope != "item"
+        if fence and self.space not in fence.spaces:
+            stages = [(_passed(stage, fence, sub_group), write) for stage, write in self._writes()]
+            self.pending = {stage: write for stage, write in stages if conditions.are_nested(write.conditions)}
+        elif wait.scope == "sub-group" and self.pending:
+            size = sub_group or self._host.count
+            self.pending = {_Stage(stage.write, visible_within=size): write for stage, write in self._writes()}
+        else:
+            self.pending = {}
+        if any(stage.visible_within > 1 and stage.barrier and not stage.reaches for stage, _ in self._writes()):
+            self._host.require_sub_groups()
+
+    def merged(self, start: Pending, one: Pending, other: Pending, *, has_waited: bool) -> Pending:
+        """A write that meets its first barrier in the branches must be left uncovered by both, since the program may
+        choose its flags by where it wrote."""
+        kept = [{stage[0] for stage in pending if isinstance(stage, _Stage)} for pending in (one, other)]
+        fresh = {stage.write for stage in start if isinstance(stage, _Stage) and not stage.barrier}
+        covered = fresh - (kept[0] & kept[1])
+        return {key: write for key, write in (one | other).items() if write.key not in covered}
+
+    def publish(self, atomic: AccessTrace, space: Space) -> None:
+        """An atomic is taken to publish a write on two of three signs: the fence is no barrier, the atomic is in the
+        write's space, and the buffer is read afterwards at another address."""
+        for stage, write in list(self._writes()):
+            if stage.fence and write.mode == "write" and not stage.atomic:
+                signs = (not stage.fence.barrier) + (space == self.space)
+                if signs == 2:
+                    self._found(stage.fence, write, atomic, published=True)
+                elif signs:
+                    self.pending[stage._replace(atomic=atomic)] = self.pending.pop(stage)
+
+    def add(self, access: GroupAccess) -> None:
+        self.history.append(access.key)
+        access.time = len(self.history)
+        if access.mode != "write":
+            self.comparisons += len(self.pending)
+            for stage, write in self._writes():
+                if stage.fence and write.place.buffer == access.place.buffer:
+                    self._compare(stage, write, access)
+        if access.writes:
+            self.pending[_Stage(access.key)] = access
+
+    def _compare(self, stage: _Stage, write: GroupAccess, use: GroupAccess) -> None:
+        if write.mode != "write" and use.mode != "read":
+            return
+        key, flags = pair_key(write, use), write.address.flags | use.address.flags
+        if stage.barrier and (name := write.use.stands_for or use.use.stands_for):
+            self.unfollowed[stage.barrier] = name
+        elif stage.barrier and key not in self.handovers:
+            self.is_contested = True
+            if self._hands_over(stage, write, use):
+                self.handovers[key] = Handover(self._site(stage.barrier, write, use.trace, published=False), flags)
+        if stage.atomic and stage.fence and use.mode == "read" and use.address.numbers != write.address.numbers:
+            self._found(stage.fence, write, stage.atomic, published=True)
+
+    def _found(self, fence: Fence, write: GroupAccess, atomic: AccessTrace, *, published: bool) -> None:
+        site = self._site(fence, write, atomic, published=published)
+        self.handovers.setdefault((write.trace, write.mode, atomic, "publish"), Handover(site, 0))
+
+    def _site(self, fence: Fence, write: GroupAccess, use: AccessTrace, *, published: bool) -> MissingFence:
+        return MissingFence(fence, self.space, write.place.buffer.name, write.trace, use, published)
+
+    def _hands_over(self, stage: _Stage, write: GroupAccess, use: GroupAccess) -> bool:
+        """Whether a work-item uses what another one wrote."""
+        if not write.conditions.are_nested(use.conditions):
+            return False
+        if self._host.launch.is_helper and _ids_in(write, self._host) & ~use.address.flags:
+            return False  # The caller may pass the same id twice.
+        if (write.address.flags | use.address.flags) & PER_ITEM or None in (write.address[0], use.address[0]):
+            return not stage.reaches and self._meet_by_data(write, use)
+        if write.place.is_outside or use.place.is_outside or _excludes(write, use):
+            return False
+        return any(
+            (not stage.reaches or one // stage.reaches == other // stage.reaches)
+            and not (use.mode == "read" and self._reads_back(other, write, use, offset))
+            for one, other, offset in meetings(write, use, stage.visible_within)
+        )
+
+    def _meet_by_data(self, write: GroupAccess, use: GroupAccess) -> bool:
+        """An index that depends on data is taken to lead to another's element where memory is plainly shared: if it is
+        local, or if the index is that of an atomic."""
+        unclear = [each for each in (write, use) if each.address.numbers is None or each.address.flags & PER_ITEM]
+        if len(unclear) > 1 and write.mode == "write" and use.mode == "read":
+            return False
+        if any(mine != theirs for mine, theirs in zip(write.place.path, use.place.path, strict=False)):
+            return False
+        if sum(map(max, write.active, use.active)) > 1 and any(each.mode.startswith("atomic") for each in unclear):
+            return True
+        if self.space == LOCAL:
+            return not unclear[0].address.flags & OPAQUE and sum(map(max, write.active, use.active)) > 1
+        return write.is_understood and use.is_understood and may_coincide(write, use) and len(write.items) > 1
+
+    def _reads_back(self, item: int, write: GroupAccess, read: GroupAccess, offset: int) -> bool:
+        """Whether the reader has surely written the element itself, no earlier than the other."""
+        own = (each for each in self.pending.values() if each.time >= write.time and each.mode == "write")
+        return any(
+            each.conditions.keys <= read.conditions.keys
+            and each.address.numbers is not None
+            and covers(each, item, read, offset)
+            for each in own
+        )
+
+
+def _passed(stage: _Stage, fence: Fence, sub_group: int) -> _Stage:
+    """A barrier of the group takes the blame from one of a sub-group."""
+    if not fence.barrier:
+        return stage._replace(fence=fence)
+    if stage.barrier and (fence.scope == "sub-group" or stage.barrier.scope != "sub-group"):
+        return stage
+    return stage._replace(barrier=fence, fence=fence, reaches=sub_group)
+
+
+def _excludes(write: GroupAccess, use: GroupAccess) -> bool:
+    """Whether conditions that are not understood may leave both accesses to one work-item."""
+    return bool(write.conditions.flags & use.conditions.flags & OPAQUE) and not write.address.flags & BY_ID
+
+
+def _ids_in(access: GroupAccess, host: Host) -> int:
+    """The arguments in its index that are taken for ids."""
+    return access.address.flags & ARGUMENTS & sum(flag for flag, role in host.launch.roles.items() if role == "id")

@@ -1,0 +1,132 @@
+"""Collects what a routine needs besides its code: slots, buffers, and the effects of the code so far."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Final
+
+from asspace.ir import routines as r
+from asspace.ir import tree
+from asspace.ir.graph import Fence, Static
+from asspace.ir.routines import Code, Form
+from asspace.model.arithmetic import BYTES
+from asspace.model.builtins import IMAGES
+from asspace.model.diagnostics import Span
+from asspace.model.spaces import CONSTANT, GLOBAL, LOCAL, PRIVATE, Space
+from asspace.model.types import ARRAY, ATOMIC, FLOAT, IMAGE, INTEGER, POINTER, RECORD, VECTOR, VOLATILE, Type
+
+OPAQUE: Final = r.Undetermined("opaque")
+DATA: Final = r.Undetermined("data")
+UNIFORM: Final = r.Undetermined("uniform")
+FLOAT_LITERAL: Final = r.Undetermined("constant")
+LARGE: Final = 1 << 16
+"""Stands for a length that is not known, so that no two elements overlap."""
+
+
+def form_of(type_: Type) -> Form:
+    kind = type_.kind
+    if kind == INTEGER:
+        name = type_.name
+        return 1 if name in ("bool", "_Bool") else BYTES.get(name, 4) * (8 if name.startswith("unsigned") else -8)
+    if kind == POINTER:
+        space = type_.pointee.space
+        return "local" if space == LOCAL else "global" if space == GLOBAL else "pointer"
+    if kind == FLOAT or (kind == VECTOR and type_.pointee.kind != INTEGER):
+        return "real"
+    return "record" if kind in (RECORD, VECTOR) else "image" if kind == IMAGE else "any"
+
+
+def shared_spaces(space: Space) -> tuple[Space, ...]:
+    """Those that an object may lie in, by the space of its type."""
+    return (space,) if space in (LOCAL, GLOBAL, IMAGES) else () if space in (CONSTANT, PRIVATE) else (LOCAL, GLOBAL)
+
+
+def mix(values: Iterable[Code]) -> Code:
+    """A `Mix` that is flat, and has no constants and no variable twice."""
+    operands: list[Code] = []
+    slots: set[int] = set()
+    for value in values:
+        for part in value.operands if type(value) is r.Mix else (value,):
+            if type(part) is r.Var:
+                if part.slot not in slots:
+                    slots.add(part.slot)
+                    operands.append(part)
+            elif part is not FLOAT_LITERAL and not isinstance(part, int):
+                operands.append(part)
+    return r.Mix(tuple(operands))
+
+
+class RoutineBuilder:
+    def __init__(self, record_size: Callable[[Type], int | None]) -> None:
+        self._record_size = record_size
+        self.slots: dict[object, int] = {None: r.RESULT}
+        self.exposed: set[int] = set()
+        self.buffers: dict[r.Buffer, None] = {}
+        self.dimensions: set[int] = set()
+        self.effects = 0
+        """Of the code since it was reset."""
+        self.assigned: list[int] = []
+        """The slot of each assignment so far."""
+
+    def slot(self, variable: object) -> int:
+        return self.slots.setdefault(variable, len(self.slots))
+
+    def temporary(self) -> int:
+        return self.slot(object())
+
+    def set(self, slot: int, value: Code, *, declares: bool = False) -> Code:
+        self.assigned.append(slot)
+        return r.SetVar(slot, value, declares)
+
+    def size(self, type_: Type) -> int | None:
+        kind = type_.kind
+        if kind in (INTEGER, FLOAT):
+            return BYTES.get(type_.name, 4)
+        if kind in (ARRAY, VECTOR):
+            size = type_.length and self.size(type_.pointee)
+            return size * (4 if kind == VECTOR and type_.length == 3 else type_.length or 0) if size else None
+        if kind == RECORD:
+            return self._record_size(type_)
+        return self.size(type_.pointee) if kind == ATOMIC else None
+
+    def stride(self, type_: Type) -> int:
+        if type_.kind == ARRAY:
+            return self.stride(type_.pointee) * (type_.length or LARGE)
+        return self.size(type_) or 1
+
+    def _strides(self, type_: Type) -> tuple[int, ...]:
+        return (self.stride(type_.pointee), *self._strides(type_.pointee)) if type_.kind == ARRAY else ()
+
+    def buffer(self, variable: tree.Local | Static, type_: Type | None = None) -> Code:
+        layout = (self.size(type_), self._strides(type_)) if type_ else (None, None)
+        buffer = r.Buffer(variable.name, variable.span, variable.space, *layout)
+        if variable.space == LOCAL:
+            self.buffers[buffer] = None
+        return buffer
+
+    def query(self, name: str, dimension: Code) -> Code:
+        if name == "get_local_id" and isinstance(dimension, int):
+            self.dimensions.add(dimension)
+        return r.Query(name, dimension)
+
+    def wait(self, scope: r.WaitScope, name: str = "", span: Span | None = None, fence: Fence | None = None) -> Code:
+        self.effects |= r.WAITS if scope in ("group", "copy") else r.FENCES if scope == "item" else r.HIDES
+        for space, effects in r.EFFECTS.items() if fence else ():
+            self.effects |= effects.omits if fence and space not in fence.spaces else 0
+        return r.Wait(scope, name, span, fence)
+
+    def fence(self, fence: Fence) -> Code:
+        return self.wait(fence.scope if fence.barrier else "item", fence.name, fence.span, fence)
+
+    def use(self, mode: r.AccessMode, address: tree.Expr, place: Code, type_: Type, span: Span) -> r.MemoryUse:
+        """`place` is the code for the address."""
+        root, is_write = tree.root_of(address), mode.endswith("write")
+        space = root.space if isinstance(root, tree.Local | Static) else type_.space
+        for each in shared_spaces(space) if type(root) is not tree.Local or space == LOCAL else ():
+            self.effects |= r.EFFECTS[each].writes if is_write else r.EFFECTS[each].reads
+        if is_write and type(root) is tree.Local and space != LOCAL:
+            self.assigned.append(self.slot(root))
+        elif is_write and space not in (GLOBAL, LOCAL, IMAGES):
+            self.effects |= r.STORES
+        is_volatile = bool(type_.quals & VOLATILE)
+        return r.MemoryUse(mode, place, self.stride(type_), form_of(type_), span, 0, "", space == LOCAL, is_volatile)

@@ -1,0 +1,159 @@
+"""The code of a routine for a call whose callee is built in, or is not followed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Final
+
+from asspace.ir import routines as r
+from asspace.ir import tree
+from asspace.ir.graph import Fence
+from asspace.ir.routine_builder import DATA, LARGE, OPAQUE, UNIFORM, RoutineBuilder, form_of, mix, shared_spaces
+from asspace.ir.routines import Code
+from asspace.model.builtins import ATOMIC_EFFECTS, IMAGES, fenced_spaces
+from asspace.model.diagnostics import Span
+from asspace.model.spaces import GLOBAL, LOCAL, SHARED
+from asspace.model.types import ARRAY, CONST, INTEGER, POINTER, RECORD, UNKNOWN, Type
+
+_INTEGER_FUNCTIONS: Final = frozenset({"min", "max", "clamp", "mul24", "mad24"})
+_TICKETS: Final = ("inc", "add", "add_explicit", "++")
+_AXES: Final = {"3d": 3, "2d_array": 3, "2d": 2, "1d_array": 2}
+_PIXEL: Final = Type(UNKNOWN, space=IMAGES)
+
+
+class CallSlicer:
+    def __init__(self, builder: RoutineBuilder, value: Callable[[tree.Expr], Code]) -> None:
+        self._builder, self._value = builder, value
+
+    def builtin(self, node: tree.BuiltinExpr) -> Code:
+        builder, (builtin, arguments, at, _) = self._builder, node
+        name, effect = builtin.name, builtin.effect
+        if name.startswith("get_") and not name.startswith(("get_image", "get_fence")):
+            return builder.query(name, self._value(arguments[0].value) if arguments else 0)
+        if effect in ("barrier", "sub-group barrier", "fence"):
+            return builder.fence(_fence(node))
+        if effect in ATOMIC_EFFECTS or effect == "initialize":
+            return self._atomic(node)
+        if effect in ("vector load", "vector store"):
+            return self._vector(node)
+        values = tuple([self._value(argument.value) for argument in arguments])
+        if effect == "async copy":
+            source = self._through("read", arguments[1], values[1]) if len(values) > 1 else OPAQUE
+            return r.Steps((*values[:1], source, *values[2:], builder.wait("copy", name, at.span()), UNIFORM))
+        if effect == "sub-group" or "sub_group" in name:
+            return r.Steps((*values, builder.wait("sub-group"), OPAQUE))
+        if builtin.waits:
+            return r.Steps((*values, builder.wait("group", name, at.span()), DATA if "scan" in name else UNIFORM))
+        if effect == "synchronize":
+            return builder.fence(Fence(name, fenced_spaces(None), False, at.span()))
+        if effect == "checked cast" and values:
+            return r.Steps((*values, OPAQUE))
+        if effect == "second result" and values:
+            return self._second_result(arguments[-1], values)
+        if name.startswith(("read_image", "write_image")):
+            return self._image(node, values)
+        is_integer = all(argument.type.kind in (INTEGER, UNKNOWN) for argument in arguments)
+        if is_integer and name in _INTEGER_FUNCTIONS and not any(type(value) is r.Mix for value in values):
+            return r.Compute(name, values)
+        return mix(values)
+
+    def _through(self, mode: r.AccessMode, pointer: tree.Actual, place: Code) -> r.MemoryUse:
+        """An access to what an argument points to."""
+        element = pointer.type.pointee if pointer.type.kind in (POINTER, ARRAY) else Type(UNKNOWN)
+        return self._builder.use(mode, tree.OffsetExpr(pointer.value, 0, element), place, element, pointer.span)
+
+    def _second_result(self, pointer: tree.Actual, values: tuple[Code, ...]) -> Code:
+        self._builder.effects |= r.STORES
+        if pointer.type.kind in (POINTER, ARRAY) and pointer.type.pointee.space in (LOCAL, GLOBAL):
+            return r.Steps((*values[:-1], self._through("write", pointer, values[-1])._replace(value=DATA), DATA))
+        return r.Steps((r.Forget(values), DATA))
+
+    def _atomic(self, node: tree.BuiltinExpr) -> Code:
+        builtin, arguments, _, _ = node
+        if not arguments or arguments[0].type.kind not in (POINTER, ARRAY):
+            return OPAQUE
+        place, *others = [self._value(argument.value) for argument in arguments]
+        mode: r.AccessMode = "atomic read" if builtin.effect == "atomic load" else "atomic write"
+        use = self._through("write" if builtin.effect == "initialize" else mode, arguments[0], place)
+        for space in shared_spaces(arguments[0].type.pointee.space):
+            self._builder.effects |= r.EFFECTS[space].reads
+        is_update = use.mode == "atomic write"
+        operator = "+" * (is_update and builtin.name.endswith(_TICKETS))
+        use = use._replace(value=OPAQUE, operator=operator, publishes=is_update and _publishes(node))
+        return r.Steps((r.Forget(tuple(others)), use))
+
+    def _vector(self, node: tree.BuiltinExpr) -> Code:
+        builtin, arguments, _, _ = node
+        if len(arguments) < 2 or arguments[-1].type.kind not in (POINTER, ARRAY):
+            return OPAQUE
+        *stored, index, place = [self._value(argument.value) for argument in arguments]
+        use = self._through("read" if builtin.effect == "vector load" else "write", arguments[-1], place)
+        stride = use.size * (4 if builtin.width == 3 and "a_half" in builtin.name else builtin.width)
+        return mix((use._replace(address=r.Element(place, index, stride), value=mix(stored), width=builtin.width),))
+
+    def _image(self, node: tree.BuiltinExpr, values: tuple[Code, ...]) -> Code:
+        """Only an image that is `read_write` can hand a pixel from one work-item to another."""
+        builder, arguments = self._builder, node.arguments
+        if len(arguments) < 2 or arguments[0].type.access != "read_write":
+            return r.Steps((*[value for value in values if type(value) is not r.Var], DATA))
+        (_, image, span, _), slot = arguments[0], builder.temporary()
+        axes = next((count for shape, count in _AXES.items() if shape in image.name), 1)
+        pixel = r.Element(values[0], r.Var(slot), 1) if axes == 1 else values[0]
+        for axis, name in enumerate("xyz"[:axes] if axes > 1 else ""):
+            coordinate = r.MemoryUse("read", r.Component(r.VarAddress(slot), name), 4, -32, span)
+            pixel = r.Element(pixel, coordinate, LARGE**axis)
+        use = builder.use("read" if node.builtin.name.startswith("read") else "write", None, pixel, _PIXEL, span)
+        return r.Steps((r.SetVar(slot, values[1], True), use._replace(value=mix(values[2:])), DATA))
+
+    def opaque(self, node: tree.OpaqueCallExpr, *, is_statement: bool) -> Code:
+        """An undeclared callee may be a macro, which need not evaluate its arguments and may assign to them."""
+        builder, types = self._builder, [argument.type for argument in node.arguments]
+        may_wait = node.callee == "any"
+        if node.callee == "undeclared":
+            may_wait = is_statement or not types or any(map(_may_lead_to_shared_memory, types))
+        hidden = [builder.wait("hidden")] if may_wait else []
+        accesses = list(self._unfollowed_accesses(node)) if node.callee == "too long" else []
+        changed: list[Code] = []
+        for value, type_, _, address in node.arguments:
+            owner = tree.owner_of(address) if is_statement or node.callee == "any" else None
+            if owner and owner.space != LOCAL:
+                builder.assigned.append(builder.slot(owner))
+                changed.append(r.VarAddress(builder.slot(owner)))
+            if node.callee != "undeclared" or type_.kind == POINTER or type(value) is not tree.ReadExpr:
+                changed.append(self._value(value))
+                builder.effects |= r.STORES if type_.kind in (POINTER, RECORD) else 0
+        result = DATA if form_of(node.type) == "real" else OPAQUE
+        return r.Steps((*accesses, *hidden, r.Forget(tuple(changed)), *hidden, result))
+
+    def _unfollowed_accesses(self, node: tree.OpaqueCallExpr) -> Iterator[Code]:
+        """A function that writes local memory is never too long to follow."""
+        for argument in node.arguments:
+            if argument.type.kind in (POINTER, ARRAY) and (element := argument.type.pointee).space in SHARED:
+                place = r.Element(self._value(argument.value), OPAQUE, 1)
+                yield self._through("read", argument, place)._replace(stands_for=node.name)
+                if element.space == GLOBAL and not element.quals & CONST:
+                    yield self._through("write", argument, place)._replace(stands_for=node.name)
+
+
+def _may_lead_to_shared_memory(type_: Type) -> bool:
+    return type_.kind == RECORD or (type_.kind in (POINTER, ARRAY) and bool(shared_spaces(type_.pointee.space)))
+
+
+def _fence(node: tree.BuiltinExpr) -> Fence:
+    builtin, arguments, at, last = node
+    spaces = fenced_spaces(tree.constant(arguments[0].value) if arguments else None)
+    place = None
+    if last and not at.origin and not last.backtrace():
+        place = last.span() if last.value == "0" and not last.origin else Span(last.file, last.end, last.end)
+    fence = Fence(builtin.name, spaces, builtin.effect != "fence", at.span(), place)
+    return fence._replace(scope="sub-group") if builtin.effect == "sub-group barrier" else fence
+
+
+def _publishes(node: tree.BuiltinExpr) -> bool:
+    """An atomic that stores or counts may tell others that data is ready. If it has an order of its own, or only
+    gathers a result, it asks nothing of the fence before it."""
+    operands = [tree.unsaved(argument.value) for argument in node.arguments[1:]]
+    orders = [each.name for each in operands if type(each) is tree.OperatorExpr and "memory_order_" in each.name]
+    is_unordered = node.builtin.since < 200 or orders[:1] == ["memory_order_relaxed"]
+    counts = bool(operands) and tree.constant(operands[0]) is not None
+    return is_unordered and (node.builtin.effect == "atomic signal" or counts)
