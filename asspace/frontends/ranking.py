@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from enum import IntEnum
 
-from asspace.model.compatibility import nested_spaces_differ
+from asspace.model.compatibility import inner_spaces_differ
 from asspace.model.dialects import Dialect
 from asspace.model.types import Type
 
@@ -30,7 +30,7 @@ class Rank(IntEnum):
 
 def converts_by_space(source: Type, target: Type, dialect: Dialect) -> bool:
     """For two pointers. Only the outermost pointee may change its space."""
-    return dialect.can_convert(source.pointee.space, target.pointee.space) and not nested_spaces_differ(source, target)
+    return dialect.can_convert(source.pointee.space, target.pointee.space) and not inner_spaces_differ(source, target)
 
 
 def qualification_rank(have: Type, want: Type) -> Rank:

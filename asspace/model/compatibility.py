@@ -54,6 +54,12 @@ def nested_spaces_differ(one: Type, other: Type) -> bool:
     return False
 
 
+def inner_spaces_differ(one: Type, other: Type) -> bool:
+    """As `nested_spaces_differ`, and also for pointers to functions whose signatures differ in spaces alone."""
+    are_functions = one.pointee.kind == other.pointee.kind == FUNCTION
+    return differ_by_spaces_alone(one.pointee, other.pointee) if are_functions else nested_spaces_differ(one, other)
+
+
 def differ_by_spaces_alone(one: Type, other: Type) -> bool:
     return not compatible(one, other) and compatible(one, other, ignore_spaces=True)
 

@@ -21,10 +21,21 @@ CallForm: TypeAlias = Literal[
     "operator",
     "operands",
     "subscript",
+    "unary",
+    "increment",
+    "decrement",
+    "indirection",
+    "returned",
+    "assigned",
+    "pointer-cast",
 ]
 """How overloads came to be considered. `conversion` and the casts reach constructors by `T x = y`, `T(y)` and so on.
 `operator` is a compound assignment, and `operands` any other binary operator.
+The last three reach conversion functions.
 """
+ConflictForm: TypeAlias = Literal[
+    "redeclared", "redefined", "result", "out-of-line", "auto-result", "lambda-result", "auto-variables"
+]
 
 ATOMIC_REF: Final = "atomic_ref"
 MULTI_PTR: Final = "multi_ptr"
@@ -61,6 +72,54 @@ class Downcast(NamedTuple):
     at: Token
     source: Type
     target: Type
+
+
+class Allocation(NamedTuple):
+    at: Token
+    operator: Literal["new", "delete"]
+    type: Type
+
+
+class TypeConflict(NamedTuple):
+    """Two types that must be the same: of two declarations of a name, or deduced for one `auto`."""
+
+    at: Token
+    form: ConflictForm
+    name: str
+    type: Type
+    previous: Type
+    previous_at: Token
+
+
+class Deduction(NamedTuple):
+    """A variable whose `auto` is written with a space."""
+
+    at: Token
+    pattern: Type
+    source: Type
+
+
+class SecondSpace(NamedTuple):
+    """A space is written on a template's parameter, whose argument has a space too."""
+
+    at: Token
+    parameter: Type
+    argument: Type
+
+
+class QualifiedFunction(NamedTuple):
+    """A function that is not a member names the space of its object."""
+
+    at: Token
+
+
+class MergedObjects(NamedTuple):
+    """A `?:` of lvalues in disjoint spaces gives a temporary, and an lvalue is needed."""
+
+    at: Token
+    type: Type
+    referent: Type | None
+    """None if its address is taken."""
 
 
 class LocalAccessorUse(NamedTuple):

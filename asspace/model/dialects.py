@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from asspace.model.builtins import Builtin
     from asspace.model.types import Type
 
-CastKind: TypeAlias = Literal["c-style", "functional", "static", "reinterpret", "const", "addrspace"]
+CastKind: TypeAlias = Literal["c-style", "functional", "static", "dynamic", "reinterpret", "const", "addrspace"]
 
 GENERIC_SPACE: Final = "__opencl_c_generic_address_space"
 PROGRAM_GLOBALS: Final = "__opencl_c_program_scope_global_variables"

@@ -16,7 +16,7 @@ Site: TypeAlias = tuple[object, ...]
 Judge: TypeAlias = Callable[[Site], bool]
 """Runs the checks of a site. False means that a compiler discards the construct, so it gets no further checks."""
 
-Context: TypeAlias = Literal["assign", "initialize", "pass", "return", "member", "element"]
+Context: TypeAlias = Literal["assign", "initialize", "pass", "return", "member", "element", "value", "literal", "new"]
 
 
 class OmittedSpace:
@@ -32,7 +32,7 @@ class OmittedSpace:
 class Conversion(NamedTuple):
     """An implicit conversion, of a source that may still be an array.
 
-    Only C++ words the contexts `member` and `element` apart from `initialize`.
+    Only C++ has the contexts from `member` on. `value` is a braced list that is assigned or makes a temporary.
     """
 
     at: Token

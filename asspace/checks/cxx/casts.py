@@ -6,7 +6,7 @@ from asspace.checks.cxx.conversions import object_space
 from asspace.checks.engine import Finding, check
 from asspace.dialects import CXX_LANGUAGES
 from asspace.model import spaces
-from asspace.model.compatibility import compatible, is_known, nested_spaces_differ
+from asspace.model.compatibility import compatible, inner_spaces_differ, is_known, nested_spaces_differ
 from asspace.model.cxx_sites import Downcast
 from asspace.model.dialects import Dialect
 from asspace.model.sites import Cast
@@ -33,7 +33,7 @@ def pointer_cast_leaves_space(cast: Cast, dialect: Dialect) -> Iterator[Finding]
     if not source.kind == target.kind == POINTER:
         return
     given, wanted = source.pointee, target.pointee
-    is_nested = nested_spaces_differ(source, target)
+    is_nested = (inner_spaces_differ if cast.kind == "static" else nested_spaces_differ)(source, target)
     if cast.kind == "const":
         if is_nested or _differ_in_space(given, wanted):
             yield _finding("pointer-cast", "not-allowed", cast)
@@ -51,6 +51,8 @@ def pointer_cast_leaves_space(cast: Cast, dialect: Dialect) -> Iterator[Finding]
 
 def _error_key(cast: Cast, given: Type, wanted: Type) -> str:
     """If a `static_cast` is valid apart from the spaces, Clang reports that it casts away qualifiers."""
+    if cast.kind == "dynamic":
+        return "qualifiers"
     if cast.kind == "reinterpret":
         return "qualifiers" if given.quals & ~wanted.quals & CONST else "not-allowed"
     if cast.kind != "static":
@@ -67,9 +69,10 @@ def reference_cast_leaves_space(cast: Cast, dialect: Dialect) -> Iterator[Findin
         return
     source, referent = cast.source, cast.target.pointee
     is_widening = dialect.can_convert(object_space(source, dialect), referent.space)
-    if cast.kind == "static":
-        if not is_widening and compatible(source.unqualified(), referent.unqualified()):
-            yield Finding("pointer-conversion", "bind", cast.at, voids=True, source=source, target=referent)
+    if cast.kind == "dynamic" and not is_widening:
+        yield _finding("pointer-cast", "qualifiers", cast)
+    elif cast.kind in ("static", "dynamic"):
+        return
     elif _differ_in_space(source, referent) and not (cast.kind == "reinterpret" and is_widening):
         yield _finding("pointer-cast", "not-allowed", cast)
 

@@ -1,16 +1,17 @@
 """Implicit conversions, operators and overloads, as Clang words them in C++."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from asspace.checks.engine import Finding, Remark, check
 from asspace.dialects import CXX_LANGUAGES
-from asspace.model.compatibility import compatible, nested_spaces_differ
-from asspace.model.cxx_sites import ObjectArgument, UnresolvedCall
+from asspace.model.compatibility import compatible, inner_spaces_differ
+from asspace.model.cxx_sites import MergedObjects, ObjectArgument, UnresolvedCall
 from asspace.model.dialects import Dialect
 from asspace.model.sites import Conversion, PointerOperation
 from asspace.model.spaces import DEFAULT, Space
 from asspace.model.spelling import spell_space
-from asspace.model.types import ARRAY, CONST, POINTER, REFERENCE, Type
+from asspace.model.types import CONST, FUNCTION, POINTER, RECORD, REFERENCE, VOLATILE, Type
 
 _ENTITIES = {
     "initialize": "a variable",
@@ -18,6 +19,9 @@ _ENTITIES = {
     "return": "return object",
     "member": "a member subobject",
     "element": "an array element",
+    "value": "a value",
+    "literal": "a compound literal initializer",
+    "new": "a new value",
 }
 
 
@@ -30,7 +34,7 @@ def _rule_for(source: Type, target: Type, dialect: Dialect) -> str | None:
     """The first pointee may widen to an enclosing space. Below it, the spaces must be the same."""
     if not dialect.can_convert(source.pointee.space, target.pointee.space):
         return "pointer-conversion"
-    return "nested-pointer-conversion" if nested_spaces_differ(source, target) else None
+    return "nested-pointer-conversion" if inner_spaces_differ(source, target) else None
 
 
 @check(Conversion, CXX_LANGUAGES)
@@ -38,35 +42,62 @@ def conversion_leaves_space(site: Conversion, dialect: Dialect) -> Iterator[Find
     at, source, target = site.at, site.source, site.target
     if target.kind != POINTER or not (rule := _rule_for(source.decayed(), target, dialect)):
         return
-    if site.context == "assign":
-        key = "assign-incompatible" if source.kind == ARRAY else "assign"
-        yield Finding(rule, key, at, voids=True, source=source, target=target)
-    else:
-        category, entity = "an lvalue" if site.lvalue else "an rvalue", _ENTITIES[site.context]
-        yield Finding(rule, "entity", at, voids=True, entity=entity, category=category, source=source, target=target)
+    key = "entity" if site.context != "assign" else "assign" if source.kind == POINTER else "assign-incompatible"
+    details: dict[str, Any] = {}
+    if key == "assign" and target.pointee.kind == FUNCTION:
+        key = "assign-function"
+    elif target.pointee.kind == FUNCTION:
+        suffix, details = _signature_difference(target.pointee, source.decayed().pointee)
+        key += suffix
+    category, entity = "an lvalue" if site.lvalue else "an rvalue", _ENTITIES.get(site.context)
+    yield Finding(rule, key, at, voids=True, entity=entity, category=category, source=source, target=target, **details)
+
+
+def _signature_difference(wanted: Type, given: Type) -> tuple[str, dict[str, Any]]:
+    """The end of a message's key, and its arguments."""
+    for number, (mine, theirs) in enumerate(zip(wanted.params, given.params, strict=True), 1):
+        if not compatible(mine, theirs):
+            ending = "th" if number // 10 == 1 else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+            return "-parameter", {"ordinal": f"{number}{ending}", "wanted": mine, "given": theirs}
+    return "-result", {"wanted": wanted.pointee, "given": given.pointee}
 
 
 @check(Conversion, CXX_LANGUAGES)
 def reference_leaves_space(site: Conversion, dialect: Dialect) -> Iterator[Finding]:
-    """A reference to a const pointer may bind to a converted copy, and any other must bind to the object itself."""
-    if site.target.kind != REFERENCE:
-        return
-    at, source, referent = site.at, site.source, site.target.pointee
-    if source.kind == referent.kind == POINTER and not compatible(source.unqualified(), referent.unqualified()):
-        if not compatible(source.unqualified(), referent.unqualified(), ignore_spaces=True):
-            return
-        if not referent.quals & CONST and site.target.name == "&" and site.lvalue:
-            is_held = dialect.can_convert(source.space, referent.space)
-            key = "bind-drops" if is_held and source.space not in (DEFAULT, referent.space) else "bind"
-            rule = "nested-pointer-conversion" if is_held else "pointer-conversion"
-            yield Finding(rule, key, at, voids=True, source=source, target=referent)
-        elif (referent.quals & CONST or (site.target.name == "&&" and not site.lvalue)) and _rule_for(
-            source, referent, dialect
-        ):
-            key = "bind-copy" if site.lvalue else "bind-value"
-            yield Finding("nested-pointer-conversion", key, at, voids=True, source=source, target=referent)
-    elif not dialect.can_convert(object_space(source, dialect), referent.space):
-        yield Finding("pointer-conversion", "bind", at, voids=True, source=source, target=referent)
+    if site.target.kind == REFERENCE and (key := _binding_error(site, dialect)):
+        is_outer = key in ("bind", "bind-unrelated", "bind-temporary")
+        target = site.target if key == "bind-temporary" else site.target.pointee
+        rule = "pointer-conversion" if is_outer else "nested-pointer-conversion"
+        yield Finding(rule, key, site.at, voids=True, source=site.source, target=target)
+
+
+def _binding_error(site: Conversion, dialect: Dialect) -> str | None:
+    """A reference binds to the object itself. One to const or to an rvalue may bind to a converted copy instead."""
+    source, referent = site.source, site.target.pointee
+    is_same = source.kind == RECORD or compatible(source.unqualified(), referent.unqualified())
+    is_similar = is_same or compatible(source.unqualified(), referent.unqualified(), ignore_spaces=True)
+    is_held = dialect.can_convert(source.space, referent.space)
+    is_const = referent.quals & (CONST | VOLATILE) == CONST
+    if is_same and is_held:
+        return None
+    if site.target.name == "&" and not (is_const and is_held):
+        if not is_held and (is_similar or not site.lvalue):
+            return "bind"
+        if not is_similar:
+            return "bind-unrelated" if is_const else None
+        is_dropped = source.space not in (DEFAULT, referent.space)
+        return None if not site.lvalue else "bind-drops" if is_dropped else "bind-nested"
+    if source.kind == POINTER and _rule_for(source, referent, dialect):
+        return "bind-copy" if site.lvalue else "bind-value"
+    if is_similar and not is_held:
+        return "bind"
+    return None if dialect.can_convert(DEFAULT, referent.space) else "bind-temporary"
+
+
+@check(MergedObjects, CXX_LANGUAGES)
+def choice_is_no_lvalue(site: MergedObjects, dialect: Dialect) -> Iterator[Finding]:
+    key = "temporary-bound" if site.referent else "temporary-address"
+    yield Finding("pointer-operands", key, site.at, voids=True, source=site.type, target=site.referent)
 
 
 @check(ObjectArgument, CXX_LANGUAGES)
@@ -78,8 +109,11 @@ def object_in_other_space(site: ObjectArgument, dialect: Dialect) -> Iterator[Fi
 @check(PointerOperation, CXX_LANGUAGES)
 def operands_without_common_type(site: PointerOperation, dialect: Dialect) -> Iterator[Finding]:
     at, left, right = site.at, site.left, site.right
+    if left.kind == RECORD:
+        yield Finding("pointer-operands", "choose-cxx", at, voids=True, left=left, right=right)
+        return
     disjoint = not dialect.overlap(left.pointee.space, right.pointee.space)
-    if not disjoint and not nested_spaces_differ(left, right):
+    if not disjoint and not inner_spaces_differ(left, right):
         return
     if site.operator == "-" and disjoint and not compatible(left.pointee, right.pointee):
         yield Finding("pointer-operands", "subtract-incompatible", at, left=left, right=right)
@@ -91,12 +125,12 @@ def operands_without_common_type(site: PointerOperation, dialect: Dialect) -> It
 @check(UnresolvedCall, CXX_LANGUAGES)
 def no_overload_for_space(call: UnresolvedCall, dialect: Dialect) -> Iterator[Finding]:
     """One note about the argument replaces Clang's list of every candidate."""
-    if call.ambiguous and call.form not in ("function", "member", "constructor", "object"):
+    if call.ambiguous and call.form not in ("function", "member", "constructor", "object", "conversion"):
         return
     key = f"{'ambiguous' if call.ambiguous else 'no'}-{call.form}"
     key = {"no-function": "no-match", "ambiguous-function": "ambiguous"}.get(key, key)
     source = call.arguments[0] if call.arguments else call.subject
-    remarks = [] if call.ambiguous else [_misfit(call, dialect)]
+    remarks = [] if call.ambiguous or not call.candidates else [_misfit(call, dialect)]
     rule = "no-matching-overload"
     yield Finding(rule, key, call.at, voids=True, remarks=remarks, name=call.name, subject=call.subject, source=source)
 

@@ -74,7 +74,7 @@ void unrelated(GLOBAL int *g, LOCAL float *l, float *d, LOCAL void *lv, GLOBAL D
   GLOBAL int *b = cl;
   LOCAL Base *e = gd;
   LOCAL Base &f = *gd;
-  GLOBAL int &h = *l;
+  GLOBAL int &h = *l; // not ours
   const GLOBAL int &i = *l;
   GLOBAL int &j = *cl;
   GLOBAL int &&k = 1;

@@ -98,7 +98,7 @@ void inits(GLOBAL int *g, LOCAL int *l, int *d, GLOBAL D *gd, LOCAL D *ld) {
   GLOBAL int &r14{*l};
   GLOBAL int &r15(*l);
   const GLOBAL float &r16 = *l;
-  GLOBAL float &r17 = *l;
+  GLOBAL float &r17 = *l; // not ours
   rg(*l);
   crg(*l);
   crg(1);

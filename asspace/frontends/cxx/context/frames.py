@@ -10,7 +10,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Final
 
-from asspace.frontends.cxx.context.kinds import BRACES, DEPENDENT, UNKNOWN_TYPE, Constant
+from asspace.frontends.cxx.context.kinds import BRACES, DEPENDENT, UNKNOWN_TYPE, Constant, is_dependent
+from asspace.frontends.cxx.context.recovery import OPERAND_SITES, Dependence
 from asspace.frontends.cxx.context.scopes import Closure, Instance, LocalVariable, Scope
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.ir import tree
@@ -36,6 +37,8 @@ class Operand:
         "designator",
         "is_indirect",
         "is_lvalue",
+        "is_merged",
+        "is_xvalue",
         "items",
         "node",
         "term",
@@ -56,6 +59,10 @@ class Operand:
         self.node, self.type, self.term, self.is_lvalue, self.constant = node, type_, term, is_lvalue, constant
         self.is_indirect = is_indirect
         """It was reached through a pointer or a reference."""
+        self.is_xvalue = False
+        """It has an address, but C++ treats it as an rvalue: it is a member of a temporary, say."""
+        self.is_merged = False
+        """It is a `?:` of two lvalues whose spaces are disjoint, and therefore not an lvalue."""
         self.variable: LocalVariable | None = None
         self.casts: Sequence[tree.SpaceCastExpr] = ()
         """The space casts that may have produced this value."""
@@ -91,6 +98,10 @@ class Frame:
         """The number of enclosing conditions that are compile-time constants of unknown value."""
         self.rejections = 0
         """The number of sites that the judge has rejected."""
+        self.dependence = Dependence.NONE
+        """That of the operands of the current expression."""
+        self.has_failed = False
+        """The judge has rejected the current expression."""
         self.is_unevaluated = False
         """It is inside `sizeof` or the like."""
         self.is_lost = False
@@ -114,9 +125,36 @@ class Frame:
         return self.state.sema.evaluate(self, node)
 
     def judge(self, site: Site) -> bool:
-        is_accepted = self.is_quiet or self.state.judge(site)
+        if self.is_quiet or (self.dependence >= Dependence.TYPE and isinstance(site, OPERAND_SITES)):
+            return True
+        is_accepted = self.state.judge(site)
         self.rejections += not is_accepted
+        self.has_failed |= not is_accepted
         return is_accepted
+
+    @property
+    def is_instantiated(self) -> bool:
+        return self.instance is not None and self.instance.is_instantiated
+
+    def finish_cast(self, *, has_failed: bool) -> None:
+        """Ends an expression that names its own type."""
+        if has_failed:
+            self.dependence = Dependence.DROPPED
+        elif self.dependence == Dependence.TYPE:
+            self.dependence = Dependence.VALUE
+
+    def finish_expression(self, operand: Operand) -> None:
+        """After an error, Clang goes on with a placeholder. While it instantiates, it does so only for some calls."""
+        variable = operand.variable
+        while variable and variable.captured and not variable.is_dependent:
+            variable = variable.captured
+        is_typed = not (is_dependent(operand.type) or (variable and variable.is_dependent))
+        own = Dependence.NONE if is_typed else Dependence.TYPE
+        if self.has_failed:
+            is_call = operand.node.kind == "call_expression"
+            own = Dependence.DROPPED if self.is_instantiated and not is_call else max(own, Dependence.VALUE)
+        self.dependence, self.has_failed = max(self.dependence, own), False
+        self.is_quiet |= self.dependence == Dependence.DROPPED and self.is_instantiated
 
     @contextmanager
     def block(self) -> Iterator[None]:

@@ -44,6 +44,8 @@ ILL_FORMED: Final = UNKNOWN_TYPE._replace(name="<ill-formed>")
 INT: Final = Type(INTEGER, "int")
 BOOL: Final = Type(INTEGER, "bool")
 NULLPTR: Final = Type("nullptr", "std::nullptr_t")
+MEMBER_POINTER: Final = ANYTHING._replace(key="::*")
+"""Its `base` is the type of the member, if that is known."""
 BRACES: Final = Type("braces")
 """The type of a braced list before it is converted to the type that it initialises."""
 NUMBERS: Final = (INTEGER, FLOAT)

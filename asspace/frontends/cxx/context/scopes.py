@@ -66,6 +66,8 @@ class LocalVariable:
         self.constant: Constant | None = None
         self.is_constant = False
         """A lambda may use it without capturing it."""
+        self.is_dependent = False
+        """Clang does not know its type, which was deduced from a dependent or faulty initialiser."""
         self.memory: Static | None = None
         """The storage of a static variable."""
         self.allocation: Static | None = None

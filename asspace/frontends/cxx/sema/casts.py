@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Final
 
 from asspace.frontends.cxx.context.frames import Frame, Operand, invalid
-from asspace.frontends.cxx.context.kinds import NUMBERS, as_value, is_dependent, same
+from asspace.frontends.cxx.context.kinds import NUMBERS, as_value, is_dependent, referent, same
 from asspace.frontends.cxx.sema import initialization, overloads, typenames
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.ir import tree
@@ -14,13 +14,13 @@ from asspace.ir.tree import Expr
 from asspace.model import spaces
 from asspace.model.cxx_sites import CallForm, Downcast
 from asspace.model.dialects import CastKind
-from asspace.model.sites import Cast
+from asspace.model.sites import Cast, Conversion
 from asspace.model.spaces import DEFAULT
 from asspace.model.types import INTEGER, POINTER, RECORD, REFERENCE, UNKNOWN, VECTOR, Type, pointer_to
 
 NAMED_CASTS: Final[dict[str, CastKind]] = {
     "static_cast": "static",
-    "dynamic_cast": "static",
+    "dynamic_cast": "dynamic",
     "reinterpret_cast": "reinterpret",
     "const_cast": "const",
     "addrspace_cast": "addrspace",
@@ -52,13 +52,27 @@ def cast(frame: Frame, node: Node, kind: CastKind, target: Type, arguments: Sequ
     if target.kind == RECORD or len(arguments) != 1:
         form = _FORMS.get(kind, "cast") if len(arguments) == 1 else "constructor"
         return initialization.temporary(frame, node, target, arguments, form)
-    source = frame.library.as_object(frame, arguments[0])
-    is_checked = not (frame.is_quiet or is_dependent(source.type) or is_dependent(target))
+    rejections = frame.rejections
+    result = _scalar_cast(frame, node, kind, target, frame.library.as_object(frame, arguments[0]))
+    has_failed = frame.rejections > rejections
+    is_recovered = has_failed and kind == "functional" and not frame.is_instantiated
+    frame.finish_cast(has_failed=has_failed and not is_recovered)
+    return Operand(node, as_value(referent(target))) if is_recovered else result
+
+
+def _scalar_cast(frame: Frame, node: Node, kind: CastKind, target: Type, source: Operand) -> Operand:
+    is_deferred = frame.dependence and kind in ("c-style", "functional")
+    is_checked = not (frame.is_quiet or is_deferred or is_dependent(source.type) or is_dependent(target))
     if target.kind == REFERENCE:
-        if is_checked and not frame.judge(Cast(node.token, kind, source.type, target)):
+        is_binding = kind == "static" and same(source.type, target.pointee, but_for_spaces=True)
+        binding = Conversion(node.token, "initialize", source.type, target._replace(name="&"), lvalue=True)
+        site = binding if is_binding else Cast(node.token, kind, source.type, target)
+        if is_checked and source.is_lvalue and not frame.judge(site):
             return invalid(node)
         address = _converted(frame, node, frame.address(source), pointer_to(source.type), pointer_to(target.pointee))
-        return Operand(node, target.pointee, address, is_lvalue=True, is_indirect=source.is_indirect)
+        result = Operand(node, target.pointee, address, is_lvalue=True, is_indirect=source.is_indirect)
+        result.is_xvalue = target.name == "&&"
+        return result
     value = frame.library.converts_to(as_value(source.type))
     term = None if value.kind == RECORD else frame.read(source)
     if target.kind == POINTER:

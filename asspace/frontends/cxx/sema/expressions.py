@@ -8,7 +8,9 @@ from typing import Final
 
 from asspace.frontends.cxx.context.frames import Frame, Operand, invalid
 from asspace.frontends.cxx.context.kinds import BOOL, BRACES, NULLPTR
+from asspace.frontends.cxx.context.recovery import Dependence
 from asspace.frontends.cxx.sema import (
+    allocation,
     calls,
     casts,
     constants,
@@ -20,6 +22,7 @@ from asspace.frontends.cxx.sema import (
     postfix,
     statements,
 )
+from asspace.frontends.cxx.sema.fundamental import SIZE_TYPE
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.syntax.shapes import NAMES
 from asspace.frontends.cxx.templates import expansions
@@ -33,11 +36,19 @@ _ESCAPE = re.compile(r"\\(?:x[0-9a-fA-F]+|[0-7]{1,3}|.)")
 
 
 def evaluate(frame: Frame, node: Node) -> Operand:
-    return _EVALUATORS.get(node.kind, _not_understood)(frame, node)
+    evaluator = _EVALUATORS.get(node.kind, _not_understood)
+    if frame.is_quiet:
+        return evaluator(frame, node)
+    outer, has_failed = frame.dependence, frame.has_failed
+    frame.dependence, frame.has_failed = Dependence.NONE, False
+    operand = evaluator(frame, node)
+    frame.finish_expression(operand)
+    frame.dependence, frame.has_failed = max(outer, frame.dependence), has_failed
+    return operand
 
 
 def _not_understood(frame: Frame, node: Node) -> Operand:
-    """`delete` and the like."""
+    """`throw` and the like."""
     frame.forget(
         [names.variable_operand(frame, node, each) for each in lambdas.variables_named(node, frame.scope)], True
     )
@@ -73,8 +84,9 @@ def _size(frame: Frame, node: Node) -> Operand:
         with frame.collect():
             evaluate(frame, value)
         frame.is_unevaluated = outer
+        frame.finish_cast(has_failed=False)
     size = constants.size_of(node, frame.scope) if node.kind == "sizeof_expression" else None
-    return Operand(node, Type(INTEGER, "unsigned long"), size or tree.OperatorExpr("".join(node.words)), constant=size)
+    return Operand(node, SIZE_TYPE, size or tree.OperatorExpr("".join(node.words)), constant=size)
 
 
 def _parenthesized(frame: Frame, node: Node) -> Operand:
@@ -121,7 +133,8 @@ _EVALUATORS: Final[dict[str, Callable[[Frame, Node], Operand]]] = {
     "cast_expression": casts.c_style,
     "call_expression": calls.call,
     "compound_literal_expression": initialization.braced_temporary,
-    "new_expression": initialization.new,
+    "new_expression": allocation.new,
+    "delete_expression": allocation.delete,
     "compound_statement": statements.value_of_block,
     "lambda_expression": lambdas.closure,
 }

@@ -10,6 +10,7 @@ from asspace.model.dialects import Dialect
 from asspace.model.types import FLOAT, INTEGER, VOID, Type
 
 VOID_TYPE: Final = Type(VOID, "void")
+SIZE_TYPE: Final = Type(INTEGER, "unsigned long")
 
 _FIXED_WIDTH = re.compile(r"(u?)int(8|16|32|64|ptr)_t")
 _BY_WIDTH = {"8": "char", "16": "short", "32": "int", "64": "long", "ptr": "long"}

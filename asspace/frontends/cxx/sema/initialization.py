@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Sequence
-from contextlib import nullcontext
 
 from asspace.frontends.cxx.context.frames import Frame, Operand, invalid
 from asspace.frontends.cxx.context.interface import Callee
@@ -12,7 +11,6 @@ from asspace.frontends.cxx.context.kinds import (
     BRACES,
     NUMBERS,
     PLACEHOLDER,
-    as_pointee,
     as_value,
     canonical,
     contains,
@@ -20,18 +18,18 @@ from asspace.frontends.cxx.context.kinds import (
     referent,
 )
 from asspace.frontends.cxx.context.scopes import Bound, Class
-from asspace.frontends.cxx.sema import lookup, members, overloads, packs, typenames
+from asspace.frontends.cxx.sema import lookup, members, overloads, typenames
 from asspace.frontends.cxx.syntax.declared import CONSTRUCTOR, CONVERSION
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.templates import classes, deduction, parameters, signatures
 from asspace.frontends.ranking import Rank
 from asspace.ir import tree
 from asspace.ir.tree import Expr
-from asspace.model.cxx_sites import CallForm, UnresolvedCall
+from asspace.model.cxx_sites import CallForm, MergedObjects, UnresolvedCall
 from asspace.model.declarations import CompoundLiteral, Field
 from asspace.model.sites import Candidate, Context, Conversion
 from asspace.model.tokens import Token
-from asspace.model.types import ARRAY, CONST, POINTER, RECORD, REFERENCE, UNKNOWN, Type, pointer_to
+from asspace.model.types import ARRAY, CONST, POINTER, RECORD, REFERENCE, UNKNOWN, Type
 
 
 def converted(frame: Frame, source: Operand, target: Type, context: Context, at: Token) -> Expr:
@@ -43,7 +41,8 @@ def converted(frame: Frame, source: Operand, target: Type, context: Context, at:
     if target.kind == REFERENCE:
         return _bind_reference(frame, source, target, context, at)
     if target.kind == RECORD:
-        return constructed(frame, source.node, target, [source], "conversion", at)[1]
+        form: CallForm = "returned" if context == "return" else "conversion"
+        return constructed(frame, source.node, target, [source], form, at)[1]
     if frame.library.converts_to(source.type).kind == RECORD and target.kind != UNKNOWN:
         return conversion(frame, source, target)
     if source.type.kind == UNKNOWN and target.kind == POINTER and source.is_lvalue:
@@ -61,17 +60,18 @@ def _is_accepted(frame: Frame, source: Operand, target: Type, context: Context, 
     if frame.is_quiet or is_dependent(source.type) or is_dependent(target):
         return True
     shown = target.unqualified() if context == "pass" else target
-    return frame.judge(Conversion(at, context, source.type, shown, lvalue=source.is_lvalue))
+    return frame.judge(Conversion(at, context, source.type, shown, lvalue=source.is_lvalue and not source.is_xvalue))
 
 
 def _bind_reference(frame: Frame, source: Operand, target: Type, context: Context, at: Token) -> Expr:
     """A reference binds to the object itself, or else to a temporary that is converted from it."""
     have, want = source.type, target.pointee
     is_related = overloads.is_related(have, want, frame.state)
-    is_number = have.kind in NUMBERS and want.kind in NUMBERS and not source.is_lvalue and want.quals & CONST
-    is_checked = is_related or is_number or have.kind == want.kind == POINTER
+    is_checked = is_related or (have.kind in NUMBERS and want.kind in NUMBERS) or have.kind == want.kind == POINTER
     if is_checked and not _is_accepted(frame, source, target, context, at):
         return None
+    if source.is_merged and target.name == "&" and not want.quals & CONST:
+        frame.judge(MergedObjects(at, have, want))
     if want.role and not is_related:
         is_converted = have.kind != UNKNOWN or frame.library.converts_to(want).kind == POINTER
     elif (
@@ -98,8 +98,7 @@ def _from_list(frame: Frame, braces: Operand, target: Type, context: Context, at
     if target.kind == ARRAY:
         return _aggregate(frame, braces.node, target, deque(braces.items))
     if len(braces.items) == 1 and target.kind != UNKNOWN:
-        with frame.quietly() if context == "assign" else nullcontext():
-            return converted(frame, braces.items[0], target, context, braces.items[0].node.token)
+        return converted(frame, braces.items[0], target, context, braces.items[0].node.token)
     frame.forget(braces.items)
     return None if braces.items or target.kind == UNKNOWN else 0
 
@@ -166,7 +165,8 @@ def constructed(
         return _copied(frame, source, target, at)
     target = _deduced(frame, target, arguments)
     class_ = classes.class_of(target, state)
-    if class_ is None or (len(arguments) == 1 and arguments[0].type.kind == UNKNOWN and form == "conversion"):
+    is_implicit = form in ("conversion", "returned")
+    if class_ is None or (is_implicit and arguments[0].type.kind == UNKNOWN):
         frame.forget(arguments)
         return target, None
     if not frame.is_quiet and any(argument.space for argument in target.params):
@@ -174,7 +174,7 @@ def constructed(
             frame.judge(Field(field.at.token, typenames.declared_type(field.node, field.declarator, scope)))
     constructors = members.constructors_of(class_)
     if not constructors:
-        return target, _aggregate(frame, node, target, deque(arguments)) if form != "conversion" else None
+        return target, _aggregate(frame, node, target, deque(arguments)) if not is_implicit else None
     is_closed = _is_closed(class_)
     if len(arguments) == 1 and (kind := arguments[0].type.kind) != UNKNOWN:
         constructors = [bound for bound in constructors if not overloads.copies(bound)]
@@ -272,7 +272,10 @@ def temporary(frame: Frame, node: Node, target: Type, arguments: Sequence[Operan
         return Operand(node, as_value(target), None if arguments or target.kind == UNKNOWN else 0)
     if form == "constructor" and not target.space:
         target = target.in_space(frame.dialect.language.automatic_space)
+    rejections = frame.rejections
     type_, term = constructed(frame, node, target, arguments, form, node.token)
+    is_recovered = form in ("constructor", "cast") and not frame.is_instantiated
+    frame.finish_cast(has_failed=frame.rejections > rejections and not is_recovered)
     return Operand(node, type_, term)
 
 
@@ -289,25 +292,11 @@ def braced_temporary(frame: Frame, node: Node) -> Operand:
     if target.kind == RECORD:
         return temporary(frame, node, target, braces.items, "constructor")
     value = braces.items[0].constant if len(braces.items) == 1 else None
-    with frame.quietly():
-        return Operand(
-            node, as_value(target), converted(frame, braces, target, "initialize", node.token), constant=value
-        )
-
-
-def new(frame: Frame, node: Node) -> Operand:
-    """A placement `new` returns its pointer argument."""
-    placed = [frame.evaluate(child) for child in placement.children] if (placement := node.get("placement")) else []
-    target = typenames.specified(node["type"], frame.scope)
-    arguments = packs.operands(frame, given.children) if (given := node.get("arguments")) else []
-    if target.kind == RECORD and not target.role:
-        constructed(frame, node, target, arguments, "constructor", node["type"].token)
-    address = frame.read(placed[0]) if len(placed) == 1 and placed[0].type.decayed().kind == POINTER else None
-    frame.forget(placed)
-    is_placed_in_space = any(each.type.kind == POINTER and each.type.pointee.space for each in placed)
-    if "*" in node.words or members.has_written_space(node) or (is_placed_in_space and not frame.is_quiet):
-        return invalid(node)
-    return Operand(node, pointer_to(as_pointee(target, frame.dialect)), address)
+    is_literal = node.word == "("
+    shown = target if is_literal or target.space else target.in_space(frame.dialect.language.automatic_space)
+    term = converted(frame, braces, shown, "literal" if is_literal else "value", node.token)
+    frame.finish_cast(has_failed=frame.has_failed and is_literal)
+    return Operand(node, as_value(target), term, constant=value)
 
 
 def conversion(frame: Frame, source: Operand, target: Type) -> Expr:

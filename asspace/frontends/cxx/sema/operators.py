@@ -5,6 +5,7 @@ from __future__ import annotations
 from asspace.frontends.cxx.context.frames import Frame, Operand, invalid, with_effects
 from asspace.frontends.cxx.context.kinds import (
     BOOL,
+    BRACES,
     DEPENDENT,
     INT,
     NUMBERS,
@@ -14,24 +15,36 @@ from asspace.frontends.cxx.context.kinds import (
     is_dependent,
     same,
 )
-from asspace.frontends.cxx.sema import conditions, initialization, invocation, names, overloads, postfix, restrictions
+from asspace.frontends.cxx.sema import (
+    conditions,
+    initialization,
+    invocation,
+    member_pointers,
+    names,
+    overloads,
+    postfix,
+    restrictions,
+)
 from asspace.frontends.cxx.syntax.parser import Node
+from asspace.frontends.cxx.syntax.respelling import MEMBER_POINTER_SIGNS
 from asspace.frontends.cxx.syntax.shapes import location
 from asspace.frontends.cxx.templates import classes
 from asspace.ir import tree
 from asspace.ir.graph import PROBE
 from asspace.ir.tree import Expr
 from asspace.model import spaces
-from asspace.model.cxx_sites import UnresolvedCall
+from asspace.model.cxx_sites import MergedObjects, UnresolvedCall
 from asspace.model.integers import COMPARISONS, CXX_WORDS, compute
 from asspace.model.sites import Candidate, Capture, PointerOperation
 from asspace.model.tokens import Token
-from asspace.model.types import ANYTHING, FLOAT, POINTER, RECORD, UNKNOWN, VECTOR, Type, pointer_to
+from asspace.model.types import ANYTHING, ARRAY, FLOAT, POINTER, RECORD, UNKNOWN, VECTOR, Type, pointer_to
 
 _LARGEST_CONSTANT = 1 << 31
 
 
 def pointer(frame: Frame, node: Node) -> Operand:
+    if node.word == "&" and (member := member_pointers.formed(frame, node)):
+        return member
     operand = frame.evaluate(node["argument"])
     if not restrictions.may_operate(frame, node.token, [operand]):
         return invalid(node)
@@ -46,6 +59,8 @@ def pointer(frame: Frame, node: Node) -> Operand:
         and operand.node.kind == "identifier"
         and not frame.judge(Capture(operand.node.token, "address", variable.name, operand.type))
     ):
+        return invalid(node)
+    if operand.is_merged and not frame.judge(MergedObjects(node.token, operand.type, None)):
         return invalid(node)
     return address_of(frame, node, operand)
 
@@ -88,11 +103,12 @@ def update(frame: Frame, node: Node) -> Operand:
 
 
 def assignment(frame: Frame, node: Node) -> Operand:
+    with frame.collect() as later:  # The left side is checked first, but runs last.
+        target = frame.evaluate(node["left"])
+    if later and type(last := later[-1]) is tree.ClaimStmt and last.kind == PROBE and last.span == target.node.span:
+        later.pop()  # An editor asks where the pointer points after the assignment.
     source = frame.evaluate(node["right"])
-    target = frame.evaluate(node["left"])
-    last = frame.statements[-1] if frame.statements else None
-    if type(last) is tree.ClaimStmt and last.kind == PROBE and last.span == target.node.span:
-        frame.statements.pop()  # An editor asks where the pointer points after the assignment.
+    frame.statements += later
     if source.type.role != target.type.role and source.type.kind != UNKNOWN:
         target = frame.library.as_object(frame, target)
     at = node["operator"].token
@@ -108,6 +124,8 @@ def assignment(frame: Frame, node: Node) -> Operand:
         value = frame.read(source)
     elif type_.kind == RECORD and not role:
         value = _assigned_object(frame, target, source, at)
+    elif source.type == BRACES:
+        value = initialization.converted(frame, source, type_, "value", at)
     else:
         value = initialization.converted(frame, source, type_.unqualified(), "assign", location(source.node))
     frame.write(target, value, at.value[:-1])
@@ -142,8 +160,12 @@ def binary(frame: Frame, node: Node) -> Operand:
         sign = CXX_WORDS.get(link["operator"].kind, link["operator"].kind)
         if sign in ("&&", "||"):
             result = _logical(frame, link, sign, result)
+        elif link["operator"].word in MEMBER_POINTER_SIGNS:
+            result = member_pointers.applied(frame, link, result, frame.evaluate(link["right"]))
         else:
             result = _binary(frame, link, sign, result, frame.evaluate(link["right"]))
+        if not frame.is_quiet:
+            frame.finish_expression(result)
     return result
 
 
@@ -174,6 +196,8 @@ def _binary(frame: Frame, node: Node, sign: str, left: Operand, right: Operand) 
     my_value, their_value = frame.library.converts_to(mine), frame.library.converts_to(theirs)
     term = tree.binary(sign, frame.read(left), my_value, frame.read(right), their_value)
     if mine.kind == theirs.kind == POINTER:
+        if sign != "-" and sign not in COMPARISONS:
+            return invalid(node)
         is_valid = is_dependent(mine) or is_dependent(theirs) or frame.judge(PointerOperation(at, sign, mine, theirs))
         return (
             Operand(node, BOOL if sign in COMPARISONS else Type(INT.kind, "long"), term) if is_valid else invalid(node)
@@ -224,6 +248,9 @@ def conditional(frame: Frame, node: Node) -> Operand:
         one.is_lvalue and other.is_lvalue and is_alike and frame.dialect.overlap(one.type.space, other.type.space)
     )
     at = node.text.tokens[node["condition"].last_row + 1]
+    is_merged = one.is_lvalue and other.is_lvalue and is_alike and not is_lvalue
+    if is_merged and wider.kind == RECORD and not frame.judge(PointerOperation(at, "?:", one.type, other.type)):
+        return invalid(node)
     type_ = wider if is_lvalue else _common_type(frame, at, one, other)
     arms = []
     for statements, operand in ((first, one), (second, other)):
@@ -234,7 +261,11 @@ def conditional(frame: Frame, node: Node) -> Operand:
         truth, arms[0], arms[1], pointer_to(type_) if is_lvalue else frame.tree_type(type_), at.span()
     )
     constant = (one if test.constant else other).constant if is_known else None
-    return Operand(node, type_, frame.save(chosen), is_lvalue=is_lvalue, is_indirect=one.is_indirect, constant=constant)
+    result = Operand(
+        node, type_, frame.save(chosen), is_lvalue=is_lvalue, is_indirect=one.is_indirect, constant=constant
+    )
+    result.is_merged = is_merged and wider.kind != ARRAY
+    return result
 
 
 def _common_type(frame: Frame, at: Token, one: Operand, other: Operand) -> Type:

@@ -6,13 +6,26 @@ from itertools import chain
 
 from asspace.frontends.cxx.context.frames import Frame
 from asspace.frontends.cxx.context.kinds import INT, PLACEHOLDER, contains, is_dependent
+from asspace.frontends.cxx.context.recovery import Dependence
 from asspace.frontends.cxx.context.scopes import Bound, Instance, Namespace, Scope
-from asspace.frontends.cxx.sema import functions, initialization, lookup, members, restrictions, typenames, variables
+from asspace.frontends.cxx.sema import (
+    functions,
+    initialization,
+    lookup,
+    members,
+    redeclarations,
+    restrictions,
+    typenames,
+    variables,
+)
 from asspace.frontends.cxx.syntax.declared import Declared, initializer_of, name_in, parts_of
 from asspace.frontends.cxx.syntax.shapes import NAMES
 from asspace.frontends.cxx.templates import classes, instances, parameters
 from asspace.model import declarations as sites
+from asspace.model import spaces
+from asspace.model.cxx_sites import QualifiedFunction
 from asspace.model.sites import Site
+from asspace.model.spaces import DEFAULT
 from asspace.model.types import ANYTHING, FUNCTION, REFERENCE, Type, pointer_to
 
 
@@ -67,6 +80,7 @@ def _variable(bound: Bound) -> None:
         if frame.judge(sites.Field(declared.at.token, type_)) and value and not frame.is_quiet:
             initialization.converted(frame, frame.evaluate(value), type_, "member", value.token)
     elif len(declared.parts) == 1 and (value or not scope.owner or frame.dialect.language.static_space):
+        redeclarations.check(frame, bound)
         variables.declare(frame, declared.node, declared.declarator, value, skip=declared.function)
     functions.read_lambdas(frame)
 
@@ -99,6 +113,9 @@ def _signature(bound: Bound) -> None:
     type_ = typenames.declared_type(declared.node, declared.declarator, frame.scope, judge)
     if type_.kind != FUNCTION:
         return
+    redeclarations.check(frame, bound)
+    if language.has_member_spaces and type_.space not in (DEFAULT, spaces.UNKNOWN) and not outer.enclosing_class():
+        frame.judge(QualifiedFunction(declared.node.token))
     if not (is_dependent(type_.pointee) and "decltype" in declared.words):
         frame.judge(sites.Derivation(declared.at.token, "result", type_.pointee))
     is_kernel = functions.place_of(declared, frame.state) == "kernel"
@@ -113,6 +130,7 @@ def _signature(bound: Bound) -> None:
             passed = pointer_to(parameter.pointee) if parameter.kind == REFERENCE else parameter
             frame.judge(sites.KernelParameter(at, passed, restrictions.layout(frame.state)))
         if default := node.get("default_value"):
+            frame.dependence = Dependence.NONE
             initialization.converted(frame, frame.evaluate(default), parameter, "pass", at)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from asspace.frontends.cxx.context.frames import Frame, Operand
 from asspace.frontends.cxx.context.kinds import (
     DEPENDENT,
+    INT,
     NUMBERS,
     UNKNOWN_TYPE,
     is_dependent,
@@ -14,9 +15,10 @@ from asspace.frontends.cxx.context.kinds import (
 from asspace.frontends.cxx.sema import invocation, lookup, members, names
 from asspace.frontends.cxx.syntax.declared import parts_of
 from asspace.frontends.cxx.syntax.parser import Node
+from asspace.frontends.cxx.templates import classes
 from asspace.ir import tree
 from asspace.model.arithmetic import component_type
-from asspace.model.types import ANYTHING, ARRAY, FUNCTION, POINTER, RECORD, UNKNOWN, VECTOR
+from asspace.model.types import ANYTHING, ARRAY, FUNCTION, POINTER, RECORD, REFERENCE, UNKNOWN, VECTOR
 
 
 def dereferenced(frame: Frame, node: Node, base: Operand, index: Operand | None = None) -> Operand:
@@ -73,6 +75,9 @@ def member_access(frame: Frame, node: Node) -> Operand:
     meaning = lookup.class_members(type_, name.name, frame.state)
     if meaning and members.is_field(meaning[0]):
         operand = names.field_of(frame, node, whole, meaning[0])
+        operand.is_xvalue = (whole.is_xvalue or not whole.is_lvalue) and members.field_type(
+            meaning[0]
+        ).kind != REFERENCE
         frame.library.on_name(frame, operand)
         return operand
     if meaning:
@@ -88,3 +93,19 @@ def member_access(frame: Frame, node: Node) -> Operand:
         unknown_kind=DEPENDENT if is_dependent(type_) else type_.unknown_kind, quals=type_.quals
     )
     return names.part_of(frame, node, whole, name.name, unknown)
+
+
+def parts_of_object(frame: Frame, whole: Operand, count: int) -> list[Operand]:
+    """The elements of an array or the fields of a struct, if a structured binding of that many names takes them."""
+    node, type_ = whole.node, whole.type
+    if type_.kind == ARRAY and type_.length == count:
+        return [dereferenced(frame, node, whole, Operand(node, INT, index, constant=index)) for index in range(count)]
+    class_ = classes.class_of(type_, frame.state)
+    if not class_ or not members.is_plain(class_) or frame.state.declared("tuple_size"):
+        return []
+    if not whole.is_lvalue:
+        type_ = type_.in_space(type_.space or frame.dialect.pointee_space)
+        whole = Operand(node, type_, frame.address(whole), is_lvalue=True)
+    fields = members.fields_of(class_)
+    is_simple = len(fields) == count and all(members.field_type(field).kind != REFERENCE for field in fields)
+    return [names.field_of(frame, node, whole, field) for field in fields] if is_simple else []

@@ -6,9 +6,18 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import Final
 
-from asspace.frontends.cxx.context.frames import Frame, Operand, with_effects
-from asspace.frontends.cxx.context.kinds import BRACES, DECLTYPE_AUTO, PLACEHOLDER, UNKNOWN_TYPE, as_value, contains
-from asspace.frontends.cxx.context.scopes import LocalVariable
+from asspace.frontends.cxx.context.frames import Frame, Operand, invalid, with_effects
+from asspace.frontends.cxx.context.kinds import (
+    AUTO,
+    BRACES,
+    DECLTYPE_AUTO,
+    PLACEHOLDER,
+    UNKNOWN_TYPE,
+    as_value,
+    contains,
+)
+from asspace.frontends.cxx.context.recovery import Dependence
+from asspace.frontends.cxx.context.scopes import Instance, LocalVariable
 from asspace.frontends.cxx.sema import (
     conditions,
     initialization,
@@ -27,7 +36,9 @@ from asspace.frontends.cxx.templates import classes, deduction
 from asspace.ir import tree
 from asspace.ir.graph import Havoc
 from asspace.ir.tree import Expr, Stmt
-from asspace.model.types import ANYTHING, ARRAY, POINTER
+from asspace.model.cxx_sites import ConflictForm, TypeConflict
+from asspace.model.sites import PointerOperation
+from asspace.model.types import ANYTHING, ARRAY, POINTER, Type
 
 _DECLARATIONS = (
     *("declaration", "alias_declaration", "type_definition", "using_declaration", "namespace_alias_definition"),
@@ -37,6 +48,7 @@ _DEFAULT: Final = tree.OperatorExpr("default")
 
 
 def statement(frame: Frame, node: Node) -> None:
+    frame.dependence, frame.has_failed = Dependence.NONE, False
     if node.text.is_broken and not is_whole_statement(node):
         _skip(frame, node)
     else:
@@ -64,11 +76,15 @@ def sequence(frame: Frame, node: Node) -> None:
     if node.kind == "try_statement":
         _try(frame, node)
         return
+    was_quiet = has_dropped = frame.is_quiet
     for child in node.children:
         if not frame.is_lost:
             if frame.place == "kernel" and node.kind == "compound_statement" and _may_follow_a_statement(child):
                 frame.statements.append(tree.BoundaryStmt(child.token.span()))
             statement(frame, child)
+            has_dropped, frame.is_quiet = has_dropped or frame.is_quiet, was_quiet
+    # Clang instantiates the rest of a block that has an error, but not the rest of the statement around it.
+    frame.is_quiet = has_dropped
 
 
 def _may_follow_a_statement(node: Node) -> bool:
@@ -127,6 +143,7 @@ def _condition(frame: Frame, node: Node, *, is_constexpr: bool = False) -> tuple
             if initializer := node.get("initializer"):
                 sequence(frame, initializer)
             node = node["value"]
+        frame.dependence = Dependence.NONE
         if node.kind != "declaration":
             operand = frame.evaluate(node)
         elif variable := variables.declaration(frame, node):
@@ -183,7 +200,7 @@ def _range_loop(frame: Frame, node: Node) -> None:
             sequence(frame, initializer)
         range_ = frame.evaluate(node["right"])
         if classes.class_of(range_.type, frame.state):
-            range_ = invocation.implicit_call(frame, range_, "begin")
+            range_ = _first_iterator(frame, node, range_)
         with frame.collect() as body:
             element = Operand(node, UNKNOWN_TYPE, is_lvalue=True)
             if frame.tree_type(range_.type).kind in (ARRAY, POINTER):
@@ -191,6 +208,16 @@ def _range_loop(frame: Frame, node: Node) -> None:
             variables.declare(frame, node, node["declarator"], element)
             statement(frame, node["body"])
     frame.statements.append(tree.LoopStmt(None, body))
+
+
+def _first_iterator(frame: Frame, loop: Node, range_: Operand) -> Operand:
+    first = invocation.implicit_call(frame, range_, "begin")
+    if first.type.kind == POINTER and not frame.is_quiet:
+        last = invocation.implicit_call(frame, range_, "end").type
+        colon = loop.text.tokens[loop["declarator"].last_row + 1]
+        if last.kind == POINTER and not frame.judge(PointerOperation(colon, "!=", first.type, last)):
+            return invalid(range_.node)
+    return first
 
 
 def _switch(frame: Frame, node: Node) -> None:
@@ -240,16 +267,28 @@ def _return(frame: Frame, node: Node) -> None:
             declared = typenames.declared_type_of(source)
         else:
             declared = deduction.replace_auto(declared, source.type, source.is_lvalue, frame.scope)
-        is_first = contains(instance.result, PLACEHOLDER)
-        instance.result = (
-            declared if is_first or instance.result == declared or not frame.undecided_tests else UNKNOWN_TYPE
-        )
+        instance.result = _deduced_result(frame, node, instance, declared)
         if declared == UNKNOWN_TYPE and (source.type == BRACES or instance.type.pointee == DECLTYPE_AUTO):
             source = Operand(source.node)
     value = initialization.converted(frame, source, declared, "return", source.node.token)
     frame.needs_analysis |= frame.in_kernel and declared.kind == POINTER
     source.test_for_null()  # The caller may test the result.
     frame.statements.append(tree.ReturnStmt(value, frame.tree_type(declared), source.node.span))
+
+
+def _deduced_result(frame: Frame, node: Node, instance: Instance, type_: Type) -> Type:
+    """Every `return` must give the same type. After an error, Clang does not check the function's calls."""
+    previous = instance.result
+    if (frame.dependence and frame.rejections) or previous == UNKNOWN_TYPE:
+        return UNKNOWN_TYPE if frame.rejections or frame.undecided_tests else type_
+    if contains(previous, PLACEHOLDER) or previous == type_:
+        return type_
+    function = instance.declared.function
+    is_implicit = instance.closure and not (function and function.child("trailing_return_type"))
+    form: ConflictForm = "lambda-result" if is_implicit else "auto-result"
+    site = TypeConflict(node.token, form, "auto", type_, previous, instance.declared.at.token)
+    is_checked = instance.type.pointee == AUTO and not frame.dependence
+    return UNKNOWN_TYPE if frame.undecided_tests or (is_checked and not frame.judge(site)) else type_
 
 
 _READERS: Final[dict[str, Callable[[Frame, Node], object]]] = {

@@ -17,6 +17,7 @@ from asspace.frontends.cxx.context.kinds import (
     FOREIGN,
     ILL_FORMED,
     INT,
+    MEMBER_POINTER,
     NUMBERS,
     PACK,
     PLACEHOLDER,
@@ -288,7 +289,9 @@ def _derived(type_: Type, node: Node | None, scope: Scope, judge: Judge | None, 
         if type_.kind in (IMAGE, SAMPLER, PIPE) and kind in ("pointer_declarator", "array_declarator"):
             _judge_derivation(type_, node, judge)
             return UNKNOWN_TYPE
-        if kind == "pointer_declarator":
+        if kind == "pointer_declarator" and node.text.tokens[node.row - 1].value == "::":
+            type_ = MEMBER_POINTER._replace(base=type_)
+        elif kind == "pointer_declarator":
             if type_.kind == ARRAY and not (type_.space or type_.alias) and scope.state.dialect.pointee_space:
                 type_ = type_.named(PARENTHESES)
             type_ = qualified(pointer_to(as_pointee(type_, scope.state.dialect)), node, judge)

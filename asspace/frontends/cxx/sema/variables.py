@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import zip_longest
 
 from asspace.frontends.cxx.context.frames import Frame, Operand
 from asspace.frontends.cxx.context.kinds import (
@@ -14,9 +15,11 @@ from asspace.frontends.cxx.context.kinds import (
     as_value,
     contains,
     is_dependent,
+    reference_to,
 )
+from asspace.frontends.cxx.context.recovery import Dependence
 from asspace.frontends.cxx.context.scopes import Bound, LocalVariable
-from asspace.frontends.cxx.sema import initialization, lookup, names, packs, typenames
+from asspace.frontends.cxx.sema import initialization, lookup, names, packs, postfix, typenames
 from asspace.frontends.cxx.syntax.declared import (
     DIRECTIVE,
     Declared,
@@ -35,6 +38,7 @@ from asspace.ir.graph import Slot, Static
 from asspace.ir.tree import Expr
 from asspace.model import declarations as sites
 from asspace.model import spaces
+from asspace.model.cxx_sites import Deduction, TypeConflict
 from asspace.model.spaces import DEFAULT, LOCAL
 from asspace.model.tokens import Token
 from asspace.model.types import ANYTHING, ARRAY, CONST, RECORD, REFERENCE, SAMPLER, UNKNOWN, Type
@@ -48,15 +52,28 @@ def declaration(frame: Frame, node: Node) -> LocalVariable | None:
     for declared in declared_in(node):
         if not (is_variables and declared.declarator):
             _declare_name(frame, declared)
-    variable = None
+    variable = first = None
     for declarator in node.every("declarator") if is_variables else ():
         value = initializer_of(node, declarator)
         if (function := function_in(declarator)) and not (value := _as_arguments(frame, function)):
             name = name_in(declarator)
             _declare_name(frame, Declared("function", name.word if name else "", node, declarator))
             continue
+        frame.dependence = Dependence.NONE
         variable = declare(frame, node, declarator, value, skip=function)
+        if variable and declarator.kind == "init_declarator" and declarator["declarator"].kind == "identifier":
+            _check_deductions_agree(frame, node, first := first or variable, variable)
     return variable
+
+
+def _check_deductions_agree(frame: Frame, node: Node, first: LocalVariable, variable: LocalVariable) -> None:
+    """For variables that are declared with one plain `auto`."""
+    if variable is first or node["type"].words != ["auto"] or first.is_dependent or variable.is_dependent:
+        return
+    earlier = Token(first.name, first.span.file, first.span.start, first.span.end)
+    mine, theirs = as_value(variable.type), as_value(first.type)
+    site = TypeConflict(node["type"].token, "auto-variables", variable.name, mine, theirs, earlier)
+    variable.is_dependent = not frame.judge(site)
 
 
 def _declare_name(frame: Frame, declared: Declared) -> None:
@@ -92,17 +109,22 @@ def declare(
         arguments = packs.operands(frame, value.children if is_direct else [value])
     else:
         arguments = [value] if value else []
-    if name is None or name.kind == "structured_binding_declarator":
-        for child in name.children if name else ():
-            frame.scope.names[child.word] = LocalVariable(child.word, UNKNOWN_TYPE, child.span)
+    if name is None:
         return None
-    if contains(written, PLACEHOLDER):
-        written = _deduced(frame, written, arguments)
+    if name.kind == "structured_binding_declarator":
+        _bind_parts(frame, name, written, arguments)
+        return None
+    is_deduced = contains(written, PLACEHOLDER)
+    if is_deduced:
+        written = _deduced(frame, name.token, written, arguments)
     specifiers = specifiers_of(node)
     storage = next((word for word in ("static", "extern") if word in specifiers), "")
     type_ = _with_deduced_space(frame, name.token, node.token, written, storage, None if value is None else arguments)
     variable = LocalVariable(name.word, type_, name.token.span())
     variable.frame = frame
+    is_dropped = frame.is_instantiated and frame.dependence == Dependence.DROPPED
+    is_unsized = written.kind == ARRAY and written.length is None
+    variable.is_dependent = is_dropped or ((is_deduced or is_unsized) and frame.dependence > Dependence.NONE)
     is_static = bool(storage) or frame.place == "program"
     if memory := frame.library.memory_of(node, frame.scope, is_static=is_static):
         variable.memory = Static(memory, name.word, variable.span)
@@ -115,13 +137,33 @@ def declare(
         )
         frame.local = frame.local or (Slot(0, name.word, LOCAL, variable.span) if is_local else None)
     frame.scope.names[name.word] = variable
+    rejections = frame.rejections
     _initialize(frame, variable, name, arguments, is_direct)
+    variable.is_dependent |= is_unsized and frame.rejections > rejections
     frame.library.on_variable(frame, node, variable, arguments)
     names.describe(frame, names.variable_operand(frame, name, variable))
     return variable
 
 
-def _deduced(frame: Frame, pattern: Type, arguments: Sequence[Operand]) -> Type:
+def _bind_parts(frame: Frame, names_: Node, pattern: Type, arguments: Sequence[Operand]) -> None:
+    """A structured binding declares a copy of each part, or a reference to each."""
+    parts = postfix.parts_of_object(frame, arguments[0], len(names_.children)) if len(arguments) == 1 else []
+    if not parts:
+        frame.forget(arguments if pattern.kind == REFERENCE else ())
+    for name, part in zip_longest(names_.children, parts):
+        type_ = UNKNOWN_TYPE
+        if part and pattern.kind == REFERENCE:
+            type_ = reference_to(part.type.qualified(part.type.space, part.type.quals | pattern.pointee.quals))
+        elif part:
+            type_ = part.type.qualified(frame.dialect.language.automatic_space, pattern.quals)
+        slot = tree.Local(name.word, frame.tree_type(type_), name.span, frame.memory)
+        variable = frame.scope.names[name.word] = LocalVariable(name.word, type_, name.span, slot)
+        variable.frame, variable.is_dependent = frame, frame.dependence > Dependence.NONE or frame.has_failed
+        value = None if not part or type_.kind == ARRAY else part.term if type_.kind == REFERENCE else frame.read(part)
+        frame.store(slot, type_, value, name.span)
+
+
+def _deduced(frame: Frame, at: Token, pattern: Type, arguments: Sequence[Operand]) -> Type:
     if len(arguments) != 1:
         return UNKNOWN_TYPE
     source = arguments[0].items[0] if len(arguments[0].items) == 1 else arguments[0]
@@ -130,6 +172,10 @@ def _deduced(frame: Frame, pattern: Type, arguments: Sequence[Operand]) -> Type:
     if pattern == DECLTYPE_AUTO and source.is_lvalue:
         return typenames.declared_type_of(source)
     type_ = deduction.replace_auto(pattern, source.type, source.is_lvalue, frame.scope)
+    if pattern.base and pattern.pointee.kind == UNKNOWN and not (frame.dependence or frame.is_instantiated):
+        shown = pattern.in_space(pattern.space or frame.dialect.language.automatic_space)
+        if not frame.judge(Deduction(at, shown, source.type)):
+            return UNKNOWN_TYPE
     if deduction.has_conflict(pattern, {"auto": (source.type.decayed().base or source.type)}):
         return UNKNOWN_TYPE
     return type_._replace(name="") if type_.kind == UNKNOWN else type_

@@ -1,0 +1,63 @@
+"""`new` and `delete`."""
+
+from __future__ import annotations
+
+from asspace.frontends.cxx.context.frames import Frame, Operand, invalid
+from asspace.frontends.cxx.context.interface import Callee
+from asspace.frontends.cxx.context.kinds import PLACEHOLDER, UNKNOWN_TYPE, as_pointee, contains
+from asspace.frontends.cxx.sema import initialization, lookup, packs, typenames
+from asspace.frontends.cxx.sema.fundamental import SIZE_TYPE, VOID_TYPE
+from asspace.frontends.cxx.syntax.parser import Node
+from asspace.model.cxx_sites import Allocation
+from asspace.model.types import CONST, POINTER, RECORD, Type, pointer_to
+
+
+def new(frame: Frame, node: Node) -> Operand:
+    """A placement `new` returns its pointer argument."""
+    placed = [frame.evaluate(child) for child in placement.children] if (placement := node.get("placement")) else []
+    written, lengths = node["type"], node.get("declarator")
+    target = _allocated_type(frame, node)
+    length = [frame.evaluate(lengths["length"])] if lengths else []
+    arguments = packs.operands(frame, given.children) if (given := node.get("arguments")) else []
+    rejections = frame.rejections
+    frame.judge(Allocation(written.token, "new", target))
+    operators = [] if lengths or node.word == "::" else lookup.class_members(target, "operatornew", frame.state)
+    if operators and frame.rejections == rejections:
+        callee = Callee(node, node.token, "function", "operator new", operators)
+        frame.state.sema.invoke(frame, callee, [Operand(node, SIZE_TYPE), *placed])
+    if frame.rejections == rejections and not lengths and (target.kind != RECORD or not target.role):
+        initialization.directly(frame, node, target, arguments, "new", written.token)
+    address = frame.read(placed[0]) if len(placed) == 1 and placed[0].type.decayed().kind == POINTER else None
+    frame.forget([*placed, *length])
+    frame.finish_cast(has_failed=frame.rejections > rejections)
+    is_placed_in_space = any(each.type.kind == POINTER and each.type.pointee.space for each in placed)
+    if target.space or (lengths and lengths.children[1:]) or (is_placed_in_space and not (frame.is_quiet or operators)):
+        return invalid(node)
+    return Operand(node, pointer_to(as_pointee(target, frame.dialect)), address)
+
+
+def _allocated_type(frame: Frame, node: Node) -> Type:
+    """Qualifiers and stars are not in the syntax tree. Clang applies a leading attribute to the whole type."""
+    written, text = node["type"], node.text
+    start = placement.last_row if (placement := node.get("placement")) else node.row
+    end = next((row for row in range(written.last_row + 1, len(text.tokens)) if text.rows[row]), len(text.tokens))
+    type_, whole = typenames.specified(written, frame.scope), ""
+    for row in (*range(start + 1, written.row), *range(written.last_row + 1, end)):
+        space, word = text.spaces.get(row), text.tokens[row].value
+        if space and row < written.row and not frame.dialect.is_opencl:
+            whole = space
+        elif space:
+            type_ = type_.in_space(space)
+        elif word == "*":
+            type_ = pointer_to(as_pointee(type_, frame.dialect))
+        elif word == "const":
+            type_ = type_.qualified(type_.space, type_.quals | CONST)
+    return UNKNOWN_TYPE if contains(type_, PLACEHOLDER) else type_.in_space(whole or type_.space)
+
+
+def delete(frame: Frame, node: Node) -> Operand:
+    operand = frame.evaluate(node.children[-1])
+    if operand.type.kind == POINTER:
+        frame.judge(Allocation(operand.node.token, "delete", operand.type.pointee))
+    frame.forget([operand])
+    return Operand(node, VOID_TYPE)
