@@ -28,7 +28,7 @@ from asspace.frontends.ranking import Rank
 from asspace.model.types import FUNCTION, POINTER, RECORD, Type
 
 
-class Substitution(NamedTuple):
+class Substituted(NamedTuple):
     scope: Scope
     type: Type
     rank: Rank
@@ -36,7 +36,7 @@ class Substitution(NamedTuple):
     is_doubtful: bool
 
 
-def substitute(bound: Bound, explicit: Sequence[Type], arguments: Sequence[Operand]) -> Substitution:
+def substitute(bound: Bound, explicit: Sequence[Type], arguments: Sequence[Operand]) -> Substituted:
     declared, outer = bound
     state, pattern = outer.state, signatures.pattern_of(bound)
     bindings = parameters.explicit_bindings(declared, explicit)
@@ -62,9 +62,7 @@ def substitute(bound: Bound, explicit: Sequence[Type], arguments: Sequence[Opera
         type_ = state.remember(key, lambda: signatures.function_type(declared, scope))
         type_ = type_ if isinstance(type_, Type) and type_.kind == FUNCTION else pattern
         verdict = all_of([parameters.are_satisfied(declared, scope), not is_ill_formed(type_)])
-        return Substitution(
-            scope, type_, Rank.IMPOSSIBLE if verdict is False else rank, not verdict or state.doubts > 0
-        )
+        return Substituted(scope, type_, Rank.IMPOSSIBLE if verdict is False else rank, not verdict or state.doubts > 0)
 
 
 def _deduce(

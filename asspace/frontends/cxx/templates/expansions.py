@@ -15,19 +15,19 @@ EXPANSION = "parameter_pack_expansion"
 _NAMES = frozenset({"identifier", "type_identifier", "namespace_identifier"})
 
 
-class Element(NamedTuple):
+class PackElement(NamedTuple):
     scope: Scope
     is_open: bool
     """It stands for any number of elements, since the pack's arguments are not known."""
 
 
-def elements(pattern: Node, scope: Scope) -> list[Element]:
+def elements(pattern: Node, scope: Scope) -> list[PackElement]:
     packs = {name: members for name in _unexpanded_names(pattern) if (members := members_of(name, scope)) is not None}
     shapes = {tuple(is_open for _, is_open in members) for members in packs.values()}
     if len(shapes) != 1:
-        return [Element(scope.inner(dict.fromkeys(packs, UNKNOWN_TYPE)), True)]
+        return [PackElement(scope.inner(dict.fromkeys(packs, UNKNOWN_TYPE)), True)]
     return [
-        Element(scope.inner({name: members[index][0] for name, members in packs.items()}), is_open)
+        PackElement(scope.inner({name: members[index][0] for name, members in packs.items()}), is_open)
         for index, is_open in enumerate(shapes.pop())
     ]
 
