@@ -63,5 +63,6 @@ class SectionCache:
             if lookups.hold_in(state.surroundings):
                 return result
         result = check()
-        results.appendleft((_Lookups(state), result))
+        if not state.has_linked:  # Other sources are not among the lookups.
+            results.appendleft((_Lookups(state), result))
         return result

@@ -9,8 +9,8 @@ talking about code that it has refused. Stages are imported where they run, so C
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from asspace.checks.engine import Engine
@@ -20,11 +20,13 @@ from asspace.model.dialects import Dialect
 from asspace.model.file_scope import FileScope
 from asspace.model.tokens import Source
 from asspace.model.units import FrontEndResult, Options, PartResult, UnitResult
+from asspace.preprocess.limits import Refusal
 from asspace.preprocess.parts import Consumer, DeclarationBoundary, Output, PartPreprocessor, UnitPart
 from asspace.workspace.files import Files, Search, ensure_text
 
 if TYPE_CHECKING:
     from asspace.frontends.cxx.context.state import SectionState
+    from asspace.frontends.cxx.linking import OtherUnit
     from asspace.frontends.cxx.sections import Chunk, Section
     from asspace.frontends.cxx.syntax.declared import Path
     from asspace.ir.graph import Body
@@ -36,7 +38,7 @@ class Pipeline:
     def run(self, source: Source, options: Options, search: Search) -> UnitResult:
         """Checks one source under one standard, which is not `auto`, and one set of defines."""
         ensure_text(source)
-        dialect = dialect_for(options.standard, options.extensions, options.target)
+        dialect = dialect_for(options.standard, options.extensions, options.target)._replace(wrappers=options.wrappers)
         run_stages = self._run_cxx if dialect.is_cxx else self._run_c
         return run_stages(source, options, dialect, search)
 
@@ -63,18 +65,37 @@ class Pipeline:
 
     def _run_cxx(self, source: Source, options: Options, dialect: Dialect, search: Search) -> UnitResult:
         """C++ is preprocessed to the end, and then parsed and checked one section of whole declarations at a time."""
-        from asspace.frontends.cxx.headers import is_provided
+        from asspace.frontends.cxx.linking import Linker
         from asspace.frontends.cxx.reader import start
-        from asspace.frontends.cxx.sections import Chunk, group, with_surroundings
+        from asspace.frontends.cxx.sections import with_surroundings
 
-        preprocessor = self.preprocessor(dialect, options, search, Consumer(Chunk, provided=is_provided))
-        chunks = preprocessor.run_in_parts(source)
-        sections = group(chunks, partial(self.parse_cxx_section, dialect))
+        @cache
+        def sections_of(other: Source) -> list[Section]:
+            try:
+                return list(self._preprocess_cxx(other, options, dialect, search)[1])
+            except Refusal:
+                return []
+
+        def find_units(function: str, declared_in: str) -> Iterator[OtherUnit]:
+            for other in search.definers(function, declared_in):
+                yield with_surroundings(sections_of(other), other, None, Files().source)
+
+        preprocessor, sections = self._preprocess_cxx(source, options, dialect, search)
         engine, results = Engine(dialect), []
         for section, surroundings in with_surroundings(sections, source, options.probe, Files().source):
             state = start(section.outline, surroundings, dialect, engine.judge)
+            state.link = Linker(state, find_units).link
             results.append(self.check_cxx_section(section, state, engine))
         return merge_cxx(results, options, preprocessor)
+
+    def _preprocess_cxx(
+        self, source: Source, options: Options, dialect: Dialect, search: Search
+    ) -> tuple[PartPreprocessor[Chunk], Iterator[Section]]:
+        from asspace.frontends.cxx.headers import is_provided
+        from asspace.frontends.cxx.sections import Chunk, group
+
+        preprocessor = self.preprocessor(dialect, options, search, Consumer(Chunk, provided=is_provided))
+        return preprocessor, group(preprocessor.run_in_parts(source), partial(self.parse_cxx_section, dialect))
 
     def parse_cxx_section(self, dialect: Dialect, chunks: Sequence[Chunk], namespaces: tuple[Path, ...]) -> Section:
         from asspace.frontends.cxx.sections import Section

@@ -2,7 +2,7 @@
 
 import os
 from functools import cache, lru_cache
-from itertools import filterfalse
+from itertools import chain, filterfalse
 from typing import TypeAlias
 
 from asspace.model.diagnostics import Gap, Span
@@ -13,13 +13,15 @@ from asspace.preprocess.limits import Refusal
 from asspace.preprocess.macros import Macro, MacroParser
 from asspace.preprocess.preprocessor import Lookup
 from asspace.preprocess.text import Text
+from asspace.workspace.definitions import Definitions
 from asspace.workspace.embedded import unwrap
 from asspace.workspace.texts import Texts, encode
 
 Dependencies: TypeAlias = dict[str, str | None]
 """What a result took from the disk: a path with a digest of that file, or a `Lookup` with the path that it found.
 
-The fields of a lookup are joined with NULs, so that the whole is plain JSON.
+The fields of a lookup are joined with NULs, so that the whole is plain JSON. A question that starts with a NUL asks
+for the sources that may define a function.
 """
 
 _TEXTS_KEPT = 128
@@ -55,6 +57,7 @@ class Files:
         self.exists = cache(self.texts.exists)
         self.join = cache(self._join)
         self.by_name = cache(self._index)
+        self.definitions = cache(self._definitions)
         self.answers: dict[tuple[tuple[str, ...], str | None], Dependencies] = {}
         """What is known already, for each include path and root."""
 
@@ -83,6 +86,9 @@ class Files:
         path = os.path.join(folder, name)
         normal = os.path.normpath(path)
         return self.identity(path) if ".." in name and self.identity(normal) != self.identity(path) else normal
+
+    def _definitions(self, root: str) -> Definitions:
+        return Definitions(chain.from_iterable(self.by_name(root).values()), self.texts.peek)
 
     def _index(self, root: str) -> dict[str, list[str]]:
         """The files of a tree by their names, without hidden folders. A tree past the limit has none."""
@@ -114,6 +120,13 @@ class Search:
         path = self.dependencies[question] = self.answer(question)
         return path
 
+    def definers(self, function: str, declared_in: str) -> list[Source]:
+        """The sources of the project that may define a function."""
+        question = f"\0{function}\0{declared_in}"
+        paths = self.dependencies[question] = self.answer(question)
+        sources = (self._files.header(path) for path in (paths or "").split("\0") if path and not self.problem(path))
+        return [source for source in sources if isinstance(source, Source)]
+
     def problem(self, path: str) -> Gap | None:
         self.dependencies[path] = self.answer(path)
         header = self._files.header(path)
@@ -132,7 +145,10 @@ class Search:
     def answer(self, question: str) -> str | None:
         if question not in self._answers:
             name, *rest = question.split("\0")
-            if rest:
+            if rest and not name:
+                root = self._options.root
+                self._answers[question] = root and "\0".join(self._files.definitions(root).nearest(*rest))
+            elif rest:
                 self._answers[question] = self._search(Lookup(name, rest[0], *(flag == "1" for flag in rest[1:])))
             else:
                 self._answers[question] = self._files.state(name)

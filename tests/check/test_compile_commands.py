@@ -84,6 +84,8 @@ def test_an_editor_notices_a_change(project):
     project.write({"k.cpp": KERNEL, "asspace.toml": 'compile-commands = "build"'})
     buffers, file = Buffers(), str(project.root / "k.cpp")
     buffers.edit(file, "file://" + file, KERNEL, "cpp")
+    buffers.check(file, PositionCodec())
+    assert "No such file" in buffers.marks(file)[0].diagnostic.message
     for space, errors in (("global", 0), ("local", 1)):
         project.write(database(("k.cpp", f"cc -DSPACE={space}_space")))
         buffers.notice_changes_on_disk()

@@ -209,3 +209,34 @@ def test_cxx_for_opencl_has_the_rules_of_the_flow_analysis(statements, rule, sev
     before = "template <class T> T pass(T p) { return p; } struct Box { int *p; int *get() { return p; } };"
     case = f"{before}\nkernel void k(global int *g, local int *l) {{\n{statements}\n}}"
     assert_twins(case.replace("pass($l|g$)", "pass((int *)$l|g$)"), rule, severity, std="clc++2021")
+
+
+CLAIM = "ref<$LOCAL|GLOBAL$>(*p)++; // !\n"
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "auto make(sycl::handler &h, int *p) { return [=](sycl::nd_item<1> it) { CLAIM }; }",
+        "void run(sycl::queue &q, int *p) { absent::launch(q, [=](sycl::id<1> i) { CLAIM }); }",
+        "auto make(int *p) { return [=](sycl::nd_item<1> it) [[sycl::reqd_work_group_size(64)]] { CLAIM }; }",
+        "template <int N> auto make(int *p) { return [=](sycl::item<1>) { CLAIM }; }\nvoid f() { submit(make<1>, 0); }",
+        "struct K { int *p; void prepare(sycl::handler &); void operator()(sycl::nd_item<1>) const { CLAIM } };",
+    ],
+)
+def test_kernel_whose_launch_is_out_of_sight(code):
+    assert_twins(PRELUDE + code.replace("CLAIM", CLAIM), "atomic-ref-space")
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "void helper(int *p, sycl::nd_item<1> it) { CLAIM }",
+        "auto make(int *p) { return [=](sycl::nd_item<1> it) { CLAIM }; }",
+        "template <int N> auto make(int *p) { return [=](sycl::item<1>) { CLAIM }; }\nint x = g(make<1>(0));",
+        "struct K { int *p; void operator()(sycl::nd_item<1>) const { CLAIM } };",
+        "void f(sycl::queue &q) { q.single_task([=] { int *p = g(); each([=](sycl::id<1>) { CLAIM }); }); }",
+    ],
+)
+def test_an_item_alone_does_not_make_a_kernel(code):
+    assert_clean(PRELUDE + code.replace("CLAIM", "ref<LOCAL>(*p)++;"))

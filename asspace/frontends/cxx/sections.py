@@ -34,11 +34,12 @@ class Section:
     def __init__(self, chunks: Sequence[Chunk], dialect: Dialect, namespaces: tuple[Path, ...]) -> None:
         self.outline = Outline([token for chunk in chunks for token in chunk.tokens], dialect, namespaces)
         self._library = library_of(dialect)
+        self._wrappers = {each.name.rpartition("::")[2]: 0 for each in dialect.wrappers if each.kind != "space"}
         self._involvements: dict[Hashable, Involvement] = {}
 
     def involvement(self, distances: Mapping[str, int], launchers: set[str]) -> Involvement:
         words = self.outline.words
-        used = {name: distance for name, distance in distances.items() if name in words}
+        used = {name: distance for name, distance in distances.items() if name in words} | self._wrappers
         key = (frozenset(used.items()), words & launchers)
         if key not in self._involvements:
             self._involvements[key] = Involvement(self.outline.declarations, used, key[1], self._library)

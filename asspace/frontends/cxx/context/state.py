@@ -21,10 +21,12 @@ from asspace.frontends.cxx.context.scopes import (
     LibraryClass,
     Meaning,
     NamedFunction,
+    Overload,
     Scope,
 )
 from asspace.frontends.cxx.syntax.declared import Declared, Path
 from asspace.frontends.cxx.syntax.outline import Key, Outline
+from asspace.frontends.cxx.syntax.parser import Node
 from asspace.ir import tree
 from asspace.model.diagnostics import Gap
 from asspace.model.dialects import Dialect
@@ -85,6 +87,11 @@ class SectionState:
         """Goes up at each step of a substitution that may fail, for all that is known."""
         self.closures: dict[str, Closure] = {}
         self.hover = ""
+        self.link: Callable[[Node, Overload], Instance | None] = lambda _, __: None
+        """The instance that a call runs, if another source defines the function."""
+        self.has_linked = False
+        self.key_prefix = ""
+        """Keeps the instances of another source apart."""
         self._keys: dict[Hashable, str] = {}
         self._namespaces: dict[Path, Scope] = {}
         self._remembered: dict[Hashable, tuple[Meaning, bool]] = {}

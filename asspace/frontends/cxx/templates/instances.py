@@ -38,6 +38,8 @@ def follow(
     if caller is None or not frame.library.follows(choice, caller, operands):
         return None
     instance = instantiate(choice, caller, is_quiet=frame.is_quiet or is_tentative, is_tentative=is_tentative)
+    if instance is None and caller.is_device and not (choice.definition or choice.bound).declared.body:
+        instance = frame.state.link(node, choice)
     if instance and contains(instance.result, PLACEHOLDER):
         frame.state.sema.read_body(instance)
     if instance is None:
@@ -90,7 +92,7 @@ def instantiate(
         return None
     state.instance_counts[at] = count + 1
     this = signatures.object_type(bound, choice.type)
-    instance = Instance(f"#{len(state.instances)}", *definition, choice.type, this)
+    instance = Instance(f"{state.key_prefix}#{len(state.instances)}", *definition, choice.type, this)
     instance.closure, instance.functions = closure, dict(choice.functions)
     instance.is_launched, instance.is_device, instance.is_tentative = is_launched, is_device, is_tentative
     instance.is_instantiated, instance.is_quiet = is_instantiated, is_quiet

@@ -47,7 +47,7 @@ class SyclLibrary(Library):
         super().__init__(state)
         self.checks_types = state.surroundings.has_written_spaces
         self._uses = launches.AccessorUses()
-        self._wrappers = wrappers_of(())
+        self._wrappers = wrappers_of(state.dialect.wrappers)
 
     def find(self, path: Path, name: str) -> Meaning:
         if wrapper := self._wrappers.find(path, name):

@@ -77,7 +77,7 @@ SPACE_WORDS: Final = frozenset(
     {name for name, entry in CLASSES.items() if entry.role in ("pointer", "atomic")}
     | {name for name, entry in FUNCTIONS.items() if entry.does in ("cast", "assume", "try", "make", "barrier", "share")}
     | {"address_space", "fence_space", "barrier"}
-    | set(SPACES)
+    | {*SPACES, *_DATA["external_marks"]}
 ) - {"host_ptr", "device_ptr"}
 """Code that reaches none of these names has no claim and no barrier. The two exclusions are common variable names."""
 
