@@ -204,6 +204,8 @@ class Body(NamedTuple):
     """For a kernel, where the pointers in its arguments point, however deep they lie, if nothing else says."""
     local: Slot | None = None
     """The first variable that it declares in local memory."""
+    is_tentative: bool = False
+    """It is the instance of a template for a call that may mean another function, so it may never be compiled."""
 
 
 class Builder:

@@ -50,7 +50,14 @@ def lower(function: tree.FunctionTree, dialect: Dialect) -> Body:
     parameters = tuple([lowering.parameter(local) for local in function.parameters])
     lowering.statements(function.statements if function.concerns_pointers else ())
     return Body(
-        function.key, function.name, parameters, slots.finish(), function.kernel, function.inputs, function.local
+        function.key,
+        function.name,
+        parameters,
+        slots.finish(),
+        function.kernel,
+        function.inputs,
+        function.local,
+        function.is_tentative,
     )
 
 

@@ -257,6 +257,8 @@ class FunctionTree(NamedTuple):
     group_size: GroupSize = ()
     span: Span = Span("", 0, 0)
     """Of its name."""
+    is_tentative: bool = False
+    """As in `Body`."""
 
 
 def binary(operator: str, left: Expr, left_type: Type, right: Expr, right_type: Type) -> Expr:

@@ -40,6 +40,7 @@ def read(instance: Instance) -> None:
     name = "the lambda" if instance.closure else declared.at.word
     inputs = GLOBAL if instance.is_launched else None
     function = tree.FunctionTree(instance.key, name, parameters, frame.statements, _may_hold_pointers, lambda _: None)
+    function = function._replace(is_tentative=instance.is_tentative and instance.is_instantiated)
     state = frame.state
     if is_kernel:
         tokens = declared.node.text.tokens

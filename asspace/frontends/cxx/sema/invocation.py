@@ -112,7 +112,7 @@ def invoke(frame: Frame, callee: Callee, arguments: Sequence[Operand]) -> Operan
     rejections = frame.rejections
     if not frame.is_quiet and _fails(frame, callee, resolution, arguments):
         return _recovered(callee) if frame.rejections > rejections else invalid(node)
-    choices = _definitions(resolution.best)
+    choices = _definitions(frame, resolution.best)
     if len(choices) == 1:
         return _call_choice(frame, callee, choices[0], arguments)
     if frame.instance and len(choices) <= _MAX_ALTERNATIVES:
@@ -137,8 +137,10 @@ def _takes_a_class(operator: Overload, operands: Sequence[Operand]) -> bool:
     )
 
 
-def _definitions(best: Sequence[Overload]) -> list[Overload]:
-    """Each function that a call may run."""
+def _definitions(frame: Frame, best: Sequence[Overload]) -> list[Overload]:
+    """Each function that a call may run. Device code calls no function of the host."""
+    if len(best) > 1 and frame.instance and frame.instance.is_device:
+        best = [each for each in best if frame.library.is_device_code(each, frame.instance, False)] or best
     found = [(choice, definition) for choice in best for definition in definitions.of(choice)]
     if 1 < len(found) <= _MAX_ALTERNATIVES:
         found = [each for each in found if not conditions.cannot_compile(each[1])] or found

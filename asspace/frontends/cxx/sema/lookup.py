@@ -26,7 +26,7 @@ from asspace.frontends.cxx.syntax.declared import (
     Path,
     parts_of,
 )
-from asspace.frontends.cxx.templates import classes, traits
+from asspace.frontends.cxx.templates import classes, parameters, traits
 from asspace.model.tokens import looks_like_macro
 from asspace.model.types import INTEGER, POINTER, RECORD, Type
 
@@ -47,10 +47,19 @@ def qualifier(parts: Sequence[NamePart], scope: Scope) -> Meaning:
         return Namespace(())
     if last.node.kind == "decltype":
         return scope.state.sema.specified_type(last.node, scope)
-    meaning = meaning_of(parts, scope)
+    meaning, outer = meaning_of(parts, scope), scope.parent
+    while len(parts) == 1 and _is_value(meaning) and outer:
+        meaning, outer = unqualified(last.name, outer), outer.parent
     if meaning is None or isinstance(meaning, Namespace):
         return meaning
     return scope.state.sema.named_type(meaning, last, scope)
+
+
+def _is_value(meaning: Meaning) -> bool:
+    """A variable or a function does not hide a namespace or a class before `::`."""
+    if isinstance(meaning, list):
+        return all(bound.declared.kind in ("variable", "function") for bound in meaning)
+    return isinstance(meaning, LocalVariable)
 
 
 def unqualified(name: str, start: Scope) -> Meaning:
@@ -143,6 +152,8 @@ def in_class(class_: Class, name: str) -> Meaning:
 
 def in_namespace(path: Path, name: str, state: SectionState, visited: frozenset[Path] = frozenset()) -> Meaning:
     declared = [each for each in state.declared(name, path) if len(each.parts) < 2]
+    if declared and all(each.kind == "class" and parameters.specializes(each) for each in declared):
+        return None  # The primary template is in a header that is not read.
     if declared:
         return _followed([Bound(each, state.namespace(path)) for each in declared])
     if found := state.library.find(path, name) or (traits.find(name, state) if path == STD else None):

@@ -43,7 +43,7 @@ def is_worth_following(choice: Overload, caller: Instance, operands: Sequence[Op
         )
     takes_handler = any(operand.type.role == "handler" for operand in operands)
     may_make_accessor = takes_handler and contains(choice.type.pointee, PLACEHOLDER)
-    return may_make_accessor or _is_helper(choice) or _forwards_to_kernel(choice)
+    return may_make_accessor or _is_helper(choice) or _forwards_to_kernel(choice, operands)
 
 
 def carries_kernel(choice: Overload, operands: Sequence[Operand]) -> bool:
@@ -57,7 +57,7 @@ def carries_kernel(choice: Overload, operands: Sequence[Operand]) -> bool:
 def is_device_code(choice: Overload, caller: Instance | None, is_launched: bool) -> bool:
     """Whether the callee runs on the device and concerns spaces."""
     if caller and caller.is_device:
-        return True
+        return is_launched or not any((each.base or each).role == "queue" for each in choice.type.params)
     if not (is_launched or any(referent(each).role in _DEVICE_ROLES for each in choice.type.params)):
         return False
     state, this = choice.scope.state, signatures.object_type(choice.bound, choice.type)
@@ -74,10 +74,11 @@ def _is_helper(choice: Overload) -> bool:
     return takes_memory and not _launches(declared) and choice.scope.state.is_involved(declared, calls=1)
 
 
-def _forwards_to_kernel(choice: Overload) -> bool:
+def _forwards_to_kernel(choice: Overload, operands: Sequence[Operand]) -> bool:
     """Only a call shows what a launch wrapper's parameter pack holds."""
     declared, state = choice.bound.declared, choice.scope.state
-    return any(map(expansions.declares_pack, declared.parameters)) and state.is_involved(declared)
+    has_memory = any(_leads_to_memory(operand.type.decayed()) for operand in operands)
+    return has_memory and any(map(expansions.declares_pack, declared.parameters)) and state.is_involved(declared)
 
 
 def _leads_to_memory(parameter: Type) -> bool:
