@@ -4,6 +4,7 @@ A build that falls apart is dropped, and its goals are tried again in smaller gr
 again without each of its assumptions, to learn which of them the finding needs.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Final, TypeAlias
 
@@ -11,7 +12,7 @@ from asspace.dialects import dialect_for
 from asspace.driver.builds import BranchTrees, Build, BuildPlanner, Goal, SourceKey, source_key, taken_by_file
 from asspace.driver.run import AssumedUnit, LintRun, Unit
 from asspace.driver.workers import Job
-from asspace.model.diagnostics import Gap, StoredDiagnostic
+from asspace.model.diagnostics import UNDECIDED_CLAIM, Gap, StoredDiagnostic
 from asspace.workspace.languages import is_header
 from asspace.workspace.selection import is_selected
 from asspace.workspace.settings import Macro
@@ -20,6 +21,8 @@ from asspace.workspace.sycl import mentions_sycl
 _BREAKS_A_BUILD: Final = frozenset(
     {"#error", "syntax not understood", "missing include", "computed include", "bad macro call", "bad directive"}
 )
+
+_SYCL_INCLUDE: Final = re.compile(r'#[ \t]*include[ \t]*"[^"\n]*sycl', re.IGNORECASE)
 
 LARGE_PROGRAM: Final = 20_000
 """Lines of code in its includes. Every build of such a program takes seconds."""
@@ -57,6 +60,7 @@ class _Exploration:
         # A header's branches are checked through the shortest program that can reach them.
         given.sort(key=lambda unit: (unit.result.layout and unit.result.layout.code_lines, unit.job.file))
         builds = self._next_builds([(unit, unit) for unit in given])
+        builds += [build for unit in given for build in self._sycl_builds(unit)]
         while builds:
             units = self._check([(build.origin, build.assumed) for build in builds])
             kept = [(build.origin, unit) for build, unit in zip(builds, units, strict=True) if unit]
@@ -77,6 +81,23 @@ class _Exploration:
                     for file, branch in build.goals:
                         self._settle(unit, file, 1 << branch.number)
         return builds
+
+    def _sycl_builds(self, unit: Unit) -> list[Build]:
+        """A project with several back ends may have stubs for its types until a macro includes its SYCL headers.
+        Every program whose claims are undecided needs that build, and not only the first to reach the branch.
+        """
+        run = self._run
+        is_allowed = run.configs.settings(unit.job.file).branches != "given" and self._only in (None, unit.job.file)
+        if not (is_allowed and any(gap.cause == UNDECIDED_CLAIM for gap in unit.result.gaps)):
+            return []
+        goals = [
+            Goal(file, branch)
+            for file, taken in taken_by_file(unit).items()
+            for branch, _, _ in self._trees.of(unit, file).nodes
+            if not taken >> branch.number & 1 and "sycl" in branch.operand.lower()
+            if _SYCL_INCLUDE.search(run.texts.peek(file), branch.start, branch.end)
+        ]
+        return self._planner.builds(unit, unit, goals)[:1] if goals else []
 
     def _new_readings(self, unit: Unit) -> list[str]:
         files: dict[str, None] = {}
@@ -165,6 +186,8 @@ class _Exploration:
 
 
 def _is_new_damage(gap: Gap, before: Sequence[Gap]) -> bool:
+    if gap.cause == "missing include" and any(gap.reason == each.reason for each in before):
+        return False
     return gap.cause == "#error" or (gap.cause in _BREAKS_A_BUILD and not any(map(gap.is_like, before)))
 
 

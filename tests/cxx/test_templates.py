@@ -84,6 +84,7 @@ template <class T> struct Helper<T, std::enable_if_t<elsewhere<T>()>> {
         ("struct A {}; A operator<<(A a, int *p) { on_global(p); return a; }", "A{} << P"),
         ("struct A { friend void operator<<(int *p, A) { on_global(p); } }; void f(int *p) { p << A{}; }", "f(P)"),
         ("namespace n { void f(int *p) { on_global(p); } }", "n::f(P)"),
+        ("namespace m { void f(int *p) { on_global(p); } } template <int m> void f(int *p) { m::f(p); }", "f<1>(P)"),
         # Where it is not known which is meant, all make the claim.
         (HELPER, "Helper<Unknown>::add(P)"),
         (HELPER, "Helper<char>::add(P)"),
@@ -220,3 +221,14 @@ def test_a_claim_is_followed_through_any_number_of_templates():
 def test_types_that_double_are_given_up_with_a_gap(source):
     report = asspace.check_source(source, filename="case.clcpp", isolated=True)
     assert {gap.cause for gap in report.unchecked} == {"nested too deeply"}
+
+
+def test_a_program_with_undecided_claims_is_also_read_with_its_sycl_headers(tmp_path):
+    (tmp_path / "types_sycl.h").write_text("struct Cell { int value; int &operator*() { return value; } };")
+    (tmp_path / "types.h").write_text('#if USE_SYCL\n#include "types_sycl.h"\n#else\nstruct Cell {};\n#endif')
+    program = """#include "types.h"
+    void run(sycl::queue &q, Cell *p) { q.single_task([=] { ref<LOCAL> a(*p[0]); }); }"""
+    for name in ("one.cpp", "two.cpp"):
+        (tmp_path / name).write_text(PRELUDE + program)
+    report = asspace.check_paths([tmp_path], isolated=True)
+    assert [(each.file[-7:], each.rule) for each in report.diagnostics] == [("one.cpp", ATOMIC), ("two.cpp", ATOMIC)]

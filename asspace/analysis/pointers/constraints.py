@@ -122,7 +122,9 @@ class Solver:
             verdict = "unknown"
         elif wrong:
             verdict = "sometimes" if constraint.elsewhere or right or len(known) < len(targets) else "wrong"
-            if self._body.is_tentative or self._may_be_ruled_out(constraint, verdict, in_callee=at != span):
+            if self._body.is_tentative:
+                verdict = "open"
+            elif self._may_be_ruled_out(constraint, verdict, in_callee=at != span):
                 verdict = "unknown"
         else:
             unknown = [target for target in targets if not (self._pointee(target) or _if_not_null(target))]

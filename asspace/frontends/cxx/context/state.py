@@ -34,6 +34,7 @@ from asspace.model.sites import Judge
 from asspace.model.tokens import Token
 from asspace.model.types import Type
 
+_FEW_INSTANCES: Final = 3
 _MAX_NESTING: Final = 120
 _MAX_STEPS: Final = 20_000
 """Limits on the meanings that one meaning may depend on: in a chain, and in all."""
@@ -147,6 +148,10 @@ class SectionState:
             yield
         finally:
             self.doubts = outer
+
+    def has_few_instances(self, function: Declared) -> bool:
+        """While it has, another may be read for no more than a different constant."""
+        return self.instance_counts.get(function.at.token, 0) < _FEW_INSTANCES
 
     def is_involved(self, declared: Declared, calls: int = FAR) -> bool:
         is_written = declared.order[0] in self.surroundings.involvements

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from asspace.frontends.cxx.context.kinds import (
+    CONSTANT,
     FOREIGN,
     ILL_FORMED,
     NUMBERS,
@@ -59,7 +60,7 @@ def _is_value(meaning: Meaning) -> bool:
     """A variable or a function does not hide a namespace or a class before `::`."""
     if isinstance(meaning, list):
         return all(bound.declared.kind in ("variable", "function") for bound in meaning)
-    return isinstance(meaning, LocalVariable)
+    return isinstance(meaning, LocalVariable) or (isinstance(meaning, Type) and meaning.kind == CONSTANT)
 
 
 def unqualified(name: str, start: Scope) -> Meaning:
@@ -119,7 +120,7 @@ def member(container: Meaning, name: str, state: SectionState) -> Meaning:
 def is_closed(class_: Class) -> bool:
     """Whether all its members are known. A macro of a missing header may declare some."""
     return not class_.is_open and not any(
-        looks_like_macro(word, strict=True) and after == "("
+        after == "(" and word not in (each.declared.name, "__attribute__") and looks_like_macro(word, strict=True)
         for each in classes.lineage(class_)
         for word, after in pairwise(each.declared.node.words)
     )

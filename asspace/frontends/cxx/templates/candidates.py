@@ -55,7 +55,10 @@ def substitute(bound: Bound, explicit: Sequence[Type], arguments: Sequence[Opera
         if name not in bindings and name not in words and not default:
             bindings[name] = pack_of(()) if is_pack else UNKNOWN_TYPE
             rank = rank if is_pack or not declared.is_understood else Rank.IMPOSSIBLE
-    bindings = {name: parameters.coarsened(name, each, state) for name, each in bindings.items()}
+    is_exact = state.has_few_instances(declared)
+    bindings = {
+        name: parameters.coarsened(name, each, state, keeps_constants=is_exact) for name, each in bindings.items()
+    }
     with state.substitution():
         scope = parameters.with_bindings(declared, outer, bindings)
         key = (bound, parameters.bound_arguments(declared, scope))

@@ -21,7 +21,7 @@ def class_type(bound: Bound, arguments: Sequence[Type] | None) -> Type:
     if arguments is None:
         complete = (TO_DEDUCE,) * len(parameters.parameters_of(declared))
     else:
-        given = [parameters.coarsened("T", each, outer.state) for each in arguments]
+        given = [parameters.coarsened("T", each, outer.state, keeps_constants=True) for each in arguments]
         complete = flattened(parameters.bound_arguments(declared, parameters.with_arguments(declared, outer, given)))
         if any(map(is_ill_formed, complete)):
             return ILL_FORMED

@@ -14,6 +14,7 @@ from typing import Final, NamedTuple
 from asspace.frontends.cxx.context.kinds import (
     CONSTANT,
     DEPENDENT,
+    ILL_FORMED,
     PACK,
     UNKNOWN_TYPE,
     Verdict,
@@ -130,11 +131,11 @@ def _first_pack(listed: Sequence[TemplateParameter]) -> int:
     return next((position for position, each in enumerate(listed) if each.is_pack), len(listed))
 
 
-def coarsened(name: str, argument: Type, state: SectionState) -> Type:
+def coarsened(name: str, argument: Type, state: SectionState, *, keeps_constants: bool) -> Type:
     """As the language's library wants it."""
     if argument.kind == PACK:
-        return pack_of(coarsened(name, each, state) for each in argument.params)
-    is_kept = is_expansion(argument) or (is_ill_formed(argument) and argument.kind == UNKNOWN)
+        return pack_of(coarsened(name, each, state, keeps_constants=keeps_constants) for each in argument.params)
+    is_kept = is_expansion(argument) or argument == ILL_FORMED or (keeps_constants and argument.kind == CONSTANT)
     return argument if is_kept else state.library.template_argument(name, argument)
 
 

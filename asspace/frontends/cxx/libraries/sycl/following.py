@@ -43,7 +43,7 @@ def is_worth_following(choice: Overload, caller: Instance, operands: Sequence[Op
         )
     takes_handler = any(operand.type.role == "handler" for operand in operands)
     may_make_accessor = takes_handler and contains(choice.type.pointee, PLACEHOLDER)
-    return may_make_accessor or _is_helper(choice) or _forwards_to_kernel(choice, operands)
+    return may_make_accessor or _is_helper(choice) or _forwards_to_kernel(choice, operands) or _sets_flag(choice)
 
 
 def carries_kernel(choice: Overload, operands: Sequence[Operand]) -> bool:
@@ -79,6 +79,13 @@ def _forwards_to_kernel(choice: Overload, operands: Sequence[Operand]) -> bool:
     declared, state = choice.bound.declared, choice.scope.state
     has_memory = any(_leads_to_memory(operand.type.decayed()) for operand in operands)
     return has_memory and any(map(expansions.declares_pack, declared.parameters)) and state.is_involved(declared)
+
+
+def _sets_flag(choice: Overload) -> bool:
+    """A template's flag may decide a branch that has a claim. A few of the combinations are read."""
+    declared, state = choice.bound.declared, choice.scope.state
+    has_flag = any(each.kind == CONSTANT for each in parameters.bound_arguments(declared, choice.scope))
+    return has_flag and state.is_involved(declared) and state.has_few_instances(declared)
 
 
 def _leads_to_memory(parameter: Type) -> bool:
