@@ -60,7 +60,7 @@ def quote_types(arguments: Mapping[str, object], dialect: Dialect) -> dict[str, 
 
 
 def _plain(type_: Type, dialect: Dialect) -> str:
-    return spell(_desugared(type_), dialect)
+    return spell(desugared(type_), dialect)
 
 
 def _explanation(type_: Type, written: str, dialect: Dialect, ambiguous: bool) -> str:
@@ -92,9 +92,9 @@ def _needs_aka(type_: Type) -> bool:
     return False
 
 
-def _desugared(type_: Type) -> Type:
+def desugared(type_: Type) -> Type:
     if type_.kind in (POINTER, REFERENCE, ARRAY, FUNCTION):
-        type_ = type_._replace(base=_desugared(type_.pointee), params=tuple(map(_desugared, type_.params)))
+        type_ = type_._replace(base=desugared(type_.pointee), params=tuple(map(desugared, type_.params)))
     if type_.kind == ARRAY and type_.alias:
         return type_._replace(alias=Alias(ELEMENTS, *type_.written_qualifiers, None, type_.alias.repeated))
     return type_._replace(alias=_kept_name(type_) or _class_as_written(type_))

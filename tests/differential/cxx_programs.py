@@ -125,7 +125,9 @@ class CxxWriter:
             letter, space = (fixed, use.spaces[int(digit) - 1]) if fixed else (letter, self.space())
             if letter in ("S", "M"):
                 return space if letter == "S" or (self.is_opencl and self.chance(0.4)) else ""
-            return self.element("" if letter == "B" else space, is_fixed=bool(fixed)) + " *" * (letter == "P")
+            return self.element(
+                "" if letter == "B" else space, is_fixed=bool(fixed) or (letter == "B" and not self.is_generic)
+            ) + " *" * (letter == "P")
 
         text = HOLE.sub(filled, text)
         self.pointers += [names["N"]] if "N" in names else []

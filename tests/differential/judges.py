@@ -24,6 +24,12 @@ MISMATCH = re.compile(r"comparison of distinct pointer types|pointer type mismat
 # Errors of plain C, which a space can bring about but which do not speak of one.
 ABOUT_C_TYPES = re.compile(r"incompatible pointer types|cannot assign to (?!variable.*__constant[^'*]*'$)")
 
+# What Clang says of a declaration or a lambda that it has given up, after an error that does count.
+AFTERMATH = re.compile(
+    r"cannot use incomplete type|use of undeclared|cannot appear in its own init|requires an initializer"
+    r"|needs an explicit size|(?:rvalue of|incompatible|incomplete) type 'void'$"
+)
+
 
 class Finding(NamedTuple):
     line: int
@@ -39,7 +45,7 @@ class Finding(NamedTuple):
             return len(types) == 1
         if self.severity == "warning":
             return self.message.startswith(("casting", "multiple identical")) or "address space" in self.message
-        return not ABOUT_C_TYPES.match(self.message)
+        return not (ABOUT_C_TYPES.match(self.message) or AFTERMATH.search(self.message))
 
 
 class Difference(NamedTuple):

@@ -8,8 +8,9 @@ from asspace.dialects import CXX_LANGUAGES
 from asspace.model import spaces
 from asspace.model.compatibility import compatible, inner_spaces_differ, is_known, nested_spaces_differ
 from asspace.model.cxx_sites import Downcast
-from asspace.model.dialects import Dialect
+from asspace.model.dialects import CastKind, Dialect
 from asspace.model.sites import Cast
+from asspace.model.spelling import desugared
 from asspace.model.types import CONST, FLOAT, INTEGER, POINTER, RECORD, REFERENCE, VOID, Type
 
 _NAMES = {"c-style": "C-style cast", "functional": "functional-style cast"}
@@ -46,7 +47,9 @@ def pointer_cast_leaves_space(cast: Cast, dialect: Dialect) -> Iterator[Finding]
     elif is_nested and cast.kind == "static":
         yield _finding("pointer-cast", "not-allowed", cast)
     elif is_nested:
-        yield _finding("nested-pointer-cast", "cxx", cast, voids=False)
+        kind: CastKind = "c-style" if cast.kind == "functional" else cast.kind
+        shown = Cast(cast.at, kind, desugared(source), desugared(target))
+        yield _finding("nested-pointer-cast", "cxx", shown, voids=False)
 
 
 def _error_key(cast: Cast, given: Type, wanted: Type) -> str:

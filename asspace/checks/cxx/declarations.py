@@ -8,8 +8,8 @@ from asspace.dialects import CXX_LANGUAGES
 from asspace.model.compatibility import compatible, differ_by_spaces_alone, is_known, same_space
 from asspace.model.cxx_sites import Allocation, Deduction, QualifiedFunction, SecondSpace, TypeConflict
 from asspace.model.dialects import Dialect
-from asspace.model.spaces import DEFAULT
-from asspace.model.types import ARRAY, POINTER, REFERENCE
+from asspace.model.spaces import DEFAULT, UNKNOWN
+from asspace.model.types import ARRAY, POINTER, RECORD, REFERENCE
 
 _SYCL_SPACES = ("global", "global_device", "global_host", "local", "private")
 _PRINTED_NUMBERS = {space: number for number, space in enumerate(_SYCL_SPACES, 4294967281)}
@@ -30,6 +30,8 @@ def types_differ_in_spaces(site: TypeConflict, dialect: Dialect) -> Iterator[Fin
 def auto_in_other_space(site: Deduction, dialect: Dialect) -> Iterator[Finding]:
     at, pattern, source = site
     given = source if pattern.kind == REFERENCE else source.pointee if source.kind in (POINTER, ARRAY) else None
+    if pattern.kind == POINTER and given and given.kind == RECORD:
+        return  # Clang deduces the class, and then fails to convert the pointer.
     if given and is_known(given) and not dialect.can_convert(given.space, pattern.pointee.space):
         yield Finding("pointer-conversion", "auto", at, voids=True, name=at.value, target=pattern, source=source)
 
@@ -50,6 +52,6 @@ def object_space_without_object(site: QualifiedFunction, dialect: Dialect) -> It
 def allocation_in_space(site: Allocation, dialect: Dialect) -> Iterator[Finding]:
     """C++ for OpenCL has only the allocation functions that the code declares, and they may take any space."""
     at, operator, type_ = site
-    if not dialect.is_opencl and type_.space != DEFAULT and is_known(type_):
+    if not dialect.is_opencl and type_.space not in (DEFAULT, UNKNOWN):
         number = _PRINTED_NUMBERS.get(type_.space, type_.space)
         yield Finding("misplaced-space", operator, at, voids=True, type=type_.unqualified(), number=number)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Final
 
 from asspace.frontends.cxx.context.kinds import BRACES, DEPENDENT, UNKNOWN_TYPE, Constant, is_dependent
@@ -136,23 +137,35 @@ class Frame:
     def is_instantiated(self) -> bool:
         return self.instance is not None and self.instance.is_instantiated
 
+    @cached_property
+    def is_pattern(self) -> bool:
+        """Whether it is the text of a template, as opposed to an instance."""
+        scope = self.instance.scope if self.instance and not self.is_instantiated else None
+        while scope and not any(isinstance(each, Type) and is_dependent(each) for each in scope.names.values()):
+            scope = scope.parent
+        return scope is not None
+
     def finish_cast(self, *, has_failed: bool) -> None:
         """Ends an expression that names its own type."""
         if has_failed:
             self.dependence = Dependence.DROPPED
-        elif self.dependence == Dependence.TYPE:
-            self.dependence = Dependence.VALUE
+        elif self.dependence == Dependence.TYPE or (self.has_failed and self.dependence < Dependence.TYPE):
+            self.dependence, self.has_failed = Dependence.VALUE, False
+
+    def recover(self) -> None:
+        """Goes on after an error with whatever type the current expression is given."""
+        self.dependence, self.has_failed = max(self.dependence, Dependence.VALUE), False
 
     def finish_expression(self, operand: Operand) -> None:
-        """After an error, Clang goes on with a placeholder. While it instantiates, it does so only for some calls."""
+        """After an error, Clang goes on with a placeholder of no known type, unless it is instantiating."""
         variable = operand.variable
-        while variable and variable.captured and not variable.is_dependent:
+        while variable and variable.captured:
             variable = variable.captured
-        is_typed = not (is_dependent(operand.type) or (variable and variable.is_dependent))
-        own = Dependence.NONE if is_typed else Dependence.TYPE
+        own = Dependence.TYPE if is_dependent(operand.type) else variable.dependence if variable else Dependence.NONE
         if self.has_failed:
-            is_call = operand.node.kind == "call_expression"
-            own = Dependence.DROPPED if self.is_instantiated and not is_call else max(own, Dependence.VALUE)
+            own = Dependence.DROPPED if self.is_instantiated else Dependence.TYPE
+        elif operand.node.kind == "lambda_expression" and self.is_pattern:
+            own = Dependence.TYPE
         self.dependence, self.has_failed = max(self.dependence, own), False
         self.is_quiet |= self.dependence == Dependence.DROPPED and self.is_instantiated
 

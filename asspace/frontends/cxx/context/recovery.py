@@ -5,18 +5,22 @@ from __future__ import annotations
 from enum import IntEnum
 from typing import Final
 
+from asspace.frontends.cxx.syntax.declared import Declared
 from asspace.model import cxx_sites, sites
+from asspace.model.tokens import Token
 
 
 class Dependence(IntEnum):
     """An expression has that of its most dependent operand. Only a cast or the like lowers `TYPE` to `VALUE`."""
 
     NONE = 0
-    VALUE = 1
-    """Its type is known. Only a C-style cast of it is not checked."""
-    TYPE = 2
+    TAINTED = 1
+    """It names a variable whose initialiser has an error. Only the deduction of a type from it is not checked."""
+    VALUE = 2
+    """Its type is known. A C-style cast of it is not checked either."""
+    TYPE = 3
     """No use of it is checked."""
-    DROPPED = 3
+    DROPPED = 4
     """Clang has dropped it, with the rest of its statement if that is being instantiated."""
 
 
@@ -25,3 +29,15 @@ OPERAND_SITES: Final = (
     *(cxx_sites.UnresolvedCall, cxx_sites.ObjectArgument, cxx_sites.Downcast, cxx_sites.Allocation),
 )
 """The sites that are not judged if an operand is dependent."""
+
+
+class Faults:
+    """What an error has spoilt for the code that is read later."""
+
+    def __init__(self) -> None:
+        self.statements: set[Token] = set()
+        """Those that Clang has dropped from a template, by their first token."""
+        self.declarations: set[Token] = set()
+        """The invalid ones in a template. Clang does not instantiate the rest of their block."""
+        self.functions: set[Declared] = set()
+        """Those whose result could not be deduced. Their calls are not checked."""

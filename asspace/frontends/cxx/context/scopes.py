@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from asspace.frontends.cxx.context.kinds import Constant, same
+from asspace.frontends.cxx.context.recovery import Dependence
 from asspace.frontends.cxx.syntax.declared import Declared, Path
 from asspace.frontends.ranking import Rank, wrong_space_at
 from asspace.ir import tree
@@ -66,8 +67,8 @@ class LocalVariable:
         self.constant: Constant | None = None
         self.is_constant = False
         """A lambda may use it without capturing it."""
-        self.is_dependent = False
-        """Clang does not know its type, which was deduced from a dependent or faulty initialiser."""
+        self.dependence = Dependence.NONE
+        """That of an expression which names it."""
         self.memory: Static | None = None
         """The storage of a static variable."""
         self.allocation: Static | None = None

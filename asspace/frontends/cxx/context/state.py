@@ -13,6 +13,7 @@ from asspace.frontends.cxx.context.interface import Sema
 from asspace.frontends.cxx.context.involvement import FAR, Involvement
 from asspace.frontends.cxx.context.kinds import Constant
 from asspace.frontends.cxx.context.library import Library
+from asspace.frontends.cxx.context.recovery import Faults
 from asspace.frontends.cxx.context.scopes import (
     Bound,
     Class,
@@ -87,6 +88,7 @@ class SectionState:
         self.doubts = 0
         """Goes up at each step of a substitution that may fail, for all that is known."""
         self.closures: dict[str, Closure] = {}
+        self.faults = Faults()
         self.hover = ""
         self.link: Callable[[Node, Overload], Instance | None] = lambda _, __: None
         """The instance that a call runs, if another source defines the function."""

@@ -5,35 +5,39 @@ from __future__ import annotations
 from asspace.frontends.cxx.context.frames import Frame, Operand, invalid
 from asspace.frontends.cxx.context.interface import Callee
 from asspace.frontends.cxx.context.kinds import PLACEHOLDER, UNKNOWN_TYPE, as_pointee, contains
+from asspace.frontends.cxx.context.recovery import Dependence
 from asspace.frontends.cxx.sema import initialization, lookup, packs, typenames
 from asspace.frontends.cxx.sema.fundamental import SIZE_TYPE, VOID_TYPE
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.model.cxx_sites import Allocation
-from asspace.model.types import CONST, POINTER, RECORD, Type, pointer_to
+from asspace.model.types import CONST, POINTER, Type, pointer_to
 
 
 def new(frame: Frame, node: Node) -> Operand:
     """A placement `new` returns its pointer argument."""
-    placed = [frame.evaluate(child) for child in placement.children] if (placement := node.get("placement")) else []
-    written, lengths = node["type"], node.get("declarator")
+    written, lengths, rejections = node["type"], node.get("declarator"), frame.rejections
     target = _allocated_type(frame, node)
-    length = [frame.evaluate(lengths["length"])] if lengths else []
-    arguments = packs.operands(frame, given.children) if (given := node.get("arguments")) else []
-    rejections = frame.rejections
     frame.judge(Allocation(written.token, "new", target))
+    placed = packs.operands(frame, placement.children) if (placement := node.get("placement")) else []
+    length = [frame.evaluate(lengths["length"])] if lengths else []
     operators = [] if lengths or node.word == "::" else lookup.class_members(target, "operatornew", frame.state)
     if operators and frame.rejections == rejections:
         callee = Callee(node, node.token, "function", "operator new", operators)
         frame.state.sema.invoke(frame, callee, [Operand(node, SIZE_TYPE), *placed])
-    if frame.rejections == rejections and not lengths and (target.kind != RECORD or not target.role):
+    has_failed = frame.rejections > rejections and frame.dependence != Dependence.TYPE
+    placing, frame.dependence = frame.dependence, Dependence.NONE
+    arguments = packs.operands(frame, given.children) if (given := node.get("arguments")) else []
+    rejections = frame.rejections
+    if not (has_failed or lengths or target.role):
         initialization.directly(frame, node, target, arguments, "new", written.token)
+    frame.dependence = max(frame.dependence, placing)
+    frame.finish_cast(has_failed=has_failed or frame.rejections > rejections)
     address = frame.read(placed[0]) if len(placed) == 1 and placed[0].type.decayed().kind == POINTER else None
     frame.forget([*placed, *length])
-    frame.finish_cast(has_failed=frame.rejections > rejections)
     is_placed_in_space = any(each.type.kind == POINTER and each.type.pointee.space for each in placed)
     if target.space or (lengths and lengths.children[1:]) or (is_placed_in_space and not (frame.is_quiet or operators)):
         return invalid(node)
-    return Operand(node, pointer_to(as_pointee(target, frame.dialect)), address)
+    return Operand(node, pointer_to(target), address)
 
 
 def _allocated_type(frame: Frame, node: Node) -> Type:

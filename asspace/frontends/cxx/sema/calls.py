@@ -161,5 +161,7 @@ def _value_call(frame: Frame, node: Node, value: Operand, arguments: Sequence[Op
 
 
 def _pass(frame: Frame, arguments: Sequence[Operand], parameters: Sequence[Type]) -> None:
+    """Clang reports the first argument that does not fit."""
     for argument, parameter in zip(arguments, parameters, strict=False):
-        initialization.converted(frame, argument, parameter, "pass", argument.node.token)
+        if not frame.has_failed:
+            initialization.converted(frame, argument, parameter, "pass", argument.node.token)

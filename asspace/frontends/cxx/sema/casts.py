@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Final
 
 from asspace.frontends.cxx.context.frames import Frame, Operand, invalid
 from asspace.frontends.cxx.context.kinds import NUMBERS, as_value, is_dependent, referent, same
-from asspace.frontends.cxx.sema import initialization, overloads, typenames
+from asspace.frontends.cxx.context.recovery import Dependence
+from asspace.frontends.cxx.sema import conversions, initialization, overloads, typenames
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.ir import tree
 from asspace.ir.tree import Expr
@@ -49,11 +51,14 @@ def _vector_literal(frame: Frame, node: Node, target: Type, rest: Node) -> Opera
 
 
 def cast(frame: Frame, node: Node, kind: CastKind, target: Type, arguments: Sequence[Operand]) -> Operand:
+    is_deferred = frame.dependence >= Dependence.VALUE and kind in ("c-style", "functional")
     if target.kind == RECORD or len(arguments) != 1:
         form = _FORMS.get(kind, "cast") if len(arguments) == 1 else "constructor"
-        return initialization.temporary(frame, node, target, arguments, form)
+        with frame.quietly() if is_deferred and len(arguments) == 1 else nullcontext():
+            return initialization.temporary(frame, node, target, arguments, form)
     rejections = frame.rejections
-    result = _scalar_cast(frame, node, kind, target, frame.library.as_object(frame, arguments[0]))
+    with frame.quietly() if is_deferred else nullcontext():
+        result = _scalar_cast(frame, node, kind, target, frame.library.as_object(frame, arguments[0]))
     has_failed = frame.rejections > rejections
     is_recovered = has_failed and kind == "functional" and not frame.is_instantiated
     frame.finish_cast(has_failed=has_failed and not is_recovered)
@@ -61,8 +66,11 @@ def cast(frame: Frame, node: Node, kind: CastKind, target: Type, arguments: Sequ
 
 
 def _scalar_cast(frame: Frame, node: Node, kind: CastKind, target: Type, source: Operand) -> Operand:
-    is_deferred = frame.dependence and kind in ("c-style", "functional")
-    is_checked = not (frame.is_quiet or is_deferred or is_dependent(source.type) or is_dependent(target))
+    if source.type.kind == RECORD and not source.type.role and target.kind in (POINTER, *NUMBERS):
+        form = "pointer-cast" if target.kind == POINTER else _FORMS.get(kind, "cast")
+        result = conversions.converted(frame, source, target, form, node.token, is_direct=True)
+        return Operand(node, as_value(target), frame.read(result) if result else None)
+    is_checked = not (frame.is_quiet or is_dependent(source.type) or is_dependent(target))
     if target.kind == REFERENCE:
         is_binding = kind == "static" and same(source.type, target.pointee, but_for_spaces=True)
         binding = Conversion(node.token, "initialize", source.type, target._replace(name="&"), lvalue=True)

@@ -34,6 +34,9 @@ def read(instance: Instance) -> None:
             _initialize_member(frame, initializer)
     assert declared.body is not None
     statements.sequence(frame, declared.body)
+    if frame.is_quiet and not instance.is_quiet:  # Clang has failed to instantiate it.
+        frame.state.faults.functions.update([declared] if instance.closure and instance.closure.is_instantiated else [])
+        instance.result = UNKNOWN_TYPE if contains(instance.type.pointee, PLACEHOLDER) else instance.result
     if contains(instance.result, PLACEHOLDER):
         instance.result = VOID_TYPE if "return" not in declared.words else UNKNOWN_TYPE
     is_kernel = instance.is_launched or (frame.place == "kernel" and not instance.closure)

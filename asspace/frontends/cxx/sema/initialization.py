@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Sequence
+from typing import Final
 
 from asspace.frontends.cxx.context.frames import Frame, Operand, invalid
 from asspace.frontends.cxx.context.interface import Callee
@@ -16,9 +17,10 @@ from asspace.frontends.cxx.context.kinds import (
     contains,
     is_dependent,
     referent,
+    same,
 )
 from asspace.frontends.cxx.context.scopes import Bound, Class
-from asspace.frontends.cxx.sema import lookup, members, overloads, typenames
+from asspace.frontends.cxx.sema import conversions, lookup, members, overloads, typenames
 from asspace.frontends.cxx.syntax.declared import CONSTRUCTOR, CONVERSION
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.templates import classes, deduction, parameters, signatures
@@ -28,12 +30,17 @@ from asspace.ir.tree import Expr
 from asspace.model.cxx_sites import CallForm, MergedObjects, UnresolvedCall
 from asspace.model.declarations import CompoundLiteral, Field
 from asspace.model.sites import Candidate, Context, Conversion
+from asspace.model.spelling import QUALIFIED
 from asspace.model.tokens import Token
 from asspace.model.types import ARRAY, CONST, POINTER, RECORD, REFERENCE, UNKNOWN, Type
 
+_FORMS: Final[dict[Context, CallForm]] = {"return": "returned", "assign": "assigned"}
 
-def converted(frame: Frame, source: Operand, target: Type, context: Context, at: Token) -> Expr:
-    """The value of a copy-initialisation or an assignment; for a reference, the address."""
+
+def converted(
+    frame: Frame, source: Operand, target: Type, context: Context, at: Token, *, is_direct: bool = False
+) -> Expr:
+    """The value of an initialisation from one expression, or of an assignment; for a reference, the address."""
     if source.type == BRACES:
         return _from_list(frame, source, target, context, at)
     if not referent(target).role:
@@ -41,10 +48,11 @@ def converted(frame: Frame, source: Operand, target: Type, context: Context, at:
     if target.kind == REFERENCE:
         return _bind_reference(frame, source, target, context, at)
     if target.kind == RECORD:
-        form: CallForm = "returned" if context == "return" else "conversion"
-        return constructed(frame, source.node, target, [source], form, at)[1]
+        return constructed(frame, source.node, target, [source], _FORMS.get(context, "conversion"), at)[1]
     if frame.library.converts_to(source.type).kind == RECORD and target.kind != UNKNOWN:
-        return conversion(frame, source, target)
+        shown = target.unqualified() if context == "pass" else target
+        result = conversions.converted(frame, source, shown, _FORMS.get(context, "conversion"), at, is_direct=is_direct)
+        return frame.read(result) if result else None
     if source.type.kind == UNKNOWN and target.kind == POINTER and source.is_lvalue:
         # It may be a class that converts to a pointer into any space.
         frame.read(source)
@@ -65,6 +73,9 @@ def _is_accepted(frame: Frame, source: Operand, target: Type, context: Context, 
 
 def _bind_reference(frame: Frame, source: Operand, target: Type, context: Context, at: Token) -> Expr:
     """A reference binds to the object itself, or else to a temporary that is converted from it."""
+    if source.type.kind == RECORD and not source.type.role and target.pointee.kind not in (RECORD, UNKNOWN):
+        result = conversions.converted(frame, source, target, "conversion", at)
+        return frame.address(result) if result else None
     have, want = source.type, target.pointee
     is_related = overloads.is_related(have, want, frame.state)
     is_checked = is_related or (have.kind in NUMBERS and want.kind in NUMBERS) or have.kind == want.kind == POINTER
@@ -90,7 +101,8 @@ def _bind_reference(frame: Frame, source: Operand, target: Type, context: Contex
 
 def _from_list(frame: Frame, braces: Operand, target: Type, context: Context, at: Token) -> Expr:
     if target.kind == REFERENCE:
-        if len(braces.items) == 1 and overloads.is_related(braces.items[0].type, target.pointee, frame.state):
+        only = braces.items[0].type if len(braces.items) == 1 else BRACES
+        if overloads.is_related(only, target.pointee, frame.state) or same(only, target.pointee, but_for_spaces=True):
             return _bind_reference(frame, braces.items[0], target, context, at)
         return frame.temporary(_from_list(frame, braces, target.pointee, context, at), target.pointee, braces.node.span)
     if target.kind == RECORD:
@@ -147,7 +159,7 @@ def _next_member(frame: Frame, type_: Type, context: Context, items: deque[Opera
 
 def _is_aggregate(frame: Frame, type_: Type) -> bool:
     class_ = classes.class_of(type_, frame.state)
-    return class_ is not None and not members.constructors_of(class_)
+    return class_ is not None and not _constructors(class_)
 
 
 def constructed(
@@ -162,23 +174,24 @@ def constructed(
         and (source := arguments[0]).type.kind == RECORD
         and (source.type.traits == target.traits or overloads.is_related(source.type, target, state))
     ):
-        return _copied(frame, source, target, at)
+        return _copied(frame, source, target, at, form)
     target = _deduced(frame, target, arguments)
     class_ = classes.class_of(target, state)
-    is_implicit = form in ("conversion", "returned")
+    is_implicit = form in ("conversion", "returned", "assigned")
     if class_ is None or (is_implicit and arguments[0].type.kind == UNKNOWN):
         frame.forget(arguments)
         return target, None
     if not frame.is_quiet and any(argument.space for argument in target.params):
         for field, scope in members.fields_of(class_):
-            frame.judge(Field(field.at.token, typenames.declared_type(field.node, field.declarator, scope)))
-    constructors = members.constructors_of(class_)
+            type_ = typenames.declared_type(field.node, field.declarator, scope, frame.judge)
+            frame.judge(Field(field.at.token, type_))
+    constructors = _constructors(class_)
     if not constructors:
         return target, _aggregate(frame, node, target, deque(arguments)) if not is_implicit else None
     is_closed = _is_closed(class_)
     if len(arguments) == 1 and (kind := arguments[0].type.kind) != UNKNOWN:
         constructors = [bound for bound in constructors if not overloads.copies(bound)]
-        is_closed &= kind not in (RECORD, BRACES.kind)
+        is_closed &= kind not in (RECORD, BRACES.kind) or conversions.are_absent(frame, arguments[0].type)
     slot = frame.temporary(None, target, node.span)
     subject = Operand(node, target.qualified(target.space, 0), slot, is_lvalue=True)
     state.sema.invoke(frame, Callee(node, at, form, CONSTRUCTOR, constructors, subject, None, is_closed), arguments)
@@ -192,7 +205,7 @@ def directly(
     if target.kind == RECORD:
         return constructed(frame, node, target, arguments, "constructor", at)
     if len(arguments) == 1 and target.kind != ARRAY:
-        return target, converted(frame, arguments[0], target, context, at)
+        return target, converted(frame, arguments[0], target, context, at, is_direct=True)
     frame.forget(arguments)
     return target, None if arguments or target.kind in (ARRAY, UNKNOWN) else 0
 
@@ -200,7 +213,7 @@ def directly(
 def base(frame: Frame, node: Node, target: Type, arguments: Sequence[Operand]) -> None:
     """A constructor's initialiser for a base class, or for the class itself."""
     class_ = classes.class_of(target, frame.state)
-    if class_ and frame.this and (constructors := members.constructors_of(class_)):
+    if class_ and frame.this and (constructors := _constructors(class_)):
         subject = Operand(node, target.in_space(frame.this.type.space), frame.this.term, is_lvalue=True)
         callee = Callee(node, node.token, "constructor", CONSTRUCTOR, constructors, subject, None, _is_closed(class_))
         frame.state.sema.invoke(frame, callee, arguments)
@@ -209,16 +222,24 @@ def base(frame: Frame, node: Node, target: Type, arguments: Sequence[Operand]) -
 
 
 def _is_closed(class_: Class) -> bool:
-    """Whether its constructors are all known, with none inherited."""
+    """Whether its constructors are all known."""
     inherits = any(each.kind == "using" for named in class_.declared.members.values() for each in named)
-    return not (inherits or class_.declared.node["body"].is_broken)
+    return not ((inherits and class_.is_open) or class_.declared.node["body"].is_broken)
 
 
-def _copied(frame: Frame, source: Operand, target: Type, at: Token) -> tuple[Type, Expr]:
+def _constructors(class_: Class) -> list[Bound]:
+    inherited = (each for each in lookup.inherited_constructors(class_) if not overloads.copies(each))
+    return [*members.constructors_of(class_), *inherited]
+
+
+def _copied(frame: Frame, source: Operand, target: Type, at: Token, form: CallForm) -> tuple[Type, Expr]:
     """The implicit copy constructor takes its argument in the generic or default space."""
     class_ = classes.class_of(target, frame.state)
     space = frame.dialect.pointee_space
-    if (
+    if class_ and _is_other_instance(frame, source, class_):
+        if form in ("conversion", "returned"):
+            frame.judge(UnresolvedCall(at, form, "", _as_template_id(target), (_as_template_id(source.type),), ()))
+    elif (
         class_
         and source.is_lvalue
         and not frame.dialect.can_convert(source.type.space, space)
@@ -227,6 +248,20 @@ def _copied(frame: Frame, source: Operand, target: Type, at: Token) -> tuple[Typ
         frame.judge(UnresolvedCall(at, "constructor", "", target, (source.type,), (Candidate(0, space),)))
     is_deduced = source.type.traits == target.traits and contains(target)
     return source.type.qualified(target.space, target.quals) if is_deduced else target, frame.read(source)
+
+
+def _is_other_instance(frame: Frame, source: Operand, class_: Class) -> bool:
+    """Whether the source is another instance of the template, for other spaces, and does not convert."""
+    have, want = source.type, class_.type
+    is_other = not (contains(have) or contains(want) or same(have, want)) and same(have, want, but_for_spaces=True)
+    return is_other and overloads.fit(source, want, frame.state) >= Rank.WRONG_SPACE
+
+
+def _as_template_id(type_: Type) -> Type:
+    """Clang compares two instances of a template by their arguments as written, without any typedef's name."""
+    written = next((alias.name for alias in type_.aliases if "<" in alias.name), "")
+    bare = type_._replace(alias=None).unqualified()
+    return (bare.named(QUALIFIED + written.lstrip(QUALIFIED)) if written else bare).qualified(type_.space, type_.quals)
 
 
 def _may_copy(frame: Frame, class_: Class, constructor: Bound, source: Operand) -> bool:
@@ -270,13 +305,14 @@ def temporary(frame: Frame, node: Node, target: Type, arguments: Sequence[Operan
     if target.kind != RECORD:
         frame.forget(arguments)
         return Operand(node, as_value(target), None if arguments or target.kind == UNKNOWN else 0)
+    written = target
     if form == "constructor" and not target.space:
         target = target.in_space(frame.dialect.language.automatic_space)
     rejections = frame.rejections
     type_, term = constructed(frame, node, target, arguments, form, node.token)
-    is_recovered = form in ("constructor", "cast") and not frame.is_instantiated
-    frame.finish_cast(has_failed=frame.rejections > rejections and not is_recovered)
-    return Operand(node, type_, term)
+    has_failed = frame.rejections > rejections
+    frame.finish_cast(has_failed=has_failed and (frame.is_instantiated or form not in ("constructor", "cast")))
+    return Operand(node, written if has_failed else type_, term)
 
 
 def braced_temporary(frame: Frame, node: Node) -> Operand:
@@ -295,14 +331,5 @@ def braced_temporary(frame: Frame, node: Node) -> Operand:
     is_literal = node.word == "("
     shown = target if is_literal or target.space else target.in_space(frame.dialect.language.automatic_space)
     term = converted(frame, braces, shown, "literal" if is_literal else "value", node.token)
-    frame.finish_cast(has_failed=frame.has_failed and is_literal)
+    frame.finish_cast(has_failed=frame.has_failed and (is_literal or frame.is_instantiated))
     return Operand(node, as_value(target), term, constant=value)
-
-
-def conversion(frame: Frame, source: Operand, target: Type) -> Expr:
-    """The pointer that a class's one conversion function gives."""
-    found = lookup.class_members(source.type, CONVERSION, frame.state)
-    if target.kind != POINTER or len(found) != 1:
-        return None
-    callee = Callee(source.node, source.node.token, "member", CONVERSION, found, source, is_closed=False)
-    return frame.state.sema.invoke(frame, callee, ()).term

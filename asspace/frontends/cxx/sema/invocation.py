@@ -20,7 +20,9 @@ from asspace.frontends.cxx.context.kinds import (
     is_dependent,
     reference_to,
     referent,
+    same,
 )
+from asspace.frontends.cxx.context.recovery import Dependence
 from asspace.frontends.cxx.context.scopes import Bound, Overload, Resolution
 from asspace.frontends.cxx.context.state import SectionState
 from asspace.frontends.cxx.sema import conditions, constants, initialization, lookup, overloads
@@ -32,20 +34,45 @@ from asspace.ir.graph import BuildConstant
 from asspace.ir.tree import Expr
 from asspace.model.cxx_sites import CallForm, ObjectArgument, UnresolvedCall
 from asspace.model.integers import COMPARISONS
-from asspace.model.spaces import GENERIC
+from asspace.model.sites import Candidate
+from asspace.model.spaces import CONSTANT, GENERIC, GLOBAL, LOCAL, PRIVATE
+from asspace.model.spelling import QUALIFIED
 from asspace.model.tokens import Token
-from asspace.model.types import ANYTHING, ARRAY, FUNCTION, POINTER, RECORD, REFERENCE, UNKNOWN, VOID, Type, pointer_to
+from asspace.model.types import (
+    ANYTHING,
+    ARRAY,
+    FUNCTION,
+    POINTER,
+    RECORD,
+    REFERENCE,
+    UNKNOWN,
+    VOID,
+    Alias,
+    Type,
+    pointer_to,
+)
 
 _MAX_ALTERNATIVES: Final = 16
 """How many functions one call is followed into, where it is not known which is meant."""
+_UNARY_FORMS: Final[dict[str, CallForm]] = {"++": "increment", "--": "decrement", "*": "indirection", "->": "operator"}
 _MEMBERS_ONLY: Final = ("=", "[]", "->")
 
 
-def implicit_call(frame: Frame, subject: Operand, name: str) -> Operand:
+def implicit_call(frame: Frame, subject: Operand, name: str, at: Token) -> Operand:
     """An implicit call of a member without arguments, such as `begin` in a range-based `for`."""
     if not (found := lookup.class_members(subject.type, name, frame.state)):
         return invalid(subject.node)
-    return invoke(frame, Callee(subject.node, subject.node.token, "member", name, found, subject, is_closed=False), ())
+    this = signatures.object_type(found[0], signatures.pattern_of(found[0])) if len(found) == 1 else None
+    if this and not frame.judge(ObjectArgument(at, subject.type, _named_like(this, subject.type))):
+        return invalid(subject.node)
+    return invoke(frame, Callee(subject.node, at, "member", name, found, subject, is_closed=False), ())
+
+
+def _named_like(class_: Type, subject: Type) -> Type:
+    """Clang leaves out a class's default template arguments, as the object's type was probably written."""
+    name = next((each for each in subject.aliases if each.name.startswith(QUALIFIED)), None)
+    is_own = name and class_.params and same(class_, subject) and name.name.count(",") < len(class_.params) - 1
+    return class_._replace(alias=Alias(name.name)) if name and is_own else class_
 
 
 def call_operators(frame: Frame, type_: Type) -> list[Bound]:
@@ -74,13 +101,24 @@ def overloaded(frame: Frame, node: Node, sign: str, operands: Sequence[Operand],
         return Operand(node)
     if node.kind == "update_expression" and node.word != sign and not arguments:
         arguments = [Operand(node, INT, 0, constant=0)]
-    is_closed = not frame.is_quiet and all(_has_known_operators(each, sign, state) for each in types)
-    form: CallForm = "subscript" if sign == "[]" else "operator" if node.kind == "assignment_expression" else "operands"
-    return invoke(
-        frame,
-        Callee(node, at, form, sign, found, subject, None, is_closed and len(operands) > 1, False, others),
-        arguments,
-    )
+    form = operator_form(node, sign, len(operands))
+    is_closed = not frame.is_quiet and all(_has_known_operators(each, form, state) for each in types)
+    if is_closed and sign in COMPARISONS and not frame.dialect.is_opencl:  # C++20 rewrites comparisons.
+        is_closed = sign == "==" and not may_be_overloaded(frame, sign, operands[::-1])
+    return invoke(frame, Callee(node, at, form, sign, found, subject, None, is_closed, False, others), arguments)
+
+
+def operator_form(node: Node, sign: str, count: int) -> CallForm:
+    if count == 1:
+        return _UNARY_FORMS.get(sign, "unary")
+    return "subscript" if sign == "[]" else "operator" if node.kind == "assignment_expression" else "operands"
+
+
+def may_be_overloaded(frame: Frame, sign: str, operands: Sequence[Operand]) -> bool:
+    """Whether a declared operator may take these operands."""
+    name, types = f"operator{sign}", [each.type for each in operands]
+    others = [] if sign in _MEMBERS_ONLY else _non_members(frame, name, types)
+    return bool(overloads.resolve_operator(lookup.class_members(types[0], name, frame.state), others, operands).best)
 
 
 def _non_members(frame: Frame, name: str, types: Sequence[Type]) -> list[Bound]:
@@ -91,16 +129,21 @@ def _non_members(frame: Frame, name: str, types: Sequence[Type]) -> list[Bound]:
     return found + lookup.associated(name, types, frame.state)
 
 
-def _has_known_operators(type_: Type, sign: str, state: SectionState) -> bool:
-    """A conversion may lead to a built-in operator, and C++20 rewrites comparisons."""
+def _has_known_operators(type_: Type, form: CallForm, state: SectionState) -> bool:
+    """A conversion that the object can call may lead to a built-in operator. To assign, it must give a reference."""
     if type_.kind != RECORD:
         return type_.kind != UNKNOWN
     class_ = classes.class_of(type_, state)
-    is_rewritten = sign in COMPARISONS and not state.dialect.is_opencl
-    return bool(class_ and lookup.is_closed(class_) and not (is_rewritten or lookup.conversion_functions(class_)))
+    if not (class_ and lookup.is_closed(class_)):
+        return False
+    usable = overloads.resolve(lookup.conversion_functions(class_), type_, None, ()).best
+    return not any(form != "operator" or each.type.pointee.kind in (REFERENCE, UNKNOWN) for each in usable)
 
 
 def invoke(frame: Frame, callee: Callee, arguments: Sequence[Operand]) -> Operand:
+    if frame.dependence >= Dependence.TYPE and not frame.is_quiet:
+        with frame.quietly():
+            return invoke(frame, callee, arguments)
     node, subject = callee.node, callee.subject
     operands = [*filter(None, [subject]), *arguments]
     if callee.non_members:
@@ -111,7 +154,7 @@ def invoke(frame: Frame, callee: Callee, arguments: Sequence[Operand]) -> Operan
         resolution = overloads.resolve(callee.candidates, subject.type if subject else None, callee.explicit, arguments)
     rejections = frame.rejections
     if not frame.is_quiet and _fails(frame, callee, resolution, arguments):
-        return _recovered(callee) if frame.rejections > rejections else invalid(node)
+        return _recovered(frame, callee, resolution) if frame.rejections > rejections else invalid(node)
     choices = _definitions(frame, resolution.best)
     if len(choices) == 1:
         return _call_choice(frame, callee, choices[0], arguments)
@@ -176,7 +219,8 @@ def _fails(frame: Frame, callee: Callee, resolution: Resolution, arguments: Sequ
     is_tied = resolution.is_tied_by_spaces
     if any(each.is_alternative for each in (*resolution.best, *resolution.rejected)):
         return False
-    if not callee.is_closed or not (is_tied or (resolution.misfits and not resolution.best)):
+    misfits = resolution.misfits or (() if resolution.best else _misfits_by_trial(frame, callee, arguments))
+    if not callee.is_closed or not (is_tied or (misfits and not resolution.best)):
         return False
     subject = callee.subject.type if callee.subject else ANYTHING
     if callee.form == "constructor" and subject.space == GENERIC:
@@ -186,29 +230,57 @@ def _fails(frame: Frame, callee: Callee, resolution: Resolution, arguments: Sequ
         return True
     if is_dependent(subject) and callee.subject is not frame.this:
         return True
+    if any(_is_invalid(frame, bound) for bound in callee.candidates):
+        return True
     plain = overloads.without_redeclarations(callee.candidates)
     if callee.is_direct and len(plain) == 1 and not plain[0].declared.templates:
         _report_direct(frame, callee, subject, resolution.rejected[0], arguments)
         return True
     if closure := frame.state.closures.get(subject.key):
         subject = subject._replace(name=f"(lambda at {frame.state.surroundings.position(closure.declared.node.token)})")
-    frame.judge(UnresolvedCall(callee.at, callee.form, callee.name, subject, types, resolution.misfits, is_tied))
+    frame.judge(UnresolvedCall(callee.at, callee.form, callee.name, subject, types, misfits, is_tied))
     return True
 
 
-def _recovered(callee: Callee) -> Operand:
-    """After overload resolution has failed, Clang goes on with the result on which all candidates agree."""
-    results = {signatures.pattern_of(bound).pointee for bound in callee.candidates}
-    is_resolved = callee.form in ("function", "member") and (len(callee.candidates) > 1 or not callee.is_direct)
-    if is_resolved and len(results) == 1 and (result := results.pop()).kind == POINTER and not contains(result):
-        return Operand(callee.node, as_value(result))
-    return invalid(callee.node)
+def _misfits_by_trial(frame: Frame, callee: Callee, arguments: Sequence[Operand]) -> tuple[Candidate, ...]:
+    """A template's constraint may refuse a space. That shows if the call is valid with a pointer to another."""
+    if callee.non_members or not callee.is_closed or not any(bound.declared.templates for bound in callee.candidates):
+        return ()
+    found, spaces = [], (frame.dialect.pointee_space, GLOBAL, LOCAL, PRIVATE, CONSTANT)
+    subject = callee.subject.type if callee.subject else None
+    for position, argument in enumerate(arguments):
+        for space in spaces if argument.type.kind == POINTER and not contains(argument.type) else ():
+            other = Operand(argument.node, pointer_to(argument.type.pointee.in_space(space)))
+            changed = [*arguments[:position], other, *arguments[position + 1 :]]
+            if overloads.resolve(callee.candidates, subject, callee.explicit, changed).best:
+                found.append(Candidate(position, space))
+    return tuple(found)
+
+
+def _is_invalid(frame: Frame, function: Bound) -> bool:
+    """A lambda is read late, so it is read here to find out."""
+    closure = function.scope.closure
+    if closure and not closure.is_read and (instance := instances.root(function)):
+        frame.state.sema.read_body(instance)
+    return function.declared in frame.state.faults.functions
+
+
+def _recovered(frame: Frame, callee: Callee, resolution: Resolution) -> Operand:
+    """After most failed calls, Clang goes on with the result on which the viable, or else all, candidates agree."""
+    bounds = [each.bound for each in resolution.best] or callee.candidates
+    is_resolved = len(callee.candidates) > 1 or not callee.is_direct or bounds[0].declared.templates
+    is_member = callee.form == "member" and (is_resolved or resolution.rejected[0].fits[0] < Rank.WRONG_SPACE)
+    if not (is_member or (callee.form == "function" and is_resolved)):
+        return invalid(callee.node)
+    frame.recover()
+    first, *others = {signatures.pattern_of(bound).pointee for bound in bounds}
+    return invalid(callee.node) if others or contains(first) else Operand(callee.node, referent(first))
 
 
 def _report_direct(frame: Frame, callee: Callee, subject: Type, choice: Overload, arguments: Sequence[Operand]) -> None:
     position = choice.fits.index(Rank.WRONG_SPACE)
     if position == 0:
-        frame.judge(ObjectArgument(callee.node.token, subject, choice.targets[0]))
+        frame.judge(ObjectArgument(callee.node.token, subject, _named_like(choice.targets[0], subject)))
     else:
         argument = arguments[position - 1]
         initialization.converted(frame, argument, choice.targets[position], "pass", argument.node.token)
@@ -232,6 +304,9 @@ def _call_choice(
     instance = instances.follow(
         frame, node, choice, [subject, *arguments] if subject else arguments, is_tentative=is_tentative
     )
+    if instance and instance.closure and instance.closure.is_instantiated and not frame.is_quiet:
+        frame.state.sema.read_body(instance)  # Clang instantiates a lambda as part of its expression.
+        frame.has_failed |= instance.declared in frame.state.faults.functions
     result = instance.result if instance else choice.type.pointee
     result = UNKNOWN_TYPE if contains(result, PLACEHOLDER) else result
     if constant is not None:
@@ -268,7 +343,9 @@ def unknown_result(frame: Frame, node: Node, type_: Type) -> Expr:
 
 def result_of(node: Node, type_: Type, term: Expr) -> Operand:
     if type_.kind == REFERENCE:
-        return Operand(node, type_.pointee, term, is_lvalue=True, is_indirect=True)
+        result = Operand(node, type_.pointee, term, is_lvalue=True, is_indirect=True)
+        result.is_xvalue = type_.name == "&&"
+        return result
     return Operand(node, type_ if type_.kind in (RECORD, UNKNOWN) else as_value(type_), term)
 
 

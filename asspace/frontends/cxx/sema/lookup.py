@@ -27,6 +27,7 @@ from asspace.frontends.cxx.syntax.declared import (
     Path,
     parts_of,
 )
+from asspace.frontends.cxx.syntax.respelling import ATTRIBUTE_WORDS
 from asspace.frontends.cxx.templates import classes, parameters, traits
 from asspace.model.tokens import looks_like_macro
 from asspace.model.types import INTEGER, POINTER, RECORD, Type
@@ -120,7 +121,7 @@ def member(container: Meaning, name: str, state: SectionState) -> Meaning:
 def is_closed(class_: Class) -> bool:
     """Whether all its members are known. A macro of a missing header may declare some."""
     return not class_.is_open and not any(
-        after == "(" and word not in (each.declared.name, "__attribute__") and looks_like_macro(word, strict=True)
+        after == "(" and word not in (each.declared.name, *ATTRIBUTE_WORDS) and looks_like_macro(word, strict=True)
         for each in classes.lineage(class_)
         for word, after in pairwise(each.declared.node.words)
     )

@@ -12,13 +12,17 @@ from asspace.frontends.cxx.context.kinds import (
     UNKNOWN_TYPE,
     Constant,
     as_value,
+    canonical,
     is_dependent,
     same,
 )
+from asspace.frontends.cxx.context.recovery import Dependence
 from asspace.frontends.cxx.sema import (
     conditions,
+    conversions,
     initialization,
     invocation,
+    lookup,
     member_pointers,
     names,
     overloads,
@@ -52,12 +56,14 @@ def pointer(frame: Frame, node: Node) -> Operand:
         return postfix.dereferenced(frame, node, operand)
     if type(operand.term) is tree.MemberExpr and operand.term.holder.kind == VECTOR:
         return invalid(node)
-    variable = operand.variable
+    variable, name = operand.variable, operand.node
+    while name.kind == "parenthesized_expression":
+        name = name.children[0]
     if (
         variable
         and variable.captured
-        and operand.node.kind == "identifier"
-        and not frame.judge(Capture(operand.node.token, "address", variable.name, operand.type))
+        and name.kind == "identifier"
+        and not frame.judge(Capture(name.token, "address", variable.name, operand.type))
     ):
         return invalid(node)
     if operand.is_merged and not frame.judge(MergedObjects(node.token, operand.type, None)):
@@ -81,6 +87,8 @@ def unary(frame: Frame, node: Node) -> Operand:
         return invalid(node)
     sign = CXX_WORDS.get(node.word, node.word)
     value = operand.constant
+    if operand.type.kind == RECORD and not operand.type.role and sign != "!":
+        return invocation.overloaded(frame, node, sign, [operand], node.token)
     if sign == "!" and value is None:
         return Operand(node, BOOL, frame.save(tree.OperatorExpr(sign, (conditions.truth(frame, operand),))))
     term = frame.read(operand)
@@ -108,6 +116,7 @@ def assignment(frame: Frame, node: Node) -> Operand:
     if later and type(last := later[-1]) is tree.ClaimStmt and last.kind == PROBE and last.span == target.node.span:
         later.pop()  # An editor asks where the pointer points after the assignment.
     source = frame.evaluate(node["right"])
+    is_recovered = frame.dependence == Dependence.VALUE and source.node.kind == "call_expression" and not source.term
     frame.statements += later
     if source.type.role != target.type.role and source.type.kind != UNKNOWN:
         target = frame.library.as_object(frame, target)
@@ -118,7 +127,7 @@ def assignment(frame: Frame, node: Node) -> Operand:
     role, rejections = type_.role, frame.rejections
     if role and (result := frame.library.operator(frame, node, at.value, [target, source])):
         return result
-    if type_.kind == RECORD and not role and at.value != "=":
+    if type_.kind == RECORD and not role and (at.value != "=" or _is_custom_assignment(frame, type_, source.type)):
         return invocation.overloaded(frame, node, at.value, [target, source], at)
     if at.value != "=":
         value = frame.read(source)
@@ -127,7 +136,8 @@ def assignment(frame: Frame, node: Node) -> Operand:
     elif source.type == BRACES:
         value = initialization.converted(frame, source, type_, "value", at)
     else:
-        value = initialization.converted(frame, source, type_.unqualified(), "assign", location(source.node))
+        place = source.node.token if is_recovered else location(source.node)
+        value = initialization.converted(frame, source, type_.unqualified(), "assign", place)
     frame.write(target, value, at.value[:-1])
     if target.variable:
         target.variable.casts = target.casts = (*target.casts, *source.casts)
@@ -135,6 +145,14 @@ def assignment(frame: Frame, node: Node) -> Operand:
     result = Operand(node, type_, target.term, is_lvalue=True) if frame.rejections == rejections else invalid(node)
     result.casts = source.casts
     return result
+
+
+def _is_custom_assignment(frame: Frame, target: Type, source: Type) -> bool:
+    """The implicit operators cannot take a pointer or a number, unless a constructor converts it."""
+    class_ = classes.class_of(target, frame.state)
+    if not class_ or "operator=" not in class_.declared.members:
+        return False
+    return source.decayed().kind in (POINTER, *NUMBERS) and not lookup.constructors(class_)
 
 
 def _assigned_object(frame: Frame, target: Operand, source: Operand, at: Token) -> Expr:
@@ -187,6 +205,10 @@ def _binary(frame: Frame, node: Node, sign: str, left: Operand, right: Operand) 
     left, right = frame.library.as_object(frame, left), frame.library.as_object(frame, right)
     mine, theirs = as_value(left.type), as_value(right.type)
     if any(type_.kind == RECORD and not type_.role for type_ in (mine, theirs)):
+        if sign in ("+", "-", *COMPARISONS) and (
+            both := postfix.builtin_operands(frame, node, sign, [left, right], at)
+        ):
+            return _binary(frame, node, sign, *both)
         return invocation.overloaded(frame, node, sign, [left, right], at)
     if (folded := _folded(sign, left.constant, right.constant)) is not None:
         return Operand(node, BOOL if sign in COMPARISONS else INT, folded, constant=folded)
@@ -232,6 +254,7 @@ def _folded(sign: str, left: Constant | None, right: Constant | None) -> int | N
 
 def conditional(frame: Frame, node: Node) -> Operand:
     test = frame.evaluate(node["condition"])
+    conversions.check_condition(frame, test)
     truth = conditions.truth(frame, test)
     sides = [node.get("consequence") or node["condition"], node["alternative"]]
     is_known = isinstance(test.constant, int)
@@ -243,7 +266,9 @@ def conditional(frame: Frame, node: Node) -> Operand:
         with frame.collect() as second:
             other = frame.evaluate(sides[1])
     wider = one.type if frame.dialect.includes(one.type.space, other.type.space) else other.type
-    is_alike = one.type.in_space(wider.space) == other.type.in_space(wider.space) and wider.kind != UNKNOWN
+    mine, theirs = one.type.in_space(wider.space), other.type.in_space(wider.space)
+    is_alike = canonical(mine) == canonical(theirs) and wider.kind != UNKNOWN
+    wider = wider if mine == theirs else canonical(wider)
     is_lvalue = (
         one.is_lvalue and other.is_lvalue and is_alike and frame.dialect.overlap(one.type.space, other.type.space)
     )

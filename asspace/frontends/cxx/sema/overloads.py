@@ -172,7 +172,9 @@ def consider(
             deduced = canonical(deduction.replace_auto(parameter, argument.type, argument.is_lvalue, scope))
             params[position] = deduced.in_space(deduced.space or state.dialect.language.automatic_space)
     target = signatures.object_type(bound, type_)
-    ranks = [Rank.EXACT if not subject or not target else fits.reference_fit(subject, target, state)]
+    # A base's member that a using-declaration names ranks as one of the derived class.
+    own = subject.qualified(target.space, target.quals) if subject and target and subject.kind == RECORD else target
+    ranks = [Rank.EXACT if not subject or not own else fits.reference_fit(subject, own, state)]
     ranks += [fit(argument, parameter, state) for (argument, _), parameter in zip(paired, params, strict=False)]
     is_extra = len(paired) == len(params) and not any(packs.is_open(each.node) for each in arguments)
     ranks += [Rank.ELLIPSIS if is_extra else Rank.UNSURE] * (len(arguments) - len(paired))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from asspace.frontends.cxx.context.frames import Frame, Operand
+from asspace.frontends.cxx.context.interface import Callee
 from asspace.frontends.cxx.context.kinds import (
     DEPENDENT,
     INT,
@@ -12,13 +13,24 @@ from asspace.frontends.cxx.context.kinds import (
     is_standard_array,
     standard_element,
 )
-from asspace.frontends.cxx.sema import invocation, lookup, members, names
+from asspace.frontends.cxx.sema import conversions, invocation, lookup, member_pointers, members, names
 from asspace.frontends.cxx.syntax.declared import parts_of
 from asspace.frontends.cxx.syntax.parser import Node
+from asspace.frontends.cxx.syntax.respelling import MEMBER_POINTER_SIGNS
 from asspace.frontends.cxx.templates import classes
 from asspace.ir import tree
 from asspace.model.arithmetic import component_type
+from asspace.model.tokens import Token
 from asspace.model.types import ANYTHING, ARRAY, FUNCTION, POINTER, RECORD, REFERENCE, UNKNOWN, VECTOR
+
+
+def builtin_operands(frame: Frame, node: Node, sign: str, operands: list[Operand], at: Token) -> list[Operand] | None:
+    """A class that converts to a pointer has the operators of a pointer, unless they are overloaded."""
+    if not any(conversions.functions_of(frame, each.type) for each in operands):
+        return None
+    if invocation.may_be_overloaded(frame, sign, operands):
+        return None
+    return conversions.for_builtin(frame, operands, invocation.operator_form(node, sign, len(operands)), at)
 
 
 def dereferenced(frame: Frame, node: Node, base: Operand, index: Operand | None = None) -> Operand:
@@ -28,7 +40,10 @@ def dereferenced(frame: Frame, node: Node, base: Operand, index: Operand | None 
         return element
     if type_.kind == RECORD:
         at = node["indices"].token if node.kind == "subscript_expression" else node.token
-        return invocation.overloaded(frame, node, "[]" if index else "*", [base, *filter(None, [index])], at)
+        sign, operands = "[]" if index else "*", [base, *filter(None, [index])]
+        if converted := builtin_operands(frame, node, sign, operands, at):
+            return dereferenced(frame, node, *converted)
+        return invocation.overloaded(frame, node, sign, operands, at)
     offset = frame.read(frame.library.as_object(frame, index)) if index else 0
     if type_.kind == VECTOR:
         component = type_.pointee.qualified(type_.space, type_.quals)
@@ -63,12 +78,16 @@ def subject_of(frame: Frame, node: Node) -> Operand:
         return whole
     if whole.node.kind == "this" and frame.this:
         return Operand(whole.node, frame.this.type, frame.this.term, is_lvalue=True)
-    if lookup.class_members(whole.type, "operator->", frame.state):
-        whole = invocation.implicit_call(frame, whole, "operator->")
+    if found := lookup.class_members(whole.type, "operator->", frame.state):
+        at = node.text.tokens[node["argument"].last_row + 1]
+        whole = invocation.invoke(frame, Callee(whole.node, at, "operator", "operator->", found, whole), ())
     return dereferenced(frame, whole.node, whole)
 
 
 def member_access(frame: Frame, node: Node) -> Operand:
+    if node["operator"].word in MEMBER_POINTER_SIGNS:
+        whole = frame.evaluate(node["argument"])
+        return member_pointers.applied(frame, node, whole, names.identifier(frame, node["field"]))
     whole = subject_of(frame, node)
     name = parts_of(node["field"])[-1]
     type_ = whole.type

@@ -11,6 +11,7 @@ from asspace.frontends.cxx.context.kinds import (
     AUTO,
     BRACES,
     DECLTYPE_AUTO,
+    NULLPTR,
     PLACEHOLDER,
     UNKNOWN_TYPE,
     as_value,
@@ -20,6 +21,7 @@ from asspace.frontends.cxx.context.recovery import Dependence
 from asspace.frontends.cxx.context.scopes import Instance, LocalVariable
 from asspace.frontends.cxx.sema import (
     conditions,
+    conversions,
     initialization,
     invocation,
     lookup,
@@ -38,12 +40,13 @@ from asspace.ir.graph import Havoc
 from asspace.ir.tree import Expr, Stmt
 from asspace.model.cxx_sites import ConflictForm, TypeConflict
 from asspace.model.sites import PointerOperation
-from asspace.model.types import ANYTHING, ARRAY, POINTER, Type
+from asspace.model.types import ANYTHING, ARRAY, POINTER, RECORD, Type
 
 _DECLARATIONS = (
     *("declaration", "alias_declaration", "type_definition", "using_declaration", "namespace_alias_definition"),
     *("struct_specifier", "class_specifier", "union_specifier", "enum_specifier"),
 )
+_SIMPLE_STATEMENTS = ("expression_statement", "return_statement", "declaration")
 _DEFAULT: Final = tree.OperatorExpr("default")
 
 
@@ -52,7 +55,19 @@ def statement(frame: Frame, node: Node) -> None:
     if node.text.is_broken and not is_whole_statement(node):
         _skip(frame, node)
     else:
-        _READERS.get(node.kind, _unknown)(frame, node)
+        _read(frame, node)
+
+
+def _read(frame: Frame, node: Node) -> None:
+    """A statement that Clang has dropped from a template is not in its instances."""
+    reader, dropped = _READERS.get(node.kind, _unknown), frame.state.faults.statements
+    if dropped and frame.is_instantiated and node.token in dropped:
+        with frame.quietly():
+            reader(frame, node)
+        return
+    reader(frame, node)
+    if frame.dependence == Dependence.DROPPED and frame.is_pattern and node.kind in _SIMPLE_STATEMENTS:
+        dropped.add(node.token)
 
 
 def _skip(frame: Frame, node: Node) -> None:
@@ -81,6 +96,8 @@ def sequence(frame: Frame, node: Node) -> None:
         if not frame.is_lost:
             if frame.place == "kernel" and node.kind == "compound_statement" and _may_follow_a_statement(child):
                 frame.statements.append(tree.BoundaryStmt(child.token.span()))
+            if not was_quiet and frame.is_instantiated and child.token in frame.state.faults.declarations:
+                was_quiet = frame.is_quiet = True
             statement(frame, child)
             has_dropped, frame.is_quiet = has_dropped or frame.is_quiet, was_quiet
     # Clang instantiates the rest of a block that has an error, but not the rest of the statement around it.
@@ -150,6 +167,7 @@ def _condition(frame: Frame, node: Node, *, is_constexpr: bool = False) -> tuple
             operand = names.variable_operand(frame, node, variable)
         else:
             operand = Operand(node)
+        conversions.check_condition(frame, operand)
         value = conditions.truth(frame, operand, is_constexpr=is_constexpr)
     return operand, with_effects(statements, value)
 
@@ -211,10 +229,10 @@ def _range_loop(frame: Frame, node: Node) -> None:
 
 
 def _first_iterator(frame: Frame, loop: Node, range_: Operand) -> Operand:
-    first = invocation.implicit_call(frame, range_, "begin")
+    colon = loop.text.tokens[loop["declarator"].last_row + 1]
+    first = invocation.implicit_call(frame, range_, "begin", colon)
     if first.type.kind == POINTER and not frame.is_quiet:
-        last = invocation.implicit_call(frame, range_, "end").type
-        colon = loop.text.tokens[loop["declarator"].last_row + 1]
+        last = invocation.implicit_call(frame, range_, "end", colon).type
         if last.kind == POINTER and not frame.judge(PointerOperation(colon, "!=", first.type, last)):
             return invalid(range_.node)
     return first
@@ -271,6 +289,7 @@ def _return(frame: Frame, node: Node) -> None:
         if declared == UNKNOWN_TYPE and (source.type == BRACES or instance.type.pointee == DECLTYPE_AUTO):
             source = Operand(source.node)
     value = initialization.converted(frame, source, declared, "return", source.node.token)
+    frame.is_quiet |= frame.has_failed and frame.is_instantiated
     frame.needs_analysis |= frame.in_kernel and declared.kind == POINTER
     source.test_for_null()  # The caller may test the result.
     frame.statements.append(tree.ReturnStmt(value, frame.tree_type(declared), source.node.span))
@@ -278,17 +297,19 @@ def _return(frame: Frame, node: Node) -> None:
 
 def _deduced_result(frame: Frame, node: Node, instance: Instance, type_: Type) -> Type:
     """Every `return` must give the same type. After an error, Clang does not check the function's calls."""
-    previous = instance.result
-    if (frame.dependence and frame.rejections) or previous == UNKNOWN_TYPE:
-        return UNKNOWN_TYPE if frame.rejections or frame.undecided_tests else type_
-    if contains(previous, PLACEHOLDER) or previous == type_:
-        return type_
-    function = instance.declared.function
-    is_implicit = instance.closure and not (function and function.child("trailing_return_type"))
-    form: ConflictForm = "lambda-result" if is_implicit else "auto-result"
-    site = TypeConflict(node.token, form, "auto", type_, previous, instance.declared.at.token)
-    is_checked = instance.type.pointee == AUTO and not frame.dependence
-    return UNKNOWN_TYPE if frame.undecided_tests or (is_checked and not frame.judge(site)) else type_
+    previous, declared = instance.result, instance.declared
+    is_first = contains(previous, PLACEHOLDER)
+    has_error = frame.dependence == Dependence.TAINTED or (frame.dependence and frame.rejections)
+    is_valid = not has_error and declared not in frame.state.faults.functions
+    if is_valid and not (is_first or frame.dependence or frame.is_pattern) and instance.type.pointee == AUTO:
+        is_implicit = instance.closure and not (declared.function and declared.function.child("trailing_return_type"))
+        form: ConflictForm = "lambda-result" if is_implicit else "auto-result"
+        is_valid = frame.judge(TypeConflict(node.token, form, "auto", type_, previous, declared.at.token))
+    if not is_valid and not (frame.is_instantiated and (declared.templates or not instance.closure)):
+        frame.state.faults.functions.add(declared)
+    if frame.undecided_tests and NULLPTR in (previous, type_) and RECORD in (previous.kind, type_.kind):
+        return type_ if previous == NULLPTR else previous  # The null is a placeholder that nothing can use.
+    return type_ if is_valid and (is_first or previous == type_ or not frame.undecided_tests) else UNKNOWN_TYPE
 
 
 _READERS: Final[dict[str, Callable[[Frame, Node], object]]] = {

@@ -6,7 +6,7 @@ checked.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain
 
 from asspace.frontends.cxx.context.frames import Frame, Operand
@@ -14,6 +14,7 @@ from asspace.frontends.cxx.context.kinds import (
     AUTO,
     CONSTANT,
     DECLTYPE_AUTO,
+    DEPENDENT,
     FOREIGN,
     ILL_FORMED,
     INT,
@@ -50,6 +51,7 @@ from asspace.frontends.cxx.syntax.respelling import RESTRICT_WORDS
 from asspace.frontends.cxx.syntax.shapes import NAMES, printed
 from asspace.frontends.cxx.templates import classes, deduction, expansions, parameters, traits
 from asspace.model import spaces
+from asspace.model.cxx_sites import SecondSpace
 from asspace.model.declarations import AccessQualifier, Derivation, Qualification
 from asspace.model.sites import Judge
 from asspace.model.spaces import DEFAULT
@@ -86,8 +88,13 @@ def declared_type(
         node, declarator = name, name["declarator"]
     specifier = node.get("type")
     base = specified(specifier, scope) if specifier else fundamental.VOID_TYPE
-    if specifier and base.space not in (DEFAULT, spaces.UNKNOWN) and _conflicts(node, specifier, base, scope):
-        return UNKNOWN_TYPE
+    if specifier and base.space not in (DEFAULT, spaces.UNKNOWN) and isinstance(scope.local(specifier.word), Type):
+        # A second space is written on a template argument.
+        for space in {node.text.spaces.get(child.row) for child in node.children} - {None, base.space}:
+            if judge and space and not contains(base):
+                judge(SecondSpace(specifier.token, unknown_named(specifier.word, DEPENDENT).in_space(space), base))
+            return UNKNOWN_TYPE
+        base = base.in_space(DEFAULT) if any(child.row in node.text.spaces for child in node.children) else base
     if scope.state.dialect.language.access_keywords:
         base = _with_access(base, node, judge)
     type_ = _derived(qualified(base, node, judge), declarator, scope, judge, skip)
@@ -110,12 +117,6 @@ def _with_access(type_: Type, node: Node, judge: Judge | None) -> Type:
             if type_.kind in (IMAGE, PIPE):
                 type_, earlier = type_._replace(access=access), access
     return type_
-
-
-def _conflicts(node: Node, specifier: Node, base: Type, scope: Scope) -> bool:
-    """Whether a second space is written on a template argument. Clang's error for that is not reported."""
-    written = {node.text.spaces.get(child.row) for child in node.children} - {None, base.space}
-    return bool(written) and isinstance(scope.local(specifier.word), Type)
 
 
 def described(node: Node, scope: Scope, judge: Judge | None = None) -> Type:
@@ -176,17 +177,35 @@ def _as_written(type_: Type, meaning: Meaning, parts: Sequence[NamePart], scope:
     """Clang prints a name with the qualifiers that it was written with."""
     if isinstance(meaning, Type) and meaning.kind == RECORD and not isinstance(scope.local(parts[0].name), Type):
         return type_.named(QUALIFIED + _written(parts, scope))
+    if isinstance(meaning, Type) and meaning.kind == TEMPLATE:
+        parts, meaning = [parts[-1]._replace(name=meaning.name)], _template_of(meaning, scope)
     if not isinstance(meaning, list) or type_.kind == UNKNOWN:
         return type_
-    return type_.named(("" if meaning[0].declared.kind == "alias" else QUALIFIED) + keyword + _written(parts, scope))
+    written = keyword + _written(parts, scope)
+    if meaning[0].declared.kind == "alias":
+        return type_.named(written)
+    plain = keyword + _written(parts, scope, canonical) if parts[-1].arguments else written
+    return type_.named(QUALIFIED + plain).named(written) if plain != written else type_.named(QUALIFIED + written)
 
 
-def _written(parts: Sequence[NamePart], scope: Scope) -> str:
+def _written(parts: Sequence[NamePart], scope: Scope, shown: Callable[[Type], Type] = lambda type_: type_) -> str:
+    def argument(type_: Type, node: Node | None) -> str:
+        """A constant is printed as its expression, unless that is a template's parameter."""
+        if (
+            type_.kind != CONSTANT
+            or node is None
+            or any(isinstance(scope.local(word), Type) for word in node.words[:1])
+        ):
+            return spell(shown(type_), scope.state.dialect)
+        inner = node["type"] if node.kind == "type_descriptor" and len(node.children) == 1 else node
+        return _written(parts_of(inner), scope) if inner.kind in NAMES else printed(node)
+
     def spelled(part: NamePart) -> str:
         if not part.arguments or not scope.state.library.checks_types:
             return part.name
         listed = parameters.arguments_of(part.arguments, scope)
-        return f"{part.name}<{', '.join(spell(argument, scope.state.dialect) for argument in listed)}>"
+        nodes = part.arguments.children if len(part.arguments.children) == len(listed) else [None] * len(listed)
+        return f"{part.name}<{', '.join(map(argument, listed, nodes))}>"
 
     return "::".join(map(spelled, parts))
 
@@ -408,6 +427,8 @@ def _may_be_value(descriptor: Node, scope: Scope) -> bool:
 
 def decltype(node: Node, scope: Scope) -> Type:
     """Also handles GNU's `typeof`, which never gives a reference."""
+    if any(isinstance(named := scope.local(word), LocalVariable) and named.dependence for word in node.words):
+        return UNKNOWN_TYPE
     inner = node.children[0]
     operand = Frame(scope).evaluate(inner)
     scope.state.doubts += inner.kind != "identifier"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from itertools import zip_longest
 
 from asspace.frontends.cxx.context.frames import Frame, Operand
@@ -41,7 +42,7 @@ from asspace.model import spaces
 from asspace.model.cxx_sites import Deduction, TypeConflict
 from asspace.model.spaces import DEFAULT, LOCAL
 from asspace.model.tokens import Token
-from asspace.model.types import ANYTHING, ARRAY, CONST, RECORD, REFERENCE, SAMPLER, UNKNOWN, Type
+from asspace.model.types import ANYTHING, ARRAY, CONST, ELEMENTS, POINTER, RECORD, REFERENCE, SAMPLER, UNKNOWN, Type
 
 _NO_LAYOUT = sites.Layout(lambda _: (), lambda _: None)
 
@@ -68,12 +69,17 @@ def declaration(frame: Frame, node: Node) -> LocalVariable | None:
 
 def _check_deductions_agree(frame: Frame, node: Node, first: LocalVariable, variable: LocalVariable) -> None:
     """For variables that are declared with one plain `auto`."""
-    if variable is first or node["type"].words != ["auto"] or first.is_dependent or variable.is_dependent:
+    if (
+        variable is first
+        or node["type"].words != ["auto"]
+        or Dependence.TYPE in (first.dependence, variable.dependence)
+    ):
         return
     earlier = Token(first.name, first.span.file, first.span.start, first.span.end)
     mine, theirs = as_value(variable.type), as_value(first.type)
     site = TypeConflict(node["type"].token, "auto-variables", variable.name, mine, theirs, earlier)
-    variable.is_dependent = not frame.judge(site)
+    if not frame.judge(site):
+        variable.dependence = Dependence.TYPE
 
 
 def _declare_name(frame: Frame, declared: Declared) -> None:
@@ -102,7 +108,7 @@ def declare(
     frame: Frame, node: Node, declarator: Node, value: Node | Operand | None, skip: Node | None = None
 ) -> LocalVariable | None:
     """`skip` is a list of arguments that was parsed as one of parameters."""
-    name = name_in(declarator)
+    name, rejections = name_in(declarator), frame.rejections
     written = typenames.declared_type(node, declarator, frame.scope, frame.judge, skip)
     is_direct = isinstance(value, Node) and value.kind == "argument_list"
     if isinstance(value, Node):
@@ -113,18 +119,25 @@ def declare(
         return None
     if name.kind == "structured_binding_declarator":
         _bind_parts(frame, name, written, arguments)
+        if frame.rejections > rejections and frame.is_pattern:
+            frame.state.faults.declarations.add(node.token)
         return None
     is_deduced = contains(written, PLACEHOLDER)
+    is_deferred = not frame.is_quiet and frame.is_pattern and _names_parameter(frame, node["type"])
+    if is_deferred:
+        frame.dependence = max(frame.dependence, Dependence.TYPE)
     if is_deduced:
         written = _deduced(frame, name.token, written, arguments)
     specifiers = specifiers_of(node)
     storage = next((word for word in ("static", "extern") if word in specifiers), "")
-    type_ = _with_deduced_space(frame, name.token, node.token, written, storage, None if value is None else arguments)
+    is_hidden = (is_deferred or (written.kind == UNKNOWN and is_dependent(written))) and not _has_space(node)
+    with frame.quietly() if is_hidden else nullcontext():
+        type_ = _with_deduced_space(
+            frame, name.token, node.token, written, storage, None if value is None else arguments
+        )
     variable = LocalVariable(name.word, type_, name.token.span())
     variable.frame = frame
-    is_dropped = frame.is_instantiated and frame.dependence == Dependence.DROPPED
-    is_unsized = written.kind == ARRAY and written.length is None
-    variable.is_dependent = is_dropped or ((is_deduced or is_unsized) and frame.dependence > Dependence.NONE)
+    is_inferred = is_deduced or (written.kind == ARRAY and written.length is None)
     is_static = bool(storage) or frame.place == "program"
     if memory := frame.library.memory_of(node, frame.scope, is_static=is_static):
         variable.memory = Static(memory, name.word, variable.span)
@@ -137,17 +150,43 @@ def declare(
         )
         frame.local = frame.local or (Slot(0, name.word, LOCAL, variable.span) if is_local else None)
     frame.scope.names[name.word] = variable
-    rejections = frame.rejections
     _initialize(frame, variable, name, arguments, is_direct)
-    variable.is_dependent |= is_unsized and frame.rejections > rejections
+    _note_faults(frame, node, variable, is_inferred=is_inferred, has_failed=frame.rejections > rejections)
+    variable.dependence = Dependence.TYPE if is_deferred else variable.dependence
     frame.library.on_variable(frame, node, variable, arguments)
     names.describe(frame, names.variable_operand(frame, name, variable))
     return variable
 
 
+def _has_space(declaration: Node) -> bool:
+    return any(child.row in declaration.text.spaces for child in declaration.children)
+
+
+def _names_parameter(frame: Frame, specifier: Node) -> bool:
+    """To Clang, `If<true, int, T>::type` is dependent, whatever it comes to."""
+    return any(isinstance(named := frame.scope.local(word), Type) and is_dependent(named) for word in specifier.words)
+
+
+def _note_faults(frame: Frame, node: Node, variable: LocalVariable, *, is_inferred: bool, has_failed: bool) -> None:
+    """A variable stays usable after an error in its initialiser, unless its type was to come from there."""
+    type_, is_dropped = variable.type, frame.dependence == Dependence.DROPPED
+    is_untyped = is_inferred and (frame.dependence or (has_failed and type_.kind == ARRAY))
+    if is_untyped or (is_dropped and frame.is_instantiated):
+        variable.dependence = Dependence.TYPE
+    elif not is_dropped and (has_failed or (frame.dependence and frame.rejections and not frame.is_pattern)):
+        variable.dependence = Dependence.TAINTED
+    is_invalid = is_untyped or type_.kind == UNKNOWN or (is_dropped and type_.kind == REFERENCE)
+    if has_failed and frame.is_pattern and (is_invalid or any(argument.space for argument in type_.params)):
+        frame.state.faults.declarations.add(node.token)
+
+
 def _bind_parts(frame: Frame, names_: Node, pattern: Type, arguments: Sequence[Operand]) -> None:
     """A structured binding declares a copy of each part, or a reference to each."""
     parts = postfix.parts_of_object(frame, arguments[0], len(names_.children)) if len(arguments) == 1 else []
+    if parts and pattern.kind != REFERENCE and arguments[0].type.kind == RECORD and not frame.is_quiet:
+        copy = arguments[0].type.qualified(frame.dialect.language.automatic_space, pattern.quals)
+        with frame.collect():
+            initialization.constructed(frame, names_, copy, arguments, "conversion", names_.token)
     if not parts:
         frame.forget(arguments if pattern.kind == REFERENCE else ())
     for name, part in zip_longest(names_.children, parts):
@@ -158,7 +197,8 @@ def _bind_parts(frame: Frame, names_: Node, pattern: Type, arguments: Sequence[O
             type_ = part.type.qualified(frame.dialect.language.automatic_space, pattern.quals)
         slot = tree.Local(name.word, frame.tree_type(type_), name.span, frame.memory)
         variable = frame.scope.names[name.word] = LocalVariable(name.word, type_, name.span, slot)
-        variable.frame, variable.is_dependent = frame, frame.dependence > Dependence.NONE or frame.has_failed
+        variable.frame = frame
+        variable.dependence = Dependence.TYPE if frame.dependence or frame.has_failed else Dependence.NONE
         value = None if not part or type_.kind == ARRAY else part.term if type_.kind == REFERENCE else frame.read(part)
         frame.store(slot, type_, value, name.span)
 
@@ -176,8 +216,15 @@ def _deduced(frame: Frame, at: Token, pattern: Type, arguments: Sequence[Operand
         shown = pattern.in_space(pattern.space or frame.dialect.language.automatic_space)
         if not frame.judge(Deduction(at, shown, source.type)):
             return UNKNOWN_TYPE
-    if deduction.has_conflict(pattern, {"auto": (source.type.decayed().base or source.type)}):
-        return UNKNOWN_TYPE
+    if (
+        type_.kind == REFERENCE
+        and pattern.pointee.quals & ~source.type.quals
+        and source.type.kind == POINTER
+        and source.type.space
+    ):
+        # Clang prints the qualifiers of `auto` after the space of the type that it stands for.
+        inner = type_.pointee
+        return type_._replace(base=inner.qualified(inner.space, 0).named(ELEMENTS).qualified(inner.space, inner.quals))
     return type_._replace(name="") if type_.kind == UNKNOWN else type_
 
 
@@ -192,7 +239,7 @@ def _with_deduced_space(
     if not written and type_.kind != SAMPLER:
         language = frame.dialect.language
         type_ = type_.in_space(language.static_space if is_static else language.automatic_space)
-    if frame.is_quiet or (is_dependent(type_) and type_.kind == UNKNOWN):
+    if frame.is_quiet:
         return type_
     is_outermost = frame.scope is frame.outermost
     site = sites.Variable(at, type_, frame.place, storage, is_outermost, written, start, _NO_LAYOUT)

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Final, Literal, NamedTuple, TypeAlias
 
 from asspace.frontends.cxx.syntax.parser import Node
+from asspace.frontends.cxx.syntax.respelling import CLOSERS
 
 Kind: TypeAlias = Literal["using", "alias", "class", "enum", "enumerator", "variable", "function"]
 Path: TypeAlias = tuple[str, ...]
@@ -53,7 +54,11 @@ class Declared:
 
     @cached_property
     def words(self) -> frozenset[str]:
-        return frozenset(self.node.words)
+        """With the attributes in front of it, which are not in its node."""
+        text, first = self.node.text, self.node.row
+        while first and not text.rows[first - 1]:
+            first -= 1
+        return frozenset(token.value for token in text.tokens[first : self.node.last_row + 1])
 
     @cached_property
     def specifiers(self) -> frozenset[str]:
@@ -139,6 +144,9 @@ def parts_of(node: Node) -> list[NamePart]:
         return parts_of(node.children[0])
     if node.kind in ("operator_name", "destructor_name"):
         return [NamePart("".join(node.text.rows[node.row : node.last_row + 1]), node)]
+    if node.word == "operator" and node.kind != "operator_cast":  # In a call, it was respelled as one name.
+        sign = node.text.tokens[node.row + 1].value
+        return [NamePart(f"operator{sign}{CLOSERS.get(sign, '')}", node)]
     return [NamePart(CONVERSION if node.kind == "operator_cast" else node.word, node)]
 
 

@@ -27,6 +27,7 @@ WRAPPER: Final = "__type_of<"
 
 _VALUE_SIGNS = frozenset({">=", "<=", "==", "!=", "&&", "||", "?", "!"})
 _AFTER_TEMPLATE_ONLY = frozenset({"::", ">", ">>", ",", ";", ")", "{", "=", "..."})
+_OPERAND_SIGNS = frozenset({"+", "-", ".", "->", "++", "--", "?", "+=", "-=", "=", ".*", "%", "{"})
 _LONGEST_ARGUMENTS = 400
 
 
@@ -250,12 +251,14 @@ def _is_initializer(words: list[str], start: int) -> bool:
     """After a pointer's name, the grammar expects parameters where `int *p(q + 1);` has a value."""
     if not (is_name(words[start - 1]) and words[start - 2] in ("*", "&")):
         return False
-    inside = words[start : closing(words, start) + 2]
-    is_value = (
-        inside[1] in ("*", "&", "(") or inside[1].endswith("_cast") or not {"+", "-", ".", "->"}.isdisjoint(inside)
-    )
-    first = start - 3 - is_name(words[start - 3])
-    return is_value and "=" not in inside and inside[-1] == ";" and words[first] in DECLARATION_WORDS | {"const"}
+    first, end = start - 2, closing(words, start)
+    while words[first] in ("*", "&"):
+        first -= 1
+    is_declaration = any(word in DECLARATION_WORDS or word == "const" for word in words[first - 1 : first + 1])
+    inside = words[start + 1 : end]
+    is_value = words[start + 1].endswith(("*", "&", "(", "_cast")) or not _OPERAND_SIGNS.isdisjoint(inside)
+    has_default = "=" in inside[: inside.index("(") if "(" in inside else None]
+    return is_declaration and is_value and not has_default and words[end + 1] == ";"
 
 
 def _brace(editor: Editor, position: int, _: str) -> None:
@@ -269,30 +272,9 @@ def _brace(editor: Editor, position: int, _: str) -> None:
         editor.set(end, ")")
 
 
-def _operator_call(editor: Editor, position: int, _: str) -> None:
-    """A declaration has a type in front of `operator`, or is a conversion."""
-    before, sign = editor.words[position - 1], editor.words[position + 1]
-    is_named = not sign.isidentifier() or sign in ("new", "delete")
-    if before in (".", "->") or (before in (";", "{", "return", "(", ")", "=", ",") and is_named and sign != "::"):
-        editor.blank(position, position + 1)
-        editor.set(position, UNKNOWN_NAME)
-
-
 def _template_keyword(editor: Editor, position: int, _: str) -> None:
     if editor.words[position - 1] in (".", "->") and editor.words[position + 2] == "(":
         editor.set(position, "")
-
-
-def _new(editor: Editor, position: int, _: str) -> None:
-    """The grammar allows no qualifier or star in the type. They are read from the tokens."""
-    words = editor.words
-    if words[position - 1] == "operator":
-        return
-    index = closing(words, position + 1) + 1 if words[position + 1] == "(" else position + 1
-    while (word := words[index]) in ("const", "*") or word in ARITHMETIC_WORDS or is_name(word):
-        if word in ("const", "*"):
-            editor.set(index, "")
-        index = max(index + 1, name_end(words, index) if is_name(word) else 0)
 
 
 def _delete(editor: Editor, position: int, _: str) -> None:
@@ -315,8 +297,6 @@ _REPAIRS: Final[dict[str, Callable[[Editor, int, str], None]]] = {
     "constexpr": _constant_condition,
     "(": _parenthesis,
     "{": _brace,
-    "operator": _operator_call,
     "template": _template_keyword,
-    "new": _new,
     "delete": _delete,
 }

@@ -15,6 +15,7 @@ from asspace.model import spaces
 from asspace.model.dialects import Dialect
 from asspace.model.spaces import Space
 from asspace.model.tokens import Token, looks_like_macro, whole_expansion
+from asspace.preprocess.templates import is_placeholder
 
 CLOSERS: Final = {"(": ")", "[": "]", "{": "}"}
 MEMBER_POINTER_SIGNS: Final = (".*", "->*")
@@ -41,6 +42,7 @@ KEYWORDS: Final = DECLARATION_WORDS | {
     *("if", "for", "while", "switch", "catch", "decltype"),
     *("and", "or", "not", "sizeof", "goto", "constinit", "concept", "try"),
 }
+_BEFORE_OPERAND = frozenset({";", "{", "return", "else", "(", ",", "?", "+", "-", "<", "!", "||", ".", "->"})
 _NUMBER = re.compile(r"0|[1-9][0-9]{0,8}|0[xX][0-9a-fA-F]{1,8}")
 LONGEST_NAME: Final = 32
 """How many tokens back the start of a name with template arguments is looked for."""
@@ -137,11 +139,14 @@ class Respelling:
             elif word == "::" and words[index + 1] == "*":
                 self._blank_member_class(index)
             elif word in MEMBER_POINTER_SIGNS and words[index - 1] != "operator":
-                rows[index] = "%"
+                is_simple = is_name(words[index + 1]) and words[index + 2] not in ("(", "[", "<", ".", "::", "->")
+                rows[index] = "." if is_simple else "%"
             elif word[-1] in "\"'":
                 rows[index] = '""' if word[-1] == '"' else "'c'"
             elif word in _RESPELLED:
                 self._keyword(index, word)
+            elif not word.isidentifier() and is_placeholder(word):
+                rows[index] = "__placeholder"
 
     def _blank_member_class(self, index: int) -> None:
         """`int A::*` becomes `int *`. The tokens tell what was meant."""
@@ -162,9 +167,16 @@ class Respelling:
             if words[start] == "(":
                 self.blank(index, closing(words, start))
                 rows[index] = f"{ASM_CALL}()"
+        elif word == "typeid" and after == "(":
+            self.blank(index + 1, closing(words, index + 1))
         elif word == "operator":
             if after in ("(", "["):
                 rows[index + 1 : index + 3] = after + CLOSERS[after], ""
+            if self._is_operator_call(index):
+                rows[index : index + 2] = "__operator", ""
+        elif word == "new":
+            if words[index - 1] != "operator":
+                self._plain_allocation(index)
         elif word == "typename":
             if after == "::" or (after != "=" and words[index + 2] in ("::", "<")):
                 rows[index] = ""
@@ -174,10 +186,30 @@ class Respelling:
         elif after == "(" and words[index + 2] in ("*", "&") and self._starts_declaration(index):
             rows[index] = "const " + word
 
+    def _is_operator_call(self, index: int) -> bool:
+        """A declaration has a type in front of `operator`, or is a conversion."""
+        words = self._words
+        sign, before = words[index + 1], words[index - 1 - (words[index - 1] in ("*", "&", "&&", "template"))]
+        is_named = (not sign.isidentifier() and sign != "::") or sign in ("new", "delete")
+        follows_cast = words[index - 1] == ")" and self._precedes_operand(index - 1)
+        return is_named and (follows_cast or before in _BEFORE_OPERAND or before.endswith("="))
+
+    def _plain_allocation(self, index: int) -> None:
+        """The grammar allows no qualifier or star in the type after `new`. They are read from the tokens."""
+        words, rows = self._words, self.rows
+        index = closing(words, index + 1) + 1 if words[index + 1] == "(" else index + 1
+        while (word := words[index]) == "*" or (word.isidentifier() and word not in ("and", "or")):
+            end = max(index + 1, name_end(words, index) if is_name(word) else 0)
+            if word in ATTRIBUTE_WORDS:
+                self._attribute(index, (end := closing(words, index + 1) + 1) - 1)
+            if word in ("*", "volatile", *ATTRIBUTE_WORDS) or rows[index] == "const":
+                self.blank(index, end - 1)
+            index = end
+
     def _starts_declaration(self, index: int) -> bool:
         """Tells `int (*row)[4]` from the conversion `int(*p)`."""
         words = self._words
-        return words[index - 1] in (";", "{", "}") and words[closing(words, index + 1) + 1] in ("(", "[")
+        return words[index - 1] in (";", "{", "}", "") and words[closing(words, index + 1) + 1] in ("(", "[")
 
     def _opens_cast(self, index: int) -> bool:
         """A name in parentheses before `&`, `*` or `(` is taken for a type. If it is a value, the result is unknown."""
@@ -192,13 +224,14 @@ class Respelling:
         end = name_end(words, index + 1)
         if words[end] != ")" or words[end + 1] not in ("&", "*", "("):
             return False
-        return words[end + 2] != ")" and not words[end + 2][:1].isdigit() if words[end - 1] != ">" else True
+        is_value = words[end + 2] == ")" or (words[end + 2][:1].isdigit() and words[end + 1] != "(")
+        return words[end - 1] == ">" or not is_value
 
     def _precedes_operand(self, close: int) -> bool:
         """Whether a parenthesis closes a cast, or the condition of a statement."""
         words = self._words
         if words[close - 1] in ("*", "&", ">", ">>", *ARITHMETIC_WORDS):
-            return words[opening(words, close) - 1] != "sizeof"
+            return words[opening(words, close) - 1] not in ("sizeof", "decltype")
         start = opening(words, close)
         return self.rows[start] == "( const" or words[start - 1] in ("if", "for", "while")
 
@@ -223,7 +256,13 @@ class Respelling:
         self.rows[first : last + 1] = [""] * (last + 1 - first)
 
 
-_RESPELLED = {*_SYNONYMS, *ATTRIBUTE_WORDS, *_ASM_WORDS, *ARITHMETIC_WORDS, "operator", "typename", "class", "struct"}
+_RESPELLED = {
+    *_SYNONYMS,
+    *ATTRIBUTE_WORDS,
+    *_ASM_WORDS,
+    *ARITHMETIC_WORDS,
+    *("operator", "new", "typename", "typeid", "class", "struct"),
+}
 
 
 def name_end(words: Sequence[str], start: int) -> int:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from asspace.frontends.cxx.syntax.declared import parts_of
 from asspace.frontends.cxx.syntax.parser import Node
+from asspace.frontends.cxx.syntax.respelling import MEMBER_POINTER_SIGNS
 from asspace.model.tokens import Token
 
 NAMES = frozenset({"identifier", "qualified_identifier", "template_function", "type_identifier", "template_type"})
@@ -25,9 +26,9 @@ def location(node: Node) -> Token:
         node = node["function"]
     elif node.kind == "call_expression" and node.word in _CONVERSIONS and node["arguments"].children:
         return node["arguments"].children[0].token
-    if node.kind == "field_expression":
+    if node.kind == "field_expression" and node["operator"].word not in MEMBER_POINTER_SIGNS:
         return parts_of(node["field"])[-1].node.token
-    if node.kind in ("binary_expression", "assignment_expression", "update_expression"):
+    if node.kind in ("binary_expression", "assignment_expression", "update_expression", "field_expression"):
         return node["operator"].token
     return node.token
 
