@@ -15,6 +15,9 @@ FRIENDS = """struct A {
   friend void use(A, __local int *) {}
 };
 struct B : A {}; void use(A, __global int *); void each(A, __global int *);"""
+ONLY = """template <class A, class B> struct Same {}; template <class A> struct Same<A, A> { using type = void; };
+template <class T> typename Same<T, global int *>::type only(T);
+template <class T> typename Same<T, local int *>::type only(T);"""
 PAIR = "struct S { global int *a; local int *b; };"
 
 
@@ -25,6 +28,7 @@ PAIR = "struct S { global int *a; local int *b; };"
         (CHOOSE, "If<table[0], global int *, local int *>::type p = l;"),
         (CHOOSE, "If<elsewhere(), global int *, local int *>::type p = l;"),
         (FRIENDS, "A a; a << l; a << g; use(a, l); use(a, g); each(a, l); B b; use(b, l);"),
+        (ONLY, "only(g); only(l);"),
         ("void use(Missing, global int *);", "Missing m; use(m, l);"),
         (PAIR, "S u[3] = {[1].b = l, g, l};"),
         (PAIR, "S u[2] = {g, l, [0] = {g, l}};"),
@@ -40,6 +44,13 @@ def test_a_friend_that_does_not_fit_is_reported():
     source = FRIENDS + "kernel void k(constant int *c) { A a; use(a, c); }"
     assert [each.message for each in check(source, "clc++2021").diagnostics] == [
         "no matching function for call to 'use'"
+    ]
+
+
+def test_a_call_that_no_condition_allows_is_reported():
+    source = ONLY + "kernel void k(constant int *c) { only(c); }"
+    assert [each.message for each in check(source, "clc++2021").diagnostics] == [
+        "no matching function for call to 'only'"
     ]
 
 

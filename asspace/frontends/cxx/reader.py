@@ -11,7 +11,16 @@ from asspace.frontends.cxx.context.interface import Sema
 from asspace.frontends.cxx.context.scopes import Bound
 from asspace.frontends.cxx.context.state import SectionState, Surroundings
 from asspace.frontends.cxx.libraries import library_of
-from asspace.frontends.cxx.sema import expressions, functions, instantiations, invocation, lookup, outer, typenames
+from asspace.frontends.cxx.sema import (
+    expressions,
+    functions,
+    instantiations,
+    invocation,
+    lookup,
+    outer,
+    template_arguments,
+    typenames,
+)
 from asspace.frontends.cxx.syntax.outline import Outline
 from asspace.ir import tree
 from asspace.ir.graph import reachable
@@ -26,7 +35,7 @@ _SEMA: Final = Sema(
     specified_type=typenames.specified,
     declared_type=typenames.declared_type,
     named_type=typenames.as_type,
-    template_argument=typenames.argument_of,
+    template_argument=template_arguments.argument_of,
     evaluate=expressions.evaluate,
     invoke=invocation.invoke,
     check_declaration=outer.check,

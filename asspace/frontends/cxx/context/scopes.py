@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-from asspace.frontends.cxx.context.kinds import Constant, same
+from asspace.frontends.cxx.context.kinds import Constant
 from asspace.frontends.cxx.context.recovery import Dependence
 from asspace.frontends.cxx.syntax.declared import Declared, Path
 from asspace.frontends.ranking import Rank, wrong_space_at
@@ -216,16 +216,6 @@ class Resolution(NamedTuple):
         """The candidates that fail on a space alone."""
         positions = [(each, wrong_space_at(each.fits)) for each in self.rejected]
         return tuple(Candidate(at - 1, pointed_to(each.targets[at]).space) for each, at in positions if at is not None)
-
-    @property
-    def is_tied_by_spaces(self) -> bool:
-        return len(self.best) > 1 and all(
-            max(choice.fits) < Rank.BY_USER
-            and not choice.bound.declared.templates
-            and same(choice.type._replace(base=None), self.best[0].type._replace(base=None), but_for_spaces=True)
-            and (choice is self.best[0] or choice.targets != self.best[0].targets)
-            for choice in self.best
-        )
 
 
 def pointed_to(target: Type) -> Type:

@@ -47,7 +47,7 @@ def call(frame: Frame, node: Node) -> Operand:
     parts = parts_of(function)
     last = parts[-1]
     if last.name in casts.NAMED_CASTS and last.arguments and last.arguments.children:
-        target = typenames.argument_of(last.arguments.children[0], frame.scope)
+        target = frame.state.sema.template_argument(last.arguments.children[0], frame.scope)
         return casts.cast(frame, node, casts.NAMED_CASTS[last.name], target, _arguments(frame, node))
     return _named_call(frame, node, parts, lookup.meaning_of(parts, frame.scope))
 

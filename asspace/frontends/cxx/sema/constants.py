@@ -31,7 +31,7 @@ def size_of(node: Node, scope: Scope) -> int | None:
     """Of a type. The grammar takes a name in parentheses for a value."""
     written = node.get("type") or (node["value"].children or [node])[0]
     is_type = written.kind in ("type_descriptor", "identifier", "qualified_identifier")
-    return _size(typenames.argument_of(written, scope)) if is_type and not node.is_broken else None
+    return _size(scope.state.sema.template_argument(written, scope)) if is_type and not node.is_broken else None
 
 
 def _size(type_: Type) -> int | None:

@@ -20,23 +20,19 @@ from asspace.frontends.cxx.context.kinds import (
     is_dependent,
     reference_to,
     referent,
-    same,
 )
 from asspace.frontends.cxx.context.recovery import Dependence
 from asspace.frontends.cxx.context.scopes import Bound, Overload, Resolution
 from asspace.frontends.cxx.context.state import SectionState
-from asspace.frontends.cxx.sema import conditions, constants, initialization, lookup, overloads
+from asspace.frontends.cxx.sema import conditions, constants, failures, initialization, lookup, overloads
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.templates import classes, definitions, instances, signatures
 from asspace.frontends.ranking import Rank
 from asspace.ir import tree
 from asspace.ir.graph import BuildConstant
 from asspace.ir.tree import Expr
-from asspace.model.cxx_sites import CallForm, ObjectArgument, UnresolvedCall
+from asspace.model.cxx_sites import CallForm, ObjectArgument
 from asspace.model.integers import COMPARISONS
-from asspace.model.sites import Candidate
-from asspace.model.spaces import CONSTANT, GENERIC, GLOBAL, LOCAL, PRIVATE
-from asspace.model.spelling import QUALIFIED
 from asspace.model.tokens import Token
 from asspace.model.types import (
     ANYTHING,
@@ -47,7 +43,6 @@ from asspace.model.types import (
     REFERENCE,
     UNKNOWN,
     VOID,
-    Alias,
     Type,
     pointer_to,
 )
@@ -63,16 +58,9 @@ def implicit_call(frame: Frame, subject: Operand, name: str, at: Token) -> Opera
     if not (found := lookup.class_members(subject.type, name, frame.state)):
         return invalid(subject.node)
     this = signatures.object_type(found[0], signatures.pattern_of(found[0])) if len(found) == 1 else None
-    if this and not frame.judge(ObjectArgument(at, subject.type, _named_like(this, subject.type))):
+    if this and not frame.judge(ObjectArgument(at, subject.type, failures.named_like(this, subject.type))):
         return invalid(subject.node)
     return invoke(frame, Callee(subject.node, at, "member", name, found, subject, is_closed=False), ())
-
-
-def _named_like(class_: Type, subject: Type) -> Type:
-    """Clang leaves out a class's default template arguments, as the object's type was probably written."""
-    name = next((each for each in subject.aliases if each.name.startswith(QUALIFIED)), None)
-    is_own = name and class_.params and same(class_, subject) and name.name.count(",") < len(class_.params) - 1
-    return class_._replace(alias=Alias(name.name)) if name and is_own else class_
 
 
 def call_operators(frame: Frame, type_: Type) -> list[Bound]:
@@ -153,8 +141,8 @@ def invoke(frame: Frame, callee: Callee, arguments: Sequence[Operand]) -> Operan
     else:
         resolution = overloads.resolve(callee.candidates, subject.type if subject else None, callee.explicit, arguments)
     rejections = frame.rejections
-    if not frame.is_quiet and _fails(frame, callee, resolution, arguments):
-        return _recovered(frame, callee, resolution) if frame.rejections > rejections else invalid(node)
+    if not frame.is_quiet and failures.fails(frame, callee, resolution, arguments):
+        return failures.recovered(frame, callee, resolution) if frame.rejections > rejections else invalid(node)
     choices = _definitions(frame, resolution.best)
     if len(choices) == 1:
         return _call_choice(frame, callee, choices[0], arguments)
@@ -213,77 +201,6 @@ def _call_each(frame: Frame, callee: Callee, choices: Sequence[Overload], argume
     result = result_of(node, type_, frame.load(slot, type_, node.span) if slot else None)
     result.constant = first.constant if all(each.constant == first.constant for each in results) else None
     return result
-
-
-def _fails(frame: Frame, callee: Callee, resolution: Resolution, arguments: Sequence[Operand]) -> bool:
-    is_tied = resolution.is_tied_by_spaces
-    if any(each.is_alternative for each in (*resolution.best, *resolution.rejected)):
-        return False
-    misfits = resolution.misfits or (() if resolution.best else _misfits_by_trial(frame, callee, arguments))
-    if not callee.is_closed or not (is_tied or (misfits and not resolution.best)):
-        return False
-    subject = callee.subject.type if callee.subject else ANYTHING
-    if callee.form == "constructor" and subject.space == GENERIC:
-        subject = subject.unqualified()
-    types = tuple(argument.type for argument in arguments)
-    if any(map(is_dependent, (*types, *(callee.explicit or ())))):
-        return True
-    if is_dependent(subject) and callee.subject is not frame.this:
-        return True
-    if any(_is_invalid(frame, bound) for bound in callee.candidates):
-        return True
-    plain = overloads.without_redeclarations(callee.candidates)
-    if callee.is_direct and len(plain) == 1 and not plain[0].declared.templates:
-        _report_direct(frame, callee, subject, resolution.rejected[0], arguments)
-        return True
-    if closure := frame.state.closures.get(subject.key):
-        subject = subject._replace(name=f"(lambda at {frame.state.surroundings.position(closure.declared.node.token)})")
-    frame.judge(UnresolvedCall(callee.at, callee.form, callee.name, subject, types, misfits, is_tied))
-    return True
-
-
-def _misfits_by_trial(frame: Frame, callee: Callee, arguments: Sequence[Operand]) -> tuple[Candidate, ...]:
-    """A template's constraint may refuse a space. That shows if the call is valid with a pointer to another."""
-    if callee.non_members or not callee.is_closed or not any(bound.declared.templates for bound in callee.candidates):
-        return ()
-    found, spaces = [], (frame.dialect.pointee_space, GLOBAL, LOCAL, PRIVATE, CONSTANT)
-    subject = callee.subject.type if callee.subject else None
-    for position, argument in enumerate(arguments):
-        for space in spaces if argument.type.kind == POINTER and not contains(argument.type) else ():
-            other = Operand(argument.node, pointer_to(argument.type.pointee.in_space(space)))
-            changed = [*arguments[:position], other, *arguments[position + 1 :]]
-            if overloads.resolve(callee.candidates, subject, callee.explicit, changed).best:
-                found.append(Candidate(position, space))
-    return tuple(found)
-
-
-def _is_invalid(frame: Frame, function: Bound) -> bool:
-    """A lambda is read late, so it is read here to find out."""
-    closure = function.scope.closure
-    if closure and not closure.is_read and (instance := instances.root(function)):
-        frame.state.sema.read_body(instance)
-    return function.declared in frame.state.faults.functions
-
-
-def _recovered(frame: Frame, callee: Callee, resolution: Resolution) -> Operand:
-    """After most failed calls, Clang goes on with the result on which the viable, or else all, candidates agree."""
-    bounds = [each.bound for each in resolution.best] or callee.candidates
-    is_resolved = len(callee.candidates) > 1 or not callee.is_direct or bounds[0].declared.templates
-    is_member = callee.form == "member" and (is_resolved or resolution.rejected[0].fits[0] < Rank.WRONG_SPACE)
-    if not (is_member or (callee.form == "function" and is_resolved)):
-        return invalid(callee.node)
-    frame.recover()
-    first, *others = {signatures.pattern_of(bound).pointee for bound in bounds}
-    return invalid(callee.node) if others or contains(first) else Operand(callee.node, referent(first))
-
-
-def _report_direct(frame: Frame, callee: Callee, subject: Type, choice: Overload, arguments: Sequence[Operand]) -> None:
-    position = choice.fits.index(Rank.WRONG_SPACE)
-    if position == 0:
-        frame.judge(ObjectArgument(callee.node.token, subject, _named_like(choice.targets[0], subject)))
-    else:
-        argument = arguments[position - 1]
-        initialization.converted(frame, argument, choice.targets[position], "pass", argument.node.token)
 
 
 def _call_choice(

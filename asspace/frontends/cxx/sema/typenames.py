@@ -26,7 +26,6 @@ from asspace.frontends.cxx.context.kinds import (
     UNKNOWN_TYPE,
     as_pointee,
     canonical,
-    constant_type,
     contains,
     is_expansion,
     is_ill_formed,
@@ -46,7 +45,6 @@ from asspace.frontends.cxx.syntax.declared import (
     parts_of,
 )
 from asspace.frontends.cxx.syntax.parser import Node
-from asspace.frontends.cxx.syntax.repairs import WRAPPER
 from asspace.frontends.cxx.syntax.respelling import RESTRICT_WORDS
 from asspace.frontends.cxx.syntax.shapes import NAMES, printed
 from asspace.frontends.cxx.templates import classes, deduction, expansions, parameters, traits
@@ -76,7 +74,6 @@ from asspace.model.types import (
     pointer_to,
 )
 
-_TYPE_NAMES = frozenset({"identifier", "type_identifier", "qualified_identifier", "template_type"})
 _QUALIFIERS = {"const": CONST, "volatile": VOLATILE, **dict.fromkeys(RESTRICT_WORDS, RESTRICT)}
 
 
@@ -382,47 +379,6 @@ def parameter_type(node: Node, scope: Scope) -> Type:
     if type_.kind in (ARRAY, FUNCTION):
         type_ = (type_ if type_.space or type_.kind == FUNCTION else type_.in_space(automatic)).decayed()
     return type_ if type_.space or type_.kind == SAMPLER else type_.in_space(automatic)
-
-
-def argument_of(node: Node, scope: Scope) -> Type:
-    """A template argument. The grammar cannot tell whether a name is a type, a constant or a template."""
-    if node.kind == "template_type" and node.text.rows[node.row].startswith(WRAPPER):
-        node = node["arguments"].children[0]
-    inner = node["type"] if node.kind == "type_descriptor" and len(node.children) == 1 else node
-    if inner.kind in _TYPE_NAMES:
-        parts = parts_of(inner)
-        meaning = lookup.meaning_of(parts, scope)
-        entity = type_declaration(meaning) if isinstance(meaning, list) else meaning
-        if not parts[-1].arguments:
-            if isinstance(meaning, Type):
-                return UNKNOWN_TYPE if meaning.kind == PACK else meaning
-            if isinstance(entity, LibraryClass) and entity.is_template:
-                return Type(TEMPLATE, parts[-1].name, key=scope.state.key_of(entity))
-            if isinstance(entity, Bound) and entity.declared.templates:
-                return Type(TEMPLATE, parts[-1].name, key=scope.state.key_of(entity))
-        if meaning is None or names_type(meaning):
-            return specified(inner, scope)
-    elif node.kind == "type_descriptor":
-        # The grammar takes `f()` and `table[0]` for types.
-        type_ = described(node, scope)
-        if type_.kind not in (FUNCTION, ARRAY) or not _may_be_value(node, scope):
-            return type_
-        if not (expression := node.as_expression()):
-            return UNKNOWN_TYPE
-        inner = expression
-    elif node.kind.endswith(("_type", "_specifier")) or node.kind == "decltype":
-        return specified(node, scope)
-    value = traits.constant_of(Frame(scope).evaluate(inner), scope.state)
-    return UNKNOWN_TYPE if value is None else constant_type(value)
-
-
-def _may_be_value(descriptor: Node, scope: Scope) -> bool:
-    name = descriptor["type"]
-    if name.kind not in _TYPE_NAMES:
-        return False
-    type_ = specified(name, scope)
-    is_tag = traits.value_of_tag(type_, scope.state) is not None
-    return is_tag or (type_.kind == UNKNOWN and not scope.local(name.word))
 
 
 def decltype(node: Node, scope: Scope) -> Type:

@@ -29,12 +29,20 @@ def pattern_of(bound: Bound) -> Type:
 
 
 def same_head(one: Declared, other: Declared) -> bool:
-    """Whether two templates have parameters of the same kinds."""
+    """Whether both or neither are templates, with the same kinds of parameters and the same conditions.
 
-    def kinds(declared: Declared) -> list[tuple[bool, bool]]:
-        return [(each.is_pack, bool(each.takes_type)) for each in parameters.parameters_of(declared)]
+    Overloads may differ in nothing but an `enable_if` in their result or among those parameters.
+    """
+    return bool(one.templates) == bool(other.templates) and _head(one) == _head(other)
 
-    return bool(one.templates) == bool(other.templates) and kinds(one) == kinds(other)
+
+def _head(declared: Declared) -> list[object]:
+    listed = parameters.parameters_of(declared)
+    positions = {each.name: position for position, each in enumerate(listed)}
+    trailing = declared.function and declared.function.child("trailing_return_type")
+    types = [*(each.node.get("type") for each in listed), trailing or declared.node.get("type")] if listed else []
+    words = (word for node in types if node and ("<" in node.words or "(" in node.words) for word in node.words)
+    return [*((each.is_pack, bool(each.takes_type)) for each in listed), *(positions.get(word, word) for word in words)]
 
 
 def same_signature(one: Type, other: Type) -> bool:
