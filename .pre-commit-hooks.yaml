@@ -9,7 +9,7 @@
 
 - id: asspace-host
   name: asspace (host code)
-  description: Check address spaces in SYCL, and in OpenCL kernels that are strings of host code
+  description: Check address spaces in SYCL, CUDA and HIP, and in kernels that are strings of host code
   entry: asspace check
   language: python
   files: (?i)\.(py|pyx|c|cc|cpp|cxx|c\+\+|cppm|ccm|cxxm|ixx|tcc|txx|sycl|hh|hpp|hxx|h\+\+|inl|ipp|tpp|cu|cuh|hip|m|mm|cs|go|java|js|mjs|cjs|ts|jl|kt|rs|swift)$

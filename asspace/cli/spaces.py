@@ -12,7 +12,8 @@ from rich.table import Table
 from rich.text import Text
 from rich.tree import Tree
 
-from asspace.dialects import dialect_for
+from asspace.dialects import CUDA_LANGUAGES, dialect_for
+from asspace.dialects.cuda import MEMORIES
 from asspace.model.dialects import GENERIC_SPACE, Dialect
 from asspace.model.spaces import (
     CONSTANT,
@@ -39,6 +40,9 @@ def run(arguments: argparse.Namespace) -> int:
     for standard in named or _WITHOUT_AND_WITH_GENERIC:
         dialect = dialect_for(standard, target=arguments.target or DEFAULT_TARGET)
         spaces = _spaces_of(dialect)
+        if standard in CUDA_LANGUAGES:
+            console.print(f"{standard}: a keyword says where a variable lies\n", style="bold")
+            console.print(_keywords(), "")
         console.print(
             f"{standard}: a pointer that names no space points to {_name(dialect.pointee_space)}\n", style="bold"
         )
@@ -50,8 +54,18 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def _keywords() -> Table:
+    table = _table("", ("space", "device", "host"))
+    for keyword, space in MEMORIES.items():
+        access = "reads" if space == CONSTANT else "reads, writes"
+        table.add_row(keyword, space, access, access if keyword == "__managed__" else "-")
+    return table
+
+
 def _spaces_of(dialect: Dialect) -> list[Space]:
-    """For C, three numbered spaces serve as examples."""
+    """For C and CUDA, three numbered spaces serve as examples."""
+    if dialect.language.name in CUDA_LANGUAGES:
+        return [DEFAULT, *map(numbered, (1, 3, 4))]
     if dialect.language.name == "c":
         return [DEFAULT, *map(numbered, (1, 2, 3))]
     writable = [GLOBAL, GLOBAL_DEVICE, GLOBAL_HOST, LOCAL, PRIVATE]

@@ -11,8 +11,11 @@ from typing import Final
 from asspace.dialects.c import C
 from asspace.model.arithmetic import SCALARS, vector_of
 from asspace.model.dialects import Dialect, Language
+from asspace.model.spaces import CONSTANT, GLOBAL, LOCAL
 from asspace.model.types import Type
 
+MEMORIES: Final = {"__shared__": LOCAL, "__constant__": CONSTANT, "__managed__": GLOBAL, "__device__": GLOBAL}
+"""In order of precedence: `__device__` may stand beside any of the others."""
 _ELEMENTS: Final = ("char", "short", "int", "long", "long long")
 
 
@@ -36,9 +39,10 @@ CUDA: Final = Language(
     subspaces=C.subspaces,
     attribute_spaces=C.attribute_spaces,
     has_launch_syntax=True,
+    device_macro="__CUDA_ARCH__",
     exit_releases_barrier=True,
     sub_group_size=32,
     types=_types,
     library="cuda",
 )
-HIP: Final = CUDA._replace(name="hip", sub_group_size=64)
+HIP: Final = CUDA._replace(name="hip", device_macro="__HIP_DEVICE_COMPILE__", sub_group_size=64)

@@ -16,7 +16,7 @@ from asspace.model.diagnostics import UNDECIDED_CLAIM, Gap, StoredDiagnostic
 from asspace.workspace.languages import is_header
 from asspace.workspace.selection import is_selected
 from asspace.workspace.settings import Macro
-from asspace.workspace.sycl import mentions_sycl
+from asspace.workspace.single_source import is_host_only
 
 _BREAKS_A_BUILD: Final = frozenset(
     {"#error", "syntax not understood", "missing include", "computed include", "bad macro call", "bad directive"}
@@ -114,14 +114,14 @@ class _Exploration:
         self._settled[key] = self._settled.get(key, 0) | bits
 
     def _wanted(self, unit: Unit, files: list[str]) -> list[str]:
-        """Of a large program, only the files that were named or found. A SYCL program includes host code too."""
-        run, is_sycl = self._run, unit.result.standard == "sycl"
+        """Of a large program, only the files that were named or found. SYCL and CUDA include host code too."""
+        run = self._run
         files = [file for file in files if self._only in (None, file) and not run.configs.excludes(file)]
         if any(file not in run.plans for file in files):
             is_cxx = dialect_for(unit.result.standard).is_cxx
             if sum(run.layout(file, is_cxx).code_lines for file in unit.result.included) > LARGE_PROGRAM:
                 files = [file for file in files if file in run.plans]
-        return [file for file in files if not is_sycl or mentions_sycl(run.texts.peek(file))]
+        return [file for file in files if not is_host_only(run.texts.peek(file), unit.result.standard)]
 
     def _goals(self, unit: Unit, file: str) -> Iterator[Goal]:
         settled = self._settled[unit.job.options.standard, source_key(unit, file)]

@@ -39,6 +39,8 @@ class Pipeline:
         """Checks one source under one standard, which is not `auto`, and one set of defines."""
         ensure_text(source)
         dialect = dialect_for(options.standard, options.extensions, options.target)._replace(wrappers=options.wrappers)
+        if dict(options.macros).get(dialect.language.device_macro, "") is None:
+            dialect = dialect._replace(is_host_pass=True)
         run_stages = self._run_cxx if dialect.is_cxx else self._run_c
         return run_stages(source, options, dialect, search)
 

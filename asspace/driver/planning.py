@@ -12,7 +12,7 @@ from asspace.model.targets import DEFAULT_TARGET
 from asspace.model.tokens import Source
 from asspace.model.units import Options
 from asspace.preprocess.limits import FILE_BYTES
-from asspace.workspace import languages
+from asspace.workspace import embedded, languages
 from asspace.workspace.build_options import standard_in
 from asspace.workspace.kernel_text import with_line_feeds
 from asspace.workspace.languages import FileLanguage, is_header
@@ -67,12 +67,13 @@ def plan(file: InputFile) -> Plan:
 
 
 def _embedded_jobs(file: InputFile, kernels: Sequence[Source]) -> tuple[Job, ...]:
-    standards = languages.standards_for("opencl", file.settings.standards)
-    if kernels and standards == ("auto",):
-        standards = (standard_in(file.text) or "auto",)
-    return tuple(
-        Job(file.path, each, kernel) for kernel in kernels for each in _options(file, standards, fragment=True)
-    )
+    jobs: list[Job] = []
+    named = standard_in(file.text) if kernels else None
+    for kernel in kernels:
+        standards = languages.standards_for(embedded.language_of(kernel, file.text), file.settings.standards)
+        standards = (named,) if named and standards == ("auto",) else standards
+        jobs += (Job(file.path, each, kernel) for each in _options(file, standards, fragment=True))
+    return tuple(jobs)
 
 
 def _passed_over_strings(file: InputFile, text: str, kernels: Sequence[Source]) -> Iterator[Gap]:

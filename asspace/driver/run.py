@@ -21,6 +21,7 @@ from asspace.workspace.includers import Includers
 from asspace.workspace.languages import HOST_C, OPENCL, SOURCE_SUFFIXES, defines_kernel, is_header, is_kernel_file
 from asspace.workspace.project import Workspace
 from asspace.workspace.settings import Macro
+from asspace.workspace.single_source import SINGLE_SOURCE
 from asspace.workspace.texts import Texts
 
 Progress: TypeAlias = Callable[[int, int], None]
@@ -132,7 +133,7 @@ class LintRun:
     def _is_part(self, file: str, plan: Plan) -> bool:
         if is_header(file) or self.configs.is_prelude(file):
             return True
-        is_opencl = is_kernel_file(file) or any(job.options.standard != "sycl" for job in plan.whole)
+        is_opencl = is_kernel_file(file) or any(job.options.standard not in SINGLE_SOURCE for job in plan.whole)
         return is_opencl and not defines_kernel(self.texts.get(file))
 
     def includers_of(self, parts: Sequence[str]) -> list[str]:

@@ -50,6 +50,8 @@ class Language(NamedTuple):
     """A cast may go between any two spaces."""
     has_launch_syntax: bool = False
     """A kernel is launched as `kernel<<<grid, block>>>(arguments)`."""
+    device_macro: str = ""
+    """Where a source is compiled once for each side, the macro that is defined only in the device's pass."""
     exit_releases_barrier: bool = False
     """A barrier does not wait for work-items that have returned from the kernel."""
     sub_group_size: int | None = None
@@ -77,6 +79,7 @@ class Dialect(NamedTuple):
     """Extensions and features that were turned on or off, in order. The name `all` stands for every one."""
     wrappers: tuple[Wrapper, ...] = ()
     """Names from absent headers that the configuration declares."""
+    is_host_pass: bool = False
 
     @property
     def is_opencl(self) -> bool:

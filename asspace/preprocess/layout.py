@@ -14,7 +14,8 @@ _MACRO_LINE = re.compile(r"([\w$]*)(.*)")
 _LONGEST_MACRO: Final = 100
 """Longer ones are hardly ever used in a condition, so their text is not kept."""
 
-_FOREIGN_WORDS: Final = ("__global__", "__device__", "__shared__", "__constant__", "threadIdx", "threadgroup", "[[buf")
+_CUDA_WORDS: Final = ("__global__", "__device__", "__shared__", "__constant__", "threadIdx")
+_METAL_WORDS: Final = ("threadgroup", "[[buf")
 _OPENCL_WORDS: Final = ("__kernel", "get_local_id", "get_global_id")
 _KEYWORD = r"(?:__)?(?:kernel|global|local|constant)"
 
@@ -50,11 +51,14 @@ def _conditionals(text: Text) -> Iterator[Conditional]:
     code_before = [0, *accumulate(is_code)]
     effects_before = [0, *accumulate(directive.name in ("define", "undef", "error") for directive in directives)]
 
+    is_cuda = text.syntax.is_cxx and "sycl" not in text.clean and any(word in text.clean for word in _CUDA_WORDS)
+
     def content(own: Sequence[int], qualifiers: set[str]) -> BranchContent:
         macros = _definitions(text, own)
         if any(directives[number].name == "error" for number in own):
             return "error"
-        if _is_foreign("".join(text.clean[directives[each].start : ends[each]] for each in own), macros, qualifiers):
+        code = "".join(text.clean[directives[each].start : ends[each]] for each in own)
+        if _is_foreign(code, is_cuda=is_cuda) or (not is_cuda and _hides_keywords(macros, qualifiers)):
             return "foreign"
         if any(is_code[number] for number in own):
             return "code"
@@ -100,14 +104,18 @@ def _definitions(text: Text, numbers: Sequence[int]) -> dict[str, str]:
     return dict(_name_and_rest(text.directives[each]) for each in numbers if text.directives[each].name == "define")
 
 
-def _is_foreign(code: str, macros: dict[str, str], qualifiers: set[str]) -> bool:
-    """Whether a branch is CUDA or Metal, or hides OpenCL's keywords from a compiler that does not know them.
+def _is_foreign(code: str, *, is_cuda: bool) -> bool:
+    """Whether a branch has the words of another GPU language, and none of its source's own."""
+    own, other = (_CUDA_WORDS, _OPENCL_WORDS) if is_cuda else (_OPENCL_WORDS, _CUDA_WORDS)
+    return any(word in code for word in (*other, *_METAL_WORDS)) and not any(word in code for word in own)
+
+
+def _hides_keywords(macros: dict[str, str], qualifiers: set[str]) -> bool:
+    """Whether a branch hides OpenCL's keywords from a compiler that does not know them.
 
     `qualifiers` are the macros that some branch of the same conditional defines as such a keyword.
     """
-    for name, rest in macros.items():
-        if (name in qualifiers and not rest) or (
-            re.fullmatch(_KEYWORD, name) and not re.search(rf"\b{_KEYWORD}\b", rest)
-        ):
-            return True
-    return any(word in code for word in _FOREIGN_WORDS) and not any(word in code for word in _OPENCL_WORDS)
+    return any(
+        (name in qualifiers and not rest) or (re.fullmatch(_KEYWORD, name) and not re.search(rf"\b{_KEYWORD}\b", rest))
+        for name, rest in macros.items()
+    )

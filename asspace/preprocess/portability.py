@@ -25,7 +25,12 @@ _NAMES_A_LANGUAGE: Final = r"""(?x)
     (?:\w*_)?(?P<language>CUDA|HIP|OPENCL|SYCL|GLSL|HLSL|(?:(?<=IS_)|(?<=USE_))METAL)_*
 """
 """Projects that share one source among languages define their own switches: `IS_CUDA`, `USE_HIP`, `OPENCL`."""
-_OWN_MACRO: Final = {"OPENCL": "__OPENCL_VERSION__", "SYCL": "SYCL_LANGUAGE_VERSION"}
+_OWN_MACRO: Final = {
+    "OPENCL": "__OPENCL_VERSION__",
+    "SYCL": "SYCL_LANGUAGE_VERSION",
+    "CUDA": "__CUDACC__",
+    "HIP": "__HIPCC__",
+}
 
 
 def is_set_by_language(name: str) -> bool:
@@ -35,6 +40,11 @@ def is_set_by_language(name: str) -> bool:
 def names_own_language(name: str, dialect: Dialect) -> bool:
     switch = re.fullmatch(_NAMES_A_LANGUAGE, name)
     return switch is not None and _OWN_MACRO.get(switch["language"]) in predefined(dialect)
+
+
+def may_vary(name: str, dialect: Dialect) -> bool:
+    """Whether builds in one dialect can differ in a macro that `is_set_by_language`."""
+    return name == dialect.language.device_macro or names_own_language(name, dialect)
 
 
 class FixedConditions:
@@ -56,7 +66,7 @@ def _value(formula: Formula, dialect: Dialect) -> bool | None:
         deciding = formula.sign == "||"
         return deciding if deciding in values else None if None in values else not deciding
     names = set(filter(is_name, formula.test))
-    if not all(map(is_set_by_language, names)):
+    if not all(map(is_set_by_language, names)) or dialect.language.device_macro in names:
         return None
     macros = {name: definition[0] for name, definition in predefined(dialect).items()}
     macros |= {name: " 1" for name in names if names_own_language(name, dialect)}

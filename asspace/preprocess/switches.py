@@ -23,7 +23,7 @@ from asspace.model.units import Options
 from asspace.preprocess.branch_tree import BranchTree, Requirement
 from asspace.preprocess.logic import Formula, Words, evaluate, outside_parentheses, words_of
 from asspace.preprocess.macros import is_name
-from asspace.preprocess.portability import is_set_by_language, names_own_language
+from asspace.preprocess.portability import is_set_by_language, may_vary
 from asspace.preprocess.predefined import predefined
 
 Choices: TypeAlias = Mapping[str, str | None]
@@ -58,7 +58,7 @@ class Switches:
         if name.startswith("__") and self._target_is_fixed:
             return False
         if is_set_by_language(name):
-            return names_own_language(name, self._dialect)
+            return may_vary(name, self._dialect)
         return self.defaults.get(name) in (None, " 1") and not name.startswith("__has_")
 
     def assumed(self, choices: Choices) -> tuple[tuple[str, str | None], ...]:
@@ -132,7 +132,9 @@ class BranchSolver:
         tests = [test for source in self.sources.values() for test in source.tree.tests.get(name, ())]
         tests += [asked_by] * (name not in asked_by)
         if default is not None:
-            return [default, None]
+            # A version, such as `__CUDA_ARCH__`, rather takes another number than none.
+            others = sorted(bound for test in tests for bound in self._bounds(name, test)) if default != " 1" else ()
+            return [default, *dict.fromkeys(f" {number}" for _, number in others), None]
         if not tests and not any(spelling and spelling.strip().isdecimal() for *_, spelling in self.definitions(name)):
             # The code may use it as a type or a size. Defined as itself, it stays unknown there.
             return [None, f" {name}" if self._is_used(name) else " 1"]

@@ -70,11 +70,12 @@ class Text:
         self.gaps: list[Gap] = []
         text = source.text.replace("\r\n", " \n").replace("\r", "\n").replace("\ufeff", " ")
         text = self._splice(text)
-        text, regions = (text, []) if is_cxx else templates.without_control(text)
+        may_be_template = not is_cxx or bool(source.host_offsets)
+        text, regions = templates.without_control(text) if may_be_template else (text, [])
         for start, end in regions:
             reason = "what this part of the template yields is known only to the host"
             self.gaps.append(Gap(self.span(start, end), "template condition", reason))
-        self.syntax = Syntax(is_cxx, "" if is_cxx else templates.placeholder_pattern(text))
+        self.syntax = Syntax(is_cxx, templates.placeholder_pattern(text) if may_be_template else "")
         digraphs = "<:" in text or ("%" in text and ("<%" in text or "%:" in text))
         self.clean = _comments_and_literals(self.syntax, digraphs).sub(self._simplify, text)
         self.directives = [

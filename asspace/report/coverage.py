@@ -14,7 +14,7 @@ from asspace.model.layout import SourceLayout
 from asspace.model.tokens import Source
 from asspace.preprocess import branches
 from asspace.workspace.kernel_text import code_lines
-from asspace.workspace.sycl import mentions_sycl
+from asspace.workspace.single_source import is_host_only
 from asspace.workspace.texts import Texts
 
 
@@ -55,7 +55,8 @@ def measure(run: LintRun, gaps: Collection[Gap], excluded: Collection[str]) -> t
         found = {gap for each in sources.values() for gap in describe(file, each.layout, taken, each.dialects)}
         new = [gap for gap in found if not any(_hides(other, gap) for other in own)]
         if _is_plain_cxx(file, sources.values(), run):
-            inactive += (gap._replace(cause="branch outside SYCL code", hint="", kind="exempt") for gap in new)
+            cause = f"branch outside {min(each.name for one in sources.values() for each in one.dialects).upper()} code"
+            inactive += (gap._replace(cause=cause, hint="", kind="exempt") for gap in new)
             continue
         inactive += new
         coverage = _coverage(file, sources, [*own, *new], run.texts)
@@ -94,9 +95,9 @@ def _hides(outer: Gap, inner: Gap) -> bool:
 
 
 def _is_plain_cxx(file: str, sources: Iterable[_Readings], run: LintRun) -> bool:
-    """SYCL files include the host's headers too, which are read but are not kernel code."""
+    """SYCL and CUDA files include the host's headers too, which are read but are not kernel code."""
     standards = {dialect.name for each in sources for dialect in each.dialects}
-    return standards == {"sycl"} and file in run.read and not mentions_sycl(run.texts.peek(file))
+    return bool(standards) and file in run.read and all(is_host_only(run.texts.peek(file), name) for name in standards)
 
 
 def _coverage(file: str, sources: dict[Source | None, _Readings], gaps: Sequence[Gap], texts: Texts) -> Coverage:

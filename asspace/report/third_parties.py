@@ -8,7 +8,7 @@ from typing import Final
 from asspace.driver.run import LintRun
 from asspace.model.diagnostics import MISSING_INCLUDE, Gap
 from asspace.workspace.project import holds
-from asspace.workspace.sycl import mentions_sycl
+from asspace.workspace.single_source import SINGLE_SOURCE, is_host_only
 
 HOST_LIBRARY: Final = "missing header of a host library"
 THIRD_PARTY: Final = "third-party header"
@@ -22,15 +22,18 @@ _VENDOR_FOLDER: Final = re.compile(r"[/\\](?:(?:third|3rd)[-_]?party|extern(?:al
 
 def set_aside(gaps: Iterable[Gap], run: LintRun) -> Iterator[Gap]:
     roots = set(run.roots.values())
-    in_kernels = {file for _, result in run.all_units if result.standard != "sycl" for file in result.included}
+    standards = {result.standard for _, result in run.all_units} & SINGLE_SOURCE.keys()
+    in_kernels = {
+        file for _, result in run.all_units if result.standard not in SINGLE_SOURCE for file in result.included
+    }
 
     @cache
     def is_third_party(file: str) -> bool:
-        """A header of plain C++ that SYCL includes from outside the project, or from a folder for others' code."""
+        """A header of plain C++ that is included from outside the project, or from a folder for others' code."""
         if file not in run.read or file in in_kernels or file in run.named:
             return False
         is_own = any(holds(root, file) and not _VENDOR_FOLDER.search(file, len(root)) for root in roots)
-        return not is_own and not mentions_sycl(run.texts.peek(file))
+        return not is_own and all(is_host_only(run.texts.peek(file), name) for name in standards)
 
     for gap in gaps:
         if is_third_party(gap.span.file):

@@ -5,15 +5,15 @@ The answer does not depend on how the file was reached: named, found in a folder
 
 import os
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Final, Literal, NamedTuple
 
-from asspace.dialects import STANDARDS
+from asspace.dialects import CUDA_LANGUAGES, STANDARDS
 from asspace.workspace import content
 from asspace.workspace.content import defines_kernel as defines_kernel
 from asspace.workspace.embedded import StringSyntax, is_wrapped
 from asspace.workspace.kernel_text import CFamilyText, signs_in
+from asspace.workspace.single_source import SINGLE_SOURCE, LanguageDetector
 
 
 class FileLanguage(NamedTuple):
@@ -61,6 +61,8 @@ _TEMPLATE_SUFFIXES: Final = (".in", ".j2", ".jinja", ".jinja2", ".mako", ".templ
 _KERNEL_HEADER_SUFFIXES: Final = (".clh", ".clhpp")
 HEADER_SUFFIXES: Final = (".h", ".hh", ".hpp", ".hxx", ".h++", ".inc", ".inl", ".ipp", ".tpp", *_KERNEL_HEADER_SUFFIXES)
 _CXX_SUFFIXES: Final = (".cc", ".cpp", ".cxx", ".c++", ".sycl", ".cppm", ".ccm", ".cxxm", ".ixx", ".tcc", ".txx")
+_CUDA_SUFFIXES: Final = (".cu", ".cuh")
+"""HIP uses them too."""
 _C_FAMILY_SUFFIXES: Final = (".c", *_CXX_SUFFIXES, *HEADER_SUFFIXES)
 _HOSTS: Final[dict[str, tuple[StringSyntax, str]]] = {
     "C#": ("csharp", ".cs"),
@@ -89,12 +91,11 @@ _HOST_BY_SUFFIX: Final = {
 _BY_SUFFIX: Final = {
     **{suffix: FileLanguage(title) for title, suffixes in _NOT_READ.items() for suffix in suffixes.split()},
     **_HOST_BY_SUFFIX,
-    ".cu": CUDA,
-    ".cuh": CUDA,
+    **dict.fromkeys(_CUDA_SUFFIXES, CUDA),
     ".hip": HIP,
     ".metal": METAL,
 }
-READ_SUFFIXES: Final = (*KERNEL_SUFFIXES, *_C_FAMILY_SUFFIXES, *_HOST_BY_SUFFIX)
+READ_SUFFIXES: Final = (*KERNEL_SUFFIXES, *_C_FAMILY_SUFFIXES, *_CUDA_SUFFIXES, ".hip", *_HOST_BY_SUFFIX)
 """Those of the files in which kernels are checked."""
 SOURCE_SUFFIXES: Final = (*READ_SUFFIXES, *_BY_SUFFIX)
 """Those that say what a file's language is, or narrow it down."""
@@ -145,7 +146,7 @@ def is_kernel_file(file: str) -> bool:
 
 
 def is_header(file: str) -> bool:
-    return file.lower().endswith(HEADER_SUFFIXES)
+    return file.lower().endswith((*HEADER_SUFFIXES, ".cuh"))
 
 
 def may_hold_kernels(file: str) -> bool:
@@ -176,15 +177,17 @@ def suffix_of(file: str, editor_id: str = "") -> str:
 
 
 def language_of(
-    file: str, suffix: str, text: str, listed: tuple[str, ...], is_sycl: Callable[[], bool]
+    file: str, suffix: str, text: str, listed: tuple[str, ...], detector: LanguageDetector, told: str = ""
 ) -> FileLanguage:
-    """`listed` are the standards that the user asked for."""
+    """`listed` are the standards that the user asked for, and `told` is the language that C++ is known to be."""
     if suffix in (*KERNEL_SUFFIXES, *_KERNEL_HEADER_SUFFIXES):
-        if listed in (("sycl",), ("cuda",), ("hip",)) and os.path.basename(file) in (STDIN, SOURCE):
+        if len(listed) == 1 and listed[0] in SINGLE_SOURCE and os.path.basename(file) in (STDIN, SOURCE):
             return BY_NAME[listed[0]]
         return _language_of_kernel_file(file, suffix, text)
     if content.hides_kernels(text):
         return OPENCL  # to be refused, with the cause
+    if suffix in _CUDA_SUFFIXES:
+        return BY_NAME[detector.runtime(file, text)]
     if suffix in _BY_SUFFIX:
         return _BY_SUFFIX[suffix]
     is_known = suffix in _C_FAMILY_SUFFIXES
@@ -192,10 +195,12 @@ def language_of(
         return UNKNOWN
     if not is_known and is_wrapped(text) and signs_in(text):
         return OPENCL_IN_LITERALS
-    if suffix != ".c" and is_sycl():
-        return SYCL
-    if language := _kernel_language(text, listed):
+    is_cxx = suffix != ".c" or ("sycl::" in text and "sycl::" in CFamilyText(text).code)
+    single_source = (told or detector.language(file, text)) if is_cxx else ""
+    if single_source != "sycl" and (language := _kernel_language(text, listed)):
         return language
+    if single_source:
+        return BY_NAME[single_source]
     if "c" in listed and (suffix == ".c" or (suffix == ".h" and not re.search(_CXX_CODE, CFamilyText(text).code))):
         return PLAIN_C
     return HOST_C if is_known or content.is_host_code(text) else UNKNOWN
@@ -218,11 +223,12 @@ def _kernel_language(text: str, listed: tuple[str, ...]) -> FileLanguage | None:
     if not (signs_in(text) or content.has_qualifiers(text) or "metal_stdlib" in text):
         return None
     parts = CFamilyText(text)
-    languages = {sign.language for sign in signs_in(parts.code)}
-    if "Metal" in languages or re.search(r"#\s*include\s*<metal_stdlib>", text):
+    if any(sign.language == "Metal" for sign in signs_in(parts.code)) or re.search(
+        r"#\s*include\s*<metal_stdlib>", text
+    ):
         return METAL
     if not (content.has_qualifiers(parts.code) or content.has_kernel_keyword(parts.code)):
-        return CUDA if "CUDA" in languages else None
+        return None
     if content.has_host_words(parts):
         return None
     if not re.search(_CXX_CODE, parts.code):
@@ -241,4 +247,6 @@ def standards_for(language: str, listed: tuple[str, ...]) -> tuple[str, ...]:
     """The listed standards that can build a language. One list serves a whole tree, so without any it is `auto`."""
     if language == "opencl":
         return listed_for(listed, "opencl", "clc++") or listed_for(listed, "c") or ("auto",)
+    if language in CUDA_LANGUAGES:
+        return listed_for(listed, language) or listed_for(listed, *CUDA_LANGUAGES) or (language,)
     return listed_for(listed, language) or ("clc++1.0" if language == "clc++" else language,)

@@ -19,9 +19,9 @@ _NEARBY_LINES: Final = 6
 _LOOKS_LIKE_CODE = r"[;{}]|\A\s*#\s*(?:if|el|endif|define|pragma)"
 _END_OF_STATEMENT = r"[\w)\]] ?;(?=\s*(?:\\n|\\?\r?\n|//|\}|\Z))"
 _PROSE = r"\) [a-z]+ [a-z]+ [a-z]"
-_HIP = r"\bhip(?:/hip_|rtc|Module|(?:Thread|Block)Idx_)|\b__HIP"
-_CUDA = r"(?i)nvrtc|cuda|cupy"
-_STRINGS_HINT: Final = "Keep the kernel in one string or in a .cl file, or pass the built text to asspace.check_source."
+_STRINGS_HINT: Final = (
+    "Keep the kernel in one string or in a file of its own, or pass the built text to asspace.check_source."
+)
 
 
 class _Passage(NamedTuple):
@@ -44,8 +44,7 @@ def in_strings(file: str, text: str, read: Sequence[Source], syntax: StringSynta
     has_kernels = bool(read) or any(group.language for group in groups)
     for start, end, language, statements in groups:
         span = Span(file, start, end)
-        if language in ("CUDA", "Metal"):
-            language = "HIP" if language == "CUDA" and _is_hip(text, start, end) else language
+        if language == "Metal":
             yield Gap(span, f"{language} is not read", f"this string holds {language}, which asspace does not read")
         elif language or (has_kernels and statements > (0 if _is_part_of_body(text[start:end]) else 1)):
             reason = "this looks like kernel code, but is not a whole program in a form of string that asspace reads"
@@ -55,11 +54,6 @@ def in_strings(file: str, text: str, read: Sequence[Source], syntax: StringSynta
 def _is_part_of_body(piece: str) -> bool:
     """Such a piece counts even with a single statement."""
     return "{" not in piece and re.search(r"[=(\[}]", piece) is not None
-
-
-def _is_hip(text: str, start: int, end: int) -> bool:
-    """HIP's kernels are written as CUDA's, so the host's compiler decides unless the string itself shows it."""
-    return bool(re.search(_HIP, text[start:end]) or (re.search(_HIP, text) and not re.search(_CUDA, text)))
 
 
 def in_code(file: str, text: str, hint: str) -> Iterator[Gap]:

@@ -15,7 +15,7 @@ from asspace.workspace.config import Configs
 from asspace.workspace.ignores import repository_of
 from asspace.workspace.kernel_text import with_line_feeds
 from asspace.workspace.languages import SOURCE_SUFFIXES, FileLanguage
-from asspace.workspace.sycl import SyclDetector
+from asspace.workspace.single_source import SINGLE_SOURCE, LanguageDetector
 from asspace.workspace.texts import Texts
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ class Workspace:
     ) -> None:
         self.configs, self.texts, self.survey = configs, texts, survey or ProjectSurvey()
         self._language_ids = language_ids
-        self._sycl = SyclDetector(texts)
+        self._detector = LanguageDetector(texts)
         self._repository_of = cache(repository_of)
         self.kernels_in = cache(self._kernels_in)
         self._database = cache(self._open_database)
@@ -116,11 +116,10 @@ class Workspace:
         suffix = languages.suffix_of(file, self._language_ids.get(file, ""))
         if suffix not in SOURCE_SUFFIXES and not named:
             return languages.UNKNOWN
-        told_sycl = named and settings.standards == ("sycl",)
-        told_sycl |= any(build.is_sycl for build in self.builds(file, borrowed=False))
-        return languages.language_of(
-            file, suffix, text, settings.standards, lambda: told_sycl or self._sycl.is_sycl(file, text)
-        )
+        told = next((name for name in SINGLE_SOURCE if named and settings.standards == (name,)), "")
+        if any(build.is_sycl for build in self.builds(file, borrowed=False)):
+            told = "sycl"
+        return languages.language_of(file, suffix, text, settings.standards, self._detector, told)
 
     def builds(self, file: str, *, borrowed: bool) -> tuple[CompileCommand, ...]:
         """From the compilation database, if there is one. A file without an entry may borrow another's."""

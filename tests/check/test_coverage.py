@@ -97,7 +97,6 @@ def test_the_summary_leads_with_the_share_and_stays_short(project):
         ("host.cpp", 'auto head = "__kernel void k(__global int *g,";\nauto rest = "int n) { *g = 1; }";\n', (1, 2)),
         ("host.cpp", 'auto head = "__kernel void k(__global int *g) {";\nauto rest = "*g = 1; }";\n', (2, 2)),
         ("host.py", 'import pyopencl\nk = ElementwiseKernel(c,\n  "float *x",\n  operation)\n', (3, 3)),
-        ("host.py", 'SOURCE = """\n__global__ void k(int *g) {\n  *g = 1;\n}\n"""\n', (2, 4)),
         ("host.rb", f'SOURCE = "{KERNEL}"\n', (1, 1)),
         ("kernel.txt", f"// blur\n{KERNEL}\n", (2, 2)),
     ],

@@ -9,12 +9,14 @@ from asspace.workspace import embedded
 from asspace.workspace.build_options import standard_in
 from asspace.workspace.embedded import unwrap
 from asspace.workspace.languages import language_of, suffix_of
+from asspace.workspace.single_source import LanguageDetector
+from asspace.workspace.texts import Texts
 
 KERNEL = "__kernel void k(__global int *a) { a[0] = marker; }"
 
 
 def kernels_in(file, text):
-    syntax = language_of(file, suffix_of(file), text, (), lambda: False).strings
+    syntax = language_of(file, suffix_of(file), text, (), LanguageDetector(Texts({}))).strings
     return embedded.kernels_in(file, text, syntax) if syntax else []
 
 

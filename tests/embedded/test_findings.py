@@ -49,7 +49,7 @@ def test_faults_are_reported_at_the_place_in_the_host(report, name):
     places = [(found["line"], found["column"]) for found in report["diagnostics"] if found["file"] == name]
     assert places == list(marked_places(HOSTS[name]))
     causes = [gap["cause"] for gap in report["unchecked"] if gap["file"] == name]
-    assert causes == (["CUDA is not read"] if name == "prose.py" else [])
+    assert not causes
 
 
 def test_fixes_edit_the_host(tmp_path):

@@ -152,10 +152,3 @@ def test_a_fix_edits_only_what_a_literal_holds(tmp_path, name, text):
     assert bool(found["fixes"]) == ("§" in text)
     check(tmp_path, "--fix")
     assert (tmp_path / name).read_text() == text.replace("§", "global ")
-
-
-def test_a_hip_string_is_not_called_cuda(tmp_path):
-    kernel = 'auto s = "__global__ void k(int *a) { a[threadIdx.x] = 1; }";'
-    (tmp_path / "a.cpp").write_text(f"#include <hip/hiprtc.h>\n{kernel}")
-    (tmp_path / "b.cpp").write_text(f"#include <nvrtc.h>\n{kernel}")
-    assert [gap["cause"] for gap in check(tmp_path)["unchecked"]] == ["HIP is not read", "CUDA is not read"]

@@ -12,7 +12,7 @@ COMPILED = [
     name
     for name in rules.names()
     if name not in PAST and rules.load(name)["family"] != "suppression"
-    if rules.load(name)["example"]["std"] not in ("sycl", "cuda", "hip")
+    if rules.load(name)["example"]["std"] != "sycl"
 ]
 
 

@@ -23,11 +23,17 @@ FEATURES_OFF = {
     "CL3.0-noenqueue": (_ENQUEUE,),
     "CL3.0-min": (_GENERIC, _GLOBALS, _PIPES, _ENQUEUE),
 }
+_OFFLOAD = {
+    "cuda": ("-nocudainc", "-nocudalib", "--cuda-path=none", "--cuda-gpu-arch=sm_80"),
+    "hip": ("-nogpuinc", "-nogpulib", "--offload-arch=gfx90a"),
+}
 _DIAGNOSTIC = re.compile(r".+?:(\d+:\d+): (?:fatal )?(error|warning): (.*?) *(?: \[-W[^\]]*\])?")
 
 
 def cases():
-    return sorted(path for folder in ("opencl", "cxx") for path in (CASES / folder).glob("*.c*") if is_case(path))
+    return sorted(
+        path for folder in ("opencl", "cxx", "cuda") for path in (CASES / folder).glob("*.*") if is_case(path)
+    )
 
 
 def is_case(path):
@@ -41,6 +47,9 @@ def standards(case):
 def command(std):
     if std == "sycl":
         return [CLANG, "-cc1", "-fsycl-is-device", "-triple", "spir64", "-fsyntax-only", "-fno-caret-diagnostics"]
+    if std in _OFFLOAD:
+        words = [CLANG, "-fsyntax-only", "-ferror-limit=0", "-fno-caret-diagnostics", "--cuda-device-only", "-x", std]
+        return [*words, *_OFFLOAD[std], "-include", str(Path(__file__).with_name("cuda.h"))]
     words = [CLANG, "-fsyntax-only", "-target", "spir64", "-ferror-limit=0", "-fno-caret-diagnostics"]
     if std == "c":
         return [*words, "-x", "c"]

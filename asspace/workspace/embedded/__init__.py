@@ -1,7 +1,7 @@
 """Kernels inside host code, as sources that know where each of their characters stands in the host file.
 
     lexer, layout -> macros -> statements, lists, joining -> choices -> templates -> outline
-    host code                  the pieces of each text       texts      placeholders  which are OpenCL
+    host code                  the pieces of each text       texts      placeholders  which are programs
 
 `programs` runs these stages. A file without a kernel costs a text search, and imports none of them.
 """
@@ -11,6 +11,7 @@ from collections.abc import Callable
 from typing import Literal, TypeAlias
 
 from asspace.model.tokens import Source
+from asspace.workspace.cuda import runtime_in
 from asspace.workspace.kernel_text import CFamilyText, Range, with_line_breaks, with_line_feeds
 
 StringSyntax: TypeAlias = Literal[
@@ -26,14 +27,15 @@ _SIGNS_OF_KERNEL = (
     "CLK_[A-Z]+_MEM_FENCE",
     "//CL//",
 )
+_CUDA_KEYWORD = r"__(?:global|device)__\s"
 _PYOPENCL_BUILDER = r"(?:Elementwise|Reduction|Scan)(?:Kernel|Template)\s*\("
 _LEAD = r"(?s)\ufeff?(?:\s+|//[^\r\n]*|/\*.*?\*/)*+"
 
 
 def kernels_in(file: str, text: str, syntax: StringSyntax, read: Callable[[str], str] | None = None) -> list[Source]:
-    """The OpenCL programs in a file's strings. `read` gives the text of a header, or nothing if there is none."""
+    """The kernel programs in a file's strings. `read` gives the text of a header, or nothing if there is none."""
     has_builders = syntax == "python" and builds_with_pyopencl(text)
-    if not (syntax == "wrapped" or has_builders or any(re.search(sign, text) for sign in _SIGNS_OF_KERNEL)):
+    if not (syntax == "wrapped" or has_builders or _has_signs(text, syntax)):
         return []
 
     from asspace.workspace.embedded import headers, programs
@@ -43,6 +45,22 @@ def kernels_in(file: str, text: str, syntax: StringSyntax, read: Callable[[str],
     definitions = headers.definitions(file, text, read) if read and syntax == "c" else ""
     reader = programs.read(text, syntax, definitions)
     return [program.source(file) for program in programs.kernels(reader, has_builders=has_builders)]
+
+
+def _has_signs(text: str, syntax: StringSyntax) -> bool:
+    """CUDA's keywords are common in C++ itself, so there they count only in a string."""
+    if any(re.search(sign, text) for sign in _SIGNS_OF_KERNEL):
+        return True
+    if not re.search(_CUDA_KEYWORD, text):
+        return False
+    return syntax != "c" or any(re.search(_CUDA_KEYWORD, text[start:end]) for start, end in literals_in(text, "c"))
+
+
+def language_of(program: Source, host_text: str) -> str:
+    """HIP's kernels are written as CUDA's, so the host's compiler decides unless the program itself shows it."""
+    from asspace.workspace.embedded import outline
+
+    return runtime_in(program.text) or runtime_in(host_text) or "cuda" if outline.is_cuda(program.text) else "opencl"
 
 
 def declarations_in(file: str, text: str, syntax: StringSyntax) -> list[Source]:

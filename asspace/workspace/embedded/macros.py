@@ -103,7 +103,7 @@ def _stringifiers_by_use(code: HostCode, text: str) -> set[str]:
             names.add(lexeme.text)
         elif code.find(opener + 1, closer, "{", ";") < closer:
             argument = text[code[opener].end : code[closer].start]
-            if re.search(STRINGIFIER, lexeme.text) or outline.is_opencl(with_line_breaks(argument)):
+            if re.search(STRINGIFIER, lexeme.text) or outline.is_program(with_line_breaks(argument)):
                 names.add(lexeme.text)
     return names
 

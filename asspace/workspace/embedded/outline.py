@@ -1,4 +1,4 @@
-"""Tells a string that is an OpenCL program from prose, from another GPU language, and from a piece of a function.
+"""Tells a string that is an OpenCL or CUDA program from prose, another GPU language, or a piece of a function.
 
 The judgement rests on the outline of the text: what is left outside all brackets. That of a program is a
 series of declarations, of which at least one defines a function. Statements or sentences, if read as
@@ -44,6 +44,9 @@ _STATEMENT = re.compile(r"(?<![.>:\w])(?:get_(?:global|local|group)_id\s*\(\s*[\
 """What stands only in the body of a function."""
 _STARTS_STATEMENT = re.compile(r"\s*(?:[{}*]|(?:[\w${}.]+\s+){0,5}?[\w${}.]+\s*[-+*=(\[;,{])")
 _NOT_IN_DECLARATIONS = re.compile(r"[^w*,;(\[{]|w{10}")
+_NOT_IN_CXX_DECLARATIONS = re.compile(r"[^w*&,;:<>~(\[{]|w{12}|[^{;]\Z")
+_CUDA_FUNCTION = r"\b__(?:global|device)__\s[^;{}]{0,2000}\)[\w\s]*\{"
+_TEMPLATE_HEAD = re.compile(r"\btemplate\s*<[^<>]*>")
 
 
 def without_comments_and_strings(text: str) -> str:
@@ -60,8 +63,21 @@ def is_opencl(text: str) -> bool:
     return _FUNCTION_DEFINITION.search(outline) is not None and not _NOT_IN_DECLARATIONS.search(outline)
 
 
+def is_cuda(text: str) -> bool:
+    """Or HIP. Only whole programs count, which define a kernel or a device function."""
+    code = _DIRECTIVE.sub("", without_comments_and_strings(text))
+    if not re.search(_CUDA_FUNCTION, code) or _OPENCL.search(code) or "`" in code:
+        return False
+    outline = _INITIALISER.sub("", _outline(_TEMPLATE_HEAD.sub("", code)))
+    return code.count("{") == code.count("}") and bool(outline) and not _NOT_IN_CXX_DECLARATIONS.search(outline)
+
+
+def is_program(text: str) -> bool:
+    return is_opencl(text) or is_cuda(text)
+
+
 def has_whole_kernel(text: str) -> bool:
-    return "kernel" in text and is_whole_statements(text) and is_opencl(text)
+    return ("kernel" in text or "__global__" in text) and is_whole_statements(text) and is_program(text)
 
 
 def ends_statement(text: str) -> bool:

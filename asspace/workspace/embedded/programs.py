@@ -14,7 +14,9 @@ from asspace.workspace.embedded.layout import HostCode
 from asspace.workspace.embedded.syntaxes import SYNTAXES
 from asspace.workspace.kernel_text import CFamilyText
 
-_SIGN = re.compile(r"kernel(?:\s+void|\s*\Z)|__(?:kernel|global|local|constant)|get_\w+_id|CLK_|//CL//")
+_SIGN = re.compile(
+    r"kernel(?:\s+void|\s*\Z)|__(?:kernel|global|local|constant|device__)|threadIdx|get_\w+_id|CLK_|//CL//"
+)
 _DECLARATION = re.compile(r"#\s*define|\b(?:typedef|struct|enum|_*constant)\s|\{")
 _UNKNOWN_START = re.compile(r"(?:\$\{[^{}]*\})+")
 _UNKNOWN_END = re.compile(r"(?:\A|(?<=[;{}\n]))(?<!\$\{)(?:\s*\$\{[^{}]*\})++\s*\Z")
@@ -77,11 +79,11 @@ def _trimmed(text: Excerpt) -> Excerpt:
 
 
 def _whole(text: Excerpt) -> Excerpt | None:
-    return _completed(text) if outline.is_opencl(text.text) else None
+    return _completed(text) if outline.is_program(text.text) else None
 
 
 def _completed(text: Excerpt) -> Excerpt | None:
-    around = outline.completion(text.text)
+    around = ("", "") if outline.is_cuda(text.text) else outline.completion(text.text)
     return around and text.enclosed(*around)
 
 

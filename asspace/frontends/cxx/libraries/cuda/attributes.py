@@ -9,17 +9,15 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Final
 
+from asspace.dialects.cuda import MEMORIES
 from asspace.frontends.cxx.context.scopes import Scope
 from asspace.frontends.cxx.context.state import SectionState
 from asspace.frontends.cxx.libraries.cuda import tables
 from asspace.frontends.cxx.syntax.declared import CONSTRUCTOR, Declared, name_in
 from asspace.frontends.cxx.syntax.parser import Node
-from asspace.model.cuda_sites import SHARED, Side
-from asspace.model.spaces import CONSTANT, GLOBAL, LOCAL
+from asspace.model.cuda_sites import Side
 from asspace.model.tokens import Token, looks_like_macro
 
-MEMORIES: Final = {SHARED: LOCAL, "__constant__": CONSTANT, "__managed__": GLOBAL, "__device__": GLOBAL}
-"""In order of precedence: `__device__` may stand beside any of the others."""
 WORDS: Final = frozenset({*MEMORIES, "__global__", "__host__"})
 _SPELLINGS: Final = {spelling: word for word in WORDS for spelling in (word, word.strip("_"))}
 HIDDEN: Final = "?"

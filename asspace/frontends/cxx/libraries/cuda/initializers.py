@@ -15,7 +15,9 @@ from asspace.frontends.cxx.sema import lookup, members, typenames
 from asspace.frontends.cxx.syntax.declared import Declared, initializer_of, parts_of
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.templates import classes
-from asspace.model.types import CONST, POINTER, RECORD, UNKNOWN, Type
+from asspace.ir.graph import Static
+from asspace.model.spaces import HOST
+from asspace.model.types import ARRAY, CONST, POINTER, RECORD, UNKNOWN, Type
 
 _ALWAYS_EVALUATES_ALL = frozenset(
     {"initializer_list", "argument_list", "parenthesized_expression", "unary_expression", "cast_expression"}
@@ -37,11 +39,16 @@ def shared_needs_code(frame: Frame, type_: Type, given: Sequence[Operand]) -> bo
 
 def global_needs_code(frame: Frame, type_: Type, given: Sequence[Operand]) -> bool:
     """Global and constant memory is loaded with the program, so it takes any value that the compiler can compute."""
-    if any(is_dynamic(operand.node, frame.scope) for operand in given):
+    if any(is_dynamic(operand.node, frame.scope) or _is_host_address(operand) for operand in given):
         return True
     class_ = classes.class_of(type_.element, frame.state)
     parts = _subobjects(class_, frame.state) if class_ else ()
     return any(_destroys(each) or (not given and _constructs(each, constant_too=False)) for each in parts)
+
+
+def _is_host_address(operand: Operand) -> bool:
+    is_address = not operand.is_lvalue or operand.type.kind == ARRAY
+    return is_address and type(operand.term) is Static and operand.term.space == HOST
 
 
 def is_dynamic(node: Node, scope: Scope) -> bool:

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Final
 
+from asspace.dialects.cuda import MEMORIES
 from asspace.frontends.cxx.context.frames import Frame, Operand
 from asspace.frontends.cxx.context.kinds import NUMBERS, constant_type, contains
 from asspace.frontends.cxx.context.library import Library, NamedCall
@@ -24,7 +25,7 @@ from asspace.frontends.cxx.context.scopes import (
 )
 from asspace.frontends.cxx.context.state import SectionState
 from asspace.frontends.cxx.libraries.cuda import device, initializers, tables
-from asspace.frontends.cxx.libraries.cuda.attributes import HIDDEN, MEMORIES, WORDS, attributes_of, side_of
+from asspace.frontends.cxx.libraries.cuda.attributes import HIDDEN, WORDS, attributes_of, side_of
 from asspace.frontends.cxx.libraries.cuda.launches import Launches
 from asspace.frontends.cxx.libraries.cuda.sides import Sides, is_pattern
 from asspace.frontends.cxx.sema import typenames
@@ -160,7 +161,9 @@ class CudaLibrary(Library):
         return bool(is_template) and self.state.is_involved(declared)
 
     def matters(self, declared: Declared, caller: Instance) -> bool:
-        return caller.is_device and self.state.is_involved(declared)
+        """Every function is checked by itself too, so only what it would do with a pointer is lost."""
+        takes_pointer = any(not {"*", "["}.isdisjoint(parameter.words) for parameter in declared.parameters)
+        return caller.is_device and takes_pointer and not is_pattern(caller.scope)
 
     def is_device_code(self, choice: Overload, caller: Instance | None, is_launched: bool) -> bool:
         """A function for both sides runs on its caller's. Without one it is read as the device's."""
@@ -184,6 +187,8 @@ class CudaLibrary(Library):
         for instance, site in self._launches.static_memory(self.state.dialect.language.name):
             if instance.key in self._sides.kernels:
                 self.state.judge(site)
+        if self.state.dialect.is_host_pass:
+            self.state.to_search.clear()  # Its barriers may stand under the device's macro.
         self.state.trees[:] = map(self._as_launched, self.state.trees)
 
     def _as_launched(self, function: tree.FunctionTree) -> tree.FunctionTree:

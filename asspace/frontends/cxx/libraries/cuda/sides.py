@@ -60,7 +60,7 @@ class Sides:
         side, operand.term = self.around(frame.scope), None
         if side is None or side == "unknown" or is_pattern(frame.scope) or frame.undecided_tests:
             return
-        if self._is_redeclared(memory):
+        if frame.dialect.is_host_pass or self._is_redeclared(memory):
             return
         last = parts_of(operand.node)[-1]
         site = HostVariableUse(last.node.token, memory.name, side)
