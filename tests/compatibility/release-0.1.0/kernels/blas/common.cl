@@ -1,0 +1,5 @@
+#ifdef VENDOR_AMD
+#define TILE local
+#else
+#define TILE global
+#endif

@@ -1,0 +1,1 @@
+void copy(TILE REAL *to, global REAL *from) { to = from; }

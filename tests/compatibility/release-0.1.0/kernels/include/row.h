@@ -1,0 +1,1 @@
+typedef global REAL *Row;
