@@ -83,19 +83,38 @@ def test_the_hooks_guard_commits(tmp_path):
     assert re.findall(r"^(\S+): error", done.stderr, re.MULTILINE) == ["kernels/sum.cl:3:27", "host.py:3:12"]
 
 
-def test_the_commands_of_the_workflow():
-    steps = yaml.safe_load(example("yaml", number=1))["jobs"]["check"]["steps"]
-    annotate, write = (run(step["run"]) for step in steps if step.get("run", "").startswith("asspace"))
+def action_steps():
+    return yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"]
+
+
+def test_the_commands_of_the_action(tmp_path, monkeypatch):
+    for name, value in {"ASSPACE": "asspace", "ARGS": "--std CL1.2\nkernels", "RUNNER_TEMP": tmp_path}.items():
+        monkeypatch.setenv(name, str(value))
+    scripts = (step["run"] for step in action_steps() if '"$ASSPACE" check' in step.get("run", ""))
+    write, annotate = (run(["bash", "-eo", "pipefail", "-c", script]) for script in scripts)
     assert annotate.returncode == 1 and re.match(r"::error .*file=kernels/sum.cl,line=2,", annotate.stdout)
     assert write.returncode == 0
-    (result,) = json.loads(Path(steps[-1]["with"]["sarif_file"]).read_text())["runs"][0]["results"]
+    (result,) = json.loads((tmp_path / "asspace.sarif").read_text())["runs"][0]["results"]
     assert result["ruleId"] == "pointer-conversion"
 
 
 @needs("actionlint")
-def test_the_workflow_passes_actionlint():
-    done = run(["actionlint", "-"], input=example("yaml", number=1))
-    assert (done.returncode, done.stdout) == (0, "")
+def test_the_workflows_and_the_action_pass_actionlint():
+    """It reads an action's metadata where a workflow uses it, but checks steps only in a workflow."""
+    shutil.copy(ROOT / "action.yml", ".")
+    inputs = {name: {"type": "string"} for name in ("args", "sarif")}
+    job = {"runs-on": "ubuntu-latest", "steps": action_steps()}
+    workflows = {
+        "ci": (ROOT / ".github" / "workflows" / "ci.yml").read_text(),
+        "user": example("yaml", number=1).replace("OWNER/asspace@COMMIT", "./"),
+        "steps": yaml.safe_dump({"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"check": job}}),
+    }
+    Path(".git").mkdir(exist_ok=True)
+    Path(".github/workflows").mkdir(parents=True)
+    for name, text in workflows.items():
+        Path(f".github/workflows/{name}.yml").write_text(text)
+    done = run(["actionlint"])
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
 
 
 @needs("nvim")
