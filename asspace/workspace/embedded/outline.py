@@ -46,6 +46,7 @@ _STARTS_STATEMENT = re.compile(r"\s*(?:[{}*]|(?:[\w${}.]+\s+){0,5}?[\w${}.]+\s*[
 _NOT_IN_DECLARATIONS = re.compile(r"[^w*,;(\[{]|w{10}")
 _NOT_IN_CXX_DECLARATIONS = re.compile(r"[^w*&,;:<>~(\[{]|w{12}|[^{;]\Z")
 _CUDA_FUNCTION = r"\b__(?:global|device)__\s[^;{}]{0,2000}\)[\w\s]*\{"
+_PLACEHOLDER = re.compile(r"\$\{[^{}]*\}|\{\{[^{};,\n]*\}\}|@\w+@")
 _TEMPLATE_HEAD = re.compile(r"\btemplate\s*<[^<>]*>")
 
 
@@ -65,7 +66,7 @@ def is_opencl(text: str) -> bool:
 
 def is_cuda(text: str) -> bool:
     """Or HIP. Only whole programs count, which define a kernel or a device function."""
-    code = _DIRECTIVE.sub("", without_comments_and_strings(text))
+    code = _PLACEHOLDER.sub("w", _DIRECTIVE.sub("", without_comments_and_strings(text)))
     if not re.search(_CUDA_FUNCTION, code) or _OPENCL.search(code) or "`" in code:
         return False
     outline = _INITIALISER.sub("", _outline(_TEMPLATE_HEAD.sub("", code)))
