@@ -25,6 +25,8 @@ ATTEMPTS: Final = 300
 """Evaluations for one branch, after which it is taken to be out of reach."""
 _ATTEMPTS_TO_JOIN: Final = 20
 _SOLUTIONS_TRIED: Final = 8
+_COMMENT: Final = r"//.*|/\*[\s\S]*?\*/"
+_BARRIER: Final = r"(?:barrier|__syncthreads)\s*\("
 
 SourceKey: TypeAlias = tuple[str, Source | None]
 """A file, with the program if that is one of its strings."""
@@ -80,7 +82,21 @@ class BuildPlanner:
         self._hits_dead_end: dict[tuple[object, ...], bool] = {}
 
     def builds(self, origin: Unit, guide: Unit, goals: Sequence[Goal]) -> list[Build]:
-        """Goals that are out of reach are left out."""
+        """Goals that are out of reach are left out. An optional barrier is kept out of the other goals' builds, so
+        that the code around it is also checked without it."""
+        barriers = {goal for goal in goals if self._is_optional_barrier(guide, goal)}
+        groups = [goal for goal in goals if goal not in barriers], [goal for goal in goals if goal in barriers]
+        return [build for group in groups if group for build in self._shared_builds(origin, guide, group)]
+
+    def _is_optional_barrier(self, guide: Unit, goal: Goal) -> bool:
+        """One under a comparison is left alone: the code may use the number too, and be right only for its value."""
+        branch = goal.branch
+        if branch not in self._trees.of(guide, goal.file).without_else or re.search("[<>=]", branch.operand):
+            return False
+        code = re.sub(_COMMENT, "", self._run.texts.get(goal.file)[branch.start : branch.end])
+        return code.count(";") == 1 and bool(re.search(_BARRIER, code))
+
+    def _shared_builds(self, origin: Unit, guide: Unit, goals: Sequence[Goal]) -> list[Build]:
         solver = self._solver(origin, guide)
         dead_ends = self._dead_ends(origin, solver)
         choices: list[Choices] = []

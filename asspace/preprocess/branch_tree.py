@@ -79,6 +79,10 @@ class BranchTree:
         return tests
 
     @cached_property
+    def without_else(self) -> set[Branch]:
+        return {conditional[0] for conditional in self._layout.conditionals if len(conditional) == 1}
+
+    @cached_property
     def dead_ends(self) -> list[Branch]:
         """The branches that no build should enter."""
         return [node.branch for node in self.nodes if node.branch.content in ("error", "foreign")]

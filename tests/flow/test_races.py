@@ -201,3 +201,17 @@ def test_buffers_are_counted():
     source = kernel(f"local int a[64], b[64]; a[l] = t[l] = l; b[SLOT(l)] = l; {B} x = a[0] + b[0];")
     summary = asspace.check_source(source, filename="case.cl", std=twins.standard(source), isolated=True).summary
     assert (summary.buffers_decided, summary.buffers_undecided) == (2, 1)
+
+
+@pytest.mark.parametrize(("condition", "found"), [("ON_NVIDIA", [("local-race", ["-DSTEP"])]), ("WIDTH > 32", [])])
+def test_the_build_without_an_optional_barrier_is_searched(condition, found):
+    source = f"""#ifdef STEP
+    kernel void k(global int *g, local int *t) {{
+      t[get_local_id(0)] = *g;
+    #if {condition}
+      {B} // Others do without; or so it seemed.
+    #endif
+      g[get_global_id(0)] = t[0];
+    }}
+    #endif"""
+    assert [(each.rule, list(each.assuming)) for each in check(source)] == found
