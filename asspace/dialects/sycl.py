@@ -16,5 +16,6 @@ SYCL: Final = Language(
     attribute_spaces={
         name: DEFAULT if space in (CONSTANT, GENERIC) else space for name, space in C.attribute_spaces.items()
     },
+    last_id_is_fastest=True,
     library="sycl",
 )

@@ -56,6 +56,8 @@ class Language(NamedTuple):
     """A barrier does not wait for work-items that have returned from the kernel."""
     sub_group_size: int | None = None
     """The number of consecutive work-items that a sub-group barrier concerns, if the language fixes it."""
+    last_id_is_fastest: bool = False
+    """Neighbouring work-items differ in the last dimension, not in the first."""
     types: Callable[[Dialect], Mapping[str, Type]] = lambda _: {}
     """The types that need no declaration."""
     builtin: Callable[[str, Dialect], Builtin | None] = lambda _, __: None

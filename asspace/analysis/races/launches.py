@@ -85,7 +85,7 @@ class Host:
         self._macros: dict[str, int] = {}
         self._ids: list[tuple[int, ...]] = [(), (), ()]
         stride = 1
-        for dimension in (2, 1, 0) if dialect.language.name == "sycl" else (0, 1, 2):
+        for dimension in (2, 1, 0) if dialect.language.last_id_is_fastest else (0, 1, 2):
             self._ids[dimension] = tuple([item // stride % launch.shape[dimension] for item in range(self.count)])
             stride *= launch.shape[dimension]
 

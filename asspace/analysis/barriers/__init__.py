@@ -1,1 +1,0 @@
-"""Which memory is touched around each barrier."""
