@@ -13,6 +13,7 @@ from asspace.analysis.races.launcher import CONFIRMATION, LARGEST, SEARCH, SMALL
 from asspace.analysis.races.launches import Host
 from asspace.analysis.races.race_log import WARP, Race, RaceLog
 from asspace.analysis.sites import DivergentBarrier, LocalRace, RacingAccess
+from asspace.ir.routines import Routine
 from asspace.model.diagnostics import Span
 from asspace.model.units import BufferState
 
@@ -33,9 +34,7 @@ class RaceSearch:
     def findings(self) -> Iterator[LocalRace | DivergentBarrier]:
         first = self._launcher.first_run()
         if first is None:
-            declared = [each for each in self._kernel.parameters if each.form == "local"]
-            self.buffers = [BufferState(each.span, each.name, False) for each in self._kernel.buffers]
-            self.buffers += [BufferState(each.span, each.name, False) for each in declared]
+            self.buffers = undecided_buffers(self._kernel)
             return
         yield from self._divergences(first)
         findings = [found for pair in first.log.races.items() if (found := self._confirmed(*pair, first.host))]
@@ -89,6 +88,11 @@ class RaceSearch:
     def _narrow_run(self) -> GroupRun[RaceLog] | None:
         launch = self._launcher.launch
         return self._launcher.run(launch._replace(shape=(SMALL[2], *launch.shape[1:])), CONFIRMATION)
+
+
+def undecided_buffers(kernel: Routine) -> list[BufferState]:
+    declared = [each for each in kernel.parameters if each.form == "local"]
+    return [BufferState(each.span, each.name, False) for each in (*kernel.buffers, *declared)]
 
 
 def _one_for_each_fault(findings: Sequence[_Finding]) -> Iterator[LocalRace]:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Final, NamedTuple
 
 from asspace.analysis.races.fence_search import missing_flags
 from asspace.analysis.races.launcher import Subject
-from asspace.analysis.races.race_search import RaceSearch
+from asspace.analysis.races.race_search import RaceSearch, undecided_buffers
 from asspace.analysis.sites import DivergentBarrier, LocalRace
 from asspace.ir.routines import EFFECTS, WAITS, WRITES, Routine
 from asspace.ir.slicing import routine_of
@@ -21,6 +22,7 @@ from asspace.model.units import BufferState
 
 _ROUTINES: Final = Table[Routine]("routine")
 _REPORTED: Final = Table[bool]("missing flag")
+_MAX_INSTANCES: Final = 6
 
 
 class SearchResult(NamedTuple):
@@ -34,12 +36,25 @@ def search(
     """Unless the part is `final`, its helpers are kept for later kernels."""
     routines = _Routines(trees, scope)
     kernels = list(routines.subjects([each for each in trees if each.kernel and each.concerns_group], dialect))
+    kernels, surplus = _first_instances(kernels)
     uncalled = [each for each in trees if each.concerns_group and each.key not in routines.called]
     alone = list(routines.subjects(uncalled, dialect))
     for function in () if final else trees:
         if not function.kernel and (routine := routines.get(function.key)):
             scope.set(_ROUTINES, function.key, routine)
-    return SearchResult(_find_races(kernels, judge), _find_missing_flags(kernels + alone, scope, judge))
+    buffers = *_find_races(kernels, judge), *[state for each in surplus for state in undecided_buffers(each.routine)]
+    return SearchResult(buffers, _find_missing_flags(kernels + alone, scope, judge))
+
+
+def _first_instances(subjects: Iterable[Subject]) -> tuple[list[Subject], list[Subject]]:
+    """Those to run, and the rest. A template may have hundreds of instances, which mostly differ in their types."""
+    counts = Counter[Span]()
+    first: list[Subject] = []
+    rest: list[Subject] = []
+    for subject in subjects:
+        counts[subject.function.span] += subject.dialect.is_cxx
+        (first if counts[subject.function.span] <= _MAX_INSTANCES else rest).append(subject)
+    return first, rest
 
 
 def _find_races(kernels: Sequence[Subject], judge: Judge) -> tuple[BufferState, ...]:
