@@ -1,4 +1,4 @@
-"""Compares the `sync` rules with Oclgrind on generated kernels.
+"""Compares the `sync` rules and `fence-flags` with Oclgrind on generated kernels.
 
 python tests/benchmarks/oclgrind_races.py [--first 0] [--count 2000] [--std CL1.2]
 python tests/benchmarks/oclgrind_races.py --show SEED
@@ -31,17 +31,20 @@ def main():
         report = asspace.check_source(kernel.source, filename="k.cl", std=arguments.std, isolated=True)
         findings = [each for each in report.diagnostics if each.rule in generator.SYNC_RULES]
         verdict = generator.oclgrind(kernel)
-        for finding in generator.refuted(kernel, findings, verdict):
-            outcome = "masked" if generator.is_masked(kernel, finding) else "refuted"
+        for finding in generator.unshown(kernel, findings, verdict):
+            outcome = "refuted" if generator.is_refuted(kernel, finding) else "masked"
             tally[outcome] += 1
             print(f"seed {seed}: {outcome}: {finding}", flush=True)
         kind = "divergent" if verdict.diverges else "racy" if verdict.races else "clean"
+        kind = "spoiled" if kernel.has_wrong_flags else kind
         is_found = any((each.rule == "divergent-barrier") == verdict.diverges for each in findings)
         tally.update({kind: 1, f"{kind} found": int(is_found), "findings": len(findings)})
-        if kind != "clean" and not is_found:
+        tally.update(each.rule for each in findings)
+        if kind in ("racy", "divergent") and not is_found:
             print(f"seed {seed}: missed a {kind} kernel", flush=True)
     print(
-        f"Of {tally['findings']} findings, {tally['refuted']} refuted and {tally['masked']} masked;"
+        f"Of {tally['findings']} findings ({tally['fence-flags']} of fence-flags),"
+        f" {tally['refuted']} refuted and {tally['masked']} shown only in isolation;"
         f" found {tally['racy found']} of {tally['racy']}"
         f" racy kernels and {tally['divergent found']} of {tally['divergent']} divergent ones; {tally['clean']} clean"
     )

@@ -1,7 +1,7 @@
 """Small random kernels that use local memory, to compare the search for races with Oclgrind.
 
-A kernel is a series of phases with barriers between them, some of which are left out. Every index stays within its
-array, and the input gives each work-item different data.
+A kernel is a series of phases with barriers between them, some of which are left out or have the wrong flag. Every index
+stays within its array, and the input gives each work-item different data.
 """
 
 import random
@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 BARRIER = "barrier(CLK_LOCAL_MEM_FENCE);"
-SYNC_RULES = ("local-race", "lockstep-assumption", "divergent-barrier")
+SYNC_RULES = ("local-race", "lockstep-assumption", "divergent-barrier", "fence-flags")
+WRONG_BARRIER = "barrier(CLK_GLOBAL_MEM_FENCE);"
 HELPERS = """\
 void put(local int *p, int at, int v) { p[at] = v; }
 int get(local int *p, int at) { return p[at]; }
@@ -32,6 +33,8 @@ class Kernel(NamedTuple):
     source: str
     shape: tuple[int, int]
     takes_buffers: bool
+    has_wrong_flags: bool
+    space: str = "local"
 
 
 class Generator:
@@ -42,6 +45,7 @@ class Generator:
         self.is_stated, self.takes_buffers = pick.random() < 0.5, pick.random() < 0.3
         self.size = str(self.count) if self.is_stated else "size"
         self.omitted = pick.choice([0, 0.1, 0.3])
+        self.spoiled = 0.3 if seed % 5 == 4 else 0
 
     def own(self):
         """An index that no two work-items share."""
@@ -60,7 +64,8 @@ class Generator:
         return self.random.choice([*by_id, "in[g] & 1", "mode", "get_group_id(0) == 0", "n > 8"])
 
     def barrier(self):
-        return [] if self.random.random() < self.omitted else [BARRIER]
+        chance = self.random.random()
+        return [WRONG_BARRIER] if chance > 1 - self.spoiled else [] if chance < self.omitted else [BARRIER]
 
     def access(self):
         pick = self.random
@@ -110,11 +115,23 @@ class Generator:
             lines.append("int l = get_local_id(0), size = get_local_size(0);")
         lines.append("int g = get_group_id(0) * size + l, v = in[g];")
         lines += [*self.phases(self.random.randint(2, 5), 0), "out[g] = v;", "}", ""]
-        return Kernel("\n".join(lines), self.shape, self.takes_buffers)
+        return Kernel("\n".join(lines), self.shape, self.takes_buffers, bool(self.spoiled))
 
 
 def generate(seed):
-    return Generator(seed).kernel()
+    generator = Generator(seed)
+    if seed % 10 != 9:
+        return generator.kernel()
+    generator.takes_buffers = True
+    return _in_global_memory(generator.kernel())
+
+
+def _in_global_memory(kernel):
+    """Each group has its own part of the buffers, and the two flags change places."""
+    swapped = {"local int": "global int", "CLK_LOCAL": "CLK_GLOBAL", "CLK_GLOBAL": "CLK_LOCAL"}
+    source = re.sub("|".join(swapped), lambda match: swapped[match[0]], kernel.source)
+    own_part = "v = in[g]; a += get_group_id(0) * 2 * size; b += get_group_id(0) * 2 * size;"
+    return kernel._replace(source=source.replace("v = in[g];", own_part), space="global")
 
 
 class Verdict(NamedTuple):
@@ -123,48 +140,62 @@ class Verdict(NamedTuple):
     diverges: bool
 
 
-def oclgrind(kernel, *, n=300, mode=1, first=3, strict=False):
-    """Runs two groups. Without optimisation, every access keeps its line. `strict` also reports equal writes."""
+def oclgrind(kernel, *, n=300, mode=1, first=3):
+    """Runs two groups. Without optimisation, every access keeps its line."""
     (width, height), count = kernel.shape, kernel.shape[0] * kernel.shape[1]
     data = " ".join(str(at * 5 + first) for at in range(2 * count))
-    arguments = [f"<size={8 * count} int> {data}", f"<size={8 * count} fill=0>"]
-    arguments += [f"<size=4 int> {n}", f"<size=4 int> {mode}", *[f"<size={8 * count}>"] * (2 * kernel.takes_buffers)]
+    arguments = [f"<size={8 * count} int> {data}", f"<size={16 * count} fill=0>"]
+    buffer = f"<size={8 * count}>" if kernel.space == "local" else f"<size={16 * count} fill=0>"
+    arguments += [f"<size=4 int> {n}", f"<size=4 int> {mode}", *[buffer] * (2 * kernel.takes_buffers)]
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "k.cl").write_text(kernel.source)
         launch = ["k.cl", "k", f"{2 * width} {height} 1", f"{width} {height} 1", *arguments, ""]
         Path(folder, "k.sim").write_text("\n".join(launch))
-        options = ["--data-races", "--num-threads", "1", "--max-errors", "100000", *["--uniform-writes"] * strict]
+        options = ["--data-races", "--num-threads", "1", "--max-errors", "100000"]
         command = ["oclgrind-kernel", *options, "--build-options", "-cl-opt-disable", "k.sim"]
         said = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=120, check=True).stderr
     reports = re.split(r"\n(?=\S)", said)
-    races = [re.findall(r"At line (\d+)", report) for report in reports if "data race at local" in report[:60]]
+    races = [
+        re.findall(r"At line (\d+)", report) for report in reports if f"data race at {kernel.space}" in report[:60]
+    ]
     return Verdict({frozenset(map(int, lines)) for lines in races}, "divergence detected" in said)
 
 
-def refuted(kernel, findings, verdict):
-    """The findings that Oclgrind shows under none of a few inputs."""
+def unshown(kernel, findings, verdict=None):
+    """The findings that Oclgrind shows under none of a few inputs. `verdict` is that for the first."""
     count = kernel.shape[0] * kernel.shape[1]
-    left = [each for each in findings if not _shows(verdict, each)]
-    for n, mode, first in ((300, 0, 3), (count + count // 2 + 1, 1, 3), (300, 1, 4)):
-        if left:
-            other = oclgrind(kernel, n=n, mode=mode, first=first)
-            left = [each for each in left if not _shows(other, each)]
-    return left
+    for n, mode, first in ((300, 1, 3), (300, 0, 3), (count + count // 2 + 1, 1, 3), (300, 1, 4)):
+        if findings:
+            verdict = verdict or oclgrind(kernel, n=n, mode=mode, first=first)
+            findings, verdict = [each for each in findings if not _shows(verdict, each)], None
+    return findings
 
 
-def is_masked(kernel, finding):
-    """Between two barriers Oclgrind keeps only a work-item's first store to an address. A race of a later store then
-    shows as one of the first store with itself. Nor does Oclgrind show every race after a divergent barrier."""
-    verdict = oclgrind(kernel, strict=True)
-    is_race = finding.rule != "divergent-barrier"
-    return is_race and (verdict.diverges or frozenset([_other_line(finding)]) in verdict.races)
+def is_refuted(kernel, finding):
+    """For a finding that is `unshown`. Oclgrind keeps only one load and one store of each element between two barriers,
+    and loses races after a divergent barrier. So it is asked again without the other accesses, and then also without
+    the divergence."""
+    alone = _without_other_accesses(kernel, finding)
+    uniform = alone._replace(source=re.sub(r"(?m)^if \((?!mode).*\) \{$", "{", alone.source))
+    return all(unshown(each, [finding]) for each in (alone, uniform))
 
 
-def _other_line(finding):
-    return next((note.line for note in finding.notes if note.message.startswith("work-item")), 0)
+def _without_other_accesses(kernel, finding):
+    """They go to a spare array instead. No index or condition depends on the buffers' contents."""
+    kept = {finding.line, *(note.line for note in finding.notes)}
+    lines = kernel.source.split("\n")
+    start = next(at for at, line in enumerate(lines) if line.startswith("int g ="))
+    for at in range(start + 1, len(lines)):
+        lines[at] = lines[at] if at + 1 in kept else re.sub(r"\b[ab]\b", "spare", lines[at])
+    spare = (
+        "local int spare[1024] __attribute__((aligned(8)));" if kernel.space == "local" else "global int *spare = out;"
+    )
+    lines[start] += spare
+    return kernel._replace(source="\n".join(lines))
 
 
 def _shows(verdict, finding):
     if finding.rule == "divergent-barrier":
         return verdict.diverges
-    return frozenset((finding.line, _other_line(finding))) in verdict.races
+    lines = [note.line for note in finding.notes if not note.message.startswith("through")]
+    return frozenset(lines if finding.rule == "fence-flags" else (finding.line, lines[0])) in verdict.races

@@ -12,7 +12,7 @@ from races import generator
 SYCL = """#include <sycl/sycl.hpp>
 void run(sycl::queue &q, int *data, int n) {
   q.submit([&](sycl::handler &h) {
-    sycl::local_accessor<int> tile(128, h);
+    sycl::local_accessor<int> tile(128, h), sized(sycl::range<1>(2 * n + 1), h);
     sycl::local_accessor<int, 2> grid(sycl::range<2>(16, 16), h);
     h.parallel_for(%s, [=](sycl::nd_item<%d> it) {
       int l = it.get_local_id(0);
@@ -21,6 +21,8 @@ void run(sycl::queue &q, int *data, int n) {
   });
 }"""
 LINE = ("sycl::nd_range<1>(n, 128)", 1)
+FREE = ("sycl::nd_range<1>(n, n)", 1)
+HALVING = "for (int s = 64; s; s /= 2) { if (l < s) tile[l] += tile[l + s]; %s }"
 SQUARE = ("sycl::nd_range<2>({64, 64}, {16, 16})", 2)
 
 
@@ -36,6 +38,11 @@ SQUARE = ("sycl::nd_range<2>({64, 64}, {16, 16})", 2)
         (LINE, "if (l < 32) sycl::group_barrier(it.get_group()); tile[l] = l;", ["divergent-barrier"]),
         (("sycl::nd_range<1>(n, sycl::range<1>(32))", 1), "if (l < 32) it.barrier(); tile[l] = l;", []),
         (("sycl::nd_range<1>(n, 1)", 1), "tile[0] += l;", []),
+        (LINE, "unknown(n); tile[l] = l; data[l] = tile[0];", ["local-race"]),
+        (FREE, "tile[l] = l; sycl::group_barrier(it.get_sub_group()); data[l] = tile[0];", []),
+        (FREE, HALVING % "sycl::group_barrier(it.get_sub_group());", ["local-race"]),
+        (FREE, HALVING % "if (s > 16) it.barrier(); else sycl::group_barrier(it.get_sub_group());", []),
+        (FREE, "sized[l] = l; data[l] = sized[0];", ["local-race"]),
         (SQUARE, "int m = it.get_local_id(1); grid[l][m] = l; data[l] = grid[m][l];", ["local-race"]),
         (SQUARE, "grid[it.get_local_id()] += l;", []),
         (SQUARE, "tile[it.get_local_linear_id()] += l;", []),
@@ -43,6 +50,34 @@ SQUARE = ("sycl::nd_range<2>({64, 64}, {16, 16})", 2)
 )
 def test_sycl(launch, statements, rules):
     report = asspace.check_source(SYCL % (*launch, statements), filename="case.cpp", isolated=True)
+    assert [each.rule for each in report.diagnostics] == rules
+
+
+@pytest.mark.parametrize(("size", "rules"), [(32, []), (64, ["divergent-barrier"])])
+def test_a_required_size_counts_in_sycl(size, rules):
+    source = SYCL % (*FREE, "if (l < 32) it.barrier(); tile[l] = l;")
+    source = source.replace("it) {", f"it) [[sycl::reqd_work_group_size({size})]] {{")
+    assert [each.rule for each in asspace.check_source(source, filename="case.cpp", isolated=True).diagnostics] == rules
+
+
+CUDA = "__global__ void k(int *g, int n) { __shared__ int t[128]; int l = threadIdx.x; %s }"
+
+
+@pytest.mark.parametrize(
+    ("statements", "rules"),
+    [
+        ("if (l >= n) return; __syncthreads();", []),
+        ("if (g[l]) return; __syncthreads();", []),
+        ("if (l < 4) __syncthreads(); __syncthreads();", ["divergent-barrier"]),
+        ("t[l] = g[l]; __syncthreads(); if (t[l]) __syncthreads();", ["divergent-barrier"]),
+        ("t[l] = g[l]; __syncwarp(); g[l] = t[l / 32 * 32];", []),
+        ("t[l] = g[l]; __syncwarp(); g[l] = t[l / 32];", ["local-race"]),
+        ("t[l] = g[l]; __syncwarp(); g[l] = t[0];", []),
+        ("t[l] = g[l]; __threadfence_block(); g[l] = t[127 - l];", ["local-race"]),
+    ],
+)
+def test_cuda(statements, rules):
+    report = asspace.check_source(CUDA % statements, filename="case.cu", isolated=True)
     assert [each.rule for each in report.diagnostics] == rules
 
 
@@ -73,7 +108,7 @@ def test_generated_kernels_agree_with_oclgrind():
     for kernel in map(generator.generate, range(12)):
         findings = asspace.check_source(kernel.source, filename="k.cl", std="CL1.2", isolated=True).diagnostics
         verdict = generator.oclgrind(kernel)
-        assert not generator.refuted(kernel, findings, verdict)
+        assert not generator.unshown(kernel, findings, verdict)
         faulty += bool(verdict.races) or verdict.diverges
         found += bool(findings)
     assert found >= faulty - 1 > 0

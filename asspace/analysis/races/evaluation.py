@@ -281,7 +281,7 @@ class Evaluator(Generic[Log]):
 
     def escape(self, value: GroupValue) -> None:
         """Code that is not run is given the value."""
-        if type(value.target) is PrivatePlace:
+        if type(value.target) is PrivatePlace and value.target.variable not in self.variables.constant:
             held = self.variables.get(value.target.variable, self.mask)
             self.variables.forget([value.target.variable], self.mask)
             self.escape(held)

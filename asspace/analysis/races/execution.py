@@ -79,6 +79,8 @@ class GroupRun(Brancher[Log]):
     def run(self, kernel: Routine) -> None:
         self._enter(kernel, [self.argument(*parameter) for parameter in kernel.parameters])
         self.buffers |= dict.fromkeys(kernel.buffers)
+        if not self.host.launch.is_helper:  # Such is the object of a SYCL kernel, which holds its accessors.
+            self.variables.constant = {slot for slot, each in enumerate(kernel.parameters, 1) if each.form == "record"}
         body, length = kernel.body or (), self.log.length(kernel)
         try:
             self._run(body[:length])

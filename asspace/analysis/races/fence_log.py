@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -104,7 +105,7 @@ class FenceLog(AccessLog):
             if stage.fence and write.mode == "write" and not stage.atomic:
                 signs = (not stage.fence.barrier) + (space == self.space)
                 if signs == 2:
-                    self._found(stage.fence, write, atomic, published=True)
+                    self._published(stage.fence, write, atomic)
                 elif signs:
                     self.pending[stage._replace(atomic=atomic)] = self.pending.pop(stage)
 
@@ -130,10 +131,10 @@ class FenceLog(AccessLog):
             if self._hands_over(stage, write, use):
                 self.handovers[key] = Handover(self._site(stage.barrier, write, use.trace, published=False), flags)
         if stage.atomic and stage.fence and use.mode == "read" and use.address.numbers != write.address.numbers:
-            self._found(stage.fence, write, stage.atomic, published=True)
+            self._published(stage.fence, write, stage.atomic)
 
-    def _found(self, fence: Fence, write: GroupAccess, atomic: AccessTrace, *, published: bool) -> None:
-        site = self._site(fence, write, atomic, published=published)
+    def _published(self, fence: Fence, write: GroupAccess, atomic: AccessTrace) -> None:
+        site = self._site(fence, write, atomic, published=True)
         self.handovers.setdefault((write.trace, write.mode, atomic, "publish"), Handover(site, 0))
 
     def _site(self, fence: Fence, write: GroupAccess, use: AccessTrace, *, published: bool) -> MissingFence:
@@ -141,33 +142,17 @@ class FenceLog(AccessLog):
 
     def _hands_over(self, stage: _Stage, write: GroupAccess, use: GroupAccess) -> bool:
         """Whether a work-item uses what another one wrote."""
-        if not write.conditions.are_nested(use.conditions):
-            return False
         if self._host.launch.is_helper and _ids_in(write, self._host) & ~use.address.flags:
             return False  # The caller may pass the same id twice.
-        if (write.address.flags | use.address.flags) & PER_ITEM or None in (write.address[0], use.address[0]):
-            return not stage.reaches and self._meet_by_data(write, use)
-        if write.place.is_outside or use.place.is_outside or _excludes(write, use):
+        if _is_unclear(write) or _is_unclear(use):
+            return not stage.reaches and _meet_by_data(write, use)
+        if write.place.is_outside or use.place.is_outside or _may_exclude(write, use):
             return False
         return any(
             (not stage.reaches or one // stage.reaches == other // stage.reaches)
             and not (use.mode == "read" and self._reads_back(other, write, use, offset))
             for one, other, offset in meetings(write, use, stage.visible_within)
         )
-
-    def _meet_by_data(self, write: GroupAccess, use: GroupAccess) -> bool:
-        """An index that depends on data is taken to lead to another's element where memory is plainly shared: if it is
-        local, or if the index is that of an atomic."""
-        unclear = [each for each in (write, use) if each.address.numbers is None or each.address.flags & PER_ITEM]
-        if len(unclear) > 1 and write.mode == "write" and use.mode == "read":
-            return False
-        if any(mine != theirs for mine, theirs in zip(write.place.path, use.place.path, strict=False)):
-            return False
-        if sum(map(max, write.active, use.active)) > 1 and any(each.mode.startswith("atomic") for each in unclear):
-            return True
-        if self.space == LOCAL:
-            return not unclear[0].address.flags & OPAQUE and sum(map(max, write.active, use.active)) > 1
-        return write.is_understood and use.is_understood and may_coincide(write, use) and len(write.items) > 1
 
     def _reads_back(self, item: int, write: GroupAccess, read: GroupAccess, offset: int) -> bool:
         """Whether the reader has surely written the element itself, no earlier than the other."""
@@ -189,9 +174,31 @@ def _passed(stage: _Stage, fence: Fence, sub_group: int) -> _Stage:
     return stage._replace(barrier=fence, fence=fence, reaches=sub_group)
 
 
-def _excludes(write: GroupAccess, use: GroupAccess) -> bool:
-    """Whether conditions that are not understood may leave both accesses to one work-item."""
-    return bool(write.conditions.flags & use.conditions.flags & OPAQUE) and not write.address.flags & BY_ID
+def _is_unclear(access: GroupAccess) -> bool:
+    return access.address.numbers is None or bool(access.address.flags & PER_ITEM)
+
+
+def _meet_by_data(write: GroupAccess, use: GroupAccess) -> bool:
+    """An index that depends on data is taken to lead to another's element where memory is plainly shared: if the
+    index is that of an atomic, or the memory is local."""
+    unclear = list(filter(_is_unclear, (write, use)))
+    is_other_member = any(map(operator.ne, write.place.path, use.place.path))
+    if is_other_member or sum(map(max, write.active, use.active)) < 2:
+        return False
+    if any(each.mode.startswith("atomic") for each in unclear):
+        return True
+    if len(unclear) > 1 or not write.conditions.are_nested(use.conditions):
+        return False
+    if write.place.buffer.space == LOCAL:
+        return not unclear[0].address.flags & OPAQUE
+    return write.is_understood and use.is_understood and may_coincide(write, use) and len(write.items) > 1
+
+
+def _may_exclude(write: GroupAccess, use: GroupAccess) -> bool:
+    """Whether conditions that are not known may rule out one access, or leave both to the same work-item."""
+    if write.conditions.flags & use.conditions.flags & OPAQUE and not write.address.flags & BY_ID:
+        return True
+    return not write.conditions.are_nested(use.conditions)
 
 
 def _ids_in(access: GroupAccess, host: Host) -> int:

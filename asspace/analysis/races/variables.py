@@ -29,6 +29,8 @@ class Variables:
         self._count, self._preferred = count, preferred
         self._everyone = (1 << count) - 1
         self.layers: Snapshot = {}
+        self.constant: set[int] = set()
+        """Those that code which is not run is taken to leave alone."""
 
     def get(self, variable: int, mask: int) -> GroupValue:
         layer = self.layers.get(variable)
@@ -54,7 +56,8 @@ class Variables:
 
     def forget(self, variables: Iterable[int], mask: int) -> None:
         for variable in variables:
-            self.set(variable, NOT_UNDERSTOOD, mask)
+            if variable not in self.constant:
+                self.set(variable, NOT_UNDERSTOOD, mask)
 
     def join(self, other: Snapshot, mask: int, flags: int) -> None:
         """The variables may also be as in the snapshot, by a condition that has those flags."""
