@@ -1,7 +1,7 @@
 """Small random kernels that use local memory, to compare the search for races with Oclgrind.
 
-A kernel is a series of phases with barriers between them, some of which are left out or have the wrong flag. Every index
-stays within its array, and the input gives each work-item different data.
+A kernel is a series of phases with barriers between them, some of which are left out or have the wrong flag. Every
+index stays within its array, and the input gives each work-item different data.
 """
 
 import random
@@ -173,11 +173,24 @@ def unshown(kernel, findings, verdict=None):
 
 def is_refuted(kernel, finding):
     """For a finding that is `unshown`. Oclgrind keeps only one load and one store of each element between two barriers,
-    and loses races after a divergent barrier. So it is asked again without the other accesses, and then also without
-    the divergence."""
+    and loses races after a divergent barrier. So it is asked again without the other accesses, the divergence, or
+    the work-item's own earlier store."""
     alone = _without_other_accesses(kernel, finding)
     uniform = alone._replace(source=re.sub(r"(?m)^if \((?!mode).*\) \{$", "{", alone.source))
-    return all(unshown(each, [finding]) for each in (alone, uniform))
+    variants = [alone, uniform]
+    if finding.rule in ("local-race", "lockstep-assumption"):
+        variants += [_without_own_store(each, finding) for each in variants]
+    return all(unshown(each, [finding]) for each in variants)
+
+
+def _without_own_store(kernel, finding):
+    """The work-item of the second access leaves out the first, which would stand for both."""
+    x, y = [*map(int, re.findall(r"\d+", re.match(r"work-item (\(.*?\)|\d+)", finding.message)[1])), 0][:2]
+    lines = kernel.source.split("\n")
+    at = finding.notes[-1].line - 1
+    if "total(" not in lines[at]:
+        lines[at] = f"if (l != {y * kernel.shape[0] + x}) {lines[at]}"
+    return kernel._replace(source="\n".join(lines))
 
 
 def _without_other_accesses(kernel, finding):

@@ -22,7 +22,7 @@ void run(sycl::queue &q, int *data, int n) {
 }"""
 LINE = ("sycl::nd_range<1>(n, 128)", 1)
 FREE = ("sycl::nd_range<1>(n, n)", 1)
-HALVING = "for (int s = 64; s; s /= 2) { if (l < s) tile[l] += tile[l + s]; %s }"
+HALVING = "for (int s = 128; s; s /= 2) { if (l < s) tile[l] += tile[l + s]; %s }"
 SQUARE = ("sycl::nd_range<2>({64, 64}, {16, 16})", 2)
 
 
@@ -44,6 +44,8 @@ SQUARE = ("sycl::nd_range<2>({64, 64}, {16, 16})", 2)
         (FREE, HALVING % "if (s > 16) it.barrier(); else sycl::group_barrier(it.get_sub_group());", []),
         (FREE, "sized[l] = l; data[l] = sized[0];", ["local-race"]),
         (SQUARE, "int m = it.get_local_id(1); grid[l][m] = l; data[l] = grid[m][l];", ["local-race"]),
+        (FREE, "tile[l] = l; data[l] = tile[it.get_local_range().size() - 1];", ["local-race"]),
+        (FREE, "tile[l] = l; data[l] = tile[it.get_group().get_local_linear_range() - 1];", ["local-race"]),
         (SQUARE, "grid[it.get_local_id()] += l;", []),
         (SQUARE, "tile[it.get_local_linear_id()] += l;", []),
     ],

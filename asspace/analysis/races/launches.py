@@ -167,9 +167,11 @@ class Host:
                 return GroupValue(_GROUPS * (size if name == "get_global_size" else 1), UNSIGNED | MACRO)
             case "get_global_offset":
                 return GroupValue(0, UNSIGNED)
-            case "get_local_linear_id":
+            case "get_local_linear_id" | "get_local_linear_size":
                 if self.count == 1:
                     self._require(0, 2)
+                if name == "get_local_linear_size":
+                    return GroupValue(self.count, UNSIGNED | SIZED)
                 return GroupValue(tuple(range(self.count)), UNSIGNED | BY_ID)
             case "get_work_dim":
                 return GroupValue(None, DATA)

@@ -91,8 +91,8 @@ class RaceSearch:
 
 
 def undecided_buffers(kernel: Routine) -> list[BufferState]:
-    declared = [each for each in kernel.parameters if each.form == "local"]
-    return [BufferState(each.span, each.name, False) for each in (*kernel.buffers, *declared)]
+    given = [BufferState(each.span, each.name, False) for each in kernel.parameters if each.form == "local"]
+    return [BufferState(each.span, each.name, False) for each in kernel.buffers] + given
 
 
 def _one_for_each_fault(findings: Sequence[_Finding]) -> Iterator[LocalRace]:

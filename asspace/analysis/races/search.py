@@ -10,6 +10,7 @@ from asspace.analysis.races.fence_search import missing_flags
 from asspace.analysis.races.launcher import Subject
 from asspace.analysis.races.race_search import RaceSearch, undecided_buffers
 from asspace.analysis.sites import DivergentBarrier, LocalRace
+from asspace.ir.routine_builder import form_of
 from asspace.ir.routines import EFFECTS, WAITS, WRITES, Routine
 from asspace.ir.slicing import routine_of
 from asspace.ir.tree import FunctionTree
@@ -38,12 +39,18 @@ def search(
     kernels = list(routines.subjects([each for each in trees if each.kernel and each.concerns_group], dialect))
     kernels, surplus = _first_instances(kernels)
     uncalled = [each for each in trees if each.concerns_group and each.key not in routines.called]
-    alone = list(routines.subjects(uncalled, dialect))
+    alone = list(routines.subjects(list(filter(_can_run_alone, uncalled)), dialect))
     for function in () if final else trees:
         if not function.kernel and (routine := routines.get(function.key)):
             scope.set(_ROUTINES, function.key, routine)
     buffers = *_find_races(kernels, judge), *[state for each in surplus for state in undecided_buffers(each.routine)]
     return SearchResult(buffers, _find_missing_flags(kernels + alone, scope, judge))
+
+
+def _can_run_alone(helper: FunctionTree) -> bool:
+    """Only a caller can tell where generic pointers point."""
+    forms = {form_of(parameter.type) for parameter in helper.parameters}
+    return "pointer" not in forms or not forms.isdisjoint(("local", "global", "image"))
 
 
 def _first_instances(subjects: Iterable[Subject]) -> tuple[list[Subject], list[Subject]]:

@@ -32,6 +32,9 @@ def member_call(frame: Frame, call: NamedCall, subject: Operand) -> Operand | No
         return Operand(node, SIZE, tree.OperatorExpr("==", (tree.OperatorExpr("get_local_linear_id"), 0)))
     if role == "sub_group" and name == "leader":
         return Operand(node, SIZE, tree.OperatorExpr("==", (tree.OperatorExpr("get_sub_group_local_id"), 0)))
+    is_local_range = role == "id" and subject.term == tree.OperatorExpr("get_local_size", (0,))
+    if (name == "size" and is_local_range) or (name == "get_local_linear_range" and role == "group"):
+        return Operand(node, SIZE, tree.OperatorExpr("get_local_linear_size"))
     if role in ("nd_item", "group", "sub_group", "id") and name.startswith("get"):
         return _query(frame, node, subject, name, arguments)
     return None
