@@ -5,13 +5,13 @@ results in any unit where those lookups give the same answers.
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Hashable, Iterator, Mapping, Set
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Set
 from contextlib import contextmanager
 from typing import Final, NamedTuple
 
 from asspace.frontends.cxx.context.interface import Sema
 from asspace.frontends.cxx.context.involvement import FAR, Involvement
-from asspace.frontends.cxx.context.kinds import Constant
+from asspace.frontends.cxx.context.kinds import CONSTANT, Constant, flattened
 from asspace.frontends.cxx.context.library import Library
 from asspace.frontends.cxx.context.recovery import Faults
 from asspace.frontends.cxx.context.scopes import (
@@ -35,7 +35,7 @@ from asspace.model.sites import Judge
 from asspace.model.tokens import Token
 from asspace.model.types import Type
 
-_FEW_INSTANCES: Final = 3
+_MAX_CONSTANT_SETS: Final = 2
 _MAX_NESTING: Final = 120
 _MAX_STEPS: Final = 20_000
 """Limits on the meanings that one meaning may depend on: in a chain, and in all."""
@@ -95,6 +95,7 @@ class SectionState:
         self.has_linked = False
         self.key_prefix = ""
         """Keeps the instances of another source apart."""
+        self._constant_sets: dict[Declared, set[tuple[str, ...]]] = {}
         self._keys: dict[Hashable, str] = {}
         self._namespaces: dict[Path, Scope] = {}
         self._remembered: dict[Hashable, tuple[Meaning, bool]] = {}
@@ -151,9 +152,13 @@ class SectionState:
         finally:
             self.doubts = outer
 
-    def has_few_instances(self, function: Declared) -> bool:
-        """While it has, another may be read for no more than a different constant."""
-        return self.instance_counts.get(function.at.token, 0) < _FEW_INSTANCES
+    def keeps_constants(self, function: Declared, arguments: Iterable[Type]) -> bool:
+        """A function template is read with the exact constants among its arguments, for the first few sets of them."""
+        constants = tuple(each.name for each in flattened(arguments) if each.kind == CONSTANT)
+        kept = self._constant_sets.setdefault(function, set())
+        if constants and len(kept) < _MAX_CONSTANT_SETS:
+            kept.add(constants)
+        return constants in kept
 
     def is_involved(self, declared: Declared, calls: int = FAR) -> bool:
         is_written = declared.order[0] in self.surroundings.involvements

@@ -17,10 +17,13 @@ from asspace.model.types import ANYTHING, FUNCTION, Type
 
 
 def check(tokens: Sequence[Token], scope: Scope) -> None:
-    state = scope.state
-    names = (token.value for token, after in pairwise(tokens) if after.value in ("(", "<"))
-    named = (each for name in names for each in state.declared(name) if each.templates)
-    if not any(state.library.wants(Bound(each, scope)) for each in named):
+    """Without types to check, only one that writes its template arguments can add to what the template shows."""
+    state, pairs = scope.state, list(pairwise(token.value for token in tokens))
+    is_written = tokens[0].value in ("struct", "class") or not {(">", "("), (">>", "(")}.isdisjoint(pairs)
+    named = (each for name, after in pairs if after == "<" for each in state.declared(name) if each.templates)
+    if not (
+        state.library.checks_types or (is_written and any(state.library.wants(Bound(each, scope)) for each in named))
+    ):
         return
     root = parse(tokens, state.dialect)
     for declared in declared_in(root.children[0]) if root.children and not root.is_broken else ():

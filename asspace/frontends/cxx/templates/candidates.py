@@ -55,7 +55,9 @@ def substitute(bound: Bound, explicit: Sequence[Type], arguments: Sequence[Opera
         if name not in bindings and name not in words and not default:
             bindings[name] = pack_of(()) if is_pack else UNKNOWN_TYPE
             rank = rank if is_pack or not declared.is_understood else Rank.IMPOSSIBLE
-    is_exact = state.has_few_instances(declared)
+    is_exact = state.keeps_constants(
+        declared, (bindings.get(each.name, UNKNOWN_TYPE) for each in parameters.parameters_of(declared))
+    )
     bindings = {
         name: parameters.coarsened(name, each, state, keeps_constants=is_exact) for name, each in bindings.items()
     }

@@ -82,10 +82,11 @@ def _forwards_to_kernel(choice: Overload, operands: Sequence[Operand]) -> bool:
 
 
 def _sets_flag(choice: Overload) -> bool:
-    """A template's flag may decide a branch that has a claim. A few of the combinations are read."""
+    """A template's constant may decide a branch that has a claim."""
     declared, state = choice.bound.declared, choice.scope.state
-    has_flag = any(each.kind == CONSTANT for each in parameters.bound_arguments(declared, choice.scope))
-    return has_flag and state.is_involved(declared) and state.has_few_instances(declared)
+    return state.is_involved(declared) and state.keeps_constants(
+        declared, parameters.bound_arguments(declared, choice.scope)
+    )
 
 
 def _leads_to_memory(parameter: Type) -> bool:
