@@ -15,8 +15,8 @@ _PROVIDED = re.compile(
       # CUDA and HIP
       | (?:cuda|nv|crt|cooperative_groups|hip)/.*
       | cuda(?:_(?:(?:device_)?runtime(?:_api)?|profiler_api|fp\d+|bf16|gl_interop|awbarrier\w*|pipeline\w*))?\.h
-      | (?:builtin_types|cooperative_groups|cuComplex|device_launch_parameters|driver_types|host_defines|math_constants
-          |mma|nvrtc|vector_types|(?:device|device_atomic|driver|math|vector|sm_\d+_atomic)_functions)\.h""",
+      | (?:(?:builtin|driver|vector)_types|cooperative_groups|cuComplex|device_launch_parameters|host_defines|mma|nvrtc
+          |math_constants|(?:device|device_atomic|driver|math|vector|surface|texture_fetch|sm_\d+_atomic)_functions)\.h""",
     re.VERBOSE,
 )
 

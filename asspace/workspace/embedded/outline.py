@@ -47,7 +47,8 @@ _NOT_IN_DECLARATIONS = re.compile(r"[^w*,;(\[{]|w{10}")
 _NOT_IN_CXX_DECLARATIONS = re.compile(r"[^w*&,;:<>~(\[{]|w{12}|[^{;]\Z")
 _CUDA_FUNCTION = r"\b__(?:global|device)__\s[^;{}]{0,2000}\)[\w\s]*\{"
 _PLACEHOLDER = re.compile(r"\$\{[^{}]*\}|\{\{[^{};,\n]*\}\}|@\w+@")
-_TEMPLATE_HEAD = re.compile(r"\btemplate\s*<[^<>]*>")
+_CXX_SIGNS = re.compile(r"\btemplate\s*<[^<>]*>|(?<=\boperator)\s*[^\w\s(]+")
+"""The parameters of a template and the sign of an operator, which the outline does without."""
 
 
 def without_comments_and_strings(text: str) -> str:
@@ -69,7 +70,7 @@ def is_cuda(text: str) -> bool:
     code = _PLACEHOLDER.sub("w", _DIRECTIVE.sub("", without_comments_and_strings(text)))
     if not re.search(_CUDA_FUNCTION, code) or _OPENCL.search(code) or "`" in code:
         return False
-    outline = _INITIALISER.sub("", _outline(_TEMPLATE_HEAD.sub("", code)))
+    outline = _INITIALISER.sub("", _outline(_CXX_SIGNS.sub("", code)))
     return code.count("{") == code.count("}") and bool(outline) and not _NOT_IN_CXX_DECLARATIONS.search(outline)
 
 
