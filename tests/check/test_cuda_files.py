@@ -88,6 +88,7 @@ def test_the_hosts_pass_is_read_but_its_device_code_is_not_held_to_account(proje
             'code = """\n__global__ void k(%(T)s *p) { int n = %(size)d; atomicAdd(&n, 1); }""" % sizes\n',
             "cuda",
         ),
+        ("k.py", f'code = """\n__device__ V operator+(V a, V b) {{ return a; }}\n{FAULTY}"""\n', "cuda"),
         ("k.cpp", f'#include <nvrtc.h>\nconst char *source = R"(\ntemplate <int N = 2> {FAULTY})";\n', "cuda"),
         ("k.cpp", f'#include <hip/hiprtc.h>\nconst char *source = "\\n"\n"{FAULTY.strip()}";\n', "hip"),
     ],
