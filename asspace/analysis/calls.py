@@ -40,7 +40,7 @@ class CallSite:
         memory: Memory,
         indexes: Indexes,
     ) -> None:
-        self.call, self.at, self.summary = call, at, summary
+        self._call, self._at, self.summary = call, at, summary
         self._given, self._memory, self._indexes = given, memory, indexes
         self._passed = TraceStep("pass", call.span, summary.name)
 
@@ -62,7 +62,7 @@ class CallSite:
 
     def constraint(self, constraint: Constraint, dialect: Dialect) -> Constraint | None:
         """None if the arguments rule out the path to it."""
-        conditions = self._indexes.conditions_for_caller(constraint.conditions, self.call, self.at)
+        conditions = self._indexes.conditions_for_caller(constraint.conditions, self._call, self._at)
         if any(map(terms.is_false, conditions)):
             return None
         targets = tuple(pointers.every_target(self.contents(Contents(constraint.targets), dialect)))
@@ -70,7 +70,7 @@ class CallSite:
         return constraint._replace(targets=targets, conditions=conditions, holders=holders)
 
     def _target(self, inner: Target, dialect: Dialect) -> Contents:
-        conditions = self._indexes.conditions_for_caller(inner.conditions, self.call, self.at)
+        conditions = self._indexes.conditions_for_caller(inner.conditions, self._call, self._at)
         if any(map(terms.is_false, conditions)):
             return pointers.NOTHING
         if type(inner.region) is not Input:

@@ -33,16 +33,6 @@ def spread(edges: Sequence[Sequence[int]], made: Sequence[int], kept: Sequence[i
     return arriving
 
 
-def reversed_edges(edges: Sequence[Sequence[int]]) -> list[list[int]]:
-    """The graph with its edges turned round, and its nodes counted from the last."""
-    last = len(edges) - 1
-    turned: list[list[int]] = [[] for _ in edges]
-    for node, successors in enumerate(edges):
-        for successor in successors:
-            turned[last - successor].append(last - node)
-    return turned
-
-
 def decisions(blocks: Sequence[Block]) -> list[int]:
     """For each block, the branches taken on every path to it: bit `2 * b` if `b` was true, the next if false."""
     taken = [-1] * len(blocks)

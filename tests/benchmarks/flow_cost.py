@@ -30,7 +30,7 @@ class Stopwatch:
         self.seconds = 0.0
         reader.Translation.add = self.around(reader.Translation.add)
         lowering.lower = self.around(lowering.lower)
-        search.find_races = self.around(search.find_races)
+        search.search = self.around(search.search)
         analysis.analyse = self.around(analysis.analyse)
 
     def around(self, function):

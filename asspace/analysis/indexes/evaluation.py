@@ -53,12 +53,12 @@ class Indexes:
         self._effort = _EFFORT
         return self._term(value, at)
 
-    def for_caller(self, term: Term, call: Call, at: Position) -> Term:
+    def _for_caller(self, term: Term, call: Call, at: Position) -> Term:
         self._effort = _EFFORT
         return self._substituted(term, call, at)
 
     def conditions_for_caller(self, conditions: Iterable[Condition], call: Call, at: Position) -> tuple[Condition, ...]:
-        return tuple([terms.condition(self.for_caller(term, call, at), nonzero) for term, nonzero in conditions])
+        return tuple([terms.condition(self._for_caller(term, call, at), nonzero) for term, nonzero in conditions])
 
     def guards(self, block: int, limit: int | None = _MAX_GUARDS) -> tuple[Condition, ...]:
         """The innermost conditions that hold whenever the block runs."""

@@ -1,4 +1,4 @@
-"""Addresses and conditions as polynomials, so that two spellings of one index compare equal."""
+"""Conditions as polynomials, so that the analysis of pointers can tell that two are the same, or opposite."""
 
 from __future__ import annotations
 
@@ -9,13 +9,12 @@ from asspace.ir.graph import CALL, WORK_ITEM_IDS
 from asspace.model.integers import BITWISE, COMPARISONS
 
 # What an atom may depend on, as bits.
-PER_ITEM: Final = 1
-ARGUMENT: Final = 2
+ARGUMENT: Final = 1
 """An argument of a function that is not a kernel: only a caller can tell what it is."""
-UNSURE: Final = 4
+UNSURE: Final = 2
 """Something that is not understood."""
-LOOP: Final = 8
-OPEN: Final = 16
+LOOP: Final = 4
+OPEN: Final = 8
 """This bit and those above it stand for variables whose own terms are still being worked out."""
 
 MAX_SIZE: Final = 80
@@ -124,31 +123,18 @@ def apply(name: str, operands: tuple[Term, ...], own_traits: int = 0) -> Term:
             return if_true if known else if_false
         case "get_global_id", (_,):
             start = multiply(atom("get_group_id", operands), atom("get_local_size", operands))
-            return add(start, atom("get_local_id", operands, PER_ITEM))
+            return add(start, atom("get_local_id", operands))
         case _, (left, right) if name in _FOLDED:
             a, b = constant(left), constant(right)
             if a is not None and b is not None:
                 return number(int(_FOLDED[name](a, b)))
     if name in _COMMUTATIVE:
         operands = tuple(sorted(operands))
-    return atom(
-        name, operands, own_traits | (PER_ITEM if name in WORK_ITEM_IDS else UNSURE if name.endswith(CALL) else 0)
-    )
+    return atom(name, operands, own_traits | (UNSURE if name.endswith(CALL) else 0))
 
 
 def argument(position: int) -> Term:
     return atom(str(position), (), ARGUMENT)
-
-
-def arguments_in(term: Term) -> set[int]:
-    found: set[int] = set()
-    for product, _ in term:
-        for factor in product:
-            if factor.operands:
-                found.update(*map(arguments_in, factor.operands))
-            elif factor.traits & ARGUMENT:
-                found.add(int(factor.name))
-    return found
 
 
 def substitute(term: Term, arguments: Callable[[int], Term]) -> Term:
