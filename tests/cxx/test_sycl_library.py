@@ -82,3 +82,8 @@ def test_components_of_a_vector_do_not_race():
     statements = "pairs[lid].x() = lid;\nusm[lid] = pairs[63 - lid]$[0]|.y()$; // !"
     assert_twins(kernel(statements, host=host), "local-race", "warning")
     assert_clean(kernel("if (lid < 2) pairs[0][lid] = lid;", host=host))
+
+
+def test_an_assertion_hides_no_barrier():
+    statements = "tile[lid] = lid; assert(lid < 64); $|it.barrier();$\nusm[lid] = tile[63 - lid]; // !"
+    assert_twins(kernel(statements), "local-race", "warning")

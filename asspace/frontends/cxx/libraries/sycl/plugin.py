@@ -136,6 +136,11 @@ class SyclLibrary(Library):
             )
         if wrapped := self._wrappers.call(frame, call):
             return wrapped
+        if namespace == () and name in tables.PLAIN_CALLS:
+            for argument in arguments:
+                argument.test_for_null()
+                frame.read(argument)
+            return Operand(node)
         is_qualified = namespace is not None and namespace[:1] == tables.ROOT
         is_found = is_qualified or (namespace == () and any(argument.type.role for argument in arguments))
         if is_found and (function := tables.FUNCTIONS.get(name)):

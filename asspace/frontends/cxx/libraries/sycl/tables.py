@@ -25,6 +25,7 @@ NAMESPACES: Final[frozenset[str]] = frozenset(_DATA["namespaces"])
 ENUMERATIONS: Final[frozenset[str]] = frozenset(_DATA["enumerations"])
 KERNEL_ATTRIBUTES: Final[frozenset[str]] = frozenset(_DATA["kernel_attributes"])
 SUB_GROUP_COLLECTIVES: Final[frozenset[str]] = frozenset(_DATA["sub_group_collectives"])
+PLAIN_CALLS: Final[frozenset[str]] = frozenset(_DATA["plain_calls"])
 SPACES: Final[dict[str, Space]] = _DATA["spaces"]
 FENCES: Final[dict[str, list[Space]]] = _DATA["fences"]
 TARGETS: Final[dict[str, str]] = _DATA["targets"]
