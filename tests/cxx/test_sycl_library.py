@@ -87,3 +87,9 @@ def test_components_of_a_vector_do_not_race():
 def test_an_assertion_hides_no_barrier():
     statements = "tile[lid] = lid; assert(lid < 64); $|it.barrier();$\nusm[lid] = tile[63 - lid]; // !"
     assert_twins(kernel(statements), "local-race", "warning")
+
+
+def test_captures_outlast_a_use_of_another_capture():
+    before = "struct View { int *p; int &operator[](int i) const { return p[i]; } };"
+    statements = "view[absent(view)] = 1; it.barrier(); tile[lid] = lid; $|it.barrier();$\nx = tile[63 - lid]; // !"
+    assert_twins(kernel(statements, before, host="View view{usm};"), "local-race", "warning")
