@@ -154,6 +154,7 @@ HARMLESS = {
         f"int j = 0; own(&j); g[i] = 1; {LOCAL} x = g[j];", "void own(int *j) { *j = get_global_id(0); }"
     ),
     "atomics alone": kernel(f"atomic_inc(g + l); {LOCAL} atomic_inc(g);"),
+    "the flag itself": kernel("if (!l) { *g = 0; mem_fence(CLK_LOCAL_MEM_FENCE); atomic_inc(g); }"),
     "sum is no signal": kernel("g[i] = 1; mem_fence(CLK_LOCAL_MEM_FENCE); atomic_add(h, n);"),
     "signal for other memory": kernel("g[i] = t[l + 1] = 1; mem_fence(CLK_LOCAL_MEM_FENCE); atomic_inc(t);"),
     "atomic with its own order": kernel(

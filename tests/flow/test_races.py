@@ -6,6 +6,7 @@ from flow.twins import assert_clean, assert_twins, check
 
 B = "barrier(CLK_LOCAL_MEM_FENCE);"
 NEEDED = f"[[::{B}]]"
+LOOP = "for (int j = 0; j < 8; j++) "
 PAIR = "typedef struct { int a, b, v[4]; } Pair;"
 TOTAL = f"""int total(local int *p, int v) {{ int l = get_local_id(0); p[l] = v; {B}
     for (int s = get_local_size(0) / 2; s > 0; s >>= 1) {{ if (l < s) p[l] += p[l + s]; {B} }} return p[0]; }}"""
@@ -49,6 +50,7 @@ RACES = {
     "sub-group barrier only": kernel(
         f"t[l] = g[i]; sub_group_barrier(CLK_LOCAL_MEM_FENCE); {NEEDED} x = t[0];", size="128, 1, 1"
     ),
+    "after long loops": kernel(f"{LOOP * 5} x += t[l + w * j]; t[l] = g[i]; {NEEDED} x = t[0];"),
     "size from a variable": kernel(f"int s = 64; t[l] = g[i]; {NEEDED} if (l < s) x = t[l + s];"),
     "size from a reversal": kernel(f"t[l] = g[i]; {NEEDED} x = t[127 - l];"),
     "inside a margin": kernel(f"t[l] = g[i]; {NEEDED} if (i >= n || i < m) return; x = t[l - 1];"),

@@ -113,10 +113,14 @@ class AccessLog(ABC):
     @abstractmethod
     def is_open(self) -> bool: ...
 
+    @property
+    @abstractmethod
+    def has_findings(self) -> bool: ...
+
     def restore(self, pending: Pending) -> None:
         self.pending = pending
 
-    def publish(self, atomic: AccessTrace, space: Space) -> None:  # noqa: B027
+    def publish(self, atomic: AccessTrace, address: GroupValue) -> None:  # noqa: B027
         """An atomic in any space may tell others that data is ready."""
 
     def is_hopeless(self, buffers: Set[Buffer]) -> bool:

@@ -216,7 +216,7 @@ class Evaluator(Generic[Log]):
         if node.mode == "write":
             return value
         if node.publishes:
-            self.log.publish(AccessTrace(node.span, self.calls), values.space_of(address) or "")
+            self.log.publish(AccessTrace(node.span, self.calls), address)
         signal = values.SIGNAL if values.space_of(address) == LOCAL else 0
         if node.operator and self.mask.bit_count() > 1:
             return GroupValue(tuple(range(self.count))[::-1], DATA | PER_ITEM | VARIES | signal)

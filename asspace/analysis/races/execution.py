@@ -89,9 +89,13 @@ class GroupRun(Brancher[Log]):
         except _GiveUp as reason:
             self.is_complete, self.stopped_by = False, str(reason)
 
+    @property
+    def is_exhausted(self) -> bool:
+        return self._statements + self.log.comparisons // 16 > self._effort.statements
+
     def _run(self, steps: Sequence[Code]) -> GroupValue:
         self._statements += len(steps)
-        if self._statements + self.log.comparisons // 16 > self._effort.statements:
+        if self.is_exhausted:
             raise _GiveUp(f"its function runs more than {self._effort.statements:,} statements")
         if self.log.is_hopeless(self.buffers.keys()):
             raise _GiveUp("too many indexes are not understood")

@@ -18,7 +18,7 @@ from asspace.analysis.races.accesses import (
     pair_key,
 )
 from asspace.analysis.races.launches import Host
-from asspace.analysis.races.values import ARGUMENTS, BY_ID, OPAQUE, PER_ITEM
+from asspace.analysis.races.values import ARGUMENTS, BY_ID, OPAQUE, PER_ITEM, GroupValue, space_of
 from asspace.analysis.sites import AccessTrace, MissingFence
 from asspace.ir.graph import Fence
 from asspace.ir.routines import EFFECTS, Routine, Wait
@@ -67,6 +67,10 @@ class FenceLog(AccessLog):
         return self.open_fence is not None
 
     @property
+    def has_findings(self) -> bool:
+        return bool(self.handovers)
+
+    @property
     def open_fence(self) -> Fence | None:
         return next((stage.fence for stage, _ in self._writes() if stage.fence), None)
 
@@ -98,12 +102,13 @@ class FenceLog(AccessLog):
         covered = fresh - (kept[0] & kept[1])
         return {key: write for key, write in (one | other).items() if write.key not in covered}
 
-    def publish(self, atomic: AccessTrace, space: Space) -> None:
+    def publish(self, atomic: AccessTrace, address: GroupValue) -> None:
         """An atomic is taken to publish a write on two of three signs: the fence is no barrier, the atomic is in the
         write's space, and the buffer is read afterwards at another address."""
         for stage, write in list(self._writes()):
-            if stage.fence and write.mode == "write" and not stage.atomic:
-                signs = (not stage.fence.barrier) + (space == self.space)
+            is_the_flag = (write.address.target, write.address.numbers) == (address.target, address.numbers)
+            if stage.fence and write.mode == "write" and not stage.atomic and not is_the_flag:
+                signs = (not stage.fence.barrier) + (space_of(address) == self.space)
                 if signs == 2:
                     self._published(stage.fence, write, atomic)
                 elif signs:

@@ -18,8 +18,10 @@ from asspace.ir.routines import Routine
 from asspace.ir.tree import FunctionTree
 from asspace.model.dialects import Dialect
 
-SEARCH: Final = Effort(statements=8000, rounds=8, sampled_rounds=2, waiting_rounds=14)
-CONFIRMATION: Final = Effort(statements=40000, rounds=32, sampled_rounds=32, waiting_rounds=24)
+_SEARCH: Final = Effort(statements=8000, rounds=8, sampled_rounds=2, waiting_rounds=14)
+_CONFIRMATION: Final = Effort(statements=40000, rounds=32, sampled_rounds=32, waiting_rounds=24)
+_SKIMMING: Final = Effort(statements=16000, rounds=1, sampled_rounds=1, waiting_rounds=2)
+"""For a function that is too long for the others, so that the code after its loops is reached."""
 SMALL: Final = {1: 8, 2: 4, 3: 4}
 """The width of the first group, by the number of its dimensions."""
 LARGEST: Final = 256
@@ -46,6 +48,7 @@ class Launcher(Generic[Log]):
         bound = {size: dimension for dimension, size in enumerate(stated) if isinstance(size, str)}
         self.launch = Launch((), "near", {}, bound, all(self.fixed), not subject.function.kernel, explores)
         """That of the first run, once it is made."""
+        self.search, self.confirmation = _SEARCH, _CONFIRMATION
         self._arguments: dict[str, int] = {}
         self._repeats: dict[tuple[Samples, bool], GroupRun[Log] | None] = {}
 
@@ -66,7 +69,11 @@ class Launcher(Generic[Log]):
                 break
             limits = [0 if fixed else min(ceiling, size * (LARGEST // count) or 2) for size, fixed in sizes]
             try:
-                return self._run(self.launch, SEARCH, tuple(limits))
+                run = self._run(self.launch, self.search, tuple(limits))
+                run.is_complete &= self.search is _SEARCH
+                if not run.is_exhausted or run.divergences or run.log.has_findings or self.search is _SKIMMING:
+                    return run
+                self.search = self.confirmation = _SKIMMING
             except Resample as request:
                 self.launch = request.launch
             except Resize as request:
@@ -98,7 +105,7 @@ class Launcher(Generic[Log]):
             while is_larger and any(free) and math.prod(shapes[-1]) < LARGEST:
                 shapes.append(tuple([size << grows for size, grows in zip(shapes[-1], free, strict=True)]))
             launches = (self.launch._replace(shape=shape, samples=samples) for shape in reversed(shapes))
-            runs = (self.run(launch, CONFIRMATION) for launch in launches)
+            runs = (self.run(launch, self.confirmation) for launch in launches)
             self._repeats[samples, is_larger] = next(filter(None, runs), None)
         return self._repeats[samples, is_larger]
 

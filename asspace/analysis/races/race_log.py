@@ -62,6 +62,10 @@ class RaceLog(AccessLog):
     def is_open(self) -> bool:
         return bool(self._written)
 
+    @property
+    def has_findings(self) -> bool:
+        return bool(self.races)
+
     def is_hopeless(self, buffers: Set[Buffer]) -> bool:
         return self._unclear > _MAX_UNCLEAR and self.undecided >= buffers
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from asspace.analysis.races import values
 from asspace.analysis.races.accesses import GroupAccess, PairKey
 from asspace.analysis.races.execution import GroupRun
-from asspace.analysis.races.launcher import CONFIRMATION, LARGEST, SEARCH, SMALL, Launcher, Subject
+from asspace.analysis.races.launcher import LARGEST, SMALL, Launcher, Subject
 from asspace.analysis.races.launches import Host
 from asspace.analysis.races.race_log import WARP, Race, RaceLog
 from asspace.analysis.sites import DivergentBarrier, LocalRace, RacingAccess
@@ -52,7 +52,8 @@ class RaceSearch:
         launcher = self._launcher
         if first.divergences and (second := launcher.again("far", is_larger=True)):
             yield from (site for key, site in first.divergences.items() if key in second.divergences)
-        small = launcher.run(launcher.launch._replace(samples="ragged"), SEARCH) if first.depends_on_bounds else None
+        ragged = launcher.launch._replace(samples="ragged")
+        small = launcher.run(ragged, launcher.search) if first.depends_on_bounds else None
         if small and small.divergences and (second := launcher.again("ragged", is_larger=True)):
             found = (site for key, site in small.divergences.items() if key in second.divergences)
             yield from (site._replace(argument=small.host.ragged_size) for site in found)
@@ -63,7 +64,9 @@ class RaceSearch:
         is_free = launch.shape[1:] == (1, 1) and not self._launcher.fixed[0]
         if not (first.log.blind_reads and (is_free or launch.is_stated)):
             return []
-        run = self._launcher.run(launch._replace(shape=(2 * LARGEST, 1, 1)), SEARCH) if is_free else first
+        run = (
+            self._launcher.run(launch._replace(shape=(2 * LARGEST, 1, 1)), self._launcher.search) if is_free else first
+        )
         return [_Finding(race, False, None, run.host) for race in run.log.table_races.values()] if run else []
 
     def _confirmed(self, key: PairKey, race: Race, host: Host) -> _Finding | None:
@@ -87,7 +90,7 @@ class RaceSearch:
     @cached_property
     def _narrow_run(self) -> GroupRun[RaceLog] | None:
         launch = self._launcher.launch
-        return self._launcher.run(launch._replace(shape=(SMALL[2], *launch.shape[1:])), CONFIRMATION)
+        return self._launcher.run(launch._replace(shape=(SMALL[2], *launch.shape[1:])), self._launcher.confirmation)
 
 
 def undecided_buffers(kernel: Routine) -> list[BufferState]:
