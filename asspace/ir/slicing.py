@@ -228,6 +228,8 @@ class _Slicer:
     def _operator(self, name: str, operands: Sequence[tree.Expr]) -> Code:
         if name.startswith("get_"):
             return self._builder.query(name, self._value(operands[0]) if operands else 0)
+        if name.startswith("sizeof"):
+            return r.HostValue(name)
         if not operands:
             return OPAQUE if not name else FLOAT_LITERAL if name[0] in "0123456789.+-" else UNIFORM
         values = tuple([self._value(operand) for operand in operands])

@@ -46,6 +46,8 @@ SQUARE = ("sycl::nd_range<2>({64, 64}, {16, 16})", 2)
         (SQUARE, "int m = it.get_local_id(1); grid[l][m] = l; data[l] = grid[m][l];", ["local-race"]),
         (FREE, "tile[l] = l; data[l] = tile[it.get_local_range().size() - 1];", ["local-race"]),
         (FREE, "tile[l] = l; data[l] = tile[it.get_group().get_local_linear_range() - 1];", ["local-race"]),
+        (LINE, "tile[l] = l; data[l] = tile[it.get_sub_group().get_local_range().size() - 1];", ["local-race"]),
+        (LINE, "int *p = &tile[0] + sizeof(Missing); p[l] = l; data[l] = p[0];", ["local-race"]),
         (SQUARE, "grid[it.get_local_id()] += l;", []),
         (SQUARE, "tile[it.get_local_linear_id()] += l;", []),
     ],

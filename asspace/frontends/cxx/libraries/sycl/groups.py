@@ -18,6 +18,7 @@ from asspace.model.builtins import fenced_spaces
 from asspace.model.types import INTEGER, UNKNOWN, Type
 
 SIZE: Final = Type(INTEGER, "unsigned long")
+_LINEAR_SIZE: Final = tree.OperatorExpr("get_local_linear_size")
 _ALL: Final = fenced_spaces(None)
 
 
@@ -32,9 +33,10 @@ def member_call(frame: Frame, call: NamedCall, subject: Operand) -> Operand | No
         return Operand(node, SIZE, tree.OperatorExpr("==", (tree.OperatorExpr("get_local_linear_id"), 0)))
     if role == "sub_group" and name == "leader":
         return Operand(node, SIZE, tree.OperatorExpr("==", (tree.OperatorExpr("get_sub_group_local_id"), 0)))
-    is_local_range = role == "id" and subject.term == tree.OperatorExpr("get_local_size", (0,))
-    if (name == "size" and is_local_range) or (name == "get_local_linear_range" and role == "group"):
-        return Operand(node, SIZE, tree.OperatorExpr("get_local_linear_size"))
+    if role == "id" and name == "size":
+        return Operand(node, SIZE, _size(frame.read(subject)))
+    if role == "group" and name == "get_local_linear_range":
+        return Operand(node, SIZE, _LINEAR_SIZE)
     if role in ("nd_item", "group", "sub_group", "id") and name.startswith("get"):
         return _query(frame, node, subject, name, arguments)
     return None
@@ -82,6 +84,13 @@ def component(whole: Expr, dimension: Expr) -> Expr:
     if type(whole) is tree.OperatorExpr and len(whole.operands) == 1:
         return tree.OperatorExpr(whole.name, (dimension,))
     return whole if dimension == 0 else None
+
+
+def _size(whole: Expr) -> Expr:
+    """Of a `range`. A sub-group's has one dimension, and its queries take none."""
+    if whole == tree.OperatorExpr("get_local_size", (0,)):
+        return _LINEAR_SIZE
+    return whole if type(whole) is tree.OperatorExpr and not whole.operands else None
 
 
 def _query(frame: Frame, node: Node, subject: Operand, name: str, arguments: Sequence[Operand]) -> Operand:
