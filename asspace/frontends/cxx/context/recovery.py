@@ -27,6 +27,7 @@ class Dependence(IntEnum):
 OPERAND_SITES: Final = (
     *(sites.Conversion, sites.Cast, sites.PointerOperation, sites.Write, sites.OpaqueOperation, sites.BuiltinCall),
     *(cxx_sites.UnresolvedCall, cxx_sites.ObjectArgument, cxx_sites.Downcast, cxx_sites.Allocation),
+    cxx_sites.MergedObjects,
 )
 """The sites that are not judged if an operand is dependent."""
 

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from contextlib import nullcontext
+
 from asspace.frontends.cxx.context.frames import Frame, Operand, invalid
 from asspace.frontends.cxx.context.interface import Callee
 from asspace.frontends.cxx.context.kinds import PLACEHOLDER, UNKNOWN_TYPE, as_pointee, contains
@@ -15,29 +18,35 @@ from asspace.model.types import CONST, POINTER, Type, pointer_to
 
 def new(frame: Frame, node: Node) -> Operand:
     """A placement `new` returns its pointer argument."""
-    written, lengths, rejections = node["type"], node.get("declarator"), frame.rejections
-    target = _allocated_type(frame, node)
-    frame.judge(Allocation(written.token, "new", target))
+    lengths, target = node.get("declarator"), _allocated_type(frame, node)
     placed = packs.operands(frame, placement.children) if (placement := node.get("placement")) else []
-    length = [frame.evaluate(lengths["length"])] if lengths else []
-    operators = [] if lengths or node.word == "::" else lookup.class_members(target, "operatornew", frame.state)
-    if operators and frame.rejections == rejections:
+    frame.forget([*placed, *([frame.evaluate(lengths["length"])] if lengths else [])])
+    placing, frame.dependence = frame.dependence, Dependence.NONE
+    with frame.quietly() if placing == Dependence.DROPPED else nullcontext():
+        arguments = packs.operands(frame, given.children) if (given := node.get("arguments")) else []
+    initializing, rejections = frame.dependence, frame.rejections
+    if max(placing, initializing) < Dependence.DROPPED:
+        frame.dependence = Dependence.NONE
+        if frame.judge(Allocation(node["type"].token, "new", target)):
+            frame.dependence = placing
+            _allocate(frame, node, target, placed)
+        frame.dependence = initializing
+    with frame.quietly() if frame.rejections > rejections or placing == Dependence.DROPPED else nullcontext():
+        if not (lengths or target.role):
+            initialization.directly(frame, node, target, arguments, "new", node["type"].token)
+    frame.dependence = max(placing, initializing)
+    frame.finish_cast(has_failed=frame.rejections > rejections)
+    address = frame.read(placed[0]) if len(placed) == 1 and placed[0].type.decayed().kind == POINTER else None
+    is_unclear = target.space or (lengths and lengths.children[1:])
+    return invalid(node) if is_unclear else Operand(node, pointer_to(target), address)
+
+
+def _allocate(frame: Frame, node: Node, target: Type, placed: Sequence[Operand]) -> None:
+    """Calls the class's own `operator new`."""
+    is_own = node.word != "::" and not node.get("declarator")
+    if is_own and (operators := lookup.class_members(target, "operatornew", frame.state)):
         callee = Callee(node, node.token, "function", "operator new", operators)
         frame.state.sema.invoke(frame, callee, [Operand(node, SIZE_TYPE), *placed])
-    has_failed = frame.rejections > rejections and frame.dependence != Dependence.TYPE
-    placing, frame.dependence = frame.dependence, Dependence.NONE
-    arguments = packs.operands(frame, given.children) if (given := node.get("arguments")) else []
-    rejections = frame.rejections
-    if not (has_failed or lengths or target.role):
-        initialization.directly(frame, node, target, arguments, "new", written.token)
-    frame.dependence = max(frame.dependence, placing)
-    frame.finish_cast(has_failed=has_failed or frame.rejections > rejections)
-    address = frame.read(placed[0]) if len(placed) == 1 and placed[0].type.decayed().kind == POINTER else None
-    frame.forget([*placed, *length])
-    is_placed_in_space = any(each.type.kind == POINTER and each.type.pointee.space for each in placed)
-    if target.space or (lengths and lengths.children[1:]) or (is_placed_in_space and not (frame.is_quiet or operators)):
-        return invalid(node)
-    return Operand(node, pointer_to(target), address)
 
 
 def _allocated_type(frame: Frame, node: Node) -> Type:

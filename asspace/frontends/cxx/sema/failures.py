@@ -8,6 +8,7 @@ from asspace.frontends.cxx.context.frames import Frame, Operand, invalid
 from asspace.frontends.cxx.context.interface import Callee
 from asspace.frontends.cxx.context.kinds import (
     NUMBERS,
+    constituents,
     contains,
     is_dependent,
     referent,
@@ -19,11 +20,12 @@ from asspace.frontends.cxx.templates import instances, signatures
 from asspace.frontends.ranking import Rank
 from asspace.model.cxx_sites import ObjectArgument, UnresolvedCall
 from asspace.model.sites import Candidate
-from asspace.model.spaces import CONSTANT, GENERIC, GLOBAL, LOCAL, PRIVATE
+from asspace.model.spaces import CONSTANT, GENERIC, GLOBAL, LOCAL, PRIVATE, is_numbered
 from asspace.model.spelling import QUALIFIED
 from asspace.model.types import (
     ANYTHING,
     POINTER,
+    REFERENCE,
     Alias,
     Type,
     pointer_to,
@@ -90,7 +92,10 @@ def recovered(frame: Frame, callee: Callee, resolution: Resolution) -> Operand:
         return invalid(callee.node)
     frame.recover()
     first, *others = {signatures.pattern_of(bound).pointee for bound in bounds}
-    return invalid(callee.node) if others or contains(first) else Operand(callee.node, referent(first))
+    # To Clang, each `address_space` attribute makes a type of its own.
+    if others or contains(first) or (len(bounds) > 1 and any(is_numbered(each.space) for each in constituents(first))):
+        return invalid(callee.node)
+    return Operand(callee.node, referent(first), is_lvalue=first.kind == REFERENCE)
 
 
 def _report_direct(frame: Frame, callee: Callee, subject: Type, choice: Overload, arguments: Sequence[Operand]) -> None:

@@ -219,6 +219,10 @@ def _range_loop(frame: Frame, node: Node) -> None:
         range_ = frame.evaluate(node["right"])
         if classes.class_of(range_.type, frame.state):
             range_ = _first_iterator(frame, node, range_)
+        if frame.is_instantiated:
+            frame.is_quiet |= frame.has_failed or frame.dependence == Dependence.TYPE
+        elif frame.has_failed and frame.is_pattern:
+            frame.state.faults.statements.add(node.token)
         with frame.collect() as body:
             element = Operand(node, UNKNOWN_TYPE, is_lvalue=True)
             if frame.tree_type(range_.type).kind in (ARRAY, POINTER):

@@ -79,7 +79,7 @@ def _check_deductions_agree(frame: Frame, node: Node, first: LocalVariable, vari
     mine, theirs = as_value(variable.type), as_value(first.type)
     site = TypeConflict(node["type"].token, "auto-variables", variable.name, mine, theirs, earlier)
     if not frame.judge(site):
-        variable.dependence = Dependence.TYPE
+        first.dependence = variable.dependence = Dependence.TYPE
 
 
 def _declare_name(frame: Frame, declared: Declared) -> None:
