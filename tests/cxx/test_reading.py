@@ -77,6 +77,14 @@ def test_spellings_of_later_clang(space):
         "template <class T = const int *> auto f(T t) -> decltype(t[0], Yes{}); struct B { int : 0; };",
         "template <class T> void begin(T &&) = delete; typedef char S::*Member; template class A<int>;",
         'void f() { asm volatile("" ::: "memory"); [[likely]]; typename T::type{1}; int (*rows)[2]; }',
+        "void f(int n) { switch (0) case 0: default: if (n) ; else n++; switch (n) { case 1 ... 3: ; } }",
+        "int f(A *p, int A::*m, int (A::*h)()) { return p->*m + (p->*h)(); } void (*handler)();",
+        "template <class... T> void f(T *...p, T *const...); struct B : C... { using C::f...; using a::b, a::c; };",
+        "template <int N, enable_if_t<N >= 1 && same<A, B>> * = nullptr> enable_if_t<!(N & 1) && N <= 4, R<N>> f();",
+        "void f(int n) { auto p = new const float *[n]; delete[] (p); operator delete(p); g(typeid(double)); }",
+        "struct A { inline friend bool operator==(A &__restrict__ a, A); }; auto f = [] mutable {};",
+        "void f(Gpu unused *a, int unused b, Ref<T> unused c) NOT_COMPILED(x); using D DEPRECATED(1) = int;",
+        'void f() { try { g("a" FORMAT "b"); } CATCH_ALL; } std::half __inline_me__ abs(half);',
     ],
 )
 def test_macros_of_missing_headers_and_gaps_in_the_grammar(code):
@@ -93,6 +101,14 @@ def test_macros_of_missing_headers_and_gaps_in_the_grammar(code):
 )
 def test_what_is_unknown_is_silent(code):
     assert_clean(SPACES + code)
+
+
+@pytest.mark.parametrize(
+    "code", ["switch (0) case 0: default: g = l;", "try { g = l; } CATCH_ALL;", "(void)(A)(g = l);"]
+)
+def test_a_repaired_statement_is_checked(code):
+    found = report(f"{SPACES}using A = void *;\nvoid f(G int *g, L int *l) {{ {code} }}")
+    assert ([each.rule for each in found.diagnostics], len(found.unchecked)) == (["pointer-conversion"], 0)
 
 
 def test_a_statement_that_does_not_parse_costs_only_itself():

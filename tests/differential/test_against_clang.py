@@ -1,6 +1,6 @@
 """Generated programs get the same diagnostics from asspace as from Clang: none missing and none extra.
 
-The long mode: ASSPACE_PROGRAMS=10000 ASSPACE_SEED=1 pytest -s tests/differential
+The long mode: ASSPACE_PROGRAMS=10000 ASSPACE_SEED=1 pytest -s tests/differential/test_against_clang.py
 A failure prints one shrunk program for each kind of difference, ready to become a file in tests/cases/opencl.
 """
 

@@ -163,7 +163,8 @@ class Frame:
             variable = variable.captured
         own = Dependence.TYPE if is_dependent(operand.type) else variable.dependence if variable else Dependence.NONE
         if self.has_failed:
-            own = Dependence.DROPPED if self.is_instantiated else Dependence.TYPE
+            is_dropped = self.is_instantiated or operand.node.kind == "subscript_expression"
+            own = Dependence.DROPPED if is_dropped else Dependence.TYPE
         elif operand.node.kind == "lambda_expression" and self.is_pattern:
             own = Dependence.TYPE
         self.dependence, self.has_failed = max(self.dependence, own), False

@@ -37,7 +37,7 @@ class Faults:
 
     def __init__(self) -> None:
         self.statements: set[Token] = set()
-        """Those that Clang has dropped from a template, by their first token."""
+        """Those of a template that have an error, by their first token."""
         self.declarations: set[Token] = set()
         """The invalid ones in a template. Clang does not instantiate the rest of their block."""
         self.functions: set[Declared] = set()

@@ -53,7 +53,8 @@ def _vector_literal(frame: Frame, node: Node, target: Type, rest: Node) -> Opera
 def cast(frame: Frame, node: Node, kind: CastKind, target: Type, arguments: Sequence[Operand]) -> Operand:
     is_deferred = frame.dependence >= Dependence.VALUE and kind in ("c-style", "functional")
     if target.kind == RECORD or len(arguments) != 1:
-        form = _FORMS.get(kind, "cast") if len(arguments) == 1 else "constructor"
+        is_braced = kind == "functional" and node["arguments"].word == "{"  # A repair has made it a call.
+        form = _FORMS.get(kind, "cast") if len(arguments) == 1 and not is_braced else "constructor"
         with frame.quietly() if is_deferred and len(arguments) == 1 else nullcontext():
             return initialization.temporary(frame, node, target, arguments, form)
     rejections = frame.rejections

@@ -19,6 +19,7 @@ from asspace.frontends.cxx.context.kinds import (
     referent,
     same,
 )
+from asspace.frontends.cxx.context.recovery import Dependence
 from asspace.frontends.cxx.context.scopes import Bound, Class
 from asspace.frontends.cxx.sema import conversions, lookup, members, overloads, typenames
 from asspace.frontends.cxx.syntax.declared import CONSTRUCTOR, CONVERSION
@@ -236,7 +237,7 @@ def _copied(frame: Frame, source: Operand, target: Type, at: Token, form: CallFo
     """The implicit copy constructor takes its argument in the generic or default space."""
     class_ = classes.class_of(target, frame.state)
     space = frame.dialect.pointee_space
-    if class_ and _is_other_instance(frame, source, class_):
+    if class_ and is_other_instance(frame, source, class_):
         if form in ("conversion", "returned"):
             frame.judge(UnresolvedCall(at, form, "", _as_template_id(target), (_as_template_id(source.type),), ()))
     elif (
@@ -250,7 +251,7 @@ def _copied(frame: Frame, source: Operand, target: Type, at: Token, form: CallFo
     return source.type.qualified(target.space, target.quals) if is_deduced else target, frame.read(source)
 
 
-def _is_other_instance(frame: Frame, source: Operand, class_: Class) -> bool:
+def is_other_instance(frame: Frame, source: Operand, class_: Class) -> bool:
     """Whether the source is another instance of the template, for other spaces, and does not convert."""
     have, want = source.type, class_.type
     is_other = not (contains(have) or contains(want) or same(have, want)) and same(have, want, but_for_spaces=True)
@@ -312,7 +313,7 @@ def temporary(frame: Frame, node: Node, target: Type, arguments: Sequence[Operan
     type_, term = constructed(frame, node, target, arguments, form, node.token)
     has_failed = frame.rejections > rejections
     frame.finish_cast(has_failed=has_failed and (frame.is_instantiated or form not in ("constructor", "cast")))
-    return Operand(node, written if has_failed else type_, term)
+    return Operand(node, written if frame.dependence >= Dependence.VALUE and not written.params else type_, term)
 
 
 def braced_temporary(frame: Frame, node: Node) -> Operand:

@@ -22,7 +22,6 @@ from asspace.frontends.cxx.sema import (
     conversions,
     initialization,
     invocation,
-    lookup,
     member_pointers,
     names,
     overloads,
@@ -33,6 +32,7 @@ from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.syntax.respelling import MEMBER_POINTER_SIGNS
 from asspace.frontends.cxx.syntax.shapes import location
 from asspace.frontends.cxx.templates import classes
+from asspace.frontends.ranking import Rank
 from asspace.ir import tree
 from asspace.ir.graph import PROBE
 from asspace.ir.tree import Expr
@@ -116,7 +116,6 @@ def assignment(frame: Frame, node: Node) -> Operand:
     if later and type(last := later[-1]) is tree.ClaimStmt and last.kind == PROBE and last.span == target.node.span:
         later.pop()  # An editor asks where the pointer points after the assignment.
     source = frame.evaluate(node["right"])
-    is_recovered = frame.dependence == Dependence.VALUE and source.node.kind == "call_expression" and not source.term
     frame.statements += later
     if source.type.role != target.type.role and source.type.kind != UNKNOWN:
         target = frame.library.as_object(frame, target)
@@ -127,7 +126,7 @@ def assignment(frame: Frame, node: Node) -> Operand:
     role, rejections = type_.role, frame.rejections
     if role and (result := frame.library.operator(frame, node, at.value, [target, source])):
         return result
-    if type_.kind == RECORD and not role and (at.value != "=" or _is_custom_assignment(frame, type_, source.type)):
+    if type_.kind == RECORD and not role and (at.value != "=" or _is_custom_assignment(frame, type_, source)):
         return invocation.overloaded(frame, node, at.value, [target, source], at)
     if at.value != "=":
         value = frame.read(source)
@@ -136,8 +135,7 @@ def assignment(frame: Frame, node: Node) -> Operand:
     elif source.type == BRACES:
         value = initialization.converted(frame, source, type_, "value", at)
     else:
-        place = source.node.token if is_recovered else location(source.node)
-        value = initialization.converted(frame, source, type_.unqualified(), "assign", place)
+        value = initialization.converted(frame, source, type_.unqualified(), "assign", _place_of(frame, source))
     frame.write(target, value, at.value[:-1])
     if target.variable:
         target.variable.casts = target.casts = (*target.casts, *source.casts)
@@ -147,18 +145,30 @@ def assignment(frame: Frame, node: Node) -> Operand:
     return result
 
 
-def _is_custom_assignment(frame: Frame, target: Type, source: Type) -> bool:
-    """The implicit operators cannot take a pointer or a number, unless a constructor converts it."""
+def _place_of(frame: Frame, source: Operand) -> Token:
+    """Clang points at the start of a call that has failed, and of an overloaded increment."""
+    kind, term = source.node.kind, source.term
+    is_recovered = kind == "call_expression" and frame.dependence == Dependence.VALUE and term is None
+    is_call = type(term) is tree.SavedExpr and isinstance(term.expression, tree.CallExpr | tree.OpaqueCallExpr)
+    return source.node.token if is_recovered or (kind == "update_expression" and is_call) else location(source.node)
+
+
+def _is_custom_assignment(frame: Frame, target: Type, source: Operand) -> bool:
+    """Whether the class declares `operator=`, and the implicit operators cannot take the source."""
     class_ = classes.class_of(target, frame.state)
-    if not class_ or "operator=" not in class_.declared.members:
-        return False
-    return source.decayed().kind in (POINTER, *NUMBERS) and not lookup.constructors(class_)
+    is_custom = class_ is not None and "operator=" in class_.declared.members
+    return is_custom and overloads.fit(source, target, frame.state) >= Rank.WRONG_SPACE
 
 
 def _assigned_object(frame: Frame, target: Operand, source: Operand, at: Token) -> Expr:
     """The implicit assignment operator takes both its objects in the generic or default space."""
     class_ = classes.class_of(target.type, frame.state)
-    if not class_ or class_.is_open or "operator=" in class_.declared.members or not same(source.type, target.type):
+    if not class_ or class_.is_open or "operator=" in class_.declared.members:
+        return None
+    if not same(source.type, target.type):
+        rank = Rank.UNSURE if frame.is_quiet else overloads.fit(source, target.type, frame.state)
+        if rank == Rank.WRONG_SPACE or initialization.is_other_instance(frame, source, class_):
+            frame.judge(UnresolvedCall(at, "operator", "=", target.type, (source.type,), ()))
         return None
     space = frame.dialect.pointee_space
     for position, each in enumerate((target, source), -1):

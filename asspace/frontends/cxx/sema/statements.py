@@ -59,14 +59,15 @@ def statement(frame: Frame, node: Node) -> None:
 
 
 def _read(frame: Frame, node: Node) -> None:
-    """A statement that Clang has dropped from a template is not in its instances."""
+    """A statement that has an error in a template is not checked again in its instances."""
     reader, dropped = _READERS.get(node.kind, _unknown), frame.state.faults.statements
     if dropped and frame.is_instantiated and node.token in dropped:
         with frame.quietly():
             reader(frame, node)
         return
+    rejections = frame.rejections
     reader(frame, node)
-    if frame.dependence == Dependence.DROPPED and frame.is_pattern and node.kind in _SIMPLE_STATEMENTS:
+    if frame.rejections > rejections and frame.is_pattern and node.kind in _SIMPLE_STATEMENTS:
         dropped.add(node.token)
 
 
@@ -303,7 +304,7 @@ def _deduced_result(frame: Frame, node: Node, instance: Instance, type_: Type) -
     """Every `return` must give the same type. After an error, Clang does not check the function's calls."""
     previous, declared = instance.result, instance.declared
     is_first = contains(previous, PLACEHOLDER)
-    has_error = frame.dependence == Dependence.TAINTED or (frame.dependence and frame.rejections)
+    has_error = frame.dependence and (frame.rejections or not (frame.dependence == Dependence.TYPE or frame.is_pattern))
     is_valid = not has_error and declared not in frame.state.faults.functions
     if is_valid and not (is_first or frame.dependence or frame.is_pattern) and instance.type.pointee == AUTO:
         is_implicit = instance.closure and not (declared.function and declared.function.child("trailing_return_type"))

@@ -174,7 +174,7 @@ def _note_faults(frame: Frame, node: Node, variable: LocalVariable, *, is_inferr
     if is_untyped or (is_dropped and frame.is_instantiated):
         variable.dependence = Dependence.TYPE
     elif not is_dropped and (has_failed or (frame.dependence and frame.rejections and not frame.is_pattern)):
-        variable.dependence = Dependence.TAINTED
+        variable.dependence = Dependence.VALUE if type_.kind == REFERENCE else Dependence.TAINTED
     is_invalid = is_untyped or type_.kind == UNKNOWN or (is_dropped and type_.kind == REFERENCE)
     if has_failed and frame.is_pattern and (is_invalid or any(argument.space for argument in type_.params)):
         frame.state.faults.declarations.add(node.token)
@@ -212,7 +212,7 @@ def _deduced(frame: Frame, at: Token, pattern: Type, arguments: Sequence[Operand
     if pattern == DECLTYPE_AUTO and source.is_lvalue:
         return typenames.declared_type_of(source)
     type_ = deduction.replace_auto(pattern, source.type, source.is_lvalue, frame.scope)
-    if pattern.base and pattern.pointee.kind == UNKNOWN and not (frame.dependence or frame.is_instantiated):
+    if pattern.base and pattern.pointee.kind == UNKNOWN and not frame.dependence:
         shown = pattern.in_space(pattern.space or frame.dialect.language.automatic_space)
         if not frame.judge(Deduction(at, shown, source.type)):
             return UNKNOWN_TYPE

@@ -14,6 +14,8 @@ def printed(node: Node) -> str:
     """Clang puts spaces around a binary operator, and no others."""
     if node.kind == "binary_expression":
         return f"{printed(node['left'])} {node['operator'].word} {printed(node['right'])}"
+    if node.kind == "parenthesized_expression":
+        return f"({printed(node.children[0])})"
     return "".join(node.words).replace(",", ", ")
 
 
