@@ -103,7 +103,7 @@ L int *Members::g() { return nullptr; }
 L int *take(L int *);
 template <class T> void instance(T *p, G int *g) {
   if (g == p) g = p;
-  (g = p) = take(g);
+  (g = p) = (G int *)p;
   g = p;
 }
 void recovery(G int *g, L int *l) {

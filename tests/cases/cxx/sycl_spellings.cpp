@@ -73,10 +73,10 @@ void spellings(gint *g, lint *l, pint *p, lptr named, Node *node, in_global<floa
   lint *grid[2][1] = {{l}, {g}};
   Node u{l, nullptr, {g}};
   Node nodes[2] = {{g}, {l}};
-  *node = {l}; // not ours
+  *node = {l};
   g = stack.top();
   g = fixed.top();
-  g = stack; // not ours
+  g = stack;
   lint *v = stack;
   Stack w{g};
   Stack x = Stack(l);

@@ -102,8 +102,8 @@ def _bind_reference(frame: Frame, source: Operand, target: Type, context: Contex
 
 def _from_list(frame: Frame, braces: Operand, target: Type, context: Context, at: Token) -> Expr:
     if target.kind == REFERENCE:
-        only = braces.items[0].type if len(braces.items) == 1 else BRACES
-        if overloads.is_related(only, target.pointee, frame.state) or same(only, target.pointee, but_for_spaces=True):
+        have = braces.items[0].type if len(braces.items) == 1 else BRACES
+        if overloads.is_related(have, target.pointee, frame.state) or same(have, target.pointee, but_for_spaces=True):
             return _bind_reference(frame, braces.items[0], target, context, at)
         return frame.temporary(_from_list(frame, braces, target.pointee, context, at), target.pointee, braces.node.span)
     if target.kind == RECORD:
@@ -111,7 +111,8 @@ def _from_list(frame: Frame, braces: Operand, target: Type, context: Context, at
     if target.kind == ARRAY:
         return _aggregate(frame, braces.node, target, deque(braces.items))
     if len(braces.items) == 1 and target.kind != UNKNOWN:
-        return converted(frame, braces.items[0], target, context, braces.items[0].node.token)
+        only = braces.items[0]
+        return converted(frame, only, target, context, at if only.type.kind == RECORD else only.node.token)
     frame.forget(braces.items)
     return None if braces.items or target.kind == UNKNOWN else 0
 

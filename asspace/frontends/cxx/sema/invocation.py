@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from itertools import zip_longest
 from typing import Final
 
@@ -213,7 +214,9 @@ def _call_choice(
     given = overloads.aligned(arguments, choice.type.params)
     assert choice.definition is not None
     constant = constants.result_of(choice, choice.definition, arguments)
-    with frame.quietly():
+    # A viable call can still fail: on an ambiguous conversion function, or a temporary for a reference to a space.
+    is_certain = callee.is_closed and not is_tentative and max(choice.fits) <= Rank.BY_USER
+    with nullcontext() if is_certain else frame.quietly():
         values = [
             initialization.converted(frame, argument, parameter, "pass", argument.node.token)
             for argument, parameter in zip(given, choice.type.params, strict=False)

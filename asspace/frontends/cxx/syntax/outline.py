@@ -18,6 +18,7 @@ from asspace.model import spaces
 from asspace.model.diagnostics import Gap, Span
 from asspace.model.dialects import Dialect
 from asspace.model.tokens import Token, extents, looks_like_macro
+from asspace.preprocess.templates import is_placeholder
 
 Key: TypeAlias = str | tuple[Path, str]
 """A name in any namespace, or in one."""
@@ -167,6 +168,9 @@ def _declares_nothing(word: str, after: str) -> bool:
 
 def _after_lone_macro(words: list[str], index: int) -> int | None:
     """The index after an undefined macro that stands for a whole declaration or a pragma, if one is at `index`."""
+    if is_placeholder(words[index]):
+        is_lone = words[index + 1] in (*_AFTER_LONE_MACRO, *ATTRIBUTE_WORDS) or is_placeholder(words[index + 1])
+        return index + 1 if is_lone else None
     if not looks_like_macro(words[index], strict=True) or words[index] in ATTRIBUTE_WORDS:
         return None
     if words[index + 1] != "(":
