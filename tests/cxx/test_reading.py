@@ -12,7 +12,7 @@ from asspace.frontends.cxx.headers import is_provided
 from asspace.model.tokens import Source
 from asspace.model.units import Options
 from asspace.workspace.files import Files, Search
-from asspace.workspace.sycl import SyclDetector
+from asspace.workspace.single_source import LanguageDetector
 from asspace.workspace.texts import Texts
 from cxx.sycl_cases import PRELUDE, assert_clean, assert_twins, check, kernel
 
@@ -43,7 +43,7 @@ def test_sycl_is_told_from_other_cxx(tmp_path, text, expected):
     (tmp_path / "include/device/kernels.h").write_text('#include "queue.h"')
     (tmp_path / "include/device/queue.h").write_text("#include <sycl/sycl.hpp>")
     (tmp_path / "include/host.h").write_text('#include "host.h"')
-    assert SyclDetector(Texts({})).is_sycl(str(tmp_path / "src/main.cpp"), text) == expected
+    assert (LanguageDetector(Texts({})).language(str(tmp_path / "src/main.cpp"), text) == "sycl") == expected
 
 
 def test_only_headers_of_sycl_and_the_standard_library_are_provided():
