@@ -136,7 +136,8 @@ def _ellipsis(editor: Editor, position: int, _: str) -> None:
 
 def _mutable(editor: Editor, position: int, _: str) -> None:
     if editor.words[position - 1] == "]":
-        editor.set(position, "() mutable")
+        editor.enclose(position - 1, position - 1, "", "(")
+        editor.set(position, ") mutable")
 
 
 def _bit_field(editor: Editor, position: int, _: str) -> None:
