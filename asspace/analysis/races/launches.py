@@ -147,6 +147,9 @@ class Host:
         constant = 1 << min(max(constant, 0), 10) if name == ">>" else constant
         if numbers in self._ids and 0 < constant < 1024:
             self._require(self._ids.index(numbers), 1 << constant.bit_length())
+        elif 1 < self.count <= constant < 256 and numbers == tuple(range(self.count)):
+            _, slowest = max((ids.index(1), dimension) for dimension, ids in enumerate(self._ids) if 1 in ids)
+            self._require(slowest, 2 * self.launch.shape[slowest])
 
     def query(self, name: str, dimension: Numbers | None) -> GroupValue:
         if not isinstance(dimension, int) or not 0 <= dimension < 3:
