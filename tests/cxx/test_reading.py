@@ -96,6 +96,7 @@ def test_macros_of_missing_headers_and_gaps_in_the_grammar(code):
     [
         "void f(G int *g) { SPACE_MACRO int *p = g; g = p; }",
         "void f(G int *g, Unknown *u, Unknown v) { g = v; g = unknown(u); g = u->next; }",
+        "auto f(G int *g, L int *l) { if constexpr (on_chip) return l; else return g; }",
         "template <class T> void f(T *p, G T *q, L int *l) { G int *g = p; q = l; }",
     ],
 )
@@ -104,10 +105,11 @@ def test_what_is_unknown_is_silent(code):
 
 
 @pytest.mark.parametrize(
-    "code", ["switch (0) case 0: default: g = l;", "try { g = l; } CATCH_ALL;", "(void)(A)(g = l);"]
+    "code",
+    ["switch (0) case 0: default: g = l;", "try { g = l; } CATCH_ALL;", "(void)(A)(g = l);", "g = (pick)(l, 1) + 1;"],
 )
 def test_a_repaired_statement_is_checked(code):
-    found = report(f"{SPACES}using A = void *;\nvoid f(G int *g, L int *l) {{ {code} }}")
+    found = report(f"{SPACES}using A = void *; L int *pick(L int *, int);\nvoid f(G int *g, L int *l) {{ {code} }}")
     assert ([each.rule for each in found.diagnostics], len(found.unchecked)) == (["pointer-conversion"], 0)
 
 

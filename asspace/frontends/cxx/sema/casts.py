@@ -9,8 +9,11 @@ from typing import Final
 from asspace.frontends.cxx.context.frames import Frame, Operand, invalid
 from asspace.frontends.cxx.context.kinds import NUMBERS, as_value, is_dependent, referent, same
 from asspace.frontends.cxx.context.recovery import Dependence
-from asspace.frontends.cxx.sema import conversions, initialization, overloads, typenames
+from asspace.frontends.cxx.context.scopes import LocalVariable
+from asspace.frontends.cxx.sema import conversions, initialization, lookup, overloads, typenames
+from asspace.frontends.cxx.syntax.declared import parts_of
 from asspace.frontends.cxx.syntax.parser import Node
+from asspace.frontends.cxx.syntax.shapes import NAMES
 from asspace.ir import tree
 from asspace.ir.tree import Expr
 from asspace.model import spaces
@@ -31,11 +34,20 @@ _FORMS: Final[dict[CastKind, CallForm]] = {"static": "static-cast", "c-style": "
 
 
 def c_style(frame: Frame, node: Node) -> Operand:
-    target = typenames.described(node["type"], frame.scope, frame.judge)
     value = node["value"]
+    if value.word == "(" and _names_value(frame, node["type"]) and (call := node.as_call()):
+        return frame.evaluate(call)
+    target = typenames.described(node["type"], frame.scope, frame.judge)
     if target.kind == VECTOR and value.kind == "parenthesized_expression" and value.child("comma_expression"):
         return _vector_literal(frame, node, target, value.children[0])
     return cast(frame, node, "c-style", target, [frame.evaluate(value)])
+
+
+def _names_value(frame: Frame, descriptor: Node) -> bool:
+    """The parser takes `(f)(x)` for a cast."""
+    name = descriptor["type"]
+    meaning = lookup.meaning_of(parts_of(name), frame.scope) if name.kind in NAMES else None
+    return isinstance(meaning, LocalVariable) or (isinstance(meaning, list) and not typenames.type_declaration(meaning))
 
 
 def _vector_literal(frame: Frame, node: Node, target: Type, rest: Node) -> Operand:
@@ -73,8 +85,8 @@ def _scalar_cast(frame: Frame, node: Node, kind: CastKind, target: Type, source:
         return Operand(node, as_value(target), frame.read(result) if result else None)
     is_checked = not (frame.is_quiet or is_dependent(source.type) or is_dependent(target))
     if target.kind == REFERENCE:
-        is_binding = kind == "static" and same(source.type, target.pointee, but_for_spaces=True)
-        binding = Conversion(node.token, "initialize", source.type, target._replace(name="&"), lvalue=True)
+        is_binding = kind == "static" and target.name == "&" and same(source.type, target.pointee, but_for_spaces=True)
+        binding = Conversion(node.token, "initialize", source.type, target, lvalue=True)
         site = binding if is_binding else Cast(node.token, kind, source.type, target)
         if is_checked and source.is_lvalue and not frame.judge(site):
             return invalid(node)

@@ -11,6 +11,7 @@ from asspace.frontends.cxx.context.kinds import BOOL, BRACES, NULLPTR
 from asspace.frontends.cxx.context.recovery import Dependence
 from asspace.frontends.cxx.sema import (
     allocation,
+    assignments,
     calls,
     casts,
     constants,
@@ -125,9 +126,9 @@ _EVALUATORS: Final[dict[str, Callable[[Frame, Node], Operand]]] = {
     "subscript_expression": postfix.subscript,
     "pointer_expression": operators.pointer,
     "unary_expression": operators.unary,
-    "update_expression": operators.update,
+    "update_expression": assignments.update,
     "binary_expression": operators.binary,
-    "assignment_expression": operators.assignment,
+    "assignment_expression": assignments.assignment,
     "conditional_expression": operators.conditional,
     "comma_expression": operators.comma,
     "cast_expression": casts.c_style,

@@ -36,6 +36,8 @@ def fit(argument: Operand, parameter: Type, state: SectionState) -> Rank:
         if is_related(source, target, state):
             if parameter.name == "&&" and argument.is_lvalue:
                 return Rank.UNSURE
+            if not (argument.is_lvalue or state.dialect.can_convert(source.space, target.space)):
+                return Rank.WRONG_SPACE  # A temporary is in no space, so not in the private one either.
             if not argument.is_lvalue:
                 source = source.in_space(state.dialect.language.automatic_space or source.space)
             return reference_fit(source, target, state)

@@ -4,23 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import nullcontext
-from itertools import zip_longest
 
 from asspace.frontends.cxx.context.frames import Frame, Operand
 from asspace.frontends.cxx.context.kinds import (
     BRACES,
-    DECLTYPE_AUTO,
     NUMBERS,
     PLACEHOLDER,
     UNKNOWN_TYPE,
     as_value,
     contains,
     is_dependent,
-    reference_to,
 )
 from asspace.frontends.cxx.context.recovery import Dependence
 from asspace.frontends.cxx.context.scopes import Bound, LocalVariable
-from asspace.frontends.cxx.sema import initialization, lookup, names, packs, postfix, typenames
+from asspace.frontends.cxx.sema import inference, initialization, lookup, names, packs, typenames
 from asspace.frontends.cxx.syntax.declared import (
     DIRECTIVE,
     Declared,
@@ -33,16 +30,14 @@ from asspace.frontends.cxx.syntax.declared import (
 )
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.syntax.shapes import NAMES
-from asspace.frontends.cxx.templates import deduction
 from asspace.ir import tree
 from asspace.ir.graph import Slot, Static
 from asspace.ir.tree import Expr
 from asspace.model import declarations as sites
 from asspace.model import spaces
-from asspace.model.cxx_sites import Deduction, TypeConflict
 from asspace.model.spaces import DEFAULT, LOCAL
 from asspace.model.tokens import Token
-from asspace.model.types import ANYTHING, ARRAY, CONST, ELEMENTS, POINTER, RECORD, REFERENCE, SAMPLER, UNKNOWN, Type
+from asspace.model.types import ANYTHING, ARRAY, CONST, RECORD, REFERENCE, SAMPLER, UNKNOWN, Type
 
 _NO_LAYOUT = sites.Layout(lambda _: (), lambda _: None)
 
@@ -63,23 +58,8 @@ def declaration(frame: Frame, node: Node) -> LocalVariable | None:
         frame.dependence = Dependence.NONE
         variable = declare(frame, node, declarator, value, skip=function)
         if variable and declarator.kind == "init_declarator" and declarator["declarator"].kind == "identifier":
-            _check_deductions_agree(frame, node, first := first or variable, variable)
+            inference.check_deductions_agree(frame, node, first := first or variable, variable)
     return variable
-
-
-def _check_deductions_agree(frame: Frame, node: Node, first: LocalVariable, variable: LocalVariable) -> None:
-    """For variables that are declared with one plain `auto`."""
-    if (
-        variable is first
-        or node["type"].words != ["auto"]
-        or Dependence.TYPE in (first.dependence, variable.dependence)
-    ):
-        return
-    earlier = Token(first.name, first.span.file, first.span.start, first.span.end)
-    mine, theirs = as_value(variable.type), as_value(first.type)
-    site = TypeConflict(node["type"].token, "auto-variables", variable.name, mine, theirs, earlier)
-    if not frame.judge(site):
-        first.dependence = variable.dependence = Dependence.TYPE
 
 
 def _declare_name(frame: Frame, declared: Declared) -> None:
@@ -118,7 +98,7 @@ def declare(
     if name is None:
         return None
     if name.kind == "structured_binding_declarator":
-        _bind_parts(frame, name, written, arguments)
+        inference.bind_parts(frame, name, written, arguments)
         if frame.rejections > rejections and frame.is_pattern:
             frame.state.faults.declarations.add(node.token)
         return None
@@ -127,7 +107,7 @@ def declare(
     if is_deferred:
         frame.dependence = max(frame.dependence, Dependence.TYPE)
     if is_deduced:
-        written = _deduced(frame, name.token, written, arguments)
+        written = inference.deduced_type(frame, name.token, written, arguments)
     specifiers = specifiers_of(node)
     storage = next((word for word in ("static", "extern") if word in specifiers), "")
     is_hidden = (is_deferred or (written.kind == UNKNOWN and is_dependent(written))) and not _has_space(node)
@@ -138,24 +118,27 @@ def declare(
     variable = LocalVariable(name.word, type_, name.token.span())
     variable.frame = frame
     is_inferred = is_deduced or (written.kind == ARRAY and written.length is None)
-    is_static = bool(storage) or frame.place == "program"
+    _allocate(frame, node, name, variable, is_static=bool(storage) or frame.place == "program")
+    frame.scope.names[name.word] = variable
+    _initialize(frame, variable, name, arguments, is_direct)
+    inference.note_faults(frame, node, variable, is_inferred=is_inferred, has_failed=frame.rejections > rejections)
+    variable.dependence = Dependence.TYPE if is_deferred else variable.dependence
+    frame.library.on_variable(frame, node, variable, arguments)
+    names.describe(frame, names.variable_operand(frame, name, variable))
+    return variable
+
+
+def _allocate(frame: Frame, node: Node, name: Node, variable: LocalVariable, *, is_static: bool) -> None:
+    type_ = variable.type
     if memory := frame.library.memory_of(node, frame.scope, is_static=is_static):
         variable.memory = Static(memory, name.word, variable.span)
     elif is_static or type_.space == spaces.CONSTANT:
         variable.memory = names.static_memory(type_, name.word, name)
     else:
         is_local = type_.space == LOCAL
-        variable.slot = tree.Local(
-            name.word, frame.tree_type(type_), variable.span, LOCAL if is_local else frame.memory
-        )
+        memory = LOCAL if is_local else frame.memory
+        variable.slot = tree.Local(name.word, frame.tree_type(type_), variable.span, memory)
         frame.local = frame.local or (Slot(0, name.word, LOCAL, variable.span) if is_local else None)
-    frame.scope.names[name.word] = variable
-    _initialize(frame, variable, name, arguments, is_direct)
-    _note_faults(frame, node, variable, is_inferred=is_inferred, has_failed=frame.rejections > rejections)
-    variable.dependence = Dependence.TYPE if is_deferred else variable.dependence
-    frame.library.on_variable(frame, node, variable, arguments)
-    names.describe(frame, names.variable_operand(frame, name, variable))
-    return variable
 
 
 def _has_space(declaration: Node) -> bool:
@@ -165,67 +148,6 @@ def _has_space(declaration: Node) -> bool:
 def _names_parameter(frame: Frame, specifier: Node) -> bool:
     """To Clang, `If<true, int, T>::type` is dependent, whatever it comes to."""
     return any(isinstance(named := frame.scope.local(word), Type) and is_dependent(named) for word in specifier.words)
-
-
-def _note_faults(frame: Frame, node: Node, variable: LocalVariable, *, is_inferred: bool, has_failed: bool) -> None:
-    """A variable stays usable after an error in its initialiser, unless its type was to come from there."""
-    type_, is_dropped = variable.type, frame.dependence == Dependence.DROPPED
-    is_untyped = is_inferred and (frame.dependence or (has_failed and type_.kind == ARRAY))
-    if is_untyped or (is_dropped and frame.is_instantiated):
-        variable.dependence = Dependence.TYPE
-    elif not is_dropped and (has_failed or (frame.dependence and frame.rejections and not frame.is_pattern)):
-        variable.dependence = Dependence.VALUE if type_.kind == REFERENCE else Dependence.TAINTED
-    is_invalid = is_untyped or type_.kind == UNKNOWN or (is_dropped and type_.kind == REFERENCE)
-    if has_failed and frame.is_pattern and (is_invalid or any(argument.space for argument in type_.params)):
-        frame.state.faults.declarations.add(node.token)
-
-
-def _bind_parts(frame: Frame, names_: Node, pattern: Type, arguments: Sequence[Operand]) -> None:
-    """A structured binding declares a copy of each part, or a reference to each."""
-    parts = postfix.parts_of_object(frame, arguments[0], len(names_.children)) if len(arguments) == 1 else []
-    if parts and pattern.kind != REFERENCE and arguments[0].type.kind == RECORD and not frame.is_quiet:
-        copy = arguments[0].type.qualified(frame.dialect.language.automatic_space, pattern.quals)
-        with frame.collect():
-            initialization.constructed(frame, names_, copy, arguments, "conversion", names_.token)
-    if not parts:
-        frame.forget(arguments if pattern.kind == REFERENCE else ())
-    for name, part in zip_longest(names_.children, parts):
-        type_ = UNKNOWN_TYPE
-        if part and pattern.kind == REFERENCE:
-            type_ = reference_to(part.type.qualified(part.type.space, part.type.quals | pattern.pointee.quals))
-        elif part:
-            type_ = part.type.qualified(frame.dialect.language.automatic_space, pattern.quals)
-        slot = tree.Local(name.word, frame.tree_type(type_), name.span, frame.memory)
-        variable = frame.scope.names[name.word] = LocalVariable(name.word, type_, name.span, slot)
-        variable.frame = frame
-        variable.dependence = Dependence.TYPE if frame.dependence or frame.has_failed else Dependence.NONE
-        value = None if not part or type_.kind == ARRAY else part.term if type_.kind == REFERENCE else frame.read(part)
-        frame.store(slot, type_, value, name.span)
-
-
-def _deduced(frame: Frame, at: Token, pattern: Type, arguments: Sequence[Operand]) -> Type:
-    if len(arguments) != 1:
-        return UNKNOWN_TYPE
-    source = arguments[0].items[0] if len(arguments[0].items) == 1 else arguments[0]
-    if source.type == BRACES:
-        return UNKNOWN_TYPE
-    if pattern == DECLTYPE_AUTO and source.is_lvalue:
-        return typenames.declared_type_of(source)
-    type_ = deduction.replace_auto(pattern, source.type, source.is_lvalue, frame.scope)
-    if pattern.base and pattern.pointee.kind == UNKNOWN and not frame.dependence:
-        shown = pattern.in_space(pattern.space or frame.dialect.language.automatic_space)
-        if not frame.judge(Deduction(at, shown, source.type)):
-            return UNKNOWN_TYPE
-    if (
-        type_.kind == REFERENCE
-        and pattern.pointee.quals & ~source.type.quals
-        and source.type.kind == POINTER
-        and source.type.space
-    ):
-        # Clang prints the qualifiers of `auto` after the space of the type that it stands for.
-        inner = type_.pointee
-        return type_._replace(base=inner.qualified(inner.space, 0).named(ELEMENTS).qualified(inner.space, inner.quals))
-    return type_._replace(name="") if type_.kind == UNKNOWN else type_
 
 
 def _with_deduced_space(

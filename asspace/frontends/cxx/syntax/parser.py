@@ -106,6 +106,13 @@ class Node:
         root = Node(_parse(["int _ = " + rows[0], *rows[1:], ";"]), self.text, self.row)
         return None if root.is_broken else root.children[0]["declarator"].get("value")
 
+    def as_call(self) -> Node | None:
+        """A cast read again as a call, without the parentheses around its name."""
+        rows = list(self.text.rows[self.row : self.last_row + 1])
+        rows[self["type"].last_row + 1 - self.row] = ""
+        root = Node(_parse(["int _ =", *rows[1:], ";"]), self.text, self.row)
+        return None if root.is_broken else root.children[0]["declarator"].get("value")
+
     def as_declaration(self, arguments: Node) -> Node | None:
         """A statement read again as a declaration: the grammar takes `T *p(q + 1);` for a product."""
         rows = list(self.text.rows[self.row : self.last_row + 1])
