@@ -173,13 +173,15 @@ def unshown(kernel, findings, verdict=None):
 
 def is_refuted(kernel, finding):
     """For a finding that is `unshown`. Oclgrind keeps only one load and one store of each element between two barriers,
-    and loses races after a divergent barrier. So it is asked again without the other accesses, the divergence, or
-    the work-item's own earlier store."""
+    and loses races after a divergent barrier. So it is asked again without the other accesses, the divergence,
+    the work-item's own earlier store, or the loads of a reduction."""
     alone = _without_other_accesses(kernel, finding)
     uniform = alone._replace(source=re.sub(r"(?m)^if \((?!mode).*\) \{$", "{", alone.source))
     variants = [alone, uniform]
     if finding.rule in ("local-race", "lockstep-assumption"):
         variants += [_without_own_store(each, finding) for each in variants]
+    elif finding.rule == "fence-flags":
+        variants.append(alone._replace(source=re.sub(r"\] \+= [ab]\[l \+ s\]", "] = v + l", alone.source)))
     return all(unshown(each, [finding]) for each in variants)
 
 
