@@ -63,6 +63,7 @@ class RoutineBuilder:
         self.exposed: set[int] = set()
         self.buffers: dict[r.Buffer, None] = {}
         self.dimensions: set[int] = set()
+        self.omissions: dict[Space, Fence] = {}
         self.effects = 0
         """Of the code since it was reset."""
         self.assigned: list[int] = []
@@ -111,11 +112,13 @@ class RoutineBuilder:
 
     def wait(self, scope: r.WaitScope, name: str = "", span: Span | None = None, fence: Fence | None = None) -> Code:
         self.effects |= r.WAITS if scope in ("group", "copy") else r.FENCES if scope == "item" else r.HIDES
-        for space, effects in r.EFFECTS.items() if fence else ():
-            self.effects |= effects.omits if fence and space not in fence.spaces else 0
         return r.Wait(scope, name, span, fence)
 
     def fence(self, fence: Fence) -> Code:
+        for space, effects in r.EFFECTS.items():
+            if space not in fence.spaces:
+                self.effects |= effects.omits
+                self.omissions[space] = fence
         return self.wait(fence.scope if fence.barrier else "item", fence.name, fence.span, fence)
 
     def use(self, mode: r.AccessMode, address: tree.Expr, place: Code, type_: Type, span: Span) -> r.MemoryUse:

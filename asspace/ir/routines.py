@@ -250,6 +250,8 @@ class Routine(NamedTuple):
     """Those whose local id it asks for itself."""
     outline: tuple[int, ...] = ()
     """The effects of each step of the body."""
+    omissions: tuple[tuple[Space, Fence], ...] = ()
+    """For each space, the last fence in it or its callees that leaves the space out."""
 
     def last(self, effects: int) -> int:
         """How many steps of the body it takes to pass the last that has one of the effects."""

@@ -62,6 +62,7 @@ class _Slicer:
             tuple(builder.buffers),
             frozenset(builder.dimensions),
             tuple(outline),
+            tuple(builder.omissions.items()),
         )
 
     # Statements
@@ -86,6 +87,8 @@ class _Slicer:
                     found.append(self._calls.opaque(node, is_statement=True))
                 case tree.ReturnStmt(value, type_, _):
                     found += [self._builder.set(r.RESULT, self._converted(value, type_)), self._leave(r.RETURNS)]
+                case tree.JumpStmt("nowhere"):
+                    pass  # A trap ends the whole launch, so it parts no work-items.
                 case tree.JumpStmt(target):
                     found.append(self._leave(r.BREAKS if target == "break" else r.CONTINUES * (target == "continue")))
                 case tree.SwitchStmt():
@@ -211,6 +214,7 @@ class _Slicer:
                 self._span = self._span or span
                 callee = self._callee(key)
                 self._builder.effects |= callee.effects if callee else r.HIDES | r.STORES
+                self._builder.omissions |= callee.omissions if callee else ()
                 return r.Invoke(key, tuple([self._value(argument.value) for argument in arguments]), span)
             case tree.OpaqueCallExpr():
                 return self._calls.opaque(node, is_statement=False)

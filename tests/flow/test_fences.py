@@ -179,8 +179,9 @@ def test_a_deep_call_is_followed():
     assert_twins(case, "fence-flags", "warning")
 
 
-def test_a_run_that_stops_is_a_gap_at_a_fence_that_it_leaves_open():
-    statements = "g[i] = 1; %s if (h[0]) goto end; x = g[i ^ 1]; end:;"
+@pytest.mark.parametrize("statements", ["g[i] = 1; %s if (h[0]) goto end;", "if (h[0]) goto end; g[i] = 1; %s"])
+def test_a_run_that_stops_is_a_gap_at_a_fence_that_it_leaves_open(statements):
+    statements += "x = g[i ^ 1]; end:;"
     assert gaps(kernel(statements % LOCAL)) == [("analysis limit", "partial", "its function has a 'goto'")]
     assert not gaps(kernel(statements % GLOBAL))
 

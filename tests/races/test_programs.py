@@ -71,6 +71,7 @@ CUDA = "__global__ void k(int *g, int n) { __shared__ int t[128]; int l = thread
     ("statements", "rules"),
     [
         ("if (l >= n) return; __syncthreads();", []),
+        ("if (g[l]) __trap(); __syncthreads(); t[l] = l; g[l] = t[127 - l];", ["local-race"]),
         ("if (g[l]) return; __syncthreads();", []),
         ("if (l < 4) __syncthreads(); __syncthreads();", ["divergent-barrier"]),
         ("t[l] = g[l]; __syncthreads(); if (t[l]) __syncthreads();", ["divergent-barrier"]),

@@ -67,6 +67,7 @@ class GroupRun(Brancher[Log]):
         """The work-items that have taken each jump, and wait at its target."""
         self.stopped_by = ""
         """Why the run did not come to its end."""
+        self.is_in_tail = False
         self.rules |= {
             r.Steps: lambda self, node: self._run(node.steps),
             r.Invoke: GroupRun._invoke,
@@ -84,6 +85,7 @@ class GroupRun(Brancher[Log]):
         body, length = kernel.body or (), self.log.length(kernel)
         try:
             self._run(body[:length])
+            self.is_in_tail = True
             if self.log.is_open:
                 self._run(body[length:])
         except _GiveUp as reason:

@@ -25,7 +25,9 @@ def missing_flags(subject: Subject, space: Space) -> Iterator[MissingFence | Gap
         for fence, name in first.log.unfollowed.items():
             yield _gap(fence, space, f"'{name}' is too long to follow")
         if first.stopped_by:
-            yield from [_gap(last, space, first.stopped_by)] if (last := first.log.open_fence) else []
+            unreached = None if first.is_in_tail else dict(subject.routine.omissions)[space]
+            if undecided := first.log.open_fence or unreached:
+                yield _gap(undecided, space, first.stopped_by)
             return
         if not first.has_trusted_samples:
             return
