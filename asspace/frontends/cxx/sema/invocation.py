@@ -147,11 +147,14 @@ def invoke(frame: Frame, callee: Callee, arguments: Sequence[Operand]) -> Operan
     choices = _definitions(frame, resolution.best)
     if len(choices) == 1:
         return _call_choice(frame, callee, choices[0], arguments)
-    if frame.instance and len(choices) <= _MAX_ALTERNATIVES:
-        if any(frame.library.follows(choice, frame.instance, operands) for choice in choices):
-            return _call_each(frame, callee, choices, arguments)
-    else:
+    caller = frame.instance
+    if len(choices) > _MAX_ALTERNATIVES:
         instances.report_unfollowed(frame, node, choices, "too many overloads may be meant")
+    elif caller and any(frame.library.follows(choice, caller, operands) for choice in choices):
+        return _call_each(frame, callee, choices, arguments)
+    elif caller and caller.is_device and not (choices or caller.is_tentative or frame.undecided_tests):
+        misread = [each for each in resolution.rejected if max(each.fits) == Rank.IMPOSSIBLE and not callee.non_members]
+        instances.report_unfollowed(frame, node, misread, "no overload is known to take these arguments")
     frame.library.on_unresolved(frame, node, resolution, arguments)
     results = {choice.type.pointee for choice in choices}
     if callee.non_members:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 from asspace.frontends.cxx.context.kinds import (
@@ -27,7 +28,6 @@ from asspace.frontends.cxx.syntax.declared import (
     Path,
     parts_of,
 )
-from asspace.frontends.cxx.syntax.respelling import ATTRIBUTE_WORDS
 from asspace.frontends.cxx.templates import classes, parameters, traits
 from asspace.model.tokens import looks_like_macro
 from asspace.model.types import INTEGER, POINTER, RECORD, Type
@@ -119,12 +119,15 @@ def member(container: Meaning, name: str, state: SectionState) -> Meaning:
 
 
 def is_closed(class_: Class) -> bool:
-    """Whether all its members are known. A macro of a missing header may declare some."""
-    return not class_.is_open and not any(
-        after == "(" and word not in (each.declared.name, *ATTRIBUTE_WORDS) and looks_like_macro(word, strict=True)
-        for each in classes.lineage(class_)
-        for word, after in pairwise(each.declared.node.words)
-    )
+    """Whether all its members are known."""
+    return not class_.is_open and not any(_calls_macro(each.declared) for each in classes.lineage(class_))
+
+
+@lru_cache(maxsize=256)
+def _calls_macro(class_: Declared) -> bool:
+    """A macro of a missing header may declare members."""
+    called = (word for word, after in pairwise(class_.node.words) if after == "(")
+    return any(word not in (class_.name, "__attribute__") and looks_like_macro(word, strict=True) for word in called)
 
 
 def _in_each(alternatives: Sequence[Class], name: str) -> Meaning:
