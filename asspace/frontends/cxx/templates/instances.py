@@ -27,7 +27,10 @@ from asspace.model.types import Type
 
 _MAX_INSTANCES: Final = 2000
 _MAX_DEVICE_INSTANCES: Final = 200
-"""Limits on the instances of one function. A call that would make more is not followed."""
+_MAX_OTHER_INSTANCES: Final = 24
+"""Limits on the instances of one function: on the host, on the device, and there if it leads to no claim. A call that
+would make more is not followed.
+"""
 
 
 def follow(
@@ -88,7 +91,10 @@ def instantiate(
     if key in state.instances:
         return state.instances[key]
     count = state.instance_counts.get(at := definition.declared.at.token, 0)
-    if count >= (_MAX_DEVICE_INSTANCES if caller and caller.is_device and not is_launched else _MAX_INSTANCES):
+    most = _MAX_INSTANCES
+    if caller and caller.is_device and not is_launched:
+        most = _MAX_DEVICE_INSTANCES if state.library.matters(definition.declared, caller) else _MAX_OTHER_INSTANCES
+    if count >= most:
         return None
     state.instance_counts[at] = count + 1
     this = signatures.object_type(bound, choice.type)
