@@ -19,6 +19,7 @@ from asspace.frontends.cxx.sema import initialization, postfix, typenames
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.templates import deduction
 from asspace.ir import tree
+from asspace.model import spaces
 from asspace.model.cxx_sites import Deduction, TypeConflict
 from asspace.model.tokens import Token
 from asspace.model.types import ARRAY, ELEMENTS, POINTER, RECORD, REFERENCE, UNKNOWN, Type
@@ -33,9 +34,9 @@ def deduced_type(frame: Frame, at: Token, pattern: Type, arguments: Sequence[Ope
     if pattern == DECLTYPE_AUTO and source.is_lvalue:
         return typenames.declared_type_of(source)
     type_ = deduction.replace_auto(pattern, source.type, source.is_lvalue, frame.scope)
-    if pattern.base and pattern.pointee.kind == UNKNOWN and not frame.dependence:
+    if pattern.base and pattern.pointee.kind == UNKNOWN and pattern.pointee.space != spaces.UNKNOWN:
         shown = pattern.in_space(pattern.space or frame.dialect.language.automatic_space)
-        if not frame.judge(Deduction(at, shown, source.type)):
+        if frame.dependence or not frame.judge(Deduction(at, shown, source.type)):
             return UNKNOWN_TYPE
     is_qualified = type_.kind == REFERENCE and pattern.pointee.quals & ~source.type.quals
     if is_qualified and source.type.kind == POINTER and source.type.space:
@@ -83,6 +84,7 @@ def bind_parts(frame: Frame, names_: Node, pattern: Type, arguments: Sequence[Op
 def note_faults(frame: Frame, node: Node, variable: LocalVariable, *, is_inferred: bool, has_failed: bool) -> None:
     """A variable stays usable after an error in its initialiser, unless its type was to come from there."""
     type_, is_dropped = variable.type, frame.dependence == Dependence.DROPPED
+    variable.constant = None if has_failed else variable.constant
     is_untyped = is_inferred and (frame.dependence or (has_failed and type_.kind == ARRAY))
     if is_untyped or (is_dropped and frame.is_instantiated):
         variable.dependence = Dependence.TYPE

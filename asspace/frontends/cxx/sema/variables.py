@@ -73,13 +73,15 @@ def _declare_name(frame: Frame, declared: Declared) -> None:
 
 
 def _as_arguments(frame: Frame, function: Node) -> Node | None:
-    """`Ref r(bins[i]);` declares a function only if `bins` is a type."""
+    """`Ref r(bins[i]);` declares a function only if `bins` is a type. `Ref r(Bin(i));` does so too."""
     parameters = function["parameters"].children
     specifier = parameters[0].get("type") if parameters else None
     if specifier is None or specifier.kind not in NAMES:
         return None
     meaning = lookup.meaning_of(parts_of(specifier), frame.scope)
-    if typenames.names_type(meaning) and not isinstance(meaning, Type) and "(" not in parameters[0].words:
+    words = parameters[0].words[specifier.last_row - parameters[0].row + 1 :]
+    is_parameter = "(" not in words or (len(parameters) == 1 and len(words) == 3 and words[1].isidentifier())
+    if typenames.names_type(meaning) and not isinstance(meaning, Type) and is_parameter:
         return None
     return function["parameters"].as_arguments()
 
