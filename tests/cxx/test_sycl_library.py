@@ -93,3 +93,14 @@ def test_captures_outlast_a_use_of_another_capture():
     before = "struct View { int *p; int &operator[](int i) const { return p[i]; } };"
     statements = "view[absent(view)] = 1; it.barrier(); tile[lid] = lid; $|it.barrier();$\nx = tile[63 - lid]; // !"
     assert_twins(kernel(statements, before, host="View view{usm};"), "local-race", "warning")
+
+
+def test_the_length_of_an_accessor_limits_the_group():
+    host = "sycl::local_accessor<int> square(sycl::range<1>(16 * 16), cgh);"
+    statements = "for (int row = 0; row < 16; row++) square[row * 16 + lid] = usm[lid]; if (lid <= 20) x = 1;"
+    assert_clean(kernel(statements, host=host).replace("(256, 64)", "(n, n)"))
+
+
+def test_a_pointer_in_local_memory_is_not_from_the_host():
+    statements = "if (lid == 0) slots[0] = &tile[0]; it.barrier(); ref<LOCAL>(*slots[n])++;"
+    assert_clean(kernel(statements, host="sycl::local_accessor<int *> slots(4, cgh);"))

@@ -69,7 +69,7 @@ def constructed(frame: Frame, node: Node, target: Type, arguments: Sequence[Oper
         return target, _as_pointer(frame, first)
     if kind == "accessor" and source == "buffer" and target.params[2] == UNKNOWN_TYPE:
         return _buffer_accessor(first.type, target.params[1]), None
-    return target, frame.read(first) if kind == "id" and len(arguments) == 1 else None
+    return target, frame.read(first) if kind in ("id", "range") and len(arguments) == 1 else None
 
 
 def atomic_reference(frame: Frame, node: Node, target: Type, pointer: Operand) -> Expr:

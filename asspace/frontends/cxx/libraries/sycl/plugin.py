@@ -17,6 +17,7 @@ from asspace.frontends.cxx.context.scopes import (
     Instance,
     LibraryClass,
     LibraryFunction,
+    LocalVariable,
     Meaning,
     Namespace,
     Overload,
@@ -24,6 +25,7 @@ from asspace.frontends.cxx.context.scopes import (
 )
 from asspace.frontends.cxx.context.state import SectionState
 from asspace.frontends.cxx.libraries.sycl import following, groups, kernels, launches, model, tables, vectors
+from asspace.frontends.cxx.libraries.sycl.local_memory import LocalArrays
 from asspace.frontends.cxx.libraries.sycl.wrappers import wrappers_of
 from asspace.frontends.cxx.syntax.declared import Declared, Path
 from asspace.frontends.cxx.syntax.parser import Node
@@ -47,6 +49,7 @@ class SyclLibrary(Library):
         super().__init__(state)
         self.checks_types = state.surroundings.has_written_spaces
         self._uses = launches.AccessorUses()
+        self._arrays = LocalArrays()
         self._wrappers = wrappers_of(state.dialect.wrappers)
 
     def find(self, path: Path, name: str) -> Meaning:
@@ -102,6 +105,9 @@ class SyclLibrary(Library):
         is_other_class = mine and theirs and mine != theirs and theirs not in ("id", "span")
         is_number = INTEGER in (source.kind, target.kind) and (mine or theirs) in _NO_NUMBERS
         return Rank.IMPOSSIBLE if is_other_class or is_number else None
+
+    def on_variable(self, frame: Frame, declaration: Node, variable: LocalVariable, given: Sequence[Operand]) -> None:
+        self._arrays.declare(variable, given)
 
     def as_object(self, frame: Frame, operand: Operand) -> Operand:
         return model.as_object(frame, operand)
@@ -195,6 +201,8 @@ class SyclLibrary(Library):
     def on_function(self, frame: Frame) -> None:
         """The variables of a hierarchical kernel's outer scope are shared by the work-group."""
         assert frame.instance is not None
+        if frame.instance.is_launched and frame.closure:
+            self._arrays.enter(frame, frame.closure)
         roles = {referent(parameter).role for parameter in frame.instance.type.params}
         if "handler" in roles:
             self._uses.on_host.add(frame.instance)

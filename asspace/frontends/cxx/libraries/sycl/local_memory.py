@@ -1,0 +1,44 @@
+"""The memory behind the local accessors that a kernel lambda captures.
+
+It becomes an array of the kernel, as in OpenCL. Its length then limits the size of the group, unless the launch
+states that, and what is stored in it is not taken for data from the host.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from asspace.frontends.cxx.context.frames import Frame, Operand
+from asspace.frontends.cxx.context.kinds import constant_in
+from asspace.frontends.cxx.context.scopes import Closure, LocalVariable
+from asspace.frontends.cxx.libraries.sycl import tables
+from asspace.frontends.group_sizes import launched_size
+from asspace.ir import tree
+from asspace.model.spaces import LOCAL
+from asspace.model.types import array_of
+
+
+class LocalArrays:
+    def __init__(self) -> None:
+        self._lengths: dict[LocalVariable, int | None] = {}
+
+    def declare(self, variable: LocalVariable, given: Sequence[Operand]) -> None:
+        """Notes an accessor that allocates its memory, and does not copy another."""
+        type_ = variable.type
+        if tables.is_local_accessor(type_) and any(each.type.role == "handler" for each in given):
+            length = given[0].constant if given[0].is_lvalue else given[0].term
+            is_row = not tables.is_single_object(type_) and constant_in(type_.params[2]) == 1
+            self._lengths[variable] = length if is_row and type(length) is int and length > 0 else None
+
+    def enter(self, frame: Frame, kernel: Closure) -> None:
+        node = kernel.declared.node
+        is_stated = bool(launched_size(node.text.tokens, node.row))
+        for capture in kernel.captures.values():
+            original = capture
+            while original.captured:
+                original = original.captured
+            if original in self._lengths and tables.is_local_accessor(capture.type):
+                name, span = capture.name, capture.span
+                type_ = array_of(capture.type.params[0].in_space(LOCAL), None if is_stated else self._lengths[original])
+                member = frame.member(frame.closure_address, kernel.type, name, capture.type, span)
+                frame.store(member, capture.type, frame.load(tree.Local(name, type_, span, LOCAL), type_, span), span)
