@@ -15,7 +15,7 @@ from asspace.driver.cached_pipeline import CachedPipeline
 from asspace.driver.unit import check_unit
 from asspace.model.units import Options
 from asspace.workspace.files import Files, Search
-from asspace.workspace.sycl import SyclDetector
+from asspace.workspace.single_source import LanguageDetector
 from asspace.workspace.texts import Texts
 
 HEADERS = (".h", ".hpp")
@@ -69,9 +69,11 @@ def trials(tree):
     """For each claim: the file, the line, and whether a unit that has it gives a new finding."""
     files = sorted(file for file in tree.rglob("*") if file.suffix in SUFFIXES and file.is_file())
     texts = {str(file): file.read_bytes().decode("utf-8", "surrogateescape") for file in files}
-    words, check, is_sycl = replacements(texts.values()), checker(tree), SyclDetector(Texts({})).is_sycl
+    words, check, language = replacements(texts.values()), checker(tree), LanguageDetector(Texts({})).language
     before = {
-        file: check(file, {}) for file, text in texts.items() if is_sycl(file, text) and not file.endswith(HEADERS)
+        file: check(file, {})
+        for file, text in texts.items()
+        if language(file, text) == "sycl" and not file.endswith(HEADERS)
     }
     for file, text in texts.items():
         for line, mutant in mutants(text, words):
