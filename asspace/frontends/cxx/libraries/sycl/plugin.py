@@ -191,9 +191,8 @@ class SyclLibrary(Library):
     def is_device_code(self, choice: Overload, caller: Instance | None, is_launched: bool) -> bool:
         if self.checks_types:
             return False
-        return (is_launched and kernels.has_local_memory(choice.bound)) or following.is_device_code(
-            choice, caller, is_launched
-        )
+        has_local_memory = is_launched and kernels.has_local_memory(choice.bound)
+        return has_local_memory or following.is_device_code(choice, caller, is_launched)
 
     def template_argument(self, name: str, argument: Type) -> Type:
         return argument if self.checks_types else following.coarse(name, argument)
