@@ -133,6 +133,11 @@ def test_a_call_reaches_the_claim(before, call):
             "template <class T, class... R> struct First<List<T, R...>> { using type = T; };",
             "std::is_same_v<First<List<char, int>>::type, char>",
         ),
+        (
+            "namespace m { template <class> struct S : std::false_type {}; }"
+            "struct A {}; template <> struct m::S<A> : std::true_type {};",
+            "m::S<A>::value && !m::S<int>::value",
+        ),
         ("constexpr int fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }", "fib(20) == 6765"),
         (
             "template <class T> constexpr bool wide() { constexpr int n = sizeof(T); if (n > 4) return 1; return 0; }",

@@ -8,10 +8,12 @@ from itertools import takewhile
 from asspace.frontends.cxx.context.kinds import (
     DEPENDENT,
     PLACEHOLDER,
+    UNKNOWN_TYPE,
     Verdict,
     all_of,
     contains,
     equal,
+    expansion_of,
     flattened,
     is_expansion,
     is_ill_formed,
@@ -27,13 +29,11 @@ from asspace.model.types import RECORD, Type
 def select(primary: Bound, arguments: Sequence[Type]) -> list[Bound]:
     """Each declaration that may apply, with its parameters bound. There is one if the arguments are known."""
     declared, outer = primary
-    siblings = outer.state.sema.lookup(declared.name, outer) if declared.templates else None
     matches: dict[Bound, tuple[Scope, Verdict]] = {}
-    for special in siblings if isinstance(siblings, list) else ():
-        if special.declared.kind == declared.kind and parameters.specializes(special.declared):
-            scope, verdict = _match(primary, special, arguments)
-            if verdict is not False:
-                matches[special] = scope, verdict
+    for special in _specializations_of(primary) if declared.templates else ():
+        scope, verdict = _match(primary, special, arguments)
+        if verdict is not False:
+            matches[special] = scope, verdict
     certain = [patterns_of(primary, special) for special, (_, verdict) in matches.items() if verdict]
     best = [
         Bound(special.declared, scope)
@@ -41,6 +41,20 @@ def select(primary: Bound, arguments: Sequence[Type]) -> list[Bound]:
         if not any(is_more_specialised(other, patterns_of(primary, special)) for other in certain)
     ]
     return best if certain else [*best, Bound(declared, parameters.with_arguments(declared, outer, arguments))]
+
+
+def _specializations_of(primary: Bound) -> list[Bound]:
+    """Those beside it, and those outside its namespace or class that qualify its name."""
+    declared, outer = primary
+    state = outer.state
+    beside = state.sema.lookup(declared.name, outer)
+    home = (outer.owner.declared.name,) if outer.owner else outer.enclosing_namespace()[-1:]
+    qualified = (each for each in state.declared(declared.name) if len(each.parts) > 1 and each.parts[-2].name in home)
+    found = [
+        *(beside if isinstance(beside, list) else ()),
+        *(Bound(each, state.namespace(each.namespace)) for each in qualified),
+    ]
+    return [each for each in found if each.declared.kind == declared.kind and parameters.specializes(each.declared)]
 
 
 def patterns_of(primary: Bound, special: Bound) -> Sequence[Type]:
@@ -52,7 +66,7 @@ def patterns_of(primary: Bound, special: Bound) -> Sequence[Type]:
 
     with state.substitution():
         patterns = state.remember(("specialises", special), compute)
-    return patterns.params if isinstance(patterns, Type) else ()
+    return patterns.params if isinstance(patterns, Type) else (expansion_of(UNKNOWN_TYPE),)
 
 
 def _written(primary: Bound, special: Bound, scope: Scope) -> Sequence[Type]:
