@@ -96,6 +96,7 @@ def test_macros_of_missing_headers_and_gaps_in_the_grammar(code):
     [
         "void f(G int *g) { SPACE_MACRO int *p = g; g = p; }",
         "void f(G int *g, Unknown *u, Unknown v) { g = v; g = unknown(u); g = u->next; }",
+        "auto make() { int a[4]; const Unknown<int> copy(a); return [=] { use(copy); }; }",
         "auto f(G int *g, L int *l) { if constexpr (on_chip) return l; else return g; }",
         "template <class T> void f(T *p, G T *q, L int *l) { G int *g = p; q = l; }",
     ],

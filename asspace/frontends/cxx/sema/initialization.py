@@ -10,6 +10,7 @@ from asspace.frontends.cxx.context.frames import Frame, Operand, invalid
 from asspace.frontends.cxx.context.interface import Callee
 from asspace.frontends.cxx.context.kinds import (
     BRACES,
+    FOREIGN,
     NUMBERS,
     PLACEHOLDER,
     as_value,
@@ -206,7 +207,9 @@ def directly(
     """An initialisation with arguments in parentheses or braces."""
     if target.kind == RECORD:
         return constructed(frame, node, target, arguments, "constructor", at)
-    if len(arguments) == 1 and target.kind != ARRAY:
+    # A class that is not known may copy what a pointer points to.
+    may_copy = target.unknown_kind == FOREIGN and any(each.type.decayed().kind == POINTER for each in arguments)
+    if len(arguments) == 1 and target.kind != ARRAY and not may_copy:
         return target, converted(frame, arguments[0], target, context, at, is_direct=True)
     frame.forget(arguments)
     return target, None if arguments or target.kind in (ARRAY, UNKNOWN) else 0
