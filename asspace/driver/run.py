@@ -98,7 +98,7 @@ class LintRun:
             if self.configs.excludes(path, is_folder):
                 self.excluded.add(path)
             elif is_folder:
-                root = self.workspace.project_of(path) or path
+                root = self.workspace.root_of(os.path.join(path, ""))
                 for file in self.workspace.files_in(path, self._unreadable):
                     self.roots.setdefault(file, root)
             else:

@@ -237,3 +237,12 @@ def test_a_program_with_undecided_claims_is_also_read_with_its_sycl_headers(tmp_
         (tmp_path / name).write_text(PRELUDE + program)
     report = asspace.check_paths([tmp_path], isolated=True)
     assert [(each.file[-7:], each.rule) for each in report.diagnostics] == [("one.cpp", ATOMIC), ("two.cpp", ATOMIC)]
+
+
+def test_a_folder_finds_headers_from_the_working_folder(tmp_path, monkeypatch):
+    (tmp_path / "lib").mkdir()
+    (tmp_path / "lib" / "claims.h").write_text(PRELUDE + CLAIMS)
+    program = '#include "lib/claims.h"\nvoid run(sycl::queue &q, int *p) { q.single_task([=] { on_local(p); }); }'
+    (tmp_path / "lib" / "run.cpp").write_text(program)
+    monkeypatch.chdir(tmp_path)
+    assert [each.rule for each in asspace.check_paths("lib", isolated=True).diagnostics] == [ATOMIC]
