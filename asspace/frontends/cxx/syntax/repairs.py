@@ -65,14 +65,9 @@ def _default(editor: Editor, position: int, bracket: str) -> None:
         editor.set(position, f"{name}= {UNKNOWN_NAME if after == '{' else ''}")
     elif not {"typename", "class"}.isdisjoint(words[max(0, position - 2) : position]):
         end, *_ = _argument_ends(words, position) or [0]
-        if end > position + 1 and name_end(words, position + 1) == end == position + 2:
-            return
-        if words[end] == ">>":
+        if end > position + 2 or words[end] == ">>":
             editor.set(position + 1, WRAPPER + editor.text(position + 1))
-            editor.set(end, "> > >")
-        elif end > position + 1:
-            editor.set(position + 1, WRAPPER + editor.text(position + 1))
-            editor.enclose(end - 1, end - 1, "", ">")
+            editor.set(end, "> > >" if words[end] == ">>" else f"> {editor.text(end)}")
 
 
 def _argument_ends(words: list[str], start: int) -> list[int]:

@@ -40,7 +40,9 @@ def follow(
     caller = frame.instance
     if caller is None or not frame.library.follows(choice, caller, operands):
         return None
-    instance = instantiate(choice, caller, is_quiet=frame.is_quiet or is_tentative, is_tentative=is_tentative)
+    instance = instantiate(
+        choice, caller, is_quiet=frame.is_quiet or frame.is_pattern or is_tentative, is_tentative=is_tentative
+    )
     if instance is None and caller.is_device and not (choice.definition or choice.bound).declared.body:
         instance = frame.state.link(node, choice)
     if instance and contains(instance.result, PLACEHOLDER):
