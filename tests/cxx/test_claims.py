@@ -412,7 +412,6 @@ def test_notes_lead_from_the_origin_to_the_claim():
     assert found.message == "'atomic_ref' needs an object in global memory, but this one is in local memory"
     assert [note.message for note in found.notes] == [
         "'tile' is in local memory",
-        "the pointer is stored in 'tile'",
         "the pointer is stored in 'p'",
         "the pointer is passed to 'add'",
         "the 'atomic_ref' is made here",

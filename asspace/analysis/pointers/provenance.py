@@ -158,7 +158,9 @@ class Provenance:
                 return target
             if self._at.block and (self._generic or target.integer):
                 target = target._replace(conditions=self._indexes.guards(self._at.block) or target.conditions)
-            return target.through(link) if link and target.trace[-1:] != (link._replace(kind="pointer"),) else target
+            if not link or target.trace[-1:] in ((link._replace(kind="pointer"),), (link._replace(kind="object"),)):
+                return target
+            return target.through(link)
 
         return pointers.mapped(value, mark)
 
