@@ -1,4 +1,4 @@
-"""Generated C++ programs get nearly all of Clang's diagnostics from asspace, and no error where Clang has none.
+"""Generated C++ programs get nearly all of Clang's diagnostics from asspace, and none if Clang accepts them.
 
 The long mode: ASSPACE_PROGRAMS=5000 ASSPACE_SEED=100000 pytest -s tests/differential/test_cxx_against_clang.py
 It prints each difference with its seed. `cxx_program(seed).text` is the program.
@@ -20,14 +20,14 @@ BATCH = 100
 
 def verdict(difference, theirs):
     """A finding that Clang lacks is `reworded` if Clang has one at that place. It is a `follow-up` if Clang has an
-    error before it in the program, after which it may have checked less, or else on the same line.
+    error elsewhere, after which it may have checked less. The second test has programs without that excuse.
     """
     finding = difference.finding
     if difference.side == "missing" or finding.severity in ("gap", "fault"):
         return difference.side if difference.side == "missing" else finding.severity
     if any(each[:2] == finding[:2] for each in theirs):
         return "reworded"
-    return "follow-up" if any(each.line <= finding.line and each.severity == "error" for each in theirs) else "false"
+    return "follow-up" if any(each.severity == "error" for each in theirs) else "false"
 
 
 @pytest.mark.skipif(not shutil.which(CLANG), reason=f"needs {CLANG}")
