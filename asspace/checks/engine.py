@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache
 from importlib import import_module
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from asspace import rules
 from asspace.model.diagnostics import DiagnosticNote, Span, StoredDiagnostic, SuggestedFix, TextEdit
@@ -11,6 +11,7 @@ from asspace.model.dialects import Dialect, Language
 from asspace.model.sites import Site
 from asspace.model.spelling import quote_types
 from asspace.model.tokens import Token
+from asspace.model.tuples import NamedTuple
 
 
 class Remark(NamedTuple):

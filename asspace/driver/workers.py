@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Final, NamedTuple
+from typing import TYPE_CHECKING, Final
 
 from asspace.driver.cached_pipeline import CachedPipeline
 from asspace.driver.unit import check_unit, failed, refused
 from asspace.model.layout import SourceLayout
 from asspace.model.tokens import Source
+from asspace.model.tuples import NamedTuple
 from asspace.model.units import Options, UnitResult
 from asspace.preprocess.layout import layout_of
 from asspace.preprocess.limits import Refusal

@@ -1,6 +1,8 @@
 """What checking has to say, as plain data. Places are offsets; `report` turns them into lines and columns."""
 
-from typing import Final, Literal, NamedTuple, TypeAlias
+from typing import Final, Literal, TypeAlias
+
+from asspace.model.tuples import NamedTuple
 
 Severity: TypeAlias = Literal["error", "warning"]
 Origin: TypeAlias = Literal["clang", "asspace"]

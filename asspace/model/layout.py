@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, TypeAlias
+
+from asspace.model.tuples import NamedTuple
 
 BranchContent: TypeAlias = Literal["", "code", "macros", "error", "foreign"]
 """What stands in a branch outside its nested conditionals. `macros` are those that expand to more than a number,

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
+from asspace.model.tuples import NamedTuple
 from asspace.model.wrappers import Wrapper
 from asspace.workspace.compiler_flags import compiler_options
 from asspace.workspace.errors import UsageError

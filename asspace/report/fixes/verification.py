@@ -9,12 +9,12 @@ on a line that is an error in OpenCL C 1.2 either way, so those units are compar
 """
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from asspace.driver.run import LintRun, Problem, Unit
 from asspace.driver.session import LintSession
 from asspace.driver.workers import Job
 from asspace.model.diagnostics import DiagnosticNote, Span, StoredDiagnostic, TextEdit
+from asspace.model.tuples import NamedTuple
 from asspace.model.units import Options
 from asspace.report.fixes.edits import FixAdapter, Patch, clash
 from asspace.report.fixes.readers import Readers

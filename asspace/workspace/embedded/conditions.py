@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
+from asspace.model.tuples import NamedTuple
 from asspace.workspace.embedded.layout import HostCode
 
 _MAX_NESTING = 20
