@@ -21,6 +21,7 @@ from asspace.analysis.sites import ClaimResult
 from asspace.analysis.summaries import Constraint, FunctionSummary
 from asspace.ir import SELF_CONTAINED
 from asspace.ir.graph import Body, Call, Return, Slot
+from asspace.model.cxx_sites import LIBRARY_CLAIMS
 from asspace.model.diagnostics import ANALYSIS_LIMIT, Gap, Span
 from asspace.model.dialects import Dialect
 from asspace.model.file_scope import FileScope, Table
@@ -166,8 +167,10 @@ def _distinct(constraints: list[Constraint]) -> tuple[Constraint, ...]:
     distinct: dict[object, Constraint] = {}
     for constraint in constraints:
         places = tuple([target[:4] for target in constraint.targets + constraint.holders])
-        distinct.setdefault(
-            (constraint.claim if constraint.claim.spaces else constraint.claim.kind, places, constraint.conditions),
-            constraint,
-        )
+        key = (constraint.claim if constraint.claim.spaces else constraint.claim.kind, places, constraint.conditions)
+        first = distinct.setdefault(key, constraint)
+        if first is not constraint and constraint.claim.kind in LIBRARY_CLAIMS:
+            pairs = zip(first.targets, constraint.targets, strict=False)
+            targets = [one._replace(trace=pointers.with_other_way(one.trace, other.trace)) for one, other in pairs]
+            distinct[key] = first._replace(targets=tuple(targets))
     return tuple(sorted(distinct.values(), key=lambda constraint: not constraint.claim.spaces))

@@ -21,10 +21,11 @@ class TraceStep(NamedTuple):
     """One step of a pointer or a memory access on its way through the program.
 
     A trace starts with `object` (memory with that name), `pointer` (a pointer whose type or kernel gives the
-    space) or `test`. In `pass`, `return` and `call`, the name is the function's.
+    space) or `test`. In `pass`, `return` and `call`, the name is the function's. `again` is a `pass` on another way to
+    the same claim.
     """
 
-    kind: Literal["object", "pointer", "test", "assign", "integer", "try", "pass", "return", "call"]
+    kind: Literal["object", "pointer", "test", "assign", "integer", "try", "pass", "return", "call", "again"]
     span: Span
     name: str = ""
 

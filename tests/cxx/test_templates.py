@@ -246,3 +246,11 @@ def test_a_folder_finds_headers_from_the_working_folder(tmp_path, monkeypatch):
     (tmp_path / "lib" / "run.cpp").write_text(program)
     monkeypatch.chdir(tmp_path)
     assert [each.rule for each in asspace.check_paths("lib", isolated=True).diagnostics] == [ATOMIC]
+
+
+@pytest.mark.parametrize("condition", ["", "if (n)"])
+def test_every_call_that_leads_to_a_wrong_claim_is_named(condition):
+    source = kernel("f(usm, n);", CLAIMS + f"void f(int *p, int n) {{ on_local(p);\n{condition} on_local(p + 1); }}")
+    [found] = check(source).diagnostics
+    first, second = (note for note in found.notes if "'on_local'" in note.message)
+    assert (second.line - first.line, second.message) == (1, "the pointer is also passed to 'on_local' here")

@@ -8,10 +8,11 @@ from typing import Final, Literal, NamedTuple
 from asspace.analysis.indexes import terms
 from asspace.analysis.indexes.evaluation import Indexes, depends_on_arguments
 from asspace.analysis.pointers.alternatives import ALTERNATIVE, Branches, tested_atom
-from asspace.analysis.pointers.targets import Input, Target
+from asspace.analysis.pointers.targets import Input, Target, with_other_way
 from asspace.analysis.sites import DEREFERENCE, ClaimResult, Escape, Pointee, TraceStep, Verdict
 from asspace.analysis.summaries import Constraint
 from asspace.ir.graph import POINTER_TEST, PROBE, Body, Slot
+from asspace.model.cxx_sites import LIBRARY_CLAIMS
 from asspace.model.diagnostics import Span
 from asspace.model.dialects import Dialect
 from asspace.model.sites import Site
@@ -38,6 +39,8 @@ class Solver:
         self._body, self._dialect, self._indexes, self._block = body, dialect, indexes, block
         self.sites: list[Site] = []
         self.open: list[Constraint] = []
+        self._wrong: dict[ClaimResult, int] = {}
+        """Where in `sites` each wrong claim stands."""
         self.conditional: list[Conditional] = []
         self.probed: list[Space] = []
         """Where the pointer that an editor asks about may point; an empty name for anywhere."""
@@ -132,9 +135,19 @@ class Solver:
             self._leave(constraint._replace(targets=tuple(unknown)), elsewhere=len(unknown) < len(targets))
         found = next(iter(wrong + right), None)
         result = ClaimResult(span if blames_callee else at, kind, spaces, span, label, verdict, found, cause)
-        self.sites.append(result)
+        self._add(result)
         if is_conditional:
             self.conditional.append(Conditional(constraint, at, blames_callee, result))
+
+    def _add(self, result: ClaimResult) -> None:
+        """One call that makes a library's claim wrong in several ways gives one finding, which names them all."""
+        if result.found and result.verdict in ("wrong", "sometimes") and result.kind in LIBRARY_CLAIMS:
+            position = self._wrong.setdefault(result._replace(found=None), len(self.sites))
+            if position < len(self.sites) and type(first := self.sites[position]) is ClaimResult and first.found:
+                trace = with_other_way(first.found.trace, result.found.trace)
+                self.sites[position] = first._replace(found=first.found._replace(trace=trace))
+                return
+        self.sites.append(result)
 
     def _tests(self) -> list[terms.Atom]:
         """An undeclared function may tell the pointer's space, and so may a build constant where that can vary."""

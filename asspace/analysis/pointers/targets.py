@@ -223,3 +223,11 @@ def clipped(contents: Contents, depth: int) -> Contents:
     if depth <= 0:
         return UNKNOWN
     return Contents(contents.targets, tuple([(key, clipped(part, depth - 1)) for key, part in contents.parts]))
+
+
+def with_other_way(trace: tuple[TraceStep, ...], other: tuple[TraceStep, ...]) -> tuple[TraceStep, ...]:
+    """Adds the call at which another way to the same claim leaves this one."""
+    known = {step.span for step in trace}
+    first = [step._replace(kind="again") for step in other if step.kind == "pass" and step.span not in known][:1]
+    later = [step for step in other if step.kind == "again" and step.span not in known]
+    return (*trace, *first, *later)[: max(len(trace), 2 * _MAX_TRACE)]

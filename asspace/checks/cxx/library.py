@@ -20,6 +20,7 @@ def claim_of_the_wrong_space(claim: ClaimResult, dialect: Dialect) -> Iterator[F
     remarks = [*traces.remarks(claim.found)]
     if claim.at != claim.span:
         remarks.append(Remark("claim", claim.span, {"label": claim.label}, trace=True))
+    remarks.sort(key=lambda remark: remark.key == "again")
     yield Finding(
         "atomic-ref-space" if claim.kind == ATOMIC_REF else "multi-ptr-space",
         claim.verdict,
