@@ -14,24 +14,27 @@ from asspace.analysis.indexes import terms
 from asspace.analysis.indexes.evaluation import Indexes, depends_on_arguments
 from asspace.analysis.indexes.terms import Term
 from asspace.analysis.pointers import targets as pointers
+from asspace.analysis.pointers import uses
 from asspace.analysis.pointers.memory import Memory
 from asspace.analysis.pointers.provenance import Provenance
 from asspace.analysis.pointers.targets import Contents, Input, Target
 from asspace.analysis.sites import ClaimResult
 from asspace.analysis.summaries import Constraint, FunctionSummary
 from asspace.ir import SELF_CONTAINED
-from asspace.ir.graph import Body, Call, Return, Slot
+from asspace.ir.graph import Body, Call, Return, Slot, Static
+from asspace.model.allocations import RULED_OUT
 from asspace.model.cxx_sites import LIBRARY_CLAIMS
 from asspace.model.diagnostics import ANALYSIS_LIMIT, Gap, Span
 from asspace.model.dialects import Dialect
 from asspace.model.file_scope import FileScope, Table
 from asspace.model.sites import Judge, Site
-from asspace.model.spaces import Space
+from asspace.model.spaces import HOST, Space
 from asspace.model.units import ClaimState
 
 _SUMMARIES: Final = Table[FunctionSummary]("summary")
 _PROBED: Final = Table[frozenset[Space]]("probed")
 _MAX_CONSTRAINTS: Final = 64
+_MAX_USES: Final = 512
 
 
 class Analysis(NamedTuple):
@@ -46,7 +49,7 @@ class Analysis(NamedTuple):
 def analyse(bodies: Sequence[Body], scope: FileScope, dialect: Dialect, judge: Judge, *, final: bool) -> Analysis:
     run = _Analyser(bodies, scope, dialect, final)
     deferred = [body for body in bodies if not run.finish(body)]
-    for site in run.sites:
+    for site in uses.to_report(run.sites):
         judge(site)
     hover = ""
     if run.probed:
@@ -117,20 +120,26 @@ class _Analyser:
         for visit in visits:
             self.sites |= dict.fromkeys(visit.solver.sites)
             self.probed.update(visit.solver.probed)
+        left = [constraint for visit in visits for constraint in visit.solver.open]
+        used = [uses.in_kernel(each) if body.kernel else each for each in left if each.claim.kind in RULED_OUT]
+        constraints = self._limited(body, _distinct(used), _MAX_USES)
         if body.kernel:
-            return FunctionSummary(body.name, local=body.local)
-        constraints = _distinct([constraint for visit in visits for constraint in visit.solver.open])
-        for constraint in constraints[_MAX_CONSTRAINTS:]:
-            if constraint.claim.spaces:
-                reason = f"this is not checked for the callers of '{body.name}', which has too many pointers to check"
-                self.gaps.append(Gap(constraint.claim.span, ANALYSIS_LIMIT, reason, kind="partial"))
+            return FunctionSummary(body.name, constraints=constraints, local=body.local)
+        claimed = _distinct([each for each in left if each.claim.kind not in RULED_OUT])
         return FunctionSummary(
             body.name,
             pointers.mapped(pointers.join_all([visit.result for visit in visits]), _for_callers),
             _result_term(body, indexes),
             tuple([(region, pointers.mapped(contents, _for_callers)) for region, contents in effects]),
-            constraints[:_MAX_CONSTRAINTS],
+            self._limited(body, claimed, _MAX_CONSTRAINTS) + constraints,
         )
+
+    def _limited(self, body: Body, constraints: tuple[Constraint, ...], limit: int) -> tuple[Constraint, ...]:
+        for claim, *_ in constraints[limit:]:
+            if claim.spaces or claim.kind in RULED_OUT:
+                reason = f"this is not checked for the callers of '{body.name}', which has too many pointers to check"
+                self.gaps.append(Gap(claim.span, ANALYSIS_LIMIT, reason, kind="partial"))
+        return constraints[:limit]
 
 
 def _has_tests(summary: FunctionSummary) -> bool:
@@ -138,14 +147,23 @@ def _has_tests(summary: FunctionSummary) -> bool:
     return any(target.test for contents in given_back for target in pointers.every_target(contents))
 
 
-def _effects(memory: Memory) -> tuple[tuple[Input, Contents], ...]:
-    return tuple([(region, contents) for region, contents in memory if type(region) is Input])
+def _effects(memory: Memory) -> tuple[tuple[Input | Static, Contents], ...]:
+    """On the caller's memory and the host's variables."""
+    return tuple(
+        [
+            (region, contents)
+            for region, contents in memory
+            if type(region) is Input or (type(region) is Static and region.space == HOST and not region.is_allocated)
+        ]
+    )
 
 
 def _for_callers(target: Target) -> Target:
-    """The function's own variables are gone once it has returned."""
+    """The function's own variables are gone once it has returned. Its allocations stand for those of all its calls."""
     if type(target.region) is Slot:
         return pointers.NOWHERE
+    if type(target.region) is Static and target.region.is_allocated:
+        target = target._replace(region=target.region._replace(is_fresh=False), path=(None,))
     return target._replace(conditions=depends_on_arguments(target.conditions)) if target.conditions else target
 
 
@@ -167,7 +185,8 @@ def _distinct(constraints: list[Constraint]) -> tuple[Constraint, ...]:
     distinct: dict[object, Constraint] = {}
     for constraint in constraints:
         places = tuple([target[:4] for target in constraint.targets + constraint.holders])
-        key = (constraint.claim if constraint.claim.spaces else constraint.claim.kind, places, constraint.conditions)
+        claim = constraint.claim if constraint.claim.spaces else (constraint.claim.kind, constraint.dispatched)
+        key = (claim, places, constraint.conditions)
         first = distinct.setdefault(key, constraint)
         if first is not constraint and constraint.claim.kind in LIBRARY_CLAIMS:
             pairs = zip(first.targets, constraint.targets, strict=False)

@@ -68,6 +68,24 @@ class Escape(NamedTuple):
     always: bool
 
 
+class Misuse(NamedTuple):
+    """A use of a pointer is wrong for its kind of memory. Both are as in `model/allocations.py`."""
+
+    at: Span
+    """The use itself, or the call that hands it the pointer."""
+    use: str
+    span: Span
+    label: str
+    memory: str
+    found: Pointee
+    is_allocated: bool
+    """The trace starts at an allocation, and not at a variable."""
+
+
+class Registration(NamedTuple):
+    """Some pageable memory is made accessible to the device."""
+
+
 class AccessTrace(NamedTuple):
     """A read or write of shared memory, with the calls that lead to it, outermost first."""
 

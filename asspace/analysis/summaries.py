@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from asspace.analysis.indexes.terms import Condition, Term
 from asspace.analysis.pointers.targets import UNKNOWN, Contents, Input, Target
-from asspace.ir.graph import Claim, Slot
+from asspace.ir.graph import Claim, Slot, Static
 
 
 class Constraint(NamedTuple):
@@ -30,6 +30,6 @@ class FunctionSummary(NamedTuple):
     result: Contents = UNKNOWN
     term: Term | None = None
     """The result, if it is a plain function of the arguments."""
-    effects: tuple[tuple[Input, Contents], ...] = ()
+    effects: tuple[tuple[Input | Static, Contents], ...] = ()
     constraints: tuple[Constraint, ...] = ()
     local: Slot | None = None

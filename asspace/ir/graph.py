@@ -37,6 +37,12 @@ class Static(NamedTuple):
     space: Space
     name: str
     span: Span
+    kind: str = ""
+    """One of those in `model/allocations.py`, if the space does not say it."""
+    is_allocated: bool = False
+    """The name is that of the function or class that has allocated it."""
+    is_fresh: bool = False
+    """This function has allocated it, and it held no pointer then."""
 
 
 class Load(NamedTuple):
@@ -126,6 +132,7 @@ class Access(NamedTuple):
 
     address: Value
     span: Span
+    writes: bool = False
 
 
 class Call(NamedTuple):

@@ -293,11 +293,12 @@ class _Lowering:
         for slot in [self._slots.of(local)] if local.type.kind == INTEGER else self._slots.components(local).values():
             self._slots.defer(slot, partial(Havoc, (slot,)))
 
-    def _access(self, address: Expr, type_: Type, span: Span) -> None:
-        if type_.kind != ARRAY and type_.space in self._watched:
+    def _access(self, address: Expr, type_: Type, span: Span, *, writes: bool = False) -> None:
+        may_decay = type_.kind == ARRAY or (type_.kind == UNKNOWN and type(address) is tree.MemberExpr and not writes)
+        if not may_decay and type_.space in self._watched:
             owner = tree.owner_of(address)
             if owner is None and (value := self._values.of(address)) is not None:
-                self._builder.add(Access(value, span))
+                self._builder.add(Access(value, span, writes))
 
     def _cast(self, node: tree.CastExpr) -> None:
         """A cast to a narrower space, or from an integer, claims to know where the pointer points."""
@@ -360,7 +361,7 @@ class _Lowering:
             return
         self._run(source)
         self._locate(address)
-        self._access(address, type_, span)
+        self._access(address, type_, span, writes=True)
 
         def value() -> Value:
             given = values.of(source)

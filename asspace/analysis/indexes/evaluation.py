@@ -138,9 +138,7 @@ class Indexes:
 
     def _stored(self, store: int) -> Term:
         if store < len(self._body.parameters):
-            return (
-                terms.single(Atom(f"argument {store}", given_by="host")) if self._body.kernel else terms.argument(store)
-            )
+            return terms.argument(store)
         at = self._stores.positions[store]
         match self._body.blocks[at.block].steps[at.step]:
             case Store(_, value):

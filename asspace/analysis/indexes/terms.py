@@ -10,7 +10,7 @@ from asspace.model.integers import BITWISE, COMPARISONS
 
 # What an atom may depend on, as bits.
 ARGUMENT: Final = 1
-"""An argument of a function that is not a kernel: only a caller can tell what it is."""
+"""An argument of a function: only a caller can tell what it is."""
 UNSURE: Final = 2
 """Something that is not understood."""
 LOOP: Final = 4
@@ -27,8 +27,8 @@ class Atom(NamedTuple):
     operands: tuple[Term, ...] = ()
     traits: int = 0
     size: int = 1
-    given_by: Literal["", "build", "host"] = ""
-    """For a `BuildConstant`, and for a kernel's argument."""
+    given_by: Literal["", "build"] = ""
+    """For a `BuildConstant`."""
 
 
 Product: TypeAlias = tuple[Atom, ...]

@@ -7,16 +7,18 @@ from typing import Final, Literal, NamedTuple
 
 from asspace.analysis.indexes import terms
 from asspace.analysis.indexes.evaluation import Indexes, depends_on_arguments
+from asspace.analysis.pointers import uses
 from asspace.analysis.pointers.alternatives import ALTERNATIVE, Branches, tested_atom
 from asspace.analysis.pointers.targets import Input, Target, with_other_way
 from asspace.analysis.sites import DEREFERENCE, ClaimResult, Escape, Pointee, TraceStep, Verdict
 from asspace.analysis.summaries import Constraint
 from asspace.ir.graph import POINTER_TEST, PROBE, Body, Slot
+from asspace.model.allocations import RULED_OUT
 from asspace.model.cxx_sites import LIBRARY_CLAIMS
 from asspace.model.diagnostics import Span
 from asspace.model.dialects import Dialect
 from asspace.model.sites import Site
-from asspace.model.spaces import GENERIC, GLOBAL, LOCAL, PRIVATE, Space
+from asspace.model.spaces import GENERIC, GLOBAL, HOST, LOCAL, PRIVATE, Space
 
 STORE: Final = "store"
 """The kind of the claim in the constraint of a store."""
@@ -51,6 +53,13 @@ class Solver:
             self._store(constraint, at)
         elif constraint.claim.kind == DEREFERENCE:
             self._dereference(constraint, at)
+        elif constraint.claim.kind in RULED_OUT:
+            at = constraint.claim.span if blames_callee else at
+            result = uses.decide(constraint, at, self._body, self._indexes, self._block)
+            if isinstance(result, Constraint):
+                self.open.append(result)
+            elif result is not None:
+                self.sites.append(result)
         elif constraint.claim.kind == PROBE:
             self.probed += [self._space(target) for target in self._live(constraint) if not self._is_open(target)]
             self._leave(constraint)
@@ -73,7 +82,7 @@ class Solver:
 
     def _pointee(self, target: Target) -> Pointee | None:
         if target.space:
-            return Pointee(target.space, target.trace)
+            return Pointee(target.space, target.trace) if target.space != HOST else None
         if target.tested and len(target.possible) == 1:
             return Pointee(min(target.possible), (TraceStep("test", target.tested),))
         if self._body.inputs and type(region := target.region) is Input:

@@ -11,7 +11,7 @@ from typing import Final
 
 from asspace.analysis.pointers import targets as pointers
 from asspace.analysis.pointers.targets import MAX_PATH, NOTHING, UNKNOWN, Contents, Input, Region, Target
-from asspace.ir.graph import Slot
+from asspace.ir.graph import Slot, Static
 
 _PAGE: Final = 64
 
@@ -23,7 +23,7 @@ def _page_of(region: Region) -> int:
 def _untouched(region: Region) -> Contents:
     if type(region) is Input:
         return pointers.input_of(region)
-    return NOTHING if type(region) is Slot else UNKNOWN
+    return UNKNOWN if type(region) is Static and not region.is_fresh else NOTHING
 
 
 class Memory:

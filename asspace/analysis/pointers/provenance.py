@@ -10,7 +10,7 @@ from typing import Final
 from asspace.analysis.calls import CallSite, narrowed, with_declared_space
 from asspace.analysis.dataflow import Position
 from asspace.analysis.indexes.evaluation import Indexes, conjuncts
-from asspace.analysis.pointers import arithmetic
+from asspace.analysis.pointers import arithmetic, uses
 from asspace.analysis.pointers import targets as pointers
 from asspace.analysis.pointers.constraints import STORE, Solver
 from asspace.analysis.pointers.memory import Memory
@@ -47,6 +47,7 @@ from asspace.ir.graph import (
     Store,
     Value,
 )
+from asspace.model.allocations import READ, RULED_OUT, WRITE
 from asspace.model.builtins import GLOBAL_FENCE, LOCAL_FENCE
 from asspace.model.diagnostics import Span
 from asspace.model.dialects import Dialect
@@ -69,6 +70,7 @@ class Provenance:
     ):
         self._body, self._dialect, self._summary_of, self._indexes = body, dialect, summary_of, indexes
         self._generic = dialect.pointee_space != PRIVATE
+        self._has_host_code = dialect.is_cxx and not dialect.is_opencl
         self._memory = Memory()
         self._at = Position(0, 0)
         self.visits: dict[int, BlockResult] = {}
@@ -105,15 +107,16 @@ class Provenance:
 
     @cached_property
     def _dispatched(self) -> set[Value]:
-        """The pointers for which different branches claim different spaces."""
+        """The pointers for which different branches claim different spaces, or kinds of memory."""
         first: dict[Value, tuple[int, Claim]] = {}
         found = set()
         for index, block in enumerate(self._body.blocks):
             for step in block.steps:
-                if type(step) is Claim and len(step.spaces) == 1:
+                if type(step) is Claim and (len(step.spaces) == 1 or step.kind in RULED_OUT):
                     pointer = _unmoved(step.pointer)
                     other_block, other = first.setdefault(pointer, (index, step))
-                    if other.spaces != step.spaces and self._indexes.on_different_branches(index, other_block):
+                    differs = (other.spaces or other.kind) != (step.spaces or step.kind)
+                    if differs and self._indexes.on_different_branches(index, other_block):
                         found.add(pointer)
         return found
 
@@ -121,8 +124,11 @@ class Provenance:
         match step:
             case Store(address, value, span):
                 self._store(address, self._value(value), span, visit)
-            case Access(address, span):
-                visit.solver.solve(Constraint(Claim(DEREFERENCE, None, (), span), self._value(address).targets), span)
+            case Access(address, span, writes):
+                targets = self._value(address).targets
+                visit.solver.solve(Constraint(Claim(DEREFERENCE, None, (), span), targets), span)
+                if self._has_host_code:
+                    visit.solver.solve(Constraint(Claim(WRITE if writes else READ, None, (), span), targets), span)
             case Call():
                 self._call(step, visit)
             case Return(value, span):
@@ -130,6 +136,9 @@ class Provenance:
                 for targets in pointers.every_pointer(result):
                     visit.solver.leaves("return", targets, span)
                 visit.result = result
+            case Claim(kind, pointer, _, span) if kind in RULED_OUT:
+                targets = self._value(pointer).targets
+                visit.solver.solve(uses.stated(step, targets, _unmoved(pointer) in self._dispatched), span)
             case Claim(_, pointer, _, span):
                 constraint = Constraint(step._replace(pointer=None), self._value(pointer).targets)
                 visit.solver.solve(constraint._replace(dispatched=_unmoved(pointer) in self._dispatched), span)
@@ -180,10 +189,13 @@ class Provenance:
             site = CallSite(call, self._at, summary, given, self._memory.copy(), self._indexes)
             for constraint in summary.constraints:
                 if own := site.constraint(constraint, self._dialect):
+                    own = uses.in_kernel(own) if call.detached else own
                     visit.solver.solve(own, call.span, blames_callee=call.blames_callee)
             if summary.local:
                 visit.solver.sites.append(KernelCall(call.span, summary.name, summary.local))
-            if not call.detached:
+            if call.detached:
+                self._opaque(call.arguments)
+            else:
                 self._apply_effects(site)
             if call.result and summary.result != UNKNOWN:
                 link = TraceStep("return", call.span, summary.name)

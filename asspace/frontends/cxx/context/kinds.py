@@ -48,6 +48,8 @@ MEMBER_POINTER: Final = ANYTHING._replace(key="::*")
 """Its `base` is the type of the member, if that is known."""
 BRACES: Final = Type("braces")
 """The type of a braced list before it is converted to the type that it initialises."""
+PLAIN_VECTOR: Final = "vector"
+"""The `key` of a `std::vector` that has the default allocator."""
 NUMBERS: Final = (INTEGER, FLOAT)
 
 Constant = int | str

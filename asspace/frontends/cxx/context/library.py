@@ -95,6 +95,13 @@ class Library:
         """A call of a `LibraryFunction`, of an undeclared function, or of a member of a library or unknown class."""
         return None
 
+    def new(self, frame: Frame, node: Node, item: Type) -> Expr:
+        """The memory that a `new` without placement gives."""
+        return None
+
+    def on_delete(self, frame: Frame, node: Node, pointer: Operand) -> None:
+        """Called for each `delete` of a pointer."""
+
     def on_name(self, frame: Frame, operand: Operand) -> None:
         """Called for each use of a variable or a member."""
 

@@ -37,6 +37,7 @@ def new(frame: Frame, node: Node) -> Operand:
     frame.dependence = max(placing, initializing)
     frame.finish_cast(has_failed=frame.rejections > rejections)
     address = frame.read(placed[0]) if len(placed) == 1 and placed[0].type.decayed().kind == POINTER else None
+    address = address if placed else frame.library.new(frame, node, target)
     is_unclear = target.space or (lengths and lengths.children[1:])
     return invalid(node) if is_unclear else Operand(node, pointer_to(target), address)
 
@@ -72,5 +73,6 @@ def delete(frame: Frame, node: Node) -> Operand:
     operand = frame.evaluate(node.children[-1])
     if operand.type.kind == POINTER:
         frame.judge(Allocation(operand.node.token, "delete", operand.type.pointee))
+        frame.library.on_delete(frame, node, operand)
     frame.forget([operand])
     return Operand(node, VOID_TYPE)

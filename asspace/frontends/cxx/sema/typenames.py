@@ -22,6 +22,7 @@ from asspace.frontends.cxx.context.kinds import (
     NUMBERS,
     PACK,
     PLACEHOLDER,
+    PLAIN_VECTOR,
     TEMPLATE,
     UNKNOWN_TYPE,
     as_pointee,
@@ -145,6 +146,8 @@ def specified(node: Node, scope: Scope) -> Type:
         foreign = unknown_named(_written(parts, scope), FOREIGN)
         if is_standard_array(foreign) and parts[-1].arguments:
             return foreign._replace(params=tuple(parameters.arguments_of(parts[-1].arguments, scope)[:1]))
+        if is_standard and parts[-1].name == "vector" and (listed := parts[-1].arguments) and len(listed.children) == 1:
+            return foreign._replace(key=PLAIN_VECTOR)
         return builtin or foreign
     type_ = as_type(meaning, parts[-1], scope)
     if not scope.state.library.checks_types:

@@ -1,6 +1,7 @@
 """CUDA's and HIP's keywords, built-ins and runtime, as a plug-in to the C++ front end.
 
-All device code is read. Host code is read only where it names a kernel or one of the keywords.
+All device code is read. Host code is read where it names a kernel, a keyword or one of the runtime's memory functions,
+and where such code passes a pointer.
 """
 
 from __future__ import annotations
@@ -24,7 +25,8 @@ from asspace.frontends.cxx.context.scopes import (
     Scope,
 )
 from asspace.frontends.cxx.context.state import SectionState
-from asspace.frontends.cxx.libraries.cuda import device, initializers, tables
+from asspace.frontends.cxx.libraries import host_memory
+from asspace.frontends.cxx.libraries.cuda import device, initializers, runtime, tables
 from asspace.frontends.cxx.libraries.cuda.attributes import HIDDEN, WORDS, attributes_of, side_of
 from asspace.frontends.cxx.libraries.cuda.launches import Launches
 from asspace.frontends.cxx.libraries.cuda.sides import Sides, is_pattern
@@ -32,9 +34,10 @@ from asspace.frontends.cxx.sema import typenames
 from asspace.frontends.cxx.syntax.declared import Declared, Path, initializer_of, specifiers_of
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.syntax.respelling import ASM_CALL
-from asspace.frontends.cxx.templates import instances, parameters
+from asspace.frontends.cxx.templates import instances
 from asspace.frontends.ranking import Rank
 from asspace.ir import tree
+from asspace.ir.tree import Expr
 from asspace.model.cuda_sites import SHARED, DeviceVariable
 from asspace.model.diagnostics import Span
 from asspace.model.spaces import DEFAULT, GLOBAL, HOST, UNKNOWN, Space
@@ -44,12 +47,13 @@ _NOWHERE: Final = Span("", 0, 0)
 
 
 class CudaLibrary(Library):
-    space_words = WORDS | tables.DEVICE_WORDS
+    space_words = WORDS | tables.DEVICE_WORDS | set(tables.RUNTIME)
 
     def __init__(self, state: SectionState) -> None:
         super().__init__(state)
         self.checks_types = state.surroundings.has_written_spaces
         self._sides, self._launches = Sides(state), Launches()
+        self._lifetimes = host_memory.Lifetimes()
 
     # Names and types
 
@@ -64,6 +68,8 @@ class CudaLibrary(Library):
             return LocalVariable(name, tables.position_type(name), _NOWHERE)
         if name == "warpSize" and (size := self.state.dialect.language.sub_group_size):
             return constant_type(size)
+        if runtime.DIRECTION.fullmatch(name):
+            return constant_type(name)
         return tables.DIM3 if name == "dim3" else None
 
     def class_type(self, name: str, arguments: Sequence[Type] | None) -> Type:
@@ -113,10 +119,20 @@ class CudaLibrary(Library):
     def member(self, frame: Frame, node: Node, whole: Operand, name: str) -> Operand | None:
         return device.component(node, whole, name)
 
+    def subscript(self, frame: Frame, node: Node, base: Operand, index: Operand | None) -> Operand | None:
+        return index and host_memory.vector_element(frame, node, base, index)
+
+    def new(self, frame: Frame, node: Node, item: Type) -> Expr:
+        return host_memory.new(frame, node, item)
+
+    def on_delete(self, frame: Frame, node: Node, pointer: Operand) -> None:
+        host_memory.delete(frame, node, pointer)
+
     def call(self, frame: Frame, call: NamedCall) -> Operand | None:
         node, name, _, arguments, subject, namespace = call
-        if not frame.in_kernel:
-            return None
+        result = host_memory.call(frame, call)
+        if result or not frame.in_kernel:
+            return result or (None if subject else runtime.call(frame, call))
         group = subject or next(iter(arguments), None)
         group = group if group and group.type.role in tables.GROUPS.values() else None
         if namespace == tables.GROUP_NAMESPACE or group or (name in tables.GROUP_MAKERS and not subject):
@@ -130,6 +146,7 @@ class CudaLibrary(Library):
     def on_call(self, frame: Frame, node: Node, callee: Instance) -> bool:
         is_launch = side_of(callee.declared, callee.scope) == "__global__"
         if is_launch:
+            frame.needs_analysis |= not frame.in_kernel
             self._launches.launch(frame, node, callee)
         return is_launch
 
@@ -147,18 +164,18 @@ class CudaLibrary(Library):
         declared = bound.declared
         if self.checks_types or declared.kind == "class" or not WORDS.isdisjoint(attributes_of(declared.node)):
             return True
+        if host_memory.is_special(bound) and (not tables.RUNTIME.keys().isdisjoint(self.state.outline.words)):
+            return True
         return (declared.kind in ("function", "variable") and self.state.is_involved(declared)) or (
             declared.kind == "function" and bool(declared.body) and side_of(*bound) == "unknown"
         )
 
     def follows(self, choice: Overload, caller: Instance, operands: Sequence[Operand]) -> bool:
-        """In host code, a call matters if it launches a kernel or instantiates a template that may."""
+        """In host code, a call matters if it may launch a kernel, allocate, or pass a pointer to device memory."""
         declared, scope = choice.bound
         if self.checks_types or caller.is_device or side_of(declared, scope) == "__global__":
             return True
-        owner = scope.enclosing_class()
-        is_template = parameters.bound_arguments(declared, choice.scope) or (owner and owner.type.params)
-        return bool(is_template) and self.state.is_involved(declared)
+        return self.state.is_involved(declared) or host_memory.may_pass_memory(choice, operands)
 
     def matters(self, declared: Declared, caller: Instance) -> bool:
         """Every function is checked by itself too, so only what it would do with a pointer is lost."""
@@ -177,6 +194,7 @@ class CudaLibrary(Library):
 
     def on_function(self, frame: Frame) -> None:
         assert frame.instance is not None
+        self._lifetimes.note(frame)
         if self._sides.enter(frame, frame.instance) == "__global__":
             frame.place = "kernel"
         elif not frame.instance.is_device:
@@ -189,7 +207,9 @@ class CudaLibrary(Library):
                 self.state.judge(site)
         if self.state.dialect.is_host_pass:
             self.state.to_search.clear()  # Its barriers may stand under the device's macro.
-        self.state.trees[:] = map(self._as_launched, self.state.trees)
+        unsure = self._sides.read_for_the_other_side
+        self.state.trees[:] = [self._as_launched(each) for each in self.state.trees if each.key not in unsure]
+        self._lifetimes.add_trees(self.state)
 
     def _as_launched(self, function: tree.FunctionTree) -> tree.FunctionTree:
         if function.key not in self._sides.kernels:

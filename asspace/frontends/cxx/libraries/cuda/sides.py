@@ -10,11 +10,12 @@ from asspace.frontends.cxx.context.frames import Frame, Operand
 from asspace.frontends.cxx.context.kinds import DEPENDENT
 from asspace.frontends.cxx.context.scopes import Instance, LocalVariable, Scope
 from asspace.frontends.cxx.context.state import SectionState
-from asspace.frontends.cxx.libraries.cuda.attributes import attributes_of, side_of
+from asspace.frontends.cxx.libraries.cuda.attributes import HIDDEN, attributes_of, side_of
 from asspace.frontends.cxx.syntax.declared import parts_of
 from asspace.ir.graph import Static, reachable
+from asspace.model.allocations import SYMBOL
 from asspace.model.cuda_sites import HostVariableUse, Side
-from asspace.model.spaces import HOST
+from asspace.model.spaces import CONSTANT, HOST
 from asspace.model.tokens import Token
 from asspace.model.types import REFERENCE, UNKNOWN, Type
 
@@ -27,6 +28,8 @@ class Sides:
         self._by_scope: dict[Scope, Side] = {}
         self._deferred: dict[str, list[HostVariableUse]] = {}
         self._emitted: set[str] = set()
+        self.read_for_the_other_side: set[str] = set()
+        """The functions for both sides that run on one, but may have been preprocessed for the other."""
         self.kernels: dict[str, Instance] = {}
 
     def enter(self, frame: Frame, instance: Instance) -> Side:
@@ -35,6 +38,9 @@ class Sides:
             self.kernels[instance.key] = instance
         if instance.is_device and (side == "__global__" or _is_external(instance)) and not is_pattern(frame.scope):
             self._emitted.add(instance.key)
+        is_for_both = side == "unknown" or (side == "__host__ __device__" and attributes_of(instance.declared.node))
+        if is_for_both and instance.is_device == frame.dialect.is_host_pass:
+            self.read_for_the_other_side.add(instance.key)
         if closure := instance.closure:
             listed = (child for child in closure.declared.node["captures"].children if child.kind == "identifier")
             for name in listed:
@@ -50,8 +56,12 @@ class Sides:
 
     def use(self, frame: Frame, operand: Operand) -> None:
         instance, memory, variable = frame.instance, operand.term, operand.variable
-        if instance is None or not instance.is_device or frame.is_unevaluated:
+        if instance is None or frame.is_unevaluated:
             return
+        if not instance.is_device:
+            operand.term = self._on_host(memory) if type(memory) is Static else memory
+            return
+        frame.needs_analysis |= type(memory) is Static and memory.space == CONSTANT
         if variable and frame.closure and variable.name not in frame.closure.declared.node["captures"].words:
             is_first = frame.closure.uses.get(variable.name) is operand.node.token
             self._capture(frame, variable if is_first else None, operand.node.token)
@@ -68,6 +78,15 @@ class Sides:
             self._deferred.setdefault(instance.key, []).append(site)
         elif not last.arguments:
             self._state.judge(site)
+
+    def _on_host(self, variable: Static) -> Static | None:
+        """What a variable's name means there."""
+        if variable.space == HOST:
+            return None if self._is_redeclared(variable) else variable
+        own = (each for each in self._state.declared(variable.name) if each.at.token.span() == variable.span)
+        words = {word for each in own for word in attributes_of(each.node)}
+        is_symbol = words & {"__device__", "__constant__"} and not words & {"__managed__", HIDDEN}
+        return variable._replace(kind=SYMBOL) if is_symbol else None
 
     def _is_redeclared(self, variable: Static) -> bool:
         """Whether another declaration of the variable has attributes."""

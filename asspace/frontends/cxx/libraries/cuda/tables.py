@@ -19,6 +19,10 @@ STATIC_SHARED_BYTES: Final[dict[str, int]] = _DATA["static_shared_bytes"]
 POSITIONS: Final[dict[str, str]] = _DATA["positions"]
 FUNCTIONS: Final[dict[str, str]] = _DATA["functions"]
 POINTERS: Final[dict[str, dict[str, list[Space]]]] = _DATA["pointers"]
+RUNTIME: Final[dict[str, list[str]]] = {
+    prefix + name: roles for name, roles in _DATA["runtime"].items() for prefix in ("cuda", "hip")
+}
+C_FUNCTIONS: Final = re.compile(_DATA["c_functions"])
 GROUP_NAMESPACE: Final = ("cooperative_groups",)
 GROUPS: Final[dict[str, str]] = _DATA["groups"]["classes"]
 GROUP_MAKERS: Final[dict[str, str]] = _DATA["groups"]["makers"]

@@ -9,7 +9,7 @@ from asspace.frontends.cxx.context.frames import Frame, Operand, invalid
 from asspace.frontends.cxx.context.kinds import BRACES, referent
 from asspace.frontends.cxx.context.library import NamedCall
 from asspace.frontends.cxx.context.scopes import Bound, Closure, Instance
-from asspace.frontends.cxx.libraries.sycl import tables
+from asspace.frontends.cxx.libraries.sycl import tables, usm
 from asspace.frontends.cxx.sema import functions, invocation, overloads
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.templates import instances, signatures
@@ -41,7 +41,7 @@ def launch(frame: Frame, call: NamedCall, uses: AccessorUses) -> bool:
     if given is None or not operators or frame.instance is None:
         return False
     if name in ("submit", "host_task") and is_sycl:
-        _run_on_host(frame, given, operators, name, uses)
+        _run_on_host(frame, node, given, operators, name, uses)
         return True
     if name == "parallel_for_work_item":
         invocation.call_object(frame, node, given, [Operand(node, tables.CLASSES["h_item"].instance(()))])
@@ -60,6 +60,8 @@ def launch(frame: Frame, call: NamedCall, uses: AccessorUses) -> bool:
             where: Literal["single_task", "range", "work_groups"]
             where = "single_task" if name == "single_task" else "range" if item == "item" else "work_groups"
             _judge(frame, instance, where, at, uses.first.get(instance))
+            if len(operators) == 1:
+                usm.run(frame, node, given, instance)
     return True
 
 
@@ -79,13 +81,17 @@ def _operands(node: Node, bound: Bound, first: Type | None) -> list[Operand]:
     return [Operand(node, first, is_lvalue=True), *operands[1:]] if first and operands else operands
 
 
-def _run_on_host(frame: Frame, given: Operand, operators: Sequence[Bound], name: str, uses: AccessorUses) -> None:
+def _run_on_host(
+    frame: Frame, node: Node, given: Operand, operators: Sequence[Bound], name: str, uses: AccessorUses
+) -> None:
     handler = tables.CLASSES["handler"].instance(()) if name == "submit" else None
     for bound in operators:
         choice = overloads.consider(bound, None, None, _operands(given.node, bound, handler))
         if instance := instances.instantiate(choice, frame.instance, is_quiet=frame.is_quiet):
             uses.on_host.add(instance)
             functions.read(instance)
+            if len(operators) == 1 and usm.run(frame, node, given, instance):
+                return
     frame.forget([given], may_fence=True)
 
 

@@ -23,6 +23,7 @@ from asspace.frontends.cxx.context.kinds import (
     standard_element,
 )
 from asspace.frontends.cxx.context.library import NamedCall
+from asspace.frontends.cxx.libraries import host_memory
 from asspace.frontends.cxx.libraries.sycl import groups, tables
 from asspace.frontends.cxx.libraries.sycl.tables import FunctionEntry
 from asspace.frontends.cxx.sema import overloads
@@ -32,6 +33,7 @@ from asspace.ir import tree
 from asspace.ir.graph import Static
 from asspace.ir.tree import Expr
 from asspace.model import spaces
+from asspace.model.allocations import FREE_USM
 from asspace.model.builtins import OTHER, Builtin
 from asspace.model.cxx_sites import ATOMIC_REF, MULTI_PTR, SPACE_CAST
 from asspace.model.spaces import GENERIC, GLOBAL, LOCAL
@@ -235,9 +237,13 @@ def function_call(frame: Frame, call: NamedCall, function: FunctionEntry) -> Ope
     if does in ("allocate", "share"):
         item = given[0] if given else ANYTHING
         memory = Static(tables.SPACES[function.space], function.name, node.span)
+        if function.memory:
+            memory = host_memory.allocated(frame, node, function.name, memory.space, function.memory)
         type_ = pointer_to(item) if does == "allocate" else tables.pointer_type(item, constant_type(function.space))
         return Operand(node, type_, memory)
-    if does != "launch" and len(arguments) == 1:
+    if does == "free" and arguments:
+        host_memory.use(frame, node, FREE_USM, arguments[0], "sycl::free")
+    elif does != "launch" and len(arguments) == 1:
         return _space_cast(frame, node, function, given, arguments[0])
     return Operand(node)
 

@@ -24,7 +24,8 @@ from asspace.frontends.cxx.context.scopes import (
     Resolution,
 )
 from asspace.frontends.cxx.context.state import SectionState
-from asspace.frontends.cxx.libraries.sycl import following, groups, kernels, launches, model, tables, vectors
+from asspace.frontends.cxx.libraries import host_memory
+from asspace.frontends.cxx.libraries.sycl import following, groups, kernels, launches, model, tables, usm, vectors
 from asspace.frontends.cxx.libraries.sycl.local_memory import LocalArrays
 from asspace.frontends.cxx.libraries.sycl.wrappers import wrappers_of
 from asspace.frontends.cxx.syntax.declared import Declared, Path
@@ -48,8 +49,9 @@ class SyclLibrary(Library):
     def __init__(self, state: SectionState) -> None:
         super().__init__(state)
         self.checks_types = state.surroundings.has_written_spaces
-        self._uses = launches.AccessorUses()
         self._arrays = LocalArrays()
+        self._uses, self._lifetimes = launches.AccessorUses(), host_memory.Lifetimes()
+        self._has_usm = usm.is_used(state)
         self._wrappers = wrappers_of(state.dialect.wrappers)
 
     def find(self, path: Path, name: str) -> Meaning:
@@ -120,6 +122,8 @@ class SyclLibrary(Library):
     def subscript(self, frame: Frame, node: Node, base: Operand, index: Operand | None) -> Operand | None:
         if index and vectors.is_vector(base.type):
             return vectors.element(frame, node, base, frame.read(index))
+        if index and self._has_usm and (element := host_memory.vector_element(frame, node, base, index)):
+            return element
         self._use_memory(frame, node, base)
         return model.element(frame, node, base, index)
 
@@ -130,8 +134,16 @@ class SyclLibrary(Library):
             return Operand(node, pointer_to(type_.params[0]), frame.read(operands[0])) if is_memory else None
         return model.atomic_operation(frame, node, sign, operands) if type_.role in model.ATOMIC_ROLES else None
 
+    def new(self, frame: Frame, node: Node, item: Type) -> Expr:
+        return host_memory.new(frame, node, item) if self._has_usm else None
+
+    def on_delete(self, frame: Frame, node: Node, pointer: Operand) -> None:
+        host_memory.delete(frame, node, pointer)
+
     def call(self, frame: Frame, call: NamedCall) -> Operand | None:
         node, name, _, arguments, subject, namespace = call
+        if self._has_usm and (result := usm.call(frame, call)):
+            return result
         if subject and vectors.is_vector(subject.type):
             return vectors.member_call(frame, call, subject)
         if subject:
@@ -177,12 +189,14 @@ class SyclLibrary(Library):
             model.claim_arguments(frame, resolution.rejected[0].type.params, arguments)
 
     def wants(self, bound: Bound) -> bool:
-        return self.checks_types or following.may_matter(bound)
+        return self.checks_types or following.may_matter(bound) or (self._has_usm and usm.may_matter(bound))
 
     def is_kernel(self, bound: Bound) -> bool:
         return kernels.is_kernel(bound)
 
     def follows(self, choice: Overload, caller: Instance, operands: Sequence[Operand]) -> bool:
+        if self._has_usm and not caller.is_device and usm.is_worth_following(choice, operands):
+            return True
         return self.matters(choice.bound.declared, caller) or following.is_worth_following(choice, caller, operands)
 
     def matters(self, declared: Declared, caller: Instance) -> bool:
@@ -209,3 +223,9 @@ class SyclLibrary(Library):
             ("h_item", "handler", "queue")
         ):
             frame.memory = LOCAL
+        elif self._has_usm:
+            usm.enter(frame, roles)
+            self._lifetimes.note(frame)
+
+    def on_section_end(self) -> None:
+        self._lifetimes.add_trees(self.state)

@@ -60,6 +60,7 @@ class FunctionEntry(NamedTuple):
     does: str
     space: str = ""
     result: str = ""
+    memory: str = ""
 
 
 CLASSES: Final = {name: ClassEntry(name, **entry) for name, entry in _DATA["classes"].items()}
@@ -74,6 +75,11 @@ WRAPPERS: Final = tuple(
 MEMORY_ROLES: Final = frozenset({"pointer", "accessor", "span", "atomic", "legacy atomic"})
 """The roles of the classes that wrap a pointer."""
 LAUNCHES: Final = frozenset({"single_task", "parallel_for", "parallel_for_work_group", "nd_launch"})
+MEMORY_OPERATIONS: Final = frozenset(_DATA["memory_operations"])
+ALLOCATORS: Final = frozenset(
+    name for name, entry in FUNCTIONS.items() if entry.memory and name.endswith(("_device", "_host", "_shared"))
+)
+"""Those of USM, without the two that have a namesake in the standard library."""
 SPACE_WORDS: Final = frozenset(
     {name for name, entry in CLASSES.items() if entry.role in ("pointer", "atomic")}
     | {name for name, entry in FUNCTIONS.items() if entry.does in ("cast", "assume", "try", "make", "barrier", "share")}

@@ -1,0 +1,47 @@
+"""What the runtime's functions do with memory. They are listed in cuda.toml."""
+
+from __future__ import annotations
+
+import re
+from typing import Final
+
+from asspace.frontends.cxx.context.frames import Frame, Operand
+from asspace.frontends.cxx.context.library import NamedCall
+from asspace.frontends.cxx.libraries import host_memory
+from asspace.frontends.cxx.libraries.cuda import tables
+from asspace.frontends.cxx.syntax.parser import Node
+from asspace.model.allocations import COPY_AS_DEVICE, COPY_AS_HOST, DEVICE, MANAGED, PINNED
+from asspace.model.spaces import GLOBAL, GLOBAL_DEVICE, GLOBAL_HOST
+from asspace.model.types import ARRAY, POINTER
+
+DIRECTION: Final = re.compile(r"(?:cuda|hip)Memcpy(Host|Device)To(Host|Device)")
+_SIDES: Final = {"Host": COPY_AS_HOST, "Device": COPY_AS_DEVICE}
+_SPACES: Final = {DEVICE: GLOBAL_DEVICE, PINNED: GLOBAL_HOST, MANAGED: GLOBAL}
+_MAY_CHANGE: Final = ("", "destination", COPY_AS_DEVICE, COPY_AS_HOST)
+"""The roles of the arguments whose memory may hold other pointers afterwards."""
+
+
+def call(frame: Frame, named: NamedCall) -> Operand | None:
+    node, name, arguments = named.node, named.name, named.arguments
+    roles = tables.RUNTIME.get(name, ())
+    if not roles or len(arguments) < len(roles):
+        return host_memory.pass_by_value(frame, node, arguments) if tables.C_FUNCTIONS.fullmatch(name) else None
+    direction = next(filter(None, (DIRECTION.fullmatch(str(each.constant)) for each in arguments)), None)
+    for role, argument in zip(roles, arguments, strict=False):
+        if role in _SPACES:
+            _allocate(frame, node, name, role, argument)
+        elif role in ("source", "destination") and direction:
+            host_memory.use(frame, node, _SIDES[direction[1 if role == "source" else 2]], argument, direction[0])
+        elif role not in ("source", "destination", ""):
+            host_memory.use(frame, node, role, argument, name)
+    frame.needs_analysis = True
+    others = [each for at, each in enumerate(arguments) if at >= len(roles) or roles[at] in _MAY_CHANGE]
+    return host_memory.pass_by_value(frame, node, others)
+
+
+def _allocate(frame: Frame, node: Node, name: str, kind: str, place: Operand) -> None:
+    if place.type.kind in (POINTER, ARRAY) and place.type.pointee.kind == POINTER:
+        memory = host_memory.allocated(frame, node, name, _SPACES[kind], kind)
+        frame.store(frame.read(place), place.type.pointee, memory, place.node.span)
+    else:
+        frame.forget([place])

@@ -1,0 +1,178 @@
+"""What the standard library does with the host's memory, in a language where host and device share a source."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Final
+
+from asspace.frontends.cxx.context.frames import Frame, Operand
+from asspace.frontends.cxx.context.kinds import NUMBERS, PLAIN_VECTOR, is_standard_array, standard_element
+from asspace.frontends.cxx.context.library import NamedCall
+from asspace.frontends.cxx.context.scopes import Bound, Class, Instance, Overload
+from asspace.frontends.cxx.context.state import SectionState
+from asspace.frontends.cxx.sema import lookup
+from asspace.frontends.cxx.syntax.declared import CONSTRUCTOR, Declared
+from asspace.frontends.cxx.syntax.parser import Node
+from asspace.frontends.cxx.templates import classes
+from asspace.ir import tree
+from asspace.ir.graph import Static
+from asspace.model.allocations import FREE_PAGEABLE, PAGEABLE, READ, WRITE
+from asspace.model.spaces import HOST, Space
+from asspace.model.types import ANYTHING, ARRAY, FUNCTION, POINTER, RECORD, VECTOR, VOID, Type, pointer_to
+
+_VOID: Final = Type(VOID, "void")
+_ALLOCATORS: Final = {"malloc": 1, "calloc": 2, "aligned_alloc": 2, "memalign": 2, "_aligned_malloc": 2}
+"""Each with its number of arguments. SYCL's functions of the same names have more."""
+_HEAP_WORDS: Final = frozenset({*_ALLOCATORS, "new", "delete", "free"})
+_ACCESSES: Final = {
+    **dict.fromkeys(("memcpy", "memmove", "strcpy", "strncpy"), (WRITE, READ)),
+    **dict.fromkeys(("memcmp", "strcmp", "strncmp"), (READ, READ)),
+    **dict.fromkeys(("memset", "bzero", "fread", "qsort"), (WRITE,)),
+    **dict.fromkeys(("fwrite", "strlen"), (READ,)),
+    **dict.fromkeys(("printf", "fprintf", "sprintf", "snprintf", "assert"), ()),
+}
+_ALGORITHMS: Final = {
+    **dict.fromkeys(("copy", "copy_n"), (READ, "", WRITE)),
+    **dict.fromkeys(("fill", "fill_n", "iota", "generate", "generate_n", "sort", "stable_sort", "reverse"), (WRITE,)),
+    **dict.fromkeys(("accumulate", "reduce", "count", "find", "min_element", "max_element"), (READ,)),
+    "equal": (READ, "", READ),
+}
+"""What functions do through each argument. These have namesakes in Thrust, so they count only after `std::`."""
+
+
+def allocated(frame: Frame, node: Node, name: str, space: Space, kind: str, *, is_fresh: bool = True) -> Static:
+    frame.needs_analysis = True
+    return Static(space, name, node.span, kind, is_allocated=True, is_fresh=is_fresh)
+
+
+def use(frame: Frame, node: Node, kind: str, pointer: Operand, label: str = "") -> None:
+    """States what a call does with a pointer."""
+    if pointer.type.kind in (POINTER, ARRAY):
+        frame.statements.append(tree.ClaimStmt(kind, frame.read(pointer), (), node.span, label))
+
+
+def pass_by_value(frame: Frame, node: Node, arguments: Sequence[Operand]) -> Operand:
+    """A call that takes no reference, so that it may change only what its arguments point to."""
+    frame.statements.append(tree.OpaqueCallExpr("plain", list(map(frame.argument, arguments)), ANYTHING, node.span))
+    return Operand(node)
+
+
+def call(frame: Frame, named: NamedCall) -> Operand | None:
+    """None for a call that is still to be treated as an unknown one."""
+    node, name, _, arguments, subject, namespace = named
+    if subject:
+        return _data(frame, node, subject) if name == "data" and not arguments else None
+    accesses = _ACCESSES | _ALGORITHMS if namespace == lookup.STD else _ACCESSES if namespace == () else {}
+    if arguments and arguments[0].type.kind in (POINTER, ARRAY):  # It is no queue and no execution policy.
+        for kind, pointer in zip(accesses.get(name, ()), arguments, strict=False):
+            if kind:
+                use(frame, node, kind, pointer)
+    if frame.in_kernel or namespace is None:
+        return None
+    if name in accesses and all(each.type.kind != RECORD for each in arguments):
+        return pass_by_value(frame, node, arguments)
+    if name == "free" and len(arguments) == 1:
+        use(frame, node, FREE_PAGEABLE, arguments[0], name)
+        return Operand(node, _VOID)
+    if _ALLOCATORS.get(name) == len(arguments):
+        return Operand(node, pointer_to(_VOID), allocated(frame, node, name, HOST, PAGEABLE))
+    return None
+
+
+def _data(frame: Frame, node: Node, container: Operand) -> Operand | None:
+    if is_standard_array(container.type) and container.is_lvalue:
+        return Operand(node, pointer_to(standard_element(container.type)), container.term)
+    first = vector_element(frame, node, container)
+    return first and Operand(node, pointer_to(first.type), first.term)
+
+
+def vector_element(frame: Frame, node: Node, vector: Operand, index: Operand | None = None) -> Operand | None:
+    """Any element of a `std::vector`."""
+    if frame.in_kernel or vector.type.key != PLAIN_VECTOR:
+        return None
+    if index:
+        frame.read(index)
+    memory = Static(HOST, "std::vector", (vector.variable or vector.node).span, PAGEABLE, is_allocated=True)
+    return Operand(node, ANYTHING, tree.OffsetExpr(memory, None, ANYTHING), is_lvalue=True, is_indirect=True)
+
+
+def new(frame: Frame, node: Node, item: Type) -> Static | None:
+    if frame.in_kernel or not _uses_the_heap(item, "new", frame.state):
+        return None
+    return allocated(frame, node, "new", HOST, PAGEABLE, is_fresh=item.kind == POINTER)
+
+
+def delete(frame: Frame, node: Node, pointer: Operand) -> None:
+    if not frame.in_kernel and _uses_the_heap(pointer.type.pointee, "delete", frame.state):
+        use(frame, node, FREE_PAGEABLE, pointer, "delete")
+
+
+def _uses_the_heap(item: Type, operator: str, state: SectionState) -> bool:
+    """A class or the whole program may have its own `new` and `delete`, such as for managed memory."""
+    names = (f"operator{operator}", f"operator{operator}[]")
+    if any(state.declared(name, ()) for name in names):
+        return False
+    if class_ := classes.class_of(item, state):
+        return lookup.is_closed(class_) and not any(lookup.class_members(item, name, state) for name in names)
+    return item.kind in (*NUMBERS, POINTER, VECTOR)
+
+
+def may_pass_memory(choice: Overload, operands: Sequence[Operand]) -> bool:
+    """Whether a host's call may give the callee a pointer to more than ordinary memory, or take a pointer from it."""
+    return choice.type.pointee.kind == POINTER or not all(map(_is_ordinary, operands))
+
+
+def _is_ordinary(operand: Operand) -> bool:
+    type_, memory = operand.type, operand.variable.allocation if operand.variable else None
+    if type_.kind == POINTER and type_.pointee.kind in NUMBERS:
+        is_variable = not operand.is_lvalue and tree.owner_of(operand.term) is not None
+        return is_variable or (memory is not None and memory.kind == PAGEABLE)
+    return type_.element.kind not in (POINTER, RECORD) or bool(type_.role)
+
+
+class Lifetimes:
+    """Destructors run where no call is written. Each is checked on an object that has just been constructed."""
+
+    def __init__(self) -> None:
+        self._constructors: dict[Class, list[Instance]] = {}
+        self._destructors: dict[Class, Instance] = {}
+
+    def note(self, frame: Frame) -> None:
+        instance = frame.instance
+        if instance and not (frame.in_kernel or instance.closure) and (owner := instance.scope.enclosing_class()):
+            if is_destructor(instance.declared):
+                self._destructors[owner] = instance
+            elif is_constructor(instance.declared, owner):
+                self._constructors.setdefault(owner, []).append(instance)
+
+    def add_trees(self, state: SectionState) -> None:
+        for owner, destructor in self._destructors.items():
+            for constructor in self._constructors.get(owner, ()):
+                key = f"{constructor.key} and {destructor.key}"
+                this = tree.Local("", pointer_to(owner.type), destructor.declared.at.span)
+                calls = list(_calls_on(this, constructor, destructor))
+                state.trees.append(tree.FunctionTree(key, "", [this], calls, lambda _: True, lambda _: None))
+                state.callees[key] = [constructor.key, destructor.key]
+
+
+def is_special(bound: Bound) -> bool:
+    """Whether it is a constructor or a destructor that allocates or frees on the heap."""
+    declared = bound.declared
+    names = [part.name for part in declared.parts[-2:]]
+    is_constructor = declared.name == CONSTRUCTOR or names == [declared.name] * 2
+    return (is_constructor or is_destructor(declared)) and not _HEAP_WORDS.isdisjoint(declared.words)
+
+
+def is_destructor(declared: Declared) -> bool:
+    return declared.name.startswith("~")
+
+
+def is_constructor(declared: Declared, owner: Class) -> bool:
+    return declared.name in (CONSTRUCTOR, owner.declared.name)
+
+
+def _calls_on(this: tree.Local, *members: Instance) -> Iterator[tree.CallExpr]:
+    for member in members:
+        span = member.declared.at.span
+        given = tree.Actual(tree.ReadExpr(this, this.type, span), this.type, span)
+        yield tree.CallExpr(member.key, [given], Type(FUNCTION, base=_VOID), span, blames_callee=True)

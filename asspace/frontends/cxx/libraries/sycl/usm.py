@@ -1,0 +1,70 @@
+"""Unified shared memory: the host code that is read for it, and the calls through which a pointer reaches a kernel.
+
+All this is done only in a section that allocates some, since it makes more code worth analysing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence, Set
+
+from asspace.frontends.cxx.context.frames import Frame, Operand
+from asspace.frontends.cxx.context.library import NamedCall
+from asspace.frontends.cxx.context.scopes import Bound, Instance, Overload
+from asspace.frontends.cxx.context.state import SectionState
+from asspace.frontends.cxx.libraries import host_memory
+from asspace.frontends.cxx.libraries.sycl import tables
+from asspace.frontends.cxx.sema.fundamental import VOID_TYPE
+from asspace.frontends.cxx.syntax.parser import Node
+from asspace.ir import tree
+from asspace.model.spaces import HOST
+from asspace.model.types import FUNCTION, REFERENCE, Type, pointer_to
+
+
+def is_used(state: SectionState) -> bool:
+    return not tables.ALLOCATORS.isdisjoint(state.outline.words)
+
+
+def may_matter(bound: Bound) -> bool:
+    return not tables.ALLOCATORS.isdisjoint(bound.declared.words) or host_memory.is_special(bound)
+
+
+def is_worth_following(choice: Overload, operands: Sequence[Operand]) -> bool:
+    declared, state = choice.bound.declared, choice.scope.state
+    may_launch = declared.order[0] is state.outline and state.involvement(declared).may_launch(declared)
+    return may_launch or may_matter(choice.bound) or host_memory.may_pass_memory(choice, operands)
+
+
+def enter(frame: Frame, roles: Set[str]) -> None:
+    """Only the host has a queue or a handler. `roles` are those of the function's parameters."""
+    assert frame.instance is not None
+    launches = not tables.LAUNCHES.isdisjoint(frame.instance.declared.words)
+    allocates = not tables.ALLOCATORS.isdisjoint(frame.instance.declared.words)
+    if not frame.in_kernel and (launches or allocates or not roles.isdisjoint(("queue", "handler"))):
+        frame.memory = HOST
+
+
+def call(frame: Frame, named: NamedCall) -> Operand | None:
+    if named.subject and named.subject.type.role in ("queue", "handler") and named.name in tables.MEMORY_OPERATIONS:
+        return host_memory.pass_by_value(frame, named.node, named.arguments)
+    return host_memory.call(frame, named)
+
+
+def run(frame: Frame, node: Node, callable_: Operand, instance: Instance) -> bool:
+    """Calls a kernel, a command group or a host task. A kernel that captures a reference has been reported already."""
+    closure, is_kernel = instance.closure, instance.is_launched
+    if not is_used(frame.state):
+        return False
+    if closure and is_kernel:
+        captured = (closure.captures[name].type for name in closure.uses.keys() & closure.captures.keys())
+        if any(type_.kind == REFERENCE for type_ in captured) or ("this" in closure.uses and not closure.copies_this):
+            return False
+    given = frame.argument(callable_)
+    if not is_kernel:
+        given = tree.Actual(frame.address(callable_), pointer_to(callable_.type), given.span)
+    at = (node["function"].get("field") or node["function"]).span
+    function = Type(FUNCTION, base=VOID_TYPE)
+    call = tree.CallExpr(instance.key, [given], function, at, detached=is_kernel, blames_callee=closure is not None)
+    frame.statements.append(call)
+    frame.callees.append(instance.key)
+    frame.needs_analysis = True
+    return True

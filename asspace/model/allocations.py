@@ -1,0 +1,45 @@
+"""The kinds of memory that a host hands out, and what code may do with a pointer to each.
+
+They apply where host and device share a source: in CUDA, HIP and SYCL.
+"""
+
+from typing import Final
+
+# The `kind` of a `Static`.
+PAGEABLE: Final = "pageable"
+"""The host's ordinary memory: its variables, and what `malloc` and `new` give."""
+DEVICE: Final = "device"
+PINNED: Final = "pinned"
+MANAGED: Final = "managed"
+SYMBOL: Final = "symbol"
+"""What a `__device__` or `__constant__` variable's name means on the host, which is a placeholder in its memory."""
+READ_ONLY: Final = "constant"
+"""A `__constant__` variable on the device."""
+
+# The `kind` of a `Claim`.
+READ: Final = "read"
+WRITE: Final = "write"
+KERNEL_ACCESS: Final = "kernel access"
+"""A read or write, once it is known that a kernel makes it."""
+COPY_AS_HOST: Final = "copy as host"
+COPY_AS_DEVICE: Final = "copy as device"
+FREE_PAGEABLE: Final = "free pageable"
+FREE_DEVICE: Final = "free device"
+FREE_PINNED: Final = "free pinned"
+FREE_USM: Final = "free usm"
+REGISTER: Final = "register"
+"""The memory is pinned after it was allocated."""
+
+RULED_OUT: Final = {
+    READ: {DEVICE},
+    WRITE: {DEVICE, READ_ONLY},
+    KERNEL_ACCESS: {PAGEABLE, SYMBOL},
+    COPY_AS_HOST: {DEVICE},
+    COPY_AS_DEVICE: {PAGEABLE, SYMBOL},
+    FREE_PAGEABLE: {DEVICE, PINNED, MANAGED},
+    FREE_DEVICE: {PAGEABLE, SYMBOL, PINNED},
+    FREE_PINNED: {PAGEABLE, SYMBOL, DEVICE, MANAGED},
+    FREE_USM: {PAGEABLE},
+    REGISTER: set(),
+}
+"""For each use of a pointer, the kinds of memory for which it is wrong."""
