@@ -153,7 +153,9 @@ def test_correct_idioms():
         float **table() { return (float **)malloc(16); }
         float *global;
         void move() { cudaMalloc(&global, 4); }
-        void f(float **out) {
+        int *count;
+        void f(float **out, int n) {
+          count = &n;
           float own[8], *d;
           cudaMalloc(&d, 32);
           visit<<<1, 1>>>(new Node);

@@ -47,3 +47,13 @@ extern "C" int cudaLaunchKernel(const void *, dim3, dim3, void **, size_t, cudaS
 
 __device__ int atomicAdd(int *, int);
 template <class T> __device__ T __ldg(const T *);
+
+enum cudaMemcpyKind { cudaMemcpyHostToDevice = 1, cudaMemcpyDeviceToHost };
+template <class T> int cudaMalloc(T **, size_t);
+template <class T> int cudaMallocManaged(T **, size_t);
+template <class T> int cudaGetSymbolAddress(void **, const T &);
+int cudaMemcpy(void *, const void *, size_t, cudaMemcpyKind);
+int cudaMemset(void *, int, size_t);
+int cudaFree(void *);
+extern "C" void *malloc(size_t);
+extern "C" void free(void *);

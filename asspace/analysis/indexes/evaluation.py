@@ -32,7 +32,7 @@ from asspace.ir.graph import (
     Store,
     Value,
 )
-from asspace.model.spaces import PRIVATE
+from asspace.model.spaces import HOST, PRIVATE
 
 _EFFORT: Final = 150
 """The most values that one question looks at; what lies beyond is unsure."""
@@ -89,7 +89,7 @@ class Indexes:
             return terms.number(value)
         self._effort -= 1
         match value if self._effort > 0 else None:
-            case Load(Slot() as slot) if slot.number not in self._stores.exposed and slot.space == PRIVATE:
+            case Load(Slot() as slot) if slot.number not in self._stores.exposed and slot.space in (PRIVATE, HOST):
                 return self._variable(slot, self._stores.reaching(slot, at), at)
             case Operation(name, operands):
                 term = terms.apply(name, tuple([self._term(operand, at) for operand in operands]))
@@ -102,7 +102,7 @@ class Indexes:
             case FieldAddress(pointer) | InSpace(pointer) | CheckedCast(pointer) | PointerToInt(pointer):
                 return self._term(pointer, at)
             case Slot(number, _, space):
-                return terms.atom(f"&{self._body.key}.{number}", (), UNSURE if space == PRIVATE else 0)
+                return terms.atom(f"&{self._body.key}.{number}", (), UNSURE if space in (PRIVATE, HOST) else 0)
             case BuildConstant(name):
                 return terms.single(Atom(name, given_by="build"))
             case Static(_, name, span):

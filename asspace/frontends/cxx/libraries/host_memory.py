@@ -8,7 +8,7 @@ from typing import Final
 from asspace.frontends.cxx.context.frames import Frame, Operand
 from asspace.frontends.cxx.context.kinds import NUMBERS, PLAIN_VECTOR, is_standard_array, standard_element
 from asspace.frontends.cxx.context.library import NamedCall
-from asspace.frontends.cxx.context.scopes import Bound, Class, Instance, Overload
+from asspace.frontends.cxx.context.scopes import Bound, Class, Instance, LocalVariable, Overload
 from asspace.frontends.cxx.context.state import SectionState
 from asspace.frontends.cxx.sema import lookup
 from asspace.frontends.cxx.syntax.declared import CONSTRUCTOR, Declared
@@ -38,6 +38,14 @@ _ALGORITHMS: Final = {
     "equal": (READ, "", READ),
 }
 """What functions do through each argument. These have namesakes in Thrust, so they count only after `std::`."""
+
+
+def enter_host(frame: Frame) -> None:
+    """The function's parameters and variables lie in the host's memory."""
+    frame.memory = HOST
+    for meaning in frame.scope.names.values():
+        if isinstance(meaning, LocalVariable) and meaning.slot:
+            meaning.slot.space = HOST
 
 
 def allocated(frame: Frame, node: Node, name: str, space: Space, kind: str, *, is_fresh: bool = True) -> Static:

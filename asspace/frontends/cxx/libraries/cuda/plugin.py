@@ -198,7 +198,7 @@ class CudaLibrary(Library):
         if self._sides.enter(frame, frame.instance) == "__global__":
             frame.place = "kernel"
         elif not frame.instance.is_device:
-            frame.memory = HOST
+            host_memory.enter_host(frame)
 
     def on_section_end(self) -> None:
         self._sides.judge_deferred()

@@ -16,7 +16,6 @@ from asspace.frontends.cxx.libraries.sycl import tables
 from asspace.frontends.cxx.sema.fundamental import VOID_TYPE
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.ir import tree
-from asspace.model.spaces import HOST
 from asspace.model.types import FUNCTION, REFERENCE, Type, pointer_to
 
 
@@ -40,7 +39,7 @@ def enter(frame: Frame, roles: Set[str]) -> None:
     launches = not tables.LAUNCHES.isdisjoint(frame.instance.declared.words)
     allocates = not tables.ALLOCATORS.isdisjoint(frame.instance.declared.words)
     if not frame.in_kernel and (launches or allocates or not roles.isdisjoint(("queue", "handler"))):
-        frame.memory = HOST
+        host_memory.enter_host(frame)
 
 
 def call(frame: Frame, named: NamedCall) -> Operand | None:
