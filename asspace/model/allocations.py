@@ -43,3 +43,8 @@ RULED_OUT: Final = {
     REGISTER: set(),
 }
 """For each use of a pointer, the kinds of memory for which it is wrong."""
+PURPOSES: Final = {
+    **dict.fromkeys((COPY_AS_HOST, COPY_AS_DEVICE), "copy"),
+    **dict.fromkeys((FREE_PAGEABLE, FREE_DEVICE, FREE_PINNED, FREE_USM), "free"),
+}
+"""Code that has several uses with one purpose for a pointer chooses among them by its memory."""

@@ -47,7 +47,7 @@ from asspace.ir.graph import (
     Store,
     Value,
 )
-from asspace.model.allocations import READ, RULED_OUT, WRITE
+from asspace.model.allocations import PURPOSES, READ, RULED_OUT, WRITE
 from asspace.model.builtins import GLOBAL_FENCE, LOCAL_FENCE
 from asspace.model.diagnostics import Span
 from asspace.model.dialects import Dialect
@@ -108,13 +108,13 @@ class Provenance:
     @cached_property
     def _dispatched(self) -> set[Value]:
         """The pointers for which different branches claim different spaces, or kinds of memory."""
-        first: dict[Value, tuple[int, Claim]] = {}
+        first: dict[tuple[Value, str], tuple[int, Claim]] = {}
         found = set()
         for index, block in enumerate(self._body.blocks):
             for step in block.steps:
-                if type(step) is Claim and (len(step.spaces) == 1 or step.kind in RULED_OUT):
+                if type(step) is Claim and (len(step.spaces) == 1 or step.kind in PURPOSES):
                     pointer = _unmoved(step.pointer)
-                    other_block, other = first.setdefault(pointer, (index, step))
+                    other_block, other = first.setdefault((pointer, PURPOSES.get(step.kind, "")), (index, step))
                     differs = (other.spaces or other.kind) != (step.spaces or step.kind)
                     if differs and self._indexes.on_different_branches(index, other_block):
                         found.add(pointer)
