@@ -52,7 +52,7 @@ class CallSite:
         holder, path = region
         if isinstance(holder, int):
             return pointers.read(self._given[holder], path) if holder < len(self._given) else UNKNOWN
-        return self._memory.load([target.moved(path or (None,)) for target in self._input(holder).targets])
+        return self._memory.load([target.moved(path or (None,)) for target in self.regions(holder)])
 
     def contents(self, contents: Contents, dialect: Dialect) -> Contents:
         total = pointers.join_all([self._target(target, dialect) for target in contents.targets])

@@ -28,7 +28,7 @@ from asspace.model.diagnostics import ANALYSIS_LIMIT, Gap, Span
 from asspace.model.dialects import Dialect
 from asspace.model.file_scope import FileScope, Table
 from asspace.model.sites import Judge, Site
-from asspace.model.spaces import HOST, Space
+from asspace.model.spaces import Space
 from asspace.model.units import ClaimState
 
 _SUMMARIES: Final = Table[FunctionSummary]("summary")
@@ -148,14 +148,7 @@ def _has_tests(summary: FunctionSummary) -> bool:
 
 
 def _effects(memory: Memory) -> tuple[tuple[Input | Static, Contents], ...]:
-    """On the caller's memory and the host's variables."""
-    return tuple(
-        [
-            (region, contents)
-            for region, contents in memory
-            if type(region) is Input or (type(region) is Static and region.space == HOST and not region.is_allocated)
-        ]
-    )
+    return tuple([(region, contents) for region, contents in memory if pointers.is_inherited(region)])
 
 
 def _for_callers(target: Target) -> Target:

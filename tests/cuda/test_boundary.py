@@ -98,6 +98,27 @@ def test_pointers_are_followed_through_wrappers_structs_templates_and_globals():
     ]
 
 
+def test_a_global_pointer_is_allocated_in_one_function_and_used_in_another():
+    check(
+        KERNEL
+        + """
+        float *here, *there;
+        void start() { here = new float[8]; if (!there) cudaMalloc(&there, 32); }
+        void restart() { cudaMalloc(&there, 32); }
+        void right() { k<<<1, 8>>>(there); }
+        void wrong() { k<<<1, 8>>>(here); } // pageable-dereference
+        void stop() { if (there) cudaFreeHost(there); } // mismatched-free
+        int main() {
+          start();
+          right();
+          wrong();
+          restart();
+          stop();
+        }
+        """
+    )
+
+
 def test_a_flag_keeps_a_pointer_from_a_use_unless_it_is_known():
     check("""
         bool on_gpu;
@@ -191,6 +212,7 @@ def test_registered_memory_is_accessible_but_still_the_heaps():
           float *p = (float *)malloc(32);
           pin(p);
           k<<<1, 8>>>(p);
+          cudaMemset(p, 0, 32);
           cudaHostUnregister(p);
           cudaFreeHost(p); // mismatched-free
         }

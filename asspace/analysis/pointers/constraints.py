@@ -54,7 +54,7 @@ class Solver:
         elif constraint.claim.kind == DEREFERENCE:
             self._dereference(constraint, at)
         elif constraint.claim.kind in RULED_OUT:
-            at = constraint.claim.span if blames_callee else at
+            at = (constraint.claim.cause or constraint.claim.span) if blames_callee else at
             result = uses.decide(constraint, at, self._body, self._indexes, self._block)
             if isinstance(result, Constraint):
                 self.open.append(result)
@@ -89,6 +89,8 @@ class Solver:
             names = [key for key in region.path if isinstance(key, str)]
             while isinstance(region.holder, Input):
                 region = region.holder
+            if not isinstance(region.holder, int):
+                return None
             parameter = self._body.parameters[region.holder]
             start = TraceStep("pointer", parameter.span, names[-1] if names else parameter.name)
             return Pointee(self._body.inputs, (start, *target.trace))

@@ -21,7 +21,7 @@ def _page_of(region: Region) -> int:
 
 
 def _untouched(region: Region) -> Contents:
-    if type(region) is Input:
+    if pointers.is_inherited(region):
         return pointers.input_of(region)
     return UNKNOWN if type(region) is Static and not region.is_fresh else NOTHING
 

@@ -8,13 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
-from typing import Final, NamedTuple, TypeAlias
+from typing import Final, NamedTuple, TypeAlias, TypeGuard
 
 from asspace.analysis.indexes.terms import Condition
 from asspace.analysis.sites import TraceStep
 from asspace.ir.graph import Slot, Static
 from asspace.model.diagnostics import Span
-from asspace.model.spaces import GLOBAL, LOCAL, PRIVATE, Space
+from asspace.model.spaces import GLOBAL, HOST, LOCAL, PRIVATE, Space
 
 Key: TypeAlias = int | str | None
 Path: TypeAlias = tuple[Key, ...]
@@ -30,9 +30,9 @@ _MAX_TRACE: Final = 12
 
 
 class Input(NamedTuple):
-    """What is pointed to, when the function starts, from a path in a parameter or in another input."""
+    """What is pointed to, when the function starts, from a path in a parameter, a host's variable or another input."""
 
-    holder: int | Input
+    holder: int | Static | Input
     path: Path
 
 
@@ -91,7 +91,12 @@ NOTHING: Final = Contents()
 UNKNOWN: Final = Contents((NOWHERE,))
 
 
-def input_of(holder: int | Input) -> Contents:
+def is_inherited(region: Region) -> TypeGuard[Input | Static]:
+    """Whether it holds what the caller has left there."""
+    return type(region) is Input or (type(region) is Static and region.space == HOST and not region.is_allocated)
+
+
+def input_of(holder: int | Static | Input) -> Contents:
     depth, outer = 0, holder
     while isinstance(outer, Input):
         depth, outer = depth + 1, outer.holder

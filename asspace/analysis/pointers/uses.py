@@ -17,7 +17,16 @@ from asspace.analysis.pointers.targets import Input, Target
 from asspace.analysis.sites import Misuse, Pointee, Registration
 from asspace.analysis.summaries import Constraint
 from asspace.ir.graph import Body, Claim, Slot, Static
-from asspace.model.allocations import KERNEL_ACCESS, PAGEABLE, READ, READ_ONLY, REGISTER, RULED_OUT, WRITE
+from asspace.model.allocations import (
+    COPY_AS_DEVICE,
+    KERNEL_ACCESS,
+    PAGEABLE,
+    READ,
+    READ_ONLY,
+    REGISTER,
+    RULED_OUT,
+    WRITE,
+)
 from asspace.model.diagnostics import Span
 from asspace.model.sites import Site
 from asspace.model.spaces import CONSTANT, HOST, PRIVATE
@@ -25,10 +34,10 @@ from asspace.model.spaces import CONSTANT, HOST, PRIVATE
 _BOUNDS_CHECKS: Final = ("<", "<=", ">", ">=")
 
 
-def in_kernel(constraint: Constraint) -> Constraint:
+def in_kernel(constraint: Constraint, launch: Span | None = None) -> Constraint:
     """A use, as the code that launches its function sees it."""
-    claim = constraint.claim
-    return constraint._replace(claim=claim._replace(kind=KERNEL_ACCESS)) if claim.kind in (READ, WRITE) else constraint
+    claim = constraint.claim._replace(cause=launch)
+    return constraint._replace(claim=claim._replace(kind=KERNEL_ACCESS) if claim.kind in (READ, WRITE) else claim)
 
 
 def stated(use: Claim, targets: tuple[Target, ...], is_dispatched: bool) -> Constraint:
@@ -111,7 +120,7 @@ def _name_in_terms(target: Target) -> str:
 def to_report(sites: Iterable[Site]) -> Iterator[Site]:
     """The sites, with one misuse of a kind for each place and memory, or for each copy or free.
 
-    A kernel can reach pageable memory that has been registered, and it is not followed which memory that is.
+    The device can reach pageable memory that has been registered, and it is not followed which memory that is.
     """
     sites = list(sites)
     is_registered = any(type(site) is Registration for site in sites)
@@ -119,7 +128,7 @@ def to_report(sites: Iterable[Site]) -> Iterator[Site]:
     for site in sites:
         if type(site) is not Misuse:
             yield site
-        elif not (is_registered and site.use == KERNEL_ACCESS and site.memory == PAGEABLE):
+        elif not (is_registered and site.memory == PAGEABLE and site.use in (KERNEL_ACCESS, COPY_AS_DEVICE)):
             is_access = site.use in (READ, WRITE, KERNEL_ACCESS)
             key = (site.at.file, site.at.start, site.found.trace[0].span if is_access else site.span)
             if key not in seen:
