@@ -69,6 +69,7 @@ class _Analyser:
     def __init__(self, bodies: Sequence[Body], scope: FileScope, dialect: Dialect, final: bool) -> None:
         self._scope, self._dialect, self._final = scope, dialect, final
         self._bodies = {body.key: body for body in bodies}
+        self._has_checked_casts = dialect.is_opencl or any(body.has_checked_casts for body in bodies)
         self._finished: dict[int, bool] = {}
         self.sites: dict[Site, None] = {}
         self.probed: set[Space] = set()
@@ -108,7 +109,7 @@ class _Analyser:
         if not any(block.steps for block in body.blocks):
             return FunctionSummary(body.name, local=body.local)
         indexes = Indexes(body, self._result)
-        provenance = Provenance(body, self._dialect, self._summary, indexes)
+        provenance = Provenance(body, self._dialect, self._summary, indexes, may_be_null=self._has_checked_casts)
         memory = provenance.run()
         visits = [visit for _, visit in sorted(provenance.visits.items())]
         effects = () if body.kernel else _effects(memory)

@@ -213,6 +213,8 @@ class Body(NamedTuple):
     """The first variable that it declares in local memory."""
     is_tentative: bool = False
     """It is the instance of a template for a call that may mean another function, so it may never be compiled."""
+    has_checked_casts: bool = False
+    """Of a library, as opposed to OpenCL's built-in ones."""
 
 
 class Builder:

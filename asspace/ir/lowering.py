@@ -58,6 +58,7 @@ def lower(function: tree.FunctionTree, dialect: Dialect) -> Body:
         function.inputs,
         function.local,
         function.is_tentative,
+        lowering.has_checked_casts,
     )
 
 
@@ -71,6 +72,7 @@ class _Lowering:
             # Types do not tell private memory from the rest.
             self._watched |= {DEFAULT, spaces.UNKNOWN}
         self._calls = CallEffects(function, self._values, self._watched)
+        self.has_checked_casts = False
         self._labels: dict[object, int] = {}
         self._jumps: dict[str, list[int]] = {"break": [], "continue": [], "nowhere": []}
 
@@ -278,6 +280,7 @@ class _Lowering:
                 self._run_elements(node)
                 self._fill(slot, lambda: slot, node)
             case tree.SpaceCastExpr():
+                self.has_checked_casts |= node.claim is None
                 self._run(node.pointer)
                 self.statements([node.claim] if node.claim else [])
 

@@ -66,11 +66,18 @@ class BlockResult:
 
 class Provenance:
     def __init__(
-        self, body: Body, dialect: Dialect, summary_of: Callable[[str], FunctionSummary | None], indexes: Indexes
+        self,
+        body: Body,
+        dialect: Dialect,
+        summary_of: Callable[[str], FunctionSummary | None],
+        indexes: Indexes,
+        *,
+        may_be_null: bool,
     ):
+        """`may_be_null` says that a pointer may be the result of a checked cast."""
+        self._may_be_null = may_be_null
         self._body, self._dialect, self._summary_of, self._indexes = body, dialect, summary_of, indexes
         self._generic = dialect.pointee_space != PRIVATE
-        self._has_host_code = dialect.is_cxx and not dialect.is_opencl
         self._memory = Memory()
         self._at = Position(0, 0)
         self.visits: dict[int, BlockResult] = {}
@@ -126,8 +133,9 @@ class Provenance:
                 self._store(address, self._value(value), span, visit)
             case Access(address, span, writes):
                 targets = self._value(address).targets
-                visit.solver.solve(Constraint(Claim(DEREFERENCE, None, (), span), targets), span)
-                if self._has_host_code:
+                if self._may_be_null:
+                    visit.solver.solve(Constraint(Claim(DEREFERENCE, None, (), span), targets), span)
+                if self._dialect.is_cxx and not self._dialect.is_opencl:
                     visit.solver.solve(Constraint(Claim(WRITE if writes else READ, None, (), span), targets), span)
             case Call():
                 self._call(step, visit)
