@@ -119,6 +119,29 @@ def test_a_global_pointer_is_allocated_in_one_function_and_used_in_another():
     )
 
 
+@pytest.mark.parametrize("std", ["cuda", "hip"])
+def test_launches_of_lambdas_and_by_address(std):
+    check(
+        KERNEL
+        + """
+        template <class F> __global__ void each(F f) { f(threadIdx.x); }
+        template <class T> __global__ void tiled(int n, T *p) { extern __shared__ T tile[]; tile[threadIdx.x] = *p; }
+        void f() {
+          float *d, *h = new float[8];
+          int n = 8;
+          cudaMalloc(&d, 32);
+          each<<<1, 8>>>([=] __device__(int i) { d[i] = 0; });
+          each<<<1, 8>>>([=] __device__(int i) { h[i] = 0; }); // pageable-dereference
+          void *right[] = {&n, &d}, *wrong[] = {(void *)&h};
+          cudaLaunchKernel((void *)k, 1, 8, wrong, 0, 0); // pageable-dereference
+          cudaLaunchKernel(reinterpret_cast<void *>(&tiled<float>), 1, 8, right, 32, 0);
+          cudaLaunchCooperativeKernel((void *)tiled<float>, 1, 8, right); // unsized-shared-memory
+        }
+        """,
+        std,
+    )
+
+
 def test_a_flag_keeps_a_pointer_from_a_use_unless_it_is_known():
     check("""
         bool on_gpu;
@@ -294,10 +317,10 @@ def test_unified_shared_memory():
           clear(q, &v[0]); // pageable-dereference
           float *sum = &total;
           q.submit([&](handler &group) {
-            group.single_task([=] {
+            group.single_task([=] { // pageable-dereference
               float own = first(d);
               *shared = first(&own);
-              *sum = own; // pageable-dereference
+              *sum = own;
             });
           });
           q.submit([&](handler &group) { group.host_task([=] { *h = *shared; }); });

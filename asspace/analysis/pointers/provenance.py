@@ -197,8 +197,7 @@ class Provenance:
             site = CallSite(call, self._at, summary, given, self._memory.copy(), self._indexes)
             for constraint in summary.constraints:
                 if own := site.constraint(constraint, self._dialect):
-                    if call.detached:
-                        own = uses.in_kernel(own, None if call.blames_callee else call.span)
+                    own = uses.in_kernel(own, call.span) if call.detached else own
                     visit.solver.solve(own, call.span, blames_callee=call.blames_callee)
             if summary.local:
                 visit.solver.sites.append(KernelCall(call.span, summary.name, summary.local))

@@ -35,7 +35,7 @@ _BOUNDS_CHECKS: Final = ("<", "<=", ">", ">=")
 
 
 def in_kernel(constraint: Constraint, launch: Span | None = None) -> Constraint:
-    """A use, as the code that launches its function sees it."""
+    """A use, as the code that launches its function sees it. The launch is the `cause` of its claim."""
     claim = constraint.claim._replace(cause=launch)
     return constraint._replace(claim=claim._replace(kind=KERNEL_ACCESS) if claim.kind in (READ, WRITE) else claim)
 

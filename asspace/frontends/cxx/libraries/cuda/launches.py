@@ -7,18 +7,23 @@ from math import prod
 from typing import Final
 
 from asspace.frontends.cxx.context.frames import Frame, Operand
+from asspace.frontends.cxx.context.interface import Callee
+from asspace.frontends.cxx.context.library import NamedCall
 from asspace.frontends.cxx.context.scopes import Instance, LocalVariable
 from asspace.frontends.cxx.libraries.cuda import fragments, tables
 from asspace.frontends.cxx.libraries.cuda.attributes import attributes_of
+from asspace.frontends.cxx.sema import invocation
 from asspace.frontends.cxx.syntax.declared import initializer_of, name_in
 from asspace.frontends.cxx.syntax.parser import Node
+from asspace.ir import tree
 from asspace.model.arithmetic import BYTES
 from asspace.model.cuda_sites import SHARED, StaticSharedMemory, UnsizedLaunch
 from asspace.model.integers import COMPARISONS
 from asspace.model.tokens import Token
-from asspace.model.types import ARRAY, POINTER, VECTOR, Type
+from asspace.model.types import ANYTHING, ARRAY, POINTER, VECTOR, Type, pointer_to
 
 Shape = tuple[int, ...]
+_ADDRESS: Final = pointer_to(ANYTHING)
 _LOOPS: Final = ("compound_statement", "for_statement", "while_statement", "do_statement")
 
 
@@ -38,6 +43,7 @@ class Launches:
         self.shapes: dict[str, Shape] = {}
         """By the key of a kernel's instance, the largest block that it is known to be launched with."""
         self._initial: dict[LocalVariable, Sequence[Operand]] = {}
+        self._configurations: dict[Node, Sequence[Operand]] = {}
         self._shared: dict[Instance, list[LocalVariable]] = {}
 
     def note_variable(self, frame: Frame, variable: LocalVariable, given: Sequence[Operand], is_shared: bool) -> None:
@@ -45,8 +51,28 @@ class Launches:
         if is_shared and frame.instance and frame.scope is frame.outermost:
             self._shared.setdefault(frame.instance, []).append(variable)
 
+    def by_address(self, frame: Frame, call: NamedCall) -> Operand | None:
+        """`cudaLaunchKernel(kernel, grid, block, addresses of the arguments, bytes, stream)` and its kin."""
+        if len(call.arguments) < 4:
+            return None
+        node, (given, grid, block, addresses, *rest) = call.node, call.arguments
+        kernel = frame.state.functions.get(frame.evaluate(_without_casts(given.node)).constant)
+        counts = {len(bound.declared.parameters) for bound in kernel.candidates} if kernel else set()
+        if not kernel or len(counts) != 1:
+            return None
+        arguments = []
+        for position in range(counts.pop()):
+            entry = tree.OffsetExpr(frame.read(addresses), position, _ADDRESS)
+            value = frame.load(frame.load(entry, _ADDRESS, node.span), _ADDRESS, node.span)
+            arguments.append(Operand(addresses.node, ANYTHING, value))
+        self._configurations[node] = [grid, block, *rest]
+        callee = Callee(node, node.token, "function", "", kernel.candidates, None, kernel.explicit, False)
+        with frame.quietly():
+            invocation.invoke(frame, callee, arguments)
+        return Operand(node)
+
     def launch(self, frame: Frame, call: Node, kernel: Instance) -> None:
-        configuration = fragments.evaluate_list(frame, configuration_of(call))
+        configuration = self._configurations.pop(call, ()) or fragments.evaluate_list(frame, configuration_of(call))
         if len(configuration) < 2:
             return
         shape = self._shape(frame, configuration[1:2])
@@ -83,6 +109,14 @@ class Launches:
             words = instance.declared.node.words
             used = tuple((each.name, each.span, _size(each.type)) for each in variables if words.count(each.name) > 1)
             yield instance, StaticSharedMemory(instance.declared.name, used, tables.STATIC_SHARED_BYTES[language])
+
+
+def _without_casts(node: Node) -> Node:
+    if node.kind == "cast_expression":
+        return _without_casts(node["value"])
+    if node.kind == "call_expression" and node.word.endswith("_cast") and node["arguments"].children:
+        return _without_casts(node["arguments"].children[0])
+    return _without_casts(node.children[0]) if node.kind == "parenthesized_expression" else node
 
 
 def _size(type_: Type) -> int:

@@ -130,9 +130,12 @@ class CudaLibrary(Library):
 
     def call(self, frame: Frame, call: NamedCall) -> Operand | None:
         node, name, _, arguments, subject, namespace = call
-        result = host_memory.call(frame, call)
-        if result or not frame.in_kernel:
-            return result or (None if subject else runtime.call(frame, call))
+        if name in tables.LAUNCHERS and (result := self._launches.by_address(frame, call)):
+            return result
+        if result := host_memory.call(frame, call):
+            return result
+        if not frame.in_kernel:
+            return None if subject else runtime.call(frame, call)
         group = subject or next(iter(arguments), None)
         group = group if group and group.type.role in tables.GROUPS.values() else None
         if namespace == tables.GROUP_NAMESPACE or group or (name in tables.GROUP_MAKERS and not subject):

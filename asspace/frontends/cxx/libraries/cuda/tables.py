@@ -22,6 +22,7 @@ POINTERS: Final[dict[str, dict[str, list[Space]]]] = _DATA["pointers"]
 RUNTIME: Final[dict[str, list[str]]] = {
     prefix + name: roles for name, roles in _DATA["runtime"].items() for prefix in ("cuda", "hip")
 }
+LAUNCHERS: Final = frozenset(prefix + name for name in _DATA["launchers"] for prefix in ("cuda", "hip"))
 C_FUNCTIONS: Final = re.compile(_DATA["c_functions"])
 GROUP_NAMESPACE: Final = ("cooperative_groups",)
 GROUPS: Final[dict[str, str]] = _DATA["groups"]["classes"]
