@@ -1,5 +1,6 @@
 """What only a real process shows: imports, pipes, signals and terminals."""
 
+import functools
 import os
 import signal
 import subprocess
@@ -47,7 +48,10 @@ def test_a_closed_pipe_is_quiet(project):
 
 @posix
 def test_an_interrupt_is_quiet(project):
-    with subprocess.Popen([*COMMAND, "-"], stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    # A shell's background job ignores interrupts, and the command would inherit that.
+    restore = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([*COMMAND, "-"], preexec_fn=restore, **pipes) as process:
         # More than a pipe holds, so the command is reading when the write returns.
         process.stdin.write(b" " * (1 << 20))
         process.stdin.flush()

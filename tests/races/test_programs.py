@@ -12,7 +12,7 @@ from races import generator
 SYCL = """#include <sycl/sycl.hpp>
 void run(sycl::queue &q, int *data, int n) {
   q.submit([&](sycl::handler &h) {
-    sycl::local_accessor<int> tile(128, h), sized(sycl::range<1>(2 * n + 1), h);
+    sycl::local_accessor<int> tile(128, h), wide(256, h), sized(sycl::range<1>(2 * n + 1), h);
     sycl::local_accessor<int, 2> grid(sycl::range<2>(16, 16), h);
     h.parallel_for(%s, [=](sycl::nd_item<%d> it) {
       int l = it.get_local_id(0);
@@ -22,7 +22,7 @@ void run(sycl::queue &q, int *data, int n) {
 }"""
 LINE = ("sycl::nd_range<1>(n, 128)", 1)
 FREE = ("sycl::nd_range<1>(n, n)", 1)
-HALVING = "for (int s = 128; s; s /= 2) { if (l < s) tile[l] += tile[l + s]; %s }"
+HALVING = "for (int s = 128; s; s /= 2) { if (l < s) wide[l] += wide[l + s]; %s }"
 SQUARE = ("sycl::nd_range<2>({64, 64}, {16, 16})", 2)
 
 

@@ -40,13 +40,8 @@ def read(instance: Instance) -> None:
     if contains(instance.result, PLACEHOLDER):
         instance.result = VOID_TYPE if "return" not in declared.words else UNKNOWN_TYPE
     is_kernel = instance.is_launched or (frame.place == "kernel" and not instance.closure)
-    name = (
-        "the lambda"
-        if instance.closure
-        else declared.name
-        if declared.at.word in ("~", "operator")
-        else declared.at.word
-    )
+    written = declared.name if declared.at.word in ("~", "operator") else declared.at.word
+    name = "the lambda" if instance.closure else written
     inputs = GLOBAL if instance.is_launched else None
     function = tree.FunctionTree(instance.key, name, parameters, frame.statements, _may_hold_pointers, lambda _: None)
     function = function._replace(is_tentative=instance.is_tentative and instance.is_instantiated)
