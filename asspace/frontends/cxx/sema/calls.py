@@ -128,16 +128,22 @@ def _member_call(frame: Frame, node: Node, subject: Operand, part: NamePart) -> 
     type_ = subject.type
     if type_.role or type_.kind == UNKNOWN:
         named = NamedCall(node, part.name, _explicit(frame, part), arguments, subject)
-        return frame.library.call(frame, named) or invocation.unknown_call(frame, node, [subject, *arguments])
+        return frame.library.call(frame, named) or _unknown_member(frame, node, part.name, [subject, *arguments])
     meaning = lookup.class_members(type_, part.name, frame.state)
     if not meaning:
-        return invocation.unknown_call(frame, node, [subject, *arguments])
+        return _unknown_member(frame, node, part.name, [subject, *arguments])
     if members.is_field(meaning[0]):
         return _value_call(frame, node, names.field_of(frame, node["function"], subject, meaning[0]), arguments)
     callee = Callee(
         node, part.node.token, "member", part.name, meaning, subject, _explicit(frame, part), is_direct=True
     )
     return invocation.invoke(frame, callee, arguments)
+
+
+def _unknown_member(frame: Frame, node: Node, name: str, operands: Sequence[Operand]) -> Operand:
+    """A getter is taken to hold no barrier."""
+    is_getter = name in ("get", "size") or name.startswith("get_")
+    return invocation.unknown_call(frame, node, operands, may_wait=not is_getter)
 
 
 def _value_call(frame: Frame, node: Node, value: Operand, arguments: Sequence[Operand]) -> Operand:

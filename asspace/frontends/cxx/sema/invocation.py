@@ -272,7 +272,9 @@ def result_of(node: Node, type_: Type, term: Expr) -> Operand:
     return Operand(node, type_ if type_.kind in (RECORD, UNKNOWN) else as_value(type_), term)
 
 
-def unknown_call(frame: Frame, node: Node, operands: Sequence[Operand], *, may_be_macro: bool = False) -> Operand:
+def unknown_call(
+    frame: Frame, node: Node, operands: Sequence[Operand], *, may_be_macro: bool = False, may_wait: bool = True
+) -> Operand:
     """A lambda that device code hands to an unknown function is taken to be called there."""
     for operand in operands:
         closure = frame.state.closures.get(operand.type.key)
@@ -285,5 +287,5 @@ def unknown_call(frame: Frame, node: Node, operands: Sequence[Operand], *, may_b
     type_ = UNKNOWN_TYPE if any(is_dependent(operand.type) for operand in operands) else ANYTHING
     if may_be_macro:
         return Operand(node, type_, frame.save(tree.OpaqueCallExpr("undeclared", arguments, ANYTHING, node.span)))
-    frame.statements.append(tree.OpaqueCallExpr("any", arguments, ANYTHING, node.span))
+    frame.statements.append(tree.OpaqueCallExpr("any" if may_wait else "plain", arguments, ANYTHING, node.span))
     return Operand(node, type_)
