@@ -64,6 +64,29 @@ def test_a_required_size_counts_in_sycl(size, rules):
     assert [each.rule for each in asspace.check_source(source, filename="case.cpp", isolated=True).diagnostics] == rules
 
 
+def test_a_getter_of_an_unknown_class_hides_no_barrier():
+    for member, rules in (("get_size", ["local-race"]), ("wait", [])):
+        source = SYCL % (*LINE, f"Missing m; tile[l] = l; m.{member}(); data[l] = tile[0];")
+        report = asspace.check_source(source, filename="case.cpp", isolated=True)
+        assert [each.rule for each in report.diagnostics] == rules
+
+
+@pytest.mark.parametrize(("count", "reasons"), [(3, []), (7, ["only 6 instances of the kernel are searched"])])
+def test_a_fence_in_an_instance_that_is_not_run_is_a_gap(count, reasons):
+    source = """#include <sycl/sycl.hpp>
+    template <class F> void launch(sycl::queue &q, F f) {
+      q.parallel_for(sycl::nd_range<1>(128, 128), [=](sycl::nd_item<1> it) {
+        auto &tile = *sycl::ext::oneapi::group_local_memory<int[128]>(it.get_group());
+        int l = it.get_local_id(0);
+        f(it); tile[l] = l; it.barrier(sycl::access::fence_space::global_space); tile[l] += tile[l];
+      });
+    }
+    void run(sycl::queue &q) {"""
+    source += "launch(q, [=](sycl::nd_item<1> it) { it.barrier(); });\n" * count + "}"
+    report = asspace.check_source(source, filename="case.cpp", isolated=True)
+    assert [gap.reason.partition(": ")[2] for gap in report.unchecked] == reasons
+
+
 CUDA = "__global__ void k(int *g, int n) { __shared__ int t[128]; int l = threadIdx.x; %s }"
 
 

@@ -20,6 +20,8 @@ def missing_flags(subject: Subject, space: Space) -> Iterator[MissingFence | Gap
         launcher = Launcher(subject, partial(FenceLog, space), explores=explores)
         first = launcher.first_run()
         if first is None:
+            if not explores:
+                yield unsearched(subject, space, "no size of the group suits the kernel")
             return
         yield from _confirmed(launcher, first)
         for fence, name in first.log.unfollowed.items():
@@ -31,6 +33,10 @@ def missing_flags(subject: Subject, space: Space) -> Iterator[MissingFence | Gap
             return
         if not first.has_trusted_samples:
             return
+
+
+def unsearched(subject: Subject, space: Space, why: str) -> Gap:
+    return _gap(dict(subject.routine.omissions)[space], space, why)
 
 
 def _confirmed(launcher: Launcher[FenceLog], first: GroupRun[FenceLog]) -> Iterator[MissingFence]:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Final, NamedTuple
 
-from asspace.analysis.races.fence_search import missing_flags
+from asspace.analysis.races.fence_search import missing_flags, unsearched
 from asspace.analysis.races.launcher import Subject
 from asspace.analysis.races.race_search import RaceSearch, undecided_buffers
 from asspace.analysis.sites import DivergentBarrier, LocalRace
@@ -44,7 +44,7 @@ def search(
         if not function.kernel and (routine := routines.get(function.key)):
             scope.set(_ROUTINES, function.key, routine)
     buffers = *_find_races(kernels, judge), *[state for each in surplus for state in undecided_buffers(each.routine)]
-    return SearchResult(buffers, _find_missing_flags(kernels + alone, scope, judge))
+    return SearchResult(buffers, _find_missing_flags(kernels + alone, surplus, scope, judge))
 
 
 def _can_run_alone(helper: FunctionTree) -> bool:
@@ -78,7 +78,9 @@ def _find_races(kernels: Sequence[Subject], judge: Judge) -> tuple[BufferState, 
     return tuple(buffers)
 
 
-def _find_missing_flags(subjects: Sequence[Subject], scope: FileScope, judge: Judge) -> tuple[Gap, ...]:
+def _find_missing_flags(
+    subjects: Sequence[Subject], surplus: Sequence[Subject], scope: FileScope, judge: Judge
+) -> tuple[Gap, ...]:
     """A header's fence is reported once, whichever part shows it first."""
     gaps: dict[tuple[Span, Space], Gap] = {}
     for subject in subjects:
@@ -89,6 +91,10 @@ def _find_missing_flags(subjects: Sequence[Subject], scope: FileScope, judge: Ju
                 elif not scope.get(_REPORTED, key := _fault(found.fence.span, space)):
                     scope.set(_REPORTED, key, True)
                     judge(found)
+    for subject in surplus:
+        for space in filter(subject.routine.may_miss_a_flag, EFFECTS):
+            gap = unsearched(subject, space, f"only {_MAX_INSTANCES} instances of the kernel are searched")
+            gaps.setdefault((gap.span, space), gap)
     return tuple([gap for fault, gap in gaps.items() if not scope.get(_REPORTED, _fault(*fault))])
 
 
