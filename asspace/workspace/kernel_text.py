@@ -12,7 +12,7 @@ Range: TypeAlias = tuple[int, int]
 
 _COMMENT = r"//[^\r\n]*|/\*(?s:.*?)(?:\*/|\Z)"
 _COMMENTS = re.compile(_COMMENT)
-_DIRECTIVE = r"(?m)^[ \t\ufeff]*#(?:\\\r?\n|[^\n])*"
+_DIRECTIVE = r"[ \t\ufeff]*+#(?:[^\\\n]++|\\(?:\r?\n)?)*+"
 OPEN_LINE: Final = r'(?:(?<==)|(?<== ))"(?=[ \t]*\r?\n)'
 """Not C: a string that opens at the end of a line. A build step turns the lines up to `";` into a literal."""
 OPEN_LINE_END: Final = r'"(?=[ \t]*;[ \t]*(?:\r?\n|//|\Z))'
@@ -54,8 +54,8 @@ def without_comments(text: str) -> str:
 
 def code_lines(text: str) -> int:
     """How many lines are not blank, comments or directives."""
-    code = re.sub(_DIRECTIVE, "", _COMMENTS.sub(_blank, with_line_feeds(text)))
-    return len(re.findall(r"(?m)^[^\S\n]*+\S", code))
+    code = re.sub(rf"\n{_DIRECTIVE}", "", "\n" + _COMMENTS.sub(_blank, with_line_feeds(text)))
+    return code.count("\n") - len(re.findall(r"\n[^\S\n]*+(?!\S)", code))
 
 
 def with_line_feeds(text: str) -> str:
@@ -154,7 +154,7 @@ class CFamilyText:
             if start >= done:
                 pieces += self.tokens[done:start], re.sub(r"[^\n]", " ", self.tokens[start:end])
                 done = end
-        return re.sub(_DIRECTIVE, _blank, "".join(pieces) + self.tokens[done:])
+        return re.sub(f"(?m)^{_DIRECTIVE}", _blank, "".join(pieces) + self.tokens[done:])
 
     def _calls(self) -> Iterator[tuple[str, Range, bool]]:
         """Each name with the text between its parentheses, and whether that has statements; in order of their ends."""
