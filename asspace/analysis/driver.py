@@ -16,7 +16,7 @@ from asspace.analysis.indexes.terms import Term
 from asspace.analysis.pointers import targets as pointers
 from asspace.analysis.pointers import uses
 from asspace.analysis.pointers.memory import Memory
-from asspace.analysis.pointers.provenance import Provenance
+from asspace.analysis.pointers.provenance import Provenance, Unsettled
 from asspace.analysis.pointers.targets import Contents, Input, Target
 from asspace.analysis.sites import ClaimResult
 from asspace.analysis.summaries import Constraint, FunctionSummary
@@ -85,13 +85,22 @@ class _Analyser:
                 [step.callee for block in body.blocks for step in block.steps if type(step) is Call]
             )
             if all(map(self._is_ready, callees)):
-                summary = self._summarise(body)
-                self._scope.set(_SUMMARIES, body.key, summary)
-                if not (summary.local or summary.constraints or _has_tests(summary)):
-                    self._scope.set(SELF_CONTAINED, body.key, True)
+                self._keep_summary(body)
             else:
                 self._finished[id(body)] = False
         return self._finished[id(body)]
+
+    def _keep_summary(self, body: Body) -> None:
+        """To its callers, a function that is given up is like one without a definition."""
+        try:
+            summary = self._summarise(body)
+        except Unsettled:
+            reason = f"pointers are not followed in '{body.name}', whose loops move them too often"
+            self.gaps.append(Gap(body.span, ANALYSIS_LIMIT, reason, kind="partial"))
+            return
+        self._scope.set(_SUMMARIES, body.key, summary)
+        if not (summary.local or summary.constraints or _has_tests(summary)):
+            self._scope.set(SELF_CONTAINED, body.key, True)
 
     def _is_ready(self, key: str) -> bool:
         if key in self._bodies:

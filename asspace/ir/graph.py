@@ -215,6 +215,8 @@ class Body(NamedTuple):
     """It is the instance of a template for a call that may mean another function, so it may never be compiled."""
     has_checked_casts: bool = False
     """Of a library, as opposed to OpenCL's built-in ones."""
+    span: Span = Span("", 0, 0)
+    """Of its name."""
 
 
 class Builder:

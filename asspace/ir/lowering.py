@@ -59,6 +59,7 @@ def lower(function: tree.FunctionTree, dialect: Dialect) -> Body:
         function.local,
         function.is_tentative,
         lowering.has_checked_casts,
+        function.span,
     )
 
 

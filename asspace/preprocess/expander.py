@@ -7,6 +7,7 @@ the invocation that it could not finish, and the scan around it goes on from the
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
+from typing import NoReturn
 
 from asspace.model.diagnostics import Gap, Span
 from asspace.model.tokens import NO_FILE, Token
@@ -36,6 +37,10 @@ class Expander:
         self._computed = {**computed, "defined": self._defined}
         self._definitions = table.definitions
         self._active: set[str] = set()
+        self._outermost: Token
+        """The name in the file that the current expansion began with."""
+        self._ceiling = 0
+        """The work at which that expansion is past its limit."""
 
     def charge(self, work: int, at: Span) -> None:
         self.work += work
@@ -159,11 +164,13 @@ class Expander:
         self, macro: Macro, invocation: Sequence[Token], arguments: Sequence[list[Token]], out: list[Token], depth: int
     ) -> Sequence[Token]:
         name = invocation[0]
-        if depth > limits.MACRO_DEPTH:
+        if not depth:
+            self._outermost, self._ceiling = name, self.work + limits.EXPANSION
+        elif depth > limits.MACRO_DEPTH:
             raise limits.exceeded(name.span(), f"macros nest more than {limits.MACRO_DEPTH} deep")
         self.work += len(invocation) + _WORK_OF_A_CALL
-        if self.work > limits.TOKENS:
-            self.charge(0, name.span())
+        if self.work > self._ceiling or self.work > limits.TOKENS:
+            self._refuse(0)
         if not macro.steps:
             if name.value in self._computed and self._definitions[name.value][1] == NO_FILE:
                 value = self._computed[name.value](invocation)
@@ -186,11 +193,11 @@ class Expander:
         self, macro: Macro, invocation: Sequence[Token], arguments: Sequence[list[Token]], depth: int
     ) -> list[Token]:
         name = invocation[0]
-        self._foresee(macro, arguments, name)
+        self._foresee(macro, arguments)
 
         def expand(argument: list[Token]) -> list[Token]:
             tokens = self.expand(argument, depth + 1)
-            self._foresee(macro, [tokens], name)
+            self._foresee(macro, [tokens])
             return tokens
 
         tokens = Substitution(macro, (invocation, macro.body), arguments, expand, self._syntax).tokens()
@@ -200,11 +207,17 @@ class Expander:
         self.work += 4 * len(macro.steps) + sum(len(token.value) for token in tokens) // 16
         return tokens
 
-    def _foresee(self, macro: Macro, arguments: Sequence[list[Token]], name: Token) -> None:
+    def _foresee(self, macro: Macro, arguments: Sequence[list[Token]]) -> None:
         """Refuses a replacement that would be past the limit before it is built."""
         size = macro.most_uses * sum(map(len, arguments))
-        if size > limits.TOKENS:
-            self.charge(size, name.span())
+        if size > limits.EXPANSION:
+            self._refuse(size)
+
+    def _refuse(self, work: int) -> NoReturn:
+        """For the unit's limit if that is passed too, and else for that of one expansion."""
+        name = self._outermost
+        self.charge(work, name.span())
+        raise limits.exceeded(name.span(), f"macro '{name.value}' grows past {limits.EXPANSION:,} tokens")
 
     def _substitute(
         self, macro: Macro, invocation: Sequence[Token], arguments: Sequence[list[Token]], depth: int
@@ -212,7 +225,7 @@ class Expander:
         """The body of a macro without operators, with the expanded arguments in place of the parameters."""
         name = invocation[0]
         if arguments:
-            arguments = self._expand_arguments(macro, arguments, name, depth)
+            arguments = self._expand_arguments(macro, arguments, depth)
         origin = invocation, macro.body
         file, start, end = name.file, name.start, name.end
         new = object.__new__
@@ -237,9 +250,7 @@ class Expander:
             tokens[0] = copy(tokens[0], name.lead, type(tokens[0]))
         return tokens
 
-    def _expand_arguments(
-        self, macro: Macro, arguments: Sequence[list[Token]], name: Token, depth: int
-    ) -> Sequence[list[Token]]:
+    def _expand_arguments(self, macro: Macro, arguments: Sequence[list[Token]], depth: int) -> Sequence[list[Token]]:
         definitions = self._definitions
         expanded = list(arguments)
         for index in macro.used:
@@ -249,5 +260,5 @@ class Expander:
                     expanded[index] = argument = self.expand(argument, depth + 1)
                     break
             if len(argument) > 100:
-                self._foresee(macro, [argument], name)
+                self._foresee(macro, [argument])
         return expanded

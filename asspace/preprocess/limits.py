@@ -12,6 +12,8 @@ TREE_ENTRIES: Final = 500_000
 """In a larger tree an include is not looked up by suffix, and so is missing."""
 TOKENS: Final = 8_000_000
 """The work on one unit: tokens that are read, gathered as arguments or put out by a macro."""
+EXPANSION: Final = 2_000_000
+"""The same for one use of a macro, with all the macros that it leads to."""
 TOKEN_LENGTH: Final = 1 << 16
 """Of a token that `#` or `##` makes."""
 MACRO_DEPTH: Final = 500

@@ -58,6 +58,23 @@ def test_a_fix_that_causes_an_error_is_dropped_and_the_others_are_kept(project):
     assert project.read("k.cl") == text.replace("@", "global ")
 
 
+def test_many_fixes_that_cause_errors_do_not_cost_the_others(project):
+    good = "kernel void good%d(global int *g) { @int *p = g; }\n"
+    bad = "kernel void bad%d(global int *g) { int x; int *p = g; int *q = p; q = &x; }\n"
+    text = "".join(good % number + bad % number for number in range(40))
+    project.write({"k.cl": text.replace("@", "")})
+    assert len(project.places("--fix")) == 40
+    assert project.read("k.cl") == text.replace("@", "global ")
+
+
+def test_a_file_is_checked_in_vain_only_so_often(project, monkeypatch):
+    monkeypatch.setattr("asspace.report.fixes.verification._MAX_FAILURES", 3)
+    text = "kernel void k(global int *g) { int x;\n" + "{ int *p = g; int *q = p; q = &x; }\n" * 8 + "}\n"
+    project.write({"k.cl": text})
+    assert project.check("--fix").out.count("too many other fixes in this file were rejected") == 8
+    assert project.read("k.cl") == text
+
+
 def test_a_header_is_fixed_only_if_every_includer_agrees(project):
     header = "void f(SPACE int *a) {\n  int *p = a;\n}\n"
     kernel = '#define SPACE {}\n#include "f.h"\nkernel void k() {{}}\n'

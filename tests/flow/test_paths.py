@@ -3,7 +3,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from flow.twins import check, kernel
+from flow.twins import check, gaps, kernel
 
 PLACES = ("p", "q", "b.p", "b.q")
 SPACE_OF = {"g": "global", "l": "local", "&x": "private"}
@@ -47,3 +47,11 @@ def test_the_verdict_is_that_of_all_paths(program):
     spaces = {state[0] for state in run(program, {("global", "local", "global", "private")})}
     expected = [] if spaces == {"global"} else ["warning"] if "global" in spaces else ["error"]
     assert [each.severity for each in check(source)] == expected
+
+
+def test_a_function_that_does_not_settle_is_a_gap(monkeypatch):
+    monkeypatch.setattr("asspace.analysis.pointers.provenance._RUNS", 0)
+    monkeypatch.setattr("asspace.analysis.pointers.provenance._RUNS_OF_A_BLOCK", 1)
+    source = kernel("int *p = g, *q = g; while (g[0]) { p = q; q = l; } *(global int *)p = 1;")
+    reason = "pointers are not followed in 'k', whose loops move them too often"
+    assert gaps(source) == [("analysis limit", "partial", reason)]

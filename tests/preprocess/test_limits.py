@@ -49,6 +49,14 @@ def test_a_file_past_a_limit_is_refused_by_name_and_cause(name, monkeypatch):
     assert cause in gap.reason
 
 
+def test_one_use_of_a_macro_has_a_lower_limit_than_the_file(monkeypatch):
+    monkeypatch.setattr(limits, "EXPANSION", 1000)
+    macros = chain("M%d", 10, lambda n: f"M{n} M{n}") + "#define x\n"
+    assert not check(macros + "M5 " * 20).gaps
+    (gap,) = check(macros + "M9").gaps
+    assert "macro 'M9' grows past 1,000 tokens" in gap.reason
+
+
 @pytest.mark.parametrize(
     ("files", "cause"),
     [

@@ -7,6 +7,9 @@ import sys
 import pytest
 
 import asspace
+from asspace.driver.unit import check_unit
+from asspace.model.tokens import Source
+from asspace.model.units import Options
 from races import generator
 
 SYCL = """#include <sycl/sycl.hpp>
@@ -140,3 +143,12 @@ def test_generated_kernels_agree_with_oclgrind():
         faulty += bool(verdict.races) or verdict.diverges
         found += bool(findings)
     assert found >= faulty - 1 > 0
+
+
+def test_a_long_run_of_accesses_is_given_up_part_of_the_way():
+    def buffers(count):
+        accesses = "".join(f"l[i * {count} + {number}] = i;" for number in range(count))
+        text = f"kernel void k(local int *l) {{ int i = get_local_id(0); {accesses} }}"
+        return [each.is_decided for each in check_unit(Source("/nowhere/k.cl", text), Options()).buffers]
+
+    assert (buffers(100), buffers(800)) == ([True], [False])

@@ -26,6 +26,20 @@ def _untouched(region: Region) -> Contents:
     return UNKNOWN if type(region) is Static and not region.is_fresh else NOTHING
 
 
+class Joins:
+    """Remembers joins by the identity of their operands, since nested loops make the same ones again and again."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[int, int], tuple[Contents, Contents, Contents]] = {}
+        """With the operands, so that no other object gets their ids."""
+
+    def of(self, one: Contents, other: Contents) -> Contents:
+        key = id(one), id(other)
+        if key not in self._known:
+            self._known[key] = pointers.join(one, other), one, other
+        return self._known[key][0]
+
+
 class Memory:
     def __init__(self) -> None:
         self._pages: dict[int, dict[Region, Contents]] = {}
@@ -47,7 +61,7 @@ class Memory:
         for page in list(self._pages.values()):
             yield from page.items()
 
-    def absorb(self, other: Memory) -> bool:
+    def absorb(self, other: Memory, joins: Joins) -> bool:
         """Joins another path's memory into this one, and says whether that added anything."""
         changed = False
         for number in self._pages | other._pages:
@@ -59,7 +73,7 @@ class Memory:
                 old, new = mine.get(region), theirs.get(region)
                 if old is not new:
                     old = old or _untouched(region)
-                    if (joined := pointers.join(old, new or _untouched(region))) is not old:
+                    if (joined := joins.of(old, new or _untouched(region))) is not old:
                         grown[region] = joined
             if grown:
                 self._pages[number] = mine | grown

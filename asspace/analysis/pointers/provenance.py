@@ -13,7 +13,7 @@ from asspace.analysis.indexes.evaluation import Indexes, conjuncts
 from asspace.analysis.pointers import arithmetic, uses
 from asspace.analysis.pointers import targets as pointers
 from asspace.analysis.pointers.constraints import STORE, Solver
-from asspace.analysis.pointers.memory import Memory
+from asspace.analysis.pointers.memory import Joins, Memory
 from asspace.analysis.pointers.targets import (
     NOTHING,
     START,
@@ -54,6 +54,13 @@ from asspace.model.dialects import Dialect
 from asspace.model.spaces import GENERIC, LOCAL, PRIVATE, Space
 
 _FENCE_OF_SPACE: Final = (GLOBAL_FENCE, LOCAL_FENCE, 0)
+_RUNS: Final = 10_000
+_RUNS_OF_A_BLOCK: Final = 12
+"""The blocks of a body may run `_RUNS` times in all, or this often on average if that is more."""
+
+
+class Unsettled(Exception):
+    """What the pointers of a body point to was still growing at the limit."""
 
 
 class BlockResult:
@@ -91,7 +98,10 @@ class Provenance:
         blocks = self._body.blocks
         arriving = {0: self._memory}
         waiting, queued = [0], {0}
+        joins, runs_left = Joins(), max(_RUNS, _RUNS_OF_A_BLOCK * len(blocks))
         while waiting:
+            if (runs_left := runs_left - 1) < 0:
+                raise Unsettled
             index = heappop(waiting)
             queued.remove(index)
             steps, successors, condition = blocks[index]
@@ -105,7 +115,7 @@ class Provenance:
                 leaving = self._assuming(condition, not side) if self._generic else self._memory
                 if successor not in arriving:
                     arriving[successor] = leaving.copy()
-                elif not arriving[successor].absorb(leaving) or successor in queued:
+                elif not arriving[successor].absorb(leaving, joins) or successor in queued:
                     continue
                 queued.add(successor)
                 heappush(waiting, successor)

@@ -148,6 +148,12 @@ def may_coincide(first: GroupAccess, second: GroupAccess) -> bool:
     return not exact.address.flags & DATA and (exact.writes or len(exact.items) > 1) and first.mode != second.mode
 
 
+def are_apart(first: GroupAccess, second: GroupAccess) -> bool:
+    """A quick test for the usual case of no meetings."""
+    is_alike = first.place.path == second.place.path and first.use.size == second.use.size
+    return is_alike and first.items.keys().isdisjoint(second.items.keys())
+
+
 def meetings(first: GroupAccess, second: GroupAccess, within: int) -> Iterator[tuple[int, int, int]]:
     """Two work-items from different runs of `within`, and the offset of the second, wherever they overlap."""
     for mine, theirs in _overlaps(first, second):

@@ -95,16 +95,21 @@ class GroupRun(Brancher[Log]):
     def is_exhausted(self) -> bool:
         return self._statements + self.log.comparisons // 16 > self._effort.statements
 
-    def _run(self, steps: Sequence[Code]) -> GroupValue:
-        self._statements += len(steps)
+    def _check_effort(self) -> None:
         if self.is_exhausted:
             raise _GiveUp(f"its function runs more than {self._effort.statements:,} statements")
-        if self.log.is_hopeless(self.buffers.keys()):
+
+    def _run(self, steps: Sequence[Code]) -> GroupValue:
+        self._statements += len(steps)
+        value, rules, log = NOT_UNDERSTOOD, self.rules, self.log
+        self._check_effort()
+        if log.is_hopeless(self.buffers.keys()):
             raise _GiveUp("too many indexes are not understood")
-        value, rules = NOT_UNDERSTOOD, self.rules
         for step in steps:
             if not self.mask:
                 break
+            if log.comparisons > self._effort.statements:
+                self._check_effort()
             value = rules[type(step)](self, step)
         return value
 

@@ -58,6 +58,8 @@ class FenceLog(AccessLog):
         """Some buffer is written before such a barrier and read after it."""
         self.unfollowed: dict[Fence, str] = {}
         """The barriers whose verdict is up to a function that is too long to follow."""
+        self._own_writes: dict[tuple[int, int], int] = {}
+        """For the latest access, by work-item and offset: when it surely wrote there itself."""
 
     def length(self, routine: Routine) -> int:
         return routine.last(EFFECTS[self.space].omits)
@@ -119,6 +121,7 @@ class FenceLog(AccessLog):
         access.time = len(self.history)
         if access.mode != "write":
             self.comparisons += len(self.pending)
+            self._own_writes.clear()
             for stage, write in self._writes():
                 if stage.fence and write.place.buffer == access.place.buffer:
                     self._compare(stage, write, access)
@@ -153,21 +156,22 @@ class FenceLog(AccessLog):
             return not stage.reaches and _meet_by_data(write, use)
         if write.place.is_outside or use.place.is_outside or _may_exclude(write, use):
             return False
-        return any(
-            (not stage.reaches or one // stage.reaches == other // stage.reaches)
-            and not (use.mode == "read" and self._reads_back(other, write, use, offset))
-            for one, other, offset in meetings(write, use, stage.visible_within)
-        )
+        self.comparisons += len(use.active) // 32
+        for one, other, offset in meetings(write, use, stage.visible_within):
+            self.comparisons += 1
+            is_reached = not stage.reaches or one // stage.reaches == other // stage.reaches
+            if is_reached and not (use.mode == "read" and self._reads_back(other, write, use, offset)):
+                return True
+        return False
 
     def _reads_back(self, item: int, write: GroupAccess, read: GroupAccess, offset: int) -> bool:
         """Whether the reader has surely written the element itself, no earlier than the other."""
-        own = (each for each in self.pending.values() if each.time >= write.time and each.mode == "write")
-        return any(
-            each.conditions.keys <= read.conditions.keys
-            and each.address.numbers is not None
-            and covers(each, item, read, offset)
-            for each in own
-        )
+        if (item, offset) not in self._own_writes:
+            own = (each for each in self.pending.values() if each.mode == "write" and each.address.numbers is not None)
+            sure = (each for each in own if each.conditions.keys <= read.conditions.keys)
+            times = (each.time for each in sure if covers(each, item, read, offset))
+            self._own_writes[item, offset] = max(times, default=0)
+        return self._own_writes[item, offset] >= write.time
 
 
 def _passed(stage: _Stage, fence: Fence, sub_group: int) -> _Stage:

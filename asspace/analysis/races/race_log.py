@@ -12,6 +12,7 @@ from asspace.analysis.races.accesses import (
     GroupAccess,
     PairKey,
     Pending,
+    are_apart,
     covers,
     may_coincide,
     meetings,
@@ -53,14 +54,17 @@ class RaceLog(AccessLog):
         self._unclear = 0
         """How many accesses had an index that depends on data, or is not known."""
         self._ordered_until, self._ordered_within = 0, 1
-        self._written: set[Buffer] = set()
+        self._writes: dict[Buffer, list[GroupAccess]] = {}
+        """Those that are pending."""
+        self._read_back: dict[tuple[int, int], bool] = {}
+        """For the latest access, by work-item and offset: whether it has written there itself."""
 
     def length(self, routine: Routine) -> int:
         return routine.last(WRITES | WAITS)
 
     @property
     def is_open(self) -> bool:
-        return bool(self._written)
+        return bool(self._writes)
 
     @property
     def has_findings(self) -> bool:
@@ -78,8 +82,10 @@ class RaceLog(AccessLog):
             self.barriers += 1
 
     def restore(self, pending: Pending) -> None:
-        self.pending = pending
-        self._written = {access.place.buffer for access in pending.values() if access.writes}
+        self.pending, self._writes = pending, {}
+        for access in pending.values():
+            if access.writes:
+                self._writes.setdefault(access.place.buffer, []).append(access)
 
     def merged(self, start: Pending, one: Pending, other: Pending, *, has_waited: bool) -> Pending:
         """A barrier in either branch counts, since a later condition may be tied to this one."""
@@ -95,11 +101,12 @@ class RaceLog(AccessLog):
         self.pending[key] = access
         self._unclear += access.address.numbers is None or bool(access.address.flags & PER_ITEM)
         if access.writes:
-            self._written.add(buffer)
-        if buffer in self._written:
+            self._writes.setdefault(buffer, []).append(access)
+        if buffer in self._writes:
             self.comparisons += len(self.pending)
-            for earlier in self.pending.values():
-                if (earlier.writes or access.writes) and earlier.place.buffer == buffer:
+            self._read_back.clear()
+            for earlier in self.pending.values() if access.writes else self._writes[buffer]:
+                if earlier.place.buffer == buffer:
                     self._compare(earlier, access)
             is_blind = access.address.numbers is None and not access.writes and not access.conditions.flags
             if is_blind and buffer.size and buffer not in self.table_races:
@@ -108,7 +115,7 @@ class RaceLog(AccessLog):
     def _check_table(self, read: GroupAccess, size: int) -> None:
         """If the group has just filled a whole array, a work-item that had no part in it races at any index."""
         buffer = read.place.buffer
-        writes = [each for each in self.pending.values() if each.writes and each.place.buffer == buffer]
+        writes = self._writes[buffer]
         if not all(each.is_understood and not each.address.flags & SAMPLED and not each.place.path for each in writes):
             return
         self.blind_reads += 1
@@ -124,6 +131,8 @@ class RaceLog(AccessLog):
         if not (first.is_understood and second.is_understood):
             self.undecided.add(first.place.buffer)
             return
+        if are_apart(first, second):
+            return
         key = pair_key(first, second)
         known = self.races.get(key)
         if known and not known.within_warps:
@@ -131,6 +140,7 @@ class RaceLog(AccessLog):
         warp = _WAVEFRONT if len(first.active) > _WAVEFRONT else WARP
         within = self._ordered_within if first.time <= self._ordered_until else 1
         for one, other, offset in meetings(first, second, within):
+            self.comparisons += 1
             if not may_coincide(first, second):
                 self.undecided.add(first.place.buffer)
                 return
@@ -150,8 +160,10 @@ class RaceLog(AccessLog):
             return False
         if second.mode == "write":
             return not _differ(first.value, one, second.value, other)
-        writes = (own for own in self.pending.values() if own.mode == "write" and own.is_understood)
-        return any(covers(own, other, second, offset) for own in writes)
+        if (other, offset) not in self._read_back:
+            writes = (own for own in self._writes[second.place.buffer] if own.mode == "write" and own.is_understood)
+            self._read_back[other, offset] = any(covers(own, other, second, offset) for own in writes)
+        return self._read_back[other, offset]
 
 
 def _differ(one: GroupValue, one_item: int, other: GroupValue, other_item: int) -> bool:

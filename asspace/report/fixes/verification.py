@@ -4,11 +4,18 @@ An edit is kept only if `readers` has no objection to it, its finding is gone, a
 finding or a new gap. Fixes are tried all at once, and a batch that fails is halved. One fix often moves the fault to
 the next pointer down the line, so a new finding that has a fix of its own joins the attempt.
 
+Halving costs two checks for each fix that fails. So a large batch is first parted by the functions that have the new
+findings, and a file is checked only a limited number of times in vain.
+
 Where the user named no standard, the host may build with a generic address space. A qualifier can break such a build
 on a line that is an error in OpenCL C 1.2 either way, so those units are compared under 2.0 as well.
 """
 
+from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import TypeAlias
 
 from asspace.driver.run import LintRun, Problem, Unit
 from asspace.driver.session import LintSession
@@ -19,12 +26,19 @@ from asspace.model.units import Options
 from asspace.report.fixes.edits import FixAdapter, Patch, clash
 from asspace.report.fixes.readers import Readers
 from asspace.report.outcome import Outcome, conclude
+from asspace.workspace.kernel_text import CFamilyText, functions_in
 from asspace.workspace.selection import is_selected
 from asspace.workspace.texts import Texts, decode, encode, relative, write_atomically
 
 _MAX_ROUNDS = 10
 _MAX_CHAIN = 10
+_MAX_FAILURES = 32
+"""Of the attempts for one file in one round."""
+_SMALL_BATCH = 4
 _GENERIC = "CL2.0"
+
+_Group: TypeAlias = list[StoredDiagnostic]
+"""The findings that have the same fix."""
 
 
 class Change(NamedTuple):
@@ -35,7 +49,11 @@ class Change(NamedTuple):
 
 
 class _Declined(Exception):
-    """Some edits cannot be shown to be safe. The message says why."""
+    """Some edits cannot be shown to be safe. The message says why, and `places` are those of new findings."""
+
+    def __init__(self, reason: str, places: Iterable[Span] = ()) -> None:
+        super().__init__(reason)
+        self.places = list(places)
 
 
 def find_changes(
@@ -50,7 +68,7 @@ def find_changes(
     places = _count_places(outcome)
     for _ in range(_MAX_ROUNDS):
         attempt = _Round(session, run, only)
-        by_fix: dict[tuple[TextEdit, ...], list[StoredDiagnostic]] = {}
+        by_fix: dict[tuple[TextEdit, ...], _Group] = {}
         for diagnostic, _, assuming in outcome.findings:
             if not diagnostic.fixes or diagnostic.fixes[0].adds_statement:
                 continue
@@ -116,22 +134,51 @@ class _Round:
         self._overlay, self._run = session.overlay, run
         self._only = only and run.texts.real_path(only)
         self._readers = Readers(run)
+        self._failures = Counter[str]()
+        self._checks = 0
+        self._functions = cache(lambda file: functions_in(CFamilyText(run.texts.get(file)).tokens))
 
     def objects_to(self, edits: Iterable[TextEdit]) -> bool:
         return any(self._readers.objection(TextEdit(self._real(span), text)) for span, text in edits)
 
-    def keep_safe(self, groups: Sequence[list[StoredDiagnostic]]) -> None:
-        """The findings of one group have the same fix."""
-        if not groups:
+    def keep_safe(self, groups: Sequence[_Group]) -> None:
+        given_up = {file for file, count in self._failures.items() if count >= _MAX_FAILURES}
+        reason = "too many other fixes in this file were rejected"
+        self._decline([group for group in groups if group[0].span.file in given_up], reason)
+        if not (groups := [group for group in groups if group[0].span.file not in given_up]):
             return
+        checks = self._checks
         try:
             self.kept |= self._verified([diagnostic for group in groups for diagnostic in group])
-        except _Declined as reason:
-            if len(groups) > 1:
-                self.keep_safe(groups[: len(groups) // 2])
-                self.keep_safe(groups[len(groups) // 2 :])
+        except _Declined as failure:
+            self._failures.update({group[0].span.file for group in groups if self._checks > checks})
+            if parts := self._parts(groups, failure.places):
+                for part in parts:
+                    self.keep_safe(part)
             else:
-                self.declined |= {diagnostic.span: str(reason) for diagnostic in groups[0]}
+                self._decline(groups, str(failure))
+
+    def _decline(self, groups: Iterable[_Group], reason: str) -> None:
+        self.declined |= {diagnostic.span: reason for group in groups for diagnostic in group}
+
+    def _parts(self, groups: Sequence[_Group], faults: Iterable[Span]) -> list[Sequence[_Group]]:
+        """The batches to try in place of one that failed. None are left if each fix is to blame."""
+        if len(groups) > _SMALL_BATCH:
+            faulty = set(map(self._function_at, faults)) - {None}
+            functions = [self._function_at(group[0].span) for group in groups]
+            suspects = [group for group, function in zip(groups, functions, strict=True) if function in faulty]
+            others = [group for group, function in zip(groups, functions, strict=True) if function not in faulty]
+            if suspects and others:
+                return [others, suspects]
+            if suspects and len(set(functions)) == len(groups) and len({group[0].span.file for group in groups}) == 1:
+                return []
+        return [groups[: len(groups) // 2], groups[len(groups) // 2 :]] if len(groups) > 1 else []
+
+    def _function_at(self, place: Span) -> Span | None:
+        file = self._real(place).file
+        functions = self._functions(file)
+        index = bisect_right(functions, (place.start + 1,))
+        return Span(file, *functions[index - 1]) if index and place.start < functions[index - 1][1] else None
 
     def _real(self, span: Span) -> Span:
         return span._replace(file=self._run.texts.real_path(span.file))
@@ -145,10 +192,12 @@ class _Round:
             before = self._readers.units({edit.span.file for edit in edits} | {file for _, file, _ in targeted})
             edited = self._run.with_texts(Texts({**self._overlay, **patch.texts}))
             jobs = _jobs_again(before, edited)
+            self._checks += 1
             if not (new := self._new_findings(before, edited.results(jobs), patch, targeted)):
                 generic = self._run.results(_under_generic_space(_jobs_again(before, self._run)))
                 if new := self._new_findings(generic, edited.results(_under_generic_space(jobs)), patch, set()):
-                    raise _Declined(f"under {_GENERIC} it would cause a new finding in {relative(new[0].span.file)}")
+                    reason = f"under {_GENERIC} it would cause a new finding in {relative(new[0].span.file)}"
+                    raise _Declined(reason, (patch.old_span(self._real(each.span)) for each in new))
                 return edits
             adapter = FixAdapter(edited.texts, edited.configs)
             fixes = [adapter.usable(diagnostic.fixes) for diagnostic in new]
@@ -159,7 +208,8 @@ class _Round:
                 for at, text in own[0].edits
             }
             if further <= edits:
-                raise _Declined(f"it would leave or cause a finding in {relative(new[0].span.file)}")
+                reason = f"it would leave or cause a finding in {relative(new[0].span.file)}"
+                raise _Declined(reason, (patch.old_span(self._real(each.span)) for each in new))
             edits |= further
         raise _Declined("too many other pointers would have to change with it")
 

@@ -195,7 +195,7 @@ class FunctionTranslator:
         listed = last.args.params if type(last) is c_ast.FuncDecl and last.args else []
         own = [self._cx.symbols.get(parameter.declarator) for parameter in listed if type(parameter) is nodes.TypeName]
         inner = FunctionTranslator(self._cx, self._survey, f"{self._key}^{len(self._blocks)}", self._depth + 1)
-        function = inner.function("", [*filter(None, own)], node.body)
+        function = inner.function("", [*filter(None, own)], node.body)._replace(span=node.coord.span())
         self.block_trees += [*inner.block_trees, function]
         copies, copying = [], []
         for symbol, use in inner._expressions.captures.values():

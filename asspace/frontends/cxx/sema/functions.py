@@ -45,12 +45,13 @@ def read(instance: Instance) -> None:
     inputs = GLOBAL if instance.is_launched else None
     function = tree.FunctionTree(instance.key, name, parameters, frame.statements, _may_hold_pointers, lambda _: None)
     function = function._replace(is_tentative=instance.is_tentative and instance.is_instantiated)
+    function = function._replace(span=declared.at.token.span())
     state = frame.state
     if is_kernel:
         tokens = declared.node.text.tokens
         size = launched_size(tokens, declared.node.row) if instance.closure else ()
         size = required_size(tokens, declared.body.row) or size
-        function = function._replace(group_size=size, span=declared.at.token.span())
+        function = function._replace(group_size=size)
     state.trees.append(
         function._replace(casts_integers=frame.casts_integers, kernel=is_kernel, inputs=inputs, local=frame.local)
     )
