@@ -8,7 +8,6 @@ distinguished, since a false match only costs time.
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence, Set
-from itertools import takewhile
 from typing import Final
 
 from asspace.frontends.cxx.context.library import Library
@@ -44,11 +43,10 @@ class Involvement:
                     self.distances[declared.name], is_growing = distance, True
 
     def distance(self, declared: Declared) -> int:
-        if not self._library.space_words.isdisjoint(declared.words):
+        words = self._library.telling_words(declared)
+        if not self._library.space_words.isdisjoint(words):
             return 0
-        if declared.kind == "function" and not declared.body and self._library.space_words & _words_in_front(declared):
-            return 0
-        return min((self.distances[word] for word in self.distances.keys() & declared.words), default=_NEVER)
+        return min((self.distances[word] for word in self.distances.keys() & words), default=_NEVER)
 
     def launches(self, declared: Declared) -> bool:
         return not self._library.launch_words.isdisjoint(declared.words)
@@ -56,10 +54,3 @@ class Involvement:
     def may_launch(self, declared: Declared) -> bool:
         """Whether a declaration launches a kernel, or names a function that does."""
         return self.launches(declared) or not self.launchers.isdisjoint(declared.words)
-
-
-def _words_in_front(declared: Declared) -> set[str]:
-    """Attributes at the start of a declaration are no part of its node."""
-    tokens = declared.node.text.tokens
-    backwards = (tokens[row].value for row in reversed(range(declared.node.row)))
-    return set(takewhile(lambda word: word not in (";", "{", "}"), backwards))

@@ -114,6 +114,12 @@ class Library:
 
     # Which code is read
 
+    @classmethod
+    def telling_words(cls, declared: Declared) -> frozenset[str]:
+        """The words by which `Involvement` judges a declaration."""
+        is_prototype = declared.kind == "function" and not declared.body
+        return declared.words | declared.words_in_front if is_prototype else declared.words
+
     def wants(self, bound: Bound) -> bool:
         """Whether a declaration is checked by itself, and not only when a call leads to it."""
         return True

@@ -170,6 +170,10 @@ class Instance:
         self.key, self.declared, self.scope, self.type, self.this = key, declared, scope, type_, this
         self.result = type_.pointee
         """The result type. An `auto` in it is replaced once the body is read."""
+        self.caller: Instance | None = None
+        """The first that was found."""
+        self.size = 0
+        """A measure of its template arguments, which shows whether a recursion grows."""
         self.closure: Closure | None = None
         self.functions: Mapping[int, str] = {}
         """As in `Overload`."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import takewhile
 from typing import Final, Literal, NamedTuple, TypeAlias
 
 from asspace.frontends.cxx.syntax.parser import Node
@@ -59,6 +60,13 @@ class Declared:
         while first and not text.rows[first - 1]:
             first -= 1
         return frozenset(token.value for token in text.tokens[first : self.node.last_row + 1])
+
+    @cached_property
+    def words_in_front(self) -> frozenset[str]:
+        """Those between the declaration before it and its node."""
+        tokens = self.node.text.tokens
+        backwards = (tokens[row].value for row in reversed(range(self.node.row)))
+        return frozenset(takewhile(lambda word: word not in (";", "{", "}"), backwards))
 
     @cached_property
     def specifiers(self) -> frozenset[str]:

@@ -14,8 +14,10 @@ from asspace.frontends.cxx.context.kinds import (
     PLACEHOLDER,
     UNKNOWN_TYPE,
     canonical,
+    constant_in,
     contains,
     expansion_of,
+    flattened,
     is_expansion,
 )
 from asspace.frontends.cxx.context.scopes import Bound, Instance, Overload
@@ -31,6 +33,8 @@ _MAX_OTHER_INSTANCES: Final = 24
 """Limits on the instances of one function: on the host, on the device, and there if it leads to no claim. A call that
 would make more is not followed.
 """
+_MAX_UNDECIDED_ROUNDS: Final = 2
+_CALLERS_SEARCHED: Final = 8
 
 
 def follow(
@@ -87,6 +91,7 @@ def instantiate(
     elif not is_instantiated:
         is_quiet = bound.declared.order[0] is not state.outline
     is_quiet |= not state.library.checks_types
+    is_undecided = is_tentative or choice.is_doubtful
     is_tentative |= caller is not None and caller.is_tentative and not is_launched
     flags = (is_launched, is_device, is_quiet, is_tentative)
     key = (bound, definition.declared, arguments, type_, choice.functions, flags)
@@ -96,17 +101,37 @@ def instantiate(
     most = _MAX_INSTANCES
     if caller and caller.is_device and not is_launched:
         most = _MAX_DEVICE_INSTANCES if state.library.matters(definition.declared, caller) else _MAX_OTHER_INSTANCES
-    if count >= most:
+    size = _size(choice, arguments)
+    if count >= most or (is_undecided and _runs_away(definition.declared, size, caller)):
         return None
     state.instance_counts[at] = count + 1
     this = signatures.object_type(bound, choice.type)
     instance = Instance(f"{state.key_prefix}#{len(state.instances)}", *definition, choice.type, this)
-    instance.closure, instance.functions = closure, dict(choice.functions)
+    instance.caller, instance.closure, instance.functions = caller, closure, dict(choice.functions)
     instance.is_launched, instance.is_device, instance.is_tentative = is_launched, is_device, is_tentative
-    instance.is_instantiated, instance.is_quiet = is_instantiated, is_quiet
+    instance.is_instantiated, instance.is_quiet, instance.size = is_instantiated, is_quiet, size
     state.instances[key] = instance
     state.pending.append(instance)
     return instance
+
+
+def _size(choice: Overload, arguments: Sequence[Type]) -> int:
+    """The number of template arguments, those of the class included, plus the sum of the constants among them."""
+    owner = choice.bound.scope.owner
+    constants = map(constant_in, flattened((*arguments, *(owner.type.params if owner else ()))))
+    return sum(1 + each if isinstance(each, int) else 1 for each in constants)
+
+
+def _runs_away(function: Declared, size: int, caller: Instance | None) -> bool:
+    """A template that calls itself with more arguments or larger ones never ends if the test for its end is unknown."""
+    rounds = 0
+    for _ in range(_CALLERS_SEARCHED):
+        if caller is None:
+            break
+        if caller.declared.name == function.name and caller.size < size:
+            rounds += 1
+        caller = caller.caller
+    return rounds >= _MAX_UNDECIDED_ROUNDS
 
 
 def _is_template(choice: Overload) -> bool:

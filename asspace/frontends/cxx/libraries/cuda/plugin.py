@@ -7,6 +7,7 @@ and where such code passes a pointer.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Final
 
 from asspace.dialects.cuda import MEMORIES
@@ -44,6 +45,7 @@ from asspace.model.spaces import DEFAULT, GLOBAL, HOST, UNKNOWN, Space
 from asspace.model.types import CONST, REFERENCE, Type
 
 _NOWHERE: Final = Span("", 0, 0)
+_SIDE_WORDS: Final = frozenset({"__host__", "__device__"})
 
 
 class CudaLibrary(Library):
@@ -163,22 +165,38 @@ class CudaLibrary(Library):
 
     # Which code is read
 
+    @classmethod
+    def telling_words(cls, declared: Declared) -> frozenset[str]:
+        """Device code is read in any case, so that a function runs there is no reason to read the host's callers."""
+        words = super().telling_words(declared)
+        if words.isdisjoint(_SIDE_WORDS):
+            return words
+        if declared.kind == "class" and declared.body:
+            members = map(cls.telling_words, chain.from_iterable(declared.members.values()))
+            head = declared.node.words[: declared.body.row - declared.node.row]
+            return frozenset(head).union(*members)
+        sides = attributes_of(declared.node).keys() & _SIDE_WORDS if declared.kind == "function" else None
+        if sides and sides != {"__host__"}:
+            return words - _SIDE_WORDS - tables.DEVICE_WORDS if "__host__" in sides else frozenset()
+        return words
+
     def wants(self, bound: Bound) -> bool:
         declared = bound.declared
         if self.checks_types or declared.kind == "class" or not WORDS.isdisjoint(attributes_of(declared.node)):
             return True
         if host_memory.is_special(bound) and (not tables.RUNTIME.keys().isdisjoint(self.state.outline.words)):
             return True
-        return (declared.kind in ("function", "variable") and self.state.is_involved(declared)) or (
-            declared.kind == "function" and bool(declared.body) and side_of(*bound) == "unknown"
-        )
+        if declared.kind in ("function", "variable") and self.state.is_involved(declared):
+            return True
+        side = side_of(*bound) if declared.kind == "function" and declared.body else "__host__"
+        return side == "unknown" or (side != "__host__" and "constexpr" not in declared.specifiers)
 
     def follows(self, choice: Overload, caller: Instance, operands: Sequence[Operand]) -> bool:
         """In host code, a call matters if it may launch a kernel, allocate, or pass a pointer to device memory."""
         declared, scope = choice.bound
-        if self.checks_types or caller.is_device or side_of(declared, scope) == "__global__":
+        if self.checks_types or caller.is_device or side_of(declared, scope) in ("__global__", "__device__"):
             return True
-        return self.state.is_involved(declared) or host_memory.may_pass_memory(choice, operands)
+        return self.state.is_involved(declared) or host_memory.is_worth_following(choice, caller, operands)
 
     def matters(self, declared: Declared, caller: Instance) -> bool:
         """Every function is checked by itself too, so only what it would do with a pointer is lost."""
