@@ -334,3 +334,16 @@ def test_unified_shared_memory():
         """,
         "sycl",
     )
+
+
+def test_device_memory_is_followed_into_plain_helpers_and_functions_for_both_sides():
+    check("""
+        __host__ __device__ float get(const float *p) { return *p; }
+        float first(const float *p) { return get(p); }
+        float second(const float *p) { return first(p + 1); }
+        float f() {
+          float *p;
+          cudaMalloc(&p, 32);
+          return second(p); // host-dereference
+        }
+    """)

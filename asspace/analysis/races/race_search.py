@@ -30,9 +30,11 @@ class RaceSearch:
         self._kernel = subject.routine
         self._launcher = Launcher(subject, lambda _: RaceLog())
         self.buffers: list[BufferState] = []
+        self.has_given_up = False
 
     def findings(self) -> Iterator[LocalRace | DivergentBarrier]:
         first = self._launcher.first_run()
+        self.has_given_up = first is None or bool(first.stopped_by)
         if first is None:
             self.buffers = undecided_buffers(self._kernel)
             return

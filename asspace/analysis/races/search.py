@@ -24,6 +24,8 @@ from asspace.model.units import BufferState
 _ROUTINES: Final = Table[Routine]("routine")
 _REPORTED: Final = Table[bool]("missing flag")
 _MAX_INSTANCES: Final = 6
+_MAX_GIVEN_UP: Final = 2
+"""A template is not searched further once so many of its instances were too long or too obscure to run."""
 
 
 class SearchResult(NamedTuple):
@@ -67,12 +69,16 @@ def _first_instances(subjects: Iterable[Subject]) -> tuple[list[Subject], list[S
 def _find_races(kernels: Sequence[Subject], judge: Judge) -> tuple[BufferState, ...]:
     sites: dict[Span, LocalRace | DivergentBarrier] = {}
     buffers: list[BufferState] = []
+    given_up = Counter[Span]()
     for kernel in kernels:
-        if kernel.routine.effects & (WRITES | WAITS):
+        if kernel.dialect.is_cxx and given_up[kernel.function.span] >= _MAX_GIVEN_UP:
+            buffers += undecided_buffers(kernel.routine)
+        elif kernel.routine.effects & (WRITES | WAITS):
             races = RaceSearch(kernel)
             for site in races.findings():
                 sites.setdefault((site.barrier if isinstance(site, DivergentBarrier) else site.second.trace).span, site)
             buffers += races.buffers
+            given_up[kernel.function.span] += races.has_given_up
     for site in sites.values():
         judge(site)
     return tuple(buffers)
