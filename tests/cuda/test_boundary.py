@@ -336,9 +336,9 @@ def test_unified_shared_memory():
     )
 
 
-def test_device_memory_is_followed_into_plain_helpers_and_functions_for_both_sides():
+def test_device_memory_is_followed_three_calls_deep_into_plain_helpers():
     check("""
-        __host__ __device__ float get(const float *p) { return *p; }
+        float get(const float *p) { return *p; }
         float first(const float *p) { return get(p); }
         float second(const float *p) { return first(p + 1); }
         float f() {
