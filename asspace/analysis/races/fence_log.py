@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from asspace.analysis.races.accesses import (
     AccessLog,
@@ -23,6 +22,7 @@ from asspace.analysis.sites import AccessTrace, MissingFence
 from asspace.ir.graph import Fence
 from asspace.ir.routines import EFFECTS, Routine, Wait
 from asspace.model.spaces import LOCAL, Space
+from asspace.model.tuples import NamedTuple
 
 
 class _Stage(NamedTuple):

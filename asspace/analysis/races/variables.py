@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Final, NamedTuple, TypeAlias
+from typing import Final, TypeAlias
 
 from asspace.analysis.races.values import BY_ID, NOT_UNDERSTOOD, GroupValue, blend, either
 from asspace.model.spaces import Space
+from asspace.model.tuples import NamedTuple
 
 _MAX_LAYERS: Final = 6
 

@@ -1,7 +1,6 @@
 """Declarations of functions, and the bodies of functions and block literals."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from pycparser import c_ast
 
@@ -20,6 +19,7 @@ from asspace.model.declarations import Place
 from asspace.model.diagnostics import Span
 from asspace.model.sites import KernelMemory
 from asspace.model.spaces import LOCAL
+from asspace.model.tuples import NamedTuple
 from asspace.model.types import ANYTHING, BLOCK, FUNCTION, UNKNOWN, Type
 
 
