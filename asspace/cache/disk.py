@@ -74,8 +74,8 @@ class Disk:
         """None if there is no valid record."""
         path = self._path(key, slot)
         try:
-            with open(path, "rb") as file:
-                name, data = json.loads(zlib.decompress(file.read(), _GZIP))
+            with open(path, "rb", buffering=0) as file:
+                name, data = json.loads(zlib.decompress(file.read(), _GZIP).decode())
         except (OSError, zlib.error, ValueError, TypeError):
             return None
         with suppress(OSError):

@@ -6,7 +6,8 @@ import os
 import sys
 from collections.abc import Sequence
 
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+from asspace.cli import startup
+
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
 
@@ -14,10 +15,9 @@ _PIPE_CLOSED = 141
 def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is not None:
         return _execute(arguments)
-    # Run as a program, so the collector may be tuned. Start-up makes little garbage, and the exit needs no collection.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    startup.prepare()
     status = _execute(sys.argv[1:])
-    gc.freeze()
+    gc.freeze()  # The exit needs no collection.
     return status
 
 

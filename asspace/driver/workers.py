@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Final
 
-from asspace.driver.cached_pipeline import CachedPipeline
-from asspace.driver.unit import check_unit, failed, refused
 from asspace.model.layout import SourceLayout
 from asspace.model.tokens import Source
 from asspace.model.tuples import NamedTuple
@@ -19,6 +18,8 @@ from asspace.workspace.texts import Texts
 
 if TYPE_CHECKING:
     from asspace.cache.disk import Disk
+    from asspace.cache.results import ResultStore
+    from asspace.driver.cached_pipeline import CachedPipeline
 
 _WORTH_A_PROCESS: Final = 60_000
 """Characters of source that take clearly longer to check than a worker takes to start."""
@@ -42,7 +43,14 @@ class Checker:
     def __init__(self, cache: bool, processes: int | None = None) -> None:
         self._cache, self._processes = cache, processes
         self._disk = _open_disk() if cache else None
-        self._pipeline = CachedPipeline(self._disk)
+        self._results: ResultStore | None = None
+
+    @cached_property
+    def _pipeline(self) -> CachedPipeline:
+        """A run that finds everything in the cache never imports the stages."""
+        from asspace.driver.cached_pipeline import CachedPipeline
+
+        return CachedPipeline(self._disk)
 
     def check(self, jobs: Sequence[Job], files: Files | None = None) -> Iterator[tuple[Job, UnitResult]]:
         """In any order. By default the files are read afresh."""
@@ -69,34 +77,41 @@ class Checker:
             disk.write(key, layout)
         return layout
 
-    def _cached(self, job: Job, files: Files) -> UnitResult | None:
+    def _store(self, job: Job, files: Files) -> ResultStore | None:
         if not self._disk or job.options.probe is not None:
             return None
+        if not self._results or self._results.files is not files:
+            from asspace.cache.results import ResultStore
 
-        from asspace.cache import results
+            self._results = ResultStore(self._disk, files)
+        return self._results
 
+    def _cached(self, job: Job, files: Files) -> UnitResult | None:
+        if not (store := self._store(job, files)):
+            return None
         try:
-            return results.load(self._disk, job.source or files.source(job.file), job.options, files)
+            return store.load(job.source or files.source(job.file), job.options)
         except Refusal:
             return None
 
     def _check(self, job: Job, files: Files) -> UnitResult:
+        from asspace.driver.unit import check_unit, refused
+
         try:
             source = job.source or files.source(job.file)
         except Refusal as refusal:
             return refused(job.file, job.options, refusal.gap)
         search = Search(files, job.options)
         result = check_unit(source, job.options, search, self._pipeline)
-        if self._disk and not result.fault and job.options.probe is None:
-            from asspace.cache import results
-
-            results.save(self._disk, source, job.options, files, search.dependencies, result)
+        if not result.fault and (store := self._store(job, files)):
+            store.save(source, job.options, search.dependencies, result)
         return result
 
     def _check_in_workers(
         self, costs: dict[Job, int], processes: int, files: Files
     ) -> Iterator[tuple[Job, UnitResult]]:
         from asspace.driver.pool import distribute
+        from asspace.driver.unit import failed
 
         # Neighbours in a folder, under the same options, tend to include the same headers.
         jobs = sorted(costs, key=lambda job: (repr(job.options), job.file))

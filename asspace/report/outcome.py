@@ -141,7 +141,7 @@ class _FindingFilter:
     def __init__(self, run: LintRun, units: Sequence[Unit], excluded: set[str]) -> None:
         self._run = run
         self._suppressions = Suppressions(run.texts)
-        self._settings = cache(run.configs.settings)
+        self._settings = run.configs.settings
         self._fixes = FixAdapter(run.texts, run.configs)
         self._units = units
         self.findings: list[Reported] = []

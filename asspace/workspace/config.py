@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import cache
 from typing import TYPE_CHECKING
 
 from asspace.model.tuples import NamedTuple
@@ -37,6 +38,7 @@ class Configs:
         if file and not self._given:
             raise UsageError(f"{file}: there is no [tool.asspace] table")
         self._by_folder: dict[str, Config | None] = {}
+        self.settings = cache(self._settings)
 
     def nearest(self, folder: str) -> Config | None:
         if not self._search:
@@ -48,7 +50,7 @@ class Configs:
             self._by_folder[folder] = own or (self.nearest(parent) if parent != folder else None)
         return self._by_folder[folder]
 
-    def settings(self, file: str) -> Settings:
+    def _settings(self, file: str) -> Settings:
         if not (config := self.nearest(os.path.dirname(file))):
             return self._flags
         settings = config.settings

@@ -23,12 +23,23 @@ _HOST_WORDS: Final = (
     *(r"char\b[^\n(){};=/]*[=/]", r"tring(?:[iI]|\b[^\n(){};=/]*[=/])", "TRING", 'R"'),
 )
 """Quick searches, each starting with fixed text, that spare most kernel files the slow patterns above."""
+_KERNEL_WORD: Final = re.compile(r"(?m)^(?:(?:__)?kernel|KERNEL\w{0,20})\Z")
 _HEAD: Final = 1 << 15
 
 
 def defines_kernel(text: str) -> bool:
     """By the keyword, or by a macro such as `KERNEL_FQ`."""
+    if _line_of_kernel(text) is not None:
+        return True
     return any(re.search(word + _AFTER_KERNEL, text) for word in ("kernel", r"KERNEL\w{0,20}"))
+
+
+def _line_of_kernel(text: str) -> int | None:
+    """Where the first line starts that opens a kernel in the usual way. A search for ` void ` is the quickest."""
+    for void in re.finditer(r" void\s", text):
+        if word := _KERNEL_WORD.search(text, max(0, void.start() - 30), void.start()):
+            return word.start()
+    return None
 
 
 def has_kernel_keyword(code: str) -> bool:
@@ -37,10 +48,9 @@ def has_kernel_keyword(code: str) -> bool:
 
 def _plainly_defines_kernel(text: str) -> bool:
     """Whether a line starts a kernel with no string, comment or macro argument open. It is quick, and mostly true."""
-    start = re.search(r"\n(?:__kernel|kernel|KERNEL\w*) void ", text)
-    if start is None:
+    if (start := _line_of_kernel(text)) is None:
         return False
-    before = text[: start.start() + 1]
+    before = text[:start]
     if '"' in before and (re.search(f'R"|{OPEN_LINE}', before) or before.endswith(("\\\n", "\\\r\n"))):
         return False
     return before.rfind("/*") <= before.rfind("*/") and before.count("(") == before.count(")")

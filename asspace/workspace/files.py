@@ -116,7 +116,10 @@ class Search:
         self._answers = files.answers.setdefault((options.include_dirs, options.root), {})
 
     def find(self, lookup: Lookup) -> str | None:
-        question = "\0".join((lookup.name, lookup.includer, *("01"[flag] for flag in lookup[2:])))
+        """Unless a file may find itself only its folder matters, so that neighbours ask the same questions."""
+        folder, own_name = os.path.split(lookup.includer)
+        includer = lookup.includer if own_name in lookup.name or ".." in lookup.name else os.path.join(folder, "")
+        question = "\0".join((lookup.name, includer, *("01"[flag] for flag in lookup[2:])))
         path = self.dependencies[question] = self.answer(question)
         return path
 

@@ -59,12 +59,19 @@ class Texts:
     """`overlay` has unsaved texts, which stand in for their files under any name that leads to them."""
 
     def __init__(self, overlay: Mapping[str, str]) -> None:
-        self.real_path: Callable[[str], str] = cache(os.path.realpath)
+        self.real_path: Callable[[str], str] = cache(self._real_path)
         self.overlay = {self.real_path(file): text for file, text in overlay.items()}
         self.consulted: set[str] = set()
         """Each path that was read, listed or looked for: what the run's result depends on."""
         self._texts: dict[str, str] = {}
         self._lines: dict[str, Lines] = {}
+
+    def _real_path(self, path: str) -> str:
+        """Each folder is resolved once. Windows has other aliases besides links."""
+        folder, name = os.path.split(path)
+        if os.name == "nt" or not folder or name in ("", os.curdir, os.pardir) or os.path.islink(path):
+            return os.path.realpath(path)
+        return os.path.join(self.real_path(folder), name)
 
     def is_unsaved(self, file: str) -> bool:
         return bool(self.overlay) and self.real_path(file) in self.overlay

@@ -73,18 +73,20 @@ def median(measure, times):
     return statistics.median_low(measure() for _ in range(times))
 
 
-def rows(corpus, scratch, sample):
+def rows(corpus, scratch, sample, flags):
+    """`flags` are for asspace alone."""
+    with_macros = [*flags, *HASHCAT_FLAGS]
     hashcat = shutil.copytree(corpus / "hashcat", scratch / "hashcat")
     kernels = sorted(hashcat.glob("m[0-9]*.cl"))
     timed = kernels[::sample]
     clang = time_clang(timed, HASHCAT_FLAGS) * len(kernels) / len(timed)
-    yield f"hashcat's {len(kernels):,} kernels, empty cache", clang, time_asspace(kernels, HASHCAT_FLAGS)
-    yield "the same, nothing changed", clang, median(lambda: time_asspace(kernels, HASHCAT_FLAGS), 5)
+    yield f"hashcat's {len(kernels):,} kernels, empty cache", clang, time_asspace(kernels, with_macros)
+    yield "the same, nothing changed", clang, median(lambda: time_asspace(kernels, with_macros), 5)
 
     def after_edit(kernel):
         with open(kernel, "a") as file:
             file.write("\n")
-        return time_asspace([kernel], HASHCAT_FLAGS)
+        return time_asspace([kernel], with_macros)
 
     edited = kernels[:: len(kernels) // EDITED][:EDITED]
     clang = statistics.mean(time_clang([kernel], HASHCAT_FLAGS) for kernel in edited)
@@ -94,15 +96,15 @@ def rows(corpus, scratch, sample):
     (scratch / "tiny").mkdir()
     (scratch / "tiny" / "scale.cl").write_text(TINY)
     darktable = sorted(shutil.copytree(corpus / "darktable", scratch / "darktable").glob("*.cl"))
-    yield without_cache(f"darktable's {len(darktable)} files, no cache", darktable, 7)
-    yield without_cache("one tiny kernel, no cache", [scratch / "tiny" / "scale.cl"], 21)
+    yield without_cache(f"darktable's {len(darktable)} files, no cache", darktable, flags, 7)
+    yield without_cache("one tiny kernel, no cache", [scratch / "tiny" / "scale.cl"], flags, 21)
 
 
-def without_cache(work, files, times):
+def without_cache(work, files, flags, times):
     return (
         work,
         median(lambda: time_clang(files, []), times),
-        median(lambda: time_asspace(files, ["--no-cache"]), times),
+        median(lambda: time_asspace(files, ["--no-cache", *flags]), times),
     )
 
 
@@ -114,7 +116,11 @@ def main():
     parser.add_argument(
         "--sample", type=int, default=1, metavar="N", help="time Clang on every Nth hashcat kernel, and scale"
     )
+    parser.add_argument(
+        "--branches", choices=("given", "all"), default="given", help="Clang checks only the given ones (the default)"
+    )
     arguments = parser.parse_args()
+    flags = ["--branches", arguments.branches]
     download(arguments.corpus)
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:CORES])
     # An installed package has its bytecode.
@@ -122,7 +128,7 @@ def main():
     print("| Work | Clang | asspace | Ratio | Largest process |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["XDG_CACHE_HOME"] = os.path.join(scratch, "cache")
-        for work, clang, (seconds, megabytes) in rows(arguments.corpus, Path(scratch), arguments.sample):
+        for work, clang, (seconds, megabytes) in rows(arguments.corpus, Path(scratch), arguments.sample, flags):
             print(
                 f"| {work} | {clang:.3g} s | {seconds:.3g} s | {seconds / clang:.2g} | {megabytes:.0f} MB |", flush=True
             )

@@ -5,7 +5,7 @@ import re
 import jsonschema
 import pytest
 
-from asspace.driver import unit, workers
+from asspace.driver import unit
 
 ESCAPE = "kernel void k(global int *g) {\n  int *p = g;\n  local int *l = (local int *)p;\n  *l = 1;\n}\n"
 
@@ -120,14 +120,10 @@ def test_a_file_that_is_refused_for_its_header_is_named_with_the_cause(project):
 
 
 def test_a_fault_in_one_unit_costs_that_file_alone(project, monkeypatch):
-    def check_unit(source, options, *rest):
-        return (
-            unit.failed(options, "KeyError")
-            if source.file.endswith("a.cl")
-            else unit.check_unit(source, options, *rest)
-        )
+    def check_unit(source, options, *rest, check=unit.check_unit):
+        return unit.failed(options, "KeyError") if source.file.endswith("a.cl") else check(source, options, *rest)
 
-    monkeypatch.setattr(workers, "check_unit", check_unit)
+    monkeypatch.setattr(unit, "check_unit", check_unit)
     project.write({"a.cl": project.CLEAN, "b.cl": project.FAULTY})
     status, out, err = project.check()
     assert (status, err) == (2, "asspace: error: a.cl: internal fault: KeyError\n")

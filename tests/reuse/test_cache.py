@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import asspace
 from asspace.cache import codec, disk
-from asspace.driver import workers
+from asspace.driver import unit
 from asspace.driver.workers import Checker, Job
 from asspace.model.diagnostics import DiagnosticNote, Span
 from asspace.model.units import Options
@@ -146,9 +146,9 @@ def test_an_installation_is_known_by_its_hashes(tmp_path, monkeypatch):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only a forked worker has the patch")
 def test_a_worker_that_dies_costs_one_file(job, monkeypatch):
-    check = workers.check_unit
+    check = unit.check_unit
     monkeypatch.setattr(
-        workers, "check_unit", lambda source, *rest: os._exit(1) if "void b(" in source.text else check(source, *rest)
+        unit, "check_unit", lambda source, *rest: os._exit(1) if "void b(" in source.text else check(source, *rest)
     )
     results = run(*(job(name, "local") for name in "abcde"), processes=2)
     assert [bool(result.diagnostics) for result in results] == [True, False, True, True, True]
