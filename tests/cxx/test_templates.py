@@ -221,11 +221,29 @@ def test_a_claim_is_followed_through_any_number_of_templates():
         + "".join(f"using T{n + 1} = P<T{n}, T{n}>;" for n in range(40))
         + "void f(T40 a) { f(a); }",
         "template <class, class> struct P {}; template <class T> void f(T) { f(P<T, T>{}); } void g() { f(0); }",
+        "template <class, class> struct P {}; template <class T> using D = P<T, T>;"
+        + f"void f({'D<' * 40}int{' >' * 40} a) {{}}",
     ],
 )
 def test_types_that_double_are_given_up_with_a_gap(source):
     report = asspace.check_source(source, filename="case.clcpp", isolated=True)
     assert {gap.cause for gap in report.unchecked} == {"nested too deeply"}
+
+
+@pytest.mark.parametrize(("parameter", "argument"), [("S{} s", "s"), ("const S{} &s", "s"), ("S{} *s", "&s")])
+def test_a_large_overload_set_is_resolved_by_the_class_of_any_argument(parameter, argument):
+    classes = "".join(f"struct S{n} {{ S{n}() {{}} }};" for n in range(150))
+    others = "".join(f"void f(int *p, {parameter.format(n)}) {{ on_local(p); }}" for n in range(1, 150))
+    meant = f"void f(int *p, {parameter.format(0)}) {{ on_global(p); }}"
+    assert_twins(kernel(f"S0 s; f({WRONG}, {argument}); // !", CLAIMS + classes + others + meant), ATOMIC)
+
+
+def test_a_call_with_too_many_candidates_is_a_gap():
+    functions = "".join(f"void f(int *p, Unknown{n} s) {{ on_local(p); }}" for n in range(150))
+    report = asspace.check_source(PRELUDE + kernel("f(usm, other());", CLAIMS + functions), std="sycl", isolated=True)
+    assert "this call of 'f' is not followed: too many overloads may be meant" in [
+        gap.reason for gap in report.unchecked
+    ]
 
 
 def test_a_program_with_undecided_claims_is_also_read_with_its_sycl_headers(tmp_path):

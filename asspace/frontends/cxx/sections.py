@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 
-from asspace.frontends.cxx.context.involvement import Involvement
+from asspace.frontends.cxx.context.involvement import Involvement, Vocabulary
 from asspace.frontends.cxx.context.state import Surroundings
 from asspace.frontends.cxx.libraries import library_of
 from asspace.frontends.cxx.syntax.declared import Declared, Path
@@ -33,16 +33,16 @@ class Section:
 
     def __init__(self, chunks: Sequence[Chunk], dialect: Dialect, namespaces: tuple[Path, ...]) -> None:
         self.outline = Outline([token for chunk in chunks for token in chunk.tokens], dialect, namespaces)
-        self._library = library_of(dialect)
+        self._vocabulary = Vocabulary(self.outline.declarations, library_of(dialect))
         self._wrappers = {each.name.rpartition("::")[2]: 0 for each in dialect.wrappers if each.kind != "space"}
         self._involvements: dict[Hashable, Involvement] = {}
 
     def involvement(self, distances: Mapping[str, int], launchers: set[str]) -> Involvement:
         words = self.outline.words
-        used = {name: distance for name, distance in distances.items() if name in words} | self._wrappers
+        used = {name: distances[name] for name in distances.keys() & words} | self._wrappers
         key = (frozenset(used.items()), words & launchers)
         if key not in self._involvements:
-            self._involvements[key] = Involvement(self.outline.declarations, used, key[1], self._library)
+            self._involvements[key] = Involvement(self._vocabulary, used, key[1])
         return self._involvements[key]
 
 

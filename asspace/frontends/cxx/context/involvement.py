@@ -18,39 +18,52 @@ FAR: Final = 2
 _NEVER: Final = FAR + 1
 
 
+class Vocabulary:
+    """What an outline's declarations name, which is the same in every unit."""
+
+    def __init__(self, declarations: Sequence[Declared], library: type[Library]) -> None:
+        self.library = library
+        self.words = {declared: library.telling_words(declared) for declared in declarations}
+        self.launchers = {each.name for each in declarations if each.kind == "function" and self.launches(each)}
+        self.users: dict[str, list[Declared]] = {each.name: [] for each in declarations}
+        """For each name that the outline declares."""
+        names = set(self.users)
+        for declared, words in self.words.items():
+            for name in names & words:
+                self.users[name].append(declared)
+
+    def launches(self, declared: Declared) -> bool:
+        return not self.library.launch_words.isdisjoint(declared.words)
+
+
 class Involvement:
     """The involvement of one outline's declarations, given that of the earlier names that it uses."""
 
-    def __init__(
-        self,
-        declarations: Sequence[Declared],
-        distances: Mapping[str, int],
-        launchers: Set[str],
-        library: type[Library],
-    ) -> None:
-        self._library = library
+    def __init__(self, vocabulary: Vocabulary, distances: Mapping[str, int], launchers: Set[str]) -> None:
+        self._vocabulary = vocabulary
         self.distances = dict(distances)
         """How many calls lie between a use of a name and the library."""
-        functions = (each for each in declarations if each.kind == "function")
-        self.launchers = launchers | {each.name for each in functions if self.launches(each)}
-        is_growing = True
-        while is_growing:
-            is_growing = False
-            for declared in declarations:
-                distance = self.distance(declared)
-                distance += declared.kind == "function" and distance < FAR
-                if declared.name.isidentifier() and distance < self.distances.get(declared.name, _NEVER):
-                    self.distances[declared.name], is_growing = distance, True
+        self.launchers = launchers | vocabulary.launchers
+        self._known: dict[Declared, int] = {}
+        pending = list(reversed(vocabulary.words))
+        while pending:
+            declared = pending.pop()
+            distance = self._distance(vocabulary.words[declared])
+            distance += declared.kind == "function" and distance < FAR
+            if declared.name.isidentifier() and distance < self.distances.get(declared.name, _NEVER):
+                self.distances[declared.name] = distance
+                pending += vocabulary.users[declared.name]
 
     def distance(self, declared: Declared) -> int:
-        words = self._library.telling_words(declared)
-        if not self._library.space_words.isdisjoint(words):
-            return 0
-        return min((self.distances[word] for word in self.distances.keys() & words), default=_NEVER)
+        if declared not in self._known:
+            self._known[declared] = self._distance(self._vocabulary.library.telling_words(declared))
+        return self._known[declared]
 
-    def launches(self, declared: Declared) -> bool:
-        return not self._library.launch_words.isdisjoint(declared.words)
+    def _distance(self, words: frozenset[str]) -> int:
+        if not self._vocabulary.library.space_words.isdisjoint(words):
+            return 0
+        return min(map(self.distances.__getitem__, self.distances.keys() & words), default=_NEVER)
 
     def may_launch(self, declared: Declared) -> bool:
         """Whether a declaration launches a kernel, or names a function that does."""
-        return self.launches(declared) or not self.launchers.isdisjoint(declared.words)
+        return self._vocabulary.launches(declared) or not self.launchers.isdisjoint(declared.words)

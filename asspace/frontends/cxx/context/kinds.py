@@ -95,7 +95,7 @@ def is_expansion(type_: Type) -> bool:
 
 def flattened(arguments: Iterable[Type]) -> tuple[Type, ...]:
     """With each pack replaced by its elements."""
-    return tuple(each for argument in arguments for each in (argument.params if argument.kind == PACK else [argument]))
+    return tuple([each for whole in arguments for each in (whole.params if whole.kind == PACK else (whole,))])
 
 
 def constituents(type_: Type) -> Iterator[Type]:
@@ -107,7 +107,9 @@ def constituents(type_: Type) -> Iterator[Type]:
 
 
 def is_ill_formed(type_: Type) -> bool:
-    return any(inner.name == ILL_FORMED.name for inner in constituents(type_))
+    if type_.name == ILL_FORMED.name or (type_.base and is_ill_formed(type_.base)):
+        return True
+    return bool(type_.params) and any(map(is_ill_formed, type_.params))
 
 
 def reference_to(referent: Type, sign: str = "&") -> Type:
@@ -127,7 +129,10 @@ def contains(type_: Type, *kinds: UnknownKind) -> bool:
         return not kinds or type_.unknown_kind in kinds
     if type_.base is not None and contains(type_.base, *kinds):
         return True
-    return bool(type_.params) and any(contains(param, *kinds) for param in type_.params)
+    for param in type_.params:  # noqa: SIM110 - a generator would double the cost
+        if contains(param, *kinds):
+            return True
+    return False
 
 
 def is_dependent(type_: Type) -> bool:
@@ -148,12 +153,16 @@ def canonical(type_: Type) -> Type:
     """The type without typedef names, as for a template argument. A vector keeps its name, as it has no other."""
     if type_.kind not in (POINTER, REFERENCE, ARRAY, FUNCTION, RECORD, PACK):
         return type_._replace(alias=None) if type_.alias and type_.base is None else type_
-    base = canonical(type_.base) if type_.base else None
-    return type_._replace(base=base, params=tuple(map(canonical, type_.params)), alias=None)
+    base, params = type_.base and canonical(type_.base), type_.params and tuple(map(canonical, type_.params))
+    if base is type_.base and not type_.alias and params == type_.params:
+        return type_
+    return type_._replace(base=base, params=params, alias=None)
 
 
 def same(one: Type, other: Type, *, but_for_spaces: bool = False) -> bool:
     """Whether two types are the same, ignoring their outermost qualifiers."""
+    if one is other:
+        return True
     if one.kind != other.kind or one.length != other.length or len(one.params) != len(other.params):
         return False
     if (one.traits != other.traits) if one.kind == RECORD else (one.name != other.name):

@@ -209,11 +209,21 @@ class Overload(NamedTuple):
         return owner is not None and owner.is_alternative
 
 
+class OverloadSet(NamedTuple):
+    """Overloads or specialisations, with indexes that are made when a large set is searched."""
+
+    members: Sequence[Bound]
+    indexes: dict[int, Mapping[str, list[Bound]]]
+    """For a position, the members by the type that they take there. The empty name has those that take more."""
+
+
 class Resolution(NamedTuple):
     best: Sequence[Overload]
     """The viable candidates that no other is known to beat."""
     rejected: Sequence[Overload]
     """The candidates that take this number of arguments, but are not viable."""
+    untried: Sequence[Bound] = ()
+    """All the candidates, if they are too many to try."""
 
     @property
     def misfits(self) -> tuple[Candidate, ...]:

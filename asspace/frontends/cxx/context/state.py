@@ -23,6 +23,7 @@ from asspace.frontends.cxx.context.scopes import (
     Meaning,
     NamedFunction,
     Overload,
+    OverloadSet,
     Scope,
 )
 from asspace.frontends.cxx.syntax.declared import Declared, Path
@@ -84,7 +85,12 @@ class SectionState:
         self.entities: dict[str, Bound | LibraryClass] = {}
         self.classes: dict[tuple[str, tuple[Type, ...]], list[Class]] = {}
         self.functions: dict[Constant | None, NamedFunction] = {}
-        self.overload_sets: dict[tuple[Bound, ...], Mapping[str, list[Bound]]] = {}
+        self.overload_sets: dict[tuple[Bound, ...], OverloadSet] = {}
+        self.specializations: dict[Bound, OverloadSet] = {}
+        """By their primary template."""
+        self.patterns: dict[Bound, Type] = {}
+        self.argument_lists: dict[tuple[Node, Scope], tuple[list[Type], bool]] = {}
+        """Each with whether it has doubts."""
         self.doubts = 0
         """Goes up at each step of a substitution that may fail, for all that is known."""
         self.closures: dict[str, Closure] = {}

@@ -26,7 +26,10 @@ def converted(
     if not functions:
         return None
     resolution = overloads.conversion(source, target, frame.state)
-    best, rejected = ([each for each in choices if _applies(each, target, is_direct)] for choices in resolution)
+    best, rejected = (
+        [each for each in choices if _applies(each, target, is_direct)]
+        for choices in (resolution.best, resolution.rejected)
+    )
     if len(best) == 1:
         return _call(frame, source, best[0].bound)
     if _are_all_known(frame, source.type, functions) and not contains(target):

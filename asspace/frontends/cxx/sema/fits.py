@@ -88,7 +88,12 @@ def _pointer_fit(source: Type, target: Type, state: SectionState) -> Rank:
         return qualification_rank(have, want)
     if want.kind == VOID or derives(have, want, state):
         return Rank.CONVERTED
-    return Rank.IMPOSSIBLE if have.kind in (*NUMBERS, VOID) or want.kind in NUMBERS else Rank.UNSURE
+    if have.kind in (*NUMBERS, VOID) or want.kind in NUMBERS:
+        return Rank.IMPOSSIBLE
+    mine, theirs = classes.class_of(have, state), classes.class_of(want, state)
+    is_known = mine and theirs and lookup.is_closed(mine)
+    is_unrelated = mine and is_known and all(each.type.name != want.name for each in classes.lineage(mine))
+    return Rank.IMPOSSIBLE if is_unrelated else Rank.UNSURE
 
 
 def _class_fit(argument: Operand, source: Type, target: Type, state: SectionState) -> Rank:
@@ -111,14 +116,26 @@ def _class_fit(argument: Operand, source: Type, target: Type, state: SectionStat
 
 
 def _constructor_fit(argument: Operand, constructor: Bound) -> Rank:
-    declared, state = constructor.declared, constructor.scope.state
-    params = signatures.pattern_of(constructor).params
-    needed = [each for each in declared.parameters if each.kind == "parameter_declaration"]
-    if not declared.is_understood or declared.kind != "function" or (not params and "..." in declared.words):
-        return Rank.UNSURE
-    if not params or len(needed) > 1 or copies(constructor) or _is_explicit(constructor):
+    if not may_convert(constructor):
         return Rank.IMPOSSIBLE
-    return _standard_fit(argument, params[0], state) if not declared.templates else Rank.UNSURE
+    if _is_unclear(constructor) or constructor.declared.templates:
+        return Rank.UNSURE
+    return _standard_fit(argument, signatures.pattern_of(constructor).params[0], constructor.scope.state)
+
+
+def may_convert(constructor: Bound) -> bool:
+    """Whether it may turn another type into its class implicitly."""
+    if _is_unclear(constructor):
+        return True
+    needed = sum(each.kind == "parameter_declaration" for each in constructor.declared.parameters)
+    takes_one = signatures.pattern_of(constructor).params and needed <= 1
+    return bool(takes_one) and not (copies(constructor) or _is_explicit(constructor))
+
+
+def _is_unclear(constructor: Bound) -> bool:
+    declared = constructor.declared
+    takes_anything = not signatures.pattern_of(constructor).params and "..." in declared.words
+    return takes_anything or not declared.is_understood or declared.kind != "function"
 
 
 def _conversion_fit(argument: Operand, function: Bound, target: Type) -> Rank:

@@ -50,6 +50,7 @@ from asspace.model.types import (
 
 _MAX_ALTERNATIVES: Final = 16
 """How many functions one call is followed into, where it is not known which is meant."""
+_TOO_MANY: Final = "too many overloads may be meant"
 _UNARY_FORMS: Final[dict[str, CallForm]] = {"++": "increment", "--": "decrement", "*": "indirection", "->": "operator"}
 _MEMBERS_ONLY: Final = ("=", "[]", "->")
 
@@ -107,7 +108,8 @@ def may_be_overloaded(frame: Frame, sign: str, operands: Sequence[Operand]) -> b
     """Whether a declared operator may take these operands."""
     name, types = f"operator{sign}", [each.type for each in operands]
     others = [] if sign in _MEMBERS_ONLY else _non_members(frame, name, types)
-    return bool(overloads.resolve_operator(lookup.class_members(types[0], name, frame.state), others, operands).best)
+    resolution = overloads.resolve_operator(lookup.class_members(types[0], name, frame.state), others, operands)
+    return bool(resolution.best or resolution.untried)
 
 
 def _non_members(frame: Frame, name: str, types: Sequence[Type]) -> list[Bound]:
@@ -141,6 +143,11 @@ def invoke(frame: Frame, callee: Callee, arguments: Sequence[Operand]) -> Operan
             resolution = Resolution((), ())
     else:
         resolution = overloads.resolve(callee.candidates, subject.type if subject else None, callee.explicit, arguments)
+    if resolution.untried:
+        untried, caller = (bound.declared for bound in resolution.untried), frame.instance
+        if first := next((each for each in untried if caller and frame.library.matters(each, caller)), None):
+            frame.state.gaps.append(instances.unfollowed(node, first, _TOO_MANY))
+        return unknown_call(frame, node, operands)
     rejections = frame.rejections
     if not frame.is_quiet and failures.fails(frame, callee, resolution, arguments):
         return failures.recovered(frame, callee, resolution) if frame.rejections > rejections else invalid(node)
@@ -149,7 +156,7 @@ def invoke(frame: Frame, callee: Callee, arguments: Sequence[Operand]) -> Operan
         return _call_choice(frame, callee, choices[0], arguments)
     caller = frame.instance
     if len(choices) > _MAX_ALTERNATIVES:
-        instances.report_unfollowed(frame, node, choices, "too many overloads may be meant")
+        instances.report_unfollowed(frame, node, choices, _TOO_MANY)
     elif caller and any(frame.library.follows(choice, caller, operands) for choice in choices):
         return _call_each(frame, callee, choices, arguments)
     elif caller and caller.is_device and not (choices or caller.is_tentative or frame.undecided_tests):

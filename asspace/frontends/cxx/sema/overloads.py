@@ -16,7 +16,7 @@ from asspace.frontends.cxx.context.kinds import (
     referent,
     same,
 )
-from asspace.frontends.cxx.context.scopes import Bound, Overload, Resolution, pointed_to
+from asspace.frontends.cxx.context.scopes import Bound, Overload, OverloadSet, Resolution, pointed_to
 from asspace.frontends.cxx.context.state import SectionState
 from asspace.frontends.cxx.sema import fits, lookup, packs
 from asspace.frontends.cxx.sema.fits import copies as copies
@@ -28,24 +28,29 @@ from asspace.frontends.ranking import Rank, compare_qualifiers
 from asspace.model.types import CONST, POINTER, RECORD, VOLATILE, Type
 
 _MANY: Final = 8
-"""A set of more overloads is indexed by the class of the first parameter."""
+"""A set of more overloads is indexed by the classes of its parameters."""
+_MAX_CANDIDATES: Final = 128
+"""A call for which the index leaves more is not resolved."""
 
 
 def resolve(
     found: Sequence[Bound], subject: Type | None, explicit: Sequence[Type] | None, arguments: Sequence[Operand]
 ) -> Resolution:
     """`subject` is the object of a member function."""
-    possible = (bound for bound in _narrowed(found, arguments) if _takes(bound, explicit, arguments))
+    if len(found := _narrowed(found, arguments)) > _MAX_CANDIDATES:
+        return Resolution((), (), untried=found)
+    possible = (bound for bound in found if _takes(bound, explicit, arguments))
     return _ranked([consider(bound, subject, explicit, arguments) for bound in possible])
 
 
 def resolve_operator(members: Sequence[Bound], others: Sequence[Bound], operands: Sequence[Operand]) -> Resolution:
     """The ranks of a non-member start with that of its first argument, which stands opposite a member's object."""
     subject, *arguments = operands
-    own = (bound for bound in _narrowed(members, arguments) if _takes(bound, None, arguments))
-    free = (
-        consider(each, None, None, operands) for each in _narrowed(others, operands) if _takes(each, None, operands)
-    )
+    members, others = _narrowed(members, arguments), _narrowed(others, operands)
+    if len(members) + len(others) > _MAX_CANDIDATES:
+        return Resolution((), (), untried=[*members, *others])
+    own = (bound for bound in members if _takes(bound, None, arguments))
+    free = (consider(each, None, None, operands) for each in others if _takes(each, None, operands))
     return _ranked(
         [consider(bound, subject.type, None, arguments) for bound in own]
         + [choice._replace(fits=choice.fits[1:], targets=choice.targets[1:]) for choice in free]
@@ -90,28 +95,42 @@ def _unbeaten(viable: list[Overload]) -> list[Overload]:
 
 
 def _narrowed(found: Sequence[Bound], arguments: Sequence[Operand]) -> Sequence[Bound]:
-    """Of a large set, only those whose first parameter the first argument may fit."""
+    """Of a large set, only those that may take the class of one argument: the one that leaves the fewest."""
     if len(found) <= _MANY:
         return without_redeclarations(found)
     state = found[0].scope.state
-    if (index := state.overload_sets.get(key := tuple(found))) is None:
-        index = state.overload_sets[key] = _index(without_redeclarations(found))
-    class_ = classes.class_of(arguments[0].type, state) if arguments else None
-    if class_ is None or not lookup.is_closed(class_) or lookup.conversion_functions(class_):
-        return [bound for bounds in index.values() for bound in bounds]
-    keys = dict.fromkeys(("", *(each.type.name for each in classes.lineage(class_))))
-    return [bound for key in keys for bound in index.get(key, ())]
+    if (overloads := state.overload_sets.get(key := tuple(found))) is None:
+        overloads = state.overload_sets[key] = OverloadSet(without_redeclarations(found), {})
+    fewest = overloads.members
+    for position, argument in enumerate(arguments):
+        if packs.is_open(argument.node) or len(fewest) <= _MANY:
+            break
+        class_ = classes.class_of(_held(argument.type), state)
+        if class_ and lookup.is_closed(class_) and not lookup.conversion_functions(class_):
+            if position not in overloads.indexes:
+                overloads.indexes[position] = _index(overloads.members, position)
+            keys = dict.fromkeys(("", *(each.type.name for each in classes.lineage(class_))))
+            fewest = min(fewest, [each for key in keys for each in overloads.indexes[position].get(key, ())], key=len)
+    return fewest
 
 
-def _index(found: Sequence[Bound]) -> Mapping[str, list[Bound]]:
-    """By the name of the first parameter's class, if nothing else converts to it."""
+def _index(found: Sequence[Bound], position: int) -> Mapping[str, list[Bound]]:
+    """By the name of the class that a parameter is or points to, if nothing else converts to it."""
     index: dict[str, list[Bound]] = {}
     for bound in found:
-        first = [referent(each) for each in signatures.pattern_of(bound).params[:1]]
-        class_ = classes.class_of(first[0], bound.scope.state) if first and not contains(first[0]) else None
-        is_strict = class_ is not None and lookup.is_closed(class_) and not lookup.constructors(class_)
-        index.setdefault(first[0].name if is_strict else "", []).append(bound)
+        params, name = signatures.pattern_of(bound).params[: position + 1], ""
+        if len(params) > position and not any(map(is_expansion, params)) and not contains(params[-1]):
+            wanted = referent(params[-1])
+            class_ = classes.class_of(_held(wanted), bound.scope.state)
+            if class_ and lookup.is_closed(class_):
+                is_strict = wanted.kind == POINTER or not any(map(fits.may_convert, lookup.constructors(class_)))
+                name = class_.type.name if is_strict else ""
+        index.setdefault(name, []).append(bound)
     return index
+
+
+def _held(type_: Type) -> Type:
+    return type_.pointee if type_.kind == POINTER else type_
 
 
 def without_redeclarations(found: Sequence[Bound]) -> list[Bound]:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import takewhile
-from typing import Final, Literal, NamedTuple, TypeAlias
+from typing import Final, Literal, TypeAlias
 
+from asspace.frontends.cxx.syntax.parser import NamePart as NamePart
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.syntax.respelling import CLOSERS
 
@@ -27,14 +28,6 @@ _TEMPLATE_IDS = frozenset({"template_type", "template_function", "template_metho
 _QUALIFIED = frozenset({"qualified_identifier", "nested_namespace_specifier"})
 
 
-class NamePart(NamedTuple):
-    """One of the names between `::`. A leading `::` is a part with no name."""
-
-    name: str
-    node: Node
-    arguments: Node | None = None
-
-
 class Declared:
     """One name of one declaration."""
 
@@ -48,7 +41,7 @@ class Declared:
         self.kind, self.name, self.node, self.declarator, self.templates = kind, name, node, declarator, templates
 
     @cached_property
-    def parts(self) -> list[NamePart]:
+    def parts(self) -> Sequence[NamePart]:
         """The declared name. It has qualifiers in a definition outside its class, arguments in a specialisation."""
         name = self.node.get("name") if self.kind == "class" else name_in(self.declarator)
         return parts_of(name) if name else []
@@ -59,7 +52,7 @@ class Declared:
         text, first = self.node.text, self.node.row
         while first and not text.rows[first - 1]:
             first -= 1
-        return frozenset(token.value for token in text.tokens[first : self.node.last_row + 1])
+        return frozenset([token.value for token in text.tokens[first : self.node.last_row + 1]])
 
     @cached_property
     def words_in_front(self) -> frozenset[str]:
@@ -100,7 +93,7 @@ class Declared:
         listed = self.function.get("parameters") if self.function else None
         return listed.children if listed and listed.words != ["(", "void", ")"] else []
 
-    @property
+    @cached_property
     def body(self) -> Node | None:
         return self.node.get("body")
 
@@ -112,7 +105,7 @@ class Declared:
             return not self.node.is_broken
         return body.words[-1] == "}" and all(child.row >= body.row for child in self.node.children if child.is_broken)
 
-    @property
+    @cached_property
     def at(self) -> Node:
         return self.parts[-1].node if self.parts else self.node
 
@@ -142,7 +135,13 @@ def specifiers_of(node: Node) -> frozenset[str]:
     return frozenset(child.word for child in node.children if child.kind in kinds)
 
 
-def parts_of(node: Node) -> list[NamePart]:
+def parts_of(node: Node) -> Sequence[NamePart]:
+    if node.parts is None:
+        node.parts = _parts_of(node)
+    return node.parts
+
+
+def _parts_of(node: Node) -> Sequence[NamePart]:
     if node.kind in _TEMPLATE_IDS:
         return [parts_of(node["name"])[0]._replace(arguments=node["arguments"])]
     if node.kind in _QUALIFIED:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 import tree_sitter
 import tree_sitter_cpp
@@ -15,6 +16,9 @@ from asspace.model.diagnostics import Span
 from asspace.model.dialects import Dialect
 from asspace.model.spaces import Space
 from asspace.model.tokens import Token
+
+_KINDS: Final[dict[int, str]] = {}
+"""By their number, so that all nodes of a kind share one string."""
 
 
 class ParsedText(NamedTuple):
@@ -27,21 +31,36 @@ class ParsedText(NamedTuple):
     is_broken: bool
 
 
+class NamePart(NamedTuple):
+    """One of the names between `::`. A leading `::` is a part with no name."""
+
+    name: str
+    node: Node
+    arguments: Node | None = None
+
+
 class Node:
-    __slots__ = ("_children", "_fields", "_offset", "_raw", "kind", "row", "text")
+    __slots__ = ("_children", "_fields", "_last_row", "_offset", "_raw", "kind", "parts", "row", "text")
 
     def __init__(self, raw: tree_sitter.Node, text: ParsedText, offset: int) -> None:
         self._raw, self.text, self._offset = raw, text, offset
-        self.kind = raw.type
+        self.kind = _KINDS.get(raw.kind_id) or _KINDS.setdefault(raw.kind_id, sys.intern(raw.type))
         self.row = raw.start_point[0] + offset
         self._children: list[Node] | None = None
-        self._fields: dict[str, Node | None] = {}
+        self._fields: dict[str, Node | None] | None = None
+        self._last_row = -1
+        self.parts: Sequence[NamePart] | None = None
+        """Of a name, once `parts_of` has taken it apart."""
 
     def get(self, field: str) -> Node | None:
-        if field not in self._fields:
-            raw = self._raw.child_by_field_name(field)
-            self._fields[field] = Node(raw, self.text, self._offset) if raw else None
-        return self._fields[field]
+        fields = self._fields
+        if fields is None:
+            fields = self._fields = {}
+        elif field in fields:
+            return fields[field]
+        raw = self._raw.child_by_field_id(_field_id(field))
+        node = fields[field] = Node(raw, self.text, self._offset) if raw else None
+        return node
 
     def __getitem__(self, field: str) -> Node:
         """A field that the grammar requires."""
@@ -50,7 +69,7 @@ class Node:
         return node
 
     def every(self, field: str) -> list[Node]:
-        return [Node(raw, self.text, self._offset) for raw in self._raw.children_by_field_name(field)]
+        return [Node(raw, self.text, self._offset) for raw in self._raw.children_by_field_id(_field_id(field))]
 
     @property
     def children(self) -> list[Node]:
@@ -60,11 +79,16 @@ class Node:
         return self._children
 
     def child(self, kind: str) -> Node | None:
-        return next((child for child in self.children if child.kind == kind), None)
+        for child in self.children:
+            if child.kind == kind:
+                return child
+        return None
 
     @property
     def last_row(self) -> int:
-        return min(self._raw.end_point[0] + self._offset, len(self.text.tokens) - 1)
+        if self._last_row < 0:
+            self._last_row = min(self._raw.end_point[0] + self._offset, len(self.text.tokens) - 1)
+        return self._last_row
 
     @property
     def token(self) -> Token:
@@ -80,9 +104,10 @@ class Node:
 
     @property
     def span(self) -> Span:
-        first, last = self.token, self.text.tokens[self.last_row]
-        whole = last.file == first.file and last.end > first.start
-        return Span(first.file, first.start, last.end) if whole else first.span()
+        tokens = self.text.tokens
+        first, last = tokens[self.row], tokens[self.last_row]
+        is_whole = last.file == first.file and last.end > first.start
+        return Span(first.file, first.start, last.end if is_whole else first.end)
 
     @property
     def is_broken(self) -> bool:
@@ -135,5 +160,17 @@ def _parse(rows: Sequence[str]) -> tree_sitter.Node:
 
 
 @cache
+def _language() -> tree_sitter.Language:
+    return tree_sitter.Language(tree_sitter_cpp.language())
+
+
+@cache
 def _parser() -> tree_sitter.Parser:
-    return tree_sitter.Parser(tree_sitter.Language(tree_sitter_cpp.language()))
+    return tree_sitter.Parser(_language())
+
+
+@cache
+def _field_id(field: str) -> int:
+    number = _language().field_id_for_name(field)
+    assert number, f"the grammar has no field {field}"
+    return number

@@ -72,7 +72,15 @@ def _parameter(node: Node, nameless: str) -> TemplateParameter:
 
 
 def arguments_of(node: Node, scope: Scope) -> list[Type]:
-    return [argument for child in node.children for argument in _arguments(child, scope)]
+    """Read once, since a name is read for its meaning and again for its spelling, and arguments nest."""
+    state = scope.state
+    if known := state.argument_lists.get((node, scope)):
+        state.doubts += known[1]
+        return list(known[0])
+    doubts = state.doubts
+    arguments = [argument for child in node.children for argument in _arguments(child, scope)]
+    state.argument_lists[node, scope] = arguments, state.doubts > doubts
+    return list(arguments)
 
 
 def _arguments(node: Node, scope: Scope) -> list[Type]:
@@ -148,7 +156,11 @@ def with_bindings(declared: Declared, outer: Scope, bindings: Mapping[str, Type]
         argument = bindings.get(parameter.name)
         if argument is None and parameter.default:
             argument = canonical(scope.state.sema.template_argument(parameter.default, scope))
-        if argument and next(islice(constituents(argument), _MAX_CONSTITUENTS, None), None):
+        if (
+            argument
+            and (argument.base or argument.params)
+            and next(islice(constituents(argument), _MAX_CONSTITUENTS, None), None)
+        ):
             argument = None
             reason = f"an instance of '{declared.name}' is not checked in full: its template arguments are too large"
             if declared.order[0] in scope.state.surroundings.involvements:

@@ -21,11 +21,15 @@ def function_type(declared: Declared, scope: Scope) -> Type:
 def pattern_of(bound: Bound) -> Type:
     """A function's type with placeholders for its template's parameters."""
     declared, outer = bound
+    if known := outer.state.patterns.get(bound):
+        return known
     with outer.state.substitution():
         type_ = outer.state.remember(
             ("pattern", bound), lambda: function_type(declared, parameters.as_pattern(declared, outer, PLACEHOLDER))
         )
-    return type_ if isinstance(type_, Type) and type_.kind == FUNCTION else Type(FUNCTION, base=UNKNOWN_TYPE)
+    if isinstance(type_, Type) and type_.kind == FUNCTION:
+        return outer.state.patterns.setdefault(bound, type_)
+    return Type(FUNCTION, base=UNKNOWN_TYPE)
 
 
 def same_head(one: Declared, other: Declared) -> bool:

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import takewhile
+from typing import Final
 
 from asspace.frontends.cxx.context.kinds import (
+    CONSTANT,
     DEPENDENT,
+    NUMBERS,
     PLACEHOLDER,
     UNKNOWN_TYPE,
     Verdict,
@@ -19,18 +22,20 @@ from asspace.frontends.cxx.context.kinds import (
     is_ill_formed,
     pack_of,
 )
-from asspace.frontends.cxx.context.scopes import Bound, Scope
+from asspace.frontends.cxx.context.scopes import Bound, OverloadSet, Scope
 from asspace.frontends.cxx.templates import deduction, parameters
 from asspace.model import spaces
 from asspace.model.spaces import DEFAULT
 from asspace.model.types import RECORD, Type
+
+_MANY: Final = 8
 
 
 def select(primary: Bound, arguments: Sequence[Type]) -> list[Bound]:
     """Each declaration that may apply, with its parameters bound. There is one if the arguments are known."""
     declared, outer = primary
     matches: dict[Bound, tuple[Scope, Verdict]] = {}
-    for special in _specializations_of(primary) if declared.templates else ():
+    for special in _narrowed(primary, arguments) if declared.templates else ():
         scope, verdict = _match(primary, special, arguments)
         if verdict is not False:
             matches[special] = scope, verdict
@@ -41,6 +46,29 @@ def select(primary: Bound, arguments: Sequence[Type]) -> list[Bound]:
         if not any(is_more_specialised(other, patterns_of(primary, special)) for other in certain)
     ]
     return best if certain else [*best, Bound(declared, parameters.with_arguments(declared, outer, arguments))]
+
+
+def _narrowed(primary: Bound, arguments: Sequence[Type]) -> Sequence[Bound]:
+    """Of many specialisations, only those whose first pattern may match."""
+    sets = primary.scope.state.specializations
+    if primary not in sets:
+        sets[primary] = OverloadSet(_specializations_of(primary), {})
+    specials, indexes = sets[primary]
+    if len(specials) <= _MANY or not (wanted := _outermost_name(arguments)):
+        return specials
+    if not indexes:
+        index: dict[str, list[Bound]] = {}
+        for special in specials:
+            index.setdefault(_outermost_name(patterns_of(primary, special)), []).append(special)
+        indexes[0] = index
+    return [*indexes[0].get("", ()), *indexes[0].get(wanted, ())]
+
+
+def _outermost_name(arguments: Sequence[Type]) -> str:
+    """Two lists that have different ones cannot match. It is empty where the first argument may be anything."""
+    if not arguments or arguments[0].kind not in (RECORD, CONSTANT, *NUMBERS):
+        return ""
+    return arguments[0].key if arguments[0].kind == RECORD else arguments[0].name
 
 
 def _specializations_of(primary: Bound) -> list[Bound]:

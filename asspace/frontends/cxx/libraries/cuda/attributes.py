@@ -5,7 +5,8 @@ They are predefined as attributes, which the parser is not shown, so they are re
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from itertools import pairwise
 from typing import Final
 
@@ -24,7 +25,8 @@ HIDDEN: Final = "?"
 """Stands for a macro of a missing header, which may be any attribute."""
 
 
-def attributes_of(declaration: Node) -> dict[str, Token]:
+@lru_cache(maxsize=2048)
+def attributes_of(declaration: Node) -> Mapping[str, Token]:
     """Those among a declaration's specifiers and behind its first name."""
     found: dict[str, Token] = {}
     tokens, rows = declaration.text.tokens, declaration.text.rows
@@ -73,7 +75,7 @@ def side_of(declared: Declared, scope: Scope) -> Side:
     found = attributes_of(declared.node)
     if not found and declared.node.kind != "lambda_expression":
         for other in _other_declarations(declared, scope):
-            found |= attributes_of(other.node)
+            found = {**found, **attributes_of(other.node)}
     if "__global__" in found:
         return "__global__"
     if "__device__" in found:

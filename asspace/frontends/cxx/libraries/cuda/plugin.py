@@ -56,6 +56,7 @@ class CudaLibrary(Library):
         self.checks_types = state.surroundings.has_written_spaces
         self._sides, self._launches = Sides(state), Launches()
         self._lifetimes = host_memory.Lifetimes()
+        self._uses_runtime = not state.outline.words.isdisjoint(tables.RUNTIME)
 
     # Names and types
 
@@ -182,9 +183,11 @@ class CudaLibrary(Library):
 
     def wants(self, bound: Bound) -> bool:
         declared = bound.declared
-        if self.checks_types or declared.kind == "class" or not WORDS.isdisjoint(attributes_of(declared.node)):
+        if self.checks_types or not WORDS.isdisjoint(attributes_of(declared.node)):
             return True
-        if host_memory.is_special(bound) and (not tables.RUNTIME.keys().isdisjoint(self.state.outline.words)):
+        if declared.kind == "class":
+            return self._uses_runtime or self.state.is_involved(declared) or _has_attributes_inside(declared)
+        if self._uses_runtime and host_memory.is_special(bound):
             return True
         if declared.kind in ("function", "variable") and self.state.is_involved(declared):
             return True
@@ -236,6 +239,11 @@ class CudaLibrary(Library):
         if function.key not in self._sides.kernels:
             return function
         return function._replace(inputs=GLOBAL, group_size=self._launches.shapes.get(function.key, ()))
+
+
+def _has_attributes_inside(class_: Declared) -> bool:
+    members = chain.from_iterable(class_.members.values()) if class_.body else ()
+    return any(_has_attributes_inside(each) if each.kind == "class" else attributes_of(each.node) for each in members)
 
 
 def _has_macro_specifier(declaration: Node) -> bool:
