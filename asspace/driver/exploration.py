@@ -16,7 +16,7 @@ from asspace.model.diagnostics import UNDECIDED_CLAIM, Gap, StoredDiagnostic
 from asspace.workspace.languages import is_header
 from asspace.workspace.selection import is_selected
 from asspace.workspace.settings import Macro
-from asspace.workspace.single_source import is_host_only
+from asspace.workspace.single_source import SINGLE_SOURCE, is_host_only
 
 _BREAKS_A_BUILD: Final = frozenset(
     {"#error", "syntax not understood", "missing include", "computed include", "bad macro call", "bad directive"}
@@ -171,7 +171,10 @@ class _Exploration:
 
     def _falls_apart(self, unit: Unit, origin: Unit) -> bool:
         result, before = unit.result, origin.result
-        if result.layout is None or any(_is_new_damage(gap, before.gaps) for gap in result.gaps):
+        # CUDA's and SYCL's libraries, such as NCCL, are hardly ever in the tree.
+        is_single_source = result.standard in SINGLE_SOURCE
+        gaps = [gap for gap in result.gaps if not (is_single_source and gap.cause == "missing include")]
+        if result.layout is None or any(_is_new_damage(gap, before.gaps) for gap in gaps):
             return True
         # Variables without an address space are the mark of the host's part of a shared header.
         variables = (each for each in result.diagnostics if each.rule == "program-scope-variable")

@@ -22,7 +22,7 @@ from asspace.model.tokens import Source
 from asspace.model.units import FrontEndResult, Options, PartResult, UnitResult
 from asspace.preprocess.limits import Refusal
 from asspace.preprocess.parts import Consumer, DeclarationBoundary, Output, PartPreprocessor, UnitPart
-from asspace.workspace.files import Files, Search, ensure_text
+from asspace.workspace.files import Search, ensure_text
 
 if TYPE_CHECKING:
     from asspace.frontends.cxx.context.state import SectionState
@@ -80,11 +80,11 @@ class Pipeline:
 
         def find_units(function: str, declared_in: str) -> Iterator[OtherUnit]:
             for other in search.definers(function, declared_in):
-                yield with_surroundings(sections_of(other), other, None, Files().source)
+                yield with_surroundings(sections_of(other), other, None, search.written)
 
         preprocessor, sections = self._preprocess_cxx(source, options, dialect, search)
         engine, results = Engine(dialect), []
-        for section, surroundings in with_surroundings(sections, source, options.probe, Files().source):
+        for section, surroundings in with_surroundings(sections, source, options.probe, search.written):
             state = start(section.outline, surroundings, dialect, engine.judge)
             state.link = Linker(state, find_units).link
             results.append(self.check_cxx_section(section, state, engine))

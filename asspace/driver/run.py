@@ -5,6 +5,7 @@ include first, and a file that some unit has included is not checked again.
 """
 
 import os
+import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import TypeAlias
@@ -152,7 +153,7 @@ class LintRun:
         programs = {file: plan.whole for file, plan in plans.items() if plan.whole}
         guess = Includers(programs if len(programs) > 1 else (), self.texts, self.configs)
         waiting = list(programs)
-        while waiting := [file for file in waiting if file not in self.read]:
+        while waiting := [file for file in waiting if file not in self.read or self._has_main(file)]:
             ready = _next_round(waiting, guess)
             jobs: list[Job] = []
             for file in ready:
@@ -160,6 +161,10 @@ class LintRun:
                 jobs += map(_as_fragment, programs[file]) if is_fragment else programs[file]
             self._keep_relevant(_outermost(self.results(jobs)))
             waiting = sorted(set(waiting).difference(ready))
+
+    def _has_main(self, file: str) -> bool:
+        """A test may include a whole program, with a macro that hides its `main`."""
+        return not is_header(file) and re.search(r"\bint\s+main\s*\(", self.texts.peek(file)) is not None
 
     def _jobs_for_strings_in_front(self) -> list[Job]:
         """A string without a kernel is known to be kernel code once it is put in front of one."""

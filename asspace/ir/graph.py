@@ -44,6 +44,8 @@ class Static(NamedTuple):
     """The name is that of the function or class that has allocated it."""
     is_fresh: bool = False
     """This function has allocated it, and it held no pointer then."""
+    owner: str = ""
+    """The key of the function that declares it, if each instance of that function has its own."""
 
 
 class Load(NamedTuple):

@@ -99,8 +99,9 @@ class RoutineBuilder:
         return (self.stride(type_.pointee), *self._strides(type_.pointee)) if type_.kind == ARRAY else ()
 
     def buffer(self, variable: tree.Local | Static, type_: Type | None = None) -> Code:
-        layout = (self.size(type_), self._strides(type_)) if type_ else (None, None)
-        buffer = r.Buffer(variable.name, variable.span, variable.space, *layout)
+        size, strides = (self.size(type_), self._strides(type_)) if type_ else (None, None)
+        owner = variable.owner if isinstance(variable, Static) else ""
+        buffer = r.Buffer(variable.name, variable.span, variable.space, size, strides, owner)
         if variable.space == LOCAL:
             self.buffers[buffer] = None
         return buffer

@@ -71,7 +71,7 @@ class Buffer(NamedTuple):
     strides: tuple[int, ...] | None = None
     """In bytes, of each dimension of a variable."""
     holder: str = ""
-    """The kernel's argument that it is a member of."""
+    """The kernel's argument that it is a member of, or the instance of a template that declares it."""
 
 
 class HostValue(NamedTuple):

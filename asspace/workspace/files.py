@@ -138,6 +138,11 @@ class Search:
     def text(self, path: str, is_cxx: bool) -> Text:
         return self._files.scanned(self._files.header(path), is_cxx)
 
+    def written(self, path: str) -> str:
+        """The text of a file that the unit has included."""
+        header = self._files.header(path)
+        return "" if isinstance(header, Gap) else header.text
+
     def identity(self, path: str) -> str:
         return self._files.identity(path)
 

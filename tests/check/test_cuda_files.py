@@ -53,6 +53,21 @@ def test_branches_for_other_devices_are_checked(project, condition):
     assert project.rules("--branches", "given", *found["assuming"], ".") == ["private-atomic"]
 
 
+def test_a_branch_that_includes_a_missing_library_is_checked(project):
+    project.write({"k.cu": f"#ifdef MULTI_GPU\n#include <nccl.h>\n{FAULTY}#endif\n__global__ void other() {{}}\n"})
+    report = project.report()
+    assert [found["assuming"] for found in report["diagnostics"]] == [["-DMULTI_GPU"]]
+    assert [gap["kind"] for gap in report["unchecked"] if gap["kind"] == "unread"] == []
+
+
+def test_a_program_that_a_test_includes_is_checked_by_itself_too(project):
+    main = "#ifndef TESTING\nint main() { int *p; cudaMalloc(&p, 4); free(p); }\n#endif\n"
+    project.write({"train.cu": FAULTY + main, "test.cu": '#define TESTING\n#include "train.cu"\n'})
+    report = project.report()
+    assert [found["rule"] for found in report["diagnostics"]] == ["private-atomic", "mismatched-free"]
+    assert report["unchecked"] == []
+
+
 def test_the_hosts_pass_is_read_but_its_device_code_is_not_held_to_account(project):
     text = """
         int gain;

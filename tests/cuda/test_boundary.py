@@ -226,6 +226,24 @@ def test_correct_idioms():
     )
 
 
+@pytest.mark.parametrize(
+    ("pragma", "finding"),
+    [
+        ("acc parallel loop deviceptr(p)", ""),
+        ("omp target teams loop is_device_ptr(p)", ""),
+        ("omp parallel for", "// host-dereference"),
+    ],
+)
+def test_a_loop_may_be_offloaded(pragma, finding):
+    check(f"""
+        void clear(float *p) {{
+          #pragma {pragma}
+          for (int i = 0; i < 8; i++) p[i] = 0;
+        }}
+        void f() {{ float *p; cudaMalloc(&p, 32); clear(p); }} {finding}
+        """)
+
+
 def test_registered_memory_is_accessible_but_still_the_heaps():
     check(
         KERNEL

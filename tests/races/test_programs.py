@@ -112,6 +112,30 @@ def test_cuda(statements, rules):
     assert [each.rule for each in report.diagnostics] == rules
 
 
+@pytest.mark.parametrize(
+    ("parameter", "first", "second"),
+    [
+        ("int N", "100", "200"),
+        ("class T", "A", "B"),
+        ("class T", "cub::Max", "cub::Sum"),
+        ("float (*F)(float)", "up", "down"),
+    ],
+)
+def test_each_instance_of_a_template_has_its_own_shared_memory(parameter, first, second):
+    source = """
+    struct A {}; struct B {};
+    __device__ float up(float v) { return v + 1; }
+    __device__ float down(float v) { return v - 1; }
+    template <%s> __device__ float reverse(float v) {
+      __shared__ float s[64];
+      s[threadIdx.x] = v; __syncthreads(); return s[63 - threadIdx.x];
+    }
+    __global__ void k(float *g) { g[threadIdx.x] = reverse<%s>(reverse<%s>(g[threadIdx.x])); }"""
+    for other, rules in ((second, []), (first, ["local-race"])):
+        report = asspace.check_source(source % (parameter, first, other), filename="case.cu", isolated=True)
+        assert [each.rule for each in report.diagnostics] == rules
+
+
 def run(folder, *arguments):
     command = [sys.executable, "-m", "asspace", "check", *arguments]
     return subprocess.run(command, cwd=folder, capture_output=True, text=True).stdout

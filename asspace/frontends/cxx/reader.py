@@ -85,5 +85,5 @@ def _worth_analysing(state: SectionState) -> list[tree.FunctionTree]:
     return [
         function._replace(concerns_pointers=function.key in wanted, concerns_group=function.key in searched)
         for function in state.trees
-        if function.key in wanted or function.key in searched
+        if (function.key in wanted or function.key in searched) and function.key not in state.two_sided
     ]

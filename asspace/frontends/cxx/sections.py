@@ -9,6 +9,7 @@ from asspace.frontends.cxx.context.state import Surroundings
 from asspace.frontends.cxx.libraries import library_of
 from asspace.frontends.cxx.syntax.declared import Declared, Path
 from asspace.frontends.cxx.syntax.outline import Key, Outline, unpaired_braces
+from asspace.model.diagnostics import Span
 from asspace.model.dialects import Dialect
 from asspace.model.tokens import Source, Token
 from asspace.preprocess.parts import UnitPart
@@ -60,12 +61,15 @@ def group(chunks: Sequence[Chunk], parse: Callable[[Sequence[Chunk], tuple[Path,
 
 
 def with_surroundings(
-    sections: Iterable[Section], source: Source, probe: int | None, read: Callable[[str], Source]
+    sections: Iterable[Section], source: Source, probe: int | None, read: Callable[[str], str]
 ) -> Iterator[tuple[Section, Surroundings]]:
     """Each section sees its own declarations and earlier ones. Its `Surroundings` are updated in place for the next."""
 
+    def text(span: Span) -> str:
+        return (source.text if span.file == source.file else read(span.file))[span.start : span.end]
+
     def position(token: Token) -> str:
-        before = (source if token.file == source.file else read(token.file)).text[: token.start]
+        before = text(Span(token.file, 0, token.start))
         column = len(before.rpartition("\n")[2].encode("utf-8", "surrogateescape")) + 1
         return f"{token.file}:{before.count(chr(10)) + 1}:{column}"
 
@@ -84,7 +88,7 @@ def with_surroundings(
         launchers |= involvement.launchers
         has_written_spaces |= outline.has_written_spaces
         at = (source.file, probe) if probe is not None and any(f.file == source.file for f in outline.checked) else None
-        yield section, Surroundings(names, involvements, namespaces, has_written_spaces, position, at)
+        yield section, Surroundings(names, involvements, namespaces, has_written_spaces, position, text, at)
 
 
 def _joined(earlier: tuple[Declared, ...], later: tuple[Declared, ...]) -> tuple[Declared, ...]:

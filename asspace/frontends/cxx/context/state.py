@@ -30,7 +30,7 @@ from asspace.frontends.cxx.syntax.declared import Declared, Path
 from asspace.frontends.cxx.syntax.outline import Key, Outline
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.ir import tree
-from asspace.model.diagnostics import Gap
+from asspace.model.diagnostics import Gap, Span
 from asspace.model.dialects import Dialect
 from asspace.model.sites import Judge
 from asspace.model.tokens import Token
@@ -52,6 +52,8 @@ class Surroundings(NamedTuple):
     has_written_spaces: bool
     position: Callable[[Token], str]
     """A token's `file:line:column`."""
+    text: Callable[[Span], str]
+    """As it is written, with its directives."""
     probe: tuple[str, int] | None = None
     """The file and offset of a name that an editor asks about."""
 
@@ -75,6 +77,8 @@ class SectionState:
         """The keys of the functions that may race or wait."""
         self.trees: list[tree.FunctionTree] = []
         self.callees: dict[str, list[str]] = {}
+        self.two_sided: set[str] = set()
+        """The functions in which it is not known what runs on the host and what on the device. None is analysed."""
         self.to_analyse: set[str] = set()
         """The keys of the functions in which the analyses could report something."""
         self.gaps: list[Gap] = []

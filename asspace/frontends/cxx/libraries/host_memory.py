@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Final
 
@@ -39,6 +40,14 @@ _ALGORITHMS: Final = {
     "equal": (READ, "", READ),
 }
 """What functions do through each argument. These have namesakes in Thrust, so they count only after `std::`."""
+_OFFLOADING: Final = re.compile(r"#[ \t]*pragma[ \t]+(?:acc|omp[ \t]+target)\b")
+
+
+def note_offloading(frame: Frame) -> None:
+    """OpenACC and OpenMP run parts of a host function on the device."""
+    assert frame.instance is not None
+    if _OFFLOADING.search(frame.state.surroundings.text(frame.instance.declared.node.span)):
+        frame.state.two_sided.add(frame.instance.key)
 
 
 def enter_host(frame: Frame) -> None:

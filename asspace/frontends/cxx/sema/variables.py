@@ -133,7 +133,9 @@ def declare(
 def _allocate(frame: Frame, node: Node, name: Node, variable: LocalVariable, *, is_static: bool) -> None:
     type_ = variable.type
     if memory := frame.library.memory_of(node, frame.scope, is_static=is_static):
-        variable.memory = Static(memory, name.word, variable.span)
+        instance = frame.instance
+        is_own = instance and instance.is_instantiated and "extern" not in specifiers_of(node)
+        variable.memory = Static(memory, name.word, variable.span, owner=instance.key if instance and is_own else "")
     elif is_static or type_.space == spaces.CONSTANT:
         variable.memory = names.static_memory(type_, name.word, name)
     else:

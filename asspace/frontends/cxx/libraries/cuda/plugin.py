@@ -223,6 +223,7 @@ class CudaLibrary(Library):
             frame.place = "kernel"
         elif not frame.instance.is_device:
             host_memory.enter_host(frame)
+            host_memory.note_offloading(frame)
 
     def on_section_end(self) -> None:
         self._sides.judge_deferred()
@@ -231,8 +232,7 @@ class CudaLibrary(Library):
                 self.state.judge(site)
         if self.state.dialect.is_host_pass:
             self.state.to_search.clear()  # Its barriers may stand under the device's macro.
-        unsure = self._sides.read_for_the_other_side
-        self.state.trees[:] = [self._as_launched(each) for each in self.state.trees if each.key not in unsure]
+        self.state.trees[:] = map(self._as_launched, self.state.trees)
         self._lifetimes.add_trees(self.state)
 
     def _as_launched(self, function: tree.FunctionTree) -> tree.FunctionTree:

@@ -28,8 +28,6 @@ class Sides:
         self._by_scope: dict[Scope, Side] = {}
         self._deferred: dict[str, list[HostVariableUse]] = {}
         self._emitted: set[str] = set()
-        self.read_for_the_other_side: set[str] = set()
-        """The functions for both sides that run on one, but may have been preprocessed for the other."""
         self.kernels: dict[str, Instance] = {}
 
     def enter(self, frame: Frame, instance: Instance) -> Side:
@@ -40,7 +38,7 @@ class Sides:
             self._emitted.add(instance.key)
         is_for_both = side == "unknown" or (side == "__host__ __device__" and attributes_of(instance.declared.node))
         if is_for_both and instance.is_device == frame.dialect.is_host_pass:
-            self.read_for_the_other_side.add(instance.key)
+            frame.state.two_sided.add(instance.key)  # It may have been preprocessed for the other side.
         if closure := instance.closure:
             listed = (child for child in closure.declared.node["captures"].children if child.kind == "identifier")
             for name in listed:

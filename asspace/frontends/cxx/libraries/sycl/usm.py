@@ -40,6 +40,8 @@ def enter(frame: Frame, roles: Set[str]) -> None:
     allocates = not tables.ALLOCATORS.isdisjoint(frame.instance.declared.words)
     if not frame.in_kernel and (launches or allocates or not roles.isdisjoint(("queue", "handler"))):
         host_memory.enter_host(frame)
+    if not frame.in_kernel:
+        host_memory.note_offloading(frame)
 
 
 def call(frame: Frame, named: NamedCall) -> Operand | None:
