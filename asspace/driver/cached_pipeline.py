@@ -13,28 +13,41 @@ from asspace.driver.pipeline import Pipeline
 
 if TYPE_CHECKING:
     from asspace.cache.disk import Disk
+    from asspace.cache.stretches import StretchStore
     from asspace.checks.engine import Engine
     from asspace.frontends.cxx.context.state import SectionState
     from asspace.frontends.cxx.sections import Chunk, Section
     from asspace.frontends.cxx.syntax.declared import Path
     from asspace.model.dialects import Dialect
     from asspace.model.units import Options, PartResult
-    from asspace.preprocess.parts import Consumer, Output, PartPreprocessor
+    from asspace.preprocess.parts import Consumer, Output, PartPreprocessor, UnitPart
     from asspace.workspace.files import Search
 
 
 class CachedPipeline(Pipeline):
     def __init__(self, disk: Disk | None = None) -> None:
         self._headers, self._sections = HeaderStore(disk), SectionCache()
+        self._stretches: StretchStore | None = None
 
     def preprocessor(
         self, dialect: Dialect, options: Options, search: Search, consumer: Consumer[Output]
     ) -> PartPreprocessor[Output]:
-        return ReusingPreprocessor(dialect, options, search, consumer, self._headers)
+        if not dialect.is_cxx:
+            return ReusingPreprocessor(dialect, options, search, consumer, self._headers)
+
+        from asspace.cache.stretches import StretchPreprocessor, StretchStore
+
+        self._stretches = self._stretches or StretchStore()
+        return StretchPreprocessor(dialect, options, search, consumer, self._headers, self._stretches)
+
+    def cxx_chunk(self, part: UnitPart) -> Chunk:
+        return self._sections.chunk(part.tokens, partial(super().cxx_chunk, part))
 
     def parse_cxx_section(self, dialect: Dialect, chunks: Sequence[Chunk], namespaces: tuple[Path, ...]) -> Section:
+        from asspace.frontends.cxx.sections import grammar_of
+
         parse = partial(super().parse_cxx_section, dialect, chunks, namespaces)
-        return self._sections.parsed(chunks, (dialect, namespaces), parse)
+        return self._sections.parsed(chunks, (grammar_of(dialect), namespaces), parse)
 
     def check_cxx_section(self, section: Section, state: SectionState, engine: Engine) -> PartResult:
         return self._sections.checked(section, state, partial(super().check_cxx_section, section, state, engine))

@@ -94,10 +94,15 @@ class Pipeline:
         self, source: Source, options: Options, dialect: Dialect, search: Search
     ) -> tuple[PartPreprocessor[Chunk], Iterator[Section]]:
         from asspace.frontends.cxx.headers import is_provided
-        from asspace.frontends.cxx.sections import Chunk, group
+        from asspace.frontends.cxx.sections import group
 
-        preprocessor = self.preprocessor(dialect, options, search, Consumer(Chunk, provided=is_provided))
+        preprocessor = self.preprocessor(dialect, options, search, Consumer(self.cxx_chunk, provided=is_provided))
         return preprocessor, group(preprocessor.run_in_parts(source), partial(self.parse_cxx_section, dialect))
+
+    def cxx_chunk(self, part: UnitPart) -> Chunk:
+        from asspace.frontends.cxx.sections import Chunk
+
+        return Chunk(part.tokens)
 
     def parse_cxx_section(self, dialect: Dialect, chunks: Sequence[Chunk], namespaces: tuple[Path, ...]) -> Section:
         from asspace.frontends.cxx.sections import Section

@@ -138,7 +138,7 @@ class Preprocessor:
         index = position = taken = 0
         while index < len(directives):
             directive = directives[index]
-            self._expand(text, position, directive.start)
+            self.expand(text, position, directive.start)
             if index not in text.next_branch:
                 self._obey(directive)
                 self._reading = reading
@@ -149,10 +149,10 @@ class Preprocessor:
                 index = _end_of_conditional(text, index)
             position = directives[index].end if index < len(directives) else len(text.clean)
             index += 1
-        self._expand(text, position, len(text.clean))
+        self.expand(text, position, len(text.clean))
         self.taken.append((text.file, f"{taken:x}"))
 
-    def _expand(self, text: Text, start: int, end: int) -> None:
+    def expand(self, text: Text, start: int, end: int) -> None:
         """A long run is taken some lines at a time, so that the limit is met before memory is."""
         while start < end:
             stop = text.clean.find("\n", start + _SLICE, end) + 1 or end

@@ -12,21 +12,30 @@ from asspace.frontends.cxx.syntax.outline import Key, Outline, unpaired_braces
 from asspace.model.diagnostics import Span
 from asspace.model.dialects import Dialect
 from asspace.model.tokens import Source, Token
-from asspace.preprocess.parts import UnitPart
 
 
 class Chunk:
     """The tokens between two places where a header begins or ends."""
 
-    def __init__(self, part: UnitPart) -> None:
-        self.tokens = part.tokens
-        self.closed, self.opened = unpaired_braces(part.tokens)
+    def __init__(self, tokens: Sequence[Token]) -> None:
+        self.tokens = tokens
+        self.closed, self.opened = unpaired_braces(tokens)
+        self._macros: set[str] | None = None
 
-    def macros(self) -> Iterator[str]:
-        for token in self.tokens:
-            while token.origin:
-                token = token.origin[0][0]
-                yield token.value
+    def macros(self) -> set[str]:
+        if self._macros is None:
+            self._macros = set()
+            for token in {token.origin[0][0] for token in self.tokens if token.origin}:
+                self._macros.add(token.value)
+                while token.origin:
+                    token = token.origin[0][0]
+                    self._macros.add(token.value)
+        return self._macros
+
+
+def grammar_of(dialect: Dialect) -> Hashable:
+    """Dialects that agree in this make the same section of the same tokens. A library has one set of keywords."""
+    return dialect.language.library, dialect.wrappers
 
 
 class Section:

@@ -1,0 +1,109 @@
+"""Reuse of the text between two directives of a C++ header, within a run.
+
+A header is read again whenever another set of its own includes has been seen before, which in a large library is in
+most units. Its text then mostly expands as it did, and gives the same token objects. So all that was made of them,
+from the syntax trees on, is found again.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Final
+
+from asspace.cache.headers import ReusingPreprocessor
+from asspace.cache.store import HeaderStore
+from asspace.model.dialects import Dialect
+from asspace.model.tokens import Token
+from asspace.model.tuples import NamedTuple
+from asspace.model.units import Options
+from asspace.preprocess.macros import Definition
+from asspace.preprocess.parts import Consumer, Output
+from asspace.preprocess.text import Text
+from asspace.workspace.files import Search
+
+_VARIANTS: Final = 8
+_TOKENS_KEPT: Final = 1_000_000
+_ASK_THE_DISK: Final = frozenset({"__has_include", "__has_include_next"})
+
+
+class Stretch(NamedTuple):
+    macros: Mapping[str, Definition]
+    not_macros: frozenset[str]
+    tokens: Sequence[Token]
+    work: int
+
+
+class StretchStore:
+    def __init__(self) -> None:
+        self._stretches: dict[Hashable, list[Stretch]] = {}
+        """In order of use, the most recent last."""
+        self._tokens = 0
+
+    def find(self, key: Hashable, macros: Mapping[str, Definition]) -> Stretch | None:
+        if key not in self._stretches:
+            return None
+        variants = self._stretches[key] = self._stretches.pop(key)
+        for stretch in variants:
+            if stretch.macros.items() <= macros.items() and macros.keys().isdisjoint(stretch.not_macros):
+                return stretch
+        return None
+
+    def add(self, key: Hashable, stretch: Stretch) -> None:
+        variants = self._stretches.setdefault(key, [])
+        variants.insert(0, stretch)
+        self._tokens += _size([stretch]) - _size(variants[_VARIANTS:])
+        del variants[_VARIANTS:]
+        while self._tokens > _TOKENS_KEPT:
+            self._tokens -= _size(self._stretches.pop(next(iter(self._stretches))))
+
+
+def _size(stretches: Sequence[Stretch]) -> int:
+    return sum(1 + len(stretch.tokens) for stretch in stretches)
+
+
+class StretchPreprocessor(ReusingPreprocessor[Output]):
+    def __init__(
+        self,
+        dialect: Dialect,
+        options: Options,
+        search: Search,
+        consumer: Consumer[Output],
+        store: HeaderStore,
+        stretches: StretchStore,
+    ) -> None:
+        super().__init__(dialect, options, search, consumer, store)
+        self._stretches = stretches
+
+    def expand(self, text: Text, start: int, end: int) -> None:
+        if text.clean[start:end].isspace():
+            return
+        if not self.depth or self.unfinished:
+            super().expand(text, start, end)
+            return
+        reading = self._reading
+        key = text.file, self._search.answer(text.file), start, end, reading.presumed_file, reading.line_shift
+        if stretch := self._stretches.find(key, self.table.definitions):
+            self.table.seen.update(stretch.macros, stretch.not_macros)
+            self.tokens += stretch.tokens
+            self.expander.charge(stretch.work, text.span(start, start))
+        elif stretch := self._record_stretch(text, start, end):
+            self._stretches.add(key, stretch)
+
+    def _record_stretch(self, text: Text, start: int, end: int) -> Stretch | None:
+        """None if the expansion does more than give tokens."""
+        table = self.table
+        outer_seen, outer_before = table.seen, table.before
+        table.seen, table.before = set(), {}
+        table.ready.clear()
+        first, gaps, work = len(self.tokens), len(self.gaps), self.expander.work
+        try:
+            super().expand(text, start, end)
+        finally:
+            seen, changed = table.seen, table.before
+            outer_seen |= seen
+            outer_before |= {name: old for name, old in changed.items() if name not in outer_before}
+            table.seen, table.before = outer_seen, outer_before
+        if changed or self.unfinished or len(self.gaps) > gaps or not seen.isdisjoint(_ASK_THE_DISK):
+            return None
+        macros = {name: table.definitions[name] for name in table.definitions.keys() & seen}
+        return Stretch(macros, frozenset(seen.difference(macros)), self.tokens[first:], self.expander.work - work)
