@@ -7,9 +7,11 @@ where a name that its check looked up has other declarations.
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import TYPE_CHECKING, Final
 from weakref import WeakKeyDictionary, WeakValueDictionary
+
+from asspace.model.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from asspace.frontends.cxx.context.state import SectionState
@@ -17,9 +19,10 @@ if TYPE_CHECKING:
     from asspace.model.tokens import Token
     from asspace.model.units import PartResult
 
-_PARSES: Final = 4
+_TOKENS_KEPT: Final = 350_000
+"""With its syntax tree, a token takes about 500 bytes."""
 _VARIANTS: Final = 16
-"""How many sections that start with one chunk are kept, and how many results of one section."""
+"""How many results of one section are kept."""
 
 
 class _Lookups:
@@ -47,13 +50,27 @@ class _Lookups:
         )
 
 
-class SectionCache:
-    """An entry lasts as long as the header store keeps the section's first chunk."""
+class _Parsed(NamedTuple):
+    section: Section
+    size: int
+    """In tokens."""
+    unit: int
+    """The number of the latest unit that had it."""
 
+
+class SectionCache:
     def __init__(self) -> None:
         self._chunks: WeakValueDictionary[tuple[Token, ...], Chunk] = WeakValueDictionary()
-        self._sections: WeakKeyDictionary[Chunk, deque[tuple[object, Section]]] = WeakKeyDictionary()
+        self._sections: dict[Hashable, _Parsed] = {}
+        """In order of use, the most recent last."""
         self._results: WeakKeyDictionary[Section, deque[tuple[_Lookups, PartResult]]] = WeakKeyDictionary()
+        self._source, self._unit, self._size = "", 0, 0
+
+    def begin_unit(self, source: str) -> None:
+        """The sections of the unit before stay, however large they are."""
+        while self._size > _TOKENS_KEPT and self._sections[oldest := next(iter(self._sections))].unit < self._unit:
+            self._size -= self._sections.pop(oldest).size
+        self._source, self._unit = source, self._unit + 1
 
     def chunk(self, tokens: Sequence[Token], make: Callable[[], Chunk]) -> Chunk:
         """Tokens compare by identity."""
@@ -61,13 +78,15 @@ class SectionCache:
             chunk = self._chunks[key] = make()
         return chunk
 
-    def parsed(self, chunks: Sequence[Chunk], context: object, parse: Callable[[], Section]) -> Section:
-        key, entries = (context, chunks[1:]), self._sections.setdefault(chunks[0], deque(maxlen=_PARSES))
-        for known, section in entries:
-            if known == key:
-                return section
-        entries.appendleft((key, section := parse()))
-        return section
+    def parsed(self, chunks: Sequence[Chunk], context: Hashable, parse: Callable[[], Section]) -> Section:
+        if any(chunk.tokens[0].file == self._source for chunk in chunks):
+            return parse()
+        key = (context, *chunks)
+        if (known := self._sections.pop(key, None)) is None:
+            known = _Parsed(parse(), sum(len(chunk.tokens) for chunk in chunks), 0)
+            self._size += known.size
+        self._sections[key] = known._replace(unit=self._unit)
+        return known.section
 
     def checked(self, section: Section, state: SectionState, check: Callable[[], PartResult]) -> PartResult:
         if state.surroundings.probe:

@@ -9,12 +9,12 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Final
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from asspace.cache.headers import ReusingPreprocessor
 from asspace.cache.store import HeaderStore
 from asspace.model.dialects import Dialect
 from asspace.model.tokens import Token
-from asspace.model.tuples import NamedTuple
 from asspace.model.units import Options
 from asspace.preprocess.macros import Definition
 from asspace.preprocess.parts import Consumer, Output
@@ -22,43 +22,32 @@ from asspace.preprocess.text import Text
 from asspace.workspace.files import Search
 
 _VARIANTS: Final = 8
-_TOKENS_KEPT: Final = 1_000_000
 _ASK_THE_DISK: Final = frozenset({"__has_include", "__has_include_next"})
 
 
-class Stretch(NamedTuple):
-    macros: Mapping[str, Definition]
-    not_macros: frozenset[str]
-    tokens: Sequence[Token]
-    work: int
+class Stretch:
+    def __init__(self, seen: set[str], macros: Mapping[str, Definition], tokens: Sequence[Token], work: int) -> None:
+        self.macros = {name: macros[name] for name in macros.keys() & seen}
+        self.not_macros = frozenset(seen.difference(self.macros))
+        self.tokens, self.work = tokens, work
 
 
 class StretchStore:
+    """A stretch lasts as long as an output that it is part of."""
+
     def __init__(self) -> None:
-        self._stretches: dict[Hashable, list[Stretch]] = {}
-        """In order of use, the most recent last."""
-        self._tokens = 0
+        self.parts: WeakKeyDictionary[object, Sequence[Stretch]] = WeakKeyDictionary()
+        self._stretches: WeakValueDictionary[tuple[Hashable, int], Stretch] = WeakValueDictionary()
 
     def find(self, key: Hashable, macros: Mapping[str, Definition]) -> Stretch | None:
-        if key not in self._stretches:
-            return None
-        variants = self._stretches[key] = self._stretches.pop(key)
-        for stretch in variants:
+        for stretch in filter(None, (self._stretches.get((key, slot)) for slot in range(_VARIANTS))):
             if stretch.macros.items() <= macros.items() and macros.keys().isdisjoint(stretch.not_macros):
                 return stretch
         return None
 
     def add(self, key: Hashable, stretch: Stretch) -> None:
-        variants = self._stretches.setdefault(key, [])
-        variants.insert(0, stretch)
-        self._tokens += _size([stretch]) - _size(variants[_VARIANTS:])
-        del variants[_VARIANTS:]
-        while self._tokens > _TOKENS_KEPT:
-            self._tokens -= _size(self._stretches.pop(next(iter(self._stretches))))
-
-
-def _size(stretches: Sequence[Stretch]) -> int:
-    return sum(1 + len(stretch.tokens) for stretch in stretches)
+        slot = next((slot for slot in range(_VARIANTS) if (key, slot) not in self._stretches), _VARIANTS - 1)
+        self._stretches[key, slot] = stretch
 
 
 class StretchPreprocessor(ReusingPreprocessor[Output]):
@@ -73,6 +62,11 @@ class StretchPreprocessor(ReusingPreprocessor[Output]):
     ) -> None:
         super().__init__(dialect, options, search, consumer, store)
         self._stretches = stretches
+        self._since_cut: list[Stretch] = []
+
+    def emit(self, is_last: bool = False) -> None:
+        super().emit(is_last)
+        self._stretches.parts[self.outputs[-1]], self._since_cut = self._since_cut, []
 
     def expand(self, text: Text, start: int, end: int) -> None:
         if text.clean[start:end].isspace():
@@ -88,6 +82,7 @@ class StretchPreprocessor(ReusingPreprocessor[Output]):
             self.expander.charge(stretch.work, text.span(start, start))
         elif stretch := self._record_stretch(text, start, end):
             self._stretches.add(key, stretch)
+        self._since_cut += [stretch] if stretch else []
 
     def _record_stretch(self, text: Text, start: int, end: int) -> Stretch | None:
         """None if the expansion does more than give tokens."""
@@ -105,5 +100,4 @@ class StretchPreprocessor(ReusingPreprocessor[Output]):
             table.seen, table.before = outer_seen, outer_before
         if changed or self.unfinished or len(self.gaps) > gaps or not seen.isdisjoint(_ASK_THE_DISK):
             return None
-        macros = {name: table.definitions[name] for name in table.definitions.keys() & seen}
-        return Stretch(macros, frozenset(seen.difference(macros)), self.tokens[first:], self.expander.work - work)
+        return Stretch(seen, table.definitions, self.tokens[first:], self.expander.work - work)

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from asspace.frontends.cxx.sections import Chunk, Section
     from asspace.frontends.cxx.syntax.declared import Path
     from asspace.model.dialects import Dialect
-    from asspace.model.units import Options, PartResult
+    from asspace.model.tokens import Source
+    from asspace.model.units import Options, PartResult, UnitResult
     from asspace.preprocess.parts import Consumer, Output, PartPreprocessor, UnitPart
     from asspace.workspace.files import Search
 
@@ -28,6 +29,10 @@ class CachedPipeline(Pipeline):
     def __init__(self, disk: Disk | None = None) -> None:
         self._headers, self._sections = HeaderStore(disk), SectionCache()
         self._stretches: StretchStore | None = None
+
+    def run(self, source: Source, options: Options, search: Search) -> UnitResult:
+        self._sections.begin_unit(source.file)
+        return super().run(source, options, search)
 
     def preprocessor(
         self, dialect: Dialect, options: Options, search: Search, consumer: Consumer[Output]

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Final
 
+from asspace.driver.garbage import Collector
 from asspace.model.layout import SourceLayout
 from asspace.model.tokens import Source
 from asspace.model.tuples import NamedTuple
@@ -44,6 +45,7 @@ class Checker:
         self._cache, self._processes = cache, processes
         self._disk = _open_disk() if cache else None
         self._results: ResultStore | None = None
+        self._collector = Collector()
 
     @cached_property
     def _pipeline(self) -> CachedPipeline:
@@ -65,7 +67,7 @@ class Checker:
         if min(processes, len(costs)) > 1:
             yield from self._check_in_workers(costs, processes, files)
         else:
-            yield from ((job, self._check(job, files)) for job in costs)
+            yield from ((job, self._check(job, files)) for job in _by_neighbours(costs))
 
     def layout(self, header: str, is_cxx: bool, files: Files) -> SourceLayout:
         disk, key = self._disk, f"layout {is_cxx} {files.state(header)}"
@@ -103,6 +105,7 @@ class Checker:
             return refused(job.file, job.options, refusal.gap)
         search = Search(files, job.options)
         result = check_unit(source, job.options, search, self._pipeline)
+        self._collector.after_unit()
         if not result.fault and (store := self._store(job, files)):
             store.save(source, job.options, search.dependencies, result)
         return result
@@ -113,8 +116,7 @@ class Checker:
         from asspace.driver.pool import distribute
         from asspace.driver.unit import failed
 
-        # Neighbours in a folder, under the same options, tend to include the same headers.
-        jobs = sorted(costs, key=lambda job: (repr(job.options), job.file))
+        jobs = _by_neighbours(costs)
         work = _Work(self._cache, files.texts.overlay, jobs)
         for index, result in distribute(work, [costs[job] for job in jobs], processes):
             job = jobs[index]
@@ -131,6 +133,11 @@ class _Work:
     def __call__(self, index: int) -> UnitResult:
         checker, files = self._state = self._state or (Checker(self._cache), Files(Texts(self._overlay)))
         return checker._check(self._jobs[index], files)
+
+
+def _by_neighbours(jobs: Iterable[Job]) -> list[Job]:
+    """Neighbours in a folder, under the same options, tend to include the same headers."""
+    return sorted(jobs, key=lambda job: (repr(job.options), job.file))
 
 
 def _open_disk() -> Disk:

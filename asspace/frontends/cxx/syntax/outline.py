@@ -34,7 +34,8 @@ class Outline:
         """The open namespaces, outermost first. After construction, those that are open after the last token."""
         self.declarations: list[Declared] = []
         self.names: dict[Key, tuple[Declared, ...]] = {}
-        self.words = frozenset(token.value for token in tokens)
+        words = [token.value for token in tokens]
+        self.words = frozenset(words)
         self.namespaces: set[tuple[Path, str]] = set()
         """The namespaces that it opens, each as its parent's path and its name."""
         self.instantiations: list[tuple[Path, Sequence[Token]]] = []
@@ -44,14 +45,13 @@ class Outline:
         self.gaps: list[Gap] = []
         self.has_written_spaces = False
         """Whether any type in it is written with an address space."""
-        for path, first, last in self._cut(tokens):
+        for path, first, last in self._cut(tokens, words + [""] * MARGIN):
             root = parse(tokens[first : last + 1], dialect)
             self.has_written_spaces |= any(space != spaces.UNKNOWN for space in root.text.spaces.values())
             self._add(root, path)
 
-    def _cut(self, tokens: Sequence[Token]) -> Iterator[tuple[Path, int, int]]:
+    def _cut(self, tokens: Sequence[Token], words: list[str]) -> Iterator[tuple[Path, int, int]]:
         """Unnamed and inline namespaces and `extern "C"` are transparent."""
-        words = [token.value for token in tokens] + [""] * MARGIN
         index = 0
         while word := words[index]:
             end = _declaration_end(words, index)

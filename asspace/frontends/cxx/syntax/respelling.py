@@ -9,6 +9,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import compress, count
 from typing import Final
 
 from asspace.model import spaces
@@ -94,7 +96,7 @@ class Respelling:
         self._words = self.rows.copy()
         if self._language.keyword_spaces:
             self._respell_keywords()
-        if self._language.has_launch_syntax:
+        if self._language.has_launch_syntax and "<<" in self._words:
             self._blank_launches()
         self._respell()
 
@@ -127,9 +129,11 @@ class Respelling:
 
     def _respell(self) -> None:
         words, rows = self._words, self.rows
-        for index, word in enumerate(words):
+        special = set(filter(_may_be_respelled, set(words)))
+        for index in compress(count(), map(special.__contains__, words)):
             if not rows[index]:
                 continue
+            word = words[index]
             if word == "(":
                 if self._opens_cast(index):
                     rows[index] = "( const"
@@ -263,6 +267,13 @@ _RESPELLED = {
     *ARITHMETIC_WORDS,
     *("operator", "new", "typename", "typeid", "class", "struct"),
 }
+
+
+@lru_cache(maxsize=8192)
+def _may_be_respelled(word: str) -> bool:
+    if word.isidentifier():
+        return word in _RESPELLED
+    return word in ("(", "[", "::", *MEMBER_POINTER_SIGNS) or word.endswith(('"', "'")) or is_placeholder(word)
 
 
 def name_end(words: Sequence[str], start: int) -> int:

@@ -1,0 +1,29 @@
+"""When a program that has made collections rare should make one.
+
+A C++ unit leaves cycles behind. Collected as soon as it ends, they are young and cheap to find. Later they would be
+found only by a pass over all the headers that are kept.
+"""
+
+import gc
+import sys
+from typing import Final
+
+_RARE: Final = 100_000
+"""From this threshold on, collections count as rare."""
+_WORTH_A_PASS: Final = 30_000
+_GROWTH: Final = 1.4
+"""By which the heap grows between two full passes."""
+
+
+class Collector:
+    def __init__(self) -> None:
+        self._blocks = 1_000_000
+        """The size of the heap after the last full pass."""
+
+    def after_unit(self) -> None:
+        young, passes, _ = gc.get_count()
+        if gc.isenabled() and gc.get_threshold()[0] >= _RARE and (passes or young >= _WORTH_A_PASS):
+            gc.collect(1)
+            if sys.getallocatedblocks() > _GROWTH * self._blocks:
+                gc.collect()
+                self._blocks = sys.getallocatedblocks()
