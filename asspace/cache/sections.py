@@ -1,4 +1,4 @@
-"""Reuse of C++ sections within a run.
+"""Reuse of C++ sections.
 
 A replayed header yields the same chunk objects, so its sections are parsed once. A section is checked again only
 where a name that its check looked up has other declarations.
@@ -11,9 +11,13 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import TYPE_CHECKING, Final
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
+from asspace.cache.stored_sections import StoredSections
+from asspace.cache.stretches import StretchStore
 from asspace.model.tuples import NamedTuple
+from asspace.workspace.files import digest
 
 if TYPE_CHECKING:
+    from asspace.cache.disk import Disk
     from asspace.frontends.cxx.context.state import SectionState
     from asspace.frontends.cxx.sections import Chunk, Section
     from asspace.model.tokens import Token
@@ -59,7 +63,9 @@ class _Parsed(NamedTuple):
 
 
 class SectionCache:
-    def __init__(self) -> None:
+    def __init__(self, disk: Disk | None) -> None:
+        self.stretches = StretchStore()
+        self._stored = StoredSections(disk) if disk else None
         self._chunks: WeakValueDictionary[tuple[Token, ...], Chunk] = WeakValueDictionary()
         self._sections: dict[Hashable, _Parsed] = {}
         """In order of use, the most recent last."""
@@ -85,6 +91,8 @@ class SectionCache:
         if (known := self._sections.pop(key, None)) is None:
             known = _Parsed(parse(), sum(len(chunk.tokens) for chunk in chunks), 0)
             self._size += known.size
+            if self._stored and all(origins := [self.stretches.origin(each, len(each.tokens)) for each in chunks]):
+                self._stored.fingerprints[known.section.outline] = digest(repr((context, origins)))
         self._sections[key] = known._replace(unit=self._unit)
         return known.section
 
@@ -95,7 +103,10 @@ class SectionCache:
         for lookups, result in results:
             if lookups.hold_for(state):
                 return result
-        result = check()
+        stored = self._stored and self._stored.load(state)
+        result = stored or check()
         if not state.has_linked:  # Other sources are not among the lookups.
             results.appendleft((_Lookups(state), result))
+            if self._stored and not stored:
+                self._stored.save(state, result)
         return result

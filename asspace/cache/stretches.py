@@ -26,7 +26,10 @@ _ASK_THE_DISK: Final = frozenset({"__has_include", "__has_include_next"})
 
 
 class Stretch:
-    def __init__(self, seen: set[str], macros: Mapping[str, Definition], tokens: Sequence[Token], work: int) -> None:
+    def __init__(
+        self, place: Hashable, seen: set[str], macros: Mapping[str, Definition], tokens: Sequence[Token], work: int
+    ) -> None:
+        self.place = place
         self.macros = {name: macros[name] for name in macros.keys() & seen}
         self.not_macros = frozenset(seen.difference(self.macros))
         self.tokens, self.work = tokens, work
@@ -39,15 +42,21 @@ class StretchStore:
         self.parts: WeakKeyDictionary[object, Sequence[Stretch]] = WeakKeyDictionary()
         self._stretches: WeakValueDictionary[tuple[Hashable, int], Stretch] = WeakValueDictionary()
 
-    def find(self, key: Hashable, macros: Mapping[str, Definition]) -> Stretch | None:
-        for stretch in filter(None, (self._stretches.get((key, slot)) for slot in range(_VARIANTS))):
+    def find(self, place: Hashable, macros: Mapping[str, Definition]) -> Stretch | None:
+        for stretch in filter(None, (self._stretches.get((place, slot)) for slot in range(_VARIANTS))):
             if stretch.macros.items() <= macros.items() and macros.keys().isdisjoint(stretch.not_macros):
                 return stretch
         return None
 
-    def add(self, key: Hashable, stretch: Stretch) -> None:
-        slot = next((slot for slot in range(_VARIANTS) if (key, slot) not in self._stretches), _VARIANTS - 1)
-        self._stretches[key, slot] = stretch
+    def add(self, stretch: Stretch) -> None:
+        free = (slot for slot in range(_VARIANTS) if (stretch.place, slot) not in self._stretches)
+        self._stretches[stretch.place, next(free, _VARIANTS - 1)] = stretch
+
+    def origin(self, output: object, tokens: int) -> object:
+        """Plain data that decides an output's tokens. None unless they are all from stretches."""
+        parts = self.parts.get(output, ())
+        is_whole = sum(len(each.tokens) for each in parts) == tokens
+        return [(each.place, sorted(each.macros.items())) for each in parts] if is_whole else None
 
 
 class StretchPreprocessor(ReusingPreprocessor[Output]):
@@ -75,16 +84,16 @@ class StretchPreprocessor(ReusingPreprocessor[Output]):
             super().expand(text, start, end)
             return
         reading = self._reading
-        key = text.file, self._search.answer(text.file), start, end, reading.presumed_file, reading.line_shift
-        if stretch := self._stretches.find(key, self.table.definitions):
+        place = text.file, self._search.answer(text.file), start, end, reading.presumed_file, reading.line_shift
+        if stretch := self._stretches.find(place, self.table.definitions):
             self.table.seen.update(stretch.macros, stretch.not_macros)
             self.tokens += stretch.tokens
             self.expander.charge(stretch.work, text.span(start, start))
-        elif stretch := self._record_stretch(text, start, end):
-            self._stretches.add(key, stretch)
+        elif stretch := self._record_stretch(place, text, start, end):
+            self._stretches.add(stretch)
         self._since_cut += [stretch] if stretch else []
 
-    def _record_stretch(self, text: Text, start: int, end: int) -> Stretch | None:
+    def _record_stretch(self, place: Hashable, text: Text, start: int, end: int) -> Stretch | None:
         """None if the expansion does more than give tokens."""
         table = self.table
         outer_seen, outer_before = table.seen, table.before
@@ -100,4 +109,4 @@ class StretchPreprocessor(ReusingPreprocessor[Output]):
             table.seen, table.before = outer_seen, outer_before
         if changed or self.unfinished or len(self.gaps) > gaps or not seen.isdisjoint(_ASK_THE_DISK):
             return None
-        return Stretch(seen, table.definitions, self.tokens[first:], self.expander.work - work)
+        return Stretch(place, seen, table.definitions, self.tokens[first:], self.expander.work - work)

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from asspace.cache.headers import ReusingPreprocessor
-from asspace.cache.sections import SectionCache
 from asspace.cache.store import HeaderStore
 from asspace.driver.pipeline import Pipeline
 
 if TYPE_CHECKING:
     from asspace.cache.disk import Disk
-    from asspace.cache.stretches import StretchStore
+    from asspace.cache.sections import SectionCache
     from asspace.checks.engine import Engine
     from asspace.frontends.cxx.context.state import SectionState
     from asspace.frontends.cxx.sections import Chunk, Section
@@ -27,12 +26,13 @@ if TYPE_CHECKING:
 
 class CachedPipeline(Pipeline):
     def __init__(self, disk: Disk | None = None) -> None:
-        self._headers, self._sections = HeaderStore(disk), SectionCache()
-        self._stretches: StretchStore | None = None
+        self._disk, self._headers = disk, HeaderStore(disk)
 
-    def run(self, source: Source, options: Options, search: Search) -> UnitResult:
-        self._sections.begin_unit(source.file)
-        return super().run(source, options, search)
+    @cached_property
+    def _sections(self) -> SectionCache:
+        from asspace.cache.sections import SectionCache
+
+        return SectionCache(self._disk)
 
     def preprocessor(
         self, dialect: Dialect, options: Options, search: Search, consumer: Consumer[Output]
@@ -40,10 +40,13 @@ class CachedPipeline(Pipeline):
         if not dialect.is_cxx:
             return ReusingPreprocessor(dialect, options, search, consumer, self._headers)
 
-        from asspace.cache.stretches import StretchPreprocessor, StretchStore
+        from asspace.cache.stretches import StretchPreprocessor
 
-        self._stretches = self._stretches or StretchStore()
-        return StretchPreprocessor(dialect, options, search, consumer, self._headers, self._stretches)
+        return StretchPreprocessor(dialect, options, search, consumer, self._headers, self._sections.stretches)
+
+    def run_cxx(self, source: Source, options: Options, dialect: Dialect, search: Search) -> UnitResult:
+        self._sections.begin_unit(source.file)
+        return super().run_cxx(source, options, dialect, search)
 
     def cxx_chunk(self, part: UnitPart) -> Chunk:
         return self._sections.chunk(part.tokens, partial(super().cxx_chunk, part))

@@ -41,7 +41,7 @@ class Pipeline:
         dialect = dialect_for(options.standard, options.extensions, options.target)._replace(wrappers=options.wrappers)
         if dict(options.macros).get(dialect.language.device_macro, "") is None:
             dialect = dialect._replace(is_host_pass=True)
-        run_stages = self._run_cxx if dialect.is_cxx else self._run_c
+        run_stages = self.run_cxx if dialect.is_cxx else self._run_c
         return run_stages(source, options, dialect, search)
 
     def preprocessor(
@@ -65,7 +65,7 @@ class Pipeline:
         undeclared_in = (part.tokens[-1].file,) if code.undeclared else ()
         return result._replace(undeclared_in=undeclared_in, suspects_generic=code.suspects_generic)
 
-    def _run_cxx(self, source: Source, options: Options, dialect: Dialect, search: Search) -> UnitResult:
+    def run_cxx(self, source: Source, options: Options, dialect: Dialect, search: Search) -> UnitResult:
         """C++ is preprocessed to the end, and then parsed and checked one section of whole declarations at a time."""
         from asspace.frontends.cxx.linking import Linker
         from asspace.frontends.cxx.reader import start

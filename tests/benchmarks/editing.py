@@ -1,6 +1,6 @@
-"""Times the language server from a keystroke to its diagnostics: python tests/benchmarks/editing.py KERNEL.cl
+"""Times the language server from a keystroke to its diagnostics: python tests/benchmarks/editing.py FILE
 
-Each edit adds a declaration to another function of the file, so no two texts are alike.
+The file is OpenCL C, SYCL or CUDA. Each edit plants another fault, so no two texts are alike.
 """
 
 import argparse
@@ -14,10 +14,25 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from editor.client import Client
 
+SYCL_FAULT = """
+void planted{0}(sycl::queue &q, int *p) {{
+  q.single_task([=] {{ sycl::address_space_cast<sycl::access::address_space::local_space,
+                                               sycl::access::decorated::no>(p)[0] = 1; }});
+}}"""
+CUDA_FAULT = "\n__global__ void planted{0}() {{ int own = 0; atomicAdd(&own, 1); }}"
+
+
+def with_fault(path, text, number):
+    if path.suffix != ".cl":
+        return text + (SYCL_FAULT if "sycl::" in text else CUDA_FAULT).format(number)
+    bodies = [match.end() for match in re.finditer(r"^\{", text, re.MULTILINE)]
+    at = bodies[number % len(bodies)]
+    return f"{text[:at]} local int *p{number} = (global int *)1;{text[at:]}"
+
 
 def timed_edit(client, path, text):
     start = time.perf_counter()
-    diagnostics = client.edit(path, text)
+    diagnostics = client.edit(path, text, "opencl" if path.suffix == ".cl" else "cpp")
     return 1000 * (time.perf_counter() - start), diagnostics
 
 
@@ -27,13 +42,11 @@ def main():
     parser.add_argument("--edits", type=int, default=40)
     arguments = parser.parse_args()
     text = arguments.kernel.read_text()
-    bodies = [match.end() for match in re.finditer(r"^\{", text, re.MULTILINE)]
     times = []
     with Client(arguments.kernel.parent) as client:
         opening, before = timed_edit(client, arguments.kernel, text)
         for number in range(arguments.edits):
-            at = bodies[number % len(bodies)]
-            edited = f"{text[:at]} local int *p{number} = (global int *)1;{text[at:]}"
+            edited = with_fault(arguments.kernel, text, number)
             elapsed, diagnostics = timed_edit(client, arguments.kernel, edited)
             assert len(diagnostics) == len(before) + 1, "the planted fault was not reported"
             times.append(elapsed)

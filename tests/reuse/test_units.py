@@ -4,7 +4,7 @@ import pytest
 
 from asspace.driver.unit import check_unit
 from asspace.driver.workers import Checker, Job
-from asspace.frontends.cxx import sections
+from asspace.frontends.cxx import reader, sections
 from asspace.model.tokens import Source, Token
 from asspace.model.units import Options
 from asspace.workspace.files import Files
@@ -122,3 +122,33 @@ def test_a_unit_s_tokens_are_freed_without_the_collector():
         assert not any(type(each) is Token and each.value == "271828" for each in gc.get_objects())
     finally:
         gc.enable()
+
+
+def test_a_cxx_header_is_parsed_once_whichever_of_its_includes_came_before(tmp_path, monkeypatch):
+    (tmp_path / "inner.hpp").write_text("#ifndef INNER\n#define INNER\nint inner;\n#endif")
+    (tmp_path / "outer.hpp").write_text('#include "inner.hpp"\nint outer[SIZE];')
+    parsed, outline = [], sections.Outline
+    monkeypatch.setattr(
+        sections, "Outline", lambda tokens, *rest: parsed.append(tokens[1].value) or outline(tokens, *rest)
+    )
+    starts = ["", '#include "inner.hpp"', "#define SIZE 2"]
+    sources = [Source(str(tmp_path / "k.cu"), f'{start}\n#include "outer.hpp"') for start in starts]
+    jobs = [Job("k", Options(standard), source) for standard in ("cuda", "hip") for source in sources]
+    list(Checker(False, 1).check(jobs))
+    assert parsed == ["inner", "outer", "outer"]
+
+
+def test_a_cxx_header_s_findings_are_kept_across_runs_until_what_it_uses_changes(tmp_path, monkeypatch):
+    helpers = "".join(f"void f{n}() {{}}" for n in range(10))
+    (tmp_path / "user.hpp").write_text(f'#include "type.hpp"\n{helpers} void use(global int *g) {{ P p = g; }}')
+    checked, read = [], reader.read
+    monkeypatch.setattr(reader, "read", lambda state: checked.append("use" in state.outline.words) or read(state))
+    outcomes = []
+    for edit, space in enumerate(["local", "local", "global", "local"]):
+        (tmp_path / "type.hpp").write_text(f"typedef {space} int *P;")
+        source = Source(str(tmp_path / "k.clcpp"), f'#include "user.hpp"\nconstant int x = {edit};')
+        checked.clear()
+        [(_, result)] = Checker(True, 1).check([Job(source.file, Options("clc++2021"), source)])
+        outcomes.append((any(checked), len(result.diagnostics)))
+        assert result == check_unit(source, Options("clc++2021"))
+    assert outcomes == [(True, 1), (False, 1), (True, 0), (False, 1)]
