@@ -22,6 +22,7 @@ _BREAKS_A_BUILD: Final = frozenset(
     {"#error", "syntax not understood", "missing include", "computed include", "bad macro call", "bad directive"}
 )
 
+_RACES: Final = ("local-race", "lockstep-assumption")
 _SYCL_INCLUDE: Final = re.compile(r'#[ \t]*include[ \t]*"[^"\n]*sycl', re.IGNORECASE)
 
 LARGE_PROGRAM: Final = 20_000
@@ -40,8 +41,11 @@ def explore(run: LintRun, only: str | None = None) -> None:
 
 
 def fault_of(diagnostic: StoredDiagnostic, run: LintRun) -> Fault:
-    """The same in every build, however the types are spelled there."""
-    return run.texts.real_path(diagnostic.span.file), diagnostic.span.start, diagnostic.rule
+    """The same in every build, however the types are spelled there, and whichever access of a line ends a race."""
+    file, place, _ = diagnostic.span
+    if diagnostic.rule in _RACES:
+        place = run.texts.lines(file).number(place)
+    return run.texts.real_path(file), place, diagnostic.rule
 
 
 class _Exploration:

@@ -120,3 +120,18 @@ def test_kernels_in_strings_are_checked(project, name, text, standard):
 def test_a_piece_of_a_kernel_in_a_string_is_a_gap(project):
     project.write({"k.py": 'body = "int i = threadIdx.x; out[i] = 1;"\n'})
     assert [gap["cause"] for gap in project.report(".")["unchecked"]] == ["kernel text in host code"]
+
+
+def test_a_line_has_one_race_however_many_builds_show_it(project):
+    text = """__global__ void k(int *g) {
+      __shared__ int t[64];
+      int l = threadIdx.x;
+    #ifndef NO_FIRST_WRITE
+      t[l] = g[l];
+    #else
+      g[l] = 0;
+    #endif
+      t[l] = t[63 - l];
+    }"""
+    project.write({"k.cu": text})
+    assert [(found["line"], found["assuming"]) for found in project.report()["diagnostics"]] == [(9, [])]
