@@ -225,3 +225,18 @@ def test_samples():
         ("histogram_faulty.cu", "local-race")
     ]
     assert not report.unchecked
+
+
+@pytest.mark.parametrize("word", ["const", "__const", "__const__", "constexpr", "MAYBE_CONST", "static MAYBE_CONST"])
+def test_a_constant_initialises_however_it_is_spelled(word):
+    check(f"""
+        {word} int width = 4;
+        int height = 4;
+        __device__ int twice = 2 * width;
+        __device__ int area = width * height; // device-initializer
+        """)
+
+
+def test_va_arg_takes_a_type():
+    report = check("void log(va_list list) { char *text = va_arg(list, char *); va_arg(list, unsigned int); }")
+    assert not report.unchecked

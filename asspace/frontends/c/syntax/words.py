@@ -37,7 +37,8 @@ _PUNCTUATION = """
 _SELF_NAMED = "break case continue default do else enum for goto if return sizeof struct switch union while"
 _C_WORDS = {
     "ASSIGN": "*= /= %= += -= <<= >>= &= |= ^=",
-    QUALIFIER: "const __const volatile __volatile __volatile__ restrict __restrict __restrict__ _Atomic __block",
+    QUALIFIER: "const __const __const__ volatile __volatile __volatile__ restrict __restrict __restrict__ _Atomic"
+    " __block",
     TYPE_KEYWORD: "void char short int long float double signed __signed__ unsigned _Bool _Float16 __fp16 __auto_type",
     STORAGE: "typedef static extern auto register",
     FUNCTION_SPECIFIER: "inline __inline __inline__ _Noreturn _Thread_local __thread",

@@ -46,7 +46,7 @@ from asspace.frontends.cxx.syntax.declared import (
     parts_of,
 )
 from asspace.frontends.cxx.syntax.parser import Node
-from asspace.frontends.cxx.syntax.respelling import RESTRICT_WORDS
+from asspace.frontends.cxx.syntax.respelling import CONST_WORDS, RESTRICT_WORDS, VOLATILE_WORDS
 from asspace.frontends.cxx.syntax.shapes import NAMES, printed
 from asspace.frontends.cxx.templates import classes, deduction, expansions, parameters, traits
 from asspace.model import spaces
@@ -75,7 +75,11 @@ from asspace.model.types import (
     pointer_to,
 )
 
-_QUALIFIERS = {"const": CONST, "volatile": VOLATILE, **dict.fromkeys(RESTRICT_WORDS, RESTRICT)}
+_QUALIFIERS = {
+    **dict.fromkeys(CONST_WORDS, CONST),
+    **dict.fromkeys(VOLATILE_WORDS, VOLATILE),
+    **dict.fromkeys(RESTRICT_WORDS, RESTRICT),
+}
 
 
 def declared_type(

@@ -22,14 +22,18 @@ from asspace.preprocess.templates import is_placeholder
 CLOSERS: Final = {"(": ")", "[": "]", "{": "}"}
 MEMBER_POINTER_SIGNS: Final = (".*", "->*")
 RESTRICT_WORDS: Final = frozenset({"__restrict", "__restrict__"})
+CONST_WORDS: Final = ("const", "__const", "__const__")
+VOLATILE_WORDS: Final = ("volatile", "__volatile", "__volatile__")
 ARITHMETIC_WORDS: Final = frozenset(
     {"void", "bool", "char", "short", "int", "long", "float", "double", "signed", "unsigned"}
 )
 
 ATTRIBUTE_WORDS: Final = frozenset({"__attribute__", "__attribute", "__declspec", "alignas"})
 _ASM_WORDS = frozenset({"asm", "__asm", "__asm__"})
+_VA_ARG = ("va_arg", "__builtin_va_arg")
 _SYNONYMS = {
-    **dict.fromkeys(RESTRICT_WORDS, "const"),
+    **dict.fromkeys((*RESTRICT_WORDS, *CONST_WORDS[1:]), "const"),
+    **dict.fromkeys(VOLATILE_WORDS[1:], "volatile"),
     **dict.fromkeys(("__inline", "__inline__", "__forceinline"), "inline"),
     **dict.fromkeys(("__extension__", "register"), ""),
     **dict.fromkeys(("typeof", "__typeof", "__typeof__"), "decltype"),
@@ -173,6 +177,9 @@ class Respelling:
                 rows[index] = f"{ASM_CALL}()"
         elif word == "typeid" and after == "(":
             self.blank(index + 1, closing(words, index + 1))
+        elif word in _VA_ARG:
+            if after == "(" and words[index + 3] == ",":
+                self.blank(index + 3, closing(words, index + 1) - 1)
         elif word == "operator":
             if after in ("(", "["):
                 rows[index + 1 : index + 3] = after + CLOSERS[after], ""
@@ -264,6 +271,7 @@ _RESPELLED = {
     *_SYNONYMS,
     *ATTRIBUTE_WORDS,
     *_ASM_WORDS,
+    *_VA_ARG,
     *ARITHMETIC_WORDS,
     *("operator", "new", "typename", "typeid", "class", "struct"),
 }

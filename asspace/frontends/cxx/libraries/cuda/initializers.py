@@ -11,6 +11,7 @@ from asspace.frontends.cxx.context.frames import Frame, Operand
 from asspace.frontends.cxx.context.kinds import BRACES, NUMBERS
 from asspace.frontends.cxx.context.scopes import Bound, Class, LocalVariable, Scope
 from asspace.frontends.cxx.context.state import SectionState
+from asspace.frontends.cxx.libraries.cuda.attributes import HIDDEN, attributes_of
 from asspace.frontends.cxx.sema import lookup, members, typenames
 from asspace.frontends.cxx.syntax.declared import Declared, initializer_of, parts_of
 from asspace.frontends.cxx.syntax.parser import Node
@@ -77,6 +78,8 @@ def _may_change(name: Node, scope: Scope) -> bool:
     if isinstance(meaning, LocalVariable):
         type_ = meaning.type
     elif isinstance(meaning, list) and (declared := meaning[-1].declared).kind == "variable":
+        if HIDDEN in attributes_of(declared.node):  # The macro may stand for `const`.
+            return False
         type_ = typenames.declared_type(declared.node, declared.declarator, meaning[-1].scope)
     else:
         return False
