@@ -106,7 +106,7 @@ class _Analyser:
     def _is_ready(self, key: str) -> bool:
         if key in self._bodies:
             return self.finish(self._bodies[key])
-        return self._final or self._summary(key) is not None
+        return self._final or self._summary(key) is not None or bool(self._scope.get(SELF_CONTAINED, key))
 
     def _summary(self, key: str) -> FunctionSummary | None:
         return self._scope.get(_SUMMARIES, key)

@@ -1,5 +1,7 @@
 """The rule engine: it hands each site to the checks of its type, and words their findings from the catalogue."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache
 from importlib import import_module

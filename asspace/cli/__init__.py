@@ -1,12 +1,11 @@
 """The command line. Any exception is caught here, and becomes a one-line message and an exit code."""
 
-import gc
 import io
 import os
 import sys
 from collections.abc import Sequence
 
-from asspace.cli import startup
+from asspace.cli import process
 
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
@@ -15,9 +14,9 @@ _PIPE_CLOSED = 141
 def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is not None:
         return _execute(arguments)
-    startup.prepare()
+    process.prepare()
     status = _execute(sys.argv[1:])
-    gc.freeze()  # The exit needs no collection.
+    process.leave(status)
     return status
 
 

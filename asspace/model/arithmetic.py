@@ -1,7 +1,7 @@
 """Scalar and vector types, the types of literals, and the usual arithmetic conversions."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import Final
 
 from asspace.model import types
@@ -39,6 +39,7 @@ INT: Final = SCALARS["int"]
 UNKNOWN_VALUE: Final = Type(types.UNKNOWN)
 NUMBERS: Final = frozenset({INTEGER, FLOAT, VECTOR})
 
+_LITERALS_KEPT = 4096
 _INTEGER_LITERAL = re.compile(r"(0x[\da-f]+|0b[01]+|0[0-7]*|[1-9]\d{0,39})(u?l{0,2}|l{1,2}u)")
 _ESCAPES = {"n": 10, "t": 9, "r": 13, "0": 0, "\\": 92, "'": 39, '"': 34}
 
@@ -67,6 +68,7 @@ def keyword_type(keywords: tuple[str, ...]) -> Type:
     return SCALARS.get(name, UNKNOWN_VALUE)
 
 
+@lru_cache(maxsize=_LITERALS_KEPT)
 def integer_value(literal: str) -> int | None:
     if literal[-1] == "'":
         body = literal[literal.index("'") + 1 : -1]
@@ -77,6 +79,7 @@ def integer_value(literal: str) -> int | None:
     return int(match[1], 8 if match[1][0] == "0" and match[1].isdigit() else 0)
 
 
+@lru_cache(maxsize=_LITERALS_KEPT)
 def literal_type(literal: str) -> Type:
     if literal[-1] == "'":
         return INT

@@ -86,7 +86,7 @@ class Token:
         self.origin = None
 
     def span(self) -> Span:
-        return Span(self.file, self.start, self.end)
+        return tuple.__new__(Span, (self.file, self.start, self.end))
 
     def backtrace(self) -> tuple[DiagnosticNote, ...]:
         """One "expanded from macro" note for each macro that a file defines, outermost first."""

@@ -14,10 +14,13 @@ __all__ = ["NamedTuple"]
 if TYPE_CHECKING:
     from typing import NamedTuple
 else:
+    _Widest = namedtuple("_Widest", [f"field{index}" for index in range(32)])
+    _GETTERS = [getattr(_Widest, field) for field in _Widest._fields]
 
     @cache
-    def _template(size):
-        return namedtuple("Template", [f"field{index}" for index in range(size)])
+    def _constructor(size):
+        fields = "".join(f"{field}, " for field in _Widest._fields[:size])
+        return eval(f"lambda _cls, {fields}: _new(_cls, ({fields}))", {"_new": tuple.__new__})
 
     class _Fields(tuple):
         __slots__ = ()
@@ -42,12 +45,12 @@ else:
         def __new__(cls, name, bases, body):
             made = type(name, (_Fields, *bases[1:]), body | {"__slots__": ()})
             made._fields = made.__match_args__ = fields = tuple(made.__annotations__)
-            template = _template(len(fields))
-            code = template.__new__.__code__.replace(co_varnames=("_cls", *fields))
+            template = _constructor(len(fields))
+            code = template.__code__.replace(co_varnames=("_cls", *fields))
             defaults = tuple(body[field] for field in fields if field in body)
-            made.__new__ = staticmethod(FunctionType(code, template.__new__.__globals__, "__new__", defaults))
-            for field, position in zip(fields, template._fields, strict=True):
-                setattr(made, field, getattr(template, position))
+            made.__new__ = staticmethod(FunctionType(code, template.__globals__, "__new__", defaults))
+            for position, field in enumerate(fields):
+                setattr(made, field, _GETTERS[position])
             return made
 
     NamedTuple = type.__new__(_Definer, "NamedTuple", (), {})

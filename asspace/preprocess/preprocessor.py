@@ -29,7 +29,7 @@ INCLUDE_LEVEL: Final = "__INCLUDE_LEVEL__"
 
 _MACRO_NAME = re.compile(r"(?!\d)[\w$]++(?!\{|%\()(?:(?!\()|(?=\([\w$\s,.]*+\)))")
 _HEADER_NAME = re.compile(r'"[^"]*+"|<[^>]*+>')
-_PATH_IN_MACRO_CALL = re.compile(r"\w+ ?\( ?(?:[A-Z_][A-Z0-9_]*/)?((?:[\w.-]+/)*[\w.-]+\.\w+) ?\)")
+_PATH_IN_MACRO_CALL = r"\w+ ?\( ?(?:[A-Z_][A-Z0-9_]*/)?((?:[\w.-]+/)*[\w.-]+\.\w+) ?\)"
 """A first folder in capitals is a macro for the folder of the kernels."""
 _ONLY_IF_DEFINED = r"(?:defined[\s(]++)?([A-Za-z]\w*+)[\s)]*+"
 _IGNORED = frozenset({"", "endif", "warning", "ident", "sccs", "assert", "unassert"})
@@ -314,7 +314,7 @@ class Preprocessor:
 
     def _assumed_include(self, written: str) -> Lookup | None:
         """An undefined macro around a path can only be there to quote it. The path must fit exactly one file."""
-        match = _PATH_IN_MACRO_CALL.fullmatch(written)
+        match = re.fullmatch(_PATH_IN_MACRO_CALL, written)
         lookup = Lookup(match[1], self._reading.text.file, only_unique=True) if match else None
         return lookup if lookup and self._headers.find(lookup) else None
 

@@ -13,11 +13,12 @@ from asspace.workspace.single_source import SINGLE_SOURCE, is_host_only
 HOST_LIBRARY: Final = "missing header of a host library"
 THIRD_PARTY: Final = "third-party header"
 
-_HOST_HEADER: Final = re.compile(
-    r"'(?:(?:gtest|gmock|catch2?|doctest|benchmark|cppunit|boost/test|gflags|glog)/|(?:catch\.hpp|doctest\.h|mpi\.h|omp\.h)')"
+_HOST_HEADER: Final = (
+    r"'(?:(?:gtest|gmock|catch2?|doctest|benchmark|cppunit|boost/test|gflags|glog)/"
+    r"|(?:catch\.hpp|doctest\.h|mpi\.h|omp\.h)')"
 )
 """Test frameworks and libraries for the host, which declare nothing that a kernel uses."""
-_VENDOR_FOLDER: Final = re.compile(r"[/\\](?:(?:third|3rd)[-_]?party|extern(?:als?)?|vendor|_deps)[/\\]", re.IGNORECASE)
+_VENDOR_FOLDER: Final = r"(?i)[/\\](?:(?:third|3rd)[-_]?party|extern(?:als?)?|vendor|_deps)[/\\]"
 
 
 def set_aside(gaps: Iterable[Gap], run: LintRun) -> Iterator[Gap]:
@@ -32,13 +33,13 @@ def set_aside(gaps: Iterable[Gap], run: LintRun) -> Iterator[Gap]:
         """A header of plain C++ that is included from outside the project, or from a folder for others' code."""
         if file not in run.read or file in in_kernels or file in run.named:
             return False
-        is_own = any(holds(root, file) and not _VENDOR_FOLDER.search(file, len(root)) for root in roots)
+        is_own = any(holds(root, file) and not re.search(_VENDOR_FOLDER, file[len(root) :]) for root in roots)
         return not is_own and all(is_host_only(run.texts.peek(file), name) for name in standards)
 
     for gap in gaps:
         if is_third_party(gap.span.file):
             yield gap._replace(cause=THIRD_PARTY, hint="", kind="exempt")
-        elif gap.cause == MISSING_INCLUDE and _HOST_HEADER.match(gap.reason):
+        elif gap.cause == MISSING_INCLUDE and re.match(_HOST_HEADER, gap.reason):
             yield gap._replace(cause=HOST_LIBRARY, hint="", kind="exempt")
         else:
             yield gap

@@ -5,6 +5,7 @@ import pytest
 from asspace.driver.unit import check_unit
 from asspace.driver.workers import Checker, Job
 from asspace.frontends.cxx import reader, sections
+from asspace.ir import lowering
 from asspace.model.tokens import Source, Token
 from asspace.model.units import Options
 from asspace.workspace.files import Files
@@ -88,6 +89,16 @@ def test_a_pragma_in_a_reused_header_still_lifts_an_error(tmp_path):
     jobs = [Job("k.cl", Options("CL1.1"), Source(str(tmp_path / "k.cl"), text)) for text in texts]
     results = dict(Checker(False, 1).check(jobs))
     assert [len(results[job].diagnostics) for job in jobs] == [1, 0, 0]
+
+
+def test_a_helper_does_not_wait_for_a_later_one_that_needs_no_analysis(tmp_path, monkeypatch):
+    header = "float late(float x); float early(float x) { return late(x); } float late(float x) { return x; }"
+    (tmp_path / "h.h").write_text(header)
+    lowered, lower = [], lowering.lower
+    monkeypatch.setattr(lowering, "lower", lambda tree, dialect: lowered.append(tree.name) or lower(tree, dialect))
+    text = '#include "h.h"\nkernel void k(global float *g) { *g = early(*g); }'
+    result = check_unit(Source(str(tmp_path / "k.cl"), text), Options())
+    assert (lowered, result.gaps) == (["early"], ())
 
 
 def test_a_checker_sees_its_overlay_change(tmp_path):

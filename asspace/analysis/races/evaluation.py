@@ -76,7 +76,7 @@ class Evaluator(Generic[Log]):
         """Those into which each work-item has last copied its own element of global memory."""
         self._active: dict[int, tuple[int, ...]] = {}
         self.rules: dict[type, Callable[[Any, Any], GroupValue]] = {
-            int: lambda _, number: GroupValue(number),
+            int: lambda _, number: values.exactly(number),
             r.Var: lambda self, node: self.variables.get(self.base + node.slot, self.mask),
             r.VarAddress: lambda self, node: GroupValue(0, 0, PrivatePlace(self.base + node.slot)),
             r.Buffer: Evaluator._pointer_to,

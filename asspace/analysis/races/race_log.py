@@ -55,8 +55,9 @@ class RaceLog(AccessLog):
         self._unclear = 0
         """How many accesses had an index that depends on data, or is not known."""
         self._ordered_until, self._ordered_within = 0, 1
+        self._uses: dict[Buffer, list[GroupAccess]] = {}
         self._writes: dict[Buffer, list[GroupAccess]] = {}
-        """Those that are pending."""
+        """These two are indexes of `pending`."""
         self._read_back: dict[tuple[int, int], bool] = {}
         """For the latest access, by work-item and offset: whether it has written there itself."""
 
@@ -83,10 +84,14 @@ class RaceLog(AccessLog):
             self.barriers += 1
 
     def restore(self, pending: Pending) -> None:
-        self.pending, self._writes = pending, {}
+        self.pending, self._uses, self._writes = pending, {}, {}
         for access in pending.values():
-            if access.writes:
-                self._writes.setdefault(access.place.buffer, []).append(access)
+            self._index(access)
+
+    def _index(self, access: GroupAccess) -> None:
+        self._uses.setdefault(access.place.buffer, []).append(access)
+        if access.writes:
+            self._writes.setdefault(access.place.buffer, []).append(access)
 
     def merged(self, start: Pending, one: Pending, other: Pending, *, has_waited: bool) -> Pending:
         """A barrier in either branch counts, since a later condition may be tied to this one."""
@@ -101,14 +106,12 @@ class RaceLog(AccessLog):
         access.time, buffer = len(self.history), access.place.buffer
         self.pending[key] = access
         self._unclear += access.address.numbers is None or bool(access.address.flags & PER_ITEM)
-        if access.writes:
-            self._writes.setdefault(buffer, []).append(access)
+        self._index(access)
         if buffer in self._writes:
             self.comparisons += len(self.pending)
             self._read_back.clear()
-            for earlier in self.pending.values() if access.writes else self._writes[buffer]:
-                if earlier.place.buffer == buffer:
-                    self._compare(earlier, access)
+            for earlier in self._uses[buffer] if access.writes else self._writes[buffer]:
+                self._compare(earlier, access)
             is_blind = access.address.numbers is None and not access.writes and not access.conditions.flags
             if is_blind and buffer.size and buffer not in self.table_races:
                 self._check_table(access, buffer.size)

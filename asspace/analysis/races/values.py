@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from itertools import repeat
 from typing import Final, TypeAlias
 
@@ -79,10 +80,17 @@ class GroupValue(NamedTuple):
     """Where a pointer points, with the numbers as its offset in bytes. Global memory has none unless it is watched."""
 
 
+_VALUES_KEPT: Final = 1024
 NOT_UNDERSTOOD: Final = GroupValue(None, DATA | PER_ITEM | OPAQUE)
 SOME_DATA: Final = GroupValue(None, DATA | PER_ITEM)
 
 
+@lru_cache(maxsize=_VALUES_KEPT)
+def exactly(number: int) -> GroupValue:
+    return GroupValue(number)
+
+
+@lru_cache(maxsize=_VALUES_KEPT)
 def unknown(flags: int) -> GroupValue:
     return GroupValue(None, flags & ~_OF_TYPE)
 
@@ -123,9 +131,9 @@ def each(function: Callable[[int, int], int], left: Numbers, right: Numbers) -> 
 def binary(name: str, one: GroupValue, other: GroupValue) -> GroupValue:
     left, right, flags = one.numbers, other.numbers, (one.flags | other.flags) & ~MODE
     function = _BINARY.get(name)
-    if type(one.target) is Members or type(other.target) is Members:
-        return unknown(flags)._replace(target=_by_component(name, one.target, other.target))
     if one.target or other.target:
+        if type(one.target) is Members or type(other.target) is Members:
+            return unknown(flags)._replace(target=_by_component(name, one.target, other.target))
         return unknown(flags | NOT_UNDERSTOOD.flags)
     if left is None or right is None or function is None or flags & REAL:
         return unknown(flags)

@@ -56,7 +56,6 @@ class Context:
         self.proofs: Callable[[], dict[str, int]] = dict
         """What this part shows about undeclared words; see `proofs`. Computed on first use."""
         self.omitted_spaces: dict[tuple[str, Span | None, int], OmittedSpace] = {}
-        self.literals: dict[str, Type] = {}
         self.arithmetic: dict[tuple[str, str, str], Type] = {}
         """The results of operators on numbers, by the names of the operands' types."""
 

@@ -52,10 +52,7 @@ def _literal(cx: Context, node: c_ast.Constant) -> Type:
     if node.type == "string":
         type_ = cx.types[node] = _string(cx) if node.value[0] == '"' else ANYTHING
         return type_
-    known = cx.literals.get(node.value)
-    if known is None:
-        known = cx.literals[node.value] = literal_type(node.value)
-    return known
+    return literal_type(node.value)
 
 
 @typer

@@ -7,18 +7,26 @@ from asspace.frontends.c.syntax.nodes import Node, VectorLiteral
 from asspace.model.spelling import spell
 from asspace.model.tokens import Token
 
+_FIRST_OPERAND: dict[type[Node], str] = {
+    c_ast.ArrayRef: "name",
+    c_ast.StructRef: "name",
+    c_ast.FuncCall: "name",
+    c_ast.BinaryOp: "left",
+    c_ast.Assignment: "lvalue",
+    c_ast.TernaryOp: "cond",
+}
+
 
 def first_token(cx: Context, node: Node) -> Token:
     while node not in cx.parentheses:
-        match node:
-            case c_ast.ArrayRef() | c_ast.StructRef() | c_ast.FuncCall():
-                node = node.name
-            case c_ast.BinaryOp(left=first) | c_ast.Assignment(lvalue=first) | c_ast.TernaryOp(cond=first):
-                node = first
-            case c_ast.ExprList(exprs=[first, *_]) | c_ast.UnaryOp(op="p++" | "p--", expr=first):
-                node = first
-            case _:
-                return node.coord
+        if field := _FIRST_OPERAND.get(type(node)):
+            node = getattr(node, field)
+        elif type(node) is c_ast.ExprList and node.exprs:
+            node = node.exprs[0]
+        elif type(node) is c_ast.UnaryOp and node.op in ("p++", "p--"):
+            node = node.expr
+        else:
+            return node.coord
     return cx.parentheses[node]
 
 

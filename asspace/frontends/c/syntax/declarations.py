@@ -212,8 +212,9 @@ class DeclarationParser(Cursor):
     def _read_declared_name(self) -> str:
         """No function returns a function, so in `MANGLE(sum)(int n)` a macro makes the name."""
         start = self.at
-        end = self._after_word(start)
-        self.at = end if self.kinds[end] == "LPAREN" else start + 1
+        if self.kinds[start + 1] != "LPAREN" or self.kinds[end := self._after_word(start)] != "LPAREN":
+            return str(self._advance().value)
+        self.at = end
         return "".join([token.value for token in self.tokens[start : self.at]])
 
     def _read_pointer_qualifiers(self) -> list[Qualifier]:

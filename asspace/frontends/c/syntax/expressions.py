@@ -45,8 +45,11 @@ class ExpressionParser(DeclarationParser):
         return self._parse_assignment_expression() if self._accept("ELLIPSIS") else node
 
     def _parse_assignment_expression(self) -> Node:
+        kinds, at = self.kinds, self.at
+        if kinds[at + 1] in _CLOSERS and kinds[at] in ("ID", NUMBER):  # Half of all expressions are one token.
+            token, self.at = self.tokens[at], at + 1
+            return c_ast.ID(token.value, token) if kinds[at] == "ID" else c_ast.Constant("number", token.value, token)
         node = self._parse_cast_expression()
-        kinds = self.kinds
         if kinds[self.at] in _CLOSERS:
             return node
         if kinds[self.at] in _PRECEDENCE:

@@ -60,7 +60,11 @@ class Parser(ExpressionParser):
                 self._parse_error()
             start = self.at
             try:
-                if kind == "ID" and kinds[start + 1] in _NEVER_AFTER_A_TYPE:
+                if kind == "LBRACE":
+                    items.append(self._parse_compound_statement())
+                elif kind == "SEMI":
+                    items.append(c_ast.EmptyStatement(self._advance()))
+                elif kind == "ID" and kinds[start + 1] in _NEVER_AFTER_A_TYPE:
                     items.append(self._parse_expression())
                     self._expect("SEMI")
                 elif self._starts_declaration() or kind == "_STATIC_ASSERT":

@@ -9,6 +9,7 @@ from asspace.frontends.c.sema.context import Context
 from asspace.frontends.c.sema.functions import TypedFunction
 from asspace.frontends.c.sema.symbols import INVALID
 from asspace.frontends.c.translation.survey import Survey, key_of
+from asspace.ir import SELF_CONTAINED
 from asspace.model.tokens import Token
 
 if TYPE_CHECKING:
@@ -39,6 +40,8 @@ class Translation:
             self._waiting[key] = cx.with_nodes_kept(), function, survey
         elif survey.needs_tree or survey.local or (function.place == "kernel" and survey.concerns_group):
             self.trees += self._translate(cx, function, survey)
+        elif key in self._called:  # Its callers are not to wait for a summary.
+            cx.scope.set(SELF_CONTAINED, key, True)
 
     def _translate(self, cx: Context, function: TypedFunction, survey: Survey) -> Iterator[FunctionTree]:
         from asspace.frontends.c.translation.functions import translate
