@@ -176,3 +176,17 @@ def test_a_long_run_of_accesses_is_given_up_part_of_the_way():
         return [each.is_decided for each in check_unit(Source("/nowhere/k.cl", text), Options()).buffers]
 
     assert (buffers(100), buffers(800)) == ([True], [False])
+
+
+@pytest.mark.parametrize("is_header", [False, True])
+def test_a_race_is_found_through_a_helper_that_was_defined_after_its_caller(tmp_path, is_header):
+    helpers = """void late(local int *l);
+        void early(local int *l) { late(l); }
+        void outer(local int *l) { early(l); }
+        void late(local int *l) { l[get_local_id(0)] = get_local_id(0); }
+    """
+    (tmp_path / "h.h").write_text(helpers)
+    kernel = "kernel void k(global int *g, local int *l) { outer(l); *g = l[get_local_id(0) ^ 1]; }"
+    text = ('#include "h.h"\n' if is_header else helpers) + kernel
+    result = check_unit(Source(str(tmp_path / "k.cl"), text), Options())
+    assert [found.rule for found in result.diagnostics] == ["lockstep-assumption"]

@@ -26,6 +26,8 @@ class GroupUse(NamedTuple):
     """It may write local memory, or wait for the group."""
     omits: frozenset[Space] = frozenset()
     """The spaces that some barrier or fence leaves out."""
+    awaits: frozenset[str] = frozenset()
+    """The keys of callees that were not defined yet. It may act as long as one of them may."""
 
 
 GROUP_USES: Final = Table[GroupUse]("group use")

@@ -57,6 +57,9 @@ class Survey:
         self._statements = function.node.body.block_items or []
         self._may_follow_a_use = False
         self._acting: set[int] = set()
+        self._unsettled: set[int] = set()
+        """Those of the acting callees that are taken to act only because they await a function."""
+        self._awaited: set[str] = set()
         self._reads_local = self._waits = self._has_fences = False
         self.casts_integers = False
         """As in `FunctionTree`."""
@@ -95,7 +98,8 @@ class Survey:
         """The analyses can find nothing in it, and need it only for a function that calls it."""
         cx.scope.set(_ROLES, key_of(function.symbol), role)
         if action or self._reads_local or self._unfenced:
-            use = GroupUse(self._reads_local, bool(action), frozenset(self._unfenced))
+            own_action = last_action(cx, self._acting - self._unsettled) if self._unsettled else action
+            use = GroupUse(self._reads_local, bool(own_action), frozenset(self._unfenced), frozenset(self._awaited))
             cx.scope.set(GROUP_USES, key_of(function.symbol), use)
 
     def role_of(self, function: Symbol) -> int:
@@ -104,11 +108,15 @@ class Survey:
         if role is None:
             scope, key = self._cx.scope, key_of(function)
             self.callees.add(key)
-            reads, acts, omits = scope.get(GROUP_USES, key) or GroupUse(False, not scope.get(_ROLES, key))
+            reads, acts, omits, awaits = scope.get(GROUP_USES, key) or GroupUse(awaits=frozenset((key,)))
+            undefined = {each for each in awaits if not scope.get(_ROLES, each)}
+            acts = acts or any(scope.get(GROUP_USES, each) for each in awaits)
+            self._awaited |= undefined
+            self._unsettled |= {id(function)} if undefined and not acts else set()
             self._unfenced |= omits
             self._may_follow_a_use |= bool(omits)
             self._reads_local |= reads
-            self._acting |= {id(function)} if acts else set()
+            self._acting |= {id(function)} if acts or undefined else set()
             role = scope.get(_ROLES, key) or ACTIVE
             role = MOVES_POINTERS if role == ACTIVE and scope.get(SELF_CONTAINED, key) else role
             self._roles[id(function)] = role
