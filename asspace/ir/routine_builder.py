@@ -104,6 +104,7 @@ class RoutineBuilder:
         buffer = r.Buffer(variable.name, variable.span, variable.space, size, strides, owner)
         if variable.space == LOCAL:
             self.buffers[buffer] = None
+            self.effects |= r.FINDS_LOCAL
         return buffer
 
     def query(self, name: str, dimension: Code) -> Code:
@@ -132,5 +133,6 @@ class RoutineBuilder:
             self.assigned.append(self.slot(root))
         elif is_write and space not in (GLOBAL, LOCAL, IMAGES):
             self.effects |= r.STORES
-        is_volatile = bool(type_.quals & VOLATILE)
-        return r.MemoryUse(mode, place, self.stride(type_), form_of(type_), span, 0, "", space == LOCAL, is_volatile)
+        is_volatile, form = bool(type_.quals & VOLATILE), form_of(type_)
+        self.effects |= r.FINDS_LOCAL if form == "local" else 0
+        return r.MemoryUse(mode, place, self.stride(type_), form, span, 0, "", space == LOCAL, is_volatile)

@@ -30,6 +30,8 @@ CONTINUES: Final = 128
 JUMPS: Final = RETURNS | BREAKS | CONTINUES
 FENCES: Final = 256
 """It has a fence for one work-item."""
+FINDS_LOCAL: Final = 1 << 16
+"""It names local memory, or loads a pointer to it. Without that, no generic pointer can lead there."""
 
 
 class SpaceEffects(NamedTuple):

@@ -11,7 +11,7 @@ from asspace.analysis.races.launcher import Subject
 from asspace.analysis.races.race_search import RaceSearch, undecided_buffers
 from asspace.analysis.sites import DivergentBarrier, LocalRace
 from asspace.ir.routine_builder import form_of
-from asspace.ir.routines import EFFECTS, WAITS, WRITES, Routine
+from asspace.ir.routines import EFFECTS, FINDS_LOCAL, WAITS, WRITES, Routine
 from asspace.ir.slicing import routine_of
 from asspace.ir.tree import FunctionTree
 from asspace.model.diagnostics import Gap, Span
@@ -74,7 +74,7 @@ def _find_races(kernels: Sequence[Subject], judge: Judge) -> tuple[BufferState, 
     for kernel in kernels:
         if kernel.dialect.is_cxx and given_up[kernel.function.span] >= _MAX_GIVEN_UP:
             buffers += undecided_buffers(kernel.routine)
-        elif kernel.routine.effects & (WRITES | WAITS):
+        elif _may_race_or_diverge(kernel.routine):
             races = RaceSearch(kernel)
             for site in races.findings():
                 sites.setdefault((site.barrier if isinstance(site, DivergentBarrier) else site.second.trace).span, site)
@@ -83,6 +83,11 @@ def _find_races(kernels: Sequence[Subject], judge: Judge) -> tuple[BufferState, 
     for site in sites.values():
         judge(site)
     return tuple(buffers)
+
+
+def _may_race_or_diverge(kernel: Routine) -> bool:
+    has_local_memory = kernel.effects & FINDS_LOCAL or any(each.form == "local" for each in kernel.parameters)
+    return bool(kernel.effects & WAITS or (kernel.effects & WRITES and has_local_memory))
 
 
 def _find_missing_flags(
