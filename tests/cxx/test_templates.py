@@ -246,6 +246,16 @@ def test_a_call_with_too_many_candidates_is_a_gap():
     ]
 
 
+def test_a_constructor_does_not_convert_its_argument_by_another():
+    source = """template <class T> struct Image : Missing {
+      template <class U> Image(const Image<U> &) {}
+      Image(const Image<int> &, bool = false) {} };
+    struct Other : Missing {};
+    void f(Other other) { Image<float> image = other; }"""
+    report = asspace.check_source(source, filename="case.clcpp", isolated=True)
+    assert not (report.failures or report.diagnostics or report.unchecked)
+
+
 def test_a_program_with_undecided_claims_is_also_read_with_its_sycl_headers(tmp_path):
     (tmp_path / "types_sycl.h").write_text("struct Cell { int value; int &operator*() { return value; } };")
     (tmp_path / "types.h").write_text('#if USE_SYCL\n#include "types_sycl.h"\n#else\nstruct Cell {};\n#endif')

@@ -105,6 +105,8 @@ class Frame:
         """The judge has rejected the current expression."""
         self.is_unevaluated = False
         """It is inside `sizeof` or the like."""
+        self.converting: Operand | None = None
+        """What a constructor is converting implicitly. C++ allows no second such conversion to reach its parameter."""
         self.is_lost = False
         """A syntax error has left it unclear which block the next statement is in."""
 

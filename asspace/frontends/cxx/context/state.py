@@ -24,6 +24,7 @@ from asspace.frontends.cxx.context.scopes import (
     NamedFunction,
     Overload,
     OverloadSet,
+    Resolution,
     Scope,
 )
 from asspace.frontends.cxx.syntax.declared import Declared, Path
@@ -86,15 +87,19 @@ class SectionState:
         self.instance_counts: dict[Token, int] = {}
         self.pending: deque[Instance] = deque()
         self.meanings: dict[Hashable, Meaning] = {}
+        self.unsettled_lookups = 0
+        """How many using-directives and using-declarations are being resolved. Until then a name may seem absent."""
         self.entities: dict[str, Bound | LibraryClass] = {}
         self.classes: dict[tuple[str, tuple[Type, ...]], list[Class]] = {}
         self.functions: dict[Constant | None, NamedFunction] = {}
         self.overload_sets: dict[tuple[Bound, ...], OverloadSet] = {}
         self.specializations: dict[Bound, OverloadSet] = {}
         """By their primary template."""
+        self.resolutions: dict[Hashable, tuple[Resolution, bool]] = {}
+        self.definitions: dict[Hashable, list[Bound]] = {}
         self.patterns: dict[Bound, Type] = {}
         self.argument_lists: dict[tuple[Node, Scope], tuple[list[Type], bool]] = {}
-        """Each with whether it has doubts."""
+        """With each list and each resolution, whether it has doubts."""
         self.doubts = 0
         """Goes up at each step of a substitution that may fail, for all that is known."""
         self.closures: dict[str, Closure] = {}
@@ -137,6 +142,11 @@ class SectionState:
         constant = self._keys.setdefault(function, f"&{function.candidates[0].declared.name}#{len(self._keys)}")
         self.functions[constant] = function
         return constant
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether no meaning is being computed, and so for the moment unknown."""
+        return not self._nesting
 
     def remember(self, key: Hashable, compute: Callable[[], Meaning]) -> Meaning:
         """Computes a meaning once. One that depends on itself, or on too many others, is unknown."""

@@ -181,7 +181,7 @@ def constructed(
     target = _deduced(frame, target, arguments)
     class_ = classes.class_of(target, state)
     is_implicit = form in ("conversion", "returned", "assigned")
-    if class_ is None or (is_implicit and arguments[0].type.kind == UNKNOWN):
+    if class_ is None or (is_implicit and (arguments[0].type.kind == UNKNOWN or arguments[0] is frame.converting)):
         frame.forget(arguments)
         return target, None
     if not frame.is_quiet and any(argument.space for argument in target.params):
@@ -197,7 +197,9 @@ def constructed(
         is_closed &= kind not in (RECORD, BRACES.kind) or conversions.are_absent(frame, arguments[0].type)
     slot = frame.temporary(None, target, node.span)
     subject = Operand(node, target.qualified(target.space, 0), slot, is_lvalue=True)
+    outer, frame.converting = frame.converting, arguments[0] if is_implicit else None
     state.sema.invoke(frame, Callee(node, at, form, CONSTRUCTOR, constructors, subject, None, is_closed), arguments)
+    frame.converting = outer
     return target, frame.load(slot, target, node.span)
 
 

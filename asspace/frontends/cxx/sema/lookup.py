@@ -87,20 +87,29 @@ def local_variable(name: str, scope: Scope) -> LocalVariable | None:
 
 
 def _in_namespaces(name: str, scope: Scope) -> Meaning:
-    meanings, key = scope.state.meanings, (scope, name)
-    if key not in meanings:
-        found = in_namespace(scope.namespace or (), name, scope.state)
-        if found is None and scope.parent:
-            found = _in_namespaces(name, scope.parent)
-        if found is None:
-            return None
-        meanings[key] = found
-    return meanings[key]
+    state, key = scope.state, (scope, name)
+    if key in state.meanings:
+        return state.meanings[key]
+    found = in_namespace(scope.namespace or (), name, state)
+    if found is None and scope.parent:
+        found = _in_namespaces(name, scope.parent)
+    if found is not None or not state.unsettled_lookups:
+        state.meanings[key] = found
+    return found
+
+
+def _qualified(path: Path, name: str, state: SectionState) -> Meaning:
+    if (key := (path, name)) in state.meanings:
+        return state.meanings[key]
+    doubts, found = state.doubts, in_namespace(path, name, state)
+    if not state.unsettled_lookups and state.doubts == doubts:
+        state.meanings[key] = found
+    return found
 
 
 def member(container: Meaning, name: str, state: SectionState) -> Meaning:
     if isinstance(container, Namespace):
-        return in_namespace(container.path, name, state)
+        return _qualified(container.path, name, state)
     if not isinstance(container, Type):
         return None
     if container.role and (path := state.library.namespace_of(container)):
@@ -179,8 +188,10 @@ def _directives(path: Path, state: SectionState) -> list[Path]:
     directives = state.declared(DIRECTIVE, path)
     if (scope, DIRECTIVE) not in state.meanings:
         state.meanings[scope, DIRECTIVE] = None
+        state.unsettled_lookups += 1
         for declared in directives:
             add_directive(declared, scope)
+        state.unsettled_lookups -= 1
     return scope.directives
 
 
@@ -207,7 +218,11 @@ def _followed(meaning: Meaning) -> Meaning:
 
 def _target(bound: Bound) -> Meaning:
     parts = parts_of(bound.declared.node.children[-1])
-    return bound.scope.state.remember(bound, lambda: meaning_of(parts, bound.scope))
+    state = bound.scope.state
+    state.unsettled_lookups += 1
+    target = state.remember(bound, lambda: meaning_of(parts, bound.scope))
+    state.unsettled_lookups -= 1
+    return target
 
 
 def friends(type_: Type, name: str, state: SectionState) -> list[Bound]:
@@ -229,7 +244,7 @@ def associated(name: str, types: Sequence[Type], state: SectionState) -> list[Bo
         for each in (type_, *(base.type for base in (classes.lineage(class_)[1:] if class_ else ()))):
             entity = state.entities.get(each.key) if each.kind == RECORD else None
             if isinstance(entity, Bound) and (path := entity.scope.enclosing_namespace()):
-                found += functions_in(in_namespace(path, name, state))
+                found += functions_in(_qualified(path, name, state))
     return found
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Final
 
 from asspace.frontends.cxx.context.frames import Operand
@@ -37,13 +37,47 @@ def resolve(
     found: Sequence[Bound], subject: Type | None, explicit: Sequence[Type] | None, arguments: Sequence[Operand]
 ) -> Resolution:
     """`subject` is the object of a member function."""
+    question = (subject, explicit if explicit is None else tuple(explicit))
+    return _remembered(found, question, arguments, lambda: _resolve(found, subject, explicit, arguments))
+
+
+def resolve_operator(members: Sequence[Bound], others: Sequence[Bound], operands: Sequence[Operand]) -> Resolution:
+    found = (*members, *others)
+    return _remembered(found, len(members), operands, lambda: _resolve_operator(members, others, operands))
+
+
+def _remembered(
+    found: Sequence[Bound], question: Hashable, arguments: Sequence[Operand], compute: Callable[[], Resolution]
+) -> Resolution:
+    """Calls whose arguments are alike in all that a candidate's rank depends on are resolved once."""
+    state = found[0].scope.state if found else None
+    if state is None or not state.is_settled or any(each.items for each in arguments):
+        return compute()
+    key = (
+        tuple(found),
+        question,
+        *[
+            (each.type, each.is_lvalue, is_null(each), packs.is_open(each.node), state.functions.get(each.constant))
+            for each in arguments
+        ],
+    )
+    if (known := state.resolutions.get(key)) is None:
+        doubts = state.doubts
+        known = state.resolutions[key] = compute(), state.doubts > doubts
+    state.doubts += known[1]
+    return known[0]
+
+
+def _resolve(
+    found: Sequence[Bound], subject: Type | None, explicit: Sequence[Type] | None, arguments: Sequence[Operand]
+) -> Resolution:
     if len(found := _narrowed(found, arguments)) > _MAX_CANDIDATES:
         return Resolution((), (), untried=found)
     possible = (bound for bound in found if _takes(bound, explicit, arguments))
     return _ranked([consider(bound, subject, explicit, arguments) for bound in possible])
 
 
-def resolve_operator(members: Sequence[Bound], others: Sequence[Bound], operands: Sequence[Operand]) -> Resolution:
+def _resolve_operator(members: Sequence[Bound], others: Sequence[Bound], operands: Sequence[Operand]) -> Resolution:
     """The ranks of a non-member start with that of its first argument, which stands opposite a member's object."""
     subject, *arguments = operands
     members, others = _narrowed(members, arguments), _narrowed(others, operands)

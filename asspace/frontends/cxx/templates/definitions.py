@@ -16,6 +16,15 @@ def of(choice: Overload) -> list[Bound]:
     declared, outer = choice.bound
     if outer.closure:
         return [Bound(declared, choice.scope)]
+    key = (declared, outer, choice.scope, choice.type)
+    if (found := outer.state.definitions.get(key)) is None:
+        found = _search(choice)
+        outer.state.definitions |= {key: found} if outer.state.is_settled else {}
+    return found
+
+
+def _search(choice: Overload) -> list[Bound]:
+    declared, outer = choice.bound
     name = outer.owner.declared.name if outer.owner and declared.name == CONSTRUCTOR else declared.name
     others = [each for each in outer.state.declared(name) if each.kind == "function" and _belongs(each, outer)]
     in_class = outer.owner.declared.members.get(declared.name, ()) if outer.owner else ()
@@ -26,9 +35,15 @@ def of(choice: Overload) -> list[Bound]:
             return [Bound(special, scope)]
         if verdict is None and special is not declared:
             possible.append(Bound(special, scope))
-    defined = [] if declared.body else [each for each in others if each.body and _defines(each, choice)]
-    own = Bound(defined[0], _scope_of(defined[0], choice)) if len(defined) == 1 else Bound(declared, choice.scope)
-    return [*possible, own]
+    key = ("defined by", choice.bound)
+    defined = None if declared.body else outer.state.remember(key, lambda: _defining(others, choice.bound))
+    if isinstance(defined, list) and len(defined) == 1:
+        return [*possible, Bound(defined[0].declared, _scope_of(defined[0].declared, choice))]
+    return [*possible, Bound(declared, choice.scope)]
+
+
+def _defining(others: Sequence[Declared], prototype: Bound) -> list[Bound]:
+    return [Bound(each, prototype.scope) for each in others if each.body and _defines(each, prototype)]
 
 
 def _belongs(other: Declared, outer: Scope) -> bool:
@@ -61,8 +76,8 @@ def _applies(special: Declared, scope: Scope, choice: Overload) -> Verdict:
     return all_of(verdicts)
 
 
-def _defines(other: Declared, choice: Overload) -> bool:
-    declared, outer = choice.bound
+def _defines(other: Declared, prototype: Bound) -> bool:
+    declared, outer = prototype
     if len(other.parameters) != len(declared.parameters) or _is_explicit_specialization(other):
         return False
     own = parameters.as_pattern(other, outer, PLACEHOLDER)
@@ -71,7 +86,7 @@ def _defines(other: Declared, choice: Overload) -> bool:
         if not (specializations.covers(mine, theirs) and specializations.covers(theirs, mine)):
             return False
         own.names.update(_class_bindings(other, outer) if other.templates else {})
-    return signatures.same_signature(signatures.function_type(other, own), signatures.pattern_of(choice.bound))
+    return signatures.same_signature(signatures.function_type(other, own), signatures.pattern_of(prototype))
 
 
 def _class_arguments(member: Declared, scope: Scope) -> Sequence[Type]:
