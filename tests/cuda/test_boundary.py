@@ -365,3 +365,10 @@ def test_device_memory_is_followed_three_calls_deep_into_plain_helpers():
           return second(p); // host-dereference
         }
     """)
+
+
+def test_a_call_of_a_device_function_without_a_definition_is_a_gap():
+    report = check("__device__ void set(int *p); __global__ void k(int *p) { set(p); }")
+    assert [gap.reason for gap in report.unchecked] == [
+        "this call of 'set' is not followed: its definition was not found"
+    ]

@@ -51,7 +51,8 @@ class Linker:
             instance = Instance(found[0].key, declared, choice.scope, choice.type, None)
             instance.is_read = True
             return instance
-        if found or scope.state.is_involved(declared, calls=0):
+        is_for_device = not scope.state.library.space_words.isdisjoint(declared.words | declared.words_in_front)
+        if found or is_for_device or scope.state.is_involved(declared, calls=0):
             why = "several files define it" if found else "its definition was not found"
             self._state.gaps.append(instances.unfollowed(call, declared, why))
         return None
