@@ -8,7 +8,7 @@ from asspace.workspace.kernel_text import CFamilyText
 _USES: Final = (
     r"__(?:global|device|shared|constant)__\b",
     r"threadIdx\.[xyz]",
-    r"<<<[^<;][^;]{0,400}>>>\s*\(",
+    r"<< ?<[^<;][^;]{0,400}>> ?>\s*\(",
     *(rf"{prefix}(?:Malloc|Memcpy|Free|Host[A-Z]|LaunchKernel|ThreadIdx_)\w*" for prefix in ("cuda", "hip")),
 )
 """Each pattern starts with fixed text, which makes the search fast."""

@@ -240,3 +240,14 @@ def test_a_constant_initialises_however_it_is_spelled(word):
 def test_va_arg_takes_a_type():
     report = check("void log(va_list list) { char *text = va_arg(list, char *); va_arg(list, unsigned int); }")
     assert not report.unchecked
+
+
+@pytest.mark.parametrize("opening", ["<<<", "<< <", "< <<", "< < <"])
+@pytest.mark.parametrize("closing", [">>>", ">> >", "> >>", "> > >"])
+def test_a_formatter_may_put_spaces_into_a_launch(opening, closing):
+    report = check(f"""
+        __global__ void k(int *g) {{ extern __shared__ int t[]; t[threadIdx.x] = *g; }}
+        void sized(int *g) {{ k {opening} 1, 8, 32 {closing} (g); }}
+        void unsized(int *g) {{ k {opening} 1, 8 {closing} (g); }} // unsized-shared-memory
+        """)
+    assert not report.unchecked

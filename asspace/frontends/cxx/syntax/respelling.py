@@ -81,11 +81,16 @@ def opening(words: Sequence[str], close: int) -> int:
     return 0
 
 
+def opens_launch(words: Sequence[str], index: int) -> bool:
+    """Whether `<<<` starts here. Formatters put spaces into it, and NVIDIA's compiler accepts that."""
+    return "".join(words[index : index + 3]).startswith("<<<") and words[index - 1] != "operator"
+
+
 def _launch_end(words: Sequence[str], index: int) -> int | None:
     """The last token of the `>>>` that ends a launch's configuration."""
     while (word := words[index]) not in (";", ""):
-        if word == ">>" and words[index + 1] in (">", ">>") and words[index + 2] == "(":
-            return index + 1
+        if words[index + 1] == "(" and "".join(words[index - 2 : index + 1]).endswith(">>>"):
+            return index
         index = (closing(words, index) if word in CLOSERS else index) + 1
     return None
 
@@ -100,7 +105,7 @@ class Respelling:
         self._words = self.rows.copy()
         if self._language.keyword_spaces:
             self._respell_keywords()
-        if self._language.has_launch_syntax and "<<" in self._words:
+        if self._language.has_launch_syntax and "<<<" in "".join(self._words):
             self._blank_launches()
         self._respell()
 
@@ -122,7 +127,7 @@ class Respelling:
         """`k<<<grid, block>>>(x)` becomes `k(x)`, and so does `(k)<<<grid, block>>>(x)`."""
         words = self._words
         for index, word in enumerate(words):
-            if word == "<<" and words[index + 1] == "<" and words[index - 1] != "operator":
+            if word[:1] == "<" and opens_launch(words, index):
                 if not (end := _launch_end(words, index)):
                     continue
                 self.blank(index, end)

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from itertools import pairwise
 from typing import Final
 
 from asspace.dialects.cuda import MEMORIES
@@ -105,4 +104,4 @@ def _is_device_code(declared: Declared) -> bool:
 
 def _has_launch_or_lambda(declared: Declared) -> bool:
     words = declared.node.words
-    return "__device__" in words or ("<<", "<") in pairwise(words)
+    return "__device__" in words or "<<<" in "".join(words)

@@ -15,6 +15,7 @@ from asspace.frontends.cxx.libraries.cuda.attributes import attributes_of
 from asspace.frontends.cxx.sema import invocation
 from asspace.frontends.cxx.syntax.declared import initializer_of, name_in
 from asspace.frontends.cxx.syntax.parser import Node
+from asspace.frontends.cxx.syntax.respelling import opens_launch
 from asspace.ir import tree
 from asspace.model.arithmetic import BYTES
 from asspace.model.cuda_sites import SHARED, StaticSharedMemory, UnsizedLaunch
@@ -32,8 +33,12 @@ def configuration_of(call: Node) -> Sequence[Token]:
     if call.kind != "call_expression":
         return ()
     between = call.text.tokens[call["function"].last_row + 1 : call["arguments"].row]
-    start = next((at for at, token in enumerate(between) if token.value == "<<"), None)
-    return () if start is None else between[start + 2 : -2]
+    words = [token.value for token in between]
+    start = next((at for at in range(len(words)) if opens_launch(words, at)), None)
+    if start is None:
+        return ()
+    opening, closing = (2 if "<<" in words[start : start + 2] else 3), (2 if ">>" in words[-2:] else 3)
+    return between[start + opening : -closing]
 
 
 class Launches:
