@@ -40,10 +40,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kernel", type=lambda name: Path(name).resolve())
     parser.add_argument("--edits", type=int, default=40)
+    parser.add_argument(
+        "--root", type=lambda name: Path(name).resolve(), help="of the project (default: the file's folder)"
+    )
     arguments = parser.parse_args()
     text = arguments.kernel.read_text()
     times = []
-    with Client(arguments.kernel.parent) as client:
+    with Client(arguments.root or arguments.kernel.parent) as client:
         opening, before = timed_edit(client, arguments.kernel, text)
         for number in range(arguments.edits):
             edited = with_fault(arguments.kernel, text, number)
