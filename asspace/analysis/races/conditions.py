@@ -54,6 +54,7 @@ class Brancher(Evaluator[Log]):
     def __init__(self, host: Host, log: Log, kernel: Span) -> None:
         super().__init__(host, log, kernel)
         self.guards: tuple[Guard, ...] = ()
+        self._conditions: Conditions | None = None
         self.uneven = 0
         """As `control`, of the conditions that depend on an id."""
         self.returned = 0
@@ -122,10 +123,16 @@ class Brancher(Evaluator[Log]):
         return Truth(left.true | right.true, right.false, left.flags | right.flags)
 
     def set_guards(self, guards: tuple[Guard, ...]) -> None:
-        self.guards, flags = guards, 0
-        for guard in guards:
-            flags |= guard.flags
-        self.conditions = Conditions(frozenset([guard.key for guard in guards]), flags)
+        self.guards, self._conditions = guards, None
+
+    @property
+    def conditions(self) -> Conditions:
+        if self._conditions is None:
+            flags = 0
+            for guard in self.guards:
+                flags |= guard.flags
+            self._conditions = Conditions(frozenset([guard.key for guard in self.guards]), flags)
+        return self._conditions
 
     def release(self, kept: int, jumps: int) -> None:
         """Ends the guards after the first `kept` that last until one of the jumps' target."""

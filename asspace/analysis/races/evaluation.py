@@ -60,7 +60,6 @@ class Evaluator(Generic[Log]):
         self.everyone = self.mask = (1 << self.count) - 1
         self.variables = Variables(self.count, log.space if host.launch.explores else None)
         self.log = log
-        self.conditions = Conditions()
         self.control = 0
         """The flags of the conditions that decide whether the code at hand runs."""
         self.buffers: dict[r.Buffer, None] = {}
@@ -78,7 +77,7 @@ class Evaluator(Generic[Log]):
         self.rules: dict[type, Callable[[Any, Any], GroupValue]] = {
             int: lambda _, number: values.exactly(number),
             r.Var: lambda self, node: self.variables.get(self.base + node.slot, self.mask),
-            r.VarAddress: lambda self, node: GroupValue(0, 0, PrivatePlace(self.base + node.slot)),
+            r.VarAddress: lambda self, node: values.private_address(self.base + node.slot, (), 0),
             r.Buffer: Evaluator._pointer_to,
             r.HostValue: lambda self, node: self.host.macro(node.name),
             r.Undetermined: lambda _, node: _UNDETERMINED[node.kind],
@@ -92,6 +91,10 @@ class Evaluator(Generic[Log]):
             r.SetVar: Evaluator._set,
             r.Forget: Evaluator._forget,
         }
+
+    @property
+    def conditions(self) -> Conditions:
+        return Conditions()
 
     def value(self, node: Code) -> GroupValue:
         return self.rules[type(node)](self, node)
@@ -186,9 +189,8 @@ class Evaluator(Generic[Log]):
             scaled = None if offsets is None else values.each(operator.mul, offsets, values.MEMBER_SCALE)
             return GroupValue(scaled, flags, target._replace(path=(*target.path, node.name)))
         if type(target) is PrivatePlace:
-            return GroupValue(
-                0, flags, target if target.path is None else target._replace(path=(*target.path, node.name))
-            )
+            variable, path = target
+            return values.private_address(variable, None if path is None else (*path, node.name), flags)
         return GroupValue(
             None if offsets is None else values.each(operator.add, offsets, sum(node.name.encode()) * 8), flags
         )

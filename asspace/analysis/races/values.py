@@ -91,6 +91,11 @@ def exactly(number: int) -> GroupValue:
 
 
 @lru_cache(maxsize=_VALUES_KEPT)
+def private_address(variable: int, path: tuple[str, ...] | None, flags: int) -> GroupValue:
+    return GroupValue(0, flags, PrivatePlace(variable, path))
+
+
+@lru_cache(maxsize=_VALUES_KEPT)
 def unknown(flags: int) -> GroupValue:
     return GroupValue(None, flags & ~_OF_TYPE)
 

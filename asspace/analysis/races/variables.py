@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import compress
+from operator import is_not
 from typing import Final, TypeAlias
 
 from asspace.analysis.races.values import BY_ID, NOT_UNDERSTOOD, GroupValue, blend, either
@@ -53,7 +55,7 @@ class Variables:
             below = below.below
         if below and below.depth >= _MAX_LAYERS:
             below = _Layer(self._merged(below, self._everyone), self._everyone)
-        self.layers[variable] = _Layer(value, mask, below, below.depth + 1 if below else 0)
+        self.layers[variable] = tuple.__new__(_Layer, (value, mask, below, below.depth + 1 if below else 0))
 
     def forget(self, variables: Iterable[int], mask: int) -> None:
         for variable in variables:
@@ -63,7 +65,8 @@ class Variables:
     def join(self, other: Snapshot, mask: int, flags: int) -> None:
         """The variables may also be as in the snapshot, by a condition that has those flags."""
         layers = self.layers
-        for variable, layer in [each for each in layers.items() if other.get(each[0]) is not each[1]]:
+        differs = map(is_not, layers.values(), map(other.get, layers))
+        for variable, layer in list(compress(layers.items(), differs)):
             theirs = other.get(variable)
             if theirs is not None:
                 partly = BY_ID if mask & ~(layer.mask & theirs.mask) else 0
