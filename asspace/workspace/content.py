@@ -23,7 +23,8 @@ _HOST_WORDS: Final = (
     *(r"char\b[^\n(){};=/]*[=/]", r"tring(?:[iI]|\b[^\n(){};=/]*[=/])", "TRING", 'R"'),
 )
 """Quick searches, each starting with fixed text, that spare most kernel files the slow patterns above."""
-_KERNEL_WORD: Final = re.compile(r"(?m)^(?:(?:__)?kernel|KERNEL\w{0,20})\Z")
+_KERNEL_WORD: Final = re.compile(r"(?m)^(?:(?:__)?kernel|KERNEL\w{0,20}) \Z")
+_LONG_STRING: Final = re.compile(f'(?<=R)"|{OPEN_LINE}')
 _HEAD: Final = 1 << 15
 
 
@@ -35,8 +36,8 @@ def defines_kernel(text: str) -> bool:
 
 
 def _line_of_kernel(text: str) -> int | None:
-    """Where the first line starts that opens a kernel in the usual way. A search for ` void ` is the quickest."""
-    for void in re.finditer(r" void\s", text):
+    """Where the first line starts that opens a kernel in the usual way. A search for `void` is the quickest."""
+    for void in re.finditer(r"void\s", text):
         if word := _KERNEL_WORD.search(text, max(0, void.start() - 30), void.start()):
             return word.start()
     return None
@@ -51,7 +52,9 @@ def _plainly_defines_kernel(text: str) -> bool:
     if (start := _line_of_kernel(text)) is None:
         return False
     before = text[:start]
-    if '"' in before and (re.search(f'R"|{OPEN_LINE}', before) or before.endswith(("\\\n", "\\\r\n"))):
+    if '"' in before and before.endswith(("\\\n", "\\\r\n")):
+        return False
+    if any(_LONG_STRING.match(before, quote.start()) for quote in re.finditer('"', before)):
         return False
     return before.rfind("/*") <= before.rfind("*/") and before.count("(") == before.count(")")
 

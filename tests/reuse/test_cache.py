@@ -183,3 +183,19 @@ def test_a_shared_value_is_stored_once():
 def test_only_plain_data_is_stored():
     with pytest.raises(TypeError, match="not plain data"):
         codec.encode((Path(),))
+
+
+def test_neighbours_share_the_record_of_their_headers_and_survive_its_loss(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    (tmp_path / "h.h").write_text(HEADER)
+    for name in ("one", "two"):
+        (tmp_path / f"{name}.cl").write_text(KERNEL.format("local", name))
+    jobs = [Job(str(tmp_path / f"{name}.cl"), Options()) for name in ("one", "two")]
+    keys, write = [], disk.Disk.write
+    monkeypatch.setattr(disk.Disk, "write", lambda self, key, *rest: keys.append(key) or write(self, key, *rest))
+    results = dict(Checker(True, 1).check(jobs))
+    (shared,) = [key for key in keys if key.startswith("headers ")]
+    os.remove(disk.Disk()._path(shared, 0))
+    assert dict(Checker(True, 1).check(jobs)) == results
+    keys.clear()
+    assert (dict(Checker(True, 1).check(jobs)), keys) == (results, [])
