@@ -57,8 +57,10 @@ def mix(values: Iterable[Code]) -> Code:
 
 
 class RoutineBuilder:
-    def __init__(self, record_size: Callable[[Type], int | None]) -> None:
+    def __init__(self, record_size: Callable[[Type], int | None], exchanged: Iterable[Code] = ()) -> None:
         self._record_size = record_size
+        self.exchanged = list(exchanged)
+        """The addresses on which the function does a compare-and-exchange."""
         self.slots: dict[object, int] = {None: r.RESULT}
         self.exposed: set[int] = set()
         self.buffers: dict[r.Buffer, None] = {}
@@ -135,4 +137,9 @@ class RoutineBuilder:
             self.effects |= r.STORES
         is_volatile, form = bool(type_.quals & VOLATILE), form_of(type_)
         self.effects |= r.FINDS_LOCAL if form == "local" else 0
-        return r.MemoryUse(mode, place, self.stride(type_), form, span, 0, "", space == LOCAL, is_volatile)
+        use = r.MemoryUse(mode, place, self.stride(type_), form, span, 0, "", space == LOCAL, is_volatile)
+        return use._replace(is_guess=True) if self.exchanged and mode == "read" and self._is_exchanged(place) else use
+
+    def _is_exchanged(self, place: Code) -> bool:
+        """One of two pointer variables is taken for a cast of the other."""
+        return any(each == place or type(each) is type(place) is r.Var for each in self.exchanged)

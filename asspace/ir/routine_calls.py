@@ -19,6 +19,7 @@ _INTEGER_FUNCTIONS: Final = frozenset({"min", "max", "clamp", "mul24", "mad24"})
 _TICKETS: Final = ("inc", "add", "add_explicit", "++")
 _AXES: Final = {"3d": 3, "2d_array": 3, "2d": 2, "1d_array": 2}
 _PIXEL: Final = Type(UNKNOWN, space=IMAGES)
+_EXCHANGES: Final = ("cmpxchg", "compare_exchange", "atomic_cas")
 
 
 class CallSlicer:
@@ -77,6 +78,8 @@ class CallSlicer:
         use = self._through("write" if builtin.effect == "initialize" else mode, arguments[0], place)
         for space in shared_spaces(arguments[0].type.pointee.space):
             self._builder.effects |= r.EFFECTS[space].reads
+        if any(word in builtin.name for word in _EXCHANGES):
+            self._builder.exchanged.append(use.address)
         is_update = use.mode == "atomic write"
         operator = "+" * (is_update and builtin.name.endswith(_TICKETS))
         use = use._replace(value=OPAQUE, operator=operator, publishes=is_update and _publishes(node))

@@ -152,6 +152,8 @@ class MemoryUse(NamedTuple):
     """How many such objects follow each other."""
     publishes: bool = False
     """It is an atomic that may tell others that data is ready, and has no memory order of its own."""
+    is_guess: bool = False
+    """It loads the value that a compare-and-exchange expects, so other work-items' atomics may overtake it."""
     stands_for: str = ""
     """The name of a function that is too long to follow, for whatever that does with the memory."""
 

@@ -24,13 +24,18 @@ _COMPONENTS: Final = {"s0": "x", "s1": "y", "s2": "z", "s3": "w", 0: "x", 1: "y"
 def routine_of(function: tree.FunctionTree, callee: Callable[[str], Routine | None]) -> Routine:
     if not function.concerns_group:
         return Routine(function.name)
-    return _Slicer(function, callee).routine()
+    builder = RoutineBuilder(function.record_size)
+    routine = _Slicer(function, callee, builder).routine()
+    if builder.exchanged:  # The loads that belong to a compare-and-exchange come before it.
+        return _Slicer(function, callee, RoutineBuilder(function.record_size, builder.exchanged)).routine()
+    return routine
 
 
 class _Slicer:
-    def __init__(self, function: tree.FunctionTree, callee: Callable[[str], Routine | None]) -> None:
-        self._function, self._callee = function, callee
-        self._builder = RoutineBuilder(function.record_size)
+    def __init__(
+        self, function: tree.FunctionTree, callee: Callable[[str], Routine | None], builder: RoutineBuilder
+    ) -> None:
+        self._function, self._callee, self._builder = function, callee, builder
         self._statements = 0
         self._span: Span | None = None
         """Of the first variable or call since it was reset, which stands for the place of a condition."""

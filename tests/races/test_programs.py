@@ -136,6 +136,39 @@ def test_each_instance_of_a_template_has_its_own_shared_memory(parameter, first,
         assert [each.rule for each in report.diagnostics] == rules
 
 
+EXCHANGE_LOOPS = {
+    "k.cl": """void add(volatile local float *p, float v) {
+      int old = as_int(*p), seen;
+      do { seen = old; old = atomic_cmpxchg((volatile local int *)p, seen, as_int(as_float(seen) + v)); }
+      while (old != seen);
+    }
+    kernel void k(global float *g, local float *t) { int l = get_local_id(0); %s }""",
+    "k.cu": """__device__ void add(float *p, float v) {
+      int *bits = (int *)p, old = __float_as_int(*p), seen;
+      do { seen = old; old = atomicCAS(bits, seen, __float_as_int(__int_as_float(seen) + v)); } while (old != seen);
+    }
+    __global__ void k(float *g) { __shared__ float t[8]; int l = threadIdx.x; %s }""",
+}
+
+
+@pytest.mark.parametrize("name", EXCHANGE_LOOPS)
+@pytest.mark.parametrize(
+    ("statements", "rules"),
+    [
+        ("add(t, g[l]); add(t, l);", []),
+        ("if (l == 0) t[0] = 0; add(t, g[l]);", ["local-race"]),
+    ],
+)
+def test_a_loop_of_compare_and_exchange_is_one_atomic(name, statements, rules):
+    report = asspace.check_source(EXCHANGE_LOOPS[name] % statements, filename=name, isolated=True)
+    assert [each.rule for each in report.diagnostics] == rules
+
+
+def test_such_loops_need_no_fence_between_them():
+    source = EXCHANGE_LOOPS["k.cl"] % "add(t, g[l]); barrier(CLK_GLOBAL_MEM_FENCE); add(t, l);"
+    assert not asspace.check_source(source, filename="k.cl", isolated=True).diagnostics
+
+
 def run(folder, *arguments):
     command = [sys.executable, "-m", "asspace", "check", *arguments]
     return subprocess.run(command, cwd=folder, capture_output=True, text=True).stdout

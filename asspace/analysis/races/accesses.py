@@ -45,6 +45,7 @@ class GroupAccess:
         self.use, self.mode, self.address, self.place, self.active = use, mode, address, place, active
         self.conditions, self.trace, self.value = conditions, trace, value
         self.writes = mode.endswith("write")
+        self.allows_atomics = use.is_guess or mode.startswith("atomic")
         self.time = 0
         self.key: object = trace, mode, address, active, conditions
 

@@ -129,7 +129,7 @@ class FenceLog(AccessLog):
             self.pending[_Stage(access.key)] = access
 
     def _compare(self, stage: _Stage, write: GroupAccess, use: GroupAccess) -> None:
-        if write.mode != "write" and use.mode != "read":
+        if write.mode != "write" and (use.mode != "read" or use.allows_atomics):
             return
         key, flags = pair_key(write, use), write.address.flags | use.address.flags
         if stage.barrier and (name := write.use.stands_for or use.use.stands_for):

@@ -130,7 +130,7 @@ class RaceLog(AccessLog):
             self.table_races[buffer] = Race(writes[0], read, items, 0, False, self.barriers, None)
 
     def _compare(self, first: GroupAccess, second: GroupAccess) -> None:
-        if first.mode.startswith("atomic") and second.mode.startswith("atomic"):
+        if first.allows_atomics and second.allows_atomics:
             return
         if not (first.is_understood and second.is_understood):
             self.undecided.add(first.place.buffer)
