@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Final
 
+from asspace.dialects import STANDARDS
 from asspace.driver.garbage import Collector
 from asspace.model.layout import SourceLayout
 from asspace.model.tokens import Source
@@ -105,7 +106,8 @@ class Checker:
             return refused(job.file, job.options, refusal.gap)
         search = Search(files, job.options)
         result = check_unit(source, job.options, search, self._pipeline)
-        self._collector.after_unit()
+        if STANDARDS[result.standard].language.is_cxx:
+            self._collector.after_unit()
         if not result.fault and (store := self._store(job, files)):
             store.save(source, job.options, search.dependencies, result)
         return result
