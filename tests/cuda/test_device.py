@@ -251,3 +251,15 @@ def test_a_formatter_may_put_spaces_into_a_launch(opening, closing):
         void unsized(int *g) {{ k {opening} 1, 8 {closing} (g); }} // unsized-shared-memory
         """)
     assert not report.unchecked
+
+
+def test_a_template_does_not_define_an_overload_that_is_none():
+    check("""
+        struct Tally {
+          __device__ void add(int *p) const;
+          template <class T> __device__ void add(int *p) const;
+        };
+        template <class T> __device__ void Tally::add(int *p) const { atomicAdd(p, T(1)); }
+        __global__ void plain(Tally tally) { int own; tally.add(&own); }
+        __global__ void atomic(Tally tally) { int own; tally.add<int>(&own); } // private-atomic
+        """)

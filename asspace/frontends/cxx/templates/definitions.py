@@ -80,6 +80,8 @@ def _defines(other: Declared, prototype: Bound) -> bool:
     declared, outer = prototype
     if len(other.parameters) != len(declared.parameters) or _is_explicit_specialization(other):
         return False
+    if _is_function_template(other) != _is_function_template(declared):
+        return False
     own = parameters.as_pattern(other, outer, PLACEHOLDER)
     if outer.owner and outer.owner.type.params:
         mine, theirs = _class_arguments(other, own), _written_arguments(outer.owner)
@@ -87,6 +89,11 @@ def _defines(other: Declared, prototype: Bound) -> bool:
             return False
         own.names.update(_class_bindings(other, outer) if other.templates else {})
     return signatures.same_signature(signatures.function_type(other, own), signatures.pattern_of(prototype))
+
+
+def _is_function_template(function: Declared) -> bool:
+    """Outside its class, a member has a list of parameters for each class template in its name too."""
+    return len(function.templates) > sum(part.arguments is not None for part in function.parts[:-1])
 
 
 def _class_arguments(member: Declared, scope: Scope) -> Sequence[Type]:
