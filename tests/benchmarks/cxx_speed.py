@@ -17,6 +17,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 CLANG = ["clang-22", "-fsyntax-only", "-x", "cuda", "-std=c++17", "--cuda-gpu-arch=sm_80", "-nocudalib", "-w"]
+SDK = ["-Xclang", "-target-sdk-version=12.8"]
+"""Clang finds no version in the packages, and would look for the launch functions of old toolkits."""
 ASSPACE = [str(Path(sys.executable).with_name("asspace"))]
 GIVEN = ["--branches", "given"]
 CORES = 2
@@ -54,7 +56,7 @@ def time_clang(tree, toolkit, sample):
     flags = [f"--cuda-path={toolkit}", f"-I{toolkit}/include", f"-I{toolkit}/include/cccl", f"-I{tree}/Common"]
 
     def accepts(file):
-        return subprocess.run([*CLANG, *flags, file.name], cwd=file.parent, capture_output=True).returncode == 0
+        return subprocess.run([*CLANG, *SDK, *flags, file.name], cwd=file.parent, capture_output=True).returncode == 0
 
     start = time.perf_counter()
     with ThreadPoolExecutor(CORES) as pool:

@@ -97,7 +97,10 @@ def without_reuse(jobs):
 
 
 @settings(max_examples=int(os.environ.get("ASSPACE_EXAMPLES", "30")))
-@given(st.sampled_from(["auto", "CL2.0"]), st.lists(st.lists(_edits, min_size=1, max_size=3), min_size=2, max_size=6))
+@given(
+    st.sampled_from(["auto", "CL2.0", "clc++2021"]),
+    st.lists(st.lists(_edits, min_size=1, max_size=3), min_size=2, max_size=6),
+)
 def test_reuse_never_shows(standard, steps):
     with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, XDG_CACHE_HOME=f"{folder}/cache"):
         root = Path(folder, "tree")
