@@ -263,3 +263,12 @@ def test_a_template_does_not_define_an_overload_that_is_none():
         __global__ void plain(Tally tally) { int own; tally.add(&own); }
         __global__ void atomic(Tally tally) { int own; tally.add<int>(&own); } // private-atomic
         """)
+
+
+@pytest.mark.parametrize(("count", "gaps"), [(20, 0), (40, 9)])
+def test_a_launch_past_the_limit_on_instances_is_a_gap(count, gaps):
+    kernel = "template <int N> __global__ void k() { int n; atomicAdd(&n, N); } // private-atomic\n"
+    report = check(kernel + "void f() {\n" + "".join(f"k<{n}><<<1, 1>>>();\n" for n in range(count)) + "}")
+    assert [gap.reason for gap in report.unchecked] == [
+        "this call of 'k' is not followed: it has too many instances"
+    ] * gaps

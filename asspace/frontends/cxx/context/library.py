@@ -29,6 +29,8 @@ class Library:
     space_words: ClassVar[frozenset[str]] = frozenset()
     launch_words: ClassVar[frozenset[str]] = frozenset()
     """The library's names that concern address spaces, and those that launch a kernel. `Involvement` uses them."""
+    max_instances: ClassVar[int] = 2000
+    """Of one function, unless device code calls it."""
 
     def __init__(self, state: SectionState) -> None:
         self.state = state

@@ -27,11 +27,10 @@ from asspace.frontends.cxx.templates import definitions, parameters, signatures
 from asspace.model.diagnostics import Gap
 from asspace.model.types import Type
 
-_MAX_INSTANCES: Final = 2000
 _MAX_DEVICE_INSTANCES: Final = 200
 _MAX_OTHER_INSTANCES: Final = 24
-"""Limits on the instances of one function: on the host, on the device, and there if it leads to no claim. A call that
-would make more is not followed.
+"""Limits on the instances of one function that device code calls, if it leads to a claim and if not. A call that would
+make more is not followed.
 """
 _MAX_UNDECIDED_ROUNDS: Final = 2
 _CALLERS_SEARCHED: Final = 8
@@ -52,8 +51,17 @@ def follow(
     if instance and contains(instance.result, PLACEHOLDER):
         frame.state.sema.read_body(instance)
     if instance is None:
-        report_unfollowed(frame, node, [choice], "it has too many instances")
+        why = "it has too many instances"
+        if not caller.is_device and (definition := _definition(choice)) and _is_at_limit(definition):
+            frame.state.gaps.append(unfollowed(node, definition.declared, why))
+        else:
+            report_unfollowed(frame, node, [choice], why)
     return instance
+
+
+def _is_at_limit(definition: Bound) -> bool:
+    state = definition.scope.state
+    return state.instance_counts.get(definition.declared.at.token, 0) >= state.library.max_instances
 
 
 def report_unfollowed(frame: Frame, call: Node, choices: Sequence[Overload], why: str) -> None:
@@ -98,7 +106,7 @@ def instantiate(
     if key in state.instances:
         return state.instances[key]
     count = state.instance_counts.get(at := definition.declared.at.token, 0)
-    most = _MAX_INSTANCES
+    most = state.library.max_instances
     if caller and caller.is_device and not is_launched:
         most = _MAX_DEVICE_INSTANCES if state.library.matters(definition.declared, caller) else _MAX_OTHER_INSTANCES
     size = _size(choice, arguments)

@@ -50,6 +50,8 @@ _SIDE_WORDS: Final = frozenset({"__host__", "__device__"})
 
 class CudaLibrary(Library):
     space_words = WORDS | tables.DEVICE_WORDS | set(tables.RUNTIME)
+    max_instances = 32
+    """Dispatchers make thousands of instances of a kernel, which is checked at its definition too."""
 
     def __init__(self, state: SectionState) -> None:
         super().__init__(state)
