@@ -74,7 +74,10 @@ def test_a_getter_of_an_unknown_class_hides_no_barrier():
         assert [each.rule for each in report.diagnostics] == rules
 
 
-@pytest.mark.parametrize(("count", "reasons"), [(3, []), (7, ["only 6 instances of the kernel are searched"])])
+@pytest.mark.parametrize(
+    ("count", "reasons"),
+    [(3, []), (7, ["not all of its instances are run", "only 6 instances of the kernel are searched"])],
+)
 def test_a_fence_in_an_instance_that_is_not_run_is_a_gap(count, reasons):
     source = """#include <sycl/sycl.hpp>
     template <class F> void launch(sycl::queue &q, F f) {
@@ -87,6 +90,14 @@ def test_a_fence_in_an_instance_that_is_not_run_is_a_gap(count, reasons):
     void run(sycl::queue &q) {"""
     source += "launch(q, [=](sycl::nd_item<1> it) { it.barrier(); });\n" * count + "}"
     report = asspace.check_source(source, filename="case.cpp", isolated=True)
+    assert [gap.reason.partition(": ")[2] for gap in report.unchecked] == reasons
+
+
+@pytest.mark.parametrize(("count", "reasons"), [(10, []), (5000, ["it runs too many statements"])])
+def test_a_kernel_that_is_too_long_to_run_is_a_gap(count, reasons):
+    rounds = "t[l] += g[l]; barrier(CLK_LOCAL_MEM_FENCE);\n" * count
+    source = f"kernel void k(global int *g, local int *t) {{ int l = get_local_id(0); {rounds} }}"
+    report = asspace.check_source(source, filename="k.cl", isolated=True)
     assert [gap.reason.partition(": ")[2] for gap in report.unchecked] == reasons
 
 

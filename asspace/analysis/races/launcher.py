@@ -53,6 +53,10 @@ class Launcher(Generic[Log]):
         self._arguments: dict[str, int] = {}
         self._repeats: dict[tuple[Samples, bool], GroupRun[Log] | None] = {}
 
+    @property
+    def is_skimming(self) -> bool:
+        return self.search is _SKIMMING
+
     def _run(self, launch: Launch, effort: Effort, limits: Shape | None = None) -> GroupRun[Log]:
         routine, function, callees, dialect = self._subject
         host = Host(launch, dialect, self._arguments, limits)
@@ -71,8 +75,8 @@ class Launcher(Generic[Log]):
             limits = [0 if fixed else min(ceiling, size * (LARGEST // count) or 2) for size, fixed in sizes]
             try:
                 run = self._run(self.launch, self.search, tuple(limits))
-                run.is_complete &= self.search is _SEARCH
-                if not run.is_exhausted or run.divergences or run.log.has_findings or self.search is _SKIMMING:
+                run.is_complete &= not self.is_skimming
+                if not run.is_exhausted or run.divergences or run.log.has_findings or self.is_skimming:
                     return run
                 self.search = self.confirmation = _SKIMMING
             except Resample as request:

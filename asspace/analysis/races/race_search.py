@@ -30,7 +30,7 @@ class RaceSearch:
         self._kernel = subject.routine
         self._launcher = Launcher(subject, lambda _: RaceLog())
         self.buffers: list[BufferState] = []
-        self.has_given_up = False
+        self.has_given_up = self.is_too_long = False
 
     def findings(self) -> Iterator[LocalRace | DivergentBarrier]:
         first = self._launcher.first_run()
@@ -38,6 +38,7 @@ class RaceSearch:
         if first is None:
             self.buffers = undecided_buffers(self._kernel)
             return
+        self.is_too_long = first.is_exhausted or self._launcher.is_skimming
         yield from self._divergences(first)
         findings = [found for pair in first.log.races.items() if (found := self._confirmed(*pair, first.host))]
         findings = findings or self._table_races(first)

@@ -14,7 +14,7 @@ from asspace.ir.routine_builder import form_of
 from asspace.ir.routines import EFFECTS, FINDS_LOCAL, WAITS, WRITES, Routine
 from asspace.ir.slicing import routine_of
 from asspace.ir.tree import FunctionTree
-from asspace.model.diagnostics import Gap, Span
+from asspace.model.diagnostics import ANALYSIS_LIMIT, Gap, Span
 from asspace.model.dialects import Dialect
 from asspace.model.file_scope import FileScope, Table
 from asspace.model.sites import Judge
@@ -46,8 +46,8 @@ def search(
     for function in () if final else trees:
         if not function.kernel and (routine := routines.get(function.key)):
             scope.set(_ROUTINES, function.key, routine)
-    buffers = *_find_races(kernels, judge), *[state for each in surplus for state in undecided_buffers(each.routine)]
-    return SearchResult(buffers, _find_missing_flags(kernels + alone, surplus, scope, judge))
+    buffers, gaps = _find_races(kernels, surplus, judge)
+    return SearchResult(buffers, gaps + _find_missing_flags(kernels + alone, surplus, scope, judge))
 
 
 def _can_run_alone(helper: FunctionTree) -> bool:
@@ -67,22 +67,35 @@ def _first_instances(subjects: Iterable[Subject]) -> tuple[list[Subject], list[S
     return first, rest
 
 
-def _find_races(kernels: Sequence[Subject], judge: Judge) -> tuple[BufferState, ...]:
+def _find_races(kernels: Sequence[Subject], surplus: Sequence[Subject], judge: Judge) -> SearchResult:
     sites: dict[Span, LocalRace | DivergentBarrier] = {}
     buffers: list[BufferState] = []
+    gaps: dict[Span, Gap] = {}
     given_up = Counter[Span]()
+    left_out = list(surplus)
     for kernel in kernels:
         if kernel.dialect.is_cxx and given_up[kernel.function.span] >= _MAX_GIVEN_UP:
-            buffers += undecided_buffers(kernel.routine)
+            left_out.append(kernel)
         elif _may_race_or_diverge(kernel.routine):
             races = RaceSearch(kernel)
             for site in races.findings():
                 sites.setdefault((site.barrier if isinstance(site, DivergentBarrier) else site.second.trace).span, site)
             buffers += races.buffers
             given_up[kernel.function.span] += races.has_given_up
+            if races.is_too_long:
+                gaps[kernel.function.span] = _cut_short(kernel, "it runs too many statements")
+    for kernel in left_out:
+        buffers += undecided_buffers(kernel.routine)
+        if _may_race_or_diverge(kernel.routine):
+            gaps.setdefault(kernel.function.span, _cut_short(kernel, "not all of its instances are run"))
     for site in sites.values():
         judge(site)
-    return tuple(buffers)
+    return SearchResult(tuple(buffers), tuple(gaps.values()))
+
+
+def _cut_short(kernel: Subject, why: str) -> Gap:
+    reason = f"the search for races in this kernel is cut short: {why}"
+    return Gap(kernel.function.span, ANALYSIS_LIMIT, reason, kind="partial")
 
 
 def _may_race_or_diverge(kernel: Routine) -> bool:
