@@ -2,7 +2,7 @@
 
 import sys
 
-from asspace.cli import main
+from asspace.cli import command
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(command())

@@ -11,16 +11,16 @@ _INTERRUPTED = 130
 _PIPE_CLOSED = 141
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    if arguments is not None:
-        return _execute(arguments)
+def command() -> int:
+    """The `asspace` executable. Unlike `main`, it takes the process for its own, and may not return."""
     process.prepare()
-    status = _execute(sys.argv[1:])
+    status = main()
     process.leave(status)
     return status
 
 
-def _execute(words: Sequence[str]) -> int:
+def main(arguments: Sequence[str] | None = None) -> int:
+    words = sys.argv[1:] if arguments is None else arguments
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
