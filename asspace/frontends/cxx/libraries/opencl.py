@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from asspace.frontends.cxx.context.frames import Frame, Operand, invalid
 from asspace.frontends.cxx.context.kinds import UNKNOWN_TYPE, is_dependent
 from asspace.frontends.cxx.context.library import Library, NamedCall
-from asspace.frontends.cxx.sema import overloads
+from asspace.frontends.cxx.sema import fits
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.syntax.shapes import printed
 from asspace.ir import tree
@@ -42,14 +42,14 @@ class OpenclLibrary(Library):
 
 
 def _described(argument: Operand) -> Argument:
-    return Argument(argument.node.token, argument.type, overloads.is_null(argument), printed(argument.node))
+    return Argument(argument.node.token, argument.type, fits.is_null(argument), printed(argument.node))
 
 
 def _pointer_spaces(arguments: Sequence[Operand]) -> dict[int, Space]:
     return {
         position: argument.type.pointee.space
         for position, argument in enumerate(arguments)
-        if argument.type.kind in (POINTER, ARRAY) and not overloads.is_null(argument)
+        if argument.type.kind in (POINTER, ARRAY) and not fits.is_null(argument)
     }
 
 

@@ -10,10 +10,10 @@ from asspace.frontends.cxx.context.kinds import (
 )
 from asspace.frontends.cxx.context.recovery import Dependence
 from asspace.frontends.cxx.sema import (
+    fits,
     initialization,
     invocation,
     names,
-    overloads,
     restrictions,
 )
 from asspace.frontends.cxx.syntax.parser import Node
@@ -89,7 +89,7 @@ def _is_custom_assignment(frame: Frame, target: Type, source: Operand) -> bool:
     """Whether the class declares `operator=`, and the implicit operators cannot take the source."""
     class_ = classes.class_of(target, frame.state)
     is_custom = class_ is not None and "operator=" in class_.declared.members
-    return is_custom and overloads.fit(source, target, frame.state) >= Rank.WRONG_SPACE
+    return is_custom and fits.fit(source, target, frame.state) >= Rank.WRONG_SPACE
 
 
 def _assigned_object(frame: Frame, target: Operand, source: Operand, at: Token) -> Expr:
@@ -98,7 +98,7 @@ def _assigned_object(frame: Frame, target: Operand, source: Operand, at: Token) 
     if not class_ or class_.is_open or "operator=" in class_.declared.members:
         return None
     if not same(source.type, target.type):
-        rank = Rank.UNSURE if frame.is_quiet else overloads.fit(source, target.type, frame.state)
+        rank = Rank.UNSURE if frame.is_quiet else fits.fit(source, target.type, frame.state)
         if rank == Rank.WRONG_SPACE or initialization.is_other_instance(frame, source, class_):
             frame.judge(UnresolvedCall(at, "operator", "=", target.type, (source.type,), ()))
         return None

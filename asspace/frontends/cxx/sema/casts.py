@@ -10,7 +10,7 @@ from asspace.frontends.cxx.context.frames import Frame, Operand, invalid
 from asspace.frontends.cxx.context.kinds import NUMBERS, as_value, is_dependent, referent, same
 from asspace.frontends.cxx.context.recovery import Dependence
 from asspace.frontends.cxx.context.scopes import LocalVariable
-from asspace.frontends.cxx.sema import conversions, initialization, lookup, overloads, typenames
+from asspace.frontends.cxx.sema import conversions, fits, initialization, lookup, typenames
 from asspace.frontends.cxx.syntax.declared import parts_of
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.syntax.shapes import NAMES
@@ -115,7 +115,7 @@ def _scalar_cast(frame: Frame, node: Node, kind: CastKind, target: Type, source:
 def _is_accepted(frame: Frame, node: Node, kind: CastKind, source: Operand, target: Type) -> bool:
     value = as_value(source.type)
     is_down = kind == "static" and value.kind == POINTER and not same(value.pointee, target.pointee)
-    if is_down and overloads.is_related(target.pointee, value.pointee, frame.state):
+    if is_down and fits.is_related(target.pointee, value.pointee, frame.state):
         return frame.judge(Downcast(node.token, value, target))
     return frame.judge(Cast(node.token, kind, source.type if kind == "addrspace" else value, target))
 

@@ -8,7 +8,7 @@ from asspace.frontends.cxx.context.frames import Frame, Operand, invalid
 from asspace.frontends.cxx.context.interface import Callee
 from asspace.frontends.cxx.context.kinds import BOOL, contains, referent
 from asspace.frontends.cxx.context.scopes import Bound, Overload, Resolution
-from asspace.frontends.cxx.sema import lookup, overloads
+from asspace.frontends.cxx.sema import fits, lookup, overloads
 from asspace.frontends.cxx.syntax.declared import CONVERSION
 from asspace.frontends.cxx.templates import classes, signatures
 from asspace.frontends.ranking import Rank
@@ -68,7 +68,7 @@ def for_builtin(frame: Frame, operands: Sequence[Operand], form: CallForm, at: T
             return _refused(frame, operands, form, at)
     is_converted = any(mine is not theirs for mine, theirs in zip(converted, operands, strict=True))
     if is_converted and len(converted) == 2 and all(each.type.decayed().kind == POINTER for each in converted):
-        ranks = (overloads.fit(one, other.type.decayed(), frame.state) for one, other in (converted, converted[::-1]))
+        ranks = (fits.fit(one, other.type.decayed(), frame.state) for one, other in (converted, converted[::-1]))
         if all(rank == Rank.WRONG_SPACE for rank in ranks):
             return _refused(frame, operands, form, at)
     return converted if is_converted else None

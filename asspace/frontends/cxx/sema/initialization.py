@@ -22,7 +22,7 @@ from asspace.frontends.cxx.context.kinds import (
 )
 from asspace.frontends.cxx.context.recovery import Dependence
 from asspace.frontends.cxx.context.scopes import Bound, Class
-from asspace.frontends.cxx.sema import conversions, lookup, members, overloads, typenames
+from asspace.frontends.cxx.sema import conversions, fits, lookup, members, typenames
 from asspace.frontends.cxx.syntax.declared import CONSTRUCTOR, CONVERSION
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.templates import classes, deduction, parameters, signatures
@@ -79,7 +79,7 @@ def _bind_reference(frame: Frame, source: Operand, target: Type, context: Contex
         result = conversions.converted(frame, source, target, "conversion", at)
         return frame.address(result) if result else None
     have, want = source.type, target.pointee
-    is_related = overloads.is_related(have, want, frame.state)
+    is_related = fits.is_related(have, want, frame.state)
     is_checked = is_related or (have.kind in NUMBERS and want.kind in NUMBERS) or have.kind == want.kind == POINTER
     if is_checked and not _is_accepted(frame, source, target, context, at):
         return None
@@ -104,7 +104,7 @@ def _bind_reference(frame: Frame, source: Operand, target: Type, context: Contex
 def _from_list(frame: Frame, braces: Operand, target: Type, context: Context, at: Token) -> Expr:
     if target.kind == REFERENCE:
         have = braces.items[0].type if len(braces.items) == 1 else BRACES
-        if overloads.is_related(have, target.pointee, frame.state) or same(have, target.pointee, but_for_spaces=True):
+        if fits.is_related(have, target.pointee, frame.state) or same(have, target.pointee, but_for_spaces=True):
             return _bind_reference(frame, braces.items[0], target, context, at)
         return frame.temporary(_from_list(frame, braces, target.pointee, context, at), target.pointee, braces.node.span)
     if target.kind == RECORD:
@@ -175,7 +175,7 @@ def constructed(
     if (
         len(arguments) == 1
         and (source := arguments[0]).type.kind == RECORD
-        and (source.type.traits == target.traits or overloads.is_related(source.type, target, state))
+        and (source.type.traits == target.traits or fits.is_related(source.type, target, state))
     ):
         return _copied(frame, source, target, at, form)
     target = _deduced(frame, target, arguments)
@@ -193,7 +193,7 @@ def constructed(
         return target, _aggregate(frame, node, target, deque(arguments)) if not is_implicit else None
     is_closed = _is_closed(class_)
     if len(arguments) == 1 and (kind := arguments[0].type.kind) != UNKNOWN:
-        constructors = [bound for bound in constructors if not overloads.copies(bound)]
+        constructors = [bound for bound in constructors if not fits.copies(bound)]
         is_closed &= kind not in (RECORD, BRACES.kind) or conversions.are_absent(frame, arguments[0].type)
     slot = frame.temporary(None, target, node.span)
     subject = Operand(node, target.qualified(target.space, 0), slot, is_lvalue=True)
@@ -235,7 +235,7 @@ def _is_closed(class_: Class) -> bool:
 
 
 def _constructors(class_: Class) -> list[Bound]:
-    inherited = (each for each in lookup.inherited_constructors(class_) if not overloads.copies(each))
+    inherited = (each for each in lookup.inherited_constructors(class_) if not fits.copies(each))
     return [*members.constructors_of(class_), *inherited]
 
 
@@ -261,7 +261,7 @@ def is_other_instance(frame: Frame, source: Operand, class_: Class) -> bool:
     """Whether the source is another instance of the template, for other spaces, and does not convert."""
     have, want = source.type, class_.type
     is_other = not (contains(have) or contains(want) or same(have, want)) and same(have, want, but_for_spaces=True)
-    return is_other and overloads.fit(source, want, frame.state) >= Rank.WRONG_SPACE
+    return is_other and fits.fit(source, want, frame.state) >= Rank.WRONG_SPACE
 
 
 def _as_template_id(type_: Type) -> Type:
@@ -275,7 +275,7 @@ def _may_copy(frame: Frame, class_: Class, constructor: Bound, source: Operand) 
     params = signatures.pattern_of(constructor).params
     if params and params[0].kind in (*NUMBERS, POINTER):
         return CONVERSION in class_.declared.members or bool(class_.bases) or class_.is_open
-    return bool(params) and overloads.fit(source, params[0], frame.state) < Rank.WRONG_SPACE
+    return bool(params) and fits.fit(source, params[0], frame.state) < Rank.WRONG_SPACE
 
 
 def _deduced(frame: Frame, target: Type, arguments: Sequence[Operand]) -> Type:

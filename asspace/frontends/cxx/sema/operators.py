@@ -18,9 +18,9 @@ from asspace.frontends.cxx.context.kinds import (
 from asspace.frontends.cxx.sema import (
     conditions,
     conversions,
+    fits,
     invocation,
     member_pointers,
-    overloads,
     postfix,
     restrictions,
 )
@@ -215,8 +215,8 @@ def conditional(frame: Frame, node: Node) -> Operand:
 
 def _common_type(frame: Frame, at: Token, one: Operand, other: Operand) -> Type:
     mine, theirs = as_value(one.type), as_value(other.type)
-    if overloads.is_null(one) or overloads.is_null(other):
-        return theirs if overloads.is_null(one) else mine
+    if fits.is_null(one) or fits.is_null(other):
+        return theirs if fits.is_null(one) else mine
     if is_dependent(mine) or is_dependent(theirs):
         return mine if mine == theirs else pointer_to(UNKNOWN_TYPE) if mine.kind == POINTER else UNKNOWN_TYPE
     if mine.kind != POINTER or theirs.kind != POINTER:

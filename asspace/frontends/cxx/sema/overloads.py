@@ -19,10 +19,6 @@ from asspace.frontends.cxx.context.kinds import (
 from asspace.frontends.cxx.context.scopes import Bound, Overload, OverloadSet, Resolution, pointed_to
 from asspace.frontends.cxx.context.state import SectionState
 from asspace.frontends.cxx.sema import fits, lookup, packs
-from asspace.frontends.cxx.sema.fits import copies as copies
-from asspace.frontends.cxx.sema.fits import fit as fit
-from asspace.frontends.cxx.sema.fits import is_null as is_null
-from asspace.frontends.cxx.sema.fits import is_related as is_related
 from asspace.frontends.cxx.templates import candidates, classes, deduction, parameters, signatures, specializations
 from asspace.frontends.ranking import Rank, compare_qualifiers
 from asspace.model.types import CONST, POINTER, RECORD, VOLATILE, Type
@@ -57,7 +53,13 @@ def _remembered(
         tuple(found),
         question,
         *[
-            (each.type, each.is_lvalue, is_null(each), packs.is_open(each.node), state.functions.get(each.constant))
+            (
+                each.type,
+                each.is_lvalue,
+                fits.is_null(each),
+                packs.is_open(each.node),
+                state.functions.get(each.constant),
+            )
             for each in arguments
         ],
     )
@@ -99,7 +101,7 @@ def conversion(source: Operand, target: Type, state: SectionState) -> Resolution
         choice = consider(bound, source.type, None, ())
         result = Operand(source.node, referent(choice.type.pointee), is_lvalue=choice.type.pointee.name == "&")
         choices.append(
-            choice._replace(fits=(*choice.fits, fit(result, target, state)), targets=(*choice.targets, target))
+            choice._replace(fits=(*choice.fits, fits.fit(result, target, state)), targets=(*choice.targets, target))
         )
     viable, rejected = _split(choices)
     # The object decides first, and the result only among those that it leaves.
@@ -228,7 +230,7 @@ def consider(
     # A base's member that a using-declaration names ranks as one of the derived class.
     own = subject.qualified(target.space, target.quals) if subject and target and subject.kind == RECORD else target
     ranks = [Rank.EXACT if not subject or not own else fits.reference_fit(subject, own, state)]
-    ranks += [fit(argument, parameter, state) for (argument, _), parameter in zip(paired, params, strict=False)]
+    ranks += [fits.fit(argument, parameter, state) for (argument, _), parameter in zip(paired, params, strict=False)]
     is_extra = len(paired) == len(params) and not any(packs.is_open(each.node) for each in arguments)
     ranks += [Rank.ELLIPSIS if is_extra else Rank.UNSURE] * (len(arguments) - len(paired))
     ranks[-1] = max(ranks[-1], verdict)

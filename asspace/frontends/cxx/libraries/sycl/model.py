@@ -26,7 +26,7 @@ from asspace.frontends.cxx.context.library import NamedCall
 from asspace.frontends.cxx.libraries import host_memory
 from asspace.frontends.cxx.libraries.sycl import groups, tables
 from asspace.frontends.cxx.libraries.sycl.tables import FunctionEntry
-from asspace.frontends.cxx.sema import overloads
+from asspace.frontends.cxx.sema import fits
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.syntax.shapes import location
 from asspace.ir import tree
@@ -88,7 +88,7 @@ def _buffer_accessor(buffer: Type, space: Type) -> Type:
 
 def _claimed(frame: Frame, node: Node, kind: str, target: Type, source: Operand) -> Expr:
     """Claims that a pointer has the target's space. Later code assumes so, and a wrong claim is reported once."""
-    if overloads.is_null(source):
+    if fits.is_null(source):
         return 0
     pointer, space = _as_pointer(frame, source), tables.space_of(target)
     is_right = source.type.role in tables.MEMORY_ROLES and tables.space_of(source.type) == space
