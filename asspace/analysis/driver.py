@@ -95,8 +95,8 @@ class _Analyser:
         """To its callers, a function that is given up is like one without a definition."""
         try:
             summary = self._summarise(body)
-        except Unsettled:
-            reason = f"pointers are not followed in '{body.name}', whose loops move them too often"
+        except Unsettled as limit:
+            reason = f"pointers are not followed in '{body.name}', {limit}"
             self.gaps.append(Gap(body.span, ANALYSIS_LIMIT, reason, kind="partial"))
             return
         self._scope.set(_SUMMARIES, body.key, summary)

@@ -372,3 +372,15 @@ def test_a_call_of_a_device_function_without_a_definition_is_a_gap():
     assert [gap.reason for gap in report.unchecked] == [
         "this call of 'set' is not followed: its definition was not found"
     ]
+
+
+@pytest.mark.parametrize(("calls", "is_given_up"), [(10, False), (60, True)])
+def test_a_function_whose_callees_use_too_many_pointers_is_a_gap(calls, is_given_up):
+    members = [f"p{number}" for number in range(100)]
+    report = check(f"""
+        struct Many {{ float {", ".join(f"*{name}" for name in members)}; }};
+        void clear(Many *many) {{ {" ".join(f"*many->{name} = 0;" for name in members)} }}
+        void f(Many *many) {{ float *d; cudaMalloc(&d, 4); {"clear(many); " * calls} }}
+        """)
+    reason = "pointers are not followed in 'f', whose callees use too many of them"
+    assert [gap.reason for gap in report.unchecked] == [reason] * is_given_up

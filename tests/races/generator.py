@@ -179,20 +179,20 @@ def is_refuted(kernel, finding):
     uniform = alone._replace(source=re.sub(r"(?m)^if \((?!mode).*\) \{$", "{", alone.source))
     variants = [alone, uniform]
     if finding.rule in ("local-race", "lockstep-assumption"):
-        variants += [_without_own_store(each, finding) for each in variants]
+        variants += [twin for each in variants for twin in _without_own_store(each, finding)]
     elif finding.rule == "fence-flags":
         variants.append(alone._replace(source=re.sub(r"\] \+= [ab]\[l \+ s\]", "] = v + l", alone.source)))
     return all(unshown(each, [finding]) for each in variants)
 
 
 def _without_own_store(kernel, finding):
-    """The work-item of the second access leaves out the first, which would stand for both."""
+    """The work-item of the second access leaves out the first, which would stand for both. In a larger group than the
+    witness's it may be another one, so the first access is also left to work-item 0 alone."""
     x, y = [*map(int, re.findall(r"\d+", re.match(r"work-item (\(.*?\)|\d+)", finding.message)[1])), 0][:2]
     lines = kernel.source.split("\n")
     at = finding.notes[-1].line - 1
-    if "total(" not in lines[at]:
-        lines[at] = f"if (l != {y * kernel.shape[0] + x}) {lines[at]}"
-    return kernel._replace(source="\n".join(lines))
+    for test in () if "total(" in lines[at] else (f"l != {y * kernel.shape[0] + x}", "l == 0"):
+        yield kernel._replace(source="\n".join([*lines[:at], f"if ({test}) {lines[at]}", *lines[at + 1 :]]))
 
 
 def _without_other_accesses(kernel, finding):

@@ -57,10 +57,12 @@ _FENCE_OF_SPACE: Final = (GLOBAL_FENCE, LOCAL_FENCE, 0)
 _RUNS: Final = 10_000
 _RUNS_OF_A_BLOCK: Final = 12
 """The blocks of a body may run `_RUNS` times in all, or this often on average if that is more."""
+_CALLEE_USES: Final = 5_000
+"""The most accesses, copies and frees in its callees that a function's calls are checked for."""
 
 
 class Unsettled(Exception):
-    """What the pointers of a body point to was still growing at the limit."""
+    """The body has reached a limit. The argument says which, as a clause on the function."""
 
 
 class BlockResult:
@@ -87,6 +89,7 @@ class Provenance:
         self._generic = dialect.pointee_space != PRIVATE
         self._memory = Memory()
         self._at = Position(0, 0)
+        self._uses_left = _CALLEE_USES
         self.visits: dict[int, BlockResult] = {}
         """By block, for those that can be reached."""
 
@@ -101,7 +104,7 @@ class Provenance:
         joins, runs_left = Joins(), max(_RUNS, _RUNS_OF_A_BLOCK * len(blocks))
         while waiting:
             if (runs_left := runs_left - 1) < 0:
-                raise Unsettled
+                raise Unsettled("whose loops move them too often")
             index = heappop(waiting)
             queued.remove(index)
             steps, successors, condition = blocks[index]
@@ -203,6 +206,9 @@ class Provenance:
         if summary is None:
             self._opaque(call.arguments)
         else:
+            self._uses_left -= sum(each.claim.kind in RULED_OUT for each in summary.constraints)
+            if self._uses_left < 0:
+                raise Unsettled("whose callees use too many of them")
             given = [self._value(argument) for argument in call.arguments]
             site = CallSite(call, self._at, summary, given, self._memory.copy(), self._indexes)
             for constraint in summary.constraints:
