@@ -68,8 +68,18 @@ class RoutineBuilder:
         self.omissions: dict[Space, Fence] = {}
         self.effects = 0
         """Of the code since it was reset."""
+        self.earlier = 0
+        """The effects, of those given to `add`, that may come before the code at hand."""
         self.assigned: list[int] = []
         """The slot of each assignment so far."""
+
+    def add(self, effects: int) -> None:
+        """For accesses and fences, whose order matters."""
+        for space in r.EFFECTS.values():
+            if effects & space.omits and self.earlier & space.writes:
+                effects |= space.exposes
+        self.earlier |= effects
+        self.effects |= effects
 
     def slot(self, variable: object) -> int:
         return self.slots.setdefault(variable, len(self.slots))
@@ -121,7 +131,7 @@ class RoutineBuilder:
     def fence(self, fence: Fence) -> Code:
         for space, effects in r.EFFECTS.items():
             if space not in fence.spaces:
-                self.effects |= effects.omits
+                self.add(effects.omits)
                 self.omissions[space] = fence
         return self.wait(fence.scope if fence.barrier else "item", fence.name, fence.span, fence)
 
@@ -130,7 +140,7 @@ class RoutineBuilder:
         root, is_write = tree.root_of(address), mode.endswith("write")
         space = root.space if isinstance(root, tree.Local | Static) else type_.space
         for each in shared_spaces(space) if type(root) is not tree.Local or space == LOCAL else ():
-            self.effects |= r.EFFECTS[each].writes if is_write else r.EFFECTS[each].reads
+            self.add(r.EFFECTS[each].writes if is_write else r.EFFECTS[each].reads)
         if is_write and type(root) is tree.Local and space != LOCAL:
             self.assigned.append(self.slot(root))
         elif is_write and space not in (GLOBAL, LOCAL, IMAGES):

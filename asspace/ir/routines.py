@@ -39,12 +39,14 @@ class SpaceEffects(NamedTuple):
     writes: int
     omits: int
     """It has a barrier or a fence whose flags leave out the space."""
+    exposes: int
+    """One of those may follow one of its writes."""
 
 
 EFFECTS: Final = {
-    LOCAL: SpaceEffects(READS, WRITES, 1 << 9),
-    GLOBAL: SpaceEffects(1 << 10, 1 << 11, 1 << 12),
-    IMAGES: SpaceEffects(1 << 13, 1 << 14, 1 << 15),
+    LOCAL: SpaceEffects(READS, WRITES, 1 << 9, 1 << 17),
+    GLOBAL: SpaceEffects(1 << 10, 1 << 11, 1 << 12, 1 << 18),
+    IMAGES: SpaceEffects(1 << 13, 1 << 14, 1 << 15, 1 << 19),
 }
 
 Form: TypeAlias = int | Literal["real", "local", "global", "pointer", "image", "record", "any"]
@@ -264,8 +266,8 @@ class Routine(NamedTuple):
 
     def may_miss_a_flag(self, space: Space) -> bool:
         """Whether it may write to the space, then pass a fence that leaves the space out, and then read."""
-        reads, writes, omits = EFFECTS[space]
-        if not (self.effects & omits and self.effects & writes):
+        reads, writes, omits, exposes = EFFECTS[space]
+        if not self.effects & exposes:
             return False
         first_write = next(at for at, own in enumerate(self.outline) if own & writes)
         return any(own & omits for own in self.outline[first_write : self.last(reads)])

@@ -127,10 +127,16 @@ class _Slicer:
         if not branches:
             return r.Steps(self._block(otherwise))
         (test, body), *rest = branches
-        return self._fork(
-            *self._test(test),
-            lambda: (self._block(body), (self._if(rest, otherwise),) if rest else self._block(otherwise)),
-        )
+
+        def arms() -> tuple[tuple[Code, ...], ...]:
+            builder, before = self._builder, self._builder.earlier
+            if_true = self._block(body)
+            builder.earlier, after_first = before, builder.earlier
+            if_false = (self._if(rest, otherwise),) if rest else self._block(otherwise)
+            builder.earlier |= after_first
+            return if_true, if_false
+
+        return self._fork(*self._test(test), arms)
 
     def _loop(self, node: tree.LoopStmt) -> Code:
         outer, self._builder.effects, first, before = (
@@ -141,6 +147,7 @@ class _Slicer:
         )
         test, span = self._test(node.test)
         body, step = self._block(node.body), self._block(node.step)
+        self._builder.add(self._builder.effects)  # The next round follows this one.
         assigned, size = tuple(set(self._builder.assigned[first:])), self._statements - before
         loop = r.Repeat(
             test, body, step, "do" if node.tests_last else "while", self._builder.effects, assigned, size, span
@@ -218,9 +225,10 @@ class _Slicer:
             case tree.CallExpr(key, arguments, _, span) if not node.detached:
                 self._span = self._span or span
                 callee = self._callee(key)
-                self._builder.effects |= callee.effects if callee else r.HIDES | r.STORES
+                given = tuple([self._value(argument.value) for argument in arguments])
+                self._builder.add(callee.effects if callee else r.HIDES | r.STORES)
                 self._builder.omissions |= callee.omissions if callee else ()
-                return r.Invoke(key, tuple([self._value(argument.value) for argument in arguments]), span)
+                return r.Invoke(key, given, span)
             case tree.OpaqueCallExpr():
                 return self._calls.opaque(node, is_statement=False)
             case tree.InitListExpr(elements):

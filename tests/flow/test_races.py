@@ -50,7 +50,6 @@ RACES = {
     "sub-group barrier only": kernel(
         f"t[l] = g[i]; sub_group_barrier(CLK_LOCAL_MEM_FENCE); {NEEDED} x = t[0];", size="128, 1, 1"
     ),
-    "after long loops": kernel(f"{LOOP * 5} x += t[l + w * j]; t[l] = g[i]; {NEEDED} x = t[0];"),
     "size from a linear id": kernel(f"int p = get_local_id(1) * w + l; t[p] = g[i]; {NEEDED} if (p == 70) x = t[0];"),
     "size from a variable": kernel(f"int s = 64; t[l] = g[i]; {NEEDED} if (l < s) x = t[l + s];"),
     "size from a reversal": kernel(f"t[l] = g[i]; {NEEDED} x = t[127 - l];"),

@@ -101,6 +101,34 @@ def test_a_kernel_that_is_too_long_to_run_is_a_gap(count, reasons):
     assert [gap.reason.partition(": ")[2] for gap in report.unchecked] == reasons
 
 
+def test_a_race_after_long_loops_is_found_although_they_are_cut_short():
+    source = f"""kernel void k(global int *g, local int *t) {{
+      int l = get_local_id(0), x = 0;
+      {"for (int j = 0; j < 8; j++) " * 5} x += t[l + get_local_size(0) * j];
+      t[l] = g[l]; g[l] = x + t[0];
+    }}"""
+    report = asspace.check_source(source, filename="k.cl", isolated=True)
+    assert [each.rule for each in report.diagnostics] == ["local-race"]
+    assert [gap.cause for gap in report.unchecked] == ["analysis limit"]
+
+
+@pytest.mark.parametrize(
+    "statements",
+    [
+        "for (int j = 0; j < 4; j++) { wait(); x += t[l ^ 1]; wait(); put(t, x); }",
+        "if (n) put(t, l); else put(t, -l); wait(); x = t[l ^ 1];",
+        "x = swap(t, put(t, l));",
+    ],
+)
+def test_a_write_may_come_before_a_fence_in_any_way(statements):
+    source = f"""void wait(void) {{ barrier(CLK_GLOBAL_MEM_FENCE); }}
+    int put(local int *t, int v) {{ return t[get_local_id(0)] = v; }}
+    int swap(local int *t, int v) {{ wait(); return v + t[get_local_id(0) ^ 1]; }}
+    kernel void k(global int *g, local int *t, int n) {{ int l = get_local_id(0), x = 0; {statements} g[l] = x; }}"""
+    report = asspace.check_source(source, filename="k.cl", isolated=True)
+    assert [each.rule for each in report.diagnostics] == ["fence-flags"]
+
+
 CUDA = "__global__ void k(int *g, int n) { __shared__ int t[128]; int l = threadIdx.x; %s }"
 
 
