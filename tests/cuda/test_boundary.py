@@ -384,3 +384,42 @@ def test_a_function_whose_callees_use_too_many_pointers_is_a_gap(calls, is_given
         """)
     reason = "pointers are not followed in 'f', whose callees use too many of them"
     assert [gap.reason for gap in report.unchecked] == [reason] * is_given_up
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "TEST(Suite, Name)",
+        'TEST_CASE("name", "[tag]")',
+        'TEST_CASE_METHOD(Fixture<float, 2>, "name")',
+        'TEMPLATE_TEST_CASE("name", "[tag]", float, unsigned int)',
+        'SCENARIO("name")',
+    ],
+)
+def test_tests_are_checked_without_their_frameworks_header(head):
+    case = f"""
+        {head} {{
+          float *p;
+          cudaMalloc(&p, 32);
+          SECTION("wrong") {{
+            p[0] = 1; // host-dereference
+          }}
+          SECTION("right") {{ cudaMemset(p, 0, 32); }}
+        }}
+    """
+    assert not check(case + case.replace("Name", "Other")).unchecked
+
+
+def test_a_constructor_in_capitals_keeps_its_parameters_beside_a_missing_macro():
+    check("""
+        struct AABB {
+          AABB(float *p, Array<int, 2> a, int (&b)[4], int n = -1) {
+            SECTION("name") { p[0] = 1; }
+          }
+        };
+        void run(Array<int, 2> a, int (&b)[4]) {
+          float *p;
+          cudaMalloc(&p, 32);
+          AABB box(p, a, b); // host-dereference
+        }
+    """)

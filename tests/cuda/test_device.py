@@ -272,3 +272,42 @@ def test_a_launch_past_the_limit_on_instances_is_a_gap(count, gaps):
     assert [gap.reason for gap in report.unchecked] == [
         "this call of 'k' is not followed: it has too many instances"
     ] * gaps
+
+
+@pytest.mark.parametrize("head", ["MY_KERNEL(fill)", 'MY_KERNEL("fill", 256)'])
+def test_a_function_that_a_missing_macro_defines_may_be_a_kernel(head):
+    report = check(f"__device__ int total;\n{head} {{ __shared__ int own[4]; own[threadIdx.x] = 1; total = 1; }}")
+    assert not report.unchecked
+
+
+@pytest.mark.parametrize("head", ["EACH(i, n)", "EACH(i, 2 * n + 1)", "EACH(i, size.x)", 'REGION("name")'])
+def test_the_block_after_a_missing_macro_is_checked(head):
+    report = check(f"""
+        __global__ void k(int n, dim3 size) {{
+          {head} {{
+            int own = 0;
+            atomicAdd(&own, 1); // private-atomic
+          }}
+        }}
+    """)
+    assert not report.unchecked
+
+
+@pytest.mark.parametrize(
+    ("start", "finding"),
+    [
+        ("int i = 0; bool found = find(i);", ""),
+        ("int i = 0; bool found = find(1);", "// local-race"),
+        ("const int i = 0; bool found = find(i);", "// local-race"),
+        ("int i = 0; i += 2; bool found = find(i);", "// local-race"),
+        ("int i = threadIdx.x / 2; bool found = find(i);", "// local-race"),
+    ],
+)
+def test_an_undeclared_function_may_give_a_result_through_a_reference(start, finding):
+    check(f"""
+        __global__ void k(float *o) {{
+          __shared__ float tile[64];
+          {start}
+          tile[i] = o[threadIdx.x]; {finding}
+        }}
+    """)

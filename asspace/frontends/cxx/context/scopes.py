@@ -67,6 +67,8 @@ class LocalVariable:
         self.constant: Constant | None = None
         self.is_constant = False
         """A lambda may use it without capturing it."""
+        self.starts_constant = False
+        """Whether it is a number that is not `const` and is initialised with a constant."""
         self.dependence = Dependence.NONE
         """That of an expression which names it."""
         self.memory: Static | None = None

@@ -106,6 +106,8 @@ def _undeclared_call(frame: Frame, node: Node, parts: Sequence[NamePart], argume
     if node.text.rows[node.row].startswith(ASM_CALL):
         frame.statements.append(Havoc(None))
         return Operand(node)
+    if namespace == () and frame.in_kernel:
+        frame.forget([each for each in arguments if _may_receive_result(frame, each)])
     if not namespace or namespace[:1] != lookup.STD:
         return invocation.unknown_call(frame, node, arguments, may_be_macro=namespace == ())
     if len(arguments) == 1 and name in _IDENTITIES:
@@ -171,3 +173,9 @@ def _pass(frame: Frame, arguments: Sequence[Operand], parameters: Sequence[Type]
     for argument, parameter in zip(arguments, parameters, strict=False):
         if not frame.has_failed:
             initialization.converted(frame, argument, parameter, "pass", argument.node.token)
+
+
+def _may_receive_result(frame: Frame, argument: Operand) -> bool:
+    """An undeclared call that gives a value is taken to change no argument, except one like `i` in `int i = 0;`."""
+    variable = argument.variable
+    return variable is not None and variable.starts_constant and names.is_never_assigned(frame, variable)

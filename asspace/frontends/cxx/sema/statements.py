@@ -76,9 +76,16 @@ def _skip(frame: Frame, node: Node) -> None:
 
 def _unknown(frame: Frame, node: Node) -> None:
     """A macro of a missing header with a block after it reads as a function. The block may run any number of times."""
-    frame.statements.append(Havoc(None))
-    if body := node.get("body"):
+    body = node.get("body")
+    if not (body and _is_titled(node.words[: body.row - node.row])):
+        frame.statements.append(Havoc(None))
+    if body:
         frame.statements.append(tree.LoopStmt(None, _nested(frame, body)))
+
+
+def _is_titled(head: list[str]) -> bool:
+    """Whether a macro is given only a string, as a test's `SECTION("title")` is, and so changes no variable."""
+    return len(head) > 3 and all(word.endswith('"') for word in head[2:-1])
 
 
 def sequence(frame: Frame, node: Node) -> None:

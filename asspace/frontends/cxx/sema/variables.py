@@ -221,6 +221,8 @@ def _remember(frame: Frame, variable: LocalVariable, source: Operand | None, val
         variable.is_constant = type_.kind in (*NUMBERS, UNKNOWN) or frame.library.namespace_of(type_) is not None
     elif source and source.constant in frame.state.functions and names.is_never_assigned(frame, variable):
         variable.constant = source.constant
+    elif source and type_.kind in NUMBERS:
+        variable.starts_constant = isinstance(source.constant, int)
     while isinstance(value, tree.SavedExpr | tree.CastExpr):
         value = value[0]
     if isinstance(value, Static):

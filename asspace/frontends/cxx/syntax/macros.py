@@ -5,6 +5,7 @@ from __future__ import annotations
 from asspace.frontends.cxx.syntax.editing import Editor
 from asspace.frontends.cxx.syntax.respelling import (
     ARITHMETIC_WORDS,
+    CLOSERS,
     DECLARATION_WORDS,
     KEYWORDS,
     LONGEST_NAME,
@@ -17,6 +18,7 @@ from asspace.model.tokens import looks_like_macro
 
 _STATEMENT_WORDS = ("for", "while", "do", "if", "return", "switch", "public", "private", "")
 _POINTER_SIGNS = ("*", "&", "&&")
+_VALUE_SIGNS = ("+", "-", "/", "%", ".", "->", "?", "<<", "!", "==", "!=")
 
 
 def remove_macros(editor: Editor) -> None:
@@ -106,6 +108,9 @@ def _invocation(editor: Editor, position: int) -> None:
     if words[position - 2] == "using" or (after in (";", "{") and _follows_parameters(words, position)):
         editor.blank(position, end)
         return
+    if after == "{" and before in (";", "{", "}", "") and _has_values(words, position + 2, end):
+        editor.blank(position + 2, end - 1)  # What remains reads as a function's definition.
+        return
     for inner in range(position + 2, end):
         if words[inner] in KEYWORDS and words[inner - 1] in ("(", ",") and words[inner + 1] in (",", ")"):
             editor.set(inner, "0")
@@ -115,6 +120,15 @@ def _invocation(editor: Editor, position: int) -> None:
         editor.blank(position, end)
     else:
         editor.set(end, ")," if looks_like_macro(after, strict=True) and before in (",", ")") else ");")
+
+
+def _has_values(words: list[str], index: int, end: int) -> bool:
+    """Whether a list has a literal or an operator where no list of parameters could."""
+    while index < end and (word := words[index]) != "=":
+        if word in _VALUE_SIGNS or word[0] in "0123456789\"'":
+            return True
+        index = closing(words, index) + 1 if word in CLOSERS else max(index + 1, name_end(words, index))
+    return False
 
 
 def _follows_parameters(words: list[str], position: int) -> bool:

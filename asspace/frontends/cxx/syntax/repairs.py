@@ -17,10 +17,10 @@ from asspace.frontends.cxx.syntax.respelling import (
     DECLARATION_WORDS,
     Respelling,
     closing,
+    is_assignment,
     is_name,
     name_end,
 )
-from asspace.model.integers import COMPARISONS
 
 WRAPPER: Final = "__type_of<"
 """Wraps the default of a template's type parameter, which the grammar accepts only as a plain name."""
@@ -45,10 +45,6 @@ def repair(respelling: Respelling) -> bool:
         if word in CLOSERS:
             brackets.append(word)
     return respelling.rows != before
-
-
-def _is_assignment(word: str) -> bool:
-    return word.endswith("=") and word not in COMPARISONS
 
 
 # Declarations
@@ -239,7 +235,7 @@ def _assigns_before_comma(words: list[str], start: int) -> bool:
     ):
         return False
     inside = words[start + 1 : closing(words, start)]
-    assignments = (at for at, word in enumerate(inside) if _is_assignment(word))
+    assignments = (at for at, word in enumerate(inside) if is_assignment(word))
     return "," in inside[next(assignments, len(inside)) :] and DECLARATION_WORDS.isdisjoint(inside[:2])
 
 
@@ -263,7 +259,7 @@ def _brace(editor: Editor, position: int, _: str) -> None:
     before = words[position - 1]
     if before in ARITHMETIC_WORDS and words[position - 2] in ("(", ",", "=", "return"):
         editor.set(position - 1, UNKNOWN_NAME)
-    elif (before in (">", ">>") or is_name(before)) and _is_assignment(words[(end := closing(words, position)) + 1]):
+    elif (before in (">", ">>") or is_name(before)) and is_assignment(words[(end := closing(words, position)) + 1]):
         editor.set(position, "(")
         editor.set(end, ")")
 

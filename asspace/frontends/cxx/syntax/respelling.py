@@ -15,6 +15,7 @@ from typing import Final
 
 from asspace.model import spaces
 from asspace.model.dialects import Dialect
+from asspace.model.integers import COMPARISONS
 from asspace.model.spaces import Space
 from asspace.model.tokens import Token, looks_like_macro, whole_expansion
 from asspace.preprocess.templates import is_placeholder
@@ -311,3 +312,7 @@ def name_end(words: Sequence[str], start: int) -> int:
 
 def is_name(word: str) -> bool:
     return word.isidentifier() and word not in KEYWORDS
+
+
+def is_assignment(word: str) -> bool:
+    return word.endswith("=") and word not in COMPARISONS

@@ -83,7 +83,8 @@ def side_of(declared: Declared, scope: Scope) -> Side:
         return "unknown"
     if not found and (declared.node.kind == "lambda_expression" or "constexpr" in declared.specifiers):
         return "__host__ __device__"
-    return "unknown" if not found and _is_device_code(declared) else "__host__"
+    is_unknown = not found and (_is_device_code(declared) or _may_hide_attributes(declared, scope))
+    return "unknown" if is_unknown else "__host__"
 
 
 def _other_declarations(declared: Declared, scope: Scope) -> Iterator[Declared]:
@@ -100,6 +101,14 @@ def _other_declarations(declared: Declared, scope: Scope) -> Iterator[Declared]:
 def _is_device_code(declared: Declared) -> bool:
     """NVRTC can be told to take functions without attributes for the device's. A host's lambda has its own."""
     return not tables.DEVICE_WORDS.isdisjoint(declared.words) and not _has_launch_or_lambda(declared)
+
+
+def _may_hide_attributes(declared: Declared, scope: Scope) -> bool:
+    """Whether its whole head is a macro of a missing header, and nothing shows it to be a test or other host code."""
+    if declared.node.get("type") or scope.enclosing_class() or len(declared.parts) != 1:
+        return False
+    is_host = "TEST" in declared.name or not declared.words.isdisjoint(tables.RUNTIME)
+    return not (is_host or _has_launch_or_lambda(declared))
 
 
 def _has_launch_or_lambda(declared: Declared) -> bool:
