@@ -22,6 +22,8 @@ def kernel(statements, before="", size=""):
 
 RACES = {
     "write, then read": kernel(f"t[l] = g[i]; {NEEDED} x = t[w - 1 - l];"),
+    "after a branch that waits and leaves": kernel(f"t[l] = g[i]; if (n == 1) {{ {B} return; }} {NEEDED} x = t[0];"),
+    "before a step for tiny groups": kernel(f"t[l] = g[i]; {NEEDED} if (SIZE < 2) {{ {B} }} x = t[0];"),
     "read, then overwrite": kernel(f"t[l] = g[i]; {B} x = t[0]; {NEEDED} t[l] = x + l;"),
     "two writes": kernel(f"t[l] = 0; {NEEDED} t[w - 1 - l] = g[i];"),
     "atomic after a write": kernel(f"if (!l) t[0] = 0; {NEEDED} atomic_inc(t);"),
@@ -71,6 +73,13 @@ DIVERGENT = {
 }
 
 CORRECT = {
+    "barrier in a branch that returns": kernel(
+        "t[l] = g[i]; wait(n); x = t[0];",
+        f"void wait(int how) {{ if (how == 1) {{ {B} return; }} if (how == 2) {{ {B} return; }} }}",
+    ),
+    "barrier in each case": kernel(f"t[l] = g[i]; switch (n) {{ case 1: {B} break; case 2: {B} break; }} x = t[0];"),
+    "barrier for a macro's value": kernel(f"t[l] = g[i]; if (MODE == 1) {B} else if (MODE == 2) {B} x = t[0];"),
+    "barrier unless a macro is set": kernel(f"t[l] = g[i]; if (!SERIAL) {B} x = t[0];"),
     "same constant": kernel("t[0] = 1; x = t[0];"),
     "rows of an implied width": kernel(
         f"int y = get_local_id(1); t[y * 8 + l] = l; {B} if (l < 7) x = t[y * 8 + l + 1];"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from asspace.analysis.races import values
-from asspace.analysis.races.accesses import Conditions
+from asspace.analysis.races.accesses import Conditions, Pending
 from asspace.analysis.races.evaluation import Evaluator, Log
 from asspace.analysis.races.launches import Host
 from asspace.analysis.races.values import (
@@ -48,6 +48,8 @@ class Guard(NamedTuple):
     """The jump that others took, at whose target the guard ends."""
     others: Snapshot | None = None
     """Their variables."""
+    ordered: Pending | None = None
+    """The accesses before a barrier that they passed on the way, which counts from the jump's target on."""
 
 
 class Brancher(Evaluator[Log]):
@@ -141,6 +143,9 @@ class Brancher(Evaluator[Log]):
             for guard in new:
                 if guard.until & jumps and guard.others is not None and self.mask:
                     self.variables.join(guard.others, self.mask, guard.flags)
+                if guard.until & jumps and guard.ordered:
+                    pending = self.log.pending
+                    self.log.restore(self.log.merged(guard.ordered, pending, pending, has_waited=True))
             self.set_guards((*self.guards[:kept], *[guard for guard in new if not guard.until & jumps]))
 
     def note(self, truth: Truth, span: Span | None) -> None:

@@ -125,13 +125,15 @@ class GroupRun(Brancher[Log]):
         else:
             if not truth.false and self.last_test & BY_ID and node.effects == RETURNS and self.mask == self.everyone:
                 self.host.used_as("margin", self.last_test)
-            self.mask = truth.true
+            self.mask, barriers = truth.true, self.log.barriers
             if self.mask:
                 self._run(node.if_true)
             after, self.mask = self.mask, truth.false
             if self.mask and node.if_false:
                 self._run(node.if_false)
             self.mask |= after
+            if node.effects & r.WAITS and self.log.barriers == barriers and _is_build_switch(node.test):
+                self.wait(r.Wait("hidden"))  # The sample chose no barrier, but a real build may.
         if not node.effects & r.JUMPS:
             self.control, self.uneven = before
         return NOT_UNDERSTOOD
@@ -165,7 +167,8 @@ class GroupRun(Brancher[Log]):
         if until := next((jump for jump in start.gone if one.gone[jump] != other.gone[jump]), 0):
             is_whole = one.mask == mask and not other.mask
             flags = truth.flags & UNEVEN | (0 if is_whole else PER_ITEM | OPAQUE)
-            lasting.append(Guard(id(node) + 2, flags, node.span, until, other.variables))
+            ordered = start.pending if is_uniform and is_whole and other.has_waited else None
+            lasting.append(Guard(id(node) + 2, flags, node.span, until, other.variables, ordered))
         self.set_guards((*guards, *lasting))
 
     def _leave(self, node: r.Leave) -> GroupValue:
@@ -298,3 +301,11 @@ class GroupRun(Brancher[Log]):
         if self.mask == self.everyone and not (self.uneven or self.conditions.flags):
             self.log.boundary = len(self.log.history), node.span
         return NOT_UNDERSTOOD
+
+
+def _is_build_switch(test: Code) -> bool:
+    """Whether it tests an undefined macro for being set, or for being equal to a constant."""
+    if type(test) is r.Compute and test.name in ("!", "==", "!=", "&&", "||"):
+        others = [operand for operand in test.operands if type(operand) is not int]
+        return bool(others) and all(map(_is_build_switch, others))
+    return _is_build_switch(test.operand) if type(test) is r.Convert else type(test) is r.HostValue
