@@ -141,9 +141,11 @@ class Brancher(Evaluator[Log]):
         if len(self.guards) > kept:
             new = self.guards[kept:]
             for guard in new:
-                if guard.until & jumps and guard.others is not None and self.mask:
+                if not guard.until & jumps:
+                    continue
+                if guard.others is not None and self.mask:
                     self.variables.join(guard.others, self.mask, guard.flags)
-                if guard.until & jumps and guard.ordered:
+                if guard.ordered:
                     pending = self.log.pending
                     self.log.restore(self.log.merged(guard.ordered, pending, pending, has_waited=True))
             self.set_guards((*self.guards[:kept], *[guard for guard in new if not guard.until & jumps]))

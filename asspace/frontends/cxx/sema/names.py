@@ -26,7 +26,6 @@ from asspace.frontends.cxx.context.scopes import (
 from asspace.frontends.cxx.sema import lookup, members, typenames
 from asspace.frontends.cxx.syntax.declared import NamePart, initializer_of, parts_of
 from asspace.frontends.cxx.syntax.parser import Node
-from asspace.frontends.cxx.syntax.respelling import is_assignment
 from asspace.frontends.cxx.templates import deduction, parameters, signatures, specializations, traits
 from asspace.ir import tree
 from asspace.ir.graph import PROBE, BuildConstant, Static
@@ -102,15 +101,9 @@ def _function(frame: Frame, node: Node, found: list[Bound], part: NamePart) -> O
 
 def is_never_assigned(frame: Frame, variable: LocalVariable) -> bool:
     """After its declaration, as far as the text of its function shows."""
-    tokens = frame.instance.declared.node.text.tokens if frame.instance and frame.place != "program" else ()
-    return bool(tokens) and not any(
-        token.value == variable.name and token.span() != variable.span and _may_assign(before.value, after.value)
-        for before, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False)
-    )
-
-
-def _may_assign(before: str, after: str) -> bool:
-    return before in ("&", "++", "--") or after in ("++", "--") or is_assignment(after)
+    if not frame.instance or frame.place == "program":
+        return False
+    return all(token.span() == variable.span for token in frame.instance.declared.assigned.get(variable.name, ()))
 
 
 def _specialization(found: list[Bound], part: NamePart, scope: Scope) -> Bound | None:

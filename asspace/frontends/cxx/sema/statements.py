@@ -77,15 +77,16 @@ def _skip(frame: Frame, node: Node) -> None:
 def _unknown(frame: Frame, node: Node) -> None:
     """A macro of a missing header with a block after it reads as a function. The block may run any number of times."""
     body = node.get("body")
-    if not (body and _is_titled(node.words[: body.row - node.row])):
+    if not (body and _is_titled(node, body)):
         frame.statements.append(Havoc(None))
     if body:
         frame.statements.append(tree.LoopStmt(None, _nested(frame, body)))
 
 
-def _is_titled(head: list[str]) -> bool:
+def _is_titled(macro: Node, body: Node) -> bool:
     """Whether a macro is given only a string, as a test's `SECTION("title")` is, and so changes no variable."""
-    return len(head) > 3 and all(word.endswith('"') for word in head[2:-1])
+    arguments = macro.text.tokens[macro.row + 2 : body.row - 1]
+    return bool(arguments) and all(token.value.endswith('"') for token in arguments)
 
 
 def sequence(frame: Frame, node: Node) -> None:

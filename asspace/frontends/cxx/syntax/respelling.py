@@ -316,3 +316,8 @@ def is_name(word: str) -> bool:
 
 def is_assignment(word: str) -> bool:
     return word.endswith("=") and word not in COMPARISONS
+
+
+def may_assign(before: str, after: str) -> bool:
+    """Whether a variable between these tokens is assigned, or has its address taken."""
+    return before in ("&", "++", "--") or after in ("++", "--") or is_assignment(after)

@@ -15,11 +15,10 @@ from asspace.frontends.cxx.libraries.cuda.attributes import attributes_of
 from asspace.frontends.cxx.sema import invocation
 from asspace.frontends.cxx.syntax.declared import initializer_of, name_in
 from asspace.frontends.cxx.syntax.parser import Node
-from asspace.frontends.cxx.syntax.respelling import opens_launch
+from asspace.frontends.cxx.syntax.respelling import may_assign, opens_launch
 from asspace.ir import tree
 from asspace.model.arithmetic import BYTES
 from asspace.model.cuda_sites import SHARED, StaticSharedMemory, UnsizedLaunch
-from asspace.model.integers import COMPARISONS
 from asspace.model.tokens import Token
 from asspace.model.types import ANYTHING, ARRAY, POINTER, VECTOR, Type, pointer_to
 
@@ -137,9 +136,8 @@ def _may_change(name: str, function: Node) -> bool:
     uses = [row for row in range(function.row, function.last_row) if rows[row] == name]
     for row in uses[1:]:
         before, after = rows[row - 1], rows[row + (3 if rows[row + 1] == "." else 1)]
-        is_assigned = after.endswith("=") and after not in COMPARISONS
         is_argument = before in ("(", ",") and after in (",", ")") and "dim3" not in rows[max(0, row - 8) : row]
-        if is_assigned or is_argument or {before, after} & {"++", "--"} or before in ("&", ">>"):
+        if may_assign(before, after) or is_argument or before == ">>":
             return True
     return False
 
