@@ -6,9 +6,7 @@ is built only where a step needs one.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
-from typing import Final
+from collections.abc import Iterable, Sequence
 
 from asspace.ir import tree
 from asspace.ir.calls import CallEffects
@@ -21,9 +19,7 @@ from asspace.ir.graph import (
     Call,
     Claim,
     Fence,
-    FieldAddress,
     Havoc,
-    Index,
     Load,
     Operation,
     Slot,
@@ -31,16 +27,15 @@ from asspace.ir.graph import (
     Value,
 )
 from asspace.ir.slots import Slots
+from asspace.ir.stores import Stores
 from asspace.ir.tree import Expr, Stmt
-from asspace.ir.values import ROW, Values, with_space_of
+from asspace.ir.values import Values, with_space_of
 from asspace.model import spaces
 from asspace.model.diagnostics import Span
 from asspace.model.dialects import Dialect
 from asspace.model.integers import COMPARISONS
 from asspace.model.spaces import DEFAULT, GENERIC, LOCAL, PRIVATE, SHARED
-from asspace.model.types import ARRAY, FLOAT, INTEGER, POINTER, UNKNOWN, VECTOR, VOID, Type
-
-_SCALARS: Final = frozenset({INTEGER, FLOAT, POINTER, UNKNOWN})
+from asspace.model.types import ARRAY, INTEGER, POINTER, UNKNOWN, VOID, Type
 
 
 def lower(function: tree.FunctionTree, dialect: Dialect) -> Body:
@@ -67,6 +62,7 @@ class _Lowering:
     def __init__(self, function: tree.FunctionTree, builder: Builder, slots: Slots, dialect: Dialect) -> None:
         self._function, self._builder, self._slots, self._dialect = function, builder, slots, dialect
         self._values = Values(function, slots, dialect)
+        self._stores = Stores(builder, slots, self._values)
         self._watched = set(SHARED) if dialect.pointee_space != PRIVATE else set()
         """Where an access may be through the result of a checked cast, which takes a generic pointer."""
         if self._watched and not dialect.language.automatic_space:
@@ -175,7 +171,7 @@ class _Lowering:
         builder, end = self._builder, self._builder.label()
         self._run(node.value)
         chosen = builder.slot("", node.span)
-        self._keep(chosen, node.value)
+        self._stores.keep(chosen, node.value)
         for value, label in node.cases:
             test = Operation("==", (Load(self._slots.need(chosen)), self._values.of(value)))
             builder.branch(test, self._label(label), following := builder.label())
@@ -229,14 +225,11 @@ class _Lowering:
             builder.enter(label)
             self._run(arm)
             if result:
-                self._keep(result, arm)
+                self._stores.keep(result, arm)
             builder.jump(end)
         builder.enter(end)
         if result:
             self._values.results[id(node)] = result
-
-    def _keep(self, slot: Slot, node: Expr) -> None:
-        self._slots.defer(slot, lambda: Store(slot, self._values.of(node), slot.span))
 
     # Other side effects
 
@@ -275,11 +268,11 @@ class _Lowering:
             case tree.MemberExpr(base):
                 self._run(base)
             case tree.Local():
-                self._expose(node)
+                self._stores.expose(node)
             case tree.InitListExpr():
                 slot = self._values.results[id(node)] = self._builder.slot("", node.span)
                 self._run_elements(node)
-                self._fill(slot, lambda: slot, node)
+                self._stores.fill(slot, lambda: slot, node)
             case tree.SpaceCastExpr():
                 self.has_checked_casts |= node.claim is None
                 self._run(node.pointer)
@@ -291,11 +284,6 @@ class _Lowering:
             address = address.base
         if type(address) is not tree.Local:
             self._run(address)
-
-    def _expose(self, local: tree.Local) -> None:
-        """Stores of numbers through pointers are not followed, so a number is unknown once its address is taken."""
-        for slot in [self._slots.of(local)] if local.type.kind == INTEGER else self._slots.components(local).values():
-            self._slots.defer(slot, partial(Havoc, (slot,)))
 
     def _access(self, address: Expr, type_: Type, span: Span, *, writes: bool = False) -> None:
         may_decay = type_.kind == ARRAY or (type_.kind == UNKNOWN and type(address) is tree.MemberExpr and not writes)
@@ -332,7 +320,7 @@ class _Lowering:
                 has_space = type_.kind == POINTER and type_.pointee.space not in (DEFAULT, GENERIC, spaces.UNKNOWN)
                 may_change_space = self._dialect.is_cxx and self._function.holds_pointers(type_) and not has_space
                 if address is not None and (is_statement or may_change_space):
-                    self._store(address, type_, lambda: None, span)
+                    self._stores.store(address, type_, lambda: None, span)
         elif node.builtin.effect:
             self._builder.steps += self._calls.of_builtin(node)
             if node.builtin.effect == "checked cast" and node.builtin.cast_space == PRIVATE:
@@ -353,7 +341,7 @@ class _Lowering:
         elif result:
             self._slots.defer(result, step)
 
-    # Stores
+    # Assignments
 
     def _assign(self, node: tree.AssignExpr) -> None:
         address, type_, source, span, operator, _ = node
@@ -361,7 +349,7 @@ class _Lowering:
         if type(source) is tree.InitListExpr and owner and owner.space != LOCAL and not operator:
             self._run_elements(source)
             self._locate(address)
-            self._initialize(owner, address, type_, source)
+            self._stores.initialize(owner, address, type_, source)
             return
         self._run(source)
         self._locate(address)
@@ -371,41 +359,7 @@ class _Lowering:
             given = values.of(source)
             return values.combined(operator, values.stored(address, type_, span), type_, given) if operator else given
 
-        self._store(address, type_, value, span)
-
-    def _store(self, address: Expr, type_: Type, value: Callable[[], Value], span: Span) -> None:
-        """Leaves out a store that can change neither a pointer nor a variable that may be an index."""
-        slots, values, owner = self._slots, self._values, tree.owner_of(address)
-        if owner and (components := slots.components(owner)):
-            name = address.name if type(address) is tree.MemberExpr else ""
-            if slot := components.get(name):
-                slots.defer(slot, lambda: Store(slot, value(), span))
-            for other in () if slot else components.values():
-                self._keep(other, None)
-            return
-        if (
-            type(address) is tree.MemberExpr
-            and address.holder.tag == "union"
-            and slots.may_hold_address(address.holder)
-        ):
-            self._builder.add(Store(values.of(address.base), None, span))
-        is_known = (owner is address and type_.kind in _SCALARS) or slots.may_hold_address(type_)
-        may_overwrite_pointer = (
-            type_.kind == INTEGER and type(address) is not tree.OffsetExpr and values.size(type_) >= 8
-        )
-        if not (is_known or may_overwrite_pointer):
-            return
-        # An object of unknown type in memory may convert what it is given.
-        is_known &= type_.kind != UNKNOWN or owner is not None
-
-        def step() -> Store:
-            name = address.name if type(address) is tree.Local else ""
-            return Store(values.of(address), with_space_of(type_, value(), name, span) if is_known else None, span)
-
-        if owner and owner.space != LOCAL:
-            slots.defer(slots.of(owner), step)
-        else:
-            self._builder.add(step())
+        self._stores.store(address, type_, value, span)
 
     def _run_elements(self, node: tree.InitListExpr) -> None:
         for _, value, _ in node.elements:
@@ -413,41 +367,6 @@ class _Lowering:
                 self._run_elements(value)
             else:
                 self._run(value)
-
-    def _initialize(self, owner: tree.Local, address: Expr, type_: Type, source: tree.InitListExpr) -> None:
-        if type_.kind == VECTOR:
-            given = {element.path: element.value for element in source.elements} if owner is address else {}
-            for position, slot in enumerate(self._slots.components(owner).values()):
-                self._keep(slot, given.get((position,)))
-        elif self._slots.may_hold_address(type_):
-            self._fill(self._slots.of(owner), lambda: self._values.of(address), source)
-
-    def _fill(
-        self, slot: Slot, address: Callable[[], Value], source: tree.InitListExpr, outer: tuple[str | int, ...] = ()
-    ) -> None:
-        """Stores the elements of a list, which may be the part at `outer` of a larger one."""
-
-        def store(path: Sequence[str | int], value: Expr, span: Span) -> None:
-            self._slots.defer(slot, lambda: Store(_part(address(), path), self._values.of(value), span))
-
-        if not outer or source.rest is None:
-            store(outer, source.rest, source.span)
-        for path, value, span in source.elements:
-            if type(value) is tree.InitListExpr:
-                self._fill(slot, address, value, outer + path)
-            else:
-                store(outer + path, value, span)
-
-
-def _part(address: Value, path: Sequence[str | int]) -> Value:
-    """The address of a part of an aggregate. An anonymous member has no name."""
-    for position, key in enumerate(path):
-        if isinstance(key, str):
-            address = FieldAddress(address, key) if key else address
-        else:
-            is_row = position and isinstance(path[position - 1], int)
-            address = Index(FieldAddress(address, ROW) if is_row else address, key)
-    return address
 
 
 def _has_pointers(arguments: Sequence[tree.Actual]) -> bool:
