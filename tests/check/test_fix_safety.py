@@ -116,6 +116,14 @@ DECLINED = {
         {"a.cl": kernel(either("JOIN(ge, t)(&x);", "get(g);"), HELPER + "#define JOIN(a, b) a##b\n")},
         UNREAD,
     ),
+    "an unread program-scope array": (
+        {"a.cl": kernel("int *p = l;\np = table;", "#ifdef SWITCH\nint table[2];\n#endif\n")},
+        UNREAD,
+    ),
+    "an unread program-scope number": (
+        {"a.cl": kernel("int *p = l;\np = &total;", "#ifdef SWITCH\nint total = 0;\n#endif\n")},
+        UNREAD,
+    ),
     "a build with a generic space": ({"a.cl": kernel("int *p = g;\nx = p == l;")}, "under CL2.0"),
 }
 APPLIED = {

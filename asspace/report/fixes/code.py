@@ -192,6 +192,12 @@ class TextDeclaration(NamedTuple):
     def function(self) -> Range | None:
         return self.statement.code.function_at(self.extent[1] - 1)
 
+    @property
+    def is_program_variable(self) -> bool:
+        """Such a variable has an address space even if none is written. A struct's member counts too."""
+        is_variable = not (self.statement.macro or self.is_parameter or re.search(r"\(|\btypedef\b", self.meaning))
+        return is_variable and self.function is None
+
     def is_visible(self, user: Code, function: Range | None) -> bool:
         """From a function, or from outside any. A file that is included in a function shares that one's names."""
         code, around = self.statement.code, self.function

@@ -110,11 +110,12 @@ class Program(NamedTuple):
             if key not in seen:
                 seen[key] = False, None
                 has_space, unread, inherited = False, None, None
-                for definition, _, extent, meaning, _ in self._declarations(*key):
+                for declaration in self._declarations(*key):
+                    definition, _, extent, meaning, _ = declaration
                     has_space |= bool(
                         re.search(_SPACE + (r"|\*\s*\Z" if definition.macro else f"|{_POINTER}"), meaning)
                     )
-                    has_space |= definition.drops_an_argument()
+                    has_space |= definition.drops_an_argument() or declaration.is_program_variable
                     unread = unread or definition.code.unread_word(*extent)
                     for part in (*re.findall(NAME, meaning), *self._pasted_functions(definition)):
                         found, place = follow(part, definition)
