@@ -69,7 +69,8 @@ def test_every_way_to_reach_a_file_gives_one_answer(project, seed):
     for name in random.sample(sorted(texts), min(4, len(texts))):
         old = project.read(name)
         project.write({name: texts[name](random)})
-        assert findings(".") - everything <= findings(name), name
+        # An edit that leaves a warning where there was an error adds nothing.
+        assert worst(findings(".") | everything) - everything <= findings(name), name
         project.write({name: old})
 
 
