@@ -5,10 +5,10 @@ Whoever catches `OverBudget` lists a gap with its message.
 
 from typing import Final
 
-WALK_STEPS: Final = 60_000
+WALK_STEPS: Final = 15_000
+"""Statements of one walk of a kernel. What it has seen by then is still decided."""
+KERNEL_STEPS: Final = 45_000
 """Statements of one kernel, over all the launches that it is walked for."""
-HELPER_STEPS: Final = 15_000
-"""The same for a function without a caller. A later part of the unit mostly calls it, and then searches it again."""
 EVALUATED_POINTS: Final = 3_000_000
 PAIRS: Final = 10_000
 """In one trace. The pairs before the limit are still decided."""
@@ -31,16 +31,18 @@ class OverBudget(Exception):
 class Budget:
     """What is left for one kernel."""
 
-    def __init__(self, *, is_kernel: bool) -> None:
+    def __init__(self) -> None:
         self._left = {
-            "it runs too many statements": WALK_STEPS if is_kernel else HELPER_STEPS,
+            "it runs too many statements": KERNEL_STEPS,
             "its indexes take too long to evaluate": EVALUATED_POINTS,
             "it has too many accesses that need the solver": QUERIES,
         }
         self._walk, self._points, self._queries = self._left
 
-    def spend_steps(self, count: int) -> None:
+    def spend_steps(self, count: int, in_this_walk: int) -> None:
         self._spend(self._walk, count)
+        if in_this_walk > WALK_STEPS:
+            raise OverBudget(self._walk)
 
     def spend_points(self, count: int) -> None:
         self._spend(self._points, count)

@@ -75,6 +75,9 @@ class RoutineBuilder:
         """The effects, of those given to `add`, that may come before the code at hand."""
         self.assigned: list[int] = []
         """The slot of each assignment so far."""
+        self.outliving: set[int] = set()
+        """As in `Routine`."""
+        self._in_ended_loops: set[int] = set()
 
     def add(self, effects: int) -> None:
         """For accesses and fences, whose order matters."""
@@ -85,7 +88,15 @@ class RoutineBuilder:
         self.effects |= effects
 
     def slot(self, variable: object) -> int:
-        return self.slots.setdefault(variable, len(self.slots))
+        slot = self.slots.setdefault(variable, len(self.slots))
+        if slot in self._in_ended_loops:
+            self.outliving.add(slot)
+        return slot
+
+    def end_loop(self, first_slot: int) -> tuple[int, int]:
+        """Returns the range of the slots that the loop's body has added."""
+        self._in_ended_loops.update(range(first_slot, len(self.slots)))
+        return first_slot, len(self.slots)
 
     def temporary(self) -> int:
         return self.slot(object())

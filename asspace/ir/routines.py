@@ -270,6 +270,8 @@ class Repeat(NamedTuple):
     size: int
     """In statements."""
     span: Span | None
+    declared: tuple[int, int] = (0, 0)
+    """The range of the slots that first appear in its body."""
 
 
 @nominal
@@ -374,6 +376,8 @@ class Routine(NamedTuple):
     """The parameters of unknown type whose elements are written. They may be local memory."""
     callees: tuple[str, ...] = ()
     """The keys of the functions that it calls."""
+    outliving: frozenset[int] = frozenset()
+    """The slots that are used after a loop in whose body they first appear."""
 
     def last(self, effects: int) -> int:
         """How many steps of the body it takes to pass the last that has one of the effects."""

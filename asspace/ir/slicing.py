@@ -6,7 +6,7 @@ Arithmetic on floating-point numbers and vectors is reduced to what it depends o
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Final
+from typing import Final, Literal
 
 from asspace.ir import routines as r
 from asspace.ir import tree
@@ -83,6 +83,7 @@ class _Slicer:
             tuple(outline),
             tuple([r.Buffer(each.name, each.span, LOCAL) for each in function.parameters if each in builder.presumed]),
             tuple(self._called),
+            frozenset(builder.outliving),
         )
 
     # Statements
@@ -160,20 +161,16 @@ class _Slicer:
         return self._fork(*self._test(test), arms)
 
     def _loop(self, node: tree.LoopStmt) -> Code:
-        outer, self._builder.effects, first, before = (
-            self._builder.effects,
-            0,
-            len(self._builder.assigned),
-            self._statements,
-        )
+        builder, before = self._builder, self._statements
+        outer, builder.effects, first_assigned = builder.effects, 0, len(builder.assigned)
         test, span = self._test(node.test)
+        first_slot = len(builder.slots)
         body, step = self._block(node.body), self._block(node.step)
-        self._builder.add(self._builder.effects)  # The next round follows this one.
-        assigned, size = tuple(set(self._builder.assigned[first:])), self._statements - before
-        loop = r.Repeat(
-            test, body, step, "do" if node.tests_last else "while", self._builder.effects, assigned, size, span
-        )
-        self._builder.effects = outer | self._builder.effects & ~(r.BREAKS | r.CONTINUES)
+        builder.add(builder.effects)  # The next round follows this one.
+        assigned, size = tuple(set(builder.assigned[first_assigned:])), self._statements - before
+        kind: Literal["do", "while"] = "do" if node.tests_last else "while"
+        loop = r.Repeat(test, body, step, kind, builder.effects, assigned, size, span, builder.end_loop(first_slot))
+        builder.effects = outer | builder.effects & ~(r.BREAKS | r.CONTINUES)
         return loop
 
     def _switch(self, node: tree.SwitchStmt) -> list[Code]:

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from functools import partial
-from math import inf
 from typing import Final, NamedTuple
 
 from asspace.analysis import budget
-from asspace.analysis.group.launch import Subject
 from asspace.analysis.group.memory import AddressSpace, PrivateObject, Referent, Target
 from asspace.analysis.group.state import WalkState
+from asspace.analysis.group.subject import Subject
 from asspace.analysis.group.terms import (
     ARGUMENT,
+    DATA,
     INEXACT,
     OPAQUE,
     OWN,
@@ -53,8 +53,8 @@ class GroupMemory:
 
     def __init__(self, state: WalkState, watched: frozenset[Space], subject: Subject) -> None:
         self._state, self._algebra, self._unknowns, self._trace = state, state.algebra, state.unknowns, state.trace
-        self._watched, self._kernel, self._is_kernel = watched | {LOCAL}, subject.function.span, subject.function.kernel
-        self._data_accesses_left = inf if watched or subject.routine.effects & r.WAITS else budget.DATA_ACCESSES
+        self._watched, self._kernel, self._is_kernel = watched | {LOCAL}, subject.span, subject.is_kernel
+        self._limits_lookups = not (watched or subject.routine.effects & r.WAITS)
         self.addresses = AddressSpace(state.algebra, state.unknowns)
         self._structs: set[Term] = set()
         self._versions = Counter[Hashable]()
@@ -135,8 +135,7 @@ class GroupMemory:
             self._trace.addressing |= sources_of(offset)
         if region.buffer.space not in self._watched:
             return
-        self._data_accesses_left -= bool(kinds_of(offset) & INEXACT) and not self._state.is_trial
-        if self._data_accesses_left < 0:
+        if self._is_one_lookup_too_many(offset):
             raise budget.OverBudget("it has no barrier, and too many accesses at indexes that depend on data")
         algebra, state, size = self._algebra, self._state, use.node.size * use.node.width
         bounds = list(use.bounds)
@@ -152,6 +151,13 @@ class GroupMemory:
                 use.node, mode, region, offset, size, path, inside, value, use.site, use.function, state.rounds
             )
             self._trace.events.append(event)
+
+    def _is_one_lookup_too_many(self, offset: Term) -> bool:
+        """In a trial round, every index that the loop changes is `CARRIED`."""
+        kinds = DATA if self._state.is_trial else INEXACT
+        if not (self._limits_lookups and kinds_of(offset) & kinds):
+            return False
+        return sum(bool(kinds_of(each.offset) & kinds) for each in self._trace.accesses) >= budget.DATA_ACCESSES
 
     def doubt(self, region: Region | None, reason: str, function: Span | None) -> None:
         if not self._state.is_trial:

@@ -43,7 +43,7 @@ class Inquiry:
     def __init__(self, bench: Workbench, launch: Launch, solver: SmtSolver) -> None:
         self.bench, self.subject, self._launch, self._solver = bench, bench.subject, launch, solver
         self.survey = walk(bench, launch)
-        """The trace in which the launch is symbolic."""
+        """The trace in which all that is not stated of the launch is symbolic."""
         self.doubts: list[Doubt] = list(self.survey.doubts)
         self.limits: list[str] = [self.survey.cut_short] if self.survey.cut_short else []
         self._deciders: dict[Launch, Decider] = {}
@@ -57,7 +57,7 @@ class Inquiry:
 
     def decider(self, launch: Launch) -> Decider:
         if launch not in self._deciders:
-            trace = walk(self.bench, launch)
+            trace = self.survey if launch == self._launch else walk(self.bench, launch)
             self.limits += [trace.cut_short] if trace.cut_short else []
             self._deciders[launch] = Decider(
                 trace, self.bench.algebra, self._solver, self.bench.budget, self._undecided
@@ -84,7 +84,9 @@ class Inquiry:
         launches, settled = self.launches.launches(self.launches.largest), set[PairKey]()
         if question.space != LOCAL:
             launches.reverse()  # Where the host gives little local memory, kernels fall back on global memory.
+        tried: list[Launch] = []
         for launch in self._possible(launches):
+            tried.append(launch)
             decider = self.decider(launch)
             pairs = [pair for alike in self.pairs(decider.trace, question).values() for pair in alike]
             for pair in sorted(pairs, key=lambda pair: pair.positions[::-1]):
@@ -106,9 +108,29 @@ class Inquiry:
                     and (verdict or not self._is_apart_for_all(question, pair))
                 ):
                     self.doubt(pair, f"it depends on {_named(assumed[0][0])}, which only the host knows")
-        if not (possible := list(self._possible(launches))):
+            unsettled = (key for key in self.pairs(self.survey, question) if key not in settled)
+            if not any(self._is_open(question, key, tried) for key in unsettled):
+                break
+        if not tried:
             self.doubts.append(Doubt(None, "no launch that was tried fits what the host and the code assert"))
-        self._doubt_what_never_ran(question, possible)
+        self._doubt_what_never_ran(question, tried)
+
+    def _is_open(self, question: Question, key: PairKey, tried: Sequence[Launch]) -> bool:
+        """Whether other values of the host may yet show that two accesses conflict, or put their memory in doubt."""
+        if not any(self._follows(question, key, launch) for launch in tried):
+            return True
+        pair = self.pairs(self.survey, question)[key][0]
+        terms = pair.first.offset, pair.second.offset, *pair.first.path, *pair.second.path
+        is_in_doubt = pair.second.region.memory in self._undecided
+        return not is_in_doubt and not sources_of(*terms).isdisjoint(self.launches.parameters)
+
+    def _follows(self, question: Question, key: PairKey, launch: Launch) -> bool:
+        """Whether a launch makes the one access after the other, so that it has a say on the pair."""
+        trace = self.decider(launch).trace
+        if key in self.pairs(trace, question):
+            return True
+        is_in_one_round = not all(pair.crosses_rounds for pair in self.pairs(self.survey, question).get(key, ()))
+        return is_in_one_round and {key[:2], key[2:]} <= trace.sites
 
     def _possible(self, launches: Sequence[Launch]) -> Iterator[Launch]:
         return (launch for launch in launches if self.decider(launch).is_possible)
@@ -133,12 +155,10 @@ class Inquiry:
 
     def holds(self, question: Question, key: PairKey, launch: Launch) -> bool | None:
         """Whether two accesses conflict in a launch, or None if the one does not follow the other there."""
+        if not self._follows(question, key, launch):
+            return None
         decider = self.decider(launch)
-        alike = self.pairs(decider.trace, question).get(key)
-        if alike is None:
-            sites = {(access.site, access.mode) for access in decider.trace.accesses}
-            is_open = not all(pair.crosses_rounds for pair in self.pairs(self.survey, question).get(key, ()))
-            return False if is_open and {key[:2], key[2:]} <= sites else None
+        alike = self.pairs(decider.trace, question).get(key, ())
         return any(isinstance(self._asked(question, decider, pair), Witness) for pair in alike)
 
     def _is_apart_for_all(self, question: Question, pair: AccessPair) -> bool:
@@ -164,7 +184,7 @@ class Inquiry:
     def _hiding_an_id(self) -> set[AccessTrace]:
         """The accesses that the whole group would make to one place, unless a macro or a helper's argument is an id."""
         common = [each for each in self.survey.accesses if not kinds_of(each.offset, *each.path) & ID]
-        if self.subject.function.kernel:
+        if self.subject.is_kernel:
             return {each.site for each in common if each.mode == "write" and kinds_of(each.offset) & MACRO}
         unknown = ARGUMENT if self._launch.id_parameter else 0
         return {each.site for each in common if each.mode == "write" or kinds_of(each.offset) & unknown}

@@ -6,47 +6,21 @@ Whatever a launch does not fix is a leaf, and the same leaf in every walk of the
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Mapping
 from typing import Final, NamedTuple, TypeAlias
 
 from asspace.analysis.group.algebra import Algebra
+from asspace.analysis.group.subject import Subject
 from asspace.analysis.group.terms import ARGUMENT, GROUP, ID, MACRO, SIZE, Leaf, Term
 from asspace.analysis.group.trace import Trace
 from asspace.analysis.group.unknowns import Unknowns, range_of_form
 from asspace.ir.launch import KERNEL_OBJECT
-from asspace.ir.routines import Form, Routine
-from asspace.ir.tree import FunctionTree
-from asspace.model.dialects import Dialect
+from asspace.ir.routines import Form
 
 LARGEST_GROUP: Final = 1024
 _NAMES_AN_ID: Final = re.compile(r"(?:^|_)(?:[GLT]?IDX?[XYZ0-2]?|INDEX|LANE|RANK|THREAD|ITEM)(?:_?[XYZ0-2])?_*$", re.I)
 
 Shape: TypeAlias = tuple[int, int, int]
-
-
-class Subject(NamedTuple):
-    """A kernel, or a function that is searched without a caller."""
-
-    routine: Routine
-    function: FunctionTree
-    callees: Callable[[str], Routine | None]
-    dialect: Dialect
-
-    @property
-    def identity(self) -> Hashable:
-        """All that a search depends on. It is often the same in several builds of a file."""
-        routines = {self.function.key: self.routine}
-        pending = list(self.routine.callees)
-        for key in pending:
-            if key not in routines and (callee := self.callees(key)):
-                routines[key] = callee
-                pending += callee.callees
-        function, language = self.function, self.dialect.language.name
-        return *routines.items(), function.kernel, function.span, repr(function.launch), language
-
-    @property
-    def sub_group_size(self) -> int | None:
-        return self.function.launch.sub_group_size or self.dialect.language.sub_group_size
 
 
 class Launch(NamedTuple):
@@ -94,10 +68,10 @@ class Host:
         sizes = launch.shape or (leaves.sizes[0], leaves.sizes[1], leaves.sizes[2])
         self.trace = trace = Trace((self._id(sizes[0]), self._id(sizes[1]), self._id(sizes[2])), sizes)
         self._count: Term = 1
-        for axis in (2, 1, 0) if subject.dialect.language.last_id_is_fastest else (0, 1, 2):
+        for axis in (2, 1, 0) if subject.launch.last_id_is_fastest else (0, 1, 2):
             trace.linear_id = algebra.add(trace.linear_id, algebra.multiply(trace.ids[axis], self._count))
             self._count = algebra.multiply(self._count, sizes[axis])
-        trace.sub_group_size = subject.sub_group_size or self._value(leaves.sub_group_size)
+        trace.sub_group_size = subject.launch.sub_group_size or self._value(leaves.sub_group_size)
 
     def _id(self, size: Term) -> Term:
         if size == 1:

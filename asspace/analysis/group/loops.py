@@ -80,21 +80,28 @@ class Trial(NamedTuple):
         return {each.before for each in self.recurrences} - self.forms.keys()
 
 
+class LoopFrame(NamedTuple):
+    """The call of a function in which a loop runs."""
+
+    first_slot: int
+    outliving: frozenset[int]
+    """As in `Routine`."""
+    test: Callable[[Code], Term]
+    """Walks a condition."""
+    run: Callable[[Sequence[Code]], object]
+    """Walks statements."""
+
+
 class LoopWalk:
-    """One execution of a loop. `test` walks a condition, and `run` walks statements."""
+    """One execution of a loop."""
 
     def __init__(
-        self,
-        node: Repeat,
-        state: WalkState,
-        addresses: AddressSpace,
-        first_slot: int,
-        changed: list[Location],
-        test: Callable[[Code], Term],
-        run: Callable[[Sequence[Code]], object],
+        self, node: Repeat, state: WalkState, addresses: AddressSpace, frame: LoopFrame, changed: list[Location]
     ) -> None:
         self._node, self._state, self._algebra, self._addresses = node, state, state.algebra, addresses
-        self._test, self._run, self._first_slot = test, run, first_slot
+        self._first_slot, outliving, self._test, self._run = frame
+        self._confined = {self._first_slot + slot for slot in range(*node.declared) if slot not in outliving}
+        """The variables that end with each round."""
         self._entry, self._first_jump, self._outer_rounds = state.path, len(state.jumps), state.rounds
         self._changed, self._appearances = changed, 0
 
@@ -110,15 +117,19 @@ class LoopWalk:
         state.join(self._entry, self._first_jump, state.arrivals(self._first_jump, BREAKS))
 
     def _rounds(self) -> None:
-        state, trial = self._state, self._trial()
-        if not state.is_trial and (limit := self._rounds_to_unroll(trial)):
-            unsure, most_events = 0, len(state.trace.events) + _MOST_EVENTS
-            while state.is_reached and self._appearances < limit and unsure < _PEELED:
-                unsure += bool(kinds_of(self._round(is_exact=True)) & ~ID or len(state.trace.events) > most_events)
-            if not state.is_reached:
-                return
-            trial = self._trial()
-        self._symbolic_rounds(trial)
+        """Only the first round of a peeled loop peels the loops inside it, so that the cost of a nest stays linear."""
+        state, trial, may_peel = self._state, self._trial(), self._state.may_peel
+        if state.is_trial or not (limit := self._rounds_to_unroll(trial)):
+            self._symbolic_rounds(trial)
+            return
+        unsure, most_events = 0, len(state.trace.events) + _MOST_EVENTS
+        while state.is_reached and self._appearances < limit and unsure < _PEELED:
+            unsure += bool(kinds_of(self._round(is_exact=True)) & ~ID or len(state.trace.events) > most_events)
+            state.may_peel &= not unsure
+        if state.is_reached:
+            state.may_peel = False
+            self._symbolic_rounds(self._trial())
+        state.may_peel = may_peel
 
     def _round(self, *, is_exact: bool) -> Term:
         """Returns the value of the test. Only in an exact round do those who fail it leave with their variables."""
@@ -143,6 +154,9 @@ class LoopWalk:
         if self._node.kind != "switch":
             state.join(entry, first_jump, state.arrivals(first_jump, CONTINUES))
             self._run(self._node.step)
+            for variables in (state.variables, *(jump.variables for jump in state.jumps[first_jump:])):
+                for slot in self._confined & variables.keys():
+                    del variables[slot]
 
     # The trial
 
@@ -219,8 +233,9 @@ class LoopWalk:
         first_test = self._algebra.substitution(initial)(trial.test)
         if first_test == 0:
             return 1
+        peeled = _PEELED * (self._state.may_peel and (not used.isdisjoint(open_leaves) or self._is_irregular(trial)))
         if kinds_of(first_test) & ~ID:
-            return _PEELED if not used.isdisjoint(open_leaves) or self._is_irregular(trial) else 0
+            return peeled
         rounds = self._most_rounds(trial)
         if not open_leaves.isdisjoint(leaves_of(trial.test)) and ends_within(
             _MOST_UNROLLED, trial.test, trial.recurrences, self._algebra
@@ -229,7 +244,7 @@ class LoopWalk:
         is_affordable = rounds <= _FEW_ROUNDS and rounds * trial.steps <= _MOST_STEPS
         if rounds <= 1 or (is_affordable and (trial.waits or trial.indexes_privately or is_inexact)):
             return int(rounds) + 1
-        return _PEELED if not used.isdisjoint(open_leaves) or self._is_irregular(trial) else 0
+        return peeled
 
     def _is_irregular(self, trial: Trial) -> bool:
         """Whether a round's conditions may hold after an earlier round's failed, as with `if (i == 3) break`."""

@@ -60,23 +60,24 @@ def conflicts(
     """`orders` tells the waits that part all accesses. A loop that the host bounds is taken to run at least once."""
     pending: dict[Hashable, dict[object, tuple[int, MemoryEvent]]] = {}
     writes: dict[Hashable, list[tuple[int, MemoryEvent]]] = {}
-    marks: list[tuple[int, Crossing | LoopEdge]] = []
-    compared = count()
+    marks: dict[Hashable, tuple[int, Crossing | LoopEdge]] = {}
+    compared, last_mark = count(), 0
     for position, event in enumerate(trace.events):
         if isinstance(event, LoopEdge):
-            marks.append((position, event))
+            marks[position], last_mark = (position, event), position
         elif isinstance(event, WaitEvent):
-            needed = tuple(
-                [each for each in event.path if each not in trace.loop_tests and not kinds_of(each) & PER_ITEM]
-            )
-            marks.append((position, Crossing(event, needed)))
+            uniform = tuple([each for each in event.path if not kinds_of(each) & PER_ITEM])
+            needed = tuple([each for each in uniform if each not in trace.loop_tests])
+            # Of several shuffles under one condition, only the last is kept.
+            alike = position if event.site else (event.wait.scope, uniform)
+            marks[alike], last_mark = (position, Crossing(event._replace(path=uniform), needed)), position
             for memory in pending if orders(event) else ():
                 left = {key: each for key, each in pending[memory].items() if not set(each[1].path).issuperset(needed)}
                 pending[memory], writes[memory] = left, [each for each in left.values() if each[1].writes]
         elif isinstance(event, MemoryEvent) and event.region.buffer.space == space:
             memory = event.region.memory
             uses, stores = pending.setdefault(memory, {}), writes.setdefault(memory, [])
-            key = event.site, event.mode, event.offset, event.path, marks[-1][0] if marks else 0
+            key = event.site, event.mode, event.offset, event.path, last_mark
             if key in uses:
                 continue
             uses[key] = position, event
@@ -86,7 +87,7 @@ def conflicts(
                 if next(compared) > PAIRS:
                     raise OverBudget("it has too many accesses between two barriers")
                 if _may_conflict(first, event, trace, algebra):
-                    between = [mark for at, mark in marks if at > earlier]
+                    between = [mark for at, mark in marks.values() if at > earlier]
                     if pair := _pair(first, event, (earlier, position), between, orders, algebra):
                         yield pair._replace(own_writes=own)
 
@@ -101,11 +102,12 @@ def _pair(
 ) -> AccessPair | None:
     facts = tuple([mark.condition for mark in between if isinstance(mark, LoopEdge)])
     given = {each for each in (*first.path, *second.path, *facts) if not kinds_of(each) & PER_ITEM}
-    if 0 in facts or any(algebra.negate(each) in given for each in given):
+    excluded = set(map(algebra.negate, given))
+    if 0 in facts or not excluded.isdisjoint(given):
         return None
     waits = []
     for event, needed in (mark for mark in between if isinstance(mark, Crossing)):
-        if not any(algebra.negate(each) in given for each in event.path):
+        if excluded.isdisjoint(event.path):
             waits.append(Crossing(event, tuple([each for each in needed if each not in given])))
             if orders(event) and not waits[-1].conditions:
                 return None

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Final
 
-from asspace.analysis.group.launch import Subject
+from asspace.analysis.group.subject import Subject
 from asspace.ir import routines as r
 from asspace.ir.routines import Code, Routine
 from asspace.model.spaces import LOCAL
@@ -25,8 +25,8 @@ _DEEPEST: Final = 0b11_00_00_00
 
 def pruned(subject: Subject) -> Subject:
     addresses = _Addresses(subject)
-    routines = _Pruning(addresses).routines(subject.function.key)
-    return subject._replace(routine=routines[subject.function.key], callees=(addresses.routines | routines).get)
+    routines = _Pruning(addresses).routines(subject.key)
+    return subject._replace(routines={**addresses.routines, **routines})
 
 
 def _may_hold_address(form: r.Form) -> bool:
@@ -57,9 +57,9 @@ class _Addresses:
     """Works out which variables may hold or lead to an address in local memory, or in private memory."""
 
     def __init__(self, subject: Subject) -> None:
-        key, is_kernel = subject.function.key, subject.function.kernel
+        key, is_kernel = subject.key, subject.is_kernel
         self.routines = {key: subject.routine}
-        self._callees = subject.callees
+        self._callees = subject.routines.get
         self._variables: dict[str, dict[int, int]] = defaultdict(lambda: defaultdict(int))
         self.bits: dict[tuple[str, int], int] = {}
         """Those of each node, by the key of its routine and its identity."""

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from typing import Final
 
 from asspace.analysis import budget
-from asspace.analysis.group.launch import Subject
 from asspace.analysis.group.study import Wording, skipped, studied
+from asspace.analysis.group.subject import subject_of
 from asspace.ir import routines as r
 from asspace.ir.routines import Routine
 from asspace.ir.slicing import routine_of
@@ -41,7 +41,7 @@ def search(
             and _is_worth_a_search(routine, function)
         ):
             instances[function.span] += dialect.is_cxx
-            subject = Subject(routine, function, routines.get, dialect)
+            subject = subject_of(function, routine, routines.get, dialect)
             if instances[function.span] > budget.INSTANCES:
                 yield skipped(subject, f"only {budget.INSTANCES} of its instances are searched")
             elif dialect.is_cxx and function.span in too_large:

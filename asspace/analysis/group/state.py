@@ -41,6 +41,8 @@ class WalkState:
         """The statements that were walked so far."""
         self.is_trial = False
         """A loop's body is being walked only to learn how it changes the variables."""
+        self.may_peel = True
+        """A loop may have its first rounds walked exactly, so that there can be a witness in them."""
 
     def flow(self) -> Flow:
         return Flow(self.path, self.variables.copy())

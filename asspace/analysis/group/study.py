@@ -12,12 +12,13 @@ from asspace.analysis.group.checkers.divergence import divergences
 from asspace.analysis.group.checkers.fences import missing_flags
 from asspace.analysis.group.checkers.races import races
 from asspace.analysis.group.inquiry import Inquiry
-from asspace.analysis.group.launch import HostLeaves, Launch, Subject
+from asspace.analysis.group.launch import HostLeaves, Launch
 from asspace.analysis.group.relevance import pruned
 from asspace.analysis.group.solver import SmtSolver
+from asspace.analysis.group.subject import Subject
 from asspace.analysis.group.terms import ARGUMENT, ID, in_order, kinds_of, leaves_of
 from asspace.analysis.group.trace import Doubt
-from asspace.analysis.group.walk import Workbench
+from asspace.analysis.group.walk import Workbench, with_stated_shape
 from asspace.analysis.sites import DivergentBarrier, LocalRace, MissingFence
 from asspace.ir import routines as r
 from asspace.model.diagnostics import ANALYSIS_LIMIT, UNDECIDED_BUFFER, Gap, Span, StoredDiagnostic
@@ -39,7 +40,7 @@ class Results(NamedTuple):
 
 
 def studied(subject: Subject, word: Wording) -> KernelSearch:
-    if not (known := _earlier_results(subject.identity)):
+    if not (known := _earlier_results((*subject.routines.items(), *subject[2:]))):
         known.append(_Study(subject).run())
     return _report(subject, known[0], word)
 
@@ -64,7 +65,7 @@ class _Study:
         self._buffers: dict[r.Buffer, Doubt | None] = {}
 
     def run(self) -> Results:
-        sites = self._subject.function.launch.sites
+        sites = self._subject.launch.sites
         if len(sites) > budget.LAUNCH_SITES:
             self._limits.append(f"only {budget.LAUNCH_SITES} of its launches are searched")
         launches = [Launch(site) for site in range(len(sites))[: budget.LAUNCH_SITES] or (None,)]
@@ -98,7 +99,7 @@ class _Study:
 
     def _note_buffers(self, inquiry: Inquiry) -> None:
         """A helper's pointer is taken for local memory only if its type says so."""
-        routine, is_kernel = self._subject.routine, self._subject.function.kernel
+        routine, is_kernel = self._subject.routine, self._subject.is_kernel
         typed = {each.name for each in routine.parameters if each.form == "local"}
         for buffer, region in inquiry.survey.regions.items():
             if is_kernel or buffer.strides is not None or buffer.name in typed:
@@ -109,8 +110,8 @@ class _Study:
 
 
 def _report(subject: Subject, results: Results, word: Wording) -> KernelSearch:
-    function, name, (sites, limits, buffers, entered) = subject.function, subject.routine.name, results
-    extent = subject.routine.extent or function.span
+    name, (sites, limits, buffers, entered) = subject.routine.name, results
+    extent = subject.routine.extent or subject.span
     racing = {found.buffer for found in sites if isinstance(found, LocalRace)}
     doubts = ((each, doubt) for each, doubt in buffers.items() if doubt and each.name not in racing)
     gaps = [gap for buffer, doubt in doubts for gap in _gaps(buffer, doubt, name, extent)]
@@ -121,7 +122,7 @@ def _report(subject: Subject, results: Results, word: Wording) -> KernelSearch:
         BufferState(buffer.span, buffer.name, buffer.name in racing or not (doubt or limits))
         for buffer, doubt in buffers.items()
     )
-    role: SearchRole = "launched" if function.launch.sites else "kernel" if function.kernel else "helper"
+    role: SearchRole = "launched" if subject.launch.sites else "kernel" if subject.is_kernel else "helper"
     diagnostics = (diagnostic for found in sites for diagnostic in word(found))
     return KernelSearch(extent, role, entered, tuple(diagnostics), tuple(gaps), tuple(states))
 
@@ -137,15 +138,16 @@ def _gaps(buffer: r.Buffer, doubt: Doubt, kernel: str, extent: Span) -> list[Gap
 
 
 def _inquiries(subject: Subject, watched: frozenset[Space], launches: Sequence[Launch]) -> Iterator[Inquiry]:
-    algebra, allowance = Algebra(), budget.Budget(is_kernel=subject.function.kernel)
+    algebra, allowance = Algebra(), budget.Budget()
     bench, solver = Workbench(subject, watched, algebra, HostLeaves(algebra), allowance, {}), SmtSolver(allowance)
     return (_inquiry(bench, launch, solver) for launch in launches)
 
 
 def _inquiry(bench: Workbench, launch: Launch, solver: SmtSolver) -> Inquiry:
     """A helper whose work-items would all store to one element has the id among the arguments in that index."""
+    launch = with_stated_shape(bench, launch)
     inquiry = Inquiry(bench, launch, solver)
-    if not bench.subject.function.kernel:
+    if not bench.subject.is_kernel:
         stores = (each for each in inquiry.survey.accesses if each.mode == "write")
         indexes = (each.offset for each in stores if not kinds_of(each.offset, *each.path) & ID)
         names = (leaf.name for index in indexes for leaf in in_order(leaves_of(index)) if leaf.kinds == ARGUMENT)

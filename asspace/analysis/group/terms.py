@@ -110,13 +110,15 @@ def kinds_of(*terms: Term) -> int:
 
 
 def leaves_of(*terms: Term) -> frozenset[Leaf]:
-    return frozenset().union(*[term.leaves for term in terms if not isinstance(term, int)])
+    sets = [term.leaves for term in terms if not isinstance(term, int)]
+    return sets[0] if len(sets) == 1 else frozenset().union(*sets)
 
 
 def sources_of(*terms: Term) -> frozenset[Leaf]:
     """The leaves of some terms, with those that these are computed from."""
     leaves = leaves_of(*terms)
-    return leaves.union(*[leaf.sources for leaf in leaves])
+    inherited = {id(leaf.sources): leaf.sources for leaf in leaves if leaf.sources}
+    return leaves.union(*inherited.values()) if inherited else leaves
 
 
 def in_order(leaves: Iterable[Leaf]) -> list[Leaf]:

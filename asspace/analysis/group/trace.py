@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 from asspace.analysis.group.terms import Leaf, Term
@@ -113,6 +114,11 @@ class Trace:
     """The leaves on which some address in global memory or in an image may depend."""
     cut_short: str = ""
     """The limit at which the walk stopped, if it did."""
+
+    @cached_property
+    def sites(self) -> set[tuple[AccessTrace, str]]:
+        """The accesses of the source that the finished trace has, each with its mode."""
+        return {(access.site, access.mode) for access in self.accesses}
 
     @property
     def accesses(self) -> list[MemoryEvent]:

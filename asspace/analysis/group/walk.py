@@ -10,19 +10,18 @@ from asspace.analysis import budget
 from asspace.analysis.group.accesses import GroupMemory, Use
 from asspace.analysis.group.algebra import Algebra
 from asspace.analysis.group.arithmetic import Arithmetic
-from asspace.analysis.group.launch import Host, HostLeaves, Launch, Subject
-from asspace.analysis.group.loops import Changes, LoopWalk
+from asspace.analysis.group.launch import Host, HostLeaves, Launch
+from asspace.analysis.group.loops import Changes, LoopFrame, LoopWalk
 from asspace.analysis.group.memory import PrivateObject
 from asspace.analysis.group.state import Flow, WalkState
+from asspace.analysis.group.subject import Subject
 from asspace.analysis.group.terms import ID, PER_ITEM, SIGNAL, Term, kinds_of, sources_of, subterms
 from asspace.analysis.group.trace import MemoryEvent, Region, StatementStart, Trace, WaitEvent
 from asspace.analysis.group.unknowns import Unknowns
 from asspace.analysis.group.values import Aggregate, Value, terms_in, with_part
 from asspace.analysis.sites import AccessTrace, TraceStep
 from asspace.ir import routines as r
-from asspace.ir import tree
 from asspace.ir.routines import Code, Routine
-from asspace.ir.slicing import closed_code
 from asspace.model.diagnostics import Span
 from asspace.model.integers import COMPARISONS
 from asspace.model.spaces import LOCAL, Space
@@ -47,6 +46,14 @@ def walk(bench: Workbench, launch: Launch) -> Trace:
     return _Walker(bench, launch).trace()
 
 
+def with_stated_shape(bench: Workbench, launch: Launch) -> Launch:
+    """Fixes the shape of a launch if all its sizes are stated as numbers."""
+    match _Walker(bench, launch).facts().stated_sizes:
+        case [int(x), int(y), int(z)] if min(x, y, z) > 0:
+            return launch._replace(shape=(x, y, z))
+    return launch
+
+
 class _Walker:
     def __init__(self, bench: Workbench, launch: Launch) -> None:
         self._bench, self._launch, self._algebra, subject = bench, launch, bench.algebra, bench.subject
@@ -57,7 +64,7 @@ class _Walker:
         self._arithmetic = Arithmetic(bench.algebra, self._unknowns)
         self._routine, self._first_slot = subject.routine, 0
         self._calls: tuple[TraceStep, ...] = ()
-        self._active = [subject.function.key]
+        self._active = [subject.key]
         self._labels: set[str] = set()
         self._bounds: list[Term] = []
         """For the address that is being computed, as in `Use`."""
@@ -65,7 +72,7 @@ class _Walker:
     def trace(self) -> Trace:
         routine, trace = self._routine, self._trace
         try:
-            self._state_facts()
+            self.facts()
             arguments = [self._memory.argument(*parameter) for parameter in routine.parameters]
             for buffer in routine.buffers:
                 self._memory.buffer(buffer)
@@ -95,35 +102,33 @@ class _Walker:
                 return event.wait.fence is not None and LOCAL not in event.wait.fence.spaces
         return False
 
-    def _state_facts(self) -> None:
-        algebra, host, trace, function = self._algebra, self._host, self._trace, self._bench.subject.function
-        facts = function.launch
+    def facts(self) -> Trace:
+        """Starts the trace with what is known of the launch."""
+        algebra, host, trace, facts = self._algebra, self._host, self._trace, self._bench.subject.launch
         site = None if self._launch.site is None else facts.sites[self._launch.site]
-
-        def closed(expression: tree.Expr) -> Term:
-            return self._term(closed_code(expression, function))
-
         if site:
-            host.arguments |= {name: closed(each) for name, each in site.arguments.items() if each is not None}
+            host.arguments |= {name: self._term(each) for name, each in site.arguments}
             for axis, count in enumerate((*site.groups, 1, 1)[:3]):
-                host.group_counts[axis] = host.group_counts[axis] if count is None else closed(count)
-            trace.facts += [algebra.truth(closed(each)) for each in site.conditions]
+                host.group_counts[axis] = host.group_counts[axis] if count is None else self._term(count)
+            trace.facts += [algebra.truth(self._term(each)) for each in site.conditions]
         trace.facts += [
             algebra.less(group, count)
             for group, count in zip(self._bench.leaves.groups, host.group_counts, strict=True)
         ]
         host.names_arguments = bool(facts.group) or not site
         stated = facts.group or (site.group if site else ())
-        trace.stated_sizes = [None if each is None else closed(each) for each in (*stated, 1, 1)[:3]] if stated else []
+        sizes = (*stated, 1, 1)[:3] if stated else ()
+        trace.stated_sizes = [None if each is None else self._term(each) for each in sizes]
         host.names_arguments = True
-        trace.most_items = None if facts.most_items is None else closed(facts.most_items)
-        trace.facts += [algebra.truth(closed(each)) for each in facts.assumptions]
+        trace.most_items = None if facts.most_items is None else self._term(facts.most_items)
+        trace.facts += [algebra.truth(self._term(each)) for each in facts.assumptions]
         trace.facts += [
             algebra.equal(size, each)
             for size, each in zip(trace.sizes, trace.stated_sizes, strict=False)
             if each is not None
         ]
         host.names_arguments = False
+        return trace
 
     def _value(self, node: Code) -> Value:
         return _RULES[type(node)](self, node)
@@ -132,9 +137,9 @@ class _Walker:
         return self._memory.flattened(_RULES[type(node)](self, node))
 
     def _run(self, steps: Sequence[Code]) -> Value:
-        self._bench.budget.spend_steps(len(steps))
         state = self._state
         state.steps += len(steps)
+        self._bench.budget.spend_steps(len(steps), state.steps)
         value: Value = 0
         for step in steps:
             if state.is_reached or type(step) is r.Arrive:
@@ -269,7 +274,8 @@ class _Walker:
         if node.kind != "switch" and not node.size and node.effects & (r.READS | r.WRITES) and not node.step:
             return self._wait(r.Wait("signal"))  # It spins on a flag.
         changed = self._bench.changed_by_loops.setdefault((id(node), self._calls), [])
-        LoopWalk(node, self._state, self._memory.addresses, self._first_slot, changed, self._test, self._run).walk()
+        frame = LoopFrame(self._first_slot, self._routine.outliving, self._test, self._run)
+        LoopWalk(node, self._state, self._memory.addresses, frame, changed).walk()
         return 0
 
     def _leave(self, node: r.Leave) -> Value:
@@ -316,7 +322,7 @@ class _Walker:
 
     def _invoke(self, node: r.Invoke) -> Value:
         state, arguments = self._state, [self._value(argument) for argument in node.arguments]
-        callee = self._bench.subject.callees(node.key)
+        callee = self._bench.subject.routines.get(node.key)
         if callee is None or callee.body is None or self._obstacle(node) or not self._matters(callee, arguments):
             return self._pass_over(node, callee, arguments)
         outer = self._routine, self._first_slot, self._calls, self._labels, self._first_jump, self._bounds

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 
 from asspace.analysis.group.decide import Decider
 from asspace.analysis.group.inquiry import Inquiry
-from asspace.analysis.group.launch import Launch, Subject
+from asspace.analysis.group.launch import Launch
+from asspace.analysis.group.subject import Subject
 from asspace.analysis.group.terms import (
     ARGUMENT,
     CARRIED,
@@ -35,12 +36,13 @@ from asspace.model.diagnostics import Span
 
 def divergences(inquiry: Inquiry, whole: Subject) -> Iterator[DivergentBarrier]:
     """One condition is reported once, however many barriers it affects. `whole` is the kernel before it was pruned."""
-    if not any(_suspects(inquiry, inquiry.survey, event) for event in inquiry.survey.waits):
+    suspects = {event.site for event in inquiry.survey.waits if _suspects(inquiry, inquiry.survey, event)}
+    if not suspects:
         return
     valid, reported = inquiry.launches, set[Span]()
     found = cache(partial(_in_launch, inquiry, lone_groups=cache(partial(_lone_groups, inquiry, whole))))
     launches = valid.launches(valid.largest, _is_macro)
-    for barrier, site in (each for launch in launches for each in found(launch).items()):
+    for barrier, site in (each for launch in _reaching(inquiry, launches, suspects) for each in found(launch).items()):
         if site.cause in reported or barrier.span in reported:
             continue
         reaching = (
@@ -52,7 +54,15 @@ def divergences(inquiry: Inquiry, whole: Subject) -> Iterator[DivergentBarrier]:
             assumptions = site.assumptions
             if site.items and not (assumptions or valid.is_stated) and max(site.items[0] + site.items[1]) > 1:
                 assumptions = (Assumption("group", valid.smallest),)
-            yield site._replace(assumptions=assumptions + (Assumption("caller"),) * (not whole.function.kernel))
+            yield site._replace(assumptions=assumptions + (Assumption("caller"),) * (not whole.is_kernel))
+
+
+def _reaching(inquiry: Inquiry, launches: Iterable[Launch], barriers: set[AccessTrace | None]) -> Iterator[Launch]:
+    """Yields launches until each barrier has been reached. A finding must hold in every launch that reaches it."""
+    for launch in launches:
+        yield launch
+        if not (barriers := barriers - {wait.site for wait in inquiry.decider(launch).trace.waits}):
+            return
 
 
 def _is_macro(leaf: Leaf) -> bool:
@@ -63,8 +73,8 @@ def _suspects(inquiry: Inquiry, trace: Trace, event: WaitEvent) -> list[Term]:
     """The conditions of a barrier that may differ between work-items. One that is not understood is meant not to."""
     if event.wait.scope not in ("group", "copy") or not event.site:
         return []
-    excused = trace.survivals if inquiry.subject.dialect.language.exit_releases_barrier else ()
-    unknown = OPAQUE | (0 if inquiry.subject.function.kernel else ARGUMENT)
+    excused = trace.survivals if inquiry.subject.launch.exit_releases_barrier else ()
+    unknown = OPAQUE | (0 if inquiry.subject.is_kernel else ARGUMENT)
     return [
         each
         for each in event.path
@@ -105,7 +115,7 @@ def _parting(inquiry: Inquiry, decider: Decider, event: WaitEvent, condition: Te
     assert event.site is not None
     shape, cause = inquiry.launches.largest, trace.causes.get(condition)
     site = DivergentBarrier(
-        event.wait.name, event.site, items.ids(model), cause, shape, (), inquiry.subject.function.name
+        event.wait.name, event.site, items.ids(model), cause, shape, (), inquiry.subject.routine.name
     )
     if kinds & OWN:
         return site._replace(items=None, assumptions=(Assumption("varying"),))

@@ -102,7 +102,7 @@ def _taken_for_global(inquiry: Inquiry) -> set[Hashable]:
         each for each in inquiry.survey.accesses if not each.use.is_local and each.region.buffer.strides is None
     )
     by_group = (each for each in presumed if kinds_of(each.offset, *sources_of(each.offset)) & GROUP)
-    return set() if inquiry.subject.function.kernel else {each.region.memory for each in by_group}
+    return set() if inquiry.subject.is_kernel else {each.region.memory for each in by_group}
 
 
 def _shares_the_fault(known_trace: Trace, known: AccessPair, trace: Trace, pair: AccessPair) -> bool:
@@ -118,7 +118,7 @@ def _is_in_one_warp(inquiry: Inquiry, decider: Decider, pair: AccessPair) -> boo
     if pair.first is pair.second or any(decider.algebra.negate(each) in pair.second.path for each in pair.first.path):
         return False
     widest = _WAVEFRONT if prod(inquiry.launches.largest) > _WAVEFRONT else _WARP
-    return _ask(decider, pair, inquiry.subject.sub_group_size or widest) is None
+    return _ask(decider, pair, inquiry.subject.launch.sub_group_size or widest) is None
 
 
 def _assumptions(inquiry: Inquiry, conflict: Conflict) -> list[Assumption] | None:
@@ -156,7 +156,7 @@ def _assumptions(inquiry: Inquiry, conflict: Conflict) -> list[Assumption] | Non
     ]
     assumptions += [Assumption("conditions")] * all(switches)
     assumptions += [Assumption("data")] * witness.rests_on_data
-    return assumptions + [Assumption("caller")] * (not inquiry.subject.function.kernel)
+    return assumptions + [Assumption("caller")] * (not inquiry.subject.is_kernel)
 
 
 def _needed_sizes(decider: Decider, pair: AccessPair, witness: Witness, sizes: Sequence[Leaf]) -> list[Assumption]:
@@ -182,7 +182,7 @@ def _site(inquiry: Inquiry, conflict: Conflict, assumptions: list[Assumption]) -
     shape = inquiry.launches.largest
     is_in_one_warp = _is_in_one_warp(inquiry, decider, pair)
     is_lockstep = is_in_one_warp and (prod(shape) > _WARP or second.use.is_volatile)
-    if is_in_one_warp and not is_lockstep and prod(shape) == inquiry.subject.sub_group_size:
+    if is_in_one_warp and not is_lockstep and prod(shape) == inquiry.subject.launch.sub_group_size:
         assumptions = [*assumptions, Assumption("warp")]
     starts = [
         each
@@ -201,7 +201,7 @@ def _site(inquiry: Inquiry, conflict: Conflict, assumptions: list[Assumption]) -
         starts[-1].span if starts else None,
         other_round or pair.crosses_rounds,
         tuple(assumptions),
-        inquiry.subject.function.name,
+        inquiry.subject.routine.name,
     )
 
 

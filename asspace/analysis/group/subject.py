@@ -1,0 +1,83 @@
+"""All that the search of one function depends on, as plain data."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple
+
+from asspace.ir.routines import Code, Routine
+from asspace.ir.slicing import closed_code
+from asspace.ir.tree import Expr, FunctionTree
+from asspace.model.diagnostics import Span
+from asspace.model.dialects import Dialect
+
+
+class SiteCode(NamedTuple):
+    """A `LaunchSite` whose expressions are ready to be walked."""
+
+    group: tuple[Code | None, ...]
+    groups: tuple[Code | None, ...]
+    arguments: tuple[tuple[str, Code], ...]
+    conditions: tuple[Code, ...]
+
+
+class LaunchCode(NamedTuple):
+    """The same for `LaunchFacts`, with the language's rules for a group."""
+
+    group: tuple[Code | None, ...]
+    most_items: Code | None
+    sub_group_size: int | None
+    sites: tuple[SiteCode, ...]
+    assumptions: tuple[Code, ...]
+    last_id_is_fastest: bool
+    exit_releases_barrier: bool
+
+
+class Subject(NamedTuple):
+    """A kernel, or a function that is searched without a caller."""
+
+    key: str
+    routines: Mapping[str, Routine]
+    """Its own, and those of all the functions that it leads to and that have a definition."""
+    is_kernel: bool
+    span: Span
+    """Of its name."""
+    launch: LaunchCode
+
+    @property
+    def routine(self) -> Routine:
+        return self.routines[self.key]
+
+
+def subject_of(
+    function: FunctionTree, routine: Routine, callee: Callable[[str], Routine | None], dialect: Dialect
+) -> Subject:
+    routines, pending = {function.key: routine}, list(routine.callees)
+    for key in pending:
+        if key not in routines and (found := callee(key)):
+            routines[key] = found
+            pending += found.callees
+    return Subject(function.key, routines, function.kernel, function.span, _launch_code(function, dialect))
+
+
+def _launch_code(function: FunctionTree, dialect: Dialect) -> LaunchCode:
+    def sizes(expressions: Iterable[Expr]) -> tuple[Code | None, ...]:
+        return tuple([None if each is None else closed_code(each, function) for each in expressions])
+
+    def conditions(expressions: Iterable[Expr]) -> tuple[Code, ...]:
+        return tuple([closed_code(each, function) for each in expressions])
+
+    facts, language, sites = function.launch, dialect.language, []
+    for site in facts.sites:
+        known = {name: each for name, each in site.arguments.items() if each is not None}
+        arguments = tuple(zip(known, conditions(known.values()), strict=True))
+        sites.append(SiteCode(sizes(site.group), sizes(site.groups), arguments, conditions(site.conditions)))
+    return LaunchCode(
+        sizes(facts.group),
+        sizes([facts.most_items])[0],
+        facts.sub_group_size or language.sub_group_size,
+        tuple(dict.fromkeys(sites)),
+        conditions(facts.assumptions),
+        language.last_id_is_fastest,
+        language.exit_releases_barrier,
+    )
