@@ -1,4 +1,4 @@
-"""Plain data as JSON: scalars, tuples, frozensets and this package's named tuples.
+"""Plain data as JSON: scalars, tuples, frozensets, dictionaries and this package's named tuples.
 
 A value is a list of nodes, each after those that it refers to, and equal nodes are stored once. So the text is flat
 however deep the value is, and equal values have equal texts. Decoding builds tuples and calls no constructor.
@@ -7,19 +7,24 @@ however deep the value is, and equal values have equal texts. Decoding builds tu
 from collections.abc import Callable
 from functools import cache, partial
 from importlib import import_module
+from itertools import chain
 from typing import Any
 
 _Reference = tuple[int]
 
 _SCALARS = frozenset({str, int, bool, float, type(None)})
 _PACKAGE = "asspace."
-_CONTAINERS: dict[str, Callable[[list[Any]], Any]] = {"": tuple, "set": frozenset}
+_CONTAINERS: dict[str, Callable[[list[Any]], Any]] = {
+    "": tuple,
+    "set": frozenset,
+    "dict": lambda items: dict(zip(items[::2], items[1::2], strict=True)),
+}
 
 
 @cache
 def _tag(kind: type) -> str:
-    if kind in (tuple, frozenset):
-        return "" if kind is tuple else "set"
+    if kind in (tuple, frozenset, dict):
+        return {tuple: "", frozenset: "set", dict: "dict"}[kind]
     if not (issubclass(kind, tuple) and kind.__module__.startswith(_PACKAGE)):
         raise TypeError(f"{kind.__name__} is not plain data")
     return f"{kind.__module__.removeprefix(_PACKAGE)}.{kind.__name__}"
@@ -36,7 +41,8 @@ def _maker(tag: str) -> Callable[[list[Any]], Any]:
 def _refer(container: Any, nodes: dict[tuple[object, ...], _Reference], visited: dict[int, _Reference]) -> _Reference:
     kind: type = type(container)
     node: list[object] = [_tag(kind)]
-    for item in sorted(container, key=repr) if kind is frozenset else container:
+    items = chain.from_iterable(container.items()) if kind is dict else container
+    for item in sorted(items, key=repr) if kind is frozenset else items:
         node.append(item if type(item) in _SCALARS else visited.get(id(item)) or _refer(item, nodes, visited))
     reference = visited[id(container)] = nodes.setdefault(tuple(node), (len(nodes),))
     return reference

@@ -32,7 +32,7 @@ def run_with_auto_standard(run: Callable[[Options], UnitResult], options: Option
     is_suspect = result.suspects_generic and not options.likely_standard
     if not (result.needs_cl2 or is_suspect or any(map(_is_compile_error, result.diagnostics))):
         return result
-    later = run(options._replace(standard="CL2.0"))
+    later = run(options._replace(standard="CL2.0", types_only=not result.needs_cl2))
     if result.needs_cl2:
         return later
     warnings = _refused_later(result, later) if is_suspect else ()

@@ -1,4 +1,4 @@
-"""The pipeline wrapped in the caches for headers. It gives the same results as the plain one."""
+"""The pipeline wrapped in the caches for headers and searches. It gives the same results as the plain one."""
 
 from __future__ import annotations
 
@@ -7,10 +7,12 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from asspace.cache.headers import ReusingPreprocessor
+from asspace.cache.searches import SearchCache
 from asspace.cache.store import HeaderStore
 from asspace.driver.pipeline import Pipeline
 
 if TYPE_CHECKING:
+    from asspace.analysis.group.subject import Results, Subject
     from asspace.cache.disk import Disk
     from asspace.cache.sections import SectionCache
     from asspace.checks.engine import Engine
@@ -26,7 +28,7 @@ if TYPE_CHECKING:
 
 class CachedPipeline(Pipeline):
     def __init__(self, disk: Disk | None = None) -> None:
-        self._disk, self._headers = disk, HeaderStore(disk)
+        self._disk, self._headers, self._results = disk, HeaderStore(disk), SearchCache(disk)
 
     @cached_property
     def _sections(self) -> SectionCache:
@@ -59,3 +61,6 @@ class CachedPipeline(Pipeline):
 
     def check_cxx_section(self, section: Section, state: SectionState, engine: Engine) -> PartResult:
         return self._sections.checked(section, state, partial(super().check_cxx_section, section, state, engine))
+
+    def study(self, subject: Subject) -> Results:
+        return self._results.results(subject, super().study)

@@ -1,6 +1,7 @@
 """Merges the results of a unit's parts with what the preprocessor saw."""
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from asspace.driver.host_sections import without_host_sections
 from asspace.model.diagnostics import DiagnosticNote, Gap, Span, StoredDiagnostic
@@ -10,38 +11,42 @@ from asspace.preprocess.preprocessor import Preprocessor
 from asspace.workspace.files import Search
 
 
-def merge_c(parts: Sequence[PartResult], options: Options, preprocessor: Preprocessor, search: Search) -> UnitResult:
+class UnitParts(NamedTuple):
+    parts: Sequence[PartResult]
+    searches: Sequence[KernelSearch]
+    """The best informed come first."""
+    options: Options
+    preprocessor: Preprocessor
+
+
+def merge_c(unit: UnitParts, search: Search) -> UnitResult:
+    parts, preprocessor = unit.parts, unit.preprocessor
     diagnostics = (diagnostic for part in parts for diagnostic in part.diagnostics)
     declaration = next((part.declaration for part in parts if part.declaration), "")
     points_to = next((part.points_to for part in reversed(parts) if part.points_to), "")
     hover = (declaration, points_to) if declaration else ()
     gaps = _with_likely_cause(parts, preprocessor.disabled_includes)
-    result = _merge(parts, options, preprocessor, diagnostics, gaps, hover)
+    result = _merge(unit, diagnostics, gaps, hover)
     return without_host_sections(result, search, preprocessor.table.definitions)
 
 
-def merge_cxx(parts: Sequence[PartResult], options: Options, preprocessor: Preprocessor) -> UnitResult:
+def merge_cxx(unit: UnitParts) -> UnitResult:
     """An error in a template is found again in each instance that has it, and is reported once."""
-    distinct: dict[tuple[Span, str], StoredDiagnostic] = {}
+    parts, distinct = unit.parts, dict[tuple[Span, str], StoredDiagnostic]()
     for diagnostic in (diagnostic for part in parts for diagnostic in part.diagnostics):
         distinct.setdefault((diagnostic.span, diagnostic.message), diagnostic)
     hover = next(((part.declaration, part.points_to) for part in parts if part.declaration or part.points_to), ())
-    return _merge(parts, options, preprocessor, distinct.values(), (gap for part in parts for gap in part.gaps), hover)
+    return _merge(unit, distinct.values(), (gap for part in parts for gap in part.gaps), hover)
 
 
 def _merge(
-    parts: Sequence[PartResult],
-    options: Options,
-    preprocessor: Preprocessor,
-    diagnostics: Iterable[StoredDiagnostic],
-    gaps: Iterable[Gap],
-    hover: Iterable[str],
+    unit: UnitParts, diagnostics: Iterable[StoredDiagnostic], gaps: Iterable[Gap], hover: Iterable[str]
 ) -> UnitResult:
+    parts, searches, options, preprocessor = unit
     included_at: dict[str, Span | None] = {preprocessor.source_text.file: None}
     for path, at in preprocessor.inclusions:
         included_at.setdefault(path, at)
     *taken_in_headers, taken_in_source = preprocessor.taken
-    searches = _best_informed([search for part in parts for search in part.searches])
     found = {(each.rule, each.span): each for search in reversed(searches) for each in search.diagnostics}
     diagnostics = (*diagnostics, *sorted(found.values(), key=lambda each: each.span))
     gaps = (*gaps, *(gap for search in searches for gap in search.gaps))
@@ -63,26 +68,6 @@ def _merge(
         needs_cl2=any(part.needs_cl2 for part in parts),
         unjudged=tuple(pointer for part in parts for pointer in part.unjudged),
     )
-
-
-def _best_informed(searches: Sequence[KernelSearch]) -> list[KernelSearch]:
-    """A function is searched in the part that defines it, and again in each part that calls or launches it.
-
-    The search that knew less keeps only its errors, which hold for every launch. The best informed come first.
-    """
-    launched = {each.extent for each in searches if each.role == "launched"}
-    called = {extent for each in searches for extent in each.entered if extent != each.extent}
-    best = [
-        each
-        for each in searches
-        if each.role == "launched" or each.extent not in (launched if each.role == "kernel" else called)
-    ]
-    rest = (each for each in searches if each.role == "kernel" and each.extent in launched)
-    errors = (
-        each._replace(diagnostics=tuple([d for d in each.diagnostics if d.severity == "error"]), gaps=(), buffers=())
-        for each in rest
-    )
-    return [*sorted(best, key=lambda each: each.role != "launched"), *errors]
 
 
 def by_file(spans: Iterable[Span]) -> Offsets:

@@ -15,16 +15,17 @@ from typing import TYPE_CHECKING
 
 from asspace.checks.engine import Engine
 from asspace.dialects import architectures, dialect_for
-from asspace.driver.merging import by_file, merge_c, merge_cxx
+from asspace.driver.merging import UnitParts, by_file, merge_c, merge_cxx
 from asspace.model.dialects import Dialect
 from asspace.model.file_scope import FileScope
 from asspace.model.tokens import Source
-from asspace.model.units import FrontEndResult, Options, PartResult, UnitResult
+from asspace.model.units import FrontEndResult, KernelSearch, Options, PartResult, UnitResult
 from asspace.preprocess.limits import Refusal
 from asspace.preprocess.parts import Consumer, DeclarationBoundary, Output, PartPreprocessor, UnitPart
 from asspace.workspace.files import Search, ensure_text
 
 if TYPE_CHECKING:
+    from asspace.analysis.group.subject import Results, Subject
     from asspace.frontends.cxx.context.state import SectionState
     from asspace.frontends.cxx.linking import OtherUnit
     from asspace.frontends.cxx.sections import Chunk, Section
@@ -56,7 +57,7 @@ class Pipeline:
         consumer = Consumer(partial(self._check_c_part, dialect, Engine(dialect)), DeclarationBoundary().is_at_end)
         preprocessor = self.preprocessor(dialect, options, search, consumer)
         results = preprocessor.run_in_parts(source)
-        return merge_c(results, options, preprocessor, search)
+        return merge_c(UnitParts(results, self._searches(results, dialect), options, preprocessor), search)
 
     def _check_c_part(self, dialect: Dialect, engine: Engine, part: UnitPart) -> PartResult:
         from asspace.frontends.c.reader import read
@@ -98,7 +99,8 @@ class Pipeline:
             state = start(section.outline, surroundings, stated, engine.judge)
             state.link = Linker(state, find_units).link
             results.append(self.check_cxx_section(section, state, engine))
-        return merge_cxx(results, options, preprocessor)._replace(linked=tuple(linked))
+        unit = UnitParts(results, self._searches(results, dialect), options, preprocessor)
+        return merge_cxx(unit)._replace(linked=tuple(linked))
 
     def _preprocess_cxx(
         self, source: Source, options: Options, dialect: Dialect, search: Search
@@ -124,6 +126,18 @@ class Pipeline:
 
         return _finish(read(state), state.dialect, engine, FileScope(), [], is_last=True)
 
+    def _searches(self, parts: Sequence[PartResult], dialect: Dialect) -> list[KernelSearch]:
+        if not (candidates := [subject for part in parts for subject in part.candidates]):
+            return []
+        from asspace.analysis.group.search import search
+
+        return search(candidates, self.study, Engine(dialect).diagnose)
+
+    def study(self, subject: Subject) -> Results:
+        from asspace.analysis.group.study import study
+
+        return study(subject)
+
 
 def _finish(
     code: FrontEndResult, dialect: Dialect, engine: Engine, scope: FileScope, deferred: list[Body], *, is_last: bool
@@ -133,9 +147,9 @@ def _finish(
         (), tuple(code.gaps), by_file(code.checked), by_file(code.skipped), code.hover, "", code.needs_cl2
     )
     if any(tree.concerns_group or not (tree.kernel or is_last) for tree in code.trees):
-        from asspace.analysis.group.search import search
+        from asspace.analysis.group.candidates import candidates
 
-        result = result._replace(searches=tuple(search(code.trees, scope, dialect, engine.diagnose, final=is_last)))
+        result = result._replace(candidates=tuple(candidates(code.trees, scope, dialect, final=is_last)))
     if code.trees or (is_last and deferred):
         from asspace.analysis.driver import analyse
         from asspace.ir.lowering import lower

@@ -17,11 +17,11 @@ from asspace.model.tokens import Source
 from asspace.model.wrappers import Wrapper
 
 if TYPE_CHECKING:
+    from asspace.analysis.group.subject import Subject
     from asspace.ir.tree import FunctionTree
 
 Offsets = tuple[tuple[str, tuple[int, ...]], ...]
 
-SearchRole: TypeAlias = Literal["launched", "kernel", "helper"]
 ClaimState: TypeAlias = Literal["decided", "undecided", "open"]
 """`undecided` for some caller in a kernel; `open` where the claim depends on its function's callers."""
 
@@ -54,14 +54,9 @@ class UnjudgedPointer(NamedTuple):
 class KernelSearch(NamedTuple):
     """What the work-group analysis made of one kernel, or of a function that it searched without a caller."""
 
-    extent: Span
-    role: SearchRole
-    """A `launched` kernel has a launch in sight."""
-    entered: tuple[Span, ...]
-    """The extents of the function and of those that it calls."""
     diagnostics: tuple[StoredDiagnostic, ...]
-    gaps: tuple[Gap, ...]
-    buffers: tuple[BufferState, ...]
+    gaps: tuple[Gap, ...] = ()
+    buffers: tuple[BufferState, ...] = ()
 
 
 class Options(NamedTuple):
@@ -84,6 +79,8 @@ class Options(NamedTuple):
     """The source is known to be part of a larger program: a header, or a string that the host pastes in."""
     capture_addresses: bool = False
     """The rule `capture-address` is ignored, so checking goes on past the address of a capture."""
+    types_only: bool = False
+    """Only the findings of the C front end are wanted, so no analysis runs."""
     likely_standard: str = ""
     """For `auto`: the version 1.x that the project's host code names, though not for this very source."""
     probe: int | None = None
@@ -131,13 +128,13 @@ class PartResult(NamedTuple):
     undeclared_in: tuple[str, ...] = ()
     """The file in which the part ends, if it uses names that nothing declares."""
     claims: tuple[tuple[Span, ClaimState], ...] = ()
-    searches: tuple[KernelSearch, ...] = ()
+    candidates: tuple[Subject, ...] = ()
+    """For the work-group analysis, which runs when the whole unit has been read."""
     suspects_generic: bool = False
     unjudged: tuple[UnjudgedPointer, ...] = ()
 
     def macros(self) -> set[str]:
-        diagnostics = (*self.diagnostics, *(each for search in self.searches for each in search.diagnostics))
-        return {note.macro for diagnostic in diagnostics for note in diagnostic.notes if note.macro}
+        return {note.macro for diagnostic in self.diagnostics for note in diagnostic.notes if note.macro}
 
 
 class UnitResult(NamedTuple):

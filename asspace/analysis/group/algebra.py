@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from functools import cache, reduce
+from functools import reduce
 from itertools import count
 from math import gcd, inf, isinf
 from typing import Final
@@ -23,8 +23,6 @@ class Algebra:
         self._terms: dict[Hashable, Compound] = {}
         self._negations: dict[Term, Term] = {}
         self._serials = count()
-        self.add, self.at_most = cache(self._add), cache(self._at_most)
-        """The rounds of a loop and the walks of a kernel repeat most of these."""
 
     def leaf(self, name: str, kinds: int, low: float = -inf, high: float = inf) -> Leaf:
         return Leaf(name, kinds, low, high, next(self._serials))
@@ -57,7 +55,7 @@ class Algebra:
             term.factors, term.constant = factors, constant
         return term
 
-    def _add(self, left: Term, right: Term, times: int = 1) -> Term:
+    def add(self, left: Term, right: Term, times: int = 1) -> Term:
         """Adds a multiple of the right term to the left one."""
         if isinstance(right, int) and (isinstance(left, int) or not right):
             return left + times * right if isinstance(left, int) else left
@@ -167,7 +165,7 @@ class Algebra:
 
     # Conditions
 
-    def _at_most(self, left: Term, right: Term) -> Term:
+    def at_most(self, left: Term, right: Term) -> Term:
         """Where bounded summands cannot change the answer they are dropped, as the id is in `64 * a + id < 64 * b`."""
         difference = self.subtract(left, right)
         low, high = range_of(difference)

@@ -107,12 +107,14 @@ class Inquiry:
                     and pair.second.region.memory not in self._undecided
                     and (verdict or not self._is_apart_for_all(question, pair))
                 ):
-                    self.doubt(pair, f"it depends on {_named(assumed[0][0])}, which only the host knows")
+                    self._doubt_of_host(pair, assumed[0][0])
             unsettled = (key for key in self.pairs(self.survey, question) if key not in settled)
             if not any(self._is_open(question, key, tried) for key in unsettled):
                 break
         if not tried:
-            self.doubts.append(Doubt(None, "no launch that was tried fits what the host and the code assert"))
+            self.doubts.append(
+                Doubt(None, "no launch that was tried fits what the host and the code assert", is_of_launch=True)
+            )
         self._doubt_what_never_ran(question, tried)
 
     def _is_open(self, question: Question, key: PairKey, tried: Sequence[Launch]) -> bool:
@@ -147,10 +149,13 @@ class Inquiry:
             guards = [each for access in pair[:2] if access.site not in ran for each in access.path]
             parameters = self._parameters_of(pair) | sources_of(*guards).intersection(self.launches.parameters)
             if parameters and (guards or not self._is_apart_for_all(question, pair)):
-                self.doubt(pair, f"it depends on {_named(in_order(parameters)[0])}, which only the host knows")
+                self._doubt_of_host(pair, in_order(parameters)[0])
 
-    def doubt(self, pair: AccessPair, reason: str) -> None:
-        self.doubts.append(Doubt(pair.second.region, reason, pair.second.function))
+    def _doubt_of_host(self, pair: AccessPair, value: Leaf) -> None:
+        self.doubt(pair, f"it depends on {_named(value)}, which only the host knows", is_of_launch=True)
+
+    def doubt(self, pair: AccessPair, reason: str, *, is_of_launch: bool = False) -> None:
+        self.doubts.append(Doubt(pair.second.region, reason, pair.second.function, is_of_launch))
         self._undecided.add(pair.second.region.memory)
 
     def holds(self, question: Question, key: PairKey, launch: Launch) -> bool | None:

@@ -26,6 +26,11 @@ _DEEPEST: Final = 0b11_00_00_00
 def pruned(subject: Subject) -> Subject:
     addresses = _Addresses(subject)
     routines = _Pruning(addresses).routines(subject.key)
+    own = routines[subject.key]
+    outline = (
+        each if stores else each & ~r.WRITES for each, stores in zip(own.outline, addresses.storing_steps, strict=True)
+    )
+    routines[subject.key] = own._replace(outline=tuple(outline))
     return subject._replace(routines={**addresses.routines, **routines})
 
 
@@ -66,16 +71,26 @@ class _Addresses:
         for slot, parameter in enumerate(subject.routine.parameters, 1):
             may_be_local = parameter.form == "local" or (not is_kernel and _may_hold_address(parameter.form))
             self._variables[key][slot] = (_TO_LOCAL if is_kernel else _ANY_LOCAL) * may_be_local
-        self._has_grown = True
+        self._storing: set[str] = set()
+        """The keys of the routines that may write local memory."""
+        self._has_grown, self._stores = True, 0
         while self._has_grown:
             self._has_grown, self._visited = False, {key}
-            self._all(key, subject.routine.body or ())
+            self.storing_steps = [self._may_store(key, [step]) for step in subject.routine.body or ()]
+
+    def _may_store(self, key: str, steps: Iterable[Code]) -> bool:
+        """Visits some steps, and tells whether they may write local memory."""
+        before = self._stores
+        self._all(key, steps)
+        return self._stores > before
 
     def _all(self, key: str, nodes: Iterable[Code]) -> list[int]:
         return [0 if isinstance(node, int) else self._visit(key, node) for node in nodes]
 
     def _visit(self, key: str, node: Code) -> int:
         parts, bits = self._all(key, r.parts_of(node)), 0
+        if type(node) is r.MemoryUse and node.mode.endswith("write"):
+            self._stores += node.is_local or parts[0] & _TO_LOCAL
         match node:
             case r.Var(slot):
                 bits = self._variables[key][slot]
@@ -112,7 +127,8 @@ class _Addresses:
             self._add(node.key, slot, bits)
         if node.key not in self._visited:
             self._visited.add(node.key)
-            self._all(node.key, callee.body or ())
+            self._storing.update([node.key] if self._may_store(node.key, callee.body or ()) else [])
+        self._stores += node.key in self._storing
         for slot, argument in enumerate(node.arguments, 1):
             self._share(key, argument, self._variables[node.key][slot])
         return self._variables[node.key][r.RESULT]

@@ -1,81 +1,107 @@
-"""Chooses the functions of a part of a unit that are searched."""
+"""Searches the functions of a unit, each where the most is known of it, and lists what is left open.
+
+A function may be a candidate in the part that defines it, and again in each part that calls or launches it.
+"""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Final
 
 from asspace.analysis import budget
-from asspace.analysis.group.study import Wording, skipped, studied
-from asspace.analysis.group.subject import subject_of
+from asspace.analysis.group.subject import BufferDoubt, GroupSite, Results, Subject
+from asspace.analysis.sites import LocalRace
 from asspace.ir import routines as r
-from asspace.ir.routines import Routine
-from asspace.ir.slicing import routine_of
-from asspace.ir.tree import FunctionTree
-from asspace.model.diagnostics import ANALYSIS_LIMIT, Span
-from asspace.model.dialects import Dialect
-from asspace.model.file_scope import FileScope, Table
-from asspace.model.units import KernelSearch
+from asspace.model.diagnostics import ANALYSIS_LIMIT, UNDECIDED_BUFFER, Gap, Span, StoredDiagnostic
+from asspace.model.units import BufferState, KernelSearch
 
-_ROUTINES: Final = Table[Routine]("routine")
+_HINT: Final = "State a kernel's group size, and what holds of its arguments, under [kernels.NAME] in asspace.toml."
+
+Wording = Callable[[GroupSite], Sequence[StoredDiagnostic]]
 
 
-def search(
-    trees: Sequence[FunctionTree], scope: FileScope, dialect: Dialect, word: Wording, *, final: bool
-) -> Iterator[KernelSearch]:
-    """Searches the kernels and the functions that none calls. Keeps helpers for later parts, unless this is `final`."""
-    routines = _Routines(trees, scope)
-    wanted = [each for each in trees if each.concerns_group]
-    for function in wanted:
-        routines.get(function.key, is_call=False)
-    for function in () if final else trees:
-        if not function.kernel and (routine := routines.get(function.key, is_call=False)):
-            scope.set(_ROUTINES, function.key, routine)
-    instances, too_large = Counter[Span](), set[Span]()
-    for function in sorted(wanted, key=lambda each: not each.launch.sites):
-        routine = routines.get(function.key, is_call=False)
-        if (
-            routine
-            and (function.kernel or function.key not in routines.called)
-            and _is_worth_a_search(routine, function)
-        ):
-            instances[function.span] += dialect.is_cxx
-            subject = subject_of(function, routine, routines.get, dialect)
-            if instances[function.span] > budget.INSTANCES:
-                yield skipped(subject, f"only {budget.INSTANCES} of its instances are searched")
-            elif dialect.is_cxx and function.span in too_large:
-                yield skipped(subject, "another of its instances has reached a limit")
-            else:
-                result = studied(subject, word)
-                too_large.update([function.span] if any(gap.cause == ANALYSIS_LIMIT for gap in result.gaps) else [])
-                yield result
+def search(candidates: Sequence[Subject], study: Callable[[Subject], Results], word: Wording) -> list[KernelSearch]:
+    """Launched kernels come first, then other kernels, then the helpers that no search has entered."""
+    unit = _UnitSearch(study, word)
+    for subject in (each for each in candidates if each.launch.sites):
+        unit.add(subject)
+    launched = [each for each in candidates if each.launch.sites]
+    for subject in (each for each in candidates if each.is_kernel and not each.launch.sites):
+        instances = [each for each in launched if each.extent == subject.extent]
+        if not instances or not _places([subject]) <= _places(instances[: budget.INSTANCES]):
+            unit.add(subject, only_errors=bool(instances))
+    for subject in (each for each in reversed(candidates) if not each.is_kernel and not each.launch.sites):
+        if subject.extent not in unit.entered:
+            unit.add(subject)
+    return unit.searches
 
 
-def _is_worth_a_search(routine: Routine, function: FunctionTree) -> bool:
-    """A helper that neither waits nor asks for an id can race only with its callers' code, where it is searched."""
-    has_local_memory = routine.effects & r.FINDS_LOCAL or any(each.form == "local" for each in routine.parameters)
-    if any(map(routine.may_miss_a_flag, r.EFFECTS)):
-        return True
-    may_race = routine.effects & r.WRITES and has_local_memory and (function.kernel or routine.effects & r.ASKS_ID)
-    return bool(routine.effects & r.WAITS or may_race)
+def _places(subjects: Iterable[Subject]) -> set[Span | None]:
+    """Those of the accesses and the barriers. The instances of a template may leave out some that it has."""
+    pending = [step for subject in subjects for routine in subject.routines.values() for step in routine.body or ()]
+    for node in pending:
+        pending += r.parts_of(node)
+    return {node.span for node in pending if type(node) is r.MemoryUse or type(node) is r.Wait}
 
 
-class _Routines:
-    def __init__(self, trees: Sequence[FunctionTree], scope: FileScope) -> None:
-        self._trees, self._scope = {function.key: function for function in trees}, scope
-        self._made: dict[str, Routine | None] = {}
-        self.called: set[str] = set()
+class _UnitSearch:
+    def __init__(self, study: Callable[[Subject], Results], word: Wording) -> None:
+        self._study, self._word = study, word
+        self._instances, self._too_large = Counter[tuple[Span, bool]](), set[Span]()
+        self.searches: list[KernelSearch] = []
+        self.entered: set[Span] = set()
+        """The extents of the functions that were walked for a caller."""
 
-    def get(self, key: str, *, is_call: bool = True) -> Routine | None:
-        """It is None for a function without a definition. One that calls itself sees a routine without a body."""
-        if is_call:
-            self.called.add(key)
-        if key not in self._made:
-            self._made[key] = Routine(key)
-            function = self._trees.get(key)
-            is_whole = function and (function.concerns_group or not function.kernel)
-            self._made[key] = (
-                routine_of(function, self.get) if function and is_whole else self._scope.get(_ROUTINES, key)
-            )
-        return self._made[key]
+    def add(self, subject: Subject, *, only_errors: bool = False) -> None:
+        """An error holds for every launch, so it counts even where a search knew less than another."""
+        results = self._results(subject)
+        self.entered.update(each for each in results.entered if each != subject.extent)
+        diagnostics = tuple([diagnostic for found in results.sites for diagnostic in self._word(found)])
+        if only_errors:
+            self.searches.append(KernelSearch(tuple([each for each in diagnostics if each.severity == "error"])))
+        else:
+            self.searches.append(_report(subject, results)._replace(diagnostics=diagnostics))
+
+    def _results(self, subject: Subject) -> Results:
+        self._instances[key := (subject.span, bool(subject.launch.sites))] += subject.may_be_instance
+        if self._instances[key] > budget.INSTANCES:
+            return _skipped(subject, f"only {budget.INSTANCES} of its instances are searched")
+        if subject.may_be_instance and subject.span in self._too_large:
+            return _skipped(subject, "another of its instances has reached a limit")
+        results = self._study(subject)
+        self._too_large.update([subject.span] if results.limit else [])
+        return results
+
+
+def _skipped(subject: Subject, reason: str) -> Results:
+    return Results((), reason, tuple([BufferDoubt(each.name, each.span) for each in subject.routine.buffers]), ())
+
+
+def _report(subject: Subject, results: Results) -> KernelSearch:
+    racing = {found.buffer for found in results.sites if isinstance(found, LocalRace)}
+    doubts = (each for each in results.buffers if each.reason and each.name not in racing)
+    gaps = [gap for doubt in doubts for gap in _gaps(doubt, subject)]
+    if results.limit:
+        reason = f"the search for races and missing fences in '{subject.routine.name}' is cut short: {results.limit}"
+        gaps += [Gap(extent, ANALYSIS_LIMIT, reason, kind="partial") for extent in _extents_with_barriers(subject)]
+    states = (
+        BufferState(each.span, each.name, each.name in racing or not (each.reason or results.limit))
+        for each in results.buffers
+    )
+    return KernelSearch((), tuple(gaps), tuple(states))
+
+
+def _extents_with_barriers(subject: Subject) -> Iterator[Span]:
+    yield subject.extent
+    callees = (each for each in subject.routines.values() if each.extent != subject.extent and each.effects & r.WAITS)
+    yield from dict.fromkeys(each.extent for each in callees if each.extent)
+
+
+def _gaps(doubt: BufferDoubt, subject: Subject) -> list[Gap]:
+    """A barrier may be missing in the kernel, or in the helper where the doubt arose."""
+    reason = f"whether '{doubt.name}' is free of races in '{subject.routine.name}' is not decided: {doubt.reason}"
+    return [
+        Gap(each, UNDECIDED_BUFFER, reason, _HINT * doubt.is_of_launch, "partial")
+        for each in dict.fromkeys((subject.extent, doubt.function or subject.extent))
+    ]

@@ -1,10 +1,8 @@
-"""Runs the checkers on one function, for each of its launches in sight, and lists what they leave open."""
+"""Runs the checkers on one function, for each of its launches in sight."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from functools import lru_cache
-from typing import Final, NamedTuple
+from collections.abc import Iterator, Sequence
 
 from asspace.analysis import budget
 from asspace.analysis.group.algebra import Algebra
@@ -15,44 +13,17 @@ from asspace.analysis.group.inquiry import Inquiry
 from asspace.analysis.group.launch import HostLeaves, Launch
 from asspace.analysis.group.relevance import pruned
 from asspace.analysis.group.solver import SmtSolver
-from asspace.analysis.group.subject import Subject
+from asspace.analysis.group.subject import BufferDoubt, GroupSite, Results, Subject
 from asspace.analysis.group.terms import ARGUMENT, ID, in_order, kinds_of, leaves_of
 from asspace.analysis.group.trace import Doubt
 from asspace.analysis.group.walk import Workbench, with_stated_shape
-from asspace.analysis.sites import DivergentBarrier, LocalRace, MissingFence
 from asspace.ir import routines as r
-from asspace.model.diagnostics import ANALYSIS_LIMIT, UNDECIDED_BUFFER, Gap, Span, StoredDiagnostic
+from asspace.model.diagnostics import Span
 from asspace.model.spaces import LOCAL, Space
-from asspace.model.units import BufferState, KernelSearch, SearchRole
-
-_HINT: Final = "State a kernel's group size, and what holds of its arguments, under [kernels.NAME] in asspace.toml."
-
-GroupSite = LocalRace | DivergentBarrier | MissingFence
-Wording = Callable[[GroupSite], Sequence[StoredDiagnostic]]
 
 
-class Results(NamedTuple):
-    sites: Sequence[GroupSite]
-    limits: Sequence[str]
-    buffers: Mapping[r.Buffer, Doubt | None]
-    entered: tuple[Span, ...]
-    """The extents of the functions that were walked."""
-
-
-def studied(subject: Subject, word: Wording) -> KernelSearch:
-    if not (known := _earlier_results((*subject.routines.items(), *subject[2:]))):
-        known.append(_Study(subject).run())
-    return _report(subject, known[0], word)
-
-
-def skipped(subject: Subject, reason: str) -> KernelSearch:
-    return _report(subject, Results((), (reason,), dict.fromkeys(subject.routine.buffers), ()), lambda _: ())
-
-
-@lru_cache(maxsize=128)
-def _earlier_results(_identity: Hashable) -> list[Results]:
-    """The caller fills the list, so that the cache holds on to no syntax tree."""
-    return []
+def study(subject: Subject) -> Results:
+    return _Study(subject).run()
 
 
 class _Study:
@@ -78,8 +49,13 @@ class _Study:
         for inquiry in self._inquiries:
             self._limits += inquiry.limits
             self._note_buffers(inquiry)
-        entered = sorted({each for inquiry in self._inquiries for each in inquiry.survey.functions})
-        return Results(list(self._sites.values()), self._limits, self._buffers, tuple(entered))
+        walked = {each for inquiry in self._inquiries for each in inquiry.survey.functions}
+        entered = (each.extent for each in self._subject.routines.values() if each.extent and each.extent in walked)
+        buffers = (
+            BufferDoubt(buffer.name, buffer.span, *(doubt[1:] if doubt else ()))
+            for buffer, doubt in self._buffers.items()
+        )
+        return Results(tuple(self._sites.values()), next(iter(self._limits), ""), tuple(buffers), tuple(entered))
 
     def _in_local_memory(self, launches: Sequence[Launch]) -> Iterator[GroupSite]:
         for inquiry in _inquiries(pruned(self._subject), frozenset(), launches):
@@ -107,34 +83,6 @@ class _Study:
                 self._buffers[buffer] = self._buffers.get(buffer) or next(own, None)
         if not is_kernel and routine.effects & r.WAITS:
             self._buffers |= dict.fromkeys(routine.presumed, Doubt(None, "its type is not known"))
-
-
-def _report(subject: Subject, results: Results, word: Wording) -> KernelSearch:
-    name, (sites, limits, buffers, entered) = subject.routine.name, results
-    extent = subject.routine.extent or subject.span
-    racing = {found.buffer for found in sites if isinstance(found, LocalRace)}
-    doubts = ((each, doubt) for each, doubt in buffers.items() if doubt and each.name not in racing)
-    gaps = [gap for buffer, doubt in doubts for gap in _gaps(buffer, doubt, name, extent)]
-    for limit in limits[:1]:
-        reason = f"the search for races and missing fences in '{name}' is cut short: {limit}"
-        gaps.append(Gap(extent, ANALYSIS_LIMIT, reason, kind="partial"))
-    states = (
-        BufferState(buffer.span, buffer.name, buffer.name in racing or not (doubt or limits))
-        for buffer, doubt in buffers.items()
-    )
-    role: SearchRole = "launched" if subject.launch.sites else "kernel" if subject.is_kernel else "helper"
-    diagnostics = (diagnostic for found in sites for diagnostic in word(found))
-    return KernelSearch(extent, role, entered, tuple(diagnostics), tuple(gaps), tuple(states))
-
-
-def _gaps(buffer: r.Buffer, doubt: Doubt, kernel: str, extent: Span) -> list[Gap]:
-    """A barrier may be missing in the kernel, or in the helper where the doubt arose."""
-    reason = f"whether '{buffer.name}' is free of races in '{kernel}' is not decided: {doubt.reason}"
-    hint = _HINT if "host" in doubt.reason or "size of the group" in doubt.reason else ""
-    return [
-        Gap(each, UNDECIDED_BUFFER, reason, hint, "partial")
-        for each in dict.fromkeys((extent, doubt.function or extent))
-    ]
 
 
 def _inquiries(subject: Subject, watched: frozenset[Space], launches: Sequence[Launch]) -> Iterator[Inquiry]:

@@ -1,10 +1,11 @@
-"""All that the search of one function depends on, as plain data."""
+"""All that the search of one function depends on, and what comes of it, as plain data."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
+from asspace.analysis.sites import DivergentBarrier, LocalRace, MissingFence
 from asspace.ir.routines import Code, Routine
 from asspace.ir.slicing import closed_code
 from asspace.ir.tree import Expr, FunctionTree
@@ -43,10 +44,39 @@ class Subject(NamedTuple):
     span: Span
     """Of its name."""
     launch: LaunchCode
+    may_be_instance: bool = False
+    """Other functions with the same place may be instances of the same template."""
 
     @property
     def routine(self) -> Routine:
         return self.routines[self.key]
+
+    @property
+    def extent(self) -> Span:
+        return self.routine.extent or self.span
+
+
+class BufferDoubt(NamedTuple):
+    """Why a buffer in local memory is not decided. The reason is empty if it is."""
+
+    name: str
+    span: Span
+    reason: str = ""
+    function: Span | None = None
+    is_of_launch: bool = False
+    """These two are as in `Doubt`."""
+
+
+GroupSite: TypeAlias = LocalRace | DivergentBarrier | MissingFence
+
+
+class Results(NamedTuple):
+    sites: tuple[GroupSite, ...]
+    limit: str
+    """The first that was reached, if any was."""
+    buffers: tuple[BufferDoubt, ...]
+    entered: tuple[Span, ...]
+    """The extents of the functions that were walked."""
 
 
 def subject_of(
@@ -57,7 +87,9 @@ def subject_of(
         if key not in routines and (found := callee(key)):
             routines[key] = found
             pending += found.callees
-    return Subject(function.key, routines, function.kernel, function.span, _launch_code(function, dialect))
+    return Subject(
+        function.key, routines, function.kernel, function.span, _launch_code(function, dialect), dialect.is_cxx
+    )
 
 
 def _launch_code(function: FunctionTree, dialect: Dialect) -> LaunchCode:

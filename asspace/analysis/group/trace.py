@@ -81,6 +81,8 @@ class Doubt(NamedTuple):
     region: Region | None
     reason: str
     function: Span | None = None
+    is_of_launch: bool = False
+    """The user could settle it by stating facts about the launch."""
 
 
 Event: TypeAlias = MemoryEvent | WaitEvent | LoopEdge | StatementStart

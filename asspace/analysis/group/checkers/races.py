@@ -130,7 +130,7 @@ def _assumptions(inquiry: Inquiry, conflict: Conflict) -> list[Assumption] | Non
         smaller = launches.launches(launches.smallest)
         if not any(inquiry.holds(_QUESTION, pair.key, each) for each in smaller):
             if not launches.is_bounded:
-                inquiry.doubt(pair, "it depends on the size of the group")
+                inquiry.doubt(pair, "it depends on the size of the group", is_of_launch=True)
                 return None
             assumptions.append(Assumption("group", launches.largest))
     guards = [
@@ -139,7 +139,7 @@ def _assumptions(inquiry: Inquiry, conflict: Conflict) -> list[Assumption] | Non
     sizes = [leaf for leaf in in_order(leaves_of(*guards)) if leaf.kinds == ARGUMENT]
     if sizes and (needed := _needed_sizes(decider, pair, witness, sizes)):
         if len(sizes) > 1 and not decider.has_full_groups(witness):
-            inquiry.doubt(pair, "it depends on how the arguments relate")
+            inquiry.doubt(pair, "it depends on how the arguments relate", is_of_launch=True)
             return None
         assumptions += needed
     assumptions += [Assumption("value", value, leaf.name) for leaf, value in assumed]

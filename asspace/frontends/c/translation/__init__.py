@@ -26,7 +26,7 @@ class Translation:
         self._called: set[str] = set()
 
     def add(self, cx: Context, function: TypedFunction) -> None:
-        if not cx.dialect.is_opencl or function.symbol.type is INVALID:
+        if cx.options.types_only or not cx.dialect.is_opencl or function.symbol.type is INVALID:
             return
         survey, key = Survey(cx, function), key_of(function.symbol)
         if (

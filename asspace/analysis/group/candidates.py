@@ -1,0 +1,70 @@
+"""Chooses the functions of a part of a unit that may be searched."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Final
+
+from asspace.analysis import budget
+from asspace.analysis.group.subject import Subject, subject_of
+from asspace.ir import routines as r
+from asspace.ir.routines import Routine
+from asspace.ir.slicing import routine_of
+from asspace.ir.tree import FunctionTree
+from asspace.model.diagnostics import Span
+from asspace.model.dialects import Dialect
+from asspace.model.file_scope import FileScope, Table
+
+_ROUTINES: Final = Table[Routine]("routine")
+
+
+def candidates(trees: Sequence[FunctionTree], scope: FileScope, dialect: Dialect, *, final: bool) -> Iterator[Subject]:
+    """Yields the kernels and the functions that none calls. Keeps helpers for later parts, unless this is `final`.
+
+    Of a template, it yields one instance more than is searched, which then stands for the rest.
+    """
+    routines = _Routines(trees, scope)
+    wanted = [each for each in trees if each.concerns_group]
+    for function in (each for each in wanted if not each.kernel):
+        routines.get(function.key, is_call=False)
+    for function in () if final else trees:
+        if not function.kernel and (routine := routines.get(function.key, is_call=False)):
+            scope.set(_ROUTINES, function.key, routine)
+    instances = Counter[tuple[Span, bool]]()
+    for function in sorted(wanted, key=lambda each: not each.kernel):
+        key = function.span, bool(function.launch.sites)
+        if instances[key] <= budget.INSTANCES and (function.kernel or function.key not in routines.called):
+            routine = routines.get(function.key, is_call=False)
+            if routine and _is_worth_a_search(routine, function):
+                instances[key] += dialect.is_cxx
+                yield subject_of(function, routine, routines.get, dialect)
+
+
+def _is_worth_a_search(routine: Routine, function: FunctionTree) -> bool:
+    """A helper that neither waits nor asks for an id can race only with its callers' code, where it is searched."""
+    has_local_memory = routine.effects & r.FINDS_LOCAL or any(each.form == "local" for each in routine.parameters)
+    if any(map(routine.may_miss_a_flag, r.EFFECTS)):
+        return True
+    may_race = routine.effects & r.WRITES and has_local_memory and (function.kernel or routine.effects & r.ASKS_ID)
+    return bool(routine.effects & r.WAITS or may_race)
+
+
+class _Routines:
+    def __init__(self, trees: Sequence[FunctionTree], scope: FileScope) -> None:
+        self._trees, self._scope = {function.key: function for function in trees}, scope
+        self._made: dict[str, Routine | None] = {}
+        self.called: set[str] = set()
+
+    def get(self, key: str, *, is_call: bool = True) -> Routine | None:
+        """It is None for a function without a definition. One that calls itself sees a routine without a body."""
+        if is_call:
+            self.called.add(key)
+        if key not in self._made:
+            self._made[key] = Routine(key)
+            function = self._trees.get(key)
+            is_whole = function and (function.concerns_group or not function.kernel)
+            self._made[key] = (
+                routine_of(function, self.get) if function and is_whole else self._scope.get(_ROUTINES, key)
+            )
+        return self._made[key]
