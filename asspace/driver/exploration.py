@@ -50,7 +50,7 @@ class _Context(NamedTuple):
     program: Program | None
     """None where large programs share the work."""
     macros: tuple[tuple[str, str | None], ...] = ()
-    """The macros that such a program defines and the file's code uses."""
+    """The macros that such a program defines before it includes the file, and that the file's code uses."""
 
 
 def program_of(unit: Unit) -> Program:
@@ -163,8 +163,8 @@ class _Exploration:
         job, result = origin
         if file == job.file or not any(self._is_large(each.standard, each.included) for _, each in (origin, unit)):
             return _Context(file, job.options.standard, program_of(origin))
-        given = result.layout.macros if result.layout else ()
-        macros = tuple((name, spelling) for name, _, spelling in given if name in self._words(file))
+        given, entry = result.layout.macros if result.layout else (), _included_from(unit, file)
+        macros = tuple((name, spelling) for name, at, spelling in given if at < entry and name in self._words(file))
         return _Context(file, job.options.standard, None, macros) if macros or file in self._run.focus else None
 
     def _has_large_includes(self, standard: str, included: tuple[str, ...]) -> bool:
@@ -244,6 +244,14 @@ class _Exploration:
             for file, bits in taken_by_file(unit).items()
             for branch in self._trees.of(unit, file).dead_ends
         )
+
+
+def _included_from(unit: Unit, header: str) -> int:
+    """The offset of the `#include` in a unit's own source that leads to a header. A prelude comes before all."""
+    places = dict(zip(unit.result.included, unit.result.included_at, strict=True))
+    while (at := places.get(header)) and at.file != unit.job.file:
+        header = at.file
+    return at.start if at else 0
 
 
 def _is_new_damage(gap: Gap, before: Sequence[Gap]) -> bool:

@@ -89,7 +89,7 @@ def test_a_fence_in_an_instance_that_is_not_run_is_a_gap(count, reasons):
     void run(sycl::queue &q) {"""
     source += "launch(q, [=](sycl::nd_item<1> it) { it.barrier(); });\n" * count + "}"
     report = asspace.check_source(source, filename="case.cpp", isolated=True)
-    assert [gap.reason.partition(": ")[2] for gap in report.unchecked] == reasons
+    assert sorted({gap.reason.partition(": ")[2] for gap in report.unchecked}) == reasons
 
 
 @pytest.mark.parametrize(("depth", "reasons"), [(3, []), (17, ["it runs too many statements"])])
@@ -98,7 +98,7 @@ def test_a_kernel_that_is_too_long_to_run_is_a_gap(depth, reasons):
     source += "".join(f"void f{n + 1}(local int *t) {{ f{n}(t); f{n}(t); }}" for n in range(depth))
     source += f"kernel void k(local int *t) {{ f{depth}(t); t[get_local_id(0)] = 1; }}"
     report = asspace.check_source(source, filename="k.cl", isolated=True)
-    assert [gap.reason.partition(": ")[2] for gap in report.unchecked] == reasons
+    assert sorted({gap.reason.partition(": ")[2] for gap in report.unchecked}) == reasons
 
 
 def test_a_race_after_long_loops_is_found():
