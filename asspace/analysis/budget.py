@@ -21,6 +21,8 @@ DATA_ACCESSES: Final = 12
 CALL_DEPTH: Final = 40
 INSTANCES: Final = 6
 """The instances of one template that are searched. A template may have hundreds, which mostly differ in types."""
+TEMPLATE_STEPS: Final = 10_000
+"""Once the instances of a template have walked this many statements, no further one is searched."""
 LAUNCH_SITES: Final = 4
 
 
@@ -43,6 +45,10 @@ class Budget:
         self._spend(self._walk, count)
         if in_this_walk > WALK_STEPS:
             raise OverBudget(self._walk)
+
+    @property
+    def steps_spent(self) -> int:
+        return KERNEL_STEPS - self._left[self._walk]
 
     def spend_points(self, count: int) -> None:
         self._spend(self._points, count)

@@ -153,11 +153,12 @@ class _ProjectSearch:
     def _device_functions(self, file: str, *, is_given: bool) -> Set[str]:
         """Those that some declaration marks for the device, as SYCL and CUDA ask. Only in a given SYCL source
         do the others count too: the calls between host functions would soon lead through the whole project."""
-        workspace = self._workspace
+        workspace, text = self._workspace, self._texts.peek(file)
         if is_given and workspace.has_valid_config(file) and workspace.language(file, named=False).checked_as == "sycl":
-            return definitions.external_functions(self._texts.peek(file))
+            return definitions.external_functions(text)
         marked = workspace.facts(self._root, definitions.declared_for_device)
-        return marked and marked & definitions.external_functions(self._texts.peek(file))
+        named = {name for name in marked if name in text}
+        return named and named & definitions.external_functions(text)
 
 
 def _options(jobs: Iterable[Job]) -> list[Options]:

@@ -18,6 +18,7 @@ from asspace.driver.builds import BranchTrees, Build, BuildPlanner, Goal, Source
 from asspace.driver.run import AssumedUnit, LintRun, Unit
 from asspace.driver.workers import Job
 from asspace.model.diagnostics import UNDECIDED_CLAIM, Gap, StoredDiagnostic
+from asspace.model.units import UnitResult
 from asspace.workspace.languages import is_header
 from asspace.workspace.selection import is_selected
 from asspace.workspace.settings import Macro
@@ -34,6 +35,8 @@ _CONDITION: Final = r"#[ \t]*(?:if|elif).*"
 
 LARGE_PROGRAM: Final = 20_000
 """Lines of code in its includes. Every build of such a program takes seconds."""
+MANY_INSTANCES: Final = 60_000
+"""A program that types this many tokens of C++ is large too."""
 
 _Request: TypeAlias = tuple[Unit, tuple[Macro, ...]]
 """A unit as it was given, and the macros to assume."""
@@ -84,14 +87,14 @@ class _Exploration:
         self._planned: set[tuple[str, int, str]] = set()
         """The file, number and standard of each branch that any program has planned a build for."""
         self._readings: set[tuple[_Context, str]] = set()
-        self._is_large = cache(self._has_large_includes)
+        self._included_lines = cache(self._count_lines)
         self._is_host_only = cache(lambda file, standard: is_host_only(run.texts.peek(file), standard))
         self._words = cache(lambda file: frozenset(re.findall(r"\w+", re.sub(_CONDITION, "", run.texts.peek(file)))))
 
     def reach_branches(self) -> None:
         given = [unit for unit in self._run.units if unit.result.layout]
-        # Where programs share a header's branches, the shortest one that can reach them checks them.
-        given.sort(key=lambda unit: (unit.result.layout and unit.result.layout.code_lines, unit.job.file))
+        # Where programs share a header's branches, the cheapest one that can reach them checks them.
+        given.sort(key=_cost)
         builds = self._next_builds([(unit, unit) for unit in given])
         builds += [build for unit in given for build in self._sycl_builds(unit)]
         while builds:
@@ -161,15 +164,18 @@ class _Exploration:
         It may be large only in some builds, if its includes stand behind a macro.
         """
         job, result = origin
-        if file == job.file or not any(self._is_large(each.standard, each.included) for _, each in (origin, unit)):
+        if file == job.file or not any(self._is_large(each) for _, each in (origin, unit)):
             return _Context(file, job.options.standard, program_of(origin))
         given, entry = result.layout.macros if result.layout else (), _included_from(unit, file)
         macros = tuple((name, spelling) for name, at, spelling in given if at < entry and name in self._words(file))
         return _Context(file, job.options.standard, None, macros) if macros or file in self._run.focus else None
 
-    def _has_large_includes(self, standard: str, included: tuple[str, ...]) -> bool:
-        is_cxx = dialect_for(standard).is_cxx
-        return sum(self._run.layout(file, is_cxx).code_lines for file in included) > LARGE_PROGRAM
+    def _is_large(self, result: UnitResult) -> bool:
+        is_cxx = dialect_for(result.standard).is_cxx
+        return result.instantiated > MANY_INSTANCES or self._included_lines(result.included, is_cxx) > LARGE_PROGRAM
+
+    def _count_lines(self, files: tuple[str, ...], is_cxx: bool) -> int:
+        return sum(self._run.layout(file, is_cxx).code_lines for file in files)
 
     def _is_wanted(self, file: str, unit: Unit) -> bool:
         """SYCL and CUDA include host code too."""
@@ -244,6 +250,11 @@ class _Exploration:
             for file, bits in taken_by_file(unit).items()
             for branch in self._trees.of(unit, file).dead_ends
         )
+
+
+def _cost(unit: Unit) -> tuple[int, int, str]:
+    job, result = unit
+    return result.instantiated, result.layout.code_lines if result.layout else 0, job.file
 
 
 def _included_from(unit: Unit, header: str) -> int:

@@ -67,6 +67,7 @@ def _merge(
         suspects_generic=any(part.suspects_generic for part in parts),
         needs_cl2=any(part.needs_cl2 for part in parts),
         unjudged=tuple(pointer for part in parts for pointer in part.unjudged),
+        instantiated=sum(part.instantiated for part in parts),
     )
 
 

@@ -158,4 +158,4 @@ def _finish(
         analysis = analyse(bodies, scope, dialect, engine.judge, final=is_last)
         deferred[:] = analysis.deferred
         result = result._replace(gaps=(*result.gaps, *analysis.gaps), points_to=analysis.hover, claims=analysis.claims)
-    return result._replace(diagnostics=tuple(engine.take()))
+    return result._replace(diagnostics=tuple(engine.take()), instantiated=code.instantiated)

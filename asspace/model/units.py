@@ -112,6 +112,8 @@ class FrontEndResult(NamedTuple):
     suspects_generic: bool = False
     """The code may be an error where unqualified pointers are generic."""
     unjudged: tuple[UnjudgedPointer, ...] = ()
+    instantiated: int = 0
+    """As in `UnitResult`."""
 
 
 class PartResult(NamedTuple):
@@ -132,6 +134,7 @@ class PartResult(NamedTuple):
     """For the work-group analysis, which runs when the whole unit has been read."""
     suspects_generic: bool = False
     unjudged: tuple[UnjudgedPointer, ...] = ()
+    instantiated: int = 0
 
     def macros(self) -> set[str]:
         return {note.macro for diagnostic in self.diagnostics for note in diagnostic.notes if note.macro}
@@ -168,3 +171,5 @@ class UnitResult(NamedTuple):
     suspects_generic: bool = False
     needs_cl2: bool = False
     unjudged: tuple[UnjudgedPointer, ...] = ()
+    instantiated: int = 0
+    """The tokens of all the C++ functions that were typed, with each instance counted."""

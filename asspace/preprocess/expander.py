@@ -23,6 +23,8 @@ Computed = Callable[[Sequence[Token]], str]
 _DELIMITERS = frozenset("(),")
 _DEFINED = unplaced("(operand)")
 _WORK_OF_A_CALL = 4
+_PASSED_ON = 8
+"""This many tokens that a macro only hands on count as one. A recursive `FOR_EACH` does that hundreds of times."""
 
 
 class _Painted(Token):
@@ -168,7 +170,7 @@ class Expander:
             self._outermost, self._ceiling = name, self.work + limits.EXPANSION
         elif depth > limits.MACRO_DEPTH:
             raise limits.exceeded(name.span(), f"macros nest more than {limits.MACRO_DEPTH} deep")
-        self.work += len(invocation) + _WORK_OF_A_CALL
+        self.work += len(invocation) // _PASSED_ON + _WORK_OF_A_CALL
         if self.work > self._ceiling or self.work > limits.TOKENS:
             self._refuse(0)
         if not macro.steps:
@@ -180,7 +182,7 @@ class Expander:
             tokens = self._apply_operators(macro, invocation, arguments, depth)
         else:
             tokens = self._substitute(macro, invocation, arguments, depth)
-        self.work += len(tokens)
+        self.work += max(len(macro.steps), len(tokens) - len(invocation))
         if not arguments and not macro.names and not macro.has_operators:
             out += tokens
             return ()

@@ -11,7 +11,7 @@ INCLUDES: Final = 20_000
 TREE_ENTRIES: Final = 500_000
 """In a larger tree an include is not looked up by suffix, and so is missing."""
 TOKENS: Final = 8_000_000
-"""The work on one unit: tokens that are read, gathered as arguments or put out by a macro."""
+"""The work on one unit: tokens that are read or that a macro adds, and a share of those in its arguments."""
 EXPANSION: Final = 2_000_000
 """The same for one use of a macro, with all the macros that it leads to."""
 TOKEN_LENGTH: Final = 1 << 16

@@ -132,8 +132,10 @@ class CFamilyText:
         """
         signs = [sign.offset for sign in signs_in(self.tokens) if not self.tokens.startswith("threadIdx", sign.offset)]
         signs = sorted([*signs, *(word.start() for word in re.finditer(_DEVICE_FUNCTION, self.tokens))])
-        calls = list(self._calls())
         stringifiers = set(re.findall(_STRINGIFIER_DEFINITION, self.tokens))
+        if not (signs or stringifiers or "stringi" in self.tokens.lower() or re.search(r"kernel\s+void", self.tokens)):
+            return []
+        calls = list(self._calls())
         claimed: Range = (0, 0)
         for name, (start, end), has_statements in calls:
             # Inner calls come first, so that `build(context, TEXT(...))` names the macro and not the function.

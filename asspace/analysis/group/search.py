@@ -48,7 +48,7 @@ def _places(subjects: Iterable[Subject]) -> set[Span | None]:
 class _UnitSearch:
     def __init__(self, study: Callable[[Subject], Results], word: Wording) -> None:
         self._study, self._word = study, word
-        self._instances, self._too_large = Counter[tuple[Span, bool]](), set[Span]()
+        self._instances, self._steps = Counter[tuple[Span, bool]](), Counter[Span]()
         self.searches: list[KernelSearch] = []
         self.entered: set[Span] = set()
         """The extents of the functions that were walked for a caller."""
@@ -67,10 +67,10 @@ class _UnitSearch:
         self._instances[key := (subject.span, bool(subject.launch.sites))] += subject.may_be_instance
         if self._instances[key] > budget.INSTANCES:
             return _skipped(subject, f"only {budget.INSTANCES} of its instances are searched")
-        if subject.may_be_instance and subject.span in self._too_large:
-            return _skipped(subject, "another of its instances has reached a limit")
+        if subject.may_be_instance and self._steps[subject.span] > budget.TEMPLATE_STEPS:
+            return _skipped(subject, "its other instances run too many statements")
         results = self._study(subject)
-        self._too_large.update([subject.span] if results.limit else [])
+        self._steps[subject.span] += budget.KERNEL_STEPS if results.limit else results.steps
         return results
 
 

@@ -33,6 +33,8 @@ class _Study:
         self._inquiries: list[Inquiry] = []
         """Those into local memory."""
         self._limits: list[str] = []
+        self._budgets = budget.Budget(), budget.Budget()
+        """For local memory, and for the other spaces."""
         self._buffers: dict[r.Buffer, Doubt | None] = {}
 
     def run(self) -> Results:
@@ -55,10 +57,11 @@ class _Study:
             BufferDoubt(buffer.name, buffer.span, *(doubt[1:] if doubt else ()))
             for buffer, doubt in self._buffers.items()
         )
-        return Results(tuple(self._sites.values()), next(iter(self._limits), ""), tuple(buffers), tuple(entered))
+        first, steps = next(iter(self._limits), ""), sum(each.steps_spent for each in self._budgets)
+        return Results(tuple(self._sites.values()), first, tuple(buffers), tuple(entered), steps)
 
     def _in_local_memory(self, launches: Sequence[Launch]) -> Iterator[GroupSite]:
-        for inquiry in _inquiries(pruned(self._subject), frozenset(), launches):
+        for inquiry in _inquiries(pruned(self._subject), frozenset(), launches, self._budgets[0]):
             self._inquiries.append(inquiry)
             yield from divergences(inquiry, self._subject)
             if self._subject.routine.may_miss_a_flag(LOCAL):
@@ -68,7 +71,8 @@ class _Study:
     def _in_other_memory(self, launches: Sequence[Launch]) -> Iterator[GroupSite]:
         """Fences on global memory and images need the whole code, and so a walk and a budget of their own."""
         spaces = [space for space in r.EFFECTS if space != LOCAL and self._subject.routine.may_miss_a_flag(space)]
-        for inquiry in _inquiries(self._subject, frozenset(r.EFFECTS) - {LOCAL}, launches) if spaces else ():
+        watched = frozenset(r.EFFECTS) - {LOCAL}
+        for inquiry in _inquiries(self._subject, watched, launches, self._budgets[1]) if spaces else ():
             for space in spaces:
                 yield from missing_flags(inquiry, space)
             self._limits += [*inquiry.limits, *(each.reason for each in inquiry.doubts if "too long" in each.reason)]
@@ -85,8 +89,10 @@ class _Study:
             self._buffers |= dict.fromkeys(routine.presumed, Doubt(None, "its type is not known"))
 
 
-def _inquiries(subject: Subject, watched: frozenset[Space], launches: Sequence[Launch]) -> Iterator[Inquiry]:
-    algebra, allowance = Algebra(), budget.Budget()
+def _inquiries(
+    subject: Subject, watched: frozenset[Space], launches: Sequence[Launch], allowance: budget.Budget
+) -> Iterator[Inquiry]:
+    algebra = Algebra()
     bench, solver = Workbench(subject, watched, algebra, HostLeaves(algebra), allowance, {}), SmtSolver(allowance)
     return (_inquiry(bench, launch, solver) for launch in launches)
 

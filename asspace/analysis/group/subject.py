@@ -77,6 +77,8 @@ class Results(NamedTuple):
     buffers: tuple[BufferDoubt, ...]
     entered: tuple[Span, ...]
     """The extents of the functions that were walked."""
+    steps: int = 0
+    """The statements that were walked."""
 
 
 def subject_of(

@@ -56,12 +56,18 @@ def read(state: SectionState) -> FrontEndResult:
     for path, tokens in outline.instantiations:
         with _following(state, "this instantiation", tokens[0].span()):
             instantiations.check(tokens, state.namespace(path))
+    while state.held_back:
+        declared = next(iter(state.held_back))
+        with _following(state, f"'{declared.name}'", declared.node.span):
+            state.pending += state.library.choose(state.held_back.pop(declared))
     state.library.on_section_end()
     worthwhile = _worth_analysing(state)
     trees = [each for each in worthwhile if each.key not in state.two_sided]
     set_aside = [each for each in worthwhile if each.key in state.two_sided]
     gaps = [*outline.gaps, *state.gaps, *dict.fromkeys(_two_sided_gaps(state, set_aside))]
-    return FrontEndResult(outline.checked, outline.skipped, gaps, trees, hover=state.hover)
+    typed = (each.declared.node for each in state.instances.values() if each.is_read and not each.closure)
+    tokens = sum(node.last_row - node.row for node in typed)
+    return FrontEndResult(outline.checked, outline.skipped, gaps, trees, hover=state.hover, instantiated=tokens)
 
 
 def _two_sided_gaps(state: SectionState, functions: list[tree.FunctionTree]) -> Iterator[Gap]:

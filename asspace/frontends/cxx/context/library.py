@@ -151,6 +151,14 @@ class Library:
         """A coarser argument, so that instances which cannot differ in their findings are read once."""
         return argument
 
+    def holds_back(self, definition: Bound) -> bool:
+        """Whether the instances that calls make of a function wait for `choose`, and may not be read at all."""
+        return False
+
+    def choose(self, instances: Sequence[Instance]) -> Sequence[Instance]:
+        """Which of those instances of one function are read."""
+        return instances
+
     def on_function(self, frame: Frame) -> None:
         """Called for each function before its statements are read."""
         frame.needs_analysis = True

@@ -91,6 +91,8 @@ class SectionState:
         self.instances: dict[Hashable, Instance] = {}
         self.instance_counts: dict[Token, int] = {}
         self.pending: deque[Instance] = deque()
+        self.held_back: dict[Declared, list[Instance]] = {}
+        """The instances among which the library chooses once all their callers have been read."""
         self.meanings: dict[Hashable, Meaning] = {}
         self.unsettled_lookups = 0
         """How many using-directives and using-declarations are being resolved. Until then a name may seem absent."""

@@ -50,7 +50,7 @@ def read(instance: Instance) -> None:
         instance.key, name, parameters, frame.statements, _may_hold_pointers, layouts_of(frame.state)
     )
     function = function._replace(is_tentative=instance.is_tentative and instance.is_instantiated)
-    function = function._replace(span=declared.at.token.span(), extent=_extent(declared, declared.body))
+    function = function._replace(span=declared.at.token.span(), extent=extent_of(declared))
     state = frame.state
     state.trees.append(
         function._replace(casts_integers=frame.casts_integers, kernel=is_kernel, inputs=inputs, local=frame.local)
@@ -63,8 +63,9 @@ def read(instance: Instance) -> None:
     read_lambdas(frame)
 
 
-def _extent(declared: Declared, body: Node) -> Span:
-    return extents([declared.at.token, body.text.tokens[body.last_row]])[0]
+def extent_of(definition: Declared) -> Span:
+    assert definition.body is not None
+    return extents([definition.at.token, definition.body.text.tokens[definition.body.last_row]])[0]
 
 
 def _may_hold_pointers(type_: Type) -> bool:

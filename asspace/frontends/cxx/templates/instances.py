@@ -32,6 +32,7 @@ _MAX_OTHER_INSTANCES: Final = 24
 """Limits on the instances of one function that device code calls, if it leads to a claim and if not. A call that would
 make more is not followed.
 """
+_MAX_HELD_BACK: Final = 1024
 _MAX_UNDECIDED_ROUNDS: Final = 2
 _CALLERS_SEARCHED: Final = 8
 
@@ -109,7 +110,8 @@ def instantiate(
     most = state.library.max_instances
     if caller and caller.is_device and not is_launched:
         most = _MAX_DEVICE_INSTANCES if state.library.matters(definition.declared, caller) else _MAX_OTHER_INSTANCES
-    size = _size(choice, arguments)
+    is_held_back = caller is not None and state.library.holds_back(definition)
+    most, size = _MAX_HELD_BACK if is_held_back else most, _size(choice, arguments)
     if count >= most or (is_undecided and _runs_away(definition.declared, size, caller)):
         return None
     state.instance_counts[at] = count + 1
@@ -119,7 +121,7 @@ def instantiate(
     instance.is_launched, instance.is_device, instance.is_tentative = is_launched, is_device, is_tentative
     instance.is_instantiated, instance.is_quiet, instance.size = is_instantiated, is_quiet, size
     state.instances[key] = instance
-    state.pending.append(instance)
+    (state.held_back.setdefault(definition.declared, []) if is_held_back else state.pending).append(instance)
     return instance
 
 

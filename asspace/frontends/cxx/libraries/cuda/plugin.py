@@ -37,7 +37,15 @@ from asspace.frontends.cxx.context.scopes import (
 )
 from asspace.frontends.cxx.context.state import SectionState
 from asspace.frontends.cxx.libraries import capabilities, host_memory
-from asspace.frontends.cxx.libraries.cuda import assembly, device, groups, initializers, runtime, tables
+from asspace.frontends.cxx.libraries.cuda import (
+    assembly,
+    device,
+    groups,
+    initializers,
+    kernel_instances,
+    runtime,
+    tables,
+)
 from asspace.frontends.cxx.libraries.cuda.attributes import HIDDEN, WORDS, attributes_of, parameter_space, side_of
 from asspace.frontends.cxx.libraries.cuda.launches import Launches
 from asspace.frontends.cxx.libraries.cuda.shared_memory import SharedVariables
@@ -66,7 +74,6 @@ _SIDE_WORDS: Final = frozenset({"__host__", "__device__"})
 class CudaLibrary(Library):
     space_words = WORDS | tables.DEVICE_WORDS | set(tables.RUNTIME) | set(QUERIES)
     max_instances = 32
-    """Dispatchers make thousands of instances of a kernel, which is checked at its definition too."""
 
     def __init__(self, state: SectionState) -> None:
         super().__init__(state)
@@ -257,6 +264,12 @@ class CudaLibrary(Library):
         if caller:
             return caller.is_device
         return self._sides.around(scope) != "__host__" or "__device__" in attributes_of(declared.node)
+
+    def holds_back(self, definition: Bound) -> bool:
+        return bool(definition.declared.templates) and side_of(*definition) == "__global__"
+
+    def choose(self, instances: Sequence[Instance]) -> Sequence[Instance]:
+        return kernel_instances.choose(instances, self.state)
 
     def on_function(self, frame: Frame) -> None:
         assert frame.instance is not None

@@ -1,0 +1,77 @@
+"""Chooses which instances of a kernel template are read.
+
+A dispatcher instantiates a kernel for every combination of a few types and constants. As in combinatorial testing, a
+few instances that have every value of each argument among them stand for the rest.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Final
+
+from asspace.analysis.budget import INSTANCES
+from asspace.frontends.cxx.context.kinds import canonical, constant_in, flattened
+from asspace.frontends.cxx.context.scopes import Instance
+from asspace.frontends.cxx.context.state import SectionState
+from asspace.frontends.cxx.libraries.cuda.attributes import attributes_of
+from asspace.frontends.cxx.sema import functions
+from asspace.frontends.cxx.sema.layouts import layouts_of
+from asspace.frontends.cxx.syntax.declared import Declared
+from asspace.frontends.cxx.templates import parameters
+from asspace.model.cuda_sites import SHARED
+from asspace.model.diagnostics import ANALYSIS_LIMIT, Gap
+from asspace.model.types import Type
+
+_MOST_LARGEST: Final = 32
+
+
+def choose(instances: Sequence[Instance], state: SectionState) -> Sequence[Instance]:
+    """The instances that may need the most shared memory are always among those chosen."""
+    if len(instances) <= INSTANCES:
+        return instances
+    declared = instances[0].declared
+    arguments = {each: list(_leaves(parameters.bound_arguments(declared, each.scope))) for each in instances}
+    chosen = _covering({each: set(enumerate(map(canonical, own))) for each, own in arguments.items()})
+    if _has_static_shared_memory(declared):
+        largest = _largest({each: [_size(one, state) for one in own] for each, own in arguments.items()})
+        chosen += [each for each in largest[:_MOST_LARGEST] if each not in chosen]
+    if len(chosen) < len(instances):
+        reason = f"only {len(chosen)} of the {len(instances)} instances of '{declared.name}' are checked"
+        state.gaps.append(Gap(functions.extent_of(declared), ANALYSIS_LIMIT, reason, kind="partial"))
+    return chosen
+
+
+def _covering(values: dict[Instance, set[tuple[int, Type]]]) -> list[Instance]:
+    """A greedy set cover."""
+    chosen: list[Instance] = []
+    missing = set().union(*values.values())
+    while (missing or not chosen) and len(chosen) < INSTANCES:
+        chosen.append(best := max(values, key=lambda each: len(values[each] & missing)))
+        missing -= values[best]
+    return chosen
+
+
+def _size(argument: Type, state: SectionState) -> int:
+    constant = constant_in(argument)
+    return constant if isinstance(constant, int) else layouts_of(state).size(argument) or 0
+
+
+def _leaves(arguments: Sequence[Type]) -> Iterator[Type]:
+    """A class of traits stands for its own arguments."""
+    for argument in flattened(arguments):
+        yield from _leaves(argument.params) if argument.params else (argument,)
+
+
+def _has_static_shared_memory(kernel: Declared) -> bool:
+    assert kernel.body is not None
+    statements = (each for each in kernel.body.children if each.kind == "declaration")
+    return any(SHARED in attributes_of(each) and "extern" not in each.words for each in statements)
+
+
+def _largest(sizes: dict[Instance, list[int]]) -> list[Instance]:
+    """The instances that no other matches or exceeds in every argument."""
+    largest: list[Instance] = []
+    for instance in sorted(sizes, key=sizes.__getitem__, reverse=True):
+        if not any(all(map(int.__ge__, sizes[other], sizes[instance])) for other in largest):
+            largest.append(instance)
+    return largest
