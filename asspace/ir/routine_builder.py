@@ -116,6 +116,7 @@ class RoutineBuilder:
         is_sized = type_ is not None and (type_.kind != ARRAY or type_.length is not None) and type_.kind != UNKNOWN
         size, strides = self.stride(type_) if type_ and is_sized else None, type_ and self._strides(type_)
         owner, is_dynamic = (variable.owner, variable.is_dynamic) if isinstance(variable, Static) else ("", False)
+        strides = () if strides is None and variable.space == LOCAL and not is_dynamic else strides
         buffer = r.Buffer(variable.name, variable.span, variable.space, size, strides, owner, is_dynamic)
         if variable.space == LOCAL:
             self.buffers[buffer] = None

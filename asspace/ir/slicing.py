@@ -274,6 +274,8 @@ class _Slicer:
         if not operands:
             return r.Undetermined("constant" if name[0] in "0123456789.+-" else "uniform", name) if name else OPAQUE
         values = tuple([self.value(operand) for operand in operands])
+        if name == tree.OWN_DATA:
+            return r.Mix(values, is_load=True)
         if name in ("", ","):
             return r.Steps(values if name else (*values, OPAQUE))
         for operand, value in zip(operands, values, strict=True):

@@ -8,7 +8,7 @@ value that is not understood, and a plain `int` is that number; 0 is also the nu
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Final, Literal, NamedTuple, TypeAlias
 
 from asspace.ir.graph import BuildConstant, Fence, Havoc, Slot, Static
 from asspace.ir.launch import HostVariable, LaunchFacts
@@ -69,6 +69,10 @@ class AssignExpr(NamedTuple):
     span: Span
     operator: str = ""
     is_postfix: bool = False
+
+
+OWN_DATA: Final = "own data"
+"""The name of an operator that gives, for each value of its operand, data that may differ from that for the others."""
 
 
 @nominal

@@ -28,6 +28,7 @@ from asspace.analysis.group.terms import (
     Leaf,
     Term,
     conjuncts,
+    in_order,
     kinds_of,
     leaves_of,
     range_of,
@@ -311,7 +312,7 @@ class LoopWalk:
             own = kinds_of(value) | ends
             for each in inherited:
                 own |= each & ~ID
-            _set(state.variables, location, state.unknowns.carried(own & ~STEP, sources_of(value) - kinds.keys()))
+            _set(state.variables, location, state.unknowns.carried(own & ~STEP, (value,), kinds.keys()))
         self._jump_further(trial, ends & ~STEP)
 
     def _initial(self, trial: Trial, leaf: Leaf) -> Term:
@@ -327,7 +328,7 @@ class LoopWalk:
             elif base != 0 and self._addresses.base_of(after) is base:
                 value = self._algebra.add(base, state.unknowns.carried(kinds[before]))
             else:
-                value = state.unknowns.carried(kinds[before], sources_of(initial, after) - kinds.keys())
+                value = state.unknowns.carried(kinds[before], (initial, after), kinds.keys())
             _set(state.variables, location, value)
 
     def _walk_rounds(self, trial: Trial, number: Leaf, limits: Sequence[tuple[Term, int]]) -> None:
@@ -376,13 +377,15 @@ def _kinds_after_rounds(trial: Trial) -> dict[Leaf, int]:
         each.before: kinds_of(each.initial, each.after) & ~CARRIED | OPAQUE * _singles_out(each.initial, each.after)
         for each in trial.recurrences
     }
+    inputs = {
+        each.before: (sources_of(each.after).intersection(kinds), leaves_of(each.after)) for each in trial.recurrences
+    }
     for _ in trial.recurrences:
         before = dict(kinds)
-        for each in trial.recurrences:
-            direct = leaves_of(each.after)
-            for leaf in sources_of(each.after) & kinds.keys():
-                is_index = leaf not in direct and kinds[leaf] & ID and kinds[each.before] & DATA
-                kinds[each.before] |= kinds[leaf] & ~ID | OWN if is_index else kinds[leaf]
+        for own, (sources, direct) in inputs.items():
+            for leaf in in_order(sources):
+                is_index = leaf not in direct and kinds[leaf] & ID and kinds[own] & DATA
+                kinds[own] |= kinds[leaf] & ~ID | OWN if is_index else kinds[leaf]
         if kinds == before:
             break
     return kinds

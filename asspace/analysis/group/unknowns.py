@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Set
 from math import inf
 
 from asspace.analysis.group.algebra import Algebra
@@ -52,11 +52,15 @@ def memories_of(term: Term) -> set[Hashable]:
 def _origins(terms: Iterable[Term]) -> frozenset[Leaf]:
     """The sources of some terms, without the intermediate results, which a long computation would pile up."""
     leaves = leaves_of(*terms)
-    own = frozenset(leaf for leaf in leaves if leaf.name != "opaque" and not (leaf.name == "derived" and leaf.inputs))
-    inherited = sorted((leaf.sources for leaf in leaves), key=len)
+    own = frozenset(leaf for leaf in leaves if not _is_intermediate(leaf))
+    inherited = sorted({id(leaf.sources): leaf.sources for leaf in leaves}.values(), key=len)
     if inherited and all(each <= inherited[-1] for each in (own, *inherited[:-1])):
         return inherited[-1]
     return own.union(*inherited)
+
+
+def _is_intermediate(leaf: Leaf) -> bool:
+    return leaf.name in ("opaque", "carried") or (leaf.name == "derived" and bool(leaf.inputs))
 
 
 class Unknowns:
@@ -95,15 +99,15 @@ class Unknowns:
             inherited = kinds & (STEP | ROUND | OPAQUE) | (OPAQUE if kinds & CARRIED and kinds & ID else 0)
             leaf = self._made[key] = self._algebra.leaf("loaded", DATA | own | inherited, *range_of_form(form))
             leaf.origin, leaf.inputs = memory, place
-            leaf.sources = frozenset(each for each in sources_of(*place) if each.kinds & CARRIED)
+            leaf.sources = frozenset(each for each in _origins(place) if each.kinds & CARRIED)
         return leaf
 
     def atomic_result(self, pointer: Term, *, is_ticket: bool, is_local: bool) -> Leaf:
         kinds = OWN | TICKET if is_ticket else OWN if kinds_of(pointer) & (ID | OWN) else OPAQUE
         return self._algebra.leaf("atomic", DATA | kinds | SIGNAL * is_local, 0)
 
-    def carried(self, kinds: int, sources: frozenset[Leaf] = frozenset()) -> Leaf:
-        """The value of a variable after some rounds of a loop."""
+    def carried(self, kinds: int, inputs: Iterable[Term] = (), placeholders: Set[Leaf] = frozenset()) -> Leaf:
+        """The value of a variable after some rounds of a loop, whose own `placeholders` mean nothing afterwards."""
         leaf = self._algebra.leaf("carried", blurred(kinds) & ~(ROUND | SIGNAL) | CARRIED)
-        leaf.sources = sources
+        leaf.sources = _origins(inputs).difference(placeholders)
         return leaf

@@ -39,6 +39,7 @@ from asspace.frontends.cxx.context.state import SectionState
 from asspace.frontends.cxx.libraries import capabilities, host_memory
 from asspace.frontends.cxx.libraries.cuda import (
     assembly,
+    collectives,
     device,
     groups,
     initializers,
@@ -86,8 +87,10 @@ class CudaLibrary(Library):
     # Names and types
 
     def find(self, path: Path, name: str) -> Meaning:
-        if (*path, name) == tables.GROUP_NAMESPACE:
-            return Namespace(tables.GROUP_NAMESPACE)
+        if (*path, name) in (tables.GROUP_NAMESPACE, *tables.COLLECTIVE_NAMESPACES):
+            return Namespace((*path, name))
+        if path in tables.COLLECTIVE_NAMESPACES:
+            return LibraryClass(name, is_template=True) if name in tables.COLLECTIVES else None
         if path == tables.GROUP_NAMESPACE:
             return LibraryClass(name, is_template=name.endswith("tile")) if name in tables.GROUPS else None
         if path:
@@ -101,7 +104,10 @@ class CudaLibrary(Library):
         return tables.DIM3 if name == "dim3" else None
 
     def class_type(self, name: str, arguments: Sequence[Type] | None) -> Type:
-        return tables.group_type(name, arguments)
+        return (collectives.class_type if name in tables.COLLECTIVES else tables.group_type)(name, arguments)
+
+    def representation(self, type_: Type) -> Type:
+        return collectives.STORAGE if type_.role == collectives.ROLE else type_
 
     def rank(self, source: Type, target: Type) -> Rank | None:
         if source.role == target.role == "tile" and source.params and target.params:
@@ -158,6 +164,8 @@ class CudaLibrary(Library):
 
     def construct(self, frame: Frame, node: Node, target: Type, arguments: Sequence[Operand]) -> tuple[Type, Expr]:
         """The type of a group or of `threadIdx` says all that is known of it, so a copy keeps that type."""
+        if target.role == collectives.ROLE:
+            return target, collectives.constructed(frame, arguments)
         source = arguments[0].type if len(arguments) == 1 else target
         is_position = target.role == "dim3" and target.quals & CONST and source.role in tables.POSITIONS
         return source if is_position or source.role == target.role == "tile" else target, None
@@ -184,6 +192,8 @@ class CudaLibrary(Library):
             return result
         if not frame.in_kernel:
             return None if subject else capabilities.call(frame, call) or runtime.call(frame, call)
+        if subject and subject.type.role == collectives.ROLE:
+            return collectives.call(frame, call, subject)
         group = subject or next(iter(arguments), None)
         group = group if group and group.type.role in tables.GROUPS.values() else None
         if namespace == tables.GROUP_NAMESPACE or group or (name in tables.GROUP_MAKERS and not subject):
