@@ -5,15 +5,17 @@ Whoever catches `OverBudget` lists a gap with its message.
 
 from typing import Final
 
-WALK_STEPS: Final = 15_000
+WALK_STEPS: Final = 30_000
 """Statements of one walk of a kernel. What it has seen by then is still decided."""
-KERNEL_STEPS: Final = 45_000
+KERNEL_STEPS: Final = 80_000
 """Statements of one kernel, over all the launches that it is walked for."""
 EVALUATED_POINTS: Final = 3_000_000
 PAIRS: Final = 10_000
 """In one trace. The pairs before the limit are still decided."""
-QUERIES: Final = 150
+QUERIES: Final = 180
 """A query counts once more for each hundred terms in it."""
+WITNESS_QUERIES: Final = 60
+"""The last of the queries are kept for witnesses, and not spent on showing that a pair is safe."""
 SOLVER_STEPS: Final = 150_000
 """The resource limit of z3 for one query."""
 DATA_ACCESSES: Final = 12
@@ -21,7 +23,7 @@ DATA_ACCESSES: Final = 12
 CALL_DEPTH: Final = 40
 INSTANCES: Final = 6
 """The instances of one template that are searched. A template may have hundreds, which mostly differ in types."""
-TEMPLATE_STEPS: Final = 10_000
+TEMPLATE_STEPS: Final = 4_000
 """Once the instances of a template have walked this many statements, no further one is searched."""
 LAUNCH_SITES: Final = 4
 
@@ -49,6 +51,10 @@ class Budget:
     @property
     def steps_spent(self) -> int:
         return KERNEL_STEPS - self._left[self._walk]
+
+    @property
+    def is_short_of_queries(self) -> bool:
+        return self._left[self._queries] < WITNESS_QUERIES
 
     def spend_points(self, count: int) -> None:
         self._spend(self._points, count)

@@ -78,7 +78,7 @@ class Decider:
     ) -> None:
         """In the `undecided` memories, which are already in doubt, only a witness is worth the solver's time."""
         self.trace, self.algebra, self._solver, self._undecided = trace, algebra, solver, undecided
-        self._group = GroupEvaluation(trace, algebra, budget)
+        self._budget, self._group = budget, GroupEvaluation(trace, algebra, budget)
         self.items = TwoItems(trace, algebra)
         guards = (each for event in trace.waits if event.wait.scope == "group" for each in event.path)
         self._uniform = {each for each in guards if kinds_of(each) & OPAQUE and not kinds_of(each) & ID}
@@ -111,6 +111,8 @@ class Decider:
         verdict = early or doubt or self._witness(pair, offsets, paths, conditions, spacing, candidates)
         if isinstance(verdict, Witness) or first.region.memory in self._undecided:
             return verdict
+        if self._budget.is_short_of_queries:
+            return Undecided("too many of its accesses need the solver")
         return None if self.solve(conditions) == "impossible" else verdict
 
     def solve(self, conditions: Sequence[Term]) -> Model | str:

@@ -96,7 +96,8 @@ class Inquiry:
                 assumed = tuple([each for each in launch.values if each[0] in self._parameters_of(pair)])
                 if isinstance(verdict, Witness):
                     settled.add(pair.key)
-                    others = (other for other in self._possible(launches) if other is not launch)
+                    varied = launches if self._has_parameters(question, pair.key) else ()
+                    others = (other for other in self._possible(varied) if other is not launch)
                     if all(self.holds(question, pair.key, other) is not False for other in others):
                         yield Conflict(pair, verdict, decider, assumed)
                         continue
@@ -121,10 +122,14 @@ class Inquiry:
         """Whether other values of the host may yet show that two accesses conflict, or put their memory in doubt."""
         if not any(self._follows(question, key, launch) for launch in tried):
             return True
-        pair = self.pairs(self.survey, question)[key][0]
-        terms = pair.first.offset, pair.second.offset, *pair.first.path, *pair.second.path
-        is_in_doubt = pair.second.region.memory in self._undecided
-        return not is_in_doubt and not sources_of(*terms).isdisjoint(self.launches.parameters)
+        memory = self.pairs(self.survey, question)[key][0].second.region.memory
+        return memory not in self._undecided and self._has_parameters(question, key)
+
+    def _has_parameters(self, question: Question, key: PairKey) -> bool:
+        """Whether one of the host's values that are tried is in the index or the path of either access."""
+        alike = self.pairs(self.survey, question).get(key)
+        terms = (term for pair in alike or () for access in pair[:2] for term in (access.offset, *access.path))
+        return not (alike and sources_of(*terms).isdisjoint(self.launches.parameters))
 
     def _follows(self, question: Question, key: PairKey, launch: Launch) -> bool:
         """Whether a launch makes the one access after the other, so that it has a say on the pair."""

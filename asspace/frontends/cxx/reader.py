@@ -96,7 +96,8 @@ def _following(state: SectionState, what: str, span: Span) -> Iterator[None]:
 def _worth_analysing(state: SectionState) -> list[tree.FunctionTree]:
     """The functions in which the analyses could report something, their transitive callers, and all their callees."""
     wanted = state.with_callers_and_callees(state.to_analyse)
-    searched = state.with_callers_and_callees(state.to_search)
+    launched = {each.key for each in state.trees if each.kernel and not state.dialect.is_opencl}
+    searched = state.with_callers_and_callees(state.to_search, launched)
     return [
         function._replace(concerns_pointers=function.key in wanted, concerns_group=function.key in searched)
         for function in state.trees

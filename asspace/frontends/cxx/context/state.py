@@ -134,11 +134,11 @@ class SectionState:
         found = self.asked[key] = self.surroundings.names.get(key)
         return found or ()
 
-    def with_callers_and_callees(self, keys: Set[str]) -> set[str]:
-        """The functions, their transitive callers, and all that any of those call."""
+    def with_callers_and_callees(self, keys: Set[str], outermost: Set[str] = frozenset()) -> set[str]:
+        """The functions, their transitive callers up to the `outermost` ones, and all that any of those call."""
         callers: dict[str, list[str]] = {}
         for caller, callees in self.callees.items():
-            for callee in callees:
+            for callee in (each for each in callees if each not in outermost):
                 callers.setdefault(callee, []).append(caller)
         return reachable(reachable(keys, callers), self.callees)
 

@@ -184,6 +184,8 @@ def _definitions(frame: Frame, best: Sequence[Overload]) -> list[Overload]:
     if len(best) > 1 and frame.instance and frame.instance.is_device:
         best = [each for each in best if frame.library.is_device_code(each, frame.instance, False)] or best
     found = [(choice, definition) for choice in best for definition in definitions.of(choice)]
+    if len(found) > 1:  # A template that is only declared would not link.
+        found = [each for each in found if each[1].declared.body or not instances.is_template(each[0])] or found
     if 1 < len(found) <= _MAX_ALTERNATIVES:
         found = [each for each in found if not conditions.cannot_compile(each[1])] or found
     return [choice._replace(definition=definition) for choice, definition in found]

@@ -94,9 +94,9 @@ def instantiate(
     closure = bound.scope.closure
     if not (definition := _definition(choice)):
         return None
-    is_instantiated = (caller is not None and _is_template(choice)) or bool(closure and closure.is_instantiated)
+    is_instantiated = (caller is not None and is_template(choice)) or bool(closure and closure.is_instantiated)
     if closure:
-        is_quiet = closure.is_quiet or (is_quiet and _is_template(choice))
+        is_quiet = closure.is_quiet or (is_quiet and is_template(choice))
     elif not is_instantiated:
         is_quiet = bound.declared.order[0] is not state.outline
     is_quiet |= not state.library.checks_types
@@ -144,7 +144,7 @@ def _runs_away(function: Declared, size: int, caller: Instance | None) -> bool:
     return rounds >= _MAX_UNDECIDED_ROUNDS
 
 
-def _is_template(choice: Overload) -> bool:
+def is_template(choice: Overload) -> bool:
     declared, scope = choice.bound
     owner = scope.enclosing_class()
     is_generic = any(contains(parameter, PLACEHOLDER) for parameter in signatures.pattern_of(choice.bound).params)
