@@ -103,6 +103,8 @@ class MissingFence(NamedTuple):
     use: AccessTrace
     purpose: Literal["read", "overwrite", "publish"]
     """What `use` does: it is another work-item's access after the barrier, or the atomic that announces the write."""
+    group: tuple[int, ...] = ()
+    """The shape of the work-group in which two work-items were seen to share an element."""
 
     @property
     def span(self) -> Span:

@@ -11,7 +11,7 @@ from asspace.driver.builds import BranchTrees, source_key, taken_by_file
 from asspace.driver.exploration import Fault, Program, fault_of, program_of
 from asspace.driver.run import AssumedUnit, LintRun, Unit
 from asspace.driver.workers import Job
-from asspace.model.diagnostics import DiagnosticNote, Gap, Span, StoredDiagnostic
+from asspace.model.diagnostics import ANALYSIS_LIMIT, UNDECIDED_BUFFER, DiagnosticNote, Gap, Span, StoredDiagnostic
 from asspace.workspace.settings import as_flag
 
 
@@ -60,7 +60,10 @@ def _judged(
 
 
 def without_closed_gaps(run: LintRun) -> list[Unit]:
-    """All the units, without the gaps at places that another build of the same program reads and has no such gap at."""
+    """All the units, without the gaps at places that another build of the same program reads and has no such gap at.
+
+    What an analysis leaves open in one build stays open, since the others may not even have that code.
+    """
     families = {unit.job: [unit] for unit in run.units}
     for build in run.assumed:
         families[build.origin.job].append(build.unit)
@@ -68,6 +71,8 @@ def without_closed_gaps(run: LintRun) -> list[Unit]:
 
     def with_open_gaps(unit: Unit, family: list[Unit]) -> Unit:
         def is_open(gap: Gap) -> bool:
+            if gap.cause in (UNDECIDED_BUFFER, ANALYSIS_LIMIT):
+                return True
             others = (other for other in family if not any(map(gap.is_like, other.result.gaps)))
             return not any(readers.reads(other, unit, gap.span) for other in others)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from asspace.analysis.sites import AccessTrace, MissingFence
 from asspace.checks.engine import Finding, Remark, Repair, check
-from asspace.checks.own.traces import name_of
+from asspace.checks.own.traces import name_of, shape_of
 from asspace.model.diagnostics import TextEdit
 from asspace.model.dialects import Dialect
 
@@ -29,4 +29,4 @@ def fence_without_the_space_in_use(site: MissingFence, dialect: Dialect) -> Iter
 def _way_to(access: AccessTrace, key: str, site: MissingFence) -> Iterator[Remark]:
     for call in access.calls:
         yield Remark("call", call.span, {"name": name_of(call)}, trace=True)
-    yield Remark(key, access.span, {"name": f"'{site.buffer}'"}, trace=True)
+    yield Remark(key, access.span, {"name": f"'{site.buffer}'", "group": shape_of(site.group)}, trace=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from asspace.analysis.sites import AccessTrace, Assumption, DivergentBarrier, LocalRace
 from asspace.checks.engine import Finding, Remark, Repair, check
-from asspace.checks.own.traces import name_of
+from asspace.checks.own.traces import name_of, shape_of
 from asspace.model.diagnostics import Span, TextEdit
 from asspace.model.dialects import Dialect
 
@@ -22,7 +22,7 @@ def accesses_without_a_barrier(site: LocalRace, dialect: Dialect) -> Iterator[Fi
         edit = TextEdit(Span(site.boundary.file, site.boundary.start, site.boundary.start), _BARRIER)
         repair = Repair("insert", lambda: [edit], adds_statement=True)
     item, other = _item(second.item, site.group), _item(first.item, site.group)
-    described = {"other": other, "does": _verb(first.mode), "group": _group(site.group)}
+    described = {"other": other, "does": _verb(first.mode), "group": shape_of(site.group)}
     notes = [*_calls(second.trace), Remark("other", first.trace.span, described), *_calls(first.trace)]
     notes += [Remark("rounds")] * site.in_other_round
     yield Finding(
@@ -42,7 +42,7 @@ def accesses_without_a_barrier(site: LocalRace, dialect: Dialect) -> Iterator[Fi
 @check(DivergentBarrier)
 def barrier_for_some_work_items(site: DivergentBarrier, dialect: Dialect) -> Iterator[Finding]:
     present, absent = (_item(each, site.group) for each in site.items) if site.items else ("", "")
-    cause = Remark("ids" if site.items else "data", site.cause, {"group": _group(site.group)})
+    cause = Remark("ids" if site.items else "data", site.cause, {"group": shape_of(site.group)})
     notes = [*_calls(site.barrier), *([cause] if site.cause else []), *_assumed(site.assumptions, site.kernel)]
     key = "data" if not site.items else "assumed" if site.assumptions else "ids"
     yield Finding(
@@ -54,7 +54,7 @@ def _assumed(assumptions: Sequence[Assumption], kernel: str) -> Iterator[Remark]
     for kind, value, name in dict.fromkeys(assumptions):
         shown = name.removeprefix("the host's ")
         shown = shown if shown.startswith("the ") else f"'{shown}'"
-        arguments = {"value": _group(value) if isinstance(value, tuple) else value, "name": shown, "kernel": kernel}
+        arguments = {"value": shape_of(value) if isinstance(value, tuple) else value, "name": shown, "kernel": kernel}
         yield Remark(f"assumes-{kind}", None, arguments | {"argument": name.removeprefix("the host's ")})
 
 
@@ -65,11 +65,6 @@ def _item(ids: tuple[int, ...], shape: tuple[int, ...]) -> str:
 
 def _verb(mode: str) -> str:
     return {"atomic read": "atomically reads", "atomic write": "atomically updates"}.get(mode, mode + "s")
-
-
-def _group(shape: tuple[int, ...]) -> str:
-    used = max((dimension for dimension, size in enumerate(shape) if size > 1), default=0)
-    return "x".join(map(str, shape[: used + 1]))
 
 
 def _calls(trace: AccessTrace) -> Iterator[Remark]:

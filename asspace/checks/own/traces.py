@@ -19,3 +19,8 @@ def remarks(found: Pointee | None) -> list[Remark]:
     return [
         Remark(step.kind, step.span, {"name": name_of(step), "space": found.space}, trace=True) for step in found.trace
     ]
+
+
+def shape_of(group: tuple[int, ...]) -> str:
+    used = max((dimension for dimension, size in enumerate(group) if size > 1), default=0)
+    return "x".join(map(str, group[: used + 1]))

@@ -36,6 +36,7 @@ def missing_flags(inquiry: Inquiry, space: Space) -> Iterator[MissingFence]:
             first.site,
             second.site,
             "overwrite" if second.mode == "write" else "read",
+            inquiry.launches.largest,
         )
     for site in _published(inquiry.survey, space):
         if site.fence not in reported:
