@@ -65,8 +65,6 @@ class RoutineBuilder:
         """The addresses on which the function does a compare-and-exchange."""
         self.slots: dict[object, int] = {None: r.RESULT}
         self.buffers: dict[r.Buffer, None] = {}
-        self.presumed: set[tree.Local] = set()
-        """The variables of unknown type whose elements are written."""
         self.may_lack_declarations = False
         """Some code so far was not understood."""
         self.effects = 0
@@ -148,13 +146,6 @@ class RoutineBuilder:
             self.assigned.append(self.slot(root))
         elif is_write and space not in (GLOBAL, LOCAL, IMAGES):
             self.effects |= r.STORES
-        if (
-            is_write
-            and type(address) is tree.OffsetExpr
-            and type(array := address.pointer) is tree.ReadExpr
-            and tree.is_presumed(array)
-        ):
-            self.presumed.update(filter(None, [tree.owner_of(array.address)]))
         is_volatile, form = bool(type_.quals & VOLATILE), form_of(type_)
         self.effects |= r.FINDS_LOCAL if form == "local" else 0
         use = r.MemoryUse(mode, place, self.stride(type_), form, span, 0, "", space == LOCAL, is_volatile)

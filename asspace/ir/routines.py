@@ -372,8 +372,6 @@ class Routine(NamedTuple):
     extent: Span | None = None
     outline: tuple[int, ...] = ()
     """The effects of each step of the body."""
-    presumed: tuple[Buffer, ...] = ()
-    """The parameters of unknown type whose elements are written. They may be local memory."""
     callees: tuple[str, ...] = ()
     """The keys of the functions that it calls."""
     outliving: frozenset[int] = frozenset()

@@ -51,6 +51,7 @@ class _Slicer:
         self._function, self._callee, self._builder = function, callee, builder
         self._statements = self._called_weight = 0
         self._called: dict[str, None] = {}
+        self._subscripted: set[int] = set()
         self._span: Span | None = None
         """Of the first variable or call since it was reset, which stands for the place of a condition."""
 
@@ -73,7 +74,10 @@ class _Slicer:
             effects |= builder.effects
         return Routine(
             function.name,
-            tuple([r.Formal(local.name, form_of(local.type), local.span) for local in function.parameters]),
+            tuple(
+                r.Formal(local.name, "pointer" if slot in self._subscripted else form_of(local.type), local.span)
+                for slot, local in enumerate(function.parameters, 1)
+            ),
             tuple(body),
             effects & ~r.JUMPS,
             len(builder.slots),
@@ -81,7 +85,6 @@ class _Slicer:
             self._statements + self._called_weight,
             function.extent if function.extent.file else function.span,
             tuple(outline),
-            tuple([r.Buffer(each.name, each.span, LOCAL) for each in function.parameters if each in builder.presumed]),
             tuple(self._called),
             frozenset(builder.outliving),
         )
@@ -214,7 +217,7 @@ class _Slicer:
         match node:
             case tree.OffsetExpr(pointer, elements, element):
                 length = pointer.type.length if type(pointer) is tree.ReadExpr and pointer.type.kind == ARRAY else None
-                return r.Element(self.value(pointer), self.value(elements), self._builder.stride(element), length)
+                return r.Element(self._pointer(pointer), self.value(elements), self._builder.stride(element), length)
             case tree.BuiltinExpr():
                 self._span = self._span or node.at.span()
                 return self._calls.builtin(node)
@@ -229,6 +232,13 @@ class _Slicer:
             case tree.Local() | tree.MemberExpr():
                 return self._address(node)
         return self._rare(node)
+
+    def _pointer(self, node: tree.Expr) -> Code:
+        """An object of unknown type that is subscripted is taken for a pointer."""
+        value = self.value(node)
+        if type(value) is r.Var and tree.is_presumed(node):
+            self._subscripted.add(value.slot)
+        return value._replace(form="pointer") if type(value) is r.MemoryUse and tree.is_presumed(node) else value
 
     def _rare(self, node: tree.Expr) -> Code:
         match node:

@@ -265,13 +265,28 @@ def test_a_template_does_not_define_an_overload_that_is_none():
         """)
 
 
-@pytest.mark.parametrize(("count", "gaps"), [(20, 0), (40, 9)])
-def test_a_launch_past_the_limit_on_instances_is_a_gap(count, gaps):
+@pytest.mark.parametrize(("count", "gaps"), [(6, []), (40, ["only 6 of the 40 instances of 'k' are checked"])])
+def test_the_instances_of_a_kernel_that_are_not_read_are_a_gap(count, gaps):
     kernel = "template <int N> __global__ void k() { int n; atomicAdd(&n, N); } // private-atomic\n"
     report = check(kernel + "void f() {\n" + "".join(f"k<{n}><<<1, 1>>>();\n" for n in range(count)) + "}")
-    assert [gap.reason for gap in report.unchecked] == [
-        "this call of 'k' is not followed: it has too many instances"
-    ] * gaps
+    assert [gap.reason for gap in report.unchecked] == gaps
+
+
+def test_the_instances_that_are_read_have_every_value_of_each_argument():
+    kernel = """template <int A, int B, int C> __global__ void k() {
+      int n;
+      if constexpr (C == 3) atomicAdd(&n, A + B); // private-atomic
+    }"""
+    launches = (f"k<{a}, {b}, {c}><<<1, 1>>>();" for c in range(4) for b in range(4) for a in range(4))
+    assert [each.line for each in check(f"{kernel} void f() {{ {' '.join(launches)} }}").diagnostics] == [3]
+
+
+def test_the_instance_with_the_most_shared_memory_is_read():
+    kernel = "template <class T, int N> __global__ void k(T *out) { __shared__ T s[N]; *out = s[0]; }"
+    types, sizes = ("char", "float", "double"), range(1000, 8000, 1000)
+    launches = " ".join(f"k<{type_}, {size}><<<1, 1>>>(0);" for type_ in types for size in sizes)
+    report = check_source(f"{kernel} void f() {{ {launches} }}", filename="k.cu", isolated=True)
+    assert [each.rule for each in report.diagnostics] == ["shared-memory-size"]
 
 
 @pytest.mark.parametrize("head", ["MY_KERNEL(fill)", 'MY_KERNEL("fill", 256)'])

@@ -212,7 +212,7 @@ def test_values(kernel, before, setup, expression, expected):
         ('asm volatile(OPCODE " %0;" ::"r"(n));', True),
         ("struct P { P() = default; __device__ P(int) {} }; P p;", False),
         ("using Scan = cub::WarpScan<int>; Scan(s[1]).ExclusiveSum(n, n);", False),
-        ("cub::BlockScan<int, 64>(s[1]).ExclusiveSum(n, n);", True),
+        ("cub::BlockExchange<int, 64, 1>(s[1]).BlockedToStriped(n);", True),
         ("cub::WarpReduce<int>(s[1]).Sum(n);", False),
         ("mystery(s);", True),
     ],

@@ -204,7 +204,7 @@ def test_notes_lead_through_the_calls():
     assert [(note.line, note.message) for note in found.notes] == [
         (3, "through this call of 'put'"),
         (1, "'tile' is written here"),
-        (5, "another work-item's element is read here"),
+        (5, "another work-item's element is read here, in a group of 256"),
     ]
 
 

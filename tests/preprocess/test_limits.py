@@ -4,6 +4,7 @@ import threading
 
 import pytest
 
+import asspace
 from asspace.driver import pipeline
 from asspace.driver.unit import check_unit
 from asspace.driver.workers import Checker, Job
@@ -121,3 +122,15 @@ def test_the_result_does_not_depend_on_the_caller_s_recursion_limit(standard):
         sys.setrecursionlimit(before)
     assert results == results[:1] * 3
     assert (len(results[0].diagnostics), results[0].gaps) == (1, ())
+
+
+def test_a_recursive_for_each_stays_within_the_limit():
+    scans = "".join(f"#define SCAN{n + 1}(...) {f'SCAN{n}(' * 4}__VA_ARGS__))))\n" for n in range(4))
+    source = f"""#define SCAN0(...) __VA_ARGS__
+{scans}#define CALL ()
+#define MORE() STEP
+#define STEP(m, head, ...) m(head) __VA_OPT__(MORE CALL(m, __VA_ARGS__))
+#define DECLARE(n) void f##n({", ".join(["const float *"] * 64)});
+SCAN4(STEP(DECLARE, {", ".join(map(str, range(20)))}))
+__global__ void k() {{ int n; atomicAdd(&n, 1); }}"""
+    assert [each.rule for each in asspace.check_source(source, filename="k.cu").diagnostics] == ["private-atomic"]

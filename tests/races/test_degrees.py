@@ -143,3 +143,44 @@ def test_lockstep_is_reported_once_between_two_barriers():
     body = f"__shared__ int s[64]; s[t] = g[t]; __syncthreads(); {tail}\n__syncthreads(); {tail}"
     report = check(CUDA % (body, ""), "k.cu")
     assert [(each.rule, each.line) for each in report.diagnostics] == [("lockstep-assumption", n) for n in (1, 2)]
+
+
+def test_a_race_counts_in_the_smallest_group_that_makes_both_accesses():
+    steps = f"t[l] = g[i]; {B} for (int s = w / 2; s > 32; s /= 2) if (l < s) t[l] += t[l + s];"
+    assert degrees(check(OPENCL % steps)) == [("local-race", "error")]
+
+
+def test_a_dimension_that_the_kernel_never_asks_for_has_one_work_item():
+    body = "__shared__ int s[128]; s[t] = g[t]; g[t] = s[t];"
+    assert degrees(check(CUDA % (body, "void run(dim3 block) { k<<<1, block>>>(0, 1); }"), "k.cu")) == []
+
+
+def test_a_run_of_colliding_stores_is_one_finding():
+    assert degrees(check(OPENCL % "t[l] = i; t[l + 1] = i; t[l + 2] = i; t[l + 3] = i;")) == [("local-race", "error")]
+
+
+def test_a_helper_s_stride_is_not_taken_for_the_id():
+    source = (
+        f"void spread(local int *t, int v, int stride) {{ for (int j = 0; j < 4; j++) t[j * stride] = v + j; {B} }}"
+    )
+    assert degrees(check(source)) == []
+
+
+def test_elements_that_a_sort_has_moved_still_differ():
+    source = f"""kernel void k(global int *g) {{
+      local int t[512];
+      int l = get_local_id(0);
+      t[l] = g[l]; t[l + 256] = g[l + 256];
+      for (int size = 2; size <= 512; size *= 2) for (int s = size / 2; s > 0; s /= 2) {{
+        {B} int at = 2 * l - (l & (s - 1)), a = t[at], b = t[at + s];
+        if (t[at] > t[at + s]) {{ t[at] = t[at + s]; t[at + s] = a; }}
+      }}
+      {B} if (t[2 * l] > t[2 * l + 1]) t[2 * l] = 0;
+      g[l] = t[l];
+    }}"""
+    assert degrees(check(source)) == [("local-race", "error")]
+
+
+def test_what_one_build_leaves_undecided_stays_a_gap():
+    body = "__shared__ int s[128];\n#ifndef PLAIN\ns[g[t]] = t;\n#else\ns[t] = t;\n#endif\n"
+    assert reasons(check(CUDA % (body, ""), "k.cu")) == ["whether two work-items meet in it depends on data"]

@@ -26,6 +26,7 @@ from asspace.analysis.group.terms import (
     summands,
 )
 from asspace.analysis.group.trace import Doubt, MemoryEvent, Path, Region
+from asspace.analysis.group.unknowns import memories_of
 from asspace.analysis.group.values import Aggregate, Value, merged, part_at, terms_in, with_part
 from asspace.analysis.sites import AccessTrace
 from asspace.ir import routines as r
@@ -100,8 +101,10 @@ class GroupMemory:
             stored = self.flattened(value)
             self._record(use, use.node.mode, condition, target, offset, stored)
             self._versions[target.memory] += 1
-            is_own = kinds_of(stored) & (OWN | OPAQUE) == OWN
-            (self._varying.add if is_own else self._varying.discard)(target.memory)
+            if kinds_of(stored) & (OWN | OPAQUE) == OWN:
+                self._varying.add(target.memory)
+            elif not (isinstance(stored, Leaf) and memories_of(stored) == {target.memory}):
+                self._varying.discard(target.memory)  # Moving elements about, as a sort does, changes nothing.
 
     def atomic(self, use: Use, pointer: Term) -> Term:
         regions = [each for each in self._pointees(use, pointer) if isinstance(each.target, Region)]

@@ -185,8 +185,10 @@ class Inquiry:
         return self._apart[pair.key]
 
     def _asked(self, question: Question, decider: Decider, pair: AccessPair) -> Verdict:
+        """If a store collides with itself, the helper's parameter that was taken for the id is something else."""
         verdict = question.ask(decider, pair)
-        if isinstance(verdict, Witness) and any(each.site in self._hiding_an_id for each in pair[:2]):
+        is_bad_guess = self._launch.id_parameter and pair.first.site == pair.second.site
+        if isinstance(verdict, Witness) and (is_bad_guess or any(each.site in self._hiding_an_id for each in pair[:2])):
             return Undecided("an index or a condition may hide the work-item's id")
         return verdict
 

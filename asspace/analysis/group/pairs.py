@@ -9,6 +9,7 @@ from typing import NamedTuple
 from asspace.analysis.budget import PAIRS, OverBudget
 from asspace.analysis.group.algebra import Algebra
 from asspace.analysis.group.terms import (
+    ID,
     PER_ITEM,
     Term,
     factor_of,
@@ -29,6 +30,8 @@ class Crossing(NamedTuple):
     event: WaitEvent
     conditions: Path
     """What must hold for it to run, besides the paths of the accesses."""
+    is_for_some: bool
+    """A test of the id keeps part of the group from it."""
 
 
 class AccessPair(NamedTuple):
@@ -69,8 +72,9 @@ def conflicts(
             uniform = tuple([each for each in event.path if not kinds_of(each) & PER_ITEM])
             needed = tuple([each for each in uniform if each not in trace.loop_tests])
             # Of several shuffles under one condition, only the last is kept.
-            alike = position if event.site else (event.wait.scope, uniform)
-            marks[alike], last_mark = (position, Crossing(event._replace(path=uniform), needed)), position
+            crossing = Crossing(event._replace(path=uniform), needed, _is_for_some(event, trace))
+            alike = position if event.site else (event.wait.scope, uniform, crossing.is_for_some)
+            marks[alike], last_mark = (position, crossing), position
             for memory in pending if orders(event) else ():
                 left = {key: each for key, each in pending[memory].items() if not set(each[1].path).issuperset(needed)}
                 pending[memory], writes[memory] = left, [each for each in left.values() if each[1].writes]
@@ -92,6 +96,11 @@ def conflicts(
                         yield pair._replace(own_writes=own)
 
 
+def _is_for_some(event: WaitEvent, trace: Trace) -> bool:
+    tests = (each for each in event.path if each not in trace.survivals and each not in trace.loop_tests)
+    return any(kinds_of(each) == ID for each in tests)
+
+
 def _pair(
     first: MemoryEvent,
     second: MemoryEvent,
@@ -106,11 +115,12 @@ def _pair(
     if 0 in facts or not excluded.isdisjoint(given):
         return None
     waits = []
-    for event, needed in (mark for mark in between if isinstance(mark, Crossing)):
-        if excluded.isdisjoint(event.path):
-            waits.append(Crossing(event, tuple([each for each in needed if each not in given])))
-            if orders(event) and not waits[-1].conditions:
+    for crossing in (mark for mark in between if isinstance(mark, Crossing)):
+        if excluded.isdisjoint(crossing.event.path):
+            needed = tuple([each for each in crossing.conditions if each not in given])
+            if orders(crossing.event) and not needed:
                 return None
+            waits.append(crossing._replace(conditions=needed))
     return AccessPair(first, second, positions, tuple(waits), facts, ())
 
 

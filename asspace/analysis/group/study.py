@@ -78,15 +78,14 @@ class _Study:
             self._limits += [*inquiry.limits, *(each.reason for each in inquiry.doubts if "too long" in each.reason)]
 
     def _note_buffers(self, inquiry: Inquiry) -> None:
-        """A helper's pointer is taken for local memory only if its type says so."""
+        """A helper's pointer counts as local memory if its type says so, or if the helper waits and may race on it."""
         routine, is_kernel = self._subject.routine, self._subject.is_kernel
         typed = {each.name for each in routine.parameters if each.form == "local"}
         for buffer, region in inquiry.survey.regions.items():
-            if is_kernel or buffer.strides is not None or buffer.name in typed:
-                own = (each for each in inquiry.doubts if each.region is None or each.region.memory == region.memory)
-                self._buffers[buffer] = self._buffers.get(buffer) or next(own, None)
-        if not is_kernel and routine.effects & r.WAITS:
-            self._buffers |= dict.fromkeys(routine.presumed, Doubt(None, "its type is not known"))
+            own = [each for each in inquiry.doubts if each.region is None or each.region.memory == region.memory]
+            is_suspect = routine.effects & r.WAITS and any(each.region for each in own)
+            if is_kernel or buffer.strides is not None or buffer.name in typed or is_suspect:
+                self._buffers[buffer] = self._buffers.get(buffer) or next(iter(own), None)
 
 
 def _inquiries(

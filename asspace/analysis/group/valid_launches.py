@@ -59,7 +59,7 @@ class ValidLaunches:
         """The host values that are named as a size."""
         self._fixed = {axis: each for axis, each in enumerate(stated) if isinstance(each, int) and each > 0}
         self._fixed |= {axis: self._known[size] for axis, size in enumerate(leaves.sizes) if size in self._known}
-        used = survey.dimensions | {*self._tied.values()} or _used_dimension(survey)
+        used = survey.dimensions or _used_dimension(survey)
         self._free = [axis for axis in sorted(used) if axis not in self._fixed]
         if factor_of(survey.ids[2], survey.linear_id) == 1:
             self._free.reverse()
@@ -136,6 +136,14 @@ class ValidLaunches:
                     break
                 shape = smaller
         return shape
+
+    def smaller(self) -> Iterator[Shape]:
+        """Yields the shapes from the smallest up to the largest, which is left out."""
+        shape = self.smallest
+        while axes := [axis for axis in self._free if shape[axis] < self.largest[axis]]:
+            yield shape
+            axis = min(axes, key=shape.__getitem__)
+            shape = self._with(shape, axis, min(2 * shape[axis], self.largest[axis]))
 
     def launches(self, shape: Shape, wanted: Callable[[Leaf], bool] = lambda _: True) -> list[Launch]:
         """The valid ways to fix the host's values, for the `wanted` ones. There is at least one."""

@@ -41,13 +41,23 @@ def _is_barrier(event: WaitEvent) -> bool:
 
 
 def _ask(decider: Decider, pair: AccessPair, apart: int = 1) -> Verdict:
-    """A barrier under a condition is taken to run if it can, since the host may know that it does."""
+    """Code that is not understood may hide a barrier, but none of the whole group where only a part of it runs."""
     scopes, size = {crossing.event.wait.scope for crossing in pair.waits}, decider.trace.sub_group_size
     spacing = Spacing(max(apart, size if "sub-group" in scopes and isinstance(size, int) else 1))
-    if scopes & {"hidden", "signal"}:
-        return decider.meet(pair, spacing, only_quickly=True) and Undecided(
-            "code between two accesses may hide a barrier"
-        )
+    unknown = [crossing for crossing in pair.waits if crossing.event.wait.scope in ("hidden", "signal")]
+    if not unknown:
+        return _across_barriers(decider, pair, spacing)
+    if decider.meet(pair, spacing, only_quickly=True) is None:
+        return None
+    if isinstance(size, int) and all(each.is_for_some and each.event.wait.scope == "hidden" for each in unknown):
+        verdict = _across_barriers(decider, pair, Spacing(max(apart, size)))
+        if isinstance(verdict, Witness):
+            return verdict
+    return Undecided("code between two accesses may hide a barrier")
+
+
+def _across_barriers(decider: Decider, pair: AccessPair, spacing: Spacing) -> Verdict:
+    """A barrier under a condition is taken to run if it can, since the host may know that it does."""
     barriers = [crossing.conditions for crossing in pair.waits if _is_barrier(crossing.event)]
     if (verdict := decider.meet(pair, spacing, only_quickly=True) if barriers else True) is None:
         return verdict
@@ -106,9 +116,15 @@ def _taken_for_global(inquiry: Inquiry) -> set[Hashable]:
 
 
 def _shares_the_fault(known_trace: Trace, known: AccessPair, trace: Trace, pair: AccessPair) -> bool:
-    """Whether one barrier would end both races, or they are the same accesses in another round, order or launch."""
+    """Whether one barrier would end both races, or they are the same accesses in another round, order or launch.
+
+    The stores that collide between two barriers count as one fault too.
+    """
     spans = [{each.first.site.span, each.second.site.span} for each in (known, pair)]
     if spans[0] == spans[1] or pair.second.site == known.second.site:
+        return True
+    are_stores = all(access.mode == "write" for access in (*known[:2], *pair[:2]))
+    if are_stores and _stretch(known_trace, known) == _stretch(trace, pair):
         return True
     return trace is not known_trace or pair.positions[0] <= known.positions[1]
 
@@ -126,13 +142,11 @@ def _assumptions(inquiry: Inquiry, conflict: Conflict) -> list[Assumption] | Non
     pair, witness, decider, assumed = conflict
     launches, assumptions = inquiry.launches, []
     is_at_any_index = kinds_of(pair.second.offset) & (OPAQUE | CARRIED)
-    if launches.smallest != launches.largest and not is_at_any_index:
-        smaller = launches.launches(launches.smallest)
-        if not any(inquiry.holds(_QUESTION, pair.key, each) for each in smaller):
-            if not launches.is_bounded:
-                inquiry.doubt(pair, "it depends on the size of the group", is_of_launch=True)
-                return None
-            assumptions.append(Assumption("group", launches.largest))
+    if not is_at_any_index and _needs_a_large_group(inquiry, pair):
+        if not launches.is_bounded:
+            inquiry.doubt(pair, "it depends on the size of the group", is_of_launch=True)
+            return None
+        assumptions.append(Assumption("group", launches.largest))
     guards = [
         each for each in (*pair.first.path, *pair.second.path) if kinds_of(each) & (ID | STEP) and kinds_of(each) & HOST
     ]
@@ -157,6 +171,15 @@ def _assumptions(inquiry: Inquiry, conflict: Conflict) -> list[Assumption] | Non
     assumptions += [Assumption("conditions")] * all(switches)
     assumptions += [Assumption("data")] * witness.rests_on_data
     return assumptions + [Assumption("caller")] * (not inquiry.subject.is_kernel)
+
+
+def _needs_a_large_group(inquiry: Inquiry, pair: AccessPair) -> bool:
+    """Whether a race is absent from the smallest full group that makes both accesses."""
+    for shape in inquiry.launches.smaller():
+        verdicts = (inquiry.holds(_QUESTION, pair.key, each) for each in inquiry.launches.launches(shape))
+        if (holds := next((each for each in verdicts if each is not None), None)) is not None:
+            return not (holds or any(verdicts))
+    return False
 
 
 def _needed_sizes(decider: Decider, pair: AccessPair, witness: Witness, sizes: Sequence[Leaf]) -> list[Assumption]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from asspace.frontends.cxx.context.frames import Frame, Operand
 from asspace.frontends.cxx.context.interface import Callee
-from asspace.frontends.cxx.context.kinds import NUMBERS
+from asspace.frontends.cxx.context.kinds import NUMBERS, is_dependent
 from asspace.frontends.cxx.context.library import NamedCall
 from asspace.frontends.cxx.context.scopes import LibraryFunction, Meaning, Namespace
 from asspace.frontends.cxx.sema import (
@@ -172,7 +172,14 @@ def _member_call(frame: Frame, node: Node, subject: Operand, part: NamePart) -> 
 def _unknown_member(frame: Frame, node: Node, name: str, operands: Sequence[Operand]) -> Operand:
     """A getter is taken to hold no barrier."""
     is_getter = name in ("get", "size") or name.startswith("get_")
-    return invocation.unknown_call(frame, node, operands, may_wait=not is_getter)
+    is_functor = not is_getter and _is_functor(frame, operands[0])
+    return invocation.unknown_call(frame, node, operands, may_be_macro=is_functor, may_wait=not is_getter)
+
+
+def _is_functor(frame: Frame, subject: Operand) -> bool:
+    """A call on an object whose type is a template's parameter is treated like a call of an undeclared function: if
+    it only takes numbers and gives a value, it is taken to hold no barrier."""
+    return frame.in_kernel and subject.type.kind == UNKNOWN and is_dependent(subject.type)
 
 
 def _value_call(frame: Frame, node: Node, value: Operand, arguments: Sequence[Operand]) -> Operand:
@@ -190,7 +197,7 @@ def _value_call(frame: Frame, node: Node, value: Operand, arguments: Sequence[Op
     elif is_typed:
         _pass(frame, arguments, type_.params)
     else:
-        return invocation.unknown_call(frame, node, arguments)
+        return invocation.unknown_call(frame, node, arguments, may_be_macro=_is_functor(frame, value))
     frame.forget(arguments, may_fence=True)
     return invocation.result_of(node, type_.pointee, invocation.unknown_result(frame, node, type_.pointee))
 

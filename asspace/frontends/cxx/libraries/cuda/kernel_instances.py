@@ -20,9 +20,10 @@ from asspace.frontends.cxx.syntax.declared import Declared
 from asspace.frontends.cxx.templates import parameters
 from asspace.model.cuda_sites import SHARED
 from asspace.model.diagnostics import ANALYSIS_LIMIT, Gap
-from asspace.model.types import Type
+from asspace.model.types import RECORD, Type
 
-_MOST_LARGEST: Final = 32
+_MOST_READ: Final = 32
+"""Of the instances that cover the classes, and of those that may need the most shared memory."""
 
 
 def choose(instances: Sequence[Instance], state: SectionState) -> Sequence[Instance]:
@@ -31,10 +32,15 @@ def choose(instances: Sequence[Instance], state: SectionState) -> Sequence[Insta
         return instances
     declared = instances[0].declared
     arguments = {each: list(_leaves(parameters.bound_arguments(declared, each.scope))) for each in instances}
-    chosen = _covering({each: set(enumerate(map(canonical, own))) for each, own in arguments.items()})
+    chosen = _covering(
+        {
+            each: {(at, canonical(one)._replace(params=())) for at, one in enumerate(own)}
+            for each, own in arguments.items()
+        }
+    )
     if _has_static_shared_memory(declared):
         largest = _largest({each: [_size(one, state) for one in own] for each, own in arguments.items()})
-        chosen += [each for each in largest[:_MOST_LARGEST] if each not in chosen]
+        chosen += [each for each in largest[:_MOST_READ] if each not in chosen]
     if len(chosen) < len(instances):
         reason = f"only {len(chosen)} of the {len(instances)} instances of '{declared.name}' are checked"
         state.gaps.append(Gap(functions.extent_of(declared), ANALYSIS_LIMIT, reason, kind="partial"))
@@ -42,12 +48,14 @@ def choose(instances: Sequence[Instance], state: SectionState) -> Sequence[Insta
 
 
 def _covering(values: dict[Instance, set[tuple[int, Type]]]) -> list[Instance]:
-    """A greedy set cover."""
+    """A greedy set cover. A class or a lambda brings code of its own, so more instances are read to cover those."""
     chosen: list[Instance] = []
     missing = set().union(*values.values())
-    while (missing or not chosen) and len(chosen) < INSTANCES:
+    while (missing or not chosen) and len(chosen) < _MOST_READ:
         chosen.append(best := max(values, key=lambda each: len(values[each] & missing)))
         missing -= values[best]
+        if len(chosen) >= INSTANCES:
+            missing = {each for each in missing if each[1].kind == RECORD}
     return chosen
 
 
@@ -57,9 +65,10 @@ def _size(argument: Type, state: SectionState) -> int:
 
 
 def _leaves(arguments: Sequence[Type]) -> Iterator[Type]:
-    """A class of traits stands for its own arguments."""
+    """An instance of a class template is followed by its own arguments."""
     for argument in flattened(arguments):
-        yield from _leaves(argument.params) if argument.params else (argument,)
+        yield argument
+        yield from _leaves(argument.params)
 
 
 def _has_static_shared_memory(kernel: Declared) -> bool:

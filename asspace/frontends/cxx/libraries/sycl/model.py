@@ -18,6 +18,7 @@ from asspace.frontends.cxx.context.kinds import (
     UNKNOWN_TYPE,
     constant_in,
     constant_type,
+    is_dependent,
     is_standard_array,
     referent,
     standard_element,
@@ -200,6 +201,9 @@ def member_call(frame: Frame, call: NamedCall, subject: Operand) -> Operand | No
         return _memory_call(frame, node, subject, name)
     if name in ("data", "begin") and subject.is_lvalue and is_standard_array(subject.type):
         return Operand(node, pointer_to(standard_element(subject.type)), subject.term)
+    if name in ("get_pointer", "get_multi_ptr") and subject.is_lvalue and is_dependent(subject.type):
+        presumed = tree.ReadExpr(subject.term, ANYTHING, node.span)
+        return Operand(node, pointer_to(ANYTHING), tree.OffsetExpr(presumed, 0, ANYTHING))
     if kind in ATOMIC_ROLES:
         return atomic_operation(frame, node, name, [subject, *arguments])
     if name == "get_access" and (

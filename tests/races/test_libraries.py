@@ -1,0 +1,86 @@
+"""The `sync` rules on code that uses CUB, functors, or accessors of unknown type."""
+
+import pytest
+
+import asspace
+
+CUB = """template <class T> __global__ void k(T *g) {
+  using Reduce = %s::BlockReduce<T, 128>;
+  using Raking = cub::BlockScan<T, 128>;
+  using WarpScans = cub::BlockScan<T, 128, cub::BLOCK_SCAN_WARP_SCANS>;
+  __shared__ typename Reduce::TempStorage sums, others;
+  __shared__ T one, tile[128];
+  int t = threadIdx.x;
+  T v = g[t];
+  %s
+}
+void run(int *g) { k<<<1, %d>>>(g); }"""
+
+
+def rules(source, name="k.cu"):
+    return [each.rule for each in asspace.check_source(source, filename=name, isolated=True).diagnostics]
+
+
+@pytest.mark.parametrize("namespace", ["cub", "hipcub"])
+@pytest.mark.parametrize(
+    ("statements", "found"),
+    [
+        ("g[0] = Reduce(sums).Sum(v) + Reduce(sums).Sum(v);", ["local-race"]),
+        ("Reduce r(sums); for (int i = 0; i < g[0]; i++) v += r.Sum(v);", ["local-race"]),
+        ("v = Reduce(sums).Sum(v); __syncthreads(); v = Reduce(sums).Sum(v);", []),
+        ("g[0] = Reduce(sums).Sum(v) + Reduce(others).Sum(v);", []),
+        ("Raking(sums).InclusiveSum(v, v); Raking(sums).InclusiveSum(v, v);", []),
+        ("WarpScans(sums).InclusiveSum(v, v); WarpScans(sums).InclusiveSum(v, v);", ["local-race"]),
+        ("one = Reduce(sums).Sum(v); __syncthreads(); g[t] = one;", ["local-race"]),
+        ("v = Reduce(sums).Sum(v); if (t == 0) one = v; __syncthreads(); g[t] = one;", []),
+        ("tile[t] = v; v = Reduce(sums).Sum(v); g[t] = tile[127 - t];", []),
+        ("if (t < 64) v = Reduce(sums).Sum(v);", ["divergent-barrier"]),
+    ],
+)
+def test_block_collectives(namespace, statements, found):
+    assert rules(CUB % (namespace, statements, 128)) == found
+
+
+def test_a_block_of_one_warp_needs_no_storage():
+    assert rules(CUB % ("cub", "g[0] = Reduce(sums).Sum(v) + Reduce(sums).Sum(v);", 32)) == []
+
+
+@pytest.mark.parametrize(
+    ("between", "found"),
+    [
+        ("v = op(v, 1);", ["local-race"]),
+        ("v = op.apply(v);", ["local-race"]),
+        ("if (t < 32) unknown(v);", ["local-race"]),
+        ("op.apply(v);", []),
+        ("unknown(v);", []),
+    ],
+)
+def test_which_unknown_code_may_be_the_barrier(between, found):
+    source = f"""template <class Op> __global__ void k(int *g, Op op) {{
+      __shared__ int s[128];
+      int t = threadIdx.x, v = g[t];
+      s[t] = v; {between} g[t] = s[127 - t] + v;
+    }}"""
+    assert rules(source) == found
+
+
+@pytest.mark.parametrize(("memory", "array"), [("", "scratch"), ("int *p = scratch.accessor.get_pointer();", "p")])
+@pytest.mark.parametrize(("between", "found"), [("", ["local-race"]), ("it.barrier();", [])])
+def test_an_accessor_whose_type_is_a_template_s_parameter(memory, array, between, found):
+    source = f"""#include <sycl/sycl.hpp>
+    template <class Local> int first(Local scratch, sycl::nd_item<1> it) {{
+      {memory} int l = it.get_local_id(0);
+      it.barrier(); {array}[l] = l; {between} return {array}[0];
+    }}"""
+    assert rules(source, "k.cpp") == found
+
+
+def test_a_specialisation_is_meant_where_the_primary_template_is_only_declared():
+    source = """template <class T> struct Box { __device__ void fill(T); };
+    template <> struct Box<float> { float x; __device__ void fill(float v) { x = v; } };
+    template <class T> __global__ void k(T *g) {
+      __shared__ T s[128];
+      Box<T> box;
+      s[threadIdx.x] = g[threadIdx.x]; box.fill(0); g[threadIdx.x] = s[0];
+    }"""
+    assert rules(source) == ["local-race"]
