@@ -43,7 +43,7 @@ def is_literal(value: Code) -> bool:
     return type(value) is r.Undetermined and value.kind == "constant"
 
 
-def mix(values: Iterable[Code]) -> Code:
+def mix(values: Iterable[Code]) -> r.Mix:
     """A `Mix` that is flat, and has no constants and no variable twice."""
     operands: list[Code] = []
     slots: set[int] = set()

@@ -76,7 +76,8 @@ class CallSlicer:
         if not arguments or arguments[0].type.kind not in (POINTER, ARRAY):
             return OPAQUE
         place, *others = [self._value(argument.value) for argument in arguments]
-        mode: r.AccessMode = "atomic read" if builtin.effect == "atomic load" else "atomic write"
+        adds_nothing = others[:1] == [0] and builtin.name.endswith(("add", "add_explicit", "or"))
+        mode: r.AccessMode = "atomic read" if builtin.effect == "atomic load" or adds_nothing else "atomic write"
         use = self._through("write" if builtin.effect == "initialize" else mode, arguments[0], place)
         for space in shared_spaces(arguments[0].type.pointee.space):
             self._builder.effects |= r.EFFECTS[space].reads

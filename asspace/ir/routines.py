@@ -133,6 +133,7 @@ class Mix(NamedTuple):
     operands: tuple[Code, ...]
     is_load: bool = False
     """The operands are a place in memory that is not followed, such as an image, and the value is what lies there."""
+    compares_reals: bool = False
 
 
 @nominal

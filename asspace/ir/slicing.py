@@ -12,11 +12,13 @@ from asspace.ir import routines as r
 from asspace.ir import tree
 from asspace.ir.graph import BuildConstant, Fence, Havoc, Static
 from asspace.ir.launch import HostVariable
+from asspace.ir.quotients import in_integers
 from asspace.ir.routine_builder import OPAQUE, RoutineBuilder, form_of, is_literal, mix
 from asspace.ir.routine_calls import CallSlicer
 from asspace.ir.routines import Code, Routine
 from asspace.ir.signedness import is_unsigned
 from asspace.model.diagnostics import Span
+from asspace.model.integers import COMPARISONS
 from asspace.model.spaces import LOCAL
 from asspace.model.types import ARRAY, FLOAT, INTEGER, POINTER, VECTOR, VOID, Type
 
@@ -211,7 +213,8 @@ class _Slicer:
         if type(node) is tree.ReadExpr:
             return self._read(node)
         if type(node) is tree.OperatorExpr:
-            return self._operator(node.name, node.operands)
+            exact = in_integers(node.name, node.operands) if node.name in COMPARISONS else None
+            return self.value(exact) if exact else self._operator(node.name, node.operands)
         if isinstance(node, int):
             return node
         match node:
@@ -220,7 +223,8 @@ class _Slicer:
                 return r.Element(self._pointer(pointer), self.value(elements), self._builder.stride(element), length)
             case tree.BuiltinExpr():
                 self._span = self._span or node.at.span()
-                return self._calls.builtin(node)
+                exact = in_integers(node.builtin.name, [each.value for each in node.arguments])
+                return self.value(exact) if exact else self._calls.builtin(node)
             case tree.SavedExpr():
                 return r.Var(self._builder.slot(id(node)))
             case tree.CastExpr():
@@ -291,7 +295,7 @@ class _Slicer:
         for operand, value in zip(operands, values, strict=True):
             is_real = type(operand) is tree.ReadExpr and form_of(operand.type) == "real"
             if is_real or type(value) is r.Mix or is_literal(value):
-                return mix(values)
+                return mix(values)._replace(compares_reals=name in COMPARISONS and (is_real or is_literal(value)))
         signed_by = operands[:1] if name == ">>" else operands
         return r.Compute(name, values, name in _SIGN_MATTERS and any(map(is_unsigned, signed_by)))
 

@@ -184,3 +184,42 @@ def test_elements_that_a_sort_has_moved_still_differ():
 def test_what_one_build_leaves_undecided_stays_a_gap():
     body = "__shared__ int s[128];\n#ifndef PLAIN\ns[g[t]] = t;\n#else\ns[t] = t;\n#endif\n"
     assert reasons(check(CUDA % (body, ""), "k.cu")) == ["whether two work-items meet in it depends on data"]
+
+
+@pytest.mark.parametrize(
+    "test", ["t < blockDim.x / 32.f", "(float)blockDim.x / 32 > t", "t < (int)ceilf(blockDim.x / 32.0f)"]
+)
+@pytest.mark.parametrize(("between", "found"), [("", [("local-race", "error")]), ("__syncthreads();", [])])
+def test_a_quotient_in_floating_point_is_exact(test, between, found):
+    body = f"__shared__ int s[32]; if (t % 32 == 0) s[t / 32] = g[t]; {between} if ({test}) g[t] = s[t];"
+    report = check(CUDA % (body, "void run() { k<<<1, 256>>>(0, 1); }"), "k.cu")
+    assert (degrees(report), reasons(report)) == (found, [])
+
+
+def test_a_test_of_reals_singles_out_no_work_item():
+    body = "__shared__ float sum; float v = mystery(t); if (t == 0) sum = 0; if (v != 0) atomicAdd(&sum, v);"
+    assert degrees(check(CUDA % (body, ""), "k.cu")) == [("local-race", "error")]
+
+
+def test_an_atomic_addition_of_zero_is_a_load():
+    assert degrees(check(OPENCL % f"int count = atomic_add(g, 0); for (int j = 0; j < count; j++) {B}")) == []
+
+
+def test_a_helper_s_pointer_through_which_all_would_store_is_private():
+    helper = """__device__ void total(int *v) {
+      __shared__ int s[32];
+      __syncthreads();
+      if (threadIdx.x < 32) *v = s[threadIdx.x]; else *v = 0;
+    }"""
+    assert degrees(check(helper, "k.cu")) == []
+
+
+def test_stores_that_collide_for_some_values_of_the_host_are_not_reported():
+    report = check(OPENCL % "t[l + n] = i; if (l < n) t[l + m] = i + 1;")
+    assert (degrees(report), len(reasons(report))) == ([], 1)
+
+
+def test_an_atomic_in_the_next_round_publishes_nothing():
+    rounds = f"""while (n--) {{ if (l == 0) t[0] = atomic_add(g, 1); {B}
+      h[t[0] * w + l] = h[t[0] * w + l + m]; {B} }}"""
+    assert degrees(check(OPENCL.replace("int m", "int m, global int *h") % rounds)) == []

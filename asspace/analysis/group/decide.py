@@ -302,7 +302,7 @@ class Decider:
 
 def _is_obscure(condition: Term) -> bool:
     """Whether it may hold for just those work-items that make an access safe."""
-    kinds = kinds_of(condition)
+    kinds = kinds_of(*(leaf for leaf in leaves_of(condition) if not leaf.compares_reals))
     return bool(kinds & OPAQUE or (kinds & CARRIED and kinds & (ID | STEP) and not kinds & OWN))
 
 

@@ -12,7 +12,7 @@ from asspace.analysis.group.launch import Launch
 from asspace.analysis.group.pairs import AccessPair, PairKey, conflicts
 from asspace.analysis.group.solver import SmtSolver
 from asspace.analysis.group.terms import ARGUMENT, ID, MACRO, Leaf, in_order, kinds_of, sources_of
-from asspace.analysis.group.trace import Doubt, Trace, WaitEvent
+from asspace.analysis.group.trace import Doubt, MemoryEvent, Trace, WaitEvent
 from asspace.analysis.group.valid_launches import ValidLaunches
 from asspace.analysis.group.walk import Workbench, walk
 from asspace.analysis.sites import AccessTrace
@@ -48,6 +48,8 @@ class Inquiry:
         self.limits: list[str] = [self.survey.cut_short] if self.survey.cut_short else []
         self._deciders: dict[Launch, Decider] = {}
         self._undecided: set[Hashable] = set()
+        self._guessed_wrongly: set[Hashable] = set()
+        """The memories in which a store would collide with itself, if the guess about a helper's callers were right."""
         self._apart: dict[PairKey, bool] = {}
         self._pairs: dict[object, dict[PairKey, list[AccessPair]]] = {}
 
@@ -78,7 +80,10 @@ class Inquiry:
         return self._pairs[trace, question]
 
     def conflicts(self, question: Question, is_covered: Callable[[Decider, AccessPair], bool]) -> Iterator[Conflict]:
-        """Searches the largest valid group. `is_covered` tells the pairs that an earlier finding already stands for."""
+        """Searches the largest valid group. `is_covered` tells the pairs that an earlier finding already stands for.
+
+        Stores that collide under values that were tried for the host show only that the host has other values.
+        """
         if not self.pairs(self.survey, question):
             return
         launches, settled = self.launches.launches(self.launches.largest), set[PairKey]()
@@ -94,7 +99,7 @@ class Inquiry:
                     continue
                 verdict = self._asked(question, decider, pair)
                 assumed = tuple([each for each in launch.values if each[0] in self._parameters_of(pair)])
-                if isinstance(verdict, Witness):
+                if isinstance(verdict, Witness) and not (assumed and pair.first.mode == pair.second.mode == "write"):
                     settled.add(pair.key)
                     varied = launches if self._has_parameters(question, pair.key) else ()
                     others = (other for other in self._possible(varied) if other is not launch)
@@ -185,12 +190,22 @@ class Inquiry:
         return self._apart[pair.key]
 
     def _asked(self, question: Question, decider: Decider, pair: AccessPair) -> Verdict:
-        """If a store collides with itself, the helper's parameter that was taken for the id is something else."""
         verdict = question.ask(decider, pair)
-        is_bad_guess = self._launch.id_parameter and pair.first.site == pair.second.site
-        if isinstance(verdict, Witness) and (is_bad_guess or any(each.site in self._hiding_an_id for each in pair[:2])):
+        if not isinstance(verdict, Witness):
+            return verdict
+        if any(each.site in self._hiding_an_id for each in pair[:2]):
             return Undecided("an index or a condition may hide the work-item's id")
+        are_stores_to_one_place = all(each.writes and not kinds_of(each.offset) & ID for each in pair[:2])
+        if (pair.first.site == pair.second.site or are_stores_to_one_place) and self._is_guessed(pair.first):
+            self._guessed_wrongly.add(pair.first.region.memory)
+        if pair.first.region.memory in self._guessed_wrongly:
+            return Undecided("it is not known what the callers pass")
         return verdict
+
+    def _is_guessed(self, access: MemoryEvent) -> bool:
+        """Whether a helper's parameter was taken for the id, or its generic pointer for one to shared memory."""
+        is_generic = not access.use.is_local and access.region.buffer.strides is None
+        return not self.subject.is_kernel and bool(self._launch.id_parameter or is_generic)
 
     @cached_property
     def _hiding_an_id(self) -> set[AccessTrace]:

@@ -47,9 +47,7 @@ class AccessPair(NamedTuple):
 
     @property
     def crosses_rounds(self) -> bool:
-        """Whether the two lie in different appearances of one loop."""
-        common = zip(self.first.rounds, self.second.rounds, strict=False)
-        return any(mine[0] == theirs[0] and mine != theirs for mine, theirs in common)
+        return self.first.is_in_other_round(self.second)
 
     @property
     def key(self) -> PairKey:

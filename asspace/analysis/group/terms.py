@@ -77,7 +77,7 @@ class Compound:
 class Leaf(Compound):
     """An unknown integer."""
 
-    __slots__ = ("below", "inputs", "name", "origin", "sources")
+    __slots__ = ("below", "compares_reals", "inputs", "name", "origin", "sources")
 
     def __init__(self, name: str, kinds: int, low: float, high: float, serial: int) -> None:
         super().__init__("", (), low, high, serial)
@@ -89,6 +89,8 @@ class Leaf(Compound):
         """The leaves that it is computed from, if it is `DERIVED` or `CARRIED`."""
         self.below: Term | None = None
         """The size of the group, for an id."""
+        self.compares_reals = False
+        """It is a test of floating-point numbers, by which no program singles out certain work-items."""
 
     @property
     def leaves(self) -> frozenset[Leaf]:

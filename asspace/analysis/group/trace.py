@@ -51,6 +51,11 @@ class MemoryEvent:
     def writes(self) -> bool:
         return self.mode.endswith("write")
 
+    def is_in_other_round(self, other: MemoryEvent) -> bool:
+        """Whether the two lie in different appearances of one loop."""
+        common = zip(self.rounds, other.rounds, strict=False)
+        return any(mine[0] == theirs[0] and mine != theirs for mine, theirs in common)
+
     @property
     def allows_atomics(self) -> bool:
         return self.use.is_guess or self.mode.startswith("atomic")

@@ -178,7 +178,9 @@ class _Walker:
     def _mix(self, node: r.Mix) -> Value:
         inputs = [term for operand in node.operands for term in terms_in(self._value(operand))]
         if not node.is_load:
-            return self._unknowns.derived(id(node), inputs)
+            leaf = self._unknowns.derived(id(node), inputs)
+            leaf.compares_reals = node.compares_reals
+            return leaf
         self._trace.addressing |= sources_of(*inputs)
         return self._unknowns.loaded("image", inputs, "real")
 

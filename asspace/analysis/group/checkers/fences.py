@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from asspace.analysis.group.decide import Decider, Undecided, Verdict
+from asspace.analysis.group.decide import Decider, Undecided, Verdict, Witness
 from asspace.analysis.group.inquiry import Inquiry, Question
 from asspace.analysis.group.meetings import Spacing
 from asspace.analysis.group.pairs import AccessPair, Crossing
@@ -84,6 +84,8 @@ def _ask(space: Space, decider: Decider, pair: AccessPair) -> Verdict:
     verdict = decider.meet(pair._replace(second=_with_any_bounds(pair.second, decider.trace)), spacing)
     if isinstance(verdict, Undecided) and not spacing.together and _is_plainly_shared(space, pair):
         return decider.any_witness(pair)
+    if isinstance(verdict, Witness) and verdict.rests_on_data and pair.second.mode == "write":
+        return Undecided("whether two stores meet in it depends on data")
     return verdict
 
 
@@ -121,6 +123,8 @@ def _published(trace: Trace, space: Space) -> Iterator[MissingFence]:
         elif isinstance(event, MemoryEvent) and event.use.publishes:
             later = [each for each in accesses[accesses.index(event) :] if each.mode == "read"]
             for write, fence in writes.items():
+                if fence and fence.barrier and write.is_in_other_round(event):
+                    continue  # The atomic fetches the next piece of work.
                 if fence and (write.region, write.offset) != (event.region, event.offset):
                     is_read = any(each.region == write.region and each.offset != write.offset for each in later)
                     if (not fence.barrier) + (event.region.buffer.space == space) + is_read >= 2:
