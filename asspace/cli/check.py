@@ -6,7 +6,7 @@ from argparse import Namespace
 from contextlib import closing
 
 from asspace.cli.reporting import complain_of_problems, report
-from asspace.cli.terminal import ProgressBar, is_terminal
+from asspace.cli.terminal import ProgressLine, is_terminal
 from asspace.driver.run import LintRun
 from asspace.driver.session import LintSession
 from asspace.report import baseline
@@ -38,8 +38,10 @@ def run(arguments: Namespace) -> int:
         from asspace.driver.history import History
 
         session.history = History(session, arguments.since, paths, of_gaps=arguments.strict)
-    with closing(ProgressBar()) as bar:
-        first = session.run(paths, bar.update if is_terminal(sys.stderr) and not arguments.quiet else None)
+    with closing(ProgressLine()) as line:
+        if shows_progress := is_terminal(sys.stderr) and not arguments.quiet:
+            line.show("Finding the files to check")
+        first = session.run(paths, line.update if shows_progress else None)
 
     if arguments.write_baseline:
         return _write_baseline(arguments, first)

@@ -1,19 +1,14 @@
-"""Terminal output: error messages, colour, and the progress bar."""
+"""Terminal output: error messages, colour, and the line that shows progress."""
 
 from __future__ import annotations
 
 import os
+import shutil
 import sys
-import time
-from typing import TYPE_CHECKING, TextIO
+from typing import TextIO
 
 from asspace.report.wording import printable
-
-if TYPE_CHECKING:
-    from rich.progress import Progress
-
-_DELAY = 1.0
-_REFRESH = 0.1
+from asspace.workspace.paths import name_from
 
 
 def complain(message: str) -> None:
@@ -28,43 +23,23 @@ def wants_colour(stream: TextIO) -> bool:
     return not os.environ.get("NO_COLOR") and (is_terminal(stream) or bool(os.environ.get("FORCE_COLOR")))
 
 
-class ProgressBar:
-    """Appears on standard error once a run has lasted a second, and is erased at the end.
+class ProgressLine:
+    """Names the file that is being checked, on standard error, and is erased at the end.
 
-    It has no thread of its own, since workers may be forked while it shows.
+    It is written before each unit, because nothing can redraw it during one: workers are forked, so there is no thread.
     """
 
     def __init__(self) -> None:
-        self._due = time.monotonic() + _DELAY
-        self._bar: Progress | None = None
+        self._length = 0
 
-    def update(self, done: int, total: int) -> None:
-        if time.monotonic() < self._due:
-            return
-        self._due = time.monotonic() + _REFRESH
-        if self._bar is None:
-            self._bar = _new_bar()
-            self._bar.add_task("Checking", total=total, completed=done)
-            self._bar.start()
-        self._bar.update(self._bar.task_ids[0], completed=done, total=total, refresh=True)
+    def update(self, done: int, known: int, file: str) -> None:
+        self.show(f"[{done + 1}/{known}] Checking {printable(name_from(os.getcwd(), file))}")
+
+    def show(self, text: str) -> None:
+        text = text[: shutil.get_terminal_size().columns - 1]
+        print(f"\r{text:{self._length}}\r", end="", file=sys.stderr, flush=True)
+        self._length = len(text)
 
     def close(self) -> None:
-        if self._bar:
-            self._bar.stop()
-
-
-def _new_bar() -> Progress:
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
-
-    return Progress(
-        "Checking",
-        BarColumn(),
-        MofNCompleteColumn(),
-        TimeRemainingColumn(),
-        console=Console(stderr=True),
-        auto_refresh=False,
-        transient=True,
-        redirect_stdout=False,
-        redirect_stderr=False,
-    )
+        if self._length:
+            self.show("")

@@ -5,7 +5,7 @@ what they define. So its findings do not depend on which other programs are in t
 work, among those that define the same macros for a header. All programs share the branches that only serve the host.
 
 A build that falls apart is dropped, and its goals are tried again in smaller groups. A build with a new finding is run
-again without each of its assumptions, to learn which of them the finding needs.
+again with fewer assumptions, to learn which of them the finding needs.
 """
 
 import re
@@ -15,6 +15,7 @@ from typing import Final, NamedTuple, TypeAlias
 
 from asspace.dialects import dialect_for
 from asspace.driver.builds import BranchTrees, Build, BuildPlanner, Goal, SourceKey, source_key, taken_by_file
+from asspace.driver.narrowing import Narrowing
 from asspace.driver.run import AssumedUnit, LintRun, Unit
 from asspace.driver.workers import Job
 from asspace.model.diagnostics import UNDECIDED_CLAIM, Gap, StoredDiagnostic
@@ -204,20 +205,16 @@ class _Exploration:
         known: dict[Program, set[Fault]] = {}
         for unit in run.units:
             known.setdefault(program_of(unit), set()).update(self._faults(unit))
-        suspects: list[tuple[AssumedUnit, set[Fault]]] = []
+        searches: list[tuple[Unit, Fault, Narrowing]] = []
         for build in sorted(run.assumed, key=lambda build: len(build.assumed)):
-            if faults := self._faults(build.unit) - known[program_of(build.origin)]:
-                known[program_of(build.origin)] |= faults
-                suspects += [(build, faults)] * (len(build.assumed) > 1)
-        self._check([request for build, _ in suspects for request in _without_each(build)])
-        narrowed = []
-        for build, faults in suspects:
-            left = [self._faults(unit) if unit else set() for unit in self._check(_without_each(build))]
-            needed = {
-                tuple(m for m, rest in zip(build.assumed, left, strict=True) if fault not in rest) for fault in faults
-            }
-            narrowed += [(build.origin, assumed) for assumed in sorted(needed, key=repr) if assumed]
-        self._check(narrowed)
+            faults = self._faults(build.unit) - known[program_of(build.origin)]
+            known[program_of(build.origin)] |= faults
+            searches += [(build.origin, fault, Narrowing(build.assumed)) for fault in sorted(faults)]
+        while searches := [each for each in searches if each[2].trial]:
+            units = self._check([(origin, narrowing.trial or ()) for origin, _, narrowing in searches])
+            found = {job: self._faults(unit) for job, unit in {each.job: each for each in units if each}.items()}
+            for (_, fault, narrowing), tried in zip(searches, units, strict=True):
+                narrowing.note(tried is not None and fault in found[tried.job])
 
     def _faults(self, unit: Unit) -> set[Fault]:
         choices = self._run.configs.settings(unit.job.file).choices
@@ -274,7 +271,3 @@ def _is_new_damage(gap: Gap, before: Sequence[Gap]) -> bool:
 def _job(origin: Unit, assumed: tuple[Macro, ...]) -> Job:
     options = origin.job.options
     return origin.job._replace(options=options._replace(macros=options.macros + assumed))
-
-
-def _without_each(build: AssumedUnit) -> list[_Request]:
-    return [(build.origin, tuple(other for other in build.assumed if other != macro)) for macro in build.assumed]

@@ -82,8 +82,10 @@ def _ready(pipes: list[Any]) -> list[Any]:
     return ready
 
 
-def distribute(work: Callable[[int], _T], costs: Sequence[int], processes: int) -> Iterator[tuple[int, _T | None]]:
-    """Each task with its result, or with None if its worker died. Costs are positive."""
+def distribute(
+    work: Callable[[int], _T], costs: Sequence[int], processes: int, begin: Callable[[int], None] = lambda _: None
+) -> Iterator[tuple[int, _T | None]]:
+    """Each task with its result, or with None if its worker died. Costs are positive. `begin` is told of each task."""
     queues = _queues(costs, min(processes, len(costs)))
     busy: dict[Any, _Worker] = {}
 
@@ -92,6 +94,7 @@ def distribute(work: Callable[[int], _T], costs: Sequence[int], processes: int) 
             worker = worker or _Worker(work, queue)
             busy[worker.pipe] = worker
             worker.give(queue.popleft() if queue else max(queues, key=len).pop())
+            begin(worker.task)
         elif worker:
             worker.stop()
 

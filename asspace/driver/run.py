@@ -22,8 +22,8 @@ from asspace.workspace.texts import Texts
 if TYPE_CHECKING:
     from asspace.driver.history import History
 
-Progress: TypeAlias = Callable[[int, int], None]
-"""Called with the number of units done and the number known so far."""
+Progress: TypeAlias = Callable[[int, int, str], None]
+"""Called as the check of a unit begins, with the number of units done, the number known so far, and its file."""
 
 
 class Unit(NamedTuple):
@@ -149,10 +149,13 @@ class LintRun:
         jobs = list(dict.fromkeys(map(self.context.complete, jobs)))
         new = [job for job in jobs if job not in self._results]
         known = len(self._results) + len(new)
-        for job, result in self._checker.check(new, self.files):
-            self._results[job] = result
+
+        def begin(job: Job) -> None:
             if self._progress:
-                self._progress(len(self._results), known)
+                self._progress(len(self._results), known, job.file)
+
+        for job, result in self._checker.check(new, self.files, begin):
+            self._results[job] = result
         return [Unit(job, self._results[job]) for job in jobs]
 
     def _layout(self, header: str, is_cxx: bool) -> SourceLayout:

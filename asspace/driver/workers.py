@@ -54,8 +54,10 @@ class Checker:
 
         return CachedPipeline(self._disk)
 
-    def check(self, jobs: Sequence[Job], files: Files | None = None) -> Iterator[tuple[Job, UnitResult]]:
-        """In any order. By default the files are read afresh."""
+    def check(
+        self, jobs: Sequence[Job], files: Files | None = None, begin: Callable[[Job], None] = lambda _: None
+    ) -> Iterator[tuple[Job, UnitResult]]:
+        """In any order. By default the files are read afresh. `begin` is told of each job that is not in the cache."""
         files = files or Files()
         costs: dict[Job, int] = {}
         for job in jobs:
@@ -65,9 +67,11 @@ class Checker:
                 costs[job] = _cost(job)
         processes = self._processes or min(_cores(), sum(costs.values()) // _WORTH_A_PROCESS)
         if min(processes, len(costs)) > 1:
-            yield from self._check_in_workers(costs, processes, files)
+            yield from self._check_in_workers(costs, processes, files, begin)
         else:
-            yield from ((job, self._check(job, files)) for job in _by_neighbours(costs))
+            for job in _by_neighbours(costs):
+                begin(job)
+                yield job, self._check(job, files)
 
     def layout(self, header: str, is_cxx: bool, files: Files) -> SourceLayout:
         disk, key = self._disk, f"layout {is_cxx} {files.state(header)}"
@@ -112,14 +116,14 @@ class Checker:
         return result
 
     def _check_in_workers(
-        self, costs: dict[Job, int], processes: int, files: Files
+        self, costs: dict[Job, int], processes: int, files: Files, begin: Callable[[Job], None]
     ) -> Iterator[tuple[Job, UnitResult]]:
         from asspace.driver.pool import distribute
         from asspace.driver.unit import failed
 
         jobs = _by_neighbours(costs)
         work = _Work(self._cache, files.texts.factory, jobs)
-        for index, result in distribute(work, [costs[job] for job in jobs], processes):
+        for index, result in distribute(work, [costs[job] for job in jobs], processes, lambda at: begin(jobs[at])):
             job = jobs[index]
             yield job, result or failed(job.options, "the worker process that was checking this file died")
 

@@ -19,8 +19,8 @@ def until(seconds: float) -> Progress:
     """Returns a progress callback that interrupts a check which still has units to do after some time."""
     deadline = time.monotonic() + seconds
 
-    def progress(done: int, known: int) -> None:
-        if done < known and time.monotonic() > deadline:
+    def progress(_done: int, _known: int, _file: str) -> None:
+        if time.monotonic() > deadline:
             raise Interrupted
 
     return progress
@@ -45,6 +45,6 @@ class BackgroundCheck(Generic[_T]):
         except Exception as error:
             self.future.set_exception(error)
 
-    def _progress(self, _done: int, _known: int) -> None:
+    def _progress(self, _done: int, _known: int, _file: str) -> None:
         if self._stopped.is_set():
             raise Interrupted

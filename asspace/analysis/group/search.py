@@ -49,6 +49,7 @@ class _UnitSearch:
     def __init__(self, study: Callable[[Subject], Results], word: Wording) -> None:
         self._study, self._word = study, word
         self._instances, self._steps = Counter[tuple[Span, bool]](), Counter[Span]()
+        self._all_steps = 0
         self.searches: list[KernelSearch] = []
         self.entered: set[Span] = set()
         """The extents of the functions that were walked for a caller."""
@@ -69,7 +70,10 @@ class _UnitSearch:
             return _skipped(subject, f"only {budget.INSTANCES} of its instances are searched")
         if subject.may_be_instance and self._steps[subject.span] > budget.TEMPLATE_STEPS:
             return _skipped(subject, "its other instances run too many statements")
+        if self._all_steps > budget.UNIT_STEPS:
+            return _skipped(subject, "the other functions of its file run too many statements")
         results = self._study(subject)
+        self._all_steps += results.steps
         self._steps[subject.span] += budget.KERNEL_STEPS if results.limit else results.steps
         return results
 

@@ -65,9 +65,8 @@ def read(state: SectionState) -> FrontEndResult:
     trees = [each for each in worthwhile if each.key not in state.two_sided]
     set_aside = [each for each in worthwhile if each.key in state.two_sided]
     gaps = [*outline.gaps, *state.gaps, *dict.fromkeys(_two_sided_gaps(state, set_aside))]
-    typed = (each.declared.node for each in state.instances.values() if each.is_read and not each.closure)
-    size = sum(node.last_row - node.row for node in typed)
-    return FrontEndResult(outline.checked, outline.skipped, gaps, trees, hover=state.hover, instantiated=size)
+    result = FrontEndResult(outline.checked, outline.skipped, gaps, trees, hover=state.hover)
+    return result._replace(instantiated=state.instantiated)
 
 
 def _two_sided_gaps(state: SectionState, functions: list[tree.FunctionTree]) -> Iterator[Gap]:

@@ -51,6 +51,7 @@ class Pieces:
         self._declarations_in = cache(self._declarations)
         self._may_define = cache(self._definable_names)
         self._rest_defines = cache(self._names_in_other_strings)
+        self._strings_by_name = cache(self._index_of_strings)
         self._siblings = cache(self._files_in)
         self.libraries = cache(self._libraries)
 
@@ -64,10 +65,26 @@ class Pieces:
             return Piece(file, string.text, string)
         return Piece(file, embedded.unwrap(text))
 
-    def strings_in(self, file: str, names: Set[str]) -> tuple[Piece, ...]:
-        """A host's strings. Those without a kernel are costly to find, so they count only if they may define a name."""
-        is_worth_it = not (self._may_define(file).isdisjoint(names) or self._rest_defines(file).isdisjoint(names))
-        return (*self.in_file(file), *(self._declarations_in(file) if is_worth_it else ()))
+    def strings_in(self, file: str, *, with_declarations: bool) -> tuple[Piece, ...]:
+        """A host's strings. Those without a kernel are costly to find."""
+        return (*self.in_file(file), *(self._declarations_in(file) if with_declarations else ()))
+
+    def may_declare(self, file: str, names: Set[str]) -> bool:
+        """Whether a host's strings without a kernel may define one of the names."""
+        return not (self._may_define(file).isdisjoint(names) or self._rest_defines(file).isdisjoint(names))
+
+    def definers_in(self, file: str, names: Set[str]) -> list[Piece]:
+        """The strings of a host that define one of the names and include nothing, in their order."""
+        by_name = self._strings_by_name(file, self.may_declare(file, names))
+        found = dict(each for name in names for each in by_name.get(name, ()))
+        return [found[number] for number in sorted(found)]
+
+    def _index_of_strings(self, file: str, with_declarations: bool) -> dict[str, list[tuple[int, Piece]]]:
+        by_name: dict[str, list[tuple[int, Piece]]] = {}
+        for number, piece in enumerate(self.strings_in(file, with_declarations=with_declarations)):
+            for name in () if has_includes(piece.text) else self.names(piece).defined:
+                by_name.setdefault(name, []).append((number, piece))
+        return by_name
 
     def defined_in(self, file: str) -> frozenset[str]:
         """The names that a file, or any of its strings, may provide."""
@@ -126,8 +143,7 @@ class Pieces:
         """The strings of those host files in a folder that may define one of the names."""
         hosts = (file for file in self._siblings(folder, root) if not file.lower().endswith(_KERNEL_SUFFIXES))
         likely = (host for host in hosts if not self._may_define(host).isdisjoint(names))
-        pieces = (piece for host in likely for piece in self.strings_in(host, names))
-        return [piece for piece in pieces if piece.string and not has_includes(piece.text)]
+        return [piece for host in likely for piece in self.definers_in(host, names) if piece.string]
 
     def _libraries(self, root: str) -> list[Piece]:
         """The kernel files of a project that include nothing and have no kernel."""

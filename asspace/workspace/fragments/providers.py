@@ -129,7 +129,7 @@ class Providers:
         """Ends when `lacking` is empty."""
         folder, pieces = os.path.dirname(piece.file), self._pieces
         if lacking and piece.string:
-            yield [each for each in pieces.strings_in(piece.file, lacking) if not has_includes(each.text)]
+            yield pieces.definers_in(piece.file, lacking)
         if lacking:
             strings = pieces.strings_beside(folder, root, lacking) if piece.string else ()
             yield [*pieces.files_beside(folder, root), *strings]

@@ -90,6 +90,8 @@ class SectionState:
         self.gaps: list[Gap] = []
         self.instances: dict[Hashable, Instance] = {}
         self.instance_counts: dict[Token, int] = {}
+        self.instantiated = 0
+        """The tokens of the instances that have been read."""
         self.pending: deque[Instance] = deque()
         self.held_back: dict[Declared, list[Instance]] = {}
         """The instances among which the library chooses once all their callers have been read."""

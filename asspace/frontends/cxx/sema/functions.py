@@ -28,6 +28,7 @@ def read(instance: Instance) -> None:
     instance.is_read = True
     declared = instance.declared
     frame = Frame(instance.scope.inner(), instance)
+    frame.state.instantiated += 0 if instance.closure else declared.node.last_row - declared.node.row
     frame.outermost = frame.scope
     frame.place = instance.closure.place if instance.closure else place_of(declared, frame.state)
     parameters = [*_enter_object(frame, instance), *_enter_parameters(frame, instance)]

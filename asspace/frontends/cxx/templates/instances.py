@@ -33,6 +33,8 @@ _MAX_OTHER_INSTANCES: Final = 24
 make more is not followed.
 """
 _MAX_HELD_BACK: Final = 1024
+_MAX_TOKENS: Final = 3_000_000
+"""Once a section has read this many in its instances, no further call makes one."""
 _MAX_UNDECIDED_ROUNDS: Final = 2
 _CALLERS_SEARCHED: Final = 8
 
@@ -62,7 +64,8 @@ def follow(
 
 def _is_at_limit(definition: Bound) -> bool:
     state = definition.scope.state
-    return state.instance_counts.get(definition.declared.at.token, 0) >= state.library.max_instances
+    count = state.instance_counts.get(definition.declared.at.token, 0)
+    return count >= state.library.max_instances or state.instantiated > _MAX_TOKENS
 
 
 def report_unfollowed(frame: Frame, call: Node, choices: Sequence[Overload], why: str) -> None:
@@ -112,7 +115,11 @@ def instantiate(
         most = _MAX_DEVICE_INSTANCES if state.library.matters(definition.declared, caller) else _MAX_OTHER_INSTANCES
     is_held_back = caller is not None and state.library.holds_back(definition)
     most, size = _MAX_HELD_BACK if is_held_back else most, _size(choice, arguments)
-    if count >= most or (is_undecided and _runs_away(definition.declared, size, caller)):
+    if (
+        count >= most
+        or (caller and state.instantiated > _MAX_TOKENS)
+        or (is_undecided and _runs_away(definition.declared, size, caller))
+    ):
         return None
     state.instance_counts[at] = count + 1
     this = signatures.object_type(bound, choice.type)

@@ -1,0 +1,30 @@
+"""Finds which of a build's assumed macros a fault needs, by bisection as in delta debugging."""
+
+from asspace.workspace.settings import Macro
+
+
+class Narrowing:
+    """Ask for `trial` and answer with `note`, until there is no trial left."""
+
+    def __init__(self, assumed: tuple[Macro, ...]) -> None:
+        self._assumed = assumed
+        """The fewest that are known to cause the fault."""
+        self._untried = _halves(assumed)
+
+    @property
+    def trial(self) -> tuple[Macro, ...] | None:
+        return tuple(each for each in self._assumed if each not in self._untried[-1]) if self._untried else None
+
+    def note(self, has_fault: bool) -> None:
+        """Without any assumption the fault is known to be absent."""
+        if has_fault:
+            self._assumed = self.trial or ()
+        left_out = self._untried.pop()
+        self._untried += [] if has_fault else _halves(left_out)
+        while self.trial == ():
+            self._untried += _halves(self._untried.pop())
+
+
+def _halves(macros: tuple[Macro, ...]) -> list[tuple[Macro, ...]]:
+    middle = len(macros) // 2
+    return [macros[:middle], macros[middle:]] if middle else []
