@@ -133,6 +133,18 @@ def test_large_programs_share_the_builds_of_a_header_s_branches(project, monkeyp
     assert len(LintSession(cache=False).run(["."]).assumed) == 3
 
 
+@pytest.mark.parametrize(
+    ("start", "builds"), [('#define N {}\n#include "util.h"\n', 3), ('#include "util.h"\n#define N {}\n', 1)]
+)
+def test_only_macros_before_a_header_make_large_programs_explore_it_apart(project, monkeypatch, start, builds):
+    from asspace.driver.session import LintSession
+
+    monkeypatch.setattr("asspace.driver.exploration.LARGE_PROGRAM", 2)
+    programs = {f"k{number}.cl": start.format(number) + kernel("") for number in range(3)}
+    project.write({"util.h": "void f();\nvoid g();\n#ifdef A\nint h(int x) { return x + N; }\n#endif\n", **programs})
+    assert len(LintSession(cache=False).run(["."]).assumed) == builds
+
+
 def test_the_host_s_part_of_a_shared_header_is_not_checked(project):
     project.write({"k.cl": '#include "both.h"\n' + kernel(""), "both.h": "#ifdef ON_CPU\nint counter = 0;\n#endif\n"})
     assert found(project, "k.cl") == []

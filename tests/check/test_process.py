@@ -8,7 +8,6 @@ import sys
 
 import pytest
 
-from asspace.cli import terminal
 from asspace.driver.session import LintSession
 
 COMMAND = [sys.executable, "-m", "asspace", "check", "--no-cache"]
@@ -70,11 +69,10 @@ def test_colour_on_a_terminal_unless_refused(project):
 
 def test_progress_shows_on_a_terminal_only(project, monkeypatch):
     project.write({"a.cl": project.CLEAN, "b.cl": project.CLEAN})
-    monkeypatch.setattr(terminal, "_DELAY", 0)
     assert project.check().err == ""
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
-    assert "Checking" in project.check().err
+    assert "[1/2] Checking a.cl" in project.check().err
     assert project.check("--quiet").err == ""
 
 
