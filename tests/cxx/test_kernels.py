@@ -2,6 +2,7 @@
 
 import pytest
 
+from asspace import check_source
 from cxx.sycl_cases import PRELUDE, assert_clean, assert_twins, check, kernel
 
 FENCE = "sycl::access::fence_space::"
@@ -28,6 +29,25 @@ def test_fence_space_without_global_memory():
       it.barrier({FENCE}$local_space|global_and_local$); // !
       x = usm[it.get_global_id(0) ^ 1];"""
     assert_twins(kernel(statements), "fence-flags", "warning")
+
+
+@pytest.mark.parametrize("order", [("true", "false"), ("false", "true")])
+def test_an_instance_in_other_memory_is_searched_past_the_template_s_limit(monkeypatch, order):
+    monkeypatch.setattr("asspace.analysis.budget.TEMPLATE_STEPS", 0)
+    case = f"""template <bool Fits> void flip(sycl::nd_item<1> it, int *tile, int *spare, int *out) {{
+      int *work, lid = it.get_local_id(0);
+      if constexpr (Fits) work = tile; else work = spare;
+      out[lid] = work[lid] = lid;
+      it.barrier({FENCE}local_space);
+      out[lid] = work[63 - lid];
+    }}
+    template <bool Fits> void launch(sycl::handler &cgh, int *spare, int *out) {{
+      sycl::local_accessor<int> tile(64, cgh);
+      cgh.parallel_for(sycl::nd_range<1>(64, 64), [=](sycl::nd_item<1> it) {{ flip<Fits>(it, &tile[0], spare, out); }});
+    }}
+    void run(sycl::handler &cgh, int *a, int *b) {{ launch<{order[0]}>(cgh, a, b); launch<{order[1]}>(cgh, a, b); }}"""
+    report = check_source(PRELUDE + case, filename="case.cpp", std="sycl", isolated=True)
+    assert [each.rule for each in report.diagnostics] == ["fence-flags"]
 
 
 def test_fix_of_a_fence_space():

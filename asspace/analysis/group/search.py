@@ -14,11 +14,14 @@ from asspace.analysis.group.subject import BufferDoubt, GroupSite, Results, Subj
 from asspace.analysis.sites import LocalRace
 from asspace.ir import routines as r
 from asspace.model.diagnostics import ANALYSIS_LIMIT, UNDECIDED_BUFFER, Gap, Span, StoredDiagnostic
+from asspace.model.spaces import GLOBAL
 from asspace.model.units import BufferState, KernelSearch
 
 _HINT: Final = "State a kernel's group size, and what holds of its arguments, under [kernels.NAME] in asspace.toml."
+_POINTERS: Final = ("local", "global", "pointer")
 
 Wording = Callable[[GroupSite], Sequence[StoredDiagnostic]]
+_Variant = tuple[Span, frozenset[Span]]
 
 
 def search(candidates: Sequence[Subject], study: Callable[[Subject], Results], word: Wording) -> list[KernelSearch]:
@@ -39,16 +42,34 @@ def search(candidates: Sequence[Subject], study: Callable[[Subject], Results], w
 
 def _places(subjects: Iterable[Subject]) -> set[Span | None]:
     """Those of the accesses and the barriers. The instances of a template may leave out some that it has."""
-    pending = [step for subject in subjects for routine in subject.routines.values() for step in routine.body or ()]
-    for node in pending:
-        pending += r.parts_of(node)
-    return {node.span for node in pending if type(node) is r.MemoryUse or type(node) is r.Wait}
+    nodes = (node for subject in subjects for routine in subject.routines.values() for node in _nodes(routine))
+    return {node.span for node in nodes if type(node) is r.MemoryUse or type(node) is r.Wait}
+
+
+def _nodes(routine: r.Routine) -> list[r.Code]:
+    nodes = list(routine.body or ())
+    for node in nodes:
+        nodes += r.parts_of(node)
+    return nodes
+
+
+def _variant(subject: Subject) -> _Variant:
+    """A template's arguments may choose the memory that it works in, and so the flags that its barriers need.
+
+    Such instances differ in the pointer parameters that they leave unused.
+    """
+    unused = set()
+    for routine in subject.routines.values() if subject.routine.may_miss_a_flag(GLOBAL) else ():
+        slots = {node.slot for node in _nodes(routine) if type(node) is r.Var}
+        parameters = enumerate(routine.parameters, r.RESULT + 1)
+        unused |= {each.span for slot, each in parameters if each.form in _POINTERS and slot not in slots}
+    return subject.span, frozenset(unused)
 
 
 class _UnitSearch:
     def __init__(self, study: Callable[[Subject], Results], word: Wording) -> None:
         self._study, self._word = study, word
-        self._instances, self._steps = Counter[tuple[Span, bool]](), Counter[Span]()
+        self._instances, self._steps = Counter[tuple[Span, bool]](), Counter[_Variant]()
         self._all_steps = 0
         self.searches: list[KernelSearch] = []
         self.entered: set[Span] = set()
@@ -68,13 +89,14 @@ class _UnitSearch:
         self._instances[key := (subject.span, bool(subject.launch.sites))] += subject.may_be_instance
         if self._instances[key] > budget.INSTANCES:
             return _skipped(subject, f"only {budget.INSTANCES} of its instances are searched")
-        if subject.may_be_instance and self._steps[subject.span] > budget.TEMPLATE_STEPS:
+        variant = _variant(subject)
+        if subject.may_be_instance and self._steps[variant] > budget.TEMPLATE_STEPS:
             return _skipped(subject, "its other instances run too many statements")
         if self._all_steps > budget.UNIT_STEPS:
             return _skipped(subject, "the other functions of its file run too many statements")
         results = self._study(subject)
         self._all_steps += results.steps
-        self._steps[subject.span] += budget.KERNEL_STEPS if results.limit else results.steps
+        self._steps[variant] += budget.KERNEL_STEPS if results.limit else results.steps
         return results
 
 
