@@ -48,6 +48,7 @@ def test_an_instance_in_other_memory_is_searched_past_the_template_s_limit(monke
     void run(sycl::handler &cgh, int *a, int *b) {{ launch<{order[0]}>(cgh, a, b); launch<{order[1]}>(cgh, a, b); }}"""
     report = check_source(PRELUDE + case, filename="case.cpp", std="sycl", isolated=True)
     assert [each.rule for each in report.diagnostics] == ["fence-flags"]
+    assert "analysis limit" not in [gap.cause for gap in report.unchecked]
 
 
 def test_fix_of_a_fence_space():
