@@ -27,9 +27,9 @@ _Variant = tuple[Span, frozenset[Span]]
 def search(candidates: Sequence[Subject], study: Callable[[Subject], Results], word: Wording) -> list[KernelSearch]:
     """Launched kernels come first, then other kernels, then the helpers that no search has entered."""
     unit = _UnitSearch(study, word)
-    for subject in (each for each in candidates if each.launch.sites):
-        unit.add(subject)
     launched = [each for each in candidates if each.launch.sites]
+    for subject in launched:
+        unit.add(subject)
     for subject in (each for each in candidates if each.is_kernel and not each.launch.sites):
         instances = [each for each in launched if each.extent == subject.extent]
         if not instances or not _places([subject]) <= _places(instances[: budget.INSTANCES]):
@@ -58,8 +58,10 @@ def _variant(subject: Subject) -> _Variant:
 
     Such instances differ in the pointer parameters that they leave unused.
     """
+    if not (subject.may_be_instance and subject.routine.may_miss_a_flag(GLOBAL)):
+        return subject.span, frozenset()
     unused = set()
-    for routine in subject.routines.values() if subject.routine.may_miss_a_flag(GLOBAL) else ():
+    for routine in subject.routines.values():
         slots = {node.slot for node in _nodes(routine) if type(node) is r.Var}
         parameters = enumerate(routine.parameters, r.RESULT + 1)
         unused |= {each.span for slot, each in parameters if each.form in _POINTERS and slot not in slots}
