@@ -1,7 +1,8 @@
 """One module for each language: its lattice, keywords, built-ins and library. `STANDARDS` lists them."""
 
+import os
 from collections.abc import Iterable
-from typing import Final, NamedTuple
+from typing import Any, Final, NamedTuple
 
 from asspace.dialects import c, cuda, opencl, sycl
 from asspace.model.dialects import DEVICE_ENQUEUE, GENERIC_SPACE, PIPES, PROGRAM_GLOBALS, Dialect, Language
@@ -46,3 +47,11 @@ def dialect_for(standard: str, extensions: Iterable[str] = (), target: str = DEF
     switches = [(feature, False) for feature in features_off]
     switches += [(entry.lstrip("+-"), not entry.startswith("-")) for entry in extensions]
     return Dialect(standard, language, version, target, tuple(switches))
+
+
+def read_table(name: str) -> dict[str, Any]:
+    """Reads the TOML file of this package that describes a library."""
+    import tomllib
+
+    with open(os.path.join(__path__[0], f"{name}.toml"), "rb") as file:
+        return tomllib.load(file)

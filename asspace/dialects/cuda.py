@@ -1,6 +1,7 @@
 """CUDA and HIP. Every pointer is generic, and attributes such as `__shared__` say where a variable lies.
 
-Their device functions and runtime are listed in cuda.toml, and their keywords are macros in predefined.txt.
+Their device functions are listed in cuda.toml and their runtime in cuda_runtime.toml. Their keywords are macros in
+predefined.txt.
 """
 
 import re

@@ -12,7 +12,7 @@ from typing import Final
 from asspace.dialects.cuda import MEMORIES
 from asspace.frontends.cxx.context.scopes import Scope
 from asspace.frontends.cxx.context.state import SectionState
-from asspace.frontends.cxx.libraries.cuda import tables
+from asspace.frontends.cxx.libraries.cuda import runtime, tables
 from asspace.frontends.cxx.syntax.declared import CONSTRUCTOR, Declared, name_in
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.model.cuda_sites import Side
@@ -134,7 +134,7 @@ def _may_hide_attributes(declared: Declared, scope: Scope) -> bool:
     """Whether its whole head is a macro of a missing header, and nothing shows it to be a test or other host code."""
     if declared.node.get("type") or scope.enclosing_class() or len(declared.parts) != 1:
         return False
-    is_host = "TEST" in declared.name or not declared.words.isdisjoint(tables.RUNTIME)
+    is_host = "TEST" in declared.name or not declared.words.isdisjoint(runtime.FUNCTIONS)
     return not (is_host or _has_launch_or_lambda(declared))
 
 

@@ -73,7 +73,7 @@ _SIDE_WORDS: Final = frozenset({"__host__", "__device__"})
 
 
 class CudaLibrary(Library):
-    space_words = WORDS | tables.DEVICE_WORDS | set(tables.RUNTIME) | set(QUERIES)
+    space_words = WORDS | tables.DEVICE_WORDS | set(runtime.FUNCTIONS) | set(QUERIES)
     max_instances = 32
 
     def __init__(self, state: SectionState) -> None:
@@ -82,7 +82,7 @@ class CudaLibrary(Library):
         self._sides, self._launches, self._passes = Sides(state), Launches(state), Passes(state)
         self._lifetimes, self._queries = host_memory.Lifetimes(), capabilities.Queries()
         self._shared = SharedVariables()
-        self._uses_runtime = not state.outline.words.isdisjoint(tables.RUNTIME)
+        self._uses_runtime = not state.outline.words.isdisjoint(runtime.FUNCTIONS)
 
     # Names and types
 

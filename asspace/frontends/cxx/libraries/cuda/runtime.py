@@ -1,4 +1,4 @@
-"""What the runtime's functions do with memory. They are listed in cuda.toml."""
+"""What the runtime's functions do with memory. They are listed in cuda_runtime.toml."""
 
 from __future__ import annotations
 
@@ -6,10 +6,11 @@ import re
 from collections.abc import Sequence
 from typing import Final
 
+from asspace import dialects
 from asspace.frontends.cxx.context.frames import Frame, Operand
 from asspace.frontends.cxx.context.library import NamedCall
 from asspace.frontends.cxx.libraries import host_memory
-from asspace.frontends.cxx.libraries.cuda import pools, tables
+from asspace.frontends.cxx.libraries.cuda import pools
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.ir import tree
 from asspace.ir.graph import Static
@@ -17,6 +18,11 @@ from asspace.model.allocations import COPY_AS_DEVICE, COPY_AS_HOST, DEVICE, FILL
 from asspace.model.spaces import GLOBAL, GLOBAL_DEVICE, GLOBAL_HOST
 from asspace.model.types import ARRAY, POINTER
 
+_DATA: Final = dialects.read_table("cuda_runtime")
+FUNCTIONS: Final[dict[str, list[str]]] = {
+    prefix + name: roles for name, roles in _DATA["runtime"].items() for prefix in ("cuda", "hip")
+}
+_C_FUNCTIONS: Final = re.compile(_DATA["c_functions"])
 DIRECTION: Final = re.compile(r"(?:cuda|hip)Memcpy(Host|Device)To(Host|Device)")
 _SIDES: Final = {"Host": COPY_AS_HOST, "Device": COPY_AS_DEVICE}
 _SPACES: Final = {DEVICE: GLOBAL_DEVICE, PINNED: GLOBAL_HOST, MANAGED: GLOBAL, RUNTIME: GLOBAL}
@@ -26,9 +32,9 @@ _MAY_CHANGE: Final = ("", "destination", COPY_AS_DEVICE, COPY_AS_HOST, FILL)
 
 def call(frame: Frame, named: NamedCall) -> Operand | None:
     node, name, arguments = named.node, named.name, named.arguments
-    roles = tables.RUNTIME.get(name, ())
+    roles = FUNCTIONS.get(name, ())
     if not roles or len(arguments) < len(roles):
-        return host_memory.pass_by_value(frame, node, arguments) if tables.C_FUNCTIONS.fullmatch(name) else None
+        return host_memory.pass_by_value(frame, node, arguments) if _C_FUNCTIONS.fullmatch(name) else None
     direction = next(filter(None, (DIRECTION.fullmatch(str(each.constant)) for each in arguments)), None)
     for role, argument in zip(roles, arguments, strict=False):
         if role in (*_SPACES, "pool", "variable"):

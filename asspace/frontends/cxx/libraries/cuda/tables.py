@@ -2,31 +2,24 @@
 
 from __future__ import annotations
 
-import os
 import re
-import tomllib
 from collections.abc import Mapping, Sequence
-from typing import Any, Final, TypeVar
+from typing import Final, TypeVar
 
 from asspace import dialects
 from asspace.model.dialects import Dialect
 from asspace.model.spaces import Space
 from asspace.model.types import ANYTHING, RECORD, Type
 
-with open(os.path.join(dialects.__path__[0], "cuda.toml"), "rb") as _file:
-    _DATA: Final[dict[str, Any]] = tomllib.load(_file)
+_DATA: Final = dialects.read_table("cuda")
 
 STATIC_SHARED_BYTES: Final[dict[str, int]] = _DATA["static_shared_bytes"]
 POSITIONS: Final[dict[str, str]] = _DATA["positions"]
 FUNCTIONS: Final[dict[str, str]] = _DATA["functions"]
 POINTERS: Final[dict[str, dict[str, list[Space]]]] = _DATA["pointers"]
 INSTRUCTIONS: Final[dict[str, list[list[Space]]]] = _DATA["instructions"]
-RUNTIME: Final[dict[str, list[str]]] = {
-    prefix + name: roles for name, roles in _DATA["runtime"].items() for prefix in ("cuda", "hip")
-}
 LAUNCHERS: Final = frozenset(prefix + name for name in _DATA["launchers"] for prefix in ("cuda", "hip"))
 STRUCTURE_LAUNCHERS: Final = frozenset({"cudaLaunchKernelEx", "hipLaunchKernelEx"})
-C_FUNCTIONS: Final = re.compile(_DATA["c_functions"])
 MATRIX_NAMESPACES: Final[list[str]] = _DATA["matrix_namespaces"]
 WARP_CLASSES: Final = re.compile(_DATA["warp_classes"])
 COLLECTIVE_NAMESPACES: Final = [(name,) for name in _DATA["collectives"]["namespaces"]]

@@ -5,10 +5,8 @@ Such a type is a record with a `role`. Its arguments are the element, the space 
 
 from __future__ import annotations
 
-import os
-import tomllib
 from collections.abc import Sequence
-from typing import Any, Final, NamedTuple
+from typing import Final, NamedTuple
 
 from asspace import dialects
 from asspace.frontends.cxx.context.kinds import CONSTANT, UNKNOWN_TYPE, constant_type
@@ -17,8 +15,7 @@ from asspace.model.spaces import Space
 from asspace.model.types import RECORD, Type
 from asspace.model.wrappers import Wrapper
 
-with open(os.path.join(dialects.__path__[0], "sycl.toml"), "rb") as _file:
-    _DATA: Final[dict[str, Any]] = tomllib.load(_file)
+_DATA: Final = dialects.read_table("sycl")
 
 ROOT: Final = ("sycl",)
 NAMESPACES: Final[frozenset[str]] = frozenset(_DATA["namespaces"])
