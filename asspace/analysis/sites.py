@@ -134,26 +134,52 @@ class RacingAccess(NamedTuple):
     trace: AccessTrace
 
 
-class LocalRace(NamedTuple):
-    """Two work-items touch one element of local memory with no barrier between, and at least one writes it."""
+RaceKind: TypeAlias = Literal["local", "lockstep", "copy", "global"]
+"""A `lockstep` race is on local memory, and would be harmless if each warp or wavefront ran in lockstep. In a race with
+a `copy`, the first access is an asynchronous copy that is still in flight."""
 
+
+class Race(NamedTuple):
+    """Two accesses to one element that nothing orders, at least one of which writes it."""
+
+    kind: RaceKind
     buffer: str
     indexes: tuple[int, ...] | None
     first: RacingAccess
     second: RacingAccess
     group: tuple[int, ...]
     """The shape of the work-group in which they do."""
-    is_lockstep: bool
-    """The race would be harmless if each warp or wavefront ran in lockstep."""
-    boundary: Span | None
-    """The start of a statement between the two that the whole group reaches."""
     in_other_round: bool
+    assumptions: tuple[Assumption, ...]
+    kernel: str
+    boundary: Span | None = None
+    """The start of a statement between the two that the whole group reaches."""
+
+    @property
+    def span(self) -> Span:
+        return self.second.trace.span
+
+
+MaskFault: TypeAlias = Literal["caller", "absent", "source"]
+
+
+class WrongMask(NamedTuple):
+    """A mask leaves out the `caller` or names an `absent` lane, or the `source` of a shuffle does not take part."""
+
+    name: str
+    call: AccessTrace
+    fault: MaskFault
+    thread: int
+    lane: int
+    mask: int
+    cause: Span | None
+    """The condition that keeps the lane away."""
     assumptions: tuple[Assumption, ...]
     kernel: str
 
     @property
     def span(self) -> Span:
-        return self.second.trace.span
+        return self.call.span
 
 
 class DivergentBarrier(NamedTuple):

@@ -1,4 +1,4 @@
-"""The functions of C's, C++'s and the GPU languages' headers that are known to hide no barrier.
+"""The functions of C's, C++'s and the GPU languages' headers that are known to hide no barrier, or likely to.
 
 Each pattern matches a name with its qualifiers, as it is written.
 """
@@ -28,8 +28,9 @@ PURE: Final = re.compile(
 PLAIN: Final = re.compile(
     rf"""{_STANDARD}(?:frexp|modf|remquo|sincos(?:pi)?|swap|exchange|make_pair|make_tuple|tie|memcpy|memset|printf)f?
       | (?:cuda::)?std::get | __builtin_(?:memcpy|memset|prefetch) | glm::\w+
-      | (?:cu|hip|roc)rand(?:_\w+|4)? | (?:tex|surf)(?:[123]D|Cubemap)\w* | clock(?:64)?
-      | cuda::(?:aligned_size_t|memcpy_async)""",
+      | (?:cu|hip|roc)rand(?:_\w+|4)? | (?:tex|surf)(?:[123]D|Cubemap)\w* | clock(?:64)?""",
     re.VERBOSE,
 )
 """One of these changes only its arguments and what they point to."""
+PROTOCOL: Final = re.compile(r"sync|wait|arrive|barrier|acquire|release", re.IGNORECASE)
+"""An unknown function with one of these in its name may order some warps even where others do not call it."""

@@ -89,7 +89,7 @@ class _Lowering:
             match node:
                 case tree.AssignExpr():
                     self._assign(node)
-                case tree.BoundaryStmt() | Fence():
+                case tree.BoundaryStmt() | tree.WaitStmt() | Fence():
                     pass
                 case tree.SavedExpr(expression) | tree.AssumeStmt(expression):
                     self._run(expression)

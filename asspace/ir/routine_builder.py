@@ -9,6 +9,7 @@ from asspace.ir import routines as r
 from asspace.ir import tree
 from asspace.ir.graph import WORK_ITEM_IDS, Fence, Static
 from asspace.ir.routines import Code, Form
+from asspace.ir.sync import ALL_LANES, NO_LANE, WHOLE_SUB_GROUP, WaitScope
 from asspace.model.arithmetic import BYTES
 from asspace.model.builtins import IMAGES
 from asspace.model.diagnostics import Span
@@ -18,7 +19,13 @@ from asspace.model.types import ARRAY, FLOAT, IMAGE, INTEGER, POINTER, RECORD, U
 
 OPAQUE: Final = r.Undetermined("opaque")
 UNIFORM: Final = r.Undetermined("uniform")
-_WAIT_EFFECTS: Final = {"group": r.WAITS, "copy": r.WAITS, "sub-group": r.SHUFFLES, "item": r.FENCES}
+_WAIT_EFFECTS: Final = {
+    **dict.fromkeys(("group", "copy", "named"), r.WAITS),
+    **dict.fromkeys(("sub-group", "exchange"), r.SHUFFLES),
+    **dict.fromkeys(("item", "commit", "await"), r.FENCES),
+}
+_SUB_GROUP: Final = (WHOLE_SUB_GROUP, ALL_LANES, NO_LANE)
+"""The operands of a wait of a whole sub-group."""
 
 
 def form_of(type_: Type) -> Form:
@@ -125,10 +132,12 @@ class RoutineBuilder:
         self.effects |= r.ASKS_ID if name in WORK_ITEM_IDS else 0
         return r.Query(name, dimension)
 
-    def wait(self, scope: r.WaitScope, name: str = "", span: Span | None = None, fence: Fence | None = None) -> Code:
+    def wait(self, scope: WaitScope, name: str = "", span: Span | None = None, fence: Fence | None = None) -> r.Wait:
         self.may_lack_declarations |= scope == "hidden"
         self.effects |= _WAIT_EFFECTS.get(scope, r.HIDES)
-        return r.Wait(scope, name, span, fence)
+        is_of_sub_group = scope in ("sub-group", "exchange")
+        wait = r.Wait(scope, name, span, fence)
+        return wait._replace(operands=_SUB_GROUP, attendance="all") if is_of_sub_group else wait
 
     def fence(self, fence: Fence) -> Code:
         for space, effects in r.EFFECTS.items():

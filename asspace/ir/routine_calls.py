@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Final
 
 from asspace.ir import routines as r
@@ -11,6 +11,7 @@ from asspace.ir.graph import Fence
 from asspace.ir.routine_builder import OPAQUE, UNIFORM, RoutineBuilder, mix, shared_spaces
 from asspace.ir.routines import Code
 from asspace.ir.signedness import is_unsigned
+from asspace.ir.sync import EVERY_COPY, Transfer
 from asspace.model.builtins import ATOMIC_EFFECTS, IMAGES, fenced_spaces
 from asspace.model.diagnostics import Span
 from asspace.model.spaces import GLOBAL, LOCAL, SHARED
@@ -41,10 +42,13 @@ class CallSlicer:
             return self._vector(node)
         values = tuple([self._value(argument.value) for argument in arguments])
         if effect == "async copy":
-            source = self._through("read", arguments[1], values[1]) if len(values) > 1 else OPAQUE
-            return r.Steps((*values[:1], source, *values[2:], builder.wait("copy", name, at.span()), UNIFORM))
+            return r.Steps((*self._group_copy(arguments, values), builder.wait("copy", name, at.span()), UNIFORM))
+        if name == "wait_group_events":
+            events = builder.wait("await")._replace(operands=(EVERY_COPY,), queue="event")
+            return r.Steps((builder.wait("copy", name, at.span()), events))
         if effect == "sub-group" or "sub_group" in name:
-            return r.Steps((*values, builder.wait("sub-group"), OPAQUE))
+            wait = builder.wait("exchange", name, at.span())
+            return r.Steps((*values, wait if effect == "sub-group" else wait._replace(attendance="any"), OPAQUE))
         if builtin.waits:
             return r.Steps((*values, builder.wait("group", name, at.span()), OPAQUE if "scan" in name else UNIFORM))
         if effect == "synchronize":
@@ -64,6 +68,22 @@ class CallSlicer:
         """An access to what an argument points to."""
         element = pointer.type.pointee if pointer.type.kind in (POINTER, ARRAY) else Type(UNKNOWN)
         return self._builder.use(mode, tree.OffsetExpr(pointer.value, 0, element), place, element, pointer.span)
+
+    def access(self, node: tree.AccessExpr) -> Code:
+        address = tree.OffsetExpr(node.pointer, 0, node.type)
+        use = self._builder.use(node.mode, address, self._value(node.pointer), node.type, node.span)
+        value = 0 if node.mode == "read" else self._value(node.value)
+        return use._replace(value=value, width=self._value(node.width), transfer=node.transfer)
+
+    def _group_copy(self, arguments: Sequence[tree.Actual], values: tuple[Code, ...]) -> Iterator[Code]:
+        """Each work-item is taken to make the whole copy. Only local memory is contiguous in a strided one."""
+        modes: tuple[r.AccessMode, ...] = ("write", "read")
+        for mode, pointer, place in zip(modes, arguments, values, strict=False) if len(values) > 2 else ():
+            use = self._through(mode, pointer, place)
+            if use.is_local:
+                yield use._replace(value=UNIFORM, width=values[2], transfer=Transfer("event", is_collective=True))
+            else:
+                yield use if mode == "read" else r.Forget((place,))
 
     def _second_result(self, pointer: tree.Actual, values: tuple[Code, ...]) -> Code:
         self._builder.effects |= r.STORES

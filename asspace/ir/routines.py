@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import Final, Literal, NamedTuple, TypeAlias
 
 from asspace.ir.graph import Fence
+from asspace.ir.sync import Attendance, Queue, Transfer, WaitScope
 from asspace.model.builtins import IMAGES
 from asspace.model.diagnostics import Span
 from asspace.model.nominal import nominal
@@ -30,15 +31,14 @@ BREAKS: Final = 64
 CONTINUES: Final = 128
 JUMPS: Final = RETURNS | BREAKS | CONTINUES
 FENCES: Final = 256
-"""It has a fence for one work-item."""
+"""It has a fence for one work-item, or waits for its own copies."""
 FINDS_LOCAL: Final = 1 << 16
 """It names local memory, or loads a pointer to it. Without that, no generic pointer can lead there."""
 ASKS_ID: Final = 1 << 20
 """It asks where the work-item is in its group."""
-
 SHUFFLES: Final = 1 << 21
 """It has a barrier or a collective function of a sub-group."""
-CONCERNS_GROUP: Final = WAITS | HIDES | FENCES | FINDS_LOCAL
+CONCERNS_GROUP: Final = WAITS | HIDES | FENCES | FINDS_LOCAL | SHUFFLES
 """A call with one of these matters whatever its arguments are."""
 
 
@@ -62,7 +62,6 @@ Form: TypeAlias = int | Literal["real", "local", "global", "pointer", "image", "
 Key: TypeAlias = str | int
 """The name of a member, or the index of an element."""
 AccessMode: TypeAlias = Literal["read", "write", "atomic read", "atomic write"]
-WaitScope: TypeAlias = Literal["group", "sub-group", "item", "hidden", "signal", "copy"]
 
 
 @nominal
@@ -199,7 +198,7 @@ class MemoryUse(NamedTuple):
     is_local: bool = False
     """The type says so."""
     is_volatile: bool = False
-    width: int = 1
+    width: Code = 1
     """How many such objects follow each other."""
     publishes: bool = False
     """It is an atomic that may tell others that data is ready, and has no memory order of its own."""
@@ -207,6 +206,7 @@ class MemoryUse(NamedTuple):
     """It loads the value that a compare-and-exchange expects, so other work-items' atomics may overtake it."""
     stands_for: str = ""
     """The name of a function that is too long to follow, for whatever that does with the memory."""
+    transfer: Transfer | None = None
 
 
 @nominal
@@ -231,15 +231,14 @@ class Invoke(NamedTuple):
 
 @nominal
 class Wait(NamedTuple):
-    """A barrier or collective function of a `group` or a `sub-group`, or a fence for one `item`. `hidden` code may
-    hold a barrier, and a test of a `signal` may act as one. A `copy` must be reached by the whole group, and orders
-    nothing."""
-
     scope: WaitScope
     name: str = ""
     span: Span | None = None
     fence: Fence | None = None
     """If it has flags."""
+    operands: tuple[Code, ...] = ()
+    attendance: Attendance = "any"
+    queue: Queue = ""
 
 
 @nominal
@@ -309,9 +308,11 @@ Code: TypeAlias = Place | Number | Control | MemoryUse | SetVar
 def parts_of(node: Code) -> Sequence[Code]:
     """The code that a node holds directly."""
     match node:
-        case Element(first, second) | MemoryUse(address=first, value=second):
+        case Element(first, second):
             return first, second
-        case Compute(_, parts) | Mix(parts) | Steps(parts) | Invoke(_, parts):
+        case MemoryUse():
+            return node.address, node.value, node.width
+        case Compute(_, parts) | Mix(parts) | Steps(parts) | Invoke(_, parts) | Wait(operands=parts):
             return parts
         case SetVar(_, only) | Convert(only) | Query(_, only) | Assume(only):
             return (only,)
@@ -332,8 +333,8 @@ def with_parts(node: Code, parts: Sequence[Code]) -> Code:
         case Element():
             return node._replace(pointer=parts[0], position=parts[1])
         case MemoryUse():
-            return node._replace(address=parts[0], value=parts[1])
-        case Compute() | Mix():
+            return node._replace(address=parts[0], value=parts[1], width=parts[2])
+        case Compute() | Mix() | Wait():
             return node._replace(operands=tuple(parts))
         case SetVar():
             return node._replace(value=parts[0])

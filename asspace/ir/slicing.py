@@ -123,6 +123,9 @@ class _Slicer:
                     found += self._switch(node)
                 case Fence():
                     found.append(self._builder.fence(node))
+                case tree.WaitStmt(scope, name, span, operands, attendance, queue):
+                    wait, given = self._builder.wait(scope, name, span), tuple(map(self.value, operands))
+                    found.append(wait._replace(operands=given, attendance=attendance, queue=queue))
                 case Havoc(values):
                     found += [self._builder.wait("hidden"), r.Forget(None if values is None else ())]
                 case tree.LabelStmt(label):
@@ -265,6 +268,8 @@ class _Slicer:
                 return r.Invoke(key, given, span)
             case tree.OpaqueCallExpr():
                 return self._calls.opaque(node, is_statement=False)
+            case tree.AccessExpr():
+                return self._calls.access(node)
             case tree.InitListExpr(elements, rest):
                 members = tuple([(tuple(path), self.value(value)) for path, value, _ in elements])
                 return r.Assemble(members, OPAQUE if rest is None else 0)
@@ -290,6 +295,8 @@ class _Slicer:
         values = tuple([self.value(operand) for operand in operands])
         if name == tree.OWN_DATA:
             return r.Mix(values, is_load=True)
+        if name == tree.FROM_LANE:
+            return r.Compute(name, values)
         if name in ("", ","):
             return r.Steps(values if name else (*values, OPAQUE))
         for operand, value in zip(operands, values, strict=True):

@@ -12,6 +12,7 @@ from typing import Final, Literal, NamedTuple, TypeAlias
 
 from asspace.ir.graph import BuildConstant, Fence, Havoc, Slot, Static
 from asspace.ir.launch import HostVariable, LaunchFacts
+from asspace.ir.sync import Attendance, Queue, Transfer, WaitScope
 from asspace.model.builtins import Builtin
 from asspace.model.capabilities import Queried
 from asspace.model.diagnostics import Span
@@ -73,6 +74,8 @@ class AssignExpr(NamedTuple):
 
 OWN_DATA: Final = "own data"
 """The name of an operator that gives, for each value of its operand, data that may differ from that for the others."""
+FROM_LANE: Final = "from lane"
+"""The name of an operator that gives its first operand as another lane of the sub-group has it, which is the second."""
 
 
 @nominal
@@ -203,6 +206,31 @@ class OpaqueCallExpr(NamedTuple):
 
 
 @nominal
+class AccessExpr(NamedTuple):
+    """What a library or an instruction does with `width` objects in a row. It is no step of the graph."""
+
+    mode: Literal["read", "write", "atomic write"]
+    pointer: Expr
+    type: Type
+    span: Span
+    width: Expr = 1
+    value: Expr = None
+    transfer: Transfer | None = None
+
+
+@nominal
+class WaitStmt(NamedTuple):
+    """A wait that has no flags. Its scope says what its operands mean."""
+
+    scope: WaitScope
+    name: str
+    span: Span
+    operands: tuple[Expr, ...] = ()
+    attendance: Attendance = "any"
+    queue: Queue = ""
+
+
+@nominal
 class ClaimStmt(NamedTuple):
     """As `Claim`."""
 
@@ -276,10 +304,19 @@ Calling: TypeAlias = CallExpr | BuiltinExpr | OpaqueCallExpr
 Operator: TypeAlias = ReadExpr | AssignExpr | OperatorExpr | LogicalExpr | ConditionalExpr | CastExpr | SpaceCastExpr
 Constant: TypeAlias = BuildConstant | HostVariable | int
 Expr: TypeAlias = (
-    Address | Calling | Operator | InitListExpr | SequenceExpr | SavedExpr | Constant | UndeclaredName | None
+    Address
+    | Calling
+    | AccessExpr
+    | Operator
+    | InitListExpr
+    | SequenceExpr
+    | SavedExpr
+    | Constant
+    | UndeclaredName
+    | None
 )
 Flow: TypeAlias = IfStmt | LoopStmt | LabelStmt | SwitchStmt | JumpStmt | ReturnStmt
-Stmt: TypeAlias = Expr | Flow | ClaimStmt | AssumeStmt | BoundaryStmt | Fence | Havoc
+Stmt: TypeAlias = Expr | Flow | ClaimStmt | AssumeStmt | BoundaryStmt | WaitStmt | Fence | Havoc
 
 
 @nominal

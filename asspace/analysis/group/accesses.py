@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from functools import partial
+from math import inf
 from typing import Final, NamedTuple
 
 from asspace.analysis import budget
@@ -17,6 +18,7 @@ from asspace.analysis.group.terms import (
     INEXACT,
     OPAQUE,
     OWN,
+    STEP,
     Compound,
     Leaf,
     Term,
@@ -35,6 +37,8 @@ from asspace.model.diagnostics import Span
 from asspace.model.spaces import GLOBAL, LOCAL, Space
 
 _ARGUMENT_SPACES: Final[dict[r.Form, Space]] = {"local": LOCAL, "global": GLOBAL, "pointer": GLOBAL, "image": IMAGES}
+_LONGEST_ACCESS: Final = 128
+"""In bytes. A longer one, or one of unknown length, counts as a loop over its elements."""
 _MOST_ELEMENTS: Final = 16
 """A private array with more known elements is not looked up at a symbolic index."""
 
@@ -47,6 +51,7 @@ class Use(NamedTuple):
     function: Span | None
     bounds: Path
     """The conditions under which its subscripts fit their arrays."""
+    width: Term
 
 
 class GroupMemory:
@@ -140,7 +145,14 @@ class GroupMemory:
             return
         if self._is_one_lookup_too_many(offset):
             raise budget.OverBudget("it has no barrier, and too many accesses at indexes that depend on data")
-        algebra, state, size = self._algebra, self._state, use.node.size * use.node.width
+        algebra, state, size = self._algebra, self._state, use.node.size
+        if isinstance(use.width, int) and 0 < use.width * size <= _LONGEST_ACCESS:
+            size *= use.width
+        elif use.width != 1:
+            element = algebra.leaf("round", STEP, 0, max(use.width - 1, 1) if isinstance(use.width, int) else inf)
+            offset, within = algebra.add(offset, element, size), algebra.less(element, use.width)
+            condition = algebra.all((condition, within))
+            self._trace.loop_tests.add(within)
         bounds = list(use.bounds)
         if region.buffer.space == LOCAL:
             bounds += [algebra.at_most(0, offset)] if self._is_kernel else []

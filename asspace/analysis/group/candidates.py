@@ -47,7 +47,7 @@ def _is_worth_a_search(routine: Routine, function: FunctionTree) -> bool:
     if any(map(routine.may_miss_a_flag, r.EFFECTS)):
         return True
     may_race = routine.effects & r.WRITES and has_local_memory and (function.kernel or routine.effects & r.ASKS_ID)
-    return bool(routine.effects & r.WAITS or may_race)
+    return bool(routine.effects & r.WAITS or may_race or (routine.effects & r.SHUFFLES and routine.effects & r.ASKS_ID))
 
 
 class _Routines:

@@ -40,8 +40,9 @@ from asspace.analysis.group.terms import (
     sources_of,
     summands,
 )
-from asspace.analysis.group.trace import Path, Trace
+from asspace.analysis.group.trace import Path, Trace, WaitEvent
 from asspace.analysis.group.two_items import TwoItems
+from asspace.ir.sync import ALL_LANES
 
 _LARGE: Final = 1 << 20
 _MEETINGS_TRIED: Final = 3
@@ -78,7 +79,7 @@ class Decider:
     ) -> None:
         """In the `undecided` memories, which are already in doubt, only a witness is worth the solver's time."""
         self.trace, self.algebra, self._solver, self._undecided = trace, algebra, solver, undecided
-        self._budget, self._group = budget, GroupEvaluation(trace, algebra, budget)
+        self._budget, self.group = budget, GroupEvaluation(trace, algebra, budget)
         self.items = TwoItems(trace, algebra)
         guards = (each for event in trace.waits if event.wait.scope == "group" for each in event.path)
         self._uniform = {each for each in guards if kinds_of(each) & OPAQUE and not kinds_of(each) & ID}
@@ -90,8 +91,8 @@ class Decider:
         if first.region.view != second.region.view:
             return Undecided("it is used through types whose layout is not known")
         paths = first.path + first.bounds, second.path + second.bounds + self._not_read_back(pair)
-        offsets = self._group.without_common_part(first.offset, second.offset)
-        if 0 in paths[1] or (offsets[0] is offsets[1] and _is_ticket(offsets[0])):
+        offsets = self.group.without_common_part(first.offset, second.offset)
+        if 0 in paths[1] or (offsets[0] is offsets[1] and _is_ticket(offsets[0]) and spacing.apart):
             return None
         candidates = self._meetings(pair, offsets, paths, spacing)
         if candidates == []:
@@ -114,6 +115,21 @@ class Decider:
         if self._budget.is_short_of_queries:
             return Undecided("too many of its accesses need the solver")
         return None if self.solve(conditions) == "impossible" else verdict
+
+    def party_width(self, event: WaitEvent) -> int:
+        """The length of the shortest runs of work-items that hold all who wait for each other at a sub-group's wait.
+
+        What is not known is taken to be as wide as it can be.
+        """
+        (width, mask, _), sub_group = event.operands, self.trace.sub_group_size
+        width = width or sub_group
+        if not isinstance(width, int):
+            return sub_group if event.wait.attendance == "any" and isinstance(sub_group, int) else self.group.size
+        if mask == ALL_LANES or (masks := self.group.by_item(mask)) is None:
+            return width
+        lanes = (each & (1 << width) - 1 for each in set(masks))
+        ends = ((each.bit_length() - 1) ^ ((each & -each).bit_length() - 1) for each in lanes)
+        return 1 << max(ends).bit_length()
 
     def solve(self, conditions: Sequence[Term]) -> Model | str:
         """Adds the facts of the launch. A guess of large sizes and first rounds often spares the solver."""
@@ -152,8 +168,8 @@ class Decider:
         self, pair: AccessPair, offsets: Sequence[Term], paths: Sequence[Path], spacing: Spacing
     ) -> list[Meeting] | None:
         """The first few candidates, or None if the accesses cannot be evaluated."""
-        one = self._group.footprint(offsets[0], paths[0])
-        other = one and self._group.footprint(offsets[1], paths[1])
+        one = self.group.footprint(offsets[0], paths[0])
+        other = one and self.group.footprint(offsets[1], paths[1])
         if not (one and other):
             return None
         return list(islice(meetings(one, other, (pair.first.size, pair.second.size), spacing), _MEETINGS_TRIED))
@@ -161,7 +177,7 @@ class Decider:
     def _not_read_back(self, pair: AccessPair) -> Path:
         """The conditions under which a reader has not written the element itself."""
         algebra, first, read = self.algebra, pair.first, pair.second
-        if first.mode != "write" or read.mode != "read":
+        if first.mode != "write" or read.mode != "read" or first.starts_copy:
             return ()
         if not kinds_of(first.offset, first.value, *first.path) & (ID | OWN | OPAQUE):
             return (0,)  # Every work-item has made this very store.
@@ -240,7 +256,7 @@ class Decider:
         obscure = [any(map(_is_obscure, path)) for path in (one, other)]
         if any(obscure):
             sure, unsure = (1, 0) if obscure[0] else (0, 1)
-            prints = [self._group.footprint(offsets[side], (one, other)[side]) for side in (sure, unsure)]
+            prints = [self.group.footprint(offsets[side], (one, other)[side]) for side in (sure, unsure)]
             sizes = [(pair.first, pair.second)[side].size for side in (sure, unsure)]
             is_plain = not kinds_of(*(one, other)[sure]) & (OWN | OPAQUE) and not all(obscure)
             if not (is_plain and prints[0] and prints[1] and always_meets(prints[0], prints[1], sizes, spacing)):
@@ -280,8 +296,8 @@ class Decider:
             return None
         if kinds_of(*read.path, *(each for write in writes for each in write.path)) & (OWN | OPAQUE | CARRIED):
             return None
-        prints = [self._group.footprint(write.offset, write.path + write.bounds) for write in writes]
-        readers = self._group.footprint(0, read.path)
+        prints = [self.group.footprint(write.offset, write.path + write.bounds) for write in writes]
+        readers = self.group.footprint(0, read.path)
         filled = {
             each.offsets[at]: write.size
             for each, write in zip(prints, writes, strict=True)

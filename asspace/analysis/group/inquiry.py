@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from asspace.analysis.budget import OverBudget
+from asspace.analysis.group.algebra import Algebra
 from asspace.analysis.group.decide import Decider, Undecided, Verdict, Witness
 from asspace.analysis.group.launch import Launch
-from asspace.analysis.group.pairs import AccessPair, PairKey, conflicts
+from asspace.analysis.group.pairs import AccessPair, PairKey
 from asspace.analysis.group.solver import SmtSolver
 from asspace.analysis.group.terms import ARGUMENT, ID, MACRO, Leaf, in_order, kinds_of, sources_of
-from asspace.analysis.group.trace import Doubt, MemoryEvent, Trace, WaitEvent
+from asspace.analysis.group.trace import Doubt, MemoryEvent, Trace
 from asspace.analysis.group.valid_launches import ValidLaunches
 from asspace.analysis.group.walk import Workbench, walk
 from asspace.analysis.sites import AccessTrace
@@ -23,9 +24,7 @@ class Question(NamedTuple):
     """What a checker wants to know of the pairs of accesses to one space."""
 
     space: Space
-    orders: Callable[[WaitEvent], bool]
-    """Whether a wait parts all accesses."""
-    concerns: Callable[[AccessPair], bool]
+    pairs: Callable[[Trace, Algebra], Iterable[AccessPair]]
     ask: Callable[[Decider, AccessPair], Verdict]
 
 
@@ -41,7 +40,7 @@ class Conflict(NamedTuple):
 
 class Inquiry:
     def __init__(self, bench: Workbench, launch: Launch, solver: SmtSolver) -> None:
-        self.bench, self.subject, self._launch, self._solver = bench, bench.subject, launch, solver
+        self.bench, self.subject, self.launch, self._solver = bench, bench.subject, launch, solver
         self.survey = walk(bench, launch)
         """The trace in which all that is not stated of the launch is symbolic."""
         self.doubts: list[Doubt] = list(self.survey.doubts)
@@ -55,11 +54,11 @@ class Inquiry:
 
     @cached_property
     def launches(self) -> ValidLaunches:
-        return ValidLaunches(self.survey, self._launch, self.bench.leaves, self.bench.algebra, self.bench.budget)
+        return ValidLaunches(self.survey, self.launch, self.bench.leaves, self.bench.algebra, self.bench.budget)
 
     def decider(self, launch: Launch) -> Decider:
         if launch not in self._deciders:
-            trace = self.survey if launch == self._launch else walk(self.bench, launch)
+            trace = self.survey if launch == self.launch else walk(self.bench, launch)
             self.limits += [trace.cut_short] if trace.cut_short else []
             self._deciders[launch] = Decider(
                 trace, self.bench.algebra, self._solver, self.bench.budget, self._undecided
@@ -70,9 +69,7 @@ class Inquiry:
         if (trace, question) not in self._pairs:
             found: dict[PairKey, list[AccessPair]] = {}
             try:
-                for pair in filter(
-                    question.concerns, conflicts(trace, question.space, question.orders, self.bench.algebra)
-                ):
+                for pair in question.pairs(trace, self.bench.algebra):
                     found.setdefault(pair.key, []).append(pair)
             except OverBudget as limit:
                 self.limits.append(str(limit))
@@ -205,7 +202,7 @@ class Inquiry:
     def _is_guessed(self, access: MemoryEvent) -> bool:
         """Whether a helper's parameter was taken for the id, or its generic pointer for one to shared memory."""
         is_generic = not access.use.is_local and access.region.buffer.strides is None
-        return not self.subject.is_kernel and bool(self._launch.id_parameter or is_generic)
+        return not self.subject.is_kernel and bool(self.launch.id_parameter or is_generic)
 
     @cached_property
     def _hiding_an_id(self) -> set[AccessTrace]:
@@ -213,7 +210,7 @@ class Inquiry:
         common = [each for each in self.survey.accesses if not kinds_of(each.offset, *each.path) & ID]
         if self.subject.is_kernel:
             return {each.site for each in common if each.mode == "write" and kinds_of(each.offset) & MACRO}
-        unknown = ARGUMENT if self._launch.id_parameter else 0
+        unknown = ARGUMENT if self.launch.id_parameter else 0
         return {each.site for each in common if each.mode == "write" or kinds_of(each.offset) & unknown}
 
     @cached_property

@@ -11,7 +11,7 @@ from typing import Final, NamedTuple, TypeAlias
 
 from asspace.analysis.group.algebra import Algebra
 from asspace.analysis.group.subject import Subject
-from asspace.analysis.group.terms import ARGUMENT, GROUP, ID, MACRO, SIZE, Leaf, Term
+from asspace.analysis.group.terms import ARGUMENT, GROUP, ID, INEXACT, MACRO, PER_ITEM, SIZE, STEP, Leaf, Term, kinds_of
 from asspace.analysis.group.trace import Trace
 from asspace.analysis.group.unknowns import Unknowns, range_of_form
 from asspace.ir.launch import KERNEL_OBJECT
@@ -99,6 +99,17 @@ class Host:
     def macro(self, name: str) -> Term:
         """A macro is the same for all work-items, unless its name says that it is an id."""
         return self._unknowns.opaque() if _names_an_id(name) else self._value(self._leaves.named(name, MACRO))
+
+    def from_lane(self, value: Term, lane: Term) -> Term:
+        """Another lane's value is known if it follows from the first id, whose rows are taken to be whole warps."""
+        algebra, id_, size = self._algebra, self.trace.ids[0], self.trace.sub_group_size
+        if not kinds_of(value) & PER_ITEM:
+            return value
+        is_whole = not isinstance(self.trace.sizes[0], int) or algebra.remainder(self.trace.sizes[0], size) == 0
+        if kinds_of(value, lane) & INEXACT or kinds_of(value) & STEP or not (isinstance(id_, Leaf) and is_whole):
+            return self._unknowns.opaque(value)
+        other = algebra.add(algebra.multiply(algebra.quotient(id_, size), size), lane)
+        return algebra.substitution({id_: other})(value)
 
     def query(self, name: str, axis: Term) -> Term:
         algebra, trace = self._algebra, self.trace

@@ -73,7 +73,9 @@ class Trial(NamedTuple):
     def waits(self) -> bool:
         """Whether the rounds are ordered. A loop that only shuffles values within sub-groups has nothing to order."""
         scopes = {event.wait.scope for event in self.events if isinstance(event, WaitEvent)} - {"item"}
-        return "group" in scopes or (bool(scopes) and any(isinstance(event, MemoryEvent) for event in self.events))
+        return not scopes.isdisjoint(("group", "commit")) or (
+            bool(scopes) and any(isinstance(event, MemoryEvent) for event in self.events)
+        )
 
     @property
     def open_leaves(self) -> set[Leaf]:

@@ -79,13 +79,16 @@ class Spacing(NamedTuple):
     """Which pairs of work-items count, by the runs of consecutive ones that they lie in."""
 
     apart: int = 1
-    """The two lie in different runs of this length."""
+    """The two lie in different runs of this length. With 0, they may even be the same work-item."""
     together: int = 0
     """They lie in one run of this length, unless it is 0."""
 
     def allows(self, one: int, other: int) -> bool:
         is_near = not self.together or one // self.together == other // self.together
-        return is_near and one // self.apart != other // self.apart
+        return is_near and (not self.apart or one // self.apart != other // self.apart)
+
+
+ANY_TWO: Final = Spacing(0)
 
 
 class GroupEvaluation:
@@ -96,6 +99,16 @@ class GroupEvaluation:
         self._ids = [each for each in trace.ids if isinstance(each, Leaf)]
         self._points: dict[tuple[Leaf, ...], Points] = {}
         self._footprints: dict[tuple[Term, Path], Footprint | None] = {}
+
+    @cached_property
+    def size(self) -> int:
+        return prod(int(leaf.high) + 1 for leaf in self._ids)
+
+    def by_item(self, term: Term) -> list[int] | None:
+        """The value of a term for each work-item, in the order of their linear ids, if it depends on nothing else."""
+        if kinds_of(term) & ~ID or not (footprint := self.footprint(term, ())):
+            return None
+        return [value for _, value in sorted(zip(footprint.items, footprint.offsets, strict=True))]
 
     def without_common_part(self, one: Term, other: Term) -> tuple[Term, Term]:
         """Two offsets without the summands that they share, and that are the same for all work-items."""
@@ -128,7 +141,7 @@ def meetings(first: Footprint, second: Footprint, sizes: Sequence[int], spacing:
     """Yields one meeting for each point of the second access that has any."""
     cell = gcd(*sizes, first.alignment, second.alignment)
     mine, theirs = first.cells(sizes[0], cell), second.cells(sizes[1], cell)
-    if len(mine.users.keys() & theirs.users.keys()) > len(mine.owned & theirs.owned):
+    if len(mine.users.keys() & theirs.users.keys()) > (len(mine.owned & theirs.owned) if spacing.apart else 0):
         for point, other in _partners(first, second, sizes, spacing):
             if other is not None:
                 yield Meeting(first.values(other), second.values(point))

@@ -32,6 +32,8 @@ class Crossing(NamedTuple):
     """What must hold for it to run, besides the paths of the accesses."""
     is_for_some: bool
     """A test of the id keeps part of the group from it."""
+    own_conditions: Path = ()
+    """Those on its path that may differ between work-items."""
 
 
 class AccessPair(NamedTuple):
@@ -69,9 +71,11 @@ def conflicts(
         elif isinstance(event, WaitEvent):
             uniform = tuple([each for each in event.path if not kinds_of(each) & PER_ITEM])
             needed = tuple([each for each in uniform if each not in trace.loop_tests])
+            own_conditions = tuple([each for each in event.path if each not in uniform])
+            crossing = Crossing(event._replace(path=uniform), needed, _is_for_some(event, trace), own_conditions)
             # Of several shuffles under one condition, only the last is kept.
-            crossing = Crossing(event._replace(path=uniform), needed, _is_for_some(event, trace))
-            alike = position if event.site else (event.wait.scope, uniform, crossing.is_for_some)
+            is_plain = event.wait.scope not in ("group", "named") and not event.wait.fence
+            alike = (event.wait.scope, event.operands[:2], uniform, crossing.is_for_some) if is_plain else position
             marks[alike], last_mark = (position, crossing), position
             for memory in pending if orders(event) else ():
                 left = {key: each for key, each in pending[memory].items() if not set(each[1].path).issuperset(needed)}
@@ -79,12 +83,12 @@ def conflicts(
         elif isinstance(event, MemoryEvent) and event.region.buffer.space == space:
             memory = event.region.memory
             uses, stores = pending.setdefault(memory, {}), writes.setdefault(memory, [])
-            key = event.site, event.mode, event.offset, event.path, last_mark
+            key = event.site, event.mode, event.offset, event.path, event.has_landed, last_mark
             if key in uses:
                 continue
             uses[key] = position, event
             stores += [uses[key]] if event.writes else []
-            own = tuple([write for _, write in stores if write.mode == "write" and write is not event])
+            own = tuple([write for _, write in stores if _is_own_write(write) and write is not event])
             for earlier, first in list(uses.values() if event.writes else stores):
                 if next(compared) > PAIRS:
                     raise OverBudget("it has too many accesses between two barriers")
@@ -92,6 +96,36 @@ def conflicts(
                     between = [mark for at, mark in marks.values() if at > earlier]
                     if pair := _pair(first, event, (earlier, position), between, orders, algebra):
                         yield pair._replace(own_writes=own)
+
+
+def in_flight(trace: Trace, algebra: Algebra) -> Iterator[AccessPair]:
+    """The pairs of an asynchronous copy and an access that comes before the wait for it."""
+    positions, compared = (
+        {event: at for at, event in enumerate(trace.events) if isinstance(event, MemoryEvent)},
+        count(),
+    )
+    for copy, end in trace.flights.items():
+        edges: list[Crossing | LoopEdge] = []
+        for position in range(positions[copy] + 1, end):
+            event = trace.events[position]
+            if isinstance(event, LoopEdge):
+                edges.append(event)
+            elif (
+                isinstance(event, MemoryEvent) and event.region.memory == copy.region.memory and not event.use.transfer
+            ):
+                if next(compared) > PAIRS:
+                    raise OverBudget("it has too many accesses while copies are in flight")
+                if (copy.writes or event.writes) and _may_overlap(copy, event):
+                    yield from filter(None, [_pair(copy, event, (positions[copy], position), edges, bool, algebra)])
+
+
+def _is_own_write(event: MemoryEvent) -> bool:
+    return event.mode == "write" and not event.starts_copy
+
+
+def _may_overlap(first: MemoryEvent, second: MemoryEvent) -> bool:
+    (low, high), (other_low, other_high) = range_of(first.offset), range_of(second.offset)
+    return first.region.view != second.region.view or (low < other_high + second.size and other_low < high + first.size)
 
 
 def _is_for_some(event: WaitEvent, trace: Trace) -> bool:
@@ -124,13 +158,12 @@ def _pair(
 
 def _may_conflict(first: MemoryEvent, second: MemoryEvent, trace: Trace, algebra: Algebra) -> bool:
     """Rules out, with no search, the pairs that touch different bytes and those that only one work-item makes."""
-    if first.allows_atomics and second.allows_atomics:
+    if (first.allows_atomics and second.allows_atomics) or not _may_overlap(first, second):
         return False
+    if second.has_landed or (first.starts_copy and not _is_sibling(first, second)):
+        return False  # What happens during a copy is paired with it by `in_flight`.
     if first.region.view != second.region.view:
         return True
-    (low, high), (other_low, other_high) = range_of(first.offset), range_of(second.offset)
-    if low >= other_high + second.size or other_low >= high + first.size:
-        return False
     ids = (
         [trace.ids[axis] for axis in sorted(trace.dimensions) or (0,)]
         if not isinstance(trace.sizes[0], int)
@@ -140,6 +173,11 @@ def _may_conflict(first: MemoryEvent, second: MemoryEvent, trace: Trace, algebra
     if all(any(_pins(each, id_) for each in first.path if each in second.path) for id_ in ids):
         return False
     return not (len(ids) == 1 and _is_own_element(first, second, ids[0], algebra))
+
+
+def _is_sibling(copy: MemoryEvent, other: MemoryEvent) -> bool:
+    """Whether the work-items each start their own copies, by the same statement."""
+    return other.site == copy.site and not (copy.use.transfer and copy.use.transfer.is_collective)
 
 
 def _pins(condition: Term, id_: Term) -> bool:

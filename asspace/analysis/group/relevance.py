@@ -196,12 +196,8 @@ class _Pruning:
                 is_kept = is_shared or (mode != "read" and (self._is_alias(address) or self._is_alias(value)))
             case r.SetVar(slot, value):
                 is_kept = slot in self._needed[self._key] or self._is_alias(value)
-            case r.Invoke(key, arguments):
-                if self._has_effects(node):
-                    return (self._call(node),)
-                return self._block(arguments) + (r.Wait("sub-group"),) * bool(
-                    self._addresses.routines[key].effects & r.SHUFFLES
-                )
+            case r.Invoke(_, arguments):
+                return (self._call(node),) if self._has_effects(node) else self._block(arguments)
             case r.Forget(addresses):
                 is_kept = addresses is None or any(self._bits(each) & _ANY_LOCAL for each in addresses)
                 is_kept = is_kept or any(map(self._is_alias, addresses or ()))

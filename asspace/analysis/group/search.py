@@ -11,7 +11,7 @@ from typing import Final
 
 from asspace.analysis import budget
 from asspace.analysis.group.subject import BufferDoubt, GroupSite, Results, Subject
-from asspace.analysis.sites import LocalRace
+from asspace.analysis.sites import Race
 from asspace.ir import routines as r
 from asspace.model.diagnostics import ANALYSIS_LIMIT, UNDECIDED_BUFFER, Gap, Span, StoredDiagnostic
 from asspace.model.spaces import GLOBAL
@@ -107,7 +107,7 @@ def _skipped(subject: Subject, reason: str) -> Results:
 
 
 def _report(subject: Subject, results: Results) -> KernelSearch:
-    racing = {found.buffer for found in results.sites if isinstance(found, LocalRace)}
+    racing = {found.buffer for found in results.sites if isinstance(found, Race)}
     doubts = (each for each in results.buffers if each.reason and each.name not in racing)
     gaps = [gap for doubt in doubts for gap in _gaps(doubt, subject)]
     if results.limit:

@@ -8,6 +8,8 @@ from asspace.analysis import budget
 from asspace.analysis.group.algebra import Algebra
 from asspace.analysis.group.checkers.divergence import divergences
 from asspace.analysis.group.checkers.fences import missing_flags
+from asspace.analysis.group.checkers.flights import early_uses
+from asspace.analysis.group.checkers.masks import wrong_masks
 from asspace.analysis.group.checkers.races import races
 from asspace.analysis.group.inquiry import Inquiry
 from asspace.analysis.group.launch import HostLeaves, Launch
@@ -66,6 +68,8 @@ class _Study:
             yield from divergences(inquiry, self._subject)
             if self._subject.routine.may_miss_a_flag(LOCAL):
                 yield from missing_flags(inquiry, LOCAL)
+            yield from wrong_masks(inquiry)
+            yield from early_uses(inquiry)
             yield from races(inquiry)
 
     def _in_other_memory(self, launches: Sequence[Launch]) -> Iterator[GroupSite]:

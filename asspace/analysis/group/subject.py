@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple, TypeAlias
 
-from asspace.analysis.sites import DivergentBarrier, LocalRace, MissingFence
+from asspace.analysis.sites import DivergentBarrier, MissingFence, Race, WrongMask
 from asspace.ir.routines import Code, Routine
 from asspace.ir.slicing import closed_code
 from asspace.ir.tree import Expr, FunctionTree
@@ -67,7 +67,7 @@ class BufferDoubt(NamedTuple):
     """These two are as in `Doubt`."""
 
 
-GroupSite: TypeAlias = LocalRace | DivergentBarrier | MissingFence
+GroupSite: TypeAlias = Race | WrongMask | DivergentBarrier | MissingFence
 
 
 class Results(NamedTuple):

@@ -46,6 +46,12 @@ class MemoryEvent:
     function: Span | None
     rounds: tuple[tuple[int, int], ...]
     """For each loop around it that appears more than once, the loop's identity and the number of this appearance."""
+    has_landed: bool = False
+    """It stands for the end of an asynchronous copy, at the wait for it."""
+
+    @property
+    def starts_copy(self) -> bool:
+        return self.use.transfer is not None and not self.has_landed
 
     @property
     def writes(self) -> bool:
@@ -65,6 +71,7 @@ class WaitEvent(NamedTuple):
     wait: Wait
     path: Path
     site: AccessTrace | None
+    operands: tuple[Term, ...] = ()
 
 
 class LoopEdge(NamedTuple):
@@ -119,6 +126,8 @@ class Trace:
     """The conditions that say that a work-item has not returned."""
     addressing: set[Leaf] = field(default_factory=set)
     """The leaves on which some address in global memory or in an image may depend."""
+    flights: dict[MemoryEvent, int] = field(default_factory=dict)
+    """For the start of each asynchronous copy, the position of the first event that it no longer overlaps."""
     cut_short: str = ""
     """The limit at which the walk stopped, if it did."""
 
@@ -126,6 +135,12 @@ class Trace:
     def sites(self) -> set[tuple[AccessTrace, str]]:
         """The accesses of the source that the finished trace has, each with its mode."""
         return {(access.site, access.mode) for access in self.accesses}
+
+    @cached_property
+    def signals(self) -> list[tuple[int, WaitEvent]]:
+        """The finished trace's waits that may belong to a protocol between warps, with their positions."""
+        waits = ((at, event) for at, event in enumerate(self.events) if isinstance(event, WaitEvent))
+        return [(at, event) for at, event in waits if event.wait.scope in ("signal", "named")]
 
     @property
     def accesses(self) -> list[MemoryEvent]:

@@ -64,7 +64,8 @@ class TwoItems:
             run = self._algebra.quotient(self._trace.linear_id, length)
             return self._algebra.equal(run, self.of_second(run))
 
-        return self._algebra.negate(in_one_run(spacing.apart)), in_one_run(spacing.together) if spacing.together else 1
+        are_apart = self._algebra.negate(in_one_run(spacing.apart)) if spacing.apart else 1
+        return are_apart, in_one_run(spacing.together) if spacing.together else 1
 
     def with_facts(self, conditions: Sequence[Term]) -> list[Term]:
         """Adds the facts of the launch that bear on some conditions, and that equal places hold equal data."""

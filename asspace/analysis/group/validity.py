@@ -61,7 +61,9 @@ class Validity:
     def __init__(self, survey: Trace, budget: Budget) -> None:
         self._survey, self._budget = survey, budget
         self._guards = {each for wait in survey.waits if wait.wait.scope == "group" for each in wait.path}
-        distinct = {(each.region, each.offset, each.path, each.mode): each for each in survey.accesses}
+        distinct = {
+            (each.region, each.offset, each.path, each.mode): each for each in survey.accesses if not each.has_landed
+        }
         self._probes = [probe for each in distinct.values() if (probe := self._probe(each))]
         probed = {probe.event for probe in self._probes}
         self._obscure = {each.region.memory for each in distinct.values() if each.writes and each not in probed}
@@ -191,7 +193,7 @@ def _intervals(survey: Trace) -> dict[MemoryEvent, int]:
     """For each access, the number of waits before it."""
     intervals, waits = {}, 0
     for event in survey.events:
-        waits += isinstance(event, WaitEvent) and event.wait.scope != "sub-group"
+        waits += isinstance(event, WaitEvent) and event.wait.scope not in ("sub-group", "exchange", "commit", "await")
         if isinstance(event, MemoryEvent):
             intervals[event] = waits
     return intervals

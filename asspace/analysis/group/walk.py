@@ -10,6 +10,7 @@ from asspace.analysis import budget
 from asspace.analysis.group.accesses import GroupMemory, Use
 from asspace.analysis.group.algebra import Algebra
 from asspace.analysis.group.arithmetic import Arithmetic
+from asspace.analysis.group.copies import land_copies
 from asspace.analysis.group.launch import Host, HostLeaves, Launch
 from asspace.analysis.group.loops import Changes, LoopFrame, LoopWalk
 from asspace.analysis.group.memory import PrivateObject
@@ -22,6 +23,7 @@ from asspace.analysis.group.values import Aggregate, Value, terms_in, with_part
 from asspace.analysis.sites import AccessTrace, TraceStep
 from asspace.ir import routines as r
 from asspace.ir.routines import Code, Routine
+from asspace.ir.tree import FROM_LANE
 from asspace.model.diagnostics import Span
 from asspace.model.integers import COMPARISONS
 from asspace.model.spaces import LOCAL, Space
@@ -84,12 +86,15 @@ class _Walker:
                 self._run(body[length:])
         except budget.OverBudget as limit:
             trace.cut_short = str(limit)
+        land_copies(trace, self._algebra)
         return trace
 
     def _needs_the_rest(self) -> bool:
         """What follows the last write and the last barrier matters only if it may read that write, or tells how the
         ids are used where they decide who reaches a barrier."""
         if self._bench.watched or any(kinds_of(*wait.path) & ID for wait in self._trace.waits):
+            return True
+        if self._routine.effects & r.SHUFFLES or any(each.use.transfer for each in self._trace.accesses):
             return True
         for event in reversed(self._trace.events):
             if isinstance(event, MemoryEvent) and event.writes:
@@ -164,6 +169,8 @@ class _Walker:
         if node.name in ("&&", "||", "!"):
             return self._test(node)
         operands = [self._value(operand) for operand in node.operands]
+        if node.name == FROM_LANE:
+            return self._host.from_lane(*map(self._memory.flattened, operands))
         vectors = [each for each in operands if isinstance(each, Aggregate)]
         if len(vectors) == 2 and node.name not in COMPARISONS:
             pairs = {
@@ -208,8 +215,8 @@ class _Walker:
         value = self._value(node.value) if node.mode.endswith("write") else 0
         outer, self._bounds = self._bounds, []
         pointer = self._term(node.address)
-        use = Use(node, AccessTrace(node.span, self._calls), self._routine.extent, tuple(self._bounds))
-        self._bounds = outer
+        bounds, self._bounds = tuple(self._bounds), outer
+        use = Use(node, AccessTrace(node.span, self._calls), self._routine.extent, bounds, self._term(node.width))
         if node.mode == "read":
             return self._memory.load(use, pointer)
         if node.mode != "write":
@@ -304,7 +311,13 @@ class _Walker:
         return 0
 
     def _wait(self, node: r.Wait) -> Value:
-        self._trace.events.append(WaitEvent(node, self._state.path, node.span and AccessTrace(node.span, self._calls)))
+        """A named barrier that all work-items come to with the same number is one of the whole group."""
+        state, operands = self._state, tuple(map(self._term, node.operands))
+        if node.scope == "named" and not kinds_of(*operands, *state.path) & PER_ITEM:
+            node = node._replace(scope="group")
+        self._trace.events.append(
+            WaitEvent(node, state.path, node.span and AccessTrace(node.span, self._calls), operands)
+        )
         return self._unknowns.opaque()
 
     def _boundary(self, node: r.Boundary) -> Value:
@@ -350,7 +363,7 @@ class _Walker:
         return f"calls nest more than {budget.CALL_DEPTH} deep" if len(self._calls) >= budget.CALL_DEPTH else ""
 
     def _matters(self, callee: Routine, arguments: Sequence[Value]) -> bool:
-        if callee.weight <= _LIGHT_FUNCTION or callee.effects & (r.CONCERNS_GROUP | r.SHUFFLES):
+        if callee.weight <= _LIGHT_FUNCTION or callee.effects & r.CONCERNS_GROUP:
             return True
         spaces = (LOCAL, *self._bench.watched)
         regions = (each for each in self._memory.reachable(arguments) if isinstance(each, Region))

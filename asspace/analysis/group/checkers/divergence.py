@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
+from typing import Final
 
 from asspace.analysis.group.decide import Decider
 from asspace.analysis.group.inquiry import Inquiry
 from asspace.analysis.group.launch import Launch
+from asspace.analysis.group.meetings import Spacing
 from asspace.analysis.group.subject import Subject
 from asspace.analysis.group.terms import (
     ARGUMENT,
@@ -23,6 +25,7 @@ from asspace.analysis.group.terms import (
     Compound,
     Leaf,
     Term,
+    factor_of,
     in_order,
     kinds_of,
     leaves_of,
@@ -32,6 +35,8 @@ from asspace.analysis.group.trace import Trace, WaitEvent
 from asspace.analysis.group.walk import walk
 from asspace.analysis.sites import AccessTrace, Assumption, DivergentBarrier
 from asspace.model.diagnostics import Span
+
+_SMALLEST_SUB_GROUP: Final = 4
 
 
 def divergences(inquiry: Inquiry, whole: Subject) -> Iterator[DivergentBarrier]:
@@ -71,10 +76,12 @@ def _is_macro(leaf: Leaf) -> bool:
 
 def _suspects(inquiry: Inquiry, trace: Trace, event: WaitEvent) -> list[Term]:
     """The conditions of a barrier that may differ between work-items. One that is not understood is meant not to."""
-    if event.wait.scope not in ("group", "copy") or not event.site:
+    if not event.site or (event.wait.scope not in ("group", "copy") and event.wait.attendance != "all"):
         return []
     excused = trace.survivals if inquiry.subject.launch.exit_releases_barrier else ()
     unknown = OPAQUE | (0 if inquiry.subject.is_kernel else ARGUMENT)
+    if event.wait.attendance == "all":
+        unknown |= INEXACT  # Data is often the same within a sub-group.
     return [
         each
         for each in event.path
@@ -108,6 +115,7 @@ def _parting(inquiry: Inquiry, decider: Decider, event: WaitEvent, condition: Te
     question += [
         algebra.negate(algebra.equal(trace.linear_id, items.of_second(trace.linear_id))),
     ]
+    question += _in_one_party(inquiry, decider, event) if event.wait.attendance == "all" else ()
     nearest = [algebra.at_most(each(trace.linear_id), 1) for each in items.sides]
     model = decider.solve([*question, *nearest]) if not kinds & (HOST | INEXACT) else "unknown"
     if isinstance(model := decider.solve(question) if isinstance(model, str) else model, str):
@@ -128,6 +136,15 @@ def _parting(inquiry: Inquiry, decider: Decider, event: WaitEvent, condition: Te
     return site._replace(
         assumptions=tuple([Assumption("ragged", 0, name.removeprefix("the host's ")) for name in names[:1]])
     )
+
+
+def _in_one_party(inquiry: Inquiry, decider: Decider, event: WaitEvent) -> list[Term]:
+    """The conditions under which two work-items are sure to lie in one sub-group or tile."""
+    algebra, items, trace = decider.algebra, decider.items, decider.trace
+    width = event.operands[0] or inquiry.subject.launch.sub_group_size
+    run = width if isinstance(width, int) else _SMALLEST_SUB_GROUP
+    rows = [] if inquiry.launches.is_stated else [each for each in trace.ids if factor_of(each, trace.linear_id) > 1]
+    return [*items.spaced(Spacing(1, run)), *(algebra.equal(each, items.of_second(each)) for each in rows)]
 
 
 def _lone_groups(inquiry: Inquiry, whole: Subject) -> set[Leaf]:

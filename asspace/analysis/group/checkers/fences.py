@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+from asspace.analysis.group.algebra import Algebra
 from asspace.analysis.group.decide import Decider, Undecided, Verdict, Witness
 from asspace.analysis.group.inquiry import Inquiry, Question
 from asspace.analysis.group.meetings import Spacing
-from asspace.analysis.group.pairs import AccessPair, Crossing
+from asspace.analysis.group.pairs import AccessPair, Crossing, conflicts
 from asspace.analysis.group.terms import ID, OPAQUE, PER_ITEM, STEP, kinds_of
 from asspace.analysis.group.trace import MemoryEvent, Trace, WaitEvent
 from asspace.analysis.sites import MissingFence
@@ -19,7 +20,7 @@ from asspace.model.spaces import LOCAL, Space
 
 def missing_flags(inquiry: Inquiry, space: Space) -> Iterator[MissingFence]:
     reported: set[Fence] = set()
-    question = Question(space, partial(_covers, space), partial(_is_handover, space), partial(_ask, space))
+    question = Question(space, partial(_handovers, space), partial(_ask, space))
 
     def is_covered(_: Decider, pair: AccessPair) -> bool:
         return _blamed(space, pair).event.wait.fence in reported
@@ -58,9 +59,10 @@ def _lacking(space: Space, pair: AccessPair) -> list[Crossing]:
     return [each for each in pair.waits if _omits(space, each.event) and each.event.wait.scope != "item"]
 
 
-def _is_handover(space: Space, pair: AccessPair) -> bool:
+def _handovers(space: Space, trace: Trace, algebra: Algebra) -> Iterator[AccessPair]:
     """A barrier that only keeps a write from overtaking an earlier read needs no flag."""
-    return pair.first.writes and bool(_lacking(space, pair))
+    pairs = conflicts(trace, space, partial(_covers, space), algebra)
+    return (pair for pair in pairs if pair.first.writes and _lacking(space, pair))
 
 
 def _blamed(space: Space, pair: AccessPair) -> Crossing:

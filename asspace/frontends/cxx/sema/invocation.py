@@ -8,6 +8,7 @@ from itertools import zip_longest
 from typing import Final
 
 from asspace.analysis.pointers.alternatives import ALTERNATIVE
+from asspace.dialects.cxx_functions import PROTOCOL
 from asspace.frontends.cxx.context.frames import Frame, Operand, invalid
 from asspace.frontends.cxx.context.interface import Callee
 from asspace.frontends.cxx.context.kinds import (
@@ -292,6 +293,8 @@ def unknown_call(
                 call_object(frame, operand.node, operand, [invalid(node)] * len(closure.declared.parameters))
     for operand in operands if may_be_macro else ():
         operand.test_for_null()  # The macro may be an assertion.
+    if frame.in_kernel and node.kind == "call_expression" and PROTOCOL.search("".join(node["function"].words)):
+        frame.statements.append(tree.WaitStmt("signal", "", node.span))
     arguments = frame.unknown_arguments(operands)
     type_ = UNKNOWN_TYPE if any(is_dependent(operand.type) for operand in operands) else ANYTHING
     if may_be_macro:

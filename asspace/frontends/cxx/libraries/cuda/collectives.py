@@ -1,28 +1,25 @@
-"""The block-wide collectives of CUB and hipCUB. An object of such a class is the address of its temporary storage.
+"""The collectives of CUB, hipCUB and rocPRIM. An object of one of CUB's classes is the address of its storage.
 
-In each member, threads write the storage, the block waits, and threads read it. Two threads stand for them all. They
-lie in different warps, since a block of one warp needs no storage.
+The first threads of two warps stand for all who use the storage, since a block of one warp needs none.
 """
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from typing import Final
 
 from asspace.frontends.cxx.context.frames import Frame, Operand
 from asspace.frontends.cxx.context.library import NamedCall
-from asspace.frontends.cxx.libraries.cuda import device, tables
+from asspace.frontends.cxx.libraries import terms
+from asspace.frontends.cxx.libraries.cuda import device, tables, warps
+from asspace.frontends.cxx.syntax.parser import Node
 from asspace.ir import tree
+from asspace.ir.sync import WHOLE_SUB_GROUP
 from asspace.ir.tree import Expr
-from asspace.model.arithmetic import SCALARS
 from asspace.model.types import ANYTHING, RECORD, Type, pointer_to
 
 ROLE: Final = "collective"
-_BYTE: Final = SCALARS["char"]
-STORAGE: Final = pointer_to(_BYTE)
-_RANK: Final = tree.OperatorExpr("get_local_linear_id")
-_SECOND_WARP: Final = tree.OperatorExpr("get_sub_group_size")
+STORAGE: Final = pointer_to(terms.BYTE)
 
 
 def class_type(name: str, arguments: Sequence[Type] | None) -> Type:
@@ -38,17 +35,45 @@ def constructed(frame: Frame, arguments: Sequence[Operand]) -> Expr:
 
 def call(frame: Frame, named: NamedCall, subject: Operand) -> Operand:
     """A member takes its inputs and outputs by reference. A result that it returns differs between threads."""
-    node, storage = named.node, frame.read(subject)
-    passed = frame.unknown_arguments(named.arguments)
-    arguments = " ".join(each.name for each in subject.type.params)
-    shares = re.search(tables.COLLECTIVES[subject.type.name], arguments)
-    _in_thread(frame, _SECOND_WARP, tree.AssignExpr(storage, _BYTE, 0, node.span))
-    device.wait(frame, node, named.name, "block")
-    _in_thread(frame, 0 if shares else _SECOND_WARP, tree.SavedExpr(tree.ReadExpr(storage, _BYTE, node.span)))
-    is_reduction = subject.type.name == "BlockReduce"
-    frame.statements += [] if is_reduction else [tree.OpaqueCallExpr("plain", passed, ANYTHING, node.span)]
-    return Operand(node, ANYTHING, frame.save(tree.OperatorExpr(tree.OWN_DATA, (_RANK,))))
+    node, type_, arguments = named.node, subject.type, named.arguments
+    storage = frame.read(subject)
+    if type_.name.islower():  # rocPRIM's members take the storage as an argument.
+        given = [each for each in arguments if each.is_lvalue and each.type.name.endswith("storage_type")]
+        storage, arguments = given[0].term if given else None, [each for each in arguments if each not in given]
+    passed = frame.unknown_arguments(arguments)
+    does = tables.matching(
+        tables.COLLECTIVES[type_.name], " ".join((named.name, *(each.name for each in type_.params)))
+    )
+    if does in ("exchange", "warp storage"):
+        _in_warps(frame, named, storage if does == "warp storage" else None, type_)
+    elif does == "unknown":
+        frame.statements.append(
+            tree.OpaqueCallExpr("any", [tree.Actual(storage, STORAGE, node.span)], ANYTHING, node.span)
+        )
+    elif does:
+        _in_block(frame, named, storage, does)
+    if type_.name not in ("BlockReduce", "WarpReduce"):
+        frame.statements.append(tree.OpaqueCallExpr("plain", passed, ANYTHING, node.span))
+    return Operand(node, ANYTHING, None if does == "exchange" else frame.save(terms.own_data()))
 
 
-def _in_thread(frame: Frame, rank: Expr, statement: tree.Stmt) -> None:
-    frame.statements.append(tree.IfStmt([(tree.OperatorExpr("==", (_RANK, rank)), [statement])]))
+def _in_block(frame: Frame, named: NamedCall, storage: Expr, does: str) -> None:
+    """Threads write the storage, the block waits, and threads read it. Warps that work apart do not wait."""
+    writer = 0 if does == "apart" else terms.SUB_GROUP_SIZE
+    _use(frame, named.node, storage, terms.apply("==", terms.RANK, writer), writes=True)
+    if does != "apart":
+        device.wait(frame, named.node, named.name, "block")
+        for reader in (0, writer) if does == "shared" else (writer,):
+            _use(frame, named.node, storage, terms.apply("==", terms.RANK, reader), writes=False)
+
+
+def _in_warps(frame: Frame, named: NamedCall, storage: Expr, class_: Type) -> None:
+    """Each logical warp needs storage of its own. A second template argument may make it narrower than a warp."""
+    warps.tile_wait(frame, named.node, named.name, "exchange", None if class_.params[1:] else WHOLE_SUB_GROUP)
+    _use(frame, named.node, storage, terms.apply("==", terms.LANE, 0), writes=True)
+
+
+def _use(frame: Frame, node: Node, storage: Expr, who: Expr, *, writes: bool) -> None:
+    if storage is not None:
+        access = tree.AccessExpr("write" if writes else "read", storage, terms.BYTE, node.span, 1, terms.own_data())
+        terms.run_if(frame, who, access)

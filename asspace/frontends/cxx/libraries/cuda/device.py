@@ -9,7 +9,8 @@ from typing import Final
 from asspace.frontends.cxx.context.frames import Frame, Operand
 from asspace.frontends.cxx.context.kinds import INT
 from asspace.frontends.cxx.context.library import NamedCall
-from asspace.frontends.cxx.libraries.cuda import tables
+from asspace.frontends.cxx.libraries.cuda import copies, tables, warps
+from asspace.frontends.cxx.libraries.terms import LANE
 from asspace.frontends.cxx.sema import known_calls, postfix
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.syntax.shapes import location
@@ -23,7 +24,6 @@ from asspace.model.types import ANYTHING, ARRAY, POINTER, VECTOR
 UNSIGNED: Final = SCALARS["unsigned int"]
 _BOTH: Final = frozenset({GLOBAL, LOCAL})
 AXES: Final = {"x": 0, "y": 1, "z": 2}
-LANE: Final = tree.OperatorExpr("get_sub_group_local_id")
 _ARITHMETIC = r"__(?!\w*(?:sync|bar|wait|builtin|pipeline))[a-z]\w*[a-z\d]"
 """The names of the several hundred intrinsics that only compute."""
 
@@ -58,19 +58,17 @@ def claim(frame: Frame, node: Node, kind: str, name: str, pointer: Operand, spac
 
 
 def wait(frame: Frame, node: Node, name: str, role: str) -> None:
-    """`role` is that of the group that waits."""
+    """`role` is that of the group that waits. Any but the block or the grid may or may not be the whole block."""
     fence = Fence(name, _BOTH, True, location(node).span())
-    if role not in ("block", "grid"):
-        fence = fence._replace(scope="sub-group" if role == "tile" else "hidden")
     frame.concerns_group = True
-    frame.statements.append(fence)
+    frame.statements.append(fence if role in ("block", "grid") else fence._replace(scope="hidden"))
 
 
 def _barrier(frame: Frame, call: NamedCall) -> Operand:
     """The variants that take a predicate give every thread the same result."""
     for argument in call.arguments:
         frame.read(argument)
-    wait(frame, call.node, call.name, "tile" if call.name == "__syncwarp" else "block")
+    wait(frame, call.node, call.name, "block")
     return Operand(call.node, INT, tree.OperatorExpr(call.name))
 
 
@@ -113,32 +111,10 @@ def _move(frame: Frame, call: NamedCall) -> Operand | None:
     return Operand(call.node, place.type.unqualified(), value)
 
 
-def matrix_call(frame: Frame, call: NamedCall) -> Operand:
-    """A function of `wmma`. The warp meets in each, and loads or stores at least the first element of a matrix."""
-    node, arguments = call.node, call.arguments
-    loads, stores = call.name.startswith("load_"), call.name.startswith("store_")
-    if (loads or stores) and len(arguments) > 1 and arguments[loads].type.kind in (POINTER, ARRAY):
-        wait(frame, node, call.name, "tile")
-        first = postfix.dereferenced(frame, arguments[loads].node, arguments[loads])
-        if loads:
-            frame.read(first)
-        else:
-            with frame.collect() as store:
-                frame.write(first, None)
-            frame.statements.append(tree.IfStmt([(tree.OperatorExpr("==", (LANE, 0)), store)]))
-        wait(frame, node, call.name, "tile")
-    changed = [] if stores else arguments[:1]
-    passed = [*frame.unknown_arguments(changed), *map(frame.argument, arguments[len(changed) :])]
-    frame.statements.append(tree.OpaqueCallExpr("plain", passed, ANYTHING, node.span))
-    return Operand(node)
-
-
-def warp_algorithm(frame: Frame, call: NamedCall) -> Operand:
-    """A member of one of CUB's warp classes. It takes its input, which comes first, by value."""
-    passed = [*map(frame.argument, call.arguments[:1]), *frame.unknown_arguments(call.arguments[1:])]
-    frame.statements.append(tree.OpaqueCallExpr("plain", passed, ANYTHING, call.node.span))
-    wait(frame, call.node, call.name, "tile")
-    return Operand(call.node)
+def _position(frame: Frame, call: NamedCall) -> Operand:
+    """AMD's functions for `threadIdx` and its kin end in the name of their component."""
+    variable = "threadIdx" if "workitem" in call.name else "blockIdx" if "_id_" in call.name else "blockDim"
+    return Operand(call.node, UNSIGNED, tree.OperatorExpr(tables.POSITIONS[variable], (AXES[call.name[-1]],)))
 
 
 def _trap(frame: Frame, call: NamedCall) -> Operand:
@@ -158,7 +134,10 @@ _FUNCTIONS: Final[dict[str, Callable[[Frame, NamedCall], Operand | None]]] = {
     "barrier": _barrier,
     "fence": _fence,
     "atomic": _atomic,
-    "warp": lambda frame, call: known_calls.builtin(frame, call, "sub-group"),
+    "warp barrier": warps.barrier,
+    "exchange": warps.exchange,
+    "pipeline": copies.pipeline_function,
+    "position": _position,
     "product": _product,
     "address": _address,
     "vector": _vector,

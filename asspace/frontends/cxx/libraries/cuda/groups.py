@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import re
-from functools import reduce
 from typing import Final
 
 from asspace.frontends.cxx.context.frames import Frame, Operand
 from asspace.frontends.cxx.context.kinds import UNKNOWN_TYPE, constant_in, constant_type
 from asspace.frontends.cxx.context.library import NamedCall
-from asspace.frontends.cxx.libraries.cuda import device, tables
-from asspace.frontends.cxx.sema import known_calls
+from asspace.frontends.cxx.libraries.cuda import copies, device, tables, warps
+from asspace.frontends.cxx.libraries.terms import RANK, apply, await_copies
 from asspace.ir import tree
 from asspace.ir.graph import BuildConstant, Havoc
 from asspace.ir.tree import Expr
@@ -18,46 +17,48 @@ from asspace.model.types import Type
 
 _NESTED: Final = "tile of a tile"
 """The name of the type of a tile whose parent is not the block."""
-_RANK: Final = tree.OperatorExpr("get_local_linear_id")
 _SIZES: Final = ("size", "num_threads")
 
 
-def _apply(sign: str, *operands: Expr) -> Expr:
-    return reduce(lambda one, other: tree.OperatorExpr(sign, (one, other)), operands)
-
-
-_BLOCK_SIZE: Final = _apply("*", *(tree.OperatorExpr("get_local_size", (axis,)) for axis in device.AXES.values()))
+_BLOCK_SIZE: Final = apply("*", *(tree.OperatorExpr("get_local_size", (axis,)) for axis in device.AXES.values()))
 
 
 def call(frame: Frame, named: NamedCall, group: Operand | None) -> Operand:
     """A function of cooperative groups, or a member of `group`."""
     node, name = named.node, named.name
-    role = _waiters(frame, group.type) if group else ""
+    role = group.type.role if group else ""
     if name in tables.GROUP_MAKERS:
         return Operand(node, _made(named, role))
-    if name in ("sync", "synchronize"):
-        device.wait(frame, node, name, role)
+    others = [each for each in named.arguments if each is not group]
+    if name == "memcpy_async" and copies.by_group(frame, named, others):
+        return Operand(node)
+    if name in ("wait", "wait_prior") and not others:
+        await_copies(frame, node.span, "copy", copies.pending_of(named))
+    if name in ("sync", "synchronize") or (name in ("wait", "wait_prior") and not others):
+        if group and role == "tile":
+            warps.tile_wait(frame, node, name, "sub-group", _tile_size(group.type))
+        else:
+            device.wait(frame, node, name, role)
         return Operand(node)
     if role == "block" and name in tables.GROUP_POSITIONS:
         return Operand(node, tables.position_type(tables.GROUP_POSITIONS[name]))
     if group and (value := _query(group.type, name)) is not None:
         return Operand(node, device.UNSIGNED, value, constant=value if isinstance(value, int) else None)
-    does, others = (
-        tables.matching(tables.GROUP_FUNCTIONS, name),
-        [each for each in named.arguments if each is not group],
-    )
+    does = tables.matching(tables.GROUP_FUNCTIONS, name)
     if does == "collective" and (role == "tile" or not group):  # Only tiles have these.
-        return known_calls.builtin(frame, named._replace(arguments=others), "sub-group")
+        return _collective(frame, named._replace(arguments=others), _tile_size(group.type) if group else None)
     frame.forget(others)
     if does != "operator" and not re.search(r"rank|size|num_|index|dim", name):
         frame.statements.append(Havoc(()))
     return Operand(node)
 
 
-def _waiters(frame: Frame, group: Type) -> str:
-    """The role of a group. A tile of several warps is neither a warp nor the block."""
-    size, warp = _tile_size(group), frame.dialect.language.sub_group_size
-    return "any group" if isinstance(size, int) and warp and size > warp else group.role
+def _collective(frame: Frame, named: NamedCall, width: Expr) -> Operand:
+    """A tile of several warps passes values through memory, and so it synchronises."""
+    if isinstance(width, int) and width > (frame.dialect.language.sub_group_size or width):
+        warps.tile_wait(frame, named.node, named.name, "sub-group", width)
+        return Operand(named.node)
+    return warps.tile_exchange(frame, named, width)
 
 
 def _made(named: NamedCall, parent: str) -> Type:
@@ -77,15 +78,15 @@ def _tile_size(group: Type) -> Expr:
 
 def _query(group: Type, name: str) -> Expr:
     if group.role == "block":
-        return _RANK if name == "thread_rank" else _BLOCK_SIZE if name in _SIZES else None
+        return RANK if name == "thread_rank" else _BLOCK_SIZE if name in _SIZES else None
     if group.name == "grid_group" and name == "thread_rank":
-        return _apply("+", _apply("*", tree.OperatorExpr("get_group_linear_id"), _BLOCK_SIZE), _RANK)
+        return apply("+", apply("*", tree.OperatorExpr("get_group_linear_id"), _BLOCK_SIZE), RANK)
     if (size := _tile_size(group)) is None:
         return None
     if name == "thread_rank":
-        return _apply("%", _RANK, size)
+        return apply("%", RANK, size)
     if name == "meta_group_rank" and group.name != _NESTED:
-        return _apply("/", _RANK, size)
+        return apply("/", RANK, size)
     if name == "meta_group_size" and group.name != _NESTED:
-        return _apply("/", _apply("-", _apply("+", _BLOCK_SIZE, size), 1), size)
+        return apply("/", apply("-", apply("+", _BLOCK_SIZE, size), 1), size)
     return size if name in _SIZES else None

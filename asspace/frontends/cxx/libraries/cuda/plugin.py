@@ -14,13 +14,11 @@ from asspace.dialects import architectures
 from asspace.dialects.cuda import CUDA, MEMORIES
 from asspace.frontends.cxx.context.frames import Frame, Operand
 from asspace.frontends.cxx.context.kinds import (
-    FOREIGN,
     NUMBERS,
     constant_type,
     contains,
     equal,
     is_dependent,
-    unknown_named,
 )
 from asspace.frontends.cxx.context.library import Library, NamedCall
 from asspace.frontends.cxx.context.scopes import (
@@ -40,10 +38,12 @@ from asspace.frontends.cxx.libraries import capabilities, host_memory
 from asspace.frontends.cxx.libraries.cuda import (
     assembly,
     collectives,
+    copies,
     device,
     groups,
     initializers,
     kernel_instances,
+    matrices,
     runtime,
     tables,
 )
@@ -52,7 +52,7 @@ from asspace.frontends.cxx.libraries.cuda.launches import Launches
 from asspace.frontends.cxx.libraries.cuda.shared_memory import SharedVariables
 from asspace.frontends.cxx.libraries.cuda.sides import Sides, is_pattern
 from asspace.frontends.cxx.libraries.passes import Passes
-from asspace.frontends.cxx.sema import known_calls, typenames
+from asspace.frontends.cxx.sema import typenames
 from asspace.frontends.cxx.syntax.declared import Declared, Path, initializer_of, name_in, specifiers_of
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.syntax.respelling import ASM_CALL
@@ -87,8 +87,10 @@ class CudaLibrary(Library):
     # Names and types
 
     def find(self, path: Path, name: str) -> Meaning:
-        if (*path, name) in (tables.GROUP_NAMESPACE, *tables.COLLECTIVE_NAMESPACES):
+        if (*path, name) in tables.NAMESPACES:
             return Namespace((*path, name))
+        if path and path[-1] in tables.MATRIX_NAMESPACES:
+            return matrices.find(name)
         if path in tables.COLLECTIVE_NAMESPACES:
             return LibraryClass(name, is_template=True) if name in tables.COLLECTIVES else None
         if path == tables.GROUP_NAMESPACE:
@@ -104,6 +106,8 @@ class CudaLibrary(Library):
         return tables.DIM3 if name == "dim3" else None
 
     def class_type(self, name: str, arguments: Sequence[Type] | None) -> Type:
+        if name == matrices.ROLE:
+            return matrices.fragment_type(arguments)
         return (collectives.class_type if name in tables.COLLECTIVES else tables.group_type)(name, arguments)
 
     def representation(self, type_: Type) -> Type:
@@ -200,12 +204,10 @@ class CudaLibrary(Library):
             return groups.call(frame, call, group)
         if node.text.rows[node.row].startswith(ASM_CALL):
             return assembly.statement(frame, node)
-        if subject and tables.WARP_CLASSES.fullmatch(subject.type.name.partition("<")[0]):
-            return device.warp_algorithm(frame, call)
-        if not subject and tables.WARP_CLASSES.fullmatch(written := known_calls.written_name(call)):
-            return Operand(node, unknown_named(written, FOREIGN))
-        if not subject and _is_matrix_function(call):
-            return device.matrix_call(frame, call)
+        if not subject and matrices.is_matrix_function(call):
+            return matrices.call(frame, call)
+        if result := copies.library_call(frame, call):
+            return result
         return device.function_call(frame, call) if namespace == () and not subject else None
 
     def on_call(self, frame: Frame, node: Node, callee: Instance) -> bool:
@@ -311,14 +313,6 @@ class CudaLibrary(Library):
         if function.key not in self._sides.kernels:
             return function
         return function._replace(inputs=GLOBAL)
-
-
-def _is_matrix_function(call: NamedCall) -> bool:
-    """After a using-directive it has no qualifier."""
-    *qualifiers, name = known_calls.written_name(call).split("::")
-    if qualifiers:
-        return qualifiers[-1] in tables.MATRIX_NAMESPACES and name != "synchronize_workgroup"
-    return name in ("load_matrix_sync", "store_matrix_sync", "mma_sync", "fill_fragment")
 
 
 def _instantiate_kernel(frame: Frame, node: Node, function: NamedFunction) -> None:

@@ -9,6 +9,7 @@ from asspace.frontends.cxx.context.frames import Frame, Operand
 from asspace.frontends.cxx.context.kinds import NUMBERS
 from asspace.frontends.cxx.context.library import NamedCall
 from asspace.frontends.cxx.context.scopes import LocalVariable
+from asspace.frontends.cxx.libraries import terms
 from asspace.frontends.cxx.libraries.sycl import tables
 from asspace.frontends.cxx.sema import names
 from asspace.frontends.cxx.syntax.parser import Node
@@ -16,11 +17,12 @@ from asspace.frontends.cxx.syntax.respelling import may_assign
 from asspace.frontends.cxx.syntax.shapes import location
 from asspace.ir import tree
 from asspace.ir.graph import Fence
+from asspace.ir.sync import ALL_LANES, EVERY_COPY, NO_LANE, WHOLE_SUB_GROUP, Transfer
 from asspace.ir.tree import Expr
 from asspace.model.arithmetic import VOID
 from asspace.model.builtins import fenced_spaces
 from asspace.model.diagnostics import Span
-from asspace.model.types import INTEGER, UNKNOWN, Type
+from asspace.model.types import INTEGER, POINTER, UNKNOWN, Type
 
 SIZE: Final = Type(INTEGER, "unsigned long")
 _LINEAR_SIZE: Final = tree.OperatorExpr("get_local_linear_size")
@@ -35,6 +37,11 @@ def member_call(frame: Frame, call: NamedCall, subject: Operand) -> Operand | No
         return _member_fence(frame, node, name, role, arguments)
     if role == "sub_group" and name in tables.SUB_GROUP_COLLECTIVES:
         return collective(frame, call, role)
+    if role in ("nd_item", "group") and name == "async_work_group_copy" and len(arguments) > 2:
+        return _copy(frame, call)
+    if (role, name) in (("nd_item", "wait_for"), ("group", "wait_for"), ("device_event", "wait")):
+        terms.await_copies(frame, node.span, "event", EVERY_COPY)
+        return Operand(node)
     if role in ("nd_item", "group") and name == "leader":
         return Operand(node, SIZE, tree.OperatorExpr("==", (tree.OperatorExpr("get_local_linear_id"), 0)))
     if role == "sub_group" and name == "leader":
@@ -49,16 +56,38 @@ def member_call(frame: Frame, call: NamedCall, subject: Operand) -> Operand | No
 
 
 def collective(frame: Frame, call: NamedCall, role: str) -> Operand:
-    """A barrier, or an algorithm over a group with that role. An algorithm need not order memory, but
-    implementations do, so it counts as a barrier.
+    """A barrier, or an algorithm over a group with that role. An algorithm need not order memory. Over a work-group,
+    implementations do, so it counts as a barrier there.
     """
     for argument in call.arguments:
         if argument.type.kind in (*NUMBERS, UNKNOWN):
             frame.read(argument)
         elif not argument.type.role:
             frame.forget([argument])
-    _add_fence(frame, Fence(call.name, _ALL, True, call.node.span), role)
+    if role == "sub_group" and "barrier" not in call.name and not call.name.startswith("joint_"):
+        operands, frame.concerns_group = (WHOLE_SUB_GROUP, ALL_LANES, NO_LANE), True
+        may_have_mask = "sub_group" in call.name  # So do the functions that stand in for CUDA's shuffles.
+        frame.statements.append(
+            tree.WaitStmt("exchange", call.name, call.node.span, operands, "any" if may_have_mask else "all")
+        )
+    else:
+        _add_fence(frame, Fence(call.name, _ALL, True, call.node.span), role)
     return Operand(call.node)
+
+
+def _copy(frame: Frame, call: NamedCall) -> Operand | None:
+    """Each work-item is taken to make the whole copy."""
+    (target, source, count), span = map(frame.argument, call.arguments[:3]), call.node.span
+    if target.type.kind != POINTER:
+        return None
+    element, transfer = target.type.pointee.unqualified(), Transfer("event", is_collective=True)
+    frame.concerns_group = True
+    frame.statements += [
+        tree.AccessExpr("read", source.value, element, span, count.value, transfer=transfer),
+        tree.AccessExpr("write", target.value, element, span, count.value, terms.own_data(source.value), transfer),
+        tree.WaitStmt("copy", call.name, location(call.node).span()),
+    ]
+    return Operand(call.node, tables.CLASSES["device_event"].instance(()))
 
 
 def memory_fence(frame: Frame, call: NamedCall) -> Operand:

@@ -1,0 +1,39 @@
+"""Describes a conflict for its finding."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from asspace.analysis.group.inquiry import Conflict, Inquiry
+from asspace.analysis.group.terms import STEP, leaves_of
+from asspace.analysis.group.trace import MemoryEvent
+from asspace.analysis.sites import Assumption, Race, RaceKind, RacingAccess
+
+
+def race_of(kind: RaceKind, inquiry: Inquiry, conflict: Conflict, assumptions: Sequence[Assumption]) -> Race:
+    (first, second, *_), witness, decider, assumed = conflict
+    counters = [leaf for leaf in leaves_of(*first.path) & leaves_of(*second.path) if leaf.kinds == STEP]
+    other_round = any(witness.model.get(leaf, 0) != witness.model.get(decider.items.twin(leaf), 0) for leaf in counters)
+    return Race(
+        kind,
+        second.region.buffer.name,
+        None if assumed else element_at(second, witness.offset),
+        RacingAccess(first.mode, witness.ids[0], first.site),
+        RacingAccess(second.mode, witness.ids[1], second.site),
+        inquiry.launches.largest,
+        other_round or conflict.pair.crosses_rounds,
+        tuple(assumptions),
+        inquiry.subject.routine.name,
+    )
+
+
+def element_at(access: MemoryEvent, offset: int | None) -> tuple[int, ...] | None:
+    """The indexes of the element at an offset in an access's buffer."""
+    strides = access.region.buffer.strides
+    if offset is None or access.region.view:
+        return None
+    indexes = []
+    for stride in (access.use.size,) if strides is None else strides:
+        index, offset = divmod(offset, stride)
+        indexes.append(index)
+    return tuple(indexes)

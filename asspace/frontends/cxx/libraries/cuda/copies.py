@@ -1,0 +1,93 @@
+"""The asynchronous copies of `cuda_pipeline.h`, of `cuda::pipeline`, and of cooperative groups."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from asspace.frontends.cxx.context.frames import Frame, Operand
+from asspace.frontends.cxx.context.kinds import UNKNOWN_TYPE, constant_in
+from asspace.frontends.cxx.context.library import NamedCall
+from asspace.frontends.cxx.libraries import terms
+from asspace.frontends.cxx.sema import known_calls
+from asspace.frontends.cxx.syntax.parser import Node
+from asspace.ir import tree
+from asspace.ir.sync import Transfer
+from asspace.ir.tree import Expr
+from asspace.model.types import ARRAY, POINTER, Type
+
+
+def start(frame: Frame, node: Node, target: Expr, source: Expr, width: Expr, transfer: Transfer) -> None:
+    """Copies `width` bytes."""
+    frame.concerns_group = True
+    frame.statements += [
+        tree.AccessExpr("read", source, terms.BYTE, node.span, width, transfer=transfer),
+        tree.AccessExpr("write", target, terms.BYTE, node.span, width, terms.own_data(source), transfer),
+    ]
+
+
+def _start(frame: Frame, node: Node, arguments: Sequence[Operand], transfer: Transfer) -> bool:
+    """The arguments are a target, a source and a size in bytes."""
+    if len(arguments) < 3 or any(each.type.kind not in (POINTER, ARRAY) for each in arguments[:1]):
+        return False
+    target, source, size = map(frame.read, arguments[:3])
+    start(frame, node, target, source, size, transfer)
+    return True
+
+
+def pipeline_function(frame: Frame, call: NamedCall) -> Operand | None:
+    """`__pipeline_memcpy_async`, `__pipeline_commit` or `__pipeline_wait_prior`."""
+    if call.name.endswith("commit"):
+        terms.commit_copies(frame, call.node.span, "copy")
+    elif call.name.endswith("prior") and call.arguments:
+        terms.await_copies(frame, call.node.span, "copy", frame.read(call.arguments[0]))
+    elif not _start(frame, call.node, call.arguments, Transfer("copy")):
+        return None
+    return Operand(call.node)
+
+
+def by_group(frame: Frame, call: NamedCall, others: Sequence[Operand]) -> bool:
+    """`memcpy_async` with a group and the `others` as arguments. Without a pipeline or a barrier, it commits itself."""
+    if known_calls.written_name(call) == "cuda::memcpy_async":
+        return _start(frame, call.node, others, Transfer("barrier", is_collective=True))
+    if len(others) != 3 or not _start(frame, call.node, others, Transfer("copy", is_collective=True)):
+        return False
+    terms.commit_copies(frame, call.node.span, "copy")
+    return True
+
+
+def pending_of(call: NamedCall) -> Expr:
+    """The template argument of a `wait_prior`. A plain `wait` leaves nothing pending."""
+    pending = constant_in(call.explicit[0]) if call.explicit else 0
+    return pending if isinstance(pending, int) else None
+
+
+def _is_own_pipeline(type_: Type) -> bool:
+    return type_.name.startswith("cuda::pipeline") and "thread_scope_thread" in type_.name
+
+
+def library_call(frame: Frame, call: NamedCall) -> Operand | None:
+    """What libcu++ has for copies. A pipeline that threads share is a protocol, and is not followed."""
+    node, name, _, arguments, subject, _ = call
+    if subject:
+        return _pipeline_member(frame, node, name) if _is_own_pipeline(subject.type) else None
+    match known_calls.written_name(call), arguments:
+        case "cuda::aligned_size_t", [size]:
+            return Operand(node, size.type.unqualified(), frame.read(size))
+        case "cuda::make_pipeline", []:
+            return Operand(node, UNKNOWN_TYPE._replace(name="cuda::pipeline<cuda::thread_scope_thread>"))
+        case "cuda::pipeline_consumer_wait_prior", [_]:
+            terms.await_copies(frame, node.span, "copy", pending_of(call))
+            return Operand(node)
+        case "cuda::memcpy_async", [*copy, waiter] if len(copy) == 3:
+            transfer = Transfer("copy" if _is_own_pipeline(waiter.type) else "barrier")
+            return Operand(node) if _start(frame, node, copy, transfer) else None
+    return None
+
+
+def _pipeline_member(frame: Frame, node: Node, name: str) -> Operand:
+    """`consumer_wait` waits for the oldest batch. Which one that is, is not worked out."""
+    if name == "producer_commit":
+        terms.commit_copies(frame, node.span, "copy")
+    elif name.startswith("consumer_wait"):
+        terms.await_copies(frame, node.span, "copy", None)
+    return Operand(node)

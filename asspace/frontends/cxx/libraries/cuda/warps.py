@@ -1,0 +1,81 @@
+"""The functions in which the lanes of a warp or a tile wait for each other, or exchange values."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from asspace.dialects.cuda import CUDA
+from asspace.frontends.cxx.context.frames import Frame, Operand
+from asspace.frontends.cxx.context.library import NamedCall
+from asspace.frontends.cxx.libraries.terms import LANE, SUB_GROUP_SIZE, apply
+from asspace.frontends.cxx.syntax.parser import Node
+from asspace.frontends.cxx.syntax.shapes import location
+from asspace.ir import tree
+from asspace.ir.sync import ALL_LANES, NO_LANE, WHOLE_SUB_GROUP, Attendance, WaitScope
+from asspace.ir.tree import Expr
+from asspace.model.types import INTEGER
+
+
+def tile_wait(frame: Frame, node: Node, name: str, scope: WaitScope, width: Expr = WHOLE_SUB_GROUP) -> None:
+    """All the threads of a warp, or of a tile of some width, must come to it."""
+    _wait(frame, node, name, scope, (width, ALL_LANES, NO_LANE), "any" if width is None else "all")
+
+
+def masked_wait(frame: Frame, node: Node, name: str, scope: WaitScope, mask: Expr, source: Expr = NO_LANE) -> None:
+    """Code for both vendors often passes HIP a mask of 32 lanes, which its macros then drop."""
+    is_cuda = frame.dialect.language is CUDA
+    operands = (WHOLE_SUB_GROUP, mask, source) if is_cuda else (WHOLE_SUB_GROUP, ALL_LANES, NO_LANE)
+    _wait(frame, node, name, scope, operands, "mask" if is_cuda else "any")
+
+
+def _wait(frame: Frame, node: Node, name: str, scope: WaitScope, operands: tuple[Expr, ...], who: Attendance) -> None:
+    frame.concerns_group = True
+    frame.statements.append(tree.WaitStmt(scope, name, location(node).span(), operands, who))
+
+
+def barrier(frame: Frame, call: NamedCall) -> Operand:
+    masked_wait(
+        frame, call.node, call.name, "sub-group", frame.read(call.arguments[0]) if call.arguments else ALL_LANES
+    )
+    return Operand(call.node)
+
+
+def exchange(frame: Frame, call: NamedCall) -> Operand:
+    """A shuffle, a vote or a reduction. Only one whose name ends in `_sync` has a mask, which comes first."""
+    node, name, has_mask = call.node, call.name, call.name.endswith("_sync") and bool(call.arguments)
+    values = [frame.read(each) for each in call.arguments]
+    frame.forget([each for each in call.arguments[has_mask:][1:] if "match" in name])
+    source = _source_lane(name, values[has_mask:]) if "shfl" in name else 0 if "firstlane" in name else NO_LANE
+    if has_mask:
+        masked_wait(frame, node, name, "exchange", values[0], source)
+    else:
+        tile_wait(frame, node, name, "exchange", None)
+    return _result(node, call.arguments[has_mask:], values[has_mask:], source)
+
+
+def tile_exchange(frame: Frame, call: NamedCall, width: Expr) -> Operand:
+    values = [frame.read(each) for each in call.arguments]
+    tile_wait(frame, call.node, call.name, "exchange", width)
+    source = _source_lane(call.name, [*values, width]) if "shfl" in call.name and width else NO_LANE
+    return _result(call.node, call.arguments, values, source)
+
+
+def _result(node: Node, arguments: Sequence[Operand], values: Sequence[Expr], source: Expr) -> Operand:
+    if source in (NO_LANE, None) or not arguments or arguments[0].type.kind != INTEGER:
+        return Operand(node)
+    return Operand(node, arguments[0].type.unqualified(), apply(tree.FROM_LANE, values[0], source))
+
+
+def _source_lane(name: str, values: Sequence[Expr]) -> Expr:
+    """`values` are the one to move, a lane or a distance, and perhaps the width of the warp's segments."""
+    if len(values) < 2:
+        return None
+    given, width = values[1], values[2] if values[2:] else SUB_GROUP_SIZE
+    own = apply("%", LANE, width)
+    if "xor" in name:
+        return apply("^", LANE, given)
+    if "down" in name:
+        return apply("+", LANE, apply("*", given, apply("<", apply("+", own, given), width)))
+    if "up" in name:
+        return apply("-", LANE, apply("*", given, apply(">=", own, given)))
+    return apply("+", apply("-", LANE, own), apply("&", given, apply("-", width, 1)))

@@ -1,0 +1,48 @@
+"""Pieces of the typed tree from which the libraries' functions are modelled."""
+
+from __future__ import annotations
+
+from functools import reduce
+from typing import Final
+
+from asspace.frontends.cxx.context.frames import Frame
+from asspace.ir import tree
+from asspace.ir.sync import Queue
+from asspace.ir.tree import Expr
+from asspace.model.arithmetic import SCALARS
+from asspace.model.diagnostics import Span
+from asspace.model.spaces import LOCAL
+
+LANE: Final = tree.OperatorExpr("get_sub_group_local_id")
+RANK: Final = tree.OperatorExpr("get_local_linear_id")
+SUB_GROUP_SIZE: Final = tree.OperatorExpr("get_sub_group_size")
+BYTE: Final = SCALARS["char"]
+LOCAL_BYTE: Final = BYTE.in_space(LOCAL)
+
+
+def apply(sign: str, *operands: Expr) -> Expr:
+    """A binary operator, applied from left to right."""
+    return reduce(lambda one, other: tree.OperatorExpr(sign, (one, other)), operands)
+
+
+def own_data(place: Expr = RANK) -> Expr:
+    return tree.OperatorExpr(tree.OWN_DATA, (place,))
+
+
+def run_if(frame: Frame, test: Expr, *statements: tree.Stmt) -> None:
+    frame.concerns_group = True
+    frame.statements.append(tree.IfStmt([(test, statements)]))
+
+
+def commit_copies(frame: Frame, span: Span, queue: Queue) -> None:
+    frame.concerns_group = True
+    frame.statements.append(tree.WaitStmt("commit", "", span, queue=queue))
+
+
+def await_copies(frame: Frame, span: Span, queue: Queue, pending: Expr) -> None:
+    frame.concerns_group = True
+    frame.statements.append(tree.WaitStmt("await", "", span, (pending,), queue=queue))
+
+
+def signal(frame: Frame, span: Span) -> None:
+    frame.statements.append(tree.WaitStmt("signal", "", span))
