@@ -55,9 +55,9 @@ def nested_spaces_differ(one: Type, other: Type) -> bool:
 
 
 def inner_spaces_differ(one: Type, other: Type) -> bool:
-    """As `nested_spaces_differ`, and also for pointers to functions whose signatures differ in spaces alone."""
-    are_functions = one.pointee.kind == other.pointee.kind == FUNCTION
-    return differ_by_spaces_alone(one.pointee, other.pointee) if are_functions else nested_spaces_differ(one, other)
+    """As `nested_spaces_differ`, and also for pointers to functions or arrays whose types differ in spaces alone."""
+    are_composite = one.pointee.kind == other.pointee.kind and one.pointee.kind in (FUNCTION, ARRAY)
+    return differ_by_spaces_alone(one.pointee, other.pointee) if are_composite else nested_spaces_differ(one, other)
 
 
 def differ_by_spaces_alone(one: Type, other: Type) -> bool:

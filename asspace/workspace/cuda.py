@@ -10,11 +10,12 @@ _USES: Final = (
     r"threadIdx\.[xyz]",
     r"<< ?<[^<;][^;]{0,400}>> ?>\s*\(",
     *(rf"{prefix}(?:Malloc|Memcpy|Free|Host[A-Z]|LaunchKernel|ThreadIdx_)\w*" for prefix in ("cuda", "hip")),
+    r"cuMem(?:Alloc|Free|HostAlloc|cpy)\w*",
 )
 """Each pattern starts with fixed text, which makes the search fast."""
 _DEVICE_MACRO: Final = r"(?:DEVICE|GPU|CUDA|HIP)[A-Z_]*\s+[a-zA-Z_]"
 _HIP: Final = r"hip(?:/hip_|rtc|Malloc|Memcpy|Module|Launch|Stream_t|Error_t|(?:Thread|Block)Idx_)|__HIP"
-_CUDA: Final = r"nvrtc|cupy|pycuda|cuda(?:_runtime|\.h|Malloc|Memcpy|Launch|Stream_t|Error_t)|__CUDACC"
+_CUDA: Final = r"nvrtc|cupy|pycuda|cuMem|cuda(?:_runtime|\.h|Malloc|Memcpy|Launch|Stream_t|Error_t)|__CUDACC"
 
 
 def mentions_cuda(text: str) -> bool:

@@ -438,3 +438,26 @@ def test_a_claim_is_followed_from_a_function_that_no_launch_reaches():
     helpers = "void f0(int *p) { ref<GLOBAL>(*p).fetch_add(1); }\n"
     helpers += "".join(f"void f{depth + 1}(int *p) {{ f{depth}(p); }}\n" for depth in range(4))
     assert_twins(PRELUDE + helpers + "void body(sycl::nd_item<1>, int *p) { int x; f4($&x|p$); } // !\n", ATOMIC)
+
+
+@pytest.mark.parametrize("declaration", ["Real own;", "Real own = 0;", "Real own{};", "typename T::value_type own(1);"])
+def test_a_claim_on_a_variable_of_unknown_type_needs_no_kernel(declaration):
+    assert_twins(
+        f"""{PRELUDE}
+        template <class T> void phase(const T &in) {{
+          if constexpr (is_complex<T>::value) {{
+            using Real = typename T::value_type;
+            {declaration}
+            sycl::address_space_cast<$GLOBAL|address_space::private_space$, sycl::access::decorated::yes>(&own); // !
+          }}
+        }}""",
+        POINTER,
+    )
+
+
+def test_a_variable_of_unknown_type_may_be_a_reference_to_what_initialises_it():
+    assert_clean(f"""{PRELUDE}
+        template <class T> void phase(T &in) {{
+          typename T::reference element = in[0];
+          sycl::address_space_cast<GLOBAL, sycl::access::decorated::yes>(&element);
+        }}""")

@@ -10,7 +10,7 @@ from typing import Final
 
 from asspace.analysis.pointers import targets as pointers
 from asspace.analysis.pointers.targets import UNKNOWN, Contents, Input, Target
-from asspace.ir.graph import Operation, Value
+from asspace.ir.graph import Operation, Static, Value
 
 _HIGH_BITS: Final = 1 << 31
 _ON_ANSWERS: Final[dict[str, Callable[[int, int], int]]] = {"==": operator.eq, "!=": operator.ne, "&": operator.and_}
@@ -49,7 +49,8 @@ def _is_mask(value: Value) -> bool:
 
 
 def _is_address(contents: Contents) -> bool:
-    return any(target.integer for target in contents.targets)
+    """An allocator may give an address as an integer, without any cast."""
+    return any(each.integer or (type(each.region) is Static and each.region.is_allocated) for each in contents.targets)
 
 
 def _is_input(contents: Contents) -> bool:

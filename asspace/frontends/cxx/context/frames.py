@@ -11,7 +11,16 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Final
 
-from asspace.frontends.cxx.context.kinds import BRACES, DEPENDENT, UNKNOWN_TYPE, Constant, Verdict, is_dependent
+from asspace.frontends.cxx.context.kinds import (
+    BRACES,
+    DEPENDENT,
+    SMART_POINTER,
+    UNKNOWN_TYPE,
+    Constant,
+    Verdict,
+    is_dependent,
+    owned_element,
+)
 from asspace.frontends.cxx.context.recovery import OPERAND_SITES, Dependence
 from asspace.frontends.cxx.context.scopes import Closure, Instance, LocalVariable, Scope
 from asspace.frontends.cxx.syntax.parser import Node
@@ -246,6 +255,8 @@ class Frame:
         """In the tree, a reference is a pointer, and a library class is the pointer or number that it wraps."""
         if type_.kind == REFERENCE:
             return pointer_to(type_.pointee)
+        if type_.key == SMART_POINTER:
+            return pointer_to(owned_element(type_))
         return self.library.representation(type_).qualified(type_.space, type_.quals) if type_.role else type_
 
     def read(self, operand: Operand) -> Expr:
@@ -293,7 +304,9 @@ class Frame:
         if operand.variable:
             operand.variable.allocation = None
         is_template_parameter = type_.unknown_kind == DEPENDENT and type_.name
-        return None if type_.kind == UNKNOWN and not (operand.is_indirect or is_template_parameter) else operand.term
+        is_object = type_.key == SMART_POINTER or (operand.variable and operand.variable.is_object)
+        is_known = type_.kind != UNKNOWN or operand.is_indirect or is_template_parameter or is_object
+        return operand.term if is_known else None
 
     def elements_of(self, operand: Operand) -> Expr:
         """The pointer through which an lvalue of unknown type is subscripted. See `tree.is_presumed`.

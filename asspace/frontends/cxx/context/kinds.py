@@ -50,6 +50,10 @@ BRACES: Final = Type("braces")
 """The type of a braced list before it is converted to the type that it initialises."""
 PLAIN_VECTOR: Final = "vector"
 """The `key` of a `std::vector` that has the default allocator."""
+DEVICE_VECTOR: Final = "device vector"
+"""The same of a `thrust::device_vector`, whose parameter is its element type."""
+SMART_POINTER: Final = "smart pointer"
+"""The `key` of a `std::unique_ptr` or a `std::shared_ptr`, which has its template arguments as its parameters."""
 NUMBERS: Final = (INTEGER, FLOAT)
 
 Constant = int | str
@@ -149,6 +153,12 @@ def standard_element(array: Type) -> Type:
     """The element type of a `std::array`."""
     element = array.params[0] if array.params else ANYTHING
     return element.qualified(element.space, element.quals | array.quals)
+
+
+def owned_element(owner: Type) -> Type:
+    """What a smart pointer points to. `unique_ptr<int[]>` points to an `int`."""
+    first = owner.params[0] if owner.params else ANYTHING
+    return first.pointee if first.kind == ARRAY else first
 
 
 def canonical(type_: Type) -> Type:

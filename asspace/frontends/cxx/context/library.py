@@ -106,6 +106,9 @@ class Library:
         """The memory that a `new` without placement gives."""
         return None
 
+    def on_ownership(self, frame: Frame, node: Node, owner: Type, arguments: Sequence[Operand]) -> None:
+        """Called for each smart pointer that is constructed from a pointer, which a deleter may follow."""
+
     def on_delete(self, frame: Frame, node: Node, pointer: Operand) -> None:
         """Called for each `delete` of a pointer."""
 

@@ -69,6 +69,8 @@ class LocalVariable:
         """A lambda may use it without capturing it."""
         self.starts_constant = False
         """Whether it is a number that is not `const` and is initialised with a constant."""
+        self.is_object = False
+        """Its initialiser shows that it is no reference to another object, even if its type is unknown."""
         self.dependence = Dependence.NONE
         """That of an expression which names it."""
         self.memory: Static | None = None
@@ -101,7 +103,7 @@ class NamedFunction(NamedTuple):
 class Scope:
     """A namespace, a class, a template's parameters or a block."""
 
-    __slots__ = ("closure", "directives", "names", "namespace", "owner", "parent", "state")
+    __slots__ = ("closure", "directives", "names", "namespace", "owner", "parent", "state", "this")
 
     def __init__(self, state: SectionState, parent: Scope | None, namespace: Path | None = None) -> None:
         self.state, self.parent, self.namespace = state, parent, namespace
@@ -109,6 +111,8 @@ class Scope:
         self.owner: Class | None = None
         self.closure: Closure | None = None
         self.directives: list[Path] = []
+        self.this: Type | None = None
+        """The object's type, in the scope of a member function's parameters."""
 
     def inner(self, names: Mapping[str, Meaning] | None = None) -> Scope:
         scope = Scope(self.state, self)
@@ -127,6 +131,13 @@ class Scope:
         while scope and not scope.owner:
             scope = scope.parent
         return scope.owner if scope else None
+
+    def enclosing_object(self) -> Type | None:
+        """What `this` points to here."""
+        scope = self
+        while not (scope.this or scope.owner) and scope.parent:
+            scope = scope.parent
+        return scope.this
 
     def enclosing_namespace(self) -> Path:
         scope = self

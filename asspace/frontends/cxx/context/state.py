@@ -100,6 +100,8 @@ class SectionState:
         """How many using-directives and using-declarations are being resolved. Until then a name may seem absent."""
         self.entities: dict[str, Bound | LibraryClass] = {}
         self.classes: dict[tuple[str, tuple[Type, ...]], list[Class]] = {}
+        self.completed: set[Class] = set()
+        """The instances of class templates whose members have been checked."""
         self.functions: dict[Constant | None, NamedFunction] = {}
         self.overload_sets: dict[tuple[Bound, ...], OverloadSet] = {}
         self.specializations: dict[Bound, OverloadSet] = {}

@@ -7,7 +7,13 @@ from collections.abc import Iterator, Sequence
 from typing import Final
 
 from asspace.frontends.cxx.context.frames import Frame, Operand
-from asspace.frontends.cxx.context.kinds import NUMBERS, PLAIN_VECTOR, is_standard_array, standard_element
+from asspace.frontends.cxx.context.kinds import (
+    NUMBERS,
+    PLAIN_VECTOR,
+    SMART_POINTER,
+    is_standard_array,
+    standard_element,
+)
 from asspace.frontends.cxx.context.library import NamedCall
 from asspace.frontends.cxx.context.scopes import Bound, Class, Instance, LocalVariable, Overload
 from asspace.frontends.cxx.context.state import SectionState
@@ -20,8 +26,10 @@ from asspace.ir import tree
 from asspace.ir.graph import Static
 from asspace.model.allocations import FREE_PAGEABLE, PAGEABLE, READ, WRITE
 from asspace.model.spaces import HOST, Space
-from asspace.model.types import ANYTHING, ARRAY, FUNCTION, POINTER, RECORD, VECTOR, VOID, Type, pointer_to
+from asspace.model.types import ANYTHING, ARRAY, FUNCTION, INTEGER, POINTER, RECORD, VECTOR, VOID, Type, pointer_to
 
+DEVICE_ADDRESS: Final = "CUdeviceptr"
+"""The integer type in which CUDA's driver API passes addresses."""
 _VOID: Final = Type(VOID, "void")
 _ALLOCATORS: Final = {"malloc": 1, "calloc": 2, "aligned_alloc": 2, "memalign": 2, "_aligned_malloc": 2}
 """Each with its number of arguments. SYCL's functions of the same names have more."""
@@ -105,12 +113,13 @@ def _data(frame: Frame, node: Node, container: Operand) -> Operand | None:
 
 
 def vector_element(frame: Frame, node: Node, vector: Operand, index: Operand | None = None) -> Operand | None:
-    """Any element of a `std::vector`."""
+    """Any element of a `std::vector` or a `thrust::host_vector`."""
     if frame.in_kernel or vector.type.key != PLAIN_VECTOR:
         return None
     if index:
         frame.read(index)
-    memory = Static(HOST, "std::vector", (vector.variable or vector.node).span, PAGEABLE, is_allocated=True)
+    name = "thrust::host_vector" if vector.type.name.startswith("thrust") else "std::vector"
+    memory = Static(HOST, name, (vector.variable or vector.node).span, PAGEABLE, is_allocated=True)
     return Operand(node, ANYTHING, tree.OffsetExpr(memory, None, ANYTHING), is_lvalue=True, is_indirect=True)
 
 
@@ -120,9 +129,9 @@ def new(frame: Frame, node: Node, item: Type) -> Static | None:
     return allocated(frame, node, "new", HOST, PAGEABLE, is_fresh=item.kind == POINTER)
 
 
-def delete(frame: Frame, node: Node, pointer: Operand) -> None:
+def delete(frame: Frame, node: Node, pointer: Operand, label: str = "delete") -> None:
     if not frame.in_kernel and _uses_the_heap(pointer.type.pointee, "delete", frame.state):
-        use(frame, node, FREE_PAGEABLE, pointer, "delete")
+        use(frame, node, FREE_PAGEABLE, pointer, label)
 
 
 def _uses_the_heap(item: Type, operator: str, state: SectionState) -> bool:
@@ -137,15 +146,21 @@ def _uses_the_heap(item: Type, operator: str, state: SectionState) -> bool:
 
 def may_pass_memory(choice: Overload, operands: Sequence[Operand]) -> bool:
     """Whether a host's call may give the callee a pointer to more than ordinary memory, or take a pointer from it."""
-    return choice.type.pointee.kind == POINTER or not all(map(_is_ordinary, operands))
+    result = choice.type.pointee
+    return result.kind == POINTER or result.key == SMART_POINTER or not all(map(_is_ordinary, operands))
 
 
 def _is_ordinary(operand: Operand) -> bool:
     type_, memory = operand.type, operand.variable.allocation if operand.variable else None
-    if type_.kind == POINTER and type_.pointee.kind in NUMBERS:
+    if type_.kind == POINTER and type_.pointee.kind in NUMBERS and not is_device_address(type_.pointee):
         is_variable = not operand.is_lvalue and tree.owner_of(operand.term) is not None
         return is_variable or (memory is not None and memory.kind == PAGEABLE)
-    return type_.element.kind not in (POINTER, RECORD) or bool(type_.role)
+    is_address = type_.key == SMART_POINTER or is_device_address(type_)
+    return not is_address and (type_.element.kind not in (POINTER, RECORD) or bool(type_.role))
+
+
+def is_device_address(type_: Type) -> bool:
+    return type_.kind == INTEGER and any(alias.name == DEVICE_ADDRESS for alias in type_.aliases)
 
 
 class Lifetimes:

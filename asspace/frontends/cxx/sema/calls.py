@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from asspace.frontends.cxx.context.frames import Frame, Operand
 from asspace.frontends.cxx.context.interface import Callee
-from asspace.frontends.cxx.context.kinds import NUMBERS, is_dependent
+from asspace.frontends.cxx.context.kinds import NUMBERS, SMART_POINTER, is_dependent
 from asspace.frontends.cxx.context.library import NamedCall
 from asspace.frontends.cxx.context.scopes import LibraryFunction, Meaning, Namespace
 from asspace.frontends.cxx.sema import (
@@ -23,6 +23,7 @@ from asspace.frontends.cxx.sema import (
     overloads,
     packs,
     postfix,
+    substitution,
     typenames,
 )
 from asspace.frontends.cxx.syntax.declared import NamePart, parts_of
@@ -84,6 +85,8 @@ def _named_call(frame: Frame, node: Node, parts: Sequence[NamePart], meaning: Me
     if meaning is not None and not found:
         return _value_call(frame, node, frame.evaluate(function), arguments)
     is_member = any(bound.scope.owner for bound in found)
+    if len(parts) > 1 and (owner := found[0].scope.owner if found else None):
+        substitution.require_complete(frame, owner.type)
     is_local = any(bound.scope.namespace is None for bound in found)
     if len(parts) == 1 and not is_member:
         types = [argument.type for argument in arguments]
@@ -124,7 +127,7 @@ def _known_call(frame: Frame, call: NamedCall) -> Operand | None:
 def _undeclared_call(frame: Frame, node: Node, parts: Sequence[NamePart], arguments: Sequence[Operand]) -> Operand:
     name = parts[-1].name
     target = typenames.specified(node["function"], frame.scope)
-    if target.kind != UNKNOWN:
+    if target.kind != UNKNOWN or target.key == SMART_POINTER:
         return casts.cast(frame, node, "functional", target, arguments)
     named = _named(frame, node, parts, arguments)
     if result := _known_call(frame, named):
@@ -145,11 +148,15 @@ def _undeclared_call(frame: Frame, node: Node, parts: Sequence[NamePart], argume
         return _value_call(frame, node, arguments[0], arguments[1:])
     if len(arguments) == 1 and name == "addressof":
         return operators.address_of(frame, node, arguments[0])
-    if name in _MODIFIERS or any(argument.type.decayed().kind not in (*NUMBERS, UNKNOWN) for argument in arguments):
+    if name in _MODIFIERS or not all(_may_be_number(argument.type) for argument in arguments):
         return invocation.unknown_call(frame, node, arguments)
     for argument in arguments:
         frame.read(argument)
     return Operand(node)
+
+
+def _may_be_number(type_: Type) -> bool:
+    return type_.kind in (*NUMBERS, UNKNOWN) and type_.key != SMART_POINTER
 
 
 def _member_call(frame: Frame, node: Node, subject: Operand, part: NamePart) -> Operand:

@@ -7,7 +7,7 @@ from contextlib import nullcontext
 from typing import Final
 
 from asspace.frontends.cxx.context.frames import Frame, Operand, invalid
-from asspace.frontends.cxx.context.kinds import NUMBERS, as_value, is_dependent, referent, same
+from asspace.frontends.cxx.context.kinds import NUMBERS, SMART_POINTER, as_value, is_dependent, referent, same
 from asspace.frontends.cxx.context.recovery import Dependence
 from asspace.frontends.cxx.context.scopes import LocalVariable
 from asspace.frontends.cxx.sema import conversions, fits, initialization, lookup, typenames
@@ -64,6 +64,8 @@ def _vector_literal(frame: Frame, node: Node, target: Type, rest: Node) -> Opera
 
 
 def cast(frame: Frame, node: Node, kind: CastKind, target: Type, arguments: Sequence[Operand]) -> Operand:
+    if target.key == SMART_POINTER:
+        return Operand(node, target, initialization.directly(frame, node, target, arguments, "value", node.token)[1])
     is_deferred = frame.dependence >= Dependence.VALUE and kind in ("c-style", "functional")
     if target.kind == RECORD or len(arguments) != 1:
         is_braced = kind == "functional" and node["arguments"].word == "{"  # A repair has made it a call.

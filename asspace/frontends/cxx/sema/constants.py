@@ -29,8 +29,8 @@ from asspace.model.types import INTEGER, RECORD, UNKNOWN, Type
 _CHANGES: Final = frozenset({"++", "--", "+=", "-=", "*=", "/=", "%=", "<<=", ">>=", "&=", "|=", "^=", "for", "while"})
 
 
-def size_of(node: Node, scope: Scope) -> int | None:
-    """The value of `sizeof` or `alignof`. The grammar may take a type for a value, and `a[0]` for a type."""
+def measured_type(node: Node, scope: Scope) -> Type | None:
+    """The operand's type in `sizeof` or `alignof`. The grammar may take a type for a value, and `a[0]` for a type."""
     if node.is_broken or node.kind == "offsetof_expression":
         return None
     written = node.get("type") or node["value"]
@@ -39,12 +39,16 @@ def size_of(node: Node, scope: Scope) -> int | None:
     name = written["type"] if written.kind == "type_descriptor" else written
     meaning = lookup.meaning_of(parts_of(name), scope) if name.kind in NAMES else None
     if written.kind == "type_descriptor" and (meaning is None or typenames.names_type(meaning)):
-        type_ = typenames.described(written, scope)
-    elif written.kind in NAMES and (meaning is None or typenames.names_type(meaning)):
-        type_ = typenames.specified(written, scope)
-    elif value := written.as_expression() if written.kind == "type_descriptor" else written:
-        type_ = _exact_type(Frame(scope).evaluate(value))
-    else:
+        return typenames.described(written, scope)
+    if written.kind in NAMES and (meaning is None or typenames.names_type(meaning)):
+        return typenames.specified(written, scope)
+    value = written.as_expression() if written.kind == "type_descriptor" else written
+    return _exact_type(Frame(scope).evaluate(value)) if value else None
+
+
+def size_of(node: Node, scope: Scope) -> int | None:
+    """The value of `sizeof` or `alignof`."""
+    if (type_ := measured_type(node, scope)) is None:
         return None
     layout = layouts_of(scope.state).of(referent(type_))
     if not layout.is_exact or type_.element.name == "long double":  # The host and the device disagree on it.

@@ -23,6 +23,7 @@ from asspace.frontends.cxx.sema import (
     packs,
     postfix,
     statements,
+    substitution,
 )
 from asspace.frontends.cxx.sema.fundamental import SIZE_TYPE
 from asspace.frontends.cxx.syntax.parser import Node
@@ -93,6 +94,8 @@ def _size(frame: Frame, node: Node) -> Operand:
             evaluate(frame, value)
         frame.is_unevaluated = outer
         frame.finish_cast(has_failed=False)
+    if not frame.is_quiet and (measured := constants.measured_type(node, frame.scope)):
+        substitution.require_complete(frame, measured)
     size = constants.size_of(node, frame.scope)
     return Operand(node, SIZE_TYPE, size or tree.OperatorExpr("".join(node.words)), constant=size)
 

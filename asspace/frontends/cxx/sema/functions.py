@@ -6,7 +6,17 @@ from asspace.frontends.cxx.context.frames import Frame, Operand
 from asspace.frontends.cxx.context.kinds import PLACEHOLDER, UNKNOWN_TYPE, contains
 from asspace.frontends.cxx.context.scopes import Bound, Instance
 from asspace.frontends.cxx.context.state import SectionState
-from asspace.frontends.cxx.sema import initialization, lookup, members, names, packs, statements, typenames, variables
+from asspace.frontends.cxx.sema import (
+    initialization,
+    lookup,
+    members,
+    names,
+    packs,
+    statements,
+    substitution,
+    typenames,
+    variables,
+)
 from asspace.frontends.cxx.sema.fundamental import VOID_TYPE
 from asspace.frontends.cxx.sema.layouts import layouts_of
 from asspace.frontends.cxx.syntax.declared import Declared, name_in, parts_of
@@ -32,6 +42,8 @@ def read(instance: Instance) -> None:
     frame.outermost = frame.scope
     frame.place = instance.closure.place if instance.closure else place_of(declared, frame.state)
     parameters = [*_enter_object(frame, instance), *_enter_parameters(frame, instance)]
+    if instance.closure and instance.closure.is_instantiated and not frame.is_quiet:
+        substitution.check_parameters(declared, instance.closure.scope)
     frame.library.on_function(frame)
     if initializers := declared.node.child("field_initializer_list"):
         for initializer in initializers.children:
@@ -110,7 +122,7 @@ def _enter_object(frame: Frame, instance: Instance) -> list[tree.Local]:
     local = tree.Local(KERNEL_OBJECT, type_, span) if instance.is_launched else tree.Local("", pointer_to(type_), span)
     address = local if instance.is_launched else frame.load(local, local.type, span)
     if closure is None:
-        frame.this = Operand(node, type_, address, is_lvalue=True)
+        frame.this, frame.scope.this = Operand(node, type_, address, is_lvalue=True), type_
         return [local]
     closure.is_read = True
     frame.closure, frame.closure_address = closure, address
@@ -146,6 +158,7 @@ def _enter_parameters(frame: Frame, instance: Instance) -> list[tree.Local]:
             if len(slots) in instance.functions and names.is_never_assigned(frame, variable):
                 variable.constant = instance.functions[len(slots)]
             slots.append(variable.slot)
+            substitution.require_complete(frame, type_)
             if instance.is_launched:
                 frame.store(variable.slot, type_, None, variable.span)
             if name := name_in(node.get("declarator")):

@@ -13,16 +13,19 @@ from asspace.frontends.cxx.context.kinds import (
     FOREIGN,
     NUMBERS,
     PLACEHOLDER,
+    SMART_POINTER,
     as_value,
     canonical,
     contains,
     is_dependent,
+    reference_to,
     referent,
     same,
 )
 from asspace.frontends.cxx.context.recovery import Dependence
 from asspace.frontends.cxx.context.scopes import Bound, Class
-from asspace.frontends.cxx.sema import conversions, fits, lookup, members, typenames
+from asspace.frontends.cxx.sema import conversions, fits, lookup, members, substitution, typenames
+from asspace.frontends.cxx.sema.fundamental import VOID_TYPE
 from asspace.frontends.cxx.syntax.declared import CONSTRUCTOR, CONVERSION
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.templates import classes, deduction, parameters, signatures
@@ -32,6 +35,7 @@ from asspace.ir.tree import Expr
 from asspace.model.cxx_sites import CallForm, MergedObjects, UnresolvedCall
 from asspace.model.declarations import CompoundLiteral, Field
 from asspace.model.sites import Candidate, Context, Conversion
+from asspace.model.spaces import DEFAULT
 from asspace.model.spelling import QUALIFIED
 from asspace.model.tokens import Token
 from asspace.model.types import ARRAY, CONST, POINTER, RECORD, REFERENCE, UNKNOWN, VECTOR, Type
@@ -79,6 +83,7 @@ def _bind_reference(frame: Frame, source: Operand, target: Type, context: Contex
     have, want = source.type, target.pointee
     is_related = fits.is_related(have, want, frame.state)
     is_checked = is_related or (have.kind in NUMBERS and want.kind in NUMBERS) or have.kind == want.kind == POINTER
+    is_checked |= want.kind == RECORD and have.kind in (*NUMBERS, POINTER) and _refuses_temporary(frame, target)
     if is_checked and not _is_accepted(frame, source, target, context, at):
         return None
     if source.is_merged and target.name == "&" and not want.quals & CONST:
@@ -99,14 +104,28 @@ def _bind_reference(frame: Frame, source: Operand, target: Type, context: Contex
         return frame.temporary(converted(frame, source, want, context, at), want, source.node.span)
 
 
+def _refuses_temporary(frame: Frame, reference: Type) -> bool:
+    """Whether only its space keeps a reference from being bound to a temporary."""
+    want = reference.pointee
+    takes_rvalue = reference.name == "&&" or bool(want.quals & CONST)
+    return takes_rvalue and not want.role and not frame.dialect.can_convert(DEFAULT, want.space)
+
+
 def _from_list(frame: Frame, braces: Operand, target: Type, context: Context, at: Token) -> Expr:
     if target.kind == REFERENCE:
         have = braces.items[0].type if len(braces.items) == 1 else BRACES
         if fits.is_related(have, target.pointee, frame.state) or same(have, target.pointee, but_for_spaces=True):
             return _bind_reference(frame, braces.items[0], target, context, at)
+        if _refuses_temporary(frame, target) and not frame.dialect.can_convert(have.space, target.pointee.space):
+            # Clang words this as for an rvalue and an lvalue reference, whichever they are.
+            shown = Operand(braces.node, VOID_TYPE if have == BRACES else have)
+            if not _is_accepted(frame, shown, reference_to(target.pointee), context, at):
+                return None
         return frame.temporary(_from_list(frame, braces, target.pointee, context, at), target.pointee, braces.node.span)
     if target.kind == RECORD:
         return constructed(frame, braces.node, target, braces.items, "constructor", at)[1]
+    if target.key == SMART_POINTER:
+        return _owned(frame, braces.node, target, braces.items)
     if target.kind == ARRAY:
         return _aggregate(frame, braces.node, target, deque(braces.items))
     if target.kind == VECTOR and len(braces.items) == target.length:
@@ -185,6 +204,7 @@ def constructed(
     if class_ is None or (is_implicit and (arguments[0].type.kind == UNKNOWN or arguments[0] is frame.converting)):
         frame.forget(arguments)
         return target, None
+    substitution.require_complete(frame, target)
     if not frame.is_quiet and any(argument.space for argument in target.params):
         for field, scope in members.fields_of(class_):
             type_ = typenames.declared_type(field.node, field.declarator, scope, frame.judge)
@@ -212,12 +232,26 @@ def directly(
     """An initialisation with arguments in parentheses or braces."""
     if target.kind == RECORD:
         return constructed(frame, node, target, arguments, "constructor", at)
+    if target.key == SMART_POINTER:
+        return target, _owned(frame, node, target, arguments)
     # A class that is not known may copy what a pointer points to.
     may_copy = target.unknown_kind == FOREIGN and any(each.type.decayed().kind == POINTER for each in arguments)
     if len(arguments) == 1 and target.kind != ARRAY and not may_copy:
         return target, converted(frame, arguments[0], target, context, at, is_direct=True)
     frame.forget(arguments)
     return target, None if arguments or target.kind in (ARRAY, UNKNOWN) else 0
+
+
+def _owned(frame: Frame, node: Node, owner: Type, arguments: Sequence[Operand]) -> Expr:
+    """The pointer that a new smart pointer holds. One that shares with another may point anywhere."""
+    if len(arguments) == 1 and arguments[0].type.key == SMART_POINTER:
+        return frame.read(arguments[0])
+    if not arguments or arguments[0].type.kind != POINTER:
+        frame.forget(arguments)
+        return None
+    frame.library.on_ownership(frame, node, owner, arguments)
+    frame.forget(arguments[1:])
+    return frame.read(arguments[0])
 
 
 def base(frame: Frame, node: Node, target: Type, arguments: Sequence[Operand]) -> None:

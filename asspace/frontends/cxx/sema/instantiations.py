@@ -8,7 +8,7 @@ from itertools import chain, pairwise
 from asspace.frontends.cxx.context.frames import Frame, Operand
 from asspace.frontends.cxx.context.kinds import referent
 from asspace.frontends.cxx.context.scopes import Bound, Instance, Overload, Scope
-from asspace.frontends.cxx.sema import lookup, overloads, typenames
+from asspace.frontends.cxx.sema import lookup, overloads, substitution, typenames
 from asspace.frontends.cxx.syntax.declared import Declared, declared_in
 from asspace.frontends.cxx.syntax.parser import parse
 from asspace.frontends.cxx.templates import classes, instances, parameters, signatures
@@ -28,7 +28,8 @@ def check(tokens: Sequence[Token], scope: Scope) -> None:
     root = parse(tokens, state.dialect)
     for declared in declared_in(root.children[0]) if root.children and not root.is_broken else ():
         frame = Frame(scope, Instance("", declared, scope, Type(FUNCTION, base=ANYTHING), None))
-        for choice in _members(declared, scope) if declared.kind == "class" else _function(declared, scope):
+        frame.is_quiet = not state.library.checks_types
+        for choice in _members(frame, declared) if declared.kind == "class" else _function(declared, scope):
             instances.follow(frame, declared.node, choice, ())
 
 
@@ -46,8 +47,10 @@ def _function(declared: Declared, scope: Scope) -> Sequence[Overload]:
     return best if len(best) == 1 else ()
 
 
-def _members(declared: Declared, scope: Scope) -> Iterator[Overload]:
-    class_ = classes.class_of(typenames.specified(declared.node["name"], scope), scope.state)
+def _members(frame: Frame, declared: Declared) -> Iterator[Overload]:
+    type_ = typenames.specified(declared.node["name"], frame.scope)
+    substitution.require_complete(frame, type_)
+    class_ = classes.class_of(type_, frame.state)
     for member in chain.from_iterable(class_.declared.members.values()) if class_ else ():
         if class_ and member.kind == "function" and not member.templates and "requires" not in member.words:
             yield overloads.consider(Bound(member, class_.scope), None, None, ())

@@ -65,18 +65,21 @@ def _is_value(meaning: Meaning) -> bool:
 
 
 def unqualified(name: str, start: Scope) -> Meaning:
+    """What a block's using-directive brings in hides no name of an enclosing block or class."""
     state = start.state
+    used: list[Path] = []
     scope: Scope | None = start
     while scope:
         if name in scope.names:
             return _followed(scope.names[name])
         if scope.namespace is not None:
+            for path in used:
+                if (found := in_namespace(path, name, state)) is not None:
+                    return found
             return _in_namespaces(name, scope)
         if scope.owner and (found := in_class(scope.owner, name)) is not None:
             return found
-        for path in scope.directives:
-            if (found := in_namespace(path, name, state)) is not None:
-                return found
+        used += scope.directives
         scope = scope.parent
     return None
 

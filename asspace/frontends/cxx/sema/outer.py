@@ -15,10 +15,11 @@ from asspace.frontends.cxx.sema import (
     members,
     redeclarations,
     restrictions,
+    substitution,
     typenames,
     variables,
 )
-from asspace.frontends.cxx.syntax.declared import Declared, initializer_of, name_in, parts_of
+from asspace.frontends.cxx.syntax.declared import Declared, initializer_of, parts_of
 from asspace.frontends.cxx.syntax.shapes import NAMES
 from asspace.frontends.cxx.templates import classes, instances, parameters
 from asspace.model import declarations as sites
@@ -36,9 +37,11 @@ def check(bound: Bound) -> None:
         return
     if declared.kind == "class":
         if declared.body:
-            inside = classes.pattern_class(bound).scope
+            class_ = classes.pattern_class(bound)
+            for base in class_.bases:
+                substitution.require_complete(_frame(declared, scope), base.type)
             for member in chain.from_iterable(declared.members.values()):
-                check(Bound(member, inside))
+                check(Bound(member, class_.scope))
     elif not declared.is_understood:
         return
     elif declared.kind == "function" and not _is_variable(bound):
@@ -77,6 +80,7 @@ def _variable(bound: Bound) -> None:
     frame = _frame(declared, scope)
     if scope.owner and members.is_field(bound):
         type_ = typenames.declared_type(declared.node, declared.declarator, scope, frame.judge)
+        substitution.require_complete(frame, type_)
         if frame.judge(sites.Field(declared.at.token, type_)) and value and not frame.is_quiet:
             initialization.converted(frame, frame.evaluate(value), type_, "member", value.token)
     elif len(declared.parts) == 1 and (value or not scope.owner or frame.dialect.language.static_space):
@@ -121,18 +125,16 @@ def _signature(bound: Bound) -> None:
         frame.judge(sites.Derivation(declared.at.token, "result", type_.pointee))
     is_kernel = functions.place_of(declared, frame.state) == "kernel"
     for node, parameter in zip(declared.parameters, type_.params, strict=False):
-        name = name_in(node.get("declarator"))
-        at = name.token if name and name.kind == "identifier" else node.text.tokens[node.last_row + 1]
         written = typenames.described(node, frame.scope, frame.judge)
         if is_dependent(written) or contains(written, PLACEHOLDER):
             continue
-        shown = written.in_space(written.space or language.automatic_space)
-        if frame.judge(sites.Parameter(at, shown, written.space, node.token)) and is_kernel:
+        site = substitution.parameter_site(node, written, frame.scope)
+        if frame.judge(site) and is_kernel:
             passed = pointer_to(parameter.pointee) if parameter.kind == REFERENCE else parameter
-            frame.judge(sites.KernelParameter(at, passed, restrictions.layout(frame.state)))
+            frame.judge(sites.KernelParameter(site.at, passed, restrictions.layout(frame.state)))
         if default := node.get("default_value"):
             frame.dependence = Dependence.NONE
-            initialization.converted(frame, frame.evaluate(default), parameter, "pass", at)
+            initialization.converted(frame, frame.evaluate(default), parameter, "pass", site.at)
 
 
 def owner_scope(declared: Declared, scope: Scope) -> Scope | None:

@@ -8,12 +8,14 @@ from asspace.frontends.cxx.context.kinds import (
     DEPENDENT,
     INT,
     NUMBERS,
+    SMART_POINTER,
     UNKNOWN_TYPE,
     is_dependent,
     is_standard_array,
+    owned_element,
     standard_element,
 )
-from asspace.frontends.cxx.sema import conversions, invocation, lookup, member_pointers, members, names
+from asspace.frontends.cxx.sema import conversions, invocation, lookup, member_pointers, members, names, substitution
 from asspace.frontends.cxx.syntax.declared import parts_of
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.syntax.respelling import MEMBER_POINTER_SIGNS
@@ -21,7 +23,7 @@ from asspace.frontends.cxx.templates import classes
 from asspace.ir import tree
 from asspace.model.arithmetic import component_type
 from asspace.model.tokens import Token
-from asspace.model.types import ANYTHING, ARRAY, FUNCTION, POINTER, RECORD, REFERENCE, UNKNOWN, VECTOR
+from asspace.model.types import ANYTHING, ARRAY, FUNCTION, POINTER, RECORD, REFERENCE, UNKNOWN, VECTOR, pointer_to
 
 
 def builtin_operands(frame: Frame, node: Node, sign: str, operands: list[Operand], at: Token) -> list[Operand] | None:
@@ -51,6 +53,11 @@ def dereferenced(frame: Frame, node: Node, base: Operand, index: Operand | None 
         return Operand(node, component, address, is_lvalue=base.is_lvalue, is_indirect=base.is_indirect)
     if type_.kind == POINTER:
         pointer, pointee = frame.read(base), type_.pointee
+    elif type_.key == SMART_POINTER and owned_element(type_).kind in (*NUMBERS, POINTER):
+        pointer, pointee = frame.read(base), owned_element(type_)
+    elif type_.key == SMART_POINTER:  # Calls through it are often virtual, so its class is left unknown.
+        pointer, pointee = None, ANYTHING._replace(unknown_kind=type_.unknown_kind)
+        frame.forget([Operand(node, pointer_to(pointee), frame.read(base))])
     elif is_standard_array(type_):
         pointer, pointee = base.term if base.is_lvalue else None, standard_element(type_)
     else:
@@ -74,6 +81,12 @@ def subscript(frame: Frame, node: Node) -> Operand:
 
 def subject_of(frame: Frame, node: Node) -> Operand:
     """The object on the left of `.` or `->`."""
+    subject = _left_of(frame, node)
+    substitution.require_complete(frame, subject.type)
+    return subject
+
+
+def _left_of(frame: Frame, node: Node) -> Operand:
     whole = frame.evaluate(node["argument"])
     if node.text.rows[node["argument"].last_row + 1] != "->":
         return whole

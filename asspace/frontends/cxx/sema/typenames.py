@@ -15,6 +15,7 @@ from asspace.frontends.cxx.context.kinds import (
     CONSTANT,
     DECLTYPE_AUTO,
     DEPENDENT,
+    DEVICE_VECTOR,
     FOREIGN,
     ILL_FORMED,
     INT,
@@ -23,6 +24,7 @@ from asspace.frontends.cxx.context.kinds import (
     PACK,
     PLACEHOLDER,
     PLAIN_VECTOR,
+    SMART_POINTER,
     TEMPLATE,
     UNKNOWN_TYPE,
     as_pointee,
@@ -79,6 +81,13 @@ _QUALIFIERS = {
     **dict.fromkeys(CONST_WORDS, CONST),
     **dict.fromkeys(VOLATILE_WORDS, VOLATILE),
     **dict.fromkeys(RESTRICT_WORDS, RESTRICT),
+}
+_OWNERS = {
+    ("std", "vector"): PLAIN_VECTOR,
+    ("std", "unique_ptr"): SMART_POINTER,
+    ("std", "shared_ptr"): SMART_POINTER,
+    ("thrust", "host_vector"): PLAIN_VECTOR,
+    ("thrust", "device_vector"): DEVICE_VECTOR,
 }
 
 
@@ -147,17 +156,26 @@ def specified(node: Node, scope: Scope) -> Type:
         is_standard = len(parts) == 1 or parts[-2].name in ("std", "")
         builtin = fundamental.named_type(parts[-1].name, scope.state.dialect) if is_standard else None
         scope.state.doubts += parts[-1].arguments is not None
-        foreign = unknown_named(_written(parts, scope), FOREIGN)
-        if is_standard_array(foreign) and parts[-1].arguments:
-            return foreign._replace(params=tuple(parameters.arguments_of(parts[-1].arguments, scope)[:2]))
-        if is_standard and parts[-1].name == "vector" and (listed := parts[-1].arguments) and len(listed.children) == 1:
-            return foreign._replace(key=PLAIN_VECTOR)
-        return builtin or foreign
+        return builtin or _foreign(parts, scope)
     type_ = as_type(meaning, parts[-1], scope)
     if not scope.state.library.checks_types:
         return type_
     keyword = "typename " if node.word == "typename" or node.text.tokens[node.row - 1].value == "typename" else ""
     return _as_written(type_, meaning, parts, scope, keyword)
+
+
+def _foreign(parts: Sequence[NamePart], scope: Scope) -> Type:
+    """A type of a missing header. Of a few containers and smart pointers, it is known where their elements lie."""
+    foreign, name, listed = unknown_named(_written(parts, scope), FOREIGN), parts[-1].name, parts[-1].arguments
+    if not listed:
+        return foreign
+    library = parts[-2].name if len(parts) > 1 else ""
+    key = _OWNERS.get((library or "std", name), "")
+    if key != SMART_POINTER and len(listed.children) > 1:
+        key = ""  # It has an allocator of its own.
+    if key in (SMART_POINTER, DEVICE_VECTOR) or is_standard_array(foreign):
+        return foreign._replace(key=key, params=tuple(parameters.arguments_of(listed, scope)[:2]))
+    return foreign._replace(key=key)
 
 
 def _tagged(node: Node, scope: Scope) -> Type:
@@ -347,6 +365,7 @@ def _function_type(result: Type, node: Node, scope: Scope, judge: Judge | None) 
     types = [parameter_types(parameter, scope) for parameter in written]
     if trailing := node.child("trailing_return_type"):
         inside = scope.inner()
+        inside.this = _object_of(node, scope)
         for parameter, own in zip(written, types, strict=True):
             declare_parameter(parameter, own, inside)
         result = described(trailing.children[0], inside, judge)
@@ -355,6 +374,16 @@ def _function_type(result: Type, node: Node, scope: Scope, judge: Judge | None) 
     return qualified(
         Type(FUNCTION, base=result, params=params, arity="variadic" if is_variadic else "fixed"), node, judge
     )
+
+
+def _object_of(function: Node, scope: Scope) -> Type | None:
+    """The type of `*this` in the trailing return type of a member function. A lambda has no `this` of its own."""
+    owner, dialect = scope.enclosing_class(), scope.state.dialect
+    if not owner or function.kind != "function_declarator" or scope.enclosing_object():
+        return None
+    written = qualified(Type(FUNCTION), function, None)
+    space = written.space if dialect.language.has_member_spaces else DEFAULT
+    return owner.type.qualified(space, written.quals)  # Clang has not yet made an unwritten space generic.
 
 
 def parameter_types(node: Node, scope: Scope) -> list[Type]:
@@ -392,14 +421,31 @@ def decltype(node: Node, scope: Scope) -> Type:
     """Also handles GNU's `typeof`, which never gives a reference."""
     if any(isinstance(named := scope.local(word), LocalVariable) and named.dependence for word in node.words):
         return UNKNOWN_TYPE
-    inner = node.children[0]
-    operand = Frame(scope).evaluate(inner)
+    inner, frame, this = node.children[0], Frame(scope), scope.enclosing_object()
+    if this and inner.kind not in NAMES:  # A member's bare name gives the type that it is declared with.
+        frame.this = Operand(inner, this, is_lvalue=True)
+    operand = frame.evaluate(inner)
     scope.state.doubts += inner.kind != "identifier"
     is_gnu = node.word != "decltype"
     type_ = operand.type if is_gnu else declared_type_of(operand)
     if type_.kind == UNKNOWN or contains(type_, PLACEHOLDER):
         return UNKNOWN_TYPE
-    return type_ if type_.kind == REFERENCE else type_.named(f"{'typeof ' if is_gnu else 'decltype'}({printed(inner)})")
+    if type_.kind == REFERENCE:
+        return type_
+    shown = printed(inner, _implicit_members(inner, scope) if this and scope.state.library.checks_types else set())
+    return type_.named(f"{'typeof ' if is_gnu else 'decltype'}({shown})")
+
+
+def _implicit_members(node: Node, scope: Scope) -> set[int]:
+    """The rows at which an expression names a member of `*this` without saying so."""
+    rows, tokens = set(), node.text.tokens
+    for row, word in enumerate(node.words, node.row):
+        is_bare = word.isidentifier() and tokens[row - 1].value not in (".", "->", "::")
+        if is_bare and isinstance(found := lookup.unqualified(word, scope), list) and found:
+            declared, home = found[0]
+            if home.owner and declared.kind in ("variable", "function") and "static" not in declared.specifiers:
+                rows.add(row)
+    return rows
 
 
 def declared_type_of(operand: Operand) -> Type:

@@ -136,6 +136,8 @@ def declare(
         )
     variable = LocalVariable(name.word, type_, name.token.span())
     variable.frame = frame
+    # In OpenCL, an unknown type may also put the variable in another space.
+    variable.is_object = not frame.dialect.is_opencl and _are_literal(arguments)
     is_inferred = is_deduced or (written.kind == ARRAY and written.length is None)
     _allocate(frame, node, name, variable, is_static=bool(storage) or frame.place == "program")
     frame.scope.names[name.word] = variable
@@ -163,6 +165,13 @@ def _allocate(frame: Frame, node: Node, name: Node, variable: LocalVariable, *, 
         memory = LOCAL if is_local else frame.memory
         variable.slot = tree.Local(name.word, frame.tree_type(type_), variable.span, memory)
         frame.local = frame.local or (Slot(0, name.word, LOCAL, variable.span) if is_local else None)
+
+
+def _are_literal(arguments: Sequence[Operand]) -> bool:
+    return all(
+        _are_literal(each.items) if each.type == BRACES else each.type.kind in NUMBERS and not each.is_lvalue
+        for each in arguments
+    )
 
 
 def _has_space(declaration: Node) -> bool:

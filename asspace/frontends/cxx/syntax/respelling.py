@@ -151,6 +151,8 @@ class Respelling:
             elif word == "[":
                 if words[index + 1] == "[":
                     self._attribute(index, closing(words, index))
+                elif words[index - 1] == ")":
+                    self._pointer_to_array(opening(words, index - 1), index - 1)
             elif word == "::" and words[index + 1] == "*":
                 self._blank_member_class(index)
             elif word in MEMBER_POINTER_SIGNS and words[index - 1] != "operator":
@@ -162,6 +164,27 @@ class Respelling:
                 self._keyword(index, word)
             elif not word.isidentifier() and is_placeholder(word):
                 rows[index] = "__placeholder"
+
+    def _pointer_to_array(self, start: int, close: int) -> None:
+        """The grammar takes `Item (*rows)[4]` for a subscript of a call, unless `const` comes first."""
+        words, specifier = self._words, start - 1
+        if specifier < 0 or words[start + 1] not in ("*", "&") or self.rows[specifier] != words[specifier]:
+            return
+        if words[specifier - 1] == "(":
+            is_declared = {*words[start + 1 : close - 1]} <= {"*", "&"} and self._is_first_parameter(specifier)
+        else:  # A subscript would not be a statement by itself.
+            while words[close + 1] == "[":
+                close = closing(words, close + 1)
+            is_first = words[specifier - 1] in (";", "{", "}", "")
+            is_declared = is_first and is_name(words[specifier]) and words[close + 1] == ";"
+        if is_declared:
+            self.rows[specifier] = "const " + words[specifier]
+
+    def _is_first_parameter(self, specifier: int) -> bool:
+        """Whether a type follows `f(` in a prototype. Only after `void f(` is a name sure to be that of a type."""
+        words = self._words
+        is_type = words[specifier] in ARITHMETIC_WORDS or (is_name(words[specifier]) and words[specifier - 3] == "void")
+        return is_type and is_name(words[specifier - 2]) and words[closing(words, specifier - 1) + 1] == ";"
 
     def _blank_member_class(self, index: int) -> None:
         """`int A::*` becomes `int *`. The tokens tell what was meant."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Set
+
 from asspace.frontends.cxx.syntax.declared import parts_of
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.syntax.respelling import MEMBER_POINTER_SIGNS
@@ -10,13 +12,14 @@ from asspace.model.tokens import Token
 NAMES = frozenset({"identifier", "qualified_identifier", "template_function", "type_identifier", "template_type"})
 
 
-def printed(node: Node) -> str:
-    """Clang puts spaces around a binary operator, and no others."""
+def printed(node: Node, members: Set[int] = frozenset()) -> str:
+    """Clang puts spaces around a binary operator, and no others. It puts `this->` before the rows in `members`."""
     if node.kind == "binary_expression":
-        return f"{printed(node['left'])} {node['operator'].word} {printed(node['right'])}"
+        return f"{printed(node['left'], members)} {node['operator'].word} {printed(node['right'], members)}"
     if node.kind == "parenthesized_expression":
-        return f"({printed(node.children[0])})"
-    return "".join(node.words).replace(",", ", ")
+        return f"({printed(node.children[0], members)})"
+    words = ("this->" * (row in members) + word for row, word in enumerate(node.words, node.row))
+    return "".join(words).replace(",", ", ")
 
 
 _CONVERSIONS = frozenset({"to_global", "to_local", "to_private"})

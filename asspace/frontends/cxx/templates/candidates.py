@@ -25,6 +25,7 @@ from asspace.frontends.cxx.context.scopes import Bound, Scope
 from asspace.frontends.cxx.context.state import SectionState
 from asspace.frontends.cxx.templates import classes, deduction, expansions, parameters, signatures
 from asspace.frontends.ranking import Rank
+from asspace.model import spaces
 from asspace.model.types import FUNCTION, POINTER, RECORD, Type
 
 
@@ -67,7 +68,15 @@ def substitute(bound: Bound, explicit: Sequence[Type], arguments: Sequence[Opera
         type_ = state.remember(key, lambda: signatures.function_type(declared, scope))
         type_ = type_ if isinstance(type_, Type) and type_.kind == FUNCTION else pattern
         verdict = all_of([parameters.are_satisfied(declared, scope), not is_ill_formed(type_)])
+        if explicit and _parameters_in_spaces(type_, state) > _parameters_in_spaces(pattern, state):
+            rank = max(rank, Rank.WRONG_SPACE)
         return Substituted(scope, type_, Rank.IMPOSSIBLE if verdict is False else rank, not verdict or state.doubts > 0)
+
+
+def _parameters_in_spaces(function: Type, state: SectionState) -> int:
+    """The number of parameters that have a space where they may not. If an argument adds one, substitution fails."""
+    allowed = (spaces.DEFAULT, spaces.UNKNOWN, state.dialect.language.automatic_space)
+    return sum(each.space not in allowed for each in function.params)
 
 
 def _deduce(

@@ -36,7 +36,7 @@ from asspace.frontends.cxx.context.scopes import (
     Scope,
 )
 from asspace.frontends.cxx.context.state import SectionState
-from asspace.frontends.cxx.libraries import capabilities, host_memory
+from asspace.frontends.cxx.libraries import capabilities, host_memory, owners
 from asspace.frontends.cxx.libraries.cuda import (
     assembly,
     collectives,
@@ -73,7 +73,7 @@ _SIDE_WORDS: Final = frozenset({"__host__", "__device__"})
 
 
 class CudaLibrary(Library):
-    space_words = WORDS | tables.DEVICE_WORDS | set(runtime.FUNCTIONS) | set(QUERIES)
+    space_words = WORDS | tables.DEVICE_WORDS | set(runtime.FUNCTIONS) | set(QUERIES) | {owners.RAW_POINTER_CAST}
     max_instances = 32
 
     def __init__(self, state: SectionState) -> None:
@@ -95,6 +95,8 @@ class CudaLibrary(Library):
             return LibraryClass(name, is_template=name.endswith("tile")) if name in tables.GROUPS else None
         if path:
             return None
+        if name in runtime.TYPES:
+            return runtime.TYPES[name]
         if name in tables.POSITIONS:
             return LocalVariable(name, tables.position_type(name), _NOWHERE)
         if name == "warpSize" and (size := architectures.sub_group_size(self.state.dialect)):
@@ -154,6 +156,7 @@ class CudaLibrary(Library):
     def on_name(self, frame: Frame, operand: Operand) -> None:
         self._passes.use_on_host(frame, operand)
         self._sides.use(frame, operand)
+        frame.casts_integers |= host_memory.is_device_address(operand.type.base or operand.type)
         frame.concerns_group |= type(operand.term) is Static and operand.term.space == LOCAL
         if operand.variable:
             self._shared.use(frame, operand.variable)
@@ -179,6 +182,9 @@ class CudaLibrary(Library):
     def new(self, frame: Frame, node: Node, item: Type) -> Expr:
         return host_memory.new(frame, node, item)
 
+    def on_ownership(self, frame: Frame, node: Node, owner: Type, arguments: Sequence[Operand]) -> None:
+        owners.take(frame, node, owner, arguments, runtime.FREES)
+
     def on_delete(self, frame: Frame, node: Node, pointer: Operand) -> None:
         host_memory.delete(frame, node, pointer)
 
@@ -188,7 +194,7 @@ class CudaLibrary(Library):
             return result
         if name in tables.STRUCTURE_LAUNCHERS and (result := self._launches.by_structure(frame, call)):
             return result
-        if result := host_memory.call(frame, call):
+        if result := host_memory.call(frame, call) or owners.call(frame, call):
             return result
         if not frame.in_kernel:
             return None if subject else capabilities.call(frame, call) or runtime.call(frame, call)

@@ -257,9 +257,11 @@ def function_call(frame: Frame, call: NamedCall, function: FunctionEntry) -> Ope
         return Operand(node, tables.CLASSES[function.result].instance(()))
     if does in ("allocate", "share"):
         item = given[0] if given else ANYTHING
-        memory = Static(tables.SPACES[function.space], function.name, node.span)
-        if function.memory:
-            memory = host_memory.allocated(frame, node, function.name, memory.space, function.memory)
+        kinds = (tables.FUNCTIONS.get(f"{function.name}_{each.constant}") for each in arguments)
+        chosen = next(filter(None, kinds), function)
+        memory = Static(tables.SPACES[chosen.space], function.name, node.span)
+        if chosen.memory:
+            memory = host_memory.allocated(frame, node, function.name, memory.space, chosen.memory)
         type_ = pointer_to(item) if does == "allocate" else tables.pointer_type(item, constant_type(function.space))
         return Operand(node, type_, memory)
     if does == "free" and arguments:

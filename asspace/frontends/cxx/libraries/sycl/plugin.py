@@ -25,7 +25,7 @@ from asspace.frontends.cxx.context.scopes import (
 )
 from asspace.frontends.cxx.context.state import SectionState
 from asspace.frontends.cxx.launching.kernels import KernelLaunches
-from asspace.frontends.cxx.libraries import capabilities, host_memory
+from asspace.frontends.cxx.libraries import capabilities, host_memory, owners
 from asspace.frontends.cxx.libraries.passes import Passes
 from asspace.frontends.cxx.libraries.sycl import following, groups, kernels, launches, model, tables, usm, vectors
 from asspace.frontends.cxx.libraries.sycl.local_memory import LocalArrays, note_extents
@@ -73,9 +73,9 @@ class SyclLibrary(Library):
             return None
         if name in tables.NAMESPACES:
             return Namespace((*path, name))
-        if name in tables.ENUMERATIONS:
+        if name in tables.ENUMERATIONS or (*path, name) == tables.ALLOCATION_SCOPE:
             return Type(RECORD, name, role=tables.ENUMERATION)
-        if name in tables.ENUMERATORS:
+        if name in (tables.ALLOCATION_KINDS if path == tables.ALLOCATION_SCOPE else tables.ENUMERATORS):
             return constant_type(name)
         if entry := tables.CLASSES.get(name):
             return LibraryClass(name, is_template=entry.role in tables.MEMORY_ROLES)
@@ -86,7 +86,8 @@ class SyclLibrary(Library):
         return LibraryFunction(path) if name in tables.FUNCTIONS else None
 
     def namespace_of(self, enumeration: Type) -> Path | None:
-        return tables.ROOT if enumeration.role == tables.ENUMERATION else None
+        path = tables.ALLOCATION_SCOPE if enumeration.name == "alloc" else tables.ROOT
+        return path if enumeration.role == tables.ENUMERATION else None
 
     def class_type(self, name: str, arguments: Sequence[Type] | None) -> Type:
         entry = self._wrappers.classes.get(name) or tables.CLASSES.get(name)
@@ -150,6 +151,9 @@ class SyclLibrary(Library):
 
     def new(self, frame: Frame, node: Node, item: Type) -> Expr:
         return host_memory.new(frame, node, item) if self._has_usm else None
+
+    def on_ownership(self, frame: Frame, node: Node, owner: Type, arguments: Sequence[Operand]) -> None:
+        owners.take(frame, node, owner, arguments, {})
 
     def on_delete(self, frame: Frame, node: Node, pointer: Operand) -> None:
         host_memory.delete(frame, node, pointer)

@@ -29,6 +29,9 @@ TARGETS: Final[dict[str, str]] = _DATA["targets"]
 QUERIES: Final[dict[str, dict[str, str]]] = _DATA["queries"]
 ENUMERATORS: Final = frozenset({*SPACES, *FENCES, *TARGETS})
 ENUMERATION: Final = "enumeration"
+ALLOCATION_KINDS: Final[frozenset[str]] = frozenset(_DATA["allocation_kinds"])
+ALLOCATION_SCOPE: Final = (*ROOT, "usm", "alloc")
+"""Where the `ALLOCATION_KINDS` are found. They are common names, so `using namespace sycl` must not bring them in."""
 
 
 class ClassEntry(NamedTuple):

@@ -12,7 +12,7 @@ from asspace.frontends.cxx.context.frames import Frame, Operand
 from asspace.frontends.cxx.context.library import NamedCall
 from asspace.frontends.cxx.context.scopes import Bound, Instance, Overload
 from asspace.frontends.cxx.context.state import SectionState
-from asspace.frontends.cxx.libraries import capabilities, host_memory
+from asspace.frontends.cxx.libraries import capabilities, host_memory, owners
 from asspace.frontends.cxx.libraries.sycl import tables
 from asspace.frontends.cxx.sema.fundamental import VOID_TYPE
 from asspace.frontends.cxx.syntax.parser import Node
@@ -23,12 +23,18 @@ from asspace.model.types import FUNCTION, INTEGER, REFERENCE, VOID, Type, pointe
 ASPECTS: Final = frozenset(name for name in QUERIES if name.startswith("usm_"))
 
 
+def _allocates(words: Set[str]) -> bool:
+    """`malloc` and `aligned_alloc` are taken for SYCL's where `usm::alloc` is named too."""
+    takes_kind = "usm" in words and "alloc" in words and ("malloc" in words or "aligned_alloc" in words)
+    return takes_kind or not tables.ALLOCATORS.isdisjoint(words)
+
+
 def is_used(state: SectionState) -> bool:
-    return not tables.ALLOCATORS.isdisjoint(state.outline.words)
+    return _allocates(state.outline.words)
 
 
 def may_matter(bound: Bound) -> bool:
-    return not tables.ALLOCATORS.isdisjoint(bound.declared.words) or host_memory.is_special(bound)
+    return _allocates(bound.declared.words) or host_memory.is_special(bound)
 
 
 def is_worth_following(choice: Overload, operands: Sequence[Operand]) -> bool:
@@ -49,7 +55,7 @@ def enter(frame: Frame, roles: Set[str]) -> None:
     """Only the host has a queue or a handler. `roles` are those of the function's parameters."""
     assert frame.instance is not None
     launches = not tables.LAUNCHES.isdisjoint(frame.instance.declared.words)
-    allocates = not tables.ALLOCATORS.isdisjoint(frame.instance.declared.words)
+    allocates = _allocates(frame.instance.declared.words)
     if not frame.in_kernel and (launches or allocates or not roles.isdisjoint(("queue", "handler"))):
         host_memory.enter_host(frame)
     if not frame.in_kernel:
@@ -59,7 +65,7 @@ def enter(frame: Frame, roles: Set[str]) -> None:
 def call(frame: Frame, named: NamedCall) -> Operand | None:
     if named.subject and named.subject.type.role in ("queue", "handler") and named.name in tables.MEMORY_OPERATIONS:
         return host_memory.pass_by_value(frame, named.node, named.arguments)
-    return capabilities.call(frame, named) or host_memory.call(frame, named)
+    return capabilities.call(frame, named) or host_memory.call(frame, named) or owners.call(frame, named)
 
 
 def run(frame: Frame, node: Node, callable_: Operand, instance: Instance) -> bool:
