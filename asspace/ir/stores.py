@@ -11,6 +11,7 @@ from asspace.ir.graph import Builder, FieldAddress, Havoc, Index, Slot, Store, V
 from asspace.ir.slots import Slots
 from asspace.ir.tree import Expr
 from asspace.ir.values import ROW, Values, with_space_of
+from asspace.model.allocations import is_device_address
 from asspace.model.diagnostics import Span
 from asspace.model.spaces import LOCAL
 from asspace.model.types import FLOAT, INTEGER, POINTER, UNKNOWN, VECTOR, Type
@@ -27,6 +28,8 @@ class Stores:
 
     def expose(self, local: tree.Local) -> None:
         """Stores of numbers through pointers are not followed, so a number is unknown once its address is taken."""
+        if is_device_address(local.type):
+            return
         for slot in [self._slots.of(local)] if local.type.kind == INTEGER else self._slots.components(local).values():
             self._slots.defer(slot, partial(Havoc, (slot,)))
 

@@ -5,6 +5,8 @@ They apply where host and device share a source: in CUDA, HIP and SYCL.
 
 from typing import Final
 
+from asspace.model.types import INTEGER, Type
+
 # The `kind` of a `Static`.
 PAGEABLE: Final = "pageable"
 """The host's ordinary memory: its variables, and what `malloc` and `new` give."""
@@ -55,3 +57,10 @@ PURPOSES: Final = {
     **dict.fromkeys((FREE_PAGEABLE, FREE_DEVICE, FREE_PINNED, FREE_USM), "free"),
 }
 """Code that has several uses with one purpose for a pointer chooses among them by its memory."""
+
+DEVICE_ADDRESS: Final = "CUdeviceptr"
+"""The integer type in which CUDA's driver API passes addresses. It is followed as a pointer is."""
+
+
+def is_device_address(type_: Type) -> bool:
+    return type_.kind == INTEGER and any(alias.name == DEVICE_ADDRESS for alias in type_.aliases)

@@ -7,6 +7,10 @@ from cuda.marked_lines import KERNEL, check
 ALLOCATIONS = {
     "device": "checkErrors(cuMemAlloc(&d, 32)); p = (float *)d;",
     "pitch": "size_t pitch; cuMemAllocPitch(&d, &pitch, 8, 4, 4); p = reinterpret_cast<float *>(d + 4);",
+    "launched": "cuMemAlloc(&d, 32); void *a[] = {&d}; cuLaunchKernelEx(&config, kernel, a, 0); p = (float *)d;",
+    "unknown": "cuMemAlloc(&d, 32); checkErrors(replace(&d)); p = (float *)d;",
+    "copied": "cuMemAlloc(&d, 32); memcpy(&d, &there, sizeof(d)); p = (float *)d;",
+    "punned": "cuMemAlloc(&d, 32); *(void **)&d = other; p = (float *)d;",
     "cast": "cuMemAlloc_v2((CUdeviceptr *)&p, 32); d = (CUdeviceptr)p;",
     "runtime": "cudaMalloc(&p, 32); d = (CUdeviceptr)p;",
     "managed": "cuMemAllocManaged(&d, 32, CU_MEM_ATTACH_GLOBAL); p = (float *)d;",
@@ -17,7 +21,7 @@ ALLOCATIONS = {
     "either": "if (flag) cuMemAlloc(&d, 32); else d = elsewhere(); p = (float *)d;",
     "distance": "CUdeviceptr e; cuMemAlloc(&d, 32); cuMemAlloc(&e, 32); d -= e; p = (float *)((char *)other + d);",
 }
-DEVICE, PINNED = {"device", "pitch", "cast", "runtime"}, {"pinned", "mapped"}
+DEVICE, PINNED = {"device", "pitch", "launched", "cast", "runtime"}, {"pinned", "mapped"}
 USES = {
     "p[1] = 0;": ("host-dereference", DEVICE),
     "k<<<1, 8>>>((float *)d);": ("pageable-dereference", {"pageable"}),

@@ -24,12 +24,10 @@ from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.templates import classes
 from asspace.ir import tree
 from asspace.ir.graph import Static
-from asspace.model.allocations import FREE_PAGEABLE, PAGEABLE, READ, WRITE
+from asspace.model.allocations import FREE_PAGEABLE, PAGEABLE, READ, WRITE, is_device_address
 from asspace.model.spaces import HOST, Space
-from asspace.model.types import ANYTHING, ARRAY, FUNCTION, INTEGER, POINTER, RECORD, VECTOR, VOID, Type, pointer_to
+from asspace.model.types import ANYTHING, ARRAY, FUNCTION, POINTER, RECORD, VECTOR, VOID, Type, pointer_to
 
-DEVICE_ADDRESS: Final = "CUdeviceptr"
-"""The integer type in which CUDA's driver API passes addresses."""
 _VOID: Final = Type(VOID, "void")
 _ALLOCATORS: Final = {"malloc": 1, "calloc": 2, "aligned_alloc": 2, "memalign": 2, "_aligned_malloc": 2}
 """Each with its number of arguments. SYCL's functions of the same names have more."""
@@ -157,10 +155,6 @@ def _is_ordinary(operand: Operand) -> bool:
         return is_variable or (memory is not None and memory.kind == PAGEABLE)
     is_address = type_.key == SMART_POINTER or is_device_address(type_)
     return not is_address and (type_.element.kind not in (POINTER, RECORD) or bool(type_.role))
-
-
-def is_device_address(type_: Type) -> bool:
-    return type_.kind == INTEGER and any(alias.name == DEVICE_ADDRESS for alias in type_.aliases)
 
 
 class Lifetimes:

@@ -61,6 +61,7 @@ from asspace.frontends.ranking import Rank
 from asspace.ir import tree
 from asspace.ir.graph import Static
 from asspace.ir.tree import Expr
+from asspace.model.allocations import is_device_address
 from asspace.model.capabilities import QUERIES
 from asspace.model.cuda_sites import SHARED, Construction, DeviceVariable
 from asspace.model.diagnostics import Span
@@ -156,7 +157,7 @@ class CudaLibrary(Library):
     def on_name(self, frame: Frame, operand: Operand) -> None:
         self._passes.use_on_host(frame, operand)
         self._sides.use(frame, operand)
-        frame.casts_integers |= host_memory.is_device_address(operand.type.base or operand.type)
+        frame.casts_integers |= is_device_address(operand.type.base or operand.type)
         frame.concerns_group |= type(operand.term) is Static and operand.term.space == LOCAL
         if operand.variable:
             self._shared.use(frame, operand.variable)

@@ -21,6 +21,7 @@ from asspace.model.allocations import (
     COPY_AS_DEVICE,
     COPY_AS_HOST,
     DEVICE,
+    DEVICE_ADDRESS,
     FILL,
     FREE_DEVICE,
     FREE_PINNED,
@@ -48,7 +49,7 @@ _DEFAULT_KINDS: Final = {
 _KIND_AT: Final = 4
 _POINTER: Final = pointer_to(VOID_TYPE)
 TYPES: Final = {
-    host_memory.DEVICE_ADDRESS: SCALARS["unsigned long long"].named(host_memory.DEVICE_ADDRESS),
+    DEVICE_ADDRESS: SCALARS["unsigned long long"].named(DEVICE_ADDRESS),
     "hipDeviceptr_t": _POINTER.named("hipDeviceptr_t"),
 }
 FREES: Final = {name: roles[0] for name, roles in FUNCTIONS.items() if roles in ([FREE_DEVICE], [FREE_PINNED])}
@@ -62,6 +63,9 @@ _MAY_CHANGE: Final = ("", "destination", COPY_AS_DEVICE, COPY_AS_HOST, FILL)
 
 def call(frame: Frame, named: NamedCall) -> Operand | None:
     node, name, arguments = named.node, named.name, named.arguments
+    if name in _DATA["module_launches"]:
+        frame.statements += [frame.read(each) for each in arguments]
+        return Operand(node)
     roles = FUNCTIONS.get(name, ())
     if not roles or len(arguments) < len(roles):
         return host_memory.pass_by_value(frame, node, arguments) if _C_FUNCTIONS.fullmatch(name) else None
