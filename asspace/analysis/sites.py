@@ -122,12 +122,12 @@ class KernelCall(NamedTuple):
 class Assumption(NamedTuple):
     """Something that a finding needs, and that the host may rule out."""
 
-    kind: Literal["group", "value", "large", "ragged", "conditions", "data", "varying", "caller", "warp"]
+    kind: Literal["group", "bound", "value", "large", "ragged", "conditions", "data", "varying", "caller", "warp"]
     value: int | tuple[int, ...] = 0
     name: str = ""
 
 
-class RacingAccess(NamedTuple):
+class ItemAccess(NamedTuple):
     mode: str
     item: tuple[int, ...]
     """The local id of the work-item that makes it."""
@@ -145,8 +145,8 @@ class Race(NamedTuple):
     kind: RaceKind
     buffer: str
     indexes: tuple[int, ...] | None
-    first: RacingAccess
-    second: RacingAccess
+    first: ItemAccess
+    second: ItemAccess
     group: tuple[int, ...]
     """The shape of the work-group in which they do."""
     in_other_round: bool
@@ -196,3 +196,28 @@ class DivergentBarrier(NamedTuple):
     @property
     def span(self) -> Span:
         return self.barrier.span
+
+
+AccessFaultKind: TypeAlias = Literal["overrun", "dynamic", "misaligned", "unwritten"]
+"""A `dynamic` overrun is past the memory that a launch provides."""
+
+
+class AccessFault(NamedTuple):
+    """One access to local memory that is wrong by itself."""
+
+    kind: AccessFaultKind
+    buffer: str
+    indexes: tuple[int, ...] | None
+    offset: int
+    access: ItemAccess
+    group: tuple[int, ...]
+    assumptions: tuple[Assumption, ...]
+    kernel: str
+    limit: int = 0
+    """The size of the memory that it overruns, or the alignment that it needs."""
+    origin: Span | None = None
+    """The declaration or the launch that gives that size."""
+
+    @property
+    def span(self) -> Span:
+        return self.access.trace.span

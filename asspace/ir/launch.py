@@ -39,6 +39,8 @@ class LaunchSite(NamedTuple):
     """The integer arguments, by the name of the kernel's parameter or capture."""
     conditions: tuple[Expr, ...] = ()
     """What the host has tested or asserted of these values. A variable that they fix is replaced by its number."""
+    dynamic_bytes: Expr = None
+    """The size of the dynamic shared memory."""
 
 
 @nominal

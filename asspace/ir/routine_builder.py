@@ -122,7 +122,8 @@ class RoutineBuilder:
         size, strides = self.stride(type_) if type_ and is_sized else None, type_ and self._strides(type_)
         owner, is_dynamic = (variable.owner, variable.is_dynamic) if isinstance(variable, Static) else ("", False)
         strides = () if strides is None and variable.space == LOCAL and not is_dynamic else strides
-        buffer = r.Buffer(variable.name, variable.span, variable.space, size, strides, owner, is_dynamic)
+        is_exact = type_ is not None and self.layouts.of(type_.pointee if type_.kind == ARRAY else type_).is_exact
+        buffer = r.Buffer(variable.name, variable.span, variable.space, size, strides, owner, is_dynamic, is_exact)
         if variable.space == LOCAL:
             self.buffers[buffer] = None
             self.effects |= r.FINDS_LOCAL
@@ -158,6 +159,8 @@ class RoutineBuilder:
         is_volatile, form = bool(type_.quals & VOLATILE), form_of(type_)
         self.effects |= r.FINDS_LOCAL if form == "local" else 0
         use = r.MemoryUse(mode, place, self.stride(type_), form, span, 0, "", space == LOCAL, is_volatile)
+        if (layout := self.layouts.of(type_)).is_exact:
+            use = use._replace(alignment=layout.alignment)
         return use._replace(is_guess=True) if self.exchanged and mode == "read" and self._is_exchanged(place) else use
 
     def _is_exchanged(self, place: Code) -> bool:

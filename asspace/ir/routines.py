@@ -89,6 +89,8 @@ class Buffer(NamedTuple):
     holder: str = ""
     """The kernel's argument that it is a member of, or the instance of a template that declares it."""
     is_dynamic: bool = False
+    is_exact: bool = False
+    """The size of its elements is known, and not assumed."""
 
 
 @nominal
@@ -207,6 +209,7 @@ class MemoryUse(NamedTuple):
     stands_for: str = ""
     """The name of a function that is too long to follow, for whatever that does with the memory."""
     transfer: Transfer | None = None
+    alignment: int = 1
 
 
 @nominal

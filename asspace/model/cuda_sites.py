@@ -57,3 +57,12 @@ class UnsizedLaunch(NamedTuple):
     kernel: str
     array: str
     use: Span
+
+
+class OversizedLaunch(NamedTuple):
+    """A launch asks for more dynamic shared memory than the default limit, and nothing is seen to raise that."""
+
+    at: Span
+    kernel: str
+    size: int
+    limit: int

@@ -6,11 +6,13 @@ from collections.abc import Iterator, Sequence
 
 from asspace.analysis import budget
 from asspace.analysis.group.algebra import Algebra
+from asspace.analysis.group.checkers.bounds import misalignments, overruns
 from asspace.analysis.group.checkers.divergence import divergences
 from asspace.analysis.group.checkers.fences import missing_flags
 from asspace.analysis.group.checkers.flights import early_uses
 from asspace.analysis.group.checkers.masks import wrong_masks
 from asspace.analysis.group.checkers.races import races
+from asspace.analysis.group.checkers.uninitialized import unwritten_reads
 from asspace.analysis.group.inquiry import Inquiry
 from asspace.analysis.group.launch import HostLeaves, Launch
 from asspace.analysis.group.relevance import pruned
@@ -31,7 +33,7 @@ def study(subject: Subject) -> Results:
 class _Study:
     def __init__(self, subject: Subject) -> None:
         self._subject = subject
-        self._sites: dict[Span, GroupSite] = {}
+        self._sites: dict[tuple[type, Span], GroupSite] = {}
         self._inquiries: list[Inquiry] = []
         """Those into local memory."""
         self._limits: list[str] = []
@@ -47,7 +49,7 @@ class _Study:
         for checker in (self._in_local_memory, self._in_other_memory):
             try:
                 for found in checker(launches):
-                    self._sites.setdefault(found.span, found)
+                    self._sites.setdefault((type(found), found.span), found)
             except budget.OverBudget as limit:
                 self._limits.append(str(limit))
         for inquiry in self._inquiries:
@@ -71,6 +73,10 @@ class _Study:
             yield from wrong_masks(inquiry)
             yield from early_uses(inquiry)
             yield from races(inquiry)
+            if self._subject.is_kernel:
+                yield from overruns(inquiry)
+                yield from misalignments(inquiry)
+                yield from unwritten_reads(inquiry)
 
     def _in_other_memory(self, launches: Sequence[Launch]) -> Iterator[GroupSite]:
         """Fences on global memory and images need the whole code, and so a walk and a budget of their own."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple, TypeAlias
 
-from asspace.analysis.sites import DivergentBarrier, MissingFence, Race, WrongMask
+from asspace.analysis.sites import AccessFault, DivergentBarrier, MissingFence, Race, WrongMask
 from asspace.ir.routines import Code, Routine
 from asspace.ir.slicing import closed_code
 from asspace.ir.tree import Expr, FunctionTree
@@ -20,6 +20,8 @@ class SiteCode(NamedTuple):
     groups: tuple[Code | None, ...]
     arguments: tuple[tuple[str, Code], ...]
     conditions: tuple[Code, ...]
+    dynamic_bytes: Code | None
+    span: Span
 
 
 class LaunchCode(NamedTuple):
@@ -67,7 +69,7 @@ class BufferDoubt(NamedTuple):
     """These two are as in `Doubt`."""
 
 
-GroupSite: TypeAlias = Race | WrongMask | DivergentBarrier | MissingFence
+GroupSite: TypeAlias = Race | AccessFault | WrongMask | DivergentBarrier | MissingFence
 
 
 class Results(NamedTuple):
@@ -101,16 +103,24 @@ def _launch_code(function: FunctionTree, dialect: Dialect) -> LaunchCode:
     def conditions(expressions: Iterable[Expr]) -> tuple[Code, ...]:
         return tuple([closed_code(each, function) for each in expressions])
 
-    facts, language, sites = function.launch, dialect.language, []
+    facts, language, sites = function.launch, dialect.language, dict[object, SiteCode]()
     for site in facts.sites:
         known = {name: each for name, each in site.arguments.items() if each is not None}
         arguments = tuple(zip(known, conditions(known.values()), strict=True))
-        sites.append(SiteCode(sizes(site.group), sizes(site.groups), arguments, conditions(site.conditions)))
+        code = SiteCode(
+            sizes(site.group),
+            sizes(site.groups),
+            arguments,
+            conditions(site.conditions),
+            sizes([site.dynamic_bytes])[0],
+            site.span,
+        )
+        sites.setdefault(code[:-1], code)
     return LaunchCode(
         sizes(facts.group),
         sizes([facts.most_items])[0],
         facts.sub_group_size or language.sub_group_size,
-        tuple(dict.fromkeys(sites)),
+        tuple(sites.values()),
         conditions(facts.assumptions),
         language.last_id_is_fastest,
         language.exit_releases_barrier,

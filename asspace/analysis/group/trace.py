@@ -110,6 +110,9 @@ class Trace:
     stated_sizes: list[Term | None] = field(default_factory=list)
     """The sizes that an attribute, the user or the launch in sight gives."""
     most_items: Term | None = None
+    dynamic_bytes: Term | None = None
+    launch_span: Span | None = None
+    """These two are of the launch in sight."""
     events: list[Event] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
     facts: list[Term] = field(default_factory=list)

@@ -90,9 +90,13 @@ class _Walker:
         return trace
 
     def _needs_the_rest(self) -> bool:
-        """What follows the last write and the last barrier matters only if it may read that write, or tells how the
-        ids are used where they decide who reaches a barrier."""
-        if self._bench.watched or any(kinds_of(*wait.path) & ID for wait in self._trace.waits):
+        """What follows the last write and the last barrier matters only if it may read that write, if the launch
+        is known so that its reads can be out of bounds, or if it tells how the ids decide who reaches a barrier."""
+        if (
+            self._bench.watched
+            or self._trace.stated_sizes
+            or any(kinds_of(*wait.path) & ID for wait in self._trace.waits)
+        ):
             return True
         if self._routine.effects & r.SHUFFLES or any(each.use.transfer for each in self._trace.accesses):
             return True
@@ -116,6 +120,8 @@ class _Walker:
             for axis, count in enumerate((*site.groups, 1, 1)[:3]):
                 host.group_counts[axis] = host.group_counts[axis] if count is None else self._term(count)
             trace.facts += [algebra.truth(self._term(each)) for each in site.conditions]
+            trace.dynamic_bytes = None if site.dynamic_bytes is None else self._term(site.dynamic_bytes)
+            trace.launch_span = site.span
         trace.facts += [
             algebra.less(group, count)
             for group, count in zip(self._bench.leaves.groups, host.group_counts, strict=True)

@@ -13,6 +13,7 @@ from asspace.model.cuda_sites import (
     SHARED,
     DeviceVariable,
     HostVariableUse,
+    OversizedLaunch,
     StaticSharedMemory,
     UnsizedLaunch,
 )
@@ -81,3 +82,9 @@ def too_much_static_shared_memory(memory: StaticSharedMemory, dialect: Dialect) 
 def no_dynamic_shared_memory(launch: UnsizedLaunch, dialect: Dialect) -> Iterator[Finding]:
     notes = [Remark("use", launch.use, {"array": launch.array})]
     yield Finding("unsized-shared-memory", "launch", launch.at, remarks=notes, kernel=launch.kernel)
+
+
+@check(OversizedLaunch, CUDA_LANGUAGES)
+def too_much_dynamic_shared_memory(launch: OversizedLaunch, dialect: Dialect) -> Iterator[Finding]:
+    at, kernel, size, limit = launch
+    yield Finding("shared-memory-size", "dynamic", at, remarks=[Remark("raise")], kernel=kernel, size=size, limit=limit)

@@ -1,13 +1,15 @@
-"""Describes a conflict for its finding."""
+"""Describes what a checker has found, for its finding."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
+from asspace.analysis.group.certain import Occurrence
 from asspace.analysis.group.inquiry import Conflict, Inquiry
+from asspace.analysis.group.launch import Shape
 from asspace.analysis.group.terms import STEP, leaves_of
 from asspace.analysis.group.trace import MemoryEvent
-from asspace.analysis.sites import Assumption, Race, RaceKind, RacingAccess
+from asspace.analysis.sites import AccessFault, AccessFaultKind, Assumption, ItemAccess, Race, RaceKind
 
 
 def race_of(kind: RaceKind, inquiry: Inquiry, conflict: Conflict, assumptions: Sequence[Assumption]) -> Race:
@@ -18,8 +20,8 @@ def race_of(kind: RaceKind, inquiry: Inquiry, conflict: Conflict, assumptions: S
         kind,
         second.region.buffer.name,
         None if assumed else element_at(second, witness.offset),
-        RacingAccess(first.mode, witness.ids[0], first.site),
-        RacingAccess(second.mode, witness.ids[1], second.site),
+        ItemAccess(first.mode, witness.ids[0], first.site),
+        ItemAccess(second.mode, witness.ids[1], second.site),
         inquiry.launches.largest,
         other_round or conflict.pair.crosses_rounds,
         tuple(assumptions),
@@ -37,3 +39,14 @@ def element_at(access: MemoryEvent, offset: int | None) -> tuple[int, ...] | Non
         index, offset = divmod(offset, stride)
         indexes.append(index)
     return tuple(indexes)
+
+
+def fault_of(
+    kind: AccessFaultKind, inquiry: Inquiry, access: MemoryEvent, found: Occurrence, shape: Shape
+) -> AccessFault:
+    name, indexes, who = (
+        access.region.buffer.name,
+        element_at(access, found.offset),
+        ItemAccess(access.mode, found.item, access.site),
+    )
+    return AccessFault(kind, name, indexes, found.offset, who, shape, found.assumptions, inquiry.subject.routine.name)

@@ -22,6 +22,7 @@ from asspace.frontends.c.translation.expressions import ExpressionTranslator, pr
 from asspace.frontends.c.translation.survey import Survey, key_of
 from asspace.ir import tree
 from asspace.ir.graph import Havoc, Slot
+from asspace.ir.launch import LaunchFacts
 from asspace.ir.tree import Expr, Stmt
 from asspace.model.arithmetic import VOID
 from asspace.model.builtins import ASSUMPTIONS
@@ -36,18 +37,19 @@ def translate(cx: Context, function: TypedFunction, survey: Survey) -> tuple[lis
     is_kernel, body = function.place == "kernel", function.node.body
     is_searched = is_kernel and survey.concerns_group
     translator = FunctionTranslator(cx, survey, key_of(function.symbol), depth=0, marks_boundaries=is_searched)
-    if not (survey.needs_tree or survey.may_miss_a_flag):
+    names, span = [each.name for each in function.parameters], function.node.declarator.coord.span()
+    launch = LaunchFacts() if function.place == "function" else facts_of(cx, function.symbol.name, names, span)
+    if not (survey.needs_tree or survey.may_miss_a_flag or (is_searched and launch.group)):
         body = c_ast.Compound((body.block_items or [])[: survey.group_statements if is_searched else 0])
     own = translator.function(function.symbol.name, function.parameters, body)._replace(
         kernel=is_kernel,
         local=survey.local and Slot(0, survey.local[1].name, LOCAL, survey.local[0]),
         concerns_pointers=survey.needs_tree,
         concerns_group=survey.concerns_group,
-        span=function.node.declarator.coord.span(),
+        span=span,
         extent=extents([function.node.declarator.coord, function.node.tokens[-1]])[0],
+        launch=launch,
     )
-    if function.place != "function":
-        own = own._replace(launch=facts_of(cx, own.name, [each.name for each in function.parameters], own.span))
     return [*translator.block_trees, own], survey.callees if survey.needs_tree else translator.callees
 
 

@@ -47,7 +47,11 @@ class KernelLaunches:
         tests = [*guards(host.instance.declared.node, row, value)]
         site = _substituted(site._replace(conditions=tuple(tests)), dict(filter(None, map(_fixed_by, tests))))
         site = _substituted(site, {} if kernel.closure else _own_names(kernel.scope, host.scope))
-        used = {leaf for each in (*site.group, *site.groups, *site.arguments.values()) for leaf in _leaves(each)}
+        used = {
+            leaf
+            for each in (*site.group, *site.groups, site.dynamic_bytes, *site.arguments.values())
+            for leaf in _leaves(each)
+        }
         site = site._replace(conditions=tuple(each for each in site.conditions if used.intersection(_leaves(each))))
         sites = self._sites.setdefault(kernel, [])
         if all(other._replace(span=site.span) != site for other in sites):
@@ -162,4 +166,4 @@ def _substituted(site: LaunchSite, replacements: Mapping[Expr, Expr]) -> LaunchS
 
     arguments = {name: replaced(value) for name, value in site.arguments.items() if value is not None}
     group, groups, conditions = (tuple(map(replaced, each)) for each in (site.group, site.groups, site.conditions))
-    return LaunchSite(site.span, group, groups, arguments, conditions)
+    return LaunchSite(site.span, group, groups, arguments, conditions, replaced(site.dynamic_bytes))

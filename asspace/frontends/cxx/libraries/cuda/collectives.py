@@ -30,17 +30,25 @@ def constructed(frame: Frame, arguments: Sequence[Operand]) -> Expr:
     """Without an argument, the storage is the class's own."""
     if len(arguments) != 1 or not arguments[0].is_lvalue:
         return None
-    return frame.read(arguments[0]) if arguments[0].type.role == ROLE else arguments[0].term
+    return frame.read(arguments[0]) if arguments[0].type.role == ROLE else _start_of(arguments[0].term)
+
+
+def _start_of(storage: Expr) -> Expr:
+    """The members of a union all start at its address, even if their sizes are not known."""
+    return _start_of(storage.base) if type(storage) is tree.MemberExpr and storage.holder.tag == "union" else storage
 
 
 def call(frame: Frame, named: NamedCall, subject: Operand) -> Operand:
-    """A member takes its inputs and outputs by reference. A result that it returns differs between threads."""
+    """A member may change any argument but its first, unless that is an array. Its result differs between threads."""
     node, type_, arguments = named.node, subject.type, named.arguments
     storage = frame.read(subject)
     if type_.name.islower():  # rocPRIM's members take the storage as an argument.
         given = [each for each in arguments if each.is_lvalue and each.type.name.endswith("storage_type")]
-        storage, arguments = given[0].term if given else None, [each for each in arguments if each not in given]
-    passed = frame.unknown_arguments(arguments)
+        storage, arguments = (
+            _start_of(given[0].term) if given else None,
+            [each for each in arguments if each not in given],
+        )
+    passed = [*map(frame.argument, arguments[:1]), *frame.unknown_arguments(arguments[1:])]
     does = tables.matching(
         tables.COLLECTIVES[type_.name], " ".join((named.name, *(each.name for each in type_.params)))
     )

@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Final
 
 from asspace.frontends.cxx.context.frames import Frame, Operand
-from asspace.frontends.cxx.context.kinds import UNKNOWN_TYPE, constant_in
+from asspace.frontends.cxx.context.kinds import constant_in, constant_type
 from asspace.frontends.cxx.context.library import NamedCall
+from asspace.frontends.cxx.context.scopes import LibraryClass, Meaning
 from asspace.frontends.cxx.libraries import terms
 from asspace.frontends.cxx.sema import known_calls
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.ir import tree
 from asspace.ir.sync import Transfer
 from asspace.ir.tree import Expr
-from asspace.model.types import ARRAY, POINTER, Type
+from asspace.model.types import ARRAY, POINTER, RECORD, Type
+
+ROLE: Final = "pipeline"
+_THREAD_SCOPE: Final = constant_type("thread_scope_thread")
 
 
 def start(frame: Frame, node: Node, target: Expr, source: Expr, width: Expr, transfer: Transfer) -> None:
@@ -61,8 +66,19 @@ def pending_of(call: NamedCall) -> Expr:
     return pending if isinstance(pending, int) else None
 
 
+def find(name: str) -> Meaning:
+    """A name in the namespace `cuda`."""
+    return (
+        LibraryClass(name, is_template=True) if name == ROLE else _THREAD_SCOPE if name == _THREAD_SCOPE.name else None
+    )
+
+
+def pipeline_type(arguments: Sequence[Type] | None) -> Type:
+    return Type(RECORD, ROLE, params=tuple(arguments or ()), role=ROLE)
+
+
 def _is_own_pipeline(type_: Type) -> bool:
-    return type_.name.startswith("cuda::pipeline") and "thread_scope_thread" in type_.name
+    return type_.role == ROLE and type_.params == (_THREAD_SCOPE,)
 
 
 def library_call(frame: Frame, call: NamedCall) -> Operand | None:
@@ -74,7 +90,7 @@ def library_call(frame: Frame, call: NamedCall) -> Operand | None:
         case "cuda::aligned_size_t", [size]:
             return Operand(node, size.type.unqualified(), frame.read(size))
         case "cuda::make_pipeline", []:
-            return Operand(node, UNKNOWN_TYPE._replace(name="cuda::pipeline<cuda::thread_scope_thread>"))
+            return Operand(node, pipeline_type([_THREAD_SCOPE]))
         case "cuda::pipeline_consumer_wait_prior", [_]:
             terms.await_copies(frame, node.span, "copy", pending_of(call))
             return Operand(node)

@@ -1,8 +1,8 @@
-"""Launches: the shape of the block that they give a kernel, and the shared memory that it needs."""
+"""Launches: the sizes and the arguments that they give a kernel."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Final
 
 from asspace.frontends.cxx.context.frames import Frame, Operand
@@ -13,20 +13,18 @@ from asspace.frontends.cxx.context.scopes import Instance
 from asspace.frontends.cxx.context.state import SectionState
 from asspace.frontends.cxx.launching.kernels import KernelLaunches
 from asspace.frontends.cxx.launching.values import AXES, Moment, Value
-from asspace.frontends.cxx.libraries.cuda.attributes import attributes_of
+from asspace.frontends.cxx.libraries.cuda import dynamic_memory
 from asspace.frontends.cxx.sema import fragments, invocation
-from asspace.frontends.cxx.syntax.declared import initializer_of, name_in
+from asspace.frontends.cxx.syntax.declared import name_in
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.syntax.respelling import opens_launch
 from asspace.frontends.cxx.templates import expansions
 from asspace.ir import tree
 from asspace.ir.launch import LaunchSite
-from asspace.model.cuda_sites import SHARED, UnsizedLaunch
 from asspace.model.tokens import Token
 from asspace.model.types import ANYTHING, INTEGER, UNKNOWN, pointer_to
 
 _ADDRESS: Final = pointer_to(ANYTHING)
-_LOOPS: Final = ("compound_statement", "for_statement", "while_statement", "do_statement")
 
 
 def configuration_of(call: Node) -> Sequence[Token]:
@@ -87,7 +85,7 @@ class Launches:
             invocation.invoke(frame, callee, arguments)
         return Operand(node)
 
-    def _note_site(self, frame: Frame, call: Node, kernel: Instance, configuration: Sequence[Operand]) -> None:
+    def _site(self, frame: Frame, call: Node, kernel: Instance, configuration: Sequence[Operand]) -> LaunchSite:
         values, at = self.facts.values, Moment(frame.scope, call.row)
         values.begin_launch(frame.scope)
         structure, nodes = self._indirect.get(call) or (None, call["arguments"].children)
@@ -103,19 +101,16 @@ class Launches:
             if referent(type_).kind in (INTEGER, UNKNOWN) and (name := name_in(parameter.get("declarator"))):
                 arguments[name.word] = values.number(values.converted(type_, [values.of(node, at)], at))
         groups, group = ((None,) * 3 if each is None else _trimmed(values.sizes(each, AXES)) for each in sizes)
-        self.facts.add(kernel, LaunchSite(call.span, group, groups, arguments), frame, call.row)
+        given = values.number(values.of_operand(configuration[2], at)) if configuration[2:] else 0
+        return LaunchSite(call.token.span(), group, groups, arguments, (), given if configuration[1:] else None)
 
     def launch(self, frame: Frame, call: Node, kernel: Instance) -> None:
         configuration = self._configurations.pop(call, ()) or fragments.evaluate_list(frame, configuration_of(call))
         if call.kind == "call_expression":
-            self._note_site(frame, call, kernel, configuration)
-        if len(configuration) < 2:
-            return
-        is_unsized = not configuration[2:] or configuration[2].constant == 0
-        if is_unsized and kernel.declared.body and not frame.undecided_tests:
-            for array, use in _dynamic_uses(kernel.declared.body, {}):
-                frame.state.judge(UnsizedLaunch(call.token.span(), kernel.declared.name, array, use.span()))
-                break
+            site = self._site(frame, call, kernel, configuration)
+            if not frame.undecided_tests and not dynamic_memory.judge(frame, site, kernel):
+                site = site._replace(dynamic_bytes=None)  # The search would report the same fault again.
+            self.facts.add(kernel, site, frame, call.row)
 
 
 def _is_address(node: Node) -> bool:
@@ -132,27 +127,3 @@ def _without_casts(node: Node) -> Node:
     if node.kind == "call_expression" and node.word.endswith("_cast") and node["arguments"].children:
         return _without_casts(node["arguments"].children[0])
     return _without_casts(node.children[0]) if node.kind == "parenthesized_expression" else node
-
-
-def _dynamic_uses(statement: Node, arrays: dict[str, str]) -> Iterator[tuple[str, Token]]:
-    """The subscripts of `extern __shared__` arrays, or of pointers into them, that no `if` or early exit guards.
-
-    `arrays` gains the name of each such array and pointer, with that of the array.
-    """
-    if statement.kind in _LOOPS:
-        body = statement.get("body")
-        for child in [body] if body else statement.children:
-            if child.kind == "if_statement" and "return" in child.words and child.words.count(";") > 1:
-                return
-            yield from _dynamic_uses(child, arrays)
-    elif statement.kind in ("declaration", "expression_statement") and "?" not in statement.words:
-        is_dynamic = "extern" in statement.words and SHARED in attributes_of(statement)
-        for declarator in statement.every("declarator"):
-            name, value = name_in(declarator), initializer_of(statement, declarator)
-            source = next((arrays[word] for word in value.words if word in arrays), None) if value else None
-            if name and (is_dynamic or (source and declarator.word == "*")):
-                arrays[name.word] = source or name.word
-        tokens = statement.text.tokens
-        for row in range(statement.row, statement.last_row) if statement.kind != "declaration" else ():
-            if tokens[row].value in arrays and tokens[row + 1].value == "[" and tokens[row - 1].value not in "&.->":
-                yield arrays[tokens[row].value], tokens[row]

@@ -90,6 +90,8 @@ class CudaLibrary(Library):
     def find(self, path: Path, name: str) -> Meaning:
         if (*path, name) in tables.NAMESPACES:
             return Namespace((*path, name))
+        if path == ("cuda",):
+            return copies.find(name)
         if path and path[-1] in tables.MATRIX_NAMESPACES:
             return matrices.find(name)
         if path in tables.COLLECTIVE_NAMESPACES:
@@ -109,6 +111,8 @@ class CudaLibrary(Library):
         return tables.DIM3 if name == "dim3" else None
 
     def class_type(self, name: str, arguments: Sequence[Type] | None) -> Type:
+        if name == copies.ROLE:
+            return copies.pipeline_type(arguments)
         if name == matrices.ROLE:
             return matrices.fragment_type(arguments)
         return (collectives.class_type if name in tables.COLLECTIVES else tables.group_type)(name, arguments)

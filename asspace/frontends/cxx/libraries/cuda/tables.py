@@ -14,6 +14,7 @@ from asspace.model.types import ANYTHING, RECORD, Type
 _DATA: Final = dialects.read_table("cuda")
 
 STATIC_SHARED_BYTES: Final[dict[str, int]] = _DATA["static_shared_bytes"]
+DYNAMIC_SHARED_BYTES: Final[int] = _DATA["dynamic_shared_bytes"]
 POSITIONS: Final[dict[str, str]] = _DATA["positions"]
 FUNCTIONS: Final[dict[str, str]] = _DATA["functions"]
 POINTERS: Final[dict[str, dict[str, list[Space]]]] = _DATA["pointers"]
@@ -25,7 +26,7 @@ PTX: Final[dict[str, str]] = _DATA["ptx"]
 COLLECTIVE_NAMESPACES: Final = [(name,) for name in _DATA["collectives"]["namespaces"]]
 COLLECTIVES: Final[dict[str, dict[str, str]]] = _DATA["collectives"]["classes"]
 GROUP_NAMESPACE: Final = ("cooperative_groups",)
-NAMESPACES: Final = (GROUP_NAMESPACE, *COLLECTIVE_NAMESPACES, ("nvcuda",), ("nvcuda", "wmma"), ("rocwmma",))
+NAMESPACES: Final = (GROUP_NAMESPACE, *COLLECTIVE_NAMESPACES, ("cuda",), ("nvcuda",), ("nvcuda", "wmma"), ("rocwmma",))
 GROUPS: Final[dict[str, str]] = _DATA["groups"]["classes"]
 GROUP_MAKERS: Final[dict[str, str]] = _DATA["groups"]["makers"]
 GROUP_FUNCTIONS: Final[dict[str, str]] = _DATA["groups"]["functions"]

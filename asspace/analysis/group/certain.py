@@ -1,0 +1,112 @@
+"""The accesses that a kernel is sure to make, for the checkers whose findings may not rest on a guessed launch."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from math import isinf
+from typing import Final, NamedTuple
+
+from asspace.analysis.group.decide import Decider
+from asspace.analysis.group.inquiry import Inquiry
+from asspace.analysis.group.terms import (
+    ARGUMENT,
+    GROUP,
+    HOST,
+    ID,
+    ROUND,
+    SIZE,
+    STEP,
+    Leaf,
+    Term,
+    in_order,
+    kinds_of,
+    leaves_of,
+    range_of,
+)
+from asspace.analysis.group.trace import MemoryEvent, Path, Trace
+from asspace.analysis.group.walk import with_stated_shape
+from asspace.analysis.sites import AccessTrace, Assumption
+
+_ROUND_NUMBER: Final = 1024
+"""It is a multiple of every usual tile, so no fault at this value comes from a size that the host would rule out."""
+_EXACT: Final = ID | STEP | ROUND
+
+
+class Occurrence(NamedTuple):
+    """A work-item that makes an access, and the offset at which it does."""
+
+    item: tuple[int, ...]
+    offset: int
+    assumptions: tuple[Assumption, ...]
+
+
+class CertainLaunch:
+    """The launch that is stated or in sight. Without one, it is the first work-item, which every launch has.
+
+    Where the host computes the group or the dynamic memory from its variables, they are given one value.
+    """
+
+    def __init__(self, inquiry: Inquiry) -> None:
+        self._inquiry, survey = inquiry, inquiry.survey
+        chosen = [each for each in survey.stated_sizes if each is not None and not isinf(range_of(each)[1])]
+        leaves = in_order(leaves_of(survey.dynamic_bytes or 0, *chosen))
+        values = tuple([(leaf, _ROUND_NUMBER) for leaf in leaves if leaf.kinds == ARGUMENT])
+        launch = with_stated_shape(inquiry.bench, inquiry.launch._replace(values=values)) if values else inquiry.launch
+        self.is_stated = launch.shape is not None
+        self.shape = launch.shape or (1, 1, 1)
+        self._launch = launch._replace(shape=self.shape)
+        self._assumed = tuple([Assumption("value", value, leaf.name) for leaf, value in values])
+
+    @cached_property
+    def decider(self) -> Decider:
+        return self._inquiry.decider(self._launch)
+
+    def accesses(self, sites: set[AccessTrace]) -> Iterator[MemoryEvent]:
+        """Those at some sites, if the launch is possible. Without a launch, none may depend on the group's size."""
+        sized = (each for each in self._inquiry.survey.accesses if kinds_of(each.offset, *each.path) & SIZE)
+        sites = sites if self.is_stated else sites - {each.site for each in sized}
+        if sites and self.decider.is_possible:
+            yield from (each for each in self.decider.trace.accesses if each.site in sites and not each.has_landed)
+
+    def occurrence(self, access: MemoryEvent, fault: Term) -> Occurrence | None:
+        """A work-item for which a condition on an access holds."""
+        decider, trace = self.decider, self.decider.trace
+        if fault == 0 or kinds_of(fault) & ~_EXACT or (conditions := sure_conditions(access, trace)) is None:
+            return None
+        footprint = decider.group.footprint(access.offset, (*conditions, fault))
+        if footprint and not footprint.active:
+            return None
+        first = footprint.values(footprint.active[0]) if footprint else {}
+        pinned = [decider.algebra.equal(leaf, value) for leaf, value in first.items()]
+        if isinstance(model := decider.solve((*access.path, fault, *pinned)), str):
+            return None
+        model = dict.fromkeys(leaves_of(access.offset), 0) | model
+        offset = decider.algebra.substitution(model)(access.offset)
+        assert isinstance(offset, int)
+        guards = (each for each in access.path if kinds_of(each) & GROUP and kinds_of(each) & ID)
+        large = [Assumption("large", 0, leaf.name) for leaf in in_order(leaves_of(*guards)) if leaf.kinds == ARGUMENT]
+        item = tuple([model.get(each, 0) if isinstance(each, Leaf) else 0 for each in trace.ids])
+        return Occurrence(item, offset, (*self._assumed[:1], *large[: any(item)]))
+
+
+def sure_conditions(access: MemoryEvent, trace: Trace) -> Path | None:
+    """The conditions that choose the work-items and rounds of an access, or None if the host or the data has a say.
+
+    A bound on the global id is taken to let a whole group pass, and a loop that does not move the access to run.
+    """
+    counters = {leaf for leaf in leaves_of(access.offset) if leaf.kinds & (STEP | ROUND)}
+    if kinds_of(access.offset) & ~_EXACT:
+        return None
+    exact = []
+    for each in access.path:
+        kinds = kinds_of(each)
+        if not kinds & ~_EXACT:
+            exact.append(each)
+        elif (
+            kinds & ~(_EXACT | GROUP | HOST)
+            or not counters.isdisjoint(leaves_of(each))
+            or not (kinds & GROUP or (each in trace.loop_tests and not kinds & ID))
+        ):
+            return None
+    return tuple(exact)
