@@ -282,7 +282,7 @@ def test_the_instances_that_are_read_have_every_value_of_each_argument():
 
 
 def test_the_instance_with_the_most_shared_memory_is_read():
-    kernel = "template <class T, int N> __global__ void k(T *out) { __shared__ T s[N]; *out = s[0]; }"
+    kernel = "template <class T, int N> __global__ void k(T *out) { __shared__ T s[N]; *s = 1; *out = s[0]; }"
     types, sizes = ("char", "float", "double"), range(1000, 8000, 1000)
     launches = " ".join(f"k<{type_}, {size}><<<1, 1>>>(0);" for type_ in types for size in sizes)
     report = check_source(f"{kernel} void f() {{ {launches} }}", filename="k.cu", isolated=True)

@@ -21,7 +21,7 @@ def unwritten_reads(inquiry: Inquiry) -> Iterator[AccessFault]:
     """
     survey, is_stated = inquiry.survey, inquiry.launch.shape is not None
     unknown = {each.region and each.region.memory for each in survey.doubts}
-    if survey.cut_short or None in unknown:
+    if survey.cut_short or survey.signals or None in unknown:
         return
     reads = (each for each in _reads(survey) if (is_stated or _is_update(each)) and not _has_own_store(each, survey))
     if not (sites := {each.site for each in reads if each.region.memory not in unknown}):

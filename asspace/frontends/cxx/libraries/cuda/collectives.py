@@ -71,8 +71,11 @@ def _in_block(frame: Frame, named: NamedCall, storage: Expr, does: str) -> None:
     _use(frame, named.node, storage, terms.apply("==", terms.RANK, writer), writes=True)
     if does != "apart":
         device.wait(frame, named.node, named.name, "block")
-        for reader in (0, writer) if does == "shared" else (writer,):
-            _use(frame, named.node, storage, terms.apply("==", terms.RANK, reader), writes=False)
+        _use(frame, named.node, storage, terms.apply("==", terms.RANK, writer), writes=False)
+    if does == "shared":
+        has_two_warps = terms.apply(">", tree.OperatorExpr("get_local_linear_size"), writer)
+        is_first = tree.LogicalExpr("&&", has_two_warps, terms.apply("==", terms.RANK, 0))
+        _use(frame, named.node, storage, is_first, writes=False)
 
 
 def _in_warps(frame: Frame, named: NamedCall, storage: Expr, class_: Type) -> None:
