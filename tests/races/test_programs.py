@@ -55,7 +55,7 @@ SQUARE = ("sycl::nd_range<2>({64, 64}, {16, 16})", 2)
     ],
 )
 def test_sycl(launch, statements, rules):
-    report = asspace.check_source(SYCL % (*launch, statements), filename="case.cpp", isolated=True)
+    report = asspace.check_source(SYCL % (*launch, statements), filename="case.cpp", ignore=["memory"], isolated=True)
     assert [each.rule for each in report.diagnostics] == rules
 
 

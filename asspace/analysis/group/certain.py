@@ -44,13 +44,17 @@ class Occurrence(NamedTuple):
 class CertainLaunch:
     """The launch that is stated or in sight. Without one, it is the first work-item, which every launch has.
 
-    Where the host computes the group or the dynamic memory from its variables, they are given one value.
+    Where the host computes the group or the dynamic memory from variables that bear on the kernel, they are given
+    one value.
     """
 
     def __init__(self, inquiry: Inquiry) -> None:
         self._inquiry, survey = inquiry, inquiry.survey
         chosen = [each for each in survey.stated_sizes if each is not None and not isinf(range_of(each)[1])]
-        leaves = in_order(leaves_of(survey.dynamic_bytes or 0, *chosen))
+        used = leaves_of(
+            *filter(None, survey.stated_sizes), *(each.offset for each in survey.accesses), *survey.conditions
+        )
+        leaves = in_order(leaves_of(survey.dynamic_bytes or 0, *chosen) & used)
         values = tuple([(leaf, _ROUND_NUMBER) for leaf in leaves if leaf.kinds == ARGUMENT])
         launch = with_stated_shape(inquiry.bench, inquiry.launch._replace(values=values)) if values else inquiry.launch
         self.is_stated = launch.shape is not None

@@ -15,7 +15,7 @@ from typing import Final, NamedTuple
 from asspace.analysis.budget import Budget
 from asspace.analysis.group.algebra import Algebra
 from asspace.analysis.group.evaluation import holds
-from asspace.analysis.group.meetings import GroupEvaluation, Meeting, Spacing, always_meets, meetings
+from asspace.analysis.group.meetings import GroupEvaluation, Meeting, Spacing, always_meets, meetings, periodic_rounds
 from asspace.analysis.group.pairs import AccessPair
 from asspace.analysis.group.solver import Model, SmtSolver
 from asspace.analysis.group.terms import (
@@ -168,11 +168,17 @@ class Decider:
         self, pair: AccessPair, offsets: Sequence[Term], paths: Sequence[Path], spacing: Spacing
     ) -> list[Meeting] | None:
         """The first few candidates, or None if the accesses cannot be evaluated."""
-        one = self.group.footprint(offsets[0], paths[0])
-        other = one and self.group.footprint(offsets[1], paths[1])
-        if not (one and other):
-            return None
-        return list(islice(meetings(one, other, (pair.first.size, pair.second.size), spacing), _MEETINGS_TRIED))
+        found: list[Meeting] = []
+        for values in periodic_rounds(offsets):
+            substitute = self.algebra.substitution(values)
+            own = self.group.without_common_part(*map(substitute, offsets)) if values else offsets
+            one = self.group.footprint(own[0], paths[0])
+            other = one and self.group.footprint(own[1], paths[1])
+            if not (one and other):
+                return None
+            for meeting in islice(meetings(one, other, (pair.first.size, pair.second.size), spacing), _MEETINGS_TRIED):
+                found.append(meeting._replace(first=meeting.first | values))
+        return found
 
     def _not_read_back(self, pair: AccessPair) -> Path:
         """The conditions under which a reader has not written the element itself."""

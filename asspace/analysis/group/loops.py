@@ -31,6 +31,7 @@ from asspace.analysis.group.terms import (
     in_order,
     kinds_of,
     leaves_of,
+    period_in,
     range_of,
     sources_of,
     subterms,
@@ -308,6 +309,8 @@ class LoopWalk:
                 0, algebra.add(algebra.quotient(algebra.subtract(0, limits[0][0]), limits[0][1]), 1)
             )
         forms = {leaf: form for leaf, form in trial.forms.items() if leaf not in self._left_by_break}
+        if not state.is_trial and kinds_of(count) and not kinds_of(count) & (PER_ITEM | INEXACT):
+            forms = self._by_stage(forms, count)
         self._set_round(trial, forms, count, {leaf: (each | ends) & ~STEP for leaf, each in kinds.items()})
         for location, value in self._first_set.items():
             inherited = [kinds.get(leaf, 0) for leaf in sources_of(value)]
@@ -316,6 +319,15 @@ class LoopWalk:
                 own |= each & ~ID
             _set(state.variables, location, state.unknowns.carried(own & ~STEP, (value,), kinds.keys()))
         self._jump_further(trial, ends & ~STEP)
+
+    def _by_stage(self, forms: Mapping[Leaf, ClosedForm], count: Term) -> dict[Leaf, ClosedForm]:
+        """A variable that goes round the stages of a ring buffer gets a counter for the rounds, in place of the host's
+        values that give their number. Its few values can then be tried one by one."""
+        counter = self._algebra.leaf("round", ROUND, 0)
+        values = {leaf: form(counter) for leaf, form in forms.items()}
+        staged = {leaf: _constantly(value) for leaf, value in values.items() if period_in(counter, [value]) > 1}
+        self._state.trace.facts += [self._algebra.equal(counter, count)] if staged else []
+        return {**forms, **staged}
 
     def _initial(self, trial: Trial, leaf: Leaf) -> Term:
         return next(each.initial for each in trial.recurrences if each.before is leaf)
@@ -371,6 +383,10 @@ class LoopWalk:
             state.resume(start)
             state.assume(self._algebra.negate(leaves), self._node.span)
             state.trace.loop_tests.add(self._algebra.negate(leaves))
+
+
+def _constantly(value: Term) -> ClosedForm:
+    return lambda _: value
 
 
 def _kinds_after_rounds(trial: Trial) -> dict[Leaf, int]:

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import product
 from math import gcd, prod
 from typing import Final, NamedTuple
 
@@ -17,17 +18,20 @@ from asspace.analysis.group.evaluation import Points
 from asspace.analysis.group.terms import (
     ID,
     PER_ITEM,
+    ROUND,
     STEP,
     Leaf,
     Term,
     in_order,
     kinds_of,
     leaves_of,
+    period_in,
     summands,
 )
 from asspace.analysis.group.trace import Path, Trace
 
 _MOST_POINTS: Final = 1 << 15
+_MOST_STAGES: Final = 16
 
 
 @dataclass(eq=False)
@@ -135,6 +139,15 @@ class GroupEvaluation:
         self._budget.spend_points(points.count)
         active = points.where(filter(points.can_evaluate, conditions))
         return Footprint(points, axes, active, points.values(self._trace.linear_id), points.values(offset))
+
+
+def periodic_rounds(offsets: Sequence[Term]) -> list[dict[Leaf, int]]:
+    """Values of the loops' counters that stand for all rounds, if they only choose the stage of a ring buffer."""
+    counters = [leaf for leaf in in_order(leaves_of(*offsets)) if leaf.kinds == ROUND]
+    periods = [period_in(counter, offsets) for counter in counters]
+    if not 0 < prod(periods) <= _MOST_STAGES:
+        return [{}]
+    return [dict(zip(counters, each, strict=True)) for each in product(*map(range, periods))]
 
 
 def meetings(first: Footprint, second: Footprint, sizes: Sequence[int], spacing: Spacing) -> Iterator[Meeting]:

@@ -6,7 +6,7 @@ Terms are made only by an `Algebra`, which keeps one object for each distinct te
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
-from math import inf
+from math import inf, lcm
 from typing import Final, TypeAlias, cast
 
 # What a term depends on, as bits.
@@ -161,6 +161,21 @@ def subterms(terms: Iterable[Term], kinds: int) -> list[Compound]:
             found[term] = None
             pending += term.operands
     return list(found)
+
+
+def period_in(counter: Leaf, terms: Iterable[Term]) -> int:
+    """After how many steps of a counter some terms are sure to repeat, or 0."""
+    period, pending = 1, list(terms)
+    for term in pending:
+        if term is counter:
+            return 0
+        if not isinstance(term, int) and counter in term.leaves:
+            is_linear = all(part is counter or counter not in part.leaves for part in summands(term.operands[0])[0])
+            if term.operator == "%" and isinstance(divisor := term.operands[1], int) and is_linear:
+                period = lcm(period, divisor)
+            else:
+                pending += term.operands
+    return period
 
 
 def may_be_negative(term: Term) -> bool:

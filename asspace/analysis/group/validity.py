@@ -68,7 +68,7 @@ class Validity:
         probed = {probe.event for probe in self._probes}
         self._obscure = {each.region.memory for each in distinct.values() if each.writes and each not in probed}
         self._intervals = _intervals(survey)
-        exact = (each for each in survey.facts if not kinds_of(each) & (INEXACT | GROUP))
+        exact = (each for each in survey.facts if not kinds_of(each) & (INEXACT | GROUP | ROUND))
         self._facts = [each for each in exact if kinds_of(each) & (SIZE | ID | HOST)]
         self._violations: dict[object, frozenset[Violation]] = {}
 

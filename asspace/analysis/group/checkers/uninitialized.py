@@ -64,7 +64,13 @@ def _has_own_store(read: MemoryEvent, trace: Trace) -> bool:
 
 def _unwritten(decider: Decider, read: MemoryEvent) -> Occurrence | None:
     conditions = sure_conditions(read, decider.trace)
-    if conditions is None or not (footprint := decider.group.footprint(read.offset, (*conditions, *read.bounds))):
+    size = decider.trace.dynamic_bytes if read.region.buffer.is_dynamic else None
+    inside = (*read.bounds, decider.algebra.less(read.offset, size) if size is not None else 1)
+    if (
+        conditions is None
+        or 0 in inside
+        or not (footprint := decider.group.footprint(read.offset, (*conditions, *inside)))
+    ):
         return None
     if (written := _written_before(decider, read)) is None:
         return None
