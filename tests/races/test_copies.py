@@ -91,3 +91,16 @@ def test_sycl(wait, expected):
       }});
     }}"""
     assert outcome(source, "k.cpp") == expected
+
+
+@pytest.mark.parametrize(("barrier", "expected"), [("__syncthreads();", ""), ("", "local-race")])
+def test_the_last_stage_of_a_ring_buffer_is_reused_after_its_loop(barrier, expected):
+    statements = f"""int stage = 0;
+      s[t] = v; __syncthreads();
+      for (int r = 0; r < n; r++) {{
+        s[(stage ^ 1) * 128 + t] = v + s[stage * 128 + 127 - t];
+        stage ^= 1;
+        __syncthreads();
+      }}
+      v = s[stage * 128 + 127 - t]; {barrier} s[t] = s[128 + t] = v;"""
+    assert cuda(statements) == expected

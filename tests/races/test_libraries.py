@@ -84,3 +84,15 @@ def test_a_specialisation_is_meant_where_the_primary_template_is_only_declared()
       s[threadIdx.x] = g[threadIdx.x]; box.fill(0); g[threadIdx.x] = s[0];
     }"""
     assert rules(source) == ["local-race"]
+
+
+@pytest.mark.parametrize(("step", "found"), [("0", []), ("1", ["local-race"]), ("(2 - 1)", ["local-race"])])
+def test_a_member_template_with_a_number_is_called(step, found):
+    source = f"""struct Ring {{ template <int N> __device__ int next(int at) {{ return (at + N) % 64; }} }};
+    __global__ void k(int *g) {{
+      __shared__ int s[64];
+      Ring ring;
+      s[threadIdx.x] = g[threadIdx.x];
+      g[threadIdx.x] = s[ring.next<{step}>(threadIdx.x)];
+    }}"""
+    assert rules(source) == found

@@ -17,6 +17,7 @@ from asspace.analysis.budget import Budget
 from asspace.analysis.group.algebra import Algebra
 from asspace.analysis.group.launch import LARGEST_GROUP, HostLeaves, Launch, Shape
 from asspace.analysis.group.terms import (
+    ARGUMENT,
     CARRIED,
     HOST,
     ID,
@@ -249,8 +250,13 @@ def _solutions(conditions: list[Term], kinds: int) -> Iterator[tuple[Leaf, int]]
 
 
 def _tested_values(survey: Trace, parameters: list[Leaf]) -> dict[Leaf, int]:
-    """The values that some code needs in order to run at all."""
-    return {leaf: value for leaf, value in _solutions(_terms(survey), HOST) if leaf in parameters}
+    """The values that some code needs in order to run at all, if they are exact or above all that are tried anyway."""
+    least = (each for each in survey.conditions if kinds_of(each) == ARGUMENT and each not in survey.loop_tests)
+    bounds = (summands(each.operands[0]) for each in least if isinstance(each, Compound) and each.operator == "<=")
+    large = {
+        leaf: bound for parts, bound in bounds for leaf in parameters if parts == {leaf: -1} and bound > _USUAL_ITEMS
+    }
+    return large | {leaf: value for leaf, value in _solutions(_terms(survey), HOST) if leaf in parameters}
 
 
 def _parameters(survey: Trace) -> list[Leaf]:

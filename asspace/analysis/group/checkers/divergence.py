@@ -94,14 +94,15 @@ def _suspects(inquiry: Inquiry, trace: Trace, event: WaitEvent) -> list[Term]:
 def _in_launch(
     inquiry: Inquiry, launch: Launch, lone_groups: Callable[[], set[Leaf]]
 ) -> dict[AccessTrace, DivergentBarrier]:
-    decider, found, asked = inquiry.decider(launch), {}, set()
-    for event in decider.trace.waits:
+    decider, found, asked, parted = inquiry.decider(launch), {}, set(), set[Term]()
+    for event in (each for each in decider.trace.waits if parted.isdisjoint(each.path)):
         for condition in _suspects(inquiry, decider.trace, event):
             if event.site and event.site not in found and condition not in asked:
                 asked.add(condition)
                 site = _parting(inquiry, decider, event, condition)
                 if site and not (kinds_of(condition) & GROUP and lone_groups() & leaves_of(condition)):
                     found[event.site] = site
+                    parted.add(condition)
     return found
 
 

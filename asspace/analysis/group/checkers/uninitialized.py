@@ -24,7 +24,7 @@ def unwritten_reads(inquiry: Inquiry) -> Iterator[AccessFault]:
     if survey.cut_short or survey.signals or None in unknown:
         return
     reads = (each for each in _reads(survey) if (is_stated or _is_update(each)) and not _has_own_store(each, survey))
-    if not (sites := {each.site for each in reads if each.region.memory not in unknown}):
+    if not (sites := {each.site for each in reads if each.region.memory not in unknown and _may_matter(each, survey)}):
         return
     shape = inquiry.launches.largest
     if not (is_stated or inquiry.launches.is_bounded):
@@ -50,6 +50,13 @@ def _reads(trace: Trace) -> Iterator[MemoryEvent]:
 
 def _is_update(access: MemoryEvent) -> bool:
     return bool(access.use.operator)
+
+
+def _may_matter(read: MemoryEvent, trace: Trace) -> bool:
+    """An update does no harm if nothing can use its outcome. The walk may have ended at the last barrier."""
+    readers = (each for each in trace.accesses if each.mode == "read" and not _is_update(each))
+    has_barrier = any(each.wait.scope == "group" for each in trace.waits)
+    return has_barrier or any(each.region.memory == read.region.memory for each in readers)
 
 
 def _has_own_store(read: MemoryEvent, trace: Trace) -> bool:

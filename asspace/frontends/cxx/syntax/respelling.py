@@ -88,6 +88,14 @@ def opens_launch(words: Sequence[str], index: int) -> bool:
     return "".join(words[index : index + 3]).startswith("<<<") and words[index - 1] != "operator"
 
 
+def _opens_member_template(words: Sequence[str], index: int) -> bool:
+    """The grammar reads `a.f<16>(x)` as two comparisons, which no program means."""
+    index += 1
+    while words[index] in ("(", "+", "-", "*", "/", "::") or words[index].replace("_", "").isalnum():
+        index = closing(words, index) + 1 if words[index] == "(" else index + 1
+    return words[index] == ">" and words[index + 1] == "("
+
+
 def _launch_end(words: Sequence[str], index: int) -> int | None:
     """The last token of the `>>>` that ends a launch's configuration."""
     while (word := words[index]) not in (";", ""):
@@ -153,6 +161,9 @@ class Respelling:
                     self._attribute(index, closing(words, index))
                 elif words[index - 1] == ")":
                     self._pointer_to_array(opening(words, index - 1), index - 1)
+            elif word == "<":
+                if words[index - 2] in (".", "->") and _opens_member_template(words, index):
+                    rows[index - 1] = f"template {rows[index - 1]}"
             elif word == "::" and words[index + 1] == "*":
                 self._blank_member_class(index)
             elif word in MEMBER_POINTER_SIGNS and words[index - 1] != "operator":
@@ -328,7 +339,7 @@ _RESPELLED = {
 def _may_be_respelled(word: str) -> bool:
     if word.isidentifier():
         return word in _RESPELLED
-    return word in ("(", "[", "::", *MEMBER_POINTER_SIGNS) or word.endswith(('"', "'")) or is_placeholder(word)
+    return word in ("(", "[", "<", "::", *MEMBER_POINTER_SIGNS) or word.endswith(('"', "'")) or is_placeholder(word)
 
 
 def name_end(words: Sequence[str], start: int) -> int:
