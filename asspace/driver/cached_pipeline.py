@@ -1,4 +1,4 @@
-"""The pipeline wrapped in the caches for headers and searches. It gives the same results as the plain one."""
+"""The pipeline wrapped in its caches. It gives the same results as the plain one."""
 
 from __future__ import annotations
 
@@ -13,8 +13,10 @@ from asspace.driver.pipeline import Pipeline
 
 if TYPE_CHECKING:
     from asspace.analysis.group.subject import Results, Subject
+    from asspace.analysis.summarising import BodyInContext, BodyOutcome
     from asspace.cache.disk import Disk
     from asspace.cache.sections import SectionCache
+    from asspace.cache.summaries import SummaryCache
     from asspace.checks.engine import Engine
     from asspace.frontends.cxx.context.state import SectionState
     from asspace.frontends.cxx.sections import Chunk, Section
@@ -35,6 +37,12 @@ class CachedPipeline(Pipeline):
         from asspace.cache.sections import SectionCache
 
         return SectionCache(self._disk)
+
+    @cached_property
+    def _summaries(self) -> SummaryCache:
+        from asspace.cache.summaries import SummaryCache
+
+        return SummaryCache()
 
     def preprocessor(
         self, dialect: Dialect, options: Options, search: Search, consumer: Consumer[Output]
@@ -61,6 +69,10 @@ class CachedPipeline(Pipeline):
 
     def check_cxx_section(self, section: Section, state: SectionState, engine: Engine) -> PartResult:
         return self._sections.checked(section, state, partial(super().check_cxx_section, section, state, engine))
+
+    def summarise(self, given: BodyInContext) -> BodyOutcome:
+        """In C, a body comes again only with its header, whose results are reused as a whole."""
+        return self._summaries.outcome(given, super().summarise) if given.dialect.is_cxx else super().summarise(given)
 
     def study(self, subject: Subject) -> Results:
         return self._results.results(subject, super().study)

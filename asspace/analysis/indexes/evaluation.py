@@ -43,6 +43,8 @@ _MAX_GUARDS: Final = 6
 class Indexes:
     def __init__(self, body: Body, result_of: Callable[[str], Term | None]) -> None:
         self._body = body
+        self._name = f"{body.name}@{body.span.start}"
+        """It is the same in every instance of a template, so that equal bodies have equal summaries."""
         self._result_of = result_of
         self._known: dict[tuple[int, int], Term] = {}
         self._branches: dict[int, tuple[Condition, ...]] = {}
@@ -102,7 +104,7 @@ class Indexes:
             case FieldAddress(pointer) | InSpace(pointer) | CheckedCast(pointer) | PointerToInt(pointer):
                 return self._term(pointer, at)
             case Slot(number, _, space):
-                return terms.atom(f"&{self._body.key}.{number}", (), UNSURE if space in (PRIVATE, HOST) else 0)
+                return terms.atom(f"&{self._name}.{number}", (), UNSURE if space in (PRIVATE, HOST) else 0)
             case BuildConstant(name):
                 return terms.single(Atom(name, given_by="build"))
             case Static(_, name, span):
@@ -112,7 +114,7 @@ class Indexes:
         return term if terms.size(term) <= terms.MAX_SIZE else self._unsure(at)
 
     def _unsure(self, at: Position) -> Term:
-        return terms.atom(f"?{self._body.key}.{at.block}.{at.step}", (), UNSURE)
+        return terms.atom(f"?{self._name}.{at.block}.{at.step}", (), UNSURE)
 
     def _substituted(self, term: Term, call: Call, at: Position) -> Term:
         given = call.arguments

@@ -4,7 +4,7 @@ results in any unit where those lookups give the same answers.
 
 from __future__ import annotations
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Set
 from contextlib import contextmanager
 from typing import Final, NamedTuple
@@ -126,6 +126,7 @@ class SectionState:
         self.key_prefix = ""
         """Keeps the instances of another source apart."""
         self._constant_sets: dict[Declared, set[tuple[str, ...]]] = {}
+        self._instances_at = Counter[int]()
         self._keys: dict[Hashable, str] = {}
         self._namespaces: dict[Path, Scope] = {}
         self._remembered: dict[Hashable, tuple[Meaning, bool]] = {}
@@ -160,6 +161,11 @@ class SectionState:
         key = self._keys.setdefault(entity, f"#{len(self._keys)}")
         self.entities[key] = entity
         return key
+
+    def new_instance_key(self, name: Token) -> str:
+        """It does not depend on the instances of other functions, so it is mostly the same in another build."""
+        self._instances_at[name.start] += 1
+        return f"{self.key_prefix}#{name.start}.{self._instances_at[name.start]}"
 
     def constant_for(self, function: NamedFunction) -> str:
         constant = self._keys.setdefault(function, f"&{function.candidates[0].declared.name}#{len(self._keys)}")

@@ -123,7 +123,7 @@ def instantiate(
         return None
     state.instance_counts[at] = count + 1
     this = signatures.object_type(bound, choice.type)
-    instance = Instance(f"{state.key_prefix}#{len(state.instances)}", *definition, choice.type, this)
+    instance = Instance(state.new_instance_key(at), *definition, choice.type, this)
     instance.caller, instance.closure, instance.functions = caller, closure, dict(choice.functions)
     instance.is_launched, instance.is_device, instance.is_tentative = is_launched, is_device, is_tentative
     instance.is_instantiated, instance.is_quiet, instance.size = is_instantiated, is_quiet, size
