@@ -1,4 +1,4 @@
-"""Worker processes for numbered tasks.
+"""Worker processes, which last from one batch of tasks to the next.
 
 Each worker has a queue of neighbouring tasks, and takes from the far end of the longest one when its own is
 done. It holds one task at a time, so if it dies that task alone is lost, and a new worker takes its place.
@@ -11,13 +11,14 @@ import signal
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import suppress
-from itertools import accumulate, cycle
+from itertools import cycle
 from multiprocessing.connection import Connection, wait
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
-_T = TypeVar("_T")
+_Task = TypeVar("_Task")
+_Result = TypeVar("_Result")
 _CONTEXT: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
 _PIPES_AT_ONCE = 61 if sys.platform == "win32" else sys.maxsize
 """Windows waits for at most 64 handles, of which Python keeps some for itself."""
@@ -31,7 +32,7 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _serve(work: Callable[[int], object], pipe: Connection, other_end: Connection, gc_threshold: int) -> None:
+def _serve(work: Callable[[Any], object], pipe: Connection, other_end: Connection, gc_threshold: int) -> None:
     gc.set_threshold(gc_threshold)  # A spawned process does not inherit it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     other_end.close()
@@ -42,9 +43,7 @@ def _serve(work: Callable[[int], object], pipe: Connection, other_end: Connectio
 
 
 class _Worker:
-    def __init__(self, work: Callable[[int], object], queue: deque[int]) -> None:
-        self.queue = queue
-        self.task = 0
+    def __init__(self, work: Callable[[Any], object]) -> None:
         self.pipe, theirs = _CONTEXT.Pipe()
         self._process = _CONTEXT.Process(
             target=_serve, args=(work, theirs, self.pipe, gc.get_threshold()[0]), daemon=True
@@ -52,8 +51,7 @@ class _Worker:
         self._process.start()
         theirs.close()
 
-    def give(self, task: int) -> None:
-        self.task = task
+    def give(self, task: object) -> None:
         with suppress(OSError):
             self.pipe.send(task)
 
@@ -61,14 +59,6 @@ class _Worker:
         self._process.kill()
         self._process.join()
         self.pipe.close()
-
-
-def _queues(costs: Sequence[int], count: int) -> list[deque[int]]:
-    queues: list[deque[int]] = [deque() for _ in range(count)]
-    total = sum(costs)
-    for task, end in enumerate(accumulate(costs)):
-        queues[(end - costs[task]) * count // total].append(task)
-    return queues
 
 
 def _ready(pipes: list[Any]) -> list[Any]:
@@ -82,36 +72,59 @@ def _ready(pipes: list[Any]) -> list[Any]:
     return ready
 
 
-def distribute(
-    work: Callable[[int], _T], costs: Sequence[int], processes: int, begin: Callable[[int], None] = lambda _: None
-) -> Iterator[tuple[int, _T | None]]:
-    """Each task with its result, or with None if its worker died. Costs are positive. `begin` is told of each task."""
-    queues = _queues(costs, min(processes, len(costs)))
-    busy: dict[Any, _Worker] = {}
+class Pool(Generic[_Task, _Result]):
+    def __init__(self, work: Callable[[_Task], _Result], size: int, topic: Callable[[_Task], Hashable]) -> None:
+        """A task goes to the worker that last had one with its `topic`, and may still have what it made for that."""
+        self._work, self._topic = work, topic
+        self.size = size
+        """The most workers. It may be raised between two batches."""
+        self._workers: dict[int, _Worker] = {}
+        self._homes: dict[Hashable, int] = {}
+        """By topic, the number of a worker."""
 
-    def assign(queue: deque[int], worker: _Worker | None) -> None:
-        if any(queues):
-            worker = worker or _Worker(work, queue)
-            busy[worker.pipe] = worker
-            worker.give(queue.popleft() if queue else max(queues, key=len).pop())
-            begin(worker.task)
-        elif worker:
-            worker.stop()
+    def distribute(
+        self, costs: Mapping[_Task, int], begin: Callable[[_Task], None] = lambda _: None
+    ) -> Iterator[tuple[_Task, _Result | None]]:
+        """Each task with its result, or with None if its worker died. Costs are positive. `begin` is told of each."""
+        queues = self._queues(costs)
+        busy: dict[Any, tuple[int, _Task]] = {}
 
-    try:
-        for queue in queues:
-            assign(queue, None)
-        while busy:
-            for pipe in _ready(list(busy)):
-                worker = busy[pipe]
-                try:
-                    result = worker.pipe.recv()
-                except (EOFError, OSError):
-                    result = None
-                    worker.stop()
-                task = busy.pop(pipe).task
-                assign(worker.queue, None if result is None else worker)
-                yield task, result
-    finally:
-        for worker in busy.values():
-            worker.stop()
+        def assign(number: int) -> None:
+            if any(queues):
+                task = queues[number].popleft() if queues[number] else max(queues, key=len).pop()
+                worker = self._workers[number] = self._workers.get(number) or _Worker(self._work)
+                busy[worker.pipe], self._homes[self._topic(task)] = (number, task), number
+                worker.give(task)
+                begin(task)
+
+        try:
+            for number in sorted(range(self.size), key=lambda number: not queues[number]):
+                assign(number)
+            while busy:
+                for pipe in _ready(list(busy)):
+                    try:
+                        result = pipe.recv()
+                    except (EOFError, OSError):
+                        result = None
+                    number, task = busy.pop(pipe)
+                    if result is None:
+                        self._workers.pop(number).stop()
+                    assign(number)
+                    yield task, result
+        finally:
+            for number, _ in busy.values():
+                self._workers.pop(number).stop()
+
+    def close(self) -> None:
+        while self._workers:
+            self._workers.popitem()[1].stop()
+
+    def _queues(self, costs: Mapping[_Task, int]) -> list[deque[_Task]]:
+        """The tasks with a new topic are cut into stretches of equal cost."""
+        queues: list[deque[_Task]] = [deque() for _ in range(self.size)]
+        before, total = 0, sum(cost for task, cost in costs.items() if self._topic(task) not in self._homes)
+        for task, cost in costs.items():
+            if (number := self._homes.get(self._topic(task))) is None:
+                number, before = before * self.size // total, before + cost
+            queues[number].append(task)
+        return queues

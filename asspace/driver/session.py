@@ -55,8 +55,9 @@ class LintSession:
     def run(self, paths: Iterable[str], progress: Progress | None = None) -> LintRun:
         """Checks files and folders as they are now, and all that a change to a named file may affect."""
         run = self._start(paths, ProjectSurvey(), progress)
-        check_programs(run, dependents_of(run))
-        return _with_other_branches(run)
+        with self._checker.keeping_workers():
+            check_programs(run, dependents_of(run))
+            return _with_other_branches(run)
 
     def with_workspace(self, adapt: Callable[[Workspace], Workspace]) -> "LintSession":
         """A session with the same flags and checker, whose runs see other files."""

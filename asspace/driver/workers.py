@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Final, NamedTuple
 
@@ -21,10 +23,13 @@ if TYPE_CHECKING:
     from asspace.cache.disk import Disk
     from asspace.cache.results import ResultStore
     from asspace.driver.cached_pipeline import CachedPipeline
+    from asspace.driver.pool import Pool
 
 _WORTH_A_PROCESS: Final = 60_000
 """Characters of source that take clearly longer to check than a worker takes to start."""
 _COST_OF_A_UNIT: Final = 1_000
+_SECONDS_ALONE: Final = 1.0
+"""A short source may include much. So workers also take over once the jobs of a batch have taken this long."""
 
 
 class Job(NamedTuple):
@@ -46,6 +51,8 @@ class Checker:
         self._disk = _open_disk() if cache else None
         self._results: ResultStore | None = None
         self._collector = Collector()
+        self._pool: tuple[Files, Pool[Job, UnitResult]] | None = None
+        self._keeps_workers = False
 
     @cached_property
     def _pipeline(self) -> CachedPipeline:
@@ -65,13 +72,28 @@ class Checker:
                 yield job, result
             else:
                 costs[job] = _cost(job)
+        waiting = {job: costs[job] for job in _by_neighbours(costs)}
         processes = self._processes or min(_cores(), sum(costs.values()) // _WORTH_A_PROCESS)
-        if min(processes, len(costs)) > 1:
-            yield from self._check_in_workers(costs, processes, files, begin)
-        else:
-            for job in _by_neighbours(costs):
-                begin(job)
-                yield job, self._check(job, files)
+        deadline = time.monotonic() + _SECONDS_ALONE
+        while waiting and not self._has_workers(files) and min(processes, len(waiting)) < 2:
+            job = next(iter(waiting))
+            del waiting[job]
+            begin(job)
+            yield job, self._check(job, files)
+            if time.monotonic() > deadline:
+                processes = self._processes or _cores()
+        if waiting:
+            yield from self._check_in_workers(waiting, processes, files, begin)
+
+    @contextmanager
+    def keeping_workers(self) -> Iterator[None]:
+        """Otherwise they end with the call of `check` that started them, and forget the headers that they have read."""
+        self._keeps_workers = True
+        try:
+            yield
+        finally:
+            self._keeps_workers = False
+            self._stop_workers()
 
     def layout(self, header: str, is_cxx: bool, files: Files) -> SourceLayout:
         disk, key = self._disk, f"layout {is_cxx} {files.state(header)}"
@@ -118,26 +140,46 @@ class Checker:
     def _check_in_workers(
         self, costs: dict[Job, int], processes: int, files: Files, begin: Callable[[Job], None]
     ) -> Iterator[tuple[Job, UnitResult]]:
-        from asspace.driver.pool import distribute
+        from asspace.driver.pool import Pool
         from asspace.driver.unit import failed
 
-        jobs = _by_neighbours(costs)
-        work = _Work(self._cache, files.texts.factory, jobs)
-        for index, result in distribute(work, [costs[job] for job in jobs], processes, lambda at: begin(jobs[at])):
-            job = jobs[index]
-            yield job, result or failed(job.options, "the worker process that was checking this file died")
+        if not (self._pool and self._has_workers(files)):
+            self._stop_workers()
+            self._pool = files, Pool(_Work(self, files, self._cache), processes, lambda job: job.file)
+        pool = self._pool[1]
+        pool.size = max(pool.size, processes)
+        try:
+            for job, result in pool.distribute(costs, begin):
+                yield job, result or failed(job.options, "the worker process that was checking this file died")
+        finally:
+            if not self._keeps_workers:
+                self._stop_workers()
+
+    def _has_workers(self, files: Files) -> bool:
+        return self._pool is not None and self._pool[0] is files
+
+    def _stop_workers(self) -> None:
+        if self._pool:
+            self._pool[1].close()
+            self._pool = None
 
 
 class _Work:
-    """What a worker is given. It sets itself up on its first job."""
+    """What a worker is given. A forked one goes on with all that its parent has read and found so far."""
 
-    def __init__(self, cache: bool, texts: Callable[[], Texts], jobs: list[Job]) -> None:
-        self._cache, self._texts, self._jobs = cache, texts, jobs
-        self._state: tuple[Checker, Files] | None = None
+    def __init__(self, checker: Checker, files: Files, cache: bool) -> None:
+        self._checker, self._files, self._cache = checker, files, cache
 
-    def __call__(self, index: int) -> UnitResult:
-        checker, files = self._state = self._state or (Checker(self._cache), Files(self._texts()))
-        return checker._check(self._jobs[index], files)
+    def __call__(self, job: Job) -> UnitResult:
+        return self._checker._check(job, self._files)
+
+    def __reduce__(self) -> tuple[Callable[..., _Work], tuple[object, ...]]:
+        """A spawned worker starts afresh."""
+        return _fresh_work, (self._cache, self._files.texts.factory)
+
+
+def _fresh_work(cache: bool, texts: Callable[[], Texts]) -> _Work:
+    return _Work(Checker(cache), Files(texts()), cache)
 
 
 def _by_neighbours(jobs: Iterable[Job]) -> list[Job]:

@@ -73,5 +73,7 @@ def test_more_workers_than_can_be_waited_for(monkeypatch):
 
     monkeypatch.setattr(pool, "wait", limited_wait)
     monkeypatch.setattr(pool, "_PIPES_AT_ONCE", 2)
-    assert sorted(pool.distribute(str, [1] * 20, 5)) == [(task, str(task)) for task in range(20)]
+    workers = pool.Pool(str, 5, topic=int)
+    assert sorted(workers.distribute(dict.fromkeys(range(20), 1))) == [(task, str(task)) for task in range(20)]
+    workers.close()
     assert len(waited_for) == 5
