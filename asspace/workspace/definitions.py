@@ -2,17 +2,18 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Final
 
 from asspace.workspace.ignores import ancestors
-from asspace.workspace.kernel_text import CFamilyText, functions_in
+from asspace.workspace.kernel_text import CFamilyText, Range, functions_in
 
 _SOURCE_SUFFIXES: Final = (".cpp", ".cc", ".cxx", ".c++")
 _AFTER_NAME: Final = r"\s*\([^;{}]{0,2000}\)[\w\s]{0,100}\{"
 _NAME: Final = r"\b(?!__attribute|decltype\b|noexcept\b)(\w++)\s*\("
 _NOT_EXTERNAL: Final = r"\b(?:static|inline|template|main)\b"
 _ONLY_ON_HOST: Final = r"\b(?:queue|handler|throw)\b|<<<"
+_CLASS_HEAD: Final = r"\b(?:struct|class|union)\b"
 
 
 class Definitions:
@@ -40,11 +41,26 @@ def may_define(file: str) -> bool:
 def external_functions(text: str) -> set[str]:
     """The names of the functions in a source that device code in another source could call."""
     code, names = CFamilyText(text).code, set()
-    for start, end in functions_in(code):
+    for start, end in _functions_outside_classes(code):
         head = code[start : code.index("{", start)]
         if not (re.search(_NOT_EXTERNAL, head) or re.search(_ONLY_ON_HOST, code[start:end])):
             names.update(re.findall(_NAME, head)[:1])
     return names
+
+
+def _functions_outside_classes(code: str) -> Iterator[Range]:
+    """A member function that is defined inside its class is inline."""
+    are_classes: list[bool] = []
+    position = 0
+    for start, end in functions_in(code):
+        for head, mark in re.findall(r"([^;{}]*+)([;{}])", code[position:start]):
+            if mark == "{":
+                are_classes.append(re.search(_CLASS_HEAD, head) is not None)
+            elif mark == "}":
+                del are_classes[-1:]
+        if not any(are_classes):
+            yield start, end
+        position = end
 
 
 def declared_for_device(_file: str, text: str) -> frozenset[str]:

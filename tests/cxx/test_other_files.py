@@ -3,6 +3,7 @@
 import pytest
 
 import asspace
+from asspace.workspace.definitions import external_functions
 from cxx.sycl_cases import PRELUDE, kernel
 
 ADD = "SYCL_EXTERNAL void add(int *p)"
@@ -121,3 +122,13 @@ def test_wrapper_from_the_configuration(check, wrong, right, rule):
 def test_bad_wrapper(check, entry, complaint):
     with pytest.raises(asspace.UsageError, match=complaint):
         check({"main.cpp": "", "asspace.toml": "[wrappers]\n" + entry})
+
+
+def test_a_member_that_is_defined_in_its_class_is_not_external():
+    text = """namespace n {
+      struct S { int size() const { return 1; } struct T { void inner() {} } t = {}; void add(int *); };
+      int table[] = {1};
+      void S::add(int *p) {}
+      struct S *next(struct S *s) { return s; }
+    }"""
+    assert external_functions(text) == {"add", "next"}
