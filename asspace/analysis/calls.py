@@ -5,6 +5,7 @@ from __future__ import annotations
 from asspace.analysis.dataflow import Position
 from asspace.analysis.indexes import terms
 from asspace.analysis.indexes.evaluation import Indexes, depends_on_arguments
+from asspace.analysis.indexes.terms import Condition
 from asspace.analysis.pointers import targets as pointers
 from asspace.analysis.pointers.memory import Memory
 from asspace.analysis.pointers.targets import ANY_TESTED, NOWHERE, UNKNOWN, Contents, Input, Region, Target
@@ -43,6 +44,8 @@ class CallSite:
         self._call, self._at, self.summary = call, at, summary
         self._given, self._memory, self._indexes = given, memory, indexes
         self._passed = TraceStep("pass", call.span, summary.name)
+        self._translated: dict[Condition, Condition] = {}
+        """Most of a callee's constraints stand under the same few conditions."""
 
     def regions(self, region: Region) -> tuple[Target, ...]:
         """The caller's memory that one of the callee's regions stands for."""
@@ -62,15 +65,21 @@ class CallSite:
 
     def constraint(self, constraint: Constraint, dialect: Dialect) -> Constraint | None:
         """None if the arguments rule out the path to it."""
-        conditions = self._indexes.conditions_for_caller(constraint.conditions, self._call, self._at)
+        conditions = self._conditions(constraint.conditions)
         if any(map(terms.is_false, conditions)):
             return None
         targets = tuple(pointers.every_target(self.contents(Contents(constraint.targets), dialect)))
         holders = self.contents(Contents(constraint.holders), dialect).targets
         return constraint._replace(targets=targets, conditions=conditions, holders=holders)
 
+    def _conditions(self, conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
+        for each in conditions:
+            if each not in self._translated:
+                self._translated[each] = self._indexes.condition_for_caller(each, self._call, self._at)
+        return tuple([self._translated[each] for each in conditions])
+
     def _target(self, inner: Target, dialect: Dialect) -> Contents:
-        conditions = self._indexes.conditions_for_caller(inner.conditions, self._call, self._at)
+        conditions = self._conditions(inner.conditions)
         if any(map(terms.is_false, conditions)):
             return pointers.NOTHING
         if type(inner.region) is not Input:

@@ -48,6 +48,7 @@ class Indexes:
         self._result_of = result_of
         self._known: dict[tuple[int, int], Term] = {}
         self._branches: dict[int, tuple[Condition, ...]] = {}
+        self._guards: dict[tuple[int, int | None], tuple[Condition, ...]] = {}
         self._effort = 0
         self._open = OPEN
 
@@ -55,16 +56,16 @@ class Indexes:
         self._effort = _EFFORT
         return self._term(value, at)
 
-    def _for_caller(self, term: Term, call: Call, at: Position) -> Term:
+    def condition_for_caller(self, condition: Condition, call: Call, at: Position) -> Condition:
         self._effort = _EFFORT
-        return self._substituted(term, call, at)
-
-    def conditions_for_caller(self, conditions: Iterable[Condition], call: Call, at: Position) -> tuple[Condition, ...]:
-        return tuple([terms.condition(self._for_caller(term, call, at), nonzero) for term, nonzero in conditions])
+        return terms.condition(self._substituted(condition.term, call, at), condition.nonzero)
 
     def guards(self, block: int, limit: int | None = _MAX_GUARDS) -> tuple[Condition, ...]:
         """The innermost conditions that hold whenever the block runs."""
-        return tuple([guard for bit in graph.highest(self._decisions[block], limit) for guard in self._edge(bit)])
+        if (key := (block, limit)) not in self._guards:
+            edges = graph.highest(self._decisions[block], limit)
+            self._guards[key] = tuple([guard for bit in edges for guard in self._edge(bit)])
+        return self._guards[key]
 
     def on_different_branches(self, one: int, other: int) -> bool:
         mine, theirs = self._decisions[one], self._decisions[other]

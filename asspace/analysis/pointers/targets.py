@@ -156,7 +156,7 @@ def join_all(alternatives: Iterable[Contents]) -> Contents:
 
 def _with_target(targets: tuple[Target, ...], new: Target) -> tuple[Target, ...]:
     for position, old in enumerate(targets):
-        if old is new:
+        if old == new:
             return targets
         if old[:4] == new[:4]:
             merged = old._replace(
