@@ -1,7 +1,7 @@
 """Reuse of C++ sections.
 
-A replayed header yields the same chunk objects, so its sections are parsed once. A section is checked again only
-where a name that its check looked up has other declarations.
+Text that expands as before yields the same chunk objects, so its sections are parsed once. A section is checked again
+only where a name that its check looked up has other declarations.
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import TYPE_CHECKING, Final, NamedTuple
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
+from asspace.cache.lookups import Lookups
 from asspace.cache.stored_sections import StoredSections
 from asspace.cache.stretches import StretchStore
 from asspace.workspace.files import digest
@@ -19,38 +20,13 @@ if TYPE_CHECKING:
     from asspace.cache.disk import Disk
     from asspace.frontends.cxx.context.state import SectionState
     from asspace.frontends.cxx.sections import Chunk, Section
-    from asspace.model.tokens import Token
+    from asspace.model.tokens import Source, Token
     from asspace.model.units import PartResult
 
 _TOKENS_KEPT: Final = 350_000
 """With its syntax tree, a token takes about 500 bytes."""
 _VARIANTS: Final = 16
 """How many results of one section are kept."""
-
-
-class _Lookups:
-    """What the check of a section looked up outside it, with the answers."""
-
-    def __init__(self, state: SectionState) -> None:
-        self._dialect = state.dialect
-        self._has_written_spaces = state.surroundings.has_written_spaces
-        self._names = {name: found for name, found in state.asked.items() if found}
-        self._not_names = state.asked.keys() - self._names.keys()
-        self._involvements = state.asked_involvements
-        self._namespaces = {key for key, found in state.asked_namespaces.items() if found}
-        self._not_namespaces = state.asked_namespaces.keys() - self._namespaces
-
-    def hold_for(self, state: SectionState) -> bool:
-        unit = state.surroundings
-        return (
-            self._dialect == state.dialect
-            and self._has_written_spaces == unit.has_written_spaces
-            and self._names.items() <= unit.names.items()
-            and unit.names.keys().isdisjoint(self._not_names)
-            and self._involvements.items() <= unit.involvements.items()
-            and self._namespaces <= unit.namespaces
-            and self._not_namespaces.isdisjoint(unit.namespaces)
-        )
 
 
 class _Parsed(NamedTuple):
@@ -68,11 +44,17 @@ class SectionCache:
         self._chunks: WeakValueDictionary[tuple[Token, ...], Chunk] = WeakValueDictionary()
         self._sections: dict[Hashable, _Parsed] = {}
         """In order of use, the most recent last."""
-        self._results: WeakKeyDictionary[Section, deque[tuple[_Lookups, PartResult]]] = WeakKeyDictionary()
-        self._source, self._unit, self._size = "", 0, 0
+        self._results: WeakKeyDictionary[Section, deque[tuple[Lookups, PartResult]]] = WeakKeyDictionary()
+        self._source: Source | None = None
+        self._of_source: list[Hashable] = []
+        """The keys of the sections of the latest source itself, which only its other builds can use."""
+        self._unit = self._size = 0
 
-    def begin_unit(self, source: str) -> None:
-        """The sections of the unit before stay, however large they are."""
+    def begin_unit(self, source: Source) -> None:
+        """The headers' sections of the unit before stay, however large they are."""
+        while self._of_source and source != self._source:
+            if known := self._sections.pop(self._of_source.pop(), None):
+                self._size -= known.size
         while self._size > _TOKENS_KEPT and self._sections[oldest := next(iter(self._sections))].unit < self._unit:
             self._size -= self._sections.pop(oldest).size
         self._source, self._unit = source, self._unit + 1
@@ -84,13 +66,13 @@ class SectionCache:
         return chunk
 
     def parsed(self, chunks: Sequence[Chunk], context: Hashable, parse: Callable[[], Section]) -> Section:
-        if any(chunk.tokens[0].file == self._source for chunk in chunks):
-            return parse()
         key = (context, *chunks)
         if (known := self._sections.pop(key, None)) is None:
             known = _Parsed(parse(), sum(len(chunk.tokens) for chunk in chunks), 0)
             self._size += known.size
-            if self._stored and all(origins := [self.stretches.origin(each, len(each.tokens)) for each in chunks]):
+            if self._source and any(chunk.tokens[0].file == self._source.file for chunk in chunks):
+                self._of_source.append(key)
+            elif self._stored and all(origins := [self.stretches.origin(each, len(each.tokens)) for each in chunks]):
                 self._stored.fingerprints[known.section.outline] = digest(repr((context, origins)))
         self._sections[key] = known._replace(unit=self._unit)
         return known.section
@@ -105,7 +87,7 @@ class SectionCache:
         stored = self._stored and self._stored.load(state)
         result = stored or check()
         if not state.has_linked:  # Other sources are not among the lookups.
-            results.appendleft((_Lookups(state), result))
+            results.appendleft((Lookups(state), result))
             if self._stored and not stored:
                 self._stored.save(state, result)
         return result

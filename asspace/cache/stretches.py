@@ -1,8 +1,8 @@
-"""Reuse of the text between two directives of a C++ header, within a run.
+"""Reuse of the text between two directives of a C++ file, within a run.
 
 A header is read again whenever another set of its own includes has been seen before, which in a large library is in
-most units. Its text then mostly expands as it did, and gives the same token objects. So all that was made of them,
-from the syntax trees on, is found again.
+most units, and a source in each of its builds. The text then mostly expands as it did, and gives the same token
+objects. So all that was made of them, from the syntax trees on, is found again.
 """
 
 from __future__ import annotations
@@ -80,18 +80,19 @@ class StretchPreprocessor(ReusingPreprocessor[Output]):
     def expand(self, text: Text, start: int, end: int) -> None:
         if text.clean[start:end].isspace():
             return
-        if not self.depth or self.unfinished:
+        if self.unfinished:
             super().expand(text, start, end)
             return
         reading = self._reading
-        place = text.file, self._search.answer(text.file), start, end, reading.presumed_file, reading.line_shift
+        content = self._search.answer(text.file) if self.depth else text.source
+        place = text.file, content, start, end, reading.presumed_file, reading.line_shift
         if stretch := self._stretches.find(place, self.table.definitions):
             self.table.seen.update(stretch.macros, stretch.not_macros)
             self.tokens += stretch.tokens
             self.expander.charge(stretch.work, text.span(start, start))
         elif stretch := self._record_stretch(place, text, start, end):
             self._stretches.add(stretch)
-        self._since_cut += [stretch] if stretch else []
+        self._since_cut += [stretch] if stretch and stretch.tokens else []
 
     def _record_stretch(self, place: Hashable, text: Text, start: int, end: int) -> Stretch | None:
         """None if the expansion does more than give tokens."""

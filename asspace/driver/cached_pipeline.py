@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from asspace.cache.headers import ReusingPreprocessor
 from asspace.cache.searches import SearchCache
 from asspace.cache.store import HeaderStore
+from asspace.driver.garbage import Collector
 from asspace.driver.pipeline import Pipeline
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 class CachedPipeline(Pipeline):
     def __init__(self, disk: Disk | None = None) -> None:
         self._disk, self._headers, self._results = disk, HeaderStore(disk), SearchCache(disk)
+        self.collector = Collector()
 
     @cached_property
     def _sections(self) -> SectionCache:
@@ -55,7 +57,8 @@ class CachedPipeline(Pipeline):
         return StretchPreprocessor(dialect, options, search, consumer, self._headers, self._sections.stretches)
 
     def run_cxx(self, source: Source, options: Options, dialect: Dialect, search: Search) -> UnitResult:
-        self._sections.begin_unit(source.file)
+        self._sections.begin_unit(source)
+        self.collector.collect()
         return super().run_cxx(source, options, dialect, search)
 
     def cxx_chunk(self, part: UnitPart) -> Chunk:

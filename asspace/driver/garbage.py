@@ -1,6 +1,6 @@
 """When a program that has made collections rare should make one.
 
-A C++ unit leaves cycles behind. Collected as soon as it ends, they are young and cheap to find. Later they would be
+A C++ unit leaves cycles behind. Collected before the next begins, they are young and cheap to find. Later they would be
 found only by a pass over all the headers that are kept.
 """
 
@@ -20,7 +20,7 @@ class Collector:
         self._blocks = 1_000_000
         """The size of the heap after the last full pass."""
 
-    def after_unit(self) -> None:
+    def collect(self) -> None:
         young, passes, _ = gc.get_count()
         if gc.isenabled() and gc.get_threshold()[0] >= _RARE and (passes or young >= _WORTH_A_PASS):
             gc.collect(1)

@@ -9,8 +9,6 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Final, NamedTuple
 
-from asspace.dialects import STANDARDS
-from asspace.driver.garbage import Collector
 from asspace.model.layout import SourceLayout
 from asspace.model.tokens import Source
 from asspace.model.units import Options, UnitResult
@@ -50,7 +48,6 @@ class Checker:
         self._cache, self._processes = cache, processes
         self._disk = _open_disk() if cache else None
         self._results: ResultStore | None = None
-        self._collector = Collector()
         self._pool: tuple[Files, Pool[Job, UnitResult]] | None = None
         self._keeps_workers = False
 
@@ -131,8 +128,6 @@ class Checker:
             return refused(job.file, job.options, refusal.gap)
         search = Search(files, job.options)
         result = check_unit(source, job.options, search, self._pipeline)
-        if STANDARDS[result.standard].language.is_cxx:
-            self._collector.after_unit()
         if not result.fault and (store := self._store(job, files)):
             store.save(source, job.options, search.dependencies, result)
         return result
@@ -145,6 +140,7 @@ class Checker:
 
         if not (self._pool and self._has_workers(files)):
             self._stop_workers()
+            self._pipeline.collector.collect()  # Or each forked worker would.
             self._pool = files, Pool(_Work(self, files, self._cache), processes, lambda job: job.file)
         pool = self._pool[1]
         pool.size = max(pool.size, processes)

@@ -160,7 +160,7 @@ class Preprocessor:
             if run := text.clean[start:stop].rstrip():
                 tokens = lex(run, text.syntax, text.file, text.anchors_of(start, stop))
                 self.expander.charge(len(tokens), tokens[0].span())
-                if self.depth:
+                if self.depth or self._dialect.is_cxx:
                     self.table.seen.update(map(_VALUE, tokens))
                 self.unfinished = self.expander.scan(
                     chain(self.unfinished, tokens) if self.unfinished else tokens, self.tokens

@@ -64,6 +64,12 @@ class Involvement:
             return 0
         return min(map(self.distances.__getitem__, self.distances.keys() & words), default=_NEVER)
 
+    def differences(self, other: Involvement) -> set[str]:
+        """The names on which the two disagree. They judge a declaration alike if it has none of these."""
+        return {name for name, _ in self.distances.items() ^ other.distances.items()} | (
+            self.launchers ^ other.launchers
+        )
+
     def may_launch(self, declared: Declared) -> bool:
         """Whether a declaration launches a kernel, or names a function that does."""
         return self._vocabulary.launches(declared) or not self.launchers.isdisjoint(declared.words)
