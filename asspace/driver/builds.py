@@ -101,15 +101,21 @@ class BuildPlanner:
         dead_ends = self._dead_ends(origin, solver)
         choices: list[Choices] = []
         members: list[list[Goal]] = []
+        # For each conditional, the builds that take one of its branches, and so cannot take another.
+        entering: dict[tuple[str, int], set[int]] = {}
         for goal in goals:
             place = goal.file, goal.branch.start
-            for index, chosen in enumerate(choices):
-                if extended := self._extended(solver, chosen, place, dead_ends, _ATTEMPTS_TO_JOIN):
+            conditional = solver.sources[goal.file].tree.conditional_of[goal.branch.number]
+            rivals = entering.setdefault((goal.file, conditional), set())
+            for index in (index for index in range(len(choices)) if index not in rivals):
+                if extended := self._extended(solver, choices[index], place, dead_ends, _ATTEMPTS_TO_JOIN):
                     choices[index] = extended
                     members[index].append(goal)
+                    rivals.add(index)
                     break
             else:
                 if len(choices) < BUILDS_OF_A_UNIT and (own := self._extended(solver, {}, place, dead_ends, ATTEMPTS)):
+                    rivals.add(len(choices))
                     choices.append(own)
                     members.append([goal])
         builds = zip(map(solver.switches.assumed, choices), members, strict=True)

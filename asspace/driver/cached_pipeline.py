@@ -23,9 +23,11 @@ if TYPE_CHECKING:
     from asspace.frontends.cxx.sections import Chunk, Section
     from asspace.frontends.cxx.syntax.declared import Path
     from asspace.model.dialects import Dialect
+    from asspace.model.layout import SourceLayout
     from asspace.model.tokens import Source
     from asspace.model.units import Options, PartResult, UnitResult
     from asspace.preprocess.parts import Consumer, Output, PartPreprocessor, UnitPart
+    from asspace.preprocess.text import Text
     from asspace.workspace.files import Search
 
 
@@ -33,6 +35,8 @@ class CachedPipeline(Pipeline):
     def __init__(self, disk: Disk | None = None) -> None:
         self._disk, self._headers, self._results = disk, HeaderStore(disk), SearchCache(disk)
         self.collector = Collector()
+        self._layout: dict[tuple[Source, bool], SourceLayout] = {}
+        """That of the latest source, for its other builds."""
 
     @cached_property
     def _sections(self) -> SectionCache:
@@ -72,6 +76,11 @@ class CachedPipeline(Pipeline):
 
     def check_cxx_section(self, section: Section, state: SectionState, engine: Engine) -> PartResult:
         return self._sections.checked(section, state, partial(super().check_cxx_section, section, state, engine))
+
+    def layout(self, source: Text) -> SourceLayout:
+        if (key := (source.source, source.syntax.is_cxx)) not in self._layout:
+            self._layout = {key: super().layout(source)}
+        return self._layout[key]
 
     def summarise(self, given: BodyInContext) -> BodyOutcome:
         """In C, a body comes again only with its header, whose results are reused as a whole."""

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from asspace.driver.host_sections import without_host_sections
 from asspace.model.diagnostics import DiagnosticNote, Gap, Span, StoredDiagnostic
+from asspace.model.layout import SourceLayout
 from asspace.model.units import KernelSearch, Offsets, Options, PartResult, UnitResult
-from asspace.preprocess.layout import layout_of
 from asspace.preprocess.preprocessor import Preprocessor
 from asspace.workspace.files import Search
 
@@ -17,6 +17,7 @@ class UnitParts(NamedTuple):
     """The best informed come first."""
     options: Options
     preprocessor: Preprocessor
+    layout: SourceLayout
 
 
 def merge_c(unit: UnitParts, search: Search) -> UnitResult:
@@ -42,7 +43,7 @@ def merge_cxx(unit: UnitParts) -> UnitResult:
 def _merge(
     unit: UnitParts, diagnostics: Iterable[StoredDiagnostic], gaps: Iterable[Gap], hover: Iterable[str]
 ) -> UnitResult:
-    parts, searches, options, preprocessor = unit
+    parts, searches, options, preprocessor, layout = unit
     included_at: dict[str, Span | None] = {preprocessor.source_text.file: None}
     for path, at in preprocessor.inclusions:
         included_at.setdefault(path, at)
@@ -62,7 +63,7 @@ def _merge(
         buffers=tuple(sorted({buffer for search in searches for buffer in search.buffers})),
         hover=tuple(filter(None, hover)),
         refused=tuple(preprocessor.refused),
-        layout=layout_of(preprocessor.source_text),
+        layout=layout,
         taken=(*dict.fromkeys(taken_in_headers), taken_in_source),
         suspects_generic=any(part.suspects_generic for part in parts),
         needs_cl2=any(part.needs_cl2 for part in parts),

@@ -18,10 +18,14 @@ from asspace.dialects import architectures, dialect_for
 from asspace.driver.merging import UnitParts, by_file, merge_c, merge_cxx
 from asspace.model.dialects import Dialect
 from asspace.model.file_scope import FileScope
+from asspace.model.layout import SourceLayout
 from asspace.model.tokens import Source
 from asspace.model.units import FrontEndResult, KernelSearch, Options, PartResult, UnitResult
+from asspace.preprocess.layout import layout_of
 from asspace.preprocess.limits import Refusal
 from asspace.preprocess.parts import Consumer, DeclarationBoundary, Output, PartPreprocessor, UnitPart
+from asspace.preprocess.preprocessor import Preprocessor
+from asspace.preprocess.text import Text
 from asspace.workspace.files import Search, ensure_text
 
 if TYPE_CHECKING:
@@ -58,7 +62,7 @@ class Pipeline:
         consumer = Consumer(partial(self._check_c_part, dialect, Engine(dialect)), DeclarationBoundary().is_at_end)
         preprocessor = self.preprocessor(dialect, options, search, consumer)
         results = preprocessor.run_in_parts(source)
-        return merge_c(UnitParts(results, self._searches(results, dialect), options, preprocessor), search)
+        return merge_c(self._parts(results, dialect, options, preprocessor), search)
 
     def _check_c_part(self, dialect: Dialect, engine: Engine, part: UnitPart) -> PartResult:
         from asspace.frontends.c.reader import read
@@ -100,8 +104,7 @@ class Pipeline:
             state = start(section.outline, surroundings, stated, engine.judge)
             state.link = Linker(state, find_units).link
             results.append(self.check_cxx_section(section, state, engine))
-        unit = UnitParts(results, self._searches(results, dialect), options, preprocessor)
-        return merge_cxx(unit)._replace(linked=tuple(linked))
+        return merge_cxx(self._parts(results, dialect, options, preprocessor))._replace(linked=tuple(linked))
 
     def _preprocess_cxx(
         self, source: Source, options: Options, dialect: Dialect, search: Search
@@ -126,6 +129,14 @@ class Pipeline:
         from asspace.frontends.cxx.reader import read
 
         return self._finish(read(state), state.dialect, engine, FileScope(), [], is_last=True)
+
+    def _parts(
+        self, parts: Sequence[PartResult], dialect: Dialect, options: Options, reader: Preprocessor
+    ) -> UnitParts:
+        return UnitParts(parts, self._searches(parts, dialect), options, reader, self.layout(reader.source_text))
+
+    def layout(self, source: Text) -> SourceLayout:
+        return layout_of(source)
 
     def _searches(self, parts: Sequence[PartResult], dialect: Dialect) -> list[KernelSearch]:
         if not (candidates := [subject for part in parts for subject in part.candidates]):

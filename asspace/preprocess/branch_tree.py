@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -21,7 +22,7 @@ class BranchNode(NamedTuple):
     branch: Branch
     outer: BranchNode | None
     requirements: tuple[Requirement, ...]
-    """Its own condition holds, and those of the earlier branches of its conditional do not."""
+    """Its own condition holds, and those of the earlier branches of its conditional do not, unless that follows."""
 
 
 class BranchTree:
@@ -29,12 +30,16 @@ class BranchTree:
         self._layout = layout
         self.nodes: list[BranchNode] = []
         """In the order of the source."""
+        self.conditional_of = {branch.number: each[0].number for each in layout.conditionals for branch in each}
+        """By the number of a branch, that of its `#if`."""
         branches = []
         for conditional in layout.conditionals:
             earlier: tuple[Requirement, ...] = ()
-            for branch in conditional:
-                own = Requirement(parse(branch.condition), branch.start, True)
-                branches.append((branch, (own, *earlier)))
+            formulas = [parse(branch.condition) for branch in conditional]
+            are_exclusive = _are_cases(formulas[:-1] if conditional[-1].directive == "else" else formulas)
+            for branch, formula in zip(conditional, formulas, strict=True):
+                own = Requirement(formula, branch.start, True)
+                branches.append((branch, (own,) if are_exclusive and branch.directive != "else" else (own, *earlier)))
                 earlier = (*earlier, own._replace(wanted=False))
         for branch, requirements in sorted(branches, key=lambda each: each[0].start):
             self.nodes.append(BranchNode(branch, self.around(branch.start), requirements))
@@ -86,3 +91,10 @@ class BranchTree:
     def dead_ends(self) -> list[Branch]:
         """The branches that no build should enter."""
         return [node.branch for node in self.nodes if node.branch.content in ("error", "foreign")]
+
+
+def _are_cases(conditions: Sequence[Formula]) -> bool:
+    """Whether they compare one name with different numbers, as the cases of a `switch` do."""
+    tests = {" ".join(each.test) for each in conditions}
+    matches = [re.fullmatch(r"(\w+) == (?:0|[1-9]\d*)", test) for test in tests]
+    return len(tests) == len(conditions) and all(matches) and len({each[1] for each in matches if each}) == 1

@@ -5,6 +5,7 @@ Every value has the widest integer type, signed or unsigned, and wraps. That typ
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Final, NamedTuple
 
 from asspace.model.dialects import Dialect
@@ -31,6 +32,17 @@ class _Value(NamedTuple):
 
 def value_of(tokens: Sequence[Token], dialect: Dialect) -> int:
     return _Evaluation(tokens, dialect).result()
+
+
+@lru_cache(maxsize=1024)
+def _integer(literal: str) -> _Value:
+    """As it is written, however large."""
+    match = re.fullmatch(_INTEGER, literal.replace("'", ""))
+    if not match:
+        raise BadCondition(f"'{literal[:40]}' is not an integer" if literal else "an operand is missing")
+    *digits, suffix = match.groups()
+    number = next(int(text, base) for text, base in zip(digits, (16, 2, 8, 10), strict=True) if text)
+    return _Value(number, "u" in suffix.lower())
 
 
 def _character(literal: str) -> int:
@@ -115,12 +127,5 @@ class _Evaluation:
             return _Value(int(value == "true" and self._has_true))
         if value.endswith("'"):
             return _Value(_character(value))
-        return self._integer(value)
-
-    def _integer(self, literal: str) -> _Value:
-        match = re.fullmatch(_INTEGER, literal.replace("'", ""))
-        if not match:
-            raise BadCondition(f"'{literal[:40]}' is not an integer" if literal else "an operand is missing")
-        *digits, suffix = match.groups()
-        number = next(int(text, base) for text, base in zip(digits, (16, 2, 8, 10), strict=True) if text)
-        return self._wrap(number, "u" in suffix.lower() or number >> self._bits - 1 != 0)
+        number, has_suffix = _integer(value)
+        return self._wrap(number, has_suffix or number >> self._bits - 1 != 0)

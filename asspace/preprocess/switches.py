@@ -90,6 +90,7 @@ class BranchSolver:
         self.definitions = cache(self._definitions)
         self.is_free = cache(self._is_free)
         self._values = cache(self._values_of)
+        self._bounds = cache(lambda name, test: list(self._bounds_of(name, test)))
 
     def solutions(
         self, reach: Sequence[Place], avoid: Sequence[Place], choices: Choices, attempts: int
@@ -144,12 +145,13 @@ class BranchSolver:
             # The code may use it as a type or a size. Defined as itself, it stays unknown there.
             return [None, f" {name}" if self._is_used(name) else " 1"]
         bounds = sorted(bound for test in tests for bound in self._bounds(name, test))
-        numbers = [*(number for _, number in bounds), *_USUAL_NUMBERS]
+        asked_for = self._bounds(name, asked_by)[:1] if "==" in asked_by and name in asked_by else []
+        numbers = [*(number for _, number in asked_for + bounds), *_USUAL_NUMBERS]
         # A size that is zero may end up as a divisor.
         numbers += [0] * any(test in ((name,), ("!", name)) for test in tests)
         return [None, *(f" {number}" for number in dict.fromkeys(numbers))]
 
-    def _bounds(self, name: str, test: Words) -> Iterator[tuple[int, int]]:
+    def _bounds_of(self, name: str, test: Words) -> Iterator[tuple[int, int]]:
         """The numbers that a test compares a name with, ranked before their neighbours."""
         build = _Build(self, {}, is_complete=True)
         for index in (index for index in outside_parentheses(test) if test[index] in COMPARISONS):
