@@ -29,6 +29,7 @@ from asspace.preprocess.text import Text
 from asspace.workspace.files import Search, ensure_text
 
 if TYPE_CHECKING:
+    from asspace.analysis.driver import Summariser
     from asspace.analysis.group.subject import Results, Subject
     from asspace.analysis.summarising import BodyInContext, BodyOutcome
     from asspace.frontends.cxx.context.state import SectionState
@@ -69,7 +70,7 @@ class Pipeline:
 
         is_last = part.is_last and not part.deferred
         code = read(part.tokens, dialect, part.options, part.scope, engine.judge, is_last=is_last)
-        result = self._finish(code, dialect, engine, part.scope, part.deferred, is_last=part.is_last)
+        result = _finish(code, dialect, engine, part.scope, part.deferred, self.summarise, is_last=part.is_last)
         undeclared_in = (part.tokens[-1].file,) if code.undeclared else ()
         return result._replace(
             undeclared_in=undeclared_in, suspects_generic=code.suspects_generic, unjudged=code.unjudged
@@ -128,7 +129,7 @@ class Pipeline:
     def check_cxx_section(self, section: Section, state: SectionState, engine: Engine) -> PartResult:
         from asspace.frontends.cxx.reader import read
 
-        return self._finish(read(state), state.dialect, engine, FileScope(), [], is_last=True)
+        return _finish(read(state), state.dialect, engine, FileScope(), [], self.summarise, is_last=True)
 
     def _parts(
         self, parts: Sequence[PartResult], dialect: Dialect, options: Options, reader: Preprocessor
@@ -155,32 +156,31 @@ class Pipeline:
 
         return summarise(given)
 
-    def _finish(
-        self,
-        code: FrontEndResult,
-        dialect: Dialect,
-        engine: Engine,
-        scope: FileScope,
-        deferred: list[Body],
-        *,
-        is_last: bool,
-    ) -> PartResult:
-        """The stages after a front end, which are the same for every language. `deferred` bodies wait for a callee."""
-        result = PartResult(
-            (), tuple(code.gaps), by_file(code.checked), by_file(code.skipped), code.hover, "", code.needs_cl2
-        )
-        if any(tree.concerns_group or not (tree.kernel or is_last) for tree in code.trees):
-            from asspace.analysis.group.candidates import candidates
 
-            result = result._replace(candidates=tuple(candidates(code.trees, scope, dialect, final=is_last)))
-        if code.trees or (is_last and deferred):
-            from asspace.analysis.driver import analyse
-            from asspace.ir.lowering import lower
+def _finish(
+    code: FrontEndResult,
+    dialect: Dialect,
+    engine: Engine,
+    scope: FileScope,
+    deferred: list[Body],
+    summarise: Summariser,
+    *,
+    is_last: bool,
+) -> PartResult:
+    """The stages after a front end, which are the same for every language. `deferred` bodies wait for a callee."""
+    result = PartResult(
+        (), tuple(code.gaps), by_file(code.checked), by_file(code.skipped), code.hover, "", code.needs_cl2
+    )
+    if any(tree.concerns_group or not (tree.kernel or is_last) for tree in code.trees):
+        from asspace.analysis.group.candidates import candidates
 
-            bodies = [*deferred, *(lower(tree, dialect) for tree in code.trees)]
-            analysis = analyse(bodies, scope, dialect, engine.judge, self.summarise, final=is_last)
-            deferred[:] = analysis.deferred
-            result = result._replace(
-                gaps=(*result.gaps, *analysis.gaps), points_to=analysis.hover, claims=analysis.claims
-            )
-        return result._replace(diagnostics=tuple(engine.take()), instantiated=code.instantiated)
+        result = result._replace(candidates=tuple(candidates(code.trees, scope, dialect, final=is_last)))
+    if code.trees or (is_last and deferred):
+        from asspace.analysis.driver import analyse
+        from asspace.ir.lowering import lower
+
+        bodies = [*deferred, *(lower(tree, dialect) for tree in code.trees)]
+        analysis = analyse(bodies, scope, dialect, engine.judge, summarise, final=is_last)
+        deferred[:] = analysis.deferred
+        result = result._replace(gaps=(*result.gaps, *analysis.gaps), points_to=analysis.hover, claims=analysis.claims)
+    return result._replace(diagnostics=tuple(engine.take()), instantiated=code.instantiated)
