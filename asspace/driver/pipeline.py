@@ -18,14 +18,20 @@ from asspace.dialects import architectures, dialect_for
 from asspace.driver.merging import UnitParts, by_file, merge_c, merge_cxx
 from asspace.model.dialects import Dialect
 from asspace.model.file_scope import FileScope
+from asspace.model.layout import SourceLayout
 from asspace.model.tokens import Source
 from asspace.model.units import FrontEndResult, KernelSearch, Options, PartResult, UnitResult
+from asspace.preprocess.layout import layout_of
 from asspace.preprocess.limits import Refusal
 from asspace.preprocess.parts import Consumer, DeclarationBoundary, Output, PartPreprocessor, UnitPart
+from asspace.preprocess.preprocessor import Preprocessor
+from asspace.preprocess.text import Text
 from asspace.workspace.files import Search, ensure_text
 
 if TYPE_CHECKING:
+    from asspace.analysis.driver import Summariser
     from asspace.analysis.group.subject import Results, Subject
+    from asspace.analysis.summarising import BodyInContext, BodyOutcome
     from asspace.frontends.cxx.context.state import SectionState
     from asspace.frontends.cxx.linking import OtherUnit
     from asspace.frontends.cxx.sections import Chunk, Section
@@ -57,14 +63,14 @@ class Pipeline:
         consumer = Consumer(partial(self._check_c_part, dialect, Engine(dialect)), DeclarationBoundary().is_at_end)
         preprocessor = self.preprocessor(dialect, options, search, consumer)
         results = preprocessor.run_in_parts(source)
-        return merge_c(UnitParts(results, self._searches(results, dialect), options, preprocessor), search)
+        return merge_c(self._parts(results, dialect, options, preprocessor), search)
 
     def _check_c_part(self, dialect: Dialect, engine: Engine, part: UnitPart) -> PartResult:
         from asspace.frontends.c.reader import read
 
         is_last = part.is_last and not part.deferred
         code = read(part.tokens, dialect, part.options, part.scope, engine.judge, is_last=is_last)
-        result = _finish(code, dialect, engine, part.scope, part.deferred, is_last=part.is_last)
+        result = _finish(code, dialect, engine, part.scope, part.deferred, self.summarise, is_last=part.is_last)
         undeclared_in = (part.tokens[-1].file,) if code.undeclared else ()
         return result._replace(
             undeclared_in=undeclared_in, suspects_generic=code.suspects_generic, unjudged=code.unjudged
@@ -99,8 +105,7 @@ class Pipeline:
             state = start(section.outline, surroundings, stated, engine.judge)
             state.link = Linker(state, find_units).link
             results.append(self.check_cxx_section(section, state, engine))
-        unit = UnitParts(results, self._searches(results, dialect), options, preprocessor)
-        return merge_cxx(unit)._replace(linked=tuple(linked))
+        return merge_cxx(self._parts(results, dialect, options, preprocessor))._replace(linked=tuple(linked))
 
     def _preprocess_cxx(
         self, source: Source, options: Options, dialect: Dialect, search: Search
@@ -124,7 +129,15 @@ class Pipeline:
     def check_cxx_section(self, section: Section, state: SectionState, engine: Engine) -> PartResult:
         from asspace.frontends.cxx.reader import read
 
-        return _finish(read(state), state.dialect, engine, FileScope(), [], is_last=True)
+        return _finish(read(state), state.dialect, engine, FileScope(), [], self.summarise, is_last=True)
+
+    def _parts(
+        self, parts: Sequence[PartResult], dialect: Dialect, options: Options, reader: Preprocessor
+    ) -> UnitParts:
+        return UnitParts(parts, self._searches(parts, dialect), options, reader, self.layout(reader.source_text))
+
+    def layout(self, source: Text) -> SourceLayout:
+        return layout_of(source)
 
     def _searches(self, parts: Sequence[PartResult], dialect: Dialect) -> list[KernelSearch]:
         if not (candidates := [subject for part in parts for subject in part.candidates]):
@@ -138,9 +151,21 @@ class Pipeline:
 
         return study(subject)
 
+    def summarise(self, given: BodyInContext) -> BodyOutcome:
+        from asspace.analysis.summarising import summarise
+
+        return summarise(given)
+
 
 def _finish(
-    code: FrontEndResult, dialect: Dialect, engine: Engine, scope: FileScope, deferred: list[Body], *, is_last: bool
+    code: FrontEndResult,
+    dialect: Dialect,
+    engine: Engine,
+    scope: FileScope,
+    deferred: list[Body],
+    summarise: Summariser,
+    *,
+    is_last: bool,
 ) -> PartResult:
     """The stages after a front end, which are the same for every language. `deferred` bodies wait for a callee."""
     result = PartResult(
@@ -155,7 +180,7 @@ def _finish(
         from asspace.ir.lowering import lower
 
         bodies = [*deferred, *(lower(tree, dialect) for tree in code.trees)]
-        analysis = analyse(bodies, scope, dialect, engine.judge, final=is_last)
+        analysis = analyse(bodies, scope, dialect, engine.judge, summarise, final=is_last)
         deferred[:] = analysis.deferred
         result = result._replace(gaps=(*result.gaps, *analysis.gaps), points_to=analysis.hover, claims=analysis.claims)
     return result._replace(diagnostics=tuple(engine.take()), instantiated=code.instantiated)

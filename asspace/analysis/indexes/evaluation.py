@@ -43,9 +43,12 @@ _MAX_GUARDS: Final = 6
 class Indexes:
     def __init__(self, body: Body, result_of: Callable[[str], Term | None]) -> None:
         self._body = body
+        self._name = f"{body.name}@{body.span.start}"
+        """It is the same in every instance of a template, so that equal bodies have equal summaries."""
         self._result_of = result_of
         self._known: dict[tuple[int, int], Term] = {}
         self._branches: dict[int, tuple[Condition, ...]] = {}
+        self._guards: dict[tuple[int, int | None], tuple[Condition, ...]] = {}
         self._effort = 0
         self._open = OPEN
 
@@ -53,16 +56,16 @@ class Indexes:
         self._effort = _EFFORT
         return self._term(value, at)
 
-    def _for_caller(self, term: Term, call: Call, at: Position) -> Term:
+    def condition_for_caller(self, condition: Condition, call: Call, at: Position) -> Condition:
         self._effort = _EFFORT
-        return self._substituted(term, call, at)
-
-    def conditions_for_caller(self, conditions: Iterable[Condition], call: Call, at: Position) -> tuple[Condition, ...]:
-        return tuple([terms.condition(self._for_caller(term, call, at), nonzero) for term, nonzero in conditions])
+        return terms.condition(self._substituted(condition.term, call, at), condition.nonzero)
 
     def guards(self, block: int, limit: int | None = _MAX_GUARDS) -> tuple[Condition, ...]:
         """The innermost conditions that hold whenever the block runs."""
-        return tuple([guard for bit in graph.highest(self._decisions[block], limit) for guard in self._edge(bit)])
+        if (key := (block, limit)) not in self._guards:
+            edges = graph.highest(self._decisions[block], limit)
+            self._guards[key] = tuple([guard for bit in edges for guard in self._edge(bit)])
+        return self._guards[key]
 
     def on_different_branches(self, one: int, other: int) -> bool:
         mine, theirs = self._decisions[one], self._decisions[other]
@@ -102,7 +105,7 @@ class Indexes:
             case FieldAddress(pointer) | InSpace(pointer) | CheckedCast(pointer) | PointerToInt(pointer):
                 return self._term(pointer, at)
             case Slot(number, _, space):
-                return terms.atom(f"&{self._body.key}.{number}", (), UNSURE if space in (PRIVATE, HOST) else 0)
+                return terms.atom(f"&{self._name}.{number}", (), UNSURE if space in (PRIVATE, HOST) else 0)
             case BuildConstant(name):
                 return terms.single(Atom(name, given_by="build"))
             case Static(_, name, span):
@@ -112,7 +115,7 @@ class Indexes:
         return term if terms.size(term) <= terms.MAX_SIZE else self._unsure(at)
 
     def _unsure(self, at: Position) -> Term:
-        return terms.atom(f"?{self._body.key}.{at.block}.{at.step}", (), UNSURE)
+        return terms.atom(f"?{self._name}.{at.block}.{at.step}", (), UNSURE)
 
     def _substituted(self, term: Term, call: Call, at: Position) -> Term:
         given = call.arguments
