@@ -96,3 +96,41 @@ def test_a_member_template_with_a_number_is_called(step, found):
       g[threadIdx.x] = s[ring.next<{step}>(threadIdx.x)];
     }}"""
     assert rules(source) == found
+
+
+def test_memory_that_only_a_large_argument_chooses_is_searched():
+    source = """#include <sycl/sycl.hpp>
+inline void flip(float *work, float *out, int n, sycl::nd_item<1> it) {
+  int me = it.get_local_id(0), step = it.get_local_range(0);
+  for (int k = me; k < n; k += step) work[k] = out[k];
+  it.barrier(sycl::access::fence_space::local_space);
+  for (int k = me; k < n; k += step) out[k] = work[n - 1 - k];
+}
+void launch(sycl::queue &q, float *spill, float *out, int n) {
+  q.submit([&](sycl::handler &h) {
+    sycl::local_accessor<float> fast(1024, h);
+    h.parallel_for(sycl::nd_range<1>(64, 64), [=](sycl::nd_item<1> it) {
+      float *work = n <= 1024 ? &fast[0] : spill;
+      flip(work, out, n, it);
+    });
+  });
+}
+"""
+    assert rules(source, "k.cpp") == ["fence-flags"]
+
+
+def test_the_barriers_of_one_divergent_loop_are_one_finding():
+    source = """__global__ void k(int *g) {
+      __shared__ int s[256];
+      int t = threadIdx.x;
+      s[t] = g[t];
+      __syncthreads();
+      for (bool again = true; again;) {
+        int left = s[t > 0 ? t - 1 : 0];
+        again = left < s[t];
+        __syncthreads();
+        if (again) s[t] = left;
+        __syncthreads();
+      }
+    }"""
+    assert rules(source) == ["divergent-barrier"]

@@ -16,6 +16,7 @@ from asspace.analysis.budget import Budget
 from asspace.analysis.group.evaluation import Points
 from asspace.analysis.group.launch import Shape
 from asspace.analysis.group.terms import (
+    ARGUMENT,
     CARRIED,
     GROUP,
     HOST,
@@ -118,6 +119,9 @@ class Validity:
         reads = []
         writers: dict[object, dict[object, int]] = defaultdict(dict)
         for event, conditions, counters in self._probes:
+            switches = (each for each in event.path if kinds_of(each) == ARGUMENT and group.can_evaluate(each))
+            if not all(map(group.column, switches)):
+                continue
             points = grids[counters] = grids.get(counters) or self._points(shape, values, counters)
             unknown = [each for each in conditions if not points.can_evaluate(each)]
             is_unsure = any(each not in self._survey.loop_tests for each in unknown) or not points.can_evaluate(
