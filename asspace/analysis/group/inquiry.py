@@ -139,7 +139,7 @@ class Inquiry:
         if key in self.pairs(trace, question):
             return True
         is_in_one_round = not all(pair.crosses_rounds for pair in self.pairs(self.survey, question).get(key, ()))
-        return is_in_one_round and {key[:2], key[2:]} <= trace.sites
+        return is_in_one_round and {(*key[:2], question.space), (*key[2:], question.space)} <= trace.sites
 
     def _possible(self, launches: Sequence[Launch]) -> Iterator[Launch]:
         return (launch for launch in launches if self.decider(launch).is_possible)

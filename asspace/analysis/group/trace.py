@@ -15,6 +15,7 @@ from asspace.analysis.group.terms import Leaf, Term
 from asspace.analysis.sites import AccessTrace
 from asspace.ir.routines import AccessMode, Buffer, MemoryUse, Wait
 from asspace.model.diagnostics import Span
+from asspace.model.spaces import Space
 
 Path: TypeAlias = tuple[Term, ...]
 
@@ -135,9 +136,9 @@ class Trace:
     """The limit at which the walk stopped, if it did."""
 
     @cached_property
-    def sites(self) -> set[tuple[AccessTrace, str]]:
-        """The accesses of the source that the finished trace has, each with its mode."""
-        return {(access.site, access.mode) for access in self.accesses}
+    def sites(self) -> set[tuple[AccessTrace, str, Space]]:
+        """The accesses of the source that the finished trace has, each with its mode and the space that it reaches."""
+        return {(access.site, access.mode, access.region.buffer.space) for access in self.accesses}
 
     @cached_property
     def signals(self) -> list[tuple[int, WaitEvent]]:
