@@ -76,3 +76,7 @@ def test_a_whole_sub_group_must_reach_its_algorithm(condition, expected):
       }});
     }}"""
     assert outcome(source, "k.cpp") == expected
+
+
+def test_a_shift_by_more_than_a_word_does_not_wrap_around():
+    assert cuda("s[t + (t >> 4 + t >> 8)] = v;", 512) == ""

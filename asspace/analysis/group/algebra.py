@@ -123,10 +123,11 @@ class Algebra:
     # Bits
 
     def power_of_two(self, exponent: Term) -> Term:
+        """A shift by more than a word is undefined. It is taken to shift everything out, as NVIDIA's devices do."""
         low, high = range_of(exponent)
         highest = inf if high > _LARGEST_SHIFT else 1 << max(int(high), 0)
         if isinstance(exponent, int):
-            return 1 << (exponent & _LARGEST_SHIFT)
+            return 1 << min(max(exponent, 0), _LARGEST_SHIFT)
         return self._make("pow2", (exponent,), 1 << int(min(max(low, 0), _LARGEST_SHIFT)), highest)
 
     def bitwise(self, operator: str, left: Term, right: Term) -> Term:

@@ -73,7 +73,7 @@ def _apply(term: Compound, operands: list[Column]) -> Column:
     if term.operator in _WITH_ZERO:
         return _each(_WITH_ZERO[term.operator], operands[0], 0)
     if term.operator == "pow2":
-        return _each(operator.lshift, 1, _each(operator.and_, operands[0], 63))
+        return _each(operator.lshift, 1, _each(min, _each(max, operands[0], 0), 63))
     if term.operator == "?":
         test, if_true, if_false = operands
         return _each(operator.add, if_false, _each(operator.mul, test, _each(operator.sub, if_true, if_false)))

@@ -7,12 +7,15 @@ a label and in a lambda, so each of those counts as a change if the variable may
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
+from operator import attrgetter
 from typing import Final, NamedTuple
 
 from asspace.frontends.cxx.syntax.parser import Node
 
 _LOOPS: Final = ("for_statement", "while_statement", "do_statement", "for_range_loop")
+_LAST_ROW: Final = attrgetter("last_row")
 _CALLS_WITHOUT_EFFECT: Final = re.compile(r"dim3|(nd_)?range|min|max|\w*printf|assert|(cuda|hip)[A-Z]\w*")
 
 
@@ -29,9 +32,12 @@ class VariableChange(NamedTuple):
 def path_to(root: Node, row: int) -> list[Node]:
     """The nodes around a row, from the outermost."""
     path = [root]
-    while inner := next((child for child in path[-1].children if child.row <= row <= child.last_row), None):
-        path.append(inner)
-    return path
+    while True:
+        children = path[-1].children
+        at = bisect_left(children, row, key=_LAST_ROW)
+        if at == len(children) or children[at].row > row:
+            return path
+        path.append(children[at])
 
 
 class Changes:
@@ -47,7 +53,8 @@ class Changes:
         self._lambdas: list[Node] = []
         """Those that change it."""
         tokens = function.text.tokens
-        for row in range(start + 1, function.last_row):
+        blocks = (each for each in reversed(path_to(function, start)) if each.kind == "compound_statement")
+        for row in range(start + 1, next(blocks, function).last_row):
             if tokens[row].value == name:
                 self._note(path_to(function, row), row)
 
@@ -69,8 +76,8 @@ class Changes:
             end = node.last_row if node.kind in _LOOPS else self._function.last_row
             if node.kind in (*_LOOPS, "lambda_expression") and any(node.row < at <= end for at in changes):
                 yield node["body"].row
-        rows = self._function.text.rows
-        if "goto" in rows[self._function.row : self._function.last_row]:
+        if self._function.has_goto:
+            rows = self._function.text.rows
             labels = (at for at in range(self._start, self._function.last_row) if rows[at] == ":")
             yield from (at for at in labels if rows[at - 2] in (";", "{", "}"))
 

@@ -19,7 +19,7 @@ _JUMPS: Final = ("return_statement", "break_statement", "continue_statement", "t
 
 def guards(function: Node, row: int, value: Callable[[Node], Expr]) -> Iterator[Expr]:
     """`value` evaluates an expression where it stands. A jump to a label may pass any test."""
-    path = [] if "goto" in function.words else path_to(function, row)
+    path = [] if function.has_goto else path_to(function, row)
     for depth, (outer, inner) in enumerate(pairwise(path)):
         if outer.kind == "if_statement" and inner.row > outer["condition"].last_row:
             yield from _branch(outer, value, holds=inner.kind != "else_clause")

@@ -29,6 +29,8 @@ class ParsedText(NamedTuple):
     spaces: dict[int, Space]
     macros: dict[int, str]
     is_broken: bool
+    gotos: Sequence[int]
+    """The rows of that keyword."""
 
 
 class NamePart(NamedTuple):
@@ -113,6 +115,10 @@ class Node:
     def is_broken(self) -> bool:
         return self._raw.has_error
 
+    @property
+    def has_goto(self) -> bool:
+        return any(self.row <= row <= self.last_row for row in self.text.gotos)
+
     def first_error(self) -> Token:
         raw = self._raw
         while not raw.is_error and (inner := next((child for child in raw.children if child.has_error), None)):
@@ -152,7 +158,9 @@ def parse(tokens: Sequence[Token], dialect: Dialect) -> Node:
     root = _parse(respelling.rows)
     if root.has_error and repair(respelling):
         root = _parse(respelling.rows)
-    return Node(root, ParsedText(tokens, respelling.rows, respelling.spaces, respelling.macros, root.has_error), 0)
+    gotos = tuple([row for row, token in enumerate(tokens) if token.value == "goto"])
+    text = ParsedText(tokens, respelling.rows, respelling.spaces, respelling.macros, root.has_error, gotos)
+    return Node(root, text, 0)
 
 
 def parse_expressions(tokens: Sequence[Token], dialect: Dialect) -> list[Node]:
