@@ -134,3 +134,22 @@ def test_the_barriers_of_one_divergent_loop_are_one_finding():
       }
     }"""
     assert rules(source) == ["divergent-barrier"]
+
+
+@pytest.mark.parametrize(("barrier", "found"), [("item.barrier();", []), ("", ["local-race"])])
+def test_the_accessor_of_migrated_code_is_followed(barrier, found):
+    source = f"""#include <sycl/sycl.hpp>
+    void flip(int *g, sycl::nd_item<3> item, dpct::accessor<int, dpct::local, 2> tile) {{
+      int x = item.get_local_id(2), y = item.get_local_id(1);
+      tile[y][x] = g[8 * y + x];
+      {barrier}
+      g[8 * y + x] = tile[x][y];
+    }}
+    void run(sycl::handler &h, int *g) {{
+      sycl::range<2> size(8, 8);
+      sycl::accessor<int, 2, sycl::access::mode::read_write, sycl::access::target::local> tile(size, h);
+      h.parallel_for(sycl::nd_range<3>({{1, 8, 8}}, {{1, 8, 8}}), [=](sycl::nd_item<3> item) {{
+        flip(g, item, dpct::accessor<int, dpct::local, 2>(tile, size));
+      }});
+    }}"""
+    assert rules(source, "k.cpp") == found

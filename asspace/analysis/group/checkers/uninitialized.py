@@ -88,8 +88,8 @@ def _unwritten(decider: Decider, read: MemoryEvent) -> Occurrence | None:
     ]
     if not missing or (len(missing) < len(footprint.active) and not _is_update(read)):
         return None
-    values = footprint.values(missing[0])
-    if isinstance(decider.solve((*read.path, *(decider.algebra.equal(*each) for each in values.items()))), str):
+    values = footprint.values(missing[0])  # The conditions that are left only ask for sizes that are large enough.
+    if decider.solve((*read.path, *(decider.algebra.equal(*each) for each in values.items()))) == "impossible":
         return None
     item = tuple([values[each] if isinstance(each, Leaf) else 0 for each in decider.trace.ids])
     return Occurrence(item, footprint.offsets[missing[0]], ())

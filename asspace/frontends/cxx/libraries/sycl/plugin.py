@@ -130,7 +130,7 @@ class SyclLibrary(Library):
         return model.as_object(frame, operand)
 
     def construct(self, frame: Frame, node: Node, target: Type, arguments: Sequence[Operand]) -> tuple[Type, Expr]:
-        if tables.is_local_accessor(target) and len(arguments) > 1:
+        if tables.is_local_accessor(target) and len(arguments) > 1 and arguments[0].type.role != "accessor":
             self._uses.on_host.add(frame.instance)
         return model.constructed(frame, node, target, arguments)
 

@@ -71,6 +71,8 @@ WRAPPERS: Final = tuple(
     for kind, names in _DATA["migration"]["functions"].items()
     for name in names
 )
+MIGRATION_CLASSES: Final = {name: ClassEntry(**entry) for name, entry in _DATA["migration"]["classes"].items()}
+MIGRATION_TARGETS: Final[list[str]] = _DATA["migration"]["targets"]
 
 MEMORY_ROLES: Final = frozenset({"pointer", "accessor", "span", "atomic", "legacy atomic"})
 """The roles of the classes that wrap a pointer."""

@@ -30,9 +30,13 @@ class Wrappers:
             name: tables.ClassEntry(name, _CLASS_ROLES[kind], f"{space}_space", position and position - 1)
             for name, kind, space, position in self._by_path.values()
             if kind in _CLASS_ROLES
-        }
+        } | tables.MIGRATION_CLASSES
 
     def find(self, path: Path, name: str) -> Meaning:
+        if (qualified := "::".join((*path, name))) in tables.MIGRATION_CLASSES:
+            return LibraryClass(qualified, is_template=True)
+        if qualified in tables.MIGRATION_TARGETS:
+            return constant_type(name)
         wrapper = self._by_path.get((*path, name))
         if wrapper is None:
             return Namespace((*path, name)) if (*path, name) in self._namespaces else None
