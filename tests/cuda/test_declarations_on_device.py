@@ -100,7 +100,7 @@ FILLED = "__shared__ S s[8]; s[threadIdx.x].n = *out;"
         ("int n; __device__ S() : n(0) {}", FILLED, "warning"),
         ("int n; __device__ ~S() { n = 0; }", FILLED, "warning"),
         ("int n = 0;", "__shared__ S s; atomicAdd(&s.n, 1);", "error"),
-        ("int n = 0;", "__shared__ S s[8]; s[threadIdx.x].n = 1; *out = s[threadIdx.x].n;", "error"),
+        ("int n = 0;", "__shared__ S s[8]; s[threadIdx.x].n += 1;", "error"),
         ("int n = 0;", "__shared__ S s[8] = {}; s[threadIdx.x].n = 1;", "error"),
     ],
 )

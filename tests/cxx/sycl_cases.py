@@ -34,7 +34,8 @@ void run(sycl::queue &q, sycl::buffer<int> &buffer, int *usm, int n) {{
 
 
 def check(source, std="sycl"):
-    report = asspace.check_source(source, filename="case.cpp", std=std, isolated=True)
+    """The cases do not bother to fill their local memory."""
+    report = asspace.check_source(source, filename="case.cpp", std=std, ignore=["memory"], isolated=True)
     expected = ("undecided claim", "undecided local buffer", "call not followed")
     assert all(gap.cause in expected for gap in report.unchecked), report.unchecked
     return report

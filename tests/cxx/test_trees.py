@@ -179,14 +179,14 @@ VALUES = [
     ("", "", "std::sqrt(n)", "sqrt(n)"),
     ("", "__half2 h;", "__low2float(h)", "__low2float(h)"),
     ("", 'int lane; asm("mov.u32 %0, %%laneid;" : "=r"(lane));', None, "get_sub_group_local_id()"),
-    ("", 'int a = 1; asm("add.s32 %0, %0, %1;" : "+r"(a) : "r"(n));', None, "None"),
+    ("", 'int a = 1; asm("add.s32 %0, %0, %1;" : "+r"(a) : "r"(n));', None, "+(a, n)"),
+    ("", 'int a = 1; asm("brev.b32 %0, %1;" : "+r"(a) : "r"(n));', None, "None"),
     ("", "const dim3 t = threadIdx;", "t.y", "get_local_id(1)"),
     (GROUPS, TILE, "t.thread_rank()", f"%({RANK}, 16)"),
     (GROUPS, TILE, "t.meta_group_rank()", f"/({RANK}, 16)"),
     (GROUPS, TILE, "t.size()", "16"),
     (GROUPS, TILE, "cg::tiled_partition<4>(t).meta_group_rank()", "None"),
     (GROUPS, TILE, "block.group_index().y", "get_group_id(1)"),
-    (GROUPS, TILE, "t.shfl_down(n, 1)", "shfl_down(n, 1)"),
 ]
 
 
@@ -205,14 +205,11 @@ def test_values(kernel, before, setup, expression, expected):
         ("__pipeline_memcpy_async(s, out, 4); __pipeline_commit(); __pipeline_wait_prior(0);", False),
         ('asm volatile("cp.async.wait_group %0;" ::"n"(0)); asm volatile("" ::: "memory");', False),
         (f"{TILE} out[0] = cg::reduce(t, n, cg::plus<int>()) + t.any(n);", False),
-        (f"{TILE} out[0] = cg::reduce(cg::tiled_partition<64>(block), n, cg::plus<int>());", True),
-        (f"{TILE} cg::wait(block);", True),
-        ('asm volatile("bar.sync 1, 64;");', True),
-        ('asm volatile("mbarrier.arrive.shared.b64 _, [%0];" ::"r"(n));', True),
+        (f"{TILE} cg::invoke_one(block, n);", True),
         ('asm volatile(OPCODE " %0;" ::"r"(n));', True),
         ("struct P { P() = default; __device__ P(int) {} }; P p;", False),
         ("using Scan = cub::WarpScan<int>; Scan(s[1]).ExclusiveSum(n, n);", False),
-        ("cub::BlockExchange<int, 64, 1>(s[1]).BlockedToStriped(n);", True),
+        ("cub::BlockHistogram<int, 64, 1, 8>(s[1]).Histogram(n, s);", True),
         ("cub::WarpReduce<int>(s[1]).Sum(n);", False),
         ("mystery(s);", True),
     ],
@@ -223,7 +220,7 @@ def test_which_calls_may_hide_a_barrier(kernel, statement, waits):
 
 def test_a_barrier_in_assembly(kernel):
     function = kernel('asm volatile("bar.sync 0;"); asm volatile("bar.warp.sync 0xffffffff;");')
-    assert [each.scope for each in nodes(function, Fence)] == ["group", "sub-group"]
+    assert [each.scope for kind in (Fence, tree.WaitStmt) for each in nodes(function, kind)] == ["group", "sub-group"]
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ FRAGMENT = """using namespace nvcuda; wmma::fragment<wmma::accumulator, 8, 32, 1
         (STORE + 'asm volatile("bar.sync 0;"); v = s[127 - t];', 128, ""),
         (STORE + 'asm("red.shared.add.f32 [%0], %1;" :: "r"(a), "f"(v));', 128, "local-race"),
         (STORE + 'asm("tanh.approx.f32 %0, %0;" : "+f"(v)); v = s[127 - t];', 128, "local-race"),
-        (ADDRESS + 'asm("frobnicate [%0];" :: "r"(a));', 128, "undecided"),
+        (STORE + 'asm("frobnicate [%0];" :: "r"(a));', 128, "undecided"),
         (
             ADDRESS
             + 'asm("{ .reg .pred p; setp.eq.s32 p, %2, 0; @p st.shared.f32 [%0], %1; }" :: "r"(a), "f"(v), "r"(t));',
@@ -34,6 +34,7 @@ FRAGMENT = """using namespace nvcuda; wmma::fragment<wmma::accumulator, 8, 32, 1
         ("s[t] = v;" + NAMED % "1 + t / 64" + "v = s[t ^ 64];", 128, "undecided"),
         ("if (t < 64) { s[t] = v;" + NAMED % "1" + "v = s[63 - t]; }", 128, ""),
         ("if (t < 64) { s[t] = v; NamedBarrier::sync(64, 1); v = s[63 - t]; }", 128, "undecided"),
+        ("s[t] = v;" + 'asm("mbarrier.arrive.shared.b64 _, [%0];" :: "r"(n));' + "v = s[t ^ 32];", 128, "undecided"),
         (ROLES, 128, "undecided"),
         (FRAGMENT % "256 * warp" + "v = s[256 * warp + 255 - lane];", 64, ""),
         (FRAGMENT % "256 * warp" + "v = s[511 - 256 * warp - lane];", 64, "local-race"),

@@ -46,7 +46,7 @@ def _is_worth_a_search(routine: Routine, function: FunctionTree) -> bool:
     has_local_memory = routine.effects & r.FINDS_LOCAL or any(each.form == "local" for each in routine.parameters)
     if any(map(routine.may_miss_a_flag, r.EFFECTS)):
         return True
-    may_race = has_local_memory and (function.kernel or (routine.effects & r.WRITES and routine.effects & r.ASKS_ID))
+    may_race = routine.effects & r.WRITES and has_local_memory and (function.kernel or routine.effects & r.ASKS_ID)
     return bool(routine.effects & r.WAITS or may_race or (routine.effects & r.SHUFFLES and routine.effects & r.ASKS_ID))
 
 

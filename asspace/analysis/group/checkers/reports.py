@@ -10,6 +10,7 @@ from asspace.analysis.group.launch import Shape
 from asspace.analysis.group.terms import STEP, leaves_of
 from asspace.analysis.group.trace import MemoryEvent
 from asspace.analysis.sites import AccessFault, AccessFaultKind, Assumption, ItemAccess, Race, RaceKind
+from asspace.model.record_layout import ASSUMED_LENGTH
 
 
 def race_of(kind: RaceKind, inquiry: Inquiry, conflict: Conflict, assumptions: Sequence[Assumption]) -> Race:
@@ -34,6 +35,8 @@ def element_at(access: MemoryEvent, offset: int | None) -> tuple[int, ...] | Non
     strides = access.region.buffer.strides
     if offset is None or access.region.view:
         return None
+    if not access.region.buffer.size and offset >= ASSUMED_LENGTH * access.use.size:
+        return None  # It may lie in a row whose length is only assumed.
     indexes = []
     for stride in (access.use.size,) if strides is None else strides:
         index, offset = divmod(offset, stride)
