@@ -16,7 +16,7 @@ def check(tmp_path):
         for name, text in {".git/HEAD": "", **files}.items():
             (tmp_path / name).parent.mkdir(exist_ok=True)
             (tmp_path / name).write_text(text)
-        report = asspace.check_paths([tmp_path / path for path in paths])
+        report = asspace.check_paths([tmp_path / path for path in paths], ignore=["memory"])
         found = [(each.file.rpartition("/")[2], each.rule) for each in report.diagnostics]
         return found, [gap.reason for gap in report.unchecked]
 
