@@ -30,11 +30,11 @@ struct dim3 {
 extern const __device__ uint3 threadIdx, blockIdx;
 extern const __device__ dim3 blockDim, gridDim;
 extern const __device__ int warpSize;
+__device__ void __syncwarp(unsigned mask = 0xffffffff);
+__device__ int __shfl_xor_sync(unsigned mask, int value, int lanes);
 
 #ifdef __HIP__
 __device__ void __syncthreads();
-__device__ void __syncwarp(unsigned mask = 0xffffffff);
-__device__ int __shfl_xor_sync(unsigned mask, int value, int lanes);
 typedef struct hipStreamOpaque *hipStream_t;
 extern "C" int hipConfigureCall(dim3, dim3, size_t = 0, hipStream_t = 0);
 extern "C" int __hipPushCallConfiguration(dim3, dim3, size_t = 0, hipStream_t = 0);
