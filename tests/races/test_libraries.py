@@ -153,3 +153,20 @@ def test_the_accessor_of_migrated_code_is_followed(barrier, found):
       }});
     }}"""
     assert rules(source, "k.cpp") == found
+
+
+@pytest.mark.parametrize(
+    ("reads", "found"),
+    [
+        ("for (int j = 0; j < 64 && !done; j++) g[t] += s[j];", ["local-race"]),
+        ("for (int j = 0; j < 64; j++) if (j == done) g[t] += s[j];", []),
+    ],
+)
+def test_an_unknown_test_that_only_ends_a_loop_hides_no_race(reads, found):
+    source = f"""__global__ void k(int *g) {{
+      __shared__ int s[64];
+      int t = threadIdx.x, done = mystery(t);
+      s[t] = g[t];
+      {reads}
+    }}"""
+    assert rules(source) == found

@@ -15,7 +15,15 @@ from typing import Final, NamedTuple
 from asspace.analysis.budget import Budget
 from asspace.analysis.group.algebra import Algebra
 from asspace.analysis.group.evaluation import holds
-from asspace.analysis.group.meetings import GroupEvaluation, Meeting, Spacing, always_meets, meetings, periodic_rounds
+from asspace.analysis.group.meetings import (
+    GroupEvaluation,
+    Meeting,
+    Spacing,
+    all_meet,
+    always_meets,
+    meetings,
+    periodic_rounds,
+)
 from asspace.analysis.group.pairs import AccessPair
 from asspace.analysis.group.solver import Model, SmtSolver
 from asspace.analysis.group.terms import (
@@ -255,7 +263,10 @@ class Decider:
         )
 
     def _doubt_of_conditions(self, pair: AccessPair, offsets: Sequence[Term], spacing: Spacing) -> Undecided | None:
-        """A condition that is not understood does no harm if the accesses meet whichever work-items pass it."""
+        """A condition that is not understood does no harm if the accesses meet whichever work-items pass it.
+
+        The test of a loop cannot single out a round, so there it is enough that they meet in one.
+        """
         one, other = (tuple([each for each in access.path if each not in self._uniform]) for access in pair[:2])
         if kinds_of(*one) & kinds_of(*other) & (OWN | OPAQUE) or (kinds_of(*one) & OWN and kinds_of(*other) & OPAQUE):
             return _BY_DATA
@@ -265,7 +276,9 @@ class Decider:
             prints = [self.group.footprint(offsets[side], (one, other)[side]) for side in (sure, unsure)]
             sizes = [(pair.first, pair.second)[side].size for side in (sure, unsure)]
             is_plain = not kinds_of(*(one, other)[sure]) & (OWN | OPAQUE) and not all(obscure)
-            if not (is_plain and prints[0] and prints[1] and always_meets(prints[0], prints[1], sizes, spacing)):
+            only_ends_loops = all(each in self.trace.loop_tests for each in (one, other)[unsure] if _is_obscure(each))
+            meet = all_meet if only_ends_loops else always_meets
+            if not (is_plain and prints[0] and prints[1] and meet(prints[0], prints[1], sizes, spacing)):
                 return _UNKNOWN_CONDITION
         only = [
             [each for each in mine if each not in theirs and each not in self.trace.loop_tests]

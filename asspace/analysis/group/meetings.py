@@ -165,6 +165,17 @@ def always_meets(first: Footprint, second: Footprint, sizes: Sequence[int], spac
     return all(other is not None for _, other in _partners(first, second, sizes, spacing))
 
 
+def all_meet(first: Footprint, second: Footprint, sizes: Sequence[int], spacing: Spacing) -> bool:
+    """Whether each work-item that makes the second access meets the first in some round.
+
+    In an unrolled round, one work-item may come to its own element. That counts against it only for the first
+    work-item, which is the one that code singles out.
+    """
+    meeting = {second.items[point] for point, other in _partners(first, second, sizes, spacing) if other is not None}
+    others = {second.items[point] for point in second.active} - meeting
+    return bool(meeting) and len(others) <= 1 and 0 not in others
+
+
 def _partners(
     first: Footprint, second: Footprint, sizes: Sequence[int], spacing: Spacing
 ) -> Iterator[tuple[int, int | None]]:
