@@ -51,6 +51,7 @@ _MOST_STEPS: Final = 400
 _PEELED: Final = 2
 """The rounds that are walked exactly, so that there can be a witness, where an index has no closed form."""
 _TRIALS: Final = 4
+_WARP: Final = 32
 
 Changes: TypeAlias = dict[Hashable, list[Location]]
 """The parts of variables that earlier trials have seen each loop change."""
@@ -238,7 +239,7 @@ class LoopWalk:
         if first_test == 0:
             return 1
         peeled = _PEELED * (self._state.may_peel and (not used.isdisjoint(open_leaves) or self._is_irregular(trial)))
-        if kinds_of(first_test) & ~ID:
+        if kinds_of(first_test) & ~ID or self._only_shuffles_whole_warps(trial):
             return peeled
         rounds = self._most_rounds(trial)
         if not open_leaves.isdisjoint(leaves_of(trial.test)) and ends_within(
@@ -249,6 +250,16 @@ class LoopWalk:
         if rounds <= 1 or (is_affordable and (trial.waits or trial.indexes_privately or is_inexact)):
             return int(rounds) + 1
         return peeled
+
+    def _only_shuffles_whole_warps(self, trial: Trial) -> bool:
+        """Which lanes such a loop reads in each round does not matter, since all of them are there."""
+        sizes = self._state.trace.sizes
+        if not trial.events or (isinstance(sizes[0], int) and sizes[0] % _WARP):
+            return False
+        return all(
+            isinstance(each, WaitEvent) and each.wait.scope == "exchange" and not kinds_of(*each.path) & ID
+            for each in trial.events
+        )
 
     def _is_irregular(self, trial: Trial) -> bool:
         """Whether a round's conditions may hold after an earlier round's failed, as with `if (i == 3) break`."""
