@@ -80,3 +80,12 @@ def test_a_whole_sub_group_must_reach_its_algorithm(condition, expected):
 
 def test_a_shift_by_more_than_a_word_does_not_wrap_around():
     assert cuda("s[t + (t >> 4 + t >> 8)] = v;", 512) == ""
+
+
+def test_a_default_argument_gives_the_width_of_a_shuffle():
+    source = """__device__ int first(int value, int width = warpSize) { return __shfl_sync(~0u, value, 0, width); }
+    __global__ void k(int *g, int n) {
+      for (int row = first(threadIdx.x / 32); row < n; row += 4) { g[row] = 1; __syncthreads(); }
+    }
+    void run(int *g, int n) { k<<<1, 128>>>(g, n); }"""
+    assert outcome(source) == "divergent-barrier?"

@@ -40,6 +40,7 @@ from asspace.model.types import (
     ANYTHING,
     ARRAY,
     FUNCTION,
+    INTEGER,
     POINTER,
     RECORD,
     REFERENCE,
@@ -246,6 +247,7 @@ def _call_choice(
         type_ = INT if result.kind == UNKNOWN else as_value(referent(result))
         return Operand(node, type_, constant if isinstance(constant, int) else None, constant=constant)
     parameters = [frame.tree_type(parameter) for parameter in choice.type.params]
+    values += [_default_number(choice, position) for position in range(len(values), len(parameters))]
     passed = [tree.Actual(value, parameter, node.span) for value, parameter in zip_longest(values, parameters)]
     for position, (argument, parameter) in enumerate(zip(given, choice.type.params, strict=False)):
         if parameter.kind == POINTER and argument.type.kind in (POINTER, ARRAY):
@@ -264,6 +266,15 @@ def _call_choice(
     blames_callee = not any(map(_may_be_pointer, choice.type.params))
     call = tree.CallExpr(instance.key, passed, function, node.span, detached=is_launch, blames_callee=blames_callee)
     return result_of(node, result, frame.save(call))
+
+
+def _default_number(choice: Overload, position: int) -> int | None:
+    """The default argument of a parameter, if it is an integer constant."""
+    declared = choice.bound.declared.parameters
+    is_aligned = len(declared) == len(choice.type.params) and choice.type.params[position].kind == INTEGER
+    default = declared[position].get("default_value") if is_aligned else None
+    value = Frame(choice.scope).evaluate(default).constant if default else None
+    return value if isinstance(value, int) else None
 
 
 def _may_be_pointer(parameter: Type) -> bool:
