@@ -2,7 +2,7 @@
 
 import pytest
 
-from races.outcomes import cuda
+from races.outcomes import cuda, outcome
 
 ADDRESS = """unsigned a;
     asm("{ .reg .u64 p; cvta.to.shared.u64 p, %1; cvt.u32.u64 %0, p; }" : "=r"(a) : "l"(s));"""
@@ -64,3 +64,29 @@ def test_storage_of_collectives(statements, expected):
       __shared__ Sort::TempStorage sorts[4];
       float items[4];"""
     assert cuda(statements, shared=shared) == expected
+
+
+@pytest.mark.parametrize(("between", "expected"), [("", "local-race"), ("__syncthreads();", "")])
+def test_rocprim_is_passed_its_storage(between, expected):
+    source = f"""__global__ void k(int *g) {{
+      using Reduce = rocprim::block_reduce<int, 256>;
+      __shared__ Reduce::storage_type storage;
+      int v = g[threadIdx.x], sum, most;
+      Reduce().reduce(v, sum, storage, rocprim::plus<int>()); {between}
+      Reduce().reduce(v, most, storage, rocprim::maximum<int>());
+      g[threadIdx.x] = sum + most;
+    }}
+    void run(int *g) {{ k<<<1, 256>>>(g); }}"""
+    assert outcome(source, "k.hip") == expected
+
+
+@pytest.mark.parametrize(("between", "expected"), [("", "local-race"), ("rocwmma::synchronize_workgroup();", "")])
+def test_rocwmma_loads_a_whole_tile(between, expected):
+    source = f"""__global__ void k(float *g) {{
+      __shared__ float s[256];
+      rocwmma::fragment<rocwmma::matrix_a, 16, 16, 16, float, rocwmma::row_major> a;
+      s[threadIdx.x] = g[threadIdx.x]; {between}
+      rocwmma::load_matrix_sync(a, s, 16);
+    }}
+    void run(float *g) {{ k<<<1, 256>>>(g); }}"""
+    assert outcome(source, "k.hip") == expected

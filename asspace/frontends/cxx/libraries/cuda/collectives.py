@@ -14,9 +14,11 @@ from asspace.frontends.cxx.libraries import terms
 from asspace.frontends.cxx.libraries.cuda import device, tables, warps
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.ir import tree
+from asspace.ir.graph import Static
 from asspace.ir.sync import WHOLE_SUB_GROUP
 from asspace.ir.tree import Expr
-from asspace.model.types import ANYTHING, RECORD, Type, pointer_to
+from asspace.model.spaces import LOCAL
+from asspace.model.types import ANYTHING, RECORD, UNKNOWN, Type, pointer_to
 
 ROLE: Final = "collective"
 STORAGE: Final = pointer_to(terms.BYTE)
@@ -43,7 +45,7 @@ def call(frame: Frame, named: NamedCall, subject: Operand) -> Operand:
     node, type_, arguments = named.node, subject.type, named.arguments
     storage = frame.read(subject)
     if type_.name.islower():  # rocPRIM's members take the storage as an argument.
-        given = [each for each in arguments if each.is_lvalue and each.type.name.endswith("storage_type")]
+        given = [each for each in arguments[1:] if _may_be_storage(each)][-1:]
         storage, arguments = (
             _start_of(given[0].term) if given else None,
             [each for each in arguments if each not in given],
@@ -63,6 +65,13 @@ def call(frame: Frame, named: NamedCall, subject: Operand) -> Operand:
     if type_.name not in ("BlockReduce", "WarpReduce"):
         frame.statements.append(tree.OpaqueCallExpr("plain", passed, ANYTHING, node.span))
     return Operand(node, ANYTHING, None if does == "exchange" else frame.save(terms.own_data()))
+
+
+def _may_be_storage(argument: Operand) -> bool:
+    """Whether it is a shared variable, or a member of one, of a type that only the library's header declares."""
+    root = tree.root_of(argument.term)
+    is_shared = argument.is_lvalue and type(root) is Static and root.space == LOCAL
+    return is_shared and argument.type.kind == UNKNOWN and type(argument.term) is not tree.OffsetExpr
 
 
 def _in_block(frame: Frame, named: NamedCall, storage: Expr, does: str) -> None:

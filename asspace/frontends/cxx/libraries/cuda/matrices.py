@@ -14,7 +14,7 @@ from asspace.frontends.cxx.context.kinds import constant_in, constant_type
 from asspace.frontends.cxx.context.library import NamedCall
 from asspace.frontends.cxx.context.scopes import LibraryClass, Meaning
 from asspace.frontends.cxx.libraries import terms
-from asspace.frontends.cxx.libraries.cuda import tables, warps
+from asspace.frontends.cxx.libraries.cuda import device, tables, warps
 from asspace.frontends.cxx.sema import known_calls
 from asspace.ir import tree
 from asspace.model.types import ANYTHING, ARRAY, POINTER, RECORD, Type
@@ -39,12 +39,15 @@ def is_matrix_function(call: NamedCall) -> bool:
     """After a using-directive it has no qualifier."""
     *qualifiers, name = known_calls.written_name(call).split("::")
     if qualifiers:
-        return qualifiers[-1] in tables.MATRIX_NAMESPACES and name != "synchronize_workgroup"
+        return qualifiers[-1] in tables.MATRIX_NAMESPACES
     return name in _FUNCTIONS
 
 
 def call(frame: Frame, named: NamedCall) -> Operand:
     node, arguments = named.node, named.arguments
+    if named.name == "synchronize_workgroup":
+        device.wait(frame, node, named.name, "block")
+        return Operand(node)
     loads, stores = named.name.startswith("load_"), named.name.startswith("store_")
     if not (loads or stores) or len(arguments) < 3 or arguments[loads].type.kind not in (POINTER, ARRAY):
         frame.forget(arguments[:1] if named.name in _FUNCTIONS[2:] else arguments)
