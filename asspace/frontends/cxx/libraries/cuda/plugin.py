@@ -209,6 +209,8 @@ class CudaLibrary(Library):
             return None if subject else capabilities.call(frame, call) or runtime.call(frame, call)
         if subject and subject.type.role == collectives.ROLE:
             return collectives.call(frame, call, subject)
+        if namespace in tables.COLLECTIVE_NAMESPACES and name in tables.COLLECTIVE_OPERATORS and not arguments:
+            return Operand(node)
         group = subject or next(iter(arguments), None)
         group = group if group and group.type.role in tables.GROUPS.values() else None
         if namespace == tables.GROUP_NAMESPACE or group or (name in tables.GROUP_MAKERS and not subject):

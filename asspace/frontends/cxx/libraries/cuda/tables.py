@@ -24,6 +24,7 @@ STRUCTURE_LAUNCHERS: Final = frozenset({"cudaLaunchKernelEx", "hipLaunchKernelEx
 MATRIX_NAMESPACES: Final[list[str]] = _DATA["matrix_namespaces"]
 PTX: Final[dict[str, str]] = _DATA["ptx"]
 COLLECTIVE_NAMESPACES: Final = [(name,) for name in _DATA["collectives"]["namespaces"]]
+COLLECTIVE_OPERATORS: Final[list[str]] = _DATA["collectives"]["operators"]
 COLLECTIVES: Final[dict[str, dict[str, str]]] = _DATA["collectives"]["classes"]
 GROUP_NAMESPACE: Final = ("cooperative_groups",)
 NAMESPACES: Final = (GROUP_NAMESPACE, *COLLECTIVE_NAMESPACES, ("cuda",), ("nvcuda",), ("nvcuda", "wmma"), ("rocwmma",))
