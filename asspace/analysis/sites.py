@@ -134,7 +134,7 @@ class ItemAccess(NamedTuple):
     trace: AccessTrace
 
 
-RaceKind: TypeAlias = Literal["local", "lockstep", "copy", "global"]
+RaceKind: TypeAlias = Literal["local", "lockstep", "copy"]
 """A `lockstep` race is on local memory, and would be harmless if each warp or wavefront ran in lockstep. In a race with
 a `copy`, the first access is an asynchronous copy that is still in flight."""
 

@@ -17,7 +17,6 @@ from asspace.analysis.group.terms import (
     ROUND,
     SIZE,
     STEP,
-    Leaf,
     Term,
     in_order,
     kinds_of,
@@ -90,7 +89,7 @@ class CertainLaunch:
         assert isinstance(offset, int)
         guards = (each for each in access.path if kinds_of(each) & GROUP and kinds_of(each) & ID)
         large = [Assumption("large", 0, leaf.name) for leaf in in_order(leaves_of(*guards)) if leaf.kinds == ARGUMENT]
-        item = tuple([model.get(each, 0) if isinstance(each, Leaf) else 0 for each in trace.ids])
+        item = decider.items.ids(model)[0]
         return Occurrence(item, offset, (*self._assumed[:1], *large[: any(item)]))
 
 

@@ -18,6 +18,7 @@ from asspace.ir.launch import KERNEL_OBJECT
 from asspace.ir.routines import Form
 
 LARGEST_GROUP: Final = 1024
+WARP: Final = 32
 _NAMES_AN_ID: Final = re.compile(r"(?:^|_)(?:[GLT]?IDX?[XYZ0-2]?|INDEX|LANE|RANK|THREAD|ITEM)(?:_?[XYZ0-2])?_*$", re.I)
 
 Shape: TypeAlias = tuple[int, int, int]

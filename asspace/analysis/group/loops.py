@@ -10,6 +10,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from math import inf, isinf
 from typing import Final, NamedTuple, TypeAlias
 
+from asspace.analysis.group.launch import WARP
 from asspace.analysis.group.memory import AddressSpace
 from asspace.analysis.group.recurrences import ClosedForm, Recurrence, closed_forms, ends_within
 from asspace.analysis.group.state import Flow, WalkState
@@ -51,7 +52,6 @@ _MOST_STEPS: Final = 400
 _PEELED: Final = 2
 """The rounds that are walked exactly, so that there can be a witness, where an index has no closed form."""
 _TRIALS: Final = 4
-_WARP: Final = 32
 
 Changes: TypeAlias = dict[Hashable, list[Location]]
 """The parts of variables that earlier trials have seen each loop change."""
@@ -254,7 +254,7 @@ class LoopWalk:
     def _only_shuffles_whole_warps(self, trial: Trial) -> bool:
         """Which lanes such a loop reads in each round does not matter, since all of them are there."""
         sizes = self._state.trace.sizes
-        if not trial.events or (isinstance(sizes[0], int) and sizes[0] % _WARP):
+        if not trial.events or (isinstance(sizes[0], int) and sizes[0] % WARP):
             return False
         return all(
             isinstance(each, WaitEvent) and each.wait.scope == "exchange" and not kinds_of(*each.path) & ID

@@ -100,10 +100,10 @@ def conflicts(
 
 def in_flight(trace: Trace, algebra: Algebra) -> Iterator[AccessPair]:
     """The pairs of an asynchronous copy and an access that comes before the wait for it."""
-    positions, compared = (
-        {event: at for at, event in enumerate(trace.events) if isinstance(event, MemoryEvent)},
-        count(),
-    )
+    if not trace.flights:
+        return
+    positions = {event: at for at, event in enumerate(trace.events) if isinstance(event, MemoryEvent)}
+    compared = count()
     for copy, end in trace.flights.items():
         edges: list[Crossing | LoopEdge] = []
         for position in range(positions[copy] + 1, end):

@@ -10,7 +10,7 @@ from asspace.model.diagnostics import Span, TextEdit
 from asspace.model.dialects import Dialect
 
 _BARRIER = "barrier(CLK_LOCAL_MEM_FENCE);"
-_RULES = {"local": "local-race", "lockstep": "lockstep-assumption", "copy": "async-copy-race", "global": "global-race"}
+_RULES = {"local": "local-race", "lockstep": "lockstep-assumption", "copy": "async-copy-race"}
 
 
 @check(Race)

@@ -8,14 +8,14 @@ from typing import Final, NamedTuple
 
 from asspace.analysis.group.decide import Decider
 from asspace.analysis.group.inquiry import Inquiry
+from asspace.analysis.group.launch import WARP
 from asspace.analysis.group.terms import ID, PER_ITEM, SIZE, Term, kinds_of, leaves_of
 from asspace.analysis.group.trace import Trace, WaitEvent
 from asspace.analysis.sites import Assumption, MaskFault, WrongMask
 from asspace.ir.sync import NO_LANE
 from asspace.model.diagnostics import Span
 
-_WARP: Final = 32
-_FULL: Final = (1 << _WARP) - 1
+_FULL: Final = (1 << WARP) - 1
 
 
 class _Fault(NamedTuple):
@@ -29,12 +29,11 @@ class _Fault(NamedTuple):
 def wrong_masks(inquiry: Inquiry) -> Iterator[WrongMask]:
     """Where the block's shape is not known, its rows are taken to be whole warps."""
     survey, calls = inquiry.survey, [each for each in inquiry.survey.waits if each.wait.attendance == "mask"]
-    is_stated = bool(survey.stated_sizes) and all(isinstance(size, int) for size in survey.sizes)
-    has_partial_warp = is_stated and prod(inquiry.launches.largest) % _WARP != 0
+    is_stated, shape = inquiry.launch.shape is not None, inquiry.launch.shape or (2 * WARP, 1, 1)
+    has_partial_warp = prod(shape) % WARP != 0
     suspects = {each.site for each in calls if has_partial_warp or _is_suspect(survey, each, is_stated)}
     if not suspects:
         return
-    shape = inquiry.launches.largest if is_stated else (2 * _WARP, 1, 1)
     decider = inquiry.decider(inquiry.launch._replace(shape=shape))
     reported: set[object] = set()
     for position, call in enumerate(waits := decider.trace.waits):
@@ -43,7 +42,7 @@ def wrong_masks(inquiry: Inquiry) -> Iterator[WrongMask]:
             cause = _cause(decider, call, fault)
             if reported.isdisjoint(keys := {call.site.span, cause or call.site.span}):
                 reported |= keys
-                assumptions = [Assumption("group", (_WARP,))] * (not is_stated and fault.kind == "caller")
+                assumptions = [Assumption("group", (WARP,))] * (not is_stated and fault.kind == "caller")
                 assumptions += [Assumption("caller")] * (not inquiry.subject.is_kernel and fault.kind == "caller")
                 yield WrongMask(
                     call.wait.name, call.site, *fault, cause, tuple(assumptions), inquiry.subject.routine.name
@@ -73,15 +72,15 @@ def _fault(decider: Decider, call: WaitEvent, earlier: list[WaitEvent], later: l
     if not arriving or masks is None:
         return None
     for thread in sorted(arriving):
-        if not masks[thread] >> thread % _WARP & 1:
-            return _Fault("caller", thread, thread % _WARP, masks[thread] & _FULL)
+        if not masks[thread] >> thread % WARP & 1:
+            return _Fault("caller", thread, thread % WARP, masks[thread] & _FULL)
     stuck = set().union(*(_arriving(decider, list(each.path)) or () for each in later if _holds_up(each, call)))
     for other in (each for each in (*earlier, *later) if each.wait.name == call.wait.name):
         others = _arriving(decider, list(other.path))
         stuck -= stuck if others is None else others if others.isdisjoint(arriving) else set()
     for absent in sorted(stuck - arriving):
-        first, lane = absent - absent % _WARP, absent % _WARP
-        for thread in (each for each in range(first, first + _WARP) if each in arriving and masks[each] >> lane & 1):
+        first, lane = absent - absent % WARP, absent % WARP
+        for thread in (each for each in range(first, first + WARP) if each in arriving and masks[each] >> lane & 1):
             return _Fault("absent", thread, lane, masks[thread] & _FULL)
     return _missing_source(decider, call, arriving, masks)
 
@@ -98,9 +97,9 @@ def _holds_up(later: WaitEvent, call: WaitEvent) -> bool:
 def _missing_source(decider: Decider, call: WaitEvent, arriving: set[int], masks: list[int]) -> _Fault | None:
     """Reductions discard what their last lanes read. So it is a fault only if no lane of a warp reads a present one."""
     sources = None if call.operands[2] == NO_LANE else decider.group.by_item(call.operands[2])
-    for first in range(0, decider.group.size, _WARP) if sources else ():
+    for first in range(0, decider.group.size, WARP) if sources else ():
         assert sources is not None
-        readers = [each for each in range(first, first + _WARP) if each in arriving and first + sources[each] != each]
+        readers = [each for each in range(first, first + WARP) if each in arriving and first + sources[each] != each]
         if readers and all(first + sources[each] not in arriving for each in readers):
             return _Fault("source", readers[0], sources[readers[0]], masks[readers[0]] & _FULL)
     return None
@@ -108,7 +107,7 @@ def _missing_source(decider: Decider, call: WaitEvent, arriving: set[int], masks
 
 def _cause(decider: Decider, call: WaitEvent, fault: _Fault) -> Span | None:
     """The condition that keeps the missing lane away."""
-    missing = fault.thread - fault.thread % _WARP + fault.lane
+    missing = fault.thread - fault.thread % WARP + fault.lane
     for condition in call.path if missing < decider.group.size else ():
         if missing not in (_arriving(decider, [condition]) or ()):
             return decider.trace.causes.get(condition)

@@ -10,6 +10,7 @@ from asspace.analysis.group.checkers.reports import race_of
 from asspace.analysis.group.decide import Decider
 from asspace.analysis.group.degrees import assumptions_of
 from asspace.analysis.group.inquiry import Conflict, Inquiry, Question
+from asspace.analysis.group.launch import WARP
 from asspace.analysis.group.ordering import is_barrier, unordered
 from asspace.analysis.group.pairs import AccessPair, conflicts
 from asspace.analysis.group.terms import (
@@ -21,7 +22,6 @@ from asspace.analysis.group.trace import StatementStart, Trace, WaitEvent
 from asspace.analysis.sites import Assumption, Race
 from asspace.model.spaces import LOCAL
 
-_WARP: Final = 32
 _WAVEFRONT: Final = 64
 
 
@@ -89,7 +89,7 @@ def _is_in_one_warp(inquiry: Inquiry, decider: Decider, pair: AccessPair) -> boo
     """Whether lockstep would order two accesses. It does not order the two sides of a branch."""
     if pair.first is pair.second or any(decider.algebra.negate(each) in pair.second.path for each in pair.first.path):
         return False
-    widest = _WAVEFRONT if prod(inquiry.launches.largest) > _WAVEFRONT else _WARP
+    widest = _WAVEFRONT if prod(inquiry.launches.largest) > _WAVEFRONT else WARP
     return unordered(decider, pair, inquiry.subject.launch.sub_group_size or widest) is None
 
 
@@ -98,7 +98,7 @@ def _site(inquiry: Inquiry, conflict: Conflict, assumptions: list[Assumption]) -
     second, trace = pair.second, decider.trace
     shape = inquiry.launches.largest
     is_in_one_warp = _is_in_one_warp(inquiry, decider, pair)
-    is_lockstep = is_in_one_warp and (prod(shape) > _WARP or second.use.is_volatile)
+    is_lockstep = is_in_one_warp and (prod(shape) > WARP or second.use.is_volatile)
     if is_in_one_warp and not is_lockstep and prod(shape) == inquiry.subject.launch.sub_group_size:
         assumptions = [*assumptions, Assumption("warp")]
     starts = [

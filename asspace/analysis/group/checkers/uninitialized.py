@@ -8,7 +8,6 @@ from asspace.analysis.group.certain import Occurrence, sure_conditions
 from asspace.analysis.group.checkers.reports import fault_of
 from asspace.analysis.group.decide import Decider
 from asspace.analysis.group.inquiry import Inquiry
-from asspace.analysis.group.terms import Leaf
 from asspace.analysis.group.trace import MemoryEvent, Trace, WaitEvent
 from asspace.analysis.sites import AccessFault, Assumption
 
@@ -23,8 +22,9 @@ def unwritten_reads(inquiry: Inquiry) -> Iterator[AccessFault]:
     unknown = {each.region and each.region.memory for each in survey.doubts}
     if survey.cut_short or survey.signals or None in unknown:
         return
-    reads = (each for each in _reads(survey) if (is_stated or _is_update(each)) and not _has_own_store(each, survey))
-    if not (sites := {each.site for each in reads if each.region.memory not in unknown and _may_matter(each, survey)}):
+    stored, used = _stored_before(survey), _used_memories(survey) - unknown
+    reads = (each for each in _reads(survey) if (is_stated or _is_update(each)) and each not in stored)
+    if not (sites := {each.site for each in reads if each.region.memory in used}):
         return
     shape = inquiry.launches.largest
     if not (is_stated or inquiry.launches.is_bounded):
@@ -52,21 +52,23 @@ def _is_update(access: MemoryEvent) -> bool:
     return bool(access.use.operator)
 
 
-def _may_matter(read: MemoryEvent, trace: Trace) -> bool:
+def _used_memories(trace: Trace) -> set[Hashable]:
     """An update does no harm if nothing can use its outcome. The walk may have ended at the last barrier."""
-    readers = (each for each in trace.accesses if each.mode == "read" and not _is_update(each))
     has_barrier = any(each.wait.scope == "group" for each in trace.waits)
-    return has_barrier or any(each.region.memory == read.region.memory for each in readers)
+    return {
+        each.region.memory for each in trace.accesses if has_barrier or (each.mode == "read" and not _is_update(each))
+    }
 
 
-def _has_own_store(read: MemoryEvent, trace: Trace) -> bool:
-    """Whether an earlier store has the very same index, which spares the evaluation."""
+def _stored_before(trace: Trace) -> set[MemoryEvent]:
+    """The accesses that have the very same index as an earlier store, which spares their evaluation."""
+    places, found = set(), set()
     for access in trace.accesses:
-        if access is read:
-            break
-        if access.writes and (access.region, access.offset) == (read.region, read.offset):
-            return True
-    return False
+        if (place := (access.region, access.offset)) in places:
+            found.add(access)
+        elif access.writes:
+            places.add(place)
+    return found
 
 
 def _unwritten(decider: Decider, read: MemoryEvent) -> Occurrence | None:
@@ -91,7 +93,7 @@ def _unwritten(decider: Decider, read: MemoryEvent) -> Occurrence | None:
     values = footprint.values(missing[0])  # The conditions that are left only ask for sizes that are large enough.
     if decider.solve((*read.path, *(decider.algebra.equal(*each) for each in values.items()))) == "impossible":
         return None
-    item = tuple([values[each] if isinstance(each, Leaf) else 0 for each in decider.trace.ids])
+    item = decider.items.ids(values)[0]
     return Occurrence(item, footprint.offsets[missing[0]], ())
 
 

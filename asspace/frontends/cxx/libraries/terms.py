@@ -7,17 +7,16 @@ from typing import Final
 
 from asspace.frontends.cxx.context.frames import Frame
 from asspace.ir import tree
-from asspace.ir.sync import Queue
+from asspace.ir.sync import Queue, Transfer
 from asspace.ir.tree import Expr
 from asspace.model.arithmetic import SCALARS
 from asspace.model.diagnostics import Span
-from asspace.model.spaces import LOCAL
+from asspace.model.types import Type
 
 LANE: Final = tree.OperatorExpr("get_sub_group_local_id")
 RANK: Final = tree.OperatorExpr("get_local_linear_id")
 SUB_GROUP_SIZE: Final = tree.OperatorExpr("get_sub_group_size")
 BYTE: Final = SCALARS["char"]
-LOCAL_BYTE: Final = BYTE.in_space(LOCAL)
 
 
 def apply(sign: str, *operands: Expr) -> Expr:
@@ -32,6 +31,17 @@ def own_data(place: Expr = RANK) -> Expr:
 def run_if(frame: Frame, test: Expr, *statements: tree.Stmt) -> None:
     frame.concerns_group = True
     frame.statements.append(tree.IfStmt([(test, statements)]))
+
+
+def start_copy(
+    frame: Frame, span: Span, target: Expr, source: Expr, width: Expr, transfer: Transfer, element: Type = BYTE
+) -> None:
+    """Copies `width` elements."""
+    frame.concerns_group = True
+    frame.statements += [
+        tree.AccessExpr("read", source, element, span, width, transfer=transfer),
+        tree.AccessExpr("write", target, element, span, width, own_data(source), transfer),
+    ]
 
 
 def commit_copies(frame: Frame, span: Span, queue: Queue) -> None:

@@ -12,7 +12,6 @@ from asspace.frontends.cxx.context.scopes import LibraryClass, Meaning
 from asspace.frontends.cxx.libraries import terms
 from asspace.frontends.cxx.sema import known_calls
 from asspace.frontends.cxx.syntax.parser import Node
-from asspace.ir import tree
 from asspace.ir.sync import Transfer
 from asspace.ir.tree import Expr
 from asspace.model.types import ARRAY, POINTER, RECORD, Type
@@ -21,21 +20,12 @@ ROLE: Final = "pipeline"
 _THREAD_SCOPE: Final = constant_type("thread_scope_thread")
 
 
-def start(frame: Frame, node: Node, target: Expr, source: Expr, width: Expr, transfer: Transfer) -> None:
-    """Copies `width` bytes."""
-    frame.concerns_group = True
-    frame.statements += [
-        tree.AccessExpr("read", source, terms.BYTE, node.span, width, transfer=transfer),
-        tree.AccessExpr("write", target, terms.BYTE, node.span, width, terms.own_data(source), transfer),
-    ]
-
-
 def _start(frame: Frame, node: Node, arguments: Sequence[Operand], transfer: Transfer) -> bool:
     """The arguments are a target, a source and a size in bytes."""
     if len(arguments) < 3 or any(each.type.kind not in (POINTER, ARRAY) for each in arguments[:1]):
         return False
     target, source, size = map(frame.read, arguments[:3])
-    start(frame, node, target, source, size, transfer)
+    terms.start_copy(frame, node.span, target, source, size, transfer)
     return True
 
 

@@ -8,7 +8,7 @@ from typing import Final, NamedTuple
 
 from asspace.frontends.cxx.context.frames import Frame
 from asspace.frontends.cxx.libraries import terms
-from asspace.frontends.cxx.libraries.cuda import copies, device, tables, warps
+from asspace.frontends.cxx.libraries.cuda import device, tables, warps
 from asspace.frontends.cxx.libraries.terms import apply
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.syntax.shapes import location
@@ -142,7 +142,7 @@ class Interpreter:
         is_tensor, size = ".tensor" in opcode, self._value(operands[2]) if operands[2:] else None
         transfer = Transfer(queue, is_partial=is_tensor)
         target, source = map(self._value, operands[:2])
-        copies.start(self._frame, self._node, target, source, _ROW if is_tensor else size, transfer)
+        terms.start_copy(self._frame, self._node.span, target, source, _ROW if is_tensor else size, transfer)
         return None
 
     def _commit(self, opcode: str, operands: Sequence[str]) -> Expr:

@@ -81,12 +81,8 @@ def _copy(frame: Frame, call: NamedCall) -> Operand | None:
     if target.type.kind != POINTER:
         return None
     element, transfer = target.type.pointee.unqualified(), Transfer("event", is_collective=True)
-    frame.concerns_group = True
-    frame.statements += [
-        tree.AccessExpr("read", source.value, element, span, count.value, transfer=transfer),
-        tree.AccessExpr("write", target.value, element, span, count.value, terms.own_data(source.value), transfer),
-        tree.WaitStmt("copy", call.name, location(call.node).span()),
-    ]
+    terms.start_copy(frame, span, target.value, source.value, count.value, transfer, element)
+    frame.statements.append(tree.WaitStmt("copy", call.name, location(call.node).span()))
     return Operand(call.node, tables.CLASSES["device_event"].instance(()))
 
 
