@@ -9,6 +9,8 @@ WALK_STEPS: Final = 30_000
 """Statements of one walk of a kernel. What it has seen by then is still decided."""
 KERNEL_STEPS: Final = 80_000
 """Statements of one kernel, over all the launches that it is walked for."""
+OUTSIDE_STEPS: Final = 6_000
+"""Statements of one kernel in the search of global memory and of private and constant arrays."""
 EVALUATED_POINTS: Final = 3_000_000
 PAIRS: Final = 10_000
 """In one trace. The pairs before the limit are still decided."""
@@ -37,10 +39,12 @@ class OverBudget(Exception):
 class Budget:
     """What is left for one kernel."""
 
-    def __init__(self) -> None:
+    def __init__(self, steps: int = KERNEL_STEPS) -> None:
+        """The points that may be evaluated are in proportion to the steps."""
+        self._steps = steps
         self._left = {
-            "it runs too many statements": KERNEL_STEPS,
-            "its indexes take too long to evaluate": EVALUATED_POINTS,
+            "it runs too many statements": steps,
+            "its indexes take too long to evaluate": EVALUATED_POINTS * steps // KERNEL_STEPS,
             "it has too many accesses that need the solver": QUERIES,
         }
         self._walk, self._points, self._queries = self._left
@@ -52,7 +56,7 @@ class Budget:
 
     @property
     def steps_spent(self) -> int:
-        return KERNEL_STEPS - self._left[self._walk]
+        return self._steps - self._left[self._walk]
 
     @property
     def is_short_of_queries(self) -> bool:

@@ -122,7 +122,20 @@ class KernelCall(NamedTuple):
 class Assumption(NamedTuple):
     """Something that a finding needs, and that the host may rule out."""
 
-    kind: Literal["group", "bound", "value", "large", "ragged", "conditions", "data", "varying", "caller", "warp"]
+    kind: Literal[
+        "group",
+        "bound",
+        "value",
+        "large",
+        "ragged",
+        "conditions",
+        "data",
+        "varying",
+        "caller",
+        "warp",
+        "groups",
+        "several",
+    ]
     value: int | tuple[int, ...] = 0
     name: str = ""
 
@@ -132,9 +145,11 @@ class ItemAccess(NamedTuple):
     item: tuple[int, ...]
     """The local id of the work-item that makes it."""
     trace: AccessTrace
+    group: tuple[int, ...] = ()
+    """The id of its group, for an access to global memory."""
 
 
-RaceKind: TypeAlias = Literal["local", "lockstep", "copy"]
+RaceKind: TypeAlias = Literal["local", "global", "lockstep", "copy"]
 """A `lockstep` race is on local memory, and would be harmless if each warp or wavefront ran in lockstep. In a race with
 a `copy`, the first access is an asynchronous copy that is still in flight."""
 

@@ -116,7 +116,7 @@ class RoutineBuilder:
     def _strides(self, type_: Type) -> tuple[int, ...]:
         return (self.stride(type_.pointee), *self._strides(type_.pointee)) if type_.kind == ARRAY else ()
 
-    def buffer(self, variable: tree.Local | Static, type_: Type | None = None) -> Code:
+    def buffer(self, variable: tree.Local | Static, type_: Type | None = None) -> r.Buffer:
         """An array whose elements have an assumed size still has a known number of them."""
         is_sized = type_ is not None and (type_.kind != ARRAY or type_.length is not None) and type_.kind != UNKNOWN
         size, strides = self.stride(type_) if type_ and is_sized else None, type_ and self._strides(type_)

@@ -38,6 +38,8 @@ ASKS_ID: Final = 1 << 20
 """It asks where the work-item is in its group."""
 SHUFFLES: Final = 1 << 21
 """It has a barrier or a collective function of a sub-group."""
+SUBSCRIPTS: Final = 1 << 22
+"""It uses an array of known length outside local memory."""
 CONCERNS_GROUP: Final = WAITS | HIDES | FENCES | FINDS_LOCAL | SHUFFLES
 """A call with one of these matters whatever its arguments are."""
 
@@ -167,6 +169,8 @@ class Decay(NamedTuple):
 
     address: Code
     stride: int
+    array: Buffer | None = None
+    """The variable, if it is a private array of known length."""
 
 
 @nominal

@@ -19,7 +19,7 @@ from asspace.ir.routines import Code, Routine
 from asspace.ir.signedness import is_unsigned
 from asspace.model.diagnostics import Span
 from asspace.model.integers import COMPARISONS
-from asspace.model.spaces import LOCAL
+from asspace.model.spaces import LOCAL, PRIVATE
 from asspace.model.types import ARRAY, FLOAT, INTEGER, POINTER, VECTOR, VOID, Type
 
 _COMPONENTS: Final = {
@@ -357,11 +357,19 @@ class _Slicer:
         address, type_, span = node
         self._span = self._span or span
         if type_.kind == ARRAY:
-            whole = self._builder.buffer(address, type_) if type(address) is Static else self._address(address)
-            return whole if type(whole) is r.Buffer else r.Decay(whole, self._builder.stride(type_.pointee))
+            return self._array(address, type_)
         if type(address) is tree.Local and address.space != LOCAL:
             return r.Var(self._builder.slot(address))
         return self._use("read", address, type_, span)
+
+    def _array(self, address: tree.Expr, type_: Type) -> Code:
+        builder = self._builder
+        whole = builder.buffer(address, type_) if type(address) is Static else self._address(address)
+        array = builder.buffer(address, type_) if type(whole) is r.VarAddress and type(address) is tree.Local else whole
+        if type(array) is not r.Buffer:
+            return r.Decay(whole, builder.stride(type_.pointee))
+        builder.effects |= r.SUBSCRIPTS if array.size and array.space != LOCAL else 0
+        return whole if whole is array else r.Decay(whole, builder.stride(type_.pointee), array._replace(space=PRIVATE))
 
     def _use(self, mode: r.AccessMode, address: tree.Expr, type_: Type, span: Span) -> r.MemoryUse:
         return self._builder.use(mode, address, self._address(address), type_, span)

@@ -24,6 +24,7 @@ from asspace.analysis.group.terms import (
     Term,
     conjuncts,
     kinds_of,
+    range_of,
     sources_of,
     summands,
 )
@@ -87,6 +88,7 @@ class GroupMemory:
         result: Value | None = None
         for condition, target, offset in self._pointees(use, pointer):
             if isinstance(target, PrivateObject):
+                self._record_private(use, "read", condition, target, offset)
                 value = self._read(target, offset, use.node)
             else:
                 self._record(use, use.node.mode if use.node.mode != "write" else "read", condition, target, offset, 0)
@@ -101,6 +103,7 @@ class GroupMemory:
     def store(self, use: Use, pointer: Term, value: Value) -> None:
         for condition, target, offset in self._pointees(use, pointer):
             if isinstance(target, PrivateObject):
+                self._record_private(use, "write", condition, target, offset)
                 self._write(target, offset, use.node, value, condition)
                 continue
             stored = self.flattened(value)
@@ -117,8 +120,10 @@ class GroupMemory:
             assert isinstance(region, Region)
             self._record(use, use.node.mode, condition, region, offset, self._unknowns.opaque())
             self._versions[region.memory] += 1
-        is_local = any(isinstance(each.target, Region) and each.target.buffer.space == LOCAL for each in regions)
-        return self._unknowns.atomic_result(pointer, is_ticket=bool(use.node.operator), is_local=is_local)
+        is_watched = any(
+            isinstance(each.target, Region) and each.target.buffer.space in self._watched for each in regions
+        )
+        return self._unknowns.atomic_result(pointer, is_ticket=bool(use.node.operator), may_signal=is_watched)
 
     def flattened(self, value: Value) -> Term:
         return self._unknowns.derived("parts", terms_in(value)) if isinstance(value, Aggregate) else value
@@ -166,6 +171,16 @@ class GroupMemory:
                 use.node, mode, region, offset, size, path, inside, value, use.site, use.function, state.rounds
             )
             self._trace.events.append(event)
+
+    def _record_private(
+        self, use: Use, mode: r.AccessMode, condition: Term, target: PrivateObject, offset: Term
+    ) -> None:
+        """Only an access that may leave its array is worth an event."""
+        if (array := target.array) and array.size:
+            offset = self._algebra.add(target.start, offset)
+            low, high = range_of(offset)
+            if low < 0 or high + use.node.size > array.size or use.width != 1:
+                self._record(use, mode, condition, Region(array, target.variable), offset, 0)
 
     def _is_one_lookup_too_many(self, offset: Term) -> bool:
         """In a trial round, every index that the loop changes is `CARRIED`."""

@@ -7,8 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Final
 
 from asspace.analysis import budget
-from asspace.analysis.group.subject import Subject, subject_of
-from asspace.ir import routines as r
+from asspace.analysis.group.subject import Subject, concerns_group, concerns_other_memory, subject_of
 from asspace.ir.routines import Routine
 from asspace.ir.slicing import routine_of
 from asspace.ir.tree import FunctionTree
@@ -36,18 +35,11 @@ def candidates(trees: Sequence[FunctionTree], scope: FileScope, dialect: Dialect
         key = function.span, bool(function.launch.sites)
         if instances[key] <= budget.INSTANCES and (function.kernel or function.key not in routines.called):
             routine = routines.get(function.key, is_call=False)
-            if routine and _is_worth_a_search(routine, function):
+            if routine and any(
+                test(routine, is_kernel=function.kernel) for test in (concerns_group, concerns_other_memory)
+            ):
                 instances[key] += dialect.is_cxx
                 yield subject_of(function, routine, routines.get, dialect)
-
-
-def _is_worth_a_search(routine: Routine, function: FunctionTree) -> bool:
-    """A helper that neither waits nor asks for an id can race only with its callers' code, where it is searched."""
-    has_local_memory = routine.effects & r.FINDS_LOCAL or any(each.form == "local" for each in routine.parameters)
-    if any(map(routine.may_miss_a_flag, r.EFFECTS)):
-        return True
-    may_race = routine.effects & r.WRITES and has_local_memory and (function.kernel or routine.effects & r.ASKS_ID)
-    return bool(routine.effects & r.WAITS or may_race or (routine.effects & r.SHUFFLES and routine.effects & r.ASKS_ID))
 
 
 class _Routines:

@@ -19,6 +19,7 @@ from asspace.ir.routines import Form
 
 LARGEST_GROUP: Final = 1024
 WARP: Final = 32
+WAVEFRONT: Final = 64
 _NAMES_AN_ID: Final = re.compile(r"(?:^|_)(?:[GLT]?IDX?[XYZ0-2]?|INDEX|LANE|RANK|THREAD|ITEM)(?:_?[XYZ0-2])?_*$", re.I)
 
 Shape: TypeAlias = tuple[int, int, int]
@@ -62,12 +63,12 @@ class Host:
         self._launch, self._leaves, self._algebra, self._unknowns = launch, leaves, algebra, unknowns
         self._values: Mapping[Leaf, int] = dict(launch.values)
         self.arguments: dict[str, Term] = {}
-        self.group_counts: list[Term] = [self._value(leaf) for leaf in leaves.group_counts]
-        """The walk fills in these two from the launch in sight."""
+        """The walk fills these in from the launch in sight."""
         self.names_arguments = False
         """A variable in the expression at hand means an argument of the kernel, as it does in what the user states."""
         sizes = launch.shape or (leaves.sizes[0], leaves.sizes[1], leaves.sizes[2])
         self.trace = trace = Trace((self._id(sizes[0]), self._id(sizes[1]), self._id(sizes[2])), sizes)
+        trace.group_counts = [self._value(leaf) for leaf in leaves.group_counts]
         self._count: Term = 1
         for axis in (2, 1, 0) if subject.launch.last_id_is_fastest else (0, 1, 2):
             trace.linear_id = algebra.add(trace.linear_id, algebra.multiply(trace.ids[axis], self._count))
@@ -118,6 +119,9 @@ class Host:
             return self._unknowns.opaque()
         if name in ("get_local_id", "get_local_size"):
             trace.dimensions.add(axis)
+        if name.endswith("_id"):
+            trace.item_axes.update([axis] if not name.startswith("get_group") else [])
+            trace.group_axes.update([axis] if name.startswith(("get_group", "get_global")) else [])
         match name:
             case "get_local_id":
                 return trace.ids[axis]
@@ -128,9 +132,9 @@ class Host:
             case "get_group_id" | "get_group_linear_id":
                 return self._leaves.groups[axis]
             case "get_num_groups":
-                return self.group_counts[axis]
+                return trace.group_counts[axis]
             case "get_global_size":
-                return algebra.multiply(self.group_counts[axis], trace.sizes[axis])
+                return algebra.multiply(trace.group_counts[axis], trace.sizes[axis])
             case "get_global_offset":
                 return 0
             case "get_local_linear_id":

@@ -25,6 +25,10 @@ class PrivateObject(NamedTuple):
     """The members and indexes that lead to it. An index may be symbolic."""
     stride: int = 0
     """The size of an element, if the address is that of an array's first one."""
+    array: Buffer | None = None
+    """The variable, if it is an array whose bounds can be checked."""
+    start: Term = 0
+    """The offset of the object in that array."""
 
 
 Target: TypeAlias = Region | PrivateObject
@@ -89,23 +93,34 @@ class AddressSpace:
 
     def member(self, pointer: Term, name: Key, offset: int) -> Term:
         def part(target: PrivateObject, start: Term) -> Term:
-            return self.base(PrivateObject(target.variable, (*self.path_to(target, start), name)))
+            path, moved = (*self.path_to(target, start), name), self._algebra.add(start, offset)
+            return self.base(self._inner(target, moved)._replace(path=path))
 
         return self._moved(
             pointer, part, lambda region, start: self._at(region, self._algebra.add(start, offset)), offset
         )
 
-    def first_element(self, pointer: Term, stride: int) -> Term:
+    def first_element(self, pointer: Term, stride: int, array: Buffer | None) -> Term:
         def part(target: PrivateObject, start: Term) -> Term:
-            return self.base(PrivateObject(target.variable, self.path_to(target, start), stride))
+            inner = self._inner(target, start)
+            return self.base(
+                inner._replace(path=self.path_to(target, start), stride=stride, array=array or inner.array)
+            )
 
         return self._moved(pointer, part, self._at, 0)
+
+    def _inner(self, target: PrivateObject, offset: Term) -> PrivateObject:
+        start = self._algebra.add(target.start, offset) if target.array else 0
+        return PrivateObject(target.variable, array=target.array, start=start)
 
     def recast(self, pointer: Term, view: str) -> Term:
         def viewed(region: Region, start: Term) -> Term:
             return self._at(region._replace(view=region.view + view if view.startswith(".") else view), start)
 
-        return self._moved(pointer, self._at, viewed, 0)
+        def unbounded(target: PrivateObject, start: Term) -> Term:
+            return self._at(target._replace(array=None, start=0), start)
+
+        return self._moved(pointer, unbounded, viewed, 0)
 
     def path_to(self, target: PrivateObject, offset: Term, size: int = 0) -> tuple[Key | Term, ...]:
         """An access that does not fit the object's elements is to a part that is not known."""

@@ -1,4 +1,4 @@
-"""Prunes a kernel and its callees to the code that bears on local memory and on barriers.
+"""Prunes a kernel and its callees to the code that bears on barriers and on the accesses to the memory that is watched.
 
 It is a backward slice that ignores the order of statements and does not tell the calls of a function apart. A variable
 stands for all the private memory that it leads to.
@@ -12,20 +12,29 @@ from typing import Final
 
 from asspace.analysis.group.subject import Subject
 from asspace.ir import routines as r
+from asspace.ir.routine_builder import OPAQUE
 from asspace.ir.routines import Code, Routine
 from asspace.model.spaces import LOCAL
 
 # The addresses in a value, as bits. Each further pair of bits is for the memory that the pair before leads to.
-_TO_LOCAL: Final = 0b01
+_TO_WATCHED: Final = 0b01
 _TO_PRIVATE: Final = 0b10
-_ANY_LOCAL: Final = 0b01_01_01_01
+_ANY_WATCHED: Final = 0b01_01_01_01
 _ANY_PRIVATE: Final = 0b10_10_10_10
 _DEEPEST: Final = 0b11_00_00_00
 
 
+def pruned_outside_local_memory(subject: Subject, *, keeps_data: bool) -> Subject:
+    """Watches global memory and the arrays of known length. Without the data, little but the indexes is left."""
+    addresses = _Addresses(subject, watches_local=False)
+    routines = _Pruning(addresses, keeps_data=keeps_data).routines(subject.key)
+    return subject._replace(routines={**addresses.routines, **routines})
+
+
 def pruned(subject: Subject) -> Subject:
-    addresses = _Addresses(subject)
-    routines = _Pruning(addresses).routines(subject.key)
+    """Watches local memory."""
+    addresses = _Addresses(subject, watches_local=True)
+    routines = _Pruning(addresses, keeps_data=True).routines(subject.key)
     own = routines[subject.key]
     outline = (
         each if stores else each & ~r.WRITES for each, stores in zip(own.outline, addresses.storing_steps, strict=True)
@@ -40,7 +49,7 @@ def _may_hold_address(form: r.Form) -> bool:
 
 def _behind(bits: int) -> int:
     """The bits of a pointer to a value."""
-    return (bits << 2 | bits & _DEEPEST) & (_ANY_LOCAL | _ANY_PRIVATE)
+    return (bits << 2 | bits & _DEEPEST) & (_ANY_WATCHED | _ANY_PRIVATE)
 
 
 def _roots(node: Code) -> Iterator[r.Var | r.VarAddress]:
@@ -59,18 +68,29 @@ def _roots(node: Code) -> Iterator[r.Var | r.VarAddress]:
 
 
 class _Addresses:
-    """Works out which variables may hold or lead to an address in local memory, or in private memory."""
+    """Works out which variables may hold or lead to an address in the memory that is watched, or in private memory."""
 
-    def __init__(self, subject: Subject) -> None:
-        key, is_kernel = subject.key, subject.is_kernel
+    def __init__(self, subject: Subject, *, watches_local: bool) -> None:
+        key, is_kernel, self.watches_local = subject.key, subject.is_kernel, watches_local
         self.routines = {key: subject.routine}
         self._callees = subject.routines.get
         self._variables: dict[str, dict[int, int]] = defaultdict(lambda: defaultdict(int))
         self.bits: dict[tuple[str, int], int] = {}
         """Those of each node, by the key of its routine and its identity."""
         for slot, parameter in enumerate(subject.routine.parameters, 1):
-            may_be_local = parameter.form == "local" or (not is_kernel and _may_hold_address(parameter.form))
-            self._variables[key][slot] = (_TO_LOCAL if is_kernel else _ANY_LOCAL) * may_be_local
+            if not watches_local:
+                bits = (
+                    _TO_WATCHED
+                    if parameter.form in ("global", "pointer")
+                    else _ANY_WATCHED * (parameter.form in ("record", "any"))
+                )
+            else:
+                bits = (
+                    _TO_WATCHED * (parameter.form == "local")
+                    if is_kernel
+                    else _ANY_WATCHED * _may_hold_address(parameter.form)
+                )
+            self._variables[key][slot] = bits
         self._storing: set[str] = set()
         """The keys of the routines that may write local memory."""
         self._has_grown, self._stores = True, 0
@@ -90,18 +110,25 @@ class _Addresses:
     def _visit(self, key: str, node: Code) -> int:
         parts, bits = self._all(key, r.parts_of(node)), 0
         if type(node) is r.MemoryUse and node.mode.endswith("write"):
-            self._stores += node.is_local or parts[0] & _TO_LOCAL
+            self._stores += node.is_local or parts[0] & _TO_WATCHED
         match node:
             case r.Var(slot):
                 bits = self._variables[key][slot]
             case r.VarAddress(slot):
                 bits = _behind(self._variables[key][slot]) | _TO_PRIVATE
             case r.Buffer(space=space):
-                bits = _TO_LOCAL * (space == LOCAL)
+                bits = _TO_WATCHED * ((space == LOCAL) == self.watches_local)
+            case r.Decay(array=r.Buffer()) if not self.watches_local:
+                bits = parts[0] | _TO_WATCHED
             case r.MemoryUse(form=form) | r.Convert(form=form) if not _may_hold_address(form):
                 pass
             case r.MemoryUse(address=address, value=value, form=form):
-                bits = parts[0] >> 2 | parts[0] & _DEEPEST | parts[1] | _TO_LOCAL * (form == "local")
+                bits = (
+                    parts[0] >> 2
+                    | parts[0] & _DEEPEST
+                    | parts[1]
+                    | _TO_WATCHED * (form == "local" and self.watches_local)
+                )
                 self._share(key, address, _behind(parts[1]))
                 self._share(key, value, bits)
             case r.SetVar(slot, value):
@@ -147,8 +174,8 @@ class _Addresses:
 
 
 class _Pruning:
-    def __init__(self, addresses: _Addresses) -> None:
-        self._addresses = addresses
+    def __init__(self, addresses: _Addresses, *, keeps_data: bool) -> None:
+        self._addresses, self._keeps_data = addresses, keeps_data
         self._needed: dict[str, set[int]] = defaultdict(set)
         """The slots of the variables that matter, by the key of their routine."""
         self._pruned: dict[str, Routine] = {}
@@ -192,14 +219,15 @@ class _Pruning:
             case int() | r.Var():
                 return ()
             case r.MemoryUse(mode, address, value=value):
-                is_shared = node.is_local or self._bits(address) & _TO_LOCAL
-                is_kept = is_shared or (mode != "read" and (self._is_alias(address) or self._is_alias(value)))
+                is_kept = mode != "read" and (self._is_alias(address) or self._is_alias(value))
+                if not is_kept and self._is_watched(node):
+                    return (self._access(node),)
             case r.SetVar(slot, value):
                 is_kept = slot in self._needed[self._key] or self._is_alias(value)
             case r.Invoke(_, arguments):
                 return (self._call(node),) if self._has_effects(node) else self._block(arguments)
             case r.Forget(addresses):
-                is_kept = addresses is None or any(self._bits(each) & _ANY_LOCAL for each in addresses)
+                is_kept = addresses is None or any(self._bits(each) & _ANY_WATCHED for each in addresses)
                 is_kept = is_kept or any(map(self._is_alias, addresses or ()))
             case r.Compute("&&" | "||", (left, right)):
                 is_kept = bool(self._effects(right))
@@ -216,10 +244,36 @@ class _Pruning:
                 return (node._replace(test=self._value(test), body=body, step=step),)
             case _:
                 is_kept = isinstance(node, r.Wait | r.Leave | r.Arrive | r.Assume | r.Boundary)
+                is_kept = is_kept or (type(node) is r.Query and not self._keeps_data)  # It shows what is launched.
         return (self._value(node),) if is_kept else self._block(r.parts_of(node))
+
+    def _is_watched(self, use: r.MemoryUse) -> bool:
+        """A constant index that fits a private array needs no check."""
+        match use.address:
+            case r.Element(r.Decay(r.VarAddress()), int(position), _, int(length)) if 0 <= position < length:
+                return False
+        return bool(self._bits(use.address) & _TO_WATCHED) or (use.is_local and self._addresses.watches_local)
+
+    def _access(self, use: r.MemoryUse) -> Code:
+        """Keeps an access whose result does not matter."""
+        value = self._value(use.value) if self._keeps_data or use.mode == "read" else self._opaque([use.value])
+        return use._replace(address=self._place(use.address), value=value, width=self._value(use.width))
+
+    def _place(self, node: Code) -> Code:
+        """Keeps an address, without making the contents of a private array matter."""
+        if type(node) is r.Element:
+            return node._replace(pointer=self._place(node.pointer), position=self._value(node.position))
+        if type(node) is r.Component or type(node) is r.Decay:
+            return node if type(node.address) is r.VarAddress else node._replace(address=self._place(node.address))
+        return self._value(node)
+
+    def _opaque(self, parts: Sequence[Code]) -> Code:
+        return r.Steps((*self._block(parts), OPAQUE))
 
     def _value(self, node: Code) -> Code:
         match node:
+            case r.Mix(operands) if not self._keeps_data:
+                return self._opaque(operands)
             case r.Var(slot) | r.VarAddress(slot) | r.SetVar(slot):
                 self._needed[self._key].add(slot)
             case r.Invoke(key):
@@ -236,7 +290,7 @@ class _Pruning:
         callee = self._addresses.routines.get(node.key)
         if callee is None or callee.effects & r.CONCERNS_GROUP:
             return True
-        if any(self._bits(each) & _ANY_LOCAL for each in node.arguments):
+        if any(self._bits(each) & _ANY_WATCHED for each in node.arguments):
             return True
         return bool(callee.effects & r.STORES) and any(map(self._is_alias, node.arguments))
 

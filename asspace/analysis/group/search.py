@@ -103,11 +103,16 @@ class _UnitSearch:
 
 
 def _skipped(subject: Subject, reason: str) -> Results:
-    return Results((), reason, tuple([BufferDoubt(each.name, each.span) for each in subject.routine.buffers]), ())
+    return Results(
+        (),
+        reason * subject.concerns_group,
+        tuple([BufferDoubt(each.name, each.span) for each in subject.routine.buffers]),
+        (),
+    )
 
 
 def _report(subject: Subject, results: Results) -> KernelSearch:
-    racing = {found.buffer for found in results.sites if isinstance(found, Race)}
+    racing = {found.buffer for found in results.sites if isinstance(found, Race) and found.kind != "global"}
     doubts = (each for each in results.buffers if each.reason and each.name not in racing)
     gaps = [gap for doubt in doubts for gap in _gaps(doubt, subject)]
     if results.limit:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from asspace.analysis import budget
 from asspace.analysis.group.algebra import Algebra
@@ -10,12 +11,13 @@ from asspace.analysis.group.checkers.bounds import misalignments, overruns
 from asspace.analysis.group.checkers.divergence import divergences
 from asspace.analysis.group.checkers.fences import missing_flags
 from asspace.analysis.group.checkers.flights import early_uses
+from asspace.analysis.group.checkers.global_races import global_races, may_race
 from asspace.analysis.group.checkers.masks import wrong_masks
 from asspace.analysis.group.checkers.races import races
 from asspace.analysis.group.checkers.uninitialized import unwritten_reads
 from asspace.analysis.group.inquiry import Inquiry
 from asspace.analysis.group.launch import HostLeaves, Launch
-from asspace.analysis.group.relevance import pruned
+from asspace.analysis.group.relevance import pruned, pruned_outside_local_memory
 from asspace.analysis.group.solver import SmtSolver
 from asspace.analysis.group.subject import BufferDoubt, GroupSite, Results, Subject
 from asspace.analysis.group.terms import ARGUMENT, ID, in_order, kinds_of, leaves_of
@@ -23,7 +25,7 @@ from asspace.analysis.group.trace import Doubt
 from asspace.analysis.group.walk import Workbench, with_stated_shape
 from asspace.ir import routines as r
 from asspace.model.diagnostics import Span
-from asspace.model.spaces import LOCAL, Space
+from asspace.model.spaces import CONSTANT, GLOBAL, LOCAL, PRIVATE, Space
 
 
 def study(subject: Subject) -> Results:
@@ -37,16 +39,17 @@ class _Study:
         self._inquiries: list[Inquiry] = []
         """Those into local memory."""
         self._limits: list[str] = []
-        self._budgets = budget.Budget(), budget.Budget()
-        """For local memory, and for the other spaces."""
+        self._budgets = budget.Budget(), budget.Budget(), budget.Budget(budget.OUTSIDE_STEPS)
+        """One for each of the three searches."""
         self._buffers: dict[r.Buffer, Doubt | None] = {}
 
     def run(self) -> Results:
         sites = self._subject.launch.sites
-        if len(sites) > budget.LAUNCH_SITES:
+        if len(sites) > budget.LAUNCH_SITES and self._subject.concerns_group:
             self._limits.append(f"only {budget.LAUNCH_SITES} of its launches are searched")
         launches = [Launch(site) for site in range(len(sites))[: budget.LAUNCH_SITES] or (None,)]
-        for checker in (self._in_local_memory, self._in_other_memory):
+        searches = [self._in_local_memory, self._fences_of_other_memory] * self._subject.concerns_group
+        for checker in (*searches, self._outside_local_memory):
             try:
                 for found in checker(launches):
                     self._sites.setdefault((type(found), found.span), found)
@@ -61,7 +64,7 @@ class _Study:
             BufferDoubt(buffer.name, buffer.span, *(doubt[1:] if doubt else ()))
             for buffer, doubt in self._buffers.items()
         )
-        first, steps = next(iter(self._limits), ""), sum(each.steps_spent for each in self._budgets)
+        first, steps = next(iter(self._limits), ""), sum(each.steps_spent for each in self._budgets[:2])
         return Results(tuple(self._sites.values()), first, tuple(buffers), tuple(entered), steps)
 
     def _in_local_memory(self, launches: Sequence[Launch]) -> Iterator[GroupSite]:
@@ -78,7 +81,7 @@ class _Study:
                 yield from misalignments(inquiry)
                 yield from unwritten_reads(inquiry)
 
-    def _in_other_memory(self, launches: Sequence[Launch]) -> Iterator[GroupSite]:
+    def _fences_of_other_memory(self, launches: Sequence[Launch]) -> Iterator[GroupSite]:
         """Fences on global memory and images need the whole code, and so a walk and a budget of their own."""
         spaces = [space for space in r.EFFECTS if space != LOCAL and self._subject.routine.may_miss_a_flag(space)]
         watched = frozenset(r.EFFECTS) - {LOCAL}
@@ -86,6 +89,23 @@ class _Study:
             for space in spaces:
                 yield from missing_flags(inquiry, space)
             self._limits += [*inquiry.limits, *(each.reason for each in inquiry.doubts if "too long" in each.reason)]
+
+    def _outside_local_memory(self, launches: Sequence[Launch]) -> Iterator[GroupSite]:
+        """Global memory and the other arrays are searched as far as the budget lasts, and the rest is no gap."""
+        subject, allowance = self._subject, self._budgets[2]
+        if not subject.concerns_other_memory:
+            return
+        watched, suspects = frozenset((GLOBAL, CONSTANT, PRIVATE)), []
+        with suppress(budget.OverBudget):
+            for inquiry in _inquiries(
+                pruned_outside_local_memory(subject, keeps_data=False), watched, launches, allowance
+            ):
+                yield from overruns(inquiry)
+                suspects += [Launch(inquiry.launch.site)] if may_race(inquiry) else []
+            if suspects:
+                whole = pruned_outside_local_memory(subject, keeps_data=True)
+                for inquiry in _inquiries(whole, frozenset((GLOBAL,)), suspects, allowance):
+                    yield from global_races(inquiry)
 
     def _note_buffers(self, inquiry: Inquiry) -> None:
         """A helper's pointer counts as local memory if its type says so, or if the helper waits and may race on it."""

@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple, TypeAlias
 
 from asspace.analysis.sites import AccessFault, DivergentBarrier, MissingFence, Race, WrongMask
+from asspace.ir import routines as r
 from asspace.ir.routines import Code, Routine
 from asspace.ir.slicing import closed_code
 from asspace.ir.tree import Expr, FunctionTree
 from asspace.model.diagnostics import Span
 from asspace.model.dialects import Dialect
+from asspace.model.spaces import GLOBAL
 
 
 class SiteCode(NamedTuple):
@@ -56,6 +58,28 @@ class Subject(NamedTuple):
     @property
     def extent(self) -> Span:
         return self.routine.extent or self.span
+
+    @property
+    def concerns_group(self) -> bool:
+        return concerns_group(self.routine, is_kernel=self.is_kernel)
+
+    @property
+    def concerns_other_memory(self) -> bool:
+        return concerns_other_memory(self.routine, is_kernel=self.is_kernel)
+
+
+def concerns_group(routine: Routine, *, is_kernel: bool) -> bool:
+    """A helper that neither waits nor asks for an id can race only with its callers' code, where it is searched."""
+    effects = routine.effects
+    has_local_memory = effects & r.FINDS_LOCAL or any(each.form == "local" for each in routine.parameters)
+    may_race = effects & r.WRITES and has_local_memory and (is_kernel or effects & r.ASKS_ID)
+    has_warps = effects & r.SHUFFLES and effects & r.ASKS_ID
+    return bool(effects & r.WAITS or may_race or has_warps) or any(map(routine.may_miss_a_flag, r.EFFECTS))
+
+
+def concerns_other_memory(routine: Routine, *, is_kernel: bool) -> bool:
+    """Whether a kernel may race on global memory, or overrun an array outside local memory."""
+    return is_kernel and bool(routine.effects & (r.EFFECTS[GLOBAL].writes | r.SUBSCRIPTS))
 
 
 class BufferDoubt(NamedTuple):

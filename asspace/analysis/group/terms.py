@@ -36,7 +36,7 @@ ADDRESS: Final = 4096
 TICKET: Final = 8192
 """The result of an atomic addition, which no two work-items share."""
 SIGNAL: Final = 16384
-"""The result of an atomic on local memory. Testing it may be a way to wait for other work-items."""
+"""The result of an atomic on the memory that is searched. Testing it may be a way to wait for other work-items."""
 
 PER_ITEM: Final = ID | STEP | OWN | OPAQUE
 HOST: Final = ARGUMENT | MACRO

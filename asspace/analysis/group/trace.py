@@ -111,6 +111,7 @@ class Trace:
     stated_sizes: list[Term | None] = field(default_factory=list)
     """The sizes that an attribute, the user or the launch in sight gives."""
     most_items: Term | None = None
+    group_counts: list[Term] = field(default_factory=list)
     dynamic_bytes: Term | None = None
     launch_span: Span | None = None
     """These two are of the launch in sight."""
@@ -120,6 +121,10 @@ class Trace:
     """What the launch, the code's assertions and the user's assumptions guarantee."""
     dimensions: set[int] = field(default_factory=set)
     """Those in which the kernel asks for the local id or the size."""
+    item_axes: set[int] = field(default_factory=set)
+    """The dimensions in which it asks for a local or a global id."""
+    group_axes: set[int] = field(default_factory=set)
+    """The dimensions in which it asks for its group's id or a global id."""
     regions: dict[Buffer, Region] = field(default_factory=dict)
     functions: set[Span] = field(default_factory=set)
     """The extents of the functions that were entered."""

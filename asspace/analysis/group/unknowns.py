@@ -102,9 +102,9 @@ class Unknowns:
             leaf.sources = frozenset(each for each in _origins(place) if each.kinds & CARRIED)
         return leaf
 
-    def atomic_result(self, pointer: Term, *, is_ticket: bool, is_local: bool) -> Leaf:
+    def atomic_result(self, pointer: Term, *, is_ticket: bool, may_signal: bool) -> Leaf:
         kinds = OWN | TICKET if is_ticket else OWN if kinds_of(pointer) & (ID | OWN) else OPAQUE
-        return self._algebra.leaf("atomic", DATA | kinds | SIGNAL * is_local, 0)
+        return self._algebra.leaf("atomic", DATA | kinds | SIGNAL * may_signal, 0)
 
     def carried(self, kinds: int, inputs: Iterable[Term] = (), placeholders: Set[Leaf] = frozenset()) -> Leaf:
         """The value of a variable after some rounds of a loop, whose own `placeholders` mean nothing afterwards."""

@@ -26,7 +26,7 @@ from asspace.ir.routines import Code, Routine
 from asspace.ir.tree import FROM_LANE
 from asspace.model.diagnostics import Span
 from asspace.model.integers import COMPARISONS
-from asspace.model.spaces import LOCAL, Space
+from asspace.model.spaces import LOCAL, PRIVATE, Space
 
 _LIGHT_FUNCTION: Final = 60
 """A function of more statements is entered only if it may wait or reach shared memory."""
@@ -79,8 +79,7 @@ class _Walker:
             for buffer in routine.buffers:
                 self._memory.buffer(buffer)
             self._enter(arguments)
-            watched = [r.EFFECTS[space].omits for space in self._bench.watched]
-            body, length = routine.body or (), routine.last(r.WRITES | r.WAITS | sum(watched))
+            body, length = routine.body or (), routine.last(r.WRITES | r.WAITS)
             self._run(body[:length])
             if self._needs_the_rest():
                 self._run(body[length:])
@@ -118,13 +117,13 @@ class _Walker:
         if site:
             host.arguments |= {name: self._term(each) for name, each in site.arguments}
             for axis, count in enumerate((*site.groups, 1, 1)[:3]):
-                host.group_counts[axis] = host.group_counts[axis] if count is None else self._term(count)
+                trace.group_counts[axis] = trace.group_counts[axis] if count is None else self._term(count)
             trace.facts += [algebra.truth(self._term(each)) for each in site.conditions]
             trace.dynamic_bytes = None if site.dynamic_bytes is None else self._term(site.dynamic_bytes)
             trace.launch_span = site.span
         trace.facts += [
             algebra.less(group, count)
-            for group, count in zip(self._bench.leaves.groups, host.group_counts, strict=True)
+            for group, count in zip(self._bench.leaves.groups, trace.group_counts, strict=True)
         ]
         host.names_arguments = bool(facts.group) or not site
         stated = facts.group or (site.group if site else ())
@@ -216,6 +215,10 @@ class _Walker:
         if node.length:
             outer += algebra.at_most(0, index), algebra.less(index, node.length)
         return algebra.add(pointer, index, node.size)
+
+    def _decay(self, node: r.Decay) -> Value:
+        array = node.array if PRIVATE in self._bench.watched else None
+        return self._memory.addresses.first_element(self._term(node.address), node.stride, array)
 
     def _use(self, node: r.MemoryUse) -> Value:
         value = self._value(node.value) if node.mode.endswith("write") else 0
@@ -404,7 +407,7 @@ _RULES: Final[dict[type, Callable[[_Walker, Any], Value]]] = {
     r.Assemble: _Walker._assemble,
     r.Element: _Walker._element,
     r.Component: lambda self, node: self._memory.addresses.member(self._term(node.address), node.name, node.offset),
-    r.Decay: lambda self, node: self._memory.addresses.first_element(self._term(node.address), node.stride),
+    r.Decay: _Walker._decay,
     r.Recast: lambda self, node: self._memory.addresses.recast(self._term(node.pointer), node.view),
     r.MemoryUse: _Walker._use,
     r.Forget: _Walker._forget,

@@ -10,7 +10,7 @@ from asspace.model.diagnostics import Span, TextEdit
 from asspace.model.dialects import Dialect
 
 _BARRIER = "barrier(CLK_LOCAL_MEM_FENCE);"
-_RULES = {"local": "local-race", "lockstep": "lockstep-assumption", "copy": "async-copy-race"}
+_RULES = {"local": "local-race", "global": "global-race", "lockstep": "lockstep-assumption", "copy": "async-copy-race"}
 
 
 @check(Race)
@@ -21,12 +21,18 @@ def unordered_accesses(site: Race, dialect: Dialect) -> Iterator[Finding]:
         edit = TextEdit(Span(site.boundary.file, site.boundary.start, site.boundary.start), _BARRIER)
         repair = Repair("insert", lambda: [edit], adds_statement=True)
     item, other = item_name(second.item, site.group), item_name(first.item, site.group)
+    is_between_groups = first.group != second.group
+    if is_between_groups:
+        used = [1 + any(ids) for ids in zip(first.group, second.group, strict=True)]
+        item, other = (
+            f"{name} of group {item_name(each.group, tuple(used))}" for name, each in ((item, second), (other, first))
+        )
     described = {"other": other, "does": verb_of(first.mode), "group": shape_of(site.group)}
     notes = [*calls_to(second.trace), Remark("other", first.trace.span, described), *calls_to(first.trace)]
     notes += [Remark("rounds")] * site.in_other_round
     yield Finding(
         _RULES[site.kind],
-        "assumed" if assumptions else "race",
+        ("assumed" if assumptions else "race") + "-between-groups" * is_between_groups,
         second.trace.span,
         remarks=[*notes, *assumed(assumptions, site.kernel)],
         repair=repair,

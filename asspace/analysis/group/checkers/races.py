@@ -10,7 +10,7 @@ from asspace.analysis.group.checkers.reports import race_of
 from asspace.analysis.group.decide import Decider
 from asspace.analysis.group.degrees import assumptions_of
 from asspace.analysis.group.inquiry import Conflict, Inquiry, Question
-from asspace.analysis.group.launch import WARP
+from asspace.analysis.group.launch import WARP, WAVEFRONT
 from asspace.analysis.group.ordering import is_barrier, unordered
 from asspace.analysis.group.pairs import AccessPair, conflicts
 from asspace.analysis.group.terms import (
@@ -21,9 +21,6 @@ from asspace.analysis.group.terms import (
 from asspace.analysis.group.trace import StatementStart, Trace, WaitEvent
 from asspace.analysis.sites import Assumption, Race
 from asspace.model.spaces import LOCAL
-
-_WAVEFRONT: Final = 64
-
 
 _QUESTION: Final = Question(LOCAL, lambda trace, algebra: conflicts(trace, LOCAL, is_barrier, algebra), unordered)
 
@@ -89,7 +86,7 @@ def _is_in_one_warp(inquiry: Inquiry, decider: Decider, pair: AccessPair) -> boo
     """Whether lockstep would order two accesses. It does not order the two sides of a branch."""
     if pair.first is pair.second or any(decider.algebra.negate(each) in pair.second.path for each in pair.first.path):
         return False
-    widest = _WAVEFRONT if prod(inquiry.launches.largest) > _WAVEFRONT else WARP
+    widest = WAVEFRONT if prod(inquiry.launches.largest) > WAVEFRONT else WARP
     return unordered(decider, pair, inquiry.subject.launch.sub_group_size or widest) is None
 
 

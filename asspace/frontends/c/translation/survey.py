@@ -27,6 +27,8 @@ from asspace.model.types import ARRAY, CONST, INTEGER, POINTER, VOID, Type
 
 _FORMULA_TOKENS: Final = 80
 _ACCESS_TOKENS: Final = 2000
+_KERNEL_TOKENS: Final = 4000
+"""A longer kernel is not searched for faults outside local memory, unless it is translated for another reason."""
 
 # What a function means to the analyses, in rising order.
 INERT: Final = 1
@@ -67,7 +69,7 @@ class Survey:
         self._unsettled: set[int] = set()
         """Those of the acting callees that are taken to act only because they await a function."""
         self._awaited: set[str] = set()
-        self._reads_local = self._waits = self._has_fences = False
+        self._reads_local = self._waits = self._has_fences = self._has_arrays = False
         self.casts_integers = False
         """As in `FunctionTree`."""
         self.local: tuple[Span, Symbol] | None = None
@@ -84,7 +86,9 @@ class Survey:
         self.concerns_group = action is not None or self.may_miss_a_flag
         """As in `FunctionTree`."""
         if self._is_kernel:
-            if action in self._statements and is_barrier(cx, action) and not _returns_before(function, action):
+            if (self._global_uses or self._has_arrays) and len(function.node.tokens) <= _KERNEL_TOKENS:
+                self.concerns_group = True
+            elif action in self._statements and is_barrier(cx, action) and not _returns_before(function, action):
                 self.group_statements = self._statements.index(action) + 1
             self.needs_tree = role == ACTIVE
             role = ACTIVE if self.local else max(role, ACCESSES)
@@ -185,6 +189,7 @@ class Survey:
             elif type(node) is BlockLiteral:
                 found = ACTIVE
             else:
+                self._has_arrays |= type_.kind == ARRAY
                 continue
             if found > role:
                 role = found

@@ -61,6 +61,7 @@ def wait(frame: Frame, node: Node, name: str, role: str) -> None:
     """`role` is that of the group that waits. Any but the block or the grid may or may not be the whole block."""
     fence = Fence(name, _BOTH, True, location(node).span())
     frame.concerns_group = True
+    frame.statements += [fence._replace(barrier=False)] if role == "grid" else []  # It orders other blocks too.
     frame.statements.append(fence if role in ("block", "grid") else fence._replace(scope="hidden"))
 
 

@@ -1,0 +1,183 @@
+"""Evaluates the accesses to global memory for the work-items of a few neighbouring groups.
+
+The host's values are given numbers that are far apart, so two indexes meet only where those values cancel out.
+Conditions that cannot be evaluated are left out, and a loop without a known bound is taken at two rounds.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from math import isinf, prod
+from typing import Final, NamedTuple
+
+from asspace.analysis.group.evaluation import Points
+from asspace.analysis.group.launch import LARGEST_GROUP, WARP, WAVEFRONT, Shape
+from asspace.analysis.group.terms import (
+    ADDRESS,
+    CARRIED,
+    GROUP,
+    HOST,
+    ID,
+    INEXACT,
+    ROUND,
+    SIZE,
+    STEP,
+    Leaf,
+    Term,
+    in_order,
+    kinds_of,
+    leaves_of,
+)
+from asspace.analysis.group.trace import MemoryEvent, Trace
+from asspace.analysis.group.walk import Workbench
+from asspace.model.spaces import GLOBAL
+
+_MOST_POINTS: Final = 1 << 13
+_USUAL_ITEMS: Final = 256
+_FEWEST_ITEMS: Final = 16
+"""Small groups are given enough neighbours to make up this many work-items."""
+
+Numbering = Callable[[int], int]
+"""Gives the number for a value of the host, by its position among them."""
+
+
+def far_apart(position: int) -> int:
+    """Each is a multiple of every usual tile, and no small multiple of one is that of another."""
+    return (1009 + 74 * position + 6 * position**3) << 12
+
+
+def masks(position: int) -> int:
+    """With their low bits set, these keep ids apart under `&`, where `far_apart` does not."""
+    return far_apart(position) - 1
+
+
+class Visit(NamedTuple):
+    """One execution of an access."""
+
+    access: MemoryEvent
+    item: int
+    """The work-items of all the groups are numbered consecutively."""
+    points: Points
+    point: int
+
+    def value(self, term: Term) -> int | None:
+        if not self.points.can_evaluate(term):
+            return None
+        column = self.points.column(term)
+        return column if isinstance(column, int) else column[self.point]
+
+
+class Grid:
+    def __init__(self, bench: Workbench, trace: Trace, shape: Shape, numbering: Numbering = far_apart) -> None:
+        self.trace, self.shape, self.size, self._budget = trace, shape, prod(shape), bench.budget
+        self._points: dict[tuple[Leaf, ...], Points] = {}
+        self._fixed = _host_values(bench, trace, shape, numbering)
+        counts = dict(zip(bench.leaves.group_counts, self._group_counts(), strict=True))
+        self._fixed |= counts
+        self.groups = bench.leaves.groups
+        self._axes = {id_: range(size) for id_, size in zip(trace.ids, shape, strict=True) if isinstance(id_, Leaf)}
+        self._axes |= dict(zip(self.groups, map(range, counts.values()), strict=True))
+        self._items = prod(map(len, self._axes.values()))
+        self._facts = [each for each in trace.facts if not (kinds_of(each) & SIZE and kinds_of(each) & HOST)]
+
+    def _group_counts(self) -> list[int]:
+        """A kernel has one group in each dimension in which it does not ask for its group."""
+        asked = self.trace.group_axes
+        most = max(2, round((_FEWEST_ITEMS / self.size) ** (1 / len(asked)))) if asked else 1
+        return [
+            1 if axis not in asked else min(max(count, 1), most) if isinstance(count, int) else most
+            for axis, count in enumerate(self.trace.group_counts)
+        ]
+
+    def visits(self, access: MemoryEvent) -> tuple[Points, list[int]]:
+        """The points at which an access may run. There are none if its index is not exact."""
+        counters = [leaf for leaf in in_order(leaves_of(access.offset, *access.path)) if leaf.kinds == STEP]
+        if (points := self._points.get(key := tuple(counters))) is None:
+            rounds = [2 if isinf(leaf.high) else int(leaf.high) + 1 for leaf in counters]
+            while self._items * prod(rounds) > _MOST_POINTS and max(rounds, default=0) > 1:
+                rounds[rounds.index(max(rounds))] //= 2
+            axes = self._axes | dict(zip(counters, map(range, rounds), strict=True))
+            points = self._points[key] = Points(axes, self._fixed)
+        if not points.can_evaluate(access.offset):
+            return points, []
+        self._budget.spend_points(points.count)
+        return points, points.where(filter(points.can_evaluate, (*self._facts, *access.path, *access.bounds)))
+
+    def meetings(self, accesses: Sequence[MemoryEvent]) -> Iterator[tuple[Visit, Visit]]:
+        """Yields the executions by different work-items that start at the same byte, of which one or both write.
+
+        A read is left out once its work-item has written the element itself: the two writes then tell the fault.
+        """
+        cells: dict[int, dict[tuple[MemoryEvent, int | None], Visit]] = {}
+        stored: set[tuple[int, int]] = set()
+        for access in accesses:
+            points, active = self.visits(access)
+            offsets = points.values(access.offset) if active else []
+            for point in active:
+                offset, item = offsets[point], point % self._items
+                if access.mode == "read" and (offset, item) in stored:
+                    continue
+                if access.mode == "write":
+                    stored.add((offset, item))
+                visit, users = Visit(access, item, points, point), cells.setdefault(offset, {})
+                for earlier in users.values():
+                    if earlier.item != item and (access.writes or earlier.access.writes):
+                        yield earlier, visit
+                first = users.setdefault((access, None), visit)
+                if first.item != item:  # A barrier or a warp may order the first, so some others stand beside it.
+                    users.setdefault((access, self._distance(first.item, item)), visit)
+
+    def _distance(self, one: int, other: int) -> int:
+        """It is 0 within a wavefront, 1 within a group and 2 between groups."""
+        return 2 if one // self.size != other // self.size else int(one // WAVEFRONT != other // WAVEFRONT)
+
+
+def _host_values(bench: Workbench, trace: Trace, shape: Shape, numbering: Numbering) -> dict[Leaf, int]:
+    terms = [*trace.facts, *trace.conditions]
+    terms += [term for access in trace.accesses for term in (access.offset, access.value, *access.bounds)]
+    leaves = in_order(leaves_of(*terms))
+    chosen = [leaf for leaf in leaves if not leaf.kinds & ~(HOST | ADDRESS)]
+    values = {leaf: int(min(numbering(position), leaf.high)) for position, leaf in enumerate(chosen)}
+    values |= {leaf: 0 for leaf in leaves if leaf.kinds == ROUND} | {bench.leaves.sub_group_size: WARP}
+    sizes = (*zip(trace.sizes, shape, strict=True), *zip(trace.stated_sizes, shape, strict=False))
+    return values | {leaf: size for leaf, size in sizes if isinstance(leaf, Leaf)}
+
+
+def written_memories(trace: Trace) -> list[list[MemoryEvent]]:
+    """The accesses to each buffer in global memory that is written, without those at an index from data."""
+    by_memory: dict[Hashable, dict[Hashable, MemoryEvent]] = {}
+    for access in trace.accesses:
+        if access.region.buffer.space == GLOBAL and not kinds_of(access.offset) & INEXACT:
+            alike = by_memory.setdefault((access.region.memory, access.region.view), {})
+            alike.setdefault((access.site, access.mode, access.offset, access.path), access)
+    return [[*each.values()] for each in by_memory.values() if any(access.writes for access in each.values())]
+
+
+def shapes(survey: Trace) -> list[Shape]:
+    """The stated group, or else the smallest that runs all the code and a usual one."""
+    stated = {axis: size for axis, size in enumerate(survey.stated_sizes) if isinstance(size, int) and size > 0}
+    free = [axis for axis in sorted(survey.item_axes) if axis not in stated]
+    most = survey.most_items if isinstance(survey.most_items, int) and survey.most_items > 0 else _USUAL_ITEMS
+    width = 1 << max(1, (min(most, _USUAL_ITEMS) // prod(stated.values())).bit_length() - 1) // max(len(free), 1)
+    smallest = {axis: _least_size(survey, axis) for axis in free}
+    usual = {axis: max(width, size) for axis, size in smallest.items()}
+    found = (stated | sizes for sizes in (smallest, usual))
+    return list(dict.fromkeys((each.get(0, 1), each.get(1, 1), each.get(2, 1)) for each in found))
+
+
+def has_loop_over_the_group(survey: Trace) -> bool:
+    """Whether an index becomes exact only once the group's size is known, as in a tree reduction."""
+    indexes = (each.offset for each in survey.accesses if each.region.buffer.space == GLOBAL)
+    return any(kinds_of(each) & INEXACT == CARRIED and kinds_of(each) & SIZE for each in indexes)
+
+
+def _least_size(survey: Trace, axis: int) -> int:
+    """The smallest power of two that holds all the work-items which some test of their id alone lets pass first."""
+    id_, least = survey.ids[axis], 8 if has_loop_over_the_group(survey) else 2
+    assert isinstance(id_, Leaf)
+    tests = {each for each in survey.conditions if kinds_of(each) & ~GROUP == ID and leaves_of(each) == {id_}}
+    points = Points({id_: range(LARGEST_GROUP)}, {}) if tests else None
+    for holds in (points.values(each) for each in tests if points):
+        if 0 in holds and 1 in holds:
+            least = max(least, holds.index(0) if holds[0] else holds.index(1) + 1)
+    return 1 << (least - 1).bit_length()
