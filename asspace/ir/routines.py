@@ -366,6 +366,8 @@ class Formal(NamedTuple):
     name: str
     form: Form
     span: Span
+    is_only_read: bool = False
+    """It is a pointer through which the function and its callees write nothing."""
 
 
 class Routine(NamedTuple):

@@ -5,6 +5,7 @@ Arithmetic on floating-point numbers and vectors is reduced to what it depends o
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Final, Literal
 
@@ -20,7 +21,7 @@ from asspace.ir.signedness import is_unsigned
 from asspace.model.diagnostics import Span
 from asspace.model.integers import COMPARISONS
 from asspace.model.spaces import LOCAL, PRIVATE
-from asspace.model.types import ARRAY, FLOAT, INTEGER, POINTER, VECTOR, VOID, Type
+from asspace.model.types import ARRAY, CONST, FLOAT, INTEGER, POINTER, VECTOR, VOID, Type
 
 _COMPONENTS: Final = {
     **{name: index for names in ("xyzw", "rgba") for index, name in enumerate(names)},
@@ -54,6 +55,8 @@ class _Slicer:
         self._statements = self._called_weight = 0
         self._called: dict[str, None] = {}
         self._subscripted: set[int] = set()
+        self._other_uses = Counter[int]()
+        """How often each variable is used other than as the pointer of a load."""
         self._span: Span | None = None
         """Of the first variable or call since it was reset, which stands for the place of a condition."""
 
@@ -76,10 +79,7 @@ class _Slicer:
             effects |= builder.effects
         return Routine(
             function.name,
-            tuple(
-                r.Formal(local.name, "pointer" if slot in self._subscripted else form_of(local.type), local.span)
-                for slot, local in enumerate(function.parameters, 1)
-            ),
+            tuple([self._formal(slot, local) for slot, local in enumerate(function.parameters, 1)]),
             tuple(body),
             effects & ~r.JUMPS,
             len(builder.slots),
@@ -90,6 +90,11 @@ class _Slicer:
             tuple(self._called),
             frozenset(builder.outliving),
         )
+
+    def _formal(self, slot: int, local: tree.Local) -> r.Formal:
+        form = "pointer" if slot in self._subscripted else form_of(local.type)
+        is_only_read = local.type.kind == POINTER and (local.type.pointee.quals & CONST or not self._other_uses[slot])
+        return r.Formal(local.name, form, local.span, bool(is_only_read))
 
     # Statements
 
@@ -337,7 +342,8 @@ class _Slicer:
         if type(node) is tree.Local:
             if node.space == LOCAL:
                 return self._builder.buffer(node, node.type)
-            return r.VarAddress(self._builder.slot(node))
+            self._other_uses[slot := self._builder.slot(node)] += 1
+            return r.VarAddress(slot)
         return self._member(node) if type(node) is tree.MemberExpr else self.value(node)
 
     def _member(self, node: tree.MemberExpr) -> Code:
@@ -359,8 +365,15 @@ class _Slicer:
         if type_.kind == ARRAY:
             return self._array(address, type_)
         if type(address) is tree.Local and address.space != LOCAL:
-            return r.Var(self._builder.slot(address))
-        return self._use("read", address, type_, span)
+            self._other_uses[slot := self._builder.slot(address)] += 1
+            return r.Var(slot)
+        load = self._use("read", address, type_, span)
+        place = load.address
+        while type(place) is r.Element or type(place) is r.Component:
+            place = place[0]
+        if type(place) is r.Var:
+            self._other_uses[place.slot] -= 1
+        return load
 
     def _array(self, address: tree.Expr, type_: Type) -> Code:
         builder = self._builder

@@ -6,8 +6,10 @@ Conditions that cannot be evaluated are left out, and a loop without a known bou
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from math import isinf, prod
+from itertools import product
+from math import gcd, isinf, prod
 from typing import Final, NamedTuple
 
 from asspace.analysis.group.evaluation import Points
@@ -19,6 +21,7 @@ from asspace.analysis.group.terms import (
     HOST,
     ID,
     INEXACT,
+    PER_ITEM,
     ROUND,
     SIZE,
     STEP,
@@ -27,12 +30,14 @@ from asspace.analysis.group.terms import (
     in_order,
     kinds_of,
     leaves_of,
+    subterms,
 )
 from asspace.analysis.group.trace import MemoryEvent, Trace
 from asspace.analysis.group.walk import Workbench
 from asspace.model.spaces import GLOBAL
 
 _MOST_POINTS: Final = 1 << 13
+_MEETINGS_OF_A_KIND: Final = 3
 _USUAL_ITEMS: Final = 256
 _FEWEST_ITEMS: Final = 16
 """Small groups are given enough neighbours to make up this many work-items."""
@@ -44,11 +49,6 @@ Numbering = Callable[[int], int]
 def far_apart(position: int) -> int:
     """Each is a multiple of every usual tile, and no small multiple of one is that of another."""
     return (1009 + 74 * position + 6 * position**3) << 12
-
-
-def masks(position: int) -> int:
-    """With their low bits set, these keep ids apart under `&`, where `far_apart` does not."""
-    return far_apart(position) - 1
 
 
 class Visit(NamedTuple):
@@ -65,6 +65,14 @@ class Visit(NamedTuple):
             return None
         column = self.points.column(term)
         return column if isinstance(column, int) else column[self.point]
+
+
+class Encounter(NamedTuple):
+    """Two executions by different work-items that touch the same byte, of which one or both write."""
+
+    first: Visit
+    second: Visit
+    is_in_one_group: bool
 
 
 class Grid:
@@ -103,18 +111,21 @@ class Grid:
         self._budget.spend_points(points.count)
         return points, points.where(filter(points.can_evaluate, (*self._facts, *access.path, *access.bounds)))
 
-    def meetings(self, accesses: Sequence[MemoryEvent]) -> Iterator[tuple[Visit, Visit]]:
-        """Yields the executions by different work-items that start at the same byte, of which one or both write.
+    def meetings(self, accesses: Sequence[MemoryEvent]) -> Iterator[Encounter]:
+        """Yields a few for each pair of accesses and each distance between two work-items.
 
         A read is left out once its work-item has written the element itself: the two writes then tell the fault.
         """
+        seen = Counter[Hashable]()
         cells: dict[int, dict[tuple[MemoryEvent, int | None], Visit]] = {}
         stored: set[tuple[int, int]] = set()
+        cell = gcd(*(access.size for access in accesses), *(access.use.size for access in accesses))
         for access in accesses:
             points, active = self.visits(access)
             offsets = points.values(access.offset) if active else []
-            for point in active:
-                offset, item = offsets[point], point % self._items
+            self._budget.spend_points(len(active) * access.size // cell)
+            for point, start in product(active, range(0, access.size, cell)):
+                offset, item = offsets[point] + start, point % self._items
                 if access.mode == "read" and (offset, item) in stored:
                     continue
                 if access.mode == "write":
@@ -122,7 +133,10 @@ class Grid:
                 visit, users = Visit(access, item, points, point), cells.setdefault(offset, {})
                 for earlier in users.values():
                     if earlier.item != item and (access.writes or earlier.access.writes):
-                        yield earlier, visit
+                        distance = self._distance(earlier.item, item)
+                        seen[kind := (earlier.access, access, distance)] += 1
+                        if seen[kind] <= _MEETINGS_OF_A_KIND:
+                            yield Encounter(earlier, visit, distance < 2)
                 first = users.setdefault((access, None), visit)
                 if first.item != item:  # A barrier or a warp may order the first, so some others stand beside it.
                     users.setdefault((access, self._distance(first.item, item)), visit)
@@ -143,14 +157,24 @@ def _host_values(bench: Workbench, trace: Trace, shape: Shape, numbering: Number
     return values | {leaf: size for leaf, size in sizes if isinstance(leaf, Leaf)}
 
 
-def written_memories(trace: Trace) -> list[list[MemoryEvent]]:
+def written_memories(trace: Trace) -> dict[Hashable, list[MemoryEvent]]:
     """The accesses to each buffer in global memory that is written, without those at an index from data."""
     by_memory: dict[Hashable, dict[Hashable, MemoryEvent]] = {}
     for access in trace.accesses:
         if access.region.buffer.space == GLOBAL and not kinds_of(access.offset) & INEXACT:
             alike = by_memory.setdefault((access.region.memory, access.region.view), {})
             alike.setdefault((access.site, access.mode, access.offset, access.path), access)
-    return [[*each.values()] for each in by_memory.values() if any(access.writes for access in each.values())]
+    written = {memory: each.values() for memory, each in by_memory.items() if any(one.writes for one in each.values())}
+    return {memory: [each for each in alike if not _reads_bits_of_host(each)] for memory, alike in written.items()}
+
+
+def _reads_bits_of_host(access: MemoryEvent) -> bool:
+    """A value that serves as a mask or as a table of bits is data: no number stands for all that it may be."""
+    return any(
+        each.operator in ("&", "|", "^")
+        or (each.operator == "//" and kinds_of(each.operands[0]) & HOST and kinds_of(each.operands[1]) & PER_ITEM)
+        for each in subterms((access.offset, *access.path), HOST)
+    )
 
 
 def shapes(survey: Trace) -> list[Shape]:

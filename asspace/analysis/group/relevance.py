@@ -28,6 +28,9 @@ def pruned_outside_local_memory(subject: Subject, *, keeps_data: bool) -> Subjec
     """Watches global memory and the arrays of known length. Without the data, little but the indexes is left."""
     addresses = _Addresses(subject, watches_local=False)
     routines = _Pruning(addresses, keeps_data=keeps_data).routines(subject.key)
+    if not keeps_data:  # The ids that only reach data still show which dimensions a launch has.
+        own = routines[subject.key]
+        routines[subject.key] = own._replace(body=(*addresses.queries, *(own.body or ())))
     return subject._replace(routines={**addresses.routines, **routines})
 
 
@@ -45,6 +48,17 @@ def pruned(subject: Subject) -> Subject:
 
 def _may_hold_address(form: r.Form) -> bool:
     return form != "real" if isinstance(form, str) else abs(form) >= 32
+
+
+def _in_local(parameter: r.Formal, is_kernel: bool) -> int:
+    return _TO_WATCHED * (parameter.form == "local") if is_kernel else _ANY_WATCHED * _may_hold_address(parameter.form)
+
+
+def _in_global(parameter: r.Formal) -> int:
+    """Different arguments do not alias, so there is no race on one that is only read."""
+    if parameter.form in ("global", "pointer"):
+        return _TO_WATCHED * (not parameter.is_only_read)
+    return _ANY_WATCHED * (parameter.form in ("record", "any"))
 
 
 def _behind(bits: int) -> int:
@@ -78,19 +92,8 @@ class _Addresses:
         self.bits: dict[tuple[str, int], int] = {}
         """Those of each node, by the key of its routine and its identity."""
         for slot, parameter in enumerate(subject.routine.parameters, 1):
-            if not watches_local:
-                bits = (
-                    _TO_WATCHED
-                    if parameter.form in ("global", "pointer")
-                    else _ANY_WATCHED * (parameter.form in ("record", "any"))
-                )
-            else:
-                bits = (
-                    _TO_WATCHED * (parameter.form == "local")
-                    if is_kernel
-                    else _ANY_WATCHED * _may_hold_address(parameter.form)
-                )
-            self._variables[key][slot] = bits
+            self._variables[key][slot] = _in_local(parameter, is_kernel) if watches_local else _in_global(parameter)
+        self.queries: dict[r.Query, None] = {}
         self._storing: set[str] = set()
         """The keys of the routines that may write local memory."""
         self._has_grown, self._stores = True, 0
@@ -116,6 +119,8 @@ class _Addresses:
                 bits = self._variables[key][slot]
             case r.VarAddress(slot):
                 bits = _behind(self._variables[key][slot]) | _TO_PRIVATE
+            case r.Query(_, int()):
+                self.queries[node] = None
             case r.Buffer(space=space):
                 bits = _TO_WATCHED * ((space == LOCAL) == self.watches_local)
             case r.Decay(array=r.Buffer()) if not self.watches_local:
@@ -180,6 +185,8 @@ class _Pruning:
         """The slots of the variables that matter, by the key of their routine."""
         self._pruned: dict[str, Routine] = {}
         self._key = ""
+        self._kept_loops: set[int] = set()
+        self._dropped_jumps = 0
 
     def routines(self, key: str) -> dict[str, Routine]:
         """Prunes again until no further variable matters."""
@@ -237,15 +244,30 @@ class _Pruning:
                 if not any(arms):
                     return self._effects(test)
                 return (node._replace(test=self._value(test), if_true=arms[0], if_false=arms[1]),)
-            case r.Repeat(test, body, step):
-                step, body = self._block(step), self._block(body)
-                if not (body or step or self._effects(test)) and node.size:
-                    return ()
-                return (node._replace(test=self._value(test), body=body, step=step),)
+            case r.Repeat():
+                return self._loop(node)
+            case r.Leave(target):
+                is_kept = isinstance(target, str) or not target & self._dropped_jumps
+            case r.Wait() | r.Boundary():
+                is_kept = self._keeps_data
             case _:
-                is_kept = isinstance(node, r.Wait | r.Leave | r.Arrive | r.Assume | r.Boundary)
-                is_kept = is_kept or (type(node) is r.Query and not self._keeps_data)  # It shows what is launched.
+                is_kept = isinstance(node, r.Arrive | r.Assume)
         return (self._value(node),) if is_kept else self._block(r.parts_of(node))
+
+    def _loop(self, node: r.Repeat) -> tuple[Code, ...]:
+        """A loop or a `switch` that only jumps within itself is dropped. An empty loop may spin on a flag."""
+        outer, own = self._dropped_jumps, r.BREAKS if node.kind == "switch" else r.BREAKS | r.CONTINUES
+        self._dropped_jumps |= own
+        is_empty = not node.size and node.kind != "switch"
+        if id(node) not in self._kept_loops and (is_empty or self._block((node.test, *node.body, *node.step))):
+            self._kept_loops.add(id(node))
+        kept: tuple[Code, ...] = ()
+        if id(node) in self._kept_loops:
+            self._dropped_jumps = outer & ~own
+            step, body = self._block(node.step), self._block(node.body)
+            kept = (node._replace(test=self._value(node.test), body=body, step=step),)
+        self._dropped_jumps = outer
+        return kept
 
     def _is_watched(self, use: r.MemoryUse) -> bool:
         """A constant index that fits a private array needs no check."""
@@ -274,6 +296,8 @@ class _Pruning:
         match node:
             case r.Mix(operands) if not self._keeps_data:
                 return self._opaque(operands)
+            case r.MemoryUse("read", address) if not (self._keeps_data or self._bits(address) & _TO_PRIVATE):
+                return self._opaque([node])
             case r.Var(slot) | r.VarAddress(slot) | r.SetVar(slot):
                 self._needed[self._key].add(slot)
             case r.Invoke(key):
@@ -288,7 +312,7 @@ class _Pruning:
 
     def _has_effects(self, node: r.Invoke) -> bool:
         callee = self._addresses.routines.get(node.key)
-        if callee is None or callee.effects & r.CONCERNS_GROUP:
+        if callee is None or callee.effects & (r.CONCERNS_GROUP if self._keeps_data else r.SUBSCRIPTS):
             return True
         if any(self._bits(each) & _ANY_WATCHED for each in node.arguments):
             return True

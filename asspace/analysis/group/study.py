@@ -77,7 +77,7 @@ class _Study:
             yield from early_uses(inquiry)
             yield from races(inquiry)
             if self._subject.is_kernel:
-                yield from overruns(inquiry)
+                yield from overruns(inquiry, (LOCAL,))
                 yield from misalignments(inquiry)
                 yield from unwritten_reads(inquiry)
 
@@ -100,7 +100,7 @@ class _Study:
             for inquiry in _inquiries(
                 pruned_outside_local_memory(subject, keeps_data=False), watched, launches, allowance
             ):
-                yield from overruns(inquiry)
+                yield from overruns(inquiry, watched)
                 suspects += [Launch(inquiry.launch.site)] if may_race(inquiry) else []
             if suspects:
                 whole = pruned_outside_local_memory(subject, keeps_data=True)

@@ -75,7 +75,7 @@ class _Walker:
         routine, trace = self._routine, self._trace
         try:
             self.facts()
-            arguments = [self._memory.argument(*parameter) for parameter in routine.parameters]
+            arguments = [self._memory.argument(each.name, each.form, each.span) for each in routine.parameters]
             for buffer in routine.buffers:
                 self._memory.buffer(buffer)
             self._enter(arguments)

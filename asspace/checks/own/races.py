@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from asspace.analysis.sites import DivergentBarrier, Race, WrongMask
+from asspace.analysis.sites import DivergentBarrier, ItemAccess, Race, WrongMask
 from asspace.checks.engine import Finding, Remark, Repair, check
 from asspace.checks.own.traces import shape_of
 from asspace.checks.own.witnesses import assumed, calls_to, element_name, item_name, verb_of
@@ -20,13 +20,8 @@ def unordered_accesses(site: Race, dialect: Dialect) -> Iterator[Finding]:
     if site.boundary and dialect.is_opencl:
         edit = TextEdit(Span(site.boundary.file, site.boundary.start, site.boundary.start), _BARRIER)
         repair = Repair("insert", lambda: [edit], adds_statement=True)
-    item, other = item_name(second.item, site.group), item_name(first.item, site.group)
-    is_between_groups = first.group != second.group
-    if is_between_groups:
-        used = [1 + any(ids) for ids in zip(first.group, second.group, strict=True)]
-        item, other = (
-            f"{name} of group {item_name(each.group, tuple(used))}" for name, each in ((item, second), (other, first))
-        )
+    item, other = _names(site)
+    is_between_groups = first.group != second.group and max(site.group) > 1
     described = {"other": other, "does": verb_of(first.mode), "group": shape_of(site.group)}
     notes = [*calls_to(second.trace), Remark("other", first.trace.span, described), *calls_to(first.trace)]
     notes += [Remark("rounds")] * site.in_other_round
@@ -42,6 +37,19 @@ def unordered_accesses(site: Race, dialect: Dialect) -> Iterator[Finding]:
         other=other,
         does=verb_of(first.mode),
     )
+
+
+def _names(site: Race) -> tuple[str, str]:
+    """Names the later work-item and the earlier one. Where each is alone in its group, it goes by its global id."""
+    groups = tuple([1 + any(ids) for ids in zip(site.first.group, site.second.group, strict=True)])
+
+    def name(access: ItemAccess) -> str:
+        if site.first.group == site.second.group:
+            return item_name(access.item, site.group)
+        group = item_name(access.group, groups)
+        return f"{item_name(access.item, site.group)} of group {group}" if max(site.group) > 1 else group
+
+    return name(site.second), name(site.first)
 
 
 @check(WrongMask)

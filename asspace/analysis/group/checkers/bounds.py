@@ -1,8 +1,8 @@
-"""Accesses past the ends of local memory, or at an offset that does not suit their type."""
+"""Accesses past the ends of an array, or at an offset in local memory that does not suit their type."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from asspace.analysis.group.algebra import Algebra
 from asspace.analysis.group.certain import CertainLaunch
@@ -11,12 +11,14 @@ from asspace.analysis.group.inquiry import Inquiry
 from asspace.analysis.group.terms import Term
 from asspace.analysis.group.trace import MemoryEvent, Trace
 from asspace.analysis.sites import AccessFault
+from asspace.model.spaces import Space
 
 
-def overruns(inquiry: Inquiry) -> Iterator[AccessFault]:
+def overruns(inquiry: Inquiry, spaces: Container[Space]) -> Iterator[AccessFault]:
     """One access is reported for each buffer. The rows of an array may be overrun, as long as the whole is not."""
     algebra, survey, reported = inquiry.bench.algebra, inquiry.survey, set()
-    if not (sites := {each.site for each in survey.accesses if _overruns(each, survey, algebra) != 0}):
+    accesses = (each for each in survey.accesses if each.region.buffer.space in spaces)
+    if not (sites := {each.site for each in accesses if _overruns(each, survey, algebra) != 0}):
         return
     launch = CertainLaunch(inquiry)
     for access in launch.accesses(sites):

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
-from typing import Final, NamedTuple
+from typing import Final
 
 from asspace.analysis.group.checkers.reports import element_at
-from asspace.analysis.group.grid import Grid, Visit, has_loop_over_the_group, masks, shapes, written_memories
+from asspace.analysis.group.grid import Encounter, Grid, Visit, has_loop_over_the_group, shapes, written_memories
 from asspace.analysis.group.inquiry import Inquiry
-from asspace.analysis.group.launch import WAVEFRONT
-from asspace.analysis.group.pairs import PairKey
+from asspace.analysis.group.launch import WAVEFRONT, Shape
 from asspace.analysis.group.terms import (
     ADDRESS,
-    ARGUMENT,
     DATA,
     DERIVED,
     HOST,
@@ -31,69 +29,66 @@ from asspace.analysis.group.trace import LoopEdge, MemoryEvent, Trace, WaitEvent
 from asspace.analysis.sites import Assumption, ItemAccess, Race
 
 _SMALL_VALUE: Final = 2
-_PROTOCOLS: Final = ("item", "hidden", "signal", "named")
-"""A kernel with one of these waits may order its work-items by means that are not followed."""
-
-
-class _Found(NamedTuple):
-    race: Race
-    key: PairKey
-    arguments: list[Leaf]
-    """The host's values in the indexes and the conditions of the two accesses."""
 
 
 def may_race(inquiry: Inquiry) -> bool:
     """A quick test, for which a walk of the indexes alone is enough."""
     survey = inquiry.survey
-    if survey.cut_short or any(each.wait.scope in _PROTOCOLS for each in survey.waits):
+    if survey.cut_short or _has_protocol(survey):
         return False
     if has_loop_over_the_group(survey):
         return True
     if not (memories := written_memories(survey)):
         return False
     grid = Grid(inquiry.bench, survey, shapes(survey)[0])
-    return any(_may_conflict(one.access, other.access) for each in memories for one, other in grid.meetings(each))
+    meetings = (meeting for accesses in memories.values() for meeting in grid.meetings(accesses))
+    return any(_may_conflict(each.first.access, each.second.access) for each in meetings)
 
 
 def global_races(inquiry: Inquiry) -> Iterator[Race]:
-    """One race is reported for each buffer. It must show in every launch that is tried."""
+    """One race is reported for each buffer. Its accesses must also meet in the smallest group."""
     if inquiry.survey.cut_short:
         return
-    *smaller, shape = shapes(inquiry.survey)
-    trace = inquiry.decider(inquiry.launch._replace(shape=shape)).trace
-    if any(each.wait.scope in _PROTOCOLS for each in trace.waits):
+    tried = shapes(inquiry.survey)
+    smallest, grid = (_grid(inquiry, shape) for shape in (tried[0], tried[-1]))
+    if _has_protocol(grid.trace):
         return
-    others = [Grid(inquiry.bench, inquiry.decider(inquiry.launch._replace(shape=each)).trace, each) for each in smaller]
-    others.append(Grid(inquiry.bench, trace, shape, masks))
-    grid, small = Grid(inquiry.bench, trace, shape), Grid(inquiry.bench, trace, shape, lambda _: _SMALL_VALUE)
-    for accesses in written_memories(trace):
-        memory = accesses[0].region.memory
-        common = set.intersection(*(_meeting_pairs(each, memory) for each in others))
-        found = (_race(inquiry, grid, *each) for each in grid.meetings(accesses) if _key(*each) in common)
-        if surest := _surest(filter(None, found)):
-            race, key, hosts = surest
-            if hosts and key not in _meeting_pairs(small, memory):
-                race = race._replace(assumptions=(*race.assumptions, Assumption("large", 0, hosts[0].name)))
-            yield race
+    for memory, accesses in written_memories(grid.trace).items():
+        alike = written_memories(smallest.trace).get(memory, [])
+        confirmed = {_key(each) for each in smallest.meetings(alike)}
+        found = (
+            (_assumptions(inquiry, grid, each), each) for each in grid.meetings(accesses) if _key(each) in confirmed
+        )
+        if races := [(assumptions, meeting) for assumptions, meeting in found if assumptions is not None]:
+            assumptions, meeting = min(races, key=lambda each: len(each[0]))
+            yield _race(inquiry, grid, meeting, [*assumptions, *_needs_large_values(inquiry, grid, meeting)])
 
 
-def _surest(races: Iterator[_Found]) -> _Found | None:
-    """The first that assumes nothing, or else the first."""
-    first = None
-    for found in races:
-        if not found.race.assumptions:
-            return found
-        first = first or found
-    return first
+def _grid(inquiry: Inquiry, shape: Shape) -> Grid:
+    return Grid(inquiry.bench, inquiry.decider(inquiry.launch._replace(shape=shape)).trace, shape)
 
 
-def _key(one: Visit, other: Visit) -> PairKey:
-    return one.access.site, one.access.mode, other.access.site, other.access.mode
+def _has_protocol(trace: Trace) -> bool:
+    """With a fence, a flag or code that is not understood, work-items may be ordered by means that are not followed."""
+    return any(each.wait.scope in ("item", "hidden", "signal", "named") for each in trace.waits)
 
 
-def _meeting_pairs(grid: Grid, memory: Hashable) -> set[PairKey]:
-    memories = (each for each in written_memories(grid.trace) if each[0].region.memory == memory)
-    return {_key(*pair) for each in memories for pair in grid.meetings(each)}
+def _key(meeting: Encounter) -> Hashable:
+    """A store that collides within a large group but not within a small one only shows that the group is smaller."""
+    first, second = meeting.first.access, meeting.second.access
+    is_in_one_group = meeting.is_in_one_group and first.mode == second.mode == "write" and not first.use.operator
+    return first.site, first.mode, second.site, second.mode, is_in_one_group
+
+
+def _needs_large_values(inquiry: Inquiry, grid: Grid, meeting: Encounter) -> list[Assumption]:
+    first, second = meeting.first.access, meeting.second.access
+    leaves = leaves_of(first.offset, second.offset, *first.path, *second.path)
+    hosts = [leaf for leaf in in_order(leaves.difference(inquiry.bench.leaves.group_counts)) if leaf.kinds & HOST]
+    small = Grid(inquiry.bench, grid.trace, grid.shape, lambda _: _SMALL_VALUE)
+    again = (each for each in small.meetings([*dict.fromkeys((first, second))]) if _key(each) == _key(meeting))
+    if not hosts or any(not _may_be_ordered(grid.trace, each) for each in again):
+        return []
+    return [Assumption("large", 0, hosts[0].name)]
 
 
 def _may_conflict(one: MemoryEvent, other: MemoryEvent) -> bool:
@@ -105,38 +100,38 @@ def _may_conflict(one: MemoryEvent, other: MemoryEvent) -> bool:
     return not any(part.kinds == MACRO for each in (one, other) for part in summands(each.offset)[0])
 
 
-def _race(inquiry: Inquiry, grid: Grid, one: Visit, other: Visit) -> _Found | None:
-    first, second, trace = one.access, other.access, grid.trace
-    is_in_one_group = one.item // grid.size == other.item // grid.size
-    if not _may_conflict(first, second) or (is_in_one_group and _may_be_ordered(trace, one, other)):
+def _assumptions(inquiry: Inquiry, grid: Grid, meeting: Encounter) -> list[Assumption] | None:
+    """What it takes for a meeting to be a race, or None if it is not known to be one."""
+    first, second = meeting.first.access, meeting.second.access
+    if not _may_conflict(first, second) or _may_be_ordered(grid.trace, meeting):
         return None
-    if first.mode == second.mode == "write" and not _store_different_values(one, other):
+    if first.mode == second.mode == "write" and not _store_different_values(meeting.first, meeting.second):
         return None
-    if (assumptions := _assumed_conditions(one, other, trace, is_in_one_group)) is None:
-        return None
-    if not is_in_one_group and inquiry.launch.site is None:
-        assumptions.append(Assumption("groups"))
-    earlier, later = (
-        ItemAccess(each.access.mode, _values(each, trace.ids), each.access.site, _values(each, grid.groups))
-        for each in (one, other)
+    assumptions = _assumed_conditions(meeting, grid.trace)
+    needs_groups = not meeting.is_in_one_group and inquiry.launch.site is None
+    return None if assumptions is None else assumptions + [Assumption("groups")] * needs_groups
+
+
+def _race(inquiry: Inquiry, grid: Grid, meeting: Encounter, assumptions: Sequence[Assumption]) -> Race:
+    first, second = (
+        ItemAccess(each.access.mode, _values(each, grid.trace.ids), each.access.site, _values(each, grid.groups))
+        for each in (meeting.first, meeting.second)
     )
-    offset = None if kinds_of(second.offset) & HOST else other.value(second.offset)
-    name, kernel = second.region.buffer.name, inquiry.subject.routine.name
-    race = Race(
-        "global", name, element_at(second, offset), earlier, later, grid.shape, False, tuple(assumptions), kernel
-    )
-    leaves = leaves_of(first.offset, second.offset, *first.path, *second.path).difference(
-        inquiry.bench.leaves.group_counts
-    )
-    return _Found(race, _key(one, other), [leaf for leaf in in_order(leaves) if leaf.kinds == ARGUMENT])
+    access = meeting.second.access
+    element = None if kinds_of(access.offset) & HOST else element_at(access, meeting.second.value(access.offset))
+    name, kernel = access.region.buffer.name, inquiry.subject.routine.name
+    return Race("global", name, element, first, second, grid.shape, False, tuple(assumptions), kernel)
 
 
 def _values(visit: Visit, terms: Sequence[Term]) -> tuple[int, ...]:
     return tuple([visit.value(term) or 0 for term in terms])
 
 
-def _may_be_ordered(trace: Trace, one: Visit, other: Visit) -> bool:
+def _may_be_ordered(trace: Trace, meeting: Encounter) -> bool:
     """A barrier counts whatever its flags and its conditions, and a shuffle counts for the widest sub-group."""
+    one, other, is_in_one_group = meeting
+    if not is_in_one_group:
+        return False
     width = trace.sub_group_size if isinstance(trace.sub_group_size, int) else WAVEFRONT
     is_in_one_warp = len({(each.value(trace.linear_id) or 0) // width for each in (one, other)}) == 1
     for event in trace.events[trace.events.index(one.access) : trace.events.index(other.access)]:
@@ -154,18 +149,19 @@ def _store_different_values(one: Visit, other: Visit) -> bool:
             return values[0] != values[1]
         if isinstance(mine, int) or isinstance(theirs, int) or mine is not theirs:
             return bool(kinds_of(mine, theirs) & OWN) and not kinds_of(mine, theirs) & OPAQUE
-        parts = mine.inputs if isinstance(mine, Leaf) else mine.operands[mine.operator == "?" :]
+        parts = mine.inputs if isinstance(mine, Leaf) else mine.operands if mine.operator in ("+", "*") else ()
         return any(differ(part, part) for part in parts)
 
     return differ(one.access.value, other.access.value)
 
 
-def _assumed_conditions(one: Visit, other: Visit, trace: Trace, is_in_one_group: bool) -> list[Assumption] | None:
+def _assumed_conditions(meeting: Encounter, trace: Trace) -> list[Assumption] | None:
     """It is None if the data or a switch of the host may be what keeps the two apart.
 
     Many work-items are meant to come to an atomic, whatever its conditions. An update under a test of a work-item's
     own data is a race once two pass it.
     """
+    one, other, is_in_one_group = meeting
     first, second = one.access, other.access
     shared = set(first.path).intersection(second.path)
     assumptions = []

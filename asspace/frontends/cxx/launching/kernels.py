@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from typing import Final
 
 from asspace.dialects import architectures
@@ -91,11 +91,11 @@ class KernelLaunches:
         return [each for each in alike if not each.body] if sum(bool(each.body) for each in alike) == 1 else []
 
 
-def rank_of(kernel: Declared) -> int | None:
+def rank_of(kernel: Declared, classes: Container[str] = _ITEMS) -> int | None:
     """The number of dimensions of a SYCL kernel, if its parameter shows it."""
     words = kernel.parameters[0].words if kernel.parameters else []
     for at, word in enumerate(words[:-2]):
-        if word in _ITEMS and words[at + 1] == "<":
+        if word in classes and words[at + 1] == "<":
             return 1 if words[at + 2] == ">" else int(words[at + 2]) if words[at + 2] in ("1", "2", "3") else None
     return None
 

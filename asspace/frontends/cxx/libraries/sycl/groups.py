@@ -26,6 +26,7 @@ from asspace.model.types import INTEGER, POINTER, UNKNOWN, Type
 
 SIZE: Final = Type(INTEGER, "unsigned long")
 _LINEAR_SIZE: Final = tree.OperatorExpr("get_local_linear_size")
+_GLOBAL_ID: Final = tree.OperatorExpr("get_global_id", (0,))
 _WITH_DIMENSION: Final = frozenset(query for query in tables.QUERIES["nd_item"].values() if "linear" not in query)
 _ALL: Final = fenced_spaces(None)
 
@@ -119,14 +120,25 @@ def several(frame: Frame, numbers: Sequence[Operand]) -> Expr:
 
 
 def note_variable(frame: Frame, variable: LocalVariable, given: Sequence[Operand]) -> None:
-    if variable.type.role not in ("id", "range") or not frame.instance or not given:
-        return
-    words = frame.instance.declared.node.words
-    after = (words[at + 4] for at in range(len(words) - 4) if words[at : at + 2] == [variable.name, "["])
-    if names.is_never_assigned(frame, variable) and not any(may_assign("", word) for word in after):
+    if variable.type.role in ("id", "range") and frame.instance and given and _keeps_its_components(frame, variable):
         value = whole_of(frame, given[0]) if len(given) == 1 else several(frame, given)
         if type(value) is tree.OperatorExpr and (value.name == "" or value.name in _WITH_DIMENSION):
             frame.tuples[variable] = value
+
+
+def _keeps_its_components(frame: Frame, variable: LocalVariable) -> bool:
+    assert frame.instance is not None
+    words = frame.instance.declared.node.words
+    after = (words[at + 4] for at in range(len(words) - 4) if words[at : at + 2] == [variable.name, "["])
+    return names.is_never_assigned(frame, variable) and not any(may_assign("", word) for word in after)
+
+
+def enter_kernel(frame: Frame) -> None:
+    """The `id` or the `item` that a kernel over a plain range is given is its global id."""
+    for variable in frame.scope.names.values():
+        if isinstance(variable, LocalVariable) and variable.type.role == "id" and not variable.captured:
+            frame.store(variable.slot, variable.type, _GLOBAL_ID, variable.span)
+            frame.tuples |= {variable: _GLOBAL_ID} if _keeps_its_components(frame, variable) else {}
 
 
 def whole_of(frame: Frame, operand: Operand) -> Expr:
@@ -160,7 +172,7 @@ def _query(frame: Frame, node: Node, subject: Operand, name: str, arguments: Seq
     if role == "id":
         if name in ("get", "get_id") and arguments:
             return Operand(node, SIZE, component(whole_of(frame, subject), frame.read(arguments[0])))
-        return Operand(node)
+        return Operand(node, subject.type, whole_of(frame, subject)) if name == "get_id" else Operand(node)
     query = tables.QUERIES[role].get(name)
     if query is None:
         return Operand(node)

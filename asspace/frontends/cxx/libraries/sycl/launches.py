@@ -62,8 +62,8 @@ def launch(frame: Frame, call: NamedCall, uses: AccessorUses, facts: KernelLaunc
             where = "single_task" if name == "single_task" else "range" if item == "item" else "work_groups"
             _judge(frame, instance, where, at, uses.first.get(instance))
             ranges.note_names(frame, call, instance, facts)
-            if item in ("nd_item", "group"):
-                ranges.note_launch(frame, call, instance, facts)
+            if item:
+                ranges.note_launch(frame, call, instance, facts, has_groups=item != "item")
             if len(operators) == 1:
                 usm.run(frame, node, given, instance)
     return True

@@ -241,6 +241,8 @@ class SyclLibrary(Library):
         assert frame.instance is not None
         if frame.instance.is_launched and frame.closure:
             self._arrays.enter(frame, frame.closure)
+        if frame.instance.is_launched:
+            groups.enter_kernel(frame)
         self._facts.values.enter(frame)
         self._queries.note(frame)
         roles = {referent(parameter).role for parameter in frame.instance.type.params}

@@ -1,4 +1,4 @@
-"""The sizes and the arguments that a launch with work-groups gives its kernel."""
+"""The sizes and the arguments that a launch gives its kernel."""
 
 from __future__ import annotations
 
@@ -13,23 +13,27 @@ from asspace.ir.launch import LaunchSite
 from asspace.model.types import INTEGER, UNKNOWN
 
 
-def note_launch(frame: Frame, call: NamedCall, kernel: Instance, launches: KernelLaunches) -> None:
-    """`parallel_for_work_group` takes the number of groups and their size, and the others take an `nd_range`."""
+def note_launch(frame: Frame, call: NamedCall, kernel: Instance, launches: KernelLaunches, *, has_groups: bool) -> None:
+    """`parallel_for_work_group` takes the number of groups and their size, and the others take an `nd_range`.
+
+    Over a plain `range`, each work-item counts as a group of its own.
+    """
     values, at = launches.values, Moment(frame.scope, call.node.row)
     values.begin_launch(frame.scope)
     given = [each for each in call.arguments[:-1] if each.type.role not in ("queue", "handler")]
     if not given:
         return
     ranges: list[Value] = [values.of_operand(each, at) for each in given[:2]]
-    counts_groups = call.name == "parallel_for_work_group"
+    counts_groups = call.name == "parallel_for_work_group" or not has_groups
     if not counts_groups:
         whole = ranges[0]
         names = ("get_global_range()", "get_local_range()") if isinstance(whole, Opaque) else ("0", "1")
         ranges = [values.member(whole, name) for name in names]
-    axes = [str(axis) for axis in range(rank_of(kernel.declared) or 0)]
+    axes = [str(axis) for axis in range(rank_of(kernel.declared, ("nd_item", "group", "id", "item")) or 0)]
     sizes = [values.sizes(each, axes) if each is not None else () for each in (*ranges, None)[:2]]
     rank = len(axes) or max(map(len, sizes)) or 3
     outer, group = (each if len(each) == rank else (None,) * rank for each in sizes)
+    group = group if has_groups else (1,) * rank
     groups = outer if counts_groups else tuple(operation("/", *pair) for pair in zip(outer, group, strict=True))
     arguments = {name: values.number(value) for name, value in _arguments(call, kernel, launches, at).items()}
     launches.add(kernel, LaunchSite(call.node.span, group, groups, arguments), frame, call.node.row)
