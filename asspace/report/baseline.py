@@ -1,12 +1,12 @@
 """A baseline lists the findings that a tree had when it adopted the tool.
 
 A finding is known by its file, its rule and the code on its line, so it survives lines that move or are indented
-anew, and a message that another standard words otherwise.
+anew, and a message that another standard words otherwise. The names of the functions around it only serve to tell
+a known line from a new copy of it.
 """
 
 import os
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -38,62 +38,74 @@ def identify(diagnostic: StoredDiagnostic, texts: Texts) -> Identity:
     return Identity(file, diagnostic.rule, "".join(code.split()))
 
 
-class Occurrences:
-    """Numbers the places that share an identity from 0, in the order in which they are asked for."""
-
-    def __init__(self, texts: Texts) -> None:
-        self._texts = texts
-        self.places: dict[Identity, dict[Span, int]] = {}
-
-    def number(self, diagnostic: StoredDiagnostic) -> tuple[Identity, int]:
-        identity = identify(diagnostic, self._texts)
-        places = self.places.setdefault(identity, {})
-        return identity, places.setdefault(diagnostic.span, len(places))
+class Entry(NamedTuple):
+    places: int = 0
+    functions: frozenset[str] = frozenset()
+    """The functions that had those places. Baselines from before release 0.3.0 name none."""
 
 
-def read(path: str) -> Counter[Identity]:
+def read(path: str) -> dict[Identity, Entry]:
     import json
 
     folder = os.path.dirname(path)
-    counts: Counter[Identity] = Counter()
+    entries: dict[Identity, Entry] = {}
     try:
         with open(path, "rb") as stream:
             document = json.load(stream)
         if document["version"] != _VERSION:
             raise UsageError(f"{relative(path)}: this baseline has version {document['version']}; upgrade asspace")
         for entry in document["findings"]:
-            file = os.path.normpath(os.path.join(folder, entry["file"]))
-            counts[Identity(file, entry["rule"], entry["code"])] += entry["count"]
+            identity = Identity(os.path.normpath(os.path.join(folder, entry["file"])), entry["rule"], entry["code"])
+            places, functions = entries.get(identity, Entry())
+            entries[identity] = Entry(places + entry["count"], functions.union(entry.get("functions", ())))
     except OSError as error:
         raise UsageError(f"{relative(path)}: {error.strerror}; --write-baseline writes one") from error
     except (json.JSONDecodeError, UnicodeDecodeError) as error:
         raise UsageError(f"{relative(path)}: not a baseline, since it is not JSON: {error}") from error
     except (KeyError, TypeError) as error:
         raise UsageError(f"{relative(path)}: not a baseline that --write-baseline wrote") from error
-    return counts
+    return entries
 
 
-def existing(path: str) -> Counter[Identity]:
+def existing(path: str) -> dict[Identity, Entry]:
     """The entries of a baseline that is about to be written, which may be absent or empty."""
-    return read(path) if os.path.isfile(path) and os.path.getsize(path) else Counter()
+    return read(path) if os.path.isfile(path) and os.path.getsize(path) else {}
 
 
-def without_known(findings: Iterable[Reported], run: LintRun) -> tuple[list[Reported], int]:
-    """The findings that no baseline has, and the number of entries that match nothing though this run would know.
+def _places(diagnostics: Iterable[StoredDiagnostic], texts: Texts) -> dict[Identity, list[Span]]:
+    """Groups the distinct places of some diagnostics by their identity, and keeps their order."""
+    places: dict[Identity, dict[Span, None]] = {}
+    for diagnostic in diagnostics:
+        places.setdefault(identify(diagnostic, texts), {})[diagnostic.span] = None
+    return {identity: list(spans) for identity, spans in places.items()}
 
-    Where a line has more copies than its entry counts, the first ones are taken to be known.
+
+def _function_finder(run: LintRun) -> Callable[[Span], str]:
+    """Returns a function that names the function around a place. The name is empty outside functions."""
+    from asspace.report.outline import FileOutline
+
+    functions = cache(lambda file: FileOutline(run, file).functions)
+    return lambda place: next((name for name, start, end in functions(place.file) if start <= place.start < end), "")
+
+
+def without_known(findings: Sequence[Reported], run: LintRun) -> tuple[list[Reported], int]:
+    """Returns the findings that no baseline has, and the number of entries that this run shows to match nothing.
+
+    Where a line has more copies than its entry counts, those in the entry's functions are taken to be known, and
+    otherwise the first ones.
     """
-    entries = cache(read)
-    occurrences = Occurrences(run.texts)
-    new = []
-    for finding in findings:
-        if path := run.configs.settings(finding.diagnostic.span.file).baseline:
-            identity, number = occurrences.number(finding.diagnostic)
-            if number < entries(path)[identity]:
-                continue
-        new.append(finding)
+    entries, function_finder = cache(read), cache(lambda: _function_finder(run))
+    covered = (each.diagnostic for each in findings if run.configs.settings(each.diagnostic.span.file).baseline)
+    places = _places(covered, run.texts)
+    known: set[tuple[str, Span]] = set()
+    for identity, spans in places.items():
+        count, functions = entries(run.configs.settings(identity.file).baseline).get(identity, Entry())
+        if functions and len(spans) > count:
+            spans.sort(key={span: function_finder()(span) not in functions for span in spans}.__getitem__)
+        known.update((identity.rule, span) for span in spans[: max(count, 0)])
+    new = [each for each in findings if (each.diagnostic.rule, each.diagnostic.span) not in known]
     paths = {run.configs.settings(file).baseline for file in run.plans} | {run.configs.flags.baseline}
-    unmatched = [(path, entry) for path in sorted(paths - {""}) for entry in entries(path).keys() - occurrences.places]
+    unmatched = [(path, entry) for path in sorted(paths - {""}) for entry in entries(path).keys() - places]
 
     def was_sought(path: str, entry: Identity) -> bool:
         settings = run.configs.settings(entry.file)
@@ -115,15 +127,15 @@ def write(path: str, diagnostics: Iterable[StoredDiagnostic], run: LintRun) -> N
     import json
 
     old = existing(path)
-    counts = Counter({key: old[key] for key in old if key.file not in run.plans and not _is_gone(key.file, run)})
-    occurrences = Occurrences(run.texts)
-    for diagnostic in diagnostics:
-        occurrences.number(diagnostic)
-    counts |= Counter({identity: len(places) for identity, places in occurrences.places.items()})
+    entries = {key: old[key] for key in old if key.file not in run.plans and not _is_gone(key.file, run)}
+    function_at = _function_finder(run)
+    for identity, spans in _places(diagnostics, run.texts).items():
+        count, functions = entries.get(identity, Entry())
+        entries[identity] = Entry(max(count, len(spans)), functions.union(filter(None, map(function_at, spans))))
     folder = os.path.dirname(path)
     findings = [
-        {"file": name_from(folder, file), "rule": rule, "code": code, "count": count}
-        for (file, rule, code), count in sorted(counts.items())
+        {"file": name_from(folder, file), "rule": rule, "code": code, "count": count, "functions": sorted(functions)}
+        for (file, rule, code), (count, functions) in sorted(entries.items())
     ]
     try:
         write_atomically(path, json.dumps({"version": _VERSION, "findings": findings}, indent=2).encode() + b"\n")

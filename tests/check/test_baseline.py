@@ -16,7 +16,8 @@ def test_the_stored_form(project):
     assert json.loads(project.read("ci/known.json")) == {
         "version": 1,
         "findings": [
-            {"file": f"../{name}.cl", "rule": "pointer-conversion", "code": "int*p=g;", "count": 1} for name in "ab"
+            {"file": f"../{name}.cl", "rule": "pointer-conversion", "code": "int*p=g;", "count": 1, "functions": ["k"]}
+            for name in "ab"
         ],
     }
 
@@ -33,6 +34,16 @@ def test_known_findings_survive_moves_and_reformatting(project, monkeypatch):
 def test_new_findings_show_even_on_an_equal_line(project):
     project.write({"a.cl": project.FAULTY + project.FAULTY.replace(" k(", " again("), "c.cl": project.FAULTY})
     assert project.places(*KNOWN) == ["a.cl:6:8", "c.cl:2:8"]
+
+
+def test_a_copy_above_a_known_line_is_the_one_that_is_reported(project):
+    project.write({"a.cl": project.FAULTY.replace(" k(", " again(") + project.FAULTY})
+    assert project.places(*KNOWN) == ["a.cl:2:8"]
+
+
+def test_a_known_finding_survives_the_renaming_of_its_function(project):
+    project.write({"a.cl": project.FAULTY.replace(" k(", " renamed(")})
+    assert project.places(*KNOWN) == []
 
 
 def test_writing_for_some_files_keeps_the_others(project):
