@@ -158,3 +158,25 @@ def test_a_string_of_any_length_is_fixed(project, files):
 def test_a_string_stays_within_its_compiler_s_limit(project, name, form, limit, room):
     project.write({name: form % (KERNEL, " " * (limit - len(KERNEL) - room))})
     assert project.report("--fix")["summary"]["fixed"] == (room >= len("__global "))
+
+
+def file_reader(size, name="k.cl"):
+    return main(
+        f'char text[{size}];\nfread(text, 1, sizeof text, fopen("kernels/{name}", "r"));', '#include "size.h"\n'
+    )
+
+
+@pytest.mark.parametrize(
+    ("host", "fits"),
+    [
+        *((file_reader(size), False) for size in ("1024", "0x400u", "4 * 256", "1 << 10", "LIMIT")),
+        *((file_reader(size), True) for size in ("2048", "1024 * 1024", "1 << 20")),
+        (file_reader("1024", "task.cl"), True),
+    ],
+)
+def test_a_kernel_file_is_not_made_longer_than_the_buffer_that_it_is_read_into(project, host, fits):
+    header = "#define LIMIT 1024\n" if "LIMIT" in host else ""
+    project.write({"kernels/k.cl": KERNEL.ljust(1020), "host.c": host, "size.h": header})
+    reasons = [found["fix_declined"] for found in project.report("--fix")["diagnostics"]]
+    assert reasons == ([] if fits else ["the file may no longer fit the host's buffer, at host.c:4"])
+    assert (len(project.read("kernels/k.cl")) > 1024) == fits

@@ -13,6 +13,7 @@ from asspace.model.diagnostics import Span, TextEdit
 from asspace.model.tokens import Source
 from asspace.preprocess.text import Anchors, Text
 from asspace.report.fixes.code import Code
+from asspace.report.fixes.file_buffers import outgrown_buffer
 from asspace.report.fixes.lengths import StringLengths
 from asspace.report.fixes.reasons import line_of
 from asspace.report.fixes.search import ProjectFiles
@@ -59,6 +60,9 @@ class Readers:
     def units(self, files: Iterable[str]) -> list[Unit]:
         """The units that read one of the files."""
         return list({unit.job: unit for file in files for unit in self._units(self._real(file))}.values())
+
+    def outgrown_buffer(self, file: str, new: str) -> Span | None:
+        return outgrown_buffer(file, new, self._run.workspace, self._project.having)
 
     def _includers_of(self, file: str) -> list[str]:
         return self._guess.of([file, *(path for path in self._run.read if self._real(path) == file)])

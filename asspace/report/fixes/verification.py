@@ -260,6 +260,8 @@ class _Round:
             syntax = self._run.workspace.language(file, named=True).strings
             if outgrows_compiler(self._run.texts.get(file), patch.texts[file], syntax):
                 raise _Declined("the string would become too long for a host compiler")
+            if not syntax and (place := self._readers.outgrown_buffer(file, patch.texts[file])):
+                raise _Declined(f"the file may no longer fit the host's buffer, at {line_of(place, self._run.texts)}")
         return patch
 
     def _new_findings(
