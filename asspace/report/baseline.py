@@ -38,17 +38,17 @@ def identify(diagnostic: StoredDiagnostic, texts: Texts) -> Identity:
     return Identity(file, diagnostic.rule, "".join(code.split()))
 
 
-class Entry(NamedTuple):
+class BaselineEntry(NamedTuple):
     places: int = 0
     functions: frozenset[str] = frozenset()
     """The functions that had those places. Baselines from before release 0.3.0 name none."""
 
 
-def read(path: str) -> dict[Identity, Entry]:
+def read(path: str) -> dict[Identity, BaselineEntry]:
     import json
 
     folder = os.path.dirname(path)
-    entries: dict[Identity, Entry] = {}
+    entries: dict[Identity, BaselineEntry] = {}
     try:
         with open(path, "rb") as stream:
             document = json.load(stream)
@@ -56,8 +56,8 @@ def read(path: str) -> dict[Identity, Entry]:
             raise UsageError(f"{relative(path)}: this baseline has version {document['version']}; upgrade asspace")
         for entry in document["findings"]:
             identity = Identity(os.path.normpath(os.path.join(folder, entry["file"])), entry["rule"], entry["code"])
-            places, functions = entries.get(identity, Entry())
-            entries[identity] = Entry(places + entry["count"], functions.union(entry.get("functions", ())))
+            places, functions = entries.get(identity, BaselineEntry())
+            entries[identity] = BaselineEntry(places + entry["count"], functions.union(entry.get("functions", ())))
     except OSError as error:
         raise UsageError(f"{relative(path)}: {error.strerror}; --write-baseline writes one") from error
     except (json.JSONDecodeError, UnicodeDecodeError) as error:
@@ -67,7 +67,7 @@ def read(path: str) -> dict[Identity, Entry]:
     return entries
 
 
-def existing(path: str) -> dict[Identity, Entry]:
+def existing(path: str) -> dict[Identity, BaselineEntry]:
     """The entries of a baseline that is about to be written, which may be absent or empty."""
     return read(path) if os.path.isfile(path) and os.path.getsize(path) else {}
 
@@ -99,7 +99,7 @@ def without_known(findings: Sequence[Reported], run: LintRun) -> tuple[list[Repo
     places = _places(covered, run.texts)
     known: set[tuple[str, Span]] = set()
     for identity, spans in places.items():
-        count, functions = entries(run.configs.settings(identity.file).baseline).get(identity, Entry())
+        count, functions = entries(run.configs.settings(identity.file).baseline).get(identity, BaselineEntry())
         if functions and len(spans) > count:
             spans.sort(key={span: function_finder()(span) not in functions for span in spans}.__getitem__)
         known.update((identity.rule, span) for span in spans[: max(count, 0)])
@@ -130,8 +130,10 @@ def write(path: str, diagnostics: Iterable[StoredDiagnostic], run: LintRun) -> N
     entries = {key: old[key] for key in old if key.file not in run.plans and not _is_gone(key.file, run)}
     function_at = _function_finder(run)
     for identity, spans in _places(diagnostics, run.texts).items():
-        count, functions = entries.get(identity, Entry())
-        entries[identity] = Entry(max(count, len(spans)), functions.union(filter(None, map(function_at, spans))))
+        count, functions = entries.get(identity, BaselineEntry())
+        entries[identity] = BaselineEntry(
+            max(count, len(spans)), functions.union(filter(None, map(function_at, spans)))
+        )
     folder = os.path.dirname(path)
     findings = [
         {"file": name_from(folder, file), "rule": rule, "code": code, "count": count, "functions": sorted(functions)}
