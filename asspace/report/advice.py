@@ -22,26 +22,30 @@ class _Definition(NamedTuple):
     """A `#define` or `#undef` that a build read."""
 
     offset: int
-    """-1 for one in another file."""
+    """The offset is -1 if the definition is in another file."""
     replacement: str
     conditions: tuple[Conditional, ...]
-    """The branches that it stands in, each after those that come before it."""
+    """The definition stands in these branches, each of which is listed after the earlier branches of its conditional.
+    """
 
     def inputs(self, place: int) -> list[str]:
-        """The macros on which it depends. A branch that also holds the `place` of its use makes no difference."""
+        """Returns the macros on which the definition depends.
+
+        A branch that also holds the `place` of its use is ignored.
+        """
         own = (chain for chain in self.conditions if self.offset < 0 or place >= chain[-1].end)
         return _macros_in(" ".join([self.replacement, *(branch.condition for chain in own for branch in chain)]))
 
 
 class BranchAdvice:
-    """Serves one source. `others` are the files that every build of it reads too."""
+    """Words the hints for one source. `others` are the files that every build of that source reads too."""
 
     def __init__(self, own: ReadSource, others: Sequence[ReadSource]) -> None:
         self._own, self._others = own, others
         self._chains = dict(_chains(own.layout))
 
     def hint(self, start: int) -> str:
-        """For the branch at an offset. It is empty where the code leaves the flags no say."""
+        """Returns the hint for the branch at an offset, which is empty if no flag can select the branch."""
         chain = self._chains[start]
         conditions = " ".join(branch.condition for branch in reversed(chain))
         names = _macros_in(conditions)
@@ -66,7 +70,10 @@ class BranchAdvice:
 
 
 def _switches(names: Sequence[str], definitions: Mapping[str, list[_Definition]], place: int) -> list[str]:
-    """A macro that the code defines stands for its inputs, which under `#ifndef` include the macro itself."""
+    """Returns the macros that a flag can change.
+
+    A macro that the code defines stands for its inputs, which under `#ifndef` include the macro itself.
+    """
     switches, pending = [], list(names)
     for name in pending:
         earlier = [each.inputs(place) for each in definitions.get(name, ()) if each.offset < place]
@@ -93,7 +100,7 @@ def _is_guard(chain: Conditional, source: ReadSource) -> bool:
 
 
 def _chains(layout: SourceLayout) -> Iterator[tuple[int, Conditional]]:
-    """The start of each branch, with the branches of its conditional up to itself."""
+    """Yields the start of each branch, with the branches of its conditional up to and including it."""
     for conditional in layout.conditionals:
         yield from ((branch.start, conditional[:number]) for number, branch in enumerate(conditional, 1))
 

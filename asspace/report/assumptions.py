@@ -18,7 +18,7 @@ from asspace.workspace.settings import as_flag
 class AssumedFinding(NamedTuple):
     diagnostic: StoredDiagnostic
     origins: list[Unit]
-    """The given units of which some build has it. The first is the one that `assuming` applies to."""
+    """Some build of each of these given units has the fault. `assuming` applies to the first."""
     assuming: tuple[str, ...]
 
 
@@ -90,7 +90,7 @@ class _BuildsByPlace:
             self._by_program.setdefault(program_of(unit), []).append(unit)
 
     def of(self, unit: Unit, places: Sequence[Span]) -> Iterator[Unit]:
-        """The builds of a unit's program that read all of some places which it reads."""
+        """Yields the builds of a unit's program that also read all of `places`."""
         builds = self._by_program[program_of(unit)]
         return (other for other in builds if all(self.reads(other, unit, place) for place in places if place.file))
 

@@ -20,7 +20,7 @@ from asspace.workspace.texts import Texts
 
 
 class Coverage(NamedTuple):
-    """In lines of kernel code: not blank lines, comments, directives or exempt text."""
+    """Coverage is counted in lines of kernel code, without blank lines, comments, directives and exempt text."""
 
     lines: int = 0
     checked: int = 0
@@ -45,7 +45,7 @@ class _Readings:
 
 
 def measure(run: LintRun, gaps: Collection[Gap], excluded: Collection[str]) -> tuple[Coverage, list[Gap]]:
-    """The coverage, and the gaps for inactive branches, given all the other gaps."""
+    """Returns the coverage and the gaps for inactive branches, given all the other gaps."""
     by_file: dict[str, list[Gap]] = {}
     for gap in gaps:
         by_file.setdefault(gap.span.file, []).append(gap)
@@ -69,7 +69,7 @@ def measure(run: LintRun, gaps: Collection[Gap], excluded: Collection[str]) -> t
 
 
 def _readings(run: LintRun, excluded: Collection[str]) -> dict[str, dict[Source | None, _Readings]]:
-    """By file, then by embedded program; `None` stands for the file itself."""
+    """Collects the readings by file and then by embedded program, where `None` stands for the file itself."""
     by_file: dict[str, dict[Source | None, _Readings]] = {}
     seen: set[tuple[Dialect, tuple[str, str]]] = set()
     for job, result in run.all_units:
@@ -136,7 +136,7 @@ def _coverage(file: str, sources: dict[Source | None, _Readings], gaps: Sequence
 
 
 def _lines(spans: Iterable[Span], file: str, texts: Texts) -> int:
-    """The lines of code that the spans touch, each once."""
+    """Counts the lines of code that the spans touch, each once."""
     lines = done = 0
     for _, start, end in sorted(spans):
         text = texts.get(file)

@@ -19,9 +19,9 @@ from asspace.workspace.texts import relative
 class Reported(NamedTuple):
     diagnostic: StoredDiagnostic
     standards: tuple[str, ...]
-    """Those under which it is found in these words, apart from what a typedef stands for."""
+    """The finding has these words, apart from what a typedef stands for, under these standards."""
     assuming: tuple[str, ...] = ()
-    """The compiler options that it needs besides those that were given."""
+    """The finding needs these compiler options besides those that were given."""
 
 
 class FindingFilter:
@@ -108,7 +108,7 @@ def _variant_notes(settings: Settings, found_by: list[Unit]) -> tuple[Diagnostic
         return " ".join(map(as_flag, variant)) or "no further defines"
 
     def variant_of(unit: Unit) -> tuple[Macro, ...]:
-        """Its macros come last, after those of the settings and of any compilation database."""
+        """Returns a unit's variant, whose macros come after those of the settings and of any compilation database."""
         macros = unit.job.options.macros
         return max((each for each in settings.variants if macros[-len(each) :] == each), key=len, default=())
 

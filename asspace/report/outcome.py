@@ -21,7 +21,7 @@ __all__ = ["Outcome", "Reported", "conclude"]
 
 class Outcome(NamedTuple):
     texts: Texts
-    """What the spans refer to."""
+    """The spans of the outcome refer to these texts."""
     findings: list[Reported]
     gaps: list[Gap]
     problems: list[Problem]
@@ -31,12 +31,12 @@ class Outcome(NamedTuple):
     standards: dict[str, int]
     """How many files were checked under each standard."""
     several_standards: bool
-    """More than one was asked for, so each finding should say under which it holds."""
+    """More than one standard was asked for, so each finding should say under which it holds."""
     coverage: Coverage
     functions_checked: int
     functions_skipped: int
     unchecked_files: dict[str, Gap]
-    """Those of which nothing could be checked, each with the gap that best says why."""
+    """Nothing could be checked of these files. Each has the gap that best says why."""
     claims_decided: int
     claims_undecided: int
     buffers_decided: int
@@ -47,15 +47,15 @@ class Outcome(NamedTuple):
     """The files in which a warning fails the run."""
     baselined: int = 0
     stale_entries: int = 0
-    """Entries of a baseline that match nothing, in files that were checked or are gone."""
+    """This counts the baseline's entries that match nothing, in files that were checked or are gone."""
     old_findings: int = 0
     old_gaps: int = 0
-    """Those that `--since` left out."""
+    """These two count the findings and gaps that `--since` left out."""
     fixed: int = 0
     changed: tuple[str, ...] = ()
     """The files that `--fix` wrote."""
     declined: int = 0
-    """Fixes that `--fix` could not show to be safe."""
+    """This counts the fixes that `--fix` could not show to be safe."""
 
     @property
     def fails(self) -> bool:
@@ -67,7 +67,9 @@ class Outcome(NamedTuple):
 
 
 def conclude(run: LintRun, *, use_baseline: bool = True, partial: bool = False) -> Outcome:
-    """What is to be reported. Without `use_baseline`, that includes all that a baseline or a revision had already.
+    """Works out what is to be reported.
+
+    Without `use_baseline`, that includes what a baseline or a revision already had.
 
     `partial` says that headers were not checked through all of their includers.
     """

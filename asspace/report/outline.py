@@ -30,7 +30,7 @@ _INITIALISER_HEAD: Final = r"(?:[=,(]|\)\s*(?:noexcept\s*)?:(?!:).*[\w>])\s*\Z"
 
 class FunctionExtent(NamedTuple):
     name: str
-    """The names that come before a parenthesis in its head, so attributes and macros too."""
+    """The name lists every word before a parenthesis in the function's head, so it includes attributes and macros."""
     start: int
     end: int
 
@@ -41,10 +41,10 @@ class Place(NamedTuple):
     function: str
     statement: Statement
     token: int
-    """Its index in the statement."""
+    """This is the token's index in the statement."""
     before: tuple[Statement, ...] = ()
     after: tuple[Statement, ...] = ()
-    """The function's other statements, the nearest first."""
+    """`before` and `after` hold the function's other statements, the nearest first."""
 
 
 class _Program:
@@ -66,7 +66,7 @@ class _Program:
         return tuple(tuple(_TOKEN.findall(text)) for text in re.split(r"[;{}]", self._text.code[start:end]))
 
     def place(self, host_offset: int) -> Place | None:
-        """None outside functions, and in a directive or a string."""
+        """Returns the place of an offset, or None if it lies outside functions or in a directive or a string."""
         ends = [*(own for own, _ in self._anchors[1:]), len(self._text.text)]
         for (own, host), own_end in zip(self._anchors, ends, strict=True):
             offset = own + host_offset - host
@@ -92,7 +92,7 @@ class FileOutline:
 
     @cached_property
     def functions(self) -> list[FunctionExtent]:
-        """In the order of the file, and with its offsets."""
+        """Returns the functions in the order of the file, and with the file's offsets."""
         found = (program.in_file(function) for program in self._programs for function in program.functions)
         return sorted(found, key=lambda function: function.start)
 
@@ -116,7 +116,7 @@ def _tokens(line: str) -> Statement:
 
 class _Nesting(NamedTuple):
     head: int = 0
-    """Where the present declaration starts."""
+    """The present declaration starts at this offset."""
     depth: int = 0
     """The number of open braces, without those of namespaces and classes."""
     name: str = ""
@@ -124,7 +124,10 @@ class _Nesting(NamedTuple):
 
 
 def _functions(text: CFamilyText) -> Iterator[FunctionExtent]:
-    """The outermost ones. Each branch of a conditional starts with the same braces open, and the first one counts."""
+    """Yields the outermost functions.
+
+    Each branch of a conditional starts with the same braces open, and the first branch counts.
+    """
     code, state = text.code, _Nesting()
     conditionals: list[list[_Nesting]] = []
     for mark in re.finditer(r"(?m)^[ \t]*#[ \t]*(if|el|endif)|[;{}]", text.tokens):

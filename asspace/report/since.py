@@ -29,25 +29,25 @@ Item = StoredDiagnostic | Gap
 class _Mark(NamedTuple):
     number: int
     kind: str
-    """A rule, or the cause of a gap."""
+    """The kind is a finding's rule or a gap's cause."""
     file: str
-    """Today's real path."""
+    """The file is given by today's real path."""
     place: Place
     words: str
     """The message without its numbers, which may be those of lines."""
     line: str
-    """Its line without white space."""
+    """This is the item's source line without white space."""
 
     @property
     def word(self) -> str:
-        """The name at its place, if there is one."""
+        """Returns the name at the item's place, if there is one."""
         return "".join(filter(str.isidentifier, self.place.statement[self.place.token :][:1]))
 
 
 def old_among(
     items: Sequence[Item], run: LintRun, history: History, items_of: Callable[[LintRun], Sequence[Item]]
 ) -> set[int]:
-    """The indexes of the items that are old. `items_of` gives those of another run."""
+    """Returns the indexes of the items that are old. `items_of` gives the items of another run."""
     if not items or history.is_unchanged:
         return set(range(len(items)))
     past = history.run()
@@ -60,7 +60,8 @@ def old_among(
 
 
 def _possible_origins(spans: Sequence[Span], run: LintRun, history: History) -> set[str]:
-    """The files in which the revision may have had what seems new: its own file, and those that have lost its line.
+    """Returns the files in which the revision may have had a seemingly new item: the item's own file, and the files
+    that have lost its line.
 
     They matter where they are not among the paths, such as a header that a named kernel has begun to include.
     """
@@ -119,7 +120,10 @@ class _Comparison:
         return old.place.function and self._function_now(old.file, old.place.function)
 
     def _follow_function(self, file: str, name: str) -> str:
-        """Today's name of a function: its own, unless it is gone and a new function of the file is much like it."""
+        """Returns today's name of a function.
+
+        It changes only if the function is gone and a new one in the file is much like it.
+        """
         now, then = self._now(file), self._then(file)
         if now.statements_of(name):
             return name
@@ -129,7 +133,7 @@ class _Comparison:
         return max((each for each in shares if shares[each] >= _SIMILAR), key=shares.__getitem__, default=name)
 
     def _is_gone(self, old: _Mark) -> bool:
-        """Whether its function has fewer copies of its statement than it had."""
+        """Whether an old item's function now has fewer copies of the item's statement than it had."""
         statement = old.place.statement
         if not statement:
             return False
@@ -144,7 +148,7 @@ class _Comparison:
         return now[statement] > then[statement]
 
     def _edited_into(self, old: _Mark) -> list[Hashable]:
-        """The keys of the statements that are new in its function and most like its own, if any is much like it."""
+        """Returns the keys of the new statements in an old item's function that are most like its own, if any are."""
         function = self._function_of(old)
         added = self._now(old.file).statements_of(function) - self._then(old.file).statements_of(old.place.function)
         scores = {statement: _similarity(old.place.statement, statement) for statement in added}

@@ -20,7 +20,10 @@ class Cause(NamedTuple):
 
 
 def main_cause(outcome: Outcome) -> Cause | None:
-    """The cause that touches the most files. One that has a remedy wins a tie, being likely to lie behind the other."""
+    """Returns the cause that touches the most files.
+
+    A cause with a remedy wins a tie, since it may lie behind the other.
+    """
     by_cause: dict[str, list[Gap]] = {}
     for gap in _gaps_to_mention(outcome):
         by_cause.setdefault(gap.cause, []).append(gap)
@@ -40,7 +43,10 @@ def _gaps_to_mention(outcome: Outcome) -> list[Gap]:
 
 
 def listed_gaps(outcome: Outcome) -> Iterator[Gap]:
-    """For a reader: a header that many files lack is listed once, and so is a third party's header with many gaps."""
+    """Yields the gaps for the text formats.
+
+    A header that many files lack is listed once, and so is a third party's header with many gaps.
+    """
     alike: dict[object, list[Gap]] = {}
     for gap in outcome.gaps:
         is_header = gap.cause in (MISSING_INCLUDE, HOST_LIBRARY)

@@ -25,12 +25,12 @@ _CONDITIONAL = r"(?m)^[ \t\ufeff]*#[ \t]*(?:(?P<guard>ifndef[ \t]+(\w+)\s*#[ \t]
 
 class Suppression(NamedTuple):
     name: str
-    """A rule or a family; empty where the comment names none."""
+    """The name is a rule or a family, and is empty if the comment names none."""
     span: Span
     scope: str
-    """`function` or `file`; empty for a line."""
+    """The scope is `function` or `file`, or empty for a line."""
     lines: range
-    """The lines that it silences."""
+    """The comment silences these lines."""
 
 
 class Suppressions:
@@ -62,7 +62,7 @@ class Suppressions:
     def unused(
         self, file: str, gaps: Iterable[Gap], inactive: Iterable[Span]
     ) -> Iterator[tuple[str, StoredDiagnostic]]:
-        """Each name that silenced nothing, unless one of the file's `gaps` may hide its finding.
+        """Yields each name that silenced nothing, unless one of the file's `gaps` may hide its finding.
 
         Another build may need one that is under an `#if`, or that covers an `inactive` branch, so those are left alone.
         """

@@ -17,7 +17,7 @@ def with_open_gaps(run: LintRun) -> list[Unit]:
 
 
 def gaps_of(unit: Unit, texts: Texts) -> tuple[Gap, ...]:
-    """A unit that could not be checked at all has one, for its whole source."""
+    """Gives a unit's gaps. A unit that could not be checked at all has one gap, for its whole source."""
     job, result = unit
     if result.layout:
         return tuple(_with_line_of_failure(gap, texts) for gap in result.gaps)
@@ -40,7 +40,10 @@ def _with_line_of_failure(gap: Gap, texts: Texts) -> Gap:
 def unchecked_files(
     units: Sequence[Unit], checked: Mapping[str, set[int]], skipped: Mapping[str, set[int]], texts: Texts
 ) -> dict[str, Gap]:
-    """A file without functions of its own is not among them if those of its includes were checked."""
+    """Finds the files of which nothing was checked.
+
+    A file without functions of its own counts as checked if the functions of its includes were.
+    """
     files: dict[str, Gap] = {}
     for unit in units:
         file, gaps = unit.job.file, gaps_of(unit, texts)

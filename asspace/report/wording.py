@@ -17,12 +17,15 @@ def _spelled_out(match: re.Match[str]) -> str:
 
 
 def printable(text: str) -> str:
-    """For one line of a terminal or a log, with Clang's spelling of the rest: `<U+001B>`, `<E9>`."""
+    """Makes text safe for one line of a terminal or a log.
+
+    What is unprintable is spelled as by Clang: `<U+001B>`, `<E9>`.
+    """
     return text if text.isprintable() else re.sub(_UNPRINTABLE, _spelled_out, text)
 
 
 def encodable(text: str) -> str:
-    """For a format that escapes control characters itself."""
+    """Spells out only the undecodable bytes, for a format that escapes control characters itself."""
     return text if text.isprintable() else re.sub(_UNDECODABLE, _spelled_out, text)
 
 
@@ -35,6 +38,6 @@ def counted(number: int, noun: str, plural: str = "") -> str:
 
 
 def conditions(standards: Sequence[str], assuming: Sequence[str], remark: str = "") -> str:
-    """The end of a finding's first line. It is one pair of parentheses, which is what problem matchers allow."""
+    """Returns the end of a finding's first line, as the single pair of parentheses that problem matchers allow."""
     parts = ", ".join(standards), f"assuming {' '.join(assuming)}" if assuming else "", remark
     return f" ({'; '.join(filter(None, parts))})" if any(parts) else ""

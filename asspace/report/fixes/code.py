@@ -28,7 +28,10 @@ class Code:
 
     @cached_property
     def _unread(self) -> list[Span]:
-        """Without the other branches of a conditional that holds the edit, since no build has both."""
+        """Returns the parts that no check has read.
+
+        The alternatives to a branch that holds the edit are left out, since no build has both.
+        """
         text = self.text
         first: dict[int, int] = {}
         for number, following in sorted(text.next_branch.items()):
@@ -46,12 +49,12 @@ class Code:
 
     @cached_property
     def _tokens(self) -> str:
-        """With blanks for directives, literals, and attributes that name no space."""
+        """Returns the text with blanks for directives, literals, and attributes that name no space."""
         return _blanked(rf"(?m)^[^\S\n]*#.*|{STRING}|{CHARACTER}|{_ATTRIBUTE}", self.text.clean)
 
     @cached_property
     def _plain(self) -> str:
-        """Also without the braces that open an initialiser, so that each `;` or `{` ends a statement."""
+        """Returns `_tokens` without the braces that open an initialiser, so that each `;` or `{` ends a statement."""
         return _blanked(r"(?<=[=,])\s*\{[\s{]*", self._tokens)
 
     @cached_property
@@ -73,7 +76,7 @@ class Code:
         return self._functions[index - 1] if index and offset < self._functions[index - 1][1] else None
 
     def statement_at(self, offset: int) -> "Statement":
-        """A directive, a statement without those nested in it, or the head of a function."""
+        """Returns the directive, the function head, or the statement (without nested ones) that holds an offset."""
         if directive := self._directive_at(offset):
             return Statement(self, *directive.span(1), directive[1])
         plain = self._plain
@@ -89,7 +92,10 @@ class Code:
         return (match.start() for match in found)
 
     def _declarations_of(self, name: str) -> list["TextDeclaration"]:
-        """The type of a struct takes in its members, since an initialiser sets them without naming them."""
+        """Finds a name's declarations.
+
+        A struct's type includes its members, since an initialiser sets them without naming them.
+        """
         statements = dict.fromkeys(map(self.statement_at, self.mentions(name)))
         found = [each for statement in statements for each in statement.declarations() if each.name == name]
         for record in re.finditer(_RECORD, self._tokens) if found else ():
@@ -105,12 +111,12 @@ class Code:
         return self._tokens.index("{", function[0]), function[1]
 
     def includes(self, function: Range | None) -> list[Directive]:
-        """Those in a function's body, or else all."""
+        """Returns the include directives in a function's body, or all of them if no function is given."""
         start, end = self.body(function) if function else (0, len(self.text.clean))
         return [each for each in self.text.directives if each.name in INCLUDES and start <= each.start < end]
 
     def defines(self, name: str) -> bool:
-        """Whether it has its own function or type of that name."""
+        """Whether this code has its own function or type with a name."""
         return any(
             self._tokens.startswith("{", each.statement.end) or not (each.function or "(" in each.statement.text)
             for each in self.declarations_of(name)
@@ -128,7 +134,7 @@ def _blanked(pattern: str, text: str) -> str:
 
 
 def _sets_default(text: Text, number: int) -> bool:
-    """`#ifndef X`, `#define X value`: the host may give another value."""
+    """Whether a directive opens `#ifndef X`, `#define X value`, for which the host may give another value."""
     directive, following = text.directives[number], text.directives[number + 1 : number + 2]
     tested = re.fullmatch(r"(?:ifndef |if ! ?defined ?\(? ?)(\w+) ?\)?", f"{directive.name} {directive.operand}")
     is_defined = tested and following and re.match(rf"{tested[1]}\b\s*\S", following[0].operand)
@@ -147,7 +153,7 @@ class Statement(NamedTuple):
         return definition[1] if definition else None
 
     def _parameters_and_words(self) -> tuple[set[str], list[list[str]]]:
-        """Of a macro. Each word of its body comes as the parts that `##` joins."""
+        """Returns a macro's parameters and the words of its body, each split into the parts that `##` joins."""
         if not (parts := re.match(r"#\s*define\s+\w+(\([^()]*\))?(.*)", self.text)):
             return set(), []
         parameters = set(re.findall(NAME, (parts[1] or "").replace("...", " __VA_ARGS__")))
@@ -158,13 +164,13 @@ class Statement(NamedTuple):
         return bool(parameters.difference(*words))
 
     def spellings(self) -> Iterator[str]:
-        """Patterns for the names in a macro's body. A parameter beside `##` may be anything."""
+        """Yields patterns for the names in a macro's body. A parameter beside `##` may be anything."""
         parameters, words = self._parameters_and_words()
         patterns = ("".join(r"\w*" if part in parameters else part for part in word) for word in words)
         return (pattern for pattern in patterns if pattern != r"\w*")
 
     def declarations(self) -> Iterator["TextDeclaration"]:
-        """Of each name that it may declare."""
+        """Yields a declaration for each name that the statement may declare."""
         text = self.text
         if macro := self.macro:
             yield TextDeclaration(self, macro, (self.start, self.end), text.partition(macro)[2], False)
@@ -182,9 +188,9 @@ class TextDeclaration(NamedTuple):
     statement: Statement
     name: str
     extent: Range
-    """From the start of its type to the end of its name."""
+    """The extent runs from the start of the type to the end of the name."""
     meaning: str
-    """The text that says what its type is, or a macro's value."""
+    """This text gives the declared name's type, or a macro's value."""
     is_parameter: bool
 
     @property
@@ -193,12 +199,15 @@ class TextDeclaration(NamedTuple):
 
     @property
     def is_program_variable(self) -> bool:
-        """Such a variable has an address space even if none is written. A struct's member counts too."""
+        """A program-scope variable has an address space even if none is written. A struct's member counts too."""
         is_variable = not (self.statement.macro or self.is_parameter or re.search(r"\(|\btypedef\b", self.meaning))
         return is_variable and self.function is None
 
     def is_visible(self, user: Code, function: Range | None) -> bool:
-        """From a function, or from outside any. A file that is included in a function shares that one's names."""
+        """Whether the name is visible in a function of `user`, or outside any.
+
+        A file that is included in a function shares that function's names.
+        """
         code, around = self.statement.code, self.function
         if around and ((code is user and around == function) or (function is None and code.includes(around))):
             return True

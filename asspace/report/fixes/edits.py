@@ -24,7 +24,7 @@ class FixAdapter:
         self._spelling = cache(lambda file, space: _spelling(texts.get(file), space))
 
     def usable(self, fixes: Iterable[SuggestedFix]) -> tuple[SuggestedFix, ...]:
-        """Those that touch no macro's definition and no excluded file, with qualifiers spelled as the file does."""
+        """Returns the fixes that touch no macro definition or excluded file, with qualifiers in the file's style."""
         return tuple(
             SuggestedFix(
                 self._respell(title, edits[0].span),
@@ -44,7 +44,7 @@ class FixAdapter:
         return re.search(r"pragma|unroll", re.split("[;{}]", before[-400:])[-1], re.IGNORECASE) is not None
 
     def _on_own_line(self, edit: TextEdit) -> TextEdit:
-        """Unless other text starts the line, or a backslash joins it to the last."""
+        """Gives an inserted statement its own line, unless text starts the line or a backslash joins it to the last."""
         span, text = edit.span, self._texts.get(edit.span.file)
         indent = re.search(r"(?<![\\\r])\r?\n[ \t]*\Z", text[max(0, span.start - 200) : span.start])
         return TextEdit(span, edit.text + (indent[0] if indent else " "))
@@ -64,7 +64,10 @@ def _in_directive(lines: Lines, offset: int) -> bool:
 
 
 def _spelling(text: str, space: str) -> str:
-    """How a file mostly writes a qualifier, be it by a macro such as `GLOBAL_AS`; else how it writes the others."""
+    """Returns a file's usual spelling of a qualifier, which may be a macro such as `GLOBAL_AS`.
+
+    A qualifier that the file lacks is spelled like the others.
+    """
     code = without_comments(text)
     written = Counter(re.findall(_WRITTEN, code))
     own = Counter({word: written[word] for word in (f"__{space}", space)})
@@ -87,7 +90,7 @@ class Patch:
     def __init__(self, edits: Iterable[TextEdit], texts: Texts) -> None:
         self.texts: dict[str, str] = {}
         self._shifts: dict[str, list[tuple[int, int, Span]]] = {}
-        """By file, for each edit: where its replacement starts and ends in the new text, and what it replaced."""
+        """Each edit of a file has the start and end of its replacement in the new text, and what it replaced."""
         by_file: dict[str, list[TextEdit]] = {}
         for edit in sorted(set(edits)):
             by_file.setdefault(edit.span.file, []).append(edit)

@@ -47,7 +47,7 @@ class HostFunction(NamedTuple):
 
 
 class HostFile(HostCode):
-    """`definitions` are those of the macros in its headers."""
+    """A host file is lexed with its macros expanded. `definitions` holds the `#define` lines of its headers."""
 
     def __init__(self, path: str, text: str, language: StringSyntax, definitions: str) -> None:
         self.path, self.language = path, "c" if language == "wrapped" else language
@@ -73,7 +73,7 @@ class HostFile(HostCode):
         return self[index].kind == "name" and not text[0].isdigit() and text not in _KEYWORDS
 
     def before(self, index: int) -> int:
-        """The index of the lexeme, or of the whole bracket, that precedes one."""
+        """Returns the index of the lexeme, or of the whole bracket, that precedes an index."""
         return self.openers.get(index - 1, index - 1)
 
     def operand(self, start: int, end: int) -> Range:
@@ -105,7 +105,7 @@ class HostFile(HostCode):
         return self[opener].text == "(" and self.callee(opener) is not None
 
     def chain_end(self, index: int) -> int:
-        """The last name in `a.b[i]->c`, given the first."""
+        """Returns the index of the last name in a chain such as `a.b[i]->c`, given that of the first."""
         while True:
             following = index + 1
             while self[following].text in ("[", "("):
@@ -154,7 +154,7 @@ class HostFile(HostCode):
         return False
 
     def parameter_names(self, function: HostFunction) -> list[int | None]:
-        """By position, without the receiver of a method."""
+        """Returns the index of each parameter's name in order, without the receiver of a method."""
         names: list[int | None] = []
         for start, end in self.arguments(function.parameters):
             found = [index for index in self.outermost(start, self.find(start, end, "=", ":")) if self.is_name(index)]
@@ -177,7 +177,10 @@ class HostFile(HostCode):
         return self.find(self.operand(index, index)[0], index, word) < index
 
     def _functions(self) -> Iterator[HostFunction]:
-        """The outermost ones. The name is the last that has parentheses, before any result type or initialisers."""
+        """Yields the outermost functions.
+
+        A function's name is the last that has parentheses, before any result type or initialisers.
+        """
         index, parameters, name, is_fixed = 0, 0, None, False
         while index < len(self.lexemes):
             text = self[index].text
@@ -196,7 +199,7 @@ class HostFile(HostCode):
 
 
 def _as_function(text: str, directive: Lexeme) -> Sequence[Lexeme]:
-    """`#define F(a) body` as `#F(a) { return body; }`. The mark keeps the name from being expanded."""
+    """Rewrites `#define F(a) body` as `#F(a) { return body; }`. The `#` keeps the name from being expanded."""
     words = list(lex(text, SYNTAXES["c"], directive.start + 1, directive.end))[1:]
     spelled = "".join(word.text if word.text in OPENERS + layout.CLOSERS else "" for word in words)
     if not words or len(re.findall(r"[(\[{]", spelled)) * 2 != len(spelled):

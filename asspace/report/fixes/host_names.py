@@ -23,7 +23,7 @@ _NO_NUMBER = frozenset(
 )
 
 Origin: TypeAlias = Literal["stated", "unknown"]
-"""Of a number that was not measured from a string."""
+"""An origin says where a number comes from if it was not measured from a string."""
 
 
 class Mention(NamedTuple):
@@ -60,7 +60,7 @@ class HostNames:
             yield from (Mention(host, at) for at in named if os.path.basename(file) in host[at].value.text)
 
     def mentions(self, host: HostFile, index: int) -> Iterator[Mention]:
-        """Those of the name at an index, wherever they may mean the same."""
+        """Yields the mentions of the name at an index, wherever they may mean the same thing."""
         name, function = host[index].text, host.function_at(index)
         if function and host.is_local(index):
             for at in host.mentions[name]:
@@ -96,7 +96,7 @@ class HostNames:
                 yield other
 
     def origins(self, host: HostFile, start: int, end: int) -> set[Origin]:
-        """Where the numbers in a range come from, by way of any variables, macros, parameters and results."""
+        """Finds where the numbers in a range come from, through any variables, macros, parameters and results."""
         found: set[Origin] = set()
         pending, seen = [(host, start, end)], {(host, start, end)}
         while pending and "stated" not in found:
@@ -131,7 +131,7 @@ class HostNames:
                 yield other, at + 1, end
 
     def arguments_for(self, host: HostFile, index: int) -> Iterator[tuple[HostFile, int, int]]:
-        """If a parameter is declared at an index, what the function's callers pass for it."""
+        """Yields what the callers of a function pass for the parameter that is declared at an index, if one is."""
         function = host.function_at(index)
         if function and index < function.body and index in (names := host.parameter_names(function)):
             for caller, call in self.shared_mentions(host, function.name):

@@ -59,7 +59,10 @@ class _MayDepend(Exception):
 
 
 class StringLengths:
-    """`having` gives the project's files that have a word, and `includers` those that may include a file."""
+    """Follows strings through a project.
+
+    `having` gives the files that contain a word, and `includers` those that may include a file.
+    """
 
     def __init__(
         self, workspace: Workspace, having: Callable[[str], Iterable[str]], includers: Callable[[str], Iterable[str]]
@@ -99,7 +102,10 @@ class StringLengths:
         self._pending += reversed(new)
 
     def _hold(self, host: HostFile, name: int | None, at: int) -> None:
-        """The string is stored under a name, if one could be made out."""
+        """Follows the name under which the string is stored.
+
+        In C, a store to no known name may depend on the length.
+        """
         if name is not None:
             self._add(self._names.mentions(host, name))
         elif host.language == "c":
@@ -136,7 +142,7 @@ class StringLengths:
             start, end = opener if callee is None else callee, host.after(opener)
 
     def _is_declaration(self, host: HostFile, index: int) -> bool:
-        """If so, its type must be one that fits any length."""
+        """Whether a mention declares its name. The declared type must then fit a string of any length."""
         end, following = host.operand(index, index)[1], host[index + 1].text
         if host.language != "c":
             if is_declared := host.is_declared(index) or (
@@ -160,7 +166,7 @@ class StringLengths:
         return True
 
     def _past_members(self, host: HostFile, index: int) -> int | None:
-        """The index after any calls, subscripts and members; None if what they give is no longer the string."""
+        """Returns the index after any calls, subscripts and members, or None if they no longer give the string."""
         is_c = host.language == "c"
         while host[index].text in ("(", "[", ".", "->"):
             if host[index].text in ("(", "["):
@@ -209,7 +215,7 @@ class StringLengths:
         return bool(marks) or is_returned
 
     def _store(self, host: HostFile, operator: int) -> None:
-        """What goes into a parameter or a reference may go into the variable that this stands for."""
+        """Follows a store of the string. What goes into a parameter or a reference may reach the variable behind it."""
         self._hold(host, name := host.target(operator), operator)
         if name is None or not host.is_local(name):
             return

@@ -27,11 +27,11 @@ from asspace.workspace.texts import relative
 _INCLUDE = r"#[ \t]*include\b"
 
 _SourceKey: TypeAlias = tuple[str, Anchors]
-"""A real path, and for a program in a host's strings, where it starts."""
+"""A source is known by its real path and, if it is a program in a host's strings, by where it starts."""
 
 
 class Readers:
-    """Answers in terms of the texts that a run saw."""
+    """Finds the readers of a file. Its answers refer to the texts that the run saw."""
 
     def __init__(self, run: LintRun) -> None:
         self._run = run
@@ -79,7 +79,7 @@ class Readers:
         return [unit for unit in units if file in map(self._real, (unit.job.file, *unit.result.included))]
 
     def _objection(self, edit: TextEdit) -> str | None:
-        """Why an edit must not be applied, whatever a second check says."""
+        """Returns the reason why an edit must not be applied, whatever a second check says, or None."""
         file = self._real(edit.span.file)
         if not any(holds(self._real(root), file) for root in set(self._run.roots.values())):
             return f"{relative(file)} lies outside the project"
@@ -102,7 +102,7 @@ class Readers:
         return None
 
     def _in_another_language(self, file: str, edit: TextEdit) -> str | None:
-        """A file that may give this one to a compiler which does not know the inserted word."""
+        """Finds a file that may pass the edited one to a compiler which does not know the inserted word."""
         text = self._run.texts.get(file)
         if self._plan(file).whole and not self._run.workspace.language(file, named=True).checked_as:
             return file  # It is OpenCL only by macros, which the project may also define for CUDA.
@@ -121,7 +121,7 @@ class Readers:
         return None
 
     def _reads(self, unit: Unit, place: Span) -> bool:
-        """Of a host's strings, only the one that holds a place reads it."""
+        """Whether a unit reads a place. Among a host's strings, only the one that holds the place reads it."""
         job = unit.job
         is_in_host = job.is_embedded and self._real(job.file) == self._real(place.file)
         return not (is_in_host and job.source) or job.source.extent.start <= place.start < job.source.extent.end
@@ -135,7 +135,10 @@ class Readers:
         return self._real(source.file), source.host_offsets[:1]
 
     def _unread_use(self, units: list[Unit], edit: TextEdit, checked: Collection[_SourceKey]) -> Span | None:
-        """`units` are the builds of one program. `checked` are the sources of all programs that read the edit."""
+        """Finds unread code that may depend on an edit.
+
+        `units` are the builds of one program, and `checked` are the sources of all programs that read the edit.
+        """
         file, own = self._real(edit.span.file), {key for unit in units for key in self._sources_of(unit)}
 
         def elsewhere(name: str) -> list[Code]:

@@ -20,10 +20,9 @@ def with_reasons(outcome: Outcome, declined: Mapping[Span, str]) -> Outcome:
 
 
 def why_declined(found: StoredDiagnostic) -> str:
-    """Empty unless `--fix` declined its fix."""
+    """Returns the reason why `--fix` declined a finding's fix, or an empty string."""
     return next((note.message.removeprefix(_LEAD) for note in found.notes if note.kind == "declined"), "")
 
 
 def line_of(place: Span, texts: Texts) -> str:
-    """A place as a reason names it."""
     return f"{relative(place.file)}:{texts.lines(place.file).number(place.start)}"

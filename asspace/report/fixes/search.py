@@ -14,7 +14,7 @@ from asspace.workspace.project import Workspace
 from asspace.workspace.texts import relative
 
 _ENTRIES_OUTSIDE_PROJECT = 50_000
-"""There the root may be anything, such as a home folder."""
+"""Outside a project the root may be anything, such as a home folder, so fewer entries are searched."""
 
 
 class ProjectFiles:
@@ -28,7 +28,7 @@ class ProjectFiles:
         self.having = cache(self._having)
 
     def shortfall(self, edited: str) -> str | None:
-        """Why the search may have missed a file that reads the edited one."""
+        """Says why the search may have missed a file that reads the edited one, or returns None."""
         naming = (file for file in self._misconfigured if os.path.basename(edited) in self._texts.peek(file))
         unusable = (f"the configuration of {relative(file)} is invalid" for file in naming)
         return next(iter(self._shortfalls), None) or next(unusable, None)
@@ -38,7 +38,7 @@ class ProjectFiles:
 
     @cached_property
     def _originals(self) -> list[str]:
-        """Without the copies that a build makes, which would seem to be other code that uses the same names.
+        """Returns the files without a build's copies, which would seem to be other code that uses the same names.
 
         A copy is a file that Git ignores, with the name and the includes of one that it does not ignore.
         """

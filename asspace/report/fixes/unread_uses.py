@@ -22,13 +22,13 @@ _TYPE_WORDS = r"(?:u?(?:char|short|int|long)|float|double|half)\d*|void|const|vo
 
 class Program(NamedTuple):
     sources: Sequence[Code]
-    """Those of one unit."""
+    """These sources make up one unit."""
     elsewhere: Callable[[str], Iterable[Code]]
-    """The project's other kernel code that has a name in it."""
+    """This finds the project's kernel code outside the unit that has a name in it."""
     includable: Callable[[str], Iterable[Code]]
-    """The part of that which the unit may include in another build."""
+    """This finds the code with a name that the unit may include in another build."""
     other_users: Callable[[str], Iterable[Code]]
-    """The part which the host may join to the edited code, but which was not checked with it."""
+    """This finds the code with a name that the host may join to the edited code, but that was not checked with it."""
 
     def unread_use(self, code: Code, offset: int, inserted: str) -> Span | None:
         """A place in unread code that may depend on an edit at an offset of one of the sources."""
@@ -62,7 +62,7 @@ class Program(NamedTuple):
         return self._other_meaning([*uses, *heads], set(re.findall(NAME, inserted)))
 
     def _uses(self, code: Code, function: Range | None, own: list[str], shared: list[str]) -> Iterator[Statement]:
-        """Those of the function's `own` names and of `shared` ones, also by way of macros and typedefs."""
+        """Yields the statements that use the function's `own` or `shared` names, also via macros and typedefs."""
         for name in own:
             for statement in map(code.statement_at, code.mentions(name, function)):
                 yield statement
@@ -127,7 +127,7 @@ class Program(NamedTuple):
         return next(filter(None, (follow(*each)[1] for each in names)), None)
 
     def _declarations(self, name: str, code: Code, function: Range | None) -> list[TextDeclaration]:
-        """Those that a function can see: in this program, or else in the code that the host may join to it."""
+        """Returns a name's declarations that a function can see, in this program and in code that may join it."""
 
         def within(sources: Iterable[Code]) -> list[TextDeclaration]:
             return [

@@ -36,7 +36,7 @@ from asspace.workspace.texts import Texts, decode, encode, relative, write_atomi
 _MAX_ROUNDS = 10
 _MAX_CHAIN = 10
 _MAX_FAILURES = 32
-"""Of the attempts for one file in one round."""
+"""A file is given up for the round once this many attempts to fix it have failed."""
 _SMALL_BATCH = 4
 _GENERIC = "CL2.0"
 
@@ -46,7 +46,7 @@ _Group: TypeAlias = list[StoredDiagnostic]
 
 class Change(NamedTuple):
     file: str
-    """Its real path."""
+    """This is the file's real path."""
     old: str
     new: str
 
@@ -55,7 +55,7 @@ class FixVerdict(NamedTuple):
     """What `--fix` would do about one finding."""
 
     edits: Sequence[TextEdit] = ()
-    """Those of its fix with those that they make necessary, by real paths; none if the fix is declined."""
+    """The edits are the fix and whatever it makes necessary, by real paths. There are none if the fix is declined."""
     reason: str = ""
 
 
@@ -128,7 +128,7 @@ class _Round:
     def __init__(self, session: LintSession, run: LintRun, only: str | None) -> None:
         self.kept: set[TextEdit] = set()
         self.declined: dict[Span, str] = {}
-        """By the place of each finding whose fix was not kept, the reason."""
+        """This maps the place of each finding whose fix was not kept to the reason."""
         self._fixed: list[_Group] = []
         self._overlay, self._run = session.overlay, run
         self._only = only and run.texts.real_path(only)
@@ -194,7 +194,7 @@ class _Round:
         self.declined |= {diagnostic.span: reason for group in groups for diagnostic in group}
 
     def _parts(self, groups: Sequence[_Group], faults: Iterable[Span]) -> list[Sequence[_Group]]:
-        """The batches to try in place of one that failed. None are left if each fix is to blame."""
+        """Returns the batches to try in place of one that failed, or none if each of its fixes is to blame."""
         if len(groups) > _SMALL_BATCH:
             faulty = set(map(self._function_at, faults)) - {None}
             functions = [self._function_at(group[0].span) for group in groups]
@@ -216,7 +216,7 @@ class _Round:
         return span._replace(file=self._run.texts.real_path(span.file))
 
     def _verified(self, targets: Sequence[StoredDiagnostic]) -> set[TextEdit]:
-        """The edits of the targets' fixes, with those that they make necessary."""
+        """Returns the edits of the targets' fixes with the edits that they make necessary, or raises `_Declined`."""
         edits = {TextEdit(self._real(span), text) for target in targets for span, text in target.fixes[0].edits}
         targeted = {(target.rule, *self._real(target.span)[:2]) for target in targets}
         for _ in range(_MAX_CHAIN):
@@ -267,7 +267,10 @@ class _Round:
     def _new_findings(
         self, before: Sequence[Unit], after: Sequence[Unit], patch: Patch, targeted: set[tuple[str, str, int]]
     ) -> list[StoredDiagnostic]:
-        """The targeted ones that remain count too: the calls in one macro share a place, but each has its own fix."""
+        """Returns the findings that a patch causes, and the targeted ones that remain.
+
+        The calls in one macro share a place, but each has its own fix.
+        """
         before = self._with_other_strings(before)
         known = {
             (*_build_of(job), found.rule, *self._real(found.span)[:2])
@@ -313,7 +316,7 @@ class _Round:
 
 
 def _build_of(job: Job) -> tuple[str, Options]:
-    """Without what a run infers, since an edit may move the fragments in front."""
+    """Identifies a job's build without what a run infers, since an edit may move the fragments in front."""
     return job.file, job.options._replace(fragments=(), likely_standard="")
 
 

@@ -31,6 +31,6 @@ def patch(changes: Sequence[Change]) -> Iterator[str]:
 
 
 def styled(changes: Sequence[Change]) -> Iterator[Line]:
-    """For a terminal, where the patch is read and not applied."""
+    """Yields the patch with styles for a terminal, where it is read and not applied."""
     for line in "".join(patch(changes)).split("\n")[:-1]:
         yield [(line.rstrip("\r").expandtabs(4), _STYLES.get(line[:1], ""))]

@@ -164,7 +164,7 @@ def build(outcome: Outcome) -> Report:
 
 
 def render(outcome: Outcome) -> str:
-    """In ASCII, so that no control character is left, and no terminal's encoding matters."""
+    """Renders the report in ASCII, so that no control character is left and no terminal's encoding matters."""
     return json.dumps(build(outcome).model_dump(mode="json"), indent=2) + "\n"
 
 

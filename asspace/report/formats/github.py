@@ -31,7 +31,10 @@ def gaps(outcome: Outcome) -> Iterator[str]:
 
 
 def closing(outcome: Outcome, *, gaps_listed: bool) -> str:
-    """An annotation only if something was changed or not checked. Otherwise the summary holds no text of the user's."""
+    """Returns the summary, as an annotation only if something was changed or not checked.
+
+    Otherwise the summary holds no text of the user's, and is printed as it is.
+    """
     lines = [
         *summary.coverage(outcome),
         *([summary.found(outcome)] if summary.has_verdict(outcome) else []),

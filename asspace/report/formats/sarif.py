@@ -92,7 +92,7 @@ def _result(texts: Texts, finding: Reported, index: int, fingerprint: str) -> _O
 
 
 def _fingerprint(texts: Texts, finding: Reported, seen: Counter[str]) -> str:
-    """As in a baseline, the file, the rule and the code on the line; then the rank among results that share them."""
+    """Hashes the file, the rule and the line's code, and appends the result's rank among those with the same hash."""
     file, rule, code = identify(finding.diagnostic, texts)
     digest = hashlib.sha256(json.dumps([shown_path(file), rule, code]).encode()).hexdigest()[:32]
     seen[digest] += 1

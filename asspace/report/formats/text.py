@@ -18,7 +18,7 @@ Line: TypeAlias = list[tuple[str, str]]
 
 _STYLES = {"error": "bold red", "warning": "bold magenta", "note": "bold cyan", "fix": "bold green"}
 _CONTEXT = 100
-"""Characters of a long line that are shown on either side of the place."""
+"""This many characters of a long line are shown on either side of the place."""
 
 
 def findings(outcome: Outcome, *, concise: bool) -> Iterator[Line]:
@@ -36,7 +36,10 @@ def findings(outcome: Outcome, *, concise: bool) -> Iterator[Line]:
 
 
 def declined_fixes(outcome: Outcome) -> Iterator[Line]:
-    """For `--diff`. Columns are left out, since the outcome has them as they would be after the patch."""
+    """Lists the declined fixes for `--diff`.
+
+    Columns are left out, since the outcome has them as they would be after the patch.
+    """
     for found in (finding.diagnostic for finding in outcome.findings):
         for note in (note for note in found.notes if note.kind == "declined"):
             place = f"{shown_path(found.span.file)}:{_line_of(outcome.texts, found.span)[1]}: "
@@ -122,7 +125,7 @@ def _excerpt(texts: Texts, span: Span, style: str) -> Iterator[Line]:
 
 
 def _fix(texts: Texts, fix: SuggestedFix, file: str) -> Iterator[Line]:
-    """A fix's title, and each line that it edits as that would read."""
+    """Yields a fix's title, and each line that it edits as the line would then read."""
     first = fix.edits[0].span
     yield _heading(texts, first if first.file != file else None, "fix", fix.title)
     by_line: dict[tuple[str, int], list[TextEdit]] = {}

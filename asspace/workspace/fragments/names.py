@@ -39,10 +39,10 @@ class Names:
         self._text = _NOT_CODE.sub(" ", re.sub(r"\\[ \t]*\n", "", lines))
         self.defined: dict[str, NameKind] = {}
         self.macros: dict[str, set[str]] = {}
-        """The replacements of each, without white space."""
+        """This maps each macro to its replacements, without white space."""
         self.prototypes: set[str] = set()
         self.is_complete = True
-        """It is a series of whole declarations, and so not the inside of a function or half of an `#if`."""
+        """A complete text is a series of whole declarations, and not the inside of a function or half of an `#if`."""
         self._macro_uses: set[str] = set()
         self._read_directives()
         for declaration in self._declarations():
@@ -52,7 +52,7 @@ class Names:
 
     @cached_property
     def lacking(self) -> frozenset[str]:
-        """The words that it uses without defining them. Those of the language are among them."""
+        """Returns the words that the text uses without defining them, including the words of the language."""
         code = _DIRECTIVE.sub("\n", self._text)
         used = self._macro_uses.union(_WORD.findall(code))
         return frozenset(
@@ -61,13 +61,13 @@ class Names:
 
     @cached_property
     def tested(self) -> frozenset[str]:
-        """The words in its conditions that it does not define."""
+        """Returns the words in the text's `#if` conditions that it does not define."""
         conditions = (rest for name, rest in _DIRECTIVE.findall(self._text) if name.startswith(("if", "elif")))
         return frozenset(_WORD.findall(" ".join(conditions))).difference(self.defined)
 
     @cached_property
     def is_for_cuda(self) -> bool:
-        """Whether it has CUDA's words outside all conditionals, where no OpenCL compiler could read it."""
+        """Whether the text has CUDA's words outside all conditionals, so that no OpenCL compiler could read it."""
         depth = 0
         for mark in _CUDA_WORD_OR_CONDITIONAL.finditer(self._text):
             if not (mark[1] or depth):
@@ -96,7 +96,7 @@ class Names:
         self.is_complete &= not guards
 
     def _declarations(self) -> Iterator[str]:
-        """Each with `{}` for its braces, and `@` for what it has in other brackets."""
+        """Yields each file-scope declaration, with `{}` for its braces and `@` for what its other brackets hold."""
         outside: list[str] = []
         depths_at_if: list[int] = []
         depth = done = 0

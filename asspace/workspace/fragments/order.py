@@ -20,7 +20,7 @@ _ASSIGNED = re.compile(r"\b(\w++)[\s\[\]]*+(?::(?!:)[^=\n:]{0,40})?=\s*+[^\s;=]{
 
 
 _Lists: TypeAlias = dict[Hashable, list[tuple[list[Piece], int]]]
-"""By the place of a piece, each list that has it, with its first position there."""
+"""This maps a piece's place to each list that has the piece, with its first position there."""
 
 
 class _Mention(NamedTuple):

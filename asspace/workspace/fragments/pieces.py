@@ -35,11 +35,11 @@ class Piece(NamedTuple):
     file: str
     text: str
     string: Source | None = None
-    """None for a file that can be read as a whole."""
+    """The string is None for a file that can be read as a whole."""
 
     @property
     def place(self) -> tuple[str, Anchors]:
-        """Tells pieces apart, but for the renderings of one template."""
+        """The place tells pieces apart, except that the renderings of one template share it."""
         return self.file, self.string.host_offsets[:1] if self.string else ()
 
 
@@ -66,7 +66,7 @@ class Pieces:
         return Piece(file, embedded.unwrap(text))
 
     def strings_in(self, file: str, *, with_declarations: bool) -> tuple[Piece, ...]:
-        """A host's strings. Those without a kernel are costly to find."""
+        """Returns a host's kernel strings, and on request its strings without a kernel, which are costly to find."""
         return (*self.in_file(file), *(self._declarations_in(file) if with_declarations else ()))
 
     def may_declare(self, file: str, names: Set[str]) -> bool:
@@ -95,7 +95,7 @@ class Pieces:
         )
 
     def _in_file(self, file: str) -> list[Piece]:
-        """The file itself if it is OpenCL C, or else its strings with kernel code."""
+        """Returns the file itself if it is OpenCL C, or else its strings with kernel code."""
         text, language = self._workspace.texts.get(file), self._language(file)
         if language == languages.OPENCL or (language.strings == "wrapped" and _is_in_raw_strings(text)):
             return [self.of(file, None)]
@@ -112,14 +112,14 @@ class Pieces:
         return self._workspace.language(file, named=False) if text and "\0" not in text else languages.UNKNOWN
 
     def _definable_names(self, file: str) -> frozenset[str]:
-        """Those that stand as a definition would have them, in a host whose strings seem to hold code."""
+        """Returns the names that look as if they were being defined, if the host's strings seem to hold code."""
         text = self._workspace.texts.peek(file)
         if len(text) > _LARGEST_HOST or not any(re.search(sign, text) for sign in _CODE_IN_STRINGS):
             return frozenset()
         return _shaped_as_definitions(text)
 
     def _names_in_other_strings(self, file: str) -> frozenset[str]:
-        """As `_definable_names`, in the literals that are part of no kernel."""
+        """Returns the names that look as if they were being defined in the literals that are part of no kernel."""
         text = self._workspace.texts.get(file)
         taken = sorted(
             offset for piece in self.in_file(file) if piece.string for _, offset in piece.string.host_offsets
@@ -160,5 +160,5 @@ def _shaped_as_definitions(text: str) -> frozenset[str]:
 
 
 def _is_in_raw_strings(text: str) -> bool:
-    """Such a file is plain OpenCL C once the delimiters are blanked."""
+    """Whether a file is plain OpenCL C once its raw-string delimiters are blanked."""
     return embedded.is_wrapped(text) and not embedded.is_wrapped(embedded.unwrap(text))

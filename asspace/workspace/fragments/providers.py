@@ -50,7 +50,7 @@ def is_self_contained(names: Names) -> bool:
 class _Need(NamedTuple):
     provider: Piece
     is_shown: bool
-    """The host puts it before the piece that needs it."""
+    """The host puts this provider before the piece that needs it."""
 
 
 class Providers:
@@ -65,7 +65,7 @@ class Providers:
         self._dialect, self._reserved = dialect_for("CL2.0"), _reserved_words()
 
     def fragments(self, file: str, string: Source | None, root: str) -> tuple[Fragment, ...]:
-        """For a file, or for one of its strings."""
+        """Returns the fragments to put in front of a file, or of one of its strings."""
         pieces = self._in_front(self._pieces.of(file, string), root)
         return tuple(Fragment(piece.file, self._title(piece), piece.string) for piece in pieces)
 
@@ -82,7 +82,7 @@ class Providers:
         return f"the string '{variable}' of {name}" if variable else f"a string of {name}"
 
     def _in_front_of(self, fragment: Piece, root: str) -> list[Piece]:
-        """Each piece comes after those that it needs."""
+        """Returns the providers of a fragment, ordered so that each comes after the pieces that it needs."""
         given = frozenset(name.partition("(")[0] for name, _ in self._workspace.configs.settings(fragment.file).macros)
         chosen, ordered = [fragment], []
 
@@ -110,7 +110,10 @@ class Providers:
         )
 
     def _needs_of(self, piece: Piece, root: str, given: frozenset[str]) -> list[_Need]:
-        """`given` are the macros that the user has defined. The widest circle comes first, as the most basic."""
+        """Returns a piece's providers, the most distant first since those are the most basic.
+
+        `given` are the macros that the user has defined.
+        """
         names, has_own_includes = self._names(piece), has_includes(piece.text)
         unknown = (names.lacking | names.tested) - self._reserved - given
         lacking = {name for name in unknown if not self._dialect.builtin(name)}
@@ -126,7 +129,7 @@ class Providers:
         return needs
 
     def _circles(self, piece: Piece, root: str, lacking: set[str]) -> Iterator[list[Piece]]:
-        """Ends when `lacking` is empty."""
+        """Yields ever wider sets of possible providers, until the caller has emptied `lacking`."""
         folder, pieces = os.path.dirname(piece.file), self._pieces
         if lacking and piece.string:
             yield pieces.definers_in(piece.file, lacking)

@@ -46,7 +46,10 @@ def _call(cx: Context, node: c_ast.FuncCall) -> Type:
 def _call_function(
     cx: Context, node: c_ast.FuncCall, function: Type, arguments: Sequence[Type], symbol: Symbol | None = None
 ) -> Type:
-    """Only the first bad argument is reported. With the wrong number of them, one may be a macro for several."""
+    """Checks a call's arguments and reports only the first bad one.
+
+    If their number is wrong, one may be a macro for several.
+    """
     if function.kind != FUNCTION:
         note_unjudged(cx, node, arguments)
         return ANYTHING

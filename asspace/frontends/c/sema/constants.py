@@ -14,7 +14,7 @@ from asspace.model.types import ARRAY, CONST, FUNCTION, INTEGER, POINTER, SAMPLE
 
 
 def fold(cx: Context, node: Node, *, variables: bool = True) -> int | None:
-    """The value of an integer expression, if known. With `variables` false, const variables are not folded."""
+    """Returns an integer expression's value, if known. With `variables` false, const variables are not folded."""
     value = _fold(cx, node, variables)
     return int(value) if value is not None and value.bit_length() <= 64 else None
 
@@ -46,7 +46,7 @@ def _fold(cx: Context, node: Node, variables: bool) -> int | None:
 
 
 def is_null(cx: Context, node: Node) -> bool:
-    """Whether it may be a null pointer constant: a zero, bare or cast to a `void *` without qualifiers.
+    """Whether a node may be a null pointer constant: a zero, bare or cast to a `void *` without qualifiers.
 
     In OpenCL a const variable can be part of one. Under the cast, a constant of unknown value counts as zero.
     """
@@ -71,7 +71,7 @@ def is_not_integer_constant(cx: Context, node: Node) -> bool:
 
 
 def first_varying(cx: Context, node: Node) -> Token | None:
-    """The first element of an initialiser that is certainly not a compile-time constant."""
+    """Finds the first element of an initialiser that is certainly not a compile-time constant."""
     if isinstance(node, c_ast.NamedInitializer):
         return first_varying(cx, node.expr)
     if isinstance(node, c_ast.CompoundLiteral):

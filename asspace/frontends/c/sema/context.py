@@ -55,7 +55,7 @@ class Context:
         self.undeclared: dict[str, None] = {}
         self.unjudged: set[UnjudgedPointer] = set()
         self.proofs: Callable[[], dict[str, int]] = dict
-        """What this part shows about undeclared words; see `proofs`. Computed on first use."""
+        """This gives what the current part shows about undeclared words; see `proofs`. It is computed on first use."""
         self.omitted_spaces: dict[tuple[str, Span | None, int], OmittedSpace] = {}
         self.arithmetic: dict[tuple[str, str, str], Type] = {}
         """The results of operators on numbers, by the names of the operands' types."""
@@ -76,7 +76,7 @@ class Context:
         """The symbol of each declared `ID` and each `Declarator`, and the user's function that each call resolves
         to."""
         self.elements: dict[c_ast.InitList, list[tuple[tuple[str | int, ...], Node]]] = {}
-        """For an outermost `InitList`, each expression with its path of member names and indexes."""
+        """This maps an outermost `InitList` to its expressions, each with its path of member names and indexes."""
         self.omitted_in_casts: dict[Node, OmittedSpace] = {}
         self.initializers: dict[int, Node] = {}
         """The initialisers of const variables, by the `id` of their symbols."""

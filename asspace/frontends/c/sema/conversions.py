@@ -122,7 +122,10 @@ class _ListInitializer:
         return None if lost else length
 
     def _part(self, level: _Subobject) -> _Subobject | None:
-        """The next element or member. Clang prints a field's type without the aggregate's qualifiers."""
+        """Returns an aggregate's next element or member.
+
+        Clang prints a field's type without the aggregate's qualifiers.
+        """
         type_, index = level.type, level.index
         if type_.kind == ARRAY:
             within = type_.length is None or index < type_.length

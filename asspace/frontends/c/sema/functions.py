@@ -27,7 +27,7 @@ from asspace.model.types import ANYTHING, BLOCK, FUNCTION, UNKNOWN, Type
 class TypedFunction(NamedTuple):
     node: FunctionDefinition
     symbol: Symbol
-    """Its type is `INVALID` if the declaration was reported and dropped."""
+    """The symbol's type is `INVALID` if the declaration was reported and dropped."""
     parameters: Sequence[Symbol]
     place: Place
 

@@ -20,12 +20,12 @@ def suspect_conversion(cx: Context, node: Node, source: Type, target: Type) -> N
 
 
 def suspect_null(cx: Context, target: Type) -> None:
-    """For a cast of an integer. `(private void *)0` is a null pointer constant only where private is the default."""
+    """Notes a cast of an integer to `private void *`. It can be a null constant only where private is the default."""
     cx.suspects_generic |= target.pointee.kind == VOID and target.pointee.space == PRIVATE and not target.is_deduced
 
 
 def suspect_mismatch(cx: Context, one: Type, other: Type) -> None:
-    """For two types that must be the same."""
+    """Notes two types that must be the same, but agree only because one has a deduced space."""
     if one.kind == other.kind and one.kind in (POINTER, ARRAY, FUNCTION):
         cx.suspects_generic |= one.is_deduced != other.is_deduced and one.pointee.space == other.pointee.space
         for mine, theirs in zip((one.pointee, *one.params), (other.pointee, *other.params), strict=False):

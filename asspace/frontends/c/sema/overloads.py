@@ -14,14 +14,17 @@ from asspace.model.types import INTEGER, OPAQUE, POINTER, SAMPLER, UNKNOWN, VECT
 
 class OverloadResult(NamedTuple):
     best: Sequence[Symbol]
-    """The viable functions that no other beats. With an unknown argument, all that are viable."""
+    """These viable functions are beaten by no other. With an unknown argument, all viable functions are listed."""
     wrong_space: tuple[Candidate, ...]
-    """The others that fail on a space alone."""
+    """These candidates fail on an address space alone."""
     tied_by_spaces: bool = False
 
 
 def resolve(functions: Sequence[Symbol], arguments: Sequence[tuple[Type, bool]], dialect: Dialect) -> OverloadResult:
-    """Each argument is the type of its value, and whether it is a null pointer constant."""
+    """Ranks the overloads for a call.
+
+    Each argument is given as its value's type and whether it is a null pointer constant.
+    """
     viable: list[tuple[Symbol, list[Rank]]] = []
     wrong_space = []
     for function in functions:

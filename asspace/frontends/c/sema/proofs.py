@@ -9,7 +9,7 @@ from asspace.model.tokens import Token
 NOTHING: Final = 0
 NO_SPACE: Final = 1
 PLAIN_TYPE: Final = 2
-"""It is a type without a space."""
+"""The undeclared word is known to be a type without an address space."""
 
 _SPACE_WORDS = frozenset(prefix + space for space in SPACE_KEYWORDS for prefix in ("", "__"))
 _WORDS = ("ID", TYPE_KEYWORD, QUALIFIER)

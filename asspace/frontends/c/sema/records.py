@@ -28,7 +28,7 @@ class Records:
         self._pointer_holders: dict[str, bool] = {}
 
     def fresh_key(self, key: str) -> str:
-        """A macro, or a header that is included twice, defines several records at one place."""
+        """Makes a key unique, since a macro or a header that is included twice defines several records at one place."""
         count = 0
         while self._definition(f"{key}#{count}"):
             count += 1
@@ -51,7 +51,7 @@ class Records:
         return self._definition(record.key) is not None
 
     def members(self, record: Type) -> Sequence[Member]:
-        """In order. An anonymous struct or union is one member without a name."""
+        """Returns a record's members in order. An anonymous struct or union is one member without a name."""
         definition = self._definition(record.key)
         return definition[0] if definition else ()
 

@@ -53,7 +53,7 @@ def _unparsed(cx: Context, node: Unparsed) -> Type:
 
 
 def _gaps(cx: Context, node: Unparsed) -> list[Gap]:
-    """One for each file that the skipped tokens come from."""
+    """Returns a gap for each file that the skipped tokens come from."""
     first, *rest = node.tokens
     if rest and rest[0].value == "(" and looks_like_macro(first.value) and cx.names[first.value] is None:
         cx.undeclared[first.value] = None

@@ -38,11 +38,14 @@ class Symbol(NamedTuple):
     type: Type
     span: Span | None = None
     depth: int = STATIC
-    """For an automatic variable or a parameter, the number of block literals around it."""
+    """This counts the block literals around an automatic variable or a parameter."""
     value: int | None = None
-    """Of an enumerator, or of a const variable with a known integer value."""
+    """Only an enumerator, or a const variable that is a known integer, has a value."""
     space_slots: tuple[tuple[Span, ...], ...] = ()
-    """Where an omitted pointee space can be inserted: one entry for a variable, or one for each parameter."""
+    """An omitted pointee space can be inserted at these places.
+
+    A variable has one entry, a function one for each parameter.
+    """
     kernel: bool = False
     overloads: tuple[Symbol, ...] = ()
     """Every function of this name, if they are `overloadable`."""
@@ -63,7 +66,7 @@ class SymbolTable(dict[str, Symbol | None]):
         self._scope = scope
         self._prelude = prelude
         self.hidden: list[dict[str, Symbol | None]] = []
-        """For each open scope, its names and the symbols that they hide."""
+        """Each open scope maps its names to the symbols that they hide."""
 
     def __missing__(self, name: str) -> Symbol | None:
         symbol = self._scope.get(_SYMBOLS, name) or self._prelude.get(name)

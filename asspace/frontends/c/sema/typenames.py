@@ -52,15 +52,14 @@ _RESTRICTED = frozenset({IMAGE, PIPE, SAMPLER, BLOCK})
 
 class DeclaredType(NamedTuple):
     type: Type
-    """`INVALID` if the declarator was reported and dropped."""
+    """The type is `INVALID` if the declarator was reported and dropped."""
     parameters: Sequence[Symbol] = ()
-    """Of a function."""
     result: Type = ANYTHING
-    """Of a function, even of an invalid one."""
+    """A function has its result type here even if its own type is invalid."""
 
 
 def base_type(cx: Context, specifiers: Specifiers, *, typedef_name: str = "") -> Type:
-    """`typedef_name` is the typedef name that an anonymous struct or enum is about to get."""
+    """Returns the type that the specifiers name. An anonymous struct or enum is about to be named `typedef_name`."""
     if specifiers.name:
         symbol = cx.names[specifiers.name.value]
         type_ = symbol.type if symbol else ANYTHING
@@ -153,7 +152,7 @@ def _typeof(cx: Context, node: c_ast.TypeOf) -> Type:
 
 
 def _qualify(cx: Context, type_: Type, qualifiers: Sequence[Qualifier], specifiers: Specifiers | None = None) -> Type:
-    """`specifiers` is None for the qualifiers in a declarator."""
+    """Applies qualifiers to a type. `specifiers` is None if they stand in a declarator."""
     quals = 0
     if len(qualifiers) > 1 or qualifiers[0].word not in QUALIFIER_BITS:
         type_ = _apply_special_qualifiers(cx, type_, qualifiers, specifiers)
@@ -250,7 +249,7 @@ def _as_vector(cx: Context, type_: Type, qualifier: Qualifier) -> Type:
 
 
 def declared_type(cx: Context, base: Type, declarator: Declarator) -> DeclaredType:
-    """The type of one declarator. Its own space is still to be deduced."""
+    """Returns the type of one declarator, whose own address space is still to be deduced."""
     type_ = base
     parameters: Sequence[Symbol] = ()
     result = ANYTHING
@@ -374,7 +373,7 @@ def unknown_object(cx: Context, type_: Type, deduced: Space) -> Type:
 
 
 def insertion_points(specifiers: Specifiers, base: Type, declarator: Declarator) -> tuple[Span, ...]:
-    """Where to insert the omitted space of a simple pointer's pointee. There is no such place inside a macro."""
+    """Finds where a simple pointer's omitted pointee space can be inserted. There is no such place inside a macro."""
     modifiers, first = declarator.modifiers, specifiers.first
     if base.space or len(modifiers) != 1 or isinstance(modifiers[0], c_ast.FuncDecl) or specifiers.storage:
         return ()

@@ -11,21 +11,21 @@ from asspace.model.units import UnjudgedPointer
 
 
 def note_unjudged(cx: Context, node: Node, types: Iterable[Type]) -> None:
-    """Records those of the types that are pointers."""
+    """Records each pointer among `types` as one that could not be judged at a node."""
     for type_ in types:
         if pointed_to := _spaces_pointed_to(type_):
             cx.unjudged.add(UnjudgedPointer(node.coord.span(), pointed_to))
 
 
 def note_meeting(cx: Context, node: Node, one: Type, other: Type) -> None:
-    """Of two types that must agree, records each whose partner is unknown."""
+    """Records a pointer that must agree with an unknown type, and so cannot be judged."""
     for own, partner in ((one, other), (other, one)):
         if own.kind in (POINTER, ARRAY) and is_undecided(partner):
             note_unjudged(cx, node, [own])
 
 
 def is_undecided(type_: Type) -> bool:
-    """Whether it may be a pointer to any space."""
+    """Whether a type may be a pointer to any address space."""
     return (type_.kind == UNKNOWN and type_ is not INVALID) or spaces.UNKNOWN in _spaces_pointed_to(type_)
 
 

@@ -17,7 +17,7 @@ TYPE: Final = 1
 VECTOR_TYPE: Final = 2
 
 END: Final = ""
-"""The kind of what follows the last token."""
+"""This is the token kind that follows the last token."""
 _LOOKAHEAD = 4
 _MAX_SCOPES = 256
 

@@ -53,7 +53,7 @@ class DeclarationParser(Cursor):
         return stars > at and kinds[stars] == "ID" and kinds[stars + 1] in _AFTER_DECLARED_NAME | {"ID"}
 
     def _declares_an_array(self, at: int) -> bool:
-        """After `WORD name`, whether the brackets at `at` declare an array rather than index one."""
+        """Whether the brackets at `at`, which follow `WORD name`, declare an array rather than index one."""
         while self.kinds[at] == "LBRACKET":
             at = after_group(self.kinds, at, "LBRACKET", "RBRACKET")
         if self.kinds[at] == "EQUALS":
@@ -166,7 +166,7 @@ class DeclarationParser(Cursor):
         return Qualifier(word, token, arguments, self._attributes[token])
 
     def _read_tagged(self, found: Specifiers) -> c_ast.Struct | c_ast.Union | c_ast.Enum:
-        """A struct, union or enum. Attributes after the keyword join the specifiers."""
+        """Reads a struct, union or enum. Attributes after the keyword join the specifiers."""
         keyword = self.at
         self.at += 1
         while self.kinds[self.at] == QUALIFIER:
@@ -178,7 +178,7 @@ class DeclarationParser(Cursor):
         return cast("c_ast.Struct | c_ast.Union", self._parse_struct_or_union_specifier())
 
     def _read_declarator(self) -> Declarator:
-        """A declarator with or without a name."""
+        """Reads a declarator with or without a name."""
         kinds = self.kinds
         pointers: list[Modifier] = []
         while kinds[self.at] == "TIMES" or kinds[self.at] == "XOR":

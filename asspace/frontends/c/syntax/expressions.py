@@ -40,7 +40,7 @@ class ExpressionParser(DeclarationParser):
         return c_ast.ExprList(operands, comma)
 
     def _parse_constant_expression(self) -> Node:
-        """For a GNU range such as `1 ... 3`, returns the upper end."""
+        """Parses a constant expression. Of a GNU range such as `1 ... 3`, it returns the upper end."""
         node = self._parse_assignment_expression()
         return self._parse_assignment_expression() if self._accept("ELLIPSIS") else node
 
@@ -89,7 +89,7 @@ class ExpressionParser(DeclarationParser):
         return lhs
 
     def _parse_cast_expression(self) -> Node:
-        """An operand with its prefixes and suffixes."""
+        """Parses an operand with its prefixes and suffixes."""
         kinds, at = self.kinds, self.at
         kind, token = kinds[at], self.tokens[at]
         self.at = at + 1
@@ -132,8 +132,11 @@ class ExpressionParser(DeclarationParser):
         return node
 
     def _read_arguments(self) -> list[Node]:
-        """After the `(`. A built-in operator or an undefined macro may take types, and an undefined macro that
-        follows an argument may bring its own comma."""
+        """Reads a call's arguments after the `(`.
+
+        A built-in operator or an undefined macro may take types, and an undefined macro that follows an argument may
+        bring its own comma.
+        """
         kinds = self.kinds
         arguments: list[Node] = []
         if kinds[self.at] != "RPAREN":
@@ -148,7 +151,10 @@ class ExpressionParser(DeclarationParser):
         return arguments
 
     def _starts_type_name(self) -> bool:
-        """Called after a `(`. An ambiguous `(name)` is read as an operand, since its type is unknown either way."""
+        """Whether a type name follows the `(` that was just read.
+
+        An ambiguous `(name)` is read as an operand, since its type is unknown either way.
+        """
         kinds, at = self.kinds, self.at
         if kinds[at] != "ID":
             return kinds[at] in SPECIFIERS
@@ -213,7 +219,7 @@ class ExpressionParser(DeclarationParser):
         return BlockLiteral(specifiers, declarator, body, self.tokens[start : self.at])
 
     def _read_body(self, declarator: Declarator) -> c_ast.Compound:
-        """The braces of a function or block literal, which share a scope with its parameters."""
+        """Reads the body of a function or block literal, which shares a scope with its parameters."""
         self._push_scope()
         for parameter in declarator.parameters:
             if parameter.declarator.name:

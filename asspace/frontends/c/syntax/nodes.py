@@ -20,7 +20,10 @@ class Qualifier(NamedTuple):
     """A qualifier keyword, an attribute that affects the type, or an undeclared word that may be either."""
 
     word: str
-    """Without underscores around it; empty for an undeclared word; `()` on a pointer that opens parentheses."""
+    """The word has no underscores around it.
+
+    It is empty if undeclared, and `()` on a pointer that opens parentheses.
+    """
     at: Token
     arguments: Sequence[Node] = ()
     macro: str | None = None
@@ -45,16 +48,15 @@ class Specifiers:
         self.keywords: list[str] = []
         """The type keywords, such as `unsigned` and `int`."""
         self.name: Token | None = None
-        """A typedef name."""
+        """This is the typedef name among the specifiers, if there is one."""
         self.body: c_ast.Struct | c_ast.Union | c_ast.Enum | c_ast.TypeOf | None = None
-        """A struct, union, enum, `typeof` or `_Atomic(...)`."""
         self.qualifiers: list[Qualifier] = []
         self.storage = ""
         self.is_kernel = False
         self.launch_attributes: Sequence[tuple[str, list[Token]]] = ()
-        """Those of a function, each as its name and the tokens of its arguments."""
+        """A function's launch attributes are each given as a name and the tokens of its arguments."""
         self.unknown: list[Token] = []
-        """Undeclared words. Any of them may be the type, a space or `kernel`."""
+        """These words are undeclared, so any of them may be the type, a space or `kernel`."""
 
     @property
     def names_a_type(self) -> bool:
@@ -69,9 +71,9 @@ class Declarator:
         self.coord = coord
         """The name, or the token where it would stand."""
         self.modifiers = modifiers
-        """In the order in which they apply to the specifiers' type."""
+        """The modifiers are in the order in which they apply to the specifiers' type."""
         self.qualifiers: Sequence[Qualifier] = ()
-        """Attributes after the declarator."""
+        """These attributes follow the declarator."""
         self.continued = False
         """An undefined macro follows, which may stand for more parameters."""
         self.init: Node | None = None
@@ -79,7 +81,7 @@ class Declarator:
 
     @property
     def parameters(self) -> list["TypeName"]:
-        """The parameters, if it declares a function."""
+        """Returns the parameters of the function that is declared, or none if it is not a function."""
         function = self.modifiers[-1] if self.modifiers else None
         listed = function.args.params if isinstance(function, c_ast.FuncDecl) and function.args else ()
         return [parameter for parameter in listed if isinstance(parameter, TypeName)]

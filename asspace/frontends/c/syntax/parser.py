@@ -17,7 +17,7 @@ _NEVER_AFTER_A_TYPE = frozenset({"EQUALS", "ASSIGN", "LBRACKET", "PERIOD", "ARRO
 
 class Parser(ExpressionParser):
     def externals(self) -> Iterator[Node]:
-        """Each `Declaration`, `FunctionDefinition` or `Unparsed` at file scope."""
+        """Yields each `Declaration`, `FunctionDefinition` or `Unparsed` at file scope."""
         while self.kinds[self.at] != END:
             start = self.at
             try:
@@ -30,7 +30,7 @@ class Parser(ExpressionParser):
                 yield self._skip(start, depth=1)
 
     def arguments(self) -> list[Node]:
-        """All the tokens as expressions with commas between them."""
+        """Parses all the tokens as a comma-separated list of expressions."""
         found = [self._parse_assignment_expression()]
         while self._accept("COMMA"):
             found.append(self._parse_assignment_expression())
@@ -87,7 +87,10 @@ class Parser(ExpressionParser):
         return items
 
     def _starts_statement(self) -> bool:
-        """Called after a label. A declaration there is parsed as the next item of the enclosing block."""
+        """Whether a statement follows a label.
+
+        A declaration there is parsed as the next item of the enclosing block.
+        """
         return self.kinds[self.at] != "RBRACE" and not self._starts_declaration()
 
     def _parse_expression_statement(self) -> Node:
@@ -108,7 +111,7 @@ class Parser(ExpressionParser):
         return super()._parse_expression_statement()
 
     def _read_macro_statement(self, end: int) -> Node:
-        """An undefined macro without a `;`. Before braces, it is taken for the head of a loop."""
+        """Reads an undefined macro without a `;`. Before braces, the macro is taken for the head of a loop."""
         macro = OpaqueStatement(self.tokens[self.at : end], self.tokens[self.at])
         self.at = end
         if self.kinds[end] != "LBRACE":
