@@ -134,7 +134,7 @@ class Assumption(NamedTuple):
         "caller",
         "warp",
         "groups",
-        "several",
+        "passes",
     ]
     value: int | tuple[int, ...] = 0
     name: str = ""

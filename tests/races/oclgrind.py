@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 import subprocess
 import tempfile
@@ -38,18 +39,23 @@ class Oclgrind:
         entry = self.folder / hashlib.sha256(self._salt + (source + simulation).encode()).hexdigest()
         if not entry.exists():
             self.runs += 1
-            with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
-                Path(scratch, "k.cl").write_text(source)
-                Path(scratch, "k.sim").write_text(simulation)
-                command = ["oclgrind-kernel", *_OPTIONS, "k.sim"]
-                done = subprocess.run(command, cwd=scratch, capture_output=True, text=True, timeout=120)
-                if done.returncode or "FATAL ERROR" in done.stderr:
-                    raise RuntimeError(f"Oclgrind failed on\n{source}\n{simulation}\n{done.stderr[:2000]}")
-                written = Path(scratch, "verdict")
-                written.write_text(json.dumps(_read(done.stderr, program.space), default=list))
-                written.replace(entry)
+            written = entry.with_suffix(f".{os.getpid()}")
+            written.write_text(json.dumps(_read(simulate(source, simulation), program.space), default=list))
+            written.replace(entry)
         races, mismatched, incomplete, is_valid = json.loads(entry.read_text())
         return Verdict(set(map(frozenset, races)), set(mismatched), set(incomplete), is_valid)
+
+
+def simulate(source: str, simulation: str, *options: str) -> str:
+    """Returns Oclgrind's reports."""
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, "k.cl").write_text(source)
+        Path(scratch, "k.sim").write_text(simulation)
+        command = ["oclgrind-kernel", *_OPTIONS, *options, "k.sim"]
+        done = subprocess.run(command, cwd=scratch, capture_output=True, text=True, timeout=120)
+    if done.returncode or "FATAL ERROR" in done.stderr:
+        raise RuntimeError(f"Oclgrind failed on\n{source}\n{simulation}\n{done.stderr[:2000]}")
+    return done.stderr
 
 
 def _simulation(program: Program, launch: Launch) -> str:

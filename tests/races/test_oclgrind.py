@@ -1,10 +1,11 @@
-"""The `sync` rules and `fence-flags` against Oclgrind, and the judge that compares them."""
+"""The `sync` and `memory` rules and `fence-flags` against Oclgrind, and the judge that compares them."""
 
 import os
 import shutil
 
 import pytest
 
+from races import memory_generator, memory_judge
 from races.generator import generate
 from races.judge import Judge, Outcome, findings_of, kind_of
 from races.oclgrind import Oclgrind
@@ -53,6 +54,17 @@ def test_generated_kernels_agree_with_oclgrind(oclgrind, spelling):
         faulty += len(faults)
         found += len(faults & set(map(kind_of, findings)))
     assert found >= faulty - 1 > 0
+
+
+def test_generated_faults_in_memory_agree_with_oclgrind():
+    found = set()
+    for seed in range(30):
+        kernel = memory_generator.generate(seed)
+        blamed = memory_judge.faults(kernel)
+        for rule, lines in memory_judge.findings(kernel, list(Spelling)[seed % 2]):
+            assert lines <= blamed[rule] or memory_judge.shows_alone(kernel, rule, lines), f"seed {seed}"
+            found.add(rule)
+    assert found == set(memory_judge.RULES)
 
 
 @pytest.mark.parametrize(

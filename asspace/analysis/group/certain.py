@@ -87,10 +87,14 @@ class CertainLaunch:
         model = dict.fromkeys(leaves_of(access.offset), 0) | model
         offset = decider.algebra.substitution(model)(access.offset)
         assert isinstance(offset, int)
-        guards = (each for each in access.path if kinds_of(each) & GROUP and kinds_of(each) & ID)
-        large = [Assumption("large", 0, leaf.name) for leaf in in_order(leaves_of(*guards)) if leaf.kinds == ARGUMENT]
         item = decider.items.ids(model)[0]
-        return Occurrence(item, offset, (*self._assumed[:1], *large[: any(item)]))
+        return Occurrence(item, offset, (*self._assumed[:1], *large_sizes(access.path)[: any(item)]))
+
+
+def large_sizes(path: Path) -> tuple[Assumption, ...]:
+    """The arguments that bound the global id, and must be large enough for a whole group to pass."""
+    guards = (each for each in path if kinds_of(each) & GROUP and kinds_of(each) & ID)
+    return tuple([Assumption("large", 0, leaf.name) for leaf in in_order(leaves_of(*guards)) if leaf.kinds == ARGUMENT])
 
 
 def sure_conditions(access: MemoryEvent, trace: Trace) -> Path | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cache, partial
 
 from asspace.analysis import budget
 from asspace.analysis.group.algebra import Algebra
@@ -79,7 +80,10 @@ class _Study:
             if self._subject.is_kernel:
                 yield from overruns(inquiry, (LOCAL,))
                 yield from misalignments(inquiry)
-                yield from unwritten_reads(inquiry)
+                yield from unwritten_reads(inquiry, cache(partial(self._with_results, inquiry.launch)))
+
+    def _with_results(self, launch: Launch) -> Inquiry:
+        return next(_inquiries(self._subject, frozenset((GLOBAL,)), [launch], budget.Budget(budget.OUTSIDE_STEPS)))
 
     def _fences_of_other_memory(self, launches: Sequence[Launch]) -> Iterator[GroupSite]:
         """Fences on global memory and images need the whole code, and so a walk and a budget of their own."""

@@ -14,6 +14,7 @@ from asspace.analysis.group.terms import (
     DATA,
     DERIVED,
     HOST,
+    ID,
     MACRO,
     OPAQUE,
     OWN,
@@ -158,13 +159,13 @@ def _store_different_values(one: Visit, other: Visit) -> bool:
 def _assumed_conditions(meeting: Encounter, trace: Trace) -> list[Assumption] | None:
     """It is None if the data or a switch of the host may be what keeps the two apart.
 
-    Many work-items are meant to come to an atomic, whatever its conditions. An update under a test of a work-item's
-    own data is a race once two pass it.
+    Many work-items are meant to come to an atomic, whatever its conditions. A test of a work-item's own data may
+    stand in front of an update that races with itself, or in front of one of two accesses that is no flag.
     """
     one, other, is_in_one_group = meeting
     first, second = one.access, other.access
     shared = set(first.path).intersection(second.path)
-    assumptions = []
+    guarded = set()
     for visit, partner in ((one, second), (other, first)):
         if visit.access.mode.startswith("atomic") and partner.mode == "write":
             continue
@@ -176,7 +177,10 @@ def _assumed_conditions(meeting: Encounter, trace: Trace) -> list[Assumption] | 
             if visit.value(condition) is not None or (is_in_one_group and condition in shared and not kinds & PER_ITEM):
                 continue
             is_own_data = all(not leaf.kinds & ~(DATA | OWN | DERIVED | HOST) for leaf in leaves_of(condition))
-            if not (is_own_data and kinds & OWN and first.site == second.site and first.use.operator):
+            if not (is_own_data and kinds & OWN):
                 return None
-            assumptions = [Assumption("several")]
-    return assumptions
+            guarded.add(visit)
+    is_update = first.site == second.site and first.use.operator
+    if guarded and not is_update and (len(guarded) > 1 or not kinds_of(first.offset) & kinds_of(second.offset) & ID):
+        return None
+    return [Assumption("passes")] * bool(guarded)

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import replace
 
-from asspace.analysis.group.certain import Occurrence, sure_conditions
+from asspace.analysis.group.certain import Occurrence, large_sizes, sure_conditions
 from asspace.analysis.group.checkers.reports import fault_of
 from asspace.analysis.group.decide import Decider
 from asspace.analysis.group.inquiry import Inquiry
+from asspace.analysis.group.terms import ID, Leaf, Term, kinds_of
 from asspace.analysis.group.trace import MemoryEvent, Trace, WaitEvent
+from asspace.analysis.group.unknowns import memories_of
 from asspace.analysis.sites import AccessFault, Assumption
+from asspace.model.spaces import GLOBAL
 
 
-def unwritten_reads(inquiry: Inquiry) -> Iterator[AccessFault]:
+def unwritten_reads(inquiry: Inquiry, with_results: Callable[[], Inquiry]) -> Iterator[AccessFault]:
     """Correct code often reads a little too far and discards the value. So a read counts only if it updates the
-    element, or if none of what it reads was written.
+    element, if none of what it reads was written, or if the value is sure to be stored in global memory.
+    `with_results` gives the inquiry that shows those stores.
 
     Without a launch, only updates count, in the largest group that the code allows. That group writes the most.
     """
@@ -31,10 +36,43 @@ def unwritten_reads(inquiry: Inquiry) -> Iterator[AccessFault]:
         return
     decider, reported = inquiry.decider(inquiry.launch._replace(shape=shape)), set[Hashable]()
     for read in _reads(decider.trace):
-        if read.site in sites and read.region.memory not in reported and (found := _unwritten(decider, read)):
+        if read.site not in sites or read.region.memory in reported:
+            continue
+        found, is_whole = _unwritten(decider, read)
+        if found and not (is_whole or _is_update(read)):
+            found = _stored_unwritten(with_results(), read)
+        if found:
             reported.add(read.region.memory)
-            found = found._replace(assumptions=() if is_stated else (Assumption("bound", shape),))
+            found = found._replace(assumptions=found.assumptions if is_stated else (Assumption("bound", shape),))
             yield fault_of("unwritten", inquiry, read, found, shape)
+
+
+def _stored_unwritten(inquiry: Inquiry, suspect: MemoryEvent) -> Occurrence | None:
+    """A work-item that reads an unwritten element and stores something that depends on it in global memory."""
+    decider = inquiry.decider(inquiry.launch)
+    stores = [each for each in decider.trace.accesses if each.writes and each.region.buffer.space == GLOBAL]
+    for read in (each for each in _reads(decider.trace) if each.site == suspect.site):
+        for store in (each for each in stores if _depends_on(each.value, read)):
+            path = tuple(dict.fromkeys(read.path + store.path))
+            if (found := _unwritten(decider, replace(read, path=path), read)[0]) is not None:
+                return found._replace(assumptions=large_sizes(path)[: any(found.item)])
+    return None
+
+
+def _depends_on(value: Term, read: MemoryEvent) -> bool:
+    """A choice, a minimum or a mask may discard what was loaded."""
+    pending, seen = [value], set()
+    for term in pending:
+        if isinstance(term, int) or term in seen:
+            continue
+        seen.add(term)
+        if not isinstance(term, Leaf):
+            pending += term.operands if term.operator == "+" else ()
+        elif term.name != "loaded":
+            pending += term.inputs
+        elif term.inputs == (read.offset,) and memories_of(term) == {read.region.memory}:
+            return True
+    return False
 
 
 def _reads(trace: Trace) -> Iterator[MemoryEvent]:
@@ -61,40 +99,36 @@ def _used_memories(trace: Trace) -> set[Hashable]:
 
 
 def _stored_before(trace: Trace) -> set[MemoryEvent]:
-    """The accesses that have the very same index as an earlier store, which spares their evaluation."""
-    places, found = set(), set()
+    """The accesses whose work-item has stored at the very same index, which spares their evaluation."""
+    paths: dict[Hashable, list[set[Term]]] = {}
+    found = set()
     for access in trace.accesses:
-        if (place := (access.region, access.offset)) in places:
+        earlier = paths.setdefault((access.region, access.offset), [])
+        if any(each.issubset(access.path) for each in earlier):
             found.add(access)
         elif access.writes:
-            places.add(place)
+            earlier.append({each for each in access.path if kinds_of(each) == ID})
     return found
 
 
-def _unwritten(decider: Decider, read: MemoryEvent) -> Occurrence | None:
+def _unwritten(decider: Decider, read: MemoryEvent, place: MemoryEvent | None = None) -> tuple[Occurrence | None, bool]:
+    """A work-item that reads what is unwritten, and whether all do. `place` is the event that stands in the trace."""
     conditions = sure_conditions(read, decider.trace)
     size = decider.trace.dynamic_bytes if read.region.buffer.is_dynamic else None
     inside = (*read.bounds, decider.algebra.less(read.offset, size) if size is not None else 1)
-    if (
-        conditions is None
-        or 0 in inside
-        or not (footprint := decider.group.footprint(read.offset, (*conditions, *inside)))
-    ):
-        return None
-    if (written := _written_before(decider, read)) is None:
-        return None
-    missing = [
-        at
-        for at in footprint.active
-        if written.isdisjoint(range(footprint.offsets[at], footprint.offsets[at] + read.size))
-    ]
-    if not missing or (len(missing) < len(footprint.active) and not _is_update(read)):
-        return None
+    footprint = (
+        None if conditions is None or 0 in inside else decider.group.footprint(read.offset, (*conditions, *inside))
+    )
+    if not footprint or (written := _written_before(decider, place or read)) is None:
+        return None, False
+    starts = footprint.offsets
+    missing = [at for at in footprint.active if written.isdisjoint(range(starts[at], starts[at] + read.size))]
+    if not missing:
+        return None, False
     values = footprint.values(missing[0])  # The conditions that are left only ask for sizes that are large enough.
     if decider.solve((*read.path, *(decider.algebra.equal(*each) for each in values.items()))) == "impossible":
-        return None
-    item = decider.items.ids(values)[0]
-    return Occurrence(item, footprint.offsets[missing[0]], ())
+        return None, False
+    return Occurrence(decider.items.ids(values)[0], starts[missing[0]], ()), len(missing) == len(footprint.active)
 
 
 def _written_before(decider: Decider, read: MemoryEvent) -> set[int] | None:

@@ -69,7 +69,7 @@ class Survey:
         self._unsettled: set[int] = set()
         """Those of the acting callees that are taken to act only because they await a function."""
         self._awaited: set[str] = set()
-        self._reads_local = self._waits = self._has_fences = self._has_arrays = False
+        self._reads_local = self._waits = self._has_fences = False
         self.casts_integers = False
         """As in `FunctionTree`."""
         self.local: tuple[Span, Symbol] | None = None
@@ -86,7 +86,8 @@ class Survey:
         self.concerns_group = action is not None or self.may_miss_a_flag
         """As in `FunctionTree`."""
         if self._is_kernel:
-            if (self._global_uses or self._has_arrays) and len(function.node.tokens) <= _KERNEL_TOKENS:
+            has_arrays = any(each.type.kind == ARRAY and each.type.space != LOCAL for each in cx.symbols.values())
+            if (self._global_uses or has_arrays) and len(function.node.tokens) <= _KERNEL_TOKENS:
                 self.concerns_group = True
             elif action in self._statements and is_barrier(cx, action) and not _returns_before(function, action):
                 self.group_statements = self._statements.index(action) + 1
@@ -189,7 +190,6 @@ class Survey:
             elif type(node) is BlockLiteral:
                 found = ACTIVE
             else:
-                self._has_arrays |= type_.kind == ARRAY
                 continue
             if found > role:
                 role = found
