@@ -18,13 +18,15 @@ def standard(source, std="CL2.0"):
 
 
 def check(source, std="CL2.0", **flags):
+    """The cases take no care over where they put their results in global memory."""
+    flags = {"ignore": "global-race"} | flags
     report = asspace.check_source(source, filename="case.cl", std=standard(source, std), isolated=True, **flags)
     assert all(gap.cause == "undecided local buffer" for gap in report.unchecked), report.unchecked
     return report.diagnostics
 
 
 def gaps(source):
-    report = asspace.check_source(source, filename="case.cl", std=standard(source), isolated=True)
+    report = asspace.check_source(source, filename="case.cl", std=standard(source), ignore="global-race", isolated=True)
     assert not report.diagnostics
     return [(gap.cause, gap.kind, gap.reason.rpartition(": ")[2]) for gap in report.unchecked]
 

@@ -11,7 +11,7 @@ CUDA = "__global__ void k(int *g, int n) { int t = threadIdx.x; %s }\n%s"
 
 
 def check(source, name="k.cl"):
-    return asspace.check_source(source, filename=name, isolated=True)
+    return asspace.check_source(source, filename=name, ignore="global-race", isolated=True)
 
 
 def degrees(report):

@@ -18,7 +18,10 @@ void run(int *g) { k<<<1, %d>>>(g); }"""
 
 
 def rules(source, name="k.cu"):
-    return [each.rule for each in asspace.check_source(source, filename=name, isolated=True).diagnostics]
+    return [
+        each.rule
+        for each in asspace.check_source(source, filename=name, ignore="global-race", isolated=True).diagnostics
+    ]
 
 
 @pytest.mark.parametrize("namespace", ["cub", "hipcub"])

@@ -35,7 +35,9 @@ FILL = "for (int j = t; j < 512; j += blockDim.x) s[j] = 0; __syncthreads();"
         ("s[t] += v;", 128, ""),
         ("atomicAdd(s + lane, v); __syncthreads();", 128, "uninitialized-local"),
         ("s[t] = v; __syncthreads(); v = s[128 + t];", 128, "uninitialized-local"),
-        ("s[t] = v; __syncthreads(); v = s[t + 1];", 128, ""),
+        ("s[t] = v; __syncthreads(); v = s[t + 1];", 128, "uninitialized-local"),
+        ("s[t] = v; __syncthreads(); float next = s[t + 1]; if (t < 127) v = next;", 128, ""),
+        ("if (t < 64) s[t] = v; __syncthreads(); v += 2 * s[t];", 128, "uninitialized-local"),
         ("s[t] = v; __syncthreads(); s[t + 1] += v;", 128, "uninitialized-local"),
         (FILL + "s[3 * t] += v;", 128, ""),
         ("for (int j = 0; j < n; j++) if (j) s[t] += v; else s[t] = v; __syncthreads();", 128, ""),
@@ -60,6 +62,22 @@ def test_a_static_array(statements, threads, expected):
 )
 def test_dynamic_memory(threads, size, expected):
     assert cuda(MIRROR, threads, DYNAMIC, size) == expected
+
+
+@pytest.mark.parametrize(
+    ("before", "width", "expected"),
+    [
+        ("", 16384, "shared-memory-size?"),
+        ("", 1024, ""),
+        ("if (width > 4096) return;", 16384, ""),
+        ("width = min(width, 4096);", 16384, ""),
+    ],
+)
+def test_a_size_that_a_caller_passes(before, width, expected):
+    source = f"""__global__ void k(float *g) {{ extern __shared__ float s[]; s[threadIdx.x] = *g; }}
+    void launch(float *g, int width) {{ {before} k<<<1, 64, width * sizeof(float)>>>(g); }}
+    void run(float *g) {{ launch(g, {width}); }}"""
+    assert outcome(source) == expected
 
 
 def test_a_raised_limit_is_not_exceeded():

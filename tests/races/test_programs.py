@@ -55,7 +55,9 @@ SQUARE = ("sycl::nd_range<2>({64, 64}, {16, 16})", 2)
     ],
 )
 def test_sycl(launch, statements, rules):
-    report = asspace.check_source(SYCL % (*launch, statements), filename="case.cpp", ignore=["memory"], isolated=True)
+    report = asspace.check_source(
+        SYCL % (*launch, statements), filename="case.cpp", ignore=["memory", "global-race"], isolated=True
+    )
     assert [each.rule for each in report.diagnostics] == rules
 
 
@@ -261,7 +263,7 @@ def test_a_race_is_found_through_a_helper_that_was_defined_after_its_caller(tmp_
         void late(local int *l) { l[get_local_id(0)] = get_local_id(0); }
     """
     (tmp_path / "h.h").write_text(helpers)
-    kernel = "kernel void k(global int *g, local int *l) { outer(l); *g = l[get_local_id(0) ^ 1]; }"
+    kernel = "kernel void k(global int *g, local int *l) { outer(l); g[get_local_id(0)] = l[get_local_id(0) ^ 1]; }"
     text = ('#include "h.h"\n' if is_header else helpers) + kernel
     result = check_unit(Source(str(tmp_path / "k.cl"), text), Options())
     assert [found.rule for found in result.diagnostics] == ["lockstep-assumption"]

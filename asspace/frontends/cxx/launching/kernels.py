@@ -37,16 +37,16 @@ class KernelLaunches:
         """Notes another name by which the configuration may know a kernel."""
         self._names.setdefault(kernel, set()).add(name)
 
-    def add(self, kernel: Instance, site: LaunchSite, host: Frame, row: int) -> None:
-        """Adds the conditions around the launch's row. A launch that says the same as an earlier one is left out."""
+    def add(self, kernel: Instance, site: LaunchSite, host: Frame, row: int) -> LaunchSite:
+        """Returns it with the conditions around its row. A launch that says the same as an earlier one is left out."""
         assert host.instance is not None
 
         def value(test: Node) -> Expr:
             return self.values.number(self.values.of(test, Moment(host.scope, test.row)))
 
         tests = [*guards(host.instance.declared.node, row, value)]
-        site = _substituted(site._replace(conditions=tuple(tests)), dict(filter(None, map(_fixed_by, tests))))
-        site = _substituted(site, {} if kernel.closure else _own_names(kernel.scope, host.scope))
+        site = substituted(site._replace(conditions=tuple(tests)), dict(filter(None, map(_fixed_by, tests))))
+        site = substituted(site, {} if kernel.closure else _own_names(kernel.scope, host.scope))
         used = {
             leaf
             for each in (*site.group, *site.groups, site.dynamic_bytes, *site.arguments.values())
@@ -56,6 +56,7 @@ class KernelLaunches:
         sites = self._sites.setdefault(kernel, [])
         if all(other._replace(span=site.span) != site for other in sites):
             sites.append(site)
+        return site
 
     def mark_trees(self) -> None:
         """A function that no kernel calls is searched by itself, so each has the build's size of a sub-group."""
@@ -154,7 +155,7 @@ def _unknown_arguments(scope: Scope | None) -> dict[str, str]:
     return _unknown_arguments(scope.parent) | own
 
 
-def _substituted(site: LaunchSite, replacements: Mapping[Expr, Expr]) -> LaunchSite:
+def substituted(site: LaunchSite, replacements: Mapping[Expr, Expr]) -> LaunchSite:
     def replaced(value: Expr) -> Expr:
         operands = [replaced(each) for each in operands_of(value)]
         match value:

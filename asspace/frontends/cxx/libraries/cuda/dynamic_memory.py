@@ -3,34 +3,77 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Set
-from itertools import pairwise
+from itertools import chain, islice, pairwise
 from typing import Final
 
 from asspace.dialects.cuda import CUDA
 from asspace.frontends.cxx.context.frames import Frame
-from asspace.frontends.cxx.context.scopes import Instance
+from asspace.frontends.cxx.context.scopes import Instance, Scope
+from asspace.frontends.cxx.launching.kernels import substituted
+from asspace.frontends.cxx.launching.values import HostValues, Moment
 from asspace.frontends.cxx.libraries.cuda import tables
 from asspace.frontends.cxx.libraries.cuda.attributes import attributes_of
 from asspace.frontends.cxx.syntax.declared import initializer_of, name_in
 from asspace.frontends.cxx.syntax.parser import Node
-from asspace.ir.launch import LaunchSite
+from asspace.ir.launch import HostVariable, LaunchSite
+from asspace.ir.tree import Expr
 from asspace.model.cuda_sites import SHARED, OversizedLaunch, UnsizedLaunch
 from asspace.model.tokens import Token
 
 _LOOPS: Final = ("compound_statement", "for_statement", "while_statement", "do_statement")
 
 
-def judge(frame: Frame, site: LaunchSite, kernel: Instance) -> bool:
-    """Tells whether the size may be right, as far as can be seen without walking the kernel."""
-    name, body, size = kernel.declared.name, kernel.declared.body, site.dynamic_bytes
-    if size == 0 and body:
+def is_missing(frame: Frame, site: LaunchSite, kernel: Instance) -> bool:
+    """Judges a launch without dynamic memory, as far as that can be done without walking the kernel."""
+    name, body = kernel.declared.name, kernel.declared.body
+    if site.dynamic_bytes == 0 and body:
         for array, use in _dynamic_uses(body, {}, {each for each, value in site.arguments.items() if value == 0}):
             frame.state.judge(UnsizedLaunch(site.span, name, array, use.span()))
-            return False
-    limit = tables.DYNAMIC_SHARED_BYTES
-    if frame.dialect.language is CUDA and isinstance(size, int) and size > limit and not _may_raise_limit(frame, name):
-        frame.state.judge(OversizedLaunch(site.span, name, size, limit))
-    return True
+            return True
+    return False
+
+
+class LargeLaunches:
+    """Finds the sizes beyond the default limit. A size may come from the constants that a caller passes."""
+
+    def __init__(self, values: HostValues) -> None:
+        self._values = values
+        self._launches: list[tuple[Instance, LaunchSite, str]] = []
+        self._calls: dict[Instance, list[tuple[Node, Scope]]] = {}
+
+    def note_launch(self, frame: Frame, site: LaunchSite, kernel: str) -> None:
+        if (
+            frame.instance
+            and site.dynamic_bytes
+            and frame.dialect.language is CUDA
+            and not _may_raise_limit(frame, kernel)
+        ):
+            self._launches.append((frame.instance, site, kernel))
+
+    def note_call(self, frame: Frame, call: Node, callee: Instance) -> None:
+        if call.kind == "call_expression" and not (frame.in_kernel or frame.undecided_tests):
+            self._calls.setdefault(callee, []).append((call, frame.scope))
+
+    def oversized(self) -> Iterator[OversizedLaunch]:
+        for launcher, site, kernel in self._launches:
+            passed = (substituted(site, self._constants(launcher, *call)) for call in self._calls.get(launcher, ()))
+            sure = (each for each in passed if all(isinstance(test, int) and test for test in each.conditions))
+            sizes = (each.dynamic_bytes for each in chain([site], sure))
+            large = (size for size in sizes if isinstance(size, int) and size > tables.DYNAMIC_SHARED_BYTES)
+            yield from (
+                OversizedLaunch(site.span, kernel, size, tables.DYNAMIC_SHARED_BYTES) for size in islice(large, 1)
+            )
+
+    def _constants(self, callee: Instance, call: Node, scope: Scope) -> dict[Expr, Expr]:
+        """The numbers that a call gives the parameters which the callee leaves unchanged."""
+        self._values.begin_launch(scope)
+        names = (name_in(each.get("declarator")) for each in callee.declared.parameters)
+        values = (self._values.of(each, Moment(scope, call.row)) for each in call["arguments"].children)
+        return {
+            HostVariable(name.word): value
+            for name, value in zip(names, values, strict=False)
+            if name and isinstance(value, int) and name.word not in callee.declared.assigned
+        }
 
 
 def _may_raise_limit(frame: Frame, kernel: str) -> bool:

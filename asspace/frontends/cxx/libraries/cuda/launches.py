@@ -45,6 +45,7 @@ class Launches:
 
     def __init__(self, state: SectionState) -> None:
         self.facts = KernelLaunches(state)
+        self.large = dynamic_memory.LargeLaunches(self.facts.values)
         self._indirect: dict[Node, tuple[Operand | None, Sequence[Node]]] = {}
         """For a launch by a function: the structure that has its sizes, if any, and the kernel's arguments."""
         self._configurations: dict[Node, Sequence[Operand]] = {}
@@ -108,9 +109,11 @@ class Launches:
         configuration = self._configurations.pop(call, ()) or fragments.evaluate_list(frame, configuration_of(call))
         if call.kind == "call_expression":
             site = self._site(frame, call, kernel, configuration)
-            if not frame.undecided_tests and not dynamic_memory.judge(frame, site, kernel):
+            if not frame.undecided_tests and dynamic_memory.is_missing(frame, site, kernel):
                 site = site._replace(dynamic_bytes=None)  # The search would report the same fault again.
-            self.facts.add(kernel, site, frame, call.row)
+            site = self.facts.add(kernel, site, frame, call.row)
+            if not frame.undecided_tests:
+                self.large.note_launch(frame, site, kernel.declared.name)
 
 
 def _is_address(node: Node) -> bool:

@@ -228,6 +228,8 @@ class CudaLibrary(Library):
         if is_launch:
             frame.needs_analysis |= not frame.in_kernel
             self._launches.launch(frame, node, callee)
+        else:
+            self._launches.large.note_call(frame, node, callee)
         return is_launch
 
     def on_unresolved(self, frame: Frame, node: Node, resolution: Resolution, arguments: Sequence[Operand]) -> None:
@@ -314,6 +316,8 @@ class CudaLibrary(Library):
         for instance, site in self._shared.totals(tables.static_shared_bytes(self.state.dialect)):
             if instance.key in self._sides.kernels:
                 self.state.judge(site)
+        for launch in self._launches.large.oversized():
+            self.state.judge(launch)
         if self.state.dialect.is_host_pass:
             self.state.to_search.clear()  # Its barriers may stand under the device's macro.
         self.state.trees[:] = map(self._as_launched, self.state.trees)
