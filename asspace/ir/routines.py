@@ -212,6 +212,8 @@ class MemoryUse(NamedTuple):
     """It loads the value that a compare-and-exchange expects, so other work-items' atomics may overtake it."""
     stands_for: str = ""
     """The name of a function that is too long to follow, for whatever that does with the memory."""
+    may_be_reference: bool = False
+    """As in `ReadExpr`."""
     transfer: Transfer | None = None
     alignment: int = 1
 

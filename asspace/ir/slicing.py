@@ -360,7 +360,7 @@ class _Slicer:
         return r.Element(member, OPAQUE, 1) if holder.tag == "union" and _is_private(node) else member
 
     def _read(self, node: tree.ReadExpr) -> Code:
-        address, type_, span = node
+        address, type_, span, may_be_reference = node
         self._span = self._span or span
         if type_.kind == ARRAY:
             return self._array(address, type_)
@@ -373,7 +373,7 @@ class _Slicer:
             place = place[0]
         if type(place) is r.Var:
             self._other_uses[place.slot] -= 1
-        return load
+        return load._replace(may_be_reference=True) if may_be_reference else load
 
     def _array(self, address: tree.Expr, type_: Type) -> Code:
         builder = self._builder

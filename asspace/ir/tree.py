@@ -58,6 +58,8 @@ class ReadExpr(NamedTuple):
     address: Expr
     type: Type
     span: Span
+    may_be_reference: bool = False
+    """The object is the argument of an unknown function, which may instead take it by reference and write it."""
 
 
 @nominal

@@ -18,8 +18,8 @@ def standard(source, std="CL2.0"):
 
 
 def check(source, std="CL2.0", **flags):
-    """The cases take no care over where they put their results in global memory."""
-    flags = {"ignore": "global-race"} | flags
+    """The cases take no care over where they put their results in global memory, nor over unwritten elements."""
+    flags = {"ignore": "global-race,uninitialized-local"} | flags
     report = asspace.check_source(source, filename="case.cl", std=standard(source, std), isolated=True, **flags)
     assert all(gap.cause == "undecided local buffer" for gap in report.unchecked), report.unchecked
     return report.diagnostics

@@ -10,7 +10,7 @@ from asspace.analysis.group import study
 KERNEL = """template <class T> __global__ void reverse(T *g) {
   __shared__ int s[128];
   s[threadIdx.x] = threadIdx.x;
-  g[0] = s[127 - threadIdx.x];
+  g[threadIdx.x] = s[127 - threadIdx.x];
 }
 """
 LAUNCH = "void run(int *g) { reverse<<<1, 128>>>(g); }\n"

@@ -98,7 +98,7 @@ def test_a_helper_does_not_wait_for_a_later_one_that_needs_no_analysis(tmp_path,
     monkeypatch.setattr(lowering, "lower", lambda tree, dialect: lowered.append(tree.name) or lower(tree, dialect))
     text = '#include "h.h"\nkernel void k(global float *g) { *g = early(*g); }'
     result = check_unit(Source(str(tmp_path / "k.cl"), text), Options())
-    assert (lowered, result.gaps) == (["early"], ())
+    assert (lowered[0], "late" in lowered, result.gaps) == ("early", False, ())
 
 
 def test_a_checker_sees_its_overlay_change(tmp_path):

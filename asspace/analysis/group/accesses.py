@@ -25,7 +25,6 @@ from asspace.analysis.group.terms import (
     conjuncts,
     kinds_of,
     range_of,
-    sources_of,
     summands,
 )
 from asspace.analysis.group.trace import Doubt, MemoryEvent, Path, Region
@@ -145,7 +144,7 @@ class GroupMemory:
 
     def _record(self, use: Use, mode: r.AccessMode, condition: Term, region: Region, offset: Term, value: Term) -> None:
         if region.buffer.space != LOCAL:
-            self._trace.addressing |= sources_of(offset)
+            self._trace.addresses.append(offset)
         if region.buffer.space not in self._watched:
             return
         if self._is_one_lookup_too_many(offset):
@@ -262,7 +261,7 @@ class GroupMemory:
 
     def escape(self, value: Value, callee: str, function: Span | None) -> None:
         """Code that is not walked is given a value, and may use all the memory that it leads to."""
-        self._trace.addressing |= sources_of(*terms_in(value))
+        self._trace.addresses += terms_in(value)
         for target in self.reachable([value]):
             if isinstance(target, PrivateObject):
                 self._forget(target.variable, _known(target.path))

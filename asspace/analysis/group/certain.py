@@ -7,6 +7,7 @@ from functools import cached_property
 from math import isinf
 from typing import Final, NamedTuple
 
+from asspace.analysis.group.algebra import Algebra
 from asspace.analysis.group.decide import Decider
 from asspace.analysis.group.inquiry import Inquiry
 from asspace.analysis.group.terms import (
@@ -75,14 +76,18 @@ class CertainLaunch:
     def occurrence(self, access: MemoryEvent, fault: Term) -> Occurrence | None:
         """A work-item for which a condition on an access holds."""
         decider, trace = self.decider, self.decider.trace
-        if fault == 0 or kinds_of(fault) & ~_EXACT or (conditions := sure_conditions(access, trace)) is None:
+        if (
+            fault == 0
+            or kinds_of(fault) & ~_EXACT
+            or (conditions := sure_conditions(access, trace, decider.algebra)) is None
+        ):
             return None
         footprint = decider.group.footprint(access.offset, (*conditions, fault))
         if footprint and not footprint.active:
             return None
         first = footprint.values(footprint.active[0]) if footprint else {}
         pinned = [decider.algebra.equal(leaf, value) for leaf, value in first.items()]
-        if isinstance(model := decider.solve((*access.path, fault, *pinned)), str):
+        if isinstance(model := decider.solve((*access.path, *conditions, fault, *pinned)), str):
             return None
         model = dict.fromkeys(leaves_of(access.offset), 0) | model
         offset = decider.algebra.substitution(model)(access.offset)
@@ -97,7 +102,7 @@ def large_sizes(path: Path) -> tuple[Assumption, ...]:
     return tuple([Assumption("large", 0, leaf.name) for leaf in in_order(leaves_of(*guards)) if leaf.kinds == ARGUMENT])
 
 
-def sure_conditions(access: MemoryEvent, trace: Trace) -> Path | None:
+def sure_conditions(access: MemoryEvent, trace: Trace, algebra: Algebra) -> Path | None:
     """The conditions that choose the work-items and rounds of an access, or None if the host or the data has a say.
 
     A bound on the global id is taken to let a whole group pass, and a loop that does not move the access to run.
@@ -116,4 +121,18 @@ def sure_conditions(access: MemoryEvent, trace: Trace) -> Path | None:
             or not (kinds & GROUP or (each in trace.loop_tests and not kinds & ID))
         ):
             return None
-    return tuple(exact)
+    return *exact, *earlier_rounds(access, trace, algebra)
+
+
+def earlier_rounds(access: MemoryEvent, trace: Trace, algebra: Algebra) -> Path:
+    """The conditions under which a loop surely comes to the round of an access that lies before one of its exits.
+
+    If the host or the data decides whether the loop goes on, only its first round is sure.
+    """
+    conditions = []
+    for counter in in_order(leaves_of(access.offset, *access.path).intersection(trace.continuations)):
+        goes_on = algebra.all([each for each in trace.continuations[counter] if each not in access.path])
+        one_round_ago = algebra.substitution({counter: algebra.add(counter, -1)})
+        went_on = 0 if kinds_of(goes_on) & ~_EXACT else one_round_ago(goes_on)
+        conditions.append(algebra.any((algebra.equal(counter, 0), went_on)))
+    return tuple([each for each in conditions if each != 1])

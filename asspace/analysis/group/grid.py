@@ -12,6 +12,7 @@ from itertools import product
 from math import gcd, isinf, prod
 from typing import Final, NamedTuple
 
+from asspace.analysis.group.certain import earlier_rounds
 from asspace.analysis.group.evaluation import Points
 from asspace.analysis.group.launch import LARGEST_GROUP, WARP, WAVEFRONT, Shape
 from asspace.analysis.group.terms import (
@@ -78,6 +79,7 @@ class Encounter(NamedTuple):
 class Grid:
     def __init__(self, bench: Workbench, trace: Trace, shape: Shape, numbering: Numbering = far_apart) -> None:
         self.trace, self.shape, self.size, self._budget = trace, shape, prod(shape), bench.budget
+        self._algebra = bench.algebra
         self._points: dict[tuple[Leaf, ...], Points] = {}
         self._fixed = _host_values(bench, trace, shape, numbering)
         counts = dict(zip(bench.leaves.group_counts, self._group_counts(), strict=True))
@@ -109,7 +111,8 @@ class Grid:
         if not points.can_evaluate(access.offset):
             return points, []
         self._budget.spend_points(points.count)
-        return points, points.where(filter(points.can_evaluate, (*self._facts, *access.path, *access.bounds)))
+        conditions = (*self._facts, *access.path, *access.bounds, *earlier_rounds(access, self.trace, self._algebra))
+        return points, points.where(filter(points.can_evaluate, conditions))
 
     def meetings(self, accesses: Sequence[MemoryEvent]) -> Iterator[Encounter]:
         """Yields a few for each pair of accesses and each distance between two work-items.

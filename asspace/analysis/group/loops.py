@@ -292,8 +292,13 @@ class LoopWalk:
         return limits
 
     def _most_rounds(self, trial: Trial) -> float:
-        ends = ((range_of(rest)[0], factor) for rest, factor in self._limits(trial, conjuncts(trial.test)))
-        return min((max(0, -low // factor + 1) for low, factor in ends if not isinf(low)), default=inf)
+        """The round in which the work-items break out of the loop still begins."""
+
+        def rounds_that_keep(conditions: Iterable[Term]) -> float:
+            ends = ((range_of(rest)[0], factor) for rest, factor in self._limits(trial, conditions))
+            return min((max(0, -low // factor + 1) for low, factor in ends if not isinf(low)), default=inf)
+
+        return min(rounds_that_keep(conjuncts(trial.test)), rounds_that_keep(trial.goes_on) + 1 if trial.jumps else inf)
 
     def _symbolic_rounds(self, trial: Trial) -> None:
         state, algebra, events = self._state, self._algebra, self._state.trace.events
@@ -363,12 +368,11 @@ class LoopWalk:
             for rest, factor in limits:
                 state.trace.loop_tests.add(within := algebra.at_most(algebra.add(rest, number, factor), 0))
                 state.assume(within, self._node.span)
-        if not trial.waits:
-            self._round(is_exact=False)
-            return
-        events.append(LoopEdge(algebra.equal(number, 0)))
+        events += [LoopEdge(algebra.equal(number, 0))] * trial.waits
+        entry = state.path
         self._round(is_exact=False)
-        if not state.is_reached:
+        state.trace.continuations[number] = state.path[len(entry) :] if state.is_reached else (0,)
+        if not (trial.waits and state.is_reached):
             return
         entry, first_jump = state.path, len(state.jumps)
         self._round(is_exact=False)

@@ -131,10 +131,12 @@ class Trace:
     causes: dict[Term, Span] = field(default_factory=dict)
     """Where each condition of a path is written."""
     loop_tests: set[Term] = field(default_factory=set)
+    continuations: dict[Leaf, Path] = field(default_factory=dict)
+    """For each loop's counter, the conditions under which a work-item comes to the end of that round."""
     survivals: set[Term] = field(default_factory=set)
     """The conditions that say that a work-item has not returned."""
-    addressing: set[Leaf] = field(default_factory=set)
-    """The leaves on which some address in global memory or in an image may depend."""
+    addresses: list[Term] = field(default_factory=list)
+    """The terms that may serve as an address in global memory or in an image."""
     flights: dict[MemoryEvent, int] = field(default_factory=dict)
     """For the start of each asynchronous copy, the position of the first event that it no longer overlaps."""
     cut_short: str = ""

@@ -16,7 +16,7 @@ from asspace.analysis.group.loops import Changes, LoopFrame, LoopWalk
 from asspace.analysis.group.memory import PrivateObject
 from asspace.analysis.group.state import Flow, WalkState
 from asspace.analysis.group.subject import Subject
-from asspace.analysis.group.terms import ID, PER_ITEM, SIGNAL, Term, kinds_of, sources_of, subterms
+from asspace.analysis.group.terms import ID, PER_ITEM, SIGNAL, Term, kinds_of, subterms
 from asspace.analysis.group.trace import MemoryEvent, Region, StatementStart, Trace, WaitEvent
 from asspace.analysis.group.unknowns import Unknowns
 from asspace.analysis.group.values import Aggregate, Value, terms_in, with_part
@@ -193,7 +193,7 @@ class _Walker:
             leaf = self._unknowns.derived(id(node), inputs)
             leaf.compares_reals = node.compares_reals
             return leaf
-        self._trace.addressing |= sources_of(*inputs)
+        self._trace.addresses += inputs
         return self._unknowns.loaded("image", inputs, "real")
 
     def _convert(self, node: r.Convert) -> Value:

@@ -29,6 +29,8 @@ from asspace.analysis.group.terms import (
     in_order,
     kinds_of,
     leaves_of,
+    sources_of,
+    subterms,
     summands,
 )
 from asspace.analysis.group.trace import Trace, WaitEvent
@@ -45,7 +47,7 @@ def divergences(inquiry: Inquiry, whole: Subject) -> Iterator[DivergentBarrier]:
     if not suspects:
         return
     valid, reported = inquiry.launches, set[Span]()
-    found = cache(partial(_in_launch, inquiry, lone_groups=cache(partial(_lone_groups, inquiry, whole))))
+    found = cache(partial(_in_launch, inquiry, exact_groups=cache(partial(_exact_groups, inquiry, whole))))
     launches = valid.launches(valid.largest, _is_macro)
     for barrier, site in (each for launch in _reaching(inquiry, launches, suspects) for each in found(launch).items()):
         if site.cause in reported or barrier.span in reported:
@@ -92,7 +94,7 @@ def _suspects(inquiry: Inquiry, trace: Trace, event: WaitEvent) -> list[Term]:
 
 
 def _in_launch(
-    inquiry: Inquiry, launch: Launch, lone_groups: Callable[[], set[Leaf]]
+    inquiry: Inquiry, launch: Launch, exact_groups: Callable[[], set[Leaf]]
 ) -> dict[AccessTrace, DivergentBarrier]:
     decider, found, asked, parted = inquiry.decider(launch), {}, set(), set[Term]()
     for event in (each for each in decider.trace.waits if parted.isdisjoint(each.path)):
@@ -100,7 +102,7 @@ def _in_launch(
             if event.site and event.site not in found and condition not in asked:
                 asked.add(condition)
                 site = _parting(inquiry, decider, event, condition)
-                if site and not (kinds_of(condition) & GROUP and lone_groups() & leaves_of(condition)):
+                if site and not (kinds_of(condition) & GROUP and exact_groups() & leaves_of(condition)):
                     found[event.site] = site
                     parted.add(condition)
     return found
@@ -148,11 +150,26 @@ def _in_one_party(inquiry: Inquiry, decider: Decider, event: WaitEvent) -> list[
     return [*items.spaced(Spacing(1, run)), *(algebra.equal(each, items.of_second(each)) for each in rows)]
 
 
-def _lone_groups(inquiry: Inquiry, whole: Subject) -> set[Leaf]:
-    """The group's id in each dimension in which the kernel asks for the local id, and no address depends on the group.
-    It is launched with one group there, so a test of the global id only guards against a larger launch."""
+def _exact_groups(inquiry: Inquiry, whole: Subject) -> set[Leaf]:
+    """The group's id in each dimension in which a test of the global id only guards against a larger launch.
+
+    The kernel asks for the local id there, and hands out its data by something other than the global id: no address
+    depends on the group, or the global id is in a barrier's condition and in no address.
+    """
+    leaves = inquiry.bench.leaves
     trace = walk(inquiry.bench._replace(subject=whole, changed_by_loops={}), Launch())
-    return {inquiry.bench.leaves.groups[axis] for axis in trace.dimensions} - trace.addressing
+    tests, used = [each for wait in trace.waits for each in wait.path], sources_of(*trace.addresses)
+
+    def has_global_id(terms: Iterable[Term], axis: int) -> bool:
+        factors = {leaves.groups[axis], leaves.sizes[axis]}
+        parts = (each for each in subterms(terms, GROUP | INEXACT) if each.operator in ("*", ""))
+        return any(factors <= sources_of(each) for each in parts)
+
+    return {
+        leaves.groups[axis]
+        for axis in trace.dimensions
+        if leaves.groups[axis] not in used or (has_global_id(tests, axis) and not has_global_id(trace.addresses, axis))
+    }
 
 
 def _guards_rows(condition: Term) -> bool:

@@ -80,10 +80,11 @@ def _reads(trace: Trace) -> Iterator[MemoryEvent]:
     for event in trace.events:
         if isinstance(event, WaitEvent) and event.wait.scope in ("hidden", "signal"):
             return
-        if isinstance(event, MemoryEvent) and event.mode != "write" and not event.use.transfer:
-            yield from (
-                [event] if event.region.buffer.strides is not None and (_is_update(event) or not event.writes) else ()
-            )
+        if not isinstance(event, MemoryEvent) or event.use.transfer or event.use.may_be_reference:
+            continue
+        needs_a_value = not event.writes or (event.mode != "write" and _is_update(event))
+        if needs_a_value and event.region.buffer.strides is not None:
+            yield event
 
 
 def _is_update(access: MemoryEvent) -> bool:
@@ -113,7 +114,7 @@ def _stored_before(trace: Trace) -> set[MemoryEvent]:
 
 def _unwritten(decider: Decider, read: MemoryEvent, place: MemoryEvent | None = None) -> tuple[Occurrence | None, bool]:
     """A work-item that reads what is unwritten, and whether all do. `place` is the event that stands in the trace."""
-    conditions = sure_conditions(read, decider.trace)
+    conditions = sure_conditions(read, decider.trace, decider.algebra)
     size = decider.trace.dynamic_bytes if read.region.buffer.is_dynamic else None
     inside = (*read.bounds, decider.algebra.less(read.offset, size) if size is not None else 1)
     footprint = (

@@ -259,7 +259,7 @@ class Frame:
             return pointer_to(owned_element(type_))
         return self.library.representation(type_).qualified(type_.space, type_.quals) if type_.role else type_
 
-    def read(self, operand: Operand) -> Expr:
+    def read(self, operand: Operand, *, may_be_reference: bool = False) -> Expr:
         if not operand.is_lvalue or operand.type.kind == FUNCTION:
             return operand.term
         if isinstance(operand.constant, int) and operand.type.kind != ARRAY:
@@ -275,10 +275,10 @@ class Frame:
                     tree.ConditionalExpr(choice.test, one, other, type_, choice.span)
                 )
                 return value
-        return self.load(operand.term, operand.type, operand.node.span)
+        return self.load(operand.term, operand.type, operand.node.span, may_be_reference=may_be_reference)
 
-    def load(self, address: Expr, type_: Type, span: Span) -> Expr:
-        read = tree.ReadExpr(address, self.tree_type(type_), span)
+    def load(self, address: Expr, type_: Type, span: Span, *, may_be_reference: bool = False) -> Expr:
+        read = tree.ReadExpr(address, self.tree_type(type_), span, may_be_reference)
         is_private = type(address) is tree.Local and address.space != LOCAL
         return read if is_private or type_.kind == ARRAY else self.save(read)
 
@@ -354,7 +354,8 @@ class Frame:
             if type_ == BRACES:
                 arguments += self.unknown_arguments(operand.items)
             elif operand.is_lvalue and not (type_.quals & CONST or type_.role or type_.kind == ARRAY):
-                arguments.append(self.argument(operand)._replace(address=operand.term))
+                value = self.read(operand, may_be_reference=True)
+                arguments.append(tree.Actual(value, self.tree_type(type_), operand.node.span, operand.term))
                 if operand.variable:
                     operand.variable.allocation = None
             else:

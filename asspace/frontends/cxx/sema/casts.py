@@ -101,7 +101,8 @@ def _scalar_cast(frame: Frame, node: Node, kind: CastKind, target: Type, source:
     if value.kind == UNKNOWN and target.kind == POINTER:
         term = frame.decayed(source)
     else:
-        term = None if value.kind == RECORD else frame.read(source)
+        may_construct = kind == "functional" and target.kind == UNKNOWN
+        term = None if value.kind == RECORD else frame.read(source, may_be_reference=may_construct)
     if target.kind == POINTER:
         target = target.unqualified()
         if is_checked and not _is_accepted(frame, node, kind, source, target):
