@@ -48,6 +48,8 @@ def test_a_warning_says_what_it_assumes(statements, rule, assumed):
     [
         f"if (i >= n) return; t[l] = g[l]; {B} g[l] = t[0];",
         f"if (i >= n) return; t[l] = g[get_group_id(0) * m + l]; {B} if (!l) g[get_group_id(0)] = t[1];",
+        f"if (i >= n) return; t[l] = g[i / m * 64 + l]; {B} if (!l) g[i / m] = t[1];",
+        f"if (i >= n) return; t[i] = g[i]; {B} g[i] = t[0];",
         f"if (i / 32 < n) {{ t[l] = g[i]; {B} g[i] = t[l ^ 1]; }}",
         f"__builtin_assume(n % w == 0); if (i >= n) return; {B} g[i] = 1;",
     ],

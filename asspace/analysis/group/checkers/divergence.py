@@ -30,7 +30,6 @@ from asspace.analysis.group.terms import (
     kinds_of,
     leaves_of,
     sources_of,
-    subterms,
     summands,
 )
 from asspace.analysis.group.trace import Trace, WaitEvent
@@ -153,23 +152,30 @@ def _in_one_party(inquiry: Inquiry, decider: Decider, event: WaitEvent) -> list[
 def _exact_groups(inquiry: Inquiry, whole: Subject) -> set[Leaf]:
     """The group's id in each dimension in which a test of the global id only guards against a larger launch.
 
-    The kernel asks for the local id there, and hands out its data by something other than the global id: no address
-    depends on the group, or the global id is in a barrier's condition and in no address.
+    Either the kernel runs as one group there, since the global id indexes local memory or no address depends on the
+    group. Or it gives each group a row, so that its addresses have the local id, and the global id only in a quotient.
     """
     leaves = inquiry.bench.leaves
     trace = walk(inquiry.bench._replace(subject=whole, changed_by_loops={}), Launch())
     tests, used = [each for wait in trace.waits for each in wait.path], sources_of(*trace.addresses)
+    in_local_indexes = {part for access in trace.accesses for part in summands(access.offset)[0]}
+    exact = set()
+    for axis, (group, size) in enumerate(zip(leaves.groups, leaves.sizes, strict=True)):
+        first_id = inquiry.bench.algebra.multiply(group, size)
+        has_rows = _has_undivided(tests, first_id) and not _has_undivided(trace.addresses, first_id)
+        if first_id in in_local_indexes or (axis in trace.dimensions and (has_rows or group not in used)):
+            exact.add(group)
+    return exact
 
-    def has_global_id(terms: Iterable[Term], axis: int) -> bool:
-        factors = {leaves.groups[axis], leaves.sizes[axis]}
-        parts = (each for each in subterms(terms, GROUP | INEXACT) if each.operator in ("*", ""))
-        return any(factors <= sources_of(each) for each in parts)
 
-    return {
-        leaves.groups[axis]
-        for axis in trace.dimensions
-        if leaves.groups[axis] not in used or (has_global_id(tests, axis) and not has_global_id(trace.addresses, axis))
-    }
+def _has_undivided(terms: Iterable[Term], product: Term) -> bool:
+    """Whether some terms have a product of leaves in them, other than in a quotient."""
+    pending, seen, factors = list(terms), set(), leaves_of(product)
+    for term in pending:
+        if not isinstance(term, int) and term not in seen and term.operator != "//":
+            seen.add(term)
+            pending += term.inputs if isinstance(term, Leaf) else term.operands
+    return any(each.operator == "*" and factors.issubset(each.operands) for each in seen)
 
 
 def _guards_rows(condition: Term) -> bool:
