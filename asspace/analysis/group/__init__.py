@@ -1,4 +1,4 @@
-"""The work-group analysis: races on local memory, divergent barriers and missing fence flags.
+"""The work-group analysis: races, divergent barriers, missing fence flags and faulty accesses.
 
     routine -> walk -> trace -> pairs -> decide -> checkers -> sites
                 ^        |

@@ -1,4 +1,4 @@
-"""Overruns, misaligned accesses and uninitialised reads in local memory."""
+"""Overruns of arrays, and misaligned accesses and uninitialised reads in local memory."""
 
 from collections.abc import Iterator
 
