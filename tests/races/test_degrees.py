@@ -226,3 +226,8 @@ def test_an_atomic_in_the_next_round_publishes_nothing():
     rounds = f"""while (n--) {{ if (l == 0) t[0] = atomic_add(g, 1); {B}
       h[t[0] * w + l] = h[t[0] * w + l + m]; {B} }}"""
     assert degrees(check(OPENCL.replace("int m", "int m, global int *h") % rounds)) == []
+
+
+def test_a_race_does_not_hide_one_that_starts_at_its_second_access():
+    report = check(OPENCL % "t[l] = i; float x = t[l ^ 1];\nt[l] = x + 1;")
+    assert degrees(report) == [("local-race", "error")] * 2

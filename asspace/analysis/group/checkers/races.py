@@ -79,7 +79,7 @@ def _shares_the_fault(known_trace: Trace, known: AccessPair, trace: Trace, pair:
     are_stores = all(access.mode == "write" for access in (*known[:2], *pair[:2]))
     if are_stores and _stretch(known_trace, known) == _stretch(trace, pair):
         return True
-    return trace is not known_trace or pair.positions[0] <= known.positions[1]
+    return trace is not known_trace or pair.positions[0] < known.positions[1]
 
 
 def _is_in_one_warp(inquiry: Inquiry, decider: Decider, pair: AccessPair) -> bool:
