@@ -7,7 +7,7 @@ once its use shows that it is an integer.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Container, Hashable, Mapping, Sequence
 from functools import partial
 from itertools import islice
 from typing import Final, NamedTuple, TypeAlias
@@ -298,13 +298,13 @@ class HostValues:
         is_assigned = declared.name in self._assigned(at)
         return Opaque(name, (meaning[-1], at.row if is_assigned else None), type_)
 
-    def _assigned(self, at: Moment) -> list[str]:
+    def _assigned(self, at: Moment) -> Container[str]:
         """The names that the text around a moment may assign."""
         scope: Scope | None = at.scope
         while scope:
             for each in scope.names.values():
                 if isinstance(each, LocalVariable) and isinstance(frame := each.frame, Frame) and frame.instance:
-                    return list(frame.instance.declared.assigned)
+                    return frame.instance.declared.node.text.assigned
             scope = scope.parent
         return []
 

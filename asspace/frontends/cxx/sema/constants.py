@@ -46,10 +46,8 @@ def measured_type(node: Node, scope: Scope) -> Type | None:
     return _exact_type(Frame(scope).evaluate(value)) if value else None
 
 
-def size_of(node: Node, scope: Scope) -> int | None:
-    """The value of `sizeof` or `alignof`."""
-    if (type_ := measured_type(node, scope)) is None:
-        return None
+def size_of(node: Node, type_: Type, scope: Scope) -> int | None:
+    """The value of `sizeof` or `alignof`, given the type that it measures."""
     layout = layouts_of(scope.state).of(referent(type_))
     if not layout.is_exact or type_.element.name == "long double":  # The host and the device disagree on it.
         return None

@@ -94,9 +94,10 @@ def _size(frame: Frame, node: Node) -> Operand:
             evaluate(frame, value)
         frame.is_unevaluated = outer
         frame.finish_cast(has_failed=False)
-    if not frame.is_quiet and (measured := constants.measured_type(node, frame.scope)):
+    measured = constants.measured_type(node, frame.scope)
+    if measured and not frame.is_quiet:
         substitution.require_complete(frame, measured)
-    size = constants.size_of(node, frame.scope)
+    size = measured and constants.size_of(node, measured, frame.scope)
     return Operand(node, SIZE_TYPE, size or tree.OperatorExpr("".join(node.words)), constant=size)
 
 

@@ -23,7 +23,7 @@ def variables_named(node: Node, scope: Scope) -> list[LocalVariable]:
 
 def _named(node: Node, scope: Scope) -> Iterator[tuple[str, LocalVariable]]:
     """Each with the word that names it. A pack's name stands for all its elements."""
-    for word in dict.fromkeys(word for word in node.words if word.isidentifier()):
+    for word in filter(str.isidentifier, dict.fromkeys(node.words)):
         meaning = scope.local(word)
         for each in map(scope.local, meaning.elements) if isinstance(meaning, VariablePack) else [meaning]:
             if isinstance(each, LocalVariable):

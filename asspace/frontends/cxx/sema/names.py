@@ -129,7 +129,8 @@ def is_never_assigned(frame: Frame, variable: LocalVariable) -> bool:
     """After its declaration, as far as the text of its function shows."""
     if not frame.instance or frame.place == "program":
         return False
-    return all(token.span() == variable.span for token in frame.instance.declared.assigned.get(variable.name, ()))
+    assigned = frame.instance.declared.node.text.assigned
+    return all(token.span() == variable.span for token in assigned.get(variable.name, ()))
 
 
 def _specialization(found: list[Bound], part: NamePart, scope: Scope) -> Bound | None:

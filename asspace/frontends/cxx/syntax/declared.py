@@ -9,8 +9,7 @@ from typing import Final, Literal, TypeAlias
 
 from asspace.frontends.cxx.syntax.parser import NamePart as NamePart
 from asspace.frontends.cxx.syntax.parser import Node
-from asspace.frontends.cxx.syntax.respelling import CLOSERS, may_assign
-from asspace.model.tokens import Token
+from asspace.frontends.cxx.syntax.respelling import CLOSERS
 
 Kind: TypeAlias = Literal["using", "alias", "class", "enum", "enumerator", "variable", "function"]
 Path: TypeAlias = tuple[str, ...]
@@ -53,7 +52,7 @@ class Declared:
         text, first = self.node.text, self.node.row
         while first and not text.rows[first - 1]:
             first -= 1
-        return frozenset([token.value for token in text.tokens[first : self.node.last_row + 1]])
+        return frozenset(text.words[first : self.node.last_row + 1])
 
     @cached_property
     def words_in_front(self) -> frozenset[str]:
@@ -61,16 +60,6 @@ class Declared:
         tokens = self.node.text.tokens
         backwards = (tokens[row].value for row in reversed(range(self.node.row)))
         return frozenset(takewhile(lambda word: word not in (";", "{", "}"), backwards))
-
-    @cached_property
-    def assigned(self) -> dict[str, list[Token]]:
-        """By name, the tokens that may be assigned or initialised, in all the text that was parsed with it."""
-        found: dict[str, list[Token]] = {}
-        tokens = self.node.text.tokens
-        for before, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
-            if may_assign(before.value, after.value):
-                found.setdefault(token.value, []).append(token)
-        return found
 
     @cached_property
     def specifiers(self) -> frozenset[str]:

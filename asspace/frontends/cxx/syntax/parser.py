@@ -4,33 +4,51 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import Final, NamedTuple
 
 import tree_sitter
 import tree_sitter_cpp
 
 from asspace.frontends.cxx.syntax.repairs import repair
-from asspace.frontends.cxx.syntax.respelling import Respelling
+from asspace.frontends.cxx.syntax.respelling import Respelling, may_assign
 from asspace.model.diagnostics import Span
 from asspace.model.dialects import Dialect
-from asspace.model.spaces import Space
 from asspace.model.tokens import Token
 
 _KINDS: Final[dict[int, str]] = {}
 """By their number, so that all nodes of a kind share one string."""
 
 
-class ParsedText(NamedTuple):
+class ParsedText:
     """One declaration of a namespace, as it was parsed."""
 
-    tokens: Sequence[Token]
-    rows: Sequence[str]
-    spaces: dict[int, Space]
-    macros: dict[int, str]
-    is_broken: bool
-    gotos: Sequence[int]
-    """The rows of that keyword."""
+    def __init__(self, tokens: Sequence[Token], respelling: Respelling, *, is_broken: bool) -> None:
+        self.tokens, self.words, self.is_broken = tokens, [token.value for token in tokens], is_broken
+        self.rows, self.spaces, self.macros = respelling.rows, respelling.spaces, respelling.macros
+        self.repeated: dict[tuple[Node, str], Sequence[Node]] = {}
+        """The answers of `Node.every`."""
+        self._readings: dict[tuple[int, str], Node] = {}
+
+    def reread(self, rows: Sequence[str], first: int) -> Node:
+        """Parses other text in the place of the rows from `first` on. Each instance of a template asks again."""
+        if (key := (first, "\n".join(rows))) not in self._readings:
+            self._readings[key] = Node(_parse(rows), self, first)
+        return self._readings[key]
+
+    @cached_property
+    def gotos(self) -> Sequence[int]:
+        """The rows of that keyword."""
+        return [row for row, word in enumerate(self.words) if word == "goto"]
+
+    @cached_property
+    def assigned(self) -> dict[str, list[Token]]:
+        """By name, the tokens that may be assigned or initialised."""
+        found: dict[str, list[Token]] = {}
+        for before, token, after in zip(self.words, self.tokens[1:], self.words[2:], strict=False):
+            if may_assign(before, after):
+                found.setdefault(token.value, []).append(token)
+        return found
 
 
 class NamePart(NamedTuple):
@@ -70,8 +88,12 @@ class Node:
         assert node is not None, f"{self.kind} has no {field}"
         return node
 
-    def every(self, field: str) -> list[Node]:
-        return [Node(raw, self.text, self._offset) for raw in self._raw.children_by_field_id(_field_id(field))]
+    def every(self, field: str) -> Sequence[Node]:
+        key = self, field
+        if (nodes := self.text.repeated.get(key)) is None:
+            raws = self._raw.children_by_field_id(_field_id(field))
+            nodes = self.text.repeated[key] = [Node(raw, self.text, self._offset) for raw in raws]
+        return nodes
 
     @property
     def children(self) -> list[Node]:
@@ -98,11 +120,11 @@ class Node:
 
     @property
     def word(self) -> str:
-        return self.text.tokens[self.row].value
+        return self.text.words[self.row]
 
     @property
     def words(self) -> list[str]:
-        return [token.value for token in self.text.tokens[self.row : self.last_row + 1]]
+        return self.text.words[self.row : self.last_row + 1]
 
     @property
     def span(self) -> Span:
@@ -128,27 +150,27 @@ class Node:
     def as_arguments(self) -> Node | None:
         """A parameter list read again as arguments: the grammar takes `Ref r(bins[i]);` for a function."""
         rows = self.text.rows[self.row : self.last_row + 1]
-        root = Node(_parse(["int _ = _" + rows[0], *rows[1:], ";"]), self.text, self.row)
+        root = self.text.reread(["int _ = _" + rows[0], *rows[1:], ";"], self.row)
         return None if root.is_broken else root.children[0]["declarator"]["value"].get("arguments")
 
     def as_expression(self, without: Sequence[int] = ()) -> Node | None:
         """The text read again as a value, less some rows: the grammar takes `size<T>()` for a function type."""
         rows = ["" if row in without else self.text.rows[row] for row in range(self.row, self.last_row + 1)]
-        root = Node(_parse(["int _ = " + rows[0], *rows[1:], ";"]), self.text, self.row)
+        root = self.text.reread(["int _ = " + rows[0], *rows[1:], ";"], self.row)
         return None if root.is_broken else root.children[0]["declarator"].get("value")
 
     def as_call(self) -> Node | None:
         """A cast read again as a call, without the parentheses around its name."""
         rows = list(self.text.rows[self.row : self.last_row + 1])
         rows[self["type"].last_row + 1 - self.row] = ""
-        root = Node(_parse(["int _ =", *rows[1:], ";"]), self.text, self.row)
+        root = self.text.reread(["int _ =", *rows[1:], ";"], self.row)
         return None if root.is_broken else root.children[0]["declarator"].get("value")
 
     def as_declaration(self, arguments: Node) -> Node | None:
         """A statement read again as a declaration: the grammar takes `T *p(q + 1);` for a product."""
         rows = list(self.text.rows[self.row : self.last_row + 1])
         rows[arguments.row - self.row] = "= ("
-        root = Node(_parse(rows), self.text, self.row)
+        root = self.text.reread(rows, self.row)
         return None if root.is_broken else root.child("declaration")
 
 
@@ -158,9 +180,7 @@ def parse(tokens: Sequence[Token], dialect: Dialect) -> Node:
     root = _parse(respelling.rows)
     if root.has_error and repair(respelling):
         root = _parse(respelling.rows)
-    gotos = tuple([row for row, token in enumerate(tokens) if token.value == "goto"])
-    text = ParsedText(tokens, respelling.rows, respelling.spaces, respelling.macros, root.has_error, gotos)
-    return Node(root, text, 0)
+    return Node(root, ParsedText(tokens, respelling, is_broken=root.has_error), 0)
 
 
 def parse_expressions(tokens: Sequence[Token], dialect: Dialect) -> list[Node]:
