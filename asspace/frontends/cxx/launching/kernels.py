@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Final
 
 from asspace.dialects import architectures
@@ -32,10 +32,15 @@ class KernelLaunches:
         self.values = HostValues()
         self._sites: dict[Instance, list[LaunchSite]] = {}
         self._names: dict[Instance, set[str]] = {}
+        self._deferred: dict[Instance, list[tuple[Callable[[], LaunchSite], Frame, int]]] = {}
 
     def name(self, kernel: Instance, name: str) -> None:
         """Notes another name by which the configuration may know a kernel."""
         self._names.setdefault(kernel, set()).add(name)
+
+    def defer(self, kernel: Instance, site: Callable[[], LaunchSite], host: Frame, row: int) -> None:
+        """Adds a launch only if the kernel is read, which most of the instances that a dispatcher launches are not."""
+        self._deferred.setdefault(kernel, []).append((site, host, row))
 
     def add(self, kernel: Instance, site: LaunchSite, host: Frame, row: int) -> None:
         """Adds the conditions around the launch's row. A launch that says the same as an earlier one is left out."""
@@ -69,6 +74,8 @@ class KernelLaunches:
 
     def _facts(self, kernel: Instance, function: tree.FunctionTree, facts: LaunchFacts) -> LaunchFacts:
         declared, owner = kernel.declared, None if kernel.closure else kernel.scope.enclosing_class()
+        for site, host, row in self._deferred.pop(kernel, ()):
+            self.add(kernel, site(), host, row)
         self.values.begin_launch(kernel.scope)
         at = Moment(kernel.scope, declared.node.row)
         for each in (*self._prototypes(declared), declared):

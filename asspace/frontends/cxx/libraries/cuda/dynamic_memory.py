@@ -14,10 +14,18 @@ from asspace.frontends.cxx.libraries.cuda.attributes import attributes_of
 from asspace.frontends.cxx.syntax.declared import initializer_of, name_in
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.ir.launch import LaunchSite
+from asspace.ir.tree import Expr
 from asspace.model.cuda_sites import SHARED, OversizedLaunch, UnsizedLaunch
 from asspace.model.tokens import Token
 
 _LOOPS: Final = ("compound_statement", "for_statement", "while_statement", "do_statement")
+
+
+def is_suspect(size: Expr, kernel: Instance) -> bool:
+    """Whether `judge` could object to a launch of this size."""
+    return (
+        "extern" in kernel.declared.words if size == 0 else isinstance(size, int) and size > tables.DYNAMIC_SHARED_BYTES
+    )
 
 
 def judge(frame: Frame, site: LaunchSite, kernel: Instance) -> bool:

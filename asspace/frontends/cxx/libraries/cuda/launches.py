@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from copy import copy
 from typing import Final
 
 from asspace.frontends.cxx.context.frames import Frame, Operand
@@ -101,16 +102,29 @@ class Launches:
             if referent(type_).kind in (INTEGER, UNKNOWN) and (name := name_in(parameter.get("declarator"))):
                 arguments[name.word] = values.number(values.converted(type_, [values.of(node, at)], at))
         groups, group = ((None,) * 3 if each is None else _trimmed(values.sizes(each, AXES)) for each in sizes)
-        given = values.number(values.of_operand(configuration[2], at)) if configuration[2:] else 0
-        return LaunchSite(call.token.span(), group, groups, arguments, (), given if configuration[1:] else None)
+        return LaunchSite(call.token.span(), group, groups, arguments, (), self._dynamic_bytes(configuration, at))
+
+    def _dynamic_bytes(self, configuration: Sequence[Operand], at: Moment) -> tree.Expr:
+        if len(configuration) > 2:
+            return self.facts.values.number(self.facts.values.of_operand(configuration[2], at))
+        return 0 if len(configuration) == 2 else None
 
     def launch(self, frame: Frame, call: Node, kernel: Instance) -> None:
         configuration = self._configurations.pop(call, ()) or fragments.evaluate_list(frame, configuration_of(call))
-        if call.kind == "call_expression":
-            site = self._site(frame, call, kernel, configuration)
-            if not frame.undecided_tests and not dynamic_memory.judge(frame, site, kernel):
-                site = site._replace(dynamic_bytes=None)  # The search would report the same fault again.
-            self.facts.add(kernel, site, frame, call.row)
+        if call.kind != "call_expression":
+            return
+        host = copy(frame)  # The frame itself goes on to other scopes.
+        self.facts.values.begin_launch(host.scope)
+        size = None if host.undecided_tests else self._dynamic_bytes(configuration, Moment(host.scope, call.row))
+        is_wrong = dynamic_memory.is_suspect(size, kernel) and not dynamic_memory.judge(
+            host, self._site(host, call, kernel, configuration), kernel
+        )
+
+        def site() -> LaunchSite:
+            found = self._site(host, call, kernel, configuration)
+            return found._replace(dynamic_bytes=None) if is_wrong else found  # The search would report it again.
+
+        self.facts.defer(kernel, site, host, call.row)
 
 
 def _is_address(node: Node) -> bool:
