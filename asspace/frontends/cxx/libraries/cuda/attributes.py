@@ -139,5 +139,7 @@ def _may_hide_attributes(declared: Declared, scope: Scope) -> bool:
 
 
 def _has_launch_or_lambda(declared: Declared) -> bool:
+    if not declared.words.isdisjoint(tables.LAUNCHERS | tables.STRUCTURE_LAUNCHERS):
+        return True
     words = declared.node.words
     return "__device__" in words or "<<<" in "".join(words)
