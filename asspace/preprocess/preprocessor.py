@@ -28,6 +28,8 @@ INCLUDE_LEVEL: Final = "__INCLUDE_LEVEL__"
 
 _MACRO_NAME = re.compile(r"(?!\d)[\w$]++(?!\{|%\()(?:(?!\()|(?=\([\w$\s,.]*+\)))")
 _HEADER_NAME = re.compile(r'"[^"]++"|<[^>]++>')
+_DECIMAL = re.compile(r" *(0|[1-9][0-9]{0,8}) *")
+_CASE = re.compile(rf"([A-Za-z]\w*) *=={_DECIMAL.pattern}")
 _PATH_IN_MACRO_CALL = r"\w+ ?\( ?(?:[A-Z_][A-Z0-9_]*/)?((?:[\w.-]+/)*[\w.-]+\.\w+) ?\)"
 """A first folder in capitals is a macro for the folder of the kernels."""
 _ONLY_IF_DEFINED = r"(?:defined[\s(]++)?([A-Za-z]\w*+)[\s)]*+"
@@ -193,6 +195,9 @@ class Preprocessor:
         """Whether a branch is taken; None if a placeholder decides."""
         if directive.name == "else":
             return True
+        case = _CASE.fullmatch(directive.operand) if directive.name == "elif" else None
+        if case and (macro := self.table.get(case[1])) and _DECIMAL.fullmatch(macro[0]):
+            return int(macro[0]) == int(case[2])  # Each build of a long chain passes all the cases before its own.
         tokens = self._operand(directive)
         if directive.name.endswith("def"):
             if tokens and is_placeholder(tokens[0].value):
