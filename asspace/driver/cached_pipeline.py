@@ -62,7 +62,6 @@ class CachedPipeline(Pipeline):
 
     def run_cxx(self, source: Source, options: Options, dialect: Dialect, search: Search) -> UnitResult:
         self._sections.begin_unit(source)
-        self.collector.collect()
         return super().run_cxx(source, options, dialect, search)
 
     def cxx_chunk(self, part: UnitPart) -> Chunk:
@@ -75,6 +74,7 @@ class CachedPipeline(Pipeline):
         return self._sections.parsed(chunks, (grammar_of(dialect), namespaces), parse)
 
     def check_cxx_section(self, section: Section, state: SectionState, engine: Engine) -> PartResult:
+        self.collector.collect()
         return self._sections.checked(section, state, partial(super().check_cxx_section, section, state, engine))
 
     def layout(self, source: Text) -> SourceLayout:
