@@ -49,9 +49,9 @@ class CallSite:
 
     def regions(self, region: Region) -> tuple[Target, ...]:
         """The caller's memory that one of the callee's regions stands for."""
-        return self._input(region).targets if type(region) is Input else (Target(region),)
+        return self.input(region).targets if type(region) is Input else (Target(region),)
 
-    def _input(self, region: Input) -> Contents:
+    def input(self, region: Input) -> Contents:
         holder, path = region
         if isinstance(holder, int):
             return pointers.read(self._given[holder], path) if holder < len(self._given) else UNKNOWN
@@ -102,4 +102,4 @@ class CallSite:
                 conditions=outer.conditions + depends_on_arguments(conditions),
             )
 
-        return pointers.mapped(self._input(inner.region), continued)
+        return pointers.mapped(self.input(inner.region), continued)

@@ -36,13 +36,17 @@ class Analysis(NamedTuple):
     """All that is known so far of where the probed pointer points, if these bodies added to it."""
     gaps: Sequence[Gap] = ()
     claims: tuple[tuple[Span, ClaimState], ...] = ()
+    needs_accesses: bool = False
+    """The accesses that some bodies lack may matter, so nothing was given to the judge."""
 
 
 def analyse(
     bodies: Sequence[Body], scope: FileScope, dialect: Dialect, judge: Judge, summarise: Summariser, *, final: bool
 ) -> Analysis:
     run = _Analyser(bodies, scope, dialect, summarise, final)
-    deferred = [body for body in bodies if not run.finish(body)]
+    deferred = [body for body in bodies if not (run.needs_accesses or run.finish(body))]
+    if run.needs_accesses:
+        return Analysis(needs_accesses=True)
     for site in uses.to_report(run.sites):
         judge(site)
     hover = ""
@@ -67,6 +71,7 @@ class _Analyser:
         self._bodies = {body.key: body for body in bodies}
         self._has_checked_casts = dialect.is_opencl or any(body.has_checked_casts for body in bodies)
         self._finished: dict[int, bool] = {}
+        self.needs_accesses = False
         self.sites: dict[Site, None] = {}
         self.probed: set[Space] = set()
         self.gaps: list[Gap] = []
@@ -88,9 +93,10 @@ class _Analyser:
 
     def _analyse(self, body: Body) -> None:
         callees = {key: summary for key in self.callees[body.key] if (summary := self._summary(key))}
-        summary, sites, probed, gaps = self._summarise(
+        summary, sites, probed, gaps, needs_accesses = self._summarise(
             BodyInContext(body, callees, self._dialect, self._has_checked_casts)
         )
+        self.needs_accesses |= needs_accesses
         self.sites |= dict.fromkeys(sites)
         self.claims[body.key] = [site for site in sites if type(site) is ClaimResult]
         self.probed.update(probed)

@@ -33,3 +33,5 @@ class FunctionSummary(NamedTuple):
     effects: tuple[tuple[Input | Static, Contents], ...] = ()
     constraints: tuple[Constraint, ...] = ()
     local: Slot | None = None
+    handed: tuple[Input, ...] = ()
+    """The inputs that reach a kernel whose accesses are left out."""

@@ -42,12 +42,14 @@ class BodyOutcome(NamedTuple):
     sites: tuple[Site, ...] = ()
     probed: tuple[Space, ...] = ()
     gaps: tuple[Gap, ...] = ()
+    needs_accesses: bool = False
+    """It may hand the host's memory to a kernel whose accesses are left out."""
 
 
 def summarise(given: BodyInContext) -> BodyOutcome:
     body = given.body
     if not any(block.steps for block in body.blocks):
-        return BodyOutcome(FunctionSummary(body.name, local=body.local))
+        return BodyOutcome(FunctionSummary(body.name, local=body.local, handed=_unwatched(body)))
     try:
         return _outcome(given)
     except Unsettled as limit:
@@ -70,7 +72,7 @@ def _outcome(given: BodyInContext) -> BodyOutcome:
     used = [uses.in_kernel(each) if body.kernel else each for each in left if each.claim.kind in RULED_OUT]
     constraints = _limited(body, _distinct(used), _MAX_USES, gaps)
     if body.kernel:
-        summary = FunctionSummary(body.name, constraints=constraints, local=body.local)
+        summary = FunctionSummary(body.name, constraints=constraints, local=body.local, handed=_unwatched(body))
     else:
         claimed = _distinct([each for each in left if each.claim.kind not in RULED_OUT])
         summary = FunctionSummary(
@@ -79,9 +81,20 @@ def _outcome(given: BodyInContext) -> BodyOutcome:
             _result_term(body, indexes),
             tuple([(region, pointers.mapped(contents, _for_callers)) for region, contents in effects]),
             _limited(body, claimed, _MAX_CONSTRAINTS, gaps) + constraints,
+            handed=tuple(provenance.handing.inputs),
         )
     sites = tuple([site for visit in visits for site in visit.solver.sites])
-    return BodyOutcome(summary, sites, tuple([each for visit in visits for each in visit.solver.probed]), tuple(gaps))
+    probed = tuple([each for visit in visits for each in visit.solver.probed])
+    handing = provenance.handing
+    # A kernel that has its own accesses does not pass on what it hands to the kernels that it launches.
+    needs_accesses = handing.has_host_memory or (body.kernel and not body.lacks_accesses and bool(handing.inputs))
+    return BodyOutcome(summary, sites, probed, tuple(gaps), needs_accesses)
+
+
+def _unwatched(body: Body) -> tuple[Input, ...]:
+    """The parameters of a kernel whose accesses are left out."""
+    parameters = body.parameters if body.kernel and body.lacks_accesses else ()
+    return tuple([Input(position, ()) for position, slot in enumerate(parameters) if not slot.plain])
 
 
 def _gap(body: Body, reason: str) -> Gap:

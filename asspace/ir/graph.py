@@ -245,6 +245,8 @@ class Body(NamedTuple):
     queried: Queried = Queried()
     extent: Span = Span("", 0, 0)
     """From its name to the end of its body."""
+    lacks_accesses: bool = False
+    """Its reads and writes through pointers are left out."""
 
 
 class Builder:

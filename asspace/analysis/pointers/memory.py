@@ -7,17 +7,21 @@ joining cheap in a function with thousands of variables.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Final
+from typing import Final, TypeAlias
 
 from asspace.analysis.pointers import targets as pointers
 from asspace.analysis.pointers.targets import MAX_PATH, NOTHING, UNKNOWN, Contents, Input, Region, Target
 from asspace.ir.graph import Slot, Static
 
+_Page: TypeAlias = dict[Region, Contents]
+
 _PAGE: Final = 64
+_OUTER: Final = -1
+"""The page of all the regions that are not the function's own variables."""
 
 
 def _page_of(region: Region) -> int:
-    return region.number // _PAGE if type(region) is Slot else -1
+    return region.number // _PAGE if type(region) is Slot else _OUTER
 
 
 def _untouched(region: Region) -> Contents:
@@ -40,9 +44,21 @@ class Joins:
         return self._known[key][0]
 
 
+def _grown(mine: _Page, theirs: _Page, number: int, joins: Joins) -> _Page:
+    """The regions of a page to which another path adds something. A variable that is not yet set adds nothing."""
+    grown = {}
+    for region in mine | theirs if number == _OUTER else theirs:
+        old, new = mine.get(region), theirs.get(region)
+        if old is not new:
+            old, new = old or _untouched(region), new or _untouched(region)
+            if (joined := new if old is NOTHING else joins.of(old, new)) is not old:
+                grown[region] = joined
+    return grown
+
+
 class Memory:
     def __init__(self) -> None:
-        self._pages: dict[int, dict[Region, Contents]] = {}
+        self._pages: dict[int, _Page] = {_OUTER: {}}
 
     def copy(self) -> Memory:
         twin = Memory()
@@ -61,22 +77,16 @@ class Memory:
         for page in list(self._pages.values()):
             yield from page.items()
 
+    def outer(self) -> Iterable[tuple[Region, Contents]]:
+        """The regions that have been stored to, other than the function's own variables."""
+        return self._pages[_OUTER].items()
+
     def absorb(self, other: Memory, joins: Joins) -> bool:
         """Joins another path's memory into this one, and says whether that added anything."""
         changed = False
-        for number in self._pages | other._pages:
-            mine, theirs = self._pages.get(number, {}), other._pages.get(number, {})
-            if mine is theirs:
-                continue
-            grown = {}
-            for region in mine | theirs:
-                old, new = mine.get(region), theirs.get(region)
-                if old is not new:
-                    old = old or _untouched(region)
-                    if (joined := joins.of(old, new or _untouched(region))) is not old:
-                        grown[region] = joined
-            if grown:
-                self._pages[number] = mine | grown
+        for number, theirs in other._pages.items():
+            if (mine := self._pages.get(number, {})) is not theirs and (grown := _grown(mine, theirs, number, joins)):
+                self._pages[number] = mine | grown if mine or number == _OUTER else theirs
                 changed = True
         return changed
 
@@ -110,7 +120,7 @@ class Memory:
 
     def change(self, change: Callable[[Contents], Contents], near: Iterable[Slot] | None = None) -> None:
         """In every region, or in the inputs, the first variables and those that were declared around the given ones."""
-        numbers = {-1, 0} | {_page_of(slot) + step for slot in near or () for step in (-1, 0, 1)}
+        numbers = {_OUTER, 0} | {_page_of(slot) + step for slot in near or () for step in (-1, 0, 1)}
         for number in list(self._pages) if near is None else numbers:
             page = self._pages.get(number, {})
             if changed := {region: new for region, old in page.items() if (new := change(old)) is not old}:

@@ -13,6 +13,7 @@ from asspace.analysis.indexes.evaluation import Indexes, conjuncts
 from asspace.analysis.pointers import arithmetic, uses
 from asspace.analysis.pointers import targets as pointers
 from asspace.analysis.pointers.constraints import STORE, Solver
+from asspace.analysis.pointers.handing import Handing
 from asspace.analysis.pointers.memory import Joins, Memory
 from asspace.analysis.pointers.targets import (
     NOTHING,
@@ -92,6 +93,7 @@ class Provenance:
         self._uses_left = _CALLEE_USES
         self.losses: dict[str, None] = {}
         """The limits at which a pointer was dropped, each as a clause on the function."""
+        self.handing = Handing()
         self.visits: dict[int, BlockResult] = {}
         """By block, for those that can be reached."""
 
@@ -225,6 +227,7 @@ class Provenance:
                 if own := site.constraint(constraint, self._dialect):
                     own = uses.in_kernel(own, call.span) if call.detached else own
                     visit.solver.solve(own, call.span, blames_callee=call.blames_callee)
+            self.handing.add(list(map(site.input, summary.handed)), self._memory)
             if summary.local:
                 visit.solver.sites.append(KernelCall(call.span, summary.name, summary.local))
             if call.detached:

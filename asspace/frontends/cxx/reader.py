@@ -97,8 +97,13 @@ def _worth_analysing(state: SectionState) -> list[tree.FunctionTree]:
     wanted = state.with_callers_and_callees(state.to_analyse)
     launched = {each.key for each in state.trees if each.kernel and not state.dialect.is_opencl}
     searched = state.with_callers_and_callees(state.to_search, launched)
+    reporting = state.on_their_side(state.to_analyse, launched)
     return [
-        function._replace(concerns_pointers=function.key in wanted, concerns_group=function.key in searched)
+        function._replace(
+            concerns_pointers=function.key in wanted,
+            for_host="" if function.key not in state.unwatched else "accesses" if function.key in reporting else "all",
+            concerns_group=function.key in searched,
+        )
         for function in state.trees
         if function.key in wanted or function.key in searched
     ]

@@ -87,6 +87,8 @@ class SectionState:
         """The functions in which it is not known what runs on the host and what on the device. None is analysed."""
         self.to_analyse: set[str] = set()
         """The keys of the functions in which the analyses could report something."""
+        self.unwatched: set[str] = set()
+        """The device functions whose accesses can be wrong only for memory that the host hands to a kernel."""
         self.gaps: list[Gap] = []
         self.instances: dict[Hashable, Instance] = {}
         self.instance_counts: dict[Token, int] = {}
@@ -141,11 +143,19 @@ class SectionState:
 
     def with_callers_and_callees(self, keys: Set[str], outermost: Set[str] = frozenset()) -> set[str]:
         """The functions, their transitive callers up to the `outermost` ones, and all that any of those call."""
+        return reachable(self._with_callers(keys, outermost), self.callees)
+
+    def on_their_side(self, keys: Set[str], kernels: Set[str]) -> set[str]:
+        """The same without passing a launch in either direction."""
+        calls = {caller: [each for each in callees if each not in kernels] for caller, callees in self.callees.items()}
+        return reachable(self._with_callers(keys, kernels), calls)
+
+    def _with_callers(self, keys: Set[str], outermost: Set[str]) -> set[str]:
         callers: dict[str, list[str]] = {}
         for caller, callees in self.callees.items():
             for callee in (each for each in callees if each not in outermost):
                 callers.setdefault(callee, []).append(caller)
-        return reachable(reachable(keys, callers), self.callees)
+        return reachable(keys, callers)
 
     def has_namespace(self, path: Path, name: str) -> bool:
         found = self.asked_namespaces[path, name] = (path, name) in self.surroundings.namespaces

@@ -311,6 +311,7 @@ class CudaLibrary(Library):
 
     def on_section_end(self) -> None:
         self._sides.judge_deferred()
+        self.state.unwatched = self._sides.unwatched()
         for instance, site in self._shared.totals(tables.static_shared_bytes(self.state.dialect)):
             if instance.key in self._sides.kernels:
                 self.state.judge(site)

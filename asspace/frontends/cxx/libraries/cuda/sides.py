@@ -28,10 +28,14 @@ class Sides:
         self._by_scope: dict[Scope, Side] = {}
         self._deferred: dict[str, list[HostVariableUse]] = {}
         self._emitted: set[str] = set()
+        self._on_device: set[str] = set()
+        self._with_constants: set[str] = set()
         self.kernels: dict[str, Instance] = {}
 
     def enter(self, frame: Frame, instance: Instance) -> Side:
         side = self._by_scope[frame.scope] = side_of(instance.declared, instance.scope)
+        if instance.is_device:
+            self._on_device.add(instance.key)
         if side == "__global__":
             self.kernels[instance.key] = instance
         if instance.is_device and (side == "__global__" or _is_external(instance)) and not is_pattern(frame.scope):
@@ -59,7 +63,9 @@ class Sides:
         if not instance.is_device:
             operand.term = self._on_host(memory) if type(memory) is Static else memory
             return
-        frame.needs_analysis |= type(memory) is Static and memory.space == CONSTANT
+        if type(memory) is Static and memory.space == CONSTANT:
+            frame.needs_analysis = True
+            self._with_constants.add(instance.key)
         if variable and frame.closure and variable.name not in frame.closure.declared.node["captures"].words:
             is_first = frame.closure.uses.get(variable.name) is operand.node.token
             self._capture(frame, variable if is_first else None, operand.node.token)
@@ -98,6 +104,13 @@ class Sides:
         if isinstance(owner, Frame) and frame.instance and self.around(owner.scope) == "__host__":
             site = HostVariableUse(at, at.value, "__device__", is_capture=True)
             self._deferred.setdefault(frame.instance.key, []).append(site)
+
+    def unwatched(self) -> set[str]:
+        """The device functions that can be given neither constant memory nor, but by a launch, that of the host."""
+        state, kernels = self._state, self.kernels.keys()
+        calls = (callee for key in state.callees.keys() - self._on_device for callee in state.callees[key])
+        called_by_host = reachable(set(calls) - kernels, {key: state.callees.get(key, ()) for key in self._on_device})
+        return self._on_device - called_by_host - state.on_their_side(self._with_constants, kernels)
 
     def judge_deferred(self) -> None:
         emitted = reachable(self._emitted, self._state.callees)
