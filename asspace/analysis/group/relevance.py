@@ -1,4 +1,4 @@
-"""Prunes a kernel and its callees to the code that bears on local memory and on barriers.
+"""Prunes a kernel and its callees to the code that bears on barriers and on the accesses to the memory that is watched.
 
 It is a backward slice that ignores the order of statements and does not tell the calls of a function apart. A variable
 stands for all the private memory that it leads to.
@@ -12,20 +12,32 @@ from typing import Final
 
 from asspace.analysis.group.subject import Subject
 from asspace.ir import routines as r
+from asspace.ir.routine_builder import OPAQUE
 from asspace.ir.routines import Code, Routine
 from asspace.model.spaces import LOCAL
 
 # The addresses in a value, as bits. Each further pair of bits is for the memory that the pair before leads to.
-_TO_LOCAL: Final = 0b01
+_TO_WATCHED: Final = 0b01
 _TO_PRIVATE: Final = 0b10
-_ANY_LOCAL: Final = 0b01_01_01_01
+_ANY_WATCHED: Final = 0b01_01_01_01
 _ANY_PRIVATE: Final = 0b10_10_10_10
 _DEEPEST: Final = 0b11_00_00_00
 
 
+def pruned_outside_local_memory(subject: Subject, *, keeps_data: bool) -> Subject:
+    """Watches global memory and the arrays of known length. Without the data, little but the indexes is left."""
+    addresses = _Addresses(subject, watches_local=False)
+    routines = _Pruning(addresses, keeps_data=keeps_data).routines(subject.key)
+    if not keeps_data:  # The ids that only reach data still show which dimensions a launch has.
+        own = routines[subject.key]
+        routines[subject.key] = own._replace(body=(*addresses.queries, *(own.body or ())))
+    return subject._replace(routines={**addresses.routines, **routines})
+
+
 def pruned(subject: Subject) -> Subject:
-    addresses = _Addresses(subject)
-    routines = _Pruning(addresses).routines(subject.key)
+    """Watches local memory."""
+    addresses = _Addresses(subject, watches_local=True)
+    routines = _Pruning(addresses, keeps_data=True).routines(subject.key)
     own = routines[subject.key]
     outline = (
         each if stores else each & ~r.WRITES for each, stores in zip(own.outline, addresses.storing_steps, strict=True)
@@ -38,9 +50,20 @@ def _may_hold_address(form: r.Form) -> bool:
     return form != "real" if isinstance(form, str) else abs(form) >= 32
 
 
+def _in_local(parameter: r.Formal, is_kernel: bool) -> int:
+    return _TO_WATCHED * (parameter.form == "local") if is_kernel else _ANY_WATCHED * _may_hold_address(parameter.form)
+
+
+def _in_global(parameter: r.Formal) -> int:
+    """Different arguments do not alias, so there is no race on one that is only read."""
+    if parameter.form in ("global", "pointer"):
+        return _TO_WATCHED * (not parameter.is_only_read)
+    return _ANY_WATCHED * (parameter.form in ("record", "any"))
+
+
 def _behind(bits: int) -> int:
     """The bits of a pointer to a value."""
-    return (bits << 2 | bits & _DEEPEST) & (_ANY_LOCAL | _ANY_PRIVATE)
+    return (bits << 2 | bits & _DEEPEST) & (_ANY_WATCHED | _ANY_PRIVATE)
 
 
 def _roots(node: Code) -> Iterator[r.Var | r.VarAddress]:
@@ -59,18 +82,18 @@ def _roots(node: Code) -> Iterator[r.Var | r.VarAddress]:
 
 
 class _Addresses:
-    """Works out which variables may hold or lead to an address in local memory, or in private memory."""
+    """Works out which variables may hold or lead to an address in the memory that is watched, or in private memory."""
 
-    def __init__(self, subject: Subject) -> None:
-        key, is_kernel = subject.key, subject.is_kernel
+    def __init__(self, subject: Subject, *, watches_local: bool) -> None:
+        key, is_kernel, self.watches_local = subject.key, subject.is_kernel, watches_local
         self.routines = {key: subject.routine}
         self._callees = subject.routines.get
         self._variables: dict[str, dict[int, int]] = defaultdict(lambda: defaultdict(int))
         self.bits: dict[tuple[str, int], int] = {}
         """Those of each node, by the key of its routine and its identity."""
         for slot, parameter in enumerate(subject.routine.parameters, 1):
-            may_be_local = parameter.form == "local" or (not is_kernel and _may_hold_address(parameter.form))
-            self._variables[key][slot] = (_TO_LOCAL if is_kernel else _ANY_LOCAL) * may_be_local
+            self._variables[key][slot] = _in_local(parameter, is_kernel) if watches_local else _in_global(parameter)
+        self.queries: dict[r.Query, None] = {}
         self._storing: set[str] = set()
         """The keys of the routines that may write local memory."""
         self._has_grown, self._stores = True, 0
@@ -90,18 +113,27 @@ class _Addresses:
     def _visit(self, key: str, node: Code) -> int:
         parts, bits = self._all(key, r.parts_of(node)), 0
         if type(node) is r.MemoryUse and node.mode.endswith("write"):
-            self._stores += node.is_local or parts[0] & _TO_LOCAL
+            self._stores += node.is_local or parts[0] & _TO_WATCHED
         match node:
             case r.Var(slot):
                 bits = self._variables[key][slot]
             case r.VarAddress(slot):
                 bits = _behind(self._variables[key][slot]) | _TO_PRIVATE
+            case r.Query(_, int()):
+                self.queries[node] = None
             case r.Buffer(space=space):
-                bits = _TO_LOCAL * (space == LOCAL)
+                bits = _TO_WATCHED * ((space == LOCAL) == self.watches_local)
+            case r.Decay(array=r.Buffer()) if not self.watches_local:
+                bits = parts[0] | _TO_WATCHED
             case r.MemoryUse(form=form) | r.Convert(form=form) if not _may_hold_address(form):
                 pass
             case r.MemoryUse(address=address, value=value, form=form):
-                bits = parts[0] >> 2 | parts[0] & _DEEPEST | parts[1] | _TO_LOCAL * (form == "local")
+                bits = (
+                    parts[0] >> 2
+                    | parts[0] & _DEEPEST
+                    | parts[1]
+                    | _TO_WATCHED * (form == "local" and self.watches_local)
+                )
                 self._share(key, address, _behind(parts[1]))
                 self._share(key, value, bits)
             case r.SetVar(slot, value):
@@ -147,12 +179,14 @@ class _Addresses:
 
 
 class _Pruning:
-    def __init__(self, addresses: _Addresses) -> None:
-        self._addresses = addresses
+    def __init__(self, addresses: _Addresses, *, keeps_data: bool) -> None:
+        self._addresses, self._keeps_data = addresses, keeps_data
         self._needed: dict[str, set[int]] = defaultdict(set)
         """The slots of the variables that matter, by the key of their routine."""
         self._pruned: dict[str, Routine] = {}
         self._key = ""
+        self._kept_loops: set[int] = set()
+        self._dropped_jumps = 0
 
     def routines(self, key: str) -> dict[str, Routine]:
         """Prunes again until no further variable matters."""
@@ -192,14 +226,15 @@ class _Pruning:
             case int() | r.Var():
                 return ()
             case r.MemoryUse(mode, address, value=value):
-                is_shared = node.is_local or self._bits(address) & _TO_LOCAL
-                is_kept = is_shared or (mode != "read" and (self._is_alias(address) or self._is_alias(value)))
+                is_kept = mode != "read" and (self._is_alias(address) or self._is_alias(value))
+                if not is_kept and self._is_watched(node):
+                    return (self._access(node),)
             case r.SetVar(slot, value):
                 is_kept = slot in self._needed[self._key] or self._is_alias(value)
             case r.Invoke(_, arguments):
                 return (self._call(node),) if self._has_effects(node) else self._block(arguments)
             case r.Forget(addresses):
-                is_kept = addresses is None or any(self._bits(each) & _ANY_LOCAL for each in addresses)
+                is_kept = addresses is None or any(self._bits(each) & _ANY_WATCHED for each in addresses)
                 is_kept = is_kept or any(map(self._is_alias, addresses or ()))
             case r.Compute("&&" | "||", (left, right)):
                 is_kept = bool(self._effects(right))
@@ -209,17 +244,60 @@ class _Pruning:
                 if not any(arms):
                     return self._effects(test)
                 return (node._replace(test=self._value(test), if_true=arms[0], if_false=arms[1]),)
-            case r.Repeat(test, body, step):
-                step, body = self._block(step), self._block(body)
-                if not (body or step or self._effects(test)) and node.size:
-                    return ()
-                return (node._replace(test=self._value(test), body=body, step=step),)
+            case r.Repeat():
+                return self._loop(node)
+            case r.Leave(target):
+                is_kept = isinstance(target, str) or not target & self._dropped_jumps
+            case r.Wait() | r.Boundary():
+                is_kept = self._keeps_data
             case _:
-                is_kept = isinstance(node, r.Wait | r.Leave | r.Arrive | r.Assume | r.Boundary)
+                is_kept = isinstance(node, r.Arrive | r.Assume)
         return (self._value(node),) if is_kept else self._block(r.parts_of(node))
+
+    def _loop(self, node: r.Repeat) -> tuple[Code, ...]:
+        """A loop or a `switch` that only jumps within itself is dropped. An empty loop may spin on a flag."""
+        outer, own = self._dropped_jumps, r.BREAKS if node.kind == "switch" else r.BREAKS | r.CONTINUES
+        self._dropped_jumps |= own
+        is_empty = not node.size and node.kind != "switch"
+        if id(node) not in self._kept_loops and (is_empty or self._block((node.test, *node.body, *node.step))):
+            self._kept_loops.add(id(node))
+        kept: tuple[Code, ...] = ()
+        if id(node) in self._kept_loops:
+            self._dropped_jumps = outer & ~own
+            step, body = self._block(node.step), self._block(node.body)
+            kept = (node._replace(test=self._value(node.test), body=body, step=step),)
+        self._dropped_jumps = outer
+        return kept
+
+    def _is_watched(self, use: r.MemoryUse) -> bool:
+        """A constant index that fits a private array needs no check."""
+        match use.address:
+            case r.Element(r.Decay(r.VarAddress()), int(position), _, int(length)) if 0 <= position < length:
+                return False
+        return bool(self._bits(use.address) & _TO_WATCHED) or (use.is_local and self._addresses.watches_local)
+
+    def _access(self, use: r.MemoryUse) -> Code:
+        """Keeps an access whose result does not matter."""
+        value = self._value(use.value) if self._keeps_data or use.mode == "read" else self._opaque([use.value])
+        return use._replace(address=self._place(use.address), value=value, width=self._value(use.width))
+
+    def _place(self, node: Code) -> Code:
+        """Keeps an address, without making the contents of a private array matter."""
+        if type(node) is r.Element:
+            return node._replace(pointer=self._place(node.pointer), position=self._value(node.position))
+        if type(node) is r.Component or type(node) is r.Decay:
+            return node if type(node.address) is r.VarAddress else node._replace(address=self._place(node.address))
+        return self._value(node)
+
+    def _opaque(self, parts: Sequence[Code]) -> Code:
+        return r.Steps((*self._block(parts), OPAQUE))
 
     def _value(self, node: Code) -> Code:
         match node:
+            case r.Mix(operands) if not self._keeps_data:
+                return self._opaque(operands)
+            case r.MemoryUse("read", address) if not (self._keeps_data or self._bits(address) & _TO_PRIVATE):
+                return self._opaque([node])
             case r.Var(slot) | r.VarAddress(slot) | r.SetVar(slot):
                 self._needed[self._key].add(slot)
             case r.Invoke(key):
@@ -234,9 +312,9 @@ class _Pruning:
 
     def _has_effects(self, node: r.Invoke) -> bool:
         callee = self._addresses.routines.get(node.key)
-        if callee is None or callee.effects & r.CONCERNS_GROUP:
+        if callee is None or callee.effects & (r.CONCERNS_GROUP if self._keeps_data else r.SUBSCRIPTS):
             return True
-        if any(self._bits(each) & _ANY_LOCAL for each in node.arguments):
+        if any(self._bits(each) & _ANY_WATCHED for each in node.arguments):
             return True
         return bool(callee.effects & r.STORES) and any(map(self._is_alias, node.arguments))
 

@@ -27,6 +27,8 @@ from asspace.model.types import ARRAY, CONST, INTEGER, POINTER, VOID, Type
 
 _FORMULA_TOKENS: Final = 80
 _ACCESS_TOKENS: Final = 2000
+_KERNEL_TOKENS: Final = 4000
+"""A longer kernel is not searched for faults outside local memory, unless it is translated for another reason."""
 
 # What a function means to the analyses, in rising order.
 INERT: Final = 1
@@ -84,7 +86,10 @@ class Survey:
         self.concerns_group = action is not None or self.may_miss_a_flag
         """As in `FunctionTree`."""
         if self._is_kernel:
-            if action in self._statements and is_barrier(cx, action) and not _returns_before(function, action):
+            has_arrays = any(each.type.kind == ARRAY and each.type.space != LOCAL for each in cx.symbols.values())
+            if (self._global_uses or has_arrays) and len(function.node.tokens) <= _KERNEL_TOKENS:
+                self.concerns_group = True
+            elif action in self._statements and is_barrier(cx, action) and not _returns_before(function, action):
                 self.group_statements = self._statements.index(action) + 1
             self.needs_tree = role == ACTIVE
             role = ACTIVE if self.local else max(role, ACCESSES)

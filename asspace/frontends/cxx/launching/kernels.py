@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from typing import Final
 
 from asspace.dialects import architectures
@@ -42,16 +42,20 @@ class KernelLaunches:
         """Adds a launch only if the kernel is read, which most of the instances that a dispatcher launches are not."""
         self._deferred.setdefault(kernel, []).append((site, host, row))
 
-    def add(self, kernel: Instance, site: LaunchSite, host: Frame, row: int) -> None:
-        """Adds the conditions around the launch's row. A launch that says the same as an earlier one is left out."""
+    def settle(self, kernel: Instance) -> list[LaunchSite]:
+        """Adds the deferred launches of a kernel now."""
+        return [self.add(kernel, site(), host, row) for site, host, row in self._deferred.pop(kernel, ())]
+
+    def add(self, kernel: Instance, site: LaunchSite, host: Frame, row: int) -> LaunchSite:
+        """Returns it with the conditions around its row. A launch that says the same as an earlier one is left out."""
         assert host.instance is not None
 
         def value(test: Node) -> Expr:
             return self.values.number(self.values.of(test, Moment(host.scope, test.row)))
 
         tests = [*guards(host.instance.declared.node, row, value)]
-        site = _substituted(site._replace(conditions=tuple(tests)), dict(filter(None, map(_fixed_by, tests))))
-        site = _substituted(site, {} if kernel.closure else _own_names(kernel.scope, host.scope))
+        site = substituted(site._replace(conditions=tuple(tests)), dict(filter(None, map(_fixed_by, tests))))
+        site = substituted(site, {} if kernel.closure else _own_names(kernel.scope, host.scope))
         used = {
             leaf
             for each in (*site.group, *site.groups, site.dynamic_bytes, *site.arguments.values())
@@ -61,6 +65,7 @@ class KernelLaunches:
         sites = self._sites.setdefault(kernel, [])
         if all(other._replace(span=site.span) != site for other in sites):
             sites.append(site)
+        return site
 
     def mark_trees(self) -> None:
         """A function that no kernel calls is searched by itself, so each has the build's size of a sub-group."""
@@ -74,8 +79,7 @@ class KernelLaunches:
 
     def _facts(self, kernel: Instance, function: tree.FunctionTree, facts: LaunchFacts) -> LaunchFacts:
         declared, owner = kernel.declared, None if kernel.closure else kernel.scope.enclosing_class()
-        for site, host, row in self._deferred.pop(kernel, ()):
-            self.add(kernel, site(), host, row)
+        self.settle(kernel)
         self.values.begin_launch(kernel.scope)
         at = Moment(kernel.scope, declared.node.row)
         for each in (*self._prototypes(declared), declared):
@@ -98,11 +102,11 @@ class KernelLaunches:
         return [each for each in alike if not each.body] if sum(bool(each.body) for each in alike) == 1 else []
 
 
-def rank_of(kernel: Declared) -> int | None:
+def rank_of(kernel: Declared, classes: Container[str] = _ITEMS) -> int | None:
     """The number of dimensions of a SYCL kernel, if its parameter shows it."""
     words = kernel.parameters[0].words if kernel.parameters else []
     for at, word in enumerate(words[:-2]):
-        if word in _ITEMS and words[at + 1] == "<":
+        if word in classes and words[at + 1] == "<":
             return 1 if words[at + 2] == ">" else int(words[at + 2]) if words[at + 2] in ("1", "2", "3") else None
     return None
 
@@ -161,7 +165,7 @@ def _unknown_arguments(scope: Scope | None) -> dict[str, str]:
     return _unknown_arguments(scope.parent) | own
 
 
-def _substituted(site: LaunchSite, replacements: Mapping[Expr, Expr]) -> LaunchSite:
+def substituted(site: LaunchSite, replacements: Mapping[Expr, Expr]) -> LaunchSite:
     def replaced(value: Expr) -> Expr:
         operands = [replaced(each) for each in operands_of(value)]
         match value:

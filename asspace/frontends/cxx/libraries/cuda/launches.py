@@ -46,6 +46,7 @@ class Launches:
 
     def __init__(self, state: SectionState) -> None:
         self.facts = KernelLaunches(state)
+        self.large = dynamic_memory.LargeLaunches(self.facts.values)
         self._indirect: dict[Node, tuple[Operand | None, Sequence[Node]]] = {}
         """For a launch by a function: the structure that has its sizes, if any, and the kernel's arguments."""
         self._configurations: dict[Node, Sequence[Operand]] = {}
@@ -114,17 +115,26 @@ class Launches:
         if call.kind != "call_expression":
             return
         host = copy(frame)  # The frame itself goes on to other scopes.
-        self.facts.values.begin_launch(host.scope)
-        size = None if host.undecided_tests else self._dynamic_bytes(configuration, Moment(host.scope, call.row))
-        is_wrong = dynamic_memory.is_suspect(size, kernel) and not dynamic_memory.judge(
-            host, self._site(host, call, kernel, configuration), kernel
-        )
 
         def site() -> LaunchSite:
             found = self._site(host, call, kernel, configuration)
-            return found._replace(dynamic_bytes=None) if is_wrong else found  # The search would report it again.
+            if not host.undecided_tests and dynamic_memory.is_missing(host, found, kernel):
+                return found._replace(dynamic_bytes=None)  # The search would report the same fault again.
+            return found
 
         self.facts.defer(kernel, site, host, call.row)
+        if not host.undecided_tests and self._may_have_wrong_size(host, call, kernel, configuration):
+            self.large.note_launch(host, self.facts.settle(kernel)[-1], kernel.declared.name)
+
+    def _may_have_wrong_size(self, host: Frame, call: Node, kernel: Instance, configuration: Sequence[Operand]) -> bool:
+        """Such a launch is judged even if its kernel is not read."""
+        has_dynamic_memory = "extern" in kernel.declared.words
+        is_limited = len(configuration) > 2 and self.large.is_limited(host, kernel.declared.name)
+        if not (has_dynamic_memory or is_limited):
+            return False
+        self.facts.values.begin_launch(host.scope)
+        size = self._dynamic_bytes(configuration, Moment(host.scope, call.row))
+        return has_dynamic_memory if size == 0 else is_limited and size is not None
 
 
 def _is_address(node: Node) -> bool:
