@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from asspace.cache.disk import Disk
     from asspace.frontends.cxx.context.state import SectionState
     from asspace.frontends.cxx.sections import Chunk, Section
+    from asspace.frontends.cxx.syntax.parser import Node, ParsedText
     from asspace.model.tokens import Source, Token
     from asspace.model.units import PartResult
 
@@ -42,6 +43,7 @@ class SectionCache:
         self.stretches = StretchStore()
         self._stored = StoredSections(disk) if disk else None
         self._chunks: WeakValueDictionary[tuple[Token, ...], Chunk] = WeakValueDictionary()
+        self._texts: WeakValueDictionary[Hashable, ParsedText] = WeakValueDictionary()
         self._sections: dict[Hashable, _Parsed] = {}
         """In order of use, the most recent last."""
         self._results: WeakKeyDictionary[Section, deque[tuple[Lookups, PartResult]]] = WeakKeyDictionary()
@@ -64,6 +66,12 @@ class SectionCache:
         if (chunk := self._chunks.get(key := tuple(tokens))) is None:
             chunk = self._chunks[key] = make()
         return chunk
+
+    def declaration(self, tokens: Sequence[Token], grammar: Hashable, parse: Callable[[], Node]) -> Node:
+        """The builds of a file share the syntax trees of the declarations in which they do not differ."""
+        if (text := self._texts.get(key := (grammar, *tokens))) is None:
+            text = self._texts[key] = parse().text
+        return text.root
 
     def parsed(self, chunks: Sequence[Chunk], context: Hashable, parse: Callable[[], Section]) -> Section:
         key = (context, *chunks)

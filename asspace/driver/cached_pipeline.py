@@ -22,9 +22,10 @@ if TYPE_CHECKING:
     from asspace.frontends.cxx.context.state import SectionState
     from asspace.frontends.cxx.sections import Chunk, Section
     from asspace.frontends.cxx.syntax.declared import Path
+    from asspace.frontends.cxx.syntax.parser import Node
     from asspace.model.dialects import Dialect
     from asspace.model.layout import SourceLayout
-    from asspace.model.tokens import Source
+    from asspace.model.tokens import Source, Token
     from asspace.model.units import Options, PartResult, UnitResult
     from asspace.preprocess.parts import Consumer, Output, PartPreprocessor, UnitPart
     from asspace.preprocess.text import Text
@@ -72,6 +73,12 @@ class CachedPipeline(Pipeline):
 
         parse = partial(super().parse_cxx_section, dialect, chunks, namespaces)
         return self._sections.parsed(chunks, (grammar_of(dialect), namespaces), parse)
+
+    def parse_cxx_declaration(self, dialect: Dialect, tokens: Sequence[Token]) -> Node:
+        from asspace.frontends.cxx.sections import grammar_of
+
+        parse = partial(super().parse_cxx_declaration, dialect, tokens)
+        return self._sections.declaration(tokens, grammar_of(dialect), parse)
 
     def check_cxx_section(self, section: Section, state: SectionState, engine: Engine) -> PartResult:
         self.collector.collect()

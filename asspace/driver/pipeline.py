@@ -19,7 +19,7 @@ from asspace.driver.merging import UnitParts, by_file, merge_c, merge_cxx
 from asspace.model.dialects import Dialect
 from asspace.model.file_scope import FileScope
 from asspace.model.layout import SourceLayout
-from asspace.model.tokens import Source
+from asspace.model.tokens import Source, Token
 from asspace.model.units import FrontEndResult, KernelSearch, Options, PartResult, UnitResult
 from asspace.preprocess.layout import layout_of
 from asspace.preprocess.limits import Refusal
@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from asspace.frontends.cxx.linking import OtherUnit
     from asspace.frontends.cxx.sections import Chunk, Section
     from asspace.frontends.cxx.syntax.declared import Path
+    from asspace.frontends.cxx.syntax.parser import Node
     from asspace.ir.graph import Body
 
 
@@ -124,7 +125,12 @@ class Pipeline:
     def parse_cxx_section(self, dialect: Dialect, chunks: Sequence[Chunk], namespaces: tuple[Path, ...]) -> Section:
         from asspace.frontends.cxx.sections import Section
 
-        return Section(chunks, dialect, namespaces)
+        return Section(chunks, dialect, namespaces, partial(self.parse_cxx_declaration, dialect))
+
+    def parse_cxx_declaration(self, dialect: Dialect, tokens: Sequence[Token]) -> Node:
+        from asspace.frontends.cxx.syntax.parser import parse
+
+        return parse(tokens, dialect)
 
     def check_cxx_section(self, section: Section, state: SectionState, engine: Engine) -> PartResult:
         from asspace.frontends.cxx.reader import read

@@ -9,6 +9,7 @@ from asspace.frontends.cxx.context.state import Surroundings
 from asspace.frontends.cxx.libraries import library_of
 from asspace.frontends.cxx.syntax.declared import Declared, Path
 from asspace.frontends.cxx.syntax.outline import Key, Outline, unpaired_braces
+from asspace.frontends.cxx.syntax.parser import Node
 from asspace.model.diagnostics import Span
 from asspace.model.dialects import Dialect
 from asspace.model.tokens import Source, Token
@@ -41,8 +42,14 @@ def grammar_of(dialect: Dialect) -> Hashable:
 class Section:
     """A chunk, and those that follow it until no brace but a namespace's is open."""
 
-    def __init__(self, chunks: Sequence[Chunk], dialect: Dialect, namespaces: tuple[Path, ...]) -> None:
-        self.outline = Outline([token for chunk in chunks for token in chunk.tokens], dialect, namespaces)
+    def __init__(
+        self,
+        chunks: Sequence[Chunk],
+        dialect: Dialect,
+        namespaces: tuple[Path, ...],
+        parse: Callable[[Sequence[Token]], Node],
+    ) -> None:
+        self.outline = Outline([token for chunk in chunks for token in chunk.tokens], parse, namespaces)
         self._vocabulary = Vocabulary(self.outline.declarations, library_of(dialect))
         self._wrappers = {each.name.rpartition("::")[2]: 0 for each in dialect.wrappers if each.kind != "space"}
         self._involvements: dict[Hashable, Involvement] = {}

@@ -6,17 +6,16 @@ header serves every unit.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby, takewhile
 from typing import TypeAlias
 
 from asspace.frontends.cxx.syntax.declared import DIRECTIVE, Declared, Path, declared_in
-from asspace.frontends.cxx.syntax.parser import Node, parse
+from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.syntax.respelling import ATTRIBUTE_WORDS, CLOSERS, MARGIN, closing
 from asspace.frontends.cxx.syntax.shapes import is_whole_statement
 from asspace.model import spaces
 from asspace.model.diagnostics import Gap, Span
-from asspace.model.dialects import Dialect
 from asspace.model.tokens import Token, extents, looks_like_macro
 from asspace.preprocess.templates import is_placeholder
 
@@ -29,7 +28,9 @@ _AFTER_LONE_MACRO = frozenset({"namespace", "template", "using", "typedef", "cla
 
 
 class Outline:
-    def __init__(self, tokens: Sequence[Token], dialect: Dialect, paths: Sequence[Path]) -> None:
+    def __init__(
+        self, tokens: Sequence[Token], parse: Callable[[Sequence[Token]], Node], paths: Sequence[Path]
+    ) -> None:
         self.paths = tuple(paths)
         """The open namespaces, outermost first. After construction, those that are open after the last token."""
         self.declarations: list[Declared] = []
@@ -46,7 +47,7 @@ class Outline:
         self.has_written_spaces = False
         """Whether any type in it is written with an address space."""
         for path, first, last in self._cut(tokens, words + [""] * MARGIN):
-            root = parse(tokens[first : last + 1], dialect)
+            root = parse(tokens[first : last + 1])
             self.has_written_spaces |= any(space != spaces.UNKNOWN for space in root.text.spaces.values())
             self._add(root, path)
 

@@ -23,8 +23,9 @@ _KINDS: Final[dict[int, str]] = {}
 class ParsedText:
     """One declaration of a namespace, as it was parsed."""
 
-    def __init__(self, tokens: Sequence[Token], respelling: Respelling, *, is_broken: bool) -> None:
-        self.tokens, self.words, self.is_broken = tokens, [token.value for token in tokens], is_broken
+    def __init__(self, tokens: Sequence[Token], respelling: Respelling, root: tree_sitter.Node) -> None:
+        self.tokens, self.words = tokens, [token.value for token in tokens]
+        self.root, self.is_broken = Node(root, self, 0), root.has_error
         self.rows, self.spaces, self.macros = respelling.rows, respelling.spaces, respelling.macros
         self.repeated: dict[tuple[Node, str], Sequence[Node]] = {}
         """The answers of `Node.every`."""
@@ -180,7 +181,7 @@ def parse(tokens: Sequence[Token], dialect: Dialect) -> Node:
     root = _parse(respelling.rows)
     if root.has_error and repair(respelling):
         root = _parse(respelling.rows)
-    return Node(root, ParsedText(tokens, respelling, is_broken=root.has_error), 0)
+    return ParsedText(tokens, respelling, root).root
 
 
 def parse_expressions(tokens: Sequence[Token], dialect: Dialect) -> list[Node]:

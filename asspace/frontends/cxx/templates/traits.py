@@ -30,6 +30,7 @@ from asspace.frontends.cxx.context.scopes import Bound, Meaning, Trait
 from asspace.frontends.cxx.context.state import SectionState
 from asspace.frontends.cxx.syntax.declared import Declared
 from asspace.frontends.cxx.syntax.outline import Outline
+from asspace.frontends.cxx.syntax.parser import parse
 from asspace.frontends.cxx.templates import classes
 from asspace.model.dialects import Dialect
 from asspace.model.tokens import NO_FILE
@@ -198,7 +199,8 @@ def _declaration(name: str, dialect: Dialect) -> Declared | None:
         text = f"template <class T> struct {name} {{ using type = {name}_t<T>; }};"
     else:
         return None
-    return Outline(lex(text, Syntax(is_cxx=True), NO_FILE, ((0, 0),)), dialect, [STD]).declarations[0]
+    tokens = lex(text, Syntax(is_cxx=True), NO_FILE, ((0, 0),))
+    return Outline(tokens, partial(parse, dialect=dialect), [STD]).declarations[0]
 
 
 def apply(trait: Trait, arguments: Sequence[Type] | None, state: SectionState) -> Type:
