@@ -188,7 +188,7 @@ def _finish(
         bodies = [*deferred, *(lower(tree, dialect) for tree in code.trees)]
         analysis = analyse(bodies, scope, dialect, engine.judge, summarise, final=is_last)
         if analysis.needs_accesses:
-            bodies = [lower(tree._replace(for_host=""), dialect) for tree in code.trees]
+            bodies = [lower(tree._replace(dispensable=""), dialect) for tree in code.trees]
             analysis = analyse(bodies, FileScope(), dialect, engine.judge, summarise, final=is_last)
         deferred[:] = analysis.deferred
         result = result._replace(gaps=(*result.gaps, *analysis.gaps), points_to=analysis.hover, claims=analysis.claims)

@@ -39,12 +39,12 @@ from asspace.model.types import ARRAY, INTEGER, POINTER, UNKNOWN, VOID, Type
 
 
 def lower(function: tree.FunctionTree, dialect: Dialect) -> Body:
-    """What the function has only `for_host` is left out."""
+    """Leaves out what is `dispensable`."""
     builder = Builder()
     slots = Slots(function, builder, dialect)
     lowering = _Lowering(function, builder, slots, dialect)
     parameters = tuple([lowering.parameter(local) for local in function.parameters])
-    lowering.statements(function.statements if function.concerns_pointers and function.for_host != "all" else ())
+    lowering.statements(function.statements if function.concerns_pointers and function.dispensable != "all" else ())
     return Body(
         function.key,
         function.name,
@@ -58,7 +58,7 @@ def lower(function: tree.FunctionTree, dialect: Dialect) -> Body:
         function.span,
         function.queried,
         function.extent,
-        bool(function.for_host),
+        bool(function.dispensable),
     )
 
 
@@ -67,7 +67,7 @@ class _Lowering:
         self._function, self._builder, self._slots, self._dialect = function, builder, slots, dialect
         self._values = Values(function, slots)
         self._stores = Stores(builder, slots, self._values)
-        self._watched = set(SHARED) if dialect.pointee_space != PRIVATE and not function.for_host else set()
+        self._watched = set(SHARED) if dialect.pointee_space != PRIVATE and not function.dispensable else set()
         """Where an access may be through the result of a checked cast, which takes a generic pointer."""
         if self._watched and not dialect.language.automatic_space:
             # Types do not tell private memory from the rest.

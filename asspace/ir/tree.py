@@ -337,8 +337,8 @@ class FunctionTree(NamedTuple):
     local: Slot | None = None
     concerns_pointers: bool = True
     """It is needed by the analyses of the graph."""
-    for_host: Literal["", "accesses", "all"] = ""
-    """The part of a device function that they need only if some launch is handed the host's own memory."""
+    dispensable: Literal["", "accesses", "all"] = ""
+    """The part of it that they need only if some launch hands the host's own memory to a kernel."""
     concerns_group: bool = True
     """It is needed by the search for races and missing fence flags."""
     span: Span = Span("", 0, 0)

@@ -101,7 +101,11 @@ def _worth_analysing(state: SectionState) -> list[tree.FunctionTree]:
     return [
         function._replace(
             concerns_pointers=function.key in wanted,
-            for_host="" if function.key not in state.unwatched else "accesses" if function.key in reporting else "all",
+            dispensable=""
+            if function.key not in state.unwatched
+            else "accesses"
+            if function.key in reporting
+            else "all",
             concerns_group=function.key in searched,
         )
         for function in state.trees

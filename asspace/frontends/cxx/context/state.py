@@ -88,7 +88,9 @@ class SectionState:
         self.to_analyse: set[str] = set()
         """The keys of the functions in which the analyses could report something."""
         self.unwatched: set[str] = set()
-        """The device functions whose accesses can be wrong only for memory that the host hands to a kernel."""
+        """The functions whose accesses can be wrong only for the host's memory, once a kernel is handed some."""
+        self.has_device_memory = False
+        """Some function allocates memory that the host cannot access."""
         self.gaps: list[Gap] = []
         self.instances: dict[Hashable, Instance] = {}
         self.instance_counts: dict[Token, int] = {}

@@ -24,7 +24,7 @@ from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.templates import classes
 from asspace.ir import tree
 from asspace.ir.graph import Static
-from asspace.model.allocations import FREE_PAGEABLE, PAGEABLE, READ, WRITE, is_device_address
+from asspace.model.allocations import DEVICE, FREE_PAGEABLE, PAGEABLE, READ, WRITE, is_device_address
 from asspace.model.spaces import HOST, Space
 from asspace.model.types import ANYTHING, ARRAY, FUNCTION, POINTER, RECORD, VECTOR, VOID, Type, pointer_to
 
@@ -66,6 +66,7 @@ def enter_host(frame: Frame) -> None:
 
 def allocated(frame: Frame, node: Node, name: str, space: Space, kind: str, *, is_fresh: bool = True) -> Static:
     frame.needs_analysis = True
+    frame.state.has_device_memory |= kind == DEVICE
     return Static(space, name, node.span, kind, is_allocated=True, is_fresh=is_fresh)
 
 

@@ -106,11 +106,10 @@ class Sides:
             self._deferred.setdefault(frame.instance.key, []).append(site)
 
     def unwatched(self) -> set[str]:
-        """The device functions that can be given neither constant memory nor, but by a launch, that of the host."""
-        state, kernels = self._state, self.kernels.keys()
-        calls = (callee for key in state.callees.keys() - self._on_device for callee in state.callees[key])
-        called_by_host = reachable(set(calls) - kernels, {key: state.callees.get(key, ()) for key in self._on_device})
-        return self._on_device - called_by_host - state.on_their_side(self._with_constants, kernels)
+        """The functions that can neither write constant memory, nor access device memory on the host."""
+        state = self._state
+        hosts = state.callees.keys() - self._on_device if state.has_device_memory else set()
+        return state.callees.keys() - state.on_their_side(hosts | self._with_constants, self.kernels.keys())
 
     def judge_deferred(self) -> None:
         emitted = reachable(self._emitted, self._state.callees)
