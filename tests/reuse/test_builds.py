@@ -16,6 +16,7 @@ from asspace.driver import pool, workers
 from asspace.driver.unit import check_unit
 from asspace.driver.workers import Checker, Job
 from asspace.frontends.cxx import reader
+from asspace.frontends.cxx.syntax import parser
 from asspace.model.units import Options
 from asspace.workspace.files import Files
 
@@ -86,6 +87,13 @@ def test_a_source_is_typed_again_only_if_what_it_uses_differs(tmp_path, monkeypa
     assert outcomes == [(True, 1), (False, 1), (True, 0)]
 
 
+def test_builds_share_the_syntax_of_their_common_declarations(tmp_path):
+    (source := tmp_path / "k.cu").write_text("void common();\n#ifdef A\nvoid a();\n#else\nvoid b();\n#endif\n")
+    with mock.patch.object(parser, "parse", wraps=parser.parse) as spy:
+        list(Checker(cache=False, processes=1).check(builds(source, "", "A")))
+    assert sorted(call.args[0][1].value for call in spy.call_args_list) == ["a", "b", "common"]
+
+
 def test_instances_with_equal_bodies_are_analysed_once(tmp_path):
     kernel = "template <int N> __global__ void k(int *p) { *p = N; }"
     launches = "".join(f"k<{n}><<<1, 1>>>(h);\n" for n in range(5))
@@ -93,7 +101,8 @@ def test_instances_with_equal_bodies_are_analysed_once(tmp_path):
     expected = plain(jobs := builds(source, ""))
     with mock.patch.object(summarising, "summarise", wraps=summarising.summarise) as spy:
         assert dict(Checker(cache=False, processes=1).check(jobs)) == expected
-    assert [call.args[0].body.name for call in spy.call_args_list] == ["k", "k", "f"]  # One is the template itself.
+    # The first round leaves out the accesses. In the second, one `k` is the template itself.
+    assert [call.args[0].body.name for call in spy.call_args_list] == ["k", "f", "k", "k", "f"]
     assert expected[jobs[0]].diagnostics
 
 
