@@ -103,6 +103,7 @@ class GroupEvaluation:
         self._ids = [each for each in trace.ids if isinstance(each, Leaf)]
         self._points: dict[tuple[Leaf, ...], Points] = {}
         self._footprints: dict[tuple[Term, Path], Footprint | None] = {}
+        self._items: dict[Path, frozenset[int] | None] = {}
 
     @cached_property
     def size(self) -> int:
@@ -113,6 +114,13 @@ class GroupEvaluation:
         if kinds_of(term) & ~ID or not (footprint := self.footprint(term, ())):
             return None
         return [value for _, value in sorted(zip(footprint.items, footprint.offsets, strict=True))]
+
+    def items_where(self, conditions: Path) -> frozenset[int] | None:
+        """The linear ids of the work-items for which some conditions hold, if they depend on nothing else."""
+        if conditions not in self._items:
+            found = None if kinds_of(*conditions) & ~ID else self.footprint(0, conditions)
+            self._items[conditions] = found and frozenset([found.items[point] for point in found.active])
+        return self._items[conditions]
 
     def without_common_part(self, one: Term, other: Term) -> tuple[Term, Term]:
         """Two offsets without the summands that they share, and that are the same for all work-items."""

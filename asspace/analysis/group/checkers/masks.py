@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from math import prod
 from typing import Final, NamedTuple
 
@@ -10,7 +10,7 @@ from asspace.analysis.group.decide import Decider
 from asspace.analysis.group.inquiry import Inquiry
 from asspace.analysis.group.launch import WARP
 from asspace.analysis.group.terms import ID, PER_ITEM, SIZE, Term, kinds_of, leaves_of
-from asspace.analysis.group.trace import Trace, WaitEvent
+from asspace.analysis.group.trace import Path, Trace, WaitEvent
 from asspace.analysis.sites import Assumption, MaskFault, WrongMask
 from asspace.ir.sync import NO_LANE
 from asspace.model.diagnostics import Span
@@ -57,26 +57,23 @@ def _is_suspect(survey: Trace, call: WaitEvent, is_stated: bool) -> bool:
     return bool(tests) or call.operands[1] not in (-1, _FULL)
 
 
-def _arriving(decider: Decider, conditions: list[Term]) -> set[int] | None:
+def _arriving(decider: Decider, conditions: Path) -> frozenset[int] | None:
     """The threads for which some conditions hold. Those that are the same for the whole block are taken to."""
-    own = [each for each in conditions if kinds_of(each) & PER_ITEM]
-    columns = [decider.group.by_item(each) for each in own]
-    if None in columns:
-        return None
-    return {thread for thread in range(decider.group.size) if all(each and each[thread] for each in columns)}
+    return decider.group.items_where(tuple([each for each in conditions if kinds_of(each) & PER_ITEM]))
 
 
 def _fault(decider: Decider, call: WaitEvent, earlier: list[WaitEvent], later: list[WaitEvent]) -> _Fault | None:
     """A lane that exits holds up no call, and one that makes a call of the same kind elsewhere may be meant to."""
-    arriving, masks = _arriving(decider, list(call.path)), decider.group.by_item(call.operands[1])
+    arriving, masks = _arriving(decider, call.path), decider.group.by_item(call.operands[1])
     if not arriving or masks is None:
         return None
     for thread in sorted(arriving):
         if not masks[thread] >> thread % WARP & 1:
             return _Fault("caller", thread, thread % WARP, masks[thread] & _FULL)
-    stuck = set().union(*(_arriving(decider, list(each.path)) or () for each in later if _holds_up(each, call)))
-    for other in (each for each in (*earlier, *later) if each.wait.name == call.wait.name):
-        others = _arriving(decider, list(other.path))
+    holding = {each.path for each in later if _holds_up(each, call)} if len(arriving) < decider.group.size else ()
+    stuck = set().union(*(_arriving(decider, path) or () for path in holding))
+    for path in {each.path for each in (*earlier, *later) if each.wait.name == call.wait.name} if stuck else ():
+        others = _arriving(decider, path)
         stuck -= stuck if others is None else others if others.isdisjoint(arriving) else set()
     for absent in sorted(stuck - arriving):
         first, lane = absent - absent % WARP, absent % WARP
@@ -94,7 +91,7 @@ def _holds_up(later: WaitEvent, call: WaitEvent) -> bool:
     return is_for_the_warp and uniform <= set(call.path)
 
 
-def _missing_source(decider: Decider, call: WaitEvent, arriving: set[int], masks: list[int]) -> _Fault | None:
+def _missing_source(decider: Decider, call: WaitEvent, arriving: Set[int], masks: list[int]) -> _Fault | None:
     """Reductions discard what their last lanes read. So it is a fault only if no lane of a warp reads a present one."""
     sources = None if call.operands[2] == NO_LANE else decider.group.by_item(call.operands[2])
     for first in range(0, decider.group.size, WARP) if sources else ():
@@ -109,6 +106,6 @@ def _cause(decider: Decider, call: WaitEvent, fault: _Fault) -> Span | None:
     """The condition that keeps the missing lane away."""
     missing = fault.thread - fault.thread % WARP + fault.lane
     for condition in call.path if missing < decider.group.size else ():
-        if missing not in (_arriving(decider, [condition]) or ()):
+        if missing not in (_arriving(decider, (condition,)) or ()):
             return decider.trace.causes.get(condition)
     return None
