@@ -22,12 +22,14 @@ _TO_PRIVATE: Final = 0b10
 _ANY_WATCHED: Final = 0b01_01_01_01
 _ANY_PRIVATE: Final = 0b10_10_10_10
 _DEEPEST: Final = 0b11_00_00_00
+_STORING: Final = -1
+"""A slot that is set for the routines that may write the memory that is watched."""
 
 
 def pruned_outside_local_memory(subject: Subject, *, keeps_data: bool) -> Subject:
     """Watches global memory and the arrays of known length. Without the data, little but the indexes is left."""
     addresses = _Addresses(subject, watches_local=False)
-    routines = _Pruning(addresses, keeps_data=keeps_data).routines(subject.key)
+    routines = _Pruning(addresses, subject.key, keeps_data=keeps_data).routines()
     if not keeps_data:  # The ids that only reach data still show which dimensions a launch has.
         own = routines[subject.key]
         routines[subject.key] = own._replace(body=(*addresses.queries, *(own.body or ())))
@@ -37,7 +39,7 @@ def pruned_outside_local_memory(subject: Subject, *, keeps_data: bool) -> Subjec
 def pruned(subject: Subject) -> Subject:
     """Watches local memory."""
     addresses = _Addresses(subject, watches_local=True)
-    routines = _Pruning(addresses, keeps_data=True).routines(subject.key)
+    routines = _Pruning(addresses, subject.key, keeps_data=True).routines()
     own = routines[subject.key]
     outline = (
         each if stores else each & ~r.WRITES for each, stores in zip(own.outline, addresses.storing_steps, strict=True)
@@ -81,6 +83,29 @@ def _roots(node: Code) -> Iterator[r.Var | r.VarAddress]:
             yield from (root for part in r.parts_of(node) for root in _roots(part))
 
 
+class _Facts:
+    """Bits that only grow, for the slots of routines. A routine that has read some is due again once they change."""
+
+    def __init__(self, first: str) -> None:
+        self._bits: dict[tuple[str, int], int] = {}
+        self._readers: dict[tuple[str, int], dict[str, None]] = defaultdict(dict)
+        self._due = {first: None}
+
+    def read(self, reader: str, key: str, slot: int) -> int:
+        self._readers[key, slot][reader] = None
+        return self._bits.get((key, slot), 0)
+
+    def add(self, key: str, slot: int, bits: int) -> None:
+        if bits and bits & ~(old := self._bits.get((key, slot), 0)):
+            self._bits[key, slot] = old | bits
+            self._due |= self._readers.pop((key, slot), {})
+
+    def due(self) -> Iterator[str]:
+        """Yields the keys of routines until nothing changes."""
+        while self._due:
+            yield self._due.popitem()[0]
+
+
 class _Addresses:
     """Works out which variables may hold or lead to an address in the memory that is watched, or in private memory."""
 
@@ -88,18 +113,24 @@ class _Addresses:
         key, is_kernel, self.watches_local = subject.key, subject.is_kernel, watches_local
         self.routines = {key: subject.routine}
         self._callees = subject.routines.get
-        self._variables: dict[str, dict[int, int]] = defaultdict(lambda: defaultdict(int))
+        self._variables = _Facts(key)
         self.bits: dict[tuple[str, int], int] = {}
         """Those of each node, by the key of its routine and its identity."""
         for slot, parameter in enumerate(subject.routine.parameters, 1):
-            self._variables[key][slot] = _in_local(parameter, is_kernel) if watches_local else _in_global(parameter)
+            self._variables.add(key, slot, _in_local(parameter, is_kernel) if watches_local else _in_global(parameter))
         self.queries: dict[r.Query, None] = {}
-        self._storing: set[str] = set()
-        """The keys of the routines that may write local memory."""
-        self._has_grown, self._stores = True, 0
-        while self._has_grown:
-            self._has_grown, self._visited = False, {key}
-            self.storing_steps = [self._may_store(key, [step]) for step in subject.routine.body or ()]
+        self._stores = 0
+        for due in self._variables.due():
+            if due == key:
+                self.storing_steps = self._routine(key)
+            else:
+                self._routine(due)
+
+    def _routine(self, key: str) -> list[bool]:
+        """Visits a body, and tells for each step whether it may write local memory."""
+        storing = [self._may_store(key, [step]) for step in self.routines[key].body or ()]
+        self._variables.add(key, _STORING, any(storing))
+        return storing
 
     def _may_store(self, key: str, steps: Iterable[Code]) -> bool:
         """Visits some steps, and tells whether they may write local memory."""
@@ -116,9 +147,9 @@ class _Addresses:
             self._stores += node.is_local or parts[0] & _TO_WATCHED
         match node:
             case r.Var(slot):
-                bits = self._variables[key][slot]
+                bits = self._variables.read(key, key, slot)
             case r.VarAddress(slot):
-                bits = _behind(self._variables[key][slot]) | _TO_PRIVATE
+                bits = _behind(self._variables.read(key, key, slot)) | _TO_PRIVATE
             case r.Query(_, int()):
                 self.queries[node] = None
             case r.Buffer(space=space):
@@ -137,7 +168,8 @@ class _Addresses:
                 self._share(key, address, _behind(parts[1]))
                 self._share(key, value, bits)
             case r.SetVar(slot, value):
-                bits = self._add(key, slot, parts[0])
+                self._variables.add(key, slot, parts[0])
+                bits = self._variables.read(key, key, slot)
                 self._share(key, value, bits)
             case r.Invoke():
                 bits = self._call(key, node, parts)
@@ -154,45 +186,37 @@ class _Addresses:
         callee = self._callees(node.key)
         if callee is None:
             return 0
-        self.routines.setdefault(node.key, callee)
         for slot, bits in enumerate(arguments, 1):
-            self._add(node.key, slot, bits)
-        if node.key not in self._visited:
-            self._visited.add(node.key)
-            self._storing.update([node.key] if self._may_store(node.key, callee.body or ()) else [])
-        self._stores += node.key in self._storing
-        for slot, argument in enumerate(node.arguments, 1):
-            self._share(key, argument, self._variables[node.key][slot])
-        return self._variables[node.key][r.RESULT]
-
-    def _add(self, key: str, slot: int, bits: int) -> int:
-        variables = self._variables[key]
-        self._has_grown |= bool(bits & ~variables[slot])
-        variables[slot] |= bits
-        return variables[slot]
+            self._variables.add(node.key, slot, bits)
+        if node.key not in self.routines:
+            self.routines[node.key] = callee
+            self._routine(node.key)
+        self._stores += self._variables.read(key, node.key, _STORING)
+        for slot, (argument, bits) in enumerate(zip(node.arguments, arguments, strict=True), 1):
+            if bits & _ANY_PRIVATE:
+                self._share(key, argument, self._variables.read(key, node.key, slot))
+        return self._variables.read(key, node.key, r.RESULT)
 
     def _share(self, key: str, pointer: Code, bits: int) -> None:
         """What is stored through a copy of a private pointer shows through the pointer too."""
         if bits >> 2 and self.bits.get((key, id(pointer)), 0) & _ANY_PRIVATE:
             for root in _roots(pointer):
-                self._add(key, root.slot, bits >> 2 if type(root) is r.VarAddress else bits >> 2 << 2)
+                self._variables.add(key, root.slot, bits >> 2 if type(root) is r.VarAddress else bits >> 2 << 2)
 
 
 class _Pruning:
-    def __init__(self, addresses: _Addresses, *, keeps_data: bool) -> None:
+    def __init__(self, addresses: _Addresses, key: str, *, keeps_data: bool) -> None:
         self._addresses, self._keeps_data = addresses, keeps_data
-        self._needed: dict[str, set[int]] = defaultdict(set)
-        """The slots of the variables that matter, by the key of their routine."""
+        self._needed = _Facts(key)
+        """Which variables matter."""
         self._pruned: dict[str, Routine] = {}
         self._key = ""
         self._kept_loops: set[int] = set()
         self._dropped_jumps = 0
 
-    def routines(self, key: str) -> dict[str, Routine]:
-        """Prunes again until no further variable matters."""
-        count = -1
-        while count < (count := sum(map(len, self._needed.values()))):
-            self._pruned = {}
+    def routines(self) -> dict[str, Routine]:
+        """Prunes a routine again if a variable that it has dropped turns out to matter."""
+        for key in self._needed.due():
             self._prune(key)
         return self._pruned
 
@@ -211,8 +235,10 @@ class _Pruning:
 
     def _is_alias(self, node: Code) -> bool:
         """Whether a variable that matters may be changed through a value."""
-        needed = self._needed[self._key]
-        return bool(self._bits(node) & _ANY_PRIVATE) and any(root.slot in needed for root in _roots(node))
+        return bool(self._bits(node) & _ANY_PRIVATE) and any(self._matters(root.slot) for root in _roots(node))
+
+    def _matters(self, slot: int) -> bool:
+        return bool(self._needed.read(self._key, self._key, slot))
 
     def _block(self, steps: Sequence[Code]) -> tuple[Code, ...]:
         """It goes backwards, so that most uses are seen before the assignments that they need."""
@@ -230,7 +256,7 @@ class _Pruning:
                 if not is_kept and self._is_watched(node):
                     return (self._access(node),)
             case r.SetVar(slot, value):
-                is_kept = slot in self._needed[self._key] or self._is_alias(value)
+                is_kept = self._matters(slot) or self._is_alias(value)
             case r.Invoke(_, arguments):
                 return (self._call(node),) if self._has_effects(node) else self._block(arguments)
             case r.Forget(addresses):
@@ -259,13 +285,15 @@ class _Pruning:
         outer, own = self._dropped_jumps, r.BREAKS if node.kind == "switch" else r.BREAKS | r.CONTINUES
         self._dropped_jumps |= own
         is_empty = not node.size and node.kind != "switch"
-        if id(node) not in self._kept_loops and (is_empty or self._block((node.test, *node.body, *node.step))):
+        body = None if id(node) in self._kept_loops else self._block(node.body)
+        if body is not None and (is_empty or body or self._block((node.test, *node.step))):
             self._kept_loops.add(id(node))
         kept: tuple[Code, ...] = ()
         if id(node) in self._kept_loops:
             self._dropped_jumps = outer & ~own
-            step, body = self._block(node.step), self._block(node.body)
-            kept = (node._replace(test=self._value(node.test), body=body, step=step),)
+            test = self._value(node.test)
+            body = self._block(node.body) if body is None or node.effects & own else body
+            kept = (node._replace(test=test, body=body, step=self._block(node.step)),)
         self._dropped_jumps = outer
         return kept
 
@@ -299,9 +327,9 @@ class _Pruning:
             case r.MemoryUse("read", address) if not (self._keeps_data or self._bits(address) & _TO_PRIVATE):
                 return self._opaque([node])
             case r.Var(slot) | r.VarAddress(slot) | r.SetVar(slot):
-                self._needed[self._key].add(slot)
+                self._needed.add(self._key, slot, 1)
             case r.Invoke(key):
-                self._needed[key].add(r.RESULT)
+                self._needed.add(key, r.RESULT, 1)
                 return self._call(node)
             case r.Steps((*steps, last)):
                 value = self._value(last)
@@ -319,13 +347,16 @@ class _Pruning:
         return bool(callee.effects & r.STORES) and any(map(self._is_alias, node.arguments))
 
     def _call(self, node: r.Invoke) -> Code:
-        callee, needed = self._addresses.routines.get(node.key), self._needed[node.key]
-        needed.update(slot for slot, argument in enumerate(node.arguments, 1) if self._is_alias(argument))
+        callee = self._addresses.routines.get(node.key)
+        for slot, argument in enumerate(node.arguments, 1):
+            self._needed.add(node.key, slot, self._is_alias(argument))
         if callee and node.key not in self._pruned:
             self._prune(node.key)
         is_walked = callee and callee.body is not None
         arguments = [
-            self._value(argument) if slot in needed or not is_walked else r.Steps((*self._effects(argument), 0))
+            self._value(argument)
+            if self._needed.read(self._key, node.key, slot) or not is_walked
+            else r.Steps((*self._effects(argument), 0))
             for slot, argument in enumerate(node.arguments, 1)
         ]
         return node._replace(arguments=tuple(arguments))
