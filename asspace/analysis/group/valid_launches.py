@@ -171,7 +171,8 @@ class ValidLaunches:
         values |= {
             leaf: 4 for leaf in self.parameters if leaf.name.startswith("sizeof") or leaf in self._leaves.group_counts
         }
-        values[self._leaves.sub_group_size] = _SUB_GROUPS[0]
+        if self._survey.sub_group_size is self._leaves.sub_group_size:
+            values[self._leaves.sub_group_size] = _SUB_GROUPS[0]
         known = {leaf: value for leaf, value in self._known.items() if leaf.kinds != SIZE}
         return values | known | {leaf: shape[axis] for leaf, axis in self._tied.items()}
 
