@@ -22,9 +22,10 @@ if TYPE_CHECKING:
     from asspace.frontends.cxx.context.state import SectionState
     from asspace.frontends.cxx.sections import Chunk, Section
     from asspace.frontends.cxx.syntax.declared import Path
+    from asspace.frontends.cxx.syntax.parser import Node
     from asspace.model.dialects import Dialect
     from asspace.model.layout import SourceLayout
-    from asspace.model.tokens import Source
+    from asspace.model.tokens import Source, Token
     from asspace.model.units import Options, PartResult, UnitResult
     from asspace.preprocess.parts import Consumer, Output, PartPreprocessor, UnitPart
     from asspace.preprocess.text import Text
@@ -62,7 +63,6 @@ class CachedPipeline(Pipeline):
 
     def run_cxx(self, source: Source, options: Options, dialect: Dialect, search: Search) -> UnitResult:
         self._sections.begin_unit(source)
-        self.collector.collect()
         return super().run_cxx(source, options, dialect, search)
 
     def cxx_chunk(self, part: UnitPart) -> Chunk:
@@ -74,7 +74,14 @@ class CachedPipeline(Pipeline):
         parse = partial(super().parse_cxx_section, dialect, chunks, namespaces)
         return self._sections.parsed(chunks, (grammar_of(dialect), namespaces), parse)
 
+    def parse_cxx_declaration(self, dialect: Dialect, tokens: Sequence[Token]) -> Node:
+        from asspace.frontends.cxx.sections import grammar_of
+
+        parse = partial(super().parse_cxx_declaration, dialect, tokens)
+        return self._sections.declaration(tokens, grammar_of(dialect), parse)
+
     def check_cxx_section(self, section: Section, state: SectionState, engine: Engine) -> PartResult:
+        self.collector.collect()
         return self._sections.checked(section, state, partial(super().check_cxx_section, section, state, engine))
 
     def layout(self, source: Text) -> SourceLayout:

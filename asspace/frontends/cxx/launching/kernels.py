@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from typing import Final
 
 from asspace.dialects import architectures
@@ -32,10 +32,19 @@ class KernelLaunches:
         self.values = HostValues()
         self._sites: dict[Instance, list[LaunchSite]] = {}
         self._names: dict[Instance, set[str]] = {}
+        self._deferred: dict[Instance, list[tuple[Callable[[], LaunchSite], Frame, int]]] = {}
 
     def name(self, kernel: Instance, name: str) -> None:
         """Notes another name by which the configuration may know a kernel."""
         self._names.setdefault(kernel, set()).add(name)
+
+    def defer(self, kernel: Instance, site: Callable[[], LaunchSite], host: Frame, row: int) -> None:
+        """Adds a launch only if the kernel is read, which most of the instances that a dispatcher launches are not."""
+        self._deferred.setdefault(kernel, []).append((site, host, row))
+
+    def settle(self, kernel: Instance) -> list[LaunchSite]:
+        """Adds the deferred launches of a kernel now."""
+        return [self.add(kernel, site(), host, row) for site, host, row in self._deferred.pop(kernel, ())]
 
     def add(self, kernel: Instance, site: LaunchSite, host: Frame, row: int) -> LaunchSite:
         """Returns it with the conditions around its row. A launch that says the same as an earlier one is left out."""
@@ -70,6 +79,7 @@ class KernelLaunches:
 
     def _facts(self, kernel: Instance, function: tree.FunctionTree, facts: LaunchFacts) -> LaunchFacts:
         declared, owner = kernel.declared, None if kernel.closure else kernel.scope.enclosing_class()
+        self.settle(kernel)
         self.values.begin_launch(kernel.scope)
         at = Moment(kernel.scope, declared.node.row)
         for each in (*self._prototypes(declared), declared):

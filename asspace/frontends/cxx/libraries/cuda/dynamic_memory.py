@@ -40,14 +40,17 @@ class LargeLaunches:
         self._values = values
         self._launches: list[tuple[Instance, LaunchSite, str]] = []
         self._calls: dict[Instance, list[tuple[Node, Scope]]] = {}
+        self._is_limited: dict[tuple[Node, str], bool] = {}
+
+    def is_limited(self, frame: Frame, kernel: str) -> bool:
+        """Whether the default limit holds for a function's launches of a kernel."""
+        assert frame.instance is not None
+        if (key := (frame.instance.declared.node, kernel)) not in self._is_limited:
+            self._is_limited[key] = frame.dialect.language is CUDA and not _may_raise_limit(frame, kernel)
+        return self._is_limited[key]
 
     def note_launch(self, frame: Frame, site: LaunchSite, kernel: str) -> None:
-        if (
-            frame.instance
-            and site.dynamic_bytes
-            and frame.dialect.language is CUDA
-            and not _may_raise_limit(frame, kernel)
-        ):
+        if frame.instance and site.dynamic_bytes and self.is_limited(frame, kernel):
             self._launches.append((frame.instance, site, kernel))
 
     def note_call(self, frame: Frame, call: Node, callee: Instance) -> None:
@@ -72,7 +75,7 @@ class LargeLaunches:
         return {
             HostVariable(name.word): value
             for name, value in zip(names, values, strict=False)
-            if name and isinstance(value, int) and name.word not in callee.declared.assigned
+            if name and isinstance(value, int) and name.word not in callee.declared.node.text.assigned
         }
 
 

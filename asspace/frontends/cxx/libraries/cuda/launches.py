@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from copy import copy
 from typing import Final
 
 from asspace.frontends.cxx.context.frames import Frame, Operand
@@ -102,18 +103,38 @@ class Launches:
             if referent(type_).kind in (INTEGER, UNKNOWN) and (name := name_in(parameter.get("declarator"))):
                 arguments[name.word] = values.number(values.converted(type_, [values.of(node, at)], at))
         groups, group = ((None,) * 3 if each is None else _trimmed(values.sizes(each, AXES)) for each in sizes)
-        given = values.number(values.of_operand(configuration[2], at)) if configuration[2:] else 0
-        return LaunchSite(call.token.span(), group, groups, arguments, (), given if configuration[1:] else None)
+        return LaunchSite(call.token.span(), group, groups, arguments, (), self._dynamic_bytes(configuration, at))
+
+    def _dynamic_bytes(self, configuration: Sequence[Operand], at: Moment) -> tree.Expr:
+        if len(configuration) > 2:
+            return self.facts.values.number(self.facts.values.of_operand(configuration[2], at))
+        return 0 if len(configuration) == 2 else None
 
     def launch(self, frame: Frame, call: Node, kernel: Instance) -> None:
         configuration = self._configurations.pop(call, ()) or fragments.evaluate_list(frame, configuration_of(call))
-        if call.kind == "call_expression":
-            site = self._site(frame, call, kernel, configuration)
-            if not frame.undecided_tests and dynamic_memory.is_missing(frame, site, kernel):
-                site = site._replace(dynamic_bytes=None)  # The search would report the same fault again.
-            site = self.facts.add(kernel, site, frame, call.row)
-            if not frame.undecided_tests:
-                self.large.note_launch(frame, site, kernel.declared.name)
+        if call.kind != "call_expression":
+            return
+        host = copy(frame)  # The frame itself goes on to other scopes.
+
+        def site() -> LaunchSite:
+            found = self._site(host, call, kernel, configuration)
+            if not host.undecided_tests and dynamic_memory.is_missing(host, found, kernel):
+                return found._replace(dynamic_bytes=None)  # The search would report the same fault again.
+            return found
+
+        self.facts.defer(kernel, site, host, call.row)
+        if not host.undecided_tests and self._may_have_wrong_size(host, call, kernel, configuration):
+            self.large.note_launch(host, self.facts.settle(kernel)[-1], kernel.declared.name)
+
+    def _may_have_wrong_size(self, host: Frame, call: Node, kernel: Instance, configuration: Sequence[Operand]) -> bool:
+        """Such a launch is judged even if its kernel is not read."""
+        has_dynamic_memory = "extern" in kernel.declared.words
+        is_limited = len(configuration) > 2 and self.large.is_limited(host, kernel.declared.name)
+        if not (has_dynamic_memory or is_limited):
+            return False
+        self.facts.values.begin_launch(host.scope)
+        size = self._dynamic_bytes(configuration, Moment(host.scope, call.row))
+        return has_dynamic_memory if size == 0 else is_limited and size is not None
 
 
 def _is_address(node: Node) -> bool:
