@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import reduce
 from typing import Final
 
@@ -26,6 +27,21 @@ def apply(sign: str, *operands: Expr) -> Expr:
 
 def own_data(place: Expr = RANK) -> Expr:
     return tree.OperatorExpr(tree.OWN_DATA, (place,))
+
+
+def source_lane(name: str, values: Sequence[Expr]) -> Expr:
+    """The lane that a shuffle reads. `values` are the one to move, a lane or a distance, and perhaps a segment's width."""
+    if len(values) < 2:
+        return None
+    given, width = values[1], values[2] if values[2:] else SUB_GROUP_SIZE
+    own = apply("%", LANE, width)
+    if "xor" in name:
+        return apply("^", LANE, given)
+    if "down" in name:
+        return apply("+", LANE, apply("*", given, apply("<", apply("+", own, given), width)))
+    if "up" in name:
+        return apply("-", LANE, apply("*", given, apply(">=", own, given)))
+    return apply("+", apply("-", LANE, own), apply("&", given, apply("-", width, 1)))
 
 
 def run_if(frame: Frame, test: Expr, *statements: tree.Stmt) -> None:

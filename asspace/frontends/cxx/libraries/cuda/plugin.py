@@ -34,7 +34,7 @@ from asspace.frontends.cxx.context.scopes import (
     Scope,
 )
 from asspace.frontends.cxx.context.state import SectionState
-from asspace.frontends.cxx.libraries import capabilities, host_memory, owners
+from asspace.frontends.cxx.libraries import capabilities, host_memory, kernel_instances, owners
 from asspace.frontends.cxx.libraries.cuda import (
     assembly,
     collectives,
@@ -42,7 +42,6 @@ from asspace.frontends.cxx.libraries.cuda import (
     device,
     groups,
     initializers,
-    kernel_instances,
     matrices,
     runtime,
     tables,
@@ -294,7 +293,9 @@ class CudaLibrary(Library):
         return bool(definition.declared.templates) and side_of(*definition) == "__global__"
 
     def choose(self, instances: Sequence[Instance]) -> Sequence[Instance]:
-        return kernel_instances.choose(instances, self.state)
+        return kernel_instances.choose(
+            instances, self.state, with_largest=_has_static_shared_memory(instances[0].declared)
+        )
 
     def on_function(self, frame: Frame) -> None:
         assert frame.instance is not None
@@ -346,6 +347,12 @@ def _place_parameters(frame: Frame, kernel: Instance) -> None:
             for variable in variables:
                 if variable.slot and variable.span == name.token.span():
                     variable.slot.space = space
+
+
+def _has_static_shared_memory(kernel: Declared) -> bool:
+    assert kernel.body is not None
+    statements = (each for each in kernel.body.children if each.kind == "declaration")
+    return any(SHARED in attributes_of(each) and "extern" not in each.words for each in statements)
 
 
 def _has_attributes_inside(class_: Declared) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from asspace.dialects.cuda import CUDA
 from asspace.frontends.cxx.context.frames import Frame, Operand
 from asspace.frontends.cxx.context.library import NamedCall
-from asspace.frontends.cxx.libraries.terms import LANE, SUB_GROUP_SIZE, apply
+from asspace.frontends.cxx.libraries.terms import apply, source_lane
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.syntax.shapes import location
 from asspace.ir import tree
@@ -45,7 +45,7 @@ def exchange(frame: Frame, call: NamedCall) -> Operand:
     node, name, has_mask = call.node, call.name, call.name.endswith("_sync") and bool(call.arguments)
     values = [frame.read(each) for each in call.arguments]
     frame.forget([each for each in call.arguments[has_mask:][1:] if "match" in name])
-    source = _source_lane(name, values[has_mask:]) if "shfl" in name else 0 if "firstlane" in name else NO_LANE
+    source = source_lane(name, values[has_mask:]) if "shfl" in name else 0 if "firstlane" in name else NO_LANE
     if has_mask:
         masked_wait(frame, node, name, "exchange", values[0], source)
     else:
@@ -56,7 +56,7 @@ def exchange(frame: Frame, call: NamedCall) -> Operand:
 def tile_exchange(frame: Frame, call: NamedCall, width: Expr) -> Operand:
     values = [frame.read(each) for each in call.arguments]
     tile_wait(frame, call.node, call.name, "exchange", width)
-    source = _source_lane(call.name, [*values, width]) if "shfl" in call.name and width else NO_LANE
+    source = source_lane(call.name, [*values, width]) if "shfl" in call.name and width else NO_LANE
     return _result(call.node, call.arguments, values, source)
 
 
@@ -64,18 +64,3 @@ def _result(node: Node, arguments: Sequence[Operand], values: Sequence[Expr], so
     if source in (NO_LANE, None) or not arguments or arguments[0].type.kind != INTEGER:
         return Operand(node)
     return Operand(node, arguments[0].type.unqualified(), apply(tree.FROM_LANE, values[0], source))
-
-
-def _source_lane(name: str, values: Sequence[Expr]) -> Expr:
-    """`values` are the one to move, a lane or a distance, and perhaps the width of the warp's segments."""
-    if len(values) < 2:
-        return None
-    given, width = values[1], values[2] if values[2:] else SUB_GROUP_SIZE
-    own = apply("%", LANE, width)
-    if "xor" in name:
-        return apply("^", LANE, given)
-    if "down" in name:
-        return apply("+", LANE, apply("*", given, apply("<", apply("+", own, given), width)))
-    if "up" in name:
-        return apply("-", LANE, apply("*", given, apply(">=", own, given)))
-    return apply("+", apply("-", LANE, own), apply("&", given, apply("-", width, 1)))

@@ -13,12 +13,9 @@ from asspace.analysis.budget import INSTANCES
 from asspace.frontends.cxx.context.kinds import canonical, constant_in, flattened
 from asspace.frontends.cxx.context.scopes import Instance
 from asspace.frontends.cxx.context.state import SectionState
-from asspace.frontends.cxx.libraries.cuda.attributes import attributes_of
 from asspace.frontends.cxx.sema import functions
 from asspace.frontends.cxx.sema.layouts import layouts_of
-from asspace.frontends.cxx.syntax.declared import Declared
 from asspace.frontends.cxx.templates import parameters
-from asspace.model.cuda_sites import SHARED
 from asspace.model.diagnostics import ANALYSIS_LIMIT, Gap
 from asspace.model.types import RECORD, Type
 
@@ -26,8 +23,8 @@ _MOST_READ: Final = 32
 """Of the instances that cover the classes, and of those that may need the most shared memory."""
 
 
-def choose(instances: Sequence[Instance], state: SectionState) -> Sequence[Instance]:
-    """The instances that may need the most shared memory are always among those chosen."""
+def choose(instances: Sequence[Instance], state: SectionState, *, with_largest: bool) -> Sequence[Instance]:
+    """`with_largest` adds the instances that may need the most shared memory."""
     if len(instances) <= INSTANCES:
         return instances
     declared = instances[0].declared
@@ -38,7 +35,7 @@ def choose(instances: Sequence[Instance], state: SectionState) -> Sequence[Insta
             for each, own in arguments.items()
         }
     )
-    if _has_static_shared_memory(declared):
+    if with_largest:
         largest = _largest({each: [_size(one, state) for one in own] for each, own in arguments.items()})
         chosen += [each for each in largest[:_MOST_READ] if each not in chosen]
     if len(chosen) < len(instances):
@@ -69,12 +66,6 @@ def _leaves(arguments: Sequence[Type]) -> Iterator[Type]:
     for argument in flattened(arguments):
         yield argument
         yield from _leaves(argument.params)
-
-
-def _has_static_shared_memory(kernel: Declared) -> bool:
-    assert kernel.body is not None
-    statements = (each for each in kernel.body.children if each.kind == "declaration")
-    return any(SHARED in attributes_of(each) and "extern" not in each.words for each in statements)
 
 
 def _largest(sizes: dict[Instance, list[int]]) -> list[Instance]:
