@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from typing import Any, Final, NamedTuple
 
-from asspace.dialects import c, cuda, opencl, sycl
+from asspace.dialects import c, cuda, metal, opencl, sycl
 from asspace.model.dialects import DEVICE_ENQUEUE, GENERIC_SPACE, PIPES, PROGRAM_GLOBALS, Dialect, Language
 from asspace.model.targets import DEFAULT_TARGET
 
@@ -29,6 +29,8 @@ STANDARDS: Final = {
     "sycl": Standard(sycl.SYCL),
     "cuda": Standard(cuda.CUDA, target="nvptx64"),
     "hip": Standard(cuda.HIP, target="amdgcn"),
+    "metal": Standard(metal.METAL),
+    "metal4.1": Standard(metal.METAL_4_1),
     "c": Standard(c.C),
 }
 
@@ -37,6 +39,7 @@ C_LANGUAGES: Final = frozenset(each.language.name for each in STANDARDS.values()
 CXX_LANGUAGES: Final = frozenset(each.language.name for each in STANDARDS.values() if each.language.is_cxx)
 OPENCL_LANGUAGES: Final = (opencl.OPENCL_C.name, opencl.CXX_FOR_OPENCL.name)
 CUDA_LANGUAGES: Final = (cuda.CUDA.name, cuda.HIP.name)
+METAL_LANGUAGES: Final = (metal.METAL.name,)
 OPENCL_C: Final = (opencl.OPENCL_C.name,)
 
 

@@ -6,7 +6,7 @@ Each pattern matches a name with its qualifiers, as it is written.
 import re
 from typing import Final
 
-_STANDARD: Final = r"(?:(?:cuda::)?std::|(?:cl::)?sycl::(?:\w+::)*|c10::(?:cuda|hip)::compat::|thrust::)?"
+_STANDARD: Final = r"(?:(?:cuda::)?std::|(?:cl::)?sycl::(?:\w+::)*|c10::(?:cuda|hip)::compat::|thrust::|metal::)?"
 _MATH: Final = """a?(?:sin|cos|tan)(?:h|pi)? atan2 exp(?:2|10|m1)? log(?:2|10|1p|b)? ilogb pow[nr]? r?sqrt r?cbrt
     r?hypot r?norm[34]d normcdf(?:inv)? erfc?(?:inv|x)? [lt]gamma ceil floor trunc l{0,2}(?:round|rint) nearbyint
     fabs l{0,2}abs dot cross length normalize distance

@@ -62,9 +62,12 @@ def nodes_of(value: Expr) -> Iterator[Expr]:
 def with_attribute(facts: LaunchFacts, name: str, arguments: Sequence[Expr]) -> LaunchFacts:
     """`name` is one of `LAUNCH_ATTRIBUTES`. One that is not understood says nothing."""
     match name, arguments:
-        case "reqd_work_group_size", [_, *more] if len(more) < 3:
+        case "reqd_work_group_size" | "required_threads_per_threadgroup", [_, *more] if len(more) < 3:
             return facts._replace(group=tuple(arguments))
-        case ("launch_bounds", [most, *_]) | ("amdgpu_flat_work_group_size", [_, most]) if most not in (None, 0):
+        case ("launch_bounds" | "max_total_threads_per_threadgroup", [most, *_]) | (
+            "amdgpu_flat_work_group_size",
+            [_, most],
+        ) if most not in (None, 0):
             return facts._replace(most_items=operation("min", facts.most_items, most) or most)
         case "reqd_sub_group_size" | "intel_reqd_sub_group_size", [int(size)] if size > 0:
             return facts._replace(sub_group_size=size)

@@ -124,6 +124,7 @@ def named_type(name: str, dialect: Dialect) -> Type:
 LAUNCH_ATTRIBUTES: Final = frozenset(
     {"reqd_work_group_size", "launch_bounds", "amdgpu_flat_work_group_size"}
     | {"reqd_sub_group_size", "intel_reqd_sub_group_size"}
+    | {"required_threads_per_threadgroup", "max_total_threads_per_threadgroup"}
 )
 """The attributes that restrict how a kernel is launched, without underscores around them."""
 ASSUMPTIONS: Final = frozenset({"assert", "__builtin_assume", "__assume"})

@@ -51,6 +51,8 @@ class Variable(NamedTuple):
     layout: Layout
     block_storage: bool = False
     """It is declared `__block`."""
+    is_member: bool = False
+    """It is a static member of a class."""
 
     @property
     def is_static(self) -> bool:

@@ -38,15 +38,29 @@ class Language(NamedTuple):
     """The lattice: the spaces that each space includes, besides itself. `generic` includes all but `constant`."""
     attribute_spaces: Mapping[str, Space]
     keyword_spaces: Mapping[str, Space] = {}
+    space_names: Mapping[Space, str] = {}
+    """How messages spell the spaces, where that is not as in OpenCL."""
     kernel_keywords: frozenset[str] = frozenset()
+    kernel_attributes: frozenset[str] = frozenset()
+    stage_keywords: frozenset[str] = frozenset()
+    """They mark the functions of a graphics pipeline."""
+    ignored_qualifiers: frozenset[str] = frozenset()
+    """They may take an argument in parentheses, and change no space."""
     access_keywords: frozenset[str] = frozenset()
     """`pipe`, and the qualifiers of images and pipes."""
     automatic_space: Space = DEFAULT
     """Of parameters, temporaries and a function's own variables, if their declaration names none."""
     static_space: Space = DEFAULT
     literal_space: Space = DEFAULT
+    needs_pointee_space: bool = False
+    """A pointer or reference that names no space is an error."""
+    has_generic_space: bool = False
+    """Such a pointer is generic, and every kind of cast may narrow it. In OpenCL that is an optional feature."""
+    constant_is_const: bool = False
     has_member_spaces: bool = False
     """A member function may name the space of its object."""
+    copies_from_any_space: bool = False
+    """An object in any space can be constructed, copied and assigned, whatever the spaces of its class's members."""
     casts_freely: bool = False
     """A cast may go between any two spaces."""
     has_launch_syntax: bool = False
@@ -107,7 +121,8 @@ class Dialect(NamedTuple):
     @property
     def pointee_space(self) -> Space:
         """Where a pointer points whose declaration does not say."""
-        return GENERIC if self.has(GENERIC_SPACE) else self.language.automatic_space
+        is_generic = self.language.has_generic_space or self.has(GENERIC_SPACE)
+        return GENERIC if is_generic else self.language.automatic_space
 
     def builtin(self, name: str) -> Builtin | None:
         """The language's built-in function of that name, whether or not this standard has it."""
@@ -133,4 +148,5 @@ class Dialect(NamedTuple):
     def can_cast(self, kind: CastKind, source: Space, target: Space) -> bool:
         if self.language.casts_freely:
             return True
-        return self.overlap(source, target) if kind in _NARROWING_CASTS else self.can_convert(source, target)
+        may_narrow = kind in _NARROWING_CASTS or self.language.has_generic_space
+        return self.overlap(source, target) if may_narrow else self.can_convert(source, target)

@@ -65,6 +65,8 @@ class Layouts:
             if kind == ARRAY:
                 return TypeLayout(size * length, alignment, is_exact)
             offsets = {name: size * position for position, name in enumerate("xyzw"[:length])}
+            if type_.tag == "packed":
+                return TypeLayout(size * length, alignment, is_exact, offsets)
             if type_.tag:  # CUDA's vectors are structs, so one of three elements has no padding.
                 alignment = alignment if length % 2 else min(size * length, _WIDEST_ALIGNMENT)
                 return TypeLayout(size * length, alignment, is_exact, offsets)

@@ -34,10 +34,10 @@ QUALIFIED: Final = ":"
 """Starts the `Alias` name of a C++ class as it was written, for which Clang prints no `aka`."""
 
 
-def spell_space(space: Space) -> str:
+def spell_space(space: Space, dialect: Dialect) -> str:
     if spaces.is_numbered(space):
         return f"__attribute__((address_space({space})))"
-    return "" if space in (DEFAULT, spaces.UNKNOWN) else f"__{space}"
+    return "" if space in (DEFAULT, spaces.UNKNOWN) else dialect.language.space_names.get(space, f"__{space}")
 
 
 def spell(type_: Type, dialect: Dialect, declared: str = "") -> str:
@@ -165,7 +165,7 @@ class _Printer:
     def _qualifiers(self, quals: int, space: Space) -> str:
         restrict = "__restrict" if self._dialect.is_cxx else "restrict"
         words = (word for bit, word in ((CONST, "const"), (VOLATILE, "volatile"), (RESTRICT, restrict)) if quals & bit)
-        return _join(*words, spell_space(space))
+        return _join(*words, spell_space(space, self._dialect))
 
 
 def _join(*words: str) -> str:

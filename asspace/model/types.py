@@ -36,7 +36,7 @@ VOLATILE: Final = 2
 RESTRICT: Final = 4
 QUALIFIER_BITS: Final = {"const": CONST, "volatile": VOLATILE, "restrict": RESTRICT}
 
-Tag: TypeAlias = Literal["", "struct", "union", "enum"]
+Tag: TypeAlias = Literal["", "struct", "union", "enum", "packed"]
 Access: TypeAlias = Literal["", "read_only", "write_only", "read_write"]
 Arity: TypeAlias = Literal["fixed", "variadic", "unspecified"]
 UnknownKind: TypeAlias = Literal["", "dependent", "placeholder", "foreign", "row"]
@@ -76,7 +76,7 @@ class Type(NamedTuple):
     key: str = ""
     """Identifies the declaration of a record, or of a C++ enum or template. Names are not unique."""
     tag: Tag = ""
-    """The keyword that declared it. A C++ class counts as a struct."""
+    """The keyword that declared it. A C++ class counts as a struct. A `packed` vector has no padding."""
     access: Access = ""
     """Of an image or pipe."""
     arity: Arity = "fixed"

@@ -53,12 +53,15 @@ def _conditionals(text: Text) -> Iterator[Conditional]:
 
     is_cuda = text.syntax.is_cxx and "sycl" not in text.clean and any(word in text.clean for word in _CUDA_WORDS)
 
+    is_metal = text.syntax.is_cxx and not is_cuda and _is_metal(text.clean)
+    own_words = _CUDA_WORDS if is_cuda else _METAL_WORDS if is_metal else _OPENCL_WORDS
+
     def content(own: Sequence[int], qualifiers: set[str]) -> BranchContent:
         macros = _definitions(text, own)
         if any(directives[number].name == "error" for number in own):
             return "error"
         code = "".join(text.clean[directives[each].start : ends[each]] for each in own)
-        if _is_foreign(code, is_cuda=is_cuda) or (not is_cuda and _hides_keywords(macros, qualifiers)):
+        if _is_foreign(code, own_words) or (own_words is _OPENCL_WORDS and _hides_keywords(macros, qualifiers)):
             return "foreign"
         if any(is_code[number] for number in own):
             return "code"
@@ -104,10 +107,16 @@ def _definitions(text: Text, numbers: Sequence[int]) -> dict[str, str]:
     return dict(_name_and_rest(text.directives[each]) for each in numbers if text.directives[each].name == "define")
 
 
-def _is_foreign(code: str, *, is_cuda: bool) -> bool:
+def _is_metal(text: str) -> bool:
+    has_own = "metal_stdlib" in text or any(word in text for word in _METAL_WORDS)
+    return has_own and not any(word in text for word in ("sycl", *_OPENCL_WORDS))
+
+
+def _is_foreign(code: str, own: Sequence[str]) -> bool:
     """Whether a branch has the words of another GPU language, and none of its source's own."""
-    own, other = (_CUDA_WORDS, _OPENCL_WORDS) if is_cuda else (_OPENCL_WORDS, _CUDA_WORDS)
-    return any(word in code for word in (*other, *_METAL_WORDS)) and not any(word in code for word in own)
+    return any(word in code for word in (*_OPENCL_WORDS, *_CUDA_WORDS, *_METAL_WORDS)) and not any(
+        word in code for word in own
+    )
 
 
 def _hides_keywords(macros: dict[str, str], qualifiers: set[str]) -> bool:

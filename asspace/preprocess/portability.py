@@ -30,6 +30,7 @@ _OWN_MACRO: Final = {
     "SYCL": "SYCL_LANGUAGE_VERSION",
     "CUDA": "__CUDACC__",
     "HIP": "__HIPCC__",
+    "METAL": "__METAL__",
 }
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 
 from asspace.dialects.architectures import amd_macros
-from asspace.model.dialects import DEVICE_ENQUEUE, GENERIC_SPACE, Dialect
+from asspace.model.dialects import DEVICE_ENQUEUE, Dialect
+from asspace.model.spaces import GENERIC
 from asspace.model.targets import TARGETS
 from asspace.preprocess.macros import Definition, unplaced
 
@@ -16,7 +17,7 @@ def _traits(dialect: Dialect) -> set[str]:
     traits |= {f"from-{version}" for version in (100, 110, 120, 200, 300) if dialect.version >= version}
     traits.add(f"{dialect.language.library}-library")
     traits.add("c++" if dialect.is_cxx else "not-c++")
-    traits.add("generic" if dialect.has(GENERIC_SPACE) else "not-generic")
+    traits.add("generic" if dialect.pointee_space == GENERIC else "not-generic")
     if dialect.has(DEVICE_ENQUEUE):
         traits.add("blocks")
     return traits

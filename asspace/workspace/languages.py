@@ -35,7 +35,7 @@ HOST_C: Final = FileLanguage("host code", strings="c", role="host")
 PYTHON: Final = FileLanguage("Python", strings="python", role="host")
 CUDA: Final = FileLanguage("CUDA", "cuda", "c", "kernels")
 HIP: Final = FileLanguage("HIP", "hip", "c", "kernels")
-METAL: Final = FileLanguage("Metal", role="kernels")
+METAL: Final = FileLanguage("Metal", "metal", role="kernels")
 LISP: Final = FileLanguage("Common Lisp")
 UNKNOWN: Final = FileLanguage("")
 
@@ -45,6 +45,7 @@ BY_NAME: Final = {
     "sycl": SYCL,
     "cuda": CUDA,
     "hip": HIP,
+    "metal": METAL,
     "c": PLAIN_C,
     "c++": HOST_C,
     "python": PYTHON,
@@ -95,7 +96,7 @@ _BY_SUFFIX: Final = {
     ".hip": HIP,
     ".metal": METAL,
 }
-READ_SUFFIXES: Final = (*KERNEL_SUFFIXES, *_C_FAMILY_SUFFIXES, *_CUDA_SUFFIXES, ".hip", *_HOST_BY_SUFFIX)
+READ_SUFFIXES: Final = (*KERNEL_SUFFIXES, *_C_FAMILY_SUFFIXES, *_CUDA_SUFFIXES, ".hip", ".metal", *_HOST_BY_SUFFIX)
 """Those of the files in which kernels are checked."""
 SOURCE_SUFFIXES: Final = (*READ_SUFFIXES, *_BY_SUFFIX)
 """Those that say what a file's language is, or narrow it down."""
@@ -152,7 +153,7 @@ def is_header(file: str) -> bool:
 
 
 def is_cxx(file: str) -> bool:
-    return is_header(file) or file.lower().endswith((*_CXX_SUFFIXES, *_CUDA_SUFFIXES, ".hip", ".clcpp"))
+    return is_header(file) or file.lower().endswith((*_CXX_SUFFIXES, *_CUDA_SUFFIXES, ".hip", ".metal", ".clcpp"))
 
 
 def may_hold_kernels(file: str) -> bool:

@@ -69,12 +69,12 @@ def no_overload_for_space(call: FailedCall, dialect: Dialect) -> Iterator[Findin
     accepted = dict.fromkeys(each.accepted for each in call.candidates if each.argument == position)
     arguments = {
         "number": position + 1,
-        "given": _space_name(call.arguments[position].pointee.space),
-        "accepted": " or ".join(map(_space_name, accepted)),
+        "given": _space_name(call.arguments[position].pointee.space, dialect),
+        "accepted": " or ".join(_space_name(space, dialect) for space in accepted),
     }
     remark = Remark("argument", call.at.span(), arguments)
     yield Finding("no-matching-overload", "no-match", call.at, voids=True, remarks=[remark], name=call.name)
 
 
-def _space_name(space: Space) -> str:
-    return f"'{spell_space(space)}'" if space else "unqualified"
+def _space_name(space: Space, dialect: Dialect) -> str:
+    return f"'{spell_space(space, dialect)}'" if space else "unqualified"

@@ -22,6 +22,7 @@ from asspace.model.declarations import (
 from asspace.model.diagnostics import Span, TextEdit
 from asspace.model.dialects import DEVICE_ENQUEUE, GENERIC_SPACE, PIPES, PROGRAM_GLOBALS, Dialect
 from asspace.model.spaces import CONSTANT, DEFAULT, GLOBAL, LOCAL, PRIVATE
+from asspace.model.spelling import spell_space
 from asspace.model.types import ARRAY, CONST, FUNCTION, POINTER, SAMPLER, Type
 
 LARGEST_SPACE_NUMBER = 8388581
@@ -67,16 +68,16 @@ def syntax_of_a_missing_feature(site: OptionalSyntax, dialect: Dialect) -> Itera
 @check(Field)
 def field_with_space(field: Field, dialect: Dialect) -> Iterator[Finding]:
     """A member lives wherever its struct does."""
-    if _has_space(field.type):
+    if _has_space(field.type) and not dialect.includes(field.type.space, DEFAULT):
         yield Finding("misplaced-space", "field", field.at, voids=True)
 
 
 @check(Parameter)
 def parameter_with_space(parameter: Parameter, dialect: Dialect) -> Iterator[Finding]:
-    """In OpenCL a parameter is private, and the space of an array parameter is that of its elements."""
+    """In OpenCL and Metal a parameter is private, and the space of an array parameter is that of its elements."""
     if parameter.written in (DEFAULT, spaces.UNKNOWN):
         return
-    if not (dialect.is_opencl and (parameter.written == PRIVATE or parameter.type.kind == ARRAY)):
+    if not (dialect.language.automatic_space and (parameter.written == PRIVATE or parameter.type.kind == ARRAY)):
         yield Finding("misplaced-space", "parameter", parameter.at, voids=True)
 
 
@@ -124,16 +125,19 @@ def static_variable_outside_constant(variable: Variable, dialect: Dialect) -> It
     in_function = variable.storage == "static" and variable.place != "program"
     kind = "extern" if variable.storage == "extern" else "static local" if in_function else "program scope"
     key = "global-or-constant" if GLOBAL in allowed else "constant"
-    yield Finding("program-scope-variable", key, variable.at, voids=True, repair=_make_constant(variable), kind=kind)
+    yield Finding(
+        "program-scope-variable", key, variable.at, voids=True, repair=make_constant(variable, dialect), kind=kind
+    )
 
 
-def _make_constant(variable: Variable) -> Repair | None:
+def make_constant(variable: Variable, dialect: Dialect) -> Repair | None:
     """Offers no fix for a pointer, where a leading `constant` would qualify the pointee."""
     type_, start = variable.type, variable.start
     if variable.written or not type_.quals & CONST or type_.element.kind == POINTER or start.origin:
         return None
     place = Span(start.file, start.end + 1, start.end + 1) if start.value == variable.storage else start.span()
-    return Repair("make-constant", lambda: [TextEdit(place._replace(end=place.start), "__constant ")])
+    word = spell_space(CONSTANT, dialect)
+    return Repair("make-constant", lambda: [TextEdit(place._replace(end=place.start), f"{word} ")], {"word": word})
 
 
 @check(Variable, OPENCL_LANGUAGES, late=True)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from asspace.checks.engine import Finding, check
-from asspace.dialects import CXX_LANGUAGES, OPENCL_C, OPENCL_LANGUAGES
+from asspace.dialects import OPENCL_C, OPENCL_LANGUAGES
 from asspace.model.compatibility import compatible
 from asspace.model.declarations import AccessQualifier, Derivation, Field, Initializer, UntypedPipe, Variable
 from asspace.model.dialects import READ_WRITE_IMAGES, Dialect
@@ -63,7 +63,7 @@ def sampler_in_writable_memory(variable: Variable, dialect: Dialect) -> Iterator
         yield Finding("sampler-declaration", "not-const", variable.at, voids=True)
 
 
-@check(Initializer, (*OPENCL_C, *CXX_LANGUAGES))
+@check(Initializer, OPENCL_LANGUAGES)
 def sampler_value(site: Initializer, dialect: Dialect) -> Iterator[Finding]:
     """Bits 1 to 3 of a sampler are its addressing mode, and bits 4 and 5 its filter."""
     at, value, number = site.variable.at, site.value, site.number
@@ -100,7 +100,7 @@ def misused_access_qualifier(site: AccessQualifier, dialect: Dialect) -> Iterato
         yield Finding("access-qualifier", key, site.at, voids=True, word=site.at.value, type=type_)
 
 
-@check(OpaqueOperation, (*OPENCL_C, *CXX_LANGUAGES))
+@check(OpaqueOperation, OPENCL_LANGUAGES)
 def operator_on_handle(site: OpaqueOperation, dialect: Dialect) -> Iterator[Finding]:
     """Clang rejects other operators on atomic objects too, but for reasons unrelated to address spaces."""
     operands = site.operands

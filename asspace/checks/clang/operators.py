@@ -40,7 +40,7 @@ def operands_in_disjoint_spaces(site: PointerOperation, dialect: Dialect) -> Ite
 def write_to_read_only_memory(write: Write, dialect: Dialect) -> Iterator[Finding]:
     """Clang reports a write to constant memory like a write to anything const, and names a const declaration if there
     is one. A write to something that is only const has nothing to do with spaces, and is not reported."""
-    if write.vector_arrow or not dialect.is_opencl:
+    if write.vector_arrow or not dialect.language.keyword_spaces:
         return
     if not write.const_kind:
         if write.type.kind != UNKNOWN or write.type.space == CONSTANT:

@@ -1,5 +1,5 @@
 """The checks that only the dialects of C++ have."""
 
-from asspace.checks.cxx import boundary, casts, conversions, cuda, declarations, library
+from asspace.checks.cxx import boundary, casts, conversions, cuda, declarations, library, metal
 
-__all__ = ["boundary", "casts", "conversions", "cuda", "declarations", "library"]
+__all__ = ["boundary", "casts", "conversions", "cuda", "declarations", "library", "metal"]

@@ -141,6 +141,8 @@ def _misfit(call: UnresolvedCall, dialect: Dialect) -> Remark:
     arguments = {
         "number": position + 1,
         "given": call.subject if position < 0 else call.arguments[position],
-        "accepted": " or ".join(f"'{spell_space(space)}'" if space else "the default space" for space in accepted),
+        "accepted": " or ".join(
+            f"'{spell_space(space, dialect)}'" if space else "the default space" for space in accepted
+        ),
     }
     return Remark("object" if position < 0 else "typed-argument", call.at.span(), arguments)

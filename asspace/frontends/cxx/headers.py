@@ -12,6 +12,8 @@ _PROVIDED = re.compile(
       # SYCL and OpenCL
       | (?:sycl|CL|hipSYCL|AdaptiveCpp|SYCL|dpct|syclcompat)/.*
       | sycl(?:compat)?\.hpp | opencl-c(?:-base)?\.h
+      # Metal
+      | (?:simd|MetalPerformancePrimitives)/.*
       # CUDA and HIP
       | (?:cuda|nv|crt|cooperative_groups|hip)/.*
       | cuda(?:_(?:(?:device_)?runtime(?:_api)?|profiler_api|fp\d+|bf16|gl_interop|awbarrier\w*|pipeline\w*))?\.h

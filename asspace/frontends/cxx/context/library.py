@@ -68,11 +68,19 @@ class Library:
         """The rank of a conversion from or to one of the library's classes."""
         return None
 
+    def declares(self, function: str) -> bool:
+        """Whether the library has overloads of that name, beside any that the code declares."""
+        return False
+
     # Variables
 
     def memory_of(self, declaration: Node, scope: Scope, *, is_static: bool) -> Space:
         """Where a declaration's variables lie, if the language says so in another way than by their type."""
         return DEFAULT
+
+    def is_set_by_host(self, declaration: Node) -> bool:
+        """Whether a constant outside all functions gets its value from the host, and so needs no initialiser."""
+        return False
 
     def on_variable(self, frame: Frame, declaration: Node, variable: LocalVariable, given: Sequence[Operand]) -> None:
         """Called for each variable that is declared, with its initialiser or the arguments of its constructor."""
@@ -85,6 +93,10 @@ class Library:
 
     def construct(self, frame: Frame, node: Node, target: Type, arguments: Sequence[Operand]) -> tuple[Type, Expr]:
         return target, None
+
+    def vector(self, frame: Frame, node: Node, target: Type, arguments: Sequence[Operand]) -> Expr:
+        """The value of a vector that is written as a call of its type."""
+        return None
 
     def subscript(self, frame: Frame, node: Node, base: Operand, index: Operand | None) -> Operand | None:
         """`base[index]` or `*base`, on a class or an unknown type."""

@@ -35,7 +35,7 @@ from asspace.ir.graph import reachable
 from asspace.model.diagnostics import Gap, Span
 from asspace.model.dialects import Dialect
 from asspace.model.record_layout import Layouts, RecordShape
-from asspace.model.sites import Judge
+from asspace.model.sites import Judge, OmittedSpace
 from asspace.model.tokens import Token
 from asspace.model.types import Type
 
@@ -118,6 +118,8 @@ class SectionState:
         """`layouts_of` makes it when it is first needed."""
         self.anonymous_shapes: dict[str, RecordShape | None] = {}
         """Those of the anonymous structs and unions inside classes, by key."""
+        self.omitted: dict[Token, OmittedSpace] = {}
+        """By the first token of a declaration that lacks a space."""
         self.faults = Faults()
         self.hover = ""
         self.link: Callable[[Node, Overload], Instance | None] = lambda _, __: None

@@ -30,7 +30,7 @@ def own_data(place: Expr = RANK) -> Expr:
 
 
 def source_lane(name: str, values: Sequence[Expr]) -> Expr:
-    """The lane that a shuffle reads. `values` are the one to move, a lane or a distance, and perhaps a segment's width."""
+    """The lane that a shuffle reads, from the value to move, a lane or a distance, and perhaps a segment's width."""
     if len(values) < 2:
         return None
     given, width = values[1], values[2] if values[2:] else SUB_GROUP_SIZE

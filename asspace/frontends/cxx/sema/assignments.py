@@ -103,7 +103,7 @@ def _assigned_object(frame: Frame, target: Operand, source: Operand, at: Token) 
             frame.judge(UnresolvedCall(at, "operator", "=", target.type, (source.type,), ()))
         return None
     space = frame.dialect.pointee_space
-    for position, each in enumerate((target, source), -1):
+    for position, each in enumerate(() if frame.dialect.language.copies_from_any_space else (target, source), -1):
         if each.is_lvalue and not frame.dialect.can_convert(each.type.space, space):
             frame.judge(UnresolvedCall(at, "operator", "=", target.type, (source.type,), (Candidate(position, space),)))
             return None

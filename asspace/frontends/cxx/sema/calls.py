@@ -8,7 +8,7 @@ from asspace.frontends.cxx.context.frames import Frame, Operand
 from asspace.frontends.cxx.context.interface import Callee
 from asspace.frontends.cxx.context.kinds import NUMBERS, SMART_POINTER, is_dependent
 from asspace.frontends.cxx.context.library import NamedCall
-from asspace.frontends.cxx.context.scopes import LibraryFunction, Meaning, Namespace
+from asspace.frontends.cxx.context.scopes import LibraryFunction, Meaning, Namespace, Overload
 from asspace.frontends.cxx.sema import (
     assumptions,
     casts,
@@ -19,6 +19,7 @@ from asspace.frontends.cxx.sema import (
     lookup,
     members,
     names,
+    omissions,
     operators,
     overloads,
     packs,
@@ -31,9 +32,11 @@ from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.syntax.respelling import ASM_CALL
 from asspace.frontends.cxx.syntax.shapes import NAMES
 from asspace.frontends.cxx.templates import parameters
+from asspace.frontends.ranking import Rank
 from asspace.ir.graph import Havoc
 from asspace.model.builtins import ASSUMPTIONS
 from asspace.model.cxx_sites import CallForm
+from asspace.model.dialects import CastKind
 from asspace.model.types import FUNCTION, POINTER, RECORD, UNKNOWN, Type
 
 _IDENTITIES = frozenset({"forward", "move", "as_const", "launder"})
@@ -53,9 +56,17 @@ def call(frame: Frame, node: Node) -> Operand:
     parts = parts_of(function)
     last = parts[-1]
     if last.name in casts.NAMED_CASTS and last.arguments and last.arguments.children:
-        target = frame.state.sema.template_argument(last.arguments.children[0], frame.scope)
-        return casts.cast(frame, node, casts.NAMED_CASTS[last.name], target, _arguments(frame, node))
+        return _named_cast(frame, node, casts.NAMED_CASTS[last.name], last.arguments.children[0])
     return _named_call(frame, node, parts, lookup.meaning_of(parts, frame.scope))
+
+
+def _named_cast(frame: Frame, node: Node, kind: CastKind, written: Node) -> Operand:
+    target, arguments = frame.state.sema.template_argument(written, frame.scope), _arguments(frame, node)
+    if frame.dialect.language.needs_pointee_space and written.kind == "type_descriptor" and arguments:
+        omissions.note_source(
+            written, typenames.described(written, frame.scope, frame.judge), arguments[0].type, frame.state
+        )
+    return casts.cast(frame, node, kind, target, arguments)
 
 
 def _arguments(frame: Frame, node: Node) -> list[Operand]:
@@ -93,10 +104,12 @@ def _named_call(frame: Frame, node: Node, parts: Sequence[NamePart], meaning: Me
         found = lookup.visible(found, frame.instance) + lookup.associated(last.name, types, frame.state)
     if not found:
         return _undeclared_call(frame, node, parts, arguments)
-    if frame.in_kernel and frame.is_quiet and not is_member:
+    is_shared = not is_member and frame.library.declares(last.name)
+    if is_shared or (frame.in_kernel and frame.is_quiet and not is_member):
         # A project's overloads of a function such as `min` or `atomicAdd` do not hide the built-in ones.
         resolution = overloads.resolve(found, None, _explicit(frame, last), arguments)
         is_hidden = not (resolution.best or resolution.untried)
+        is_hidden |= is_shared and _loses_to_library(resolution.best, arguments)
         if is_hidden and (result := _known_call(frame, _named(frame, node, parts, arguments))):
             return result
     subject = None
@@ -105,10 +118,16 @@ def _named_call(frame: Frame, node: Node, parts: Sequence[NamePart], meaning: Me
         frame.note_use("this", node.token)
     is_direct = len(parts) > 1 or is_member or is_local
     is_closed = is_direct or not any(lookup.may_have_unknown_friends(each.type, frame.state) for each in arguments)
+    is_closed &= not is_shared
     form: CallForm = "member" if subject else "function"
     at = last.node.token if subject else node.token
     callee = Callee(node, at, form, last.name, found, subject, _explicit(frame, last), is_closed, is_direct)
     return invocation.invoke(frame, callee, arguments)
+
+
+def _loses_to_library(best: Sequence[Overload], arguments: Sequence[Operand]) -> bool:
+    """A library has an overload for each of its numbers, which beats any that needs a conversion."""
+    return known_calls.are_numbers(arguments) and all(max(each.fits) > Rank.EXACT for each in best)
 
 
 def _named(frame: Frame, node: Node, parts: Sequence[NamePart], arguments: Sequence[Operand]) -> NamedCall:

@@ -10,7 +10,7 @@ from asspace.frontends.cxx.context.frames import Frame, Operand, invalid
 from asspace.frontends.cxx.context.kinds import NUMBERS, SMART_POINTER, as_value, is_dependent, referent, same
 from asspace.frontends.cxx.context.recovery import Dependence
 from asspace.frontends.cxx.context.scopes import LocalVariable
-from asspace.frontends.cxx.sema import conversions, fits, initialization, lookup, typenames
+from asspace.frontends.cxx.sema import conversions, fits, initialization, lookup, omissions, typenames
 from asspace.frontends.cxx.syntax.declared import parts_of
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.syntax.shapes import NAMES
@@ -41,7 +41,9 @@ def c_style(frame: Frame, node: Node) -> Operand:
     target = typenames.described(node["type"], frame.scope, frame.judge)
     if target.kind == VECTOR and value.kind == "parenthesized_expression" and value.child("comma_expression"):
         return _vector_literal(frame, node, target, value.children[0])
-    return cast(frame, node, "c-style", target, [frame.evaluate(value)])
+    source = frame.evaluate(value)
+    omissions.note_source(node["type"], target, source.type, frame.state)
+    return cast(frame, node, "c-style", target, [source])
 
 
 def _names_value(frame: Frame, descriptor: Node) -> bool:
@@ -66,6 +68,8 @@ def _vector_literal(frame: Frame, node: Node, target: Type, rest: Node) -> Opera
 def cast(frame: Frame, node: Node, kind: CastKind, target: Type, arguments: Sequence[Operand]) -> Operand:
     if target.key == SMART_POINTER:
         return Operand(node, target, initialization.directly(frame, node, target, arguments, "value", node.token)[1])
+    if target.kind == VECTOR and arguments and (value := frame.library.vector(frame, node, target, arguments)):
+        return Operand(node, as_value(target), frame.save(value))
     is_deferred = frame.dependence >= Dependence.VALUE and kind in ("c-style", "functional")
     if target.kind == RECORD or len(arguments) != 1:
         is_braced = kind == "functional" and node["arguments"].word == "{"  # A repair has made it a call.

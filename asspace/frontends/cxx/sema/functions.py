@@ -100,13 +100,15 @@ def read_lambdas(frame: Frame) -> None:
 
 
 def place_of(declared: Declared, state: SectionState) -> Place:
-    keywords = state.dialect.language.kernel_keywords
+    language = state.dialect.language
+    keywords = language.kernel_keywords | language.kernel_attributes
     if not keywords:
         return "function"
     if not keywords.isdisjoint(declared.specifiers):
         return "kernel"
     text = declared.node.text
     is_hidden = any(text.spaces.get(child.row) == spaces.UNKNOWN for child in declared.node.children)
+    is_hidden |= not language.stage_keywords.isdisjoint(declared.specifiers)
     earlier = (other for other in state.declared(declared.name) if other.kind == "function")
     if any(not keywords.isdisjoint(other.specifiers) for other in earlier):
         return "kernel"

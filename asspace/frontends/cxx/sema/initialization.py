@@ -219,7 +219,8 @@ def constructed(
         constructors = [bound for bound in constructors if not fits.copies(bound)]
         is_closed &= kind not in (RECORD, BRACES.kind) or conversions.are_absent(frame, arguments[0].type)
     slot = frame.temporary(None, target, node.span)
-    subject = Operand(node, target.qualified(target.space, 0), slot, is_lvalue=True)
+    space = frame.dialect.language.automatic_space if frame.dialect.language.copies_from_any_space else target.space
+    subject = Operand(node, target.qualified(space, 0), slot, is_lvalue=True)
     outer, frame.converting = frame.converting, arguments[0] if is_implicit else None
     state.sema.invoke(frame, Callee(node, at, form, CONSTRUCTOR, constructors, subject, None, is_closed), arguments)
     frame.converting = outer
@@ -286,6 +287,7 @@ def _copied(frame: Frame, source: Operand, target: Type, at: Token, form: CallFo
     elif (
         class_
         and source.is_lvalue
+        and not frame.dialect.language.copies_from_any_space
         and not frame.dialect.can_convert(source.type.space, space)
         and not any(_may_copy(frame, class_, bound, source) for bound in members.constructors_of(class_))
     ):

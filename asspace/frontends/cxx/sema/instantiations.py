@@ -35,7 +35,7 @@ def check(tokens: Sequence[Token], scope: Scope) -> None:
 
 def _function(declared: Declared, scope: Scope) -> Sequence[Overload]:
     if declared.kind != "function":
-        return ()
+        return _by_arguments(declared, scope)
     params = signatures.function_type(declared, scope).params
     arguments = [Operand(declared.node, referent(each), is_lvalue=each.name == "&") for each in params]
     listed = declared.parts[-1].arguments
@@ -45,6 +45,20 @@ def _function(declared: Declared, scope: Scope) -> Sequence[Overload]:
         [each for each in found if each.declared.templates or each.scope.owner], None, explicit, arguments
     ).best
     return best if len(best) == 1 else ()
+
+
+def _by_arguments(declared: Declared, scope: Scope) -> Sequence[Overload]:
+    """The function's type has a name, as in `template decltype(copy<int>) copy<int>;`, so its arguments alone count."""
+    listed = declared.parts[-1].arguments if declared.parts else None
+    given = parameters.arguments_of(listed, scope) if listed else []
+    found = overloads.without_redeclarations(
+        lookup.functions_in(lookup.meaning_of(declared.parts, scope)) if given else []
+    )
+    fitting = [each for each in found if parameters.accepts(each.declared, given)]
+    if len(fitting) != 1:
+        return ()
+    inside = parameters.with_arguments(*fitting[0], given)
+    return [Overload(fitting[0], inside, signatures.function_type(fitting[0].declared, inside), (), ())]
 
 
 def _members(frame: Frame, declared: Declared) -> Iterator[Overload]:

@@ -26,7 +26,7 @@ from asspace.frontends.cxx.context.kinds import (
 from asspace.frontends.cxx.context.recovery import Dependence
 from asspace.frontends.cxx.context.scopes import Bound, Overload, Resolution
 from asspace.frontends.cxx.context.state import SectionState
-from asspace.frontends.cxx.sema import conditions, constants, failures, initialization, lookup, overloads
+from asspace.frontends.cxx.sema import conditions, constants, failures, initialization, lookup, omissions, overloads
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.templates import classes, definitions, instances, signatures
 from asspace.frontends.ranking import Rank
@@ -227,6 +227,9 @@ def _call_choice(
         subject = None
     given = overloads.aligned(arguments, choice.type.params)
     assert choice.definition is not None
+    for function in (choice.bound, choice.definition) if frame.dialect.language.needs_pointee_space else ():
+        for written, parameter, argument in zip(function.declared.parameters, choice.type.params, given, strict=False):
+            omissions.note_source(written, parameter, argument.type, frame.state)
     constant = constants.result_of(choice, choice.definition, arguments)
     # A viable call can still fail: on an ambiguous conversion function, or a temporary for a reference to a space.
     is_certain = callee.is_closed and not is_tentative and max(choice.fits) <= Rank.BY_USER

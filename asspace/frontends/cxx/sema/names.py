@@ -6,6 +6,7 @@ from asspace.frontends.cxx.context.frames import Frame, Operand, invalid
 from asspace.frontends.cxx.context.kinds import (
     CONSTANT,
     INT,
+    NUMBERS,
     PLACEHOLDER,
     UNKNOWN_TYPE,
     Constant,
@@ -221,6 +222,8 @@ def _static_variable(frame: Frame, node: Node, bound: Bound) -> Operand:
 
     type_ = frame.state.remember(bound, compute)
     type_ = type_ if isinstance(type_, Type) else ANYTHING
+    if not value and type_.kind in NUMBERS and frame.library.is_set_by_host(declared.node):
+        return _constant(node, bound, type_.unqualified(), None)
     if static_space and _is_dropped(type_, bool(value) or "extern" in declared.specifiers):
         return invalid(node)
     space = frame.library.memory_of(declared.node, scope, is_static=True)

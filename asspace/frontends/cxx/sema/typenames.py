@@ -37,7 +37,7 @@ from asspace.frontends.cxx.context.kinds import (
     unknown_named,
 )
 from asspace.frontends.cxx.context.scopes import Bound, LibraryClass, LocalVariable, Meaning, Scope, Trait, VariablePack
-from asspace.frontends.cxx.sema import fundamental, lookup
+from asspace.frontends.cxx.sema import fundamental, lookup, omissions
 from asspace.frontends.cxx.syntax.declared import (
     CLASS_SPECIFIERS,
     Declared,
@@ -106,9 +106,15 @@ def declared_type(
                 judge(SecondSpace(specifier.token, unknown_named(specifier.word, DEPENDENT).in_space(space), base))
             return UNKNOWN_TYPE
         base = base.in_space(DEFAULT) if any(child.row in node.text.spaces for child in node.children) else base
-    if scope.state.dialect.language.access_keywords:
+    language = scope.state.dialect.language
+    if language.access_keywords:
         base = _with_access(base, node, judge)
-    type_ = _derived(qualified(base, node, judge), declarator, scope, judge, skip)
+    base = qualified(base, node, judge)
+    if language.constant_is_const and base.space == spaces.CONSTANT:
+        base = base.qualified(base.space, base.quals | CONST)
+    if language.needs_pointee_space:
+        base = omissions.checked_base(base, node, declarator, scope, judge)
+    type_ = _derived(base, declarator, scope, judge, skip)
     is_constexpr = type_.kind != FUNCTION and any(child.word == "constexpr" for child in node.children)
     return type_.qualified(type_.space, type_.quals | CONST) if is_constexpr else type_
 
@@ -432,6 +438,8 @@ def decltype(node: Node, scope: Scope) -> Type:
         return UNKNOWN_TYPE
     if type_.kind == REFERENCE:
         return type_
+    if frame.dialect.includes(type_.space, DEFAULT) and type_.space == spaces.PRIVATE:
+        type_ = type_.in_space(DEFAULT)  # Metal's `thread` is the absence of a space.
     shown = printed(inner, _implicit_members(inner, scope) if this and scope.state.library.checks_types else set())
     return type_.named(f"{'typeof ' if is_gnu else 'decltype'}({shown})")
 

@@ -17,7 +17,7 @@ from asspace.frontends.cxx.context.kinds import (
 )
 from asspace.frontends.cxx.context.recovery import Dependence
 from asspace.frontends.cxx.context.scopes import Bound, LocalVariable
-from asspace.frontends.cxx.sema import inference, initialization, lookup, members, names, packs, typenames
+from asspace.frontends.cxx.sema import inference, initialization, lookup, members, names, omissions, packs, typenames
 from asspace.frontends.cxx.syntax.declared import (
     DIRECTIVE,
     Declared,
@@ -121,6 +121,8 @@ def declare(
         if frame.rejections > rejections and frame.is_pattern:
             frame.state.faults.declarations.add(node.token)
         return None
+    for argument in arguments:
+        omissions.note_source(node, written, argument.type, frame.state)
     is_deduced = contains(written, PLACEHOLDER)
     is_deferred = not frame.is_quiet and frame.is_pattern and _names_parameter(frame, node["type"])
     if is_deferred:
@@ -131,9 +133,8 @@ def declare(
     storage = next((word for word in ("static", "extern") if word in specifiers), "")
     is_hidden = (is_deferred or (written.kind == UNKNOWN and is_dependent(written))) and not _has_space(node)
     with frame.quietly() if is_hidden else nullcontext():
-        type_ = _with_deduced_space(
-            frame, name.token, node.token, written, storage, None if value is None else arguments
-        )
+        has_value = value is not None or (frame.place == "program" and frame.library.is_set_by_host(node))
+        type_ = _with_deduced_space(frame, name.token, node.token, written, storage, arguments if has_value else None)
     variable = LocalVariable(name.word, type_, name.token.span())
     variable.frame = frame
     # In OpenCL, an unknown type may also put the variable in another space.
@@ -198,6 +199,7 @@ def _with_deduced_space(
         return type_
     is_outermost = frame.scope is frame.outermost
     site = sites.Variable(at, type_, frame.place, storage, is_outermost, written, start, _NO_LAYOUT)
+    site = site._replace(is_member=frame.place == "program" and frame.scope.enclosing_class() is not None)
     if not frame.judge(site):
         return UNKNOWN_TYPE
     is_judged = (

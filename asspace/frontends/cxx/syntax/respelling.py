@@ -122,12 +122,19 @@ class Respelling:
     def _respell_keywords(self) -> None:
         words, language = self._words, self._language
         for index, word in enumerate(words):
+            if not self.rows[index]:
+                continue
             if word in language.keyword_spaces and not (word == "private" and self._is_access_specifier(index)):
                 self.mark(index, language.keyword_spaces[word])
-            elif word in language.kernel_keywords:
+            elif word in language.kernel_keywords or (word in language.stage_keywords and self._is_specifier(index)):
                 self.rows[index] = "inline"
+            elif word in language.ignored_qualifiers:
+                self.blank(index, closing(words, index + 1) if words[index + 1] == "(" else index)
             elif word in language.access_keywords:
                 self.rows[index] = "const"
+
+    def _is_specifier(self, index: int) -> bool:
+        return self._words[index + 1].isidentifier()
 
     def _is_access_specifier(self, index: int) -> bool:
         words = self._words
@@ -311,6 +318,8 @@ class Respelling:
             name = words[index].strip("_")
             if name in self._language.attribute_spaces:
                 self.mark(index, self._language.attribute_spaces[name])
+            elif name in self._language.kernel_attributes and words[index - 1] in ("[", ","):
+                self.rows[index] = "inline"
             elif name == "address_space" and words[index + 1] == "(":
                 is_number = _NUMBER.fullmatch(words[index + 2]) and words[index + 3] == ")"
                 self.mark(index, str(int(words[index + 2], 0)) if is_number else spaces.UNKNOWN)

@@ -1,0 +1,106 @@
+"""The parameters of a Metal kernel: ids and sizes by their attributes, and the values that the host passes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Final
+
+from asspace.frontends.cxx.context.frames import Frame
+from asspace.frontends.cxx.context.kinds import NUMBERS
+from asspace.frontends.cxx.context.scopes import Instance, LocalVariable
+from asspace.frontends.cxx.libraries import terms
+from asspace.frontends.cxx.libraries.metal import tables
+from asspace.frontends.cxx.syntax.declared import name_in
+from asspace.frontends.cxx.syntax.parser import Node
+from asspace.ir import tree
+from asspace.ir.tree import Expr
+from asspace.model.metal_sites import Position, Positions
+from asspace.model.spaces import CONSTANT
+from asspace.model.types import INTEGER, RECORD, REFERENCE, VECTOR, Type
+
+QUAD: Final = 4
+_QUADS: Final = {
+    "thread_index_in_quadgroup": terms.apply("%", terms.RANK, QUAD),
+    "quadgroup_index_in_threadgroup": terms.apply("/", terms.RANK, QUAD),
+    "quadgroups_per_threadgroup": terms.apply(
+        "/", terms.apply("+", tree.OperatorExpr("get_local_linear_size"), QUAD - 1), QUAD
+    ),
+}
+_AXES: Final = "xyz"
+
+
+def attributes_of(declaration: Node) -> list[str]:
+    """The names of those in, before and behind a declaration. The parser is not shown them."""
+    tokens, rows = declaration.text.tokens, declaration.text.rows
+    first, end = declaration.row, declaration.last_row + 1
+    while first and not rows[first - 1]:
+        first -= 1
+    while end < len(tokens) and not rows[end]:
+        end += 1
+    hidden = (row for row in range(first + 1, end) if not rows[row] and tokens[row].value.isidentifier())
+    return [tokens[row].value for row in hidden if tokens[row - 1].value in ("[", ",")]
+
+
+def enter(frame: Frame, kernel: Instance) -> None:
+    positions = []
+    for node, variable in _parameters(frame, kernel):
+        type_, attributes = variable.type, attributes_of(node)
+        if type_.kind == REFERENCE and type_.pointee.space == CONSTANT:
+            _pass_by_value(frame, variable)
+        elif (type_.kind in (*NUMBERS, VECTOR, RECORD) and not type_.role) or _is_id(attributes):
+            frame.store(variable.slot, type_, _value_of(variable, attributes, kernel), variable.span)
+        named = (each for each in attributes if each in tables.POSITIONS)
+        positions += [Position(variable.span, each, type_.unqualified()) for each in named]
+    frame.judge(Positions(kernel.declared.at.token, tuple(positions)))
+
+
+def _is_id(attributes: list[str]) -> bool:
+    return any(each in table for each in attributes for table in (tables.POSITIONS, tables.INDEXES, _QUADS))
+
+
+def _parameters(frame: Frame, kernel: Instance) -> Iterator[tuple[Node, LocalVariable]]:
+    for node in kernel.declared.parameters:
+        name = name_in(node.get("declarator"))
+        variable = frame.scope.names.get(name.word) if name else None
+        if isinstance(variable, LocalVariable):
+            yield node, variable
+
+
+def _pass_by_value(frame: Frame, variable: LocalVariable) -> None:
+    """A reference to `constant` is how Metal passes what other languages pass by value. The tree takes it so, which
+    lets the analyses treat it as a value that the host chooses."""
+    value, referent = variable.slot, variable.type.pointee
+    if value and referent.kind in (*NUMBERS, VECTOR, RECORD):
+        variable.slot = tree.Local(value.name, value.type, value.span)
+        value.type, value.space = frame.tree_type(referent), CONSTANT
+        frame.store(variable.slot, variable.type, value, variable.span)
+
+
+def _value_of(variable: LocalVariable, attributes: list[str], kernel: Instance) -> Expr:
+    """Each thread has its own value of any parameter that is no buffer, so one that is not understood is unknown."""
+    for attribute in attributes:
+        if attribute in tables.POSITIONS:
+            return _position(variable, tables.POSITIONS[attribute], kernel)
+        if attribute in tables.INDEXES:
+            return tree.OperatorExpr(tables.INDEXES[attribute])
+        if attribute in _QUADS:
+            return _QUADS[attribute]
+    return None
+
+
+def _position(variable: LocalVariable, query: str, kernel: Instance) -> Expr:
+    type_: Type = variable.type
+    if type_.kind != VECTOR:
+        return tree.OperatorExpr(query, (0,)) if type_.kind == INTEGER else None
+    axes = [axis for axis in _axes_in_use(variable.name, kernel) if axis < (type_.length or 0)]
+    components = [tree.ListElement((axis,), tree.OperatorExpr(query, (axis,)), variable.span) for axis in axes]
+    return tree.InitListExpr(components, None, variable.span)
+
+
+def _axes_in_use(name: str, kernel: Instance) -> list[int]:
+    """A kernel that never reads an id in some dimension is not taken to be launched in it."""
+    assert kernel.declared.body is not None
+    words = kernel.declared.body.words
+    uses = (words[at + 1 : at + 3] for at, word in enumerate(words) if word == name)
+    selected = "".join(after[1] if after[0] == "." and set(after[1]) <= set(_AXES) else _AXES for after in uses)
+    return [axis for axis, letter in enumerate(_AXES) if letter in selected]

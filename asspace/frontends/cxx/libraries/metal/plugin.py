@@ -1,0 +1,103 @@
+"""Metal's attributes and standard library, as a plug-in to the C++ front end. All of a source is device code."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from asspace.frontends.cxx.context.frames import Frame, Operand
+from asspace.frontends.cxx.context.kinds import constant_type
+from asspace.frontends.cxx.context.library import Library, NamedCall
+from asspace.frontends.cxx.context.scopes import Bound, Instance, Meaning, Namespace, Overload
+from asspace.frontends.cxx.context.state import SectionState
+from asspace.frontends.cxx.launching.kernels import KernelLaunches
+from asspace.frontends.cxx.libraries import kernel_instances
+from asspace.frontends.cxx.libraries.metal import classes, functions, kernels, tables
+from asspace.frontends.cxx.sema.functions import place_of
+from asspace.frontends.cxx.syntax.declared import Declared, Path
+from asspace.frontends.cxx.syntax.parser import Node
+from asspace.frontends.cxx.templates import traits
+from asspace.ir.tree import Expr
+from asspace.model.record_layout import RecordShape
+from asspace.model.types import Type
+
+_FLAGS = (*tables.ROOT, classes.FLAGS.name)
+
+
+class MetalLibrary(Library):
+    # Names and types
+
+    def find(self, path: Path, name: str) -> Meaning:
+        """The library's names are also found without a using-directive, which a header leaves to its includer."""
+        if (*path, name) in tables.NAMESPACES:
+            return Namespace((*path, name))
+        if path == _FLAGS:
+            return constant_type(tables.MEM_FLAGS[name]) if name in tables.MEM_FLAGS else None
+        if path == tables.ROOT:
+            own = self.state.dialect.language.types(self.state.dialect).get(name)
+            return own or classes.find(name) or traits.find(name, self.state)
+        if not path and not self.state.declared(name) and not self.state.has_namespace((), name):
+            return self.find(tables.ROOT, name)
+        return None
+
+    def namespace_of(self, enumeration: Type) -> Path | None:
+        return _FLAGS if enumeration.role == classes.FLAGS.role else None
+
+    def class_type(self, name: str, arguments: Sequence[Type] | None) -> Type:
+        return classes.class_type(name, arguments)
+
+    def shape(self, type_: Type) -> RecordShape | None:
+        return classes.shape(type_)
+
+    def declares(self, function: str) -> bool:
+        return tables.effect_of(function) is not None
+
+    def is_set_by_host(self, declaration: Node) -> bool:
+        return "function_constant" in kernels.attributes_of(declaration)
+
+    # Expressions
+
+    def construct(self, frame: Frame, node: Node, target: Type, arguments: Sequence[Operand]) -> tuple[Type, Expr]:
+        values = [frame.read(each) for each in arguments]
+        return target, values[0] if len(values) == 1 and arguments[0].type.role == target.role else None
+
+    def vector(self, frame: Frame, node: Node, target: Type, arguments: Sequence[Operand]) -> Expr:
+        return classes.vector(frame, node, target, arguments)
+
+    def subscript(self, frame: Frame, node: Node, base: Operand, index: Operand | None) -> Operand | None:
+        return classes.element(frame, node, base, index) if index and base.type.role == classes.ARRAY else None
+
+    def call(self, frame: Frame, call: NamedCall) -> Operand | None:
+        if call.subject:
+            is_known = call.subject.type.role in (classes.HANDLE, classes.SIMD_MATRIX)
+            return functions.plain(frame, call) if is_known else None
+        return functions.call(frame, call) if call.namespace in ((), *tables.NAMESPACES) else None
+
+    # Which code is read
+
+    def follows(self, choice: Overload, caller: Instance, operands: Sequence[Operand]) -> bool:
+        """A kernel's tree takes its arguments from the launch, so only an explicit instantiation leads into it."""
+        return not (caller.key and _is_kernel(choice.bound.declared, self.state))
+
+    def matters(self, declared: Declared, caller: Instance) -> bool:
+        return not {"threadgroup", "threadgroup_barrier", "simdgroup_barrier"}.isdisjoint(declared.words)
+
+    def is_device_code(self, choice: Overload, caller: Instance | None, is_launched: bool) -> bool:
+        return True
+
+    def holds_back(self, definition: Bound) -> bool:
+        return bool(definition.declared.templates) and _is_kernel(definition.declared, self.state)
+
+    def choose(self, instances: Sequence[Instance]) -> Sequence[Instance]:
+        return kernel_instances.choose(instances, self.state, with_largest=False)
+
+    def on_function(self, frame: Frame) -> None:
+        assert frame.instance is not None
+        if frame.place == "kernel" and not frame.instance.closure:
+            kernels.enter(frame, frame.instance)
+
+    def on_section_end(self) -> None:
+        KernelLaunches(self.state).mark_trees()
+
+
+def _is_kernel(declared: Declared, state: SectionState) -> bool:
+    return declared.kind == "function" and place_of(declared, state) == "kernel"
