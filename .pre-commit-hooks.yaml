@@ -3,10 +3,10 @@
 # The flag is part of `entry`, since a user's `args` replace those that are given here.
 - id: asspace
   name: asspace
-  description: Check address spaces in OpenCL kernel files, and in the kernels that include a changed header
+  description: Check address spaces in OpenCL and Metal kernel files, and in the kernels that include a changed header
   entry: asspace check --quiet-if-clean
   language: python
-  files: (?i)\.(cl|ocl|opencl|clcpp|clh|clhpp|h|inc|(cl|ocl|opencl|clcpp)\.(in|j2|jinja2?|mako|template|tmpl|tpl))$
+  files: (?i)\.(cl|ocl|opencl|clcpp|clh|clhpp|h|inc|metal|(cl|ocl|opencl|clcpp)\.(in|j2|jinja2?|mako|template|tmpl|tpl))$
   require_serial: true
   verbose: true
 

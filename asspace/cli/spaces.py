@@ -12,7 +12,7 @@ from rich.table import Table
 from rich.text import Text
 from rich.tree import Tree
 
-from asspace.dialects import CUDA_LANGUAGES, dialect_for
+from asspace.dialects import CUDA_LANGUAGES, METAL_LANGUAGES, dialect_for
 from asspace.dialects.cuda import MEMORIES
 from asspace.model.dialects import GENERIC_SPACE, Dialect
 from asspace.model.spaces import (
@@ -43,12 +43,20 @@ def run(arguments: argparse.Namespace) -> int:
         if standard in CUDA_LANGUAGES:
             console.print(f"{standard}: a keyword says where a variable lies\n", style="bold")
             console.print(_keywords(), "")
-        console.print(
-            f"{standard}: a pointer that names no space points to {_name(dialect.pointee_space)}\n", style="bold"
+        unnamed = (
+            "is an error"
+            if dialect.language.needs_pointee_space
+            else f"points to {_name(dialect.pointee_space, dialect)}"
         )
+        console.print(f"{standard}: a pointer that names no space {unnamed}\n", style="bold")
         for space in _widest(dialect, spaces):
             console.print(_lattice(dialect, space, spaces))
-        console.print("", _conversions(dialect, spaces), "")
+        others = [space for space in spaces if space in dialect.language.space_names and space not in NAMED]
+        console.print("", _conversions(dialect, [space for space in spaces if space not in others]), "")
+        if others:
+            console.print(f"{', '.join(others)}: as {_name(LOCAL, dialect)}\n")
+    if named and all(dialect_for(standard).language.name in METAL_LANGUAGES for standard in named):
+        return 0  # Metal compiles to none of the targets.
     console.print("Numbers in LLVM IR\n", style="bold")
     console.print(_numbers([arguments.target] if arguments.target else list(TARGETS)))
     return 0
@@ -68,13 +76,17 @@ def _spaces_of(dialect: Dialect) -> list[Space]:
         return [DEFAULT, *map(numbered, (1, 3, 4))]
     if dialect.language.name == "c":
         return [DEFAULT, *map(numbered, (1, 2, 3))]
+    if dialect.language.name in METAL_LANGUAGES:
+        return [*[GENERIC] * dialect.language.has_generic_space, *dialect.language.keyword_spaces.values()]
     writable = [GLOBAL, GLOBAL_DEVICE, GLOBAL_HOST, LOCAL, PRIVATE]
     if not dialect.is_opencl:
         return [DEFAULT, *writable]
     return [GENERIC, *writable, CONSTANT] if dialect.has(GENERIC_SPACE) else [*writable, CONSTANT]
 
 
-def _name(space: Space) -> str:
+def _name(space: Space, dialect: Dialect) -> str:
+    if space != GENERIC and space in dialect.language.space_names:
+        return dialect.language.space_names[space]
     return f"address_space({space})" if is_numbered(space) else space or "default"
 
 
@@ -83,16 +95,18 @@ def _widest(dialect: Dialect, spaces: Sequence[Space]) -> list[Space]:
 
 
 def _lattice(dialect: Dialect, top: Space, spaces: Sequence[Space]) -> Tree:
-    tree = Tree(_name(top))
+    tree = Tree(_name(top, dialect))
     inside = [space for space in spaces if space != top and dialect.includes(top, space)]
     tree.children = [_lattice(dialect, space, inside) for space in _widest(dialect, inside)]
     return tree
 
 
 def _conversions(dialect: Dialect, spaces: Sequence[Space]) -> Table:
-    table = _table("from \\ to", (_name(space).replace("global_", "global_\n") for space in spaces))
+    table = _table(
+        "from \\ to", (_name(space, dialect).replace("global_", "global_\n") for space in spaces)
+    )
     for source in spaces:
-        table.add_row(_name(source), *(_conversion(dialect, source, target) for target in spaces))
+        table.add_row(_name(source, dialect), *(_conversion(dialect, source, target) for target in spaces))
     return table
 
 

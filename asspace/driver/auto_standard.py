@@ -1,6 +1,7 @@
 """The standard `auto`: OpenCL C 1.2, as a compiler assumes, unless the code uses something that needs 2.0.
 
-A unit is checked under 2.0 as well only if it has errors, or code that generic pointers may break.
+A unit is checked under 2.0 as well only if it has errors, or code that generic pointers may break. Metal is
+treated alike: where nothing names its version, an error that the later version does not have is only a warning.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -23,9 +24,12 @@ _POINTER_RULES: Final = (
 _ACCEPTED_LATER: Final = DiagnosticNote(
     "OpenCL C 2.0 accepts this; if the host builds with -cl-std=CL2.0, pass --std CL2.0"
 )
+_ACCEPTED_BY: Final = "--std {later} accepts this; to make it an error, pass --std {own}"
 
 
 def run_with_auto_standard(run: Callable[[Options], UnitResult], options: Options) -> UnitResult:
+    if options.later_standard:
+        return _under_either(run, options)
     if options.standard != "auto":
         return run(options)
     result = run(options._replace(standard=options.likely_standard or DEFAULT))
@@ -37,6 +41,26 @@ def run_with_auto_standard(run: Callable[[Options], UnitResult], options: Option
         return later
     warnings = _refused_later(result, later) if is_suspect else ()
     return result._replace(diagnostics=(*_with_notes(result, later), *warnings))
+
+
+def _under_either(run: Callable[[Options], UnitResult], options: Options) -> UnitResult:
+    result = run(options)
+    if not any(map(_is_type_error, result.diagnostics)):
+        return result
+    later = run(options._replace(standard=options.later_standard))
+    still_wrong = {found.span for found in later.diagnostics if found.severity == "error"}
+    note = DiagnosticNote(_ACCEPTED_BY.format(own=options.standard, later=options.later_standard))
+    diagnostics = (
+        found._replace(severity="warning", notes=(*found.notes, note))
+        if _is_type_error(found) and found.span not in still_wrong
+        else found
+        for found in result.diagnostics
+    )
+    return result._replace(diagnostics=tuple(diagnostics))
+
+
+def _is_type_error(diagnostic: StoredDiagnostic) -> bool:
+    return _is_compile_error(diagnostic) or diagnostic.rule == "missing-space"
 
 
 def _with_notes(result: UnitResult, later: UnitResult) -> Iterable[StoredDiagnostic]:

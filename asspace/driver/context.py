@@ -17,6 +17,7 @@ from asspace.workspace.build_options import agreed_standard
 from asspace.workspace.hosts import Hosts, host_facts
 from asspace.workspace.includers import has_includes
 from asspace.workspace.kernel_text import CFamilyText
+from asspace.workspace.metal_builds import MetalBuilds
 from asspace.workspace.project import Workspace
 
 if TYPE_CHECKING:
@@ -35,6 +36,7 @@ def may_have_opencl(file: str, text: str) -> bool:
 class ProjectContext:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace, self.hosts = workspace, Hosts(workspace)
+        self._metal = MetalBuilds(workspace)
 
     @cached_property
     def _providers(self) -> Providers:
@@ -52,7 +54,9 @@ class ProjectContext:
         # OpenCL is mostly built at run time, with other flags than its host.
         builds = workspace.builds(file, borrowed=language.checked_as not in (None, "opencl", "clc++"))
         flags = tuple(dict.fromkeys(build.settings for build in builds))
-        return plan(InputFile(file, text, language, settings, root, named, unsaved, kernels, flags))
+        as_metal = languages.listed_for(settings.standards, "metal") if language == languages.OPENCL else ()
+        as_metal = as_metal if as_metal and self._metal.is_portable(file, root) else ()
+        return plan(InputFile(file, text, language, settings, root, named, unsaved, kernels, flags, as_metal))
 
     def jobs(self, file: str, root: str) -> list[Job]:
         """The complete jobs of a file that was not named. One that cannot be read has none."""
@@ -71,6 +75,8 @@ class ProjectContext:
             return job
         if options.standard == "auto":
             options = self._with_standard(job, root)
+        if options.later_standard and (named := self._metal.standard_for(file, root)):
+            options = options._replace(standard=named, later_standard="")
         is_opencl_c = options.standard.startswith(("auto", "CL"))
         string = job.source if job.is_embedded else None
         if (

@@ -44,6 +44,8 @@ class InputFile(NamedTuple):
     """The programs in its strings."""
     builds: Sequence[Settings] = ()
     """What a compilation database gives for the file itself, once for each way in which it is compiled."""
+    as_metal: tuple[str, ...] = ()
+    """The listed standards of Metal, for an OpenCL source that is also built as Metal."""
 
 
 def plan(file: InputFile) -> Plan:
@@ -54,6 +56,8 @@ def plan(file: InputFile) -> Plan:
     in_strings = tuple(_passed_over_strings(file, host_text, kernels))
     if language.checked_as:
         standards = languages.standards_for(language.checked_as, file.settings.standards)
+        if file.as_metal:
+            standards = (*languages.listed_for(file.settings.standards, "opencl", "clc++"), *file.as_metal)
         source = Source(path, text) if file.unsaved else None
         built = [file._replace(settings=file.settings.over(build)) for build in file.builds] or [file]
         whole = tuple(
@@ -126,6 +130,7 @@ def _options(file: InputFile, standards: tuple[str, ...], *, fragment: bool) -> 
         for variant in settings.variants or ((),):
             yield Options(
                 standard=standard,
+                later_standard="metal4.1" if standard == "metal" and standard not in settings.standards else "",
                 extensions=settings.extensions,
                 target=settings.target or DEFAULT_TARGET,
                 macros=settings.macros + variant,

@@ -83,6 +83,8 @@ class Options(NamedTuple):
     """Only the findings of the C front end are wanted, so no analysis runs."""
     likely_standard: str = ""
     """For `auto`: the version 1.x that the project's host code names, though not for this very source."""
+    later_standard: str = ""
+    """Where nothing names the version of Metal: another under which the source may be built."""
     probe: int | None = None
     """An offset in the source, at which an editor wants the name described."""
     wrappers: tuple[Wrapper, ...] = ()

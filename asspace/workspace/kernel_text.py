@@ -39,6 +39,8 @@ _SIGNS: Final[dict[str, Literal["OpenCL", "CUDA", "Metal"]]] = {
     r"__global__\s[^;{}=\"]{0,100}\bvoid\b": "CUDA",
     r"threadIdx\.[xyz]": "CUDA",
     r"using\s+namespace\s+metal\b": "Metal",
+    r"threadgroup_barrier\s*\(\s*(?:metal::)?mem_flags": "Metal",
+    r"thread_position_in_(?:grid|threadgroup)\b": "Metal",
 }
 
 

@@ -8,8 +8,8 @@ import re
 from contextlib import suppress
 from typing import Final, Literal, NamedTuple
 
-from asspace.dialects import CUDA_LANGUAGES, STANDARDS
-from asspace.workspace import content
+from asspace.dialects import CUDA_LANGUAGES, METAL_LANGUAGES, STANDARDS
+from asspace.workspace import content, metal
 from asspace.workspace.content import defines_kernel as defines_kernel
 from asspace.workspace.embedded import StringSyntax, is_wrapped
 from asspace.workspace.kernel_text import CFamilyText, signs_in
@@ -141,6 +141,7 @@ _SUFFIX_BY_EDITOR_ID: Final = {
 }
 
 _CXX_CODE = r"\b(?:template\s*<|namespace\s+\w+|class\s+\w+)"
+_NOT_METAL = r"\bstd::|\b__(?:global|device)__\b|\bget_(?:global|local)_id\b"
 _NOT_SOURCE = r"(?i)(?:gnu)?(?:makefile|dockerfile|readme|install|cmakelists)\."
 
 
@@ -194,8 +195,9 @@ def language_of(
 ) -> FileLanguage:
     """`listed` are the standards that the user asked for, and `told` is the language that C++ is known to be."""
     if suffix in (*KERNEL_SUFFIXES, *_KERNEL_HEADER_SUFFIXES):
-        if len(listed) == 1 and listed[0] in SINGLE_SOURCE and os.path.basename(file) in (STDIN, SOURCE):
-            return BY_NAME[listed[0]]
+        only = STANDARDS[listed[0]].language.name if len(listed) == 1 and listed[0] in STANDARDS else ""
+        if only in (*SINGLE_SOURCE, *METAL_LANGUAGES) and os.path.basename(file) in (STDIN, SOURCE):
+            return BY_NAME[only]
         return _language_of_kernel_file(file, suffix, text)
     if content.hides_kernels(text):
         return OPENCL  # to be refused, with the cause
@@ -234,12 +236,10 @@ def _language_of_kernel_file(file: str, suffix: str, text: str) -> FileLanguage:
 
 def _kernel_language(text: str, listed: tuple[str, ...]) -> FileLanguage | None:
     """That of a file whose code is itself kernel code, though its suffix does not say so."""
-    if not (signs_in(text) or content.has_qualifiers(text) or "metal_stdlib" in text):
+    if not (signs_in(text) or content.has_qualifiers(text) or metal.mentions_metal(text)):
         return None
     parts = CFamilyText(text)
-    if any(sign.language == "Metal" for sign in signs_in(parts.code)) or re.search(
-        r"#\s*include\s*<metal_stdlib>", text
-    ):
+    if _is_metal(parts):
         return METAL
     if not (content.has_qualifiers(parts.code) or content.has_kernel_keyword(parts.code)):
         return None
@@ -249,6 +249,18 @@ def _kernel_language(text: str, listed: tuple[str, ...]) -> FileLanguage | None:
         return OPENCL
     # The kernel languages of other vendors look like C++ for OpenCL, so that is never a guess.
     return OPENCL_CXX if listed_for(listed, "clc++") else None
+
+
+def _is_metal(parts: CFamilyText) -> bool:
+    """A header may leave the preamble to its includer. Then it counts unless it has code in another language."""
+    if re.search(r"\busing\s+namespace\s+metal\b", parts.code):
+        return True
+    includes = (found.start() for found in re.finditer(r"#\s*include\s*<metal_\w+>", parts.text))
+    if any(not any(start <= at < end for start, end in parts.strings + parts.stringified) for at in includes):
+        return True
+    return metal.has_constructs(parts.code) and not (
+        content.has_qualifiers(parts.code) or re.search(_NOT_METAL, parts.code)
+    )
 
 
 def listed_for(listed: tuple[str, ...], *languages: str) -> tuple[str, ...]:

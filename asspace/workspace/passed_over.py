@@ -44,9 +44,7 @@ def in_strings(file: str, text: str, read: Sequence[Source], syntax: StringSynta
     has_kernels = bool(read) or any(group.language for group in groups)
     for start, end, language, statements in groups:
         span = Span(file, start, end)
-        if language == "Metal":
-            yield Gap(span, f"{language} is not read", f"this string holds {language}, which asspace does not read")
-        elif language or (has_kernels and statements > (0 if _is_part_of_body(text[start:end]) else 1)):
+        if language or (has_kernels and statements > (0 if _is_part_of_body(text[start:end]) else 1)):
             reason = "this looks like kernel code, but is not a whole program in a form of string that asspace reads"
             yield Gap(span, "kernel text in host code", reason, _STRINGS_HINT)
 

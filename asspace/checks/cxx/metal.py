@@ -19,9 +19,9 @@ def pointer_without_space(site: MissingSpace, dialect: Dialect) -> Iterator[Find
     """There is a fix if everything that the pointer is given lies in one space."""
 
     def edits() -> list[TextEdit]:
-        given = site.omitted.given
-        is_agreed = len(given) == 1 and UNKNOWN not in given
-        return [TextEdit(span, f"{spell_space(*given, dialect)} ") for span in site.omitted.spans] if is_agreed else []
+        space, *others = site.omitted.given or {UNKNOWN}
+        word = "" if others else spell_space(space, dialect)
+        return [TextEdit(span, f"{word} ") for span in site.omitted.spans] if word else []
 
     key = "pointer" if site.at.value == "*" else "reference"
     yield Finding("missing-space", key, site.at, repair=Repair("qualify", edits))

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from typing import Literal, TypeAlias
 
 from asspace.model.tokens import Source
+from asspace.workspace import metal
 from asspace.workspace.cuda import runtime_in
 from asspace.workspace.kernel_text import CFamilyText, Range, with_line_breaks, with_line_feeds
 
@@ -49,7 +50,7 @@ def kernels_in(file: str, text: str, syntax: StringSyntax, read: Callable[[str],
 
 def _has_signs(text: str, syntax: StringSyntax) -> bool:
     """CUDA's keywords are common in C++ itself, so there they count only in a string."""
-    if any(re.search(sign, text) for sign in _SIGNS_OF_KERNEL):
+    if any(re.search(sign, text) for sign in _SIGNS_OF_KERNEL) or metal.mentions_metal(text):
         return True
     if not re.search(_CUDA_KEYWORD, text):
         return False
@@ -60,6 +61,8 @@ def language_of(program: Source, host_text: str) -> str:
     """HIP's kernels are written as CUDA's, so the host's compiler decides unless the program itself shows it."""
     from asspace.workspace.embedded import outline
 
+    if outline.is_metal(program.text):
+        return "metal"
     return runtime_in(program.text) or runtime_in(host_text) or "cuda" if outline.is_cuda(program.text) else "opencl"
 
 

@@ -1,4 +1,4 @@
-"""Tells a string that is an OpenCL or CUDA program from prose, another GPU language, or a piece of a function.
+"""Tells a string that is an OpenCL, CUDA or Metal program from prose, another GPU language, or a piece of a function.
 
 The judgement rests on the outline of the text: what is left outside all brackets. That of a program is a
 series of declarations, of which at least one defines a function. Statements or sentences, if read as
@@ -7,6 +7,8 @@ declarations at program scope, would raise false alarms.
 
 import re
 from itertools import accumulate
+
+from asspace.workspace import metal
 
 _COMMENT_OR_STRING = re.compile(r"""//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*+"?|'(?:\\.|[^'\\\n])'""", re.DOTALL)
 _OPENCL = re.compile(
@@ -46,6 +48,7 @@ _STARTS_STATEMENT = re.compile(r"\s*(?:[{}*]|(?:[\w${}.]+\s+){0,5}?[\w${}.]+\s*[
 _NOT_IN_DECLARATIONS = re.compile(r"[^w*,;(\[{]|w{10}")
 _NOT_IN_CXX_DECLARATIONS = re.compile(r"[^w*&,;:<>~(\[{]|w{12}|[^{;]\Z")
 _CUDA_FUNCTION = r"\b__(?:global|device)__\s[^;{}]{0,2000}\)[\w\s]*\{"
+_NOT_METAL = re.compile(r"\b(?:__kernel|__global|__global__|get_(?:global|local|group)_id)\b|`")
 _PLACEHOLDER = re.compile(r"\$\{[^{}]*\}|\{\{[^{};,\n]*\}\}|@\w+@")
 _CXX_SIGNS = re.compile(r"\btemplate\s*<[^<>]*>|(?<=\boperator)\s*[^\w\s(]+")
 """The parameters of a template and the sign of an operator, which the outline does without."""
@@ -70,12 +73,39 @@ def is_cuda(text: str) -> bool:
     code = _PLACEHOLDER.sub("w", _DIRECTIVE.sub("", without_comments_and_strings(text)))
     if not re.search(_CUDA_FUNCTION, code) or _OPENCL.search(code) or "`" in code:
         return False
+    return _is_cxx_program(code)
+
+
+def is_metal(text: str) -> bool:
+    """Only whole programs count, which define a function."""
+    whole = without_comments_and_strings(text)
+    if not metal.mentions_metal(whole) or _NOT_METAL.search(code := _DIRECTIVE.sub("", whole)):
+        return False
+    if not re.search(r"\)[\w\s]*\{", code):
+        return False
+    return _is_cxx_program(_PLACEHOLDER.sub("w", whole))
+
+
+def _is_cxx_program(code: str) -> bool:
     outline = _INITIALISER.sub("", _outline(_CXX_SIGNS.sub("", code)))
-    return code.count("{") == code.count("}") and bool(outline) and not _NOT_IN_CXX_DECLARATIONS.search(outline)
+    return bool(outline) and _depth_at_end(code) == 0 and not _NOT_IN_CXX_DECLARATIONS.search(outline)
+
+
+def _depth_at_end(code: str) -> int:
+    """In braces. Of each conditional, the first branch counts."""
+    depth, later = 0, list[bool]()
+    for piece in _PIECE.finditer(code):
+        if (keyword := piece["keyword"] or "").startswith("if"):
+            later.append(False)
+        elif later and keyword in ("else", "elif", "endif"):
+            later[-1:] = [True] * (keyword != "endif")
+        elif not any(later):
+            depth += (piece["mark"] == "{") - (piece["mark"] == "}")
+    return depth
 
 
 def is_program(text: str) -> bool:
-    return is_opencl(text) or is_cuda(text)
+    return is_opencl(text) or is_cuda(text) or is_metal(text)
 
 
 def has_whole_kernel(text: str) -> bool:

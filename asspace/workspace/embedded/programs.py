@@ -6,7 +6,18 @@ The readings that take in most come first. A string that none of them has made p
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from asspace.workspace.embedded import choices, layout, lists, macros, outline, pyopencl, statements, templates
+from asspace.workspace import metal
+from asspace.workspace.embedded import (
+    choices,
+    layout,
+    lists,
+    macros,
+    metal_bodies,
+    outline,
+    pyopencl,
+    statements,
+    templates,
+)
 from asspace.workspace.embedded.choices import Piece
 from asspace.workspace.embedded.excerpt import Excerpt
 from asspace.workspace.embedded.joining import StringReader
@@ -15,7 +26,8 @@ from asspace.workspace.embedded.syntaxes import SYNTAXES
 from asspace.workspace.kernel_text import CFamilyText
 
 _SIGN = re.compile(
-    r"kernel(?:\s+void|\s*\Z)|__(?:kernel|global|local|constant|device__)|threadIdx|get_\w+_id|CLK_|//CL//"
+    r"kernel(?:\s+void|\s*\Z)|__(?:kernel|global|local|constant|device__)|threadIdx|get_\w+_id|CLK_|//CL//|"
+    + "|".join(metal.CONSTRUCTS)
 )
 _DECLARATION = re.compile(r"#\s*define|\b(?:typedef|struct|enum|_*constant)\s|\{")
 _UNKNOWN_START = re.compile(r"(?:\$\{[^{}]*\})+")
@@ -83,7 +95,8 @@ def _whole(text: Excerpt) -> Excerpt | None:
 
 
 def _completed(text: Excerpt) -> Excerpt | None:
-    around = ("", "") if outline.is_cuda(text.text) else outline.completion(text.text)
+    is_whole = outline.is_cuda(text.text) or outline.is_metal(text.text)
+    around = ("", "") if is_whole else outline.completion(text.text) or metal_bodies.completion(text.text)
     return around and text.enclosed(*around)
 
 

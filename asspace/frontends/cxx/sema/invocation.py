@@ -227,8 +227,8 @@ def _call_choice(
         subject = None
     given = overloads.aligned(arguments, choice.type.params)
     assert choice.definition is not None
-    for function in (choice.bound, choice.definition) if frame.dialect.language.needs_pointee_space else ():
-        for written, parameter, argument in zip(function.declared.parameters, choice.type.params, given, strict=False):
+    for declared, _ in (choice.bound, choice.definition) if frame.dialect.language.needs_pointee_space else ():
+        for written, parameter, argument in zip(declared.parameters, choice.type.params, given, strict=False):
             omissions.note_source(written, parameter, argument.type, frame.state)
     constant = constants.result_of(choice, choice.definition, arguments)
     # A viable call can still fail: on an ambiguous conversion function, or a temporary for a reference to a space.

@@ -19,13 +19,7 @@ from asspace.model.spaces import CONSTANT
 from asspace.model.types import INTEGER, RECORD, REFERENCE, VECTOR, Type
 
 QUAD: Final = 4
-_QUADS: Final = {
-    "thread_index_in_quadgroup": terms.apply("%", terms.RANK, QUAD),
-    "quadgroup_index_in_threadgroup": terms.apply("/", terms.RANK, QUAD),
-    "quadgroups_per_threadgroup": terms.apply(
-        "/", terms.apply("+", tree.OperatorExpr("get_local_linear_size"), QUAD - 1), QUAD
-    ),
-}
+_QUAD_COUNT: Final = terms.apply("/", terms.apply("+", tree.OperatorExpr("get_local_linear_size"), QUAD - 1), QUAD)
 _AXES: Final = "xyz"
 
 
@@ -55,7 +49,7 @@ def enter(frame: Frame, kernel: Instance) -> None:
 
 
 def _is_id(attributes: list[str]) -> bool:
-    return any(each in table for each in attributes for table in (tables.POSITIONS, tables.INDEXES, _QUADS))
+    return any(each in table for each in attributes for table in (tables.POSITIONS, tables.INDEXES, tables.QUADS))
 
 
 def _parameters(frame: Frame, kernel: Instance) -> Iterator[tuple[Node, LocalVariable]]:
@@ -83,8 +77,8 @@ def _value_of(variable: LocalVariable, attributes: list[str], kernel: Instance) 
             return _position(variable, tables.POSITIONS[attribute], kernel)
         if attribute in tables.INDEXES:
             return tree.OperatorExpr(tables.INDEXES[attribute])
-        if attribute in _QUADS:
-            return _QUADS[attribute]
+        if sign := tables.QUADS.get(attribute):
+            return _QUAD_COUNT if sign == "count" else terms.apply(sign, terms.RANK, QUAD)
     return None
 
 

@@ -15,6 +15,7 @@ NAMESPACES: Final = (ROOT, *((*ROOT, name) for name in _DATA["namespaces"]))
 HANDLES: Final = re.compile(_DATA["handles"])
 POSITIONS: Final[dict[str, str]] = _DATA["positions"]
 INDEXES: Final[dict[str, str]] = _DATA["indexes"]
+QUADS: Final[dict[str, str]] = _DATA["quads"]
 MEM_FLAGS: Final[dict[str, int]] = _DATA["mem_flags"]
 _FUNCTIONS: Final[dict[str, str]] = _DATA["functions"]
 
