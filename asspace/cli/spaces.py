@@ -102,9 +102,7 @@ def _lattice(dialect: Dialect, top: Space, spaces: Sequence[Space]) -> Tree:
 
 
 def _conversions(dialect: Dialect, spaces: Sequence[Space]) -> Table:
-    table = _table(
-        "from \\ to", (_name(space, dialect).replace("global_", "global_\n") for space in spaces)
-    )
+    table = _table("from \\ to", (_name(space, dialect).replace("global_", "global_\n") for space in spaces))
     for source in spaces:
         table.add_row(_name(source, dialect), *(_conversion(dialect, source, target) for target in spaces))
     return table

@@ -17,6 +17,7 @@ from asspace.frontends.ranking import Rank
 from asspace.ir.tree import Expr
 from asspace.model.record_layout import RecordShape
 from asspace.model.spaces import DEFAULT, Space
+from asspace.model.tokens import Token
 from asspace.model.types import Type
 
 if TYPE_CHECKING:
@@ -144,6 +145,10 @@ class Library:
 
     def wants(self, bound: Bound) -> bool:
         """Whether a declaration is checked by itself, and not only when a call leads to it."""
+        return True
+
+    def wants_instantiation(self, tokens: Sequence[Token]) -> bool:
+        """Whether an explicit instantiation is read."""
         return True
 
     def is_kernel(self, bound: Bound) -> bool:

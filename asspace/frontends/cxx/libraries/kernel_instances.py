@@ -23,10 +23,19 @@ _MOST_READ: Final = 32
 """Of the instances that cover the classes, and of those that may need the most shared memory."""
 
 
-def choose(instances: Sequence[Instance], state: SectionState, *, with_largest: bool) -> Sequence[Instance]:
-    """`with_largest` adds the instances that may need the most shared memory."""
-    if len(instances) <= INSTANCES:
-        return instances
+def choose(
+    instances: Sequence[Instance], state: SectionState, *, with_largest: bool, unread: int = 0
+) -> Sequence[Instance]:
+    """`with_largest` adds the instances that may need the most shared memory. `unread` more were left out before."""
+    declared, total = instances[0].declared, len(instances) + unread
+    chosen = instances if len(instances) <= INSTANCES else _chosen(instances, state, with_largest)
+    if len(chosen) < total:
+        reason = f"only {len(chosen)} of the {total} instances of '{declared.name}' are checked"
+        state.gaps.append(Gap(functions.extent_of(declared), ANALYSIS_LIMIT, reason, kind="partial"))
+    return chosen
+
+
+def _chosen(instances: Sequence[Instance], state: SectionState, with_largest: bool) -> list[Instance]:
     declared = instances[0].declared
     arguments = {each: list(_leaves(parameters.bound_arguments(declared, each.scope))) for each in instances}
     chosen = _covering(
@@ -38,9 +47,6 @@ def choose(instances: Sequence[Instance], state: SectionState, *, with_largest: 
     if with_largest:
         largest = _largest({each: [_size(one, state) for one in own] for each, own in arguments.items()})
         chosen += [each for each in largest[:_MOST_READ] if each not in chosen]
-    if len(chosen) < len(instances):
-        reason = f"only {len(chosen)} of the {len(instances)} instances of '{declared.name}' are checked"
-        state.gaps.append(Gap(functions.extent_of(declared), ANALYSIS_LIMIT, reason, kind="partial"))
     return chosen
 
 

@@ -25,6 +25,8 @@ def check(tokens: Sequence[Token], scope: Scope) -> None:
         state.library.checks_types or (is_written and any(state.library.wants(Bound(each, scope)) for each in named))
     ):
         return
+    if not state.library.wants_instantiation(tokens):
+        return
     root = parse(tokens, state.dialect)
     for declared in declared_in(root.children[0]) if root.children and not root.is_broken else ():
         frame = Frame(scope, Instance("", declared, scope, Type(FUNCTION, base=ANYTHING), None))

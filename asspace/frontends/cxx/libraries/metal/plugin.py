@@ -12,18 +12,26 @@ from asspace.frontends.cxx.context.state import SectionState
 from asspace.frontends.cxx.launching.kernels import KernelLaunches
 from asspace.frontends.cxx.libraries import kernel_instances
 from asspace.frontends.cxx.libraries.metal import classes, functions, kernels, tables
+from asspace.frontends.cxx.libraries.metal.instantiations import Instantiations
 from asspace.frontends.cxx.sema.functions import place_of
 from asspace.frontends.cxx.syntax.declared import Declared, Path
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.templates import traits
-from asspace.ir.tree import Expr
+from asspace.ir.launch import LaunchSite
+from asspace.ir.tree import Expr, FunctionTree
 from asspace.model.record_layout import RecordShape
+from asspace.model.tokens import Token
 from asspace.model.types import Type
 
 _FLAGS = (*tables.ROOT, classes.FLAGS.name)
 
 
 class MetalLibrary(Library):
+    def __init__(self, state: SectionState) -> None:
+        super().__init__(state)
+        self._instantiations = Instantiations()
+        self._launched: set[str] = set()
+
     # Names and types
 
     def find(self, path: Path, name: str) -> Meaning:
@@ -74,6 +82,9 @@ class MetalLibrary(Library):
 
     # Which code is read
 
+    def wants_instantiation(self, tokens: Sequence[Token]) -> bool:
+        return not any(token.value == "kernel" for token in tokens) or self._instantiations.is_new(tokens)
+
     def follows(self, choice: Overload, caller: Instance, operands: Sequence[Operand]) -> bool:
         """A kernel's tree takes its arguments from the launch, so only an explicit instantiation leads into it."""
         return not (caller.key and _is_kernel(choice.bound.declared, self.state))
@@ -88,7 +99,11 @@ class MetalLibrary(Library):
         return bool(definition.declared.templates) and _is_kernel(definition.declared, self.state)
 
     def choose(self, instances: Sequence[Instance]) -> Sequence[Instance]:
-        return kernel_instances.choose(instances, self.state, with_largest=False)
+        """An instance is there for the host to launch, so it is searched as launched, and in place of its template."""
+        unread = self._instantiations.unread[instances[0].declared.name]
+        chosen = kernel_instances.choose(instances, self.state, with_largest=False, unread=unread)
+        self._launched.update(each.key for each in chosen)
+        return chosen
 
     def on_function(self, frame: Frame) -> None:
         assert frame.instance is not None
@@ -97,6 +112,12 @@ class MetalLibrary(Library):
 
     def on_section_end(self) -> None:
         KernelLaunches(self.state).mark_trees()
+        self.state.trees[:] = map(self._as_launched, self.state.trees)
+
+    def _as_launched(self, function: FunctionTree) -> FunctionTree:
+        if function.key not in self._launched:
+            return function
+        return function._replace(launch=function.launch._replace(sites=(LaunchSite(function.span, ()),)))
 
 
 def _is_kernel(declared: Declared, state: SectionState) -> bool:
