@@ -20,7 +20,7 @@ PURE: Final = re.compile(
       | (?:cu|hip)C(?:real|imag|add|sub|mul|div|abs|fma)f? | (?:cu|hip)Conjf?
       | __builtin_(?:popcount|clz|ctz|ffs|bswap|isnan|isinf|fabs|fma|huge_val|inf|nan)\w*
       | (?:at|c10)::(?:Half|BFloat16|Float8_\w+|convert|ceil_div|round_up|_isnan)
-      | (?:(?:cuda::)?std|at)::numeric_limits::\w+ | cuda::(?:ceil_div|round_up)
+      | (?:(?:cuda::)?std|at|metal)::numeric_limits::\w+ | cuda::(?:ceil_div|round_up)
       | glm::(?!modf|frexp|decompose|value_ptr)\w+""",
     re.VERBOSE,
 )

@@ -7,7 +7,7 @@ few instances that have every value of each argument among them stand for the re
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Final
+from typing import Final, NamedTuple
 
 from asspace.analysis.budget import INSTANCES
 from asspace.frontends.cxx.context.kinds import canonical, constant_in, flattened
@@ -23,42 +23,53 @@ _MOST_READ: Final = 32
 """Of the instances that cover the classes, and of those that may need the most shared memory."""
 
 
+class Sampling(NamedTuple):
+    """How many instances of a template are read, where it has more than the analysis searches."""
+
+    usual: int = INSTANCES
+    telling_kind: str = RECORD
+    """More are read to cover the arguments of this kind. A class or a lambda brings code of its own."""
+    with_largest: bool = False
+    """Those that may need the most shared memory are read too."""
+
+
 def choose(
-    instances: Sequence[Instance], state: SectionState, *, with_largest: bool, unread: int = 0
+    instances: Sequence[Instance], state: SectionState, sampling: Sampling, unread: int = 0
 ) -> Sequence[Instance]:
-    """`with_largest` adds the instances that may need the most shared memory. `unread` more were left out before."""
+    """`unread` more instances were left out before."""
     declared, total = instances[0].declared, len(instances) + unread
-    chosen = instances if len(instances) <= INSTANCES else _chosen(instances, state, with_largest)
+    chosen = instances if len(instances) <= INSTANCES else _chosen(instances, state, sampling)
     if len(chosen) < total:
         reason = f"only {len(chosen)} of the {total} instances of '{declared.name}' are checked"
         state.gaps.append(Gap(functions.extent_of(declared), ANALYSIS_LIMIT, reason, kind="partial"))
     return chosen
 
 
-def _chosen(instances: Sequence[Instance], state: SectionState, with_largest: bool) -> list[Instance]:
+def _chosen(instances: Sequence[Instance], state: SectionState, sampling: Sampling) -> list[Instance]:
     declared = instances[0].declared
     arguments = {each: list(_leaves(parameters.bound_arguments(declared, each.scope))) for each in instances}
     chosen = _covering(
         {
             each: {(at, canonical(one)._replace(params=())) for at, one in enumerate(own)}
             for each, own in arguments.items()
-        }
+        },
+        sampling,
     )
-    if with_largest:
+    if sampling.with_largest:
         largest = _largest({each: [_size(one, state) for one in own] for each, own in arguments.items()})
         chosen += [each for each in largest[:_MOST_READ] if each not in chosen]
     return chosen
 
 
-def _covering(values: dict[Instance, set[tuple[int, Type]]]) -> list[Instance]:
-    """A greedy set cover. A class or a lambda brings code of its own, so more instances are read to cover those."""
+def _covering(values: dict[Instance, set[tuple[int, Type]]], sampling: Sampling) -> list[Instance]:
+    """A greedy set cover."""
     chosen: list[Instance] = []
     missing = set().union(*values.values())
     while (missing or not chosen) and len(chosen) < _MOST_READ:
         chosen.append(best := max(values, key=lambda each: len(values[each] & missing)))
         missing -= values[best]
-        if len(chosen) >= INSTANCES:
-            missing = {each for each in missing if each[1].kind == RECORD}
+        if len(chosen) >= sampling.usual:
+            missing = {each for each in missing if each[1].kind == sampling.telling_kind}
     return chosen
 
 

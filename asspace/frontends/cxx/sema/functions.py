@@ -180,6 +180,7 @@ def _initialize_member(frame: Frame, node: Node) -> None:
         at = arguments[0].node.token if arguments and given.kind == "initializer_list" else name.token
         _, value = initialization.directly(frame, node, type_, arguments, "member", at)
         member = frame.member(frame.this.term, frame.this.type, meaning[0].declared.name, type_, node.span)
-        frame.store(member, type_, value, node.span)
+        is_private = frame.this.type.space == spaces.PRIVATE
+        frame.store(member, type_.in_space(spaces.PRIVATE) if is_private else type_, value, node.span)
     else:
         initialization.base(frame, node, typenames.specified(name, frame.scope), arguments)

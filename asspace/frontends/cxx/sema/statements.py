@@ -27,7 +27,7 @@ from asspace.frontends.cxx.sema import (
 )
 from asspace.frontends.cxx.syntax.declared import parts_of
 from asspace.frontends.cxx.syntax.parser import Node
-from asspace.frontends.cxx.syntax.respelling import is_name
+from asspace.frontends.cxx.syntax.respelling import is_name, may_assign
 from asspace.frontends.cxx.syntax.shapes import NAMES, is_whole_statement
 from asspace.frontends.cxx.templates import classes
 from asspace.ir import tree
@@ -212,7 +212,23 @@ def _loop(frame: Frame, node: Node) -> None:
         with frame.collect() as step:
             if update := node.get("update"):
                 frame.evaluate(update)
-    frame.statements.append(tree.LoopStmt(test, body, start, step))
+    loop = tree.LoopStmt(test, body, start, step)
+    frame.statements += [*start, *body] if _runs_once(node, loop) else [loop]
+
+
+def _runs_once(node: Node, loop: tree.LoopStmt) -> bool:
+    """Templates over the size of a tile make many loops of one round, and a nest of loops is costly to analyse."""
+    match loop.start, loop.test, loop.step:
+        case (
+            [tree.AssignExpr(tree.Local() as counter, _, int(first))],
+            tree.OperatorExpr("<", (tree.ReadExpr(tested), int(end))),
+            [tree.SavedExpr(tree.AssignExpr(stepped, _, 1, _, "+"))],
+        ) if end == first + 1 and counter is tested is stepped and node["initializer"].kind == "declaration":
+            words = node["body"].words
+            uses = (around for around in zip(words, words[1:], words[2:], strict=False) if around[1] == counter.name)
+            is_changed = any(may_assign(before, after) for before, _, after in uses)
+            return not is_changed and {"break", "continue"}.isdisjoint(words)
+    return False
 
 
 def _do(frame: Frame, node: Node) -> None:

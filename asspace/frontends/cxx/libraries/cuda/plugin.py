@@ -293,9 +293,8 @@ class CudaLibrary(Library):
         return bool(definition.declared.templates) and side_of(*definition) == "__global__"
 
     def choose(self, instances: Sequence[Instance]) -> Sequence[Instance]:
-        return kernel_instances.choose(
-            instances, self.state, with_largest=_has_static_shared_memory(instances[0].declared)
-        )
+        sampling = kernel_instances.Sampling(with_largest=_has_static_shared_memory(instances[0].declared))
+        return kernel_instances.choose(instances, self.state, sampling)
 
     def on_function(self, frame: Frame) -> None:
         assert frame.instance is not None

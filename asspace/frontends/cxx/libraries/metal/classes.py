@@ -17,6 +17,7 @@ from asspace.ir import tree
 from asspace.ir.tree import Expr
 from asspace.model.arithmetic import SCALARS, vector_of
 from asspace.model.record_layout import RecordShape
+from asspace.model.spaces import PRIVATE
 from asspace.model.types import ANYTHING, INTEGER, RECORD, UNKNOWN, VECTOR, Type, array_of
 
 ARRAY: Final = "array"
@@ -24,7 +25,7 @@ HANDLE: Final = "handle"
 SIMD_MATRIX: Final = "simdgroup_matrix"
 FLAGS: Final = Type(INTEGER, "mem_flags", tag="enum", role="mem_flags")
 
-_TEMPLATES: Final = frozenset({"vec", "packed_vec", "matrix", "atomic", ARRAY, SIMD_MATRIX})
+_TEMPLATES: Final = frozenset({"vec", "packed_vec", "matrix", "atomic", "uniform", ARRAY, SIMD_MATRIX})
 _SIMD_MATRIX_NAME: Final = re.compile(r"simdgroup_(half|float|bfloat)8x8")
 _ELEMENTS: Final = "elements"
 _TILE: Final = constant_type(8)
@@ -43,6 +44,8 @@ def class_type(name: str, arguments: Sequence[Type] | None) -> Type:
     if name not in _TEMPLATES:
         return Type(RECORD, name, key=name, role=HANDLE)
     element, *sizes = arguments or [UNKNOWN_TYPE]
+    if name == "uniform":
+        return element
     if name == SIMD_MATRIX:
         return Type(RECORD, name, params=(element, *(sizes or (_TILE, _TILE))), role=name)
     if name == ARRAY:
@@ -70,6 +73,12 @@ def element(frame: Frame, node: Node, array: Operand, index: Operand) -> Operand
     elements = _elements_of(array.type)
     elements = elements.qualified(array.type.space, elements.quals | array.type.quals)
     return postfix.dereferenced(frame, node, names.part_of(frame, node, array, _ELEMENTS, elements), index)
+
+
+def own_elements(frame: Frame, node: Node, matrix: Operand) -> Operand:
+    """The elements of a SIMD-group's matrix that the calling thread holds."""
+    element = matrix.type.params[0] if matrix.type.role == SIMD_MATRIX else ANYTHING
+    return names.part_of(frame, node, matrix, _ELEMENTS, vector_of(element, None).in_space(PRIVATE))
 
 
 def vector(frame: Frame, node: Node, target: Type, arguments: Sequence[Operand]) -> Expr:

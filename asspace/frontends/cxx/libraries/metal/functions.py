@@ -7,8 +7,9 @@ from functools import partial
 from typing import Final
 
 from asspace.frontends.cxx.context.frames import Frame, Operand
-from asspace.frontends.cxx.context.kinds import BOOL, as_value
+from asspace.frontends.cxx.context.kinds import BOOL, INT, as_value
 from asspace.frontends.cxx.context.library import NamedCall
+from asspace.frontends.cxx.libraries import terms
 from asspace.frontends.cxx.libraries.metal import simdgroups, tables
 from asspace.frontends.cxx.sema import known_calls
 from asspace.frontends.cxx.syntax.parser import Node
@@ -21,7 +22,9 @@ from asspace.model.types import ANYTHING, ARRAY, ATOMIC, POINTER
 
 
 def call(frame: Frame, named: NamedCall) -> Operand | None:
-    effect = tables.effect_of(named.name)
+    if known_calls.written_name(named).startswith("numeric_limits::"):
+        return Operand(named.node, ANYTHING, tree.OperatorExpr("".join(named.node.words)))
+    effect = tables.effect_of(named.name) if named.namespace in ((), *tables.NAMESPACES) else None
     return _FUNCTIONS[effect](frame, named) if effect else None
 
 
@@ -89,6 +92,8 @@ _FUNCTIONS: Final[dict[str, Callable[[Frame, NamedCall], Operand | None]]] = {
     "exchange": simdgroups.exchange,
     "function constant": _function_constant,
     "reinterpretation": _reinterpretation,
+    "identity": lambda _, named: named.arguments[0] if len(named.arguments) == 1 else None,
+    "lane": lambda _, named: Operand(named.node, INT, terms.LANE),
     "plain": plain,
     "pure": _pure,
 }

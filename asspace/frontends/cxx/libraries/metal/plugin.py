@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Final
 
 from asspace.frontends.cxx.context.frames import Frame, Operand
-from asspace.frontends.cxx.context.kinds import constant_type
+from asspace.frontends.cxx.context.kinds import constant_type, is_dependent
 from asspace.frontends.cxx.context.library import Library, NamedCall
 from asspace.frontends.cxx.context.scopes import Bound, Instance, Meaning, Namespace, Overload
 from asspace.frontends.cxx.context.state import SectionState
@@ -21,9 +22,11 @@ from asspace.ir.launch import LaunchSite
 from asspace.ir.tree import Expr, FunctionTree
 from asspace.model.record_layout import RecordShape
 from asspace.model.tokens import Token
-from asspace.model.types import Type
+from asspace.model.types import POINTER, Type
 
-_FLAGS = (*tables.ROOT, classes.FLAGS.name)
+_FLAGS: Final = (*tables.ROOT, classes.FLAGS.name)
+_SAMPLING: Final = kernel_instances.Sampling(usual=3, telling_kind=POINTER)
+"""Only an argument that is a pointer brings an address space with it."""
 
 
 class MetalLibrary(Library):
@@ -75,10 +78,11 @@ class MetalLibrary(Library):
         return classes.element(frame, node, base, index) if index and base.type.role == classes.ARRAY else None
 
     def call(self, frame: Frame, call: NamedCall) -> Operand | None:
+        if call.subject and call.name == "thread_elements":
+            return classes.own_elements(frame, call.node, call.subject)
         if call.subject:
-            is_known = call.subject.type.role in (classes.HANDLE, classes.SIMD_MATRIX)
-            return functions.plain(frame, call) if is_known else None
-        return functions.call(frame, call) if call.namespace in ((), *tables.NAMESPACES) else None
+            return functions.plain(frame, call) if call.subject.type.role == classes.HANDLE else None
+        return functions.call(frame, call)
 
     # Which code is read
 
@@ -86,8 +90,15 @@ class MetalLibrary(Library):
         return not any(token.value == "kernel" for token in tokens) or self._instantiations.is_new(tokens)
 
     def follows(self, choice: Overload, caller: Instance, operands: Sequence[Operand]) -> bool:
-        """A kernel's tree takes its arguments from the launch, so only an explicit instantiation leads into it."""
-        return not (caller.key and _is_kernel(choice.bound.declared, self.state))
+        """A kernel's tree takes its arguments from the launch, so only an explicit instantiation leads into it.
+
+        A class whose template arguments are not known would be read with every specialisation that may be meant, at
+        great cost and with no known size. Its members are left to the instances that the host can launch.
+        """
+        declared, scope = choice.bound
+        if scope.owner and any(map(is_dependent, scope.owner.type.params)):
+            return False
+        return not (caller.key and _is_kernel(declared, self.state))
 
     def matters(self, declared: Declared, caller: Instance) -> bool:
         return not {"threadgroup", "threadgroup_barrier", "simdgroup_barrier"}.isdisjoint(declared.words)
@@ -101,7 +112,7 @@ class MetalLibrary(Library):
     def choose(self, instances: Sequence[Instance]) -> Sequence[Instance]:
         """An instance is there for the host to launch, so it is searched as launched, and in place of its template."""
         unread = self._instantiations.unread[instances[0].declared.name]
-        chosen = kernel_instances.choose(instances, self.state, with_largest=False, unread=unread)
+        chosen = kernel_instances.choose(instances, self.state, _SAMPLING, unread)
         self._launched.update(each.key for each in chosen)
         return chosen
 
