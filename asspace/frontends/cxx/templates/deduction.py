@@ -98,11 +98,17 @@ def deduce_pack(
 def deduce_from_argument(pattern: Type, actual: Type, is_lvalue: bool, found: Deductions) -> None:
     if pattern.kind != REFERENCE:
         value = actual.decayed()
-        deduce(pattern, value if value.kind == UNKNOWN else value.unqualified(), found)
+        deduce(pattern, _as_copy(value), found)
     elif pattern.name == "&&" and pattern.pointee.kind == UNKNOWN and not pattern.pointee.quals and is_lvalue:
         deduce(pattern.pointee, reference_to(actual), found)
     else:
         deduce(pattern.pointee, actual, found)
+
+
+def _as_copy(value: Type) -> Type:
+    if value.kind != UNKNOWN:
+        return value.unqualified()
+    return value.in_space(spaces.UNKNOWN) if value.space else value
 
 
 def replace_auto(pattern: Type, actual: Type, is_lvalue: bool, scope: Scope) -> Type:
