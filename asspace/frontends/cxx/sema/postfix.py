@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Final
+
 from asspace.frontends.cxx.context.frames import Frame, Operand
 from asspace.frontends.cxx.context.interface import Callee
 from asspace.frontends.cxx.context.kinds import (
@@ -22,8 +24,11 @@ from asspace.frontends.cxx.syntax.respelling import MEMBER_POINTER_SIGNS
 from asspace.frontends.cxx.templates import classes
 from asspace.ir import tree
 from asspace.model.arithmetic import component_type
+from asspace.model.spaces import GLOBAL, LOCAL
 from asspace.model.tokens import Token
 from asspace.model.types import ANYTHING, ARRAY, FUNCTION, POINTER, RECORD, REFERENCE, UNKNOWN, VECTOR, pointer_to
+
+_RUNS: Final = frozenset({"xy", "xyz", "xyzw", "yz", "yzw", "zw", "rg", "rgb", "rgba", "gb", "gba", "ba"})
 
 
 def builtin_operands(frame: Frame, node: Node, sign: str, operands: list[Operand], at: Token) -> list[Operand] | None:
@@ -50,6 +55,8 @@ def dereferenced(frame: Frame, node: Node, base: Operand, index: Operand | None 
     if type_.kind == VECTOR:
         component = type_.pointee.qualified(type_.space, type_.quals)
         address = frame.member(base.term, type_, "", component, node.span) if base.is_lvalue else None
+        if address and base.is_indirect and type_.space in (LOCAL, GLOBAL):
+            address = tree.OffsetExpr(base.term, offset, component)
         return Operand(node, component, address, is_lvalue=base.is_lvalue, is_indirect=base.is_indirect)
     if type_.kind == POINTER:
         pointer, pointee = frame.read(base), type_.pointee
@@ -117,6 +124,9 @@ def member_access(frame: Frame, node: Node) -> Operand:
         return names.named(frame, node, meaning, name)
     if type_.kind == VECTOR:
         component = component_type(type_, name.name).qualified(type_.space, type_.quals)
+        is_run = whole.is_indirect and type_.space in (LOCAL, GLOBAL) and name.name in _RUNS
+        if is_run:  # Only the neighbouring components are touched, with no padding.
+            return names.part_of(frame, node, whole, name.name[0], component._replace(tag="packed"))
         return names.part_of(frame, node, whole, name.name, component)
     if type_.role:
         return frame.library.member(frame, node, whole, name.name) or Operand(node)
