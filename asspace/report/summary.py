@@ -88,7 +88,7 @@ def checked(outcome: Outcome) -> Iterator[str]:
     elif not outcome.files:
         suffixes = ", ".join(KERNEL_SUFFIXES)
         yield (
-            f"No kernels found: no file of OpenCL ({suffixes}), no CUDA, HIP or SYCL, "
+            f"No kernels found: no file of OpenCL ({suffixes}), no CUDA, HIP, SYCL or Metal, "
             "and no kernel in a host file's strings."
         )
     else:

@@ -18,6 +18,7 @@ from asspace.report.fixes.lengths import StringLengths
 from asspace.report.fixes.reasons import line_of
 from asspace.report.fixes.search import ProjectFiles
 from asspace.report.fixes.unread_uses import Program
+from asspace.workspace import metal
 from asspace.workspace.includers import Includers
 from asspace.workspace.kernel_text import without_comments
 from asspace.workspace.languages import SOURCE_SUFFIXES, is_header
@@ -107,11 +108,15 @@ class Readers:
         if self._plan(file).whole and not self._run.workspace.language(file, named=True).checked_as:
             return file  # It is OpenCL only by macros, which the project may also define for CUDA.
         code = re.sub(r"(?m)^\s*#.*", "", without_comments(text))
+        is_shared = re.search(r"(?m)^\s*#\s*(?:if|elif).*(?:__cplusplus|__CUDA|__HIP|__METAL|__OPENCL_VERSION__)", text)
+        if re.search(r"\b(?:device|thread\w*|\w+_data)\b", edit.text):
+            is_metal = file.endswith(".metal") or (not is_shared and metal.mentions_metal(text))
+            return None if is_metal else file
         if not re.search(r"\b(?:__)?(?:global|local|constant)\b", edit.text):
             return None
         if re.search(r"\b(?:__)?(?:kernel|global|local|constant)\s+\w", code):
             return None
-        if re.search(r"(?m)^\s*#\s*(?:if|elif).*(?:__cplusplus|__CUDA|__HIP|__METAL|__OPENCL_VERSION__)", text):
+        if is_shared:
             return file
         plans = ((other, self._plan(other)) for other in self._includers(file) if not is_header(other))
         for other, plan in plans:

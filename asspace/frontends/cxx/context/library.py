@@ -83,6 +83,10 @@ class Library:
         """Whether a constant outside all functions gets its value from the host, and so needs no initialiser."""
         return False
 
+    def value_from_host(self, frame: Frame, constant: Bound) -> Expr:
+        """The value of such a constant, or of one that is computed from such constants."""
+        return None
+
     def on_variable(self, frame: Frame, declaration: Node, variable: LocalVariable, given: Sequence[Operand]) -> None:
         """Called for each variable that is declared, with its initialiser or the arguments of its constructor."""
 

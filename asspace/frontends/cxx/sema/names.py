@@ -6,10 +6,10 @@ from asspace.frontends.cxx.context.frames import Frame, Operand, invalid
 from asspace.frontends.cxx.context.kinds import (
     CONSTANT,
     INT,
-    NUMBERS,
     PLACEHOLDER,
     UNKNOWN_TYPE,
     Constant,
+    as_value,
     constant_in,
     constant_type,
     contains,
@@ -36,7 +36,19 @@ from asspace.model import spaces
 from asspace.model.spaces import GLOBAL, LOCAL
 from asspace.model.spelling import spell
 from asspace.model.tokens import looks_like_macro
-from asspace.model.types import ANYTHING, CONST, INTEGER, POINTER, RECORD, REFERENCE, SAMPLER, UNKNOWN, Type, pointer_to
+from asspace.model.types import (
+    ANYTHING,
+    ARRAY,
+    CONST,
+    INTEGER,
+    POINTER,
+    RECORD,
+    REFERENCE,
+    SAMPLER,
+    UNKNOWN,
+    Type,
+    pointer_to,
+)
 
 
 def this(frame: Frame, node: Node) -> Operand:
@@ -222,8 +234,12 @@ def _static_variable(frame: Frame, node: Node, bound: Bound) -> Operand:
 
     type_ = frame.state.remember(bound, compute)
     type_ = type_ if isinstance(type_, Type) else ANYTHING
-    if not value and type_.kind in NUMBERS and frame.library.is_set_by_host(declared.node):
-        return _constant(node, bound, type_.unqualified(), None)
+    if (
+        type_.kind != ARRAY
+        and type_.space == spaces.CONSTANT
+        and (term := frame.library.value_from_host(frame, bound)) is not None
+    ):
+        return Operand(node, as_value(type_), tree.OperatorExpr("!=", (term, 0)) if type_.name == "bool" else term)
     if static_space and _is_dropped(type_, bool(value) or "extern" in declared.specifiers):
         return invalid(node)
     space = frame.library.memory_of(declared.node, scope, is_static=True)

@@ -241,7 +241,8 @@ def _initialize(
     variable.type = variable.type.qualified(type_.space, type_.quals)
     if variable.slot:
         variable.slot.type = frame.tree_type(variable.type)
-        frame.store(variable.slot, variable.type, value, variable.span)
+        if arguments or type_.space != LOCAL:  # The work-items do not each construct the object that they share.
+            frame.store(variable.slot, variable.type, value, variable.span)
     _remember(frame, variable, source, value)
 
 

@@ -12,7 +12,7 @@ from asspace.frontends.cxx.context.scopes import Bound, Instance, Meaning, Names
 from asspace.frontends.cxx.context.state import SectionState
 from asspace.frontends.cxx.launching.kernels import KernelLaunches
 from asspace.frontends.cxx.libraries import kernel_instances
-from asspace.frontends.cxx.libraries.metal import classes, functions, kernels, tables
+from asspace.frontends.cxx.libraries.metal import classes, constants, functions, kernels, tables
 from asspace.frontends.cxx.libraries.metal.instantiations import Instantiations
 from asspace.frontends.cxx.sema.functions import place_of
 from asspace.frontends.cxx.syntax.declared import Declared, Path
@@ -63,7 +63,10 @@ class MetalLibrary(Library):
         return tables.effect_of(function) is not None
 
     def is_set_by_host(self, declaration: Node) -> bool:
-        return "function_constant" in kernels.attributes_of(declaration)
+        return constants.is_function_constant(declaration)
+
+    def value_from_host(self, frame: Frame, constant: Bound) -> Expr:
+        return constants.value_of(frame, constant)
 
     # Expressions
 
