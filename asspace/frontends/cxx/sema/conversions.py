@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from asspace.frontends.cxx.context.frames import Frame, Operand, invalid
 from asspace.frontends.cxx.context.interface import Callee
-from asspace.frontends.cxx.context.kinds import BOOL, contains, referent
+from asspace.frontends.cxx.context.kinds import BOOL, INT, contains, referent
 from asspace.frontends.cxx.context.scopes import Bound, Overload, Resolution
 from asspace.frontends.cxx.sema import fits, lookup, overloads
 from asspace.frontends.cxx.syntax.declared import CONVERSION
@@ -17,7 +17,7 @@ from asspace.frontends.ranking import Rank
 from asspace.model.compatibility import differ_by_spaces_alone
 from asspace.model.cxx_sites import CallForm, UnresolvedCall
 from asspace.model.tokens import Token
-from asspace.model.types import POINTER, Type
+from asspace.model.types import INTEGER, POINTER, Type
 
 
 def converted(
@@ -74,6 +74,25 @@ def for_builtin(frame: Frame, operands: Sequence[Operand], form: CallForm, at: T
         if all(rank == Rank.WRONG_SPACE for rank in ranks):
             return _refused(frame, operands, form, at)
     return converted if is_converted else None
+
+
+def are_integers(frame: Frame, operands: Sequence[Operand]) -> bool:
+    """Whether each is an integer, or of a class whose only conversion function gives one."""
+
+    def converts(functions: Sequence[Bound]) -> bool:
+        is_only = len(functions) == 1 and not _is_explicit(functions[0])
+        return is_only and signatures.pattern_of(functions[0]).pointee.kind == INTEGER
+
+    return all(each.type.kind == INTEGER or converts(functions_of(frame, each.type)) for each in operands)
+
+
+def as_integer(frame: Frame, operand: Operand) -> Operand:
+    """For one of the operands that `are_integers` accepts."""
+    if operand.type.kind == INTEGER:
+        return operand
+    with frame.quietly():
+        result = _call(frame, operand, functions_of(frame, operand.type)[0])
+    return result if result.type.kind == INTEGER else Operand(operand.node, INT)
 
 
 def _refused(frame: Frame, operands: Sequence[Operand], form: CallForm, at: Token) -> list[Operand]:

@@ -108,10 +108,20 @@ def operator_form(node: Node, sign: str, count: int) -> CallForm:
 
 def may_be_overloaded(frame: Frame, sign: str, operands: Sequence[Operand]) -> bool:
     """Whether a declared operator may take these operands."""
+    resolution = _resolved_operator(frame, sign, operands)
+    return bool(resolution.best or resolution.untried)
+
+
+def has_own_operator(frame: Frame, sign: str, operands: Sequence[Operand]) -> bool:
+    """Whether one of those may take an operand as the class that it is, and so fits better than a built-in one."""
+    resolution = _resolved_operator(frame, sign, operands)
+    return bool(resolution.untried) or any(_takes_a_class(choice, operands) for choice in resolution.best)
+
+
+def _resolved_operator(frame: Frame, sign: str, operands: Sequence[Operand]) -> Resolution:
     name, types = f"operator{sign}", [each.type for each in operands]
     others = [] if sign in _MEMBERS_ONLY else _non_members(frame, name, types)
-    resolution = overloads.resolve_operator(lookup.class_members(types[0], name, frame.state), others, operands)
-    return bool(resolution.best or resolution.untried)
+    return overloads.resolve_operator(lookup.class_members(types[0], name, frame.state), others, operands)
 
 
 def _non_members(frame: Frame, name: str, types: Sequence[Type]) -> list[Bound]:

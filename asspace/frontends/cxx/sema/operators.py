@@ -130,6 +130,9 @@ def _binary(frame: Frame, node: Node, sign: str, left: Operand, right: Operand) 
             both := postfix.builtin_operands(frame, node, sign, [left, right], at)
         ):
             return _binary(frame, node, sign, *both)
+        is_arithmetic = conversions.are_integers(frame, [left, right])
+        if is_arithmetic and not invocation.has_own_operator(frame, sign, [left, right]):
+            return _binary(frame, node, sign, *(conversions.as_integer(frame, each) for each in (left, right)))
         return invocation.overloaded(frame, node, sign, [left, right], at)
     if (folded := _folded(sign, left.constant, right.constant)) is not None:
         return Operand(node, BOOL if sign in COMPARISONS else INT, folded, constant=folded)

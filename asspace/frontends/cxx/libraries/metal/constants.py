@@ -5,10 +5,11 @@ from __future__ import annotations
 from asspace.frontends.cxx.context.frames import Frame
 from asspace.frontends.cxx.context.scopes import Bound
 from asspace.frontends.cxx.libraries.metal.kernels import attributes_of
-from asspace.frontends.cxx.sema import lookup
+from asspace.frontends.cxx.sema import lookup, typenames
 from asspace.frontends.cxx.syntax.declared import initializer_of
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.ir.graph import BuildConstant
+from asspace.ir.launch import HostVariable
 from asspace.ir.tree import Expr
 
 
@@ -21,7 +22,9 @@ def value_of(frame: Frame, constant: Bound) -> Expr:
     how two such constants relate."""
     declared, scope = constant
     if is_function_constant(declared.node):
-        return BuildConstant("::".join((*scope.enclosing_namespace(), declared.name)))
+        name = "::".join((*scope.enclosing_namespace(), declared.name))
+        is_switch = typenames.declared_type(declared.node, declared.declarator, scope).name == "bool"
+        return HostVariable(name) if is_switch else BuildConstant(name)  # A number may be a size, as a macro is.
     value = initializer_of(declared.node, declared.declarator)
     if value is None or not _is_derived(constant, value):
         return None
