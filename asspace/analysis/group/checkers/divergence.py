@@ -29,6 +29,7 @@ from asspace.analysis.group.terms import (
     in_order,
     kinds_of,
     leaves_of,
+    sources_of,
     summands,
 )
 from asspace.analysis.group.trace import Trace, WaitEvent
@@ -45,7 +46,7 @@ def divergences(inquiry: Inquiry, whole: Subject) -> Iterator[DivergentBarrier]:
     if not suspects:
         return
     valid, reported = inquiry.launches, set[Span]()
-    found = cache(partial(_in_launch, inquiry, lone_groups=cache(partial(_lone_groups, inquiry, whole))))
+    found = cache(partial(_in_launch, inquiry, exact_groups=cache(partial(_exact_groups, inquiry, whole))))
     launches = valid.launches(valid.largest, _is_macro)
     for barrier, site in (each for launch in _reaching(inquiry, launches, suspects) for each in found(launch).items()):
         if site.cause in reported or barrier.span in reported:
@@ -92,7 +93,7 @@ def _suspects(inquiry: Inquiry, trace: Trace, event: WaitEvent) -> list[Term]:
 
 
 def _in_launch(
-    inquiry: Inquiry, launch: Launch, lone_groups: Callable[[], set[Leaf]]
+    inquiry: Inquiry, launch: Launch, exact_groups: Callable[[], set[Leaf]]
 ) -> dict[AccessTrace, DivergentBarrier]:
     decider, found, asked, parted = inquiry.decider(launch), {}, set(), set[Term]()
     for event in (each for each in decider.trace.waits if parted.isdisjoint(each.path)):
@@ -100,7 +101,7 @@ def _in_launch(
             if event.site and event.site not in found and condition not in asked:
                 asked.add(condition)
                 site = _parting(inquiry, decider, event, condition)
-                if site and not (kinds_of(condition) & GROUP and lone_groups() & leaves_of(condition)):
+                if site and not (kinds_of(condition) & GROUP and exact_groups() & leaves_of(condition)):
                     found[event.site] = site
                     parted.add(condition)
     return found
@@ -148,11 +149,33 @@ def _in_one_party(inquiry: Inquiry, decider: Decider, event: WaitEvent) -> list[
     return [*items.spaced(Spacing(1, run)), *(algebra.equal(each, items.of_second(each)) for each in rows)]
 
 
-def _lone_groups(inquiry: Inquiry, whole: Subject) -> set[Leaf]:
-    """The group's id in each dimension in which the kernel asks for the local id, and no address depends on the group.
-    It is launched with one group there, so a test of the global id only guards against a larger launch."""
+def _exact_groups(inquiry: Inquiry, whole: Subject) -> set[Leaf]:
+    """The group's id in each dimension in which a test of the global id only guards against a larger launch.
+
+    Either the kernel runs as one group there, since the global id indexes local memory or no address depends on the
+    group. Or it gives each group a row, so that its addresses have the local id, and the global id only in a quotient.
+    """
+    leaves = inquiry.bench.leaves
     trace = walk(inquiry.bench._replace(subject=whole, changed_by_loops={}), Launch())
-    return {inquiry.bench.leaves.groups[axis] for axis in trace.dimensions} - trace.addressing
+    tests, used = [each for wait in trace.waits for each in wait.path], sources_of(*trace.addresses)
+    in_local_indexes = {part for access in trace.accesses for part in summands(access.offset)[0]}
+    exact = set()
+    for axis, (group, size) in enumerate(zip(leaves.groups, leaves.sizes, strict=True)):
+        first_id = inquiry.bench.algebra.multiply(group, size)
+        has_rows = _has_undivided(tests, first_id) and not _has_undivided(trace.addresses, first_id)
+        if first_id in in_local_indexes or (axis in trace.dimensions and (has_rows or group not in used)):
+            exact.add(group)
+    return exact
+
+
+def _has_undivided(terms: Iterable[Term], product: Term) -> bool:
+    """Whether some terms have a product of leaves in them, other than in a quotient."""
+    pending, seen, factors = list(terms), set(), leaves_of(product)
+    for term in pending:
+        if not isinstance(term, int) and term not in seen and term.operator != "//":
+            seen.add(term)
+            pending += term.inputs if isinstance(term, Leaf) else term.operands
+    return any(each.operator == "*" and factors.issubset(each.operands) for each in seen)
 
 
 def _guards_rows(condition: Term) -> bool:
