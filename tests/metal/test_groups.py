@@ -144,3 +144,36 @@ def test_a_loop_of_one_round_that_jumps_is_still_a_loop():
     loop = "for (int j = 0; j < 4; j++) {{ for (int i = 0; i < 1; i++) {{ if (lid == 0) {}; }}\n" + BARRIER + " }}"
     assert is_decided(kernel(loop.format("break")))
     assert is_decided(kernel(loop.format("continue")))
+
+
+def test_a_member_with_the_name_of_a_kernel_is_a_helper():
+    helper = "struct Steps { static void k(threadgroup float *t, uint i, float x) { t[i] = x; } };"
+    needs_barrier(f"{TILE} Steps::k(tile, lid, data[gid]);", "float x = tile[255 - lid];", before=helper)
+
+
+CONSTANTS = """
+template <class T, T v> struct Constant { inline constexpr operator T() const thread { return v; } };
+template <class T, T a, class U, U b> constexpr auto operator*(Constant<T, a>, Constant<U, b>) {
+  constexpr auto product = a * b;
+  return Constant<remove_addrspace_t<decltype(product)>, product>{};
+}
+template <int from, int to, class F> void repeat(F f) {
+  if constexpr (from < to) { f(Constant<int, from>{}); repeat<from + 1, to>(f); }
+}"""
+
+
+def test_a_class_that_converts_to_an_integer_is_an_index():
+    first = f"{TILE} tile[lid * (Constant<int, 2>{{}} * Constant<int, 1>{{}})] = data[gid];"
+    needs_barrier(first, "float x = tile[254 - 2 * lid];", before=CONSTANTS)
+
+
+def test_a_lambda_with_threadgroup_memory_is_followed_after_many_others():
+    first = f"{TILE} float sum = 0; repeat<0, 30>([&](auto i) {{ sum += data[i + 1]; }}); tile[lid] = sum;"
+    needs_barrier(first, "repeat<0, 2>([&](auto i) { sum += tile[i + 1]; });", before=CONSTANTS)
+
+
+def test_a_boolean_function_constant_is_decided_both_ways():
+    body = f"{TILE} uint rows = whole ? 256 : count; if (lid < rows) tile[lid] = data[gid]; else tile[lid] = 0;"
+    parameters = "constant uint &count, uint lid [[thread_index_in_threadgroup]], uint gid [[thread_position_in_grid]]"
+    before = "constant bool whole [[function_constant(0)]];"
+    needs_barrier(body, "float x = tile[255 - lid];", before=before, parameters=parameters)

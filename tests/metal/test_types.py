@@ -99,6 +99,7 @@ def test_before_the_generic_space_a_method_is_for_thread_objects():
         "struct In { float4 p [[position]]; }; fragment half4 f(In in [[stage_in]], texture2d<half> t) { return 0; }",
         "[[mesh]] void m(object_data const int &payload [[payload]]) { threadgroup int shared[4]; }",
         "kernel void k(device int *p) { if (*p) { threadgroup int nested[4]; } }",
+        "typedef enum : int { off, on } Switch; long f(int a, long b) { return (long(a) * b + 1) * on; }",
         "float (*table(int i))(float); void f(float (*g)(float)) {}",
         "template <class T> kernel void k(threadgroup T *t) { auto copy = t[0]; thread T *p = &copy; }",
     ],
@@ -114,7 +115,8 @@ def test_a_projects_overload_does_not_hide_the_librarys():
 
 def test_positions_have_one_number_of_dimensions():
     check(
-        "kernel void k(uint2 a [[thread_position_in_grid]], ushort2 b [[threads_per_grid]], uint c [[thread_index_in_threadgroup]]) {}"
+        """kernel void k(uint2 a [[thread_position_in_grid]], ushort2 b [[threads_per_grid]],
+                         uint c [[thread_index_in_threadgroup]]) {}"""
     )
     check("kernel void k(uint2 a [[thread_position_in_grid]], uint3 b [[threads_per_grid]]) {} // mixed-dimensions")
 

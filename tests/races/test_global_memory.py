@@ -61,6 +61,7 @@ def sycl(statements, launch="sycl::range<1>(n), [=](sycl::id<1> i)"):
         ("for (; i < n; i += gridDim.x * blockDim.x) a[i] *= 2;", ""),
         ("for (int j = 0; j < 64; ++j) { a[2 * i + j] = b[i]; if (j >= 1) break; }", ""),
         ("for (int j = 0; j < 64; ++j) { a[2 * i + j] = b[i]; if (b[i + j] < 0) break; }", ""),
+        ("int per = n / m; a[blockIdx.x / per * n + blockIdx.x % per * m + t] += b[i];", ""),
         ("a[c[i]] += b[i];", ""),
         ("a[i & m] = b[i];", ""),
         ("a[2 * i + (m >> t % 2 & 1)] = a[2 * i + 2];", ""),

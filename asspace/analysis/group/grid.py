@@ -112,6 +112,9 @@ class Grid:
             return points, []
         self._budget.spend_points(points.count)
         conditions = (*self._facts, *access.path, *access.bounds, *earlier_rounds(access, self.trace, self._algebra))
+        # A quotient of the host's values that serves as a divisor may be zero only for the numbers chosen here.
+        divisors = (each.operands[1] for each in subterms([access.offset], HOST) if each.operator in ("//", "%"))
+        conditions += tuple([self._algebra.less(0, each) for each in divisors])
         return points, points.where(filter(points.can_evaluate, conditions))
 
     def meetings(self, accesses: Sequence[MemoryEvent]) -> Iterator[Encounter]:

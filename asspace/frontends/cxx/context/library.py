@@ -167,6 +167,10 @@ class Library:
         """Whether it is a gap that a call could not be followed."""
         return True
 
+    def needs_instance(self, choice: Overload) -> bool:
+        """Whether a call is worth one of many instances for what it passes, even if its callee does not matter."""
+        return False
+
     def is_device_code(self, choice: Overload, caller: Instance | None, is_launched: bool) -> bool:
         """Whether the callee runs on the device, in a language where host and device share a source."""
         return False

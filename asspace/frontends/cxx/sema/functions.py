@@ -109,9 +109,11 @@ def place_of(declared: Declared, state: SectionState) -> Place:
     text = declared.node.text
     is_hidden = any(text.spaces.get(child.row) == spaces.UNKNOWN for child in declared.node.children)
     is_hidden |= not language.stage_keywords.isdisjoint(declared.specifiers)
-    earlier = (other for other in state.declared(declared.name) if other.kind == "function")
-    if any(not keywords.isdisjoint(other.specifiers) for other in earlier):
-        return "kernel"
+    namesakes = state.declared(declared.name)
+    earlier = (each for each in namesakes if each.kind == "function" and not keywords.isdisjoint(each.specifiers))
+    shape = declared.namespace, len(declared.parameters)
+    if any((each.namespace, len(each.parameters)) == shape for each in earlier) and declared in namesakes:
+        return "kernel"  # It declares a kernel again, and is no member or overload of the same name.
     return "unknown" if is_hidden else "function"
 
 

@@ -28,6 +28,7 @@ WRAPPER: Final = "__type_of<"
 _VALUE_SIGNS = frozenset({">=", "<=", "==", "!=", "&&", "||", "?", "!"})
 _AFTER_TEMPLATE_ONLY = frozenset({"::", ">", ">>", ",", ";", ")", "{", "=", "..."})
 _OPERAND_SIGNS = frozenset({"+", "-", ".", "->", "++", "--", "?", "+=", "-=", "=", ".*", "%", "{"})
+_BINARY_SIGNS = (_VALUE_SIGNS - {"!"}) | {"<<", ">>", *"+-*/%&|^<>"}
 _LONGEST_ARGUMENTS = 400
 
 
@@ -134,6 +135,12 @@ def _mutable(editor: Editor, position: int, _: str) -> None:
 def _bit_field(editor: Editor, position: int, _: str) -> None:
     if editor.words[position - 1] in DECLARATION_WORDS and editor.words[position + 1].isdecimal():
         editor.set(position, f"{UNKNOWN_NAME} :")
+
+
+def _enum(editor: Editor, position: int, _: str) -> None:
+    """One with an underlying type needs a name."""
+    if editor.words[position + 1] == ":":
+        editor.set(position, f"enum {UNKNOWN_NAME}")
 
 
 def _friend(editor: Editor, position: int, _: str) -> None:
@@ -264,6 +271,13 @@ def _brace(editor: Editor, position: int, _: str) -> None:
         editor.set(end, ")")
 
 
+def _sized_conversion(editor: Editor, position: int, _: str) -> None:
+    """The grammar takes `(long(a) * b)` for a cast to the type of a function. It becomes `((long)(a) * b)`."""
+    words = editor.words
+    if words[position - 1] == words[position + 1] == "(" and words[closing(words, position + 1) + 1] in _BINARY_SIGNS:
+        editor.set(position, f"({words[position]})")
+
+
 def _template_keyword(editor: Editor, position: int, _: str) -> None:
     if editor.words[position - 1] in (".", "->") and editor.words[position + 2] == "(":
         editor.set(position, "")
@@ -280,6 +294,7 @@ _REPAIRS: Final[dict[str, Callable[[Editor, int, str], None]]] = {
     "...": _ellipsis,
     ":": _bit_field,
     "mutable": _mutable,
+    "enum": _enum,
     "friend": _friend,
     "using": _using,
     "&": _qualified_reference,
@@ -291,4 +306,5 @@ _REPAIRS: Final[dict[str, Callable[[Editor, int, str], None]]] = {
     "{": _brace,
     "template": _template_keyword,
     "delete": _delete,
+    **dict.fromkeys(("short", "long", "unsigned"), _sized_conversion),
 }

@@ -237,6 +237,9 @@ class Respelling:
             elif end := self._conversion_call_end(index):
                 self.blank(index, end)
                 rows[index] = "__operator"
+            elif sorted(rows[max(0, index - 2) : index]) == ["constexpr", "inline"]:
+                # After both words the grammar takes `operator` for a type. The first implies the second.
+                rows[rows.index("inline", index - 2)] = ""
         elif word == "new":
             if words[index - 1] != "operator":
                 self._plain_allocation(index)

@@ -112,7 +112,8 @@ def instantiate(
     count = state.instance_counts.get(at := definition.declared.at.token, 0)
     most = state.library.max_instances
     if caller and caller.is_device and not is_launched:
-        most = _MAX_DEVICE_INSTANCES if state.library.matters(definition.declared, caller) else _MAX_OTHER_INSTANCES
+        is_needed = state.library.matters(definition.declared, caller) or state.library.needs_instance(choice)
+        most = _MAX_DEVICE_INSTANCES if is_needed else _MAX_OTHER_INSTANCES
     is_held_back = caller is not None and state.library.holds_back(definition)
     most, size = _MAX_HELD_BACK if is_held_back else most, _size(choice, arguments)
     if (

@@ -9,7 +9,7 @@ from typing import Final
 from asspace.dialects.metal import atomic_of, matrix_of, packed_vector_of
 from asspace.frontends.cxx.context.frames import Frame, Operand
 from asspace.frontends.cxx.context.kinds import NUMBERS, UNKNOWN_TYPE, constant_in, constant_type, is_dependent
-from asspace.frontends.cxx.context.scopes import LibraryClass, Meaning
+from asspace.frontends.cxx.context.scopes import LibraryClass, Meaning, Trait
 from asspace.frontends.cxx.libraries.metal import tables
 from asspace.frontends.cxx.sema import names, postfix
 from asspace.frontends.cxx.syntax.parser import Node
@@ -17,7 +17,7 @@ from asspace.ir import tree
 from asspace.ir.tree import Expr
 from asspace.model.arithmetic import SCALARS, vector_of
 from asspace.model.record_layout import RecordShape
-from asspace.model.spaces import PRIVATE
+from asspace.model.spaces import DEFAULT, PRIVATE
 from asspace.model.types import ANYTHING, INTEGER, RECORD, UNKNOWN, VECTOR, Type, array_of
 
 ARRAY: Final = "array"
@@ -37,6 +37,8 @@ def find(name: str) -> Meaning:
         return LibraryClass(name, is_template=name not in ("sampler", "os_log"))
     if match := _SIMD_MATRIX_NAME.fullmatch(name):
         return class_type(SIMD_MATRIX, [SCALARS[match[1].replace("bfloat", "__bf16")]]).named(name)
+    if name == "remove_addrspace_t":
+        return Trait(lambda given, _: given[0].in_space(DEFAULT) if given else UNKNOWN_TYPE, gives_value=False)
     return FLAGS if name == FLAGS.name else None
 
 

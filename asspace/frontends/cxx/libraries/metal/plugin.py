@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Final
 
 from asspace.frontends.cxx.context.frames import Frame, Operand
-from asspace.frontends.cxx.context.kinds import constant_type, is_dependent
+from asspace.frontends.cxx.context.kinds import constant_type, is_dependent, referent
 from asspace.frontends.cxx.context.library import Library, NamedCall
 from asspace.frontends.cxx.context.scopes import Bound, Instance, Meaning, Namespace, Overload
 from asspace.frontends.cxx.context.state import SectionState
@@ -21,8 +21,9 @@ from asspace.frontends.cxx.templates import traits
 from asspace.ir.launch import LaunchSite
 from asspace.ir.tree import Expr, FunctionTree
 from asspace.model.record_layout import RecordShape
+from asspace.model.spaces import LOCAL
 from asspace.model.tokens import Token
-from asspace.model.types import POINTER, Type
+from asspace.model.types import ARRAY, POINTER, Type
 
 _FLAGS: Final = (*tables.ROOT, classes.FLAGS.name)
 _SAMPLING: Final = kernel_instances.Sampling(usual=3, telling_kind=POINTER)
@@ -105,6 +106,13 @@ class MetalLibrary(Library):
 
     def matters(self, declared: Declared, caller: Instance) -> bool:
         return not {"threadgroup", "threadgroup_barrier", "simdgroup_barrier"}.isdisjoint(declared.words)
+
+    def needs_instance(self, choice: Overload) -> bool:
+        """Threadgroup memory may reach a template as a pointer of a deduced type, or captured by a lambda."""
+        types = [*map(referent, choice.type.params)]
+        closures = (choice.bound.scope.closure, *(self.state.closures.get(each.key) for each in types))
+        types += [referent(each.type) for closure in filter(None, closures) for each in closure.captures.values()]
+        return any(each.kind in (POINTER, ARRAY) and each.pointee.space == LOCAL for each in types)
 
     def is_device_code(self, choice: Overload, caller: Instance | None, is_launched: bool) -> bool:
         return True
