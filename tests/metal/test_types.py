@@ -113,6 +113,13 @@ def test_a_projects_overload_does_not_hide_the_librarys():
     check(kernel("int e; data[gid] = frexp(data[gid], e);", own))
 
 
+def test_a_vector_gives_a_template_its_element():
+    text = """template <class T> void g(vec<T, 4> v, conditional_t<is_same_v<T, half>, device int *, thread int *> p) {}
+    void f(device int *p) { g(half4(0), p); }
+    void h(device int *p) { g(float4(0), p); } // no-matching-overload"""
+    check(text)
+
+
 def test_positions_have_one_number_of_dimensions():
     check(
         """kernel void k(uint2 a [[thread_position_in_grid]], ushort2 b [[threads_per_grid]],

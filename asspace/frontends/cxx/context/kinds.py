@@ -18,6 +18,7 @@ from asspace.model.types import (
     RECORD,
     REFERENCE,
     UNKNOWN,
+    VECTOR,
     Type,
     UnknownKind,
 )
@@ -211,6 +212,8 @@ def equal_outermost(one: Type, other: Type) -> Verdict:
     if UNKNOWN in (one.kind, other.kind):
         is_class = not _STANDARD_CLASSES.isdisjoint(each.name.partition("<")[0] for each in (one, other))
         return False if is_class and one.kind != other.kind else None
+    if one.kind == other.kind == VECTOR and UNKNOWN in (one.pointee.kind, other.pointee.kind):
+        return None if (one.length, one.tag) == (other.length, other.tag) else False
     if (one.kind, one.traits) != (other.kind, other.traits) or (one.kind != RECORD and one.name != other.name):
         return False
     if one.kind == ARRAY:

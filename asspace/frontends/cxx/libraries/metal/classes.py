@@ -8,7 +8,14 @@ from typing import Final
 
 from asspace.dialects.metal import atomic_of, matrix_of, packed_vector_of
 from asspace.frontends.cxx.context.frames import Frame, Operand
-from asspace.frontends.cxx.context.kinds import NUMBERS, UNKNOWN_TYPE, constant_in, constant_type, is_dependent
+from asspace.frontends.cxx.context.kinds import (
+    NUMBERS,
+    PLACEHOLDER,
+    UNKNOWN_TYPE,
+    constant_in,
+    constant_type,
+    is_dependent,
+)
 from asspace.frontends.cxx.context.scopes import LibraryClass, Meaning, Trait
 from asspace.frontends.cxx.libraries.metal import tables
 from asspace.frontends.cxx.sema import names, postfix
@@ -53,7 +60,8 @@ def class_type(name: str, arguments: Sequence[Type] | None) -> Type:
     if name == ARRAY:
         return Type(RECORD, name, params=(element, *sizes[:1]), role=name) if sizes else UNKNOWN_TYPE
     lengths = [length for length in map(constant_in, sizes) if isinstance(length, int)]
-    if element.kind not in NUMBERS or len(lengths) != len(sizes):
+    is_deduced = element.unknown_kind == PLACEHOLDER and name in ("vec", "packed_vec")
+    if not (element.kind in NUMBERS or is_deduced) or len(lengths) != len(sizes):
         return ANYTHING if element.kind == UNKNOWN and not is_dependent(element) else UNKNOWN_TYPE
     if name == "atomic":
         return atomic_of(element)
