@@ -34,6 +34,11 @@ def pruned_outside_local_memory(subject: Subject, *, keeps_data: bool) -> Subjec
     return subject._replace(routines={**addresses.routines, **routines})
 
 
+def reads_what_it_may_write(subject: Subject) -> bool:
+    """Whether a kernel may load from global memory other than through the arguments that it only reads."""
+    return _Addresses(subject, watches_local=False, watches_arrays=False).has_loads
+
+
 def pruned(subject: Subject) -> Subject:
     """Watches local memory."""
     addresses = _Addresses(subject, watches_local=True)
@@ -84,7 +89,10 @@ def _roots(node: Code) -> Iterator[r.Var | r.VarAddress]:
 class _Addresses:
     """Works out which variables may hold or lead to an address in the memory that is watched, or in private memory."""
 
-    def __init__(self, subject: Subject, *, watches_local: bool) -> None:
+    def __init__(self, subject: Subject, *, watches_local: bool, watches_arrays: bool = True) -> None:
+        self._watches_arrays = watches_arrays and not watches_local
+        self.has_loads = False
+        """Some access may read the memory that is watched."""
         key, is_kernel, self.watches_local = subject.key, subject.is_kernel, watches_local
         self.routines = {key: subject.routine}
         self._callees = subject.routines.get
@@ -114,6 +122,8 @@ class _Addresses:
         parts, bits = self._all(key, r.parts_of(node)), 0
         if type(node) is r.MemoryUse and node.mode.endswith("write"):
             self._stores += node.is_local or parts[0] & _TO_WATCHED
+        if type(node) is r.MemoryUse and parts[0] & _TO_WATCHED:
+            self.has_loads |= node.mode != "write" or bool(node.operator)
         match node:
             case r.Var(slot):
                 bits = self._variables[key][slot]
@@ -123,7 +133,7 @@ class _Addresses:
                 self.queries[node] = None
             case r.Buffer(space=space):
                 bits = _TO_WATCHED * ((space == LOCAL) == self.watches_local)
-            case r.Decay(array=r.Buffer()) if not self.watches_local:
+            case r.Decay(array=r.Buffer()) if self._watches_arrays:
                 bits = parts[0] | _TO_WATCHED
             case r.MemoryUse(form=form) | r.Convert(form=form) if not _may_hold_address(form):
                 pass

@@ -18,7 +18,7 @@ from asspace.analysis.group.checkers.races import races
 from asspace.analysis.group.checkers.uninitialized import unwritten_reads
 from asspace.analysis.group.inquiry import Inquiry
 from asspace.analysis.group.launch import HostLeaves, Launch
-from asspace.analysis.group.relevance import pruned, pruned_outside_local_memory
+from asspace.analysis.group.relevance import pruned, pruned_outside_local_memory, reads_what_it_may_write
 from asspace.analysis.group.solver import SmtSolver
 from asspace.analysis.group.subject import BufferDoubt, GroupSite, Results, Subject
 from asspace.analysis.group.terms import ARGUMENT, ID, in_order, kinds_of, leaves_of
@@ -88,6 +88,8 @@ class _Study:
     def _fences_of_other_memory(self, launches: Sequence[Launch]) -> Iterator[GroupSite]:
         """Fences on global memory and images need the whole code, and so a walk and a budget of their own."""
         spaces = [space for space in r.EFFECTS if space != LOCAL and self._subject.routine.may_miss_a_flag(space)]
+        if spaces == [GLOBAL] and self._subject.is_kernel and not reads_what_it_may_write(self._subject):
+            return
         watched = frozenset(r.EFFECTS) - {LOCAL}
         for inquiry in _inquiries(self._subject, watched, launches, self._budgets[1]) if spaces else ():
             for space in spaces:
