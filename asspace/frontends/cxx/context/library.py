@@ -17,6 +17,7 @@ from asspace.frontends.ranking import Rank
 from asspace.ir.tree import Expr
 from asspace.model.record_layout import RecordShape
 from asspace.model.spaces import DEFAULT, Space
+from asspace.model.tokens import Token
 from asspace.model.types import Type
 
 if TYPE_CHECKING:
@@ -68,11 +69,23 @@ class Library:
         """The rank of a conversion from or to one of the library's classes."""
         return None
 
+    def declares(self, function: str) -> bool:
+        """Whether the library has overloads of that name, beside any that the code declares."""
+        return False
+
     # Variables
 
     def memory_of(self, declaration: Node, scope: Scope, *, is_static: bool) -> Space:
         """Where a declaration's variables lie, if the language says so in another way than by their type."""
         return DEFAULT
+
+    def is_set_by_host(self, declaration: Node) -> bool:
+        """Whether a constant outside all functions gets its value from the host, and so needs no initialiser."""
+        return False
+
+    def value_from_host(self, frame: Frame, constant: Bound) -> Expr:
+        """The value of such a constant, or of one that is computed from such constants."""
+        return None
 
     def on_variable(self, frame: Frame, declaration: Node, variable: LocalVariable, given: Sequence[Operand]) -> None:
         """Called for each variable that is declared, with its initialiser or the arguments of its constructor."""
@@ -85,6 +98,10 @@ class Library:
 
     def construct(self, frame: Frame, node: Node, target: Type, arguments: Sequence[Operand]) -> tuple[Type, Expr]:
         return target, None
+
+    def vector(self, frame: Frame, node: Node, target: Type, arguments: Sequence[Operand]) -> Expr:
+        """The value of a vector that is written as a call of its type."""
+        return None
 
     def subscript(self, frame: Frame, node: Node, base: Operand, index: Operand | None) -> Operand | None:
         """`base[index]` or `*base`, on a class or an unknown type."""
@@ -134,6 +151,10 @@ class Library:
         """Whether a declaration is checked by itself, and not only when a call leads to it."""
         return True
 
+    def wants_instantiation(self, tokens: Sequence[Token]) -> bool:
+        """Whether an explicit instantiation is read."""
+        return True
+
     def is_kernel(self, bound: Bound) -> bool:
         """Whether the code shows that a function which is checked without a caller is launched as a kernel."""
         return False
@@ -145,6 +166,10 @@ class Library:
     def matters(self, declared: Declared, caller: Instance) -> bool:
         """Whether it is a gap that a call could not be followed."""
         return True
+
+    def needs_instance(self, choice: Overload) -> bool:
+        """Whether a call is worth one of many instances for what it passes, even if its callee does not matter."""
+        return False
 
     def is_device_code(self, choice: Overload, caller: Instance | None, is_launched: bool) -> bool:
         """Whether the callee runs on the device, in a language where host and device share a source."""

@@ -100,16 +100,20 @@ def read_lambdas(frame: Frame) -> None:
 
 
 def place_of(declared: Declared, state: SectionState) -> Place:
-    keywords = state.dialect.language.kernel_keywords
+    language = state.dialect.language
+    keywords = language.kernel_keywords | language.kernel_attributes
     if not keywords:
         return "function"
     if not keywords.isdisjoint(declared.specifiers):
         return "kernel"
     text = declared.node.text
     is_hidden = any(text.spaces.get(child.row) == spaces.UNKNOWN for child in declared.node.children)
-    earlier = (other for other in state.declared(declared.name) if other.kind == "function")
-    if any(not keywords.isdisjoint(other.specifiers) for other in earlier):
-        return "kernel"
+    is_hidden |= not language.stage_keywords.isdisjoint(declared.specifiers)
+    namesakes = state.declared(declared.name)
+    earlier = (each for each in namesakes if each.kind == "function" and not keywords.isdisjoint(each.specifiers))
+    shape = declared.namespace, len(declared.parameters)
+    if any((each.namespace, len(each.parameters)) == shape for each in earlier) and declared in namesakes:
+        return "kernel"  # It declares a kernel again, and is no member or overload of the same name.
     return "unknown" if is_hidden else "function"
 
 
@@ -178,6 +182,7 @@ def _initialize_member(frame: Frame, node: Node) -> None:
         at = arguments[0].node.token if arguments and given.kind == "initializer_list" else name.token
         _, value = initialization.directly(frame, node, type_, arguments, "member", at)
         member = frame.member(frame.this.term, frame.this.type, meaning[0].declared.name, type_, node.span)
-        frame.store(member, type_, value, node.span)
+        is_private = frame.this.type.space == spaces.PRIVATE
+        frame.store(member, type_.in_space(spaces.PRIVATE) if is_private else type_, value, node.span)
     else:
         initialization.base(frame, node, typenames.specified(name, frame.scope), arguments)

@@ -26,7 +26,7 @@ from asspace.frontends.cxx.context.kinds import (
 from asspace.frontends.cxx.context.recovery import Dependence
 from asspace.frontends.cxx.context.scopes import Bound, Overload, Resolution
 from asspace.frontends.cxx.context.state import SectionState
-from asspace.frontends.cxx.sema import conditions, constants, failures, initialization, lookup, overloads
+from asspace.frontends.cxx.sema import conditions, constants, failures, initialization, lookup, omissions, overloads
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.templates import classes, definitions, instances, signatures
 from asspace.frontends.ranking import Rank
@@ -108,10 +108,20 @@ def operator_form(node: Node, sign: str, count: int) -> CallForm:
 
 def may_be_overloaded(frame: Frame, sign: str, operands: Sequence[Operand]) -> bool:
     """Whether a declared operator may take these operands."""
+    resolution = _resolved_operator(frame, sign, operands)
+    return bool(resolution.best or resolution.untried)
+
+
+def has_own_operator(frame: Frame, sign: str, operands: Sequence[Operand]) -> bool:
+    """Whether one of those may take an operand as the class that it is, and so fits better than a built-in one."""
+    resolution = _resolved_operator(frame, sign, operands)
+    return bool(resolution.untried) or any(_takes_a_class(choice, operands) for choice in resolution.best)
+
+
+def _resolved_operator(frame: Frame, sign: str, operands: Sequence[Operand]) -> Resolution:
     name, types = f"operator{sign}", [each.type for each in operands]
     others = [] if sign in _MEMBERS_ONLY else _non_members(frame, name, types)
-    resolution = overloads.resolve_operator(lookup.class_members(types[0], name, frame.state), others, operands)
-    return bool(resolution.best or resolution.untried)
+    return overloads.resolve_operator(lookup.class_members(types[0], name, frame.state), others, operands)
 
 
 def _non_members(frame: Frame, name: str, types: Sequence[Type]) -> list[Bound]:
@@ -227,6 +237,9 @@ def _call_choice(
         subject = None
     given = overloads.aligned(arguments, choice.type.params)
     assert choice.definition is not None
+    for declared, _ in (choice.bound, choice.definition) if frame.dialect.language.needs_pointee_space else ():
+        for written, parameter, argument in zip(declared.parameters, choice.type.params, given, strict=False):
+            omissions.note_source(written, parameter, argument.type, frame.state)
     constant = constants.result_of(choice, choice.definition, arguments)
     # A viable call can still fail: on an ambiguous conversion function, or a temporary for a reference to a space.
     is_certain = callee.is_closed and not is_tentative and max(choice.fits) <= Rank.BY_USER
