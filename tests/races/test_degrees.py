@@ -229,5 +229,5 @@ def test_an_atomic_in_the_next_round_publishes_nothing():
 
 
 def test_a_race_does_not_hide_one_that_starts_at_its_second_access():
-    report = check(OPENCL % "t[l] = i; float x = t[l ^ 1];\nt[l] = x + 1;")
+    report = check(OPENCL % "t[l] = i; float x = t[l ^ 64];\nt[l] = x + 1;")
     assert degrees(report) == [("local-race", "error")] * 2

@@ -119,7 +119,7 @@ class GroupEvaluation:
         """The linear ids of the work-items for which some conditions hold, if they depend on nothing else."""
         if conditions not in self._items:
             found = None if kinds_of(*conditions) & ~ID else self.footprint(0, conditions)
-            self._items[conditions] = found and frozenset([found.items[point] for point in found.active])
+            self._items[conditions] = None if found is None else frozenset([found.items[at] for at in found.active])
         return self._items[conditions]
 
     def without_common_part(self, one: Term, other: Term) -> tuple[Term, Term]:

@@ -9,7 +9,7 @@ from typing import Final, NamedTuple
 from asspace.analysis.group.decide import Decider
 from asspace.analysis.group.inquiry import Inquiry
 from asspace.analysis.group.launch import WARP
-from asspace.analysis.group.terms import ID, PER_ITEM, SIZE, Term, kinds_of, leaves_of
+from asspace.analysis.group.terms import ID, PER_ITEM, SIZE, kinds_of, leaves_of
 from asspace.analysis.group.trace import Path, Trace, WaitEvent
 from asspace.analysis.sites import Assumption, MaskFault, WrongMask
 from asspace.ir.sync import NO_LANE
