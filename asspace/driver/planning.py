@@ -91,12 +91,10 @@ def _passed_over_strings(file: InputFile, text: str, kernels: Sequence[Source]) 
 
 def _passed_over_code(file: InputFile, text: str) -> Iterator[Gap]:
     """For a file that is not checked itself."""
-    language, everything = file.language, Span(file.path, 0, len(text))
+    language = file.language
     if language.role == "kernels":
-        if language.strings != "wrapped":
-            reason = f"this file is {language.title}, which asspace does not read"
-            yield Gap(everything, f"{language.title} is not read", reason)
-    elif len(text) > FILE_BYTES:
+        return
+    if len(text) > FILE_BYTES:
         reason = f"only the first {FILE_BYTES >> 20} MiB of this file were searched for kernels"
         yield Gap(Span(file.path, 0, 0), "limit exceeded", reason, kind="partial")
     elif language.strings in ("c", None) and language != languages.LISP:

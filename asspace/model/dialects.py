@@ -136,7 +136,8 @@ class Dialect(NamedTuple):
             return inner != CONSTANT
         if inner in self.language.subspaces.get(outer, ()):
             return True
-        return outer in (DEFAULT, "0") and inner in TARGETS[self.target].flat
+        has_targets = bool(self.language.attribute_spaces)  # Metal compiles to none of them.
+        return has_targets and outer in (DEFAULT, "0") and inner in TARGETS[self.target].flat
 
     def can_convert(self, source: Space, target: Space) -> bool:
         """Whether a pointer to `source` may implicitly become a pointer to `target`."""

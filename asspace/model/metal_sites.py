@@ -15,7 +15,7 @@ class MissingSpace(NamedTuple):
     omitted: OmittedSpace
 
 
-class Position(NamedTuple):
+class GridInput(NamedTuple):
     """A kernel's parameter that has a component for each dimension of the launch."""
 
     span: Span
@@ -26,4 +26,4 @@ class Position(NamedTuple):
 class Positions(NamedTuple):
     at: Token
     """The kernel's name."""
-    parameters: tuple[Position, ...]
+    parameters: tuple[GridInput, ...]

@@ -52,4 +52,4 @@ def test_a_condition_around_both_the_definition_and_the_branch_is_not_named(proj
 
 
 def test_every_language_is_named_where_nothing_is_found(project):
-    assert "no CUDA, HIP or SYCL" in project.check().out
+    assert "no CUDA, HIP, SYCL or Metal" in project.check().out

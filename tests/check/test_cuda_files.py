@@ -129,9 +129,9 @@ def test_a_line_has_one_race_however_many_builds_show_it(project):
     #ifndef NO_FIRST_WRITE
       t[l] = g[l];
     #else
-      g[l] = 0;
+      t[l ^ 1] = 0;
     #endif
-      t[l] = t[63 - l];
+      g[l] = t[63 - l];
     }"""
     project.write({"k.cu": text})
     assert [(found["line"], found["assuming"]) for found in project.report()["diagnostics"]] == [(9, [])]

@@ -22,22 +22,6 @@ def test_host_code_is_neither_checked_nor_edited(project, name, text, path):
     assert (report["diagnostics"], report["summary"]["standards"], project.read(name)) == ([], [], text)
 
 
-@pytest.mark.parametrize("path", ["named", "found"])
-@pytest.mark.parametrize(
-    ("name", "text", "language"),
-    [
-        ("k.metal", "#include <metal_stdlib>\nkernel void k(device float *v [[buffer(0)]]) { *v = 2; }\n", "Metal"),
-    ],
-)
-def test_another_kernel_language_is_a_gap_that_names_it(project, name, text, language, path):
-    project.write({name: text})
-    path = name if path == "named" else "."
-    report = project.report(path)
-    assert (report["diagnostics"], report["summary"]["standards"]) == ([], [])
-    assert [gap["cause"] for gap in report["unchecked"]] == [f"{language} is not read"]
-    assert project.check("--strict", path).status == 1
-
-
 @pytest.mark.parametrize("name", ["k.cl", "k.c", "k.cc", "k.h"])
 def test_opencl_is_checked_whether_named_or_found(project, name):
     project.write({name: FAULTY})

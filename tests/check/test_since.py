@@ -278,8 +278,8 @@ def test_only_what_is_new_is_fixed(project, start):
 
 def test_only_new_gaps_fail_strict(project, start):
     broken = '#include "absent.h"\nkernel void k(global int *g) {\n  g[0] = = 1;\n}\n'
-    start({"k.cl": broken + project.CLEAN.replace(" k(", " m("), "s.metal": "kernel void s() {}\n"})
-    project.write({"k.cl": "\n" + project.read("k.cl"), "s.metal": "// Edited.\nkernel void s() {}\n"})
+    start({"k.cl": broken + project.CLEAN.replace(" k(", " m("), "s.cl": "#include <vector>\n"})
+    project.write({"k.cl": "\n" + project.read("k.cl"), "s.cl": "// Edited.\n#include <vector>\n"})
     status, out, _ = project.check(*SINCE, "--strict")
     assert status == 0 and "3 places that could not be checked before either" in out
     assert len(project.report(*SINCE)["unchecked"]) == 3

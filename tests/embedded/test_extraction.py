@@ -155,8 +155,6 @@ def test_each_string_is_a_kernel_of_its_own():
         "int n; /* not __kernel */ void f(int *a) { a[0] = n; }",
         "int n; __global__ void k(int *a) { a[get_global_id(0)] = threadIdx.x; }",
         "#define __kernel __global__\\nint n; __kernel void k(int *a) { }",
-        "kernel void k(device float *a [[buffer(0)]], uint i [[thread_position_in_grid]]) { }",
-        "kernel void k(const device float *a) { }",
         "#version 430\\nint n; void main() { __local(); }",
         "template <class T> void f(__global T *a) { }",
         "int n; void f(struct s *a) { a->__local = 1; }",

@@ -79,11 +79,14 @@ def for_builtin(frame: Frame, operands: Sequence[Operand], form: CallForm, at: T
 def are_integers(frame: Frame, operands: Sequence[Operand]) -> bool:
     """Whether each is an integer, or of a class whose only conversion function gives one."""
 
-    def converts(functions: Sequence[Bound]) -> bool:
-        is_only = len(functions) == 1 and not _is_explicit(functions[0])
-        return is_only and signatures.pattern_of(functions[0]).pointee.kind == INTEGER
+    def converts(type_: Type) -> bool:
+        functions = functions_of(frame, type_)
+        if len(functions) != 1 or _is_explicit(functions[0]):
+            return False
+        is_viable = overloads.resolve(functions, type_, None, ()).best
+        return bool(is_viable) and signatures.pattern_of(functions[0]).pointee.kind == INTEGER
 
-    return all(each.type.kind == INTEGER or converts(functions_of(frame, each.type)) for each in operands)
+    return all(each.type.kind == INTEGER or converts(each.type) for each in operands)
 
 
 def as_integer(frame: Frame, operand: Operand) -> Operand:

@@ -14,7 +14,7 @@ from asspace.frontends.cxx.syntax.declared import name_in
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.ir import tree
 from asspace.ir.tree import Expr
-from asspace.model.metal_sites import Position, Positions
+from asspace.model.metal_sites import GridInput, Positions
 from asspace.model.spaces import CONSTANT
 from asspace.model.types import INTEGER, RECORD, REFERENCE, VECTOR, Type
 
@@ -44,7 +44,7 @@ def enter(frame: Frame, kernel: Instance) -> None:
         elif (type_.kind in (*NUMBERS, VECTOR, RECORD) and not type_.role) or _is_id(attributes):
             frame.store(variable.slot, type_, _value_of(variable, attributes, kernel), variable.span)
         named = (each for each in attributes if each in tables.POSITIONS)
-        positions += [Position(variable.span, each, type_.unqualified()) for each in named]
+        positions += [GridInput(variable.span, each, type_.unqualified()) for each in named]
     frame.judge(Positions(kernel.declared.at.token, tuple(positions)))
 
 
