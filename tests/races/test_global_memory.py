@@ -54,6 +54,8 @@ def sycl(statements, launch="sycl::range<1>(n), [=](sycl::id<1> i)"):
         ("if (i == 0) *c = 0; if (b[i] > 0) atomicAdd(c, 1);", RACE),
         ("if (b[i] > 0) c[0] += 1;", MAYBE),
         ("for (int s = blockDim.x / 2; s; s /= 2) if (t < s) a[i] += a[i + s];", RACE),
+        ("float x = *a; if (i == 0) *a = x + 1; else c[i] = x;", RACE),
+        ("float x = *a; if (i == 0) *a = x + 1;", ""),
         ("a[i] += b[i];", ""),
         ("a[2 * i] = a[2 * i + 1];", ""),
         ("if (i < n) a[i + n] = a[i];", ""),

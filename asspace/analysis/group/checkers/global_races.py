@@ -19,6 +19,7 @@ from asspace.analysis.group.terms import (
     OPAQUE,
     OWN,
     PER_ITEM,
+    STEP,
     Leaf,
     Term,
     in_order,
@@ -108,6 +109,8 @@ def _assumptions(inquiry: Inquiry, grid: Grid, meeting: Encounter) -> list[Assum
         return None
     if first.mode == second.mode == "write" and not _store_different_values(meeting.first, meeting.second):
         return None
+    if any(_is_idle(grid.trace, each) for each in (meeting.first, meeting.second)):
+        return None
     assumptions = _assumed_conditions(meeting, grid.trace)
     needs_groups = not meeting.is_in_one_group and inquiry.launch.site is None
     return None if assumptions is None else assumptions + [Assumption("groups")] * needs_groups
@@ -141,6 +144,14 @@ def _may_be_ordered(trace: Trace, meeting: Encounter) -> bool:
         if isinstance(event, LoopEdge) and not other.value(event.condition):
             return True
     return False
+
+
+def _is_idle(trace: Trace, visit: Visit) -> bool:
+    """Whether a work-item can make no use of what it reads, because its id keeps it from all later stores and waits."""
+    later = trace.events[trace.events.index(visit.access) :]
+    effects = [each for each in later if isinstance(each, WaitEvent) or (isinstance(each, MemoryEvent) and each.writes)]
+    tests = ([test for test in effect.path if not kinds_of(test) & STEP] for effect in effects)
+    return bool(effects) and all(0 in map(visit.value, each) for each in tests)
 
 
 def _store_different_values(one: Visit, other: Visit) -> bool:
