@@ -133,6 +133,7 @@ class Assumption(NamedTuple):
         "varying",
         "caller",
         "warp",
+        "sub-group",
         "groups",
         "passes",
     ]

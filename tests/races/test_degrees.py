@@ -231,3 +231,11 @@ def test_an_atomic_in_the_next_round_publishes_nothing():
 def test_a_race_does_not_hide_one_that_starts_at_its_second_access():
     report = check(OPENCL % "t[l] = i; float x = t[l ^ 64];\nt[l] = x + 1;")
     assert degrees(report) == [("local-race", "error")] * 2
+
+
+@pytest.mark.parametrize(("between", "found"), [("__syncthreads();", []), ("", [("local-race", "error")])])
+def test_a_size_may_follow_from_another(between, found):
+    body = f"extern __shared__ int s[]; int row = threadIdx.y * blockDim.x; s[row + t] = t; {between} g[t] = s[0];"
+    host = "void run(int *g, int x) { k<<<1, dim3(x, 512 / x), 2048>>>(g, x); }"
+    report = check(CUDA % (body, host), "k.cu")
+    assert (degrees(report), reasons(report)) == (found, [])

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Container, Hashable, Iterator, Mapping, Sequence
 from itertools import islice
-from math import isinf
+from math import inf, isinf
 from typing import Final, NamedTuple
 
 from asspace.analysis.budget import Budget
@@ -45,6 +45,7 @@ from asspace.analysis.group.terms import (
     in_order,
     kinds_of,
     leaves_of,
+    range_of,
     sources_of,
     summands,
 )
@@ -309,9 +310,11 @@ class Decider:
         return None if is_section or is_one_slot or is_guarded else data[side]
 
     def _in_whole_table(self, pair: AccessPair, spacing: Spacing) -> Witness | None:
-        """If the group has just filled a whole array, a work-item that had no part in it races at any index."""
-        read, size, writes = pair.second, pair.second.region.buffer.size, pair.own_writes
-        if not size or read.mode == "write" or not writes or pair.first not in writes:
+        """If the group has just filled all that an index can reach, a work-item that had no part in it races there."""
+        read, writes = pair.second, pair.own_writes
+        low, high = range_of(read.offset)
+        start, end = max(low, 0), min(high + read.size, read.region.buffer.size or inf)
+        if isinf(end) or read.mode == "write" or not writes or pair.first not in writes:
             return None
         if kinds_of(*read.path, *(each for write in writes for each in write.path)) & (OWN | OPAQUE | CARRIED):
             return None
@@ -322,10 +325,11 @@ class Decider:
             for each, write in zip(prints, writes, strict=True)
             if each
             for at in each.active
+            if start <= each.offsets[at] < end
         }
         writers = {each.items[at] for each in prints if each for at in each.active}
         own = prints[writes.index(pair.first)]
-        if not (all(prints) and own and own.active and readers and sum(filled.values()) >= size):
+        if not (all(prints) and own and own.active and readers and sum(filled.values()) >= end - start):
             return None
         idle = (at for at in readers.active if all(spacing.allows(item, readers.items[at]) for item in writers))
         for point in islice(idle, 1):

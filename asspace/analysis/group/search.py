@@ -27,7 +27,7 @@ _Variant = tuple[Span, frozenset[Span]]
 def search(candidates: Sequence[Subject], study: Callable[[Subject], Results], word: Wording) -> list[KernelSearch]:
     """Launched kernels come first, then other kernels, then the helpers that no search has entered."""
     unit = _UnitSearch(study, word)
-    launched = [each for each in candidates if each.launch.sites]
+    launched = sorted((each for each in candidates if each.launch.sites), key=_open_constants)
     for subject in launched:
         unit.add(subject)
     for subject in (each for each in candidates if each.is_kernel and not each.launch.sites):
@@ -38,6 +38,11 @@ def search(candidates: Sequence[Subject], study: Callable[[Subject], Results], w
         if subject.extent not in unit.entered:
             unit.add(subject)
     return unit.searches
+
+
+def _open_constants(subject: Subject) -> int:
+    """A template that is launched with unknown arguments must not use up the steps of its instances."""
+    return len({node for node in _nodes(subject.routine) if type(node) is r.HostValue})
 
 
 def _places(subjects: Iterable[Subject]) -> set[Span | None]:

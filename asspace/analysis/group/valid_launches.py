@@ -60,8 +60,14 @@ class ValidLaunches:
         """The host values that are named as a size."""
         self._fixed = {axis: each for axis, each in enumerate(stated) if isinstance(each, int) and each > 0}
         self._fixed |= {axis: self._known[size] for axis, size in enumerate(leaves.sizes) if size in self._known}
+        self._derived = {
+            axis: each
+            for axis, each in enumerate(stated)
+            if isinstance(each, Compound) and leaves_of(each) <= self._tied.keys()
+        }
+        """The sizes that the host computes from its other sizes."""
         used = survey.dimensions or _used_dimension(survey)
-        self._free = [axis for axis in sorted(used) if axis not in self._fixed]
+        self._free = [axis for axis in sorted(used) if axis not in self._fixed and axis not in self._derived]
         if factor_of(survey.ids[2], survey.linear_id) == 1:
             self._free.reverse()
         self.parameters = [leaf for leaf in _parameters(survey) if leaf not in self._known and leaf not in self._tied]
@@ -215,6 +221,9 @@ class ValidLaunches:
 
     def _shape(self, free: Mapping[int, int]) -> Shape:
         sizes = {**self._fixed, **free}
+        for axis, size in self._derived.items():
+            value = self._algebra.substitution({leaf: sizes.get(own, 1) for leaf, own in self._tied.items()})(size)
+            sizes[axis] = max(value, 1) if isinstance(value, int) else 1
         return sizes.get(0, 1), sizes.get(1, 1), sizes.get(2, 1)
 
     def _with(self, shape: Shape, axis: int, size: int) -> Shape:

@@ -22,6 +22,7 @@ from asspace.analysis.group.terms import (
     MACRO,
     OPAQUE,
     OWN,
+    STEP,
     Compound,
     Leaf,
     Term,
@@ -114,9 +115,9 @@ def _parting(inquiry: Inquiry, decider: Decider, event: WaitEvent, condition: Te
     if kinds_of(*before) & OPAQUE or (kinds & CARRIED and not kinds & OWN):
         return None
     question = [*event.path, *map(items.of_second, before), algebra.negate(items.of_second(condition))]
-    question += [
-        algebra.negate(algebra.equal(trace.linear_id, items.of_second(trace.linear_id))),
-    ]
+    question.append(algebra.negate(algebra.equal(trace.linear_id, items.of_second(trace.linear_id))))
+    rounds = (leaf for leaf in in_order(leaves_of(*before, condition)) if leaf.kinds == STEP)
+    question += [algebra.equal(each, items.twin(each)) for each in rounds]
     question += _in_one_party(inquiry, decider, event) if event.wait.attendance == "all" else ()
     nearest = [algebra.at_most(each(trace.linear_id), 1) for each in items.sides]
     model = decider.solve([*question, *nearest]) if not kinds & (HOST | INEXACT) else "unknown"

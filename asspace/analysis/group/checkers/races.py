@@ -90,6 +90,14 @@ def _is_in_one_warp(inquiry: Inquiry, decider: Decider, pair: AccessPair) -> boo
     return unordered(decider, pair, inquiry.subject.launch.sub_group_size or widest) is None
 
 
+def _needs_narrow_sub_groups(inquiry: Inquiry, decider: Decider, pair: AccessPair) -> bool:
+    """Whether a sub-group's barrier would order two accesses on a device with the widest sub-groups."""
+    waits = (each.event for each in pair.waits if each.event.wait.scope == "sub-group")
+    if inquiry.subject.launch.sub_group_size or all(each.operands[0] for each in waits):
+        return False
+    return unordered(decider, pair, WAVEFRONT) is None
+
+
 def _site(inquiry: Inquiry, conflict: Conflict, assumptions: list[Assumption]) -> Race:
     pair, decider = conflict.pair, conflict.decider
     second, trace = pair.second, decider.trace
@@ -98,6 +106,8 @@ def _site(inquiry: Inquiry, conflict: Conflict, assumptions: list[Assumption]) -
     is_lockstep = is_in_one_warp and (prod(shape) > WARP or second.use.is_volatile)
     if is_in_one_warp and not is_lockstep and prod(shape) == inquiry.subject.launch.sub_group_size:
         assumptions = [*assumptions, Assumption("warp")]
+    if not is_lockstep and _needs_narrow_sub_groups(inquiry, decider, pair):
+        assumptions = [*assumptions, Assumption("sub-group", WAVEFRONT)]
     starts = [
         each
         for each in trace.events[slice(*pair.positions)]

@@ -240,7 +240,8 @@ def _call_choice(
     for declared, _ in (choice.bound, choice.definition) if frame.dialect.language.needs_pointee_space else ():
         for written, parameter, argument in zip(declared.parameters, choice.type.params, given, strict=False):
             omissions.note_source(written, parameter, argument.type, frame.state)
-    constant = constants.result_of(choice, choice.definition, arguments)
+    is_virtual = _may_run_an_override(callee, choice)
+    constant = None if is_virtual else constants.result_of(choice, choice.definition, arguments)
     # A viable call can still fail: on an ambiguous conversion function, or a temporary for a reference to a space.
     is_certain = callee.is_closed and not is_tentative and max(choice.fits) <= Rank.BY_USER
     with nullcontext() if is_certain else frame.quietly():
@@ -269,7 +270,7 @@ def _call_choice(
         parameters.insert(0, pointer_to(this))
         passed.insert(0, tree.Actual(frame.address(subject) if subject else None, parameters[0], node.span))
     frame.forget(arguments[len(given) :])
-    if instance is None:
+    if instance is None or is_virtual:
         is_plain = all(parameter.kind in NUMBERS for parameter in parameters) and choice.definition.declared.body
         opaque = tree.OpaqueCallExpr("plain" if is_plain else "any", passed, frame.tree_type(result), node.span)
         return result_of(node, result, frame.save(opaque))
@@ -279,6 +280,16 @@ def _call_choice(
     blames_callee = not any(map(_may_be_pointer, choice.type.params))
     call = tree.CallExpr(instance.key, passed, function, node.span, detached=is_launch, blames_callee=blames_callee)
     return result_of(node, result, frame.save(call))
+
+
+def _may_run_an_override(callee: Callee, choice: Overload) -> bool:
+    """Whether a call is virtual, and on an object whose own class is not known."""
+    declared, function = choice.bound.declared, callee.node.get("function")
+    if not (callee.subject and callee.subject.is_indirect and declared.function):
+        return False
+    marks = declared.function.words[-3:]
+    is_qualified = function is not None and function.words[-2:-1] == ["::"]
+    return ("virtual" in declared.words or "override" in marks) and not ("final" in marks or is_qualified)
 
 
 def _default_number(choice: Overload, position: int) -> int | None:

@@ -190,13 +190,24 @@ class Respelling:
             return
         if words[specifier - 1] == "(":
             is_declared = {*words[start + 1 : close - 1]} <= {"*", "&"} and self._is_first_parameter(specifier)
-        else:  # A subscript would not be a statement by itself.
+        else:  # A subscript would not be a statement by itself, nor use a name that is new.
+            name = words[close - 1]
             while words[close + 1] == "[":
                 close = closing(words, close + 1)
             is_first = words[specifier - 1] in (";", "{", "}", "")
-            is_declared = is_first and is_name(words[specifier]) and words[close + 1] == ";"
+            is_new = words[close + 1] == "=" and is_name(name) and self._is_undeclared(name, start)
+            is_declared = is_first and is_name(words[specifier]) and (words[close + 1] == ";" or is_new)
         if is_declared:
             self.rows[specifier] = "const " + words[specifier]
+
+    def _is_undeclared(self, name: str, end: int) -> bool:
+        """Whether a name occurs before `end` only in blocks that are closed by then."""
+        depth = 0
+        for word in reversed(self._words[:end]):
+            depth = max(depth + (word == "}") - (word == "{"), 0)
+            if word == name and not depth:
+                return False
+        return True
 
     def _is_first_parameter(self, specifier: int) -> bool:
         """Whether a type follows `f(` in a prototype. Only after `void f(` is a name sure to be that of a type."""

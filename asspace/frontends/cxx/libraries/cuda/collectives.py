@@ -9,9 +9,11 @@ from collections.abc import Sequence
 from typing import Final
 
 from asspace.frontends.cxx.context.frames import Frame, Operand
+from asspace.frontends.cxx.context.kinds import constant_in
 from asspace.frontends.cxx.context.library import NamedCall
 from asspace.frontends.cxx.libraries import terms
 from asspace.frontends.cxx.libraries.cuda import device, tables, warps
+from asspace.frontends.cxx.sema.layouts import layouts_of
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.ir import tree
 from asspace.ir.graph import Static
@@ -60,6 +62,8 @@ def call(frame: Frame, named: NamedCall, subject: Operand) -> Operand:
         frame.statements.append(
             tree.OpaqueCallExpr("any", [tree.Actual(storage, STORAGE, node.span)], ANYTHING, node.span)
         )
+    elif does == "apart":
+        _in_own_parts(frame, node, storage, type_)
     elif does:
         _in_block(frame, named, storage, does)
     if type_.name not in ("BlockReduce", "WarpReduce"):
@@ -75,16 +79,29 @@ def _may_be_storage(argument: Operand) -> bool:
 
 
 def _in_block(frame: Frame, named: NamedCall, storage: Expr, does: str) -> None:
-    """Threads write the storage, the block waits, and threads read it. Warps that work apart do not wait."""
-    writer = 0 if does == "apart" else terms.SUB_GROUP_SIZE
+    """Threads write the storage, the block waits, and threads read it."""
+    writer = terms.SUB_GROUP_SIZE
     _use(frame, named.node, storage, terms.apply("==", terms.RANK, writer), writes=True)
-    if does != "apart":
-        device.wait(frame, named.node, named.name, "block")
-        _use(frame, named.node, storage, terms.apply("==", terms.RANK, writer), writes=False)
+    device.wait(frame, named.node, named.name, "block")
+    _use(frame, named.node, storage, terms.apply("==", terms.RANK, writer), writes=False)
     if does == "shared":
         has_two_warps = terms.apply(">", tree.OperatorExpr("get_local_linear_size"), writer)
         is_first = tree.LogicalExpr("&&", has_two_warps, terms.apply("==", terms.RANK, 0))
         _use(frame, named.node, storage, is_first, writes=False)
+
+
+def _in_own_parts(frame: Frame, node: Node, storage: Expr, class_: Type) -> None:
+    """Each warp uses a part that holds its items, and none waits. Parts of two sizes overlap between warps."""
+    size = layouts_of(frame.state).size(class_.params[0]) if class_.params[2:] else None
+    if not (storage and size and isinstance(items := constant_in(class_.params[2]), int)):
+        _use(frame, node, storage, terms.apply("==", terms.RANK, 0), writes=True)
+        return
+    part = terms.apply("*", size * items, terms.SUB_GROUP_SIZE)
+    for start, writer in ((0, 0), (part, terms.SUB_GROUP_SIZE)):
+        access = tree.AccessExpr(
+            "write", tree.OffsetExpr(storage, start, terms.BYTE), terms.BYTE, node.span, part, terms.own_data()
+        )
+        terms.run_if(frame, terms.apply("==", terms.RANK, writer), access)
 
 
 def _in_warps(frame: Frame, named: NamedCall, storage: Expr, class_: Type) -> None:

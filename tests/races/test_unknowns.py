@@ -1,0 +1,65 @@
+"""What the search must not assume of a call, a declaration or a device."""
+
+import pytest
+
+from races.outcomes import cuda, outcome
+
+VIRTUAL = """struct Base { __device__ virtual void wait() {} };
+__device__ void step(Base &given, int *s, int *g) {
+  Base own; int t = threadIdx.x;
+  s[t] = t; %s; g[t] = s[127 - t];
+}
+__global__ void k(Base *b, int *g) { __shared__ int s[128]; step(*b, s, g); }"""
+
+
+@pytest.mark.parametrize(
+    ("call", "expected"),
+    [("given.wait()", "undecided"), ("own.wait()", "local-race"), ("given.Base::wait()", "local-race")],
+)
+def test_an_override_may_hold_the_barrier(call, expected):
+    assert outcome(VIRTUAL % call) == expected
+
+
+def test_an_override_may_choose_the_memory():
+    source = """struct Pool { virtual float *get(int n) { return (float *)malloc(n); } };
+    __global__ void k(float *g) { g[threadIdx.x] = 0; }
+    void run(Pool *pool) { k<<<1, 128>>>(pool->get(512)); }"""
+    assert outcome(source) == ""
+
+
+def test_a_pointer_to_rows_of_a_named_type_is_a_declaration():
+    rows = "using T = float; { int rows; } T (*rows)[4] = (T (*)[4])s; rows[t / 4][t % 4] = v; v = s[t ^ 64];"
+    assert cuda(rows) == "local-race"
+
+
+@pytest.mark.parametrize(
+    ("attribute", "expected"), [("", "local-race?"), ("__attribute__((intel_reqd_sub_group_size(16)))", "local-race")]
+)
+def test_a_sub_group_may_be_as_wide_as_a_wavefront(attribute, expected):
+    source = f"""{attribute} kernel void k(global int *g) {{
+      local int s[64]; int l = get_local_id(0);
+      s[l] = g[l]; sub_group_barrier(CLK_LOCAL_MEM_FENCE); g[l] = s[l ^ 32];
+    }}"""
+    assert outcome(source, "k.cl") == expected
+
+
+@pytest.mark.parametrize(
+    ("loop", "expected"),
+    [("j = 0; j <= warp", ""), ("j = warp; j < n", ""), ("j = 0; j <= lane", "divergent-barrier")],
+)
+def test_the_lanes_of_a_tile_are_compared_in_one_round(loop, expected):
+    tile = "auto tile = cg::tiled_partition<32>(cg::this_thread_block());"
+    assert cuda(f"{tile} for (int {loop}; j++) v = cg::reduce(tile, v + j, cg::plus<float>());") == expected
+
+
+@pytest.mark.parametrize(("filled", "expected"), [(16, "local-race?"), (8, "undecided")])
+def test_a_masked_index_reaches_only_part_of_an_array(filled, expected):
+    assert cuda(f"if (t < {filled}) s[t] = v; v = s[hash(t) & 15];") == expected
+
+
+@pytest.mark.parametrize(("second", "expected"), [("float", ""), ("short", "local-race")])
+def test_the_parts_of_two_warps_overlap_if_their_items_differ_in_size(second, expected):
+    shared = f"""using A = cub::BlockLoad<float, 128, 4, cub::BLOCK_LOAD_WARP_TRANSPOSE>;
+    using B = cub::BlockLoad<{second}, 128, 4, cub::BLOCK_LOAD_WARP_TRANSPOSE>;
+    __shared__ union {{ A::TempStorage a; B::TempStorage b; }} s; float x[4]; {second} y[4];"""
+    assert cuda(f"A(s.a).Load(g, x); B(s.b).Load(({second} *)g, y);", shared=shared) == expected
