@@ -63,3 +63,32 @@ def test_the_parts_of_two_warps_overlap_if_their_items_differ_in_size(second, ex
     using B = cub::BlockLoad<{second}, 128, 4, cub::BLOCK_LOAD_WARP_TRANSPOSE>;
     __shared__ union {{ A::TempStorage a; B::TempStorage b; }} s; float x[4]; {second} y[4];"""
     assert cuda(f"A(s.a).Load(g, x); B(s.b).Load(({second} *)g, y);", shared=shared) == expected
+
+
+@pytest.mark.parametrize(("between", "expected"), [("__syncthreads();", ""), ("", "local-race")])
+def test_all_lanes_of_a_tile_may_store_its_reduction(between, expected):
+    tile = "auto tile = cg::tiled_partition<32>(cg::this_thread_block());"
+    store = "s[warp] = cg::reduce(tile, v, cg::plus<float>());"
+    assert cuda(f"{tile} {store} {between} v = lane < blockDim.x / 32 ? s[lane] : 0;", threads="n") == expected
+
+
+def test_a_loop_that_gives_each_warp_a_row_shows_that_there_are_several():
+    rows = "for (int row = warp; row < n; row += blockDim.x / 32) atomicAdd(&s[lane], v);"
+    shared = "extern __shared__ float s[];"
+    assert cuda(f"s[t] = 0; __syncthreads(); {rows} v = s[t];", threads=0, shared=shared).startswith("local-race")
+
+
+def test_a_witness_is_found_beside_the_hosts_nonlinear_facts():
+    source = """__global__ void k(float *g, int size) {
+      __shared__ float s[128][32];
+      int x = threadIdx.x, y = threadIdx.y;
+      float v = 0;
+      for (int at = 0; at < size; at += 32) {
+        __syncthreads();
+        for (int row = y / 2; row < 128; row += 8) s[row][x + y % 2 * 16] = g[at + row + x];
+        for (int j = 0; j < 32; ++j) for (int u = 0; u < 8; ++u) v += s[u + 8 * y][(j + x) % 32];
+      }
+      if (blockIdx.y <= blockIdx.x) printf("%f", v + blockIdx.z);
+    }
+    void run(float *g, int t, int c, int h, int b) { k<<<dim3(t / 128, t / 128, h * b), dim3(16, 16)>>>(g, c / h); }"""
+    assert outcome(source) == "local-race"

@@ -147,7 +147,14 @@ class Decider:
             leaf: int(min(leaf.high, _LARGE if leaf.kinds & (HOST | DATA | DERIVED) else max(leaf.low, 0)))
             for leaf in leaves_of(*complete)
         }
-        return guess if holds(complete, guess) else self._solver.solve(complete)
+        if holds(complete, guess):
+            return guess
+        answer = self._solver.solve(complete)
+        of_host = {leaf: value for leaf, value in guess.items() if leaf.kinds & (HOST | GROUP)}
+        if answer != "unknown" or not of_host:
+            return answer
+        rest = self._solver.solve(list(map(self.algebra.substitution(of_host), complete)))  # This is more often linear.
+        return answer if isinstance(rest, str) else rest | of_host
 
     @property
     def is_possible(self) -> bool:

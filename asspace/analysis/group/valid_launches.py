@@ -63,7 +63,7 @@ class ValidLaunches:
         self._derived = {
             axis: each
             for axis, each in enumerate(stated)
-            if isinstance(each, Compound) and leaves_of(each) <= self._tied.keys()
+            if isinstance(each, Compound) and each not in self._tied and leaves_of(each) <= self._tied.keys()
         }
         """The sizes that the host computes from its other sizes."""
         used = survey.dimensions or _used_dimension(survey)
@@ -139,7 +139,9 @@ class ValidLaunches:
         for axis in self._free:
             while shape[axis] >= 2 * _SMALLEST[len(self._free)]:
                 smaller = self._with(shape, axis, shape[axis] // 2)
-                if self._validity.fullness(smaller, values(smaller)) < fullness or not self._faults(smaller) <= faults:
+                if not (
+                    fullness <= self._validity.fullness(smaller, values(smaller)) and self._faults(smaller) <= faults
+                ):
                     break
                 shape = smaller
         return shape

@@ -6,7 +6,7 @@ if, besides, every test of an id tells work-items apart and no read lies beyond 
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from math import inf, isinf, prod
@@ -174,19 +174,23 @@ class Validity:
         """The comparisons and divisions of an id by a constant."""
         terms = [term for term in self._survey.conditions if term not in self._survey.loop_tests]
         terms += [access.offset for access in self._survey.accesses]
+        in_loop_tests = (each for each in subterms(self._survey.conditions, ID) if each.operator == "//")
         return [
             each
-            for each in subterms(terms, ID)
+            for each in dict.fromkeys((*subterms(terms, ID), *in_loop_tests))
             if each.operator in ("<=", "==", "//", "%")
             and not each.kinds & ~(ID | SIZE | HOST | GROUP * (each.operator in ("//", "%")))
         ]
 
-    def fullness(self, shape: Shape, values: Values) -> int:
-        """Counts the tests of an id that tell work-items apart, less the reads of what nobody writes."""
+    def fullness(self, shape: Shape, values: Values) -> Counter[object]:
+        """For each test of an id, how far it tells work-items apart; and the reads of what nobody writes, negated."""
         points = self._points(shape, values, ())
         counts = [(test, len(set(points.values(test)))) for test in self._id_tests if points.can_evaluate(test)]
-        told = sum(count if test.operator == "%" and not test.kinds & SIZE else count > 1 for test, count in counts)
-        return told - sum(each.kind == "partly unwritten" for each in self.violations(shape, values))
+        told = Counter[object](
+            {test: count if test.operator == "%" and not test.kinds & SIZE else count > 1 for test, count in counts}
+        )
+        told.subtract(each.kind for each in self.violations(shape, values) if each.kind == "partly unwritten")
+        return told
 
     def has_idle_test(self, shape: Shape, values: Values) -> bool:
         points = self._points(shape, values, ())

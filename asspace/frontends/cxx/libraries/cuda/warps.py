@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from asspace.dialects.cuda import CUDA
 from asspace.frontends.cxx.context.frames import Frame, Operand
 from asspace.frontends.cxx.context.library import NamedCall
-from asspace.frontends.cxx.libraries.terms import apply, source_lane
+from asspace.frontends.cxx.libraries.terms import RANK, apply, own_data, source_lane
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.syntax.shapes import location
 from asspace.ir import tree
 from asspace.ir.sync import ALL_LANES, NO_LANE, WHOLE_SUB_GROUP, Attendance, WaitScope
 from asspace.ir.tree import Expr
-from asspace.model.types import INTEGER
+from asspace.model.types import ANYTHING, INTEGER
 
 
 def tile_wait(frame: Frame, node: Node, name: str, scope: WaitScope, width: Expr = WHOLE_SUB_GROUP) -> None:
@@ -56,6 +56,8 @@ def exchange(frame: Frame, call: NamedCall) -> Operand:
 def tile_exchange(frame: Frame, call: NamedCall, width: Expr) -> Operand:
     values = [frame.read(each) for each in call.arguments]
     tile_wait(frame, call.node, call.name, "exchange", width)
+    if call.name == "reduce" and width:  # All the threads of a tile get the same result.
+        return Operand(call.node, ANYTHING, frame.save(own_data(apply("/", RANK, width))))
     source = source_lane(call.name, [*values, width]) if "shfl" in call.name and width else NO_LANE
     return _result(call.node, call.arguments, values, source)
 
