@@ -10,7 +10,8 @@ from asspace.frontends.cxx.context.frames import Frame
 from asspace.frontends.cxx.context.scopes import Instance, Scope
 from asspace.frontends.cxx.context.state import SectionState
 from asspace.frontends.cxx.launching.guards import guards
-from asspace.frontends.cxx.launching.values import HostValues, Moment
+from asspace.frontends.cxx.launching.operations import Moment
+from asspace.frontends.cxx.launching.values import HostValues
 from asspace.frontends.cxx.syntax.declared import Declared, name_in
 from asspace.frontends.cxx.syntax.parser import Node, parse_expressions
 from asspace.frontends.cxx.syntax.respelling import closing

@@ -20,14 +20,10 @@ from asspace.ir.graph import Static
 from asspace.ir.sync import WHOLE_SUB_GROUP
 from asspace.ir.tree import Expr
 from asspace.model.spaces import LOCAL
-from asspace.model.types import ANYTHING, RECORD, UNKNOWN, Type, pointer_to
+from asspace.model.types import ANYTHING, UNKNOWN, Type, pointer_to
 
 ROLE: Final = "collective"
 STORAGE: Final = pointer_to(terms.BYTE)
-
-
-def class_type(name: str, arguments: Sequence[Type] | None) -> Type:
-    return Type(RECORD, name, params=tuple(arguments or ()), role=ROLE)
 
 
 def constructed(frame: Frame, arguments: Sequence[Operand]) -> Expr:

@@ -10,11 +10,12 @@ from asspace.frontends.cxx.context.kinds import constant_in, constant_type
 from asspace.frontends.cxx.context.library import NamedCall
 from asspace.frontends.cxx.context.scopes import LibraryClass, Meaning
 from asspace.frontends.cxx.libraries import terms
+from asspace.frontends.cxx.libraries.cuda import tables
 from asspace.frontends.cxx.sema import known_calls
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.ir.sync import Transfer
 from asspace.ir.tree import Expr
-from asspace.model.types import ARRAY, POINTER, RECORD, Type
+from asspace.model.types import ARRAY, POINTER, Type
 
 ROLE: Final = "pipeline"
 _THREAD_SCOPE: Final = constant_type("thread_scope_thread")
@@ -63,10 +64,6 @@ def find(name: str) -> Meaning:
     )
 
 
-def pipeline_type(arguments: Sequence[Type] | None) -> Type:
-    return Type(RECORD, ROLE, params=tuple(arguments or ()), role=ROLE)
-
-
 def _is_own_pipeline(type_: Type) -> bool:
     return type_.role == ROLE and type_.params == (_THREAD_SCOPE,)
 
@@ -80,7 +77,7 @@ def library_call(frame: Frame, call: NamedCall) -> Operand | None:
         case "cuda::aligned_size_t", [size]:
             return Operand(node, size.type.unqualified(), frame.read(size))
         case "cuda::make_pipeline", []:
-            return Operand(node, pipeline_type([_THREAD_SCOPE]))
+            return Operand(node, tables.class_type(ROLE, ROLE, [_THREAD_SCOPE]))
         case "cuda::pipeline_consumer_wait_prior", [_]:
             terms.await_copies(frame, node.span, "copy", pending_of(call))
             return Operand(node)

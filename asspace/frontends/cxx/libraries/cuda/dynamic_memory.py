@@ -10,7 +10,8 @@ from asspace.dialects.cuda import CUDA
 from asspace.frontends.cxx.context.frames import Frame
 from asspace.frontends.cxx.context.scopes import Instance, Scope
 from asspace.frontends.cxx.launching.kernels import substituted
-from asspace.frontends.cxx.launching.values import HostValues, Moment
+from asspace.frontends.cxx.launching.operations import Moment
+from asspace.frontends.cxx.launching.values import HostValues
 from asspace.frontends.cxx.libraries.cuda import tables
 from asspace.frontends.cxx.libraries.cuda.attributes import attributes_of
 from asspace.frontends.cxx.syntax.declared import initializer_of, name_in

@@ -13,7 +13,8 @@ from asspace.frontends.cxx.context.library import NamedCall
 from asspace.frontends.cxx.context.scopes import Instance
 from asspace.frontends.cxx.context.state import SectionState
 from asspace.frontends.cxx.launching.kernels import KernelLaunches
-from asspace.frontends.cxx.launching.values import AXES, Moment, Value
+from asspace.frontends.cxx.launching.operations import Moment, Value
+from asspace.frontends.cxx.launching.values import AXES
 from asspace.frontends.cxx.libraries.cuda import dynamic_memory
 from asspace.frontends.cxx.sema import fragments, invocation
 from asspace.frontends.cxx.syntax.declared import name_in

@@ -17,7 +17,7 @@ from asspace.frontends.cxx.libraries import terms
 from asspace.frontends.cxx.libraries.cuda import device, tables, warps
 from asspace.frontends.cxx.sema import known_calls
 from asspace.ir import tree
-from asspace.model.types import ANYTHING, ARRAY, POINTER, RECORD, Type
+from asspace.model.types import ANYTHING, ARRAY, POINTER, Type
 
 ROLE: Final = "fragment"
 _FUNCTIONS: Final = ("load_matrix_sync", "store_matrix_sync", "mma_sync", "fill_fragment")
@@ -29,10 +29,6 @@ _TAGS: Final = frozenset({*_AXES, "row_major", "col_major", "mem_row_major", "me
 def find(name: str) -> Meaning:
     """The tags for a fragment's use and layout are types, but constants serve as well as template arguments."""
     return LibraryClass(name, is_template=True) if name == ROLE else constant_type(name) if name in _TAGS else None
-
-
-def fragment_type(arguments: Sequence[Type] | None) -> Type:
-    return Type(RECORD, "fragment", params=tuple(arguments or ()), role=ROLE)
 
 
 def is_matrix_function(call: NamedCall) -> bool:

@@ -110,11 +110,11 @@ class CudaLibrary(Library):
         return tables.DIM3 if name == "dim3" else None
 
     def class_type(self, name: str, arguments: Sequence[Type] | None) -> Type:
-        if name == copies.ROLE:
-            return copies.pipeline_type(arguments)
-        if name == matrices.ROLE:
-            return matrices.fragment_type(arguments)
-        return (collectives.class_type if name in tables.COLLECTIVES else tables.group_type)(name, arguments)
+        if name in (copies.ROLE, matrices.ROLE):
+            return tables.class_type(name, name, arguments)
+        if name in tables.COLLECTIVES:
+            return tables.class_type(name, collectives.ROLE, arguments)
+        return tables.group_type(name, arguments)
 
     def representation(self, type_: Type) -> Type:
         return collectives.STORAGE if type_.role == collectives.ROLE else type_

@@ -56,6 +56,10 @@ def position_type(variable: str) -> Type:
     return Type(RECORD, "dim3", role=variable)
 
 
+def class_type(name: str, role: str, arguments: Sequence[Type] | None) -> Type:
+    return Type(RECORD, name, params=tuple(arguments or ()), role=role)
+
+
 def group_type(name: str, arguments: Sequence[Type] | None = None) -> Type:
     """A tile keeps its first template argument, which is its size."""
     size = (arguments[0] if arguments else ANYTHING,) if name == "thread_block_tile" else ()

@@ -7,7 +7,7 @@ from asspace.frontends.cxx.context.kinds import referent
 from asspace.frontends.cxx.context.library import NamedCall
 from asspace.frontends.cxx.context.scopes import Instance
 from asspace.frontends.cxx.launching.kernels import KernelLaunches, rank_of
-from asspace.frontends.cxx.launching.values import Composite, Moment, Opaque, Value
+from asspace.frontends.cxx.launching.operations import Composite, Moment, Opaque, Value
 from asspace.frontends.launch_facts import operation
 from asspace.ir.launch import LaunchSite
 from asspace.model.types import INTEGER, UNKNOWN
