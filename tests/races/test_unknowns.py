@@ -2,6 +2,7 @@
 
 import pytest
 
+import asspace
 from races.outcomes import cuda, outcome
 
 VIRTUAL = """struct Base { __device__ virtual void wait() {} };
@@ -92,3 +93,11 @@ def test_a_witness_is_found_beside_the_hosts_nonlinear_facts():
     }
     void run(float *g, int t, int c, int h, int b) { k<<<dim3(t / 128, t / 128, h * b), dim3(16, 16)>>>(g, c / h); }"""
     assert outcome(source) == "local-race"
+
+
+def test_a_race_in_a_lone_member_names_its_object():
+    source = """struct Tile { int s[128];
+      __device__ int turn() { s[threadIdx.x] = threadIdx.x; int v = s[127 - threadIdx.x]; __syncthreads(); return v; }
+    };"""
+    (finding,) = asspace.check_source(source, filename="k.cu", isolated=True).diagnostics
+    assert "'this'" in finding.message

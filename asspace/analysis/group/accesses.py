@@ -81,7 +81,7 @@ class GroupMemory:
             return self._unknowns.real(value) if form == "real" else value
         holder, _, member = name.rpartition(".")
         space = _ARGUMENT_SPACES[form] if self._is_kernel or form != "pointer" else LOCAL
-        return self.buffer(r.Buffer(member, span or self._kernel, space, holder=holder or "argument"))
+        return self.buffer(r.Buffer(member or "this", span or self._kernel, space, holder=holder or "argument"))
 
     def load(self, use: Use, pointer: Term) -> Value:
         result: Value | None = None

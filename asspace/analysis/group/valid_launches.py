@@ -274,7 +274,8 @@ def _tested_values(survey: Trace, parameters: list[Leaf]) -> dict[Leaf, int]:
 def _parameters(survey: Trace) -> list[Leaf]:
     """The host values in indexes, and the macros that are compared as sizes, but no flag that chooses an index."""
     found: set[Leaf] = set()
-    pending, seen = [access.offset for access in survey.accesses], set()
+    divisors = (each.operands[1] for each in subterms(_terms(survey), ID) if each.operator in ("//", "%"))
+    pending, seen = [*(access.offset for access in survey.accesses), *divisors], set()
     for term in pending:
         if isinstance(term, Leaf):
             found |= {term, *(term.sources if term.kinds & CARRIED else ())}
@@ -284,5 +285,4 @@ def _parameters(survey: Trace) -> list[Leaf]:
     tests = subterms(_terms(survey), MACRO)
     sized = (each for each in tests if each.operator == "<=" or (each.operator == "==" and each.kinds & PER_ITEM))
     found.update(leaf for leaf in leaves_of(*sized) if leaf.kinds == MACRO)
-    divisors = (each.operands[1] for each in subterms(_terms(survey), ID) if each.operator in ("//", "%"))
-    return [leaf for leaf in in_order(found | leaves_of(*divisors)) if leaf.kinds & HOST and not leaf.kinds & ~HOST]
+    return [leaf for leaf in in_order(found) if leaf.kinds & HOST and not leaf.kinds & ~HOST]
