@@ -28,10 +28,13 @@ class SearchCache:
         """With numbered places. They are in order of use, the most recent last."""
 
     def results(self, subject: Subject, study: Callable[[Subject], Results]) -> Results:
+        """Only findings and doubts mention the function's name, so any other result serves every name."""
         content = _Content(subject)
-        key = f"search {digest(repr(content.words))}"
-        if (numbered := self._results.pop(key, None) or self._load(key)) is None:
+        shared = f"search {digest(repr(content.words))}"
+        own = f"search {digest(shared + subject.routine.name)}"
+        if (numbered := self._load(key := shared) or self._load(key := own)) is None:
             numbered = _moved(study(subject), lambda span: Span("", content.spans[span], 0))
+            key = own if numbered.sites or any(each.reason for each in numbered.buffers) else shared
             if self._disk:
                 self._disk.write(key, codec.encode(numbered))
         self._results[key] = numbered
@@ -42,6 +45,8 @@ class SearchCache:
         return results
 
     def _load(self, key: str) -> Results | None:
+        if key in self._results:
+            return self._results.pop(key)
         text = self._disk and self._disk.read(key)
         return codec.decode(text) if text else None
 
@@ -53,7 +58,7 @@ class _Content:
         self._keys = {key: (number,) for number, key in enumerate(subject.routines)}
         self.spans: dict[Span, int] = {}
         self.words: list[object] = []
-        self._add(subject)
+        self._add(subject._replace(routines={**subject.routines, subject.key: subject.routine._replace(name="")}))
 
     def _add(self, container: Any) -> None:
         kind = type(container)

@@ -6,7 +6,7 @@ cannot be cached. A routine has both and is plain data. `slicing` makes it from 
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Final, Literal, NamedTuple, TypeAlias
 
 from asspace.ir.graph import Fence
@@ -334,6 +334,14 @@ def parts_of(node: Code) -> Sequence[Code]:
         case Assemble(members):
             return [value for _, value in members]
     return ()
+
+
+def nodes_in(steps: Iterable[Code]) -> list[Code]:
+    """Some steps, and all the code that they hold."""
+    nodes = list(steps)
+    for node in nodes:
+        nodes += parts_of(node)
+    return nodes
 
 
 def with_parts(node: Code, parts: Sequence[Code]) -> Code:

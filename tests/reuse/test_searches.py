@@ -42,3 +42,10 @@ def test_a_kernel_that_has_moved_is_not_searched_again(tmp_path, searches):
     assert (places(), searches.call_count) == ([("k.cu", 6, 5)], 1)
     (tmp_path / "k.cu").write_text(KERNEL.replace("127 - ", "") + LAUNCH)
     assert (places(), searches.call_count) == ([], 2)
+
+
+def test_kernels_that_differ_only_in_name_share_a_search_unless_it_finds_something(tmp_path, searches):
+    (tmp_path / "k.cu").write_text("".join(KERNEL.replace("127 - ", "").replace("reverse", name) for name in "ab"))
+    assert (places(), searches.call_count) == ([], 1)
+    (tmp_path / "k.cu").write_text("".join(KERNEL.replace("reverse", name) for name in "ab"))
+    assert (places(), searches.call_count) == ([("k.cu", 4, 3), ("k.cu", 9, 8)], 3)

@@ -8,6 +8,7 @@ from typing import Final
 
 from asspace.analysis import budget
 from asspace.analysis.group.subject import Subject, concerns_group, concerns_other_memory, subject_of
+from asspace.analysis.group.trimming import trimmed
 from asspace.ir.routines import Routine
 from asspace.ir.slicing import routine_of
 from asspace.ir.tree import FunctionTree
@@ -35,6 +36,8 @@ def candidates(trees: Sequence[FunctionTree], scope: FileScope, dialect: Dialect
         key = function.span, bool(function.launch.sites)
         if instances[key] <= budget.INSTANCES and (function.kernel or function.key not in routines.called):
             routine = routines.get(function.key, is_call=False)
+            if routine and function.kernel:
+                routine = trimmed(routine)
             if routine and any(
                 test(routine, is_kernel=function.kernel) for test in (concerns_group, concerns_other_memory)
             ):

@@ -85,7 +85,7 @@ class Decider:
     def __init__(
         self, trace: Trace, algebra: Algebra, solver: SmtSolver, budget: Budget, undecided: Container[Hashable]
     ) -> None:
-        """In the `undecided` memories, which are already in doubt, only a witness is worth the solver's time."""
+        """In the `undecided` memories, and in a trace that was cut short, only a witness is worth the solver's time."""
         self.trace, self.algebra, self._solver, self._undecided = trace, algebra, solver, undecided
         self._budget, self.group = budget, GroupEvaluation(trace, algebra, budget)
         self.items = TwoItems(trace, algebra)
@@ -108,7 +108,8 @@ class Decider:
         if only_quickly:
             return _BY_DATA
         early = self._without_search(pair, offsets, spacing)
-        if isinstance(early, Witness) or (early and first.region.memory in self._undecided):
+        is_in_doubt = first.region.memory in self._undecided or self.trace.cut_short
+        if isinstance(early, Witness) or (early and is_in_doubt):
             return early
         differ = self.items.values_differ(first.value, second.value) if first.mode == second.mode == "write" else 1
         other = self.items.of_second
@@ -118,7 +119,7 @@ class Decider:
         conditions += (1 if differ is None else differ,)
         doubt = Undecided("work-items may store different values in one element") if differ is None else None
         verdict = early or doubt or self._witness(pair, offsets, paths, conditions, spacing, candidates)
-        if isinstance(verdict, Witness) or first.region.memory in self._undecided:
+        if isinstance(verdict, Witness) or is_in_doubt:
             return verdict
         if self._budget.is_short_of_queries:
             return Undecided("too many of its accesses need the solver")

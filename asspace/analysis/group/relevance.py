@@ -7,10 +7,11 @@ stands for all the private memory that it leads to.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import Final
 
 from asspace.analysis.group.subject import Subject
+from asspace.analysis.group.trimming import lookup_tables
 from asspace.ir import routines as r
 from asspace.ir.routine_builder import OPAQUE
 from asspace.ir.routines import Code, Routine
@@ -42,8 +43,8 @@ def reads_what_it_may_write(subject: Subject) -> bool:
 
 
 def pruned(subject: Subject) -> Subject:
-    """Watches local memory."""
-    addresses = _Addresses(subject, watches_local=True)
+    """Watches local memory, but for the reads of lookup tables."""
+    addresses = _Addresses(subject, watches_local=True, tables=lookup_tables(subject))
     routines = _Pruning(addresses, subject.key, keeps_data=True).routines()
     own = routines[subject.key]
     outline = (
@@ -114,7 +115,11 @@ class _Facts:
 class _Addresses:
     """Works out which variables may hold or lead to an address in the memory that is watched, or in private memory."""
 
-    def __init__(self, subject: Subject, *, watches_local: bool, watches_arrays: bool = True) -> None:
+    def __init__(
+        self, subject: Subject, *, watches_local: bool, watches_arrays: bool = True, tables: Set[r.Buffer] = frozenset()
+    ) -> None:
+        self.tables = tables
+        """The local buffers of which only the writes are watched."""
         self._watches_arrays = watches_arrays and not watches_local
         self.has_loads = False
         """Some access may read the memory that is watched."""
@@ -163,18 +168,15 @@ class _Addresses:
             case r.Query(_, int()):
                 self.queries[node] = None
             case r.Buffer(space=space):
-                bits = _TO_WATCHED * ((space == LOCAL) == self.watches_local)
+                bits = _TO_WATCHED * ((space == LOCAL) == self.watches_local and node not in self.tables)
             case r.Decay(array=r.Buffer()) if self._watches_arrays:
                 bits = parts[0] | _TO_WATCHED
             case r.MemoryUse(form=form) | r.Convert(form=form) if not _may_hold_address(form):
                 pass
             case r.MemoryUse(address=address, value=value, form=form):
-                bits = (
-                    parts[0] >> 2
-                    | parts[0] & _DEEPEST
-                    | parts[1]
-                    | _TO_WATCHED * (form == "local" and self.watches_local)
-                )
+                bits = parts[0] >> 2 | parts[0] & _DEEPEST | parts[1]
+                if form == "local" and self.watches_local and not (self.tables and parts[0] & _TO_PRIVATE):
+                    bits |= _TO_WATCHED
                 self._share(key, address, _behind(parts[1]))
                 self._share(key, value, bits)
             case r.SetVar(slot, value):
@@ -217,6 +219,8 @@ class _Addresses:
 class _Pruning:
     def __init__(self, addresses: _Addresses, key: str, *, keeps_data: bool) -> None:
         self._addresses, self._keeps_data = addresses, keeps_data
+        self._kept_effects = r.SUBSCRIPTS if not keeps_data else 0 if addresses.tables else r.CONCERNS_GROUP
+        """A call with one of these is kept whatever its arguments are."""
         self._needed = _Facts(key)
         """Which variables matter."""
         self._pruned: dict[str, Routine] = {}
@@ -312,7 +316,9 @@ class _Pruning:
         match use.address:
             case r.Element(r.Decay(r.VarAddress()), int(position), _, int(length)) if 0 <= position < length:
                 return False
-        return bool(self._bits(use.address) & _TO_WATCHED) or (use.is_local and self._addresses.watches_local)
+        if self._bits(use.address) & _TO_WATCHED:
+            return True
+        return use.is_local and self._addresses.watches_local and not (self._addresses.tables and use.mode == "read")
 
     def _access(self, use: r.MemoryUse) -> Code:
         """Keeps an access whose result does not matter."""
@@ -350,7 +356,7 @@ class _Pruning:
 
     def _has_effects(self, node: r.Invoke) -> bool:
         callee = self._addresses.routines.get(node.key)
-        if callee is None or callee.effects & (r.CONCERNS_GROUP if self._keeps_data else r.SUBSCRIPTS):
+        if callee is None or callee.effects & self._kept_effects:
             return True
         if any(self._bits(each) & _ANY_WATCHED for each in node.arguments):
             return True

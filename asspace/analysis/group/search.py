@@ -47,10 +47,7 @@ def _places(subjects: Iterable[Subject]) -> set[Span | None]:
 
 
 def _nodes(routine: r.Routine) -> list[r.Code]:
-    nodes = list(routine.body or ())
-    for node in nodes:
-        nodes += r.parts_of(node)
-    return nodes
+    return r.nodes_in(routine.body or ())
 
 
 def _variant(subject: Subject) -> _Variant:

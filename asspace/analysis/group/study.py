@@ -23,6 +23,7 @@ from asspace.analysis.group.solver import SmtSolver
 from asspace.analysis.group.subject import BufferDoubt, GroupSite, Results, Subject
 from asspace.analysis.group.terms import ARGUMENT, ID, in_order, kinds_of, leaves_of
 from asspace.analysis.group.trace import Doubt
+from asspace.analysis.group.trimming import trimmed_outside_local_memory
 from asspace.analysis.group.walk import Workbench, with_stated_shape
 from asspace.ir import routines as r
 from asspace.model.diagnostics import Span
@@ -99,6 +100,9 @@ class _Study:
     def _outside_local_memory(self, launches: Sequence[Launch]) -> Iterator[GroupSite]:
         """Global memory and the other arrays are searched as far as the budget lasts, and the rest is no gap."""
         subject, allowance = self._subject, self._budgets[2]
+        subject = subject._replace(
+            routines={**subject.routines, subject.key: trimmed_outside_local_memory(subject.routine)}
+        )
         if not subject.concerns_other_memory:
             return
         watched, suspects = frozenset((GLOBAL, CONSTANT, PRIVATE)), []
