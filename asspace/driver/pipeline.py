@@ -106,6 +106,7 @@ class Pipeline:
             state = start(section.outline, surroundings, stated, engine.judge)
             state.link = Linker(state, find_units).link
             results.append(self.check_cxx_section(section, state, engine))
+            state.close()
         return merge_cxx(self._parts(results, dialect, options, preprocessor))._replace(linked=tuple(linked))
 
     def _preprocess_cxx(

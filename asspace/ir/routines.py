@@ -6,8 +6,9 @@ cannot be cached. A routine has both and is plain data. `slicing` makes it from 
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from typing import Final, Literal, NamedTuple, TypeAlias
+from collections.abc import Callable, Iterable, Sequence
+from operator import attrgetter
+from typing import Any, Final, Literal, NamedTuple, TypeAlias
 
 from asspace.ir.graph import Fence
 from asspace.ir.sync import Attendance, Queue, Transfer, WaitScope
@@ -314,26 +315,26 @@ Control: TypeAlias = Steps | Invoke | Wait | Forget | Fork | Repeat | Leave | Ar
 Code: TypeAlias = Place | Number | Control | MemoryUse | SetVar
 
 
+_PARTS: Final[dict[type, Callable[[Any], Sequence[Code]]]] = {
+    Element: attrgetter("pointer", "position"),
+    MemoryUse: attrgetter("address", "value", "width"),
+    **dict.fromkeys((Compute, Mix, Wait), attrgetter("operands")),
+    Steps: attrgetter("steps"),
+    Invoke: attrgetter("arguments"),
+    SetVar: lambda node: (node.value,),
+    Query: lambda node: (node.dimension,),
+    **dict.fromkeys((Convert, Assume, Component, Decay, Recast), lambda node: (node[0],)),
+    Fork: lambda node: (node.test, *node.if_true, *node.if_false),
+    Repeat: lambda node: (node.test, *node.body, *node.step),
+    Forget: lambda node: node.addresses or (),
+    Assemble: lambda node: [value for _, value in node.members],
+}
+
+
 def parts_of(node: Code) -> Sequence[Code]:
     """The code that a node holds directly."""
-    match node:
-        case Element(first, second):
-            return first, second
-        case MemoryUse():
-            return node.address, node.value, node.width
-        case Compute(_, parts) | Mix(parts) | Steps(parts) | Invoke(_, parts) | Wait(operands=parts):
-            return parts
-        case SetVar(_, only) | Convert(only) | Query(_, only) | Assume(only):
-            return (only,)
-        case Component(only) | Decay(only) | Recast(only):
-            return (only,)
-        case Fork(test, one, other) | Repeat(test, one, other):
-            return test, *one, *other
-        case Forget(addresses):
-            return addresses or ()
-        case Assemble(members):
-            return [value for _, value in members]
-    return ()
+    parts = _PARTS.get(type(node))
+    return parts(node) if parts else ()
 
 
 def nodes_in(steps: Iterable[Code]) -> list[Code]:

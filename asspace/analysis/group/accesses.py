@@ -135,6 +135,8 @@ class GroupMemory:
 
     def _on_this_path(self, term: Term) -> Term:
         """Takes the choices that the path has settled."""
+        if isinstance(term, int | Leaf):
+            return term
         algebra, (parts, constant) = self._algebra, summands(term)
         for part in [part for part in parts if part.operator == "?"]:
             if isinstance(holds := self._state.decided(part.operands[0]), int):

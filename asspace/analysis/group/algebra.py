@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from functools import reduce
+from functools import partial, reduce
 from itertools import count
 from math import gcd, inf, isinf
+from operator import attrgetter
 from typing import Final
 
 from asspace.analysis.group.terms import Compound, Leaf, Term, kinds_of, range_of, summands
@@ -13,6 +14,7 @@ from asspace.analysis.group.terms import Compound, Leaf, Term, kinds_of, range_o
 _LARGEST_PRODUCT: Final = 24
 """A product of two sums is multiplied out only if it has at most this many summands."""
 _LARGEST_SHIFT: Final = 63
+_SERIAL: Final = attrgetter("serial")
 _TRUTHS: Final = frozenset({"<=", "==", "!", "&&", "||"})
 
 
@@ -23,6 +25,9 @@ class Algebra:
         self._terms: dict[Hashable, Compound] = {}
         self._negations: dict[Term, Term] = {}
         self._serials = count()
+        self._divisions: dict[tuple[Term, Term], tuple[Term, Term]] = {}
+        self._signs: dict[Compound, Term] = {}
+        """These two keep answers, since each round and each walk computes much the same indexes."""
 
     def leaf(self, name: str, kinds: int, low: float = -inf, high: float = inf) -> Leaf:
         return Leaf(name, kinds, low, high, next(self._serials))
@@ -40,29 +45,46 @@ class Algebra:
         operands = [part for part, factor in parts.items() if factor]
         if not operands:
             return constant
-        if len(operands) > 1:
-            operands.sort(key=_serial)
-        elif parts[operands[0]] == 1 and not constant:
+        operands.sort(key=_SERIAL)
+        return self._sorted_sum(tuple(operands), tuple(map(parts.__getitem__, operands)), constant)
+
+    def _sorted_sum(self, operands: tuple[Compound, ...], factors: tuple[int, ...], constant: int) -> Term:
+        if factors == (1,) and not constant:
             return operands[0]
-        factors = tuple([parts[part] for part in operands])
-        if (term := self._terms.get(key := (tuple(operands), factors, constant))) is None:
+        if (term := self._terms.get(key := (operands, factors, constant))) is None:
             low: float = constant
             high: float = constant
             for part, factor in zip(operands, factors, strict=True):
                 low += factor * (part.low if factor > 0 else part.high)
                 high += factor * (part.high if factor > 0 else part.low)
-            term = self._terms[key] = Compound("+", tuple(operands), low, high, next(self._serials))
+            term = self._terms[key] = Compound("+", operands, low, high, next(self._serials))
             term.factors, term.constant = factors, constant
         return term
 
+    def _linear(self, term: Compound, times: int, summand: int) -> Term:
+        """A multiple of a term plus a number has the term's own summands, so they need no sorting."""
+        if not times:
+            return summand
+        if term.operator != "+":
+            return self._sorted_sum((term,), (times,), summand)
+        factors = term.factors if times == 1 else tuple([times * factor for factor in term.factors])
+        return self._sorted_sum(term.parts, factors, times * term.constant + summand)
+
     def add(self, left: Term, right: Term, times: int = 1) -> Term:
         """Adds a multiple of the right term to the left one."""
-        if isinstance(right, int) and (isinstance(left, int) or not right):
-            return left + times * right if isinstance(left, int) else left
-        (parts, constant), (others, more) = summands(left), summands(right)
-        for part, factor in others.items():
+        if isinstance(right, int):
+            if isinstance(left, int):
+                return left + times * right
+            return self._linear(left, 1, times * right) if right else left
+        if isinstance(left, int):
+            return self._linear(right, times, left)
+        parts, constant = summands(left)
+        if right.operator != "+":
+            parts[right] = parts.get(right, 0) + times
+            return self.sum(parts, constant)
+        for part, factor in zip(right.parts, right.factors, strict=True):
             parts[part] = parts.get(part, 0) + times * factor
-        return self.sum(parts, constant + times * more)
+        return self.sum(parts, constant + times * right.constant)
 
     def subtract(self, left: Term, right: Term) -> Term:
         return self.add(left, right, -1)
@@ -89,6 +111,8 @@ class Algebra:
 
     def quotient(self, dividend: Term, divisor: Term) -> Term:
         """Rounds down. The divisor is taken to be positive."""
+        if isinstance(dividend, int) and isinstance(divisor, int):
+            return dividend // divisor
         whole, rest = self._divided(dividend, divisor)
         if _lies_below(rest, divisor):
             return whole
@@ -108,6 +132,11 @@ class Algebra:
 
     def _divided(self, dividend: Term, divisor: Term) -> tuple[Term, Term]:
         """Splits a term into the multiples of a divisor, divided by it, and the rest."""
+        if (key := (dividend, divisor)) not in self._divisions:
+            self._divisions[key] = self._split(dividend, divisor)
+        return self._divisions[key]
+
+    def _split(self, dividend: Term, divisor: Term) -> tuple[Term, Term]:
         parts, constant = summands(dividend)
         if isinstance(divisor, int):
             whole = {part: factor // divisor for part, factor in parts.items() if not factor % divisor}
@@ -167,11 +196,19 @@ class Algebra:
     # Conditions
 
     def at_most(self, left: Term, right: Term) -> Term:
+        return self._is_not_positive(self.add(left, right, -1))
+
+    def _is_not_positive(self, term: Term) -> Term:
+        if isinstance(term, int):
+            return int(term <= 0)
+        if term.high <= 0 or term.low > 0:
+            return int(term.high <= 0)
+        if term not in self._signs:
+            self._signs[term] = self._normal_comparison(term)
+        return self._signs[term]
+
+    def _normal_comparison(self, difference: Compound) -> Term:
         """Where bounded summands cannot change the answer they are dropped, as the id is in `64 * a + id < 64 * b`."""
-        difference = self.subtract(left, right)
-        low, high = range_of(difference)
-        if high <= 0 or low > 0:
-            return int(high <= 0)
         parts, constant = summands(difference)
         unbounded = {part: factor for part, factor in parts.items() if isinf(part.high - part.low)}
         if len(unbounded) < len(parts) and (unit := gcd(*unbounded.values())) > 1:
@@ -269,18 +306,15 @@ class Algebra:
 
     def substitution(self, values: Mapping[Leaf, Term]) -> Callable[[Term], Term]:
         """Returns a function that replaces some leaves in a term, and simplifies the result."""
-        done: dict[Compound, Term] = dict(values.items())
-        kinds = kinds_of(*values)
+        return partial(self._substituted, dict(values.items()), kinds_of(*values))
 
-        def substitute(term: Term) -> Term:
-            if isinstance(term, int) or not term.kinds & kinds:
-                return term
-            if term not in done:
-                operands = [substitute(operand) for operand in term.operands]
-                done[term] = term if tuple(operands) == term.operands else self._rebuilt(term, operands)
-            return done[term]
-
-        return substitute
+    def _substituted(self, done: dict[Compound, Term], kinds: int, term: Term) -> Term:
+        if isinstance(term, int) or not term.kinds & kinds:
+            return term
+        if term not in done:
+            operands = [self._substituted(done, kinds, operand) for operand in term.operands]
+            done[term] = term if tuple(operands) == term.operands else self._rebuilt(term, operands)
+        return done[term]
 
     def _rebuilt(self, term: Compound, operands: Sequence[Term]) -> Term:
         match term.operator:

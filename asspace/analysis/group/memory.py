@@ -67,6 +67,9 @@ class AddressSpace:
 
     def pointees(self, pointer: Term, condition: Term = 1, choices: int = 0) -> Iterator[Referent]:
         """Yields nothing for a pointer of unknown origin."""
+        if pointer in self._targets:
+            yield Referent(condition, self._targets[pointer], 0)
+            return
         algebra, (parts, constant) = self._algebra, summands(pointer)
         bases = [part for part in parts if part in self._targets]
         choice = next((part for part in parts if part.kinds & ADDRESS and part not in self._targets), None)

@@ -7,7 +7,8 @@ stands for all the private memory that it leads to.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterator, Sequence, Set
+from operator import is_
 from typing import Final
 
 from asspace.analysis.group.subject import Subject
@@ -23,6 +24,9 @@ _TO_PRIVATE: Final = 0b10
 _ANY_WATCHED: Final = 0b01_01_01_01
 _ANY_PRIVATE: Final = 0b10_10_10_10
 _DEEPEST: Final = 0b11_00_00_00
+_PASSING_ON: Final = (r.Compute, r.Convert, r.Element, r.Component, r.Mix, r.Steps, r.Fork, r.Boundary, r.Undetermined)
+"""These nodes hold an address only if one of their parts does."""
+_WITHOUT_EFFECTS: Final = (int, r.Var, r.VarAddress, r.Undetermined, r.Buffer, r.HostValue)
 _STORING: Final = -1
 """A slot that is set for the routines that may write the memory that is watched."""
 
@@ -141,21 +145,20 @@ class _Addresses:
 
     def _routine(self, key: str) -> list[bool]:
         """Visits a body, and tells for each step whether it may write local memory."""
-        storing = [self._may_store(key, [step]) for step in self.routines[key].body or ()]
+        storing = [self._may_store(key, step) for step in self.routines[key].body or ()]
         self._variables.add(key, _STORING, any(storing))
         return storing
 
-    def _may_store(self, key: str, steps: Iterable[Code]) -> bool:
-        """Visits some steps, and tells whether they may write local memory."""
+    def _may_store(self, key: str, step: Code) -> bool:
+        """Visits a step, and tells whether it may write local memory."""
         before = self._stores
-        self._all(key, steps)
+        self._visit(key, step)
         return self._stores > before
 
-    def _all(self, key: str, nodes: Iterable[Code]) -> list[int]:
-        return [0 if isinstance(node, int) else self._visit(key, node) for node in nodes]
-
     def _visit(self, key: str, node: Code) -> int:
-        parts, bits = self._all(key, r.parts_of(node)), 0
+        parts, bits = [0 if isinstance(each, int) else self._visit(key, each) for each in r.parts_of(node)], 0
+        if isinstance(node, _PASSING_ON) and not any(parts):
+            return 0
         if type(node) is r.MemoryUse and node.mode.endswith("write"):
             self._stores += node.is_local or parts[0] & _TO_WATCHED
         if type(node) is r.MemoryUse and parts[0] & _TO_WATCHED:
@@ -227,6 +230,10 @@ class _Pruning:
         self._key = ""
         self._kept_loops: set[int] = set()
         self._dropped_jumps = 0
+        self._open_choices = 0
+        """Goes up at each choice that a later pass may make otherwise."""
+        self._settled: dict[tuple[int, bool], tuple[Code, ...]] = {}
+        """What is left of the nodes that took no such choice, by their identity and by whether their value matters."""
 
     def routines(self) -> dict[str, Routine]:
         """Prunes a routine again if a variable that it has dropped turns out to matter."""
@@ -251,20 +258,30 @@ class _Pruning:
         """Whether a variable that matters may be changed through a value."""
         return bool(self._bits(node) & _ANY_PRIVATE) and any(self._matters(root.slot) for root in _roots(node))
 
-    def _matters(self, slot: int) -> bool:
-        return bool(self._needed.read(self._key, self._key, slot))
+    def _matters(self, slot: int, key: str = "") -> bool:
+        matters = bool(self._needed.read(self._key, key or self._key, slot))
+        self._open_choices += not matters
+        return matters
 
     def _block(self, steps: Sequence[Code]) -> tuple[Code, ...]:
         """It goes backwards, so that most uses are seen before the assignments that they need."""
-        pruned = [self._effects(step) for step in reversed(steps)]
-        kept = tuple([each for effects in reversed(pruned) for each in effects])
-        return () if all(type(each) is r.Boundary for each in kept) else kept
+        kept: list[Code] = []
+        for step in reversed(steps):
+            kept += self._effects(step)[::-1]
+        return tuple(reversed(kept)) if kept and any(type(each) is not r.Boundary for each in kept) else ()
 
     def _effects(self, node: Code) -> tuple[Code, ...]:
         """What is left of some code whose value does not matter."""
+        if isinstance(node, _WITHOUT_EFFECTS):
+            return ()
+        if (left := self._settled.get(key := (id(node), False))) is None:
+            choices, left = self._open_choices, self._pruned_effects(node)
+            if choices == self._open_choices:
+                self._settled[key] = left
+        return left
+
+    def _pruned_effects(self, node: Code) -> tuple[Code, ...]:
         match node:
-            case int() | r.Var():
-                return ()
             case r.MemoryUse(mode, address, value=value):
                 is_kept = mode != "read" and (self._is_alias(address) or self._is_alias(value))
                 if not is_kept and self._is_watched(node):
@@ -287,6 +304,7 @@ class _Pruning:
             case r.Repeat():
                 return self._loop(node)
             case r.Leave(target):
+                self._open_choices += 1
                 is_kept = isinstance(target, str) or not target & self._dropped_jumps
             case r.Wait() | r.Boundary():
                 is_kept = self._keeps_data
@@ -337,6 +355,15 @@ class _Pruning:
         return r.Steps((*self._block(parts), OPAQUE))
 
     def _value(self, node: Code) -> Code:
+        if isinstance(node, int):
+            return node
+        if (left := self._settled.get(key := (id(node), True))) is None:
+            choices, left = self._open_choices, (self._pruned_value(node),)
+            if choices == self._open_choices:
+                self._settled[key] = left
+        return left[0]
+
+    def _pruned_value(self, node: Code) -> Code:
         match node:
             case r.Mix(operands) if not self._keeps_data:
                 return self._opaque(operands)
@@ -352,7 +379,9 @@ class _Pruning:
                 return r.Steps((*self._block(steps), value))
             case r.Fork() | r.Repeat():
                 return r.Steps(self._effects(node))
-        return r.with_parts(node, [self._value(part) for part in r.parts_of(node)])
+        parts = r.parts_of(node)
+        left = [self._value(part) for part in parts]
+        return node if all(map(is_, left, parts)) else r.with_parts(node, left)
 
     def _has_effects(self, node: r.Invoke) -> bool:
         callee = self._addresses.routines.get(node.key)
@@ -371,7 +400,7 @@ class _Pruning:
         is_walked = callee and callee.body is not None
         arguments = [
             self._value(argument)
-            if self._needed.read(self._key, node.key, slot) or not is_walked
+            if self._matters(slot, node.key) or not is_walked
             else r.Steps((*self._effects(argument), 0))
             for slot, argument in enumerate(node.arguments, 1)
         ]

@@ -42,6 +42,8 @@ PER_ITEM: Final = ID | STEP | OWN | OPAQUE
 HOST: Final = ARGUMENT | MACRO
 INEXACT: Final = DATA | OPAQUE | DERIVED | CARRIED
 
+_NO_LEAVES: Final[frozenset[Leaf]] = frozenset()
+
 
 class Compound:
     """An operator with its operands, and the range of its values.
@@ -61,6 +63,11 @@ class Compound:
             if not isinstance(operand, int):
                 self.kinds |= operand.kinds
                 self.depth = max(self.depth, operand.depth + 1)
+
+    @property
+    def parts(self) -> tuple[Compound, ...]:
+        """The operands of a sum, of which none is a number."""
+        return cast("tuple[Compound, ...]", self.operands)
 
     @property
     def leaves(self) -> frozenset[Leaf]:
@@ -85,7 +92,7 @@ class Leaf(Compound):
         self.origin: Hashable = None
         self.inputs: tuple[Term, ...] = ()
         """Two leaves of one origin are equal where their inputs are."""
-        self.sources: frozenset[Leaf] = frozenset()
+        self.sources = _NO_LEAVES
         """The leaves that it is computed from, if it is `DERIVED` or `CARRIED`."""
         self.below: Term | None = None
         """The size of the group, for an id."""
@@ -112,6 +119,8 @@ def kinds_of(*terms: Term) -> int:
 
 
 def leaves_of(*terms: Term) -> frozenset[Leaf]:
+    if len(terms) == 1:
+        return _NO_LEAVES if isinstance(terms[0], int) else terms[0].leaves
     sets = [term.leaves for term in terms if not isinstance(term, int)]
     return sets[0] if len(sets) == 1 else frozenset().union(*sets)
 
@@ -138,7 +147,7 @@ def summands(term: Term) -> tuple[dict[Compound, int], int]:
         return {}, term
     if term.operator != "+":
         return {term: 1}, 0
-    return dict(zip(cast("tuple[Compound, ...]", term.operands), term.factors, strict=True)), term.constant
+    return dict(zip(term.parts, term.factors, strict=True)), term.constant
 
 
 def factor_of(part: Term, term: Term) -> int:

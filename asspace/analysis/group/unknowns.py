@@ -51,7 +51,8 @@ def memories_of(term: Term) -> set[Hashable]:
 
 def _origins(terms: Iterable[Term]) -> frozenset[Leaf]:
     """The sources of some terms, without the intermediate results, which a long computation would pile up."""
-    leaves = leaves_of(*terms)
+    if not (leaves := leaves_of(*terms)):
+        return leaves
     own = frozenset(leaf for leaf in leaves if not _is_intermediate(leaf))
     inherited = sorted({id(leaf.sources): leaf.sources for leaf in leaves}.values(), key=len)
     if inherited and all(each <= inherited[-1] for each in (own, *inherited[:-1])):

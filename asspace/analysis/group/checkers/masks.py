@@ -9,7 +9,7 @@ from typing import Final, NamedTuple
 from asspace.analysis.group.decide import Decider
 from asspace.analysis.group.inquiry import Inquiry
 from asspace.analysis.group.launch import WARP
-from asspace.analysis.group.terms import ID, PER_ITEM, SIZE, kinds_of, leaves_of
+from asspace.analysis.group.terms import HOST, ID, OWN, PER_ITEM, SIZE, kinds_of, leaves_of
 from asspace.analysis.group.trace import Path, Trace, WaitEvent
 from asspace.analysis.sites import Assumption, MaskFault, WrongMask
 from asspace.ir.sync import NO_LANE
@@ -54,6 +54,8 @@ def _is_suspect(survey: Trace, call: WaitEvent, is_stated: bool) -> bool:
     used = leaves_of(*tests, call.operands[1])
     if not is_stated and (kinds_of(*used) & SIZE or not used.isdisjoint(leaves_of(*survey.ids[1:]))):
         return False
+    if not is_stated and any(kinds & OWN or (kinds & ID and kinds & HOST) for kinds in map(kinds_of, call.path)):
+        return False  # No shape tells which threads arrive.
     return bool(tests) or call.operands[1] not in (-1, _FULL)
 
 

@@ -82,6 +82,8 @@ class SectionState:
         self.to_search: set[str] = set()
         """The keys of the functions that may race or wait."""
         self.trees: list[tree.FunctionTree] = []
+        self.frames: list[object] = []
+        """Those of the instances that have been read."""
         self.callees: dict[str, list[str]] = {}
         self.two_sided: set[str] = set()
         """The functions in which it is not known what runs on the host and what on the device. None is analysed."""
@@ -138,6 +140,15 @@ class SectionState:
         self._remembered: dict[Hashable, tuple[Meaning, bool]] = {}
         self._nesting = self._steps = 0
         self.library = library(self)
+
+    def close(self) -> None:
+        """Frees all that the check has made, after which the state is of no use.
+
+        Scopes, frames and the library refer to the state and to each other. As cycles, they would keep the section's
+        types and trees until a collection, which takes much longer to free them.
+        """
+        for each in (*self.frames, self.library, self):
+            vars(each).clear()
 
     def declared(self, name: str, namespace: Path | None = None) -> tuple[Declared, ...]:
         """Every declaration of a name in a namespace, or in any."""

@@ -39,6 +39,7 @@ def read(instance: Instance) -> None:
     declared = instance.declared
     frame = Frame(instance.scope.inner(), instance)
     frame.state.instantiated += 0 if instance.closure else declared.node.last_row - declared.node.row
+    frame.state.frames.append(frame)
     frame.outermost = frame.scope
     frame.place = instance.closure.place if instance.closure else place_of(declared, frame.state)
     parameters = [*_enter_object(frame, instance), *_enter_parameters(frame, instance)]
