@@ -47,7 +47,7 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     if words and words[0] == "check":
         return _parse_check(words[1:])
     parser = _CommandParser(
-        prog="asspace", description="A linter for address spaces in OpenCL C, C++ for OpenCL and SYCL."
+        prog="asspace", description="A linter for the memory of OpenCL, SYCL, CUDA, HIP and Metal kernels."
     )
     parser.add_argument("--version", "-V", action="version", version=f"asspace {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")

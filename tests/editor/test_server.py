@@ -44,6 +44,11 @@ def test_shows_and_clears_an_error_in_a_buffer_that_was_never_saved(client, tmp_
     assert not path.exists()
 
 
+def test_a_metal_file(client, tmp_path):
+    text = "kernel void k(device int *a) {\n  thread int *p = a;\n}\n"
+    assert summary(client.edit(tmp_path / "k.metal", text)) == [("pointer-conversion", 1, 14)]
+
+
 def test_a_burst_of_keystrokes_ends_on_the_last_text(client, tmp_path):
     for length in range(len(FAULTY)):
         client.type(tmp_path / "k.cl", FAULTY[:length])
