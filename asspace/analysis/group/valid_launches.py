@@ -60,8 +60,14 @@ class ValidLaunches:
         """The host values that are named as a size."""
         self._fixed = {axis: each for axis, each in enumerate(stated) if isinstance(each, int) and each > 0}
         self._fixed |= {axis: self._known[size] for axis, size in enumerate(leaves.sizes) if size in self._known}
+        self._derived = {
+            axis: each
+            for axis, each in enumerate(stated)
+            if isinstance(each, Compound) and each not in self._tied and leaves_of(each) <= self._tied.keys()
+        }
+        """The sizes that the host computes from its other sizes."""
         used = survey.dimensions or _used_dimension(survey)
-        self._free = [axis for axis in sorted(used) if axis not in self._fixed]
+        self._free = [axis for axis in sorted(used) if axis not in self._fixed and axis not in self._derived]
         if factor_of(survey.ids[2], survey.linear_id) == 1:
             self._free.reverse()
         self.parameters = [leaf for leaf in _parameters(survey) if leaf not in self._known and leaf not in self._tied]
@@ -133,7 +139,9 @@ class ValidLaunches:
         for axis in self._free:
             while shape[axis] >= 2 * _SMALLEST[len(self._free)]:
                 smaller = self._with(shape, axis, shape[axis] // 2)
-                if self._validity.fullness(smaller, values(smaller)) < fullness or not self._faults(smaller) <= faults:
+                if not (
+                    fullness <= self._validity.fullness(smaller, values(smaller)) and self._faults(smaller) <= faults
+                ):
                     break
                 shape = smaller
         return shape
@@ -215,6 +223,9 @@ class ValidLaunches:
 
     def _shape(self, free: Mapping[int, int]) -> Shape:
         sizes = {**self._fixed, **free}
+        for axis, size in self._derived.items():
+            value = self._algebra.substitution({leaf: sizes.get(own, 1) for leaf, own in self._tied.items()})(size)
+            sizes[axis] = max(value, 1) if isinstance(value, int) else 1
         return sizes.get(0, 1), sizes.get(1, 1), sizes.get(2, 1)
 
     def _with(self, shape: Shape, axis: int, size: int) -> Shape:
@@ -263,7 +274,8 @@ def _tested_values(survey: Trace, parameters: list[Leaf]) -> dict[Leaf, int]:
 def _parameters(survey: Trace) -> list[Leaf]:
     """The host values in indexes, and the macros that are compared as sizes, but no flag that chooses an index."""
     found: set[Leaf] = set()
-    pending, seen = [access.offset for access in survey.accesses], set()
+    divisors = (each.operands[1] for each in subterms(_terms(survey), ID) if each.operator in ("//", "%"))
+    pending, seen = [*(access.offset for access in survey.accesses), *divisors], set()
     for term in pending:
         if isinstance(term, Leaf):
             found |= {term, *(term.sources if term.kinds & CARRIED else ())}
@@ -273,5 +285,4 @@ def _parameters(survey: Trace) -> list[Leaf]:
     tests = subterms(_terms(survey), MACRO)
     sized = (each for each in tests if each.operator == "<=" or (each.operator == "==" and each.kinds & PER_ITEM))
     found.update(leaf for leaf in leaves_of(*sized) if leaf.kinds == MACRO)
-    divisors = (each.operands[1] for each in subterms(_terms(survey), ID) if each.operator in ("//", "%"))
-    return [leaf for leaf in in_order(found | leaves_of(*divisors)) if leaf.kinds & HOST and not leaf.kinds & ~HOST]
+    return [leaf for leaf in in_order(found) if leaf.kinds & HOST and not leaf.kinds & ~HOST]
