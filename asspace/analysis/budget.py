@@ -26,7 +26,7 @@ CALL_DEPTH: Final = 40
 INSTANCES: Final = 6
 """The instances of one template that are searched. A template may have hundreds, which mostly differ in types."""
 TEMPLATE_STEPS: Final = 4_000
-"""Once the instances of a template have walked this many statements, no further one is searched."""
+"""Once the instances of a template have walked this many statements, only those with other barriers are searched."""
 UNIT_STEPS: Final = 1_000_000
 """The same for all the functions of a unit."""
 LAUNCH_SITES: Final = 4

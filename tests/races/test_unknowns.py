@@ -100,4 +100,4 @@ def test_a_race_in_a_lone_member_names_its_object():
       __device__ int turn() { s[threadIdx.x] = threadIdx.x; int v = s[127 - threadIdx.x]; __syncthreads(); return v; }
     };"""
     (finding,) = asspace.check_source(source, filename="k.cu", isolated=True).diagnostics
-    assert "'this'" in finding.message
+    assert "'this[127]'" in finding.message

@@ -91,7 +91,9 @@ class Decider:
         self._budget, self.group = budget, GroupEvaluation(trace, algebra, budget)
         self.items = TwoItems(trace, algebra)
         guards = (each for event in trace.waits if event.wait.scope == "group" for each in event.path)
-        self._uniform = {each for each in guards if kinds_of(each) & OPAQUE and not kinds_of(each) & ID}
+        self._uniform = {
+            each for each in guards if kinds_of(each) & OPAQUE and (each in trace.loop_tests or not kinds_of(each) & ID)
+        }
         """Conditions that are not understood, but must be the same for all because a barrier lies under them."""
 
     def meet(self, pair: AccessPair, spacing: Spacing, *, only_quickly: bool = False) -> Verdict:
@@ -233,7 +235,7 @@ class Decider:
         spacing: Spacing,
         candidates: list[Meeting] | None,
     ) -> Witness | Undecided:
-        data = self._data_in_indexes(pair, offsets) or []
+        data, conditions = self._data_in_indexes(pair, offsets) or [], self._without_common_tests(pair, conditions)
         for value in (0, 1) if data and not _mixes(offsets, data) else (0,):
             values = dict.fromkeys(data, value)
             substitute = self.algebra.substitution(values)
@@ -244,6 +246,16 @@ class Decider:
             for model in self._models(modest, candidates):
                 return self._described(pair, model, tuple(modest), bool(data))
         return _BY_DATA if data or kinds_of(*conditions) & INEXACT else Undecided("it depends on how often a loop runs")
+
+    def _without_common_tests(self, pair: AccessPair, conditions: Path) -> Path:
+        """Code is taken to be reachable. So a test of data that the whole group passes on its way to both accesses
+        needs no model, unless another condition has the same data."""
+        common = (each for each in pair.first.path if each in pair.second.path and kinds_of(each) & INEXACT)
+        uniform = [each for each in common if each in self._uniform or not kinds_of(each) & PER_ITEM]
+        passed = {*uniform, *map(self.items.of_second, uniform)}
+        others = leaves_of(*(each for each in conditions if each not in passed))
+        data = {leaf for leaf in others if leaf.kinds & (INEXACT | HOST)}
+        return tuple([each for each in conditions if each not in passed or not data.isdisjoint(leaves_of(each))])
 
     def _modest(self, offsets: Sequence[Term], data: Mapping[Leaf, int]) -> Iterator[Term]:
         for offset, side in zip(offsets, self.items.sides, strict=True):

@@ -5,7 +5,7 @@ A function may be a candidate in the part that defines it, and again in each par
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Final
 
@@ -51,6 +51,11 @@ def _places(subjects: Iterable[Subject]) -> set[Span | None]:
     return {node.span for node in nodes if type(node) is r.MemoryUse or type(node) is r.Wait}
 
 
+def _barriers(subject: Subject) -> set[Span | None]:
+    nodes = (node for routine in subject.routines.values() if routine.effects & r.WAITS for node in _nodes(routine))
+    return {node.span for node in nodes if type(node) is r.Wait and node.scope == "group"}
+
+
 def _nodes(routine: r.Routine) -> list[r.Code]:
     return r.nodes_in(routine.body or ())
 
@@ -75,6 +80,8 @@ class _UnitSearch:
         self._study, self._word = study, word
         self._instances, self._steps = Counter[tuple[Span, bool]](), Counter[_Variant]()
         self._all_steps = 0
+        self._barriers = defaultdict[Span, set[Span | None]](set)
+        """Those that the instances of each template have had so far."""
         self.searches: list[KernelSearch] = []
         self.entered: set[Span] = set()
         """The extents of the functions that were walked for a caller."""
@@ -94,12 +101,15 @@ class _UnitSearch:
         if self._instances[key] > budget.INSTANCES:
             return _skipped(subject, f"only {budget.INSTANCES} of its instances are searched")
         variant = _variant(subject)
-        if subject.may_be_instance and self._steps[variant] > budget.TEMPLATE_STEPS:
+        barriers = _barriers(subject) if subject.may_be_instance else set()
+        is_like_others = subject.may_be_instance and barriers <= self._barriers[subject.span]
+        if is_like_others and self._steps[variant] > budget.TEMPLATE_STEPS:
             return _skipped(subject, "its other instances run too many statements")
         if self._all_steps > budget.UNIT_STEPS:
             return _skipped(subject, "the other functions of its file run too many statements")
         results = self._study(subject)
         self._all_steps += results.steps
+        self._barriers[subject.span] |= barriers
         self._steps[variant] += budget.KERNEL_STEPS if results.limit else results.steps
         return results
 
