@@ -11,19 +11,20 @@ from typing import Final
 _RARE: Final = 100_000
 """From this threshold on, collections count as rare."""
 _WORTH_A_PASS: Final = 30_000
-_GROWTH: Final = 1.4
-"""By which the heap grows between two full passes."""
+_GROWTH: Final = 1.2
+_LEAST_GROWTH: Final = 1_000_000
+"""Between two full passes, the heap grows by that factor and by this many blocks."""
 
 
 class Collector:
     def __init__(self) -> None:
-        self._blocks = 1_000_000
+        self._blocks = 500_000
         """The size of the heap after the last full pass."""
 
     def collect(self) -> None:
         young, passes, _ = gc.get_count()
         if gc.isenabled() and gc.get_threshold()[0] >= _RARE and (passes or young >= _WORTH_A_PASS):
             gc.collect(1)
-            if sys.getallocatedblocks() > _GROWTH * self._blocks:
+            if sys.getallocatedblocks() > max(_GROWTH * self._blocks, self._blocks + _LEAST_GROWTH):
                 gc.collect()
                 self._blocks = sys.getallocatedblocks()

@@ -36,6 +36,7 @@ from asspace.model.diagnostics import Gap, Span
 from asspace.model.dialects import Dialect
 from asspace.model.record_layout import Layouts, RecordShape
 from asspace.model.sites import Judge, OmittedSpace
+from asspace.model.spaces import Space
 from asspace.model.tokens import Token
 from asspace.model.types import Type
 
@@ -115,6 +116,8 @@ class SectionState:
         self.resolutions: dict[Hashable, tuple[Resolution, bool]] = {}
         self.definitions: dict[Hashable, list[Bound]] = {}
         self.patterns: dict[Bound, Type] = {}
+        self.static_spaces: dict[Bound, Space] = {}
+        """Where the library puts the variables of namespaces and classes."""
         self.argument_lists: dict[tuple[Node, Scope], tuple[list[Type], bool]] = {}
         """With each list and each resolution, whether it has doubts."""
         self.doubts = 0

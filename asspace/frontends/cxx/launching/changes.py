@@ -52,10 +52,9 @@ class Changes:
         """From each of these rows on, a pointer, a reference or a lambda may change the variable at any time."""
         self._lambdas: list[Node] = []
         """Those that change it."""
-        tokens = function.text.tokens
         blocks = (each for each in reversed(path_to(function, start)) if each.kind == "compound_statement")
-        for row in range(start + 1, next(blocks, function).last_row):
-            if tokens[row].value == name:
+        for row, word in enumerate(function.text.words[start + 1 : next(blocks, function).last_row], start + 1):
+            if word == name:
                 self._note(path_to(function, row), row)
 
     def latest(self, row: int, member: str = "") -> VariableChange | None:

@@ -74,7 +74,7 @@ def unqualified(name: str, start: Scope) -> Meaning:
             return _followed(scope.names[name])
         if scope.namespace is not None:
             for path in used:
-                if (found := in_namespace(path, name, state)) is not None:
+                if (found := _qualified(path, name, state)) is not None:
                     return found
             return _in_namespaces(name, scope)
         if scope.owner and (found := in_class(scope.owner, name)) is not None:

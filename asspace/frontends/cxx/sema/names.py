@@ -243,7 +243,10 @@ def _static_variable(frame: Frame, node: Node, bound: Bound) -> Operand:
         return Operand(node, as_value(type_), tree.OperatorExpr("!=", (term, 0)) if type_.name == "bool" else term)
     if static_space and _is_dropped(type_, bool(value) or "extern" in declared.specifiers):
         return invalid(node)
-    space = frame.library.memory_of(declared.node, scope, is_static=True)
+    if (space := frame.state.static_spaces.get(bound)) is None:
+        space = frame.library.memory_of(declared.node, scope, is_static=True)
+        if frame.state.is_settled:
+            frame.state.static_spaces[bound] = space
     memory = static_memory(type_.in_space(space or type_.space), declared.name, declared.at)
     if memory and space == LOCAL and "extern" in declared.specifiers:
         memory = memory._replace(is_dynamic=True)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 from typing import Final, NamedTuple
 
@@ -80,8 +80,15 @@ class Node:
         elif field in fields:
             return fields[field]
         raw = self._raw.child_by_field_id(_field_id(field))
-        node = fields[field] = Node(raw, self.text, self._offset) if raw else None
+        node = fields[field] = self._child_for(raw, self._children or ()) if raw else None
         return node
+
+    def _child_for(self, raw: tree_sitter.Node, known: Iterable[Node | None]) -> Node:
+        """A child is the same object by its field and by its position, or all below it would be made twice."""
+        for child in known:
+            if child and child._raw == raw:
+                return child
+        return Node(raw, self.text, self._offset)
 
     def __getitem__(self, field: str) -> Node:
         """A field that the grammar requires."""
@@ -100,7 +107,8 @@ class Node:
     def children(self) -> list[Node]:
         """The named children: no punctuation or keywords."""
         if self._children is None:
-            self._children = [Node(raw, self.text, self._offset) for raw in self._raw.named_children]
+            known = self._fields.values() if self._fields else ()
+            self._children = [self._child_for(raw, known) for raw in self._raw.named_children]
         return self._children
 
     def child(self, kind: str) -> Node | None:
