@@ -63,6 +63,7 @@ class CachedPipeline(Pipeline):
 
     def run_cxx(self, source: Source, options: Options, dialect: Dialect, search: Search) -> UnitResult:
         self._sections.begin_unit(source)
+        self.collector.collect()
         return super().run_cxx(source, options, dialect, search)
 
     def cxx_chunk(self, part: UnitPart) -> Chunk:
@@ -81,7 +82,6 @@ class CachedPipeline(Pipeline):
         return self._sections.declaration(tokens, grammar_of(dialect), parse)
 
     def check_cxx_section(self, section: Section, state: SectionState, engine: Engine) -> PartResult:
-        self.collector.collect()
         return self._sections.checked(section, state, partial(super().check_cxx_section, section, state, engine))
 
     def layout(self, source: Text) -> SourceLayout:
