@@ -9,7 +9,7 @@ again with fewer assumptions, to learn which of them the finding needs.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import cache
 from typing import Final, NamedTuple, TypeAlias
 
@@ -232,9 +232,8 @@ class _Exploration:
 
     def _falls_apart(self, unit: Unit, origin: Unit) -> bool:
         result, before = unit.result, origin.result
-        # CUDA's and SYCL's libraries, such as NCCL, are hardly ever in the tree.
-        is_single_source = result.standard in SINGLE_SOURCE
-        gaps = [gap for gap in result.gaps if not (is_single_source and gap.cause == "missing include")]
+        is_single_source, read = result.standard in SINGLE_SOURCE, {origin.job.file, *before.included}
+        gaps = [gap for gap in result.gaps if not (is_single_source and _is_usual_in_cxx(gap, read))]
         if result.layout is None or any(_is_new_damage(gap, before.gaps) for gap in gaps):
             return True
         # Variables without an address space are the mark of the host's part of a shared header.
@@ -260,6 +259,11 @@ def _included_from(unit: Unit, header: str) -> int:
     while (at := places.get(header)) and at.file != unit.job.file:
         header = at.file
     return at.start if at else 0
+
+
+def _is_usual_in_cxx(gap: Gap, read_before: Container[str]) -> bool:
+    """Libraries such as NCCL are hardly ever in the tree, and any new header may have C++ that is not understood."""
+    return gap.cause == "missing include" or (gap.cause == "syntax not understood" and gap.span.file not in read_before)
 
 
 def _is_new_damage(gap: Gap, before: Sequence[Gap]) -> bool:

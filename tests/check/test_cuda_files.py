@@ -135,3 +135,10 @@ def test_a_line_has_one_race_however_many_builds_show_it(project):
     }"""
     project.write({"k.cu": text})
     assert [(found["line"], found["assuming"]) for found in project.report()["diagnostics"]] == [(9, [])]
+
+
+def test_a_header_that_is_not_all_understood_does_not_cost_its_branch(project):
+    kernel = "__global__ void k(int *g) { __shared__ int s[64]; s[threadIdx.x] = threadIdx.x; g[threadIdx.x] = s[0]; }"
+    project.write({"k.cu": f'#ifdef HAVE_IT\n#include "odd.h"\n{kernel}\n#endif\n'})
+    project.write({"odd.h": "__device__ int odd() { return = = 1; }\n"})
+    assert [found["rule"] for found in project.report()["diagnostics"]] == ["local-race"]

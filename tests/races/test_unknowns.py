@@ -101,3 +101,11 @@ def test_a_race_in_a_lone_member_names_its_object():
     };"""
     (finding,) = asspace.check_source(source, filename="k.cu", isolated=True).diagnostics
     assert "'this[127]'" in finding.message
+
+
+def test_a_number_rules_out_the_overload_for_a_foreign_template():
+    source = """template <class T> __device__ void load(T *s, T &v) { v = s[threadIdx.x]; }
+    template <class P, class R> __device__ void load(const tuple<P> &s, const tuple<R> &v) { unpack(s, v); }
+    __global__ void k(float *g) { __shared__ float s[8]; float v; load(s, v); g[threadIdx.x] = v; }
+    void run(float *g) { k<<<1, 32>>>(g); }"""
+    assert "out-of-bounds" in outcome(source)

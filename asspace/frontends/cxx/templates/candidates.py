@@ -8,6 +8,7 @@ from typing import NamedTuple
 from asspace.frontends.cxx.context.frames import Operand
 from asspace.frontends.cxx.context.kinds import (
     BRACES,
+    FOREIGN,
     NUMBERS,
     PLACEHOLDER,
     UNKNOWN_TYPE,
@@ -51,7 +52,8 @@ def substitute(bound: Bound, explicit: Sequence[Type], arguments: Sequence[Opera
             bindings[name] = pack_of(given + canonical(found[name][0]).params[len(given) :])
     if deduction.has_conflict(pattern, bindings) and arguments:
         rank = max(rank, Rank.WRONG_SPACE)
-    words = {word for each in declared.parameters for word in each.words}
+    barren = {at for at, pair in enumerate(zip(pattern.params, arguments, strict=False)) if _deduces_nothing(*pair)}
+    words = {word for at, each in enumerate(declared.parameters) if at not in barren for word in each.words}
     for name, default, is_pack, *_ in parameters.parameters_of(declared):
         if name not in bindings and name not in words and not default:
             bindings[name] = pack_of(()) if is_pack else UNKNOWN_TYPE
@@ -71,6 +73,11 @@ def substitute(bound: Bound, explicit: Sequence[Type], arguments: Sequence[Opera
         if explicit and _parameters_in_spaces(type_, state) > _parameters_in_spaces(pattern, state):
             rank = max(rank, Rank.WRONG_SPACE)
         return Substituted(scope, type_, Rank.IMPOSSIBLE if verdict is False else rank, not verdict or state.doubts > 0)
+
+
+def _deduces_nothing(parameter: Type, argument: Operand) -> bool:
+    """A number is no instance of a missing header's class template, such as `tuple<A, B>`."""
+    return referent(parameter).unknown_kind == FOREIGN and argument.type.kind in NUMBERS
 
 
 def _parameters_in_spaces(function: Type, state: SectionState) -> int:
