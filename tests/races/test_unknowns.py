@@ -105,7 +105,7 @@ def test_a_race_in_a_lone_member_names_its_object():
 
 def test_a_number_rules_out_the_overload_for_a_foreign_template():
     source = """template <class T> __device__ void load(T *s, T &v) { v = s[threadIdx.x]; }
-    template <class P, class R> __device__ void load(const tuple<P> &s, const tuple<R> &v) { unpack(s, v); }
+    template <class P, class... R> __device__ void load(const tuple<P> &s, const tuple<R...> &v) { unpack(s, v); }
     __global__ void k(float *g) { __shared__ float s[8]; float v; load(s, v); g[threadIdx.x] = v; }
     void run(float *g) { k<<<1, 32>>>(g); }"""
     assert "out-of-bounds" in outcome(source)

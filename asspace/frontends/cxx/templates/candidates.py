@@ -8,7 +8,6 @@ from typing import NamedTuple
 from asspace.frontends.cxx.context.frames import Operand
 from asspace.frontends.cxx.context.kinds import (
     BRACES,
-    FOREIGN,
     NUMBERS,
     PLACEHOLDER,
     UNKNOWN_TYPE,
@@ -27,7 +26,7 @@ from asspace.frontends.cxx.context.state import SectionState
 from asspace.frontends.cxx.templates import classes, deduction, expansions, parameters, signatures
 from asspace.frontends.ranking import Rank
 from asspace.model import spaces
-from asspace.model.types import FUNCTION, POINTER, RECORD, Type
+from asspace.model.types import FUNCTION, POINTER, RECORD, UNKNOWN, Type
 
 
 class Substituted(NamedTuple):
@@ -57,7 +56,8 @@ def substitute(bound: Bound, explicit: Sequence[Type], arguments: Sequence[Opera
     for name, default, is_pack, *_ in parameters.parameters_of(declared):
         if name not in bindings and name not in words and not default:
             bindings[name] = pack_of(()) if is_pack else UNKNOWN_TYPE
-            rank = rank if is_pack or not declared.is_understood else Rank.IMPOSSIBLE
+            may_be_empty = is_pack and not any(name in each.words for each in declared.parameters)
+            rank = rank if may_be_empty or not declared.is_understood else Rank.IMPOSSIBLE
     is_exact = state.keeps_constants(
         declared, (bindings.get(each.name, UNKNOWN_TYPE) for each in parameters.parameters_of(declared))
     )
@@ -77,7 +77,9 @@ def substitute(bound: Bound, explicit: Sequence[Type], arguments: Sequence[Opera
 
 def _deduces_nothing(parameter: Type, argument: Operand) -> bool:
     """A number is no instance of a missing header's class template, such as `tuple<A, B>`."""
-    return referent(parameter).unknown_kind == FOREIGN and argument.type.kind in NUMBERS
+    return (
+        referent(parameter).kind == UNKNOWN and not contains(parameter, PLACEHOLDER) and argument.type.kind in NUMBERS
+    )
 
 
 def _parameters_in_spaces(function: Type, state: SectionState) -> int:
