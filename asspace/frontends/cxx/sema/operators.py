@@ -96,7 +96,7 @@ def binary(frame: Frame, node: Node) -> Operand:
         chain.append(chain[-1]["left"])
     result = frame.evaluate(chain[-1]["left"])
     for link in reversed(chain):
-        sign = CXX_WORDS.get(link["operator"].kind, link["operator"].kind)
+        sign = CXX_WORDS.get(link["operator"].word, link["operator"].word)
         if sign in ("&&", "||"):
             result = _logical(frame, link, sign, result)
         elif link["operator"].word in MEMBER_POINTER_SIGNS:

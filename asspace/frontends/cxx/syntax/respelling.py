@@ -39,6 +39,8 @@ _SYNONYMS = {
     **dict.fromkeys(("__extension__", "register"), ""),
     **dict.fromkeys(("typeof", "__typeof", "__typeof__"), "decltype"),
 }
+_MIRRORED: Final = {">=": "<=", ">>=": "<<="}
+"""The grammar would split these signs, and read `i < n && j >= m` as an assignment to `i<n && j>`."""
 DECLARATION_WORDS: Final = ARITHMETIC_WORDS | {
     *("auto", "class", "struct", "enum", "union", "template", "typename", "typedef", "using", "namespace"),
     *("static", "inline", "constexpr", "extern", "explicit", "friend", "virtual", "~"),
@@ -171,6 +173,8 @@ class Respelling:
             elif word == "<":
                 if words[index - 2] in (".", "->") and _opens_member_template(words, index):
                     rows[index - 1] = f"template {rows[index - 1]}"
+            elif word in _MIRRORED and words[index - 1] != "operator":
+                rows[index] = _MIRRORED[word]
             elif word == "::" and words[index + 1] == "*":
                 self._blank_member_class(index)
             elif word in MEMBER_POINTER_SIGNS and words[index - 1] != "operator":
@@ -362,7 +366,8 @@ _RESPELLED = {
 def _may_be_respelled(word: str) -> bool:
     if word.isidentifier():
         return word in _RESPELLED
-    return word in ("(", "[", "<", "::", *MEMBER_POINTER_SIGNS) or word.endswith(('"', "'")) or is_placeholder(word)
+    is_sign = word in ("(", "[", "<", "::", *MEMBER_POINTER_SIGNS, *_MIRRORED)
+    return is_sign or word.endswith(('"', "'")) or is_placeholder(word)
 
 
 def name_end(words: Sequence[str], start: int) -> int:
