@@ -77,14 +77,12 @@ class ProjectContext:
             options = self._with_standard(job, root)
         if options.later_standard and (named := self._metal.standard_for(file, root)):
             options = options._replace(standard=named, later_standard="")
-        is_opencl_c = options.standard.startswith(("auto", "CL"))
+        is_opencl_c, is_metal = options.standard.startswith(("auto", "CL")), options.standard.startswith("metal")
         string = job.source if job.is_embedded else None
-        if (
-            is_opencl_c
-            and not (options.fragments or options.preludes)
-            and (string or self._may_be_fragment(file, root))
-        ):
-            options = options._replace(fragments=self._providers.fragments(file, string, root))
+        if options.fragments or options.preludes:
+            return job._replace(options=options)
+        if (is_opencl_c or is_metal) if string else (is_opencl_c and self._may_be_fragment(file, root)):
+            options = options._replace(fragments=self._providers.fragments(file, string, root, is_metal=is_metal))
         return job._replace(options=options)
 
     def _with_standard(self, job: Job, root: str) -> Options:

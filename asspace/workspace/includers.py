@@ -10,6 +10,7 @@ from contextlib import suppress
 from functools import lru_cache
 
 from asspace.workspace.errors import UsageError
+from asspace.workspace.metal import LIBRARY_HEADER
 from asspace.workspace.project import Workspace
 
 # An include may be computed, as in `#include STRING(PATH/common.cl)`, or go through a macro that holds a file's name.
@@ -18,7 +19,8 @@ _BASE_NAME = r"([^\"<>()/\\]+)[\">)]"
 
 
 def has_includes(text: str) -> bool:
-    starts = (match.start() for match in re.finditer(r"#[ \t]*include\b", text))
+    """Metal's library is known, so its headers do not count."""
+    starts = (match.start() for match in re.finditer(rf"#[ \t]*include\b(?![ \t]*{LIBRARY_HEADER})", text))
     return any(not text[text.rfind("\n", 0, start) + 1 : start].strip(" \t\ufeff") for start in starts)
 
 

@@ -14,7 +14,7 @@ _DIRECTIVE = r"[ \t\ufeff]*+#(?:[^\\\n]++|\\(?:\r?\n)?)*+"
 OPEN_LINE: Final = r'(?:(?<==)|(?<== ))"(?=[ \t]*\r?\n)'
 """Not C: a string that opens at the end of a line. A build step turns the lines up to `";` into a literal."""
 OPEN_LINE_END: Final = r'"(?=[ \t]*;[ \t]*(?:\r?\n|//|\Z))'
-_NOT_CODE = rf"""(?x) {_COMMENT} | \#[ \t]*(?:include|error|warning|pragma)\b[^\n]* | '(?:\\.|[^'\\\n])'
+_NOT_CODE = rf"""(?x) {_COMMENT} | \#[ \t]*(?P<directive>include|error|warning|pragma)\b[^\n]* | '(?:\\.|[^'\\\n])'
     | R"(?P<delimiter>[^\s()\\]{{0,16}})\((?P<raw>(?s:.*?))\)(?P=delimiter)"
     | (?-x:{OPEN_LINE})(?P<lines>(?s:.*?))(?:{OPEN_LINE_END}|\Z)
     | "(?P<quoted>(?:\\\r\n|\\(?s:.)|[^"\\\n])*+)"
@@ -114,6 +114,8 @@ class CFamilyText:
         self.strings: list[Range] = []
         """The contents of the string literals."""
         self.raw_strings: list[Range] = []
+        self.includes: list[Range] = []
+        """The `#include` lines outside comments and strings."""
         self.tokens = re.sub(_NOT_CODE, self._note_string, text)
         """The text with blanks for comments and strings."""
 
@@ -123,6 +125,8 @@ class CFamilyText:
                 self.strings.append(match.span(group))
         if match["raw"] is not None:
             self.raw_strings.append(match.span("raw"))
+        if match["directive"] == "include":
+            self.includes.append(match.span())
         return _blank(match)
 
     @cached_property

@@ -141,7 +141,6 @@ _SUFFIX_BY_EDITOR_ID: Final = {
 }
 
 _CXX_CODE = r"\b(?:template\s*<|namespace\s+\w+|class\s+\w+)"
-_NOT_METAL = r"\bstd::|\b__(?:global|device)__\b|\bget_(?:global|local)_id\b"
 _NOT_SOURCE = r"(?i)(?:gnu)?(?:makefile|dockerfile|readme|install|cmakelists)\."
 
 
@@ -253,14 +252,12 @@ def _kernel_language(text: str, listed: tuple[str, ...]) -> FileLanguage | None:
 
 def _is_metal(parts: CFamilyText) -> bool:
     """A header may leave the preamble to its includer. Then it counts unless it has code in another language."""
-    if re.search(r"\busing\s+namespace\s+metal\b", parts.code):
+    includes = (start for start, end in parts.includes if metal.is_library_include(parts.text[start:end]))
+    if any(not any(start <= at < end for start, end in parts.stringified) for at in includes):
         return True
-    includes = (found.start() for found in re.finditer(r"#\s*include\s*<metal_\w+>", parts.text))
-    if any(not any(start <= at < end for start, end in parts.strings + parts.stringified) for at in includes):
-        return True
-    return metal.has_constructs(parts.code) and not (
-        content.has_qualifiers(parts.code) or re.search(_NOT_METAL, parts.code)
-    )
+    if content.has_qualifiers(parts.code) or metal.has_other_languages(parts.code):
+        return False
+    return metal.mentions_metal(parts.code)
 
 
 def listed_for(listed: tuple[str, ...], *languages: str) -> tuple[str, ...]:

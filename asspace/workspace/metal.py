@@ -13,7 +13,10 @@ CONSTRUCTS: Final = (
     r"_(?:position|index)_in_(?:grid|threadgroup|simdgroup)\b",
     *(rf"{space}(?<![\w:.>]{space}){_POINTER}" for space in ("device", "threadgroup", "thread")),
 )
-_PREAMBLE: Final = (r"using\s+namespace\s+metal\b", r"include\s*<metal_\w+>")
+LIBRARY_HEADER: Final = r"<(?:metal_|simd/|MetalPerformancePrimitives/)"
+_INCLUDE: Final = r"include\s*<metal_\w+>"
+PREAMBLE: Final = (r"using\s+namespace\s+metal\b", _INCLUDE)
+_OTHER_LANGUAGES: Final = r"\bstd::|\bid\s*<\s*MTL|\b(?:MTL|NS)::|\b__(?:global|device)__\b|\bget_(?:global|local)_id\b"
 _VERSIONS: Final = (
     r"-std=(?:\w+-)?metal(\d)\.(\d)",
     r"LanguageVersion(?:::V)?(\d)_(\d)",
@@ -24,12 +27,17 @@ _COMMENT: Final = r"(?m)(?:^|(?<=\s))(?://|#(?!\s*define)).*"
 _FIRST_WITH_GENERIC_SPACE: Final = ("4", "1")
 
 
-def has_constructs(text: str) -> bool:
-    return any(re.search(construct, text) for construct in CONSTRUCTS)
-
-
 def mentions_metal(text: str) -> bool:
-    return any(re.search(line, text) for line in _PREAMBLE) or has_constructs(text)
+    return any(re.search(pattern, text) for pattern in (*PREAMBLE, *CONSTRUCTS))
+
+
+def is_library_include(directive: str) -> bool:
+    return re.search(_INCLUDE, directive) is not None
+
+
+def has_other_languages(code: str) -> bool:
+    """A host often has a namespace `metal` of its own, and a class `device`."""
+    return re.search(_OTHER_LANGUAGES, code) is not None
 
 
 def tests_for_metal(_file: str, text: str) -> bool:

@@ -26,6 +26,41 @@ def test_a_header_is_checked_through_its_includer_or_else_alone(project):
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        "/* As in\n#include <metal_stdlib>\nusing namespace metal;\n*/\ntypedef void *Handle;\n",
+        "namespace metal { struct Queue; }\nusing namespace metal;\nstd::string name(Queue *queue);\n",
+        "using namespace metal;\nvoid run(id<MTLBuffer> buffer, float *values);\n",
+    ],
+)
+def test_a_host_header_that_mentions_metal_is_not_metal(project, text):
+    project.write({"host.h": text})
+    assert project.rules("host.h") == []
+
+
+PREFIX = 'const char *prefix = R"(\n#include <metal_stdlib>\n#define SHARED_ROW(p) (threadgroup float *)(p)\n)";\n'
+USER = 'const char *body = R"(\nkernel void k(device float *v [[buffer(0)]]) { (void)SHARED_ROW(v); }\n)";\n'
+
+
+def test_a_string_is_checked_behind_the_one_that_defines_its_names(project):
+    project.write({"shaders.hpp": PREFIX + USER})
+    assert project.rules("shaders.hpp") == ["pointer-cast"]
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        "typedef device float Row;\nkernel void other(device float *v [[buffer(0)]]) {}",
+        "typedef __global float Row;",
+    ],
+)
+def test_another_program_or_language_lends_no_names(project, other):
+    user = "kernel void k(threadgroup float *t [[threadgroup(0)]]) { Row *row = t; }"
+    project.write({"other.hpp": f'const char *a = R"(\n{other}\n)";', "k.hpp": f'const char *b = R"(\n{user}\n)";'})
+    assert project.rules(".") == []
+
+
+@pytest.mark.parametrize(
     ("name", "text"),
     [
         ("host.cpp", f'#include <string>\nconst char *s = R"metal(\n#include <metal_stdlib>\n{KERNEL})metal";\n'),

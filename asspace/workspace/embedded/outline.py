@@ -162,6 +162,8 @@ def _closing(depth: int) -> str:
 def is_declarations(text: str) -> bool:
     """Whether it defines macros, types, constants or functions, but is not known to be an OpenCL program."""
     code = without_comments_and_strings(text)
+    if metal.mentions_metal(code) and not _NOT_METAL.search(code):
+        return bool(_DEFINITION.search(code)) and _is_cxx_program(f"{code}\n;")
     if _OTHER_LANGUAGE.search(code) or is_opencl(text):
         return False
     outline = _INITIALISER.sub("", _outline(code))

@@ -1,9 +1,11 @@
-"""The names that a piece of OpenCL C defines and those that it lacks, by text search, in all `#if` branches at once."""
+"""The names that a piece of kernel code defines and that it lacks, by text search, in all `#if` branches at once."""
 
 import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Final, Literal, TypeAlias
+
+from asspace.workspace import metal
 
 NameKind: TypeAlias = Literal["function", "type", "constant", "macro", "default"]
 """A `default` is a macro behind an `#ifndef` of its own name, which a host may override."""
@@ -18,6 +20,7 @@ _MARK = re.compile(r"[{}]|\n[ \t]*+#[ \t]*+(\w*+).*")
 _CUDA_WORD_OR_CONDITIONAL = re.compile(
     r"\n[ \t]*+#[ \t]*+(if|endif|define).*|\b(?:(?:threadIdx|blockIdx)\.|__(?:device|forceinline|shared)__\b)"
 )
+_WORDS_OF_OPENCL = r"\b(?:__(?:kernel|global|local|constant|private)|get_(?:global|local|group)_id|CLK_\w+)\b"
 _MACRO = re.compile(r"\s*(\w+)(?:\(([^)]*)\))?(.*)")
 _NEGATED = re.compile(r"!\s*defined[\s(]*(\w+)")
 _WORD = re.compile(r"(?<![\w.$])(?<!->)[A-Za-z_]\w*")
@@ -74,6 +77,14 @@ class Names:
                 return True
             depth += (mark[1] == "if") - (mark[1] == "endif")
         return False
+
+    @cached_property
+    def has_opencl(self) -> bool:
+        return re.search(_WORDS_OF_OPENCL, self._text) is not None
+
+    @cached_property
+    def has_metal(self) -> bool:
+        return metal.mentions_metal(self._text)
 
     def has_use(self, name: str, following: str) -> bool:
         """Whether the name stands somewhere before text that matches a pattern such as `CALL`."""

@@ -1,4 +1,4 @@
-"""The files and strings of a project that may be part of an OpenCL program."""
+"""The files and strings of a project that may be part of a program in OpenCL C or Metal."""
 
 import os
 import re
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from asspace.model.tokens import Source
 from asspace.preprocess.text import Anchors
-from asspace.workspace import embedded, languages
+from asspace.workspace import embedded, languages, metal
 from asspace.workspace.fragments.names import Names
 from asspace.workspace.includers import has_includes
 from asspace.workspace.kernel_text import with_line_feeds
@@ -20,6 +20,7 @@ _LARGEST_HOST = 1 << 19
 _CODE_IN_STRINGS = (
     r"__(?:kernel|global|local|constant)\b",
     r"kernel\s+void",
+    *metal.PREAMBLE,
     r"""(?:["'`]|"\w*\(|\\n)\s*(?:#\s*define|typedef)\s""",
 )
 _DEFINITIONS = (
