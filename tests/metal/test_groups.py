@@ -2,7 +2,7 @@
 
 import pytest
 
-from metal.sources import BARRIER, check, is_decided, kernel
+from metal.sources import BARRIER, IDS, check, is_decided, kernel
 
 TILE = "threadgroup float tile[256];"
 
@@ -20,6 +20,7 @@ def needs_barrier(first, second, rule="local-race", **parts):
         ("ushort3 i [[thread_position_in_threadgroup]]", "i.x"),
         ("uint2 i [[thread_position_in_threadgroup]]", "(i.y * 16 + i.x)"),
         ("uint2 i [[thread_position_in_threadgroup]]", "(int2(i).y * 16 + short2(i.x, 0).x)"),
+        ("uint3 i [[thread_position_in_threadgroup]]", "i[0]"),
         ("uint i [[thread_index_in_threadgroup]]", "i"),
         ("uint s [[simdgroup_index_in_threadgroup]], uint l [[thread_index_in_simdgroup]]", "(s * 32 + l)"),
         ("uint q [[quadgroup_index_in_threadgroup]], uint l [[thread_index_in_quadgroup]]", "(q * 4 + l)"),
@@ -177,3 +178,42 @@ def test_a_boolean_function_constant_is_decided_both_ways():
     parameters = "constant uint &count, uint lid [[thread_index_in_threadgroup]], uint gid [[thread_position_in_grid]]"
     before = "constant bool whole [[function_constant(0)]];"
     needs_barrier(body, "float x = tile[255 - lid];", before=before, parameters=parameters)
+
+
+@pytest.mark.parametrize("declaration", ["short2 at(lid, 0);", "short2 at{lid, 0};", "short2 at = short2(lid, 0);"])
+def test_a_vector_is_an_index_however_it_is_declared(declaration):
+    needs_barrier(f"{TILE} {declaration} tile[at.x + at[1]] = data[gid];", "float x = tile[255 - lid];")
+
+
+@pytest.mark.parametrize(
+    "test", ["rows * rows < 4 && lid >= rows", "(lid < 0 && rows >= 2)", "rows && rows < 4 && rows >= 1"]
+)
+def test_two_comparisons_are_no_template(test):
+    needs_barrier(
+        f"{TILE} const int rows = 8; if ({test}) return; tile[lid] = data[gid];", "float x = tile[255 - lid];"
+    )
+
+
+def test_rows_that_are_dealt_out_to_simdgroups_bound_the_group():
+    body = """for (short round = 0; round < 2; ++round) { short row = 4 * round + simd; tile[32 * row + lane] = 0; }
+      BARRIER
+      for (short round = 0; round < 2; ++round) { short row = 4 * round + simd; tile[32 * row + lane] += 1; }"""
+    assert is_decided(kernel(body.replace("BARRIER", BARRIER), parameters=f"threadgroup float *tile, {IDS}"))
+
+
+def test_a_kernel_that_counts_its_simdgroups_in_y_has_rows_of_one_simdgroup():
+    parameters = """uint2 size [[threads_per_threadgroup]], threadgroup float *tile,
+                    uint lane [[thread_index_in_simdgroup]], uint simd [[simdgroup_index_in_threadgroup]]"""
+    body = "if (lane == 0) tile[simd] = data[simd];\nfloat x = tile[size.y - 1]; // local-race"
+    assert "group of 32x" in check(kernel(body, parameters=parameters)).diagnostics[0].notes[0].message
+
+
+def test_the_initialiser_of_a_threadgroup_variable_decides_nothing():
+    first = "threadgroup float tile[256] = {0.f}; tile[lid] = data[gid];"
+    assert not is_decided(kernel(first))
+    check(kernel(first + "\nfloat x = tile[255 - lid]; // local-race"))
+
+
+def test_a_change_of_shape_is_no_race():
+    parameters = "constant int &from, constant int &to, constant int &stride, uint2 gid [[thread_position_in_grid]]"
+    check(kernel("data[gid.y * from / to * stride + gid.x] = gid.y;", parameters=parameters))

@@ -73,6 +73,8 @@ class Host:
         for axis in (2, 1, 0) if subject.launch.last_id_is_fastest else (0, 1, 2):
             trace.linear_id = algebra.add(trace.linear_id, algebra.multiply(trace.ids[axis], self._count))
             self._count = algebra.multiply(self._count, sizes[axis])
+        if not (launch.shape or isinstance(trace.linear_id, int)):  # Its ids cannot all be at their largest.
+            trace.linear_id.high = LARGEST_GROUP - 1
         trace.sub_group_size = subject.launch.sub_group_size or self._value(leaves.sub_group_size)
 
     def _id(self, size: Term) -> Term:
@@ -119,6 +121,7 @@ class Host:
             return self._unknowns.opaque()
         if name in ("get_local_id", "get_local_size"):
             trace.dimensions.add(axis)
+        trace.asks_sub_group |= name in ("get_sub_group_id", "get_sub_group_local_id")
         if name.endswith("_id"):
             trace.item_axes.update([axis] if not name.startswith("get_group") else [])
             trace.group_axes.update([axis] if name.startswith(("get_group", "get_global")) else [])

@@ -27,7 +27,7 @@ _Variant = tuple[Span, frozenset[Span]]
 def search(candidates: Sequence[Subject], study: Callable[[Subject], Results], word: Wording) -> list[KernelSearch]:
     """Launched kernels come first, then other kernels, then the helpers that no search has entered."""
     unit = _UnitSearch(study, word)
-    launched = sorted((each for each in candidates if each.launch.sites), key=_open_constants)
+    launched = sorted(_fullest_first([each for each in candidates if each.launch.sites]), key=_open_constants)
     for subject in launched:
         unit.add(subject)
     for subject in (each for each in candidates if each.is_kernel and not each.launch.sites):
@@ -38,6 +38,32 @@ def search(candidates: Sequence[Subject], study: Callable[[Subject], Results], w
         if subject.extent not in unit.entered:
             unit.add(subject)
     return unit.searches
+
+
+def _fullest_first(subjects: Sequence[Subject]) -> list[Subject]:
+    """Only the first instance of a long template is searched, so it is the one that leaves out the fewest barriers."""
+    instances: dict[Span, list[Subject]] = {}
+    for subject in subjects:
+        instances.setdefault(subject.extent, []).append(subject)
+    for alike in (each for each in instances.values() if len(each) > 1):
+        alike.sort(key=lambda subject: -len({wait for each in subject.routines.values() for wait in _live_waits(each)}))
+    return [subject for alike in instances.values() for subject in alike]
+
+
+def _live_waits(routine: r.Routine) -> Iterator[Span | None]:
+    """Those outside the branches that a constant rules out."""
+    nodes = list(routine.body or ()) if routine.effects & r.WAITS else []
+    for node in nodes:
+        if type(node) is r.Wait:
+            yield node.span
+        elif type(node) is r.Fork and isinstance(test := _result(node.test), int):
+            nodes += node.if_true if test else node.if_false
+        else:
+            nodes += r.parts_of(node)
+
+
+def _result(node: r.Code) -> r.Code:
+    return node.steps[-1] if type(node) is r.Steps and node.steps else node
 
 
 def _open_constants(subject: Subject) -> int:

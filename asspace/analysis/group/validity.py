@@ -222,17 +222,17 @@ def _collides(
     )
     moves = strides and all(counter in leaves_of(event.offset) for counter in counters)
     may_differ = kinds_of(event.value) & (ID | OWN | OPAQUE) and not _copies_in_place(event)
-    if not (
-        may_differ
-        or (
-            moves and counters and any(part.kinds == ID for part in summands(event.offset)[0] if isinstance(part, Leaf))
-        )
-    ):
+    if not (may_differ or (moves and counters and any(map(_deals_out, summands(event.offset)[0])))):
         return False
     return any(
         users.setdefault(offset if moves else (offset, point // items), point % items) != point % items
         for point, offset in zip(active, offsets, strict=True)
     )
+
+
+def _deals_out(part: Compound) -> bool:
+    """Whether a part of an index is an id, or a quotient of one such as the sub-group's."""
+    return part.kinds == ID if isinstance(part, Leaf) else part.operator == "//" and part.kinds & ~SIZE == ID
 
 
 def _copies_in_place(event: MemoryEvent) -> bool:

@@ -20,11 +20,13 @@ from asspace.analysis.group.terms import (
     OWN,
     PER_ITEM,
     STEP,
+    Compound,
     Leaf,
     Term,
     in_order,
     kinds_of,
     leaves_of,
+    subterms,
     summands,
 )
 from asspace.analysis.group.trace import LoopEdge, MemoryEvent, Trace, WaitEvent
@@ -99,7 +101,16 @@ def _may_conflict(one: MemoryEvent, other: MemoryEvent) -> bool:
         return False
     if any(each.mode == "read" and each.use.is_volatile and not each.use.operator for each in (one, other)):
         return False
+    if any(map(_relates_host_values, subterms((one.offset, other.offset), HOST))):
+        return False
     return not any(part.kinds == MACRO for each in (one, other) for part in summands(each.offset)[0])
+
+
+def _relates_host_values(term: Compound) -> bool:
+    """Whether it divides a multiple of one by another, as in a change of shape. Only the host knows how they fit."""
+    if term.operator not in ("//", "%") or not kinds_of(term.operands[1]) & HOST:
+        return False
+    return any(part.operator == "*" and part.kinds & HOST for part in summands(term.operands[0])[0])
 
 
 def _assumptions(inquiry: Inquiry, grid: Grid, meeting: Encounter) -> list[Assumption] | None:

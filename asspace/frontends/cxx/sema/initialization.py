@@ -235,6 +235,8 @@ def directly(
         return constructed(frame, node, target, arguments, "constructor", at)
     if target.key == SMART_POINTER:
         return target, _owned(frame, node, target, arguments)
+    if target.kind == VECTOR and arguments and (value := frame.library.vector(frame, node, target, arguments)):
+        return target, value
     # A class that is not known may copy what a pointer points to.
     may_copy = target.unknown_kind == FOREIGN and any(each.type.decayed().kind == POINTER for each in arguments)
     if len(arguments) == 1 and target.kind != ARRAY and not may_copy:

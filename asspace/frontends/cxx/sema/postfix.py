@@ -54,7 +54,8 @@ def dereferenced(frame: Frame, node: Node, base: Operand, index: Operand | None 
     offset = frame.read(frame.library.as_object(frame, index)) if index else 0
     if type_.kind == VECTOR:
         component = type_.pointee.qualified(type_.space, type_.quals)
-        address = frame.member(base.term, type_, "", component, node.span) if base.is_lvalue else None
+        name = f"s{index.constant:x}" if index and type(index.constant) is int else ""
+        address = frame.member(base.term, type_, name, component, node.span) if base.is_lvalue else None
         if address and base.is_indirect and type_.space in (LOCAL, GLOBAL):
             address = tree.OffsetExpr(base.term, offset, component)
         return Operand(node, component, address, is_lvalue=base.is_lvalue, is_indirect=base.is_indirect)

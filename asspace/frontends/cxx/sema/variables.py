@@ -222,7 +222,7 @@ def _initialize(
     if source and type_.kind == ARRAY:
         if source.type == BRACES:
             value = initialization.converted(frame, source, type_, "element", name.token)
-            frame.store(variable.slot, type_, value, variable.span)
+            _store_first_value(frame, variable, value)
         if type_.length is None:
             variable.type = type_._replace(length=len(source.items) or source.type.length)
         return
@@ -241,9 +241,14 @@ def _initialize(
     variable.type = variable.type.qualified(type_.space, type_.quals)
     if variable.slot:
         variable.slot.type = frame.tree_type(variable.type)
-        if arguments or type_.space != LOCAL:  # The work-items do not each construct the object that they share.
-            frame.store(variable.slot, variable.type, value, variable.span)
+        _store_first_value(frame, variable, value)
     _remember(frame, variable, source, value)
+
+
+def _store_first_value(frame: Frame, variable: LocalVariable, value: Expr) -> None:
+    """The work-items do not each initialise an object that they share."""
+    if variable.type.space != LOCAL:
+        frame.store(variable.slot, variable.type, value, variable.span)
 
 
 def _remember(frame: Frame, variable: LocalVariable, source: Operand | None, value: Expr) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Final
 
 from asspace.frontends.cxx.context.frames import Frame
@@ -95,6 +95,15 @@ def _axes_in_use(name: str, kernel: Instance) -> list[int]:
     """A kernel that never reads an id in some dimension is not taken to be launched in it."""
     assert kernel.declared.body is not None
     words = kernel.declared.body.words
-    uses = (words[at + 1 : at + 3] for at, word in enumerate(words) if word == name)
-    selected = "".join(after[1] if after[0] == "." and set(after[1]) <= set(_AXES) else _AXES for after in uses)
+    selected = "".join(_selected(words[at + 1 : at + 4]) for at, word in enumerate(words) if word == name)
     return [axis for axis, letter in enumerate(_AXES) if letter in selected]
+
+
+def _selected(after: Sequence[str]) -> str:
+    """The components that the words after a vector's name may read."""
+    match after:
+        case [".", letters, *_] if set(letters) <= set(_AXES):
+            return letters
+        case ["[", "0" | "1" | "2" as axis, "]"]:
+            return _AXES[int(axis)]
+    return _AXES

@@ -8,7 +8,7 @@ from typing import Final
 from asspace.frontends.cxx.context.frames import Frame, Operand
 from asspace.frontends.cxx.context.kinds import constant_type, is_dependent, referent
 from asspace.frontends.cxx.context.library import Library, NamedCall
-from asspace.frontends.cxx.context.scopes import Bound, Instance, Meaning, Namespace, Overload
+from asspace.frontends.cxx.context.scopes import Bound, Instance, LocalVariable, Meaning, Namespace, Overload
 from asspace.frontends.cxx.context.state import SectionState
 from asspace.frontends.cxx.launching.kernels import KernelLaunches
 from asspace.frontends.cxx.libraries import kernel_instances
@@ -23,7 +23,7 @@ from asspace.ir.tree import Expr, FunctionTree
 from asspace.model.record_layout import RecordShape
 from asspace.model.spaces import LOCAL
 from asspace.model.tokens import Token
-from asspace.model.types import ARRAY, POINTER, Type
+from asspace.model.types import ARRAY, POINTER, Type, pointer_to
 
 _FLAGS: Final = (*tables.ROOT, classes.FLAGS.name)
 _SAMPLING: Final = kernel_instances.Sampling(usual=3, telling_kind=POINTER)
@@ -68,6 +68,11 @@ class MetalLibrary(Library):
 
     def value_from_host(self, frame: Frame, constant: Bound) -> Expr:
         return constants.value_of(frame, constant)
+
+    def on_variable(self, frame: Frame, declaration: Node, variable: LocalVariable, given: Sequence[Operand]) -> None:
+        """It is not known which threads run the initialiser of a threadgroup variable, or whether they wait for it."""
+        if given and variable.type.space == LOCAL:
+            frame.forget([Operand(declaration, pointer_to(variable.type), variable.slot)])
 
     # Expressions
 
