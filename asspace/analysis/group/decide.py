@@ -86,12 +86,14 @@ class Decider:
     def __init__(
         self, trace: Trace, algebra: Algebra, solver: SmtSolver, budget: Budget, undecided: Container[Hashable]
     ) -> None:
-        """In the `undecided` memories, which are already in doubt, only a witness is worth the solver's time."""
+        """In the `undecided` memories, and in a trace that was cut short, only a witness is worth the solver's time."""
         self.trace, self.algebra, self._solver, self._undecided = trace, algebra, solver, undecided
         self._budget, self.group = budget, GroupEvaluation(trace, algebra, budget)
         self.items = TwoItems(trace, algebra)
         guards = (each for event in trace.waits if event.wait.scope == "group" for each in event.path)
-        self._uniform = {each for each in guards if kinds_of(each) & OPAQUE and not kinds_of(each) & ID}
+        self._uniform = {
+            each for each in guards if kinds_of(each) & OPAQUE and (each in trace.loop_tests or not kinds_of(each) & ID)
+        }
         """Conditions that are not understood, but must be the same for all because a barrier lies under them."""
 
     def meet(self, pair: AccessPair, spacing: Spacing, *, only_quickly: bool = False) -> Verdict:
@@ -109,7 +111,8 @@ class Decider:
         if only_quickly:
             return _BY_DATA
         early = self._without_search(pair, offsets, spacing)
-        if isinstance(early, Witness) or (early and first.region.memory in self._undecided):
+        is_in_doubt = first.region.memory in self._undecided or self.trace.cut_short
+        if isinstance(early, Witness) or (early and is_in_doubt):
             return early
         differ = self.items.values_differ(first.value, second.value) if first.mode == second.mode == "write" else 1
         other = self.items.of_second
@@ -119,7 +122,7 @@ class Decider:
         conditions += (1 if differ is None else differ,)
         doubt = Undecided("work-items may store different values in one element") if differ is None else None
         verdict = early or doubt or self._witness(pair, offsets, paths, conditions, spacing, candidates)
-        if isinstance(verdict, Witness) or first.region.memory in self._undecided:
+        if isinstance(verdict, Witness) or is_in_doubt:
             return verdict
         if self._budget.is_short_of_queries:
             return Undecided("too many of its accesses need the solver")
@@ -232,7 +235,7 @@ class Decider:
         spacing: Spacing,
         candidates: list[Meeting] | None,
     ) -> Witness | Undecided:
-        data = self._data_in_indexes(pair, offsets) or []
+        data, conditions = self._data_in_indexes(pair, offsets) or [], self._without_common_tests(pair, conditions)
         for value in (0, 1) if data and not _mixes(offsets, data) else (0,):
             values = dict.fromkeys(data, value)
             substitute = self.algebra.substitution(values)
@@ -243,6 +246,16 @@ class Decider:
             for model in self._models(modest, candidates):
                 return self._described(pair, model, tuple(modest), bool(data))
         return _BY_DATA if data or kinds_of(*conditions) & INEXACT else Undecided("it depends on how often a loop runs")
+
+    def _without_common_tests(self, pair: AccessPair, conditions: Path) -> Path:
+        """Code is taken to be reachable. So a test of data that the whole group passes on its way to both accesses
+        needs no model, unless another condition has the same data."""
+        common = (each for each in pair.first.path if each in pair.second.path and kinds_of(each) & INEXACT)
+        uniform = [each for each in common if each in self._uniform or not kinds_of(each) & PER_ITEM]
+        passed = {*uniform, *map(self.items.of_second, uniform)}
+        others = leaves_of(*(each for each in conditions if each not in passed))
+        data = {leaf for leaf in others if leaf.kinds & (INEXACT | HOST)}
+        return tuple([each for each in conditions if each not in passed or not data.isdisjoint(leaves_of(each))])
 
     def _modest(self, offsets: Sequence[Term], data: Mapping[Leaf, int]) -> Iterator[Term]:
         for offset, side in zip(offsets, self.items.sides, strict=True):
