@@ -26,7 +26,7 @@ from asspace.frontends.cxx.context.state import SectionState
 from asspace.frontends.cxx.templates import classes, deduction, expansions, parameters, signatures
 from asspace.frontends.ranking import Rank
 from asspace.model import spaces
-from asspace.model.types import FUNCTION, POINTER, RECORD, Type
+from asspace.model.types import FUNCTION, POINTER, RECORD, UNKNOWN, Type
 
 
 class Substituted(NamedTuple):
@@ -51,11 +51,13 @@ def substitute(bound: Bound, explicit: Sequence[Type], arguments: Sequence[Opera
             bindings[name] = pack_of(given + canonical(found[name][0]).params[len(given) :])
     if deduction.has_conflict(pattern, bindings) and arguments:
         rank = max(rank, Rank.WRONG_SPACE)
-    words = {word for each in declared.parameters for word in each.words}
+    barren = {at for at, pair in enumerate(zip(pattern.params, arguments, strict=False)) if _deduces_nothing(*pair)}
+    words = {word for at, each in enumerate(declared.parameters) if at not in barren for word in each.words}
     for name, default, is_pack, *_ in parameters.parameters_of(declared):
         if name not in bindings and name not in words and not default:
             bindings[name] = pack_of(()) if is_pack else UNKNOWN_TYPE
-            rank = rank if is_pack or not declared.is_understood else Rank.IMPOSSIBLE
+            may_be_empty = is_pack and not any(name in each.words for each in declared.parameters)
+            rank = rank if may_be_empty or not declared.is_understood else Rank.IMPOSSIBLE
     is_exact = state.keeps_constants(
         declared, (bindings.get(each.name, UNKNOWN_TYPE) for each in parameters.parameters_of(declared))
     )
@@ -71,6 +73,13 @@ def substitute(bound: Bound, explicit: Sequence[Type], arguments: Sequence[Opera
         if explicit and _parameters_in_spaces(type_, state) > _parameters_in_spaces(pattern, state):
             rank = max(rank, Rank.WRONG_SPACE)
         return Substituted(scope, type_, Rank.IMPOSSIBLE if verdict is False else rank, not verdict or state.doubts > 0)
+
+
+def _deduces_nothing(parameter: Type, argument: Operand) -> bool:
+    """A number is no instance of a missing header's class template, such as `tuple<A, B>`."""
+    return (
+        referent(parameter).kind == UNKNOWN and not contains(parameter, PLACEHOLDER) and argument.type.kind in NUMBERS
+    )
 
 
 def _parameters_in_spaces(function: Type, state: SectionState) -> int:
