@@ -49,7 +49,7 @@ from asspace.analysis.group.terms import (
     sources_of,
     summands,
 )
-from asspace.analysis.group.trace import Path, Trace, WaitEvent
+from asspace.analysis.group.trace import MemoryEvent, Path, Trace, WaitEvent
 from asspace.analysis.group.two_items import TwoItems
 from asspace.ir.sync import ALL_LANES
 
@@ -90,6 +90,7 @@ class Decider:
         self.trace, self.algebra, self._solver, self._undecided = trace, algebra, solver, undecided
         self._budget, self.group = budget, GroupEvaluation(trace, algebra, budget)
         self.items = TwoItems(trace, algebra)
+        self._uncovered: dict[tuple[MemoryEvent, tuple[MemoryEvent, ...]], Path] = {}
         guards = (each for event in trace.waits if event.wait.scope == "group" for each in event.path)
         self._uniform = {
             each for each in guards if kinds_of(each) & OPAQUE and (each in trace.loop_tests or not kinds_of(each) & ID)
@@ -201,13 +202,18 @@ class Decider:
 
     def _not_read_back(self, pair: AccessPair) -> Path:
         """The conditions under which a reader has not written the element itself."""
-        algebra, first, read = self.algebra, pair.first, pair.second
+        first, read = pair.first, pair.second
         if first.mode != "write" or read.mode != "read" or first.starts_copy:
             return ()
         if not kinds_of(first.offset, first.value, *first.path) & (ID | OWN | OPAQUE):
             return (0,)  # Every work-item has made this very store.
-        conditions = []
-        for write in pair.own_writes[-_OWN_WRITES:]:
+        if (key := (read, pair.own_writes[-_OWN_WRITES:])) not in self._uncovered:
+            self._uncovered[key] = self._not_covered(*key)
+        return self._uncovered[key]
+
+    def _not_covered(self, read: MemoryEvent, writes: Sequence[MemoryEvent]) -> Path:
+        algebra, conditions = self.algebra, []
+        for write in writes:
             counters = {leaf for leaf in leaves_of(write.offset, *write.path) if leaf.kinds & (STEP | OPAQUE | OWN)}
             if write.region.view == read.region.view and counters <= leaves_of(read.offset, *read.path):
                 distance = algebra.subtract(read.offset, write.offset)

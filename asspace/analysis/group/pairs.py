@@ -92,7 +92,7 @@ def conflicts(
             for earlier, first in list(uses.values() if event.writes else stores):
                 if next(compared) > PAIRS:
                     raise OverBudget("it has too many accesses between two barriers")
-                if _may_conflict(first, event, trace, algebra):
+                if _may_conflict(first, event, trace):
                     between = [mark for at, mark in marks.values() if at > earlier]
                     if pair := _pair(first, event, (earlier, position), between, orders, algebra):
                         yield pair._replace(own_writes=own)
@@ -156,7 +156,7 @@ def _pair(
     return AccessPair(first, second, positions, tuple(waits), facts, ())
 
 
-def _may_conflict(first: MemoryEvent, second: MemoryEvent, trace: Trace, algebra: Algebra) -> bool:
+def _may_conflict(first: MemoryEvent, second: MemoryEvent, trace: Trace) -> bool:
     """Rules out, with no search, the pairs that touch different bytes and those that only one work-item makes."""
     if (first.allows_atomics and second.allows_atomics) or not _may_overlap(first, second):
         return False
@@ -172,7 +172,7 @@ def _may_conflict(first: MemoryEvent, second: MemoryEvent, trace: Trace, algebra
     ids = [each for each in ids if not isinstance(each, int)]
     if all(any(_pins(each, id_) for each in first.path if each in second.path) for id_ in ids):
         return False
-    return not (len(ids) == 1 and _is_own_element(first, second, ids[0], algebra))
+    return not (len(ids) == 1 and _is_own_element(first, second, ids[0]))
 
 
 def _is_sibling(copy: MemoryEvent, other: MemoryEvent) -> bool:
@@ -191,9 +191,10 @@ def _pins(condition: Term, id_: Term) -> bool:
     )
 
 
-def _is_own_element(first: MemoryEvent, second: MemoryEvent, id_: Term, algebra: Algebra) -> bool:
+def _is_own_element(first: MemoryEvent, second: MemoryEvent, id_: Term) -> bool:
     """Whether both stay within one element of an array that has an element for each work-item."""
-    factor, distance = factor_of(id_, first.offset), algebra.subtract(second.offset, first.offset)
-    if kinds_of(algebra.add(first.offset, id_, -factor)) & PER_ITEM or not isinstance(distance, int):
+    (mine, start), (theirs, other_start) = summands(first.offset), summands(second.offset)
+    if mine != theirs or kinds_of(*(part for part in mine if part is not id_)) & PER_ITEM:
         return False
+    factor, distance = factor_of(id_, first.offset), other_start - start
     return max(first.size, distance + second.size) - min(0, distance) <= abs(factor)
