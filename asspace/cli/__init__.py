@@ -14,7 +14,9 @@ _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 def command() -> int:
     """The `asspace` executable. A check makes many objects and few cycles, so it collects garbage seldom."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    return main()
+    status = main()
+    gc.freeze()  # Python would otherwise collect all the syntax trees, just before the process ends.
+    return status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
