@@ -67,3 +67,18 @@ def test_a_kernel_without_local_memory_is_not_searched_after_its_guard():
         code = "kernel void k(global int *p) { if (get_global_id(0) >= p[0]) return; p[1] = p[2]; }"
         check_unit(Source("k.cl", code), Options("CL1.2"), pipeline=Pipeline())
     assert not spy.called
+
+
+def test_a_library_call_after_the_guard_still_leaves_a_buffer_undecided():
+    code = """__global__ void k(const int *sizes) {
+      __shared__ int table[64];
+      table[threadIdx.x] = 1;
+      __syncthreads();
+      if (threadIdx.x >= sizes[0]) return;
+      memset(table, 0, sizes[1]);
+    }
+    void run(int *sizes) { k<<<1, 64>>>(sizes); }"""
+    with mock.patch.object(trimming, "_steps_to_guard", lambda _: None):
+        expected = check_unit(Source("k.cu", code), Options("cuda"))
+    assert expected.gaps or expected.diagnostics
+    assert check_unit(Source("k.cu", code), Options("cuda")) == expected

@@ -37,7 +37,7 @@ def candidates(trees: Sequence[FunctionTree], scope: FileScope, dialect: Dialect
         if instances[key] <= budget.INSTANCES and (function.kernel or function.key not in routines.called):
             routine = routines.get(function.key, is_call=False)
             if routine and function.kernel:
-                routine = trimmed(routine)
+                routine = trimmed(routine, is_cxx=dialect.is_cxx)
             if routine and any(
                 test(routine, is_kernel=function.kernel) for test in (concerns_group, concerns_other_memory)
             ):

@@ -6,34 +6,31 @@ stands for all the private memory that it leads to.
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Sequence
 from operator import is_
 from typing import Final
 
+from asspace.analysis.group.address_flow import (
+    ANY_PRIVATE,
+    ANY_WATCHED,
+    TO_PRIVATE,
+    TO_WATCHED,
+    AddressFlow,
+    SlotFacts,
+    roots_of,
+)
 from asspace.analysis.group.subject import Subject
 from asspace.analysis.group.trimming import lookup_tables
 from asspace.ir import routines as r
 from asspace.ir.routine_builder import OPAQUE
 from asspace.ir.routines import Code, Routine
-from asspace.model.spaces import LOCAL
 
-# The addresses in a value, as bits. Each further pair of bits is for the memory that the pair before leads to.
-_TO_WATCHED: Final = 0b01
-_TO_PRIVATE: Final = 0b10
-_ANY_WATCHED: Final = 0b01_01_01_01
-_ANY_PRIVATE: Final = 0b10_10_10_10
-_DEEPEST: Final = 0b11_00_00_00
-_PASSING_ON: Final = (r.Compute, r.Convert, r.Element, r.Component, r.Mix, r.Steps, r.Fork, r.Boundary, r.Undetermined)
-"""These nodes hold an address only if one of their parts does."""
 _WITHOUT_EFFECTS: Final = (int, r.Var, r.VarAddress, r.Undetermined, r.Buffer, r.HostValue)
-_STORING: Final = -1
-"""A slot that is set for the routines that may write the memory that is watched."""
 
 
 def pruned_outside_local_memory(subject: Subject, *, keeps_data: bool) -> Subject:
     """Watches global memory and the arrays of known length. Without the data, little but the indexes is left."""
-    addresses = _Addresses(subject, watches_local=False)
+    addresses = AddressFlow(subject, watches_local=False)
     routines = _Pruning(addresses, subject.key, keeps_data=keeps_data).routines()
     if not keeps_data:  # The ids that only reach data still show which dimensions a launch has.
         own = routines[subject.key]
@@ -43,12 +40,12 @@ def pruned_outside_local_memory(subject: Subject, *, keeps_data: bool) -> Subjec
 
 def reads_what_it_may_write(subject: Subject) -> bool:
     """Whether a kernel may load from global memory other than through the arguments that it only reads."""
-    return _Addresses(subject, watches_local=False, watches_arrays=False).has_loads
+    return AddressFlow(subject, watches_local=False, watches_arrays=False).has_loads
 
 
 def pruned(subject: Subject) -> Subject:
     """Watches local memory, but for the reads of lookup tables."""
-    addresses = _Addresses(subject, watches_local=True, tables=lookup_tables(subject))
+    addresses = AddressFlow(subject, watches_local=True, tables=lookup_tables(subject))
     routines = _Pruning(addresses, subject.key, keeps_data=True).routines()
     own = routines[subject.key]
     outline = (
@@ -58,173 +55,12 @@ def pruned(subject: Subject) -> Subject:
     return subject._replace(routines={**addresses.routines, **routines})
 
 
-def _may_hold_address(form: r.Form) -> bool:
-    return form != "real" if isinstance(form, str) else abs(form) >= 32
-
-
-def _in_local(parameter: r.Formal, is_kernel: bool) -> int:
-    return _TO_WATCHED * (parameter.form == "local") if is_kernel else _ANY_WATCHED * _may_hold_address(parameter.form)
-
-
-def _in_global(parameter: r.Formal) -> int:
-    """Different arguments do not alias, so there is no race on one that is only read."""
-    if parameter.form in ("global", "pointer"):
-        return _TO_WATCHED * (not parameter.is_only_read)
-    return _ANY_WATCHED * (parameter.form in ("record", "any"))
-
-
-def _behind(bits: int) -> int:
-    """The bits of a pointer to a value."""
-    return (bits << 2 | bits & _DEEPEST) & (_ANY_WATCHED | _ANY_PRIVATE)
-
-
-def _roots(node: Code) -> Iterator[r.Var | r.VarAddress]:
-    """The variables from which an address in a value may come."""
-    match node:
-        case r.Var() | r.VarAddress():
-            yield node
-        case r.Element(pointer):
-            yield from _roots(pointer)
-        case r.MemoryUse(form=form) | r.Convert(form=form) if not _may_hold_address(form):
-            pass
-        case r.Steps(steps):
-            yield from _roots(steps[-1]) if steps else ()
-        case _:
-            yield from (root for part in r.parts_of(node) for root in _roots(part))
-
-
-class _Facts:
-    """Bits that only grow, for the slots of routines. A routine that has read some is due again once they change."""
-
-    def __init__(self, first: str) -> None:
-        self._bits: dict[tuple[str, int], int] = {}
-        self._readers: dict[tuple[str, int], dict[str, None]] = defaultdict(dict)
-        self._due = {first: None}
-
-    def read(self, reader: str, key: str, slot: int) -> int:
-        self._readers[key, slot][reader] = None
-        return self._bits.get((key, slot), 0)
-
-    def add(self, key: str, slot: int, bits: int) -> None:
-        if bits and bits & ~(old := self._bits.get((key, slot), 0)):
-            self._bits[key, slot] = old | bits
-            self._due |= self._readers.pop((key, slot), {})
-
-    def due(self) -> Iterator[str]:
-        """Yields the keys of routines until nothing changes."""
-        while self._due:
-            yield self._due.popitem()[0]
-
-
-class _Addresses:
-    """Works out which variables may hold or lead to an address in the memory that is watched, or in private memory."""
-
-    def __init__(
-        self, subject: Subject, *, watches_local: bool, watches_arrays: bool = True, tables: Set[r.Buffer] = frozenset()
-    ) -> None:
-        self.tables = tables
-        """The local buffers of which only the writes are watched."""
-        self._watches_arrays = watches_arrays and not watches_local
-        self.has_loads = False
-        """Some access may read the memory that is watched."""
-        key, is_kernel, self.watches_local = subject.key, subject.is_kernel, watches_local
-        self.routines = {key: subject.routine}
-        self._callees = subject.routines.get
-        self._variables = _Facts(key)
-        self.bits: dict[tuple[str, int], int] = {}
-        """Those of each node, by the key of its routine and its identity."""
-        for slot, parameter in enumerate(subject.routine.parameters, 1):
-            self._variables.add(key, slot, _in_local(parameter, is_kernel) if watches_local else _in_global(parameter))
-        self.queries: dict[r.Query, None] = {}
-        self._stores = 0
-        for due in self._variables.due():
-            if due == key:
-                self.storing_steps = self._routine(key)
-            else:
-                self._routine(due)
-
-    def _routine(self, key: str) -> list[bool]:
-        """Visits a body, and tells for each step whether it may write local memory."""
-        storing = [self._may_store(key, step) for step in self.routines[key].body or ()]
-        self._variables.add(key, _STORING, any(storing))
-        return storing
-
-    def _may_store(self, key: str, step: Code) -> bool:
-        """Visits a step, and tells whether it may write local memory."""
-        before = self._stores
-        self._visit(key, step)
-        return self._stores > before
-
-    def _visit(self, key: str, node: Code) -> int:
-        parts, bits = [0 if isinstance(each, int) else self._visit(key, each) for each in r.parts_of(node)], 0
-        if isinstance(node, _PASSING_ON) and not any(parts):
-            return 0
-        if type(node) is r.MemoryUse and node.mode.endswith("write"):
-            self._stores += node.is_local or parts[0] & _TO_WATCHED
-        if type(node) is r.MemoryUse and parts[0] & _TO_WATCHED:
-            self.has_loads |= node.mode != "write" or bool(node.operator)
-        match node:
-            case r.Var(slot):
-                bits = self._variables.read(key, key, slot)
-            case r.VarAddress(slot):
-                bits = _behind(self._variables.read(key, key, slot)) | _TO_PRIVATE
-            case r.Query(_, int()):
-                self.queries[node] = None
-            case r.Buffer(space=space):
-                bits = _TO_WATCHED * ((space == LOCAL) == self.watches_local and node not in self.tables)
-            case r.Decay(array=r.Buffer()) if self._watches_arrays:
-                bits = parts[0] | _TO_WATCHED
-            case r.MemoryUse(form=form) | r.Convert(form=form) if not _may_hold_address(form):
-                pass
-            case r.MemoryUse(address=address, value=value, form=form):
-                bits = parts[0] >> 2 | parts[0] & _DEEPEST | parts[1]
-                if form == "local" and self.watches_local and not (self.tables and parts[0] & _TO_PRIVATE):
-                    bits |= _TO_WATCHED
-                self._share(key, address, _behind(parts[1]))
-                self._share(key, value, bits)
-            case r.SetVar(slot, value):
-                self._variables.add(key, slot, parts[0])
-                bits = self._variables.read(key, key, slot)
-                self._share(key, value, bits)
-            case r.Invoke():
-                bits = self._call(key, node, parts)
-            case r.Element() | r.Steps():
-                bits = parts[0 if type(node) is r.Element else -1] if parts else 0
-            case _:
-                for each in parts:
-                    bits |= each
-        if bits:
-            self.bits[key, id(node)] = bits
-        return bits
-
-    def _call(self, key: str, node: r.Invoke, arguments: Sequence[int]) -> int:
-        callee = self._callees(node.key)
-        if callee is None:
-            return 0
-        for slot, bits in enumerate(arguments, 1):
-            self._variables.add(node.key, slot, bits)
-        if node.key not in self.routines:
-            self.routines[node.key] = callee
-            self._routine(node.key)
-        self._stores += self._variables.read(key, node.key, _STORING)
-        for slot, (argument, bits) in enumerate(zip(node.arguments, arguments, strict=True), 1):
-            if bits & _ANY_PRIVATE:
-                self._share(key, argument, self._variables.read(key, node.key, slot))
-        return self._variables.read(key, node.key, r.RESULT)
-
-    def _share(self, key: str, pointer: Code, bits: int) -> None:
-        """What is stored through a copy of a private pointer shows through the pointer too."""
-        if bits >> 2 and self.bits.get((key, id(pointer)), 0) & _ANY_PRIVATE:
-            for root in _roots(pointer):
-                self._variables.add(key, root.slot, bits >> 2 if type(root) is r.VarAddress else bits >> 2 << 2)
-
-
 class _Pruning:
-    def __init__(self, addresses: _Addresses, key: str, *, keeps_data: bool) -> None:
+    def __init__(self, addresses: AddressFlow, key: str, *, keeps_data: bool) -> None:
         self._addresses, self._keeps_data = addresses, keeps_data
         self._kept_effects = r.SUBSCRIPTS if not keeps_data else 0 if addresses.tables else r.CONCERNS_GROUP
         """A call with one of these is kept whatever its arguments are."""
-        self._needed = _Facts(key)
+        self._needed = SlotFacts(key)
         """Which variables matter."""
         self._pruned: dict[str, Routine] = {}
         self._key = ""
@@ -256,7 +92,7 @@ class _Pruning:
 
     def _is_alias(self, node: Code) -> bool:
         """Whether a variable that matters may be changed through a value."""
-        return bool(self._bits(node) & _ANY_PRIVATE) and any(self._matters(root.slot) for root in _roots(node))
+        return bool(self._bits(node) & ANY_PRIVATE) and any(self._matters(root.slot) for root in roots_of(node))
 
     def _matters(self, slot: int, key: str = "") -> bool:
         matters = bool(self._needed.read(self._key, key or self._key, slot))
@@ -291,7 +127,7 @@ class _Pruning:
             case r.Invoke(_, arguments):
                 return (self._call(node),) if self._has_effects(node) else self._block(arguments)
             case r.Forget(addresses):
-                is_kept = addresses is None or any(self._bits(each) & _ANY_WATCHED for each in addresses)
+                is_kept = addresses is None or any(self._bits(each) & ANY_WATCHED for each in addresses)
                 is_kept = is_kept or any(map(self._is_alias, addresses or ()))
             case r.Compute("&&" | "||", (left, right)):
                 is_kept = bool(self._effects(right))
@@ -334,7 +170,7 @@ class _Pruning:
         match use.address:
             case r.Element(r.Decay(r.VarAddress()), int(position), _, int(length)) if 0 <= position < length:
                 return False
-        if self._bits(use.address) & _TO_WATCHED:
+        if self._bits(use.address) & TO_WATCHED:
             return True
         return use.is_local and self._addresses.watches_local and not (self._addresses.tables and use.mode == "read")
 
@@ -367,7 +203,7 @@ class _Pruning:
         match node:
             case r.Mix(operands) if not self._keeps_data:
                 return self._opaque(operands)
-            case r.MemoryUse("read", address) if not (self._keeps_data or self._bits(address) & _TO_PRIVATE):
+            case r.MemoryUse("read", address) if not (self._keeps_data or self._bits(address) & TO_PRIVATE):
                 return self._opaque([node])
             case r.Var(slot) | r.VarAddress(slot) | r.SetVar(slot):
                 self._needed.add(self._key, slot, 1)
@@ -387,7 +223,7 @@ class _Pruning:
         callee = self._addresses.routines.get(node.key)
         if callee is None or callee.effects & self._kept_effects:
             return True
-        if any(self._bits(each) & _ANY_WATCHED for each in node.arguments):
+        if any(self._bits(each) & ANY_WATCHED for each in node.arguments):
             return True
         return bool(callee.effects & r.STORES) and any(map(self._is_alias, node.arguments))
 

@@ -2,7 +2,8 @@
 
 A kernel may start with `if (id >= sizes->count) return;`. Data then decides which work-items run the rest. A fault of
 one access, or a race on global memory, is reported only for accesses that surely run (see `sure_conditions` and
-`_assumed_conditions`). So only races on local memory are left after such a guard, and those need a write.
+`_assumed_conditions`). So only races on local memory are left after such a guard, and those need a write. In C,
+every write is in sight. In C++, a library function that is not followed may make one, so all of local memory is kept.
 """
 
 from __future__ import annotations
@@ -21,12 +22,12 @@ _Origin = Literal["id", "argument", "loaded", None]
 """A value grows with the first id, is an address in a pointer argument, or was loaded from one."""
 
 
-def trimmed(kernel: Routine) -> Routine:
+def trimmed(kernel: Routine, *, is_cxx: bool) -> Routine:
     """Keeps the steps that any of the searches needs."""
     if (steps := _steps_to_guard(kernel)) is None:
         return kernel
     if kernel.effects & (r.CONCERNS_GROUP | r.READS | r.WRITES):
-        barrier = _steps_to_last_barrier(kernel)
+        barrier = None if is_cxx else _steps_to_last_barrier(kernel)
         if barrier is None or kernel.last(r.WRITES) > barrier:
             return kernel
     return _first_steps(kernel, steps)
@@ -40,7 +41,7 @@ def trimmed_outside_local_memory(kernel: Routine) -> Routine:
 def lookup_tables(subject: Subject) -> frozenset[r.Buffer]:
     """The local buffers that a kernel writes only before its last barrier, and reads only after its guard."""
     kernel = subject.routine
-    if not subject.is_kernel or not (barrier := _steps_to_last_barrier(kernel)):
+    if not subject.is_kernel or subject.may_be_instance or not (barrier := _steps_to_last_barrier(kernel)):
         return frozenset()
     guard = _steps_to_guard(kernel)
     if guard is None or any(each & r.READS for each in kernel.outline[:guard]):
