@@ -1,8 +1,7 @@
 """The hint for a branch that no build took, which names only the macros that a flag can change."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
 from typing import Final, NamedTuple
 
 from asspace.model.layout import Conditional, SourceLayout
@@ -43,6 +42,7 @@ class BranchAdvice:
     def __init__(self, own: ReadSource, others: Sequence[ReadSource]) -> None:
         self._own, self._others = own, others
         self._chains = dict(_chains(own.layout))
+        self._by_name: dict[str, list[_Definition]] = {}
 
     def hint(self, start: int) -> str:
         """Returns the hint for the branch at an offset, which is empty if no flag can select the branch."""
@@ -58,38 +58,33 @@ class BranchAdvice:
             flag = f"Set {', '.join(switches[:_MACROS_NAMED])} with -D or -U"
         return f"{flag} to check such a branch, or list the host's builds under 'variants'."
 
-    @cached_property
-    def _definitions(self) -> dict[str, list[_Definition]]:
-        by_name: dict[str, list[_Definition]] = {}
-        for source in (self._own, *self._others):
-            for name, definition in _definitions_read(source):
-                by_name.setdefault(name, []).append(
-                    definition if source is self._own else definition._replace(offset=-1)
-                )
-        return by_name
+    def _definitions(self, name: str) -> list[_Definition]:
+        if name not in self._by_name:
+            others = (each._replace(offset=-1) for source in self._others for each in _definitions_read(name, source))
+            self._by_name[name] = [*_definitions_read(name, self._own), *others]
+        return self._by_name[name]
 
 
-def _switches(names: Sequence[str], definitions: Mapping[str, list[_Definition]], place: int) -> list[str]:
+def _switches(names: Sequence[str], definitions: Callable[[str], list[_Definition]], place: int) -> list[str]:
     """Returns the macros that a flag can change.
 
     A macro that the code defines stands for its inputs, which under `#ifndef` include the macro itself.
     """
     switches, pending = [], list(names)
     for name in pending:
-        earlier = [each.inputs(place) for each in definitions.get(name, ()) if each.offset < place]
+        earlier = [each.inputs(place) for each in definitions(name) if each.offset < place]
         if all(name in inputs for inputs in earlier):
             switches.append(name)
         pending += dict.fromkeys(macro for inputs in earlier for macro in inputs if macro not in pending)
     return switches
 
 
-def _definitions_read(source: ReadSource) -> Iterator[tuple[str, _Definition]]:
-    chains = [chain for _, chain in _chains(source.layout)]
-    for name, offset, replacement in source.layout.macros:
-        around = [chain for chain in chains if chain[-1].start <= offset < chain[-1].end]
+def _definitions_read(name: str, source: ReadSource) -> Iterator[_Definition]:
+    for _, offset, replacement in [each for each in source.layout.macros if each[0] == name]:
+        around = [chain for _, chain in _chains(source.layout) if chain[-1].start <= offset < chain[-1].end]
         if all(chain[-1].start in source.taken for chain in around):
             conditions = tuple(chain for chain in around if not _is_guard(chain, source))
-            yield name, _Definition(offset, replacement or "", conditions)
+            yield _Definition(offset, replacement or "", conditions)
 
 
 def _is_guard(chain: Conditional, source: ReadSource) -> bool:
