@@ -79,7 +79,7 @@ class Encounter(NamedTuple):
 class Grid:
     def __init__(self, bench: Workbench, trace: Trace, shape: Shape, numbering: Numbering = far_apart) -> None:
         self.trace, self.shape, self.size, self._budget = trace, shape, prod(shape), bench.budget
-        self._algebra = bench.algebra
+        self.algebra = bench.algebra
         self._points: dict[tuple[Leaf, ...], Points] = {}
         self._fixed = _host_values(bench, trace, shape, numbering)
         counts = dict(zip(bench.leaves.group_counts, self._group_counts(), strict=True))
@@ -111,10 +111,10 @@ class Grid:
         if not points.can_evaluate(access.offset):
             return points, []
         self._budget.spend_points(points.count)
-        conditions = (*self._facts, *access.path, *access.bounds, *earlier_rounds(access, self.trace, self._algebra))
+        conditions = (*self._facts, *access.path, *access.bounds, *earlier_rounds(access, self.trace, self.algebra))
         # A quotient of the host's values that serves as a divisor may be zero only for the numbers chosen here.
         divisors = (each.operands[1] for each in subterms([access.offset], HOST) if each.operator in ("//", "%"))
-        conditions += tuple([self._algebra.less(0, each) for each in divisors])
+        conditions += tuple([self.algebra.less(0, each) for each in divisors])
         return points, points.where(filter(points.can_evaluate, conditions))
 
     def meetings(self, accesses: Sequence[MemoryEvent]) -> Iterator[Encounter]:

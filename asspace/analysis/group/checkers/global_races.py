@@ -124,7 +124,20 @@ def _assumptions(inquiry: Inquiry, grid: Grid, meeting: Encounter) -> list[Assum
         return None
     assumptions = _assumed_conditions(meeting, grid.trace)
     needs_groups = not meeting.is_in_one_group and inquiry.launch.site is None
-    return None if assumptions is None else assumptions + [Assumption("groups")] * needs_groups
+    if assumptions is None:
+        return None
+    return assumptions + [Assumption("groups")] * needs_groups + [Assumption("warp")] * _lockstep_orders(grid, meeting)
+
+
+def _lockstep_orders(grid: Grid, meeting: Encounter) -> bool:
+    """Lockstep orders neither an access with itself nor the two sides of a branch."""
+    one, other, is_in_one_group = meeting
+    first, second = one.access, other.access
+    width = grid.trace.sub_group_size
+    if not (is_in_one_group and isinstance(width, int)) or first.site == second.site:
+        return False
+    is_in_one_warp = len({(each.value(grid.trace.linear_id) or 0) // width for each in (one, other)}) == 1
+    return is_in_one_warp and not any(grid.algebra.negate(each) in second.path for each in first.path)
 
 
 def _race(inquiry: Inquiry, grid: Grid, meeting: Encounter, assumptions: Sequence[Assumption]) -> Race:
