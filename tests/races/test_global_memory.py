@@ -50,7 +50,6 @@ def sycl(statements, launch="sycl::range<1>(n), [=](sycl::id<1> i)"):
         ("if (i > 0) a[i] += a[i - 1];", RACE),
         ("a[i] /= a[0];", RACE),
         ("a[i] = b[i]; c[i] = a[i ^ 1];", MAYBE),
-        ("a[i] = b[i]; c[i] = a[i ^ 64];", RACE),
         ("for (int j = 0; j < 3; ++j) a[2 * i + j] = b[i];", RACE),
         ("if (i == 0) *c = 0; if (b[i] > 0) atomicAdd(c, 1);", RACE),
         ("if (b[i] > 0) c[0] += 1;", MAYBE),
@@ -98,6 +97,10 @@ def test_within_a_group(statements, expected, launch):
 )
 def test_between_groups(statements):
     assert [cuda(statements, launch) for launch in ("4, 128", "", "1, 128")] == [RACE, MAYBE, ""]
+
+
+def test_lockstep_does_not_reach_another_warp():
+    assert cuda("a[i] = b[i]; c[i] = a[i ^ 64];") == RACE
 
 
 def test_the_group_is_not_guessed():
