@@ -239,7 +239,8 @@ class _Exploration:
             return True
         # Variables without an address space are the mark of the host's part of a shared header.
         variables = (each for each in result.diagnostics if each.rule == "program-scope-variable")
-        if any(is_header(each.span.file) and each not in before.diagnostics for each in variables):
+        new = {each.span.file for each in variables if each not in before.diagnostics}
+        if any(map(is_header, new)) or (result.standard.startswith("metal") and new - {unit.job.file}):
             return True
         taken_before = taken_by_file(origin)
         return any(

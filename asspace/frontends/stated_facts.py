@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterable
 
 from asspace.frontends.launch_facts import operation
@@ -18,7 +19,8 @@ def with_stated(
     """Adds the configuration's facts, whose macros are expanded. The latest size wins, and all conditions hold."""
 
     def leaf(name: str) -> Expr:
-        return HostVariable(name) if name in arguments else BuildConstant(name)
+        whole = re.split(r"[.\[]", name)[0]
+        return HostVariable(name) if whole in arguments else BuildConstant(name) if whole == name else None
 
     def read(kernel: KernelFacts, text: str) -> Expr:
         from asspace.frontends.c.closed import from_text

@@ -200,6 +200,33 @@ def test_the_branches_of_a_metal_file_are_explored(project):
     assert project.rules("k.metal") == ["pointer-cast"]
 
 
+def test_the_host_s_build_of_shared_sources_is_not_explored(project):
+    project.write(
+        {
+            "vendor.h": "#ifdef NATIVE\n#define CONSTANT\n#define OWN\n#elif __METAL__\n"
+            "#define CONSTANT constant\n#define OWN thread\n#endif\n",
+            "table.cl": "CONSTANT int table[1] = {1};\n",
+            "k.cl": '#include "vendor.h"\n#include "table.cl"\nvoid f(OWN int *p) {}\n',
+        }
+    )
+    assert project.rules("--std", "metal", "k.cl") == []
+
+
+@pytest.mark.parametrize(("bound", "name"), [("args.n", "args.n"), ("args.shape.y", "args.shape[1]")])
+def test_a_fact_about_a_member_can_be_stated_as_the_note_says(project, bound, name):
+    text = f"""using namespace metal;
+struct Args {{ int n; int4 shape; }};
+kernel void k(device int *v, constant Args &args, uint i [[thread_position_in_grid]]) {{
+  if (i < {bound}) {{ threadgroup_barrier(mem_flags::mem_none); }}
+  v[i] = 1;
+}}"""
+    project.write({"k.metal": text})
+    fact = f'assume = ["{name} % 256 == 0"]'
+    assert fact in project.report("k.metal")["diagnostics"][0]["notes"][-1]["message"]
+    project.write({"asspace.toml": f"[kernels.k]\n{fact}\n"})
+    assert project.rules("k.metal") == []
+
+
 def test_spaces_draws_both_versions(project):
     earlier, later = (project.run("spaces", "--std", std).out for std in ("metal", "metal4.1"))
     assert "names no space is an error" in earlier

@@ -29,7 +29,7 @@ from asspace.analysis.group.terms import (
 )
 from asspace.analysis.group.trace import Doubt, MemoryEvent, Path, Region
 from asspace.analysis.group.unknowns import memories_of
-from asspace.analysis.group.values import Aggregate, Value, merged, part_at, terms_in, with_part
+from asspace.analysis.group.values import Aggregate, Value, merged, part_at, part_name, terms_in, with_part
 from asspace.analysis.sites import AccessTrace
 from asspace.ir import routines as r
 from asspace.model.builtins import IMAGES
@@ -212,7 +212,7 @@ class GroupMemory:
         if key in parts or rest is None:
             return self._part(parts.get(key), path[1:], form)
         if isinstance(rest, Leaf) and rest.kinds == ARGUMENT and len(path) == 1:
-            return self.argument(f"{rest.name}.{key}", form)
+            return self.argument(part_name(rest.name, key), form)
         return self._part(self._state.member(rest, key, "any" if path[1:] else form), path[1:], form)
 
     def _element(

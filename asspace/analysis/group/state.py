@@ -14,7 +14,7 @@ from asspace.analysis.group.launch import Host
 from asspace.analysis.group.terms import ARGUMENT, Leaf, Term, conjuncts
 from asspace.analysis.group.trace import Path
 from asspace.analysis.group.unknowns import Unknowns
-from asspace.analysis.group.values import Variables, merged
+from asspace.analysis.group.values import Variables, merged, part_name
 from asspace.ir.routines import BREAKS, CONTINUES, Form, Key
 from asspace.model.diagnostics import Span
 
@@ -102,5 +102,5 @@ class WalkState:
     def member(self, whole: Term, key: Key, form: Form = "any") -> Term:
         """A part of a value whose parts were never set one by one."""
         if isinstance(whole, Leaf) and whole.kinds == ARGUMENT:
-            return self.host.argument(f"{whole.name}.{key}", form)
+            return self.host.argument(part_name(whole.name, key), form)
         return whole if isinstance(whole, int) else self.unknowns.derived(("member", key), (whole,), form)

@@ -77,3 +77,8 @@ def merged(
             parts[key] = part
     rest = merged(both[0].rest, both[1].rest, choose, member)
     return Aggregate(parts, None if isinstance(rest, Aggregate) else rest)
+
+
+def part_name(whole: str, key: Key) -> str:
+    """As the source writes it, so that the user can state facts about it."""
+    return f"{whole}[{key}]" if isinstance(key, int) else f"{whole}.{key}"

@@ -40,8 +40,8 @@ def closed(node: Node, leaf: Callable[[str], Expr]) -> Expr:
     match node:
         case c_ast.Constant(type="number"):
             return integer_value(node.value)
-        case c_ast.ID():
-            return leaf(node.name)
+        case c_ast.ID() | c_ast.StructRef() | c_ast.ArrayRef():
+            return leaf(name) if (name := _path(node)) else None
         case c_ast.UnaryOp() if node.op in UNARY:
             return operation(node.op, closed(node.expr, leaf))
         case c_ast.BinaryOp():
@@ -53,4 +53,16 @@ def closed(node: Node, leaf: Callable[[str], Expr]) -> Expr:
             return closed(node.expr, leaf) if is_wide else None
         case c_ast.FuncCall(name=c_ast.ID(name=name), args=[one, other]) if name in EXTREMA:
             return operation(name, closed(one, leaf), closed(other, leaf))
+    return None
+
+
+def _path(node: Node) -> str | None:
+    """The name of a variable or of a part of one, as in `args.shape[0]`."""
+    match node:
+        case c_ast.ID():
+            return node.name
+        case c_ast.StructRef(type=".") if whole := _path(node.name):
+            return f"{whole}.{node.field}"
+        case c_ast.ArrayRef(subscript=c_ast.Constant(type="number", value=index)) if whole := _path(node.name):
+            return f"{whole}[{integer_value(index)}]"
     return None
