@@ -217,3 +217,9 @@ def test_the_initialiser_of_a_threadgroup_variable_decides_nothing():
 def test_a_change_of_shape_is_no_race():
     parameters = "constant int &from, constant int &to, constant int &stride, uint2 gid [[thread_position_in_grid]]"
     check(kernel("data[gid.y * from / to * stride + gid.x] = gid.y;", parameters=parameters))
+
+
+def test_a_kernel_with_only_a_linear_id_has_groups_of_one_dimension():
+    parameters = "constant uint &width, uint2 gid [[thread_position_in_grid]], uint i [[thread_index_in_threadgroup]]"
+    body = "uint first = gid.x - i; for (uint j = 0; j < 32; ++j) data[(gid.y * width + first + j) * 32 + i] = gid.x;"
+    check(kernel(body, parameters=parameters, head="[[kernel, max_total_threads_per_threadgroup(32)]]"))

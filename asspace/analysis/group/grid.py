@@ -28,6 +28,7 @@ from asspace.analysis.group.terms import (
     STEP,
     Leaf,
     Term,
+    factor_of,
     in_order,
     kinds_of,
     leaves_of,
@@ -187,6 +188,8 @@ def shapes(survey: Trace) -> list[Shape]:
     """The stated group, or else the smallest that runs all the code and a usual one."""
     stated = {axis: size for axis, size in enumerate(survey.stated_sizes) if isinstance(size, int) and size > 0}
     free = [axis for axis in sorted(survey.item_axes) if axis not in stated]
+    if survey.asks_linear_id and not survey.dimensions:  # As for local memory, such a group has one dimension.
+        free = [axis for axis in free if factor_of(survey.ids[axis], survey.linear_id) == 1]
     most = survey.most_items if isinstance(survey.most_items, int) and survey.most_items > 0 else _USUAL_ITEMS
     width = 1 << max(1, (min(most, _USUAL_ITEMS) // prod(stated.values())).bit_length() - 1) // max(len(free), 1)
     smallest = {axis: _least_size(survey, axis) for axis in free}

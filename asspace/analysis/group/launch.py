@@ -121,7 +121,7 @@ class Host:
             return self._unknowns.opaque()
         if name in ("get_local_id", "get_local_size"):
             trace.dimensions.add(axis)
-        trace.asks_sub_group |= name in ("get_sub_group_id", "get_sub_group_local_id")
+        trace.asks_linear_id |= name in ("get_local_linear_id", "get_sub_group_id", "get_sub_group_local_id")
         if name.endswith("_id"):
             trace.item_axes.update([axis] if not name.startswith("get_group") else [])
             trace.group_axes.update([axis] if name.startswith(("get_group", "get_global")) else [])

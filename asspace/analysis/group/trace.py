@@ -121,8 +121,8 @@ class Trace:
     """What the launch, the code's assertions and the user's assumptions guarantee."""
     dimensions: set[int] = field(default_factory=set)
     """Those in which the kernel asks for the local id or the size."""
-    asks_sub_group: bool = False
-    """Whether it asks for its sub-group's id or its lane."""
+    asks_linear_id: bool = False
+    """Whether it asks for that, or for the id of its sub-group or its lane, which follow from it."""
     item_axes: set[int] = field(default_factory=set)
     """The dimensions in which it asks for a local or a global id."""
     group_axes: set[int] = field(default_factory=set)

@@ -67,7 +67,7 @@ class ValidLaunches:
         }
         """The sizes that the host computes from its other sizes."""
         used = survey.dimensions or _used_dimension(survey)
-        if survey.asks_sub_group and used == {1} and isinstance(survey.sub_group_size, int):
+        if survey.asks_linear_id and used == {1} and isinstance(survey.sub_group_size, int):
             self._fixed.setdefault(0, survey.sub_group_size)  # It counts its sub-groups in rows.
         self._free = [axis for axis in sorted(used) if axis not in self._fixed and axis not in self._derived]
         if factor_of(survey.ids[2], survey.linear_id) == 1:
