@@ -127,6 +127,7 @@ def test_through_a_helper_and_in_a_variable():
         ("int y = get_global_id(1); a[y] += b[y * n + i];", RACE),
         ("vstore2(vload2(i, b), 0, a + i);", RACE),
         ("int y = get_global_id(1); a[y * n + i] = b[i * m + y];", ""),
+        ("a[i + get_local_id(1) + get_global_size(0) * get_group_id(1)] += 1;", ""),
         ("vstore2((float2)(b[i]), i, a);", ""),
         ("a[i * STRIDE] = a[i * STRIDE + 1];", ""),
         ("a[MY_PLACE] += b[i];", ""),

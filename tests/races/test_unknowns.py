@@ -109,3 +109,21 @@ def test_a_number_rules_out_the_overload_for_a_foreign_template():
     __global__ void k(float *g) { __shared__ float s[8]; float v; load(s, v); g[threadIdx.x] = v; }
     void run(float *g) { k<<<1, 32>>>(g); }"""
     assert "out-of-bounds" in outcome(source)
+
+
+@pytest.mark.parametrize(("bound", "expected"), [("n", ""), ("20", "out-of-bounds")])
+def test_an_inner_loop_runs_only_as_far_as_its_outer_loop(bound, expected):
+    assert (
+        cuda(f"float p[8] = {{}}; for (int a = 0; a < {bound}; a++) for (int b = 0; b < a; b++) v += p[b];") == expected
+    )
+
+
+def test_an_object_that_whole_warps_would_update_is_private():
+    source = """struct Sum { float total;
+      __device__ void add() { if (threadIdx.x / 32 == 0) total = hidden(total); __syncthreads(); }
+    };"""
+    assert "race" not in outcome(source)
+
+
+def test_the_same_two_accesses_may_need_two_barriers():
+    assert cuda("auto turn = [&] { s[t] = v;\nv += s[t ^ 64]; }; turn(); turn();") == "local-race local-race"

@@ -105,7 +105,8 @@ def large_sizes(path: Path) -> tuple[Assumption, ...]:
 def sure_conditions(access: MemoryEvent, trace: Trace, algebra: Algebra) -> Path | None:
     """The conditions that choose the work-items and rounds of an access, or None if the host or the data has a say.
 
-    A bound on the global id is taken to let a whole group pass, and a loop that does not move the access to run.
+    A bound on the global id is taken to let a whole group pass, and a loop that does not move the access to run its
+    first round.
     """
     counters = {leaf for leaf in leaves_of(access.offset) if leaf.kinds & (STEP | ROUND)}
     if kinds_of(access.offset) & ~_EXACT:
@@ -121,7 +122,9 @@ def sure_conditions(access: MemoryEvent, trace: Trace, algebra: Algebra) -> Path
             or not (kinds & GROUP or (each in trace.loop_tests and not kinds & ID))
         ):
             return None
-    return *exact, *earlier_rounds(access, trace, algebra)
+    of_host = leaves_of(*(each for each in access.path if each not in exact))
+    unsure = (leaf for leaf in in_order(leaves_of(*exact) & of_host) if leaf.kinds & (STEP | ROUND))
+    return *exact, *(algebra.equal(leaf, 0) for leaf in unsure), *earlier_rounds(access, trace, algebra)
 
 
 def earlier_rounds(access: MemoryEvent, trace: Trace, algebra: Algebra) -> Path:

@@ -198,6 +198,14 @@ def shapes(survey: Trace) -> list[Shape]:
     return list(dict.fromkeys((each.get(0, 1), each.get(1, 1), each.get(2, 1)) for each in found))
 
 
+def flattened(survey: Trace, shape: Shape) -> list[Shape]:
+    """Where a group has several open dimensions, the host may give any one of them the size 1."""
+    stated = {axis for axis, size in enumerate(survey.stated_sizes) if isinstance(size, int)}
+    free = [axis for axis, size in enumerate(shape) if size > 1 and axis not in stated]
+    x, y, z = shape
+    return [((1, y, z), (x, 1, z), (x, y, 1))[axis] for axis in free if len(free) > 1]
+
+
 def has_loop_over_the_group(survey: Trace) -> bool:
     """Whether an index becomes exact only once the group's size is known, as in a tree reduction."""
     indexes = (each.offset for each in survey.accesses if each.region.buffer.space == GLOBAL)

@@ -192,8 +192,7 @@ class Inquiry:
             return verdict
         if any(each.site in self._hiding_an_id for each in pair[:2]):
             return Undecided("an index or a condition may hide the work-item's id")
-        are_stores_to_one_place = all(each.writes and not kinds_of(each.offset) & ID for each in pair[:2])
-        if (pair.first.site == pair.second.site or are_stores_to_one_place) and self._is_guessed(pair.first):
+        if self._is_guessed(pair.first) and (pair.first.site == pair.second.site or _store_to_one_place(decider, pair)):
             self._guessed_wrongly.add(pair.first.region.memory)
         if pair.first.region.memory in self._guessed_wrongly:
             return Undecided("it is not known what the callers pass")
@@ -225,6 +224,15 @@ class Inquiry:
 
     def _parameters_of(self, pair: AccessPair) -> set[Leaf]:
         return set().union(*(self._parameters_by_site.get(each.site, ()) for each in (pair.first, pair.second)))
+
+
+def _store_to_one_place(decider: Decider, pair: AccessPair) -> bool:
+    """Whether several work-items store at an index that is the same for all."""
+    if kinds_of(pair.first.offset, pair.second.offset) & ID:
+        return False
+    stores = [each for each in pair[:2] if each.writes]
+    writers = decider.group.items_where(tuple([each for each in stores[0].path if kinds_of(each) == ID]))
+    return len(stores) > 1 or len(writers or ()) > 1
 
 
 def _named(leaf: Leaf) -> str:

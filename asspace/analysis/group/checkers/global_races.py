@@ -6,7 +6,15 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import Final
 
 from asspace.analysis.group.checkers.reports import element_at
-from asspace.analysis.group.grid import Encounter, Grid, Visit, has_loop_over_the_group, shapes, written_memories
+from asspace.analysis.group.grid import (
+    Encounter,
+    Grid,
+    Visit,
+    flattened,
+    has_loop_over_the_group,
+    shapes,
+    written_memories,
+)
 from asspace.analysis.group.inquiry import Inquiry
 from asspace.analysis.group.launch import WAVEFRONT, Shape
 from asspace.analysis.group.terms import (
@@ -50,16 +58,18 @@ def may_race(inquiry: Inquiry) -> bool:
 
 
 def global_races(inquiry: Inquiry) -> Iterator[Race]:
-    """One race is reported for each buffer. Its accesses must also meet in the smallest group."""
+    """One race is reported for each buffer. Its accesses must also meet in the smallest group, flat or not."""
     if inquiry.survey.cut_short:
         return
     tried = shapes(inquiry.survey)
     smallest, grid = (_grid(inquiry, shape) for shape in (tried[0], tried[-1]))
+    flat = [_grid(inquiry, shape) for shape in flattened(inquiry.survey, tried[0])]
     if _has_protocol(grid.trace):
         return
     for memory, accesses in written_memories(grid.trace).items():
-        alike = written_memories(smallest.trace).get(memory, [])
-        confirmed = {_key(each) for each in smallest.meetings(alike)}
+        confirmed = {_key(each) for each in _meetings_in(smallest, memory)}
+        if not (confirmed and all(any(_meetings_in(each, memory)) for each in flat)):
+            continue
         found = (
             (_assumptions(inquiry, grid, each), each) for each in grid.meetings(accesses) if _key(each) in confirmed
         )
@@ -70,6 +80,10 @@ def global_races(inquiry: Inquiry) -> Iterator[Race]:
 
 def _grid(inquiry: Inquiry, shape: Shape) -> Grid:
     return Grid(inquiry.bench, inquiry.decider(inquiry.launch._replace(shape=shape)).trace, shape)
+
+
+def _meetings_in(grid: Grid, memory: Hashable) -> Iterator[Encounter]:
+    return grid.meetings(written_memories(grid.trace).get(memory, []))
 
 
 def _has_protocol(trace: Trace) -> bool:

@@ -69,11 +69,11 @@ def _taken_for_global(inquiry: Inquiry) -> set[Hashable]:
 
 
 def _shares_the_fault(known_trace: Trace, known: AccessPair, trace: Trace, pair: AccessPair) -> bool:
-    """Whether one barrier would end both races, or they are the same accesses in another round, order or launch.
+    """Whether one barrier would end both races, or they are the same accesses in another round or launch.
 
     The stores that collide between two barriers count as one fault too.
     """
-    spans = [{each.first.site.span, each.second.site.span} for each in (known, pair)]
+    spans = [(each.first.site.span, each.second.site.span) for each in (known, pair)]
     if spans[0] == spans[1] or pair.second.site == known.second.site:
         return True
     are_stores = all(access.mode == "write" for access in (*known[:2], *pair[:2]))
