@@ -223,3 +223,9 @@ def test_a_kernel_with_only_a_linear_id_has_groups_of_one_dimension():
     parameters = "constant uint &width, uint2 gid [[thread_position_in_grid]], uint i [[thread_index_in_threadgroup]]"
     body = "uint first = gid.x - i; for (uint j = 0; j < 32; ++j) data[(gid.y * width + first + j) * 32 + i] = gid.x;"
     check(kernel(body, parameters=parameters, head="[[kernel, max_total_threads_per_threadgroup(32)]]"))
+
+
+def test_an_index_from_data_does_not_shrink_a_size():
+    parameters = "constant int &n, device int *starts, uint lid [[thread_position_in_threadgroup]]"
+    first = f"{TILE} float x = tile[n + 254 - starts[0]]; {BARRIER} tile[lid] = x + data[lid];"
+    needs_barrier(first, "if (lid < n) data[lid] = tile[lid / 2];", parameters=parameters)

@@ -19,6 +19,7 @@ from asspace.analysis.group.launch import LARGEST_GROUP, HostLeaves, Launch, Sha
 from asspace.analysis.group.terms import (
     ARGUMENT,
     CARRIED,
+    DATA,
     HOST,
     ID,
     MACRO,
@@ -211,8 +212,10 @@ class ValidLaunches:
         return best
 
     def _violations(self, shape: Shape, values: Mapping[Leaf, int]) -> list[Violation]:
-        """A read a little beyond what was written is common in correct code, which then discards the value."""
-        return [each for each in self._validity.violations(shape, values) if each.kind != "partly unwritten"]
+        """A read a little beyond what was written is common in correct code, which then discards the value. An index
+        from data was only tried with zero, so it says nothing of the host's values."""
+        found = (each for each in self._validity.violations(shape, values) if each.kind != "partly unwritten")
+        return [each for each in found if not (each.kind == "overrun" and kinds_of(each.terms[0]) & DATA)]
 
     def _faults(self, shape: Shape) -> frozenset[Violation]:
         return frozenset(
