@@ -20,6 +20,8 @@ MEMORIES: Final = {"__shared__": LOCAL, "__constant__": CONSTANT, "__managed__":
 _ELEMENTS: Final = ("char", "short", "int", "long", "long long")
 _HEADER_TYPES: Final = (
     ("half", 0, "half __half nv_half __nv_half"),
+    ("half", 0, "at::Half c10::Half torch::Half cutlass::half_t cute::half_t"),
+    ("__bf16", 0, "at::BFloat16 c10::BFloat16 torch::BFloat16 cutlass::bfloat16_t cute::bfloat16_t"),
     ("half", 2, "half2 __half2 nv_half2 __nv_half2"),
     ("__bf16", 0, "__nv_bfloat16 nv_bfloat16 __hip_bfloat16"),
     ("__bf16", 2, "__nv_bfloat162 nv_bfloat162 __hip_bfloat162"),

@@ -127,3 +127,18 @@ def test_an_object_that_whole_warps_would_update_is_private():
 
 def test_the_same_two_accesses_may_need_two_barriers():
     assert cuda("auto turn = [&] { s[t] = v;\nv += s[t ^ 64]; }; turn(); turn();") == "local-race local-race"
+
+
+def test_each_row_of_a_group_that_stores_matrices_is_a_warp():
+    statements = """nvcuda::wmma::fragment<nvcuda::wmma::accumulator, 16, 16, 16, float> sum;
+    for (int j = 0; j < 8; j++)
+      nvcuda::wmma::store_matrix_sync(s + threadIdx.y * 2048 + j * 16, sum, 128, nvcuda::wmma::mem_row_major);
+    __syncthreads(); v = s[t];"""
+    assert cuda(statements, threads=0, shared="extern __shared__ float s[];") == ""
+
+
+@pytest.mark.parametrize("half", ["at::Half", "c10::BFloat16", "cutlass::half_t"])
+@pytest.mark.parametrize(("index", "expected"), [("2 * t", ""), ("t", "local-race")])
+def test_the_halves_of_libraries_have_two_bytes(half, index, expected):
+    statements = f"((float *)s)[t] = v; v = s[{index}];"
+    assert cuda(statements, shared=f"__shared__ __align__(4) {half} s[256];") == expected

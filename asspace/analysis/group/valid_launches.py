@@ -80,6 +80,10 @@ class ValidLaunches:
             if each.operator == "pow2"
             for part in summands(each.operands[0])[0]
         }
+        has_whole_warps = any(each.wait.scope == "sub-group" and each.wait.attendance == "all" for each in survey.waits)
+        is_warp_a_row = has_whole_warps and self._free == [0, 1]
+        self._row = survey.sub_group_size if is_warp_a_row and isinstance(survey.sub_group_size, int) else 0
+        """The width of a group with two open dimensions, if functions such as `wmma`'s suggest a warp in each row."""
         self.is_bounded = True
         """Each free dimension of the largest group is limited by an array, an assertion or an attribute."""
 
@@ -96,6 +100,7 @@ class ValidLaunches:
         pairs = [self._faults(self._shape({axis: 1 + (axis == wide) for axis in self._free})) for wide in self._free]
         excused = self._faults(shape) | frozenset.intersection(*pairs)
         usual = self._shape(dict.fromkeys(self._free, _USUAL[len(self._free)]))
+        usual = self._shape({0: self._row, 1: _USUAL_ITEMS // self._row}) if self._row else usual
         shape = usual if prod(usual) <= self._most_items(usual) and self._faults(usual) <= excused else shape
         growing = list(self._free)
         while growing:
@@ -140,7 +145,7 @@ class ValidLaunches:
         shape, values = self.largest, self._equal
         fullness, faults = self._validity.fullness(shape, values(shape)), self._faults(shape)
         for axis in self._free:
-            while shape[axis] >= 2 * _SMALLEST[len(self._free)]:
+            while shape[axis] >= 2 * max(_SMALLEST[len(self._free)], self._row * (axis == 0)):
                 smaller = self._with(shape, axis, shape[axis] // 2)
                 if not (
                     fullness <= self._validity.fullness(smaller, values(smaller)) and self._faults(smaller) <= faults

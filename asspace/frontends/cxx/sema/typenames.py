@@ -160,7 +160,8 @@ def specified(node: Node, scope: Scope) -> Type:
     meaning = lookup.meaning_of(parts, scope)
     if meaning is None:
         is_standard = len(parts) == 1 or parts[-2].name in ("std", "")
-        builtin = fundamental.named_type(parts[-1].name, scope.state.dialect) if is_standard else None
+        name = parts[-1].name if is_standard else f"{parts[-2].name}::{parts[-1].name}"
+        builtin = fundamental.named_type(name, scope.state.dialect)
         scope.state.doubts += parts[-1].arguments is not None
         return builtin or _foreign(parts, scope)
     type_ = as_type(meaning, parts[-1], scope)
