@@ -142,3 +142,8 @@ def test_each_row_of_a_group_that_stores_matrices_is_a_warp():
 def test_the_halves_of_libraries_have_two_bytes(half, index, expected):
     statements = f"((float *)s)[t] = v; v = s[{index}];"
     assert cuda(statements, shared=f"__shared__ __align__(4) {half} s[256];") == expected
+
+
+@pytest.mark.parametrize(("call", "expected"), [("v += z.real();", "local-race"), ("z.settle();", "undecided")])
+def test_a_member_that_only_gives_a_value_hides_no_barrier(call, expected):
+    assert cuda(f"lib::number z; s[t] = v; {call} v += s[t ^ 64];") == expected

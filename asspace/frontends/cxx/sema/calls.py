@@ -196,9 +196,10 @@ def _member_call(frame: Frame, node: Node, subject: Operand, part: NamePart) -> 
 
 
 def _unknown_member(frame: Frame, node: Node, name: str, operands: Sequence[Operand]) -> Operand:
-    """A getter is taken to hold no barrier."""
+    """A getter is taken to hold no barrier, and so is a member without arguments whose value is used."""
     is_getter = name in ("get", "size") or name.startswith("get_")
-    is_functor = not is_getter and _is_functor(frame, operands[0])
+    is_query = frame.in_kernel and len(operands) == 1 and operands[0].type.kind == UNKNOWN
+    is_functor = not is_getter and (is_query or _is_functor(frame, operands[0]))
     return invocation.unknown_call(frame, node, operands, may_be_macro=is_functor, may_wait=not is_getter)
 
 
