@@ -147,3 +147,8 @@ def test_the_halves_of_libraries_have_two_bytes(half, index, expected):
 @pytest.mark.parametrize(("call", "expected"), [("v += z.real();", "local-race"), ("z.settle();", "undecided")])
 def test_a_member_that_only_gives_a_value_hides_no_barrier(call, expected):
     assert cuda(f"lib::number z; s[t] = v; {call} v += s[t ^ 64];") == expected
+
+
+def test_the_group_is_no_larger_than_the_tile_that_a_loop_divides():
+    fill = "for (int j = 0; j < 16 / blockDim.y; j++) s[(threadIdx.y + j * blockDim.y) * 32 + t] = v;"
+    assert cuda(f"{fill} v = s[t];", threads=0, shared="__shared__ float s[1024];") == "local-race"

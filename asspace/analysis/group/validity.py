@@ -1,7 +1,8 @@
 """Tests a launch against the code, on the trace in which the launch is symbolic.
 
-A launch is valid if it keeps the assertions, stays inside the arrays, and lets no store collide with itself. It is full
-if, besides, every test of an id tells work-items apart and no read lies beyond all that is written.
+A launch is valid if it keeps the assertions, stays inside the arrays, lets no store collide with itself, and leaves no
+loop without a round. It is full if, besides, every test of an id tells work-items apart and no read lies beyond all
+that is written.
 """
 
 from __future__ import annotations
@@ -45,7 +46,7 @@ Values = Mapping[Leaf, int]
 
 
 class Violation(NamedTuple):
-    kind: Literal["overrun", "collision", "assertion", "partly unwritten", "unwritten"]
+    kind: Literal["overrun", "collision", "idle loop", "assertion", "partly unwritten", "unwritten"]
     terms: tuple[Term, ...]
     """They tell it from others, and hold the leaves that could mend it."""
 
@@ -132,6 +133,7 @@ class Validity:
                 continue
             self._budget.spend_points(points.count)
             if not (active := points.where(each for each in conditions if each not in unknown)):
+                yield from [Violation("idle loop", (event.offset,))] * self._is_in_idle_loop(conditions, points)
                 continue
             bounds = [each for each in event.bounds if points.can_evaluate(each)]
             if bounds and not set(points.where(bounds)).issuperset(active):
@@ -151,6 +153,11 @@ class Validity:
             end = inf if event.region.memory in self._obscure else written.get(event.region.memory, (0, inf))[1]
             yield from [Violation("partly unwritten", (event.offset,))] * (last > end)
             yield from [Violation("unwritten", (event.offset,))] * (first > end)
+
+    def _is_in_idle_loop(self, conditions: Path, points: Points) -> bool:
+        """A loop that divides a tile among the group has no round if the group is larger than the tile."""
+        tests = (each for each in conditions if each in self._survey.loop_tests and kinds_of(each) & ~STEP == SIZE)
+        return not points.where(filter(points.can_evaluate, tests))
 
     def _points(self, shape: Shape, values: Values, counters: tuple[Leaf, ...]) -> Points:
         """Each loop is taken at its first two rounds and its last, in the first group, with zero for uniform data."""
