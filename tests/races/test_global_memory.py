@@ -44,6 +44,8 @@ def sycl(statements, launch="sycl::range<1>(n), [=](sycl::id<1> i)"):
         ("*a += b[i];", RACE),
         ("c[0]++; a[i] = 0;", RACE),
         ("if (i < n) a[i / m] += b[i];", RACE),
+        ("if (i < n) *a = *a / 2 + *b;", MAYBE),
+        ("if (i < n) *a += b[i];", RACE),
         ("a[blockIdx.x] = b[i];", RACE),
         ("a[i / 2] = t;", RACE),
         ("if (i + 1 < n) a[i] = a[i + 1];", MAYBE),

@@ -102,6 +102,8 @@ def _needs_large_values(inquiry: Inquiry, grid: Grid, meeting: Encounter) -> lis
     first, second = meeting.first.access, meeting.second.access
     leaves = leaves_of(first.offset, second.offset, *first.path, *second.path)
     hosts = [leaf for leaf in in_order(leaves.difference(inquiry.bench.leaves.group_counts)) if leaf.kinds & HOST]
+    if hosts and not kinds_of(first.offset, second.offset, first.value, second.value) & PER_ITEM:
+        return [Assumption("large", 0, hosts[0].name)]  # All do the same, so the host may let only one pass.
     small = Grid(inquiry.bench, grid.trace, grid.shape, lambda _: _SMALL_VALUE)
     again = (each for each in small.meetings([*dict.fromkeys((first, second))]) if _key(each) == _key(meeting))
     if not hosts or any(not _may_be_ordered(grid.trace, each) for each in again):
