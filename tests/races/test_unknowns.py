@@ -152,3 +152,11 @@ def test_a_member_that_only_gives_a_value_hides_no_barrier(call, expected):
 def test_the_group_is_no_larger_than_the_tile_that_a_loop_divides():
     fill = "for (int j = 0; j < 16 / blockDim.y; j++) s[(threadIdx.y + j * blockDim.y) * 32 + t] = v;"
     assert cuda(f"{fill} v = s[t];", threads=0, shared="__shared__ float s[1024];") == "local-race"
+
+
+@pytest.mark.parametrize(("test", "expected"), [("size == 16", ""), ("size > 16", "out-of-bounds")])
+def test_a_launch_that_never_runs_says_nothing(test, expected):
+    source = f"""__global__ void k(int *g) {{
+      __shared__ int s[16]; s[threadIdx.x] = 1; g[threadIdx.x] = s[threadIdx.x]; }}
+    void run(int *g) {{ int size = 32; if ({test}) k<<<1, size>>>(g); }}"""
+    assert outcome(source) == expected

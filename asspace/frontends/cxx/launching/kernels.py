@@ -48,7 +48,7 @@ class KernelLaunches:
         return [self.add(kernel, site(), host, row) for site, host, row in self._deferred.pop(kernel, ())]
 
     def add(self, kernel: Instance, site: LaunchSite, host: Frame, row: int) -> LaunchSite:
-        """Returns it with the conditions around its row. A launch that says the same as an earlier one is left out."""
+        """Returns it with the conditions around its row. A launch is left out if it never runs or repeats another."""
         assert host.instance is not None
 
         def value(test: Node) -> Expr:
@@ -64,7 +64,7 @@ class KernelLaunches:
         }
         site = site._replace(conditions=tuple(each for each in site.conditions if used.intersection(_leaves(each))))
         sites = self._sites.setdefault(kernel, [])
-        if all(other._replace(span=site.span) != site for other in sites):
+        if 0 not in tests and all(other._replace(span=site.span) != site for other in sites):
             sites.append(site)
         return site
 
