@@ -160,3 +160,11 @@ def test_a_launch_that_never_runs_says_nothing(test, expected):
       __shared__ int s[16]; s[threadIdx.x] = 1; g[threadIdx.x] = s[threadIdx.x]; }}
     void run(int *g) {{ int size = 32; if ({test}) k<<<1, size>>>(g); }}"""
     assert outcome(source) == expected
+
+
+def test_an_opencl_vector_in_braces_holds_ids():
+    source = """kernel void k(global int *g) {
+      local int s[16][16]; int2 t = {get_local_id(0), get_local_id(1)};
+      s[t.y][t.x] = t.x; g[t.y * 16 + t.x] = s[t.x][t.y];
+    }"""
+    assert outcome(source, "k.cl") == "local-race"

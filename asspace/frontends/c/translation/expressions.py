@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Final
 
 from pycparser import c_ast
@@ -105,9 +105,7 @@ class ExpressionTranslator:
             case c_ast.ExprList():
                 return tree.OperatorExpr(",", tuple(map(self.value, node.exprs)))
             case VectorLiteral(parts=parts) if len(parts) == type_.length:
-                span = node.coord.span()
-                elements = [tree.ListElement((at,), self.value(part), span) for at, part in enumerate(parts)]
-                return tree.InitListExpr(elements, None, span)
+                return self.vector(parts, node.coord.span())
             case VectorLiteral(parts=parts):
                 return tree.OperatorExpr("", tuple(map(self.value, parts)))
             case c_ast.InitList():
@@ -159,6 +157,10 @@ class ExpressionTranslator:
         temporary = tree.Local("", type_, node.coord.span())
         value = self.value(node.init if isinstance(node, c_ast.CompoundLiteral) else node)
         return tree.SequenceExpr([tree.AssignExpr(temporary, type_, value, temporary.span)], temporary)
+
+    def vector(self, components: Sequence[Node], span: Span) -> Expr:
+        elements = [tree.ListElement((at,), self.value(each), span) for at, each in enumerate(components)]
+        return tree.InitListExpr(elements, None, span)
 
     def _list(self, node: c_ast.InitList) -> Expr:
         listed = self._cx.elements.get(node)

@@ -29,7 +29,7 @@ from asspace.model.builtins import ASSUMPTIONS
 from asspace.model.diagnostics import Span
 from asspace.model.spaces import CONSTANT, GLOBAL, LOCAL
 from asspace.model.tokens import extents
-from asspace.model.types import ARRAY, BLOCK, FUNCTION, POINTER, RECORD, Type
+from asspace.model.types import ARRAY, BLOCK, FUNCTION, POINTER, RECORD, VECTOR, Type
 
 
 def translate(cx: Context, function: TypedFunction, survey: Survey) -> tuple[list[tree.FunctionTree], set[str]]:
@@ -174,7 +174,10 @@ class FunctionTranslator:
         if symbol is None or symbol.kind != symbols.VARIABLE or symbol.depth == STATIC or initializer is None:
             return
         local = self._expressions.local(symbol)
-        to.append(tree.AssignExpr(local, local.type, self._value(initializer), local.span))
+        listed = initializer.exprs if type(initializer) is c_ast.InitList else ()
+        is_vector = local.type.kind == VECTOR and len(listed) == local.type.length
+        value = self._expressions.vector(listed, local.span) if is_vector else self._value(initializer)
+        to.append(tree.AssignExpr(local, local.type, value, local.span))
         if declarator is self._survey.probed:
             to.append(probe(tree.ReadExpr(local, local.type, local.span)))
         if symbol.type.kind == BLOCK and (block := self._block(initializer)):
