@@ -44,12 +44,14 @@ def sycl(statements, launch="sycl::range<1>(n), [=](sycl::id<1> i)"):
         ("*a += b[i];", RACE),
         ("c[0]++; a[i] = 0;", RACE),
         ("if (i < n) a[i / m] += b[i];", RACE),
+        ("if (i < n) *a = *a / 2 + *b;", MAYBE),
+        ("if (i < n) *a += b[i];", RACE),
         ("a[blockIdx.x] = b[i];", RACE),
         ("a[i / 2] = t;", RACE),
         ("if (i + 1 < n) a[i] = a[i + 1];", MAYBE),
         ("if (i > 0) a[i] += a[i - 1];", RACE),
         ("a[i] /= a[0];", RACE),
-        ("a[i] = b[i]; c[i] = a[i ^ 1];", RACE),
+        ("a[i] = b[i]; c[i] = a[i ^ 1];", MAYBE),
         ("for (int j = 0; j < 3; ++j) a[2 * i + j] = b[i];", RACE),
         ("if (i == 0) *c = 0; if (b[i] > 0) atomicAdd(c, 1);", RACE),
         ("if (b[i] > 0) c[0] += 1;", MAYBE),
@@ -99,6 +101,10 @@ def test_between_groups(statements):
     assert [cuda(statements, launch) for launch in ("4, 128", "", "1, 128")] == [RACE, MAYBE, ""]
 
 
+def test_lockstep_does_not_reach_another_warp():
+    assert cuda("a[i] = b[i]; c[i] = a[i ^ 64];") == RACE
+
+
 def test_the_group_is_not_guessed():
     statements = "a[blockIdx.x * 64 + t] = b[i];"
     assert [cuda(statements, launch) for launch in ("4, 128", "4, 64", "")] == [RACE, "", ""]
@@ -123,6 +129,7 @@ def test_through_a_helper_and_in_a_variable():
         ("int y = get_global_id(1); a[y] += b[y * n + i];", RACE),
         ("vstore2(vload2(i, b), 0, a + i);", RACE),
         ("int y = get_global_id(1); a[y * n + i] = b[i * m + y];", ""),
+        ("a[i + get_local_id(1) + get_global_size(0) * get_group_id(1)] += 1;", ""),
         ("vstore2((float2)(b[i]), i, a);", ""),
         ("a[i * STRIDE] = a[i * STRIDE + 1];", ""),
         ("a[MY_PLACE] += b[i];", ""),

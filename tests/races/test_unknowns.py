@@ -109,3 +109,62 @@ def test_a_number_rules_out_the_overload_for_a_foreign_template():
     __global__ void k(float *g) { __shared__ float s[8]; float v; load(s, v); g[threadIdx.x] = v; }
     void run(float *g) { k<<<1, 32>>>(g); }"""
     assert "out-of-bounds" in outcome(source)
+
+
+@pytest.mark.parametrize(("bound", "expected"), [("n", ""), ("20", "out-of-bounds")])
+def test_an_inner_loop_runs_only_as_far_as_its_outer_loop(bound, expected):
+    assert (
+        cuda(f"float p[8] = {{}}; for (int a = 0; a < {bound}; a++) for (int b = 0; b < a; b++) v += p[b];") == expected
+    )
+
+
+def test_an_object_that_whole_warps_would_update_is_private():
+    source = """struct Sum { float total;
+      __device__ void add() { if (threadIdx.x / 32 == 0) total = hidden(total); __syncthreads(); }
+    };"""
+    assert "race" not in outcome(source)
+
+
+def test_the_same_two_accesses_may_need_two_barriers():
+    assert cuda("auto turn = [&] { s[t] = v;\nv += s[t ^ 64]; }; turn(); turn();") == "local-race local-race"
+
+
+def test_each_row_of_a_group_that_stores_matrices_is_a_warp():
+    statements = """nvcuda::wmma::fragment<nvcuda::wmma::accumulator, 16, 16, 16, float> sum;
+    for (int j = 0; j < 8; j++)
+      nvcuda::wmma::store_matrix_sync(s + threadIdx.y * 2048 + j * 16, sum, 128, nvcuda::wmma::mem_row_major);
+    __syncthreads(); v = s[t];"""
+    assert cuda(statements, threads=0, shared="extern __shared__ float s[];") == ""
+
+
+@pytest.mark.parametrize("half", ["at::Half", "c10::BFloat16", "cutlass::half_t"])
+@pytest.mark.parametrize(("index", "expected"), [("2 * t", ""), ("t", "local-race")])
+def test_the_halves_of_libraries_have_two_bytes(half, index, expected):
+    statements = f"((float *)s)[t] = v; v = s[{index}];"
+    assert cuda(statements, shared=f"__shared__ __align__(4) {half} s[256];") == expected
+
+
+@pytest.mark.parametrize(("call", "expected"), [("v += z.real();", "local-race"), ("z.settle();", "undecided")])
+def test_a_member_that_only_gives_a_value_hides_no_barrier(call, expected):
+    assert cuda(f"lib::number z; s[t] = v; {call} v += s[t ^ 64];") == expected
+
+
+def test_the_group_is_no_larger_than_the_tile_that_a_loop_divides():
+    fill = "for (int j = 0; j < 16 / blockDim.y; j++) s[(threadIdx.y + j * blockDim.y) * 32 + t] = v;"
+    assert cuda(f"{fill} v = s[t];", threads=0, shared="__shared__ float s[1024];") == "local-race"
+
+
+@pytest.mark.parametrize(("test", "expected"), [("size == 16", ""), ("size > 16", "out-of-bounds")])
+def test_a_launch_that_never_runs_says_nothing(test, expected):
+    source = f"""__global__ void k(int *g) {{
+      __shared__ int s[16]; s[threadIdx.x] = 1; g[threadIdx.x] = s[threadIdx.x]; }}
+    void run(int *g) {{ int size = 32; if ({test}) k<<<1, size>>>(g); }}"""
+    assert outcome(source) == expected
+
+
+def test_an_opencl_vector_in_braces_holds_ids():
+    source = """kernel void k(global int *g) {
+      local int s[16][16]; int2 t = {get_local_id(0), get_local_id(1)};
+      s[t.y][t.x] = t.x; g[t.y * 16 + t.x] = s[t.x][t.y];
+    }"""
+    assert outcome(source, "k.cl") == "local-race"

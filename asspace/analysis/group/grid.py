@@ -28,6 +28,7 @@ from asspace.analysis.group.terms import (
     STEP,
     Leaf,
     Term,
+    factor_of,
     in_order,
     kinds_of,
     leaves_of,
@@ -79,7 +80,7 @@ class Encounter(NamedTuple):
 class Grid:
     def __init__(self, bench: Workbench, trace: Trace, shape: Shape, numbering: Numbering = far_apart) -> None:
         self.trace, self.shape, self.size, self._budget = trace, shape, prod(shape), bench.budget
-        self._algebra = bench.algebra
+        self.algebra = bench.algebra
         self._points: dict[tuple[Leaf, ...], Points] = {}
         self._fixed = _host_values(bench, trace, shape, numbering)
         counts = dict(zip(bench.leaves.group_counts, self._group_counts(), strict=True))
@@ -111,10 +112,10 @@ class Grid:
         if not points.can_evaluate(access.offset):
             return points, []
         self._budget.spend_points(points.count)
-        conditions = (*self._facts, *access.path, *access.bounds, *earlier_rounds(access, self.trace, self._algebra))
+        conditions = (*self._facts, *access.path, *access.bounds, *earlier_rounds(access, self.trace, self.algebra))
         # A quotient of the host's values that serves as a divisor may be zero only for the numbers chosen here.
         divisors = (each.operands[1] for each in subterms([access.offset], HOST) if each.operator in ("//", "%"))
-        conditions += tuple([self._algebra.less(0, each) for each in divisors])
+        conditions += tuple([self.algebra.less(0, each) for each in divisors])
         return points, points.where(filter(points.can_evaluate, conditions))
 
     def meetings(self, accesses: Sequence[MemoryEvent]) -> Iterator[Encounter]:
@@ -187,12 +188,22 @@ def shapes(survey: Trace) -> list[Shape]:
     """The stated group, or else the smallest that runs all the code and a usual one."""
     stated = {axis: size for axis, size in enumerate(survey.stated_sizes) if isinstance(size, int) and size > 0}
     free = [axis for axis in sorted(survey.item_axes) if axis not in stated]
+    if survey.asks_linear_id and not survey.dimensions:  # As for local memory, such a group has one dimension.
+        free = [axis for axis in free if factor_of(survey.ids[axis], survey.linear_id) == 1]
     most = survey.most_items if isinstance(survey.most_items, int) and survey.most_items > 0 else _USUAL_ITEMS
     width = 1 << max(1, (min(most, _USUAL_ITEMS) // prod(stated.values())).bit_length() - 1) // max(len(free), 1)
     smallest = {axis: _least_size(survey, axis) for axis in free}
     usual = {axis: max(width, size) for axis, size in smallest.items()}
     found = (stated | sizes for sizes in (smallest, usual))
     return list(dict.fromkeys((each.get(0, 1), each.get(1, 1), each.get(2, 1)) for each in found))
+
+
+def flattened(survey: Trace, shape: Shape) -> list[Shape]:
+    """Where a group has several open dimensions, the host may give any one of them the size 1."""
+    stated = {axis for axis, size in enumerate(survey.stated_sizes) if isinstance(size, int)}
+    free = [axis for axis, size in enumerate(shape) if size > 1 and axis not in stated]
+    x, y, z = shape
+    return [((1, y, z), (x, 1, z), (x, y, 1))[axis] for axis in free if len(free) > 1]
 
 
 def has_loop_over_the_group(survey: Trace) -> bool:

@@ -6,7 +6,15 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import Final
 
 from asspace.analysis.group.checkers.reports import element_at
-from asspace.analysis.group.grid import Encounter, Grid, Visit, has_loop_over_the_group, shapes, written_memories
+from asspace.analysis.group.grid import (
+    Encounter,
+    Grid,
+    Visit,
+    flattened,
+    has_loop_over_the_group,
+    shapes,
+    written_memories,
+)
 from asspace.analysis.group.inquiry import Inquiry
 from asspace.analysis.group.launch import WAVEFRONT, Shape
 from asspace.analysis.group.terms import (
@@ -50,16 +58,18 @@ def may_race(inquiry: Inquiry) -> bool:
 
 
 def global_races(inquiry: Inquiry) -> Iterator[Race]:
-    """One race is reported for each buffer. Its accesses must also meet in the smallest group."""
+    """One race is reported for each buffer. Its accesses must also meet in the smallest group, flat or not."""
     if inquiry.survey.cut_short:
         return
     tried = shapes(inquiry.survey)
     smallest, grid = (_grid(inquiry, shape) for shape in (tried[0], tried[-1]))
+    flat = [_grid(inquiry, shape) for shape in flattened(inquiry.survey, tried[0])]
     if _has_protocol(grid.trace):
         return
     for memory, accesses in written_memories(grid.trace).items():
-        alike = written_memories(smallest.trace).get(memory, [])
-        confirmed = {_key(each) for each in smallest.meetings(alike)}
+        confirmed = {_key(each) for each in _meetings_in(smallest, memory)}
+        if not (confirmed and all(any(_meetings_in(each, memory)) for each in flat)):
+            continue
         found = (
             (_assumptions(inquiry, grid, each), each) for each in grid.meetings(accesses) if _key(each) in confirmed
         )
@@ -70,6 +80,10 @@ def global_races(inquiry: Inquiry) -> Iterator[Race]:
 
 def _grid(inquiry: Inquiry, shape: Shape) -> Grid:
     return Grid(inquiry.bench, inquiry.decider(inquiry.launch._replace(shape=shape)).trace, shape)
+
+
+def _meetings_in(grid: Grid, memory: Hashable) -> Iterator[Encounter]:
+    return grid.meetings(written_memories(grid.trace).get(memory, []))
 
 
 def _has_protocol(trace: Trace) -> bool:
@@ -88,6 +102,8 @@ def _needs_large_values(inquiry: Inquiry, grid: Grid, meeting: Encounter) -> lis
     first, second = meeting.first.access, meeting.second.access
     leaves = leaves_of(first.offset, second.offset, *first.path, *second.path)
     hosts = [leaf for leaf in in_order(leaves.difference(inquiry.bench.leaves.group_counts)) if leaf.kinds & HOST]
+    if hosts and not kinds_of(first.offset, second.offset, first.value, second.value) & PER_ITEM:
+        return [Assumption("large", 0, hosts[0].name)]  # All do the same, so the host may let only one pass.
     small = Grid(inquiry.bench, grid.trace, grid.shape, lambda _: _SMALL_VALUE)
     again = (each for each in small.meetings([*dict.fromkeys((first, second))]) if _key(each) == _key(meeting))
     if not hosts or any(not _may_be_ordered(grid.trace, each) for each in again):
@@ -124,7 +140,20 @@ def _assumptions(inquiry: Inquiry, grid: Grid, meeting: Encounter) -> list[Assum
         return None
     assumptions = _assumed_conditions(meeting, grid.trace)
     needs_groups = not meeting.is_in_one_group and inquiry.launch.site is None
-    return None if assumptions is None else assumptions + [Assumption("groups")] * needs_groups
+    if assumptions is None:
+        return None
+    return assumptions + [Assumption("groups")] * needs_groups + [Assumption("warp")] * _lockstep_orders(grid, meeting)
+
+
+def _lockstep_orders(grid: Grid, meeting: Encounter) -> bool:
+    """Lockstep orders neither an access with itself nor the two sides of a branch."""
+    one, other, is_in_one_group = meeting
+    first, second = one.access, other.access
+    width = grid.trace.sub_group_size
+    if not (is_in_one_group and isinstance(width, int)) or first.site == second.site:
+        return False
+    is_in_one_warp = len({(each.value(grid.trace.linear_id) or 0) // width for each in (one, other)}) == 1
+    return is_in_one_warp and not any(grid.algebra.negate(each) in second.path for each in first.path)
 
 
 def _race(inquiry: Inquiry, grid: Grid, meeting: Encounter, assumptions: Sequence[Assumption]) -> Race:
