@@ -14,9 +14,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 def command() -> int:
     """The `asspace` executable. A check makes many objects and few cycles, so it collects garbage seldom."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    status = main()
-    gc.freeze()  # Python would otherwise collect all the syntax trees, just before the process ends.
-    return status
+    return main()
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
