@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 from math import prod
-from typing import Final
+from typing import Final, Literal
 
 from asspace.analysis.group.checkers.reports import race_of
-from asspace.analysis.group.decide import Decider
+from asspace.analysis.group.decide import Decider, Witness
 from asspace.analysis.group.degrees import assumptions_of
 from asspace.analysis.group.inquiry import Conflict, Inquiry, Question
 from asspace.analysis.group.launch import WARP, WAVEFRONT
@@ -37,7 +37,7 @@ def races(inquiry: Inquiry) -> Iterator[Race]:
         if memory in of_the_grid or any(_shares_the_fault(*known, decider.trace, pair) for known in earlier):
             return True
         is_known = in_lockstep and _stretch(decider.trace, pair) in in_lockstep
-        return bool(is_known) and _is_in_one_warp(inquiry, decider, pair)
+        return bool(is_known) and _in_lockstep(inquiry, decider, pair) == "ordered"
 
     for conflict in inquiry.conflicts(_QUESTION, is_covered):
         if (assumptions := assumptions_of(inquiry, _QUESTION, conflict)) is None:
@@ -82,12 +82,13 @@ def _shares_the_fault(known_trace: Trace, known: AccessPair, trace: Trace, pair:
     return trace is not known_trace or pair.positions[0] < known.positions[1]
 
 
-def _is_in_one_warp(inquiry: Inquiry, decider: Decider, pair: AccessPair) -> bool:
-    """Whether lockstep would order two accesses. It does not order the two sides of a branch."""
+def _in_lockstep(inquiry: Inquiry, decider: Decider, pair: AccessPair) -> Literal["ordered", "racing", "unknown"]:
+    """What lockstep would make of a race. It does not order the two sides of a branch."""
     if pair.first is pair.second or any(decider.algebra.negate(each) in pair.second.path for each in pair.first.path):
-        return False
+        return "racing"
     widest = WAVEFRONT if prod(inquiry.launches.largest) > WAVEFRONT else WARP
-    return unordered(decider, pair, inquiry.subject.launch.sub_group_size or widest) is None
+    verdict = unordered(decider, pair, inquiry.subject.launch.sub_group_size or widest)
+    return "ordered" if verdict is None else "racing" if isinstance(verdict, Witness) else "unknown"
 
 
 def _needs_narrow_sub_groups(inquiry: Inquiry, decider: Decider, pair: AccessPair) -> bool:
@@ -102,9 +103,10 @@ def _site(inquiry: Inquiry, conflict: Conflict, assumptions: list[Assumption]) -
     pair, decider = conflict.pair, conflict.decider
     second, trace = pair.second, decider.trace
     shape = inquiry.launches.largest
-    is_in_one_warp = _is_in_one_warp(inquiry, decider, pair)
-    is_lockstep = is_in_one_warp and (prod(shape) > WARP or second.use.is_volatile)
-    if is_in_one_warp and not is_lockstep and prod(shape) == inquiry.subject.launch.sub_group_size:
+    in_lockstep = _in_lockstep(inquiry, decider, pair)
+    is_lockstep = in_lockstep == "ordered" and (prod(shape) > WARP or second.use.is_volatile)
+    is_one_warp = in_lockstep == "ordered" and prod(shape) == inquiry.subject.launch.sub_group_size
+    if not is_lockstep and (is_one_warp or in_lockstep == "unknown"):
         assumptions = [*assumptions, Assumption("warp")]
     if not is_lockstep and _needs_narrow_sub_groups(inquiry, decider, pair):
         assumptions = [*assumptions, Assumption("sub-group", WAVEFRONT)]
