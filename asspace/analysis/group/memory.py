@@ -75,7 +75,10 @@ class AddressSpace:
         choice = next((part for part in parts if part.kinds & ADDRESS and part not in self._targets), None)
         if len(bases) == 1 and parts[bases[0]] == 1 and not (choice and choice.operator == "?"):
             del parts[bases[0]]
-            yield Referent(condition, self._targets[bases[0]], algebra.sum(parts, constant))
+            offset = algebra.sum(parts, constant)
+            if choice:  # A swizzle flips the low bits of an address, which needs an object that is aligned for it.
+                offset = algebra.substitution({bases[0]: 0})(offset)
+            yield Referent(condition, self._targets[bases[0]], offset)
         elif choice and choice.operator == "?" and choices < _MOST_CHOICES:
             (test, if_true, if_false), factor = choice.operands, parts.pop(choice)
             for holds, value in ((test, if_true), (algebra.negate(test), if_false)):
