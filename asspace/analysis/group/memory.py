@@ -9,7 +9,17 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any, Final, NamedTuple, TypeAlias
 
 from asspace.analysis.group.algebra import Algebra
-from asspace.analysis.group.terms import ADDRESS, Leaf, Term, in_order, kinds_of, sources_of, subterms, summands
+from asspace.analysis.group.terms import (
+    ADDRESS,
+    Leaf,
+    Term,
+    in_order,
+    kinds_of,
+    leaves_of,
+    sources_of,
+    subterms,
+    summands,
+)
 from asspace.analysis.group.trace import Region
 from asspace.analysis.group.unknowns import Unknowns
 from asspace.ir.routines import Buffer, Key
@@ -77,7 +87,7 @@ class AddressSpace:
             del parts[bases[0]]
             offset = algebra.sum(parts, constant)
             if choice:  # A swizzle flips the low bits of an address, which needs an object that is aligned for it.
-                offset = algebra.substitution({bases[0]: 0})(offset)
+                offset = algebra.substitution(dict.fromkeys(leaves_of(bases[0]), 0))(offset)
             yield Referent(condition, self._targets[bases[0]], offset)
         elif choice and choice.operator == "?" and choices < _MOST_CHOICES:
             (test, if_true, if_false), factor = choice.operands, parts.pop(choice)
