@@ -171,7 +171,8 @@ def test_an_opencl_vector_in_braces_holds_ids():
 
 
 @pytest.mark.parametrize(("row", "expected"), [("t", ""), ("t ^ 64", "local-race")])
-def test_a_swizzled_address_stays_in_its_row(row, expected):
+@pytest.mark.parametrize("bits", ["8", "t % 4 * 4"])
+def test_a_swizzled_address_stays_in_its_row(row, bits, expected):
     store = "for (int j = 0; j < 4; j++) s[4 * t + j] = v;"
-    address = f"unsigned at = (unsigned)__cvta_generic_to_shared(s + 4 * ({row})) ^ 8;"
+    address = f"unsigned at = (unsigned)__cvta_generic_to_shared(s + 4 * ({row})) ^ ({bits});"
     assert cuda(f'{store} {address} asm("ld.shared.f32 %0, [%1];" : "=f"(v) : "r"(at));') == expected

@@ -94,8 +94,14 @@ class AddressSpace:
             for holds, value in ((test, if_true), (algebra.negate(test), if_false)):
                 chosen = algebra.add(algebra.sum(parts, constant), value, factor)
                 yield from self.pointees(chosen, algebra.all((condition, holds)), choices + 1)
+        elif choice and choice.operator == "^" and parts[choice] == 1 and (base := self._only_shared_base(pointer)):
+            yield Referent(condition, self._targets[base], algebra.substitution({base: 0})(pointer))
         else:
             yield from (Referent(condition, target, self._unknowns.opaque()) for target in self.reached_by(pointer))
+
+    def _only_shared_base(self, pointer: Term) -> Leaf | None:
+        bases = [leaf for leaf in leaves_of(pointer) if leaf in self._targets]
+        return bases[0] if len(bases) == 1 and self._is_shared(bases[0]) else None
 
     def reached_by(self, *terms: Term) -> list[Target]:
         """The objects whose address went into some terms, other than by way of a comparison."""
