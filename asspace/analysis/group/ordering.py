@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from asspace.analysis.group.algebra import Algebra
 from asspace.analysis.group.decide import Decider, Undecided, Verdict, Witness
 from asspace.analysis.group.meetings import Spacing
 from asspace.analysis.group.pairs import AccessPair, Crossing
 from asspace.analysis.group.terms import PER_ITEM, kinds_of
-from asspace.analysis.group.trace import Trace, WaitEvent
+from asspace.analysis.group.trace import MemoryEvent, Trace, WaitEvent
 
 _UNKNOWN_PROTOCOL = Undecided("its accesses are ordered by a protocol that is not followed, if at all")
 
@@ -14,6 +15,11 @@ _UNKNOWN_PROTOCOL = Undecided("its accesses are ordered by a protocol that is no
 def is_barrier(event: WaitEvent) -> bool:
     """A barrier counts whatever its flags, which another checker looks at."""
     return event.wait.scope == "group"
+
+
+def are_in_opposite_branches(one: MemoryEvent, other: MemoryEvent, algebra: Algebra) -> bool:
+    """Lockstep does not order the two sides of a branch."""
+    return any(algebra.negate(each) in other.path for each in one.path)
 
 
 def unordered(decider: Decider, pair: AccessPair, apart: int = 1) -> Verdict:

@@ -17,6 +17,7 @@ from asspace.analysis.group.grid import (
 )
 from asspace.analysis.group.inquiry import Inquiry
 from asspace.analysis.group.launch import WAVEFRONT, Shape
+from asspace.analysis.group.ordering import are_in_opposite_branches
 from asspace.analysis.group.terms import (
     ADDRESS,
     DATA,
@@ -63,9 +64,9 @@ def global_races(inquiry: Inquiry) -> Iterator[Race]:
         return
     tried = shapes(inquiry.survey)
     smallest, grid = (_grid(inquiry, shape) for shape in (tried[0], tried[-1]))
-    flat = [_grid(inquiry, shape) for shape in flattened(inquiry.survey, tried[0])]
     if _has_protocol(grid.trace):
         return
+    flat = [_grid(inquiry, shape) for shape in flattened(inquiry.survey, tried[0])]
     for memory, accesses in written_memories(grid.trace).items():
         confirmed = {_key(each) for each in _meetings_in(smallest, memory)}
         if not (confirmed and all(any(_meetings_in(each, memory)) for each in flat)):
@@ -146,14 +147,18 @@ def _assumptions(inquiry: Inquiry, grid: Grid, meeting: Encounter) -> list[Assum
 
 
 def _lockstep_orders(grid: Grid, meeting: Encounter) -> bool:
-    """Lockstep orders neither an access with itself nor the two sides of a branch."""
-    one, other, is_in_one_group = meeting
-    first, second = one.access, other.access
-    width = grid.trace.sub_group_size
-    if not (is_in_one_group and isinstance(width, int)) or first.site == second.site:
+    """Lockstep does not order an access with itself, and only a known sub-group counts as running in it."""
+    first, second = meeting.first.access, meeting.second.access
+    if not isinstance(grid.trace.sub_group_size, int) or first.site == second.site:
         return False
-    is_in_one_warp = len({(each.value(grid.trace.linear_id) or 0) // width for each in (one, other)}) == 1
-    return is_in_one_warp and not any(grid.algebra.negate(each) in second.path for each in first.path)
+    return _is_in_one_warp(grid.trace, meeting) and not are_in_opposite_branches(first, second, grid.algebra)
+
+
+def _is_in_one_warp(trace: Trace, meeting: Encounter) -> bool:
+    """A sub-group of unknown size is taken to be the widest."""
+    one, other, is_in_one_group = meeting
+    width = trace.sub_group_size if isinstance(trace.sub_group_size, int) else WAVEFRONT
+    return is_in_one_group and len({(each.value(trace.linear_id) or 0) // width for each in (one, other)}) == 1
 
 
 def _race(inquiry: Inquiry, grid: Grid, meeting: Encounter, assumptions: Sequence[Assumption]) -> Race:
@@ -176,8 +181,7 @@ def _may_be_ordered(trace: Trace, meeting: Encounter) -> bool:
     one, other, is_in_one_group = meeting
     if not is_in_one_group:
         return False
-    width = trace.sub_group_size if isinstance(trace.sub_group_size, int) else WAVEFRONT
-    is_in_one_warp = len({(each.value(trace.linear_id) or 0) // width for each in (one, other)}) == 1
+    is_in_one_warp = _is_in_one_warp(trace, meeting)
     for event in trace.events[trace.events.index(one.access) : trace.events.index(other.access)]:
         if isinstance(event, WaitEvent) and (event.wait.scope in ("group", "copy") or is_in_one_warp):
             return True

@@ -11,7 +11,7 @@ from asspace.analysis.group.decide import Decider, Witness
 from asspace.analysis.group.degrees import assumptions_of
 from asspace.analysis.group.inquiry import Conflict, Inquiry, Question
 from asspace.analysis.group.launch import WARP, WAVEFRONT
-from asspace.analysis.group.ordering import is_barrier, unordered
+from asspace.analysis.group.ordering import are_in_opposite_branches, is_barrier, unordered
 from asspace.analysis.group.pairs import AccessPair, conflicts
 from asspace.analysis.group.terms import (
     GROUP,
@@ -83,8 +83,8 @@ def _shares_the_fault(known_trace: Trace, known: AccessPair, trace: Trace, pair:
 
 
 def _in_lockstep(inquiry: Inquiry, decider: Decider, pair: AccessPair) -> Literal["ordered", "racing", "unknown"]:
-    """What lockstep would make of a race. It does not order the two sides of a branch."""
-    if pair.first is pair.second or any(decider.algebra.negate(each) in pair.second.path for each in pair.first.path):
+    """What lockstep would make of a race."""
+    if pair.first is pair.second or are_in_opposite_branches(pair.first, pair.second, decider.algebra):
         return "racing"
     widest = WAVEFRONT if prod(inquiry.launches.largest) > WAVEFRONT else WARP
     verdict = unordered(decider, pair, inquiry.subject.launch.sub_group_size or widest)

@@ -198,9 +198,10 @@ class Respelling:
             name = words[close - 1]
             while words[close + 1] == "[":
                 close = closing(words, close + 1)
-            is_first = words[specifier - 1] in (";", "{", "}", "")
+            if words[specifier - 1] not in (";", "{", "}", "") or not is_name(words[specifier]):
+                return
             is_new = words[close + 1] == "=" and is_name(name) and self._is_undeclared(name, start)
-            is_declared = is_first and is_name(words[specifier]) and (words[close + 1] == ";" or is_new)
+            is_declared = words[close + 1] == ";" or is_new
         if is_declared:
             self.rows[specifier] = "const " + words[specifier]
 
