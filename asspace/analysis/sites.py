@@ -136,6 +136,7 @@ class Assumption(NamedTuple):
         "sub-group",
         "groups",
         "passes",
+        "order",
     ]
     value: int | tuple[int, ...] = 0
     name: str = ""

@@ -8,7 +8,7 @@ from typing import Final
 from asspace.ir import routines as r
 from asspace.ir import tree
 from asspace.ir.graph import Fence
-from asspace.ir.routine_builder import OPAQUE, UNIFORM, RoutineBuilder, mix, shared_spaces
+from asspace.ir.routine_builder import OPAQUE, UNIFORM, RoutineBuilder, form_of, mix, shared_spaces
 from asspace.ir.routines import Code
 from asspace.ir.signedness import is_unsigned
 from asspace.ir.sync import EVERY_COPY, Transfer
@@ -106,7 +106,7 @@ class CallSlicer:
         is_update = use.mode == "atomic write"
         operator = "+" * (is_update and builtin.name.endswith(_TICKETS))
         use = use._replace(value=OPAQUE, operator=operator, publishes=is_update and _publishes(node))
-        return r.Steps((r.Forget(tuple(others)), use))
+        return r.Steps((r.Forget(tuple(others)), use._replace(is_atomic_store="store" in builtin.name)))
 
     def _vector(self, node: tree.BuiltinExpr) -> Code:
         builtin, arguments, _, _ = node
@@ -140,16 +140,22 @@ class CallSlicer:
         hidden = [builder.wait("hidden")] if may_wait else []
         accesses = list(self._unfollowed_accesses(node)) if node.callee == "too long" else []
         changed: list[Code] = []
-        for value, type_, _, address in node.arguments:
-            owner = tree.owner_of(address) if is_statement or node.callee == "any" else None
+        for value, type_, span, address in node.arguments:
+            may_assign = address is not None and (is_statement or node.callee == "any")
+            owner = tree.owner_of(address) if may_assign else None
             if owner and owner.space != LOCAL:
                 builder.assigned.append(builder.slot(owner))
                 changed.append(r.VarAddress(builder.slot(owner)))
+            elif may_assign and LOCAL in shared_spaces(owner.space if owner else type_.space):
+                builder.effects |= r.WRITES
+                place, size = self._value(address), builder.stride(type_)
+                accesses.append(r.MemoryUse("write", place, size, form_of(type_), span, OPAQUE, is_presumed=True))
             if not (
                 may_wait and node.callee == "undeclared" and type_.kind != POINTER and type(value) is tree.ReadExpr
             ):
                 changed.append(self._value(value))
                 builder.effects |= r.STORES if type_.kind in (POINTER, RECORD) else 0
+            builder.effects |= r.WRITES if node.callee != "too long" and _may_change_local_memory(type_) else 0
         return r.Steps((*accesses, *hidden, r.Forget(tuple(changed), node.name), *hidden, OPAQUE))
 
     def _unfollowed_accesses(self, node: tree.OpaqueCallExpr) -> Iterator[Code]:
@@ -164,6 +170,11 @@ class CallSlicer:
 
 def _may_lead_to_shared_memory(type_: Type) -> bool:
     return type_.kind == RECORD or (type_.kind in (POINTER, ARRAY) and bool(shared_spaces(type_.pointee.space)))
+
+
+def _may_change_local_memory(argument: Type) -> bool:
+    element = argument.pointee if argument.kind in (POINTER, ARRAY) else None
+    return element is not None and not element.quals & CONST and LOCAL in shared_spaces(element.space)
 
 
 def _fence(node: tree.BuiltinExpr) -> Fence:

@@ -201,7 +201,7 @@ class MemoryUse(NamedTuple):
     span: Span
     value: Code = 0
     operator: str = ""
-    """Of a compound assignment. For an atomic, `+` if it hands out tickets."""
+    """The operator of a compound assignment. An atomic has `+` if it adds, and so hands out tickets."""
     is_local: bool = False
     """The type says so."""
     is_volatile: bool = False
@@ -217,6 +217,9 @@ class MemoryUse(NamedTuple):
     """As in `ReadExpr`."""
     transfer: Transfer | None = None
     alignment: int = 1
+    is_atomic_store: bool = False
+    is_presumed: bool = False
+    """It is the write that an unknown function may make to an argument in local memory."""
 
 
 @nominal

@@ -105,6 +105,8 @@ class GroupMemory:
                 self._record_private(use, "write", condition, target, offset)
                 self._write(target, offset, use.node, value, condition)
                 continue
+            if use.node.is_presumed and target.buffer.space != LOCAL:
+                continue
             stored = self.flattened(value)
             self._record(use, use.node.mode, condition, target, offset, stored)
             self._versions[target.memory] += 1

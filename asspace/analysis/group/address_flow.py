@@ -129,6 +129,8 @@ class AddressFlow:
             return 0
         if type(node) is r.MemoryUse and node.mode.endswith("write"):
             self._stores += node.is_local or parts[0] & TO_WATCHED
+        if type(node) is r.Forget:
+            self._stores += any(each & ANY_WATCHED for each in parts)
         if type(node) is r.MemoryUse and parts[0] & TO_WATCHED:
             self.has_loads |= node.mode != "write" or bool(node.operator)
         match node:

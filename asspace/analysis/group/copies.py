@@ -1,6 +1,7 @@
 """Asynchronous copies: how long each is in flight, and where it lands.
 
 A commit or a wait under a condition is taken to run. So a copy may be taken to land too early, but never too late.
+If the wait may be skipped, the copy's memory is undecided.
 """
 
 from __future__ import annotations
@@ -32,6 +33,7 @@ def land_copies(trace: Trace, algebra: Algebra) -> None:
                     flights.remove(flight)
                     trace.flights[flight.copy] = len(events)
                     events += _landing(flight, event)
+                    trace.doubts += _doubts_of_wait(flight, event, trace, algebra)
         elif isinstance(event, LoopEdge):
             for flight in flights:
                 flight.conditions += (event.condition,)
@@ -58,6 +60,18 @@ def _ends(flight: _Flight, event: WaitEvent, trace: Trace) -> bool:
     if not isinstance(pending := event.operands[0], int):
         trace.doubts.append(Doubt(copy.region, "it is not known how many copies a wait leaves pending", copy.function))
     return flight.commits > (pending if isinstance(pending, int) else 0)
+
+
+def _doubts_of_wait(flight: _Flight, event: WaitEvent, trace: Trace, algebra: Algebra) -> list[Doubt]:
+    """A condition of the wait does no harm if the copy has it too, or if the other branch also waits."""
+    sure = {*flight.conditions, *trace.loop_tests, *trace.survivals}
+    if event.wait.scope != "await" or not (conditions := [each for each in event.path if each not in sure]):
+        return []
+    others = (each.path for each in trace.waits if each.wait.scope == "await" and each.wait.queue == event.wait.queue)
+    opposites = {algebra.negate(algebra.all(conditions)), *map(algebra.negate, conditions)}
+    if any(not opposites.isdisjoint(path) for path in others):
+        return []
+    return [Doubt(flight.copy.region, "the wait for a copy runs only under a condition", flight.copy.function)]
 
 
 def _landing(flight: _Flight, event: WaitEvent) -> list[MemoryEvent]:

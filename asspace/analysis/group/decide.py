@@ -109,6 +109,8 @@ class Decider:
         candidates = self._meetings(pair, offsets, paths, spacing)
         if candidates == []:
             return None
+        if first.use.is_presumed or second.use.is_presumed:
+            return Undecided("an element is passed to code that is not followed, which may change it")
         if only_quickly:
             return _BY_DATA
         early = self._without_search(pair, offsets, spacing)

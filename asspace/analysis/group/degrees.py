@@ -61,6 +61,7 @@ def assumptions_of(inquiry: Inquiry, question: Question, conflict: Conflict) -> 
     ]
     assumptions += [Assumption("conditions")] * all(switches)
     assumptions += [Assumption("data")] * witness.rests_on_data
+    assumptions += [Assumption("order")] * (pair.first.allows_atomics and pair.second.allows_atomics)
     return assumptions + [Assumption("caller")] * (not inquiry.subject.is_kernel)
 
 

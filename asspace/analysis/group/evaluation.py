@@ -31,7 +31,7 @@ _WITH_ZERO: Final[Mapping[str, Callable[[int, int], int]]] = {"<=": operator.le,
 class Points:
     """All the combinations of the values of some leaves. The first axis changes fastest."""
 
-    def __init__(self, axes: Mapping[Leaf, Sequence[int]], fixed: Mapping[Leaf, int]) -> None:
+    def __init__(self, axes: Mapping[Leaf, Sequence[int]], fixed: Mapping[Leaf, int] | Mapping[Compound, int]) -> None:
         self.count = prod(map(len, axes.values()))
         self._columns: dict[Compound, Column] = dict(fixed.items())
         stride = 1

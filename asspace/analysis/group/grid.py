@@ -26,6 +26,7 @@ from asspace.analysis.group.terms import (
     ROUND,
     SIZE,
     STEP,
+    Compound,
     Leaf,
     Term,
     factor_of,
@@ -83,7 +84,7 @@ class Grid:
         self.algebra = bench.algebra
         self._points: dict[tuple[Leaf, ...], Points] = {}
         self._fixed = _host_values(bench, trace, shape, numbering)
-        counts = dict(zip(bench.leaves.group_counts, self._group_counts(), strict=True))
+        counts: dict[Compound, int] = dict(zip(bench.leaves.group_counts, self._group_counts(), strict=True))
         self._fixed |= counts
         self.groups = bench.leaves.groups
         self._axes = {id_: range(size) for id_, size in zip(trace.ids, shape, strict=True) if isinstance(id_, Leaf)}
@@ -113,9 +114,6 @@ class Grid:
             return points, []
         self._budget.spend_points(points.count)
         conditions = (*self._facts, *access.path, *access.bounds, *earlier_rounds(access, self.trace, self.algebra))
-        # A quotient of the host's values that serves as a divisor may be zero only for the numbers chosen here.
-        divisors = (each.operands[1] for each in subterms([access.offset], HOST) if each.operator in ("//", "%"))
-        conditions += tuple([self.algebra.less(0, each) for each in divisors])
         return points, points.where(filter(points.can_evaluate, conditions))
 
     def meetings(self, accesses: Sequence[MemoryEvent]) -> Iterator[Encounter]:
@@ -153,12 +151,15 @@ class Grid:
         return 2 if one // self.size != other // self.size else int(one // WAVEFRONT != other // WAVEFRONT)
 
 
-def _host_values(bench: Workbench, trace: Trace, shape: Shape, numbering: Numbering) -> dict[Leaf, int]:
+def _host_values(bench: Workbench, trace: Trace, shape: Shape, numbering: Numbering) -> dict[Compound, int]:
+    """One of the host's values divided by another gets a number of its own, since it would otherwise be 0 or 1."""
     terms = [*trace.facts, *trace.conditions]
     terms += [term for access in trace.accesses for term in (access.offset, access.value, *access.bounds)]
     leaves = in_order(leaves_of(*terms))
-    chosen = [leaf for leaf in leaves if not leaf.kinds & ~(HOST | ADDRESS)]
-    values = {leaf: int(min(numbering(position), leaf.high)) for position, leaf in enumerate(chosen)}
+    chosen: list[Compound] = [leaf for leaf in leaves if not leaf.kinds & ~(HOST | ADDRESS)]
+    quotients = (each for each in subterms(terms, HOST) if each.operator == "//" and not each.kinds & ~HOST)
+    chosen += [each for each in quotients if all(map(kinds_of, each.operands))]
+    values = {each: int(min(numbering(position), each.high)) for position, each in enumerate(chosen)}
     values |= {leaf: 0 for leaf in leaves if leaf.kinds == ROUND} | {bench.leaves.sub_group_size: WARP}
     sizes = (*zip(trace.sizes, shape, strict=True), *zip(trace.stated_sizes, shape, strict=False))
     return values | {leaf: size for leaf, size in sizes if isinstance(leaf, Leaf)}

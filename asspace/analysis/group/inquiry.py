@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Set
 from functools import cached_property
 from typing import NamedTuple
 
 from asspace.analysis.budget import OverBudget
 from asspace.analysis.group.algebra import Algebra
 from asspace.analysis.group.decide import Decider, Undecided, Verdict, Witness
-from asspace.analysis.group.launch import Launch
+from asspace.analysis.group.launch import Launch, names_a_warp_size
 from asspace.analysis.group.pairs import AccessPair, PairKey
 from asspace.analysis.group.solver import SmtSolver
 from asspace.analysis.group.terms import ARGUMENT, ID, MACRO, Leaf, in_order, kinds_of, sources_of
@@ -49,7 +49,6 @@ class Inquiry:
         self._undecided: set[Hashable] = set()
         self._guessed_wrongly: set[Hashable] = set()
         """The memories in which a store would collide with itself, if the guess about a helper's callers were right."""
-        self._apart: dict[PairKey, bool] = {}
         self._pairs: dict[object, dict[PairKey, list[AccessPair]]] = {}
 
     @cached_property
@@ -87,12 +86,14 @@ class Inquiry:
         if question.space != LOCAL:
             launches.reverse()  # Where the host gives little local memory, kernels fall back on global memory.
         tried: list[Launch] = []
+        covered: set[PairKey] = set()
         for launch in self._possible(launches):
             tried.append(launch)
             decider = self.decider(launch)
             pairs = [pair for alike in self.pairs(decider.trace, question).values() for pair in alike]
             for pair in sorted(pairs, key=lambda pair: pair.positions[::-1]):
                 if pair.key in settled or is_covered(decider, pair):
+                    covered.add(pair.key)
                     continue
                 verdict = self._asked(question, decider, pair)
                 assumed = tuple([each for each in launch.values if each[0] in self._parameters_of(pair)])
@@ -105,11 +106,7 @@ class Inquiry:
                         continue
                 if isinstance(verdict, Undecided):
                     self.doubt(pair, verdict.reason)
-                elif (
-                    assumed
-                    and pair.second.region.memory not in self._undecided
-                    and (verdict or not self._is_apart_for_all(question, pair))
-                ):
+                elif verdict and assumed and pair.second.region.memory not in self._undecided:
                     self._doubt_of_host(pair, assumed[0][0])
             unsettled = (key for key in self.pairs(self.survey, question) if key not in settled)
             if not any(self._is_open(question, key, tried) for key in unsettled):
@@ -118,7 +115,8 @@ class Inquiry:
             self.doubts.append(
                 Doubt(None, "no launch that was tried fits what the host and the code assert", is_of_launch=True)
             )
-        self._doubt_what_never_ran(question, tried)
+        if question.space == LOCAL:
+            self._doubt_other_values(question, settled | covered, tried)
 
     def _is_open(self, question: Question, key: PairKey, tried: Sequence[Launch]) -> bool:
         """Whether other values of the host may yet show that two accesses conflict, or put their memory in doubt."""
@@ -128,10 +126,14 @@ class Inquiry:
         return memory not in self._undecided and self._has_parameters(question, key)
 
     def _has_parameters(self, question: Question, key: PairKey) -> bool:
-        """Whether one of the host's values that are tried is in the index or the path of either access."""
-        alike = self.pairs(self.survey, question).get(key)
-        terms = (term for pair in alike or () for access in pair[:2] for term in (access.offset, *access.path))
-        return not (alike and sources_of(*terms).isdisjoint(self.launches.parameters))
+        """A pair that the survey lacks is taken to have some."""
+        return key not in self.pairs(self.survey, question) or bool(self._parameters_in(question, key))
+
+    def _parameters_in(self, question: Question, key: PairKey) -> Set[Leaf]:
+        """The host's values that are tried, and that are in the index or the path of either access."""
+        alike = self.pairs(self.survey, question)[key]
+        terms = (term for pair in alike for access in pair[:2] for term in (access.offset, *access.path))
+        return sources_of(*terms).intersection(self.launches.parameters)
 
     def _follows(self, question: Question, key: PairKey, launch: Launch) -> bool:
         """Whether a launch makes the one access after the other, so that it has a say on the pair."""
@@ -144,19 +146,16 @@ class Inquiry:
     def _possible(self, launches: Sequence[Launch]) -> Iterator[Launch]:
         return (launch for launch in launches if self.decider(launch).is_possible)
 
-    def _doubt_what_never_ran(self, question: Question, launches: Sequence[Launch]) -> None:
+    def _doubt_other_values(self, question: Question, settled: Set[PairKey], tried: Sequence[Launch]) -> None:
         """The values that were tried for the host may happen to switch an access off, or to keep two apart."""
-        traces = [self.decider(launch).trace for launch in launches]
-        ran = {access.site for trace in traces for access in trace.accesses}
+        ran = {access.site for launch in tried for access in self.decider(launch).trace.accesses}
         for key, (pair, *_) in self.pairs(self.survey, question).items():
-            if pair.second.region.memory in self._undecided or any(
-                key in self.pairs(each, question) for each in traces
-            ):
+            if key in settled or pair.second.region.memory in self._undecided:
                 continue
-            guards = [each for access in pair[:2] if access.site not in ran for each in access.path]
-            parameters = self._parameters_of(pair) | sources_of(*guards).intersection(self.launches.parameters)
-            if parameters and (guards or not self._is_apart_for_all(question, pair)):
-                self._doubt_of_host(pair, in_order(parameters)[0])
+            if parameters := self._parameters_in(question, key):
+                is_switched_off = not ran >= {pair.first.site, pair.second.site}
+                if is_switched_off or not self._is_apart_for_all(question, key):
+                    self._doubt_of_host(pair, in_order(self._parameters_of(pair) or parameters)[0])
 
     def _doubt_of_host(self, pair: AccessPair, value: Leaf) -> None:
         self.doubt(pair, f"it depends on {_named(value)}, which only the host knows", is_of_launch=True)
@@ -173,18 +172,18 @@ class Inquiry:
         alike = self.pairs(decider.trace, question).get(key, ())
         return any(isinstance(self._asked(question, decider, pair), Witness) for pair in alike)
 
-    def _is_apart_for_all(self, question: Question, pair: AccessPair) -> bool:
-        """Whether the host's values cancel out between two indexes, or keep them apart whatever they are."""
-        algebra, parameters = self.bench.algebra, set(self.launches.parameters)
-        alike = self.pairs(self.survey, question).get(pair.key, ())
+    def _is_apart_for_all(self, question: Question, key: PairKey) -> bool:
+        """Whether two accesses are apart whatever the host's values are.
+
+        Values that cancel out between the indexes make no difference, unless they choose the work-items that take part.
+        """
+        algebra, alike = self.bench.algebra, self.pairs(self.survey, question)[key]
         distances = (algebra.subtract(each.first.offset, each.second.offset) for each in alike)
-        if all(parameters.isdisjoint(sources_of(distance)) for distance in distances):
+        guards = (test for pair in alike for access in pair[:2] for test in access.path if kinds_of(test) & ID)
+        if sources_of(*distances, *guards).isdisjoint(self.launches.parameters):
             return True
-        if pair.key not in self._apart:
-            decider = self.decider(self.launches.launches(self.launches.largest, lambda _: False)[0])
-            alike = self.pairs(decider.trace, question).get(pair.key, ())
-            self._apart[pair.key] = all(question.ask(decider, each) is None for each in alike)
-        return self._apart[pair.key]
+        decider = self.decider(self.launches.launches(self.launches.largest, names_a_warp_size)[0])
+        return all(question.ask(decider, each) is None for each in self.pairs(decider.trace, question).get(key, ()))
 
     def _asked(self, question: Question, decider: Decider, pair: AccessPair) -> Verdict:
         verdict = question.ask(decider, pair)

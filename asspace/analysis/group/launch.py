@@ -21,6 +21,7 @@ LARGEST_GROUP: Final = 1024
 WARP: Final = 32
 WAVEFRONT: Final = 64
 _NAMES_AN_ID: Final = re.compile(r"(?:^|_)(?:[GLT]?IDX?[XYZ0-2]?|INDEX|LANE|RANK|THREAD|ITEM)(?:_?[XYZ0-2])?_*$", re.I)
+_NAMES_A_WARP_SIZE: Final = re.compile(r"(?:WARP|WAVE(?:FRONT)?|SUB_?GROUP|SIMD(?:_?GROUP)?)_?(?:SIZE|WIDTH)$", re.I)
 
 Shape: TypeAlias = tuple[int, int, int]
 
@@ -37,6 +38,15 @@ class Launch(NamedTuple):
 
 def _names_an_id(name: str) -> bool:
     return bool(_NAMES_AN_ID.search(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)))
+
+
+def names_a_warp_size(leaf: Leaf) -> bool:
+    """Whether a leaf is a macro such as `C10_WARP_SIZE`, which a missing header or the host defines."""
+    return leaf.kinds == MACRO and bool(_NAMES_A_WARP_SIZE.search(leaf.name))
+
+
+def is_size_of_type(leaf: Leaf) -> bool:
+    return leaf.name.startswith("sizeof")
 
 
 class HostLeaves:

@@ -11,6 +11,7 @@ from asspace.analysis.group.algebra import Algebra
 from asspace.analysis.group.terms import (
     ID,
     PER_ITEM,
+    STEP,
     Term,
     factor_of,
     kinds_of,
@@ -19,7 +20,7 @@ from asspace.analysis.group.terms import (
 )
 from asspace.analysis.group.trace import LoopEdge, MemoryEvent, Path, Trace, WaitEvent
 from asspace.analysis.sites import AccessTrace
-from asspace.model.spaces import Space
+from asspace.model.spaces import LOCAL, Space
 
 PairKey = tuple[AccessTrace, str, AccessTrace, str]
 
@@ -158,7 +159,9 @@ def _pair(
 
 def _may_conflict(first: MemoryEvent, second: MemoryEvent, trace: Trace) -> bool:
     """Rules out, with no search, the pairs that touch different bytes and those that only one work-item makes."""
-    if (first.allows_atomics and second.allows_atomics) or not _may_overlap(first, second):
+    if first.allows_atomics and second.allows_atomics and not _is_counted_out_of_turn(first, second):
+        return False
+    if not _may_overlap(first, second) or (first.use.is_presumed and first.site == second.site):
         return False
     if second.has_landed or (first.starts_copy and not _is_sibling(first, second)):
         return False  # What happens during a copy is paired with it by `in_flight`.
@@ -173,6 +176,17 @@ def _may_conflict(first: MemoryEvent, second: MemoryEvent, trace: Trace) -> bool
     if all(any(_pins(each, id_) for each in first.path if each in second.path) for id_ in ids):
         return False
     return not (len(ids) == 1 and _is_own_element(first, second, ids[0]))
+
+
+def _is_counted_out_of_turn(first: MemoryEvent, second: MemoryEvent) -> bool:
+    """Atomics do not race, but a histogram must be cleared before the counting, and collected after it.
+
+    Only a store, and a load of the work-item's own bin, count as such. Another load may just peek at a counter.
+    """
+    if first.region.buffer.space != LOCAL:
+        return False
+    collects = second.mode == "atomic read" and kinds_of(second.offset) & PER_ITEM & ~STEP == ID
+    return bool(second.use.operator) if first.use.is_atomic_store else bool(first.use.operator) and collects
 
 
 def _is_sibling(copy: MemoryEvent, other: MemoryEvent) -> bool:

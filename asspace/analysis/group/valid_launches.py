@@ -15,7 +15,8 @@ from typing import Final
 
 from asspace.analysis.budget import Budget
 from asspace.analysis.group.algebra import Algebra
-from asspace.analysis.group.launch import LARGEST_GROUP, HostLeaves, Launch, Shape
+from asspace.analysis.group.computed_groups import ComputedGroups
+from asspace.analysis.group.launch import LARGEST_GROUP, HostLeaves, Launch, Shape, is_size_of_type, names_a_warp_size
 from asspace.analysis.group.terms import (
     ARGUMENT,
     CARRIED,
@@ -61,19 +62,15 @@ class ValidLaunches:
         """The host values that are named as a size."""
         self._fixed = {axis: each for axis, each in enumerate(stated) if isinstance(each, int) and each > 0}
         self._fixed |= {axis: self._known[size] for axis, size in enumerate(leaves.sizes) if size in self._known}
-        self._derived = {
-            axis: each
-            for axis, each in enumerate(stated)
-            if isinstance(each, Compound) and each not in self._tied and leaves_of(each) <= self._tied.keys()
-        }
-        """The sizes that the host computes from its other sizes."""
+        self._computed = ComputedGroups(survey, self._known, algebra)
         used = survey.dimensions or _used_dimension(survey)
         if survey.asks_linear_id and used == {1} and isinstance(survey.sub_group_size, int):
             self._fixed.setdefault(0, survey.sub_group_size)  # It counts its sub-groups in rows.
-        self._free = [axis for axis in sorted(used) if axis not in self._fixed and axis not in self._derived]
+        self._free = [axis for axis in sorted(used) if axis not in self._fixed]
         if factor_of(survey.ids[2], survey.linear_id) == 1:
             self._free.reverse()
         self.parameters = [leaf for leaf in _parameters(survey) if leaf not in self._known and leaf not in self._tied]
+        self._adjustable = {*self.parameters, *self._tied}
         self._exponents = {
             part
             for each in subterms(_terms(survey), HOST)
@@ -96,7 +93,7 @@ class ValidLaunches:
         """What is wrong already in the smallest groups is a fault of the code, and says nothing about the launch."""
         shape = self._shape(dict.fromkeys(self._free, 1))
         if not self._free:
-            return shape
+            return self._computed.nearest(shape)
         pairs = [self._faults(self._shape({axis: 1 + (axis == wide) for axis in self._free})) for wide in self._free]
         excused = self._faults(shape) | frozenset.intersection(*pairs)
         usual = self._shape(dict.fromkeys(self._free, _USUAL[len(self._free)]))
@@ -115,7 +112,9 @@ class ValidLaunches:
             else:
                 self.is_bounded &= any(each.kind != "collision" for each in new)
                 shape = self._up_to_the_array(shape, axis, excused)
-        return shape
+        self.is_bounded |= self._computed.is_clamped
+        nearest = self._computed.nearest(shape)
+        return nearest if self._faults(nearest) <= excused else shape
 
     def _may_grow(self, shape: Shape, larger: Shape) -> bool:
         if prod(larger) > self._most_items(larger):
@@ -148,7 +147,9 @@ class ValidLaunches:
             while shape[axis] >= 2 * max(_SMALLEST[len(self._free)], self._row * (axis == 0)):
                 smaller = self._with(shape, axis, shape[axis] // 2)
                 if not (
-                    fullness <= self._validity.fullness(smaller, values(smaller)) and self._faults(smaller) <= faults
+                    self._computed.allows(smaller)
+                    and fullness <= self._validity.fullness(smaller, values(smaller))
+                    and self._faults(smaller) <= faults
                 ):
                     break
                 shape = smaller
@@ -158,7 +159,8 @@ class ValidLaunches:
         """Yields the shapes from the smallest up to the largest, which is left out."""
         shape = self.smallest
         while axes := [axis for axis in self._free if shape[axis] < self.largest[axis]]:
-            yield shape
+            if self._computed.allows(shape):
+                yield shape
             axis = min(axes, key=shape.__getitem__)
             shape = self._with(shape, axis, min(2 * shape[axis], self.largest[axis]))
 
@@ -170,11 +172,13 @@ class ValidLaunches:
                 (equal | {sub_group: size} for size in _SUB_GROUPS), key=lambda each: len(self._violations(shape, each))
             )
         unwanted = {leaf for leaf in self.parameters if not wanted(leaf)}
-        free = [leaf for leaf in self.parameters if leaf not in unwanted and leaf is not sub_group]
+        warp_sizes = [leaf for leaf in self.parameters if leaf is sub_group or names_a_warp_size(leaf)]
+        free = [leaf for leaf in self.parameters if leaf not in unwanted and leaf not in warp_sizes]
         apart = {leaf: self._other_value(leaf, count << 2 + number % 4) for number, leaf in enumerate(free)}
         small = {leaf: self._other_value(leaf, _SMALL_VALUE) for leaf in free}
         tried = [self._repaired(shape, equal | each) for each in ({}, apart)] + [equal | small] if free else [equal]
         tried += [equal | solved] if (solved := _tested_values(self._survey, free)) else []
+        tried = [self._computed.fitted(shape, each, self._adjustable) for each in tried]
         faults = [len(self._violations(shape, each)) if free else 0 for each in tried]
         valid = (each for each, own in zip(tried, faults, strict=True) if own == min(faults))
         fixed = (tuple([each for each in values.items() if each[0] not in unwanted]) for values in valid)
@@ -184,16 +188,16 @@ class ValidLaunches:
         """A macro that sizes an index is most often the width of the group."""
         width = max((shape[axis] for axis in self._free[:1]), default=max(shape))
         values = {leaf: width.bit_length() - 1 if leaf in self._exponents else width for leaf in self.parameters}
-        values |= {
-            leaf: 4 for leaf in self.parameters if leaf.name.startswith("sizeof") or leaf in self._leaves.group_counts
-        }
-        if self._survey.sub_group_size is self._leaves.sub_group_size:
-            values[self._leaves.sub_group_size] = _SUB_GROUPS[0]
+        values |= {leaf: 4 for leaf in self.parameters if is_size_of_type(leaf) or leaf in self._leaves.group_counts}
+        if not isinstance(warp := self._survey.sub_group_size, int):
+            warp = values[self._leaves.sub_group_size] = _SUB_GROUPS[0]
+        values |= dict.fromkeys(filter(names_a_warp_size, self.parameters), warp)
         known = {leaf: value for leaf, value in self._known.items() if leaf.kinds != SIZE}
-        return values | known | {leaf: shape[axis] for leaf, axis in self._tied.items()}
+        values |= known | {leaf: shape[axis] for leaf, axis in self._tied.items()}
+        return self._computed.fitted(shape, values, self._adjustable)
 
     def _other_value(self, leaf: Leaf, value: int) -> int:
-        if leaf.name.startswith("sizeof") or leaf in self._leaves.group_counts:
+        if is_size_of_type(leaf) or leaf in self._leaves.group_counts:
             return min(value, 8)
         return int(min(value.bit_length() - 1 if leaf in self._exponents else value, leaf.high))
 
@@ -233,9 +237,6 @@ class ValidLaunches:
 
     def _shape(self, free: Mapping[int, int]) -> Shape:
         sizes = {**self._fixed, **free}
-        for axis, size in self._derived.items():
-            value = self._algebra.substitution({leaf: sizes.get(own, 1) for leaf, own in self._tied.items()})(size)
-            sizes[axis] = max(value, 1) if isinstance(value, int) else 1
         return sizes.get(0, 1), sizes.get(1, 1), sizes.get(2, 1)
 
     def _with(self, shape: Shape, axis: int, size: int) -> Shape:

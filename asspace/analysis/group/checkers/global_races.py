@@ -63,17 +63,19 @@ def global_races(inquiry: Inquiry) -> Iterator[Race]:
     if inquiry.survey.cut_short:
         return
     tried = shapes(inquiry.survey)
-    smallest, grid = (_grid(inquiry, shape) for shape in (tried[0], tried[-1]))
+    grid = _grid(inquiry, tried[-1])
     if _has_protocol(grid.trace):
         return
+    smallest = _grid(inquiry, tried[0]) if len(tried) > 1 else grid
     flat = [_grid(inquiry, shape) for shape in flattened(inquiry.survey, tried[0])]
-    for memory, accesses in written_memories(grid.trace).items():
-        confirmed = {_key(each) for each in _meetings_in(smallest, memory)}
-        if not (confirmed and all(any(_meetings_in(each, memory)) for each in flat)):
+    for memory in written_memories(grid.trace):
+        meetings = list(_meetings_in(smallest, memory))
+        if not (meetings and all(any(_meetings_in(each, memory)) for each in flat)):
             continue
-        found = (
-            (_assumptions(inquiry, grid, each), each) for each in grid.meetings(accesses) if _key(each) in confirmed
-        )
+        if smallest is not grid:
+            confirmed = set(map(_key, meetings))
+            meetings = [each for each in _meetings_in(grid, memory) if _key(each) in confirmed]
+        found = ((_assumptions(inquiry, grid, each), each) for each in meetings)
         if races := [(assumptions, meeting) for assumptions, meeting in found if assumptions is not None]:
             assumptions, meeting = min(races, key=lambda each: len(each[0]))
             yield _race(inquiry, grid, meeting, [*assumptions, *_needs_large_values(inquiry, grid, meeting)])

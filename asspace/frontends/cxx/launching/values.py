@@ -7,8 +7,9 @@ once its use shows that it is an integer.
 
 from __future__ import annotations
 
-from collections.abc import Container, Hashable, Sequence
+from collections.abc import Container, Hashable, Iterator, Sequence
 from functools import partial
+from itertools import pairwise
 from typing import Final, NamedTuple
 
 from asspace.frontends.cxx.context.frames import Frame, Operand
@@ -138,6 +139,20 @@ class HostValues(Operations):
         if variable := self._local(whole, at):
             return self.variable(variable, at.row, name)
         return self.member(self.of(whole, at), name)
+
+    def integer_members(self, whole: Node, type_: Type, at: Moment) -> Iterator[tuple[str, Expr]]:
+        """Yields the members of a struct variable that its function names, unless a method may have changed them."""
+        variable = self._local(whole, at) if type_.kind == RECORD else None
+        if variable not in self._origins:
+            return
+        words = self._origins[variable].function.words
+        uses = [words[row + 2 : row + 4] for row, pair in enumerate(pairwise(words)) if pair == (whole.word, ".")]
+        if any(following == "(" for _, following in uses):
+            return
+        for name in dict.fromkeys(name for name, _ in uses):
+            for field, scope in filter(is_data_member, lookup.class_members(type_, name, at.scope.state)):
+                if (own := typenames.declared_type(field.node, field.declarator, scope)).kind == INTEGER:
+                    yield name, self.number(self.converted(own, [self.selected(whole, name, at)], at))
 
     def converted(self, type_: Type, given: Sequence[Value], at: Moment) -> Value:
         """The value of an object of a type, given the arguments of its constructor."""

@@ -101,8 +101,12 @@ class Launches:
         for node, parameter, type_ in zip(nodes, kernel.declared.parameters, kernel.type.params, strict=False):
             if node.kind == expansions.EXPANSION or expansions.declares_pack(parameter):
                 break
-            if referent(type_).kind in (INTEGER, UNKNOWN) and (name := name_in(parameter.get("declarator"))):
+            if not (name := name_in(parameter.get("declarator"))):
+                continue
+            if referent(type_).kind in (INTEGER, UNKNOWN):
                 arguments[name.word] = values.number(values.converted(type_, [values.of(node, at)], at))
+            for member, value in values.integer_members(node, referent(type_), at):
+                arguments[f"{name.word}.{member}"] = value
         groups, group = ((None,) * 3 if each is None else _trimmed(values.sizes(each, AXES)) for each in sizes)
         return LaunchSite(call.token.span(), group, groups, arguments, (), self._dynamic_bytes(configuration, at))
 
