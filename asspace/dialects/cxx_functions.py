@@ -28,9 +28,12 @@ PURE: Final = re.compile(
 PLAIN: Final = re.compile(
     rf"""{_STANDARD}(?:frexp|modf|remquo|sincos(?:pi)?|swap|exchange|make_pair|make_tuple|tie|memcpy|memset|printf)f?
       | (?:cuda::)?std::get | __builtin_(?:memcpy|memset|prefetch) | glm::\w+
+      | (?:at::native::)?fast(?:Specialized)?AtomicAdd | [A-Z_]*(?:KERNEL|DEVICE)_ASSERT(?:_MSG)?
       | (?:cu|hip|roc)rand(?:_\w+|4)? | (?:tex|surf)(?:[123]D|Cubemap)\w* | clock(?:64)?""",
     re.VERBOSE,
 )
 """One of these changes only its arguments and what they point to."""
-PROTOCOL: Final = re.compile(r"sync|wait|arrive|barrier|acquire|release", re.IGNORECASE)
-"""An unknown function with one of these in its name may order some warps even where others do not call it."""
+PROTOCOL: Final = re.compile(
+    r"^(?!.*(?:shfl|shuffle|ballot|elect_one)).*(?:sync|wait|arrive|barrier|acquire|release)", re.IGNORECASE
+)
+"""An unknown function with such a name may order some warps even where others do not call it. A shuffle orders none."""

@@ -82,6 +82,8 @@ class RoutineBuilder:
         """The slot of each assignment so far."""
         self.outliving: set[int] = set()
         """As in `Routine`."""
+        self.counters: list[tree.Local] = []
+        """The variables that the `for` loops around the code at hand step."""
         self._in_ended_loops: set[int] = set()
 
     def add(self, effects: int) -> None:

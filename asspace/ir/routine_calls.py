@@ -17,8 +17,13 @@ from asspace.model.diagnostics import Span
 from asspace.model.spaces import GLOBAL, LOCAL, SHARED
 from asspace.model.types import ARRAY, CONST, INTEGER, POINTER, RECORD, UNKNOWN, Type
 
-_INTEGER_FUNCTIONS: Final = frozenset({"min", "max", "clamp", "mul24", "mad24"})
-_TICKETS: Final = ("inc", "add", "add_explicit", "++")
+_INTEGER_FUNCTIONS: Final = frozenset({"min", "max", "clamp", "mul24", "mad24", "abs"})
+_BIT_COUNTS: Final = {
+    **dict.fromkeys(("clz", "__clz", "__builtin_clz"), "clz"),
+    **dict.fromkeys(("popcount", "__popc", "__builtin_popcount"), "popcount"),
+    **dict.fromkeys(("__ffs", "__builtin_ffs"), "ffs"),
+}
+_TICKETS: Final = ("inc", "add", "add_explicit", "++", "+=")
 _AXES: Final = {"3d": 3, "2d_array": 3, "2d": 2, "1d_array": 2}
 _PIXELS_IN_A_ROW: Final = 1 << 16
 _PIXEL: Final = Type(UNKNOWN, space=IMAGES)
@@ -59,6 +64,8 @@ class CallSlicer:
             return self._second_result(arguments[-1], values)
         if name.startswith(("read_image", "write_image")):
             return self._image(node, values)
+        if name in _BIT_COUNTS and [form_of(each.type) for each in arguments] in ([32], [-32]):
+            return r.Compute(_BIT_COUNTS[name], values, is_unsigned=True)
         is_integer = all(argument.type.kind in (INTEGER, UNKNOWN) for argument in arguments)
         if is_integer and name in _INTEGER_FUNCTIONS and not any(type(value) is r.Mix for value in values):
             return r.Compute(name, values, any(is_unsigned(each.value) for each in arguments))
@@ -132,7 +139,10 @@ class CallSlicer:
         return r.Steps((r.SetVar(slot, values[1]), use._replace(value=mix(values[2:]), size=1)))
 
     def opaque(self, node: tree.OpaqueCallExpr, *, is_statement: bool) -> Code:
-        """An undeclared callee may be a macro, which may assign to its arguments. One that gives a value reads them."""
+        """An undeclared callee may be a macro, and assign to any argument but the counter of a loop.
+
+        One that gives a value only reads its arguments.
+        """
         builder, types = self._builder, [argument.type for argument in node.arguments]
         may_wait = node.callee == "any"
         if node.callee == "undeclared":
@@ -143,7 +153,9 @@ class CallSlicer:
         for value, type_, span, address in node.arguments:
             may_assign = address is not None and (is_statement or node.callee == "any")
             owner = tree.owner_of(address) if may_assign else None
-            if owner and owner.space != LOCAL:
+            if owner in builder.counters:
+                pass
+            elif owner and owner.space != LOCAL:
                 builder.assigned.append(builder.slot(owner))
                 changed.append(r.VarAddress(builder.slot(owner)))
             elif may_assign and LOCAL in shared_spaces(owner.space if owner else type_.space):

@@ -178,7 +178,12 @@ class _Slicer:
         outer, builder.effects, first_assigned = builder.effects, 0, len(builder.assigned)
         test, span = self._test(node.test)
         first_slot = len(builder.slots)
-        body, step = self._block(node.body), self._block(node.step)
+        stepped = (each.address for each in node.step if type(each) is tree.AssignExpr)
+        outer_counters = builder.counters
+        builder.counters = outer_counters + [each for each in stepped if type(each) is tree.Local]
+        body = self._block(node.body)
+        builder.counters = outer_counters
+        step = self._block(node.step)
         builder.add(builder.effects)  # The next round follows this one.
         assigned, size = tuple(set(builder.assigned[first_assigned:])), self._statements - before
         kind: Literal["do", "while"] = "do" if node.tests_last else "while"

@@ -83,6 +83,14 @@ class Arithmetic:
                 return only
             case "-" | "~", [only]:
                 return algebra.subtract(0 if name == "-" else -1, only)
+            case "abs", [only] if not kinds_of(only) & INEXACT:
+                return algebra.maximum(only, algebra.subtract(0, only))
+            case "clz", [int(number)]:
+                return 32 - number.bit_length()
+            case "popcount", [int(number)]:
+                return number.bit_count()
+            case "ffs", [int(number)]:
+                return (number & -number).bit_length()
             case "mad24", [left, right, summand]:
                 return algebra.add(algebra.multiply(left, right), summand)
             case "clamp", [value, low, high]:

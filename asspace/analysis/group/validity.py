@@ -68,7 +68,10 @@ class Validity:
         }
         self._probes = [probe for each in distinct.values() if (probe := self._probe(each))]
         probed = {probe.event for probe in self._probes}
-        self._obscure = {each.region.memory for each in distinct.values() if each.writes and each not in probed}
+        filled = {(each.region, each.offset) for each, conditions, _ in self._probes if each.writes and not conditions}
+        others = (each for each in distinct.values() if each.writes and each not in probed)
+        self._obscure = {each.region.memory for each in others if (each.region, each.offset) not in filled}
+        """The memories in which it is not known how far the writes reach."""
         self._intervals = _intervals(survey)
         exact = (each for each in survey.facts if not kinds_of(each) & (INEXACT | GROUP | ROUND))
         self._facts = [each for each in exact if kinds_of(each) & (SIZE | ID | HOST)]
