@@ -14,7 +14,7 @@ class Standard(NamedTuple):
     version: int = 0
     features_off: tuple[str, ...] = ()
     target: str = DEFAULT_TARGET
-    """What stands for the default target, in a language that does not compile to that."""
+    """The target to use in place of `DEFAULT_TARGET`, for a language that does not compile to that."""
 
 
 STANDARDS: Final = {

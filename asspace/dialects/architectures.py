@@ -12,7 +12,7 @@ _FAMILY_OF_SIZE = {"64": 9, "32": 11}
 
 
 def of_pass(named: Sequence[str], macros: Mapping[str, str | None]) -> tuple[str, ...]:
-    """Those that the build names, unless the given or assumed macros select a branch that only some of them compile."""
+    """The architectures of one pass: those that the build names, narrowed by macros such as `__gfx90a__`."""
     matches = (re.fullmatch(_NAMING_MACRO, name) for name, value in macros.items() if value is not None)
     if selected := sorted(match[1] or f"sm_{match[2]}a" for match in matches if match):
         return tuple(selected)
@@ -29,7 +29,7 @@ def _capability(name: str) -> int:
 
 
 def sub_group_size(dialect: Dialect) -> int | None:
-    """A wavefront has 64 lanes up to gfx9, and 32 from gfx10 on. HIP for one of NVIDIA's GPUs has its warps."""
+    """The lanes of a warp or wavefront. AMD's GPUs have 64 up to gfx9 and 32 from gfx10 on; NVIDIA's have 32."""
     if dialect.language.name != "hip" or not dialect.architectures:
         return dialect.language.sub_group_size
     is_nvidia = all(map(_capability, dialect.architectures))
@@ -37,7 +37,7 @@ def sub_group_size(dialect: Dialect) -> int | None:
 
 
 def amd_macros(dialect: Dialect) -> dict[str, int]:
-    """Those that tell a HIP source which family of GPUs it is compiled for."""
+    """The macros that tell a HIP source which family of AMD GPUs it is compiled for."""
     size = sub_group_size(dialect)
     if dialect.language.name != "hip" or not size or any(map(_capability, dialect.architectures)):
         return {}
@@ -45,7 +45,7 @@ def amd_macros(dialect: Dialect) -> dict[str, int]:
 
 
 def _selected_family(named: Sequence[str], macros: Mapping[str, str | None]) -> int | None:
-    """A build without the macro of its usual family stands for one that has the other size of wavefront."""
+    """The AMD family that the macros select. Undefining the usual family's macro selects the other wavefront size."""
     for name, value in macros.items():
         if value is not None and (match := re.fullmatch(_FAMILY_MACRO, name)):
             return int(match[1])

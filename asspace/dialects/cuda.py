@@ -16,7 +16,7 @@ from asspace.model.spaces import CONSTANT, GLOBAL, LOCAL
 from asspace.model.types import Type
 
 MEMORIES: Final = {"__shared__": LOCAL, "__constant__": CONSTANT, "__managed__": GLOBAL, "__device__": GLOBAL}
-"""In order of precedence: `__device__` may stand beside any of the others."""
+"""The space of each memory attribute, in order of precedence: `__device__` may accompany any of the others."""
 _ELEMENTS: Final = ("char", "short", "int", "long", "long long")
 _HEADER_TYPES: Final = (
     ("half", 0, "half __half nv_half __nv_half"),
@@ -41,7 +41,7 @@ _HEADER_TYPES: Final = (
 
 @cache
 def _types(dialect: Dialect) -> Mapping[str, Type]:
-    """The types of the headers. A class that holds one number counts as that number."""
+    """The types that the toolkit's headers declare. A class that wraps one number counts as that number."""
     names = (*_ELEMENTS, *(f"unsigned {name}" for name in _ELEMENTS), "float", "double")
     scalars = {re.sub(r"nsigned | ", "", name): SCALARS[name] for name in names}
     types = {f"{name}{length}": _vector(element, length) for name, element in scalars.items() for length in range(1, 5)}

@@ -1,4 +1,4 @@
-"""OpenCL C, and C++ for OpenCL. Their tables are imported on first use, which a cached run never gets to."""
+"""OpenCL C and C++ for OpenCL. Their tables are imported on first use, so a cached run never loads them."""
 
 from __future__ import annotations
 

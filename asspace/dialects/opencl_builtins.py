@@ -11,7 +11,7 @@ from asspace.model.dialects import DEVICE_ENQUEUE, GENERIC_SPACE, PIPES, Dialect
 from asspace.model.spaces import CONSTANT, GENERIC, GLOBAL, LOCAL, PRIVATE, Space
 
 NAMED = "named"
-"""A result that is the type in the function's own name."""
+"""Marks a function whose result type is part of its name, as in `convert_int4`."""
 
 _WIDTH = "(?:2|3|4|8|16)"
 _ROUND = "(?:_rt[ezpn])?"
@@ -119,7 +119,7 @@ _ROWS: tuple[tuple[str, Builtin], ...] = (
 
 
 def builtin(name: str, dialect: Dialect) -> Builtin | None:
-    """The row of a name, with the dialect's own spaces."""
+    """Looks a name up in the table, and resolves its stand-in spaces for the dialect."""
     for pattern, row in _ROWS:
         if match := re.fullmatch(pattern, name):
             result = match["type"] or match["other"] if row.result == NAMED else row.result

@@ -1,1 +1,1 @@
-"""Spaces, dialects, types, sites, bodies and diagnostics: the vocabulary of every later stage. No I/O."""
+"""Spaces, dialects, types, sites and diagnostics: the data that all later stages share. Nothing here does I/O."""

@@ -24,7 +24,7 @@ READ_ONLY: Final = "constant"
 READ: Final = "read"
 WRITE: Final = "write"
 KERNEL_ACCESS: Final = "kernel access"
-"""A read or write, once it is known that a kernel makes it."""
+"""A read or write that is known to be made by a kernel."""
 COPY_AS_HOST: Final = "copy as host"
 COPY_AS_DEVICE: Final = "copy as device"
 FILL: Final = "fill"
@@ -34,7 +34,7 @@ FREE_DEVICE: Final = "free device"
 FREE_PINNED: Final = "free pinned"
 FREE_USM: Final = "free usm"
 REGISTER: Final = "register"
-"""The memory is pinned after it was allocated."""
+"""The host pins memory that was allocated earlier, as in `cudaHostRegister`."""
 
 RULED_OUT: Final = {
     READ: {DEVICE},
@@ -51,12 +51,12 @@ RULED_OUT: Final = {
 }
 """For each use of a pointer, the kinds of memory for which it is wrong."""
 NEEDS_MAPPING: Final = {PAGEABLE: (KERNEL_ACCESS, COPY_AS_DEVICE, FILL), DEVICE: (READ, WRITE)}
-"""For a kind of memory, the uses that are right after all where it is mapped for the other side."""
+"""For each kind of memory, the uses that become valid once it is mapped for the other side."""
 PURPOSES: Final = {
     **dict.fromkeys((COPY_AS_HOST, COPY_AS_DEVICE, FILL), "copy"),
     **dict.fromkeys((FREE_PAGEABLE, FREE_DEVICE, FREE_PINNED, FREE_USM), "free"),
 }
-"""Code that has several uses with one purpose for a pointer chooses among them by its memory."""
+"""Groups uses by purpose. Code that copies or frees one pointer in several ways chooses by the kind of memory."""
 
 DEVICE_ADDRESS: Final = "CUdeviceptr"
 """The integer type in which CUDA's driver API passes addresses. It is followed as a pointer is."""

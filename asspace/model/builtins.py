@@ -12,11 +12,11 @@ from asspace.model.types import ANYTHING, ARRAY, ATOMIC, POINTER, UNKNOWN, VECTO
 
 # Results that are not the name of a type.
 LIKE_FIRST: Final = "like first"
-"""The type of the first argument."""
+"""The result has the type of the first argument."""
 ELEMENT: Final = "element"
-"""The first argument's type, or that of its components."""
+"""The result has the first argument's type, or that of its components if it is a vector."""
 POINTEE: Final = "pointee"
-"""What the pointer argument points to, as wide as the name says."""
+"""The result is what the pointer argument points to, or a vector of that whose width is in the function's name."""
 OTHER: Final = "other"
 
 Effect: TypeAlias = Literal[
@@ -46,11 +46,11 @@ GLOBAL_FENCE: Final = 2
 IMAGE_FENCE: Final = 4
 """The values of `CLK_LOCAL_MEM_FENCE`, `CLK_GLOBAL_MEM_FENCE` and `CLK_IMAGE_MEM_FENCE`."""
 IMAGES: Final = "image"
-"""To a fence, images are a space of their own."""
+"""A pseudo-space for images, which have a fence flag of their own."""
 
 
 def fenced_spaces(flags: int | None) -> frozenset[Space]:
-    """Flags that are not known may name any space."""
+    """The spaces that a fence with these flags orders. Unknown flags may order every space."""
     bits = {LOCAL: LOCAL_FENCE, GLOBAL: GLOBAL_FENCE, IMAGES: IMAGE_FENCE}
     return frozenset(space for space, bit in bits.items() if flags is None or flags & bit)
 
@@ -64,7 +64,7 @@ class Builtin(NamedTuple):
     only: tuple[str, ...] = ()
     """For a function with a single prototype, the types that its pointers point to."""
     special: bool = False
-    """No prototype can describe it, so it has checks of its own."""
+    """No prototype can describe the function, so it has checks of its own."""
     feature: str = ""
     name: str = ""
 
@@ -86,7 +86,7 @@ class Builtin(NamedTuple):
         return self.name.removeprefix("to_")
 
     def misfits(self, given: Mapping[int, Space], dialect: Dialect) -> tuple[Candidate, ...]:
-        """The overloads that fail on the spaces of the pointer arguments; none if one of them fits."""
+        """The overloads that reject the spaces of the pointer arguments. The result is empty if any overload fits."""
         misfits: list[Candidate] = []
         for overload in self.overloads:
             wrong = [
@@ -128,4 +128,4 @@ LAUNCH_ATTRIBUTES: Final = frozenset(
 )
 """The attributes that restrict how a kernel is launched, without underscores around them."""
 ASSUMPTIONS: Final = frozenset({"assert", "__builtin_assume", "__assume"})
-"""The calls after which their argument is true."""
+"""The functions whose argument may be assumed true after the call."""

@@ -14,7 +14,7 @@ DECISIVE: Final = {
     "hipDeviceAttributeIsLargeBar": DEVICE,
     "isLargeBar": DEVICE,
 }
-"""Attributes, properties and aspects, each with the memory that the other side can reach only if it is set."""
+"""Each query, with the kind of memory that the other side can reach if and only if the answer is yes."""
 QUERIES: Final = DECISIVE | {
     "cudaDevAttrPageableMemoryAccessUsesHostPageTables": PAGEABLE,
     "hipDeviceAttributePageableMemoryAccessUsesHostPageTables": PAGEABLE,
@@ -24,13 +24,13 @@ QUERIES: Final = DECISIVE | {
     "hipDeviceAttributeIntegrated": DEVICE,
     "integrated": DEVICE,
 }
-"""These include the tokens that show the memory to be reachable, but whose absence shows nothing."""
+"""`DECISIVE`, and the queries where yes shows that the memory is reachable but no shows nothing."""
 
 
 class Queried(NamedTuple):
-    """The kinds of memory of which the host has asked whether the other side can reach them."""
+    """The kinds of memory for which the host has asked whether the other side can reach them."""
 
     on_the_way: frozenset[str] = frozenset()
-    """A function, one of its callers or one of their callees asks."""
+    """The kinds that this function, one of its callers or one of their callees asks about."""
     anywhere: frozenset[str] = frozenset()
-    """Some function asks, and may have left the answer in a flag."""
+    """The kinds that any function asks about. It may have left the answer in a flag."""

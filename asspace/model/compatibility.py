@@ -55,7 +55,7 @@ def nested_spaces_differ(one: Type, other: Type) -> bool:
 
 
 def inner_spaces_differ(one: Type, other: Type) -> bool:
-    """As `nested_spaces_differ`, and also for pointers to functions or arrays whose types differ in spaces alone."""
+    """As `nested_spaces_differ`, but also for pointers to functions or arrays that differ only in spaces."""
     are_composite = one.pointee.kind == other.pointee.kind and one.pointee.kind in (FUNCTION, ARRAY)
     return differ_by_spaces_alone(one.pointee, other.pointee) if are_composite else nested_spaces_differ(one, other)
 
@@ -71,7 +71,7 @@ def rows_differ(one: Type, other: Type) -> bool:
 
 
 def is_known(type_: Type) -> bool:
-    """No part of the type is unknown."""
+    """Whether every part of the type is known."""
     if type_.kind == UNKNOWN or type_.space == spaces.UNKNOWN:
         return False
     return (type_.base is None or is_known(type_.base)) and all(map(is_known, type_.params))

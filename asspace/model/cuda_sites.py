@@ -29,7 +29,7 @@ class DeviceVariable(NamedTuple):
     attributes: Mapping[str, Token]
     storage: str
     function: Side | None
-    """Of the function that declares it, if one does."""
+    """The side of the function that declares the variable, or None outside functions."""
     construction: Construction
 
 

@@ -29,9 +29,10 @@ CallForm: TypeAlias = Literal[
     "assigned",
     "pointer-cast",
 ]
-"""How overloads came to be considered. `conversion` and the casts reach constructors by `T x = y`, `T(y)` and so on.
-`operator` is a compound assignment, and `operands` any other binary operator.
-The last three reach conversion functions.
+"""The syntax that led to overload resolution.
+
+`conversion` and the casts reach constructors by `T x = y`, `T(y)` and so on. `operator` is a compound assignment, and
+`operands` any other binary operator. The last three forms reach conversion functions.
 """
 ConflictForm: TypeAlias = Literal[
     "redeclared", "redefined", "result", "out-of-line", "auto-result", "lambda-result", "auto-variables"
@@ -45,7 +46,7 @@ LIBRARY_CLAIMS: Final = frozenset({ATOMIC_REF, MULTI_PTR, SPACE_CAST})
 
 
 class UnresolvedCall(NamedTuple):
-    """Overloads of which none accepts the arguments, or several do equally well, for a reason of spaces."""
+    """A call that no overload accepts, or that is ambiguous, because of address spaces."""
 
     at: Token
     form: CallForm
@@ -54,7 +55,7 @@ class UnresolvedCall(NamedTuple):
     """The object that is called or constructed."""
     arguments: tuple[Type, ...]
     candidates: tuple[Candidate, ...]
-    """The object of a member function is argument -1."""
+    """The rejected overloads. The object of a member function counts as argument -1."""
     ambiguous: bool = False
 
 
@@ -119,11 +120,11 @@ class MergedObjects(NamedTuple):
     at: Token
     type: Type
     referent: Type | None
-    """None if its address is taken."""
+    """The type that the reference binds to, or None if the address is taken instead."""
 
 
 class LocalAccessorUse(NamedTuple):
-    """A local accessor's memory is used by host code, or by a kernel that was launched in some way."""
+    """A use of a local accessor's memory. `where` is the host, or the kind of launch that runs the code."""
 
     at: Token
     where: Literal["host", "single_task", "range", "work_groups"]
@@ -131,7 +132,7 @@ class LocalAccessorUse(NamedTuple):
 
 
 class KernelCapture(NamedTuple):
-    """A lambda that is launched as a kernel uses something of the function around it."""
+    """A lambda that is launched as a kernel captures a variable or `this`."""
 
     at: Token
     name: str

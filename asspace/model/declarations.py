@@ -9,8 +9,11 @@ from asspace.model.tokens import Token
 from asspace.model.types import Type
 
 Place: TypeAlias = Literal["program", "kernel", "function", "block", "unknown"]
-"""What encloses a declaration most closely. `block` is a block literal in a kernel; `unknown` is a function that
-may be a kernel, or the top of a fragment that may be pasted into a function."""
+"""The innermost construct around a declaration.
+
+`block` is a block literal in a kernel. `unknown` is a function that may be a kernel, or the top level of a fragment
+that may be pasted into a function.
+"""
 
 
 class Member(NamedTuple):
@@ -23,9 +26,9 @@ class Layout(NamedTuple):
     """Queries about type definitions, which the front end answers for the checks."""
 
     members: Callable[[Type], Sequence[Member]]
-    """Of a struct or union; none if its definition is not known."""
+    """Gives the members of a struct or union, or none if its definition is not known."""
     size: Callable[[Type], int | None]
-    """In bytes, if known."""
+    """Gives the size of a type in bytes, if it is known."""
 
 
 class Qualification(NamedTuple):
@@ -41,22 +44,22 @@ class Variable(NamedTuple):
     type: Type
     place: Place
     storage: str
-    """`static`, `extern` or nothing."""
+    """The storage class: `static`, `extern` or an empty string."""
     outermost: bool
-    """It stands in the outermost braces of its function or block literal."""
+    """Whether the variable is declared in the outermost braces of its function or block literal."""
     written: Space
     """The space that the declaration itself gives, before deduction."""
     start: Token
     """The first token of the declaration."""
     layout: Layout
     block_storage: bool = False
-    """It is declared `__block`."""
+    """Whether the variable is declared `__block`."""
     is_member: bool = False
-    """It is a static member of a class."""
+    """Whether the variable is a static member of a class."""
 
     @property
     def is_static(self) -> bool:
-        """Whether it has static storage."""
+        """Whether the variable has static storage duration."""
         return self.place == "program" or bool(self.storage)
 
 
@@ -86,7 +89,7 @@ class Field(NamedTuple):
 class Parameter(NamedTuple):
     at: Token
     type: Type
-    """Before an array decays."""
+    """The type as declared, before an array decays to a pointer."""
     written: Space
     start: Token
 
@@ -128,7 +131,7 @@ class SpaceNumber(NamedTuple):
     at: Token
     arguments: int
     is_constant: bool
-    """False only if its argument is known not to be an integer constant."""
+    """False only if the attribute's argument is known not to be an integer constant."""
     number: int | None
 
 
@@ -137,7 +140,7 @@ class AccessQualifier(NamedTuple):
     access: str
     type: Type
     earlier: str
-    """The access that the declaration or its typedef has given already."""
+    """The access qualifier that the declaration or its typedef already has."""
 
 
 class OptionalSyntax(NamedTuple):

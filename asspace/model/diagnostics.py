@@ -1,4 +1,4 @@
-"""What checking has to say, as plain data. Places are offsets; `report` turns them into lines and columns."""
+"""Diagnostics and gaps as plain data. Places are offsets, which `report` turns into lines and columns."""
 
 from typing import Final, Literal, NamedTuple, TypeAlias
 
@@ -31,20 +31,20 @@ class DiagnosticNote(NamedTuple):
     """`trace` notes follow a pointer or a write through the program, in order. `declined` says why a fix was not
     applied."""
     macro: str = ""
-    """Of a `macro` note: the macro into whose definition it points."""
+    """For a `macro` note, the name of the macro whose definition it points into."""
 
 
 class TextEdit(NamedTuple):
     span: Span
     text: str
-    """The replacement. A qualifier is spelled with underscores; `project` adapts it to the file."""
+    """The replacement. A qualifier is spelled with underscores here, and is later adapted to the file's style."""
 
 
 class SuggestedFix(NamedTuple):
     title: str
     edits: tuple[TextEdit, ...]
     adds_statement: bool = False
-    """That changes what the program does, so it is offered in the editor and in reports, and `--fix` leaves it."""
+    """Such a fix changes what the program does, so the editor and reports offer it but `--fix` does not apply it."""
 
 
 class StoredDiagnostic(NamedTuple):
@@ -61,7 +61,7 @@ class Gap(NamedTuple):
     """Something that could not be checked."""
 
     span: Span
-    """All the text that it concerns, and no more."""
+    """Exactly the text that was not fully checked."""
     cause: str
     """A few words that gaps of one kind share, for the summary: `missing include`, `syntax not understood`."""
     reason: str
@@ -72,6 +72,6 @@ class Gap(NamedTuple):
     """Where parsing failed. The report adds its line to the reason, unless the gap starts on that line."""
 
     def is_like(self, other: "Gap") -> bool:
-        """Whether it has the same cause, at a place that overlaps."""
+        """Whether the other gap has the same cause and an overlapping span."""
         (file, start, end), there = self.span, other.span
         return self.cause == other.cause and file == there.file and start <= there.end and there.start <= end

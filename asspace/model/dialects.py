@@ -35,27 +35,27 @@ class Language(NamedTuple):
     name: str
     is_cxx: bool
     subspaces: Mapping[Space, frozenset[Space]]
-    """The lattice: the spaces that each space includes, besides itself. `generic` includes all but `constant`."""
+    """The lattice: the other spaces that each space includes. `generic` always includes all but `constant`."""
     attribute_spaces: Mapping[str, Space]
     keyword_spaces: Mapping[str, Space] = {}
     space_names: Mapping[Space, str] = {}
-    """How messages spell the spaces, where that is not as in OpenCL."""
+    """How messages spell the spaces, where that differs from OpenCL."""
     kernel_keywords: frozenset[str] = frozenset()
     kernel_attributes: frozenset[str] = frozenset()
     stage_keywords: frozenset[str] = frozenset()
-    """They mark the functions of a graphics pipeline."""
+    """The keywords that mark the functions of a graphics pipeline, such as `vertex`."""
     ignored_qualifiers: frozenset[str] = frozenset()
-    """They may take an argument in parentheses, and change no space."""
+    """Qualifiers that do not affect the space, such as Metal's `coherent`. They may take an argument."""
     access_keywords: frozenset[str] = frozenset()
-    """`pipe`, and the qualifiers of images and pipes."""
+    """The keyword `pipe`, and the access qualifiers of images and pipes."""
     automatic_space: Space = DEFAULT
-    """Of parameters, temporaries and a function's own variables, if their declaration names none."""
+    """The space of parameters, temporaries and a function's variables whose declaration names none."""
     static_space: Space = DEFAULT
     literal_space: Space = DEFAULT
     needs_pointee_space: bool = False
     """A pointer or reference that names no space is an error."""
     has_generic_space: bool = False
-    """Such a pointer is generic, and every kind of cast may narrow it. In OpenCL that is an optional feature."""
+    """A pointer that names no space is generic, and any cast may narrow it. OpenCL has this as a feature instead."""
     constant_is_const: bool = False
     has_member_spaces: bool = False
     """A member function may name the space of its object."""
@@ -90,7 +90,7 @@ class Dialect(NamedTuple):
     name: str
     language: Language
     version: int
-    """Of the OpenCL C that it is or builds on, or 0."""
+    """The version of OpenCL C that the standard is or builds on, such as 120. It is 0 in other languages."""
     target: str
     switches: tuple[tuple[str, bool], ...]
     """Extensions and features that were turned on or off, in order. The name `all` stands for every one."""
@@ -115,12 +115,12 @@ class Dialect(NamedTuple):
         return next((on for name, on in reversed(self.switches) if name in (extension, "all")), True)
 
     def has(self, feature: str) -> bool:
-        """Whether a feature is there that 2.0 introduced and 3.0 made optional."""
+        """Whether the dialect has a feature that 2.0 introduced and 3.0 made optional."""
         return self.version == 200 or (self.version == 300 and self.enabled(feature))
 
     @property
     def pointee_space(self) -> Space:
-        """Where a pointer points whose declaration does not say."""
+        """The space that a pointer points to if its declaration names none."""
         is_generic = self.language.has_generic_space or self.has(GENERIC_SPACE)
         return GENERIC if is_generic else self.language.automatic_space
 
@@ -129,7 +129,7 @@ class Dialect(NamedTuple):
         return self.language.builtin(name, self)
 
     def includes(self, outer: Space, inner: Space) -> bool:
-        """The order of the lattice, on known spaces."""
+        """Whether `outer` encloses `inner` in the lattice. Both must be known spaces."""
         if outer == inner:
             return True
         if outer == GENERIC:

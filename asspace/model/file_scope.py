@@ -32,4 +32,4 @@ class FileScope:
 
 
 EXTENSIONS: Final = Table[bool]("extension")
-"""Those that `#pragma OPENCL EXTENSION` has enabled."""
+"""The extensions that `#pragma OPENCL EXTENSION` has enabled."""

@@ -16,7 +16,7 @@ COMPARISONS: Final[_Operators] = {
 }
 BITWISE: Final[_Operators] = {"&": operator.and_, "|": operator.or_, "^": operator.xor}
 ARITHMETIC: Final[_Operators] = {"+": operator.add, "-": operator.sub, "*": operator.mul, **BITWISE}
-"""Those that wrap alike at any width, signed or not."""
+"""The operators that wrap in the same way at any width, signed or not."""
 UNARY: Final[Mapping[str, Callable[[int], int]]] = {
     "-": operator.neg,
     "+": operator.pos,
@@ -37,7 +37,7 @@ CXX_WORDS: Final = {
 
 
 def quotient(left: int, right: int) -> int:
-    """C rounds towards zero."""
+    """Divides as C does, rounding towards zero."""
     return abs(left) // abs(right) * (1 if (left < 0) == (right < 0) else -1)
 
 
@@ -54,5 +54,5 @@ _ALL: Final[_Operators] = {
 
 
 def compute(sign: str, left: int, right: int) -> int | None:
-    """None for a division by zero, and for what is no binary operator on integers."""
+    """Applies a binary operator. Returns None for a division by zero, or if `sign` is no integer operator."""
     return int(_ALL[sign](left, right)) if sign in _ALL and (right or sign not in "/%") else None

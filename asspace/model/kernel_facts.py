@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class KernelFacts(NamedTuple):
-    """Sizes and conditions are the texts of C expressions."""
+    """The facts of one `[kernels.NAME]` table. Sizes and assumptions are the texts of C expressions."""
 
     name: str
     group: tuple[str, ...] = ()

@@ -1,29 +1,32 @@
-"""What a source offers to check, whatever is defined: its lines of code, its `#if` branches and its macros."""
+"""The layout of a source, which does not depend on any macro: its lines of code, `#if` branches and definitions."""
 
 from __future__ import annotations
 
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 BranchContent: TypeAlias = Literal["", "code", "macros", "error", "foreign"]
-"""What stands in a branch outside its nested conditionals. `macros` are those that expand to more than a number,
-`error` is an `#error`, and `foreign` is text for another language's compiler."""
+"""What a branch contains outside its nested conditionals.
+
+`macros` means definitions that expand to more than a number, `error` is an `#error`, and `foreign` is text for another
+language's compiler.
+"""
 
 
 class Branch(NamedTuple):
     number: int
-    """Of its directive, among all the directives of the source."""
+    """The index of the branch's directive among all the directives of the source."""
     start: int
     end: int
-    """Offsets in the file, from the directive to the last of the branch's text."""
+    """`start` and `end` are offsets in the file, from the directive to the end of the branch's text."""
     directive: str
     operand: str
     has_code: bool
-    """It holds an include, or text that is no directive, at any depth."""
+    """Whether the branch contains an include or any text other than directives, at any depth."""
     content: BranchContent
 
     @property
     def condition(self) -> str:
-        """As it would stand after `#if`."""
+        """The branch's condition, written as the operand of an `#if`."""
         if self.directive.endswith("def"):
             return f"{'!' * self.directive.endswith('ndef')}defined {self.operand.partition(' ')[0]}"
         return "1" if self.directive == "else" else self.operand
@@ -33,14 +36,14 @@ Conditional: TypeAlias = tuple[Branch, ...]
 """An `#if` with its `#elif` and `#else` branches."""
 
 MacroLine: TypeAlias = tuple[str, int, str | None]
-"""The name, the offset and the rest of a `#define`, or of an `#undef` with None."""
+"""The name, offset and remaining text of a `#define`. The text is None for an `#undef`."""
 
 
 class SourceLayout(NamedTuple):
     code_lines: int = 0
-    """The lines that are not blank, comments or directives."""
+    """The number of lines that are not blank, comments or directives."""
     conditionals: tuple[Conditional, ...] = ()
-    """Those that hold more than pragmas, in the order of the source."""
+    """The conditionals that contain more than pragmas, in source order."""
     macros: tuple[MacroLine, ...] = ()
 
     @staticmethod

@@ -14,20 +14,21 @@ class TypeLayout(NamedTuple):
     size: int
     alignment: int
     is_exact: bool = True
-    """If false, some size or length was assumed. The parts then lie apart, but not at their real offsets."""
+    """False if a size or length was assumed. The members then do not overlap, but their offsets are not the real ones.
+    """
     offsets: Mapping[str, int] = {}
-    """Of a record's members, with those of its anonymous members and bases, or of a vector's x, y, z and w."""
+    """The offsets of a vector's x, y, z and w, or of a record's members, including inherited and anonymous ones."""
 
 
 class RecordShape(NamedTuple):
     members: Sequence[tuple[str, Type]]
-    """In order. A base class or an anonymous struct or union has no name."""
+    """The members in declaration order. A base class or an anonymous struct or union has an empty name."""
     is_plain: bool = True
-    """No attribute, bit-field or virtual function changes the usual layout."""
+    """False if an attribute, a bit-field or a virtual function changes the usual layout."""
     alignments: Mapping[str, int] = {}
-    """Those that attributes ask for, by the member's name. That of the record itself has the empty name."""
+    """The alignments that attributes ask for, by member name. The empty name stands for the record itself."""
     least_size: int = 0
-    """In C++ an empty class takes one byte, unless it is a base."""
+    """The minimum size. In C++ an empty class takes one byte, unless it is a base."""
 
 
 Shapes: TypeAlias = Callable[[Type], RecordShape | None]
@@ -36,9 +37,9 @@ _UNKNOWN: Final = TypeLayout(4, 4, False)
 
 
 class Layouts:
-    """`shapes` gives the members of a record, or None if its definition is not known.
+    """Computes and caches layouts. `shapes` gives a record's members, or None if its definition is not known.
 
-    It is also asked about C++ enumerations, and about library classes whose type is otherwise unknown.
+    `shapes` is also asked about C++ enumerations, and about library classes whose type is otherwise unknown.
     """
 
     def __init__(self, shapes: Shapes, pointer_bytes: int) -> None:

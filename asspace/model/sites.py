@@ -66,7 +66,7 @@ class Candidate(NamedTuple):
     """An overload that fails on the space of an argument alone."""
 
     argument: int
-    """Counted from 0."""
+    """The position of the argument, counted from 0."""
     accepted: Space
 
 
@@ -86,11 +86,11 @@ class Write(NamedTuple):
     at: Token
     type: Type
     const_name: str
-    """The nearest variable, member or function on the way to it that is declared const."""
+    """The nearest variable, member or function in the written expression that is declared const."""
     const_kind: Literal["", "variable", "member", "function"]
     const_type: Type | None
     vector_arrow: bool = False
-    """It is a component reached by `->`, whose qualifiers Clang takes from the pointer."""
+    """The target is a vector component reached by `->`, whose qualifiers Clang takes from the pointer."""
 
 
 class OpaqueOperation(NamedTuple):
@@ -113,11 +113,11 @@ class Capture(NamedTuple):
 class Argument(NamedTuple):
     at: Token
     type: Type
-    """Before an array decays or a value is read."""
+    """The type before an array decays or an lvalue is read."""
     null: bool
     text: str
     parameter_starts: tuple[Token, ...] = ()
-    """Of a block literal."""
+    """If the argument is a block literal, the first token of each of its parameters."""
 
 
 class BuiltinCall(NamedTuple):
@@ -150,5 +150,5 @@ class Printing(NamedTuple):
     """A call of `printf`."""
 
     format: str
-    """As written: one or more literals with their quotes, and any undefined macros between them."""
+    """The format as written: one or more literals with their quotes, and any undefined macros between them."""
     values: tuple[Printed, ...]

@@ -1,4 +1,4 @@
-"""The address spaces by name. How they relate is the business of `dialects`.
+"""The names of the address spaces. `model/dialects.py` says how they relate.
 
 A space is a string, so that types stay plain data. `address_space(N)` is the digits of N.
 """
@@ -19,7 +19,7 @@ GLOBAL_HOST: Final = "global_host"
 HOST: Final = "host"
 """Ordinary memory of the host, in a language where host and device share a source. No type can name it."""
 UNKNOWN: Final = "?"
-"""Hidden behind a name that the source does not define. Compatible with everything."""
+"""A space that is hidden behind a name that the source does not define. It is compatible with every space."""
 
 NAMED: Final = (PRIVATE, GLOBAL, CONSTANT, LOCAL, GENERIC, GLOBAL_DEVICE, GLOBAL_HOST)
 SHARED: Final = frozenset({GLOBAL, LOCAL, GENERIC, GLOBAL_DEVICE, GLOBAL_HOST})

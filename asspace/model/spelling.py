@@ -29,9 +29,9 @@ from asspace.model.types import (
 PARENTHESES: Final = "()"
 """The `Alias` name of a declarator's parentheses, as in `int (*q)[2]`."""
 MACRO: Final = "#"
-"""Starts the `Alias` name of a space that a macro spelled."""
+"""The prefix of an `Alias` name for a space that was spelled by a macro."""
 QUALIFIED: Final = ":"
-"""Starts the `Alias` name of a C++ class as it was written, for which Clang prints no `aka`."""
+"""The prefix of an `Alias` name for a C++ class as it was written, for which Clang prints no `aka`."""
 
 
 def spell_space(space: Space, dialect: Dialect) -> str:
@@ -41,7 +41,7 @@ def spell_space(space: Space, dialect: Dialect) -> str:
 
 
 def spell(type_: Type, dialect: Dialect, declared: str = "") -> str:
-    """The type as written, around the name `declared`."""
+    """Prints the type as it was written, as a declaration of the name `declared` if that is given."""
     return _Printer(dialect).around(type_, declared)
 
 
@@ -105,13 +105,14 @@ def _class_as_written(type_: Type) -> Alias | None:
 
 
 class _Printer:
-    """C declarators read inside out, so each step wraps the text of the steps before it."""
+    """Prints a type. C declarators read inside out, so each step wraps the text of the steps before it."""
 
     def __init__(self, dialect: Dialect) -> None:
         self._dialect = dialect
 
     def _around_alias(self, type_: Type, alias: Alias, inner: str) -> str:
-        """The qualifiers that the alias does not imply go before a name, and after anything else."""
+        """Prints an aliased type. Qualifiers that the alias does not imply go before a name, and after anything else.
+        """
         own = self._qualifiers(type_.quals & ~alias.quals | alias.repeated, DEFAULT if alias.space else type_.space)
         bare = type_.qualified(alias.space, alias.quals)._replace(alias=alias.inner)
         if alias.name.startswith(MACRO):

@@ -9,7 +9,7 @@ from typing import Final, NamedTuple, TypeAlias
 from asspace.model.diagnostics import DiagnosticNote, Span
 
 NO_FILE: Final = ""
-"""Where the macros are defined that come from the driver or the command line."""
+"""The file name of the macros that are predefined or come from the command line."""
 
 _CLEAR_MACRO_NAME = re.compile(r"_*[A-Z][A-Z0-9]*(?:_\w*[A-Z0-9]_*|[A-Z0-9]{2,})|__[a-z]\w*__")
 
@@ -29,13 +29,13 @@ class Source(NamedTuple):
     file: str
     text: str
     host_offsets: tuple[tuple[int, int], ...] = ()
-    """For an embedded kernel, sorted pairs: from this offset in `text` on, it follows the file from that one."""
+    """For an embedded kernel, sorted pairs of an offset in `text` and the matching offset in the host file."""
     editable: tuple[tuple[int, int], ...] = ()
     """For an embedded kernel, the ranges of the file that hold its text as it is written."""
 
     @property
     def stretches(self) -> list[Span]:
-        """The parts of its file that it was taken from, in the order of the file."""
+        """The parts of the file that the text was taken from, in file order."""
         anchors = self.host_offsets or ((0, 0),)
         ends = [*(start for start, _ in anchors[1:]), len(self.text)]
         parts = zip(anchors, ends, strict=True)
@@ -43,7 +43,7 @@ class Source(NamedTuple):
 
     @property
     def extent(self) -> Span:
-        """Where it lies in its file."""
+        """The range of the file from the start of the text to its end."""
         if not self.host_offsets:
             return Span(self.file, 0, len(self.text))
         last, last_in_host = self.host_offsets[-1]
@@ -69,11 +69,11 @@ class Token:
     __slots__ = ("end", "file", "lead", "origin", "spelled", "start", "type", "value")
 
     type: str
-    """Scratch space for a parser."""
+    """Scratch space in which a parser may store the token's kind."""
     origin: Expansion | None
-    """None unless the token is out of a macro's body."""
+    """The macro use that produced the token, or None if the token is not from a macro's body."""
     spelled: Token
-    """With an `origin`: the token as it stands in the macro's definition."""
+    """The token as it stands in the macro's definition. It is set only if `origin` is."""
 
     def __init__(self, value: str, file: str, start: int, end: int, lead: str = " ") -> None:
         self.value = value
@@ -81,7 +81,7 @@ class Token:
         self.start = start
         self.end = end
         self.lead = lead
-        """The white space in front."""
+        """The white space before the token."""
         self.origin = None
 
     def span(self) -> Span:
@@ -102,7 +102,7 @@ class Token:
 
 
 def extents(tokens: Iterable[Token]) -> list[Span]:
-    """The text that the tokens come from, as one span for each file. It takes in whole macro invocations."""
+    """The text that the tokens come from, as one span for each file. Macro invocations are covered whole."""
     spans: dict[str, Span] = {}
     for token in tokens:
         last = token
@@ -115,7 +115,7 @@ def extents(tokens: Iterable[Token]) -> list[Span]:
 
 
 def _outermost_invocation(token: Token, edge: int) -> Sequence[Token]:
-    """The invocation in a file whose expansion has the token at its edge, 0 or -1; otherwise nothing."""
+    """The outermost invocation whose expansion starts (`edge` 0) or ends (-1) with the token, if there is one."""
     invocation: Sequence[Token] = ()
     while token.origin:
         invocation, body = token.origin

@@ -42,7 +42,7 @@ Arity: TypeAlias = Literal["fixed", "variadic", "unspecified"]
 UnknownKind: TypeAlias = Literal["", "dependent", "placeholder", "foreign", "row"]
 
 ACCESSES: Final[dict[str, Access]] = {access: access for access in ("read_only", "write_only", "read_write")}
-"""By the keyword, without its underscores."""
+"""Maps each keyword, without its underscores, to the same string typed as an `Access`."""
 
 ELEMENTS: Final = "[]"
 """The `Alias` name of an array that got qualifiers other than those its elements were written with."""
@@ -55,7 +55,7 @@ class Alias(NamedTuple):
     quals: int = 0
     space: Space = DEFAULT
     inner: Alias | None = None
-    """The name that this one stands for, if it stands for another name."""
+    """The next alias in the chain, if this name is a typedef of another name."""
     repeated: int = 0
     """Implied qualifiers that Clang prints anyway: those written again, or on a member of a qualified object."""
 
@@ -69,16 +69,16 @@ class Type(NamedTuple):
     space: Space = DEFAULT
     quals: int = 0
     length: int | None = None
-    """Of an array or vector, if known."""
+    """The length of an array or vector, if it is known."""
     params: tuple[Type, ...] = ()
     """A function's parameters, or a class template's arguments."""
     alias: Alias | None = None
     key: str = ""
     """Identifies the declaration of a record, or of a C++ enum or template. Names are not unique."""
     tag: Tag = ""
-    """The keyword that declared it. A C++ class counts as a struct. A `packed` vector has no padding."""
+    """The keyword that declared the type. A C++ class counts as a struct. A `packed` vector has no padding."""
     access: Access = ""
-    """Of an image or pipe."""
+    """The access qualifier of an image or pipe."""
     arity: Arity = "fixed"
     """Whether a function's parameter list ends in `...`, or is not known."""
     unknown_kind: UnknownKind = ""
@@ -86,7 +86,7 @@ class Type(NamedTuple):
     role: str = ""
     """What a class of a modelled library is for, such as SYCL's `accessor` or `pointer`."""
     is_deduced: bool = False
-    """Of a pointer in OpenCL C: its pointee is private only because the dialect has no generic space."""
+    """For a pointer in OpenCL C: its pointee is private only because the dialect has no generic space."""
 
     @property
     def traits(self) -> tuple[object, ...]:
@@ -115,7 +115,7 @@ class Type(NamedTuple):
         return tuple.__new__(Type, (kind, name, base, space, quals, length, params, alias) + self[8:])  # noqa: RUF005
 
     def as_member_of(self, holder: Type) -> Type:
-        """A member is in the space of the object that holds it, and has its qualifiers too."""
+        """The type of this member within `holder`, whose space and qualifiers it takes on."""
         member = self.qualified(holder.space, self.quals | holder.quals)
         return member._repeating(True) if self.quals and member is not self else member
 
@@ -142,7 +142,7 @@ class Type(NamedTuple):
         return self.qualified(space, self.quals)
 
     def unqualified(self) -> Type:
-        """Without qualifiers or a space. A typedef name is dropped too if it implies any."""
+        """This type without qualifiers or a space. A typedef name that implies any is dropped too."""
         return self.qualified(DEFAULT, 0)
 
     def named(self, name: str) -> Type:

@@ -1,4 +1,4 @@
-"""What the stages hand each other.
+"""The options and results that the stages pass to each other.
 
 A unit is one source, checked under one standard with one set of defines. The preprocessor cuts it into
 parts where a header begins or ends.
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 Offsets = tuple[tuple[str, tuple[int, ...]], ...]
 
 ClaimState: TypeAlias = Literal["decided", "undecided", "open"]
-"""`undecided` for some caller in a kernel; `open` where the claim depends on its function's callers."""
+"""A claim is `undecided` if it is unknown for some caller in a kernel, and `open` if it depends on the callers."""
 
 
 class Fragment(NamedTuple):
@@ -32,7 +32,7 @@ class Fragment(NamedTuple):
     file: str
     title: str
     string: Source | None = None
-    """None for the whole file."""
+    """The text of the string, or None if the fragment is the whole file."""
 
 
 class BufferState(NamedTuple):
@@ -48,11 +48,11 @@ class UnjudgedPointer(NamedTuple):
 
     span: Span
     spaces: tuple[str, ...]
-    """Where it points, at each level."""
+    """The space that the pointer points to at each level of indirection."""
 
 
 class KernelSearch(NamedTuple):
-    """What the work-group analysis made of one kernel, or of a function that it searched without a caller."""
+    """The work-group analysis's results for one kernel, or for a function that it searched without a caller."""
 
     diagnostics: tuple[StoredDiagnostic, ...]
     gaps: tuple[Gap, ...] = ()
@@ -72,7 +72,7 @@ class Options(NamedTuple):
     preludes: tuple[str, ...] = ()
     """Files read before the source, as by `-include`."""
     fragments: tuple[Fragment, ...] = ()
-    """Read after the preludes. They are inferred, so a finding that depends on them says so."""
+    """Text that is read after the preludes. It is inferred, so a finding that depends on it says so."""
     root: str | None = None
     """The tree in which an include that is found nowhere else is looked up by a unique path suffix."""
     fragment: bool = False
@@ -84,7 +84,7 @@ class Options(NamedTuple):
     likely_standard: str = ""
     """For `auto`: the version 1.x that the project's host code names, though not for this very source."""
     later_standard: str = ""
-    """Where nothing names the version of Metal: another under which the source may be built."""
+    """For Metal whose version nothing names: a later standard under which the source may also be built."""
     probe: int | None = None
     """An offset in the source, at which an editor wants the name described."""
     wrappers: tuple[Wrapper, ...] = ()
@@ -97,12 +97,12 @@ class Options(NamedTuple):
 
 
 class FrontEndResult(NamedTuple):
-    """What a front end made of one part, besides the sites that it gave to the judge."""
+    """A front end's results for one part, besides the sites that it passed to the judge."""
 
     checked: Sequence[Span] = ()
     """The names of the functions that were checked in full."""
     skipped: Sequence[Span] = ()
-    """The names of those that have a gap."""
+    """The names of the functions that have a gap."""
     gaps: Sequence[Gap] = ()
     trees: Sequence[FunctionTree] = ()
     needs_cl2: bool = False
@@ -115,11 +115,11 @@ class FrontEndResult(NamedTuple):
     """The code may be an error where unqualified pointers are generic."""
     unjudged: tuple[UnjudgedPointer, ...] = ()
     instantiated: int = 0
-    """As in `UnitResult`."""
+    """The same count as `UnitResult.instantiated`, for this part."""
 
 
 class PartResult(NamedTuple):
-    """What all the stages made of one part, as plain data."""
+    """The results of all the stages for one part, as plain data."""
 
     diagnostics: tuple[StoredDiagnostic, ...]
     gaps: tuple[Gap, ...]
@@ -127,13 +127,13 @@ class PartResult(NamedTuple):
     skipped: Offsets
     declaration: str
     points_to: str
-    """With `declaration`, the two lines of `UnitResult.hover`."""
+    """`declaration` and `points_to` become the two lines of `UnitResult.hover`."""
     needs_cl2: bool = False
     undeclared_in: tuple[str, ...] = ()
     """The file in which the part ends, if it uses names that nothing declares."""
     claims: tuple[tuple[Span, ClaimState], ...] = ()
     candidates: tuple[Subject, ...] = ()
-    """For the work-group analysis, which runs when the whole unit has been read."""
+    """The subjects for the work-group analysis, which runs when the whole unit has been read."""
     suspects_generic: bool = False
     unjudged: tuple[UnjudgedPointer, ...] = ()
     instantiated: int = 0
@@ -146,7 +146,7 @@ class UnitResult(NamedTuple):
     standard: str
     """The standard under which the unit was checked; never `auto`."""
     diagnostics: tuple[StoredDiagnostic, ...]
-    """Of every rule, selected or not."""
+    """The diagnostics of every rule, whether it is selected or not."""
     gaps: tuple[Gap, ...]
     checked: Mapping[str, Sequence[int]]
     """By file, the offsets of the functions that were checked."""
@@ -163,9 +163,9 @@ class UnitResult(NamedTuple):
     refused: tuple[tuple[str, str], ...] = ()
     """The source or includes that were too large or not text, each with the reason."""
     layout: SourceLayout | None = None
-    """Of the source, unless it could not be read."""
+    """The layout of the source, or None if it could not be read."""
     taken: tuple[tuple[str, str], ...] = ()
-    """As in `Preprocessor.taken`. The source itself comes last."""
+    """The branches taken in each reading of a file, as in `Preprocessor.taken`. The source itself comes last."""
     included_at: tuple[Span | None, ...] = ()
     """For each of `included`, the first `#include` of it; None for a prelude."""
     linked: tuple[str, ...] = ()
@@ -174,4 +174,4 @@ class UnitResult(NamedTuple):
     needs_cl2: bool = False
     unjudged: tuple[UnjudgedPointer, ...] = ()
     instantiated: int = 0
-    """The tokens of all the C++ functions that were typed, with each instance counted."""
+    """The number of tokens in all the C++ functions that were typed, counting each instance."""

@@ -8,9 +8,9 @@ WrapperSpace: TypeAlias = Literal["global", "local", "private", "generic"]
 
 class Wrapper(NamedTuple):
     name: str
-    """With all of its namespaces."""
+    """The fully qualified name."""
     kind: WrapperKind
     space: WrapperSpace = "generic"
-    """The space that it claims unless a template argument names one, or that an enumerator stands for."""
+    """The space that the wrapper claims unless a template argument names one, or that an enumerator stands for."""
     space_argument: int | None = None
-    """Of a class: which template argument names the space, counted from 1."""
+    """For a class template, the position of the argument that names the space, counted from 1."""

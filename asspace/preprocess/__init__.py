@@ -1,1 +1,1 @@
-"""Text to tokens that know their position and macro origin."""
+"""The preprocessor, which turns text into tokens that keep their position and macro origin."""

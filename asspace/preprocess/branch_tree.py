@@ -1,4 +1,4 @@
-"""The branches and macros of one source, indexed: what must hold to get to a place, and where a macro is defined."""
+"""An index of one source's `#if` branches and macros: the conditions that guard a place, and each definition."""
 
 from __future__ import annotations
 
@@ -22,16 +22,16 @@ class BranchNode(NamedTuple):
     branch: Branch
     outer: BranchNode | None
     requirements: tuple[Requirement, ...]
-    """Its own condition holds, and those of the earlier branches of its conditional do not, unless that follows."""
+    """The branch's own condition must hold and the earlier ones must fail, unless they are mutually exclusive."""
 
 
 class BranchTree:
     def __init__(self, layout: SourceLayout, parse: Callable[[str], Formula]) -> None:
         self._layout = layout
         self.nodes: list[BranchNode] = []
-        """In the order of the source."""
+        """All the branches, in source order."""
         self.conditional_of = {branch.number: each[0].number for each in layout.conditionals for branch in each}
-        """By the number of a branch, that of its `#if`."""
+        """Maps a branch's number to the number of the `#if` that opens its conditional."""
         branches = []
         for conditional in layout.conditionals:
             earlier: tuple[Requirement, ...] = ()
@@ -54,7 +54,7 @@ class BranchTree:
 
     @cached_property
     def macros(self) -> dict[str, list[tuple[int, str | None]]]:
-        """By name, the offset and the spelling of each `#define`, and of each `#undef` with None."""
+        """Maps a macro's name to the offset and text of each `#define`. The text of an `#undef` is None."""
         macros: dict[str, list[tuple[int, str | None]]] = {}
         for name, offset, spelling in self._layout.macros:
             macros.setdefault(name, []).append((offset, spelling))
@@ -62,7 +62,7 @@ class BranchTree:
 
     @cached_property
     def include_guards(self) -> set[str]:
-        """`#ifndef N` and then `#define N`. A default has a value and no code beside it."""
+        """The names of the include guards. A default such as `#define N 4` differs: it has a value and no code."""
         guards, lines = set(), self._layout.macros
         for branch, _, _ in self.nodes:
             if branch.condition.startswith("!") and (
@@ -76,7 +76,7 @@ class BranchTree:
 
     @cached_property
     def tests(self) -> dict[str, list[Words]]:
-        """By name, the tests that use its value."""
+        """Maps a macro's name to the tests that use its value, and not merely `defined`."""
         tests: dict[str, list[Words]] = {}
         for test in dict.fromkeys(test for node in self.nodes for test in node.requirements[0].formula.tests()):
             for name in test if "defined" not in test[:2] else ():
@@ -94,7 +94,7 @@ class BranchTree:
 
 
 def _are_cases(conditions: Sequence[Formula]) -> bool:
-    """Whether they compare one name with different numbers, as the cases of a `switch` do."""
+    """Whether the conditions compare one name with different numbers, as the cases of a `switch` do."""
     tests = {" ".join(each.test) for each in conditions}
     matches = [re.fullmatch(r"(\w+) == (?:0|[1-9]\d*)", test) for test in tests]
     return len(tests) == len(conditions) and all(matches) and len({each[1] for each in matches if each}) == 1

@@ -31,7 +31,7 @@ class InactiveBranches:
         self._fixed = cache(FixedConditions)
 
     def gaps(self, file: str, layout: SourceLayout, taken: set[int], dialects: Iterable[Dialect]) -> Iterator[Gap]:
-        """One for each outermost branch with code whose start is not in `taken`."""
+        """Yields a gap for each outermost branch that has code and whose start is not in `taken`."""
         inactive = sorted(
             (branch.start, conditional[: position + 1])
             for conditional in layout.conditionals
@@ -46,7 +46,7 @@ class InactiveBranches:
 
 
 def _gap(span: Span, chain: Conditional, dialects: Iterable[FixedConditions]) -> Gap:
-    """`chain` is the inactive branch, after those that come before it in its conditional."""
+    """`chain` has the branches of a conditional up to the inactive one, which is its last item."""
     *earlier, own = conditions = [branch.condition for branch in chain]
     where = f"'{_quoted(chain[-1])}'" + (f" of '{_quoted(chain[0])}'" if earlier else "")
     macros = list(dict.fromkeys(re.findall(_MACRO, " ".join(reversed(conditions)))))

@@ -36,7 +36,7 @@ def value_of(tokens: Sequence[Token], dialect: Dialect) -> int:
 
 @lru_cache(maxsize=1024)
 def _integer(literal: str) -> _Value:
-    """As it is written, however large."""
+    """Parses an integer literal, without wrapping it to any width."""
     match = re.fullmatch(_INTEGER, literal.replace("'", ""))
     if not match:
         raise BadCondition(f"'{literal[:40]}' is not an integer" if literal else "an operand is missing")

@@ -18,13 +18,13 @@ from asspace.preprocess.templates import is_placeholder
 from asspace.preprocess.text import Syntax
 
 Computed = Callable[[Sequence[Token]], str]
-"""A macro of the preprocessor's own: from its invocation to the spelling of one token, or of none."""
+"""A built-in macro such as `__LINE__`: it maps an invocation to the text of one token, or to an empty string."""
 
 _DELIMITERS = frozenset("(),")
 _DEFINED = unplaced("(operand)")
 _WORK_OF_A_CALL = 4
 _PASSED_ON = 8
-"""This many tokens that a macro only hands on count as one. A recursive `FOR_EACH` does that hundreds of times."""
+"""This many argument tokens count as one unit of work, as a recursive `FOR_EACH` passes them on hundreds of times."""
 
 
 class _Painted(Token):
@@ -34,15 +34,15 @@ class _Painted(Token):
 class Expander:
     def __init__(self, table: MacroTable, computed: Mapping[str, Computed], gaps: list[Gap], is_cxx: bool) -> None:
         self.work = 0
-        """Counted against `limits.TOKENS`."""
+        """The work done so far, which is counted against `limits.TOKENS`."""
         self._table, self._gaps, self._syntax = table, gaps, Syntax(is_cxx)
         self._computed = {**computed, "defined": self._defined}
         self._definitions = table.definitions
         self._active: set[str] = set()
         self._outermost: Token
-        """The name in the file that the current expansion began with."""
+        """The macro name in the file that began the current expansion."""
         self._ceiling = 0
-        """The work at which that expansion is past its limit."""
+        """The value of `work` at which the current expansion exceeds `limits.EXPANSION`."""
 
     def charge(self, work: int, at: Span) -> None:
         self.work += work
@@ -50,13 +50,13 @@ class Expander:
             raise limits.exceeded(at, f"with its macros and includes it grows past {limits.TOKENS:,} tokens")
 
     def expand(self, tokens: Iterable[Token], depth: int = 0) -> list[Token]:
-        """Tokens on their own, such as an argument or the operand of a directive."""
+        """Expands a self-contained list of tokens, such as an argument or the operand of a directive."""
         result: list[Token] = []
         result += self.scan(tokens, result, depth)
         return result
 
     def expand_condition(self, tokens: Iterable[Token]) -> list[Token]:
-        """As `expand`, with `defined` as an operator, even where a macro puts it out."""
+        """Expands the operand of `#if`, where `defined` is an operator even if a macro produces it."""
         self._definitions["defined"] = _DEFINED
         try:
             return self.expand(tokens)
@@ -64,7 +64,7 @@ class Expander:
             self._definitions.pop("defined", None)
 
     def scan(self, tokens: Iterable[Token], out: list[Token], depth: int = 0) -> Sequence[Token]:
-        """Adds the expansion to `out`. What comes back may be the start of an invocation, and is still to be done."""
+        """Appends the expansion to `out`. Returns any trailing tokens that may start an unfinished invocation."""
         definitions, ready = self._definitions, self._table.ready
         stream = iter(tokens)
         for token in stream:
@@ -145,12 +145,12 @@ class Expander:
         return None
 
     def _unfinished(self, invocation: list[Token]) -> list[Token]:
-        """Names that are switched off here stay so, though the invocation is finished further out."""
+        """Paints the names of the active macros, so that they stay unexpanded when an outer scan finishes the call."""
         self.charge(len(invocation), invocation[0].span())
         return [copy(token, token.lead, _Painted) if token.value in self._active else token for token in invocation]
 
     def _fit(self, arguments: list[list[Token]], macro: Macro, invocation: Sequence[Token]) -> bool:
-        """`()` is no argument as well as an empty one, and the variadic arguments may be left out."""
+        """Checks the number of arguments. `()` counts as none or as one empty one, and variadic ones may be omitted."""
         wanted = len(macro.parameters or ())
         if macro.variadic and len(arguments) == wanted - 1:
             arguments.append(LEFT_OUT)
@@ -210,13 +210,13 @@ class Expander:
         return tokens
 
     def _foresee(self, macro: Macro, arguments: Sequence[list[Token]]) -> None:
-        """Refuses a replacement that would be past the limit before it is built."""
+        """Refuses a replacement that would exceed the limit, before any memory is spent on building it."""
         size = macro.most_uses * sum(map(len, arguments))
         if size > limits.EXPANSION:
             self._refuse(size)
 
     def _refuse(self, work: int) -> NoReturn:
-        """For the unit's limit if that is passed too, and else for that of one expansion."""
+        """Raises a `Refusal` that names the unit's limit if that is exceeded, and otherwise the limit of one macro."""
         name = self._outermost
         self.charge(work, name.span())
         raise limits.exceeded(name.span(), f"macro '{name.value}' grows past {limits.EXPANSION:,} tokens")

@@ -12,7 +12,7 @@ _CODE_LINE = re.compile(r"\n[^\S\n]*+[^\s#]")
 _NOT_BLANK = re.compile(r"\S")
 _MACRO_LINE = re.compile(r"([\w$]*)(.*)")
 _LONGEST_MACRO: Final = 100
-"""Longer ones are hardly ever used in a condition, so their text is not kept."""
+"""Longer macros are hardly ever used in a condition, so their text is not kept."""
 
 _CUDA_WORDS: Final = ("__global__", "__device__", "__shared__", "__constant__", "threadIdx")
 _METAL_WORDS: Final = ("threadgroup", "[[buf")
@@ -95,7 +95,7 @@ def _chain(text: Text, number: int) -> list[int]:
 
 
 def _own_directives(text: Text, opening: int) -> Iterator[int]:
-    """Those that are followed by a branch's own text: of a nested conditional, only its `#endif`."""
+    """The directives that a branch's own text follows: the opening one, plain ones, and each nested `#endif`."""
     yield opening
     number, end = opening + 1, text.next_branch[opening]
     while number < end and (number := _chain(text, number)[-1]) < end:

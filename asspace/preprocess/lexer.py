@@ -9,7 +9,7 @@ from asspace.preprocess.text import CHARACTER, RAW_STRING, STRING, Anchors, Synt
 
 @cache
 def _pattern(syntax: Syntax) -> re.Pattern[str]:
-    """The commonest kinds of token come first. The last takes any character, so nothing is ever skipped."""
+    """The pattern for a token. Common kinds come first, and the last matches any character so that none is lost."""
     exponent_or_separator = r"(?<=[eEpP])[+-]|'(?=\w)" if syntax.is_cxx else r"(?<=[eEpP])[+-]"
     kinds = [
         r"[(),;\[\]{}~?]",

@@ -7,18 +7,18 @@ from asspace.model.diagnostics import Gap, Span
 FILE_BYTES: Final = 16 << 20
 INCLUDE_DEPTH: Final = 200
 INCLUDES: Final = 20_000
-"""`#include` lines that one unit follows."""
+"""The most `#include` lines that one unit may follow."""
 TREE_ENTRIES: Final = 500_000
 """In a larger tree an include is not looked up by suffix, and so is missing."""
 TOKENS: Final = 8_000_000
-"""The work on one unit: tokens that are read or that a macro adds, and a share of those in its arguments."""
+"""The most work for one unit: the tokens that are read or that macros add, and a share of those in arguments."""
 EXPANSION: Final = 2_000_000
-"""The same for one use of a macro, with all the macros that it leads to."""
+"""The most work for one use of a macro, including all the macros that it leads to."""
 TOKEN_LENGTH: Final = 1 << 16
-"""Of a token that `#` or `##` makes."""
+"""The longest token that `#` or `##` may make."""
 MACRO_DEPTH: Final = 500
 CONDITION_DEPTH: Final = 256
-"""Nested parentheses and operators in one `#if`."""
+"""The deepest nesting of parentheses and operators in one `#if`."""
 PYTHON_FRAMES: Final = 200_000
 """Bounds the nesting of the code itself, which is parsed by recursion."""
 

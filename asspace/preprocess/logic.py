@@ -24,7 +24,7 @@ class Formula(NamedTuple):
     sign: Literal["&&", "||", "!", ""]
     operands: tuple[Formula, ...] = ()
     test: Words = ()
-    """Without a sign: an expression that is not taken apart any further."""
+    """For a leaf, which has no sign: the tokens of its expression."""
 
     def tests(self) -> Iterator[Words]:
         if not self.sign:

@@ -1,8 +1,8 @@
 """Macros and their table.
 
-A definition stays text until its first use, since most of a header's macros are never used. The table holds
-all the state that one file can leave to the next, `#pragma once` included, and notes which names were
-looked at and which were changed. That is what a header's expansion depends on, and what it does.
+A definition stays text until its first use, since most of a header's macros are never used. The table holds all the
+state that one file can leave to the next, `#pragma once` included. It records which names were read and which were
+changed, so that the cache knows a header's inputs and effects.
 """
 
 from collections import Counter
@@ -14,19 +14,19 @@ from asspace.preprocess.lexer import lex
 from asspace.preprocess.text import Anchors, Syntax
 
 Definition: TypeAlias = tuple[str, str, Anchors, str]
-"""All that follows a macro's name, then the file, anchors and kinds of placeholder of that text."""
+"""The text after a macro's name, then that text's file, anchors and placeholder pattern."""
 
 NOT_A_PARAMETER: Final = -1
 _OPERATORS = frozenset({"#", "##", "__VA_OPT__"})
 
 
 def unplaced(spelling: str) -> Definition:
-    """The definition of a macro that no file holds."""
+    """A definition that comes from no file, such as that of a predefined macro."""
     return spelling, NO_FILE, ((0, 0),), ""
 
 
 class Macro:
-    """A definition, taken apart for use."""
+    """A parsed definition, ready to be expanded."""
 
     __slots__ = ("body", "has_operators", "most_uses", "names", "parameters", "steps", "used", "variadic")
 
@@ -43,7 +43,7 @@ class Macro:
         ]
         """For each token of the body: which parameter it is, its spelling, its leading space, and itself."""
         self.used = Counter(step[0] for step in self.steps if step[0] != NOT_A_PARAMETER)
-        """The parameters that the body has, and how often."""
+        """How often the body uses each parameter, by the parameter's index."""
         self.most_uses = max(self.used.values(), default=0)
         values = {token.value for token in self.body}
         self.has_operators = not _OPERATORS.isdisjoint(values)
@@ -62,7 +62,7 @@ class Macro:
 
 
 MacroParser: TypeAlias = Callable[[Definition, bool], Macro]
-"""`Macro`, or a cache of it."""
+"""Parses a definition. It is `Macro` itself, or a caching wrapper around it."""
 
 
 def is_name(value: str) -> bool:
@@ -75,9 +75,9 @@ class MacroTable:
         self.ready: dict[str, Macro] = {}
         """The macros that were used since `seen` was last replaced."""
         self.seen: set[str] = set()
-        """At least every name that was looked up, whether it was a macro or not."""
+        """Every name that was looked up, whether or not it was a macro. It may hold other names too."""
         self.before: dict[str, Definition | None] = {}
-        """What each name that was changed stood for at first."""
+        """The original definition of each name that was changed."""
         self._is_cxx, self._parse = is_cxx, parse
 
     def get(self, name: str) -> Definition | None:

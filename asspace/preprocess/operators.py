@@ -11,7 +11,7 @@ from asspace.preprocess.templates import is_placeholder
 from asspace.preprocess.text import Syntax
 
 LEFT_OUT: Final[list[Token]] = []
-"""The variadic arguments of an invocation that has not even their comma."""
+"""Marks variadic arguments that are omitted together with their comma, as opposed to being empty."""
 
 _PLACEMARKER = Token("", "", 0, 0)
 """Stands for an empty argument while `##` is applied."""
@@ -104,7 +104,7 @@ class Substitution:
         return self._macro.variadic and parameter == len(self._arguments) - 1
 
     def _operand(self, index: int, stop: int, *, pasted: bool) -> tuple[list[Token], int]:
-        """The tokens that stand for the body's next item, at least a placemarker, and the index after it."""
+        """Returns the tokens for the body's next item, or a placemarker if there are none, and the index after it."""
         steps = self._macro.steps
         parameter, value, lead, spelled = steps[index]
         following = steps[index + 1][1] if index + 1 < stop else ""
@@ -137,7 +137,7 @@ class Substitution:
         return self._expanded[parameter]
 
     def _paste(self, left: Token, right: Token, operator: Token) -> list[Token]:
-        """Two tokens that do not make one stay apart, as in Clang's recovery."""
+        """Applies `##`. Tokens that do not form one valid token stay apart, as in Clang's error recovery."""
         if left is _PLACEMARKER or right is _PLACEMARKER:
             return [right if left is _PLACEMARKER else left]
         value = left.value + right.value

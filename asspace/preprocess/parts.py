@@ -21,13 +21,13 @@ _BRACKETS = {"{": 1, "(": 1, "}": -1, ")": -1}
 
 
 class UnitPart(NamedTuple):
-    """All that a consumer may depend on. It remembers nothing except through `scope` and `deferred`."""
+    """The whole input of a consumer, which may keep state between parts only in `scope` and `deferred`."""
 
     tokens: list[Token]
     options: Options
     scope: FileScope
     deferred: list[Body]
-    """Bodies whose analysis waits for a callee. A header sees none from outside."""
+    """The bodies whose analysis waits for a callee. Each header starts with an empty list."""
     is_last: bool
 
 
@@ -42,7 +42,7 @@ Output = TypeVar("Output", bound=_PartOutput)
 class Consumer(NamedTuple, Generic[Output]):
     consume: Callable[[UnitPart], Output]
     can_cut: Callable[[list[Token]], bool] | None = None
-    """Whether the tokens since the last cut make a part. Without it, parts are only collected, and any cut will do."""
+    """Whether the tokens since the last cut form a complete part. If it is None, any cut will do."""
     provided: Callable[[str], bool] | None = None
 
 
@@ -115,7 +115,7 @@ class DeclarationBoundary:
         self._in_function = False
 
     def is_at_end(self, tokens: list[Token]) -> bool:
-        """The list only grows from call to call, and starts afresh after the answer was yes."""
+        """Whether `tokens` ends at a boundary. The list must only grow between calls, and restart after a True."""
         last = tokens[-1].value
         if last not in (";", "}"):
             return False

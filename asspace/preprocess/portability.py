@@ -49,13 +49,13 @@ def may_vary(name: str, dialect: Dialect) -> bool:
 
 
 class FixedConditions:
-    """What one dialect decides."""
+    """Evaluates the conditions that one dialect decides, whatever macros the user passes."""
 
     def __init__(self, dialect: Dialect) -> None:
         self._value = cache(lambda condition: _value(parse(condition), dialect))
 
     def rule_out(self, condition: str, earlier: Sequence[str]) -> bool:
-        """Whether no choice of macros leads to a branch with this condition, after branches with the `earlier`."""
+        """Whether a branch can never be taken: its `condition` is always false, or an `earlier` one is always true."""
         return self._value(condition) is False or any(map(self._value, earlier))
 
 

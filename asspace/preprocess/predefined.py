@@ -12,7 +12,7 @@ from asspace.preprocess.macros import Definition, unplaced
 
 
 def _traits(dialect: Dialect) -> set[str]:
-    """The words that a section of the list may ask for."""
+    """The dialect's traits, which the section headings of predefined.txt select by."""
     traits = {"any", dialect.language.name, dialect.name, dialect.target, f"{TARGETS[dialect.target].pointer_bits}-bit"}
     traits |= {f"from-{version}" for version in (100, 110, 120, 200, 300) if dialect.version >= version}
     traits.add(f"{dialect.language.library}-library")

@@ -1,6 +1,6 @@
 """Runs a file's directives, and expands the text between them.
 
-Nothing but a limit stops it. What a compiler would end on, such as a missing include or `#error`, is a gap.
+Only a limit stops preprocessing. What would stop a compiler, such as a missing include or `#error`, is a gap.
 """
 
 import re
@@ -31,7 +31,7 @@ _HEADER_NAME = re.compile(r'"[^"]++"|<[^>]++>')
 _DECIMAL = re.compile(r" *(0|[1-9][0-9]{0,8}) *")
 _CASE = re.compile(rf"([A-Za-z]\w*) *=={_DECIMAL.pattern}")
 _PATH_IN_MACRO_CALL = r"\w+ ?\( ?(?:[A-Z_][A-Z0-9_]*/)?((?:[\w.-]+/)*[\w.-]+\.\w+) ?\)"
-"""A first folder in capitals is a macro for the folder of the kernels."""
+"""Matches `QUOTE(KERNEL_PATH/common.cl)`. A first folder in capitals is taken for a macro, and dropped."""
 _ONLY_IF_DEFINED = r"(?:defined[\s(]++)?([A-Za-z]\w*+)[\s)]*+"
 _IGNORED = frozenset({"", "endif", "warning", "ident", "sccs", "assert", "unassert"})
 _SLICE = 1 << 18
@@ -40,7 +40,7 @@ _VALUE = attrgetter("value")
 
 
 class Lookup(NamedTuple):
-    """The question of which file an `#include` means."""
+    """A request to find the file that an `#include` names."""
 
     name: str
     includer: str
@@ -49,7 +49,7 @@ class Lookup(NamedTuple):
     """`#include_next`: search after the folder in which the includer lies."""
     only_beside: bool = False
     only_unique: bool = False
-    """Only a file that alone in the project has this path suffix will do."""
+    """Accept only a file that is the only one in the project with this path suffix."""
 
 
 class Headers(Protocol):
@@ -63,7 +63,7 @@ class Headers(Protocol):
     def text(self, path: str, is_cxx: bool, /) -> Text: ...
 
     def identity(self, path: str, /) -> str:
-        """The same for every path that leads to one file."""
+        """A key that is the same for every path that leads to one file."""
 
 
 class _Reading:
@@ -86,15 +86,15 @@ class Preprocessor:
         self.disabled_includes: list[Gap] = []
         """Includes behind a macro that is not defined. They are gaps only if the unit turns out to lack something."""
         self.inclusions: list[tuple[str, Span | None]] = []
-        """Each file that was included, and where; a prelude is included nowhere."""
+        """Each included file with the place of its `#include`, which is None for a prelude."""
         self.taken: list[tuple[str, str]] = []
-        """For each reading of a file, the branches taken: in hexadecimal, one bit for each directive."""
+        """The branches taken in each reading of a file, as a hexadecimal number with one bit for each directive."""
         self.refused: list[tuple[str, str]] = []
         """The includes that were found but could not be read, each with the reason."""
         self.unfinished: Sequence[Token] = ()
         """A macro's invocation that a directive interrupts."""
         self.depth = 0
-        """Of includes."""
+        """The current nesting of includes."""
         self.table = MacroTable(predefined(dialect), dialect.is_cxx, headers.parse_macro)
         self.expander = Expander(self.table, self._computed_macros(), self.gaps, dialect.is_cxx)
         self._dialect, self._options, self._headers, self._provided = dialect, options, headers, provided
@@ -102,7 +102,7 @@ class Preprocessor:
         self._reading: _Reading
 
     def run(self, source: Source) -> list[Token]:
-        """The unit's tokens. Raises a `Refusal` past a limit."""
+        """Returns the unit's tokens. Raises a `Refusal` if a limit is exceeded."""
         self.table.set("__BASE_FILE__", unplaced(" " + quote(source.file)))
         for name, replacement in self._options.macros:
             line = f"#undef {name}" if replacement is None else f"#define {name} {replacement}"
@@ -125,11 +125,11 @@ class Preprocessor:
         return self.tokens
 
     def enter(self, path: str) -> None:
-        """Reads an included file. A subclass may know what comes of that without reading it."""
+        """Reads an included file. A subclass may replay a cached result instead."""
         self.read(self._headers.text(path, self._dialect.is_cxx))
 
     def enable(self, extension: str) -> None:
-        """Is told of each `#pragma OPENCL EXTENSION` that turns one on, for a subclass to pass it on."""
+        """A hook for subclasses, called for each `#pragma OPENCL EXTENSION` that enables an extension."""
 
     def read(self, text: Text) -> None:
         self._reading = reading = _Reading(text)
@@ -154,7 +154,7 @@ class Preprocessor:
         self.taken.append((text.file, f"{taken:x}"))
 
     def expand(self, text: Text, start: int, end: int) -> None:
-        """A long run is taken some lines at a time, so that the limit is met before memory is."""
+        """Expands a range of text in slices, so that a huge one reaches the token limit before memory runs out."""
         while start < end:
             stop = text.clean.find("\n", start + _SLICE, end) + 1 or end
             if stop - start > 2 * _SLICE:
@@ -180,7 +180,7 @@ class Preprocessor:
         self.gaps.append(Gap(self._reading.text.span_of(directive), cause, reason, hint, "partial"))
 
     def _choose_branch(self, text: Text, index: int) -> int:
-        """The index of the directive after which reading goes on."""
+        """Evaluates a conditional, and returns the index of the directive after which reading continues."""
         while index in text.next_branch:
             verdict = self._verdict(text.directives[index])
             if verdict is None:
@@ -271,7 +271,7 @@ class Preprocessor:
             self.gaps.append(Gap(at, "bad directive", f"an option is not understood: {line}", kind="partial"))
 
     def _pragma(self, operand: str) -> None:
-        """Pragmas are dropped, but for those that steer the preprocessor. Their state lives in the table."""
+        """Obeys the pragmas that steer the preprocessor, keeping their state in the macro table, and drops the rest."""
         if operand == "once":
             self.table.set(self._once_key(self._reading.text.file), unplaced(""))
         elif match := re.match(r"OPENCL\s+EXTENSION\s+(\w+)\s*:\s*enable", operand):
@@ -319,7 +319,7 @@ class Preprocessor:
             self._gap(directive, "computed include", "the name of this include is not understood")
 
     def _assumed_include(self, written: str) -> Lookup | None:
-        """An undefined macro around a path can only be there to quote it. The path must fit exactly one file."""
+        """Takes an undefined macro around a path for one that quotes it, if the path matches exactly one file."""
         match = re.fullmatch(_PATH_IN_MACRO_CALL, written)
         lookup = Lookup(match[1], self._reading.text.file, only_unique=True) if match else None
         return lookup if lookup and self._headers.find(lookup) else None
@@ -329,7 +329,7 @@ class Preprocessor:
         return Lookup(match[0][1:-1], self._reading.text.file, written[0] == "<", onward) if match else None
 
     def _find(self, lookup: Lookup) -> str | None:
-        """A header that the language provides is `NO_FILE`, unless `"name"` lies beside the includer."""
+        """Finds a header. One that the language provides is `NO_FILE`, unless `"name"` is beside the includer."""
         if not (self._provided and self._provided(lookup.name)):
             return self._headers.find(lookup)
         return NO_FILE if lookup.angled else self._headers.find(lookup._replace(only_beside=True)) or NO_FILE

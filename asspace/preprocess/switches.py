@@ -28,17 +28,17 @@ from asspace.preprocess.portability import is_set_by_language, may_vary
 from asspace.preprocess.predefined import predefined
 
 Choices: TypeAlias = Mapping[str, str | None]
-"""The switches that have a value: what follows the name in a `#define`, or None for undefined."""
+"""The values chosen for switches: the text after the name in a `#define`, or None for undefined."""
 Place: TypeAlias = tuple[str, int]
 
 _USUAL_NUMBERS: Final = (1, 32, 256)
 _END: Final = (1 << 62,)
-"""In the order of reading, after every place."""
+"""A position that sorts after every place in the unit."""
 _HOST = r"(?:\w*_)?HOST(?:_CODE|_ONLY|_SIDE|_COMPILE\w*)?_*"
 
 
 class Switches:
-    """The macros of a command line: which of them are fixed, and what they stand for unless one is assumed."""
+    """The macros of a command line: which are fixed, and what value each has unless another is assumed."""
 
     def __init__(self, options: Options, dialect: Dialect, varied_by_user: Sequence[str]) -> None:
         self._dialect = dialect
@@ -65,7 +65,7 @@ class Switches:
         return self.defaults.get(name) in (None, " 1") and not name.startswith("__has_")
 
     def assumed(self, choices: Choices) -> tuple[tuple[str, str | None], ...]:
-        """As `Options.macros`, the choices that change something."""
+        """The choices that differ from the defaults, in the form of `Options.macros`."""
         changed = sorted(name for name, spelling in choices.items() if spelling != self.defaults.get(name))
         return tuple((name, (spelling := choices[name]) and spelling.strip()) for name in changed)
 
@@ -74,7 +74,7 @@ class UnitSource(NamedTuple):
     tree: BranchTree
     included_at: Place | None
     order: tuple[int, ...]
-    """Followed by an offset, it sorts the places of all sources in the order in which they are read."""
+    """The source's position in the unit. With an offset appended, it sorts places in reading order."""
 
 
 class _Undecided(Exception):
@@ -83,7 +83,7 @@ class _Undecided(Exception):
 
 
 class BranchSolver:
-    """For the sources of one unit. `is_used` tells whether a macro stands anywhere outside conditions."""
+    """Searches for switch values in one unit. `is_used` tells whether a macro appears outside conditions."""
 
     def __init__(self, sources: Mapping[str, UnitSource], switches: Switches, is_used: Callable[[str], bool]) -> None:
         self.sources, self.switches, self._is_used = sources, switches, is_used
@@ -95,7 +95,7 @@ class BranchSolver:
     def solutions(
         self, reach: Sequence[Place], avoid: Sequence[Place], choices: Choices, attempts: int
     ) -> Iterator[Choices]:
-        """The ways to add to `choices` so that some places are read and others are not; the likeliest first."""
+        """Yields extensions of `choices` that read all of `reach` and none of `avoid`, the likeliest first."""
         pending = [choices]
         for _ in range(attempts):
             if not pending:
@@ -109,11 +109,11 @@ class BranchSolver:
                 pending += ({**choices, undecided.name: value} for value in reversed(values))
 
     def reaches_any(self, places: Sequence[Place], choices: Choices) -> bool:
-        """With every other switch at its default."""
+        """Whether any of the places is read when every switch outside `choices` has its default."""
         return any(map(_Build(self, choices, is_complete=True).reaches, places))
 
     def _definitions(self, name: str) -> list[tuple[tuple[int, ...], Place, str | None]]:
-        """The last one first."""
+        """The unit's `#define` and `#undef` lines for a name, in reverse reading order."""
         found = [
             ((*source.order, offset), (file, offset), spelling)
             for file, source in self.sources.items()
@@ -122,7 +122,7 @@ class BranchSolver:
         return sorted(found, key=lambda each: each[0], reverse=True)
 
     def _is_free(self, name: str) -> bool:
-        """The project's own `#define` decides, unless it gives a default or follows an `#undef`."""
+        """Whether a macro may be assumed. One that the code defines may not, except as a default or after `#undef`."""
         if not self.switches.is_free(name):
             return False
         for _, (file, offset), spelling in self.definitions(name)[-1:]:
@@ -131,7 +131,7 @@ class BranchSolver:
         return True
 
     def _values_of(self, name: str, asked_by: Words) -> list[str | None]:
-        """`asked_by` is the test that needs the switch, perhaps through another macro."""
+        """The values to try for a switch. `asked_by` is the test that needs it, perhaps through another macro."""
         default = self.switches.defaults.get(name)
         if name in WAVEFRONT_MACROS:
             return list(dict.fromkeys((default, " 64", " 32", None)))
@@ -152,7 +152,7 @@ class BranchSolver:
         return [None, *(f" {number}" for number in dict.fromkeys(numbers))]
 
     def _bounds_of(self, name: str, test: Words) -> Iterator[tuple[int, int]]:
-        """The numbers that a test compares a name with, ranked before their neighbours."""
+        """Yields a rank and a value for each number that a test compares a name with, and for related numbers."""
         build = _Build(self, {}, is_complete=True)
         for index in (index for index in outside_parentheses(test) if test[index] in COMPARISONS):
             other = test[:index] if name in test[index:] else test[index + 1 :]
@@ -180,7 +180,7 @@ def _is_default(name: str, tree: BranchTree, offset: int) -> bool:
 
 
 class _Build:
-    """Evaluates under one set of choices. Raises `_Undecided` for a switch that is not among them."""
+    """Evaluates conditions under one set of choices. Raises `_Undecided` for a switch that has no value yet."""
 
     def __init__(self, solver: BranchSolver, choices: Choices, *, is_complete: bool = False) -> None:
         self._solver, self._choices, self._is_complete = solver, choices, is_complete
@@ -211,7 +211,7 @@ class _Build:
         return self._solver.switches.value(words, tuple(self.macros(words, order).items()))
 
     def macros(self, words: Words, order: tuple[int, ...]) -> dict[str, str]:
-        """Those that an expression may expand, with their spellings."""
+        """The macros that an expression may expand, each with its text."""
         macros: dict[str, str] = {}
         pending = list(words)
         for name in filter(is_name, pending):

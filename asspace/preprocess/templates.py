@@ -26,14 +26,14 @@ _SILENT = r"^[ \t]*+##.*|<%(?:[^%]|(?<!<)%(?!>))*+%>|\{#(?:[^#]|(?<!\{)#(?!\}))*
 _CONTROL = f"(?m){_MAKO_LINE}|{_JINJA_TAG}|{_MAKO_TAG}|{_SILENT}"
 _SIGN_OF_CONTROL = rf"%(?:[ \t]*+end(?:if|for|while)\b|(?<=\{{%)[-+]?\s*+(?:{_JINJA_WORD})\b|(?<=<%)(?:def|doc)\b)"
 _SIGN_OF_BLOCKS = r"(?m)^[ \t]*+(?:<%|\{#)\s|\$\{|<%="
-"""`<%` is also a digraph, and `{#` can be part of a macro."""
+"""Blocks count only beside one of these signs, since `<%` is also a digraph and `{#` can be part of a macro."""
 
 _REGIONS = frozenset({"if", "macro", "def", "call", "doc"})
 _INSERTIONS = frozenset({"include", "extends"})
 
 
 def placeholder_pattern(text: str) -> str:
-    """A regular expression for the kinds of placeholder that the text has. `$x` is an identifier as it is."""
+    """A regular expression for the kinds of placeholder in a text. `$x` needs none, as it is an identifier."""
     kinds = []
     if "${" in text:
         kinds.append(_DOLLAR)
@@ -61,7 +61,7 @@ def _has_control(text: str) -> bool:
 
 
 def without_control(text: str) -> tuple[str, list[tuple[int, int]]]:
-    """The text at the same length without its control lines, and the regions that were left out."""
+    """Blanks a template's control lines, keeping all offsets. Also returns the regions that were left out."""
     if not _has_control(text):
         return text, []
     pieces: list[str] = []

@@ -14,7 +14,7 @@ from asspace.model.tokens import Source
 from asspace.preprocess import templates
 
 Anchors: TypeAlias = tuple[tuple[int, int], ...]
-"""Sorted pairs, the first at 0: from this offset in a text on, it follows its file from that one."""
+"""Sorted pairs of an offset in a text and the matching offset in its file. The first starts at 0."""
 
 STRING = r'"(?:[^"\\\n]++|\\.)*+"?'
 CHARACTER = r"'(?:[^'\\\n]++|\\.)*+'?"
@@ -29,7 +29,7 @@ _CONTINUES = frozenset({"elif", "elifdef", "elifndef", "else"})
 
 
 class Syntax(NamedTuple):
-    """What decides how a text falls into tokens."""
+    """The settings that affect how a text is split into tokens."""
 
     is_cxx: bool = False
     placeholders: str = ""
@@ -39,7 +39,7 @@ class Directive(NamedTuple):
     name: str
     operand: str
     start: int
-    """Where its line starts."""
+    """The offset at which the directive's line starts."""
     operand_start: int
     end: int
 
@@ -62,7 +62,7 @@ def _comments_and_literals(syntax: Syntax, digraphs: bool) -> re.Pattern[str]:
 
 
 class Text:
-    """A source that is ready to be cut into tokens. Offsets count in `clean`, and `span` leads back to the file."""
+    """A source that is ready for the lexer. Offsets refer to `clean`, and `span` maps them back to the file."""
 
     def __init__(self, source: Source, is_cxx: bool) -> None:
         self.source = source
@@ -83,13 +83,13 @@ class Text:
             for match in _DIRECTIVE.finditer("\n" + self.clean)
         ]
         self.next_branch = self._pair_conditionals()
-        """By index in `directives`: what ends a branch. It is one past the last where `#endif` is missing."""
+        """Maps the index of a branch's directive to that of the next. A missing `#endif` is one past the last."""
 
     def span(self, start: int, end: int) -> Span:
         return Span(self.file, locate(self.anchors, start), locate(self.anchors, max(start, end - 1)) + (end > start))
 
     def span_of(self, directive: Directive) -> Span:
-        """Of the operand, or of the whole directive if it has none."""
+        """The span of a directive's operand, or of the whole directive if it has none."""
         if directive.operand:
             return self.span(directive.operand_start, directive.operand_start + len(directive.operand))
         return self.span(self.clean.index("#", directive.start), directive.end)
@@ -102,7 +102,7 @@ class Text:
         return start + len(self.clean[start:end].rstrip())
 
     def anchors_of(self, start: int, end: int) -> Anchors:
-        """Those of the slice from `start` to `end`."""
+        """The anchors for the slice of `clean` from `start` to `end`."""
         anchors = self.anchors
         inside = anchors[bisect_right(anchors, (start + 1,)) : bisect_right(anchors, (end,))]
         return ((0, locate(anchors, start)), *[(here - start, there) for here, there in inside])

@@ -21,11 +21,10 @@ class _Definition(NamedTuple):
     """A `#define` or `#undef` that a build read."""
 
     offset: int
-    """The offset is -1 if the definition is in another file."""
+    """The definition's offset, or -1 if it is in another file."""
     replacement: str
     conditions: tuple[Conditional, ...]
-    """The definition stands in these branches, each of which is listed after the earlier branches of its conditional.
-    """
+    """The branches around the definition, each listed after the earlier branches of its conditional."""
 
     def inputs(self, place: int) -> list[str]:
         """Returns the macros on which the definition depends.

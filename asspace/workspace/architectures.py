@@ -17,14 +17,14 @@ ARCHITECTURE_OPTIONS: Final = {
     "-gencode": "-gencode",
     "--generate-code": "-gencode",
 }
-"""Each spelling, with the one that `architectures_of` takes."""
+"""Maps each spelling of an option to the canonical one that `architectures_of` takes."""
 
 _NVCC_NAME: Final = re.compile(r"(?<![\w:-])(?:(?:sm|compute|lto)_(\d+[a-z]?)|(gfx[\w-]+|native|all(?:-major)?))\b")
 _CLANG_NAME: Final = re.compile(r"(?<![^,])[\w-]+")
 
 
 def architectures_of(flags: Iterable[tuple[str, str]]) -> tuple[str, ...]:
-    """The sorted names, as `Options.architectures` describes them, from options with their values."""
+    """The architectures that a list of options and values names, in the form of `Options.architectures`."""
     names: set[str] = set()
     last_arch: set[str] = set()
     for option, value in flags:
@@ -40,5 +40,5 @@ def architectures_of(flags: Iterable[tuple[str, str]]) -> tuple[str, ...]:
 
 
 def _names(value: str) -> set[str]:
-    """Apple's `-arch arm64` names no GPU, so nvcc's options yield only the names that nvcc or hipcc knows."""
+    """The GPUs in the value of an nvcc option. Other names are dropped, since Apple's `-arch arm64` is no GPU."""
     return {f"sm_{number}" if number else name for number, name in _NVCC_NAME.findall(value)}

@@ -26,7 +26,7 @@ _BUILD_CALLS = (r"cl(?:Build|Compile)Program\s*\(", r"cl(?:::|\.)Program\b")
 
 
 def standards_in(text: str) -> set[str]:
-    """The keys of `STANDARDS` that a host file has in its strings after `-cl-std=`, `AT_RUN_TIME` or `BY_DEFAULT`."""
+    """The standards after `-cl-std=` in a host's strings: keys of `STANDARDS`, `AT_RUN_TIME` or `BY_DEFAULT`."""
     if "-cl-std" not in text or _is_khronos_header(text):
         return set()
     text = with_line_feeds(text).replace("\r", " ")
@@ -44,7 +44,7 @@ def standard_in(text: str) -> str | None:
 
 
 def agreed_standard(named: Collection[str]) -> str | None:
-    """One standard for all that a project names, unless they may differ in whether pointers are generic."""
+    """The one standard that can stand for all those named, or None if they may disagree on generic pointers."""
     versions = sorted(named)
     if len(versions) == 1 and AT_RUN_TIME not in versions:
         return versions[0]
@@ -63,7 +63,7 @@ def builds_programs(text: str) -> bool:
 
 
 def _is_khronos_header(text: str) -> bool:
-    """Projects carry copies of the C++ bindings, whose defaults say nothing of the project."""
+    """Whether a text is a copy of Khronos's headers, whose default options say nothing about the project."""
     return "CL_API_ENTRY" in text or re.search(r"#\s*define\s+CL_HPP_\s", text) is not None
 
 

@@ -26,7 +26,7 @@ class CompileCommand(NamedTuple):
 
 
 class CompileCommands:
-    """Serves one run. `path` is the file or its folder. All that is read is noted in `texts`, for an editor."""
+    """A database, opened for one run from its file or folder. Reads are recorded in `texts`, for an editor to watch."""
 
     def __init__(self, path: str, texts: Texts) -> None:
         self._file = os.path.join(path, _FILE_NAME) if os.path.isdir(path) or not path.endswith(".json") else path
@@ -50,7 +50,8 @@ class CompileCommands:
             raise UsageError(f"{relative(self._file)}: the command for {relative(file)}: {error}") from error
 
     def likely(self, file: str) -> tuple[CompileCommand, ...]:
-        """A file without an entry borrows from the nearest that has one, by preference from one of the same name."""
+        """A file's own builds, or else one borrowed from the nearest folder with entries, preferably of the same stem.
+        """
         if own := self.own(file):
             return own
         path = self._texts.real_path(file)
@@ -69,7 +70,7 @@ class CompileCommands:
 
 
 def _text_of(data: bytes) -> str:
-    """Tools on Windows, such as MSBuild and PowerShell, write UTF-16 or UTF-8 with a byte-order mark."""
+    """Decodes a file. Tools such as MSBuild and PowerShell write UTF-16, or UTF-8 with a byte-order mark."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return data.decode("utf-16", "replace")
     return decode(data.removeprefix(codecs.BOM_UTF8))
@@ -81,7 +82,7 @@ def _stem(file: str) -> str:
 
 @lru_cache(maxsize=4)
 def _load(file: str, *version: int) -> tuple[dict[str, list[Entry]], dict[str, list[str]]]:
-    """The entries by the real path of their file, and for each folder the files below it, the nearest first."""
+    """Returns the entries by their file's real path, and the files below each folder with the nearest first."""
     with open(file, "rb") as stream:
         listed = json.loads(_text_of(stream.read()))
     if not isinstance(listed, list):

@@ -26,7 +26,7 @@ class _Options:
         self._name = re.compile("|".join(re.escape(name) + "(?![^=])" * (name in separate) for name in longest_first))
 
     def read(self, words: Iterator[str]) -> Iterator[Flag]:
-        """A word that is not in the table has the meaning `other`."""
+        """Yields each option's meaning and value. A word that is not in the table has the meaning `other`."""
         for word in words:
             if word in self._plain:
                 yield word, ""
@@ -96,7 +96,7 @@ _NVCC: Final = _Options(
 )
 
 _PASSED_ON: Final = ("/clang:", "-Xpreprocessor", "-Xclang")
-"""The values of each of these form a command of their own, which takes effect after the driver's own options."""
+"""The values of each of these options form a command of their own, which applies after the driver's options."""
 _END_OF_OPTIONS: Final = ("--", "/link", "-link")
 
 _COMPILER: Final = re.compile(r"(?:.*-)?(nvcc|cl|icl|icx|icpx|g?cc|[gc]\+\+|(?:amd)?clang(?:\+\+)?|hipcc)(?:-[\d.]+)?")
@@ -152,7 +152,7 @@ def _up_to_compiler(words: Iterable[str]) -> list[str]:
 
 
 def _as_defined(definition: str) -> str:
-    """A compiler only warns about `-DA-B`, and reads it as `#define A -B 1`."""
+    """Rewrites `-DA-B` as a compiler reads it after a warning: as `#define A -B 1`."""
     if match := _NAME_AND_MORE.fullmatch(definition):
         name, more, value = match.groups("1")
         return f"{name}={f'{more} {value}'.strip()}"
@@ -183,7 +183,7 @@ class _Reader:
                 yield option, value
 
     def nvcc(self, words: Sequence[str]) -> Iterator[Flag]:
-        """nvcc preprocesses device code with the host compiler, to which it gives its own options last."""
+        """Reads nvcc's arguments. It preprocesses with the host compiler, and passes its own options to that last."""
         flags = list(self._nvcc_flags(words))
         host = [*self.split(" ".join(_values(flags, "-Xcompiler"))), *_values(flags, "other")]
         yield from self.msvc(host) if self._is_windows else self.gnu(host)
@@ -239,6 +239,6 @@ def _before_end(words: Iterable[str]) -> Iterator[str]:
 
 
 def _msvc_file_words(text: str) -> Iterator[str]:
-    """In a response file, `/link` takes only the rest of its line."""
+    """Splits a response file of MSVC, in which `/link` takes only the rest of its line."""
     for line in text.splitlines():
         yield from _before_end(command_words.windows_words(line))

@@ -1,4 +1,4 @@
-"""Clang's and `clBuildProgram`'s options, which argparse cannot read: `-DX`, `-D X` and `-cl-std=CL2.0` alike."""
+"""Parses the options of Clang and `clBuildProgram`, whose forms such as `-DX` and `-D X` argparse cannot read."""
 
 import os
 import re
@@ -54,7 +54,7 @@ def take_compiler_flags(arguments: Iterable[str], folder: str) -> tuple[Settings
 
 
 def compiler_options(options: str | Iterable[str], folder: str) -> Settings:
-    """The settings of a host's option string or list, in which nothing else may stand."""
+    """The settings from a host's option string or list. Anything but a compiler option is a `UsageError`."""
     settings, others = take_compiler_flags(split_words(options) if isinstance(options, str) else options, folder)
     if others:
         raise UsageError(f"unknown compiler option '{others[0]}'")
@@ -77,7 +77,7 @@ def _is_option_string(argument: str) -> bool:
 
 
 def settings_of(flags: list[Flag], folder: str) -> Settings:
-    """Options that make no setting are ignored."""
+    """Turns options into settings, with paths relative to `folder`. Options that affect no setting are ignored."""
 
     def values(*names: str) -> list[str]:
         return [value for name, value in flags if name in names]
@@ -110,5 +110,5 @@ def settings_of(flags: list[Flag], folder: str) -> Settings:
 
 
 def path_from(folder: str, name: str) -> str:
-    """The path that a command run in `folder` means. A backslash is a separator on every system."""
+    """Resolves a path in a command that runs in `folder`. A backslash is a separator on every system."""
     return os.path.normpath(os.path.join(folder, name.replace("\\", "/")))

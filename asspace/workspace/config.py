@@ -29,7 +29,7 @@ class Config(NamedTuple):
 
 
 class Configs:
-    """The configurations of one run. `file` stands in for all others, and `isolated` for none.
+    """The configurations of one run. With `file`, that one applies everywhere; with `isolated`, none does.
 
     They are read from `texts` if those are given, and otherwise from the disk.
     """
@@ -64,7 +64,7 @@ class Configs:
         return self.flags.over(settings)
 
     def is_prelude(self, file: str) -> bool:
-        """Whether the flags, or the configuration nearest to a file, put it in front of any other."""
+        """Whether the flags, or the configuration nearest to a file, name that file as a prelude."""
         config = self.nearest(os.path.dirname(file))
         layers = (config.settings, *(settings for _, settings in config.overrides)) if config else ()
         return any(file in settings.preludes for settings in (self.flags, *layers))

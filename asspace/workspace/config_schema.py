@@ -1,4 +1,4 @@
-"""The shape of a configuration, and how a mistake in one is worded. Imported only where there is a configuration."""
+"""The schema of a configuration, and the messages for mistakes in one. It is imported only if there is one."""
 
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
@@ -151,7 +151,7 @@ class Configuration(Layer):
 
 
 def validate(table: object, prefix: tuple[str, ...]) -> Configuration:
-    """`prefix` is the place of the table in its file."""
+    """Validates a table or raises a `UsageError`. `prefix` has the keys that lead to the table in its file."""
     try:
         return Configuration.model_validate(table)
     except ValidationError as error:

@@ -1,4 +1,4 @@
-"""What a file's text shows it to be, where its suffix leaves that open: kernel code, host code or Lisp."""
+"""Classifies a file as kernel code, host code or Lisp by its text, where its suffix leaves that open."""
 
 import re
 from typing import Final
@@ -34,14 +34,14 @@ _HEAD: Final = 1 << 15
 
 
 def defines_kernel(text: str) -> bool:
-    """By the keyword, or by a macro such as `KERNEL_FQ`."""
+    """Whether a text defines a kernel, with the keyword or with a macro such as `KERNEL_FQ`."""
     if _line_of_kernel(text) is not None:
         return True
     return any(re.search(word + _AFTER_KERNEL, text) for word in ("kernel", r"KERNEL\w{0,20}"))
 
 
 def _line_of_kernel(text: str) -> int | None:
-    """Where the first line starts that opens a kernel in the usual way. A search for `void` is the quickest."""
+    """The offset of the first line that opens a kernel in the usual way. Searching for `void` is the fastest."""
     for void in re.finditer(r"void\s", text):
         if word := _KERNEL_WORD.search(text, max(0, void.start() - 30), void.start()):
             return word.start()
@@ -53,7 +53,7 @@ def has_kernel_keyword(code: str) -> bool:
 
 
 def _plainly_defines_kernel(text: str) -> bool:
-    """Whether a line starts a kernel with no string, comment or macro argument open. It is quick, and mostly true."""
+    """A fast test that most kernel files pass: a line starts a kernel outside strings, comments and macro calls."""
     if (start := _line_of_kernel(text)) is None:
         return False
     before = text[:start]
@@ -65,7 +65,7 @@ def _plainly_defines_kernel(text: str) -> bool:
 
 
 def is_host_code(text: str) -> bool:
-    """Whether a file has what no OpenCL C program can have, and has no kernel code outside its strings."""
+    """Whether a file has something that no OpenCL C program can have, and no kernel code outside its strings."""
     if _plainly_defines_kernel(text) or not any(re.compile(word).search(text, 0, _HEAD) for word in _HOST_WORDS):
         return False
     if _is_string_only_for_cxx(text[:_HEAD]):
@@ -89,7 +89,7 @@ def _is_string_only_for_cxx(text: str) -> bool:
 
 
 def _has_string_variable(parts: CFamilyText) -> bool:
-    """Only a variable outside all functions counts, since OpenCL C has such variables only in constant memory."""
+    """Whether a string variable is declared outside functions, which OpenCL C allows only in constant memory."""
     functions = functions_in(parts.code)
     found = re.finditer(_STRING_VARIABLE, parts.code)
     return any(not any(start <= each.end() < end for start, end in functions) for each in found)
@@ -113,13 +113,13 @@ def has_qualifiers(code: str) -> bool:
 
 
 def has_host_words(parts: CFamilyText) -> bool:
-    """Directives count only before the first conditional, since a shared header keeps the host's behind one."""
+    """Whether a text has host code. Directives after the first conditional do not count, as it may guard them."""
     unconditional = re.split(r"#[ \t]*(?:if\b|ifdef|ifndef[ \t]+(\w+)\b(?!\s*#[ \t]*define[ \t]+\1\b))", parts.text)[0]
     return bool(re.search(_HOST_CODE, parts.code) or re.search(_HOST_DIRECTIVE, unconditional))
 
 
 def is_lisp(text: str) -> bool:
-    """Common Lisp shares the suffix .cl. No C file opens with a parenthesis, `;` or `#|` and has forms in column 1."""
+    """Whether a .cl file is Common Lisp. No C file opens with `(`, `;` or `#|` and has forms in column 1."""
     return bool(re.match(r"[\s\ufeff]*(?:[;(]|#[|+!-])", text) and re.search(r"(?m)^\ufeff?(?:\([a-zA-Z]|;;)", text))
 
 

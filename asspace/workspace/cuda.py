@@ -12,7 +12,7 @@ _USES: Final = (
     *(rf"{prefix}(?:Malloc|Memcpy|Free|Host[A-Z]|LaunchKernel|ThreadIdx_)\w*" for prefix in ("cuda", "hip")),
     r"cuMem(?:Alloc|Free|HostAlloc|cpy)\w*",
 )
-"""Each pattern starts with fixed text, which makes the search fast."""
+"""The signs of CUDA or HIP code. Each pattern starts with fixed text, which makes the search fast."""
 _DEVICE_MACRO: Final = r"(?:DEVICE|GPU|CUDA|HIP)[A-Z_]*\s+[a-zA-Z_]"
 _HIP: Final = r"hip(?:/hip_|rtc|Malloc|Memcpy|Module|Launch|Stream_t|Error_t|(?:Thread|Block)Idx_)|__HIP"
 _CUDA: Final = r"nvrtc|cupy|pycuda|cuMem|cuda(?:_runtime|\.h|Malloc|Memcpy|Launch|Stream_t|Error_t)|__CUDACC"
@@ -24,7 +24,7 @@ def mentions_cuda(text: str) -> bool:
 
 
 def uses_cuda(text: str) -> bool:
-    """Whether it has kernels, launches or calls that manage memory, outside comments, strings and directives."""
+    """Whether a text has kernels, launches or memory calls outside its comments, strings and directives."""
     found = [pattern for pattern in _USES if re.search(pattern, text)]
     code = CFamilyText(text).code if found else ""
     return any(re.search(pattern, code) for pattern in found)

@@ -22,7 +22,7 @@ class Definitions:
         self._read = read
 
     def nearest(self, name: str, declared_in: str) -> list[str]:
-        """Those below the nearest folder that has any, since a repository may hold many programs that use one name."""
+        """The sources that define a name, below the nearest folder with any, since other programs may reuse it."""
         pattern = re.compile(re.escape(name) + rf"(?<!\w{re.escape(name)}){_AFTER_NAME}")
         rest = self._sources
         for folder in ancestors(os.path.dirname(declared_in)):
@@ -49,7 +49,7 @@ def external_functions(text: str) -> set[str]:
 
 
 def _functions_outside_classes(code: str) -> Iterator[Range]:
-    """A member function that is defined inside its class is inline."""
+    """The functions defined outside classes. One inside a class is inline, so no other source links to it."""
     are_classes: list[bool] = []
     position = 0
     for start, end in functions_in(code):

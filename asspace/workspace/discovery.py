@@ -46,7 +46,7 @@ def walk(
 
 
 def without_aliases(paths: Iterable[str]) -> list[str]:
-    """Each file once: under its own name if that is among the paths, else as the first link to it."""
+    """Keeps one path for each file: its own if that is listed, and otherwise the first link to it."""
     paths = sorted(paths)
     links = set(filter(os.path.islink, paths))
     if not links:

@@ -6,7 +6,7 @@ class UsageError(ValueError):
 
 
 def unknown(kind: str, name: str, known: list[str]) -> str:
-    """Words a name that is not one of `known`, with the nearest one that is."""
+    """The message for a name that is not in `known`, which suggests the nearest one."""
     from difflib import get_close_matches
 
     by_lower_case = {candidate.lower(): candidate for candidate in known}

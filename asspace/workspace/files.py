@@ -20,7 +20,7 @@ from asspace.workspace.embedded import unwrap
 from asspace.workspace.texts import Texts, encode
 
 Dependencies: TypeAlias = dict[str, str | None]
-"""What a result took from the disk: a path with a digest of that file, or a `Lookup` with the path that it found.
+"""The disk state behind a result: each path read with its digest, and each `Lookup` with the path it found.
 
 The fields of a lookup are joined with NULs, so that the whole is plain JSON. A question that starts with a NUL asks
 for the sources that may define a function.
@@ -61,10 +61,10 @@ class Files:
         self.by_name = cache(self._index)
         self.definitions = cache(self._definitions)
         self.answers: dict[tuple[tuple[str, ...], str | None], Dependencies] = {}
-        """What is known already, for each include path and root."""
+        """The cached answers to `Search`'s questions, for each include path and root."""
 
     def source(self, path: str) -> Source:
-        """Raises a `Refusal` if the file is not one to read."""
+        """Reads a source. Raises a `Refusal` if the file is unreadable, too large or not text."""
         try:
             source = Source(path, self.texts.read(path))
         except OSError as error:
@@ -84,7 +84,7 @@ class Files:
         return header.reason if isinstance(header, Gap) else digest(self.identity(path) + digest(header.text))
 
     def _join(self, folder: str, name: str) -> str:
-        """`..` after a symbolic link leads to the parent of the link's target."""
+        """Joins a path as the system does: `..` after a symbolic link leads to the parent of the link's target."""
         path = os.path.join(folder, name)
         normal = os.path.normpath(path)
         return self.identity(path) if ".." in name and self.identity(normal) != self.identity(path) else normal
@@ -93,7 +93,7 @@ class Files:
         return Definitions(chain.from_iterable(self.by_name(root, ignored_too).values()), self.texts.peek)
 
     def _index(self, root: str, ignored_too: bool) -> dict[str, list[str]]:
-        """The files of a tree by their names, without hidden folders. A tree past the limit has none."""
+        """Indexes a tree's files by base name, skipping hidden folders. The index is empty if the tree is too large."""
         entries = count()
 
         def is_left_out(path: str, is_folder: bool) -> bool:
@@ -116,13 +116,13 @@ class Search:
 
     def __init__(self, files: Files, options: Options) -> None:
         self.dependencies: Dependencies = {}
-        """All that was asked about the disk, with the answers."""
+        """Every question that this unit asked about the disk, with its answer."""
         self._files, self._options = files, options
         self.parse_macro: MacroParser = files.parse_macro
         self._answers = files.answers.setdefault((options.include_dirs, options.root), {})
 
     def find(self, lookup: Lookup) -> str | None:
-        """Unless a file may find itself only its folder matters, so that neighbours ask the same questions."""
+        """Finds an include. Unless a file could find itself, the key has only its folder, so neighbours share it."""
         folder, own_name = os.path.split(lookup.includer)
         includer = lookup.includer if own_name in lookup.name or ".." in lookup.name else os.path.join(folder, "")
         question = "\0".join((lookup.name, includer, *("01"[flag] for flag in lookup[2:])))
@@ -199,6 +199,6 @@ class Search:
         return matches[0] if len(matches) == 1 else None
 
     def _in_tree(self, search: Callable[[str, bool], list[str]]) -> list[str]:
-        """What Git ignores is searched only if the rest has no match, so that a build's copies change nothing."""
+        """Searches the project, and ignored files only if nothing else matches, so a build's copies change nothing."""
         root = self._options.root
         return [] if root is None else search(root, False) or search(root, True)

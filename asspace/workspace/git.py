@@ -11,13 +11,13 @@ from asspace.workspace.paths import name_from
 from asspace.workspace.texts import decode
 
 LOCATING: Final = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
-"""Git sets these for a hook. They would mislead it in any other folder, and in a submodule."""
+"""The variables that Git sets for a hook. They would mislead it in any other folder, and in a submodule."""
 _READ_ONLY: Final = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
-"""A partial clone would fetch what it lacks. Older versions of Git know only the last way to stop that."""
+"""These stop Git from writing, or from fetching in a partial clone. Older versions know only the last one."""
 
 
 def run(folder: str, arguments: Iterable[str], variables: Mapping[str, str], lines: Iterable[str] = ()) -> bytes:
-    """Returns the output of a command that is given some lines. Raises `UsageError` if Git is missing or fails."""
+    """Runs Git with `lines` as its input, and returns its output. Raises `UsageError` if Git is missing or fails."""
     import subprocess
 
     environment = {name: value for name, value in os.environ.items() if name not in LOCATING}
@@ -34,14 +34,14 @@ def run(folder: str, arguments: Iterable[str], variables: Mapping[str, str], lin
 
 
 def ask(folder: str, repository: str, *arguments: str, lines: Iterable[str] = ()) -> bytes | None:
-    """As `run`, in a folder of a known repository, for a caller that can do without the answer."""
+    """As `run`, in a folder of a known repository, but returns None if Git fails."""
     with suppress(UsageError):
         return run(folder, arguments, {"GIT_CEILING_DIRECTORIES": os.path.dirname(repository)}, lines)
     return None
 
 
 def committed_texts(repository: str, files: Iterable[str]) -> dict[str, str]:
-    """The texts of files at HEAD, where a new file has an empty one. Without a commit the answer is empty."""
+    """The texts of files at HEAD, where a new file is empty. Without a commit, the result has no entries."""
     files = [file for file in files if "\n" not in file and not os.path.islink(file)]
     if not (files and os.path.exists(os.path.join(repository, ".git"))):
         return {}

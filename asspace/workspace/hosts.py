@@ -20,7 +20,7 @@ class FileMention(NamedTuple):
     path: str
 
     def fits(self, file: str) -> bool:
-        """Whether the file ends as the path does."""
+        """Whether the file's path ends in the mentioned one."""
         parts = [part for part in self.path.split("/") if part not in ("", ".", "..")]
         return file.split(os.sep)[-len(parts) :] == parts
 
@@ -41,12 +41,12 @@ class Hosts:
         return self._naming(root).get(os.path.basename(file), [])
 
     def standards_for(self, file: str, root: str) -> set[str]:
-        """What the hosts that name a kernel file have after `-cl-std=`."""
+        """The `-cl-std=` values of the hosts that name a kernel file."""
         named = self._named_standards(root)
         return {standard for host in (self.naming(file, root) if named else ()) for standard in named.get(host, ())}
 
     def standards_around(self, file: str, root: str) -> set[str]:
-        """What the other hosts have that may build a kernel.
+        """The `-cl-std=` values of the hosts that may build a kernel without naming it.
 
         A repository may hold many programs. So only the nearest folder with code that builds kernels counts, and a
         host that holds or names kernels does not speak for those of another host.
@@ -138,7 +138,7 @@ def _mentions_in(text: str) -> list[FileMention]:
 
 
 def folders_above(path: str, root: str) -> Iterator[str]:
-    """From the path's own folder up to the root."""
+    """Yields the folders from the path's own up to the root."""
     while (folder := os.path.dirname(path)) != path and holds(root, folder):
         yield folder
         path = folder

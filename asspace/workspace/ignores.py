@@ -36,7 +36,7 @@ def repository_of(folder: str) -> str | None:
 
 
 def ignores_below(top: str) -> Ignores:
-    """Whoever names an ignored folder wants it searched, so then only the .gitignore files within it count."""
+    """The ignore rules for a search of `top`. If it is ignored itself, only the .gitignore files in it count."""
     if not (repository := repository_of(top)):
         return _IgnoreFiles([])
     if (names := _ask_git(top, repository)) is not None:
@@ -68,12 +68,12 @@ class _IgnoreFiles:
         self._files = nearest_first
 
     def match(self, path: str, is_folder: bool) -> bool:
-        """The nearest file that speaks of a path decides."""
+        """Whether a path is ignored. The nearest file with a matching pattern decides."""
         verdicts = (patterns.match(path, is_folder) for patterns in self._files)
         return next((verdict for verdict in verdicts if verdict is not None), False)
 
     def has(self, path: str, is_folder: bool) -> bool:
-        """A `!` pattern may bring back a file of a folder that matches, so then each file is asked about."""
+        """Whether to skip a path. No folder is skipped if a `!` pattern might bring back one of its files."""
         return not (is_folder and any(each.negates for each in self._files)) and self.match(path, is_folder)
 
     def with_file_in(self, folder: str) -> Ignores:

@@ -12,7 +12,7 @@ _COMMENT = r"//[^\r\n]*|/\*(?s:.*?)(?:\*/|\Z)"
 _COMMENTS = re.compile(_COMMENT)
 _DIRECTIVE = r"[ \t\ufeff]*+#(?:[^\\\n]++|\\(?:\r?\n)?)*+"
 OPEN_LINE: Final = r'(?:(?<==)|(?<== ))"(?=[ \t]*\r?\n)'
-"""Not C: a string that opens at the end of a line. A build step turns the lines up to `";` into a literal."""
+"""Matches a string that opens at the end of a line. It is not C: a build step makes a literal up to `";`."""
 OPEN_LINE_END: Final = r'"(?=[ \t]*;[ \t]*(?:\r?\n|//|\Z))'
 _NOT_CODE = rf"""(?x) {_COMMENT} | \#[ \t]*(?P<directive>include|error|warning|pragma)\b[^\n]* | '(?:\\.|[^'\\\n])'
     | R"(?P<delimiter>[^\s()\\]{{0,16}})\((?P<raw>(?s:.*?))\)(?P=delimiter)"
@@ -62,12 +62,12 @@ def code_lines(text: str) -> int:
 
 
 def with_line_feeds(text: str) -> str:
-    """The text with a line feed for each carriage return that stands alone, so at the same offsets."""
+    """Replaces each lone carriage return with a line feed, which keeps all offsets."""
     return re.sub(r"\r(?!\n)", "\n", text)
 
 
 def with_line_breaks(stringified: str) -> str:
-    """In the argument of a stringifying macro, `\\n` outside literals ends up as a line break. The offsets stay."""
+    r"""Turns `\n` outside literals into a line break, as a stringifying macro does. All offsets are kept."""
     breaks = {"\\n": " \n", "\\t": "  "}
     return re.sub(
         r"""(?x) "(?:\\.|[^"\\\n])*+" | '\\?.' | \\[nt]""", lambda found: breaks.get(found[0], found[0]), stringified
@@ -75,13 +75,13 @@ def with_line_breaks(stringified: str) -> str:
 
 
 def signs_in(text: str) -> list[Sign]:
-    """In comments and strings too."""
+    """The signs of kernel code in a text, including those in its comments and strings."""
     found = ((match.start(), language) for sign, language in _SIGNS.items() for match in re.finditer(sign, text))
     return sorted(Sign(offset, language) for offset, language in found if _starts_word(text, offset))
 
 
 def _starts_word(text: str, offset: int) -> bool:
-    """A member such as SYCL's `item.get_global_id` is another word. In a string, `\\n` is white space."""
+    r"""Whether a word starts here, and is no member as in `item.get_global_id`. An escaped `\n` separates words."""
     return re.search(r"(?:(?<!\\)\w|\.|->|::)\Z", text[max(0, offset - 2) : offset]) is None
 
 
@@ -167,7 +167,7 @@ class CFamilyText:
         return re.sub(f"(?m)^{_DIRECTIVE}", _blank, "".join(pieces) + self.tokens[done:])
 
     def _calls(self) -> Iterator[tuple[str, Range, bool]]:
-        """Each name with the text between its parentheses, and whether that has statements; in order of their ends."""
+        """Yields each call's name, argument range and whether it holds statements, ordered by where the calls end."""
         opened: list[tuple[str, int]] = []
         last_statement = -1
         for mark in re.finditer(r"\b(\w++)\s*+\(|[();{]", self.tokens):

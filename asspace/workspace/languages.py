@@ -21,9 +21,9 @@ class FileLanguage(NamedTuple):
     checked_as: str | None = None
     """The language in which the file itself is checked."""
     strings: StringSyntax | None = None
-    """The syntax of its string literals, if kernels are read from those."""
+    """The syntax of the file's string literals, if kernels are read from those."""
     role: Literal["kernels", "host", "other"] = "other"
-    """What its code is for. `other` is not known to have anything to do with kernels."""
+    """What the file's code is for. `other` is not known to have anything to do with kernels."""
 
 
 OPENCL: Final = FileLanguage("OpenCL C", "opencl", role="kernels")
@@ -54,16 +54,16 @@ BY_NAME: Final = {
 
 STDIN: Final = "<stdin>"
 SOURCE: Final = "<source>"
-"""The names of texts that have none. They are taken for OpenCL C."""
+"""The file names given to texts that come from no file. Such texts are taken for OpenCL C."""
 
 KERNEL_SUFFIXES: Final = (".cl", ".ocl", ".opencl", ".clcpp")
 _TEMPLATE_SUFFIXES: Final = (".in", ".j2", ".jinja", ".jinja2", ".mako", ".template", ".tmpl", ".tpl")
-"""After a kernel's suffix, as in `blur.cl.in`."""
+"""The suffixes that may follow a kernel's, as in `blur.cl.in`."""
 _KERNEL_HEADER_SUFFIXES: Final = (".clh", ".clhpp")
 HEADER_SUFFIXES: Final = (".h", ".hh", ".hpp", ".hxx", ".h++", ".inc", ".inl", ".ipp", ".tpp", *_KERNEL_HEADER_SUFFIXES)
 _CXX_SUFFIXES: Final = (".cc", ".cpp", ".cxx", ".c++", ".sycl", ".cppm", ".ccm", ".cxxm", ".ixx", ".tcc", ".txx")
 _CUDA_SUFFIXES: Final = (".cu", ".cuh")
-"""HIP uses them too."""
+"""CUDA's suffixes, which HIP uses too."""
 _C_FAMILY_SUFFIXES: Final = (".c", *_CXX_SUFFIXES, *HEADER_SUFFIXES)
 _HOSTS: Final[dict[str, tuple[StringSyntax, str]]] = {
     "C#": ("csharp", ".cs"),
@@ -97,9 +97,9 @@ _BY_SUFFIX: Final = {
     ".metal": METAL,
 }
 READ_SUFFIXES: Final = (*KERNEL_SUFFIXES, *_C_FAMILY_SUFFIXES, *_CUDA_SUFFIXES, ".hip", ".metal", *_HOST_BY_SUFFIX)
-"""Those of the files in which kernels are checked."""
+"""The suffixes of the files in which kernels are checked."""
 SOURCE_SUFFIXES: Final = (*READ_SUFFIXES, *_BY_SUFFIX)
-"""Those that say what a file's language is, or narrow it down."""
+"""The suffixes that determine a file's language, or narrow it down."""
 
 _PROSE_AND_DATA: Final = frozenset(
     {
@@ -192,7 +192,7 @@ def suffix_of(file: str, editor_id: str = "") -> str:
 def language_of(
     file: str, suffix: str, text: str, listed: tuple[str, ...], detector: LanguageDetector, told: str = ""
 ) -> FileLanguage:
-    """`listed` are the standards that the user asked for, and `told` is the language that C++ is known to be."""
+    """Detects a language. `listed` has the requested standards, and `told` the language of C++, if it is known."""
     if suffix in (*KERNEL_SUFFIXES, *_KERNEL_HEADER_SUFFIXES):
         only = STANDARDS[listed[0]].language.name if len(listed) == 1 and listed[0] in STANDARDS else ""
         if only in (*SINGLE_SOURCE, *METAL_LANGUAGES) and os.path.basename(file) in (STDIN, SOURCE):
@@ -234,7 +234,7 @@ def _language_of_kernel_file(file: str, suffix: str, text: str) -> FileLanguage:
 
 
 def _kernel_language(text: str, listed: tuple[str, ...]) -> FileLanguage | None:
-    """That of a file whose code is itself kernel code, though its suffix does not say so."""
+    """The language of a file whose own code is kernel code, though its suffix does not say so."""
     if not (signs_in(text) or content.has_qualifiers(text) or metal.mentions_metal(text)):
         return None
     parts = CFamilyText(text)
@@ -251,7 +251,7 @@ def _kernel_language(text: str, listed: tuple[str, ...]) -> FileLanguage | None:
 
 
 def _is_metal(parts: CFamilyText) -> bool:
-    """A header may leave the preamble to its includer. Then it counts unless it has code in another language."""
+    """Whether a file is Metal. One without Metal's includes counts only if it has no code in another language."""
     includes = (start for start, end in parts.includes if metal.is_library_include(parts.text[start:end]))
     if any(not any(start <= at < end for start, end in parts.stringified) for at in includes):
         return True
@@ -267,7 +267,7 @@ def listed_for(listed: tuple[str, ...], *languages: str) -> tuple[str, ...]:
 
 
 def standards_for(language: str, listed: tuple[str, ...]) -> tuple[str, ...]:
-    """The listed standards that can build a language. One list serves a whole tree, so without any it is `auto`."""
+    """The listed standards that fit a language, or else its default, since one list serves a whole tree."""
     if language == "opencl":
         return listed_for(listed, "opencl", "clc++") or listed_for(listed, "c") or ("auto",)
     if language in CUDA_LANGUAGES:

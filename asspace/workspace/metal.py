@@ -36,7 +36,7 @@ def is_library_include(directive: str) -> bool:
 
 
 def has_other_languages(code: str) -> bool:
-    """A host often has a namespace `metal` of its own, and a class `device`."""
+    """Whether code has words of a host or another GPU language. A host often has its own `metal` and `device`."""
     return re.search(_OTHER_LANGUAGES, code) is not None
 
 

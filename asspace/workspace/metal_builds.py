@@ -24,7 +24,7 @@ class MetalBuilds:
         self._portable = cache(self._portable_sources)
 
     def standard_for(self, file: str, root: str) -> str | None:
-        """The nearest build files that name a version decide, or else the hosts. None unless they agree."""
+        """The version that the nearest build files name, or else the hosts. Returns None unless they agree."""
         nearest = next(filter(None, map(self._in_folder, folders_above(file, root))), None)
         named = nearest or self._workspace.facts(root, metal.standards_in)
         return next(iter(named)) if len(named) == 1 else None

@@ -28,7 +28,7 @@ class _Passage(NamedTuple):
     start: int
     end: int
     language: str
-    """That of its first sign, if it has one."""
+    """The language of the passage's first sign of kernel code, if it has one."""
     statements: int
 
 
@@ -50,7 +50,7 @@ def in_strings(file: str, text: str, read: Sequence[Source], syntax: StringSynta
 
 
 def _is_part_of_body(piece: str) -> bool:
-    """Such a piece counts even with a single statement."""
+    """Whether a string looks like part of a function's body, in which case a single statement is enough."""
     return "{" not in piece and re.search(r"[=(\[}]", piece) is not None
 
 
@@ -114,7 +114,7 @@ def _groups(pieces: Iterable[_Passage], text: str, covered: Sequence[Range]) -> 
 
 
 def _function_around(code: str, blocks: Sequence[Range], offset: int) -> Range | None:
-    """The function that holds an offset, or else its line if that ends a statement. Prose has neither."""
+    """The range of the function around an offset, or else of its line if that ends in `;`. Prose has neither."""
     if index := bisect_right(blocks, (offset + 1,)):
         start, end = blocks[index - 1]
         if offset < end:

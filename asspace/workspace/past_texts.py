@@ -14,14 +14,14 @@ from asspace.workspace.texts import Texts
 
 
 class Differences(NamedTuple):
-    """All keys are absolute paths whose folders were no links."""
+    """How a revision differs from the disk. The keys are absolute paths that led through no link."""
 
     texts: dict[str, str]
     """The old texts of the files that were changed or deleted."""
     links: dict[str, str]
     """The old targets of symbolic links."""
     absent: set[str]
-    """The files that were added. A folder stands for all that it holds."""
+    """The files that were added since. A folder stands for everything in it."""
 
 
 class PastTexts(Texts):

@@ -26,7 +26,7 @@ class Patterns:
             self._spec = GitIgnoreSpec(patterns)
 
     def match(self, path: str, is_folder: bool = False) -> bool | None:
-        """True for a match, False for that of a negated pattern, and None if no pattern speaks of the path."""
+        """True if a pattern matches the path, False if a negated one does, and None if none does."""
         if self._spec is None:
             return None
         name = path.removeprefix(self._prefix) if path.startswith(self._prefix) else name_from(self._prefix, path)

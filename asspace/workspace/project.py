@@ -52,12 +52,12 @@ class Workspace:
         return self._repository_of(folder) or (config.folder if config and holds(config.folder, folder) else None)
 
     def root_of(self, file: str) -> str:
-        """Its project, or else the working folder if that holds it, or else its own folder."""
+        """The root for a file: its project, or else the working folder if that holds it, or else its own folder."""
         folder, here = os.path.dirname(file), os.getcwd()
         return self.project_of(folder) or (here if _is_working_tree(here) and holds(here, folder) else folder)
 
     def files_in(self, folder: str, on_error: Callable[[str, OSError], None]) -> list[str]:
-        """Those that may hold kernels."""
+        """The files below a folder that may hold kernels."""
         self.survey.named_folders.add(folder)
         found = self.texts.listing(
             folder, discovery.walk(folder, self.configs.excludes, on_error), self.configs.excludes
@@ -91,7 +91,7 @@ class Workspace:
         return frozenset().union(*(self.survey.fact(search, file, self.texts) for file in self.files_of(root)))
 
     def _listing(self, root: str, depth: float, limit: float) -> list[str]:
-        """Of a tree with more entries than the limit, only the top level is listed."""
+        """Lists a tree's sources. If it has more entries than `limit`, only the top level is listed."""
         key, entries = (root, depth), count()
 
         def is_left_out(path: str, is_folder: bool) -> bool:
@@ -114,7 +114,7 @@ class Workspace:
         return root in self.survey.named_folders or _is_working_tree(root)
 
     def has_valid_config(self, file: str) -> bool:
-        """A search of the project passes over a mistake in a configuration that the run may have no need of."""
+        """Whether a file's configuration loads. Searches skip the others, since the run may not need them."""
         return self._is_configured(os.path.dirname(file))
 
     def _is_configured_folder(self, folder: str) -> bool:
@@ -125,7 +125,7 @@ class Workspace:
         return True
 
     def language(self, file: str, *, named: bool) -> FileLanguage:
-        """A file with an unknown suffix is checked only if it is named. Otherwise its kernel code is a gap."""
+        """A file's language. With an unknown suffix it is detected only if the file is named."""
         text, settings = self.texts.read(file), self.configs.settings(file)
         if language := languages.BY_NAME.get(settings.language):
             is_wrapped = language == languages.OPENCL and embedded.is_wrapped(text)
@@ -139,7 +139,7 @@ class Workspace:
         return languages.language_of(file, suffix, text, settings.standards, self._detector, told)
 
     def builds(self, file: str, *, borrowed: bool) -> tuple[CompileCommand, ...]:
-        """From the compilation database, if there is one. A file without an entry may borrow another's."""
+        """A file's builds in the compilation database, if any. With `borrowed`, a neighbour's entry will do."""
         if not (path := self.configs.settings(file).compile_commands):
             return ()
         return self._database(path).likely(file) if borrowed else self._database(path).own(file)

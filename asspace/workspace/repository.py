@@ -75,7 +75,7 @@ class GitRepository:
         return differing + [name for name in unwatched if os.path.lexists(os.path.join(self.top, name))]
 
     def blobs(self, objects: Collection[str]) -> Iterator[tuple[str, bytes]]:
-        """A blob that is binary or too large to check stands as one NUL byte."""
+        """Yields each blob's name and content. One that is binary or too large to check is a single NUL byte."""
         try:
             listed = self._git("cat-file", "--batch-check=%(objectname) %(objectsize)", lines=objects).decode()
             sizes = {name: int(size) for name, size in map(str.split, listed.splitlines())}

@@ -15,14 +15,14 @@ from asspace.workspace.repository import LINK, SUBMODULE, GitRepository
 from asspace.workspace.texts import Texts, decode, relative
 
 _SHARE_OF_A_RENAME: Final = 0.5
-"""The share of its lines that a file must keep, as in Git."""
+"""The share of its lines that a file must keep to count as renamed, as in Git."""
 
 
 class Revision:
-    """Paths are absolute, and lead through no link. Files that Git ignores count as unchanged."""
+    """A revision compared with the disk. Paths are absolute and free of links; ignored files count as unchanged."""
 
     def __init__(self, name: str, paths: Iterable[str]) -> None:
-        """The repository is that of the working folder if it holds all the `paths`, and else theirs."""
+        """Uses the working folder's repository if it holds all the `paths`, and otherwise that of the paths."""
         self.differences = Differences({}, {}, set())
         self.tracked: set[str] = set()
         """The files and links that the revision has."""
@@ -37,14 +37,14 @@ class Revision:
 
     @cached_property
     def new_names(self) -> dict[str, str]:
-        """By its old name, each file that was renamed."""
+        """Maps the old name of each renamed file to its new one."""
         texts, _, absent = self.differences
         gone = {file: text for file, text in texts.items() if os.path.islink(file) or not os.path.isfile(file)}
         added = (file for path in sorted(absent) for file in _files_at(path) if may_hold_kernels(file))
         return _renames(gone, ((file, self._disk.peek(file)) for file in added)) if gone else {}
 
     def _compare(self, repository: GitRepository, commit: str, top: str) -> None:
-        """`top` is where the repository's work tree was at the revision, since a submodule may have moved."""
+        """Records a repository's differences. `top` is its work tree at the revision, since a submodule may move."""
         texts, links, absent = self.differences
         tree = repository.tree(commit)
         is_in_place = top == repository.top
@@ -64,11 +64,11 @@ class Revision:
             self._compare_submodule(_path(top, name), tree[name].object, added)
 
     def _is_on_disk(self, path: str, text: str) -> bool:
-        """Git may have converted the line breaks."""
+        """Whether a file has this text, apart from the line endings, which Git may have converted."""
         return os.path.isfile(path) and self._disk.peek(path).replace("\r\n", "\n") == text.replace("\r\n", "\n")
 
     def _compare_submodule(self, folder: str, commit: str, added: list[str]) -> None:
-        """One that is not checked out has no files now, so it is given none at the revision."""
+        """Records a submodule's differences. One that is not checked out counts as empty on both sides."""
         if _is_work_tree(folder):
             if not (repository := GitRepository(folder)).commit(commit):
                 raise UsageError(f"--since: {_lacking(repository, commit)}")
@@ -116,7 +116,7 @@ def _path(top: str, name: str) -> str:
 
 
 def _files_at(path: str) -> list[str]:
-    """Git lists a nested repository as one entry."""
+    """The files at a path that Git listed, which may be the folder of a nested repository."""
     if os.path.islink(path):
         return []
     return discovery.walk(path) if os.path.isdir(path) else [path]

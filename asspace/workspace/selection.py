@@ -15,7 +15,7 @@ _GROUPS = ("default", "all")
 
 
 class Choice(NamedTuple):
-    """What one layer of settings says. A `select` starts afresh, and an `ignore` takes away."""
+    """The `select` and `ignore` of one layer of settings. A `select` discards the earlier layers' choices."""
 
     select: frozenset[str] | None = None
     ignore: frozenset[str] = frozenset()
@@ -26,7 +26,7 @@ def families() -> list[str]:
 
 
 def rule_name(name: str) -> str:
-    """Passes a rule, a family, `default` or `all`, and refuses anything else."""
+    """Returns the name if it is a rule, a family, `default` or `all`, and raises a `UsageError` otherwise."""
     if name in _GROUPS or name in rules.names() or name in families():
         return name
     raise UsageError(unknown("rule or family", name, [*rules.names(), *families(), *_GROUPS]))
@@ -52,7 +52,7 @@ def names_for(rule: str, among: Collection[str]) -> Iterator[str]:
 
 
 def turned_off(rule: str, choices: tuple[Choice, ...]) -> bool | None:
-    """What the layers say of a rule, the last one first; None if they leave it to the catalogue."""
+    """Whether the settings turn a rule off, the last layer first. None leaves it to the rule's default."""
     for select, ignore in reversed(choices):
         if name := next(names_for(rule, ignore.union(select or ())), None):
             return name in ignore

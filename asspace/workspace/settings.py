@@ -23,7 +23,7 @@ _STANDARD_NAMES = {name.lower(): name for name in ("auto", *STANDARDS)} | _OTHER
 
 
 class Settings(NamedTuple):
-    """Paths are absolute. An empty field leaves the choice to the layer below."""
+    """One layer of settings. Paths are absolute, and an empty field leaves the choice to the layer below."""
 
     standards: tuple[str, ...] = ()
     extensions: tuple[str, ...] = ()
@@ -47,7 +47,7 @@ class Settings(NamedTuple):
     kernels: tuple[KernelFacts, ...] = ()
 
     def over(self, base: "Settings") -> "Settings":
-        """Both layers as one, in which this one wins."""
+        """Merges this layer over `base`."""
         defined = {name for name, _ in self.macros}
         variants = (tuple(macro for macro in variant if macro[0] not in defined) for variant in base.variants)
         return Settings(

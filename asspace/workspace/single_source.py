@@ -30,7 +30,7 @@ def is_host_only(text: str, standard: str) -> bool:
 
 
 class LanguageDetector:
-    """Serves one run, in which it looks at each header once."""
+    """Tells which of these languages a file is in. It serves one run, and reads each header once."""
 
     def __init__(self, texts: Texts) -> None:
         self._texts = texts
@@ -40,7 +40,7 @@ class LanguageDetector:
         self._find = cache(self._find_header)
 
     def language(self, file: str, text: str) -> str:
-        """A key of `SINGLE_SOURCE`, or nothing for other C++."""
+        """A key of `SINGLE_SOURCE`, or an empty string for other C++."""
         if mentions_sycl(text):
             return "sycl"
         if uses_cuda(text):
@@ -48,12 +48,12 @@ class LanguageDetector:
         return "sycl" if any(map(self._is_sycl, self._reached(file, text))) else ""
 
     def runtime(self, file: str, text: str) -> str:
-        """`cuda` or `hip`, whose kernels look the same."""
+        """Chooses `cuda` or `hip` by the runtime that the file or its headers name, since the kernels look the same."""
         named = runtime_in(text) or ("hip" if ".hip" in os.path.basename(file) else "")
         return named or next(filter(None, map(self._runtime, self._reached(file, text))), "cuda")
 
     def _reached(self, file: str, text: str) -> Iterator[str]:
-        """The nearest first."""
+        """Yields the project headers that a file includes, directly or not, the nearest first."""
         pending = deque(self._headers(file, text))
         seen = set(pending)
         while pending:
@@ -73,7 +73,7 @@ class LanguageDetector:
 
 
 def _folders_above(folder: str) -> Iterator[str]:
-    """Up to the top of the repository, and never the root of the file system."""
+    """Yields a folder and those above it, up to the top of the repository but never the file system's root."""
     yield folder
     parent = os.path.dirname(folder)
     if os.path.dirname(parent) != parent and not os.path.exists(os.path.join(folder, ".git")):

@@ -27,7 +27,7 @@ def relative(path: str) -> str:
 
 
 class Lines:
-    """A text by its lines, which count from 1."""
+    """A text indexed by its lines, which count from 1."""
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -40,7 +40,7 @@ class Lines:
         return self._starts[number - 1]
 
     def line(self, number: int) -> str:
-        """Without its line break; empty past the end."""
+        """The text of a line without its line break, or an empty string past the end."""
         if number > len(self._starts):
             return ""
         end = self._starts[number] if number < len(self._starts) else len(self.text)
@@ -51,12 +51,12 @@ class Lines:
         return self.text[self.start(self.number(offset)) : offset]
 
     def position(self, offset: int) -> tuple[int, int]:
-        """The line, and the column as Clang counts it: in bytes, those of a byte-order mark among them."""
+        """The line and column of an offset. As in Clang, the column counts bytes, including a byte-order mark."""
         return self.number(offset), len(encode(self.before(offset))) + 1
 
 
 class Texts:
-    """`overlay` has unsaved texts, which stand in for their files under any name that leads to them."""
+    """The file texts of one run. `overlay` has unsaved texts, which replace their files under any name."""
 
     def __init__(self, overlay: Mapping[str, str]) -> None:
         self.real_path: Callable[[str], str] = cache(self._real_path)
@@ -68,7 +68,7 @@ class Texts:
 
     @property
     def factory(self) -> Callable[[], "Texts"]:
-        """Makes texts like these in a worker process."""
+        """A picklable function that makes an equivalent `Texts` in a worker process."""
         return partial(Texts, self.overlay)
 
     def listing(self, top: str, on_disk: Iterable[str], is_excluded: Callable[[str, bool], bool]) -> list[str]:
@@ -76,7 +76,7 @@ class Texts:
         return list(on_disk)
 
     def _real_path(self, path: str) -> str:
-        """Each folder is resolved once. Windows has other aliases besides links."""
+        """Resolves links, caching each folder. Windows always asks the system, as it has other aliases too."""
         folder, name = os.path.split(path)
         if os.name == "nt" or not folder or name in ("", os.curdir, os.pardir) or os.path.islink(path):
             return os.path.realpath(path)
@@ -86,19 +86,19 @@ class Texts:
         return bool(self.overlay) and self.real_path(file) in self.overlay
 
     def exists(self, file: str) -> bool:
-        """Whether there is something other than a folder."""
+        """Whether the path is an unsaved text, or exists and is not a folder."""
         self.consulted.add(file)
         return self.is_unsaved(file) or (os.path.exists(file) and not os.path.isdir(file))
 
     def read(self, file: str) -> str:
-        """Of a file past the limit on size, only the start; the checker will refuse it."""
+        """Reads a file, or only the start of one that exceeds the size limit and so will be refused."""
         if file not in self._texts:
             self.consulted.add(file)
             self._texts[file] = self.overlay[self.real_path(file)] if self.is_unsaved(file) else _read_start(file)
         return self._texts[file]
 
     def get(self, file: str) -> str:
-        """The text of a file, or none for one that cannot be read."""
+        """The text of a file, or an empty string if it cannot be read."""
         try:
             return self.read(file)
         except OSError:

@@ -18,7 +18,7 @@ from asspace.workspace.kernel_text import CFamilyText, Range, with_line_breaks, 
 StringSyntax: TypeAlias = Literal[
     "c", "csharp", "go", "java", "javascript", "julia", "kotlin", "python", "rust", "swift", "wrapped"
 ]
-"""Of a file's string literals. A `wrapped` kernel file is nothing but C strings, for a host to include."""
+"""The syntax of a file's string literals. A `wrapped` kernel file is only C strings, for a host to include."""
 
 # A pattern that starts with fixed text is found several times faster than a choice of them.
 _SIGNS_OF_KERNEL = (
@@ -49,7 +49,7 @@ def kernels_in(file: str, text: str, syntax: StringSyntax, read: Callable[[str],
 
 
 def _has_signs(text: str, syntax: StringSyntax) -> bool:
-    """CUDA's keywords are common in C++ itself, so there they count only in a string."""
+    """Whether a file may hold a kernel string. In C++, CUDA's keywords count only inside a string."""
     if any(re.search(sign, text) for sign in _SIGNS_OF_KERNEL) or metal.mentions_metal(text):
         return True
     if not re.search(_CUDA_KEYWORD, text):
@@ -58,7 +58,7 @@ def _has_signs(text: str, syntax: StringSyntax) -> bool:
 
 
 def language_of(program: Source, host_text: str) -> str:
-    """HIP's kernels are written as CUDA's, so the host's compiler decides unless the program itself shows it."""
+    """The language of a kernel string. HIP looks like CUDA, so the runtime named by it or its host decides."""
     from asspace.workspace.embedded import outline
 
     if outline.is_metal(program.text):
@@ -93,7 +93,7 @@ def literals_in(text: str, syntax: StringSyntax | None) -> list[Range]:
 
 
 def builder_arguments(text: str) -> list[int]:
-    """Where the strings with code start that a Python file writes in calls of PyOpenCL's kernel builders."""
+    """The offsets of the code strings that a Python file passes to PyOpenCL's kernel builders."""
     if not builds_with_pyopencl(text):
         return []
 
@@ -106,7 +106,7 @@ def builder_arguments(text: str) -> list[int]:
 
 
 def builds_with_pyopencl(text: str) -> bool:
-    """PyCUDA and CuPy have classes of the same names."""
+    """Whether a file calls PyOpenCL's kernel builders, and not the classes of the same names in PyCUDA or CuPy."""
     if not ("Kernel" in text or "Template" in text) or not re.search(_PYOPENCL_BUILDER, text):
         return False
     return bool(re.search(r"(?i:opencl)|CL(?:Elementwise|Reduction|Generic)", text)) and not re.search(
@@ -115,9 +115,10 @@ def builds_with_pyopencl(text: str) -> bool:
 
 
 def is_wrapped(text: str) -> bool:
-    """No C program starts with a string, or with statements in parentheses.
+    """Whether a kernel file is wrapped in strings, or in a stringifying macro, for a host to include.
 
-    A Lisp program may, but has no semicolon at the end of a line of code.
+    No C program starts with a string or with statements in parentheses. A Lisp program may, but it has no semicolon at
+    the end of a line of code.
     """
     if re.match(_LEAD + '(?:u8)?R?"', text):
         return re.search(r"[\w)\]];|#\s*define", text) is not None
@@ -125,13 +126,13 @@ def is_wrapped(text: str) -> bool:
 
 
 def _stringified_whole(text: str) -> list[Range] | None:
-    """The arguments, if a file is nothing but calls of a macro that makes strings of code."""
+    """If a file consists only of calls of a stringifying macro, returns their arguments."""
     parts = CFamilyText(text)
     return parts.stringified if parts.stringified and re.fullmatch(r"(?:\s*\w+\s*\(\s*\))+[\s;]*", parts.code) else None
 
 
 def unwrap(text: str) -> str:
-    """A kernel file with blanks for the `R"(` and `)"` or the macro around it, so that it can be included in place."""
+    """Blanks the `R"(` and `)"` or the macro around a wrapped kernel file, so that it can be read in place."""
     if not is_wrapped(text):
         return text
     text = with_line_feeds(text)
@@ -145,5 +146,5 @@ def unwrap(text: str) -> str:
 
 
 def _blank_code(text: str) -> str:
-    """Comments and directives stay."""
+    """Replaces code with blanks, and keeps comments and directives."""
     return re.sub(r"(?ms)(//[^\n]*|/\*.*?\*/|^[ \t]*#[^\n]*)|\S", lambda found: found[1] or " ", text)

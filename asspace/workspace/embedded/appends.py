@@ -10,7 +10,7 @@ from asspace.workspace.embedded.excerpt import Excerpt
 from asspace.workspace.embedded.joining import StringReader, format_fields
 
 Additions: TypeAlias = list[tuple[str, Piece]]
-"""In order, each with its variable. Without one, it may go to any."""
+"""Pieces in order, each with the variable that it is added to. An empty name means any variable."""
 
 EXITS: Final = frozenset({"return", "continue", "break", "throw", "raise"})
 _METHODS: Final = re.compile(
@@ -67,7 +67,7 @@ class Appends:
         return [(variable, piece) for piece in (pieces if is_addition else [Restart(), *pieces])]
 
     def _lines(self, opener: int, first: int = 0) -> list[Piece]:
-        """The items of a list that may grow."""
+        """The pieces for the items of a list, with a line break at the end since more items may be appended."""
         runs = lists.runs(lists.items(self._reader, opener)[first:])
         pieces = [piece for run in runs for piece in (Restart(), *run)][1:]
         return [*pieces, self._line_break(self._code.after(opener) - 1)] if pieces else []
@@ -93,7 +93,7 @@ class Appends:
         return [("", SideEffect(code[start].start, code[start].end, receiver))]
 
     def _chain(self, name: int, end: int) -> Iterator[Piece]:
-        """The arguments of `append(a).append(b)`."""
+        """The pieces that a chain such as `append(a).append(b)` adds."""
         code = self._code
         while name < end and code[name + 1].text == "(" and (method := _METHODS.fullmatch(code[name].text)):
             arguments, closer = code.arguments(name + 1), code.after(name + 1) - 1
@@ -117,7 +117,7 @@ class Appends:
         return is_list and not is_character and code[name - 2].text not in self._glued
 
     def _output(self, callee: str, arguments: Sequence[tuple[int, int]], *, is_macro: bool, closer: int) -> Additions:
-        """For `strcat(text, ...)`, `sprintf(text + n, ...)`, `write!(text, ...)` and their kin."""
+        """The additions of a call such as `strcat(text, ...)`, `sprintf(text + n, ...)` or `write!(text, ...)`."""
         code, (start, end), rest = self._code, arguments[0], arguments[1:]
         names = [each.text for each in code.lexemes[start:end] if each.kind == "name" and each.text != "mut"]
         if not names:

@@ -26,13 +26,13 @@ class Alternative(NamedTuple):
 
 
 class HostChoice(NamedTuple):
-    """The first alternative whose condition holds, if there is one."""
+    """A choice by the host, which takes the first alternative whose condition holds, if any does."""
 
     alternatives: Sequence[Alternative]
 
 
 class Restart(NamedTuple):
-    """What follows is a new text."""
+    """Marks the start of a new text, as when a variable is assigned."""
 
 
 class SideEffect(NamedTuple):
@@ -47,7 +47,7 @@ Piece: TypeAlias = Excerpt | HostChoice | Restart | SideEffect
 
 
 def excerpts(pieces: Sequence[Piece]) -> Iterator[Excerpt]:
-    """Those of all alternatives."""
+    """All the excerpts among the pieces, including those of every alternative."""
     for piece in pieces:
         if isinstance(piece, Excerpt):
             yield piece
@@ -83,7 +83,7 @@ def texts(pieces: Sequence[Piece]) -> list[Excerpt]:
 
 
 def _paths(pieces: Sequence[Piece], assumed: Assumptions) -> Iterator[tuple[Alternative, Assumptions]]:
-    """Each alternative that has text, with what must hold to reach it. Inner ones come first, and show the outer."""
+    """Yields each alternative with text and the assumptions that reach it. Inner ones go first, and cover outer."""
     for choice in (piece for piece in pieces if isinstance(piece, HostChoice)):
         for alternative, own in _possible(choice, assumed):
             yield from _paths(alternative.pieces, own)
@@ -101,7 +101,7 @@ def _possible(choice: HostChoice, assumed: Assumptions) -> Iterator[tuple[Altern
 
 
 def _plain(pieces: Sequence[Piece]) -> str:
-    """One of its texts."""
+    """The text of the pieces when every choice takes its first alternative."""
 
     def each(piece: Piece) -> str:
         if isinstance(piece, HostChoice):

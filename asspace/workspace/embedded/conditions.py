@@ -1,4 +1,4 @@
-"""The conditions of host code, and what is known of some when others are assumed. Nothing is evaluated."""
+"""The conditions of host code, compared by their spelling, and what assuming some implies about others."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ class HostCondition(NamedTuple):
 
 ALWAYS = HostCondition()
 Assumptions: TypeAlias = Mapping[HostCondition, bool]
-"""For conditions that are not negated."""
+"""The truth value assumed for each condition. The keys are never negated conditions."""
 
 
 def any_of(conditions: list[HostCondition]) -> HostCondition:
@@ -32,7 +32,7 @@ def any_of(conditions: list[HostCondition]) -> HostCondition:
 
 
 def parse(code: HostCode, start: int, end: int, assignments: Mapping[str, int], nesting: int = 0) -> HostCondition:
-    """`assignments` counts those to each name so far, since after one the same words ask another question."""
+    """Parses a condition. `assignments` counts the assignments to each name, since each makes it a new value."""
 
     def part(start: int, end: int) -> HostCondition:
         return parse(code, start, end, assignments, nesting + 1)
@@ -58,7 +58,7 @@ def parse(code: HostCode, start: int, end: int, assignments: Mapping[str, int], 
 
 
 def holds(condition: HostCondition, assumed: Assumptions) -> bool | None:
-    """None if the assumptions do not say. A subject is taken to equal only one of the values it is compared with."""
+    """Whether a condition holds, or None if that is unknown. A subject equals at most one of its values."""
     if condition.is_negated:
         opposite = holds(~condition, assumed)
         return None if opposite is None else not opposite
@@ -72,7 +72,7 @@ def holds(condition: HostCondition, assumed: Assumptions) -> bool | None:
 
 
 def assuming(condition: HostCondition, assumed: Assumptions) -> Assumptions | None:
-    """None if it contradicts what is assumed."""
+    """Adds a condition and what it implies to the assumptions. Returns None if it contradicts them."""
     if (known := holds(condition, assumed)) is not None:
         return assumed if known else None
     extended: Assumptions | None = {**assumed, condition._replace(is_negated=False): not condition.is_negated}

@@ -22,12 +22,12 @@ class Excerpt(NamedTuple):
 
     @staticmethod
     def instead_of(start: int, end: int, text: str) -> Excerpt:
-        """New text that begins and ends where a stretch of a literal does."""
+        """Text that replaces the range from `start` to `end` of a literal, and is mapped onto that range."""
         return Excerpt(text, [*[start] * (len(text) - 1), end - 1 if len(text) > 1 else start] if text else [])
 
     @staticmethod
     def invented(start: int, end: int, text: str) -> Excerpt:
-        """As `instead_of`, for a stretch of host code, which no fix may edit."""
+        """As `instead_of`, but the range is host code, which no fix may edit."""
         offsets = Excerpt.instead_of(start, end, text).offsets
         return Excerpt(text, offsets, frozenset(offsets))
 
@@ -47,7 +47,7 @@ class Excerpt(NamedTuple):
         return Excerpt(self.text[start:end], offsets, self.read_only and self.read_only.intersection(offsets))
 
     def enclosed(self, before: str, after: str) -> Excerpt:
-        """With invented text on either side, at the place of its delimiters."""
+        """This excerpt with invented text on either side, which is mapped onto its delimiters."""
         if not self.text:
             return self
         first, last = max(0, self.offsets[0] - 1), self.offsets[-1]
@@ -66,7 +66,7 @@ class Excerpt(NamedTuple):
         return Excerpt.join([*parts, self.between(done, len(self.text))]) if parts else self
 
     def source(self, file: str) -> Source:
-        """Where the host has the pieces in another order, blanks at either end mark how far they reach."""
+        """Makes a `Source`. If the host has the pieces in another order, a blank at each end marks their extent."""
         text, offsets = self.text, list(self.offsets)
         if offsets and (offsets[0], offsets[-1]) != (bounds := (min(offsets), max(offsets))):
             text, offsets = f" {text} ", [bounds[0], *offsets, bounds[1]]

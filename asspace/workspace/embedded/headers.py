@@ -11,7 +11,7 @@ _MAX_PARENTS = 3
 
 
 def definitions(file: str, text: str, read: Callable[[str], str]) -> str:
-    """Their `#define` lines. A header is looked for beside its includer, and in the folders just above."""
+    """The `#define` lines of a file's headers, which are sought beside the includer and in the folders above."""
     headers: dict[str, str] = {}
     includers = {file: text}
     for _ in range(_MAX_DEPTH):
@@ -32,5 +32,5 @@ def _find(folder: str, name: str, read: Callable[[str], str]) -> tuple[str, str]
 
 
 def _may_make_string(definition: str) -> bool:
-    """A macro with statements of its own, such as an assertion, is of no interest."""
+    """Whether a macro may yield a string. One with statements of its own, such as an assertion, does not."""
     return ";" not in definition[:-1] and bool(re.search(r'["(]', definition))

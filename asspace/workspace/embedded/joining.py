@@ -29,11 +29,11 @@ _CONVERSIONS: Final = frozenset(
     | {"c_str", "data", "to_string", "to_owned", "into", "as_str", "toString", "ToString", "unwrap", "encode"}
     | {"strip", "lstrip", "rstrip", "trim", "trimIndent", "stripIndent"}
 )
-"""The functions and methods whose result is as good as the string that they are given."""
+"""The functions and methods whose result can be treated as the string that they are given."""
 
 
 def format_fields(string: Excerpt) -> Excerpt:
-    """For a function called `format`, whose fields are those of `printf` in Java, and braces elsewhere."""
+    """Rewrites the fields of a function called `format`, which are `printf`'s in Java and braces elsewhere."""
     has_single_brace = re.search(r"(?<!\{)\{\s|\s\}(?!\})", string.text)
     return (
         templates.percent_fields(string)
@@ -58,7 +58,7 @@ class StringReader:
         self._used: set[int] = set()
 
     def expressions(self) -> Iterator[list[Piece]]:
-        """Each one in the file, read without regard to its statement."""
+        """Yields every string expression in the file, read without regard to the statement around it."""
         code, self._used, previous = self.code, set(), ""
         for index in (index for index, lexeme in enumerate(code.lexemes) if lexeme.is_string):
             for start in (self._outermost_conversion(index), index):
@@ -72,7 +72,7 @@ class StringReader:
                 yield [*unknown, *pieces]
 
     def _outermost_conversion(self, index: int) -> int:
-        """Where the operand starts whose first string is at an index, as in `std::string("a") + "b"`."""
+        """The start of the operand that wraps the string at `index`, such as `std::string("a")`."""
         code = self.code
         while code[index - 1].text == "(":
             name = index - 2 - (code[index - 2].text == "!")
@@ -87,7 +87,7 @@ class StringReader:
         return index
 
     def value(self, start: int, end: int) -> list[Piece]:
-        """Of the expression that fills a range."""
+        """The pieces of the expression that fills a range of lexemes."""
         while start < end and self.code[start].kind == "directive":
             start += 1
         if start >= end:
@@ -117,7 +117,7 @@ class StringReader:
         return [HostChoice([first, Alternative(conditions.ALWAYS, self.value(other + 1, end))])]
 
     def _concatenation(self, start: int, end: int) -> list[Piece]:
-        """As far as it goes before `end`."""
+        """Reads operands from `start` for as long as they are concatenated, but not past `end`."""
         code, self._at = self.code, start
         pieces: list[Piece] = []
         open_conditionals = 0
@@ -148,7 +148,7 @@ class StringReader:
         return rewritten(pieces, _on_its_own_line) if is_stringified else pieces
 
     def _is_macro(self, index: int) -> bool:
-        """Whether a lexeme is a name that can stand beside a literal, for more literals."""
+        """Whether a lexeme is a name that may be a macro for more literals, and so can stand beside a literal."""
         lexeme = self.code[index]
         return self.code.syntax.has_preprocessor and lexeme.kind == "name" and lexeme.text not in _KEYWORDS
 
@@ -177,7 +177,7 @@ class StringReader:
         return [self._unknown(first, self._at)] if pieces is None else pieces
 
     def _skip_template_arguments(self) -> None:
-        """Those of a call, as in `name<const T *>(...)`."""
+        """Skips the template arguments of a call such as `name<const T *>(...)`."""
         if self.code[self._at].text != "<":
             return
         for at in range(self._at + 1, min(self._at + _LONGEST_TEMPLATE_ARGUMENTS, len(self.code.lexemes))):
@@ -188,7 +188,7 @@ class StringReader:
                 return
 
     def _call(self, callee: str) -> list[Piece] | None:
-        """Its value, if that is made of its arguments."""
+        """Reads a call, and returns its value if that is made of its arguments."""
         opener, arguments = self._at, self.code.arguments(self._at)
         after = self.code.after(opener)
         pieces = None
@@ -232,12 +232,12 @@ class StringReader:
 
 
 def directive(lexeme: Lexeme, *, is_open: bool) -> Excerpt:
-    """A conditional among the literals goes into the kernel, whose preprocessor then picks one branch."""
+    """The kernel text for a host's directive among literals. A conditional is kept for the kernel's preprocessor."""
     is_conditional = lexeme.text.startswith("#if") or (is_open and lexeme.text.startswith(("#el", "#endif")))
     line = lexeme.value.text if is_conditional else templates.placeholder() * (lexeme.text == "#include")
     return Excerpt.invented(lexeme.start, lexeme.end, f"\n{line}\n")
 
 
 def _on_its_own_line(string: Excerpt) -> Excerpt:
-    """A macro cannot stringify a directive, so hosts put those in literals between, and add the line breaks later."""
+    """Puts line breaks around a literal that is one directive, as hosts do since no macro can stringify one."""
     return string.enclosed("\n", "\n") if _WHOLE_DIRECTIVE.fullmatch(string.text) else string

@@ -15,7 +15,7 @@ _BEYOND = Lexeme("punctuation", ";", 0, 0)
 
 
 def _closers(lexemes: Sequence[Lexeme], kinds: int) -> dict[int, int]:
-    """For the index of each opening bracket, that of its partner."""
+    """Maps the index of each opening bracket to that of its closing one."""
     closers, opened = {}, []
     openers, partners = OPENERS[:kinds], CLOSERS[:kinds]
     for index, lexeme in enumerate(lexemes):
@@ -27,10 +27,10 @@ def _closers(lexemes: Sequence[Lexeme], kinds: int) -> dict[int, int]:
 
 
 class HostCode:
-    """Lexemes by their index. Beyond either end stand semicolons."""
+    """A host file's lexemes by index. An index out of range gives a semicolon."""
 
     def __init__(self, lexemes: Sequence[Lexeme], syntax: HostSyntax, *, only_parentheses: bool = False) -> None:
-        """In the arguments of a macro, other brackets need no partner."""
+        """`only_parentheses` is for macro arguments, in which other brackets need not be balanced."""
         self.lexemes, self.syntax = lexemes, syntax
         self.closers = _closers(lexemes, 1 if only_parentheses else len(OPENERS))
 
@@ -48,7 +48,7 @@ class HostCode:
             start = self.after(start)
 
     def find(self, start: int, end: int, *marks: str) -> int:
-        """The first of the marks outside brackets, or else the end."""
+        """The index of the first of the marks outside brackets, or `end` if there is none."""
         return next((index for index in self.outermost(start, end) if self[index].text in marks), end)
 
     def split(self, start: int, end: int, *marks: str) -> list[tuple[int, int]]:
@@ -91,7 +91,7 @@ def _by_lines(lexemes: Iterable[Lexeme]) -> Iterator[Lexeme]:
 
 
 def _by_indentation(lexemes: Iterable[Lexeme], text: str, syntax: HostSyntax) -> Iterator[Lexeme]:
-    """A statement that is nothing but a string is documentation, and is left out."""
+    """Adds braces and semicolons by indentation. A statement that is only a string is a docstring, and is dropped."""
     columns = [0]
     previous = _BEYOND
     for line in _logical_lines(lexemes, syntax):

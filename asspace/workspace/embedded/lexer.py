@@ -17,11 +17,11 @@ from asspace.workspace.embedded.syntaxes import HostSyntax, LiteralForm
 class Lexeme(NamedTuple):
     kind: Literal["string", "stringified", "name", "directive", "punctuation"]
     text: str
-    """The spelling; of a directive, `#` and its keyword."""
+    """The spelling. For a directive, it is `#` and the keyword."""
     start: int
     end: int
     value: Excerpt = Excerpt("", ())
-    """What a string holds, or the line of a directive."""
+    """The contents of a string, or the whole line of a directive."""
 
     @property
     def is_string(self) -> bool:
@@ -39,7 +39,7 @@ _MAX_NESTED_STRINGS = 20
 
 
 def lex(text: str, syntax: HostSyntax, start: int = 0, end: int | None = None) -> Iterator[Lexeme]:
-    """Line breaks are punctuation, unless statements end in semicolons."""
+    """Yields the lexemes of a range. Line breaks count as punctuation, unless statements end in semicolons."""
     search, at = _lexeme_pattern(syntax).search, start
     end = len(text) if end is None else end
     while match := search(text, at, end):
@@ -66,7 +66,7 @@ def _lexeme_pattern(syntax: HostSyntax) -> re.Pattern[str]:
 
 @cache
 def _stops(form: LiteralForm, fence: str) -> re.Pattern[str]:
-    """What interrupts the plain text of a literal."""
+    """The pattern for whatever interrupts the plain text of a literal: an escape, a field or its end."""
     kinds = {
         "doubled": form.doubled,
         "field": form.field,
@@ -107,7 +107,7 @@ def _literal(text: str, start: int, syntax: HostSyntax, nesting: int) -> tuple[E
 
 
 def _end_of_field(text: str, at: int, syntax: HostSyntax, nesting: int, depth: int) -> int:
-    """A field holds an expression, which may have strings of its own, and then a format, which has none."""
+    """Finds the end of an interpolation. Its expression may have strings of its own, but its format may not."""
     has_format = text[at - 1] == "{" and text[at - 2] != "$"
     in_format = False
     while depth and (match := (re.compile("[{}]") if in_format else _lexeme_pattern(syntax)).search(text, at)):
@@ -122,7 +122,7 @@ def _end_of_field(text: str, at: int, syntax: HostSyntax, nesting: int, depth: i
 
 
 def _unescape(escape: str) -> str:
-    """Only ASCII matters to a kernel, and a NUL only ends it."""
+    """Decodes an escape. NUL and characters outside ASCII become blanks, since they do not matter to a kernel."""
     body = escape[1:]
     if body[0] in "\r\n":
         return ""

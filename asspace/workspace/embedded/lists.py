@@ -14,7 +14,7 @@ _EMPTY = ('""', "''")
 
 
 def lists_in(reader: StringReader) -> Iterator[list[Piece]]:
-    """The runs of items that make one text. A list may also hold several programs."""
+    """Yields each run of list items that forms one text. A list may hold several programs."""
     code = reader.code
     for opener, closer in sorted(code.closers.items()):
         if code[opener].text == "(" and code[opener - 1].text not in _LIST_FUNCTIONS:
@@ -25,7 +25,7 @@ def lists_in(reader: StringReader) -> Iterator[list[Piece]]:
 
 
 def items(reader: StringReader, opener: int) -> list[list[Piece]]:
-    """Each with the line break that the host puts after it, if any."""
+    """The values of a list's items, each with the line break that the host puts after it, if any."""
     code = reader.code
     ranges = [(start, end - (code[end - 1].text == ";")) for start, end in code.arguments(opener)]
     values: list[list[Piece]] = []
@@ -62,7 +62,7 @@ def _is_joined_without_separator(code: HostCode, opener: int) -> bool:
 
 
 def runs(values: Sequence[list[Piece]]) -> Iterator[list[Piece]]:
-    """An item that is a whole kernel stands alone, but for the declarations before it."""
+    """Groups a list's items into texts. A whole kernel ends a text, and keeps the declarations before it."""
     run: list[Piece] = []
     text = ""
     for value in values:

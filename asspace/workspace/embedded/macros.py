@@ -23,7 +23,7 @@ class _HostMacro(NamedTuple):
     parameters: tuple[str, ...] | None
     body: Sequence[Lexeme]
     is_foreign: bool
-    """Whether it is defined in another file."""
+    """Whether the macro is defined in another file."""
 
     @property
     def stringifies(self) -> bool:
@@ -34,7 +34,7 @@ class _HostMacro(NamedTuple):
 
 
 def expand(text: str, lexemes: Sequence[Lexeme], syntax: HostSyntax, definitions: str) -> list[Lexeme]:
-    """The bodies of the definitions come last, as statements of their own."""
+    """Expands a file's string macros. The bodies of their definitions are appended as statements of their own."""
     own = list(_definitions(text, lexemes, is_foreign=False))
     foreign = _definitions(definitions, lex(definitions, syntax), is_foreign=True)
     code = HostCode(lexemes, syntax, only_parentheses=True)
@@ -67,7 +67,7 @@ def _holds_code(lexeme: Lexeme) -> bool:
 
 
 def _making_strings(definitions: Sequence[tuple[str, _HostMacro]]) -> dict[str, _HostMacro]:
-    """A literal with code is checked where it is defined. One with two definitions is unknown."""
+    """The macros to expand. A literal with code is checked at its definition, and one defined twice is unknown."""
     spellings: dict[str, set[str]] = {}
     for name, macro in definitions:
         spellings.setdefault(name, set()).add("".join(lexeme.text for lexeme in macro.body))
@@ -136,7 +136,7 @@ class _HostExpander:
 
 
 def _arguments(lexemes: Sequence[Lexeme], parameters: Sequence[str]) -> dict[str, Sequence[Lexeme]]:
-    """Only parentheses protect a comma. The last parameter takes the rest."""
+    """Splits a macro's arguments. Only parentheses protect a comma, and the last parameter takes the rest."""
     values: list[list[Lexeme]] = [[]]
     depth = 0
     for lexeme in lexemes:
@@ -151,7 +151,7 @@ def _arguments(lexemes: Sequence[Lexeme], parameters: Sequence[str]) -> dict[str
 def _substituted(
     macro: _HostMacro, arguments: dict[str, Sequence[Lexeme]], name: Lexeme, closer: Lexeme, depth: int
 ) -> Iterator[Lexeme]:
-    """The body's own lexemes move to the macro's name, and after the first argument to its closing parenthesis."""
+    """Substitutes arguments. The body's lexemes are placed at the name, or after an argument at the closing `)`."""
     place, previous = name, ""
     for lexeme, following in zip(macro.body, [*(each.text for each in macro.body[1:]), ""], strict=False):
         if lexeme.text in arguments:
@@ -169,7 +169,7 @@ def _substituted(
 
 
 def _stringified(lexemes: Sequence[Lexeme], place: Lexeme, *, is_expanded: bool) -> Lexeme:
-    """Comments and line breaks become blanks, but a directive keeps its line, and `\\n` makes a new one."""
+    r"""Applies `#`. Comments and line breaks become blanks, but a directive keeps its line and `\n` starts one."""
     if not lexemes:
         return Lexeme("string", '""', place.start, place.end)
     start, end = lexemes[0].start, lexemes[-1].end

@@ -43,7 +43,7 @@ _FUNCTION_DEFINITION = re.compile(r"w\**w\(+(?:w\(?)*\{")
 _DEFINITION = re.compile(r"(?m)^[ \t]*#[ \t]*define[ \t]+\w|\b(?:typedef|struct|enum|_*constant)\s[^;]*;")
 _DIRECTIVE = re.compile(r"(?m)^[ \t]*#(?:\\\r?\n|[^\n])*")
 _STATEMENT = re.compile(r"(?<![.>:\w])(?:get_(?:global|local|group)_id\s*\(\s*[\d$]|\w*barrier\s*\(\s*CLK_)")
-"""What stands only in the body of a function."""
+"""Matches calls that can only stand in the body of a function."""
 _STARTS_STATEMENT = re.compile(r"\s*(?:[{}*]|(?:[\w${}.]+\s+){0,5}?[\w${}.]+\s*[-+*=(\[;,{])")
 _NOT_IN_DECLARATIONS = re.compile(r"[^w*,;(\[{]|w{10}")
 _NOT_IN_CXX_DECLARATIONS = re.compile(r"[^w*&,;:<>~(\[{]|w{12}|[^{;]\Z")
@@ -51,7 +51,7 @@ _CUDA_FUNCTION = r"\b__(?:global|device)__\s[^;{}]{0,2000}\)[\w\s]*\{"
 _NOT_METAL = re.compile(r"\b(?:__kernel|__global|__global__|get_(?:global|local|group)_id)\b|`")
 _PLACEHOLDER = re.compile(r"\$\{[^{}]*\}|\{\{[^{};,\n]*\}\}|@\w+@")
 _CXX_SIGNS = re.compile(r"\btemplate\s*<[^<>]*>|(?<=\boperator)\s*[^\w\s(]+")
-"""The parameters of a template and the sign of an operator, which the outline does without."""
+"""Matches a template's parameters and an operator's sign, which are left out of the outline."""
 
 
 def without_comments_and_strings(text: str) -> str:
@@ -69,7 +69,7 @@ def is_opencl(text: str) -> bool:
 
 
 def is_cuda(text: str) -> bool:
-    """Or HIP. Only whole programs count, which define a kernel or a device function."""
+    """Whether a text is a whole CUDA or HIP program, which defines a kernel or a device function."""
     code = _PLACEHOLDER.sub("w", _DIRECTIVE.sub("", without_comments_and_strings(text)))
     if not re.search(_CUDA_FUNCTION, code) or _OPENCL.search(code) or "`" in code:
         return False
@@ -77,7 +77,7 @@ def is_cuda(text: str) -> bool:
 
 
 def is_metal(text: str) -> bool:
-    """Only whole programs count, which define a function."""
+    """Whether a text is a whole Metal program, which defines a function."""
     whole = without_comments_and_strings(text)
     if not metal.mentions_metal(whole) or _NOT_METAL.search(code := _DIRECTIVE.sub("", whole)):
         return False
@@ -92,7 +92,7 @@ def _is_cxx_program(code: str) -> bool:
 
 
 def _depth_at_end(code: str) -> int:
-    """In braces. Of each conditional, the first branch counts."""
+    """The number of braces still open at the end, following the first branch of each conditional."""
     depth, later = 0, list[bool]()
     for piece in _PIECE.finditer(code):
         if (keyword := piece["keyword"] or "").startswith("if"):
@@ -113,7 +113,7 @@ def has_whole_kernel(text: str) -> bool:
 
 
 def ends_statement(text: str) -> bool:
-    """Whether a statement may follow."""
+    """Whether a text ends at a place where a statement may begin."""
     code = _DIRECTIVE.sub("", without_comments_and_strings(text).replace("${...}", ";")).rstrip()
     in_parentheses = code.rfind("(") > code.rfind(")")
     return not code or (
@@ -122,7 +122,7 @@ def ends_statement(text: str) -> bool:
 
 
 def is_whole_statements(text: str) -> bool:
-    """Or whole declarations, or nothing at all."""
+    """Whether a text consists of whole statements or declarations. An empty text counts."""
     code = without_comments_and_strings(text)
     is_balanced = all(code.count(opener) == code.count(closer) for opener, closer in ("()", "{}", ("#if", "#endif")))
     return is_balanced and ends_statement(text) and not re.match(r"\s*(?:[;{}]|else\b|#\s*el)", code)
@@ -160,7 +160,7 @@ def _closing(depth: int) -> str:
 
 
 def is_declarations(text: str) -> bool:
-    """Whether it defines macros, types, constants or functions, but is not known to be an OpenCL program."""
+    """Whether a text defines macros, types, constants or functions, but is not known to be an OpenCL program."""
     code = without_comments_and_strings(text)
     if metal.mentions_metal(code) and not _NOT_METAL.search(code):
         return bool(_DEFINITION.search(code)) and _is_cxx_program(f"{code}\n;")
@@ -173,7 +173,7 @@ def is_declarations(text: str) -> bool:
 
 
 def _outline(code: str) -> str:
-    """Empty if the code closes what it did not open. Each branch of a conditional starts at the same depth."""
+    """The outline of some code, or "" if it closes what it did not open. `#else` restores the depth at `#if`."""
     outline = []
     depth = 0
     depths_at_if = []

@@ -1,6 +1,7 @@
-"""From a host file to the texts that it builds, and from those to the programs among them.
+"""Finds the texts that a host file builds, and the kernel programs among them.
 
-The readings that take in most come first. A string that none of them has made part of a program is read alone.
+The readings that join the most strings are tried first. A string that none of them makes part of a program is read
+alone.
 """
 
 import re
@@ -35,7 +36,7 @@ _UNKNOWN_END = re.compile(r"(?:\A|(?<=[;{}\n]))(?<!\$\{)(?:\s*\$\{[^{}]*\})++\s*
 
 
 def read(text: str, language: str, definitions: str = "") -> StringReader:
-    """`definitions` are those of the macros in its headers."""
+    """Lexes a host file and expands its macros. `definitions` has the `#define` lines of its headers."""
     syntax = SYNTAXES[language]
     lexemes = layout.laid_out(text, syntax)
     if syntax.has_preprocessor or language == "rust":
@@ -68,7 +69,7 @@ def declarations(reader: StringReader) -> list[Excerpt]:
 
 
 def everything(text: str) -> list[Excerpt]:
-    """For a file that is nothing but the strings of a kernel."""
+    """All the texts of a wrapped kernel file, which consists only of strings."""
     opening = re.match(r"\s*(\w+)\s*\(", CFamilyText(text).tokens)
     reader = read(text, "c", f"#define {opening[1]}(...) #__VA_ARGS__" if opening else "")
     return [each for pieces in reader.expressions() for each in _texts(pieces)]
@@ -80,7 +81,7 @@ def _texts(pieces: Sequence[Piece]) -> Iterator[Excerpt]:
 
 
 def _trimmed(text: Excerpt) -> Excerpt:
-    """Unknown text at the end is dropped. At the start it moves to the first literal, where the program begins."""
+    """Drops unknown text at the end. Unknown text at the start is mapped to the first literal instead."""
     end = _UNKNOWN_END.search(text.text, max(0, len(text.text) - 2000))
     if end and outline.ends_statement(text.text[: end.start()]):
         text = text.between(0, end.start())
@@ -114,7 +115,7 @@ class _Found:
     def take(
         self, series: Iterable[Sequence[Piece]], accept: Callable[[Excerpt], Excerpt | None], *, keep: bool = True
     ) -> None:
-        """Adds the texts that are accepted, of each series that has kernel code which no program has yet."""
+        """Adds the accepted texts of each series that has kernel code which is not yet part of a program."""
         for pieces in series:
             if any(self._is_new(excerpt) for excerpt in choices.excerpts(pieces)):
                 accepted = (accept(text) for text in _texts(pieces) if self._sign.search(text.text))

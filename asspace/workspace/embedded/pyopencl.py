@@ -51,7 +51,7 @@ def kernels(reader: StringReader) -> Iterator[Excerpt]:
 
 
 def _arguments(code: HostCode, opener: int, builder: str) -> Iterator[tuple[str, tuple[int, int]]]:
-    """A subclass may supply the context itself, which shows where a string comes too early."""
+    """Yields a builder's arguments by name. An early string shows that a subclass supplies the context itself."""
     names, arguments = _PARAMETERS[builder].split(), code.arguments(opener)
     positional = [(start, end) for start, end in arguments if code[start + 1].text != "="]
     first_string = next((at for at, (start, _) in enumerate(positional) if code[start].is_string), len(names))
@@ -62,7 +62,7 @@ def _arguments(code: HostCode, opener: int, builder: str) -> Iterator[tuple[str,
 
 
 def _text(reader: StringReader, start: int, end: int) -> Excerpt | None:
-    """That of a string or a list of them, or of a variable that is given one just once."""
+    """The text of an argument that is a string, a list of strings, or a variable that is assigned one just once."""
     code = reader.code
     if end == start + 1 and code[start].kind == "name":
         start, end = _only_value(code, start) or (start, end)
@@ -81,7 +81,7 @@ def _text(reader: StringReader, start: int, end: int) -> Excerpt | None:
 
 
 def _only_value(code: HostCode, use: int) -> tuple[int, int] | None:
-    """Of the assignments in the function that uses a variable, or else of those in the file."""
+    """The range of a variable's only assigned value, in the function that uses it or else in the file."""
     function = next((at for at in range(use, 0, -1) if code[at].text == "def"), 0)
     mentions = [at for at in range(use) if code[at].text == code[use].text and code[at - 1].text != "."]
     is_local = any(at > function for at in mentions if code[at + 1].text != "=" or code[at - 1].text not in ("(", ","))
@@ -106,7 +106,7 @@ def _program(values: dict[str, Excerpt]) -> Excerpt:
 
 
 def _parameters(arguments: Excerpt) -> Excerpt:
-    """Every pointer is to global memory, whether or not the list says so."""
+    """Adds `__global` to the pointers in an argument list that name no space, as PyOpenCL does."""
     arguments = arguments.between(
         len("//CL//") * arguments.text.startswith("//CL//"), len(arguments.text.rstrip(", \t\r\n"))
     )

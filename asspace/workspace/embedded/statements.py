@@ -23,14 +23,14 @@ _HANDLERS: Final = frozenset({"catch", "except"})
 
 
 def built_texts(reader: StringReader, sign: re.Pattern[str]) -> list[list[Piece]]:
-    """A function is read only if one of its strings has the sign."""
+    """The texts that a file builds in variables. A function is read only if one of its strings matches `sign`."""
     builder = _TextBuilder(reader, sign)
     builder.function(0, len(reader.code.lexemes))
     return builder.texts
 
 
 def _by_variable(additions: Additions) -> dict[str, list[Piece]]:
-    """A call may add to any variable, unless it is a method of that variable, such as `reserve`."""
+    """Groups additions by variable. A call may add to any variable except its own receiver, as in `s.reserve()`."""
     series: dict[str, list[Piece]] = {"": []}
     calls: list[SideEffect] = []
     seen: dict[str, int] = {}
@@ -100,7 +100,7 @@ class _TextBuilder:
         return additions, at
 
     def _body(self, at: int, end: int) -> tuple[Additions, int]:
-        """Of one statement."""
+        """Reads one statement as the body of a loop or branch. Returns its additions and the index after it."""
         if self._nesting > _MAX_NESTING:
             return [], end
         self._nesting += 1
@@ -139,7 +139,7 @@ class _TextBuilder:
         return self._simple(at, last), max(at + 1, last + (code[last].text == ";"))
 
     def _end_of_statement(self, at: int, end: int) -> int:
-        """At a semicolon, or after the body of a definition."""
+        """The index of a statement's semicolon, or the index after the body of a definition."""
         code, is_value = self._code, False
         for index in code.outermost(at, end):
             word = code[index].text
@@ -161,7 +161,8 @@ class _TextBuilder:
         return stop, stop + (code[stop].text == ":")
 
     def _branches(self, at: int, end: int) -> tuple[list[tuple[HostCondition, Additions]], int, bool]:
-        """Those of an `if`, where it ends, and whether it is a single branch that leaves the block around it."""
+        """Reads an `if`. Returns its branches, its end, and whether it is one branch that leaves the enclosing block.
+        """
         code, branches = self._code, []
         while True:
             stop, body = self._header(at, end)
@@ -191,7 +192,7 @@ class _TextBuilder:
         return _chosen(branches), at + (at < end)
 
     def _switch(self, at: int, body: int) -> Additions:
-        """A case that falls through to the next is taken to end there."""
+        """Reads a `switch`. A case that falls through is taken to end at the next label."""
         code, end = self._code, self._code.after(body) - 1
         subject = conditions.parse(code, at + 1, body, self._reader.assignments).subject or str(at)
         labels = [index for index in code.outermost(body + 1, end) if code[index].text in ("case", "default")]

@@ -10,20 +10,20 @@ class LiteralForm(NamedTuple):
 
     opening: str
     closing: str
-    """`FENCE` stands for what the group `fence` of the opening matched."""
+    """The closing delimiter. `FENCE` in it stands for what the group `fence` of `opening` matched."""
     escape: str = ""
     field: str = ""
-    """An interpolation: all of it, or up to the brackets that open it."""
+    """Matches a whole interpolation, or its start up to the opening brackets."""
     doubled: str = ""
-    """Stands for its first character."""
+    """Matches a doubled character, such as `{{`, that stands for a single one."""
     kept: str = ""
-    """Stands for itself, and does not close the literal."""
+    """Matches text that stands for itself and does not close the literal."""
 
 
 class HostSyntax(NamedTuple):
     comment: str
     literals: tuple[LiteralForm, ...]
-    """The first whose opening matches is taken."""
+    """The forms of literal, of which the first whose opening matches is used."""
     layout: Literal["semicolons", "lines", "indentation"] = "semicolons"
     """What ends a statement. With `indentation`, lines do, and blocks need no braces."""
     condition_end: Literal[")", "{", ":"] = ")"

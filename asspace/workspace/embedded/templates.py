@@ -36,9 +36,9 @@ _PLAIN_FUNCTION_BODY = re.compile(r"\)\s*\{\s")
 _DOLLAR_FIELD = re.compile(r"\$\$|\$(?P<bare>[A-Za-z_]\w*)|\$\{(?P<name>(?:[^{}]|\{[^{}]*\})*+)\}")
 
 _OPERATOR = re.compile(r"(?<=\])(\s+)\$\{[\w.]+\}(?=\s+[\w$(]|=)")
-"""Between two operands. Read as an addition, it converts neither of them."""
+"""Matches a placeholder between two operands. It is read as `+`, which converts neither of them."""
 _ENDS_COMMENT = re.compile(r"//(?:(?!\$\{)[^\n]){0,200}+\$\{[\w.]*\}(?=[^\n]{0,1000}?(?:;|\) *\{))")
-"""Code follows on the same line, so the host's value must end the line."""
+"""Matches a placeholder in a `//` comment with code after it, so that its value must end the line."""
 _BEFORE_DECLARATION = re.compile(
     r"\$\{[\w.]*\}(?=(?:__)?(?:kernel|global|local|constant|attribute__|inline|static|typedef|void)\b"
     r"|[ \t]*#[ \t]*(?:if|el|endif|define|undef|pragma|include))"
@@ -61,12 +61,12 @@ def is_placeholder(text: str) -> bool:
 
 
 def percent_fields(string: Excerpt) -> Excerpt:
-    """For Python's `%` and C's `sprintf`."""
+    """Turns the fields of Python's `%` and C's `sprintf` into placeholders."""
     return string.rewrite(_PERCENT_FIELD, lambda field: "%" if field[0] == "%%" else placeholder(field["name"] or ""))
 
 
 def brace_fields(string: Excerpt) -> Excerpt:
-    """For `str.format` and `std::format`."""
+    """Turns the fields of `str.format` and `std::format` into placeholders."""
 
     def replace(field: re.Match[str]) -> str:
         if field["name"] is None:
@@ -77,7 +77,7 @@ def brace_fields(string: Excerpt) -> Excerpt:
 
 
 def _dollar_fields(string: Excerpt) -> Excerpt:
-    """For `string.Template` and Mako, and for the placeholders made so far: the unnamed ones get a number each."""
+    """Normalises the `$` fields of `string.Template`, Mako and earlier steps, and numbers the unnamed ones."""
     numbers = count(1)
 
     def replace(field: re.Match[str]) -> str:
@@ -114,7 +114,7 @@ def _with_line_breaks(string: Excerpt, after: re.Pattern[str]) -> Excerpt:
 
 
 def renderings(template: Excerpt) -> list[Excerpt]:
-    """A Mako template that only ever asks one question yields two texts. With more, some answers may not combine."""
+    """Both renderings of a Mako template with one condition. Several may not combine freely, so they are kept."""
     lines = list(_MAKO_CONDITION.finditer(template.text))
     shape = "".join(f"{line['keyword']} " for line in lines)
     tests = {line["test"].strip() for line in lines if line["keyword"] == "if"}

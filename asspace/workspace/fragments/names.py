@@ -42,10 +42,10 @@ class Names:
         self._text = _NOT_CODE.sub(" ", re.sub(r"\\[ \t]*\n", "", lines))
         self.defined: dict[str, NameKind] = {}
         self.macros: dict[str, set[str]] = {}
-        """This maps each macro to its replacements, without white space."""
+        """Maps each macro to its replacements, without white space."""
         self.prototypes: set[str] = set()
         self.is_complete = True
-        """A complete text is a series of whole declarations, and not the inside of a function or half of an `#if`."""
+        """Whether the text is a series of whole declarations, and not the inside of a function or half of an `#if`."""
         self._macro_uses: set[str] = set()
         self._read_directives()
         for declaration in self._declarations():
@@ -55,7 +55,7 @@ class Names:
 
     @cached_property
     def lacking(self) -> frozenset[str]:
-        """Returns the words that the text uses without defining them, including the words of the language."""
+        """The words that the text uses without defining them, including the words of the language."""
         code = _DIRECTIVE.sub("\n", self._text)
         used = self._macro_uses.union(_WORD.findall(code))
         return frozenset(
@@ -64,7 +64,7 @@ class Names:
 
     @cached_property
     def tested(self) -> frozenset[str]:
-        """Returns the words in the text's `#if` conditions that it does not define."""
+        """The words in the text's `#if` conditions that it does not define."""
         conditions = (rest for name, rest in _DIRECTIVE.findall(self._text) if name.startswith(("if", "elif")))
         return frozenset(_WORD.findall(" ".join(conditions))).difference(self.defined)
 

@@ -20,7 +20,7 @@ _ASSIGNED = re.compile(r"\b(\w++)[\s\[\]]*+(?::(?!:)[^=\n:]{0,40})?=\s*+[^\s;=]{
 
 
 _Lists: TypeAlias = dict[Hashable, list[tuple[list[Piece], int]]]
-"""This maps a piece's place to each list that has the piece, with its first position there."""
+"""Maps a piece's place to each list that has the piece, with its first position there."""
 
 
 class _Mention(NamedTuple):

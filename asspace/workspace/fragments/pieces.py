@@ -36,11 +36,11 @@ class Piece(NamedTuple):
     file: str
     text: str
     string: Source | None = None
-    """The string is None for a file that can be read as a whole."""
+    """The kernel string, or None for a file that is read as a whole."""
 
     @property
     def place(self) -> tuple[str, Anchors]:
-        """The place tells pieces apart, except that the renderings of one template share it."""
+        """A key that tells pieces apart, except that the renderings of one template share it."""
         return self.file, self.string.host_offsets[:1] if self.string else ()
 
 

@@ -1,8 +1,8 @@
-"""Chooses the fragments that go in front of one which uses names that it does not define.
+"""Chooses the fragments to put in front of a source that uses names which it does not define.
 
-A name is looked for in widening circles: among the pieces that the host puts before the fragment, in its own file, in
-its folder, and in the files without kernels below each folder above. The first circle that has the name decides, and
-gives nothing if it has the name twice.
+A name is sought in widening circles: among the pieces that the host puts before the source, in its own file, in its
+folder, and in the files without kernels below each folder above. The first circle that has the name decides, and gives
+nothing if it has the name twice.
 """
 
 import os
@@ -157,15 +157,18 @@ class Providers:
         return provided
 
     def _fits_language(self, piece: Piece, is_metal: bool) -> bool:
-        """A piece for another compiler, which may emulate what OpenCL has built in, is no provider and rivals none."""
+        """Whether a piece is in the right language. One for another compiler may emulate OpenCL's built-ins."""
         names = self._names(piece)
         if names.is_for_cuda or not _WORK_ITEM_FUNCTIONS.isdisjoint(names.defined):
             return False
         return bool(piece.string) and not names.has_opencl if is_metal else names.has_opencl or not names.has_metal
 
     def _is_usable(self, piece: Piece, given: frozenset[str]) -> bool:
-        """A template's placeholders would be confused with those of the fragment behind it, and a piece that defines
-        the keywords of OpenCL is for another compiler."""
+        """Whether a piece can go in front of another, given the macros that the user defines.
+
+        A template's placeholders would be confused with those of the source behind it, and a piece that defines
+        OpenCL's keywords is for another compiler.
+        """
         names = self._names(piece)
         overrides = any(names.defined.get(name) == "macro" for name in given)
         return names.is_complete and not overrides and "${" not in piece.text and _QUALIFIERS.isdisjoint(names.macros)
@@ -176,7 +179,7 @@ class Providers:
         return sum(self._is_evidence(name, provider, user, root) for name in names) >= (1 if is_near else 2)
 
     def _is_evidence(self, name: str, provider: Piece, user: Piece, root: str) -> bool:
-        """Separate programs often have macros and constants of one name, and hosts define macros too."""
+        """Whether a shared name ties two pieces. Separate programs often reuse macros, and hosts define some too."""
         kind, names = self._names(provider).defined[name], self._names(user)
         if kind == "function":
             return names.has_use(name, CALL)
