@@ -1,4 +1,4 @@
-"""A linter for address spaces in GPU kernels.
+"""A linter for address spaces and races in OpenCL, SYCL, CUDA, HIP and Metal kernels.
 
 The names in `__all__` are the public API, and everything else is private. They are imported on first use, since
 the command line passes through here too.

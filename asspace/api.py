@@ -81,7 +81,7 @@ def _flags(std: _Names, options: _Names, select: _Names | None, ignore: _Names, 
 
 
 def _session(flags: Settings, config: _Path | None, isolated: bool, cache: bool) -> LintSession:
-    """One process, since a caller may hold threads or a GPU context that a fork would break."""
+    """A session without worker processes, since a caller may hold threads or a GPU context that a fork would break."""
     if config and isolated:
         raise UsageError("config and isolated exclude each other")
     return LintSession(flags, config=os.fspath(config) if config else None, isolated=isolated, cache=cache, processes=1)

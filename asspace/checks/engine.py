@@ -29,7 +29,7 @@ class Repair(NamedTuple):
 
     key: str
     edits: Callable[[], Sequence[TextEdit]]
-    """Called when the whole part has been judged. No edits, no fix."""
+    """Makes the edits once the whole part has been judged. If it returns none, there is no fix."""
     arguments: Mapping[str, object] = {}
     adds_statement: bool = False
 
@@ -97,7 +97,7 @@ class Engine:
         self._findings: list[Finding] = []
 
     def judge(self, site: Site) -> bool:
-        """A `Judge`."""
+        """Runs a site's checks and keeps their findings. Returns False if one of them voids the construct."""
         for function in self._checks.get(type(site), ()):
             for finding in function(site, self._dialect):
                 self._findings.append(finding)
@@ -106,7 +106,7 @@ class Engine:
         return True
 
     def diagnose(self, site: Site) -> list[StoredDiagnostic]:
-        """The diagnostics of a site that stands apart from those that are judged."""
+        """Checks one site and returns its diagnostics at once, without adding them to those of `take`."""
         checks = self._checks.get(type(site), ())
         return [self._word(finding) for function in checks for finding in function(site, self._dialect)]
 
@@ -133,6 +133,6 @@ class Engine:
         return StoredDiagnostic(finding.rule, severity, rule["origin"], text, span, backtrace + notes, fixes)
 
     def _fill(self, template: str, arguments: Mapping[str, object]) -> str:
-        """Clang says `aka` once for a repeated type, so the types are quoted in the order of the template."""
+        """Fills in a message. Types are quoted in the template's order, since Clang says `aka` only the first time."""
         ordered = sorted(arguments.items(), key=lambda item: template.find(f"{{{item[0]}}}"))
         return template.format_map(quote_types(dict(ordered), self._dialect))

@@ -75,5 +75,5 @@ def _explain(error: Exception) -> None:
 
 
 def _discard_output() -> None:
-    """Python flushes standard output once more as it exits, and would complain."""
+    """Redirects standard output to nowhere, since Python flushes it again as it exits and would complain."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -54,7 +54,7 @@ def run(arguments: Namespace) -> int:
 
 
 def _write_baseline(arguments: Namespace, first: LintRun) -> int:
-    """A deleted file may be named in order to drop its entries, as a list of changed files would name it."""
+    """Writes a baseline. A deleted file may be named, as in a list of changed files, to drop its entries."""
     path = os.path.abspath(arguments.write_baseline)
     deleted = {entry.file for entry in baseline.existing(path) if not os.path.exists(entry.file)}
     outcome = conclude(first, use_baseline=False)

@@ -32,7 +32,7 @@ def fix(arguments: Namespace, session: LintSession, paths: list[str], first: Lin
 
 
 def _show_diff(arguments: Namespace, changes: list[Change], outcome: Outcome, patched: Outcome) -> int:
-    """Nothing has been fixed, so the exit code is that of the check; and 1 wherever there is something to apply."""
+    """Prints the patch. The exit code is that of the unfixed check, or 1 if there is something to apply."""
     complain_of_problems(outcome)
     if sys.stdout.isatty() and not arguments.output:
         text.write(diff.styled(changes), sys.stdout, colour=wants_colour(sys.stdout))

@@ -43,7 +43,7 @@ class _CommandParser(argparse.ArgumentParser):
 
 
 def parse(words: Sequence[str]) -> argparse.Namespace:
-    """The arguments of `check` have their settings gathered in `flags`."""
+    """Parses the command line. For `check`, the settings are gathered in the attribute `flags`."""
     if words and words[0] == "check":
         return _parse_check(words[1:])
     parser = _CommandParser(

@@ -47,13 +47,13 @@ def _write(arguments: Namespace, outcome: Outcome, stream: TextIO) -> None:
 
 
 def wants_summary(arguments: Namespace, outcome: Outcome) -> bool:
-    """Where no path could be read, the complaint has said it all."""
+    """Whether to print the summary. If no path could be read, the error message is enough."""
     is_quiet = arguments.quiet or (arguments.quiet_if_clean and not arguments.verbose and _is_clean(arguments, outcome))
     return not is_quiet and bool(outcome.files or not outcome.problems)
 
 
 def _is_clean(arguments: Namespace, outcome: Outcome) -> bool:
-    """A file of which nothing could be checked must not pass in silence."""
+    """Whether there is nothing to report. A file of which nothing could be checked must not pass in silence."""
     return not (outcome.findings or outcome.changed or outcome.unchecked_files or exit_code(arguments, outcome))
 
 

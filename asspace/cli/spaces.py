@@ -71,7 +71,7 @@ def _keywords() -> Table:
 
 
 def _spaces_of(dialect: Dialect) -> list[Space]:
-    """For C and CUDA, three numbered spaces serve as examples."""
+    """The spaces to show for a dialect. For C and CUDA, three numbered spaces serve as examples."""
     if dialect.language.name in CUDA_LANGUAGES:
         return [DEFAULT, *map(numbered, (1, 3, 4))]
     if dialect.language.name == "c":

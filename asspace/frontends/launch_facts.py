@@ -60,7 +60,7 @@ def nodes_of(value: Expr) -> Iterator[Expr]:
 
 
 def with_attribute(facts: LaunchFacts, name: str, arguments: Sequence[Expr]) -> LaunchFacts:
-    """`name` is one of `LAUNCH_ATTRIBUTES`. One that is not understood says nothing."""
+    """Adds one of `LAUNCH_ATTRIBUTES` to the facts. An attribute that is not understood changes nothing."""
     match name, arguments:
         case "reqd_work_group_size" | "required_threads_per_threadgroup", [_, *more] if len(more) < 3:
             return facts._replace(group=tuple(arguments))

@@ -29,17 +29,17 @@ class Rank(IntEnum):
 
 
 def converts_by_space(source: Type, target: Type, dialect: Dialect) -> bool:
-    """For two pointers. Only the outermost pointee may change its space."""
+    """Whether one pointer's spaces convert to another's. Only the outermost pointee may change its space."""
     return dialect.can_convert(source.pointee.space, target.pointee.space) and not inner_spaces_differ(source, target)
 
 
 def qualification_rank(have: Type, want: Type) -> Rank:
-    """For one type behind two pointers or references. A wider space counts as one more qualifier."""
+    """Ranks two pointees that differ at most in qualifiers. A wider space counts as one more qualifier."""
     return Rank.EXACT if (have.space, have.quals) == (want.space, want.quals) else Rank.QUALIFIED
 
 
 def compare_qualifiers(one: Type, other: Type, dialect: Dialect) -> int:
-    """Of two pointees that rank alike, the one that adds less is better: negative if that is `one`."""
+    """Compares two pointees of equal rank. The result is negative if `one` adds fewer qualifiers, so is better."""
 
     def covers(outer: Type, inner: Type) -> bool:
         return dialect.includes(outer.space, inner.space) and not inner.quals & ~outer.quals

@@ -12,7 +12,7 @@ _T = TypeVar("_T")
 
 
 class Interrupted(Exception):
-    """A check was given up. The units that it had finished are in the cache."""
+    """Raised to abandon a check. The units that it had finished stay in the cache."""
 
 
 def until(seconds: float) -> Progress:

@@ -40,7 +40,7 @@ class _Check(NamedTuple):
 class Buffers:
     def __init__(self) -> None:
         self.uris: dict[str, str] = {}
-        """By the absolute path of each open file."""
+        """The URI of each open file, by its absolute path."""
         self.stale: list[str] = []
         """The open files that need a check, the most urgent last."""
         self._session = LintSession(processes=1)
@@ -52,7 +52,7 @@ class Buffers:
 
     @property
     def session(self) -> LintSession:
-        """The session, once the background has let go of it."""
+        """The session. Getting it stops any background check, which cannot share it."""
         if self._background:
             self._background[1].stop()
             self._background = None
@@ -72,7 +72,7 @@ class Buffers:
         self.stale = [*(other for other in self.stale if other != file), file]
 
     def close(self, file: str) -> set[str]:
-        """Returns the files whose marks may have changed."""
+        """Forgets a closed buffer, and returns the files whose marks may have changed."""
         session = self.session
         del self.uris[file], session.language_ids[file]
         old = session.overlay.pop(file)
@@ -84,7 +84,7 @@ class Buffers:
         return {file, *(mark.file for mark in marks)}
 
     def notice_save(self) -> None:
-        """A save can make a missing header appear, or change what includes one."""
+        """Marks every buffer as stale, since a save can make a missing header appear or change what includes one."""
         self.session.survey.listings.clear()
         self._invalidate(self.uris)
 
@@ -100,7 +100,7 @@ class Buffers:
                 self._invalidate([file])
 
     def check(self, file: str, codec: PositionCodec) -> set[str]:
-        """Returns the files whose marks may have changed."""
+        """Checks a stale buffer, or previews a slow one, and returns the files whose marks may have changed."""
         self.stale.remove(file)
         session = self.session
         if file not in self._slow:
@@ -159,7 +159,7 @@ class Buffers:
             return ()
 
     def _notice_text(self, changed: str, old: str, new: str) -> None:
-        """An edit matters to the checks that read the file, and to all if it changes what a search finds in it."""
+        """Marks as stale the checks that read an edited file, or all of them if a project search is affected."""
         if old != new and self._session.survey.tells_apart(changed, old, new):
             self._invalidate(self.uris)
         names = changed, os.path.realpath(changed)

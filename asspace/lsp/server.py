@@ -28,7 +28,7 @@ _IDLE_FOR_EACH_SECOND_OF_WATCHING = 20
 
 
 class _Protocol(LanguageServerProtocol):
-    """After `shutdown` pygls drops requests, where LSP 3.17 wants them answered with an error."""
+    """Answers requests after `shutdown` with an error, as LSP 3.17 requires. pygls would drop them."""
 
     @property
     def is_shut_down(self) -> bool:
@@ -81,7 +81,7 @@ class _Server(LanguageServer):
             self.publish(self.buffers.check(file, self.workspace.position_codec))
 
     def publish(self, files: Iterable[str]) -> None:
-        """Skips stale files, which are published after their next check."""
+        """Publishes the marks of some files. Stale ones are skipped, and published after their next check."""
         for file in sorted(set(files).difference(self.buffers.stale)):
             uri = uri_of(file, self.buffers.uris)
             diagnostics = [mark.diagnostic for mark in self.buffers.marks(file)]
@@ -90,7 +90,7 @@ class _Server(LanguageServer):
 
 
 def _edited(ls: _Server, params: types.DidOpenTextDocumentParams | types.DidChangeTextDocumentParams) -> None:
-    """Ignores other URI schemes, such as `git:`, whose text is not the file's current one."""
+    """Takes a buffer's new text. Other URI schemes, such as `git:`, are ignored as they show an old text."""
     uri = params.text_document.uri
     if uri.startswith(("file:", "untitled:")):
         document = ls.workspace.get_text_document(uri)

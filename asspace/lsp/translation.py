@@ -107,7 +107,7 @@ class Translator:
 def workspace_edit(
     edits: Iterable[TextEdit], texts: Texts, codec: PositionCodec, open_uris: Mapping[str, str]
 ) -> types.WorkspaceEdit:
-    """An edit of an open file goes to its buffer, under whichever name the file was opened."""
+    """Converts edits for the client. An edit of an open file goes to its buffer, under whichever name it has."""
     opened = {texts.real_path(file): file for file in open_uris}
     changes: dict[str, list[types.TextEdit]] = {}
     for span, text in edits:
@@ -118,7 +118,7 @@ def workspace_edit(
 
 
 def _range_of(span: Span, texts: Texts, codec: PositionCodec, open_uris: Mapping[str, str]) -> types.Range:
-    """An editor drops the byte-order mark when it opens a file."""
+    """Converts a span to a range. A byte-order mark is not counted, since an editor drops it on opening the file."""
     lines = texts.lines(span.file)
 
     def position(offset: int) -> types.Position:

@@ -111,8 +111,7 @@ class _Printer:
         self._dialect = dialect
 
     def _around_alias(self, type_: Type, alias: Alias, inner: str) -> str:
-        """Prints an aliased type. Qualifiers that the alias does not imply go before a name, and after anything else.
-        """
+        """Prints an aliased type. Qualifiers that it does not imply go before a name, and after anything else."""
         own = self._qualifiers(type_.quals & ~alias.quals | alias.repeated, DEFAULT if alias.space else type_.space)
         bare = type_.qualified(alias.space, alias.quals)._replace(alias=alias.inner)
         if alias.name.startswith(MACRO):

@@ -20,14 +20,14 @@ from asspace.workspace.texts import Texts
 
 
 class Coverage(NamedTuple):
-    """Coverage is counted in lines of kernel code, without blank lines, comments, directives and exempt text."""
+    """The lines of kernel code and those checked, without blank lines, comments, directives and exempt text."""
 
     lines: int = 0
     checked: int = 0
 
 
 class _Readings:
-    """All that the units say of one source: a file, or a program in a host's strings."""
+    """The branches and dialects with which the units read one source: a file, or a program in a host's strings."""
 
     def __init__(self, layout: SourceLayout) -> None:
         self.layout = layout
@@ -119,7 +119,7 @@ def _hides(outer: Gap, inner: Gap) -> bool:
 
 
 def _is_plain_cxx(file: str, sources: Iterable[_Readings], run: LintRun) -> bool:
-    """SYCL and CUDA files include the host's headers too, which are read but are not kernel code."""
+    """Whether a file is a host header that SYCL or CUDA code includes, which is read but is not kernel code."""
     standards = {dialect.name for each in sources for dialect in each.dialects}
     return bool(standards) and file in run.read and all(is_host_only(run.texts.peek(file), name) for name in standards)
 

@@ -19,9 +19,9 @@ from asspace.workspace.texts import relative
 class Reported(NamedTuple):
     diagnostic: StoredDiagnostic
     standards: tuple[str, ...]
-    """The finding has these words, apart from what a typedef stands for, under these standards."""
+    """The standards under which the finding has this message, apart from what a typedef stands for."""
     assuming: tuple[str, ...] = ()
-    """The finding needs these compiler options besides those that were given."""
+    """The compiler options that the finding needs besides those that were given."""
 
 
 class FindingFilter:
@@ -55,7 +55,7 @@ class FindingFilter:
                     self._add(diagnostic, origins, assuming)
 
     def check_suppressions(self, file: str, is_covered: bool, gaps: Iterable[Gap], inactive: Iterable[Span]) -> None:
-        """A comment is only called unused if the run covered all uses of its file, and looked for its rule."""
+        """Reports unknown and unused suppressions. Unused ones need `is_covered`, and their rules selected."""
         diagnostics = list(self._suppressions.unknown(file))
         for name, diagnostic in self._suppressions.unused(file, gaps, inactive) if is_covered else ():
             meant = [rule for rule in rules.names() if any(names_for(rule, [name]))]
@@ -67,7 +67,7 @@ class FindingFilter:
                 self._add(diagnostic, readers)
 
     def _add(self, diagnostic: StoredDiagnostic, found_by: list[Unit], assuming: tuple[str, ...] = ()) -> None:
-        """A finding obeys the settings of the file that it is in; outside any configuration, those of its unit."""
+        """Filters and adds a finding, by the settings of its own file or, outside any configuration, of its unit."""
         file, includer = diagnostic.span.file, found_by[0].job.file
         settings = self._settings(file if self._run.configs.nearest(os.path.dirname(file)) else includer)
         silenced = self._suppressions.silence(diagnostic)
@@ -88,14 +88,14 @@ class FindingFilter:
         self.findings.append(Reported(diagnostic, tuple(name for name in STANDARDS if name in standards), assuming))
 
     def _with_paths_as_named(self, message: str) -> str:
-        """Clang names a lambda's type by its place, with the file as the command line spelled it."""
+        """Spells the path in a lambda's type as the command line did, which is how Clang prints it."""
         return re.sub(
             r"(?<=\(lambda at ).+?(?=:\d+:\d+\))", lambda path: self._run.named.get(path[0], relative(path[0])), message
         )
 
 
 def _without_details(rule: str, message: str) -> str:
-    """Builds differ in what a typedef stands for and in the witness of a race, while the fault is the same."""
+    """The part of a message that is the same in every build: no `aka` type, and no witness of a race."""
     return "" if rules.load(rule)["family"] == "sync" else re.sub(r" \(aka '[^']*'\)", "", message)
 
 

@@ -21,7 +21,7 @@ __all__ = ["Outcome", "Reported", "conclude"]
 
 class Outcome(NamedTuple):
     texts: Texts
-    """The spans of the outcome refer to these texts."""
+    """The texts that the outcome's spans refer to."""
     findings: list[Reported]
     gaps: list[Gap]
     problems: list[Problem]
@@ -36,7 +36,7 @@ class Outcome(NamedTuple):
     functions_checked: int
     functions_skipped: int
     unchecked_files: dict[str, Gap]
-    """Nothing could be checked of these files. Each has the gap that best says why."""
+    """The files of which nothing could be checked, each with the gap that best says why."""
     claims_decided: int
     claims_undecided: int
     buffers_decided: int
@@ -47,15 +47,15 @@ class Outcome(NamedTuple):
     """The files in which a warning fails the run."""
     baselined: int = 0
     stale_entries: int = 0
-    """This counts the baseline's entries that match nothing, in files that were checked or are gone."""
+    """The number of baseline entries that match nothing, in files that were checked or are gone."""
     old_findings: int = 0
     old_gaps: int = 0
-    """These two count the findings and gaps that `--since` left out."""
+    """`old_findings` and `old_gaps` count what `--since` left out."""
     fixed: int = 0
     changed: tuple[str, ...] = ()
     """The files that `--fix` wrote."""
     declined: int = 0
-    """This counts the fixes that `--fix` could not show to be safe."""
+    """The number of fixes that `--fix` could not show to be safe."""
 
     @property
     def fails(self) -> bool:
@@ -166,7 +166,7 @@ def _merged(run: LintRun, partial: bool) -> Outcome:
 
 
 def _functions(by_unit: Iterable[Mapping[str, Sequence[int]]], excluded: set[str]) -> dict[str, set[int]]:
-    """A header's functions are mostly the same from unit to unit, and comparing is cheaper than merging."""
+    """Merges the units' function offsets by file. Repeats are skipped, since comparing is cheaper than merging."""
     merged: dict[str, set[int]] = {}
     latest: dict[str, Sequence[int]] = {}
     for by_file in by_unit:

@@ -25,12 +25,12 @@ _FUNCTION_HEAD: Final = (
 )
 _SCOPE_HEAD: Final = r"\b(?:struct|class|union|enum|namespace)\s+(?:\w+\s*\([^;]*\)\s*(?=\w+\s*\Z))"
 _INITIALISER_HEAD: Final = r"(?:[=,(]|\)\s*(?:noexcept\s*)?:(?!:).*[\w>])\s*\Z"
-"""Braces after this are a value, such as a default argument or the initialiser of a constructor's member."""
+"""Matches the text before braces that hold a value, such as a default argument or a member's initialiser."""
 
 
 class FunctionExtent(NamedTuple):
     name: str
-    """The name lists every word before a parenthesis in the function's head, so it includes attributes and macros."""
+    """Every word before a parenthesis in the function's head, so it includes attributes and macros."""
     start: int
     end: int
 
@@ -41,7 +41,7 @@ class Place(NamedTuple):
     function: str
     statement: Statement
     token: int
-    """This is the token's index in the statement."""
+    """The token's index in the statement."""
     before: tuple[Statement, ...] = ()
     after: tuple[Statement, ...] = ()
     """`before` and `after` hold the function's other statements, the nearest first."""
@@ -116,7 +116,7 @@ def _tokens(line: str) -> Statement:
 
 class _Nesting(NamedTuple):
     head: int = 0
-    """The present declaration starts at this offset."""
+    """The offset at which the current declaration starts."""
     depth: int = 0
     """The number of open braces, without those of namespaces and classes."""
     name: str = ""

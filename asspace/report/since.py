@@ -29,14 +29,14 @@ Item = StoredDiagnostic | Gap
 class _Mark(NamedTuple):
     number: int
     kind: str
-    """The kind is a finding's rule or a gap's cause."""
+    """A finding's rule or a gap's cause."""
     file: str
-    """The file is given by today's real path."""
+    """The file's real path today."""
     place: Place
     words: str
     """The message without its numbers, which may be those of lines."""
     line: str
-    """This is the item's source line without white space."""
+    """The item's source line without white space."""
 
     @property
     def word(self) -> str:
@@ -60,10 +60,9 @@ def old_among(
 
 
 def _possible_origins(spans: Sequence[Span], run: LintRun, history: History) -> set[str]:
-    """Returns the files in which the revision may have had a seemingly new item: the item's own file, and the files
-    that have lost its line.
+    """The files where a seemingly new item may have been at the revision: its own, and those that lost its line.
 
-    They matter where they are not among the paths, such as a header that a named kernel has begun to include.
+    They matter if they are not among the paths, such as a header that a named kernel has begun to include.
     """
     lines = {(text := run.texts.lines(file)).line(text.number(start)).strip() for file, start, _ in spans} - {""}
 
@@ -157,7 +156,7 @@ class _Comparison:
 
 
 def _similarity(old: Statement, new: Statement) -> float:
-    """A statement that is kept whole inside a longer one, such as under a new condition, counts as similar."""
+    """The similarity from 0 to 1. A statement kept whole in a longer one, as under a new `if`, counts as similar."""
     matcher = SequenceMatcher(None, old, new)
     is_kept = sum(block.size for block in matcher.get_matching_blocks()) == len(old)
     return max(matcher.ratio(), _SIMILAR * is_kept)
@@ -199,7 +198,7 @@ def _unpaired(
 
 
 def _likeness(new: _Mark, old: _Mark) -> tuple[bool, bool, bool, int, bool]:
-    """Between copies of a statement, the function's name, the statements around and the rest of the line decide."""
+    """A sort key for pairing copies of a statement: by function, message, name, neighbouring statements and line."""
     sides = (new.place.before, old.place.before), (new.place.after, old.place.after)
     shared = sum(sum(takewhile(bool, map(eq, *side))) for side in sides)
     is_same_function = new.place.function == old.place.function

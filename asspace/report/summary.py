@@ -38,7 +38,7 @@ def main_cause(outcome: Outcome) -> Cause | None:
 
 
 def _gaps_to_mention(outcome: Outcome) -> list[Gap]:
-    """Exempt text is mentioned only where there is no other gap."""
+    """The gaps for the summary, which mentions exempt text only if there is no other gap."""
     return [gap for gap in outcome.gaps if gap.kind != "exempt"] or outcome.gaps
 
 
@@ -59,7 +59,7 @@ def listed_gaps(outcome: Outcome) -> Iterator[Gap]:
 
 
 def coverage(outcome: Outcome) -> Iterator[str]:
-    """The share is rounded down, so 100% means every line."""
+    """Yields the lines on coverage. The share is rounded down, so 100% means every line."""
     lines, checked = outcome.coverage
     if lines:
         yield f"Coverage: {100 * checked // lines}% of {counted(lines, 'kernel line')}."
@@ -68,7 +68,7 @@ def coverage(outcome: Outcome) -> Iterator[str]:
 
 
 def has_verdict(outcome: Outcome) -> bool:
-    """To have found no errors means nothing where nothing could be checked."""
+    """Whether to print "Found ...". Finding no errors means nothing if nothing could be checked."""
     return bool(outcome.findings) or len(outcome.files) > len(outcome.unchecked_files)
 
 

@@ -25,12 +25,12 @@ _CONDITIONAL = r"(?m)^[ \t\ufeff]*#[ \t]*(?:(?P<guard>ifndef[ \t]+(\w+)\s*#[ \t]
 
 class Suppression(NamedTuple):
     name: str
-    """The name is a rule or a family, and is empty if the comment names none."""
+    """A rule or a family, or an empty string if the comment names none."""
     span: Span
     scope: str
-    """The scope is `function` or `file`, or empty for a line."""
+    """`function` or `file`, or an empty string for a line."""
     lines: range
-    """The comment silences these lines."""
+    """The lines that the comment silences."""
 
 
 class Suppressions:
@@ -75,7 +75,7 @@ class Suppressions:
                 yield each.name, _diagnostic("unused-suppression", "unused", each.span, name=each.name)
 
     def _may_hide_findings(self, file: str, gaps: list[Gap]) -> bool:
-        """A missing header hides nothing if it is included outside functions, and the file uses no name from it."""
+        """Whether gaps may hide a finding. A missing header cannot if it is included outside functions and unused."""
         if not gaps or any(gap.cause != MISSING_INCLUDE for gap in gaps):
             return bool(gaps)
 
@@ -126,7 +126,7 @@ def _function_at(line: int, functions: list[range]) -> range:
 
 
 def _stands_alone(comment: re.Match[str], lines: Lines) -> bool:
-    """The quotes of a host's string literal, and the backslash that continues a macro, are not code."""
+    """Whether a comment has its line to itself. A host string's quotes and a macro's backslash do not count."""
     line = lines.line(lines.number(comment.start()))
     before = lines.before(comment.start())
     after = line[len(before) :].partition("*/")[2] if comment["open"] == "/*" else ""

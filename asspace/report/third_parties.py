@@ -48,7 +48,7 @@ def set_aside(gaps: Iterable[Gap], run: LintRun) -> Iterator[Gap]:
 
     @cache
     def is_third_party(file: str) -> bool:
-        """A header of plain C++ that is included from outside the project, or from a folder for others' code."""
+        """Whether a file is a plain C++ header from outside the project, or from a folder such as `third_party`."""
         if file not in run.read or file in in_kernels or file in run.named:
             return False
         is_own = any(holds(root, file) and not re.search(_VENDOR_FOLDER, file[len(root) :]) for root in roots)

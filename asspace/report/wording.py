@@ -1,4 +1,4 @@
-"""Users' text on its way out. It is never markup, never a control sequence, and always encodable."""
+"""Prepares the user's text for output, so that it is always encodable and never acts as a control sequence."""
 
 import os
 import re

@@ -50,8 +50,7 @@ class CompileCommands:
             raise UsageError(f"{relative(self._file)}: the command for {relative(file)}: {error}") from error
 
     def likely(self, file: str) -> tuple[CompileCommand, ...]:
-        """A file's own builds, or else one borrowed from the nearest folder with entries, preferably of the same stem.
-        """
+        """A file's own builds, or else one from the nearest folder with entries, preferably of the same stem."""
         if own := self.own(file):
             return own
         path = self._texts.real_path(file)

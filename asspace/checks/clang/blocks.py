@@ -47,7 +47,7 @@ def block_as_parameter(parameter: Parameter, dialect: Dialect) -> Iterator[Findi
 
 @check(Variadic, OPENCL_C)
 def variadic_prototype(site: Variadic, dialect: Dialect) -> Iterator[Finding]:
-    """The implementation's own names are exempt."""
+    """OpenCL C has no variadic functions, apart from `printf` and the implementation's own `__` names."""
     if not site.name.startswith("__") and not (site.name == "printf" and dialect.version >= 120):
         yield Finding("block-restriction", "variadic", site.at, voids=True)
 

@@ -20,7 +20,7 @@ def _is_not(argument: Argument, kind_or_name: str) -> bool:
 
 @check(BuiltinCall)
 def narrowing_of_no_generic_pointer(call: BuiltinCall, dialect: Dialect) -> Iterator[Finding]:
-    """Clang does not let an array decay here."""
+    """`to_global` and the like need a pointer that is not constant. Clang does not let an array decay here."""
     if call.name.startswith("to_") and len(call.arguments) == 1:
         (argument,) = call.arguments
         if _is_not(argument, POINTER) or (argument.type.kind == POINTER and argument.type.pointee.space == CONSTANT):

@@ -50,7 +50,7 @@ def value_the_host_cannot_pass(parameter: KernelParameter, dialect: Dialect) -> 
 
 
 def _first_invalid_member(record: Type, site: KernelParameter, dialect: Dialect, seen: set[Type]) -> Sequence[Member]:
-    """The first member that Clang rejects, after those that contain it. It need not be a pointer."""
+    """The path of members to the first one that Clang rejects in a kernel argument, which need not be a pointer."""
     seen.add(record)
     for member in site.layout.members(record):
         if any(_may_be_same_pointer(member.type, earlier) for earlier in site.earlier):

@@ -53,7 +53,7 @@ def pointer_cast_leaves_space(cast: Cast, dialect: Dialect) -> Iterator[Finding]
 
 
 def _error_key(cast: Cast, given: Type, wanted: Type) -> str:
-    """If a `static_cast` is valid apart from the spaces, Clang reports that it casts away qualifiers."""
+    """The message for a rejected cast. For a `static_cast` from `void *`, Clang says that it casts away qualifiers."""
     if cast.kind == "dynamic":
         return "qualifiers"
     if cast.kind == "reinterpret":

@@ -26,12 +26,12 @@ _ENTITIES = {
 
 
 def object_space(type_: Type, dialect: Dialect) -> Space:
-    """A temporary has no space in its type, and OpenCL puts it in private memory."""
+    """The space of an object. A temporary has none in its type, and OpenCL puts it in private memory."""
     return type_.space or dialect.language.automatic_space
 
 
 def _rule_for(source: Type, target: Type, dialect: Dialect) -> str | None:
-    """The first pointee may widen to an enclosing space. Below it, the spaces must be the same."""
+    """The rule that a conversion breaks, if any. The first pointee may widen; deeper spaces must be the same."""
     if not dialect.can_convert(source.pointee.space, target.pointee.space):
         return "pointer-conversion"
     return "nested-pointer-conversion" if inner_spaces_differ(source, target) else None
@@ -54,7 +54,7 @@ def conversion_leaves_space(site: Conversion, dialect: Dialect) -> Iterator[Find
 
 
 def _signature_difference(wanted: Type, given: Type) -> tuple[str, dict[str, Any]]:
-    """The end of a message's key, and its arguments."""
+    """The message key's suffix and the arguments that name the first difference between two function types."""
     for number, (mine, theirs) in enumerate(zip(wanted.params, given.params, strict=True), 1):
         if not compatible(mine, theirs):
             ending = "th" if number // 10 == 1 else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
@@ -72,7 +72,7 @@ def reference_leaves_space(site: Conversion, dialect: Dialect) -> Iterator[Findi
 
 
 def _binding_error(site: Conversion, dialect: Dialect) -> str | None:
-    """A reference binds to the object itself. One to const or to an rvalue may bind to a converted copy instead."""
+    """The message key for an invalid reference binding. A const or rvalue reference may bind to a converted copy."""
     source, referent = site.source, site.target.pointee
     is_same = source.kind == RECORD or compatible(source.unqualified(), referent.unqualified())
     is_similar = is_same or compatible(source.unqualified(), referent.unqualified(), ignore_spaces=True)

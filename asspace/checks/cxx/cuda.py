@@ -68,7 +68,7 @@ def intrinsic_on_another_space(claim: ClaimResult, dialect: Dialect) -> Iterator
 
 @check(StaticSharedMemory, CUDA_LANGUAGES)
 def too_much_static_shared_memory(memory: StaticSharedMemory, dialect: Dialect) -> Iterator[Finding]:
-    """Reported at the variable that goes over the limit."""
+    """The finding is placed at the variable that goes over the limit."""
     totals = list(accumulate(size for _, _, size in memory.variables))
     over = [span for (_, span, _), total in zip(memory.variables, totals, strict=True) if total > memory.limit]
     if over:

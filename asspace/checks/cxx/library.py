@@ -14,7 +14,7 @@ _SYCL: Final = ("sycl",)
 
 @check(ClaimResult, _SYCL)
 def claim_of_the_wrong_space(claim: ClaimResult, dialect: Dialect) -> Iterator[Finding]:
-    """Wrong on every path is an error, and on some a warning."""
+    """A claim that is wrong on every path is an error, and one that is wrong on some path is a warning."""
     if claim.kind not in LIBRARY_CLAIMS or claim.verdict not in ("wrong", "sometimes") or not claim.found:
         return
     remarks = [*traces.remarks(claim.found)]

@@ -23,7 +23,7 @@ def fence_without_the_space_in_use(site: MissingFence, dialect: Dialect) -> Iter
 
 
 def _flag_and_repair(space: str, place: Span | None, dialect: Dialect) -> tuple[str, Repair | None]:
-    """`place` is as in `Fence.flags`."""
+    """The missing flag as the language spells it, and a fix that adds it at `place`, which is `Fence.flags`."""
     if dialect.is_opencl:
         flag = alone = f"CLK_{space.upper()}_MEM_FENCE"
     elif dialect.language.name in METAL_LANGUAGES:

@@ -43,7 +43,7 @@ def one_element_is_too_large(parameter: KernelParameter, dialect: Dialect) -> It
 
 @check(Initializer, _OPENCL)
 def constant_is_too_large(site: Initializer, dialect: Dialect) -> Iterator[Finding]:
-    """The length of an array may come from its initialiser."""
+    """This checks the initialiser and not the declaration, since that may give an array its length."""
     variable = site.variable
     if variable.type.space == CONSTANT:
         yield from _too_large(variable.at, CONSTANT, variable.layout.size(variable.type) or 0)

@@ -1,4 +1,4 @@
-"""Rules on where a pointer really points. Wrong on every path is an error, on some path a warning."""
+"""Rules on where a pointer really points. A fault on every path is an error, and one on some path a warning."""
 
 from collections.abc import Iterator
 

@@ -91,7 +91,7 @@ def sampler_that_is_no_constant(site: Initializer, dialect: Dialect) -> Iterator
 
 @check(Printing, _OPENCL)
 def string_that_is_no_literal(call: Printing, dialect: Dialect) -> Iterator[Finding]:
-    """Some devices can print from constant memory all the same. An undefined macro in the format hides the rest."""
+    """`%s` needs a literal, though some devices take constant memory. A macro in the format hides the rest."""
     known = re.match(f"(?:{_LITERAL} ?)*", call.format)
     text = "".join(re.findall(_LITERAL, known[0])) if known else ""
     letters = [letter for letter in re.findall(_CONVERSION, text) if letter != "%"]

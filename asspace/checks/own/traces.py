@@ -1,4 +1,4 @@
-"""Turns the way that a pointer took into notes. A rule that uses them has a note for each kind of `TraceStep`."""
+"""Turns a pointer's trace into notes. A rule that uses them has a note for each kind of `TraceStep`."""
 
 from asspace.analysis.sites import Pointee, TraceStep
 from asspace.checks.engine import Remark
@@ -7,7 +7,7 @@ _UNNAMED = {"object": "this object", "pointer": "this pointer", "assign": "this 
 
 
 def name_of(step: TraceStep) -> str:
-    """How a message calls what a hop names."""
+    """How a message refers to the subject of a trace step."""
     if step.kind == "try" or " " in step.name:
         return step.name
     return f"'{step.name}'" if step.name else _UNNAMED.get(step.kind, "a block")

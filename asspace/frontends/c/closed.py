@@ -22,13 +22,13 @@ from asspace.preprocess.text import Syntax
 
 
 def from_text(text: str, leaf: Callable[[str], Expr]) -> Expr:
-    """None unless the text is one integer expression. `leaf` gives the value of a name."""
+    """Parses one integer expression, or returns None. `leaf` gives the value of a name."""
     values = from_tokens(lex(text, Syntax(), NO_FILE, ((0, 0),)), dialect_for("c", (), DEFAULT_TARGET), leaf)
     return values[0] if len(values) == 1 else None
 
 
 def from_tokens(tokens: list[Token], dialect: Dialect, leaf: Callable[[str], Expr]) -> list[Expr]:
-    """The expressions between the commas, or none if they do not parse."""
+    """Parses a comma-separated list of expressions. The result is empty if they do not parse."""
     try:
         nodes = Parser(tokens, dialect, lambda _: None).arguments() if tokens else []
         return [closed(node, leaf) for node in nodes]

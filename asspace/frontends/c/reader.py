@@ -78,8 +78,11 @@ class _PartReader:
         return VECTOR_TYPE if symbol.type.kind == VECTOR else TYPE
 
     def _declare(self, nodes: list[Node], *, alone: bool) -> None:
-        """Types the declarations between two functions. Their scope is unknown if they are mixed with statements, or
-        are in a fragment that looks like the inside of a function."""
+        """Types the declarations between two functions.
+
+        Their scope is unknown if they are mixed with statements, or are in a fragment that looks like a function's
+        body.
+        """
         cx = self._cx
         has_statements = any(map(_may_be_in_a_function, nodes))
         declarators = [each for node in nodes if isinstance(node, Declaration) for each in node.declarators]
@@ -114,7 +117,7 @@ class _PartReader:
 
 
 def _may_be_in_a_function(node: Node) -> bool:
-    """Whether it is a statement outside any function, or follows an undefined macro that may open one."""
+    """Whether a node is a statement outside any function, or follows an undefined macro that may open one."""
     if isinstance(node, Declaration) and node.specifiers.unknown and node.specifiers.names_a_type:
         return node.specifiers.storage != "typedef" and not all(map(_is_function, node.declarators))
     return isinstance(node, Unparsed) and not _function_name(node)

@@ -23,7 +23,7 @@ class Code:
     def __init__(self, text: Text, taken: int, gaps: Iterable[Span], edit: int | None = None) -> None:
         self.text, self._taken, self._gaps = text, taken, gaps
         self.edited = None if edit is None else locate(tuple((there, here) for here, there in text.anchors), edit)
-        """The place of the edit in the clean text, if it lies in this source."""
+        """The offset of the edit in the clean text, if it lies in this source."""
         self.declarations_of = cache(self._declarations_of)
 
     @cached_property
@@ -125,7 +125,7 @@ class Code:
 
 
 def without_subscripts(text: str) -> str:
-    """What stands in a subscript is a number, whatever it is made of."""
+    """Removes subscripts, since an index is a number whatever it is made of."""
     return re.sub(r"\[[^\[\]]*\]", " ", text)
 
 
@@ -188,9 +188,9 @@ class TextDeclaration(NamedTuple):
     statement: Statement
     name: str
     extent: Range
-    """The extent runs from the start of the type to the end of the name."""
+    """The range from the start of the type to the end of the name."""
     meaning: str
-    """This text gives the declared name's type, or a macro's value."""
+    """The text that gives the declared name's type, or a macro's value."""
     is_parameter: bool
 
     @property
@@ -199,7 +199,7 @@ class TextDeclaration(NamedTuple):
 
     @property
     def is_program_variable(self) -> bool:
-        """A program-scope variable has an address space even if none is written. A struct's member counts too."""
+        """Whether this is a program-scope variable or a struct's member, whose space may be implicit."""
         is_variable = not (self.statement.macro or self.is_parameter or re.search(r"\(|\btypedef\b", self.meaning))
         return is_variable and self.function is None
 

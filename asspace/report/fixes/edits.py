@@ -39,7 +39,7 @@ class FixAdapter:
         )
 
     def _follows_hint(self, at: Span) -> bool:
-        """A hint to unroll must stay next to its loop."""
+        """Whether a place follows a pragma or unroll hint, which must stay next to its loop."""
         before = without_comments(self._texts.get(at.file)[: at.start])
         return re.search(r"pragma|unroll", re.split("[;{}]", before[-400:])[-1], re.IGNORECASE) is not None
 
@@ -90,7 +90,7 @@ class Patch:
     def __init__(self, edits: Iterable[TextEdit], texts: Texts) -> None:
         self.texts: dict[str, str] = {}
         self._shifts: dict[str, list[tuple[int, int, Span]]] = {}
-        """Each edit of a file has the start and end of its replacement in the new text, and what it replaced."""
+        """For each edit of a file: where its replacement starts and ends in the new text, and what it replaced."""
         by_file: dict[str, list[TextEdit]] = {}
         for edit in sorted(set(edits)):
             by_file.setdefault(edit.span.file, []).append(edit)
@@ -105,7 +105,7 @@ class Patch:
             self.texts[file] = "".join(pieces) + old[done:]
 
     def old_offset(self, file: str, offset: int) -> int:
-        """An offset in a replacement comes from the start of what was replaced."""
+        """Maps an offset in the new text to the old. One in a replacement maps to the start of what was replaced."""
         shifts = self._shifts.get(file, [])
         if not (index := bisect_right(shifts, offset, key=lambda shift: shift[0])):
             return offset

@@ -36,7 +36,7 @@ _END = Lexeme("punctuation", "the end", 0, 0)
 
 
 class HostFunction(NamedTuple):
-    """A macro counts as a function that returns its body."""
+    """A function in host code. A macro counts as a function that returns its body."""
 
     name: str
     parameters: int
@@ -47,7 +47,7 @@ class HostFunction(NamedTuple):
 
 
 class HostFile(HostCode):
-    """A host file is lexed with its macros expanded. `definitions` holds the `#define` lines of its headers."""
+    """A host file, lexed with its macros expanded. `definitions` holds the `#define` lines of its headers."""
 
     def __init__(self, path: str, text: str, language: StringSyntax, definitions: str) -> None:
         self.path, self.language = path, "c" if language == "wrapped" else language

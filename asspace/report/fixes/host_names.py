@@ -15,7 +15,7 @@ from asspace.workspace.project import Workspace
 MEASURES: Final = frozenset({"strlen", "sizeof", "size", "length", "len", "Length", "count", "byteLength"})
 """The functions and members that give a string's own length."""
 _SHORTEST_KERNEL = 16
-"""A smaller number is a count or an index, and not the length of a kernel."""
+"""The smallest number that may be the length of a kernel. Smaller ones are counts or indexes."""
 _MAX_VALUES = 200
 """A number with more sources than this counts as stated, since one of them may be."""
 _NO_NUMBER = frozenset(
@@ -23,7 +23,7 @@ _NO_NUMBER = frozenset(
 )
 
 Origin: TypeAlias = Literal["stated", "unknown"]
-"""An origin says where a number comes from if it was not measured from a string."""
+"""Where a number comes from if it was not measured from a string: a literal, or somewhere unknown."""
 
 
 class Mention(NamedTuple):
@@ -32,7 +32,7 @@ class Mention(NamedTuple):
 
 
 class HostNames:
-    """Names are matched by their spelling, so two that share one count as the same unless one is local."""
+    """Resolves names by their spelling, so two that are spelled alike count as one unless either is local."""
 
     def __init__(
         self, workspace: Workspace, having: Callable[[str], Iterable[str]], includers: Callable[[str], Iterable[str]]
@@ -80,7 +80,7 @@ class HostNames:
         ]
 
     def _find_hosts_with(self, host: HostFile, name: str) -> Iterator[HostFile]:
-        """Two files that each define a name belong to different programs, unless one includes the other."""
+        """Yields the hosts that may share a name. Two that both define it do not, unless one includes the other."""
         yield host
         texts, module = self._workspace.texts, os.path.splitext(os.path.basename(host.path))[0]
         word = re.compile(rf"\b{re.escape(name)}\b")
@@ -168,7 +168,7 @@ def _operands(host: HostFile, start: int, end: int) -> Iterator[int]:
 
 
 def _may_be_length(host: HostFile, index: int) -> bool:
-    """Small numbers can make a large one."""
+    """Whether a number may be a kernel's length, alone or as a factor as in `4 * 1024`."""
     digits = re.match(r"0[xX][\da-fA-F]+|\d+", re.sub("['_]", "", host[index].text))
     value = int(digits[0], 16 if "x" in digits[0].lower() else 10) if digits else 0
     is_factor = host[index + 1].text in ("*", "<<") and host[index + 2].text[0].isdigit()

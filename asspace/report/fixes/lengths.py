@@ -191,7 +191,7 @@ class StringLengths:
         return index
 
     def _ensure_not_compared(self, host: HostFile, start: int, end: int) -> None:
-        """A measured length follows the string, but a limit on it does not."""
+        """Rejects a comparison of the length with a stated number, which would not grow with the string."""
         first, last = host.operand(start, end)
         if host.find(first, last, "==", "!=", "<", "<=", ">", ">=") < last:
             self._ensure_unstated(host, first, last)
@@ -234,7 +234,7 @@ class StringLengths:
             raise _MayDepend(host, index)
 
     def _end_of_statement(self, host: HostFile, index: int, first: int, *, is_result: bool) -> None:
-        """In C, a literal that stands alone is given to an unknown macro, or is for another file to include."""
+        """Handles a string that is a whole statement. In C, it goes to an unknown macro or to an including file."""
         if host.language != "c":
             if is_result:
                 self._return(host, index)

@@ -8,10 +8,7 @@ from asspace.workspace.embedded.syntaxes import SYNTAXES
 from asspace.workspace.texts import encode
 
 _LIMITS = {"c": 16_380, "java": 65_534, "kotlin": 65_535}
-"""The limits are in bytes.
-
-MSVC limits each literal, and a class file each constant after `+` has joined its literals.
-"""
+"""The limits in bytes. MSVC limits each literal, and a class file each constant after `+` has joined literals."""
 
 
 def outgrows_compiler(old: str, new: str, syntax: StringSyntax | None) -> bool:

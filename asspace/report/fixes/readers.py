@@ -28,7 +28,7 @@ from asspace.workspace.texts import relative
 _INCLUDE = r"#[ \t]*include\b"
 
 _SourceKey: TypeAlias = tuple[str, Anchors]
-"""A source is known by its real path and, if it is a program in a host's strings, by where it starts."""
+"""Identifies a source by its real path and, for a program in a host's strings, by where it starts."""
 
 
 class Readers:
@@ -154,7 +154,7 @@ class Readers:
             return [code for code in elsewhere(name) if units[0].job.file in self._includers(code.text.file)]
 
         def other_users(name: str) -> list[Code]:
-            """Code that has or includes its own definition of the name is another program."""
+            """The other code that uses a name. Code with its own definition of it belongs to another program."""
             others = [code for code in elsewhere(name) if self._key(code.text.source) not in checked]
             rivals = [code for code in others if code.defines(name)]
             unrelated = set(self._guess.of(code.text.file for code in rivals)).difference(self._includers(file))

@@ -16,19 +16,20 @@ from asspace.workspace.kernel_text import Range
 
 _SPACE = r"\b(?:__)?(?:global|local|constant|private|generic)\b|\baddress_space\b|\bopencl_\w+"
 _POINTER = r"\*|\([^)]*\["
-"""A parameter that is declared as an array is a pointer too."""
+"""Matches a pointer declarator, or a parameter that is declared as an array."""
 _TYPE_WORDS = r"(?:u?(?:char|short|int|long)|float|double|half)\d*|void|const|volatile|unsigned|struct|restrict|if|for"
 
 
 class Program(NamedTuple):
     sources: Sequence[Code]
-    """These sources make up one unit."""
+    """The sources that make up one unit."""
     elsewhere: Callable[[str], Iterable[Code]]
-    """This finds the project's kernel code outside the unit that has a name in it."""
+    """Finds the project's kernel code outside the unit that mentions a name."""
     includable: Callable[[str], Iterable[Code]]
-    """This finds the code with a name that the unit may include in another build."""
+    """Finds the code that mentions a name and that the unit may include in another build."""
     other_users: Callable[[str], Iterable[Code]]
-    """This finds the code with a name that the host may join to the edited code, but that was not checked with it."""
+    """Finds the code that mentions a name and that the host may join to the edited code, but was not checked with it.
+    """
 
     def unread_use(self, code: Code, offset: int, inserted: str) -> Span | None:
         """A place in unread code that may depend on an edit at an offset of one of the sources."""

@@ -46,7 +46,7 @@ _Group: TypeAlias = list[StoredDiagnostic]
 
 class Change(NamedTuple):
     file: str
-    """This is the file's real path."""
+    """The file's real path."""
     old: str
     new: str
 
@@ -55,7 +55,7 @@ class FixVerdict(NamedTuple):
     """What `--fix` would do about one finding."""
 
     edits: Sequence[TextEdit] = ()
-    """The edits are the fix and whatever it makes necessary, by real paths. There are none if the fix is declined."""
+    """The fix and the edits that it makes necessary, by real paths. There are none if the fix is declined."""
     reason: str = ""
 
 
@@ -96,7 +96,7 @@ def find_changes(
 
 
 def verdicts(session: LintSession, run: LintRun, wanted: Iterable[StoredDiagnostic]) -> list[FixVerdict]:
-    """Fixes may need or exclude each other, so all those of the run are tried, as `find_changes` would."""
+    """Judges the fixes of some findings. All fixes of the run are tried, since they may need or exclude each other."""
     attempt = _Round(session, run, None)
     attempt.choose(conclude(run).findings)
     return list(map(attempt.verdict, wanted))
@@ -123,12 +123,12 @@ def _count_places(outcome: Outcome) -> int:
 
 
 class _Round:
-    """Every edit, and every place that is compared, is in terms of real paths and of the texts that the run saw."""
+    """One round of choosing fixes. Its edits and places refer to real paths, and to the texts that the run saw."""
 
     def __init__(self, session: LintSession, run: LintRun, only: str | None) -> None:
         self.kept: set[TextEdit] = set()
         self.declined: dict[Span, str] = {}
-        """This maps the place of each finding whose fix was not kept to the reason."""
+        """The reason for each fix that was not kept, by the place of its finding."""
         self._fixed: list[_Group] = []
         self._overlay, self._run = session.overlay, run
         self._only = only and run.texts.real_path(only)
@@ -155,7 +155,7 @@ class _Round:
             self._keep_safe([group for fix, group in by_fix.items() if self._objects_to(fix) == has_objection])
 
     def verdict(self, diagnostic: StoredDiagnostic) -> FixVerdict:
-        """A fix that is safe only together with others comes with all that were kept."""
+        """The verdict on one finding. A fix that is safe only together with others comes with all that were kept."""
         place = self._real(diagnostic.span)
         group = next((group for group in self._fixed if place in (self._real(each.span) for each in group)), None)
         if group is None:
@@ -310,7 +310,7 @@ class _Round:
         return [*units, *(unit for unit in self._readers.units(hosts) if unit.job.file in hosts)]
 
     def _matters(self, diagnostic: StoredDiagnostic) -> bool:
-        """A compiler's complaint counts even where the user has turned its rule off."""
+        """Whether a new finding rules out a fix. A compiler's error does, even if the user has turned its rule off."""
         choices = self._run.configs.settings(diagnostic.span.file).choices
         return diagnostic.origin == "clang" or is_selected(diagnostic.rule, choices)
 
@@ -326,7 +326,7 @@ def _under_generic_space(jobs: Iterable[Job]) -> list[Job]:
 
 
 def _jobs_again(units: Sequence[Unit], edited: LintRun) -> list[Job]:
-    """An edit moves the programs in a host's strings, so those are taken from its text again."""
+    """The jobs that recheck some units. Kernel strings are extracted again, since an edit moves them."""
     hosts = dict.fromkeys(unit.job.file for unit in units if unit.job.is_embedded)
     wholes = (Job(*_build_of(job)) for job, _ in units if not job.is_embedded)
     return [*wholes, *(job for host in hosts for job in edited.plan(host).embedded)]

@@ -15,7 +15,7 @@ _STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def patch(changes: Sequence[Change]) -> Iterator[str]:
-    """Paths start from the working folder. If a file lies outside it, they start from the top of the repository."""
+    """Yields the patch, with paths from the working folder or, if a file lies outside it, from the repository."""
     base = os.getcwd()
     if not all(holds(base, change.file) for change in changes):
         files = [change.file for change in changes]

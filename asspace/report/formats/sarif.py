@@ -109,7 +109,7 @@ def _fix(texts: Texts, fix: SuggestedFix) -> _Object:
 
 
 def _message(text: str) -> _Object:
-    """Unless they are escaped, braces make a placeholder, and brackets before a parenthesis a link."""
+    """A SARIF message, escaped so that braces make no placeholder and brackets make no link."""
     text = encodable(text).translate(_BRACES)
     return {"text": text.translate(_BRACKETS) if "](" in text else text}
 

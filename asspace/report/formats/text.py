@@ -18,7 +18,7 @@ Line: TypeAlias = list[tuple[str, str]]
 
 _STYLES = {"error": "bold red", "warning": "bold magenta", "note": "bold cyan", "fix": "bold green"}
 _CONTEXT = 100
-"""This many characters of a long line are shown on either side of the place."""
+"""How many characters of a long line are shown on either side of the place."""
 
 
 def findings(outcome: Outcome, *, concise: bool) -> Iterator[Line]:

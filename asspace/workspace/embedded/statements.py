@@ -161,8 +161,7 @@ class _TextBuilder:
         return stop, stop + (code[stop].text == ":")
 
     def _branches(self, at: int, end: int) -> tuple[list[tuple[HostCondition, Additions]], int, bool]:
-        """Reads an `if`. Returns its branches, its end, and whether it is one branch that leaves the enclosing block.
-        """
+        """Reads an `if`. Returns its branches, its end, and whether it is one branch that leaves the outer block."""
         code, branches = self._code, []
         while True:
             stop, body = self._header(at, end)

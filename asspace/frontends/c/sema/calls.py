@@ -70,7 +70,7 @@ def _call_function(
 
 
 def _call_overloaded(cx: Context, node: c_ast.FuncCall, symbol: Symbol, arguments: Sequence[Type]) -> Type:
-    """A user's overloads of a built-in's name add to a set that is not modelled in full, so little is certain."""
+    """Resolves a call of overloads. Those of a built-in's name join a set that is not fully modelled."""
     row = cx.dialect.builtin(symbol.name)
     if row or (len(symbol.overloads) > 1 and any(map(is_undecided, arguments))):
         note_unjudged(cx, node, (*arguments, *(param for each in symbol.overloads for param in each.type.params)))
@@ -113,7 +113,7 @@ def _call_undeclared(cx: Context, node: c_ast.FuncCall, name: str, arguments: Se
 
 
 def _printed(cx: Context, node: Node) -> Printed:
-    """A pointer to constant memory may point to a literal, unless it is an array or comes from the host."""
+    """Describes an argument of `printf`. A constant pointer may be a literal, unless it is an array or the host's."""
     type_, symbol = cx.type_of(node), cx.symbols.get(node)
     space = type_.pointee.space if type_.kind in (POINTER, ARRAY) else spaces.UNKNOWN
     is_named = symbol and (type_.kind == ARRAY or (cx.place == "kernel" and symbol.kind == symbols.PARAMETER))

@@ -37,7 +37,7 @@ def _conditional(cx: Context, node: c_ast.TernaryOp) -> Type:
 
 
 def _arm_is_valid(cx: Context, arm: Node | None, type_: Type) -> bool:
-    """Clang treats a call of a block as a block here, unless the call is in parentheses."""
+    """Checks that an arm is not a block. Clang treats a call of a block as one too, unless it is in parentheses."""
     if type(arm) is c_ast.FuncCall and arm not in cx.parentheses and cx.type_of(arm.name).kind == BLOCK:
         type_ = cx.type_of(arm.name)
     return arm is None or type_.kind != BLOCK or cx.judge(OpaqueOperation(first_token(cx, arm), "?", (type_,)))
@@ -69,8 +69,11 @@ def _choice(cx: Context, node: c_ast.TernaryOp, left: Type, right: Type) -> Type
 
 
 def _common_space(cx: Context, one: Space, other: Space) -> Space:
-    """Disjoint spaces reach here only if one arm is a `void *`. Clang then gives the result the bitwise OR of its
-    enumerators for the two spaces. Doing the same makes the errors that follow match Clang's."""
+    """The space of the result of `?:`.
+
+    Disjoint spaces reach here only if one arm is a `void *`. Clang then gives the result the bitwise OR of its
+    enumerators for the two spaces. Doing the same makes the errors that follow match Clang's.
+    """
     if spaces.UNKNOWN in (one, other):
         return spaces.UNKNOWN
     if cx.dialect.overlap(one, other):
@@ -81,7 +84,7 @@ def _common_space(cx: Context, one: Space, other: Space) -> Space:
 
 
 def _common_spelling(one: Type, other: Type) -> Type:
-    """Of two spellings of a type, Clang keeps the typedef names that both have."""
+    """Merges two spellings of one type, keeping the typedef names that both have, as Clang does."""
     theirs = {each.name for each in other.aliases}
     alias = next((each for each in one.aliases if each.name in theirs), None)
     if (alias and alias.name not in (PARENTHESES, ELEMENTS)) or one.base is None or other.base is None:

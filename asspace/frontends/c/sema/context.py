@@ -27,7 +27,7 @@ from asspace.model.units import Options, UnjudgedPointer
 
 PROVEN: Final = Table[int]("proven")
 TYPERS: Final[dict[type[Node], Callable[[Context, Node], Type]]] = {}
-"""Hot paths index this directly, which saves the call of `Context.visit`."""
+"""The typing function for each node class. Hot paths index it directly, to save a call of `Context.visit`."""
 _NodeT = TypeVar("_NodeT", bound=Node)
 
 
@@ -55,7 +55,7 @@ class Context:
         self.undeclared: dict[str, None] = {}
         self.unjudged: set[UnjudgedPointer] = set()
         self.proofs: Callable[[], dict[str, int]] = dict
-        """This gives what the current part shows about undeclared words; see `proofs`. It is computed on first use."""
+        """Gives what the current part shows about undeclared words; see `proofs`. It is computed on first use."""
         self.omitted_spaces: dict[tuple[str, Span | None, int], OmittedSpace] = {}
         self.arithmetic: dict[tuple[str, str, str], Type] = {}
         """The results of operators on numbers, by the names of the operands' types."""
@@ -76,7 +76,7 @@ class Context:
         """The symbol of each declared `ID` and each `Declarator`, and the user's function that each call resolves
         to."""
         self.elements: dict[c_ast.InitList, list[tuple[tuple[str | int, ...], Node]]] = {}
-        """This maps an outermost `InitList` to its expressions, each with its path of member names and indexes."""
+        """The expressions of each outermost `InitList`, each with its path of member names and indexes."""
         self.omitted_in_casts: dict[Node, OmittedSpace] = {}
         self.initializers: dict[int, Node] = {}
         """The initialisers of const variables, by the `id` of their symbols."""
@@ -115,7 +115,7 @@ class Context:
         return max(self.proofs().get(word, NOTHING), self.scope.get(PROVEN, word) or NOTHING)
 
     def extension_enabled(self, name: str) -> bool:
-        """Whether `#pragma OPENCL EXTENSION` has enabled it."""
+        """Whether `#pragma OPENCL EXTENSION` has enabled an extension."""
         return bool(self.scope.get(EXTENSIONS, name) or self.scope.get(EXTENSIONS, "all"))
 
     def omitted_space(self, symbol: Symbol, index: int = 0) -> OmittedSpace | None:

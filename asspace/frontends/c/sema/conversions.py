@@ -157,12 +157,12 @@ class _ListInitializer:
                 stack.append(part)
 
     def _may_be_several(self, value: Node) -> bool:
-        """An undeclared name may be a macro for a list of values."""
+        """Whether a value uses an undeclared name, which may be a macro for a list of values."""
         name = value.name if isinstance(value, c_ast.FuncCall) else value
         return isinstance(name, c_ast.ID) and name not in self._cx.symbols and self._types[value].kind == UNKNOWN
 
     def _takes_whole(self, part: Type, value: Type) -> bool:
-        """In OpenCL, a scalar fills a whole vector."""
+        """Whether a value initialises a whole subobject and not its first element. An OpenCL scalar fills a vector."""
         if part.kind == RECORD:
             return value.kind == RECORD and compatible(part, value)
         if part.kind == ARRAY:

@@ -27,14 +27,17 @@ from asspace.model.types import ANYTHING, BLOCK, FUNCTION, UNKNOWN, Type
 class TypedFunction(NamedTuple):
     node: FunctionDefinition
     symbol: Symbol
-    """The symbol's type is `INVALID` if the declaration was reported and dropped."""
+    """The function's symbol, whose type is `INVALID` if the declaration was reported and dropped."""
     parameters: Sequence[Symbol]
     place: Place
 
 
 def declare_function(cx: Context, specifiers: Specifiers, declarator: Declarator, declared: DeclaredType) -> Symbol:
-    """Calls of a function with an invalid declaration are not checked, unless an earlier declaration is valid. A name
-    that a macro or a template builds may differ each time, so it never redeclares a function."""
+    """Declares a function, or adds an overload.
+
+    Calls of a function with an invalid declaration are not checked, unless an earlier declaration is valid. A name that
+    a macro or a template builds may differ each time, so it never redeclares a function.
+    """
     name, at, type_ = declarator.name or "", declarator.coord, declared.type
     learn_from_value(cx, specifiers, declarator)
     if specifiers.launch_attributes:
@@ -134,7 +137,7 @@ def local_variables(cx: Context) -> list[tuple[Span, Symbol]]:
 
 
 def _may_be_kernel(cx: Context, specifiers: Specifiers, declarator: Declarator) -> bool:
-    """A kernel returns void, and an undeclared word may expand to `kernel` or `kernel void`."""
+    """Whether a function may be a kernel: it returns void, and has an undeclared word that may be `kernel`."""
     if len(declarator.modifiers) > 1 or (specifiers.names_a_type and "void" not in specifiers.keywords):
         return False
     return not all(cx.proven(word.value) for word in specifiers.unknown)
@@ -143,7 +146,7 @@ def _may_be_kernel(cx: Context, specifiers: Specifiers, declarator: Declarator) 
 def _type_body(
     cx: Context, node: FunctionDefinition, declared: DeclaredType, place: Place, result: Type | None
 ) -> Type:
-    """Returns the result type."""
+    """Types the body of a function or block literal, and returns its result type."""
     outer = cx.place, cx.outermost, cx.result
     cx.names.enter()
     cx.place, cx.outermost, cx.result = place, len(cx.names.hidden), result

@@ -19,7 +19,7 @@ _DECLARED: Final = Table["LaunchFacts"]("launch")
 
 
 def constant_named(cx: Context, name: str) -> Expr:
-    """A name that is not declared is a macro that the host defines."""
+    """The value of a name in an attribute. One that is not declared is a macro that the host defines."""
     from asspace.ir.graph import BuildConstant
 
     symbol = cx.names[name]
@@ -27,7 +27,7 @@ def constant_named(cx: Context, name: str) -> Expr:
 
 
 def note_attributes(cx: Context, name: str, specifiers: Specifiers) -> None:
-    """A definition inherits the attributes of earlier declarations."""
+    """Records a declaration's launch attributes, which later declarations and the definition inherit."""
     from asspace.frontends.c.closed import from_tokens
     from asspace.frontends.launch_facts import with_attribute
     from asspace.ir.launch import LaunchFacts

@@ -37,7 +37,7 @@ from asspace.model.types import (
 )
 
 _RECORDED = frozenset({spaces.CONSTANT, spaces.LOCAL, spaces.GENERIC})
-"""A write to one of these spaces is either wrong or of interest to the search for races."""
+"""The spaces in which a write is either wrong or of interest to the search for races."""
 
 _OPAQUE = frozenset({IMAGE, SAMPLER, PIPE, BLOCK, ATOMIC})
 _BOOLEAN_OPERATORS = frozenset({*COMPARISONS, "&&", "||"})
@@ -83,7 +83,7 @@ def _binary_on_others(cx: Context, node: c_ast.BinaryOp, left: Type, right: Type
 
 
 def _is_integer(node: Node, type_: Type) -> bool:
-    """An operator other than `+` and `-` cannot give a pointer, even if its operands are unknown."""
+    """Whether an operand is an integer. No operator but `+` and `-` gives a pointer, even on unknown operands."""
     return type_.kind == INTEGER or (isinstance(node, c_ast.BinaryOp) and node.op not in "+-")
 
 

@@ -14,9 +14,9 @@ from asspace.model.types import INTEGER, OPAQUE, POINTER, SAMPLER, UNKNOWN, VECT
 
 class OverloadResult(NamedTuple):
     best: Sequence[Symbol]
-    """These viable functions are beaten by no other. With an unknown argument, all viable functions are listed."""
+    """The viable functions that no other beats. With an unknown argument, all viable functions are listed."""
     wrong_space: tuple[Candidate, ...]
-    """These candidates fail on an address space alone."""
+    """The candidates that fail only on an address space."""
     tied_by_spaces: bool = False
 
 

@@ -16,8 +16,11 @@ _WORDS = ("ID", TYPE_KEYWORD, QUALIFIER)
 
 
 def proofs(tokens: list[Token], kinds: list[str]) -> dict[str, int]:
-    """In `global T *p` or `local T tile[8]` the space is explicit, so the other words cannot add one. The last of them
-    is the type, unless a type keyword is present."""
+    """Finds the undeclared words that are known to hold no address space.
+
+    In `global T *p` or `local T tile[8]` the space is explicit, so the other words cannot add one. The last of them is
+    the type, unless a type keyword is present.
+    """
     proven: dict[str, int] = {}
     done = 0
     for index in [index for index, token in enumerate(tokens) if token.value in _SPACE_WORDS]:

@@ -38,14 +38,11 @@ class Symbol(NamedTuple):
     type: Type
     span: Span | None = None
     depth: int = STATIC
-    """This counts the block literals around an automatic variable or a parameter."""
+    """The number of block literals around an automatic variable or a parameter."""
     value: int | None = None
-    """Only an enumerator, or a const variable that is a known integer, has a value."""
+    """The value of an enumerator, or of a const variable that is a known integer."""
     space_slots: tuple[tuple[Span, ...], ...] = ()
-    """An omitted pointee space can be inserted at these places.
-
-    A variable has one entry, a function one for each parameter.
-    """
+    """Where an omitted pointee space can be inserted: one entry for a variable, or one for each parameter."""
     kernel: bool = False
     overloads: tuple[Symbol, ...] = ()
     """Every function of this name, if they are `overloadable`."""
@@ -66,7 +63,7 @@ class SymbolTable(dict[str, Symbol | None]):
         self._scope = scope
         self._prelude = prelude
         self.hidden: list[dict[str, Symbol | None]] = []
-        """Each open scope maps its names to the symbols that they hide."""
+        """For each open scope, the symbols that its names hide."""
 
     def __missing__(self, name: str) -> Symbol | None:
         symbol = self._scope.get(_SYMBOLS, name) or self._prelude.get(name)

@@ -52,10 +52,10 @@ _RESTRICTED = frozenset({IMAGE, PIPE, SAMPLER, BLOCK})
 
 class DeclaredType(NamedTuple):
     type: Type
-    """The type is `INVALID` if the declarator was reported and dropped."""
+    """The declared type, which is `INVALID` if the declarator was reported and dropped."""
     parameters: Sequence[Symbol] = ()
     result: Type = ANYTHING
-    """A function has its result type here even if its own type is invalid."""
+    """A function's result type, which is set even if the function's own type is invalid."""
 
 
 def base_type(cx: Context, specifiers: Specifiers, *, typedef_name: str = "") -> Type:
@@ -98,7 +98,7 @@ def base_type(cx: Context, specifiers: Specifiers, *, typedef_name: str = "") ->
 
 
 def _members(cx: Context, field: Declaration) -> list[Member]:
-    """An undefined macro in place of a field becomes a member of unknown type, which makes later positions unknown."""
+    """The members that a field declares. An undefined macro is one of unknown type, so later positions are unknown."""
     specifiers, body = field.specifiers, field.specifiers.body
     base = base_type(cx, specifiers)
     if not field.declarators:
@@ -218,7 +218,7 @@ def _with_access(cx: Context, type_: Type, qualifier: Qualifier, earlier: str, s
 
 
 def _in_space(cx: Context, type_: Type, space: Space, qualifier: Qualifier) -> Type:
-    """Of two spaces on one type, the first wins."""
+    """Puts a type in a space. If it has one already, that is reported and the first space stays."""
     if type_.kind == FUNCTION or type_.space not in (DEFAULT, spaces.UNKNOWN):
         cx.judge(sites.Qualification(qualifier.at, space, type_))
         return type_
@@ -364,8 +364,11 @@ def undefined_macro(macro: Token, hidden: str) -> Gap:
 
 
 def unknown_object(cx: Context, type_: Type, deduced: Space) -> Type:
-    """The type of an object whose type is undeclared. That may be a macro that ends in `*`, in which case a written
-    space belongs to the pointee, so the space is kept only if the type is a typedef or known to be plain."""
+    """The type of an object whose type is undeclared.
+
+    The undeclared name may be a macro that ends in `*`, and a written space then belongs to the pointee. So the space
+    is kept only if the type is a typedef or is known to be plain.
+    """
     if type_ is INVALID:
         return type_
     is_whole = (type_.alias and type_.space != spaces.UNKNOWN) or cx.proven(type_.name) == PLAIN_TYPE

@@ -64,7 +64,7 @@ def declare_variable(
 
 
 def _storage(cx: Context, specifiers: Specifiers) -> str:
-    """Before 1.2, Clang rejects `static` and `extern`, and then ignores them."""
+    """A variable's storage class. Before 1.2, Clang rejects `static` and `extern`, and then ignores them."""
     if specifiers.storage not in ("static", "extern"):
         return ""
     is_rejected = 0 < cx.dialect.version < 120 and not cx.extension_enabled(_STORAGE_EXTENSION)
@@ -85,8 +85,10 @@ def _is_valid(cx: Context, site: Variable) -> bool:
 def _initialize(
     cx: Context, symbol: Symbol, declarator: Declarator, site: Variable | None, source: Type | None
 ) -> Symbol:
-    """Returns the symbol, updated with its length, value or invalidity. `source` is the value's type, if typed
-    already."""
+    """Checks an initialiser, and returns the symbol updated with its length, value or invalidity.
+
+    `source` is the type of the value, if that was typed already.
+    """
     value, type_ = declarator.init, symbol.type
     if value is None:
         is_allowed = site is None or cx.judge(sites.Initializer(site, None, declarator.coord, None, None))

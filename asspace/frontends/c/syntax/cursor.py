@@ -17,7 +17,7 @@ TYPE: Final = 1
 VECTOR_TYPE: Final = 2
 
 END: Final = ""
-"""This is the token kind that follows the last token."""
+"""The kind of the sentinel that follows the last token."""
 _LOOKAHEAD = 4
 _MAX_SCOPES = 256
 
@@ -116,5 +116,5 @@ class Cursor(CParser):
         return tok
 
     def _parse_attribute_specifier_sequence(self) -> list[Any]:
-        """C23's attributes are not OpenCL C."""
+        """Turns off pycparser's parsing of C23 attributes, which OpenCL C does not have."""
         return []

@@ -20,10 +20,7 @@ class Qualifier(NamedTuple):
     """A qualifier keyword, an attribute that affects the type, or an undeclared word that may be either."""
 
     word: str
-    """The word has no underscores around it.
-
-    It is empty if undeclared, and `()` on a pointer that opens parentheses.
-    """
+    """The word without underscores around it. It is empty if undeclared, and `()` on a pointer in parentheses."""
     at: Token
     arguments: Sequence[Node] = ()
     macro: str | None = None
@@ -48,15 +45,15 @@ class Specifiers:
         self.keywords: list[str] = []
         """The type keywords, such as `unsigned` and `int`."""
         self.name: Token | None = None
-        """This is the typedef name among the specifiers, if there is one."""
+        """The typedef name among the specifiers, if there is one."""
         self.body: c_ast.Struct | c_ast.Union | c_ast.Enum | c_ast.TypeOf | None = None
         self.qualifiers: list[Qualifier] = []
         self.storage = ""
         self.is_kernel = False
         self.launch_attributes: Sequence[tuple[str, list[Token]]] = ()
-        """A function's launch attributes are each given as a name and the tokens of its arguments."""
+        """A function's launch attributes, each as a name and the tokens of its arguments."""
         self.unknown: list[Token] = []
-        """These words are undeclared, so any of them may be the type, a space or `kernel`."""
+        """The undeclared words, any of which may be the type, a space or `kernel`."""
 
     @property
     def names_a_type(self) -> bool:
@@ -71,9 +68,9 @@ class Declarator:
         self.coord = coord
         """The name, or the token where it would stand."""
         self.modifiers = modifiers
-        """The modifiers are in the order in which they apply to the specifiers' type."""
+        """The pointers, arrays and parameter lists, in the order in which they apply to the specifiers' type."""
         self.qualifiers: Sequence[Qualifier] = ()
-        """These attributes follow the declarator."""
+        """The attributes that follow the declarator."""
         self.continued = False
         """An undefined macro follows, which may stand for more parameters."""
         self.init: Node | None = None

@@ -60,7 +60,7 @@ class Parser(ExpressionParser):
         return FunctionDefinition(specifiers, declarator, body, self.tokens[start : self.at])
 
     def _parse_block_item_list(self) -> list[Node]:
-        """A `kernel` among the statements means that a closing brace is missing, which ends the function."""
+        """Parses a block's statements. A `kernel` among them means that a `}` is missing, and abandons the function."""
         kinds = self.kinds
         items: list[Node] = []
         depth = len(self._scope_stack)
