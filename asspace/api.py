@@ -10,6 +10,7 @@ from asspace.report.formats.document import Diagnostic, Report, build
 from asspace.report.outcome import conclude
 from asspace.workspace.compiler_flags import compiler_options
 from asspace.workspace.errors import UsageError
+from asspace.workspace.languages import SOURCE
 from asspace.workspace.selection import choose
 from asspace.workspace.settings import Settings, branches_name, split_list, standard_names
 from asspace.workspace.texts import relative
@@ -55,7 +56,7 @@ def check_paths(
 def check_source(
     source: str,
     *,
-    filename: _Path = "<source>",
+    filename: _Path = SOURCE,
     std: _Names = (),
     options: _Names = (),
     select: _Names | None = None,

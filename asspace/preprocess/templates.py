@@ -9,6 +9,7 @@ import re
 from typing import Final
 
 UNKNOWN_TEXT: Final = "${}"
+"""The placeholder for text that is left out. It may be any number of statements or declarations."""
 
 # `n %(int)d` is a remainder and a cast.
 _PERCENT = r"%\((?!(?:u?(?:char|short|int|long)|unsigned|size_t)\))\w++\)[-+#0]?\d*+(?:\.\d++)?[sdirfgeuxX]"

@@ -4,7 +4,6 @@ Suppressions and the comparison with a revision need them in every language, and
 """
 
 import re
-from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache, cached_property
@@ -12,6 +11,7 @@ from typing import Final, NamedTuple, TypeAlias
 
 from asspace.driver.run import LintRun
 from asspace.model.tokens import Source
+from asspace.preprocess.text import locate
 from asspace.workspace.embedded import unwrap
 from asspace.workspace.kernel_text import CFamilyText, with_line_feeds, without_comments
 
@@ -56,11 +56,8 @@ class _Program:
         self.functions = list(_functions(self._text))
 
     def in_file(self, function: FunctionExtent) -> FunctionExtent:
-        def host_offset(offset: int) -> int:
-            own, host = self._anchors[bisect_right(self._anchors, offset, key=lambda anchor: anchor[0]) - 1]
-            return host + offset - own
-
-        return FunctionExtent(function.name, host_offset(function.start), host_offset(function.end - 1) + 1)
+        name, start, end = function
+        return FunctionExtent(name, locate(self._anchors, start), locate(self._anchors, end - 1) + 1)
 
     def statements(self, start: int, end: int) -> tuple[Statement, ...]:
         return tuple(tuple(_TOKEN.findall(text)) for text in re.split(r"[;{}]", self._text.code[start:end]))

@@ -2,34 +2,33 @@
 
 import re
 from collections.abc import Iterator
-from typing import Final
 
 from asspace.checks.engine import Finding, Remark, check
+from asspace.dialects import OPENCL_C
 from asspace.model.declarations import Field, Initializer, KernelParameter, Layout, Member, Parameter, Variable
 from asspace.model.dialects import Dialect
 from asspace.model.sites import BuiltinCall, PointerOperation, Printing, Write
 from asspace.model.spaces import CONSTANT, GLOBAL, LOCAL, PRIVATE
 from asspace.model.types import ARRAY, CONST, IMAGE, OPAQUE, PIPE, POINTER, RECORD, SAMPLER, VOID, VOLATILE, Type
 
-_OPENCL: Final = ("opencl",)
 _LITERAL = r'"((?:[^"\\]|\\.)*)"'
 _CONVERSION = r"%[-+ #0-9.]*(?:v\d+)?(?:hh|hl|h|l)?(.)"
 
 
-@check(PointerOperation, _OPENCL)
+@check(PointerOperation, OPENCL_C)
 def void_pointer_beside_disjoint_space(site: PointerOperation, dialect: Dialect) -> Iterator[Finding]:
     one, other = site.left.pointee, site.right.pointee
     if site.operator == "?" and VOID in (one.kind, other.kind) and not dialect.overlap(one.space, other.space):
         yield Finding("void-pointer-operands", "choose", site.at, left=site.left, right=site.right)
 
 
-@check(Write, _OPENCL)
+@check(Write, OPENCL_C)
 def component_of_constant_vector(write: Write, dialect: Dialect) -> Iterator[Finding]:
     if write.vector_arrow and write.type.space == CONSTANT:
         yield Finding("hidden-constant-write", "component", write.at)
 
 
-@check(BuiltinCall, _OPENCL)
+@check(BuiltinCall, OPENCL_C)
 def pipe_read_into_constant(call: BuiltinCall, dialect: Dialect) -> Iterator[Finding]:
     if call.name == "read_pipe" and call.arguments:
         packet = call.arguments[-1]
@@ -37,13 +36,13 @@ def pipe_read_into_constant(call: BuiltinCall, dialect: Dialect) -> Iterator[Fin
             yield Finding("hidden-constant-write", "pipe", packet.at)
 
 
-@check(Variable, _OPENCL)
+@check(Variable, OPENCL_C)
 def kernel_variable_in_block(variable: Variable, dialect: Dialect) -> Iterator[Finding]:
     if variable.place == "block" and not variable.storage and variable.type.space in (LOCAL, CONSTANT):
         yield Finding("block-variable-space", "space", variable.at, space=variable.type.space)
 
 
-@check(Parameter, _OPENCL)
+@check(Parameter, OPENCL_C)
 def qualified_image(parameter: Parameter, dialect: Dialect) -> Iterator[Finding]:
     if parameter.type.kind == IMAGE:
         quals = parameter.type.quals
@@ -52,7 +51,7 @@ def qualified_image(parameter: Parameter, dialect: Dialect) -> Iterator[Finding]
             yield Finding("image-qualifier", "qualifier", parameter.at, qualifier=qualifier)
 
 
-@check(Variable, _OPENCL)
+@check(Variable, OPENCL_C)
 def misplaced_handle(variable: Variable, dialect: Dialect) -> Iterator[Finding]:
     """Clang does not look inside arrays, and knows `ndrange_t` only as a struct."""
     element = variable.type.element
@@ -63,19 +62,19 @@ def misplaced_handle(variable: Variable, dialect: Dialect) -> Iterator[Finding]:
         yield Finding("opaque-placement", "event-space", variable.at, space=element.space)
 
 
-@check(KernelParameter, _OPENCL)
+@check(KernelParameter, OPENCL_C)
 def device_event_from_the_host(parameter: KernelParameter, dialect: Dialect) -> Iterator[Finding]:
     if parameter.type.kind == OPAQUE and parameter.type.name == "clk_event_t":
         yield Finding("opaque-placement", "kernel-argument", parameter.at, type=parameter.type.unqualified())
 
 
-@check(Field, _OPENCL)
+@check(Field, OPENCL_C)
 def pipe_as_field(field: Field, dialect: Dialect) -> Iterator[Finding]:
     if field.type.kind == PIPE:
         yield Finding("opaque-placement", "field", field.at)
 
 
-@check(Initializer, _OPENCL)
+@check(Initializer, OPENCL_C)
 def sampler_that_is_no_constant(site: Initializer, dialect: Dialect) -> Iterator[Finding]:
     variable = site.variable
     if variable.type.kind != SAMPLER or variable.storage == "extern":
@@ -89,7 +88,7 @@ def sampler_that_is_no_constant(site: Initializer, dialect: Dialect) -> Iterator
         yield Finding("sampler-variable", "function", variable.at, name=name)
 
 
-@check(Printing, _OPENCL)
+@check(Printing, OPENCL_C)
 def string_that_is_no_literal(call: Printing, dialect: Dialect) -> Iterator[Finding]:
     """`%s` needs a literal, though some devices take constant memory. A macro in the format hides the rest."""
     known = re.match(f"(?:{_LITERAL} ?)*", call.format)
@@ -101,7 +100,7 @@ def string_that_is_no_literal(call: Printing, dialect: Dialect) -> Iterator[Find
             yield Finding("printf-string", key, value.at, type=value.type.decayed().unqualified())
 
 
-@check(KernelParameter, _OPENCL)
+@check(KernelParameter, OPENCL_C)
 def buffer_of_structs_with_pointers(parameter: KernelParameter, dialect: Dialect) -> Iterator[Finding]:
     """A struct that is passed by value gets here only if Clang does not report its pointers."""
     type_ = parameter.type

@@ -2,8 +2,9 @@
 
 from typing import Final
 
-from asspace.frontends.c.syntax.words import LEFT_OUT, QUALIFIER, SPACE_KEYWORDS, TYPE_KEYWORD
+from asspace.frontends.c.syntax.words import QUALIFIER, SPACE_KEYWORDS, TYPE_KEYWORD
 from asspace.model.tokens import Token
+from asspace.preprocess.templates import UNKNOWN_TEXT
 
 # What is proven of a word. Each implies those before it.
 NOTHING: Final = 0
@@ -34,7 +35,7 @@ def proofs(tokens: list[Token], kinds: list[str]) -> dict[str, int]:
         if kinds[done] in ("TIMES", "LBRACKET"):
             end = done - (kinds[done] == "LBRACKET")
             words = [tokens[position].value for position in range(start, end) if kinds[position] == "ID"]
-            words = [word for word in words if word != LEFT_OUT]
+            words = [word for word in words if word != UNKNOWN_TEXT]
             for word in words:
                 proven.setdefault(word, NO_SPACE)
             if words and TYPE_KEYWORD not in kinds[start:end]:

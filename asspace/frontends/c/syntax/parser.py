@@ -7,7 +7,8 @@ from pycparser import c_ast
 from asspace.frontends.c.syntax.cursor import END, NotUnderstoodError
 from asspace.frontends.c.syntax.expressions import ExpressionParser
 from asspace.frontends.c.syntax.nodes import Declaration, FunctionDefinition, Node, OpaqueStatement, Unparsed
-from asspace.frontends.c.syntax.words import FUNCTION_SPECIFIER, KERNEL, LEFT_OUT, QUALIFIER
+from asspace.frontends.c.syntax.words import FUNCTION_SPECIFIER, KERNEL, QUALIFIER
+from asspace.preprocess.templates import UNKNOWN_TEXT
 
 _KEYWORD_STATEMENTS = frozenset({"IF", "FOR", "WHILE", "DO", "SWITCH", "RETURN", "BREAK", "CONTINUE", "GOTO"})
 _AFTER_MACRO_STATEMENT = _KEYWORD_STATEMENTS | {"LBRACE", "RBRACE", "CASE", "DEFAULT", "ID"}
@@ -21,7 +22,7 @@ class Parser(ExpressionParser):
         while self.kinds[self.at] != END:
             start = self.at
             try:
-                stands_alone = self.tokens[start].value == LEFT_OUT and self.kinds[start + 1] in (END, "SEMI")
+                stands_alone = self.tokens[start].value == UNKNOWN_TEXT and self.kinds[start + 1] in (END, "SEMI")
                 if self.kinds[start] == "SEMI" or stands_alone:
                     self.at += 1
                 else:
@@ -103,7 +104,7 @@ class Parser(ExpressionParser):
             return OpaqueStatement(self.tokens[start : self.at], self.tokens[start])
         if kinds[start] == "ID" and self._meaning(self.tokens[start].value) is None:
             end = self._after_word(start)
-            if self.tokens[start].value == LEFT_OUT:
+            if self.tokens[start].value == UNKNOWN_TEXT:
                 self.at += 1
                 return OpaqueStatement([], self.tokens[start])
             if kinds[end] in _AFTER_MACRO_STATEMENT:

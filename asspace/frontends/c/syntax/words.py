@@ -15,8 +15,6 @@ FUNCTION_SPECIFIER: Final = "INLINE"
 KERNEL: Final = "KERNEL"
 NUMBER: Final = "INT_CONST_DEC"
 STRING: Final = "STRING_LITERAL"
-LEFT_OUT: Final = "${}"
-"""The preprocessor's placeholder for a part of a template. It may be any number of statements or declarations."""
 
 SPECIFIERS: Final = frozenset(
     {QUALIFIER, TYPE_KEYWORD, STORAGE, FUNCTION_SPECIFIER, KERNEL, "STRUCT", "UNION", "ENUM", "TYPEOF", "_ALIGNAS"}
