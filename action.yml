@@ -1,5 +1,5 @@
 name: asspace
-description: Check address spaces and barriers in OpenCL, SYCL, CUDA, HIP and Metal kernels
+description: Check address spaces and races in OpenCL C, C++ for OpenCL, SYCL, CUDA, HIP and Metal kernels
 inputs:
   args:
     description: Paths and flags for `asspace check`, separated by white space

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from asspace.api import Diagnostic, Report, UsageError, check_paths, check_source
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["Diagnostic", "Report", "UsageError", "check_paths", "check_source"]
 
 if not TYPE_CHECKING:

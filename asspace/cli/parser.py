@@ -17,6 +17,7 @@ from asspace.workspace.settings import Settings, branches_name, severity_name, s
 FORMATS = ("text", "concise", "json", "sarif", "github")
 
 _CHECK = "Check files and folders"
+_LANGUAGES = "OpenCL C, C++ for OpenCL, SYCL, CUDA, HIP and Metal"
 _STANDARDS = f"comma-separated, out of: {', '.join(STANDARDS)}"
 _EPILOG = """\
 compiler options, as in Clang, with the value attached or separate:
@@ -47,7 +48,7 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     if words and words[0] == "check":
         return _parse_check(words[1:])
     parser = _CommandParser(
-        prog="asspace", description="A linter for the memory of OpenCL, SYCL, CUDA, HIP and Metal kernels."
+        prog="asspace", description=f"A linter for address spaces and races in {_LANGUAGES} kernels."
     )
     parser.add_argument("--version", "-V", action="version", version=f"asspace {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -101,7 +102,7 @@ def _check_parser() -> _CommandParser:
     parser = _CommandParser(
         prog="asspace check",
         usage="%(prog)s [OPTION ...] [PATH ...]",
-        description=f"{_CHECK}.",
+        description=f"{_CHECK} of {_LANGUAGES}.",
         epilog=_EPILOG,
         formatter_class=formatter,
         allow_abbrev=False,
