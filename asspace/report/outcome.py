@@ -12,7 +12,7 @@ from asspace.report import baseline
 from asspace.report.coverage import Coverage, measure
 from asspace.report.findings import FindingFilter, Reported, order
 from asspace.report.third_parties import set_aside
-from asspace.report.unit_gaps import gaps_of, unchecked_files, with_open_gaps
+from asspace.report.unit_gaps import gaps_of, unchecked_files, unread_response_files, with_open_gaps
 from asspace.workspace.languages import is_kernel_file
 from asspace.workspace.texts import Texts
 
@@ -119,6 +119,7 @@ def _merged(run: LintRun, partial: bool) -> Outcome:
     unit_gaps = {
         gap for unit in with_open_gaps(run) for gap in gaps_of(unit, run.texts) if gap.span.file not in excluded
     }
+    unit_gaps.update(gap for gap in unread_response_files(run) if gap.span.file not in excluded)
     claims = {claim for unit in units for claim in unit.result.claims if claim[0].file not in excluded}
     decided, undecided, left_open = ({span for span, own in claims if own == state} for state in get_args(ClaimState))
     buffers = {each for unit in run.all_units for each in unit.result.buffers if each.span.file not in excluded}

@@ -1,7 +1,8 @@
 """The gaps of a run's units, worded for the report."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
+from asspace.dialects import dialect_for
 from asspace.driver.run import LintRun, Unit
 from asspace.model.diagnostics import Gap, Span
 from asspace.workspace.texts import Texts, relative
@@ -27,6 +28,16 @@ def gaps_of(unit: Unit, texts: Texts) -> tuple[Gap, ...]:
     (gap,) = result.gaps
     at = f" (at {relative(gap.span.file)}:{texts.lines(gap.span.file).number(gap.span.start)})" if gap.span.end else ""
     return (gap._replace(span=span, reason=gap.reason + at),)
+
+
+def unread_response_files(run: LintRun) -> Iterator[Gap]:
+    """Yields a gap for each checked file whose compile command names a response file that could not be read."""
+    for file, standard in {(job.file, result.standard) for job, result in run.units if not job.is_embedded}:
+        for build in run.workspace.builds(file, borrowed=not dialect_for(standard).is_opencl):
+            for path in build.unread:
+                reason = f"the options in '{relative(path)}' are not known, because that file cannot be read"
+                hint = "Build the project first, so that its response files exist."
+                yield Gap(Span(file, 0, 0), "missing response file", reason, hint, "partial")
 
 
 def _with_line_of_failure(gap: Gap, texts: Texts) -> Gap:

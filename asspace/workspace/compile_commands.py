@@ -16,6 +16,8 @@ from asspace.workspace.settings import Settings
 from asspace.workspace.texts import Texts, decode, encode, relative
 
 _FILE_NAME: Final = "compile_commands.json"
+_MODULE_MAP: Final = ".modmap"
+"""CMake writes these response files only during a build. They locate C++ modules, and hold no include or define."""
 
 
 class CompileCommand(NamedTuple):
@@ -23,6 +25,8 @@ class CompileCommand(NamedTuple):
 
     settings: Settings
     is_sycl: bool
+    unread: tuple[str, ...]
+    """The response files that could not be read, so that `settings` may lack includes and defines."""
 
 
 class CompileCommands:
@@ -63,9 +67,19 @@ class CompileCommands:
         return {_stem(file): file for file in reversed(self._below[folder])}
 
     def _build(self, entry: Entry) -> CompileCommand:
-        flags = flags_of(entry, lambda file: _text_of(encode(self._texts.get(file))))
+        unread: list[str] = []
+
+        def read(file: str) -> str:
+            try:
+                return _text_of(encode(self._texts.read(file)))
+            except OSError:
+                if not file.endswith(_MODULE_MAP):
+                    unread.append(file)
+                return ""
+
+        flags = flags_of(entry, read)
         sycl = [option for option, _ in flags if option in ("-fsycl", "-fno-sycl")]
-        return CompileCommand(settings_of(flags, entry.folder), sycl[-1:] == ["-fsycl"])
+        return CompileCommand(settings_of(flags, entry.folder), sycl[-1:] == ["-fsycl"], tuple(unread))
 
 
 def _text_of(data: bytes) -> str:

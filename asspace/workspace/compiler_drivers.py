@@ -222,7 +222,7 @@ class _Reader:
             yield from self._expanded(self._file_words(word[1:], split), split) if word.startswith("@") else [word]
 
     def _file_words(self, name: str, split: _Splitter) -> Iterator[str]:
-        """A missing file is empty, because a build writes some only when it runs, such as maps of modules."""
+        """The words of a response file. A file that names itself, directly or not, is read only once."""
         file = path_from(self._entry.folder, name)
         if file not in self._open_files:
             self._open_files.add(file)

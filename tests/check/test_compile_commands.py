@@ -126,3 +126,23 @@ def test_headers_of_third_parties_are_exempt_and_listed_in_brief(project):
         "'one.h' file not found (and 1 more place in this third-party header) [unchecked]",
     ]
     assert lines[-1] == "Pass the folder that holds mine.h with -I."
+
+
+@pytest.mark.parametrize("source", ["k.cpp", "neighbour.cpp"])
+@pytest.mark.parametrize("command", ["icpx @flags.rsp", "icpx @outer.rsp", "nvcc --options-file flags.rsp"])
+def test_a_missing_response_file_is_a_gap_until_it_is_written(project, command, source):
+    project.write({source: KERNEL.replace("SPACE", "global_space"), "build/outer.rsp": "@flags.rsp"})
+    project.write(database(("k.cpp", command)))
+
+    def gaps():
+        return [gap for gap in project.report("-p", "build")["unchecked"] if gap["cause"] == "missing response file"]
+
+    (gap,) = gaps()
+    assert (gap["file"], gap["kind"]) == (source, "partial") and "flags.rsp" in gap["reason"]
+    project.write({"build/flags.rsp": ""})
+    assert gaps() == []
+
+
+def test_a_missing_map_of_modules_is_no_gap(project):
+    project.write({"k.cu": "__global__ void k() {}\n", **database(("k.cu", "clang++ @k.cu.o.modmap"))})
+    assert project.check("-p", "build", "--strict").status == 0
