@@ -15,6 +15,7 @@ BY_DEFAULT: Final = "default"
 _OPTION = r"-cl-std=((?i:CL(?:C\+\+)?[\d.]*\d|CLC\+\+)(?![\w.]*[%{$]))?"
 _STANDARDS: Final = {
     **{name: name for name in ("CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0")},
+    "CL3.1": "CL3.0",
     "CLC++": "clc++1.0",
     "CLC++1.0": "clc++1.0",
     "CLC++2021": "clc++2021",

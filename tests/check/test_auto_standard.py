@@ -127,3 +127,10 @@ def test_portable_code_is_checked_once(monkeypatch):
     monkeypatch.setattr(Pipeline, "run", counted)
     assert check_source(DECLARATIONS + PORTABLE, isolated=True).diagnostics == []
     assert standards == ["CL1.2"]
+
+
+def test_a_host_that_asks_for_3_1_has_generic_pointers(project):
+    host = 'int main() { load("k.cl"); clBuildProgram(p, 0, 0, "-cl-std=CL3.1", 0, 0); }\n'
+    project.write({"k.cl": project.FAULTY, "host.c": host})
+    report = project.report()
+    assert (report["diagnostics"], report["summary"]["standards"]) == ([], ["CL3.0"])
