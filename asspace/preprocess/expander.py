@@ -12,7 +12,8 @@ from typing import NoReturn
 from asspace.model.diagnostics import Gap, Span
 from asspace.model.tokens import NO_FILE, Token
 from asspace.preprocess import limits
-from asspace.preprocess.macros import NOT_A_PARAMETER, Macro, MacroTable, unplaced
+from asspace.preprocess.macros import NOT_A_PARAMETER, Macro, MacroTable, uncertain, unplaced
+from asspace.preprocess.omissions import as_undefined_macro
 from asspace.preprocess.operators import LEFT_OUT, Substitution, copy
 from asspace.preprocess.templates import is_placeholder
 from asspace.preprocess.text import Syntax
@@ -115,8 +116,8 @@ class Expander:
 
     def _defined(self, invocation: Sequence[Token]) -> str:
         operand = invocation[len(invocation) // 2].value
-        if operand != "defined" and self._table.get(operand):
-            return "1"
+        if operand != "defined" and (definition := self._table.get(operand)):
+            return f"${operand}" if definition == uncertain(operand, is_defined=False) else "1"
         return operand if is_placeholder(operand) else "0"
 
     @staticmethod
@@ -177,6 +178,9 @@ class Expander:
             if name.value in self._computed and self._definitions[name.value][1] == NO_FILE:
                 value = self._computed[name.value](invocation)
                 out += [Token(value, name.file, name.start, name.end, name.lead)] if value else []
+            return ()
+        if macro.is_uncertain and self._syntax.is_cxx and "defined" not in self._definitions:  # Outside an `#if`.
+            out.append(_Painted(as_undefined_macro(name.value), name.file, name.start, name.end, name.lead))
             return ()
         if macro.has_operators:
             tokens = self._apply_operators(macro, invocation, arguments, depth)

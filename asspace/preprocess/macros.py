@@ -25,16 +25,35 @@ def unplaced(spelling: str) -> Definition:
     return spelling, NO_FILE, ((0, 0),), ""
 
 
+def uncertain(name: str, *, is_defined: bool) -> Definition:
+    """The definition of a macro that an undecidable conditional changes. It expands to a placeholder.
+
+    Unless `is_defined`, it is not even known whether the macro exists.
+    """
+    return unplaced(f" ${name}" + " " * (not is_defined))
+
+
 class Macro:
     """A parsed definition, ready to be expanded."""
 
-    __slots__ = ("body", "has_operators", "most_uses", "names", "parameters", "steps", "used", "variadic")
+    __slots__ = (
+        "body",
+        "has_operators",
+        "is_uncertain",
+        "most_uses",
+        "names",
+        "parameters",
+        "steps",
+        "used",
+        "variadic",
+    )
 
     def __init__(self, definition: Definition, is_cxx: bool) -> None:
         spelling, file, anchors, placeholders = definition
         self.body = lex(spelling, Syntax(is_cxx, placeholders), file, anchors)
         self.parameters: dict[str, int] | None = None
         self.variadic = False
+        self.is_uncertain = file == NO_FILE and spelling.startswith(" $")
         if spelling.startswith("("):
             self._take_parameters()
         parameters: dict[str, int] = self.parameters or {}

@@ -13,16 +13,16 @@ from asspace.model.diagnostics import MISSING_INCLUDE, Gap, Span
 from asspace.model.dialects import Dialect
 from asspace.model.tokens import NO_FILE, Source, Token
 from asspace.model.units import Options
-from asspace.preprocess import limits
+from asspace.preprocess import limits, omissions
 from asspace.preprocess.conditions import BadCondition, value_of
 from asspace.preprocess.expander import Computed, Expander
 from asspace.preprocess.lexer import lex
-from asspace.preprocess.macros import MacroParser, MacroTable, is_name, unplaced
+from asspace.preprocess.macros import MacroParser, MacroTable, is_name, uncertain, unplaced
 from asspace.preprocess.operators import quote, spell
 from asspace.preprocess.predefined import predefined
 from asspace.preprocess.queries import QUERY_MACROS
-from asspace.preprocess.templates import UNKNOWN_TEXT, is_placeholder
-from asspace.preprocess.text import INCLUDES, Directive, Text
+from asspace.preprocess.templates import is_placeholder
+from asspace.preprocess.text import INCLUDES, INSERTIONS, Directive, Text
 
 INCLUDE_LEVEL: Final = "__INCLUDE_LEVEL__"
 
@@ -34,6 +34,8 @@ _PATH_IN_MACRO_CALL = r"\w+ ?\( ?(?:[A-Z_][A-Z0-9_]*/)?((?:[\w.-]+/)*[\w.-]+\.\w
 """Matches `QUOTE(KERNEL_PATH/common.cl)`. A first folder in capitals is taken for a macro, and dropped."""
 _ONLY_IF_DEFINED = r"(?:defined[\s(]++)?([A-Za-z]\w*+)[\s)]*+"
 _IGNORED = frozenset({"", "endif", "warning", "ident", "sccs", "assert", "unassert"})
+_IN_BODY = "#in body"
+"""A key of the macro table, set while a file is read that is included in a function, a type or an initialiser."""
 _SLICE = 1 << 18
 _WORK_OF_A_SEARCH = 100
 _VALUE = attrgetter("value")
@@ -182,9 +184,15 @@ class Preprocessor:
     def _choose_branch(self, text: Text, index: int) -> int:
         """Evaluates a conditional, and returns the index of the directive after which reading continues."""
         while index in text.next_branch:
-            verdict = self._verdict(text.directives[index])
+            try:
+                verdict = self._verdict(text.directives[index])
+            except BadCondition as error:
+                reason = f"no branch of this #{text.directives[index].name} is checked, because {error}"
+                hint = error.macro and f"Define {error.macro} with -D, or pass the folder of its header with -I."
+                return self._leave_open(text, index, "bad directive", reason, hint)
             if verdict is None:
-                return self._leave_open(text, index)
+                reason = "which branch is taken here is known only to the host"
+                return self._leave_open(text, index, "template condition", reason)
             if verdict:
                 break
             self._note_disabled_includes(text, index)
@@ -200,30 +208,48 @@ class Preprocessor:
             return int(macro[0]) == int(case[2])  # Each build of a long chain passes all the cases before its own.
         tokens = self._operand(directive)
         if directive.name.endswith("def"):
-            if tokens and is_placeholder(tokens[0].value):
+            name = tokens[0].value if tokens else ""
+            definition = self.table.definitions.get(name)
+            if is_placeholder(name) or definition == uncertain(name, is_defined=False):
                 return None
-            return (bool(tokens) and tokens[0].value in self.table.definitions) != directive.name.endswith("ndef")
+            return (definition is not None) != directive.name.endswith("ndef")
         tokens = self.expander.expand_condition(tokens)
         if any(is_placeholder(token.value) for token in tokens):
             return None
-        try:
-            return value_of(tokens, self._dialect) != 0
-        except BadCondition as error:
-            self._gap(directive, "bad directive", f"this #{directive.name} is taken as false, because {error}")
-            return False
+        return value_of(tokens, self._dialect) != 0
 
-    def _leave_open(self, text: Text, index: int) -> int:
-        """Skips a conditional that only the host can decide. Its code and its macros become placeholders."""
+    def _leave_open(self, text: Text, index: int, cause: str, reason: str, hint: str = "") -> int:
+        """Skips the rest of a conditional that cannot be decided. Its code and its macros become placeholders."""
         end = _end_of_conditional(text, index)
         inside = text.directives[index : end + 1]
-        span = text.span(text.clean.index("#", inside[0].start), inside[-1].end)
-        self.gaps.append(Gap(span, "template condition", "which branch is taken here is known only to the host"))
-        for directive in inside:
-            if directive.name in ("define", "undef") and (name := _MACRO_NAME.match(directive.operand)):
-                self.table.set(name[0], unplaced(f" ${name[0]}"))
-        if any(text.clean[one.end : other.start].strip() for one, other in pairwise(inside)):
-            self.tokens.append(Token(UNKNOWN_TEXT, *text.span_of(inside[0])))
+        stop = inside[-1].end if end < len(text.directives) else len(text.clean)
+        span = text.span(text.clean.index("#", inside[0].start), stop)
+        self.gaps.append(Gap(span, cause, reason, hint))
+        self._forget_macros(inside)
+        pieces = [piece for one, other in pairwise(inside) if (piece := text.clean[one.end : other.start].rstrip())]
+        if pieces or any(each.name in INSERTIONS and self._is_in_body(each) for each in inside):
+            self.tokens += omissions.placeholder(
+                text.span_of(inside[0]), self.tokens, pieces, is_cxx=text.syntax.is_cxx
+            )
         return end
+
+    def _forget_macros(self, skipped: Sequence[Directive]) -> None:
+        """Makes uncertain each macro that skipped directives change. It stays defined if it was and none undoes it."""
+        for directive in skipped:
+            if directive.name in ("define", "undef") and (match := _MACRO_NAME.match(directive.operand)):
+                name = match[0]
+                was_defined = self.table.get(name) not in (None, uncertain(name, is_defined=False))
+                self.table.set(name, uncertain(name, is_defined=was_defined and directive.name == "define"))
+
+    def _is_in_body(self, directive: Directive) -> bool:
+        """Whether an include stands in a function, a type or an initialiser, perhaps that of an includer."""
+        return directive.start in omissions.insertions_in_bodies(self._reading.text) or bool(self.table.get(_IN_BODY))
+
+    def _omit(self, directive: Directive) -> None:
+        """Leaves a placeholder for text that could not be inserted, unless it can only be whole declarations."""
+        if self._is_in_body(directive):
+            at = self._reading.text.span_of(directive)
+            self.tokens += omissions.placeholder(at, self.tokens, is_cxx=self._dialect.is_cxx)
 
     def _note_disabled_includes(self, text: Text, index: int) -> None:
         directive, end = text.directives[index], text.next_branch[index]
@@ -244,6 +270,9 @@ class Preprocessor:
                 self._gap(directive, "bad directive", f"the name or parameters of this #{name} are not understood")
         elif name in INCLUDES:
             self._follow(directive)
+        elif name == "embed":
+            self._gap(directive, "bad directive", "the contents of an #embed are not read")
+            self._omit(directive)
         elif name == "pragma":
             self._pragma(directive.operand)
         elif name == "error":
@@ -297,6 +326,18 @@ class Preprocessor:
             reading.presumed_file = match[2] or reading.presumed_file
 
     def _follow(self, directive: Directive) -> None:
+        """Reads the file that an `#include` names, or leaves a placeholder for it."""
+        enters_body = directive.start in omissions.insertions_in_bodies(self._reading.text)
+        if enters_body := enters_body and not self.table.get(_IN_BODY):
+            self.table.set(_IN_BODY, unplaced(""))
+        lookup = self._named_file(directive)
+        if not (lookup and self._include(lookup, self._reading.text.span_of(directive))):
+            self._omit(directive)
+        if enters_body:
+            self.table.set(_IN_BODY, None)
+
+    def _named_file(self, directive: Directive) -> Lookup | None:
+        """The file that an `#include` asks for. If that is not certain, a gap says why."""
         written = directive.operand
         if not _HEADER_NAME.match(written):
             written = spell(self.expander.expand(self._operand(directive)))
@@ -307,16 +348,17 @@ class Preprocessor:
         elif written.startswith(('""', "<>")):
             self._gap(directive, "bad directive", "this #include has an empty file name")
         elif lookup:
-            self._include(lookup, self._reading.text.span_of(directive))
+            return lookup
         elif assumed := self._assumed_include(written):
             reason = f"'{assumed.name}' is taken to be meant, though macro '{first}' is not defined"
             self._gap(directive, "assumed include", reason, f"Define {first} with -D, as the host does.")
-            self._include(assumed, self._reading.text.span_of(directive))
+            return assumed
         elif is_name(first):
             reason = f"the name of this include comes from macro '{first}', which is not defined"
             self._gap(directive, "computed include", reason, f"Define {first} with -D, as the host does.")
         else:
             self._gap(directive, "computed include", "the name of this include is not understood")
+        return None
 
     def _assumed_include(self, written: str) -> Lookup | None:
         """Takes an undefined macro around a path for one that quotes it, if the path matches exactly one file."""
@@ -334,14 +376,15 @@ class Preprocessor:
             return self._headers.find(lookup)
         return NO_FILE if lookup.angled else self._headers.find(lookup._replace(only_beside=True)) or NO_FILE
 
-    def _include(self, lookup: Lookup, at: Span, written: bool = True) -> None:
+    def _include(self, lookup: Lookup, at: Span, written: bool = True) -> bool:
+        """Reads an included file. Returns False if its text is missing or unreadable."""
         self.expander.charge(_WORK_OF_A_SEARCH, at)
         path = self._find(lookup)
         if path is None:
             hint = f"Pass the folder that holds {lookup.name} with -I."
             self.gaps.append(Gap(at, MISSING_INCLUDE, f"'{lookup.name}' file not found", hint, "partial"))
         if not path:
-            return
+            return path is not None
         if self.depth >= limits.INCLUDE_DEPTH:
             raise limits.exceeded(at, f"includes nest more than {limits.INCLUDE_DEPTH} deep")
         if len(self.inclusions) >= limits.INCLUDES:
@@ -350,13 +393,14 @@ class Preprocessor:
             reason = f"'{lookup.name}' is not included: {problem.reason}"
             self.gaps.append(Gap(at, problem.cause, reason, problem.hint, "partial"))
             self.refused.append((path, problem.reason))
-            return
+            return False
         if self.table.get(self._once_key(path)):
-            return
+            return True
         self.inclusions.append((path, at if written else None))
         self._set_depth(self.depth + 1)
         self.enter(path)
         self._set_depth(self.depth - 1)
+        return True
 
     def _set_depth(self, depth: int) -> None:
         self.depth = depth

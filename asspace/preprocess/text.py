@@ -20,6 +20,7 @@ STRING = r'"(?:[^"\\\n]++|\\.)*+"?'
 CHARACTER = r"'(?:[^'\\\n]++|\\.)*+'?"
 RAW_STRING = r'(?:u8|[uUL])?R"(?P<delimiter>[^\s()\\]{0,16})\((?s:.*?)(?:\)(?P=delimiter)"|\Z)'
 INCLUDES = frozenset({"include", "include_next", "import"})
+INSERTIONS = INCLUDES | {"embed"}
 
 _SPLICE = re.compile(r"\\[ \t]*+\n")
 _DIRECTIVE = re.compile(r"\n[^\S\n]*+#[^\S\n]*+(\w*+)[^\S\n]*+(.*)")

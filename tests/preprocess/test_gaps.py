@@ -21,11 +21,6 @@ from preprocess.harness import causes, preprocess, words
         ("#endif", "bad directive", "no #if"),
         ("#else", "bad directive", "no #if"),
         ("#if 1", "bad directive", "no #endif"),
-        ("#if 1 / 0\nx\n#endif", "bad directive", "divides by zero"),
-        ("#if AT_LEAST(2)\nx\n#endif", "bad directive", "'AT_LEAST' is not defined"),
-        ("#if 1.5\nx\n#endif", "bad directive", "not an integer"),
-        ("#if (1\nx\n#endif", "bad directive", "')' is missing"),
-        ("#if\nx\n#endif", "bad directive", "operand is missing"),
     ],
 )
 def test_reading_goes_on_after(line, cause, said):
@@ -34,6 +29,45 @@ def test_reading_goes_on_after(line, cause, said):
     assert (words(result), gap.cause) == ("before after", cause)
     assert said in gap.reason + gap.hint
     assert 7 <= gap.span.start < gap.span.end <= 7 + len(line)
+
+
+@pytest.mark.parametrize(
+    ("condition", "said"),
+    [
+        ("1 / 0", "divides by zero"),
+        ("1.5", "not an integer"),
+        ("(1", "')' is missing"),
+        ("F((1)", "')' is missing"),
+        ("", "operand is missing"),
+        *(
+            (condition, "'F' is not defined")
+            for condition in ("F(2)", "!F((1), 2)", "1 && F(2)", "F(2) || 0", "1 < F(2)", "F(2) ? 0 : 1", "1 / F(2)")
+        ),
+    ],
+)
+def test_no_branch_of_a_condition_without_a_value_is_read(condition, said):
+    result = preprocess(f"before\n#if {condition}\nx\n#else\ny\n#endif\nafter")
+    (gap,) = result.gaps
+    assert (words(result), gap.cause, gap.kind) == ("before ${} after", "bad directive", "unread")
+    assert said in gap.reason
+
+
+@pytest.mark.parametrize(
+    ("condition", "taken"),
+    [("defined(F) && F(2)", "y"), ("F(2) && 0", "y"), ("F(2) || 1", "x"), ("1 || F(2)", "x"), ("1 ? 2 : F(2)", "x")],
+)
+def test_an_undefined_macro_that_cannot_change_a_condition_is_no_gap(condition, taken):
+    result = preprocess(f"#if {condition}\nx\n#else\ny\n#endif")
+    assert (words(result), result.gaps) == (taken, [])
+
+
+@pytest.mark.parametrize("test", ["ifdef N", "ifndef N", "if defined(N)", "if N"])
+def test_a_macro_that_a_skipped_branch_defines_decides_no_later_condition(test):
+    assert words(preprocess(f"#if F(2)\n#define N 1\n#endif\n#{test}\nx\n#else\ny\n#endif")) == "${}"
+
+
+def test_a_macro_that_a_skipped_branch_only_redefines_stays_defined():
+    assert words(preprocess("#define N 1\n#if F(2)\n#define N 2\n#endif\n#ifdef N\nN\n#endif")) == "$N"
 
 
 def test_a_call_with_the_wrong_arguments_is_unknown():

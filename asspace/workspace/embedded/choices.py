@@ -17,6 +17,8 @@ from asspace.workspace.embedded.excerpt import Excerpt
 
 _MAX_TEXTS = 200
 _SPACE = re.compile(r"(?<![\w${])(?:__)?(?:global|local|constant|private|generic)\b|\bCLK_\w+_MEM_FENCE\b")
+_OPEN_INITIALISER = re.compile(r"\[\s*\][^;=]{0,100}=\s*\{(?:[^;]*?(?:[,{]|(?P<last>[^\s,{;])))??\s*\Z")
+"""Matches inside the initialiser of an array that takes its length from it. `last` is set unless an item may follow."""
 _DECLARATION = re.compile(r"[\s,(]*(?=(?:[\w${}.]+\s+)*[\w${}.]+\s*\*)")
 
 
@@ -36,11 +38,13 @@ class Restart(NamedTuple):
 
 
 class SideEffect(NamedTuple):
-    """A call that may add statements to the text."""
+    """A call that may add to the text, or the further rounds of a loop."""
 
     start: int
     end: int
     receiver: str = ""
+    adds_statements: bool = True
+    """False for a loop, whose further rounds repeat statements that are known but may lengthen an initialiser list."""
 
 
 Piece: TypeAlias = Excerpt | HostChoice | Restart | SideEffect
@@ -111,6 +115,10 @@ def _plain(pieces: Sequence[Piece]) -> str:
     return "".join(map(each, pieces))
 
 
+def _is_open(code: str) -> bool:
+    return code.count("{") > code.count("}")
+
+
 class _Rendering:
     def __init__(self, assumed: Assumptions, shown: set[int]) -> None:
         self.texts: list[list[Excerpt]] = [[]]
@@ -124,7 +132,10 @@ class _Rendering:
                 self._choose(piece, is_guess)
             elif isinstance(piece, Restart):
                 self.texts.append([])
-            elif self.texts[-1] and self._is_between_statements():
+            elif (items := _OPEN_INITIALISER.search(self._latest_text())) and _is_open(items[0]):
+                unknown = templates.placeholder()
+                self._add_unknown(piece.start, piece.end, f", {unknown}" if items["last"] else f" {unknown},")
+            elif piece.adds_statements and self.texts[-1] and self._is_between_statements():
                 self._add_unknown(piece.start, piece.end, f" {templates.UNKNOWN_STATEMENTS}\n")
 
     def _choose(self, choice: HostChoice, is_guess: bool) -> None:
@@ -169,4 +180,7 @@ class _Rendering:
             self.texts[-1].append(Excerpt.invented(start, end, text))
 
     def _is_between_statements(self) -> bool:
-        return outline.ends_statement("".join(part.text for part in self.texts[-1][-30:]))
+        return outline.ends_statement(self._latest_text())
+
+    def _latest_text(self) -> str:
+        return "".join(part.text for part in self.texts[-1][-30:])

@@ -17,6 +17,7 @@ from asspace.workspace.embedded.joining import StringReader
 
 _MAX_NESTING = 60
 _MAX_CALLS = 3
+_MAX_FALLS = 64
 _LOOPS: Final = frozenset({"for", "foreach", "while", "loop", "with", "using", "lock", "synchronized"})
 _BLOCKS: Final = frozenset({"do", "try", "finally", "unsafe"})
 _HANDLERS: Final = frozenset({"catch", "except"})
@@ -129,7 +130,9 @@ class _TextBuilder:
             and code[at + 1].text not in ("namespace", "=", ".")
             and (body := self._header(at, end)[1]) < end
         ):
-            return self._body(body, end)
+            additions, after = self._body(body, end)
+            rounds = SideEffect(code[at].start, code[at].end, adds_statements=False)
+            return [*additions, *((variable, rounds) for variable in dict(additions) if variable)], after
         if word in _HANDLERS and (body := self._header(at, end)[1]) < end:
             additions, after = self._body(body, end)
             return _chosen([(HostCondition(f"{word} {at}"), additions)]), after
@@ -191,22 +194,33 @@ class _TextBuilder:
         return _chosen(branches), at + (at < end)
 
     def _switch(self, at: int, body: int) -> Additions:
-        """Reads a `switch`. A case that falls through is taken to end at the next label."""
+        """Reads a `switch`. A case that may fall through also has the additions of the cases after it."""
         code, end = self._code, self._code.after(body) - 1
         subject = conditions.parse(code, at + 1, body, self._reader.assignments).subject or str(at)
         labels = [index for index in code.outermost(body + 1, end) if code[index].text in ("case", "default")]
         branches, default, values = [], [], []
+        falling: list[Additions] = []
         for label, following in zip(labels, [*labels[1:], end], strict=False):
             colon = code.find(label, following, ":", "->")
             values.append(HostCondition(subject, " ".join(each.text for each in code.lexemes[label + 1 : colon])))
             if colon + 1 < following:
                 additions = self._block(colon + 1, following)[0]
+                for earlier in falling:
+                    earlier += additions
+                falling = [*falling, additions][-_MAX_FALLS:] if self._falls_through(colon, following) else []
                 if all(value.value for value in values):
                     branches.append((conditions.any_of(values), additions))
                 else:
                     default = [(ALWAYS, additions)]
                 values = []
         return _chosen(branches + default)
+
+    def _falls_through(self, colon: int, end: int) -> bool:
+        """Whether control goes on from a case to the next. In Go and Swift that takes a keyword."""
+        words = {each.text for each in self._code.lexemes[colon + 1 : end]}
+        if self._code.syntax.condition_end != ")":
+            return "fallthrough" in words
+        return self._code[colon].text == ":" and words.isdisjoint({*EXITS, "goto"})
 
     def _simple(self, start: int, end: int) -> Additions:
         effect = SideEffect(self._code[start].start, self._code[start].end)
