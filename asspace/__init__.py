@@ -1,4 +1,4 @@
-"""A linter for address spaces in GPU kernels.
+"""A linter for address spaces and races in OpenCL, SYCL, CUDA, HIP and Metal kernels.
 
 The names in `__all__` are the public API, and everything else is private. They are imported on first use, since
 the command line passes through here too.
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from asspace.api import Diagnostic, Report, UsageError, check_paths, check_source
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["Diagnostic", "Report", "UsageError", "check_paths", "check_source"]
 
 if not TYPE_CHECKING:

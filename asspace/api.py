@@ -10,6 +10,7 @@ from asspace.report.formats.document import Diagnostic, Report, build
 from asspace.report.outcome import conclude
 from asspace.workspace.compiler_flags import compiler_options
 from asspace.workspace.errors import UsageError
+from asspace.workspace.languages import SOURCE
 from asspace.workspace.selection import choose
 from asspace.workspace.settings import Settings, branches_name, split_list, standard_names
 from asspace.workspace.texts import relative
@@ -55,7 +56,7 @@ def check_paths(
 def check_source(
     source: str,
     *,
-    filename: _Path = "<source>",
+    filename: _Path = SOURCE,
     std: _Names = (),
     options: _Names = (),
     select: _Names | None = None,
@@ -81,7 +82,7 @@ def _flags(std: _Names, options: _Names, select: _Names | None, ignore: _Names, 
 
 
 def _session(flags: Settings, config: _Path | None, isolated: bool, cache: bool) -> LintSession:
-    """One process, since a caller may hold threads or a GPU context that a fork would break."""
+    """A session without worker processes, since a caller may hold threads or a GPU context that a fork would break."""
     if config and isolated:
         raise UsageError("config and isolated exclude each other")
     return LintSession(flags, config=os.fspath(config) if config else None, isolated=isolated, cache=cache, processes=1)

@@ -1,6 +1,6 @@
 """Runs a file's directives, and expands the text between them.
 
-Nothing but a limit stops it. What a compiler would end on, such as a missing include or `#error`, is a gap.
+Only a limit stops preprocessing. What would stop a compiler, such as a missing include or `#error`, is a gap.
 """
 
 import re
@@ -13,16 +13,16 @@ from asspace.model.diagnostics import MISSING_INCLUDE, Gap, Span
 from asspace.model.dialects import Dialect
 from asspace.model.tokens import NO_FILE, Source, Token
 from asspace.model.units import Options
-from asspace.preprocess import limits
+from asspace.preprocess import limits, omissions
 from asspace.preprocess.conditions import BadCondition, value_of
 from asspace.preprocess.expander import Computed, Expander
 from asspace.preprocess.lexer import lex
-from asspace.preprocess.macros import MacroParser, MacroTable, is_name, unplaced
+from asspace.preprocess.macros import MacroParser, MacroTable, is_name, uncertain, unplaced
 from asspace.preprocess.operators import quote, spell
 from asspace.preprocess.predefined import predefined
 from asspace.preprocess.queries import QUERY_MACROS
-from asspace.preprocess.templates import UNKNOWN_TEXT, is_placeholder
-from asspace.preprocess.text import INCLUDES, Directive, Text
+from asspace.preprocess.templates import is_placeholder
+from asspace.preprocess.text import INCLUDES, INSERTIONS, Directive, Text
 
 INCLUDE_LEVEL: Final = "__INCLUDE_LEVEL__"
 
@@ -31,16 +31,18 @@ _HEADER_NAME = re.compile(r'"[^"]++"|<[^>]++>')
 _DECIMAL = re.compile(r" *(0|[1-9][0-9]{0,8}) *")
 _CASE = re.compile(rf"([A-Za-z]\w*) *=={_DECIMAL.pattern}")
 _PATH_IN_MACRO_CALL = r"\w+ ?\( ?(?:[A-Z_][A-Z0-9_]*/)?((?:[\w.-]+/)*[\w.-]+\.\w+) ?\)"
-"""A first folder in capitals is a macro for the folder of the kernels."""
+"""Matches `QUOTE(KERNEL_PATH/common.cl)`. A first folder in capitals is taken for a macro, and dropped."""
 _ONLY_IF_DEFINED = r"(?:defined[\s(]++)?([A-Za-z]\w*+)[\s)]*+"
 _IGNORED = frozenset({"", "endif", "warning", "ident", "sccs", "assert", "unassert"})
+_IN_BODY = "#in body"
+"""A key of the macro table, set while a file is read that is included in a function, a type or an initialiser."""
 _SLICE = 1 << 18
 _WORK_OF_A_SEARCH = 100
 _VALUE = attrgetter("value")
 
 
 class Lookup(NamedTuple):
-    """The question of which file an `#include` means."""
+    """A request to find the file that an `#include` names."""
 
     name: str
     includer: str
@@ -49,7 +51,7 @@ class Lookup(NamedTuple):
     """`#include_next`: search after the folder in which the includer lies."""
     only_beside: bool = False
     only_unique: bool = False
-    """Only a file that alone in the project has this path suffix will do."""
+    """Accept only a file that is the only one in the project with this path suffix."""
 
 
 class Headers(Protocol):
@@ -63,7 +65,7 @@ class Headers(Protocol):
     def text(self, path: str, is_cxx: bool, /) -> Text: ...
 
     def identity(self, path: str, /) -> str:
-        """The same for every path that leads to one file."""
+        """A key that is the same for every path that leads to one file."""
 
 
 class _Reading:
@@ -86,15 +88,15 @@ class Preprocessor:
         self.disabled_includes: list[Gap] = []
         """Includes behind a macro that is not defined. They are gaps only if the unit turns out to lack something."""
         self.inclusions: list[tuple[str, Span | None]] = []
-        """Each file that was included, and where; a prelude is included nowhere."""
+        """Each included file with the place of its `#include`, which is None for a prelude."""
         self.taken: list[tuple[str, str]] = []
-        """For each reading of a file, the branches taken: in hexadecimal, one bit for each directive."""
+        """The branches taken in each reading of a file, as a hexadecimal number with one bit for each directive."""
         self.refused: list[tuple[str, str]] = []
         """The includes that were found but could not be read, each with the reason."""
         self.unfinished: Sequence[Token] = ()
         """A macro's invocation that a directive interrupts."""
         self.depth = 0
-        """Of includes."""
+        """The current nesting of includes."""
         self.table = MacroTable(predefined(dialect), dialect.is_cxx, headers.parse_macro)
         self.expander = Expander(self.table, self._computed_macros(), self.gaps, dialect.is_cxx)
         self._dialect, self._options, self._headers, self._provided = dialect, options, headers, provided
@@ -102,7 +104,7 @@ class Preprocessor:
         self._reading: _Reading
 
     def run(self, source: Source) -> list[Token]:
-        """The unit's tokens. Raises a `Refusal` past a limit."""
+        """Returns the unit's tokens. Raises a `Refusal` if a limit is exceeded."""
         self.table.set("__BASE_FILE__", unplaced(" " + quote(source.file)))
         for name, replacement in self._options.macros:
             line = f"#undef {name}" if replacement is None else f"#define {name} {replacement}"
@@ -125,11 +127,11 @@ class Preprocessor:
         return self.tokens
 
     def enter(self, path: str) -> None:
-        """Reads an included file. A subclass may know what comes of that without reading it."""
+        """Reads an included file. A subclass may replay a cached result instead."""
         self.read(self._headers.text(path, self._dialect.is_cxx))
 
     def enable(self, extension: str) -> None:
-        """Is told of each `#pragma OPENCL EXTENSION` that turns one on, for a subclass to pass it on."""
+        """A hook for subclasses, called for each `#pragma OPENCL EXTENSION` that enables an extension."""
 
     def read(self, text: Text) -> None:
         self._reading = reading = _Reading(text)
@@ -154,7 +156,7 @@ class Preprocessor:
         self.taken.append((text.file, f"{taken:x}"))
 
     def expand(self, text: Text, start: int, end: int) -> None:
-        """A long run is taken some lines at a time, so that the limit is met before memory is."""
+        """Expands a range of text in slices, so that a huge one reaches the token limit before memory runs out."""
         while start < end:
             stop = text.clean.find("\n", start + _SLICE, end) + 1 or end
             if stop - start > 2 * _SLICE:
@@ -180,11 +182,17 @@ class Preprocessor:
         self.gaps.append(Gap(self._reading.text.span_of(directive), cause, reason, hint, "partial"))
 
     def _choose_branch(self, text: Text, index: int) -> int:
-        """The index of the directive after which reading goes on."""
+        """Evaluates a conditional, and returns the index of the directive after which reading continues."""
         while index in text.next_branch:
-            verdict = self._verdict(text.directives[index])
+            try:
+                verdict = self._verdict(text.directives[index])
+            except BadCondition as error:
+                reason = f"no branch of this #{text.directives[index].name} is checked, because {error}"
+                hint = error.macro and f"Define {error.macro} with -D, or pass the folder of its header with -I."
+                return self._leave_open(text, index, "bad directive", reason, hint)
             if verdict is None:
-                return self._leave_open(text, index)
+                reason = "which branch is taken here is known only to the host"
+                return self._leave_open(text, index, "template condition", reason)
             if verdict:
                 break
             self._note_disabled_includes(text, index)
@@ -200,30 +208,48 @@ class Preprocessor:
             return int(macro[0]) == int(case[2])  # Each build of a long chain passes all the cases before its own.
         tokens = self._operand(directive)
         if directive.name.endswith("def"):
-            if tokens and is_placeholder(tokens[0].value):
+            name = tokens[0].value if tokens else ""
+            definition = self.table.definitions.get(name)
+            if is_placeholder(name) or definition == uncertain(name, is_defined=False):
                 return None
-            return (bool(tokens) and tokens[0].value in self.table.definitions) != directive.name.endswith("ndef")
+            return (definition is not None) != directive.name.endswith("ndef")
         tokens = self.expander.expand_condition(tokens)
         if any(is_placeholder(token.value) for token in tokens):
             return None
-        try:
-            return value_of(tokens, self._dialect) != 0
-        except BadCondition as error:
-            self._gap(directive, "bad directive", f"this #{directive.name} is taken as false, because {error}")
-            return False
+        return value_of(tokens, self._dialect) != 0
 
-    def _leave_open(self, text: Text, index: int) -> int:
-        """Skips a conditional that only the host can decide. Its code and its macros become placeholders."""
+    def _leave_open(self, text: Text, index: int, cause: str, reason: str, hint: str = "") -> int:
+        """Skips the rest of a conditional that cannot be decided. Its code and its macros become placeholders."""
         end = _end_of_conditional(text, index)
         inside = text.directives[index : end + 1]
-        span = text.span(text.clean.index("#", inside[0].start), inside[-1].end)
-        self.gaps.append(Gap(span, "template condition", "which branch is taken here is known only to the host"))
-        for directive in inside:
-            if directive.name in ("define", "undef") and (name := _MACRO_NAME.match(directive.operand)):
-                self.table.set(name[0], unplaced(f" ${name[0]}"))
-        if any(text.clean[one.end : other.start].strip() for one, other in pairwise(inside)):
-            self.tokens.append(Token(UNKNOWN_TEXT, *text.span_of(inside[0])))
+        stop = inside[-1].end if end < len(text.directives) else len(text.clean)
+        span = text.span(text.clean.index("#", inside[0].start), stop)
+        self.gaps.append(Gap(span, cause, reason, hint))
+        self._forget_macros(inside)
+        pieces = [piece for one, other in pairwise(inside) if (piece := text.clean[one.end : other.start].rstrip())]
+        if pieces or any(each.name in INSERTIONS and self._is_in_body(each) for each in inside):
+            self.tokens += omissions.placeholder(
+                text.span_of(inside[0]), self.tokens, pieces, is_cxx=text.syntax.is_cxx
+            )
         return end
+
+    def _forget_macros(self, skipped: Sequence[Directive]) -> None:
+        """Makes uncertain each macro that skipped directives change. It stays defined if it was and none undoes it."""
+        for directive in skipped:
+            if directive.name in ("define", "undef") and (match := _MACRO_NAME.match(directive.operand)):
+                name = match[0]
+                was_defined = self.table.get(name) not in (None, uncertain(name, is_defined=False))
+                self.table.set(name, uncertain(name, is_defined=was_defined and directive.name == "define"))
+
+    def _is_in_body(self, directive: Directive) -> bool:
+        """Whether an include stands in a function, a type or an initialiser, perhaps that of an includer."""
+        return directive.start in omissions.insertions_in_bodies(self._reading.text) or bool(self.table.get(_IN_BODY))
+
+    def _omit(self, directive: Directive) -> None:
+        """Leaves a placeholder for text that could not be inserted, unless it can only be whole declarations."""
+        if self._is_in_body(directive):
+            at = self._reading.text.span_of(directive)
+            self.tokens += omissions.placeholder(at, self.tokens, is_cxx=self._dialect.is_cxx)
 
     def _note_disabled_includes(self, text: Text, index: int) -> None:
         directive, end = text.directives[index], text.next_branch[index]
@@ -244,6 +270,9 @@ class Preprocessor:
                 self._gap(directive, "bad directive", f"the name or parameters of this #{name} are not understood")
         elif name in INCLUDES:
             self._follow(directive)
+        elif name == "embed":
+            self._gap(directive, "bad directive", "the contents of an #embed are not read")
+            self._omit(directive)
         elif name == "pragma":
             self._pragma(directive.operand)
         elif name == "error":
@@ -271,7 +300,7 @@ class Preprocessor:
             self.gaps.append(Gap(at, "bad directive", f"an option is not understood: {line}", kind="partial"))
 
     def _pragma(self, operand: str) -> None:
-        """Pragmas are dropped, but for those that steer the preprocessor. Their state lives in the table."""
+        """Obeys the pragmas that steer the preprocessor, keeping their state in the macro table, and drops the rest."""
         if operand == "once":
             self.table.set(self._once_key(self._reading.text.file), unplaced(""))
         elif match := re.match(r"OPENCL\s+EXTENSION\s+(\w+)\s*:\s*enable", operand):
@@ -297,6 +326,18 @@ class Preprocessor:
             reading.presumed_file = match[2] or reading.presumed_file
 
     def _follow(self, directive: Directive) -> None:
+        """Reads the file that an `#include` names, or leaves a placeholder for it."""
+        enters_body = directive.start in omissions.insertions_in_bodies(self._reading.text)
+        if enters_body := enters_body and not self.table.get(_IN_BODY):
+            self.table.set(_IN_BODY, unplaced(""))
+        lookup = self._named_file(directive)
+        if not (lookup and self._include(lookup, self._reading.text.span_of(directive))):
+            self._omit(directive)
+        if enters_body:
+            self.table.set(_IN_BODY, None)
+
+    def _named_file(self, directive: Directive) -> Lookup | None:
+        """The file that an `#include` asks for. If that is not certain, a gap says why."""
         written = directive.operand
         if not _HEADER_NAME.match(written):
             written = spell(self.expander.expand(self._operand(directive)))
@@ -307,19 +348,20 @@ class Preprocessor:
         elif written.startswith(('""', "<>")):
             self._gap(directive, "bad directive", "this #include has an empty file name")
         elif lookup:
-            self._include(lookup, self._reading.text.span_of(directive))
+            return lookup
         elif assumed := self._assumed_include(written):
             reason = f"'{assumed.name}' is taken to be meant, though macro '{first}' is not defined"
             self._gap(directive, "assumed include", reason, f"Define {first} with -D, as the host does.")
-            self._include(assumed, self._reading.text.span_of(directive))
+            return assumed
         elif is_name(first):
             reason = f"the name of this include comes from macro '{first}', which is not defined"
             self._gap(directive, "computed include", reason, f"Define {first} with -D, as the host does.")
         else:
             self._gap(directive, "computed include", "the name of this include is not understood")
+        return None
 
     def _assumed_include(self, written: str) -> Lookup | None:
-        """An undefined macro around a path can only be there to quote it. The path must fit exactly one file."""
+        """Takes an undefined macro around a path for one that quotes it, if the path matches exactly one file."""
         match = re.fullmatch(_PATH_IN_MACRO_CALL, written)
         lookup = Lookup(match[1], self._reading.text.file, only_unique=True) if match else None
         return lookup if lookup and self._headers.find(lookup) else None
@@ -329,19 +371,20 @@ class Preprocessor:
         return Lookup(match[0][1:-1], self._reading.text.file, written[0] == "<", onward) if match else None
 
     def _find(self, lookup: Lookup) -> str | None:
-        """A header that the language provides is `NO_FILE`, unless `"name"` lies beside the includer."""
+        """Finds a header. One that the language provides is `NO_FILE`, unless `"name"` is beside the includer."""
         if not (self._provided and self._provided(lookup.name)):
             return self._headers.find(lookup)
         return NO_FILE if lookup.angled else self._headers.find(lookup._replace(only_beside=True)) or NO_FILE
 
-    def _include(self, lookup: Lookup, at: Span, written: bool = True) -> None:
+    def _include(self, lookup: Lookup, at: Span, written: bool = True) -> bool:
+        """Reads an included file. Returns False if its text is missing or unreadable."""
         self.expander.charge(_WORK_OF_A_SEARCH, at)
         path = self._find(lookup)
         if path is None:
             hint = f"Pass the folder that holds {lookup.name} with -I."
             self.gaps.append(Gap(at, MISSING_INCLUDE, f"'{lookup.name}' file not found", hint, "partial"))
         if not path:
-            return
+            return path is not None
         if self.depth >= limits.INCLUDE_DEPTH:
             raise limits.exceeded(at, f"includes nest more than {limits.INCLUDE_DEPTH} deep")
         if len(self.inclusions) >= limits.INCLUDES:
@@ -350,13 +393,14 @@ class Preprocessor:
             reason = f"'{lookup.name}' is not included: {problem.reason}"
             self.gaps.append(Gap(at, problem.cause, reason, problem.hint, "partial"))
             self.refused.append((path, problem.reason))
-            return
+            return False
         if self.table.get(self._once_key(path)):
-            return
+            return True
         self.inclusions.append((path, at if written else None))
         self._set_depth(self.depth + 1)
         self.enter(path)
         self._set_depth(self.depth - 1)
+        return True
 
     def _set_depth(self, depth: int) -> None:
         self.depth = depth

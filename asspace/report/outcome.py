@@ -12,7 +12,7 @@ from asspace.report import baseline
 from asspace.report.coverage import Coverage, measure
 from asspace.report.findings import FindingFilter, Reported, order
 from asspace.report.third_parties import set_aside
-from asspace.report.unit_gaps import gaps_of, unchecked_files, with_open_gaps
+from asspace.report.unit_gaps import gaps_of, unchecked_files, unread_response_files, with_open_gaps
 from asspace.workspace.languages import is_kernel_file
 from asspace.workspace.texts import Texts
 
@@ -21,7 +21,7 @@ __all__ = ["Outcome", "Reported", "conclude"]
 
 class Outcome(NamedTuple):
     texts: Texts
-    """The spans of the outcome refer to these texts."""
+    """The texts that the outcome's spans refer to."""
     findings: list[Reported]
     gaps: list[Gap]
     problems: list[Problem]
@@ -36,7 +36,7 @@ class Outcome(NamedTuple):
     functions_checked: int
     functions_skipped: int
     unchecked_files: dict[str, Gap]
-    """Nothing could be checked of these files. Each has the gap that best says why."""
+    """The files of which nothing could be checked, each with the gap that best says why."""
     claims_decided: int
     claims_undecided: int
     buffers_decided: int
@@ -47,15 +47,15 @@ class Outcome(NamedTuple):
     """The files in which a warning fails the run."""
     baselined: int = 0
     stale_entries: int = 0
-    """This counts the baseline's entries that match nothing, in files that were checked or are gone."""
+    """The number of baseline entries that match nothing, in files that were checked or are gone."""
     old_findings: int = 0
     old_gaps: int = 0
-    """These two count the findings and gaps that `--since` left out."""
+    """`old_findings` and `old_gaps` count what `--since` left out."""
     fixed: int = 0
     changed: tuple[str, ...] = ()
     """The files that `--fix` wrote."""
     declined: int = 0
-    """This counts the fixes that `--fix` could not show to be safe."""
+    """The number of fixes that `--fix` could not show to be safe."""
 
     @property
     def fails(self) -> bool:
@@ -119,6 +119,7 @@ def _merged(run: LintRun, partial: bool) -> Outcome:
     unit_gaps = {
         gap for unit in with_open_gaps(run) for gap in gaps_of(unit, run.texts) if gap.span.file not in excluded
     }
+    unit_gaps.update(gap for gap in unread_response_files(run) if gap.span.file not in excluded)
     claims = {claim for unit in units for claim in unit.result.claims if claim[0].file not in excluded}
     decided, undecided, left_open = ({span for span, own in claims if own == state} for state in get_args(ClaimState))
     buffers = {each for unit in run.all_units for each in unit.result.buffers if each.span.file not in excluded}
@@ -166,7 +167,7 @@ def _merged(run: LintRun, partial: bool) -> Outcome:
 
 
 def _functions(by_unit: Iterable[Mapping[str, Sequence[int]]], excluded: set[str]) -> dict[str, set[int]]:
-    """A header's functions are mostly the same from unit to unit, and comparing is cheaper than merging."""
+    """Merges the units' function offsets by file. Repeats are skipped, since comparing is cheaper than merging."""
     merged: dict[str, set[int]] = {}
     latest: dict[str, Sequence[int]] = {}
     for by_file in by_unit:

@@ -4,7 +4,6 @@ Suppressions and the comparison with a revision need them in every language, and
 """
 
 import re
-from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache, cached_property
@@ -12,6 +11,7 @@ from typing import Final, NamedTuple, TypeAlias
 
 from asspace.driver.run import LintRun
 from asspace.model.tokens import Source
+from asspace.preprocess.text import locate
 from asspace.workspace.embedded import unwrap
 from asspace.workspace.kernel_text import CFamilyText, with_line_feeds, without_comments
 
@@ -25,12 +25,12 @@ _FUNCTION_HEAD: Final = (
 )
 _SCOPE_HEAD: Final = r"\b(?:struct|class|union|enum|namespace)\s+(?:\w+\s*\([^;]*\)\s*(?=\w+\s*\Z))"
 _INITIALISER_HEAD: Final = r"(?:[=,(]|\)\s*(?:noexcept\s*)?:(?!:).*[\w>])\s*\Z"
-"""Braces after this are a value, such as a default argument or the initialiser of a constructor's member."""
+"""Matches the text before braces that hold a value, such as a default argument or a member's initialiser."""
 
 
 class FunctionExtent(NamedTuple):
     name: str
-    """The name lists every word before a parenthesis in the function's head, so it includes attributes and macros."""
+    """Every word before a parenthesis in the function's head, so it includes attributes and macros."""
     start: int
     end: int
 
@@ -41,7 +41,7 @@ class Place(NamedTuple):
     function: str
     statement: Statement
     token: int
-    """This is the token's index in the statement."""
+    """The token's index in the statement."""
     before: tuple[Statement, ...] = ()
     after: tuple[Statement, ...] = ()
     """`before` and `after` hold the function's other statements, the nearest first."""
@@ -56,11 +56,8 @@ class _Program:
         self.functions = list(_functions(self._text))
 
     def in_file(self, function: FunctionExtent) -> FunctionExtent:
-        def host_offset(offset: int) -> int:
-            own, host = self._anchors[bisect_right(self._anchors, offset, key=lambda anchor: anchor[0]) - 1]
-            return host + offset - own
-
-        return FunctionExtent(function.name, host_offset(function.start), host_offset(function.end - 1) + 1)
+        name, start, end = function
+        return FunctionExtent(name, locate(self._anchors, start), locate(self._anchors, end - 1) + 1)
 
     def statements(self, start: int, end: int) -> tuple[Statement, ...]:
         return tuple(tuple(_TOKEN.findall(text)) for text in re.split(r"[;{}]", self._text.code[start:end]))
@@ -116,7 +113,7 @@ def _tokens(line: str) -> Statement:
 
 class _Nesting(NamedTuple):
     head: int = 0
-    """The present declaration starts at this offset."""
+    """The offset at which the current declaration starts."""
     depth: int = 0
     """The number of open braces, without those of namespaces and classes."""
     name: str = ""

@@ -15,6 +15,7 @@ BY_DEFAULT: Final = "default"
 _OPTION = r"-cl-std=((?i:CL(?:C\+\+)?[\d.]*\d|CLC\+\+)(?![\w.]*[%{$]))?"
 _STANDARDS: Final = {
     **{name: name for name in ("CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0")},
+    "CL3.1": "CL3.0",
     "CLC++": "clc++1.0",
     "CLC++1.0": "clc++1.0",
     "CLC++2021": "clc++2021",
@@ -26,7 +27,7 @@ _BUILD_CALLS = (r"cl(?:Build|Compile)Program\s*\(", r"cl(?:::|\.)Program\b")
 
 
 def standards_in(text: str) -> set[str]:
-    """The keys of `STANDARDS` that a host file has in its strings after `-cl-std=`, `AT_RUN_TIME` or `BY_DEFAULT`."""
+    """The standards after `-cl-std=` in a host's strings: keys of `STANDARDS`, `AT_RUN_TIME` or `BY_DEFAULT`."""
     if "-cl-std" not in text or _is_khronos_header(text):
         return set()
     text = with_line_feeds(text).replace("\r", " ")
@@ -44,7 +45,7 @@ def standard_in(text: str) -> str | None:
 
 
 def agreed_standard(named: Collection[str]) -> str | None:
-    """One standard for all that a project names, unless they may differ in whether pointers are generic."""
+    """The one standard that can stand for all those named, or None if they may disagree on generic pointers."""
     versions = sorted(named)
     if len(versions) == 1 and AT_RUN_TIME not in versions:
         return versions[0]
@@ -63,7 +64,7 @@ def builds_programs(text: str) -> bool:
 
 
 def _is_khronos_header(text: str) -> bool:
-    """Projects carry copies of the C++ bindings, whose defaults say nothing of the project."""
+    """Whether a text is a copy of Khronos's headers, whose default options say nothing about the project."""
     return "CL_API_ENTRY" in text or re.search(r"#\s*define\s+CL_HPP_\s", text) is not None
 
 

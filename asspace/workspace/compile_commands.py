@@ -16,6 +16,8 @@ from asspace.workspace.settings import Settings
 from asspace.workspace.texts import Texts, decode, encode, relative
 
 _FILE_NAME: Final = "compile_commands.json"
+_MODULE_MAP: Final = ".modmap"
+"""CMake writes these response files only during a build. They locate C++ modules, and hold no include or define."""
 
 
 class CompileCommand(NamedTuple):
@@ -23,10 +25,12 @@ class CompileCommand(NamedTuple):
 
     settings: Settings
     is_sycl: bool
+    unread: tuple[str, ...]
+    """The response files that could not be read, so that `settings` may lack includes and defines."""
 
 
 class CompileCommands:
-    """Serves one run. `path` is the file or its folder. All that is read is noted in `texts`, for an editor."""
+    """A database, opened for one run from its file or folder. Reads are recorded in `texts`, for an editor to watch."""
 
     def __init__(self, path: str, texts: Texts) -> None:
         self._file = os.path.join(path, _FILE_NAME) if os.path.isdir(path) or not path.endswith(".json") else path
@@ -50,7 +54,7 @@ class CompileCommands:
             raise UsageError(f"{relative(self._file)}: the command for {relative(file)}: {error}") from error
 
     def likely(self, file: str) -> tuple[CompileCommand, ...]:
-        """A file without an entry borrows from the nearest that has one, by preference from one of the same name."""
+        """A file's own builds, or else one from the nearest folder with entries, preferably of the same stem."""
         if own := self.own(file):
             return own
         path = self._texts.real_path(file)
@@ -63,13 +67,23 @@ class CompileCommands:
         return {_stem(file): file for file in reversed(self._below[folder])}
 
     def _build(self, entry: Entry) -> CompileCommand:
-        flags = flags_of(entry, lambda file: _text_of(encode(self._texts.get(file))))
+        unread: list[str] = []
+
+        def read(file: str) -> str:
+            try:
+                return _text_of(encode(self._texts.read(file)))
+            except OSError:
+                if not file.endswith(_MODULE_MAP):
+                    unread.append(file)
+                return ""
+
+        flags = flags_of(entry, read)
         sycl = [option for option, _ in flags if option in ("-fsycl", "-fno-sycl")]
-        return CompileCommand(settings_of(flags, entry.folder), sycl[-1:] == ["-fsycl"])
+        return CompileCommand(settings_of(flags, entry.folder), sycl[-1:] == ["-fsycl"], tuple(unread))
 
 
 def _text_of(data: bytes) -> str:
-    """Tools on Windows, such as MSBuild and PowerShell, write UTF-16 or UTF-8 with a byte-order mark."""
+    """Decodes a file. Tools such as MSBuild and PowerShell write UTF-16, or UTF-8 with a byte-order mark."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return data.decode("utf-16", "replace")
     return decode(data.removeprefix(codecs.BOM_UTF8))
@@ -81,7 +95,7 @@ def _stem(file: str) -> str:
 
 @lru_cache(maxsize=4)
 def _load(file: str, *version: int) -> tuple[dict[str, list[Entry]], dict[str, list[str]]]:
-    """The entries by the real path of their file, and for each folder the files below it, the nearest first."""
+    """Returns the entries by their file's real path, and the files below each folder with the nearest first."""
     with open(file, "rb") as stream:
         listed = json.loads(_text_of(stream.read()))
     if not isinstance(listed, list):

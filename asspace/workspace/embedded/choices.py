@@ -17,6 +17,8 @@ from asspace.workspace.embedded.excerpt import Excerpt
 
 _MAX_TEXTS = 200
 _SPACE = re.compile(r"(?<![\w${])(?:__)?(?:global|local|constant|private|generic)\b|\bCLK_\w+_MEM_FENCE\b")
+_OPEN_INITIALISER = re.compile(r"\[\s*\][^;=]{0,100}=\s*\{(?:[^;]*?(?:[,{]|(?P<last>[^\s,{;])))??\s*\Z")
+"""Matches inside the initialiser of an array that takes its length from it. `last` is set unless an item may follow."""
 _DECLARATION = re.compile(r"[\s,(]*(?=(?:[\w${}.]+\s+)*[\w${}.]+\s*\*)")
 
 
@@ -26,28 +28,30 @@ class Alternative(NamedTuple):
 
 
 class HostChoice(NamedTuple):
-    """The first alternative whose condition holds, if there is one."""
+    """A choice by the host, which takes the first alternative whose condition holds, if any does."""
 
     alternatives: Sequence[Alternative]
 
 
 class Restart(NamedTuple):
-    """What follows is a new text."""
+    """Marks the start of a new text, as when a variable is assigned."""
 
 
 class SideEffect(NamedTuple):
-    """A call that may add statements to the text."""
+    """A call that may add to the text, or the further rounds of a loop."""
 
     start: int
     end: int
     receiver: str = ""
+    adds_statements: bool = True
+    """False for a loop, whose further rounds repeat statements that are known but may lengthen an initialiser list."""
 
 
 Piece: TypeAlias = Excerpt | HostChoice | Restart | SideEffect
 
 
 def excerpts(pieces: Sequence[Piece]) -> Iterator[Excerpt]:
-    """Those of all alternatives."""
+    """All the excerpts among the pieces, including those of every alternative."""
     for piece in pieces:
         if isinstance(piece, Excerpt):
             yield piece
@@ -83,7 +87,7 @@ def texts(pieces: Sequence[Piece]) -> list[Excerpt]:
 
 
 def _paths(pieces: Sequence[Piece], assumed: Assumptions) -> Iterator[tuple[Alternative, Assumptions]]:
-    """Each alternative that has text, with what must hold to reach it. Inner ones come first, and show the outer."""
+    """Yields each alternative with text and the assumptions that reach it. Inner ones go first, and cover outer."""
     for choice in (piece for piece in pieces if isinstance(piece, HostChoice)):
         for alternative, own in _possible(choice, assumed):
             yield from _paths(alternative.pieces, own)
@@ -101,7 +105,7 @@ def _possible(choice: HostChoice, assumed: Assumptions) -> Iterator[tuple[Altern
 
 
 def _plain(pieces: Sequence[Piece]) -> str:
-    """One of its texts."""
+    """The text of the pieces when every choice takes its first alternative."""
 
     def each(piece: Piece) -> str:
         if isinstance(piece, HostChoice):
@@ -109,6 +113,10 @@ def _plain(pieces: Sequence[Piece]) -> str:
         return piece.text if isinstance(piece, Excerpt) else ""
 
     return "".join(map(each, pieces))
+
+
+def _is_open(code: str) -> bool:
+    return code.count("{") > code.count("}")
 
 
 class _Rendering:
@@ -124,7 +132,10 @@ class _Rendering:
                 self._choose(piece, is_guess)
             elif isinstance(piece, Restart):
                 self.texts.append([])
-            elif self.texts[-1] and self._is_between_statements():
+            elif (items := _OPEN_INITIALISER.search(self._latest_text())) and _is_open(items[0]):
+                unknown = templates.placeholder()
+                self._add_unknown(piece.start, piece.end, f", {unknown}" if items["last"] else f" {unknown},")
+            elif piece.adds_statements and self.texts[-1] and self._is_between_statements():
                 self._add_unknown(piece.start, piece.end, f" {templates.UNKNOWN_STATEMENTS}\n")
 
     def _choose(self, choice: HostChoice, is_guess: bool) -> None:
@@ -169,4 +180,7 @@ class _Rendering:
             self.texts[-1].append(Excerpt.invented(start, end, text))
 
     def _is_between_statements(self) -> bool:
-        return outline.ends_statement("".join(part.text for part in self.texts[-1][-30:]))
+        return outline.ends_statement(self._latest_text())
+
+    def _latest_text(self) -> str:
+        return "".join(part.text for part in self.texts[-1][-30:])

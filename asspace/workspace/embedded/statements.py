@@ -17,20 +17,21 @@ from asspace.workspace.embedded.joining import StringReader
 
 _MAX_NESTING = 60
 _MAX_CALLS = 3
+_MAX_FALLS = 64
 _LOOPS: Final = frozenset({"for", "foreach", "while", "loop", "with", "using", "lock", "synchronized"})
 _BLOCKS: Final = frozenset({"do", "try", "finally", "unsafe"})
 _HANDLERS: Final = frozenset({"catch", "except"})
 
 
 def built_texts(reader: StringReader, sign: re.Pattern[str]) -> list[list[Piece]]:
-    """A function is read only if one of its strings has the sign."""
+    """The texts that a file builds in variables. A function is read only if one of its strings matches `sign`."""
     builder = _TextBuilder(reader, sign)
     builder.function(0, len(reader.code.lexemes))
     return builder.texts
 
 
 def _by_variable(additions: Additions) -> dict[str, list[Piece]]:
-    """A call may add to any variable, unless it is a method of that variable, such as `reserve`."""
+    """Groups additions by variable. A call may add to any variable except its own receiver, as in `s.reserve()`."""
     series: dict[str, list[Piece]] = {"": []}
     calls: list[SideEffect] = []
     seen: dict[str, int] = {}
@@ -100,7 +101,7 @@ class _TextBuilder:
         return additions, at
 
     def _body(self, at: int, end: int) -> tuple[Additions, int]:
-        """Of one statement."""
+        """Reads one statement as the body of a loop or branch. Returns its additions and the index after it."""
         if self._nesting > _MAX_NESTING:
             return [], end
         self._nesting += 1
@@ -129,7 +130,9 @@ class _TextBuilder:
             and code[at + 1].text not in ("namespace", "=", ".")
             and (body := self._header(at, end)[1]) < end
         ):
-            return self._body(body, end)
+            additions, after = self._body(body, end)
+            rounds = SideEffect(code[at].start, code[at].end, adds_statements=False)
+            return [*additions, *((variable, rounds) for variable in dict(additions) if variable)], after
         if word in _HANDLERS and (body := self._header(at, end)[1]) < end:
             additions, after = self._body(body, end)
             return _chosen([(HostCondition(f"{word} {at}"), additions)]), after
@@ -139,7 +142,7 @@ class _TextBuilder:
         return self._simple(at, last), max(at + 1, last + (code[last].text == ";"))
 
     def _end_of_statement(self, at: int, end: int) -> int:
-        """At a semicolon, or after the body of a definition."""
+        """The index of a statement's semicolon, or the index after the body of a definition."""
         code, is_value = self._code, False
         for index in code.outermost(at, end):
             word = code[index].text
@@ -161,7 +164,7 @@ class _TextBuilder:
         return stop, stop + (code[stop].text == ":")
 
     def _branches(self, at: int, end: int) -> tuple[list[tuple[HostCondition, Additions]], int, bool]:
-        """Those of an `if`, where it ends, and whether it is a single branch that leaves the block around it."""
+        """Reads an `if`. Returns its branches, its end, and whether it is one branch that leaves the outer block."""
         code, branches = self._code, []
         while True:
             stop, body = self._header(at, end)
@@ -191,22 +194,33 @@ class _TextBuilder:
         return _chosen(branches), at + (at < end)
 
     def _switch(self, at: int, body: int) -> Additions:
-        """A case that falls through to the next is taken to end there."""
+        """Reads a `switch`. A case that may fall through also has the additions of the cases after it."""
         code, end = self._code, self._code.after(body) - 1
         subject = conditions.parse(code, at + 1, body, self._reader.assignments).subject or str(at)
         labels = [index for index in code.outermost(body + 1, end) if code[index].text in ("case", "default")]
         branches, default, values = [], [], []
+        falling: list[Additions] = []
         for label, following in zip(labels, [*labels[1:], end], strict=False):
             colon = code.find(label, following, ":", "->")
             values.append(HostCondition(subject, " ".join(each.text for each in code.lexemes[label + 1 : colon])))
             if colon + 1 < following:
                 additions = self._block(colon + 1, following)[0]
+                for earlier in falling:
+                    earlier += additions
+                falling = [*falling, additions][-_MAX_FALLS:] if self._falls_through(colon, following) else []
                 if all(value.value for value in values):
                     branches.append((conditions.any_of(values), additions))
                 else:
                     default = [(ALWAYS, additions)]
                 values = []
         return _chosen(branches + default)
+
+    def _falls_through(self, colon: int, end: int) -> bool:
+        """Whether control goes on from a case to the next. In Go and Swift that takes a keyword."""
+        words = {each.text for each in self._code.lexemes[colon + 1 : end]}
+        if self._code.syntax.condition_end != ")":
+            return "fallthrough" in words
+        return self._code[colon].text == ":" and words.isdisjoint({*EXITS, "goto"})
 
     def _simple(self, start: int, end: int) -> Additions:
         effect = SideEffect(self._code[start].start, self._code[start].end)
