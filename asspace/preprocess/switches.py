@@ -12,6 +12,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, reduce
+from itertools import pairwise
 from math import prod
 from operator import or_
 from typing import Final, NamedTuple, TypeAlias
@@ -32,6 +33,7 @@ Choices: TypeAlias = Mapping[str, str | None]
 Place: TypeAlias = tuple[str, int]
 
 _USUAL_NUMBERS: Final = (1, 32, 256)
+_ANY_ARGUMENTS: Final = "(...)"
 _END: Final = (1 << 62,)
 """A position that sorts after every place in the unit."""
 _HOST = r"(?:\w*_)?HOST(?:_CODE|_ONLY|_SIDE|_COMPILE\w*)?_*"
@@ -67,7 +69,13 @@ class Switches:
     def assumed(self, choices: Choices) -> tuple[tuple[str, str | None], ...]:
         """The choices that differ from the defaults, in the form of `Options.macros`."""
         changed = sorted(name for name, spelling in choices.items() if spelling != self.defaults.get(name))
-        return tuple((name, (spelling := choices[name]) and spelling.strip()) for name in changed)
+        return tuple(_option(name, choices[name]) for name in changed)
+
+
+def _option(name: str, spelling: str | None) -> tuple[str, str | None]:
+    if spelling and spelling.startswith(_ANY_ARGUMENTS):
+        return name + _ANY_ARGUMENTS, spelling.removeprefix(_ANY_ARGUMENTS).strip()
+    return name, spelling and spelling.strip()
 
 
 class UnitSource(NamedTuple):
@@ -137,6 +145,8 @@ class BranchSolver:
             return list(dict.fromkeys((default, " 64", " 32", None)))
         tests = [test for source in self.sources.values() for test in source.tree.tests.get(name, ())]
         tests += [asked_by] * (name not in asked_by)
+        if default is None and any((name, "(") in pairwise(test) for test in tests):
+            return [None, f"{_ANY_ARGUMENTS} 1", f"{_ANY_ARGUMENTS} 0"]  # It is a test such as `AT_LEAST(2)`.
         if default is not None:
             # A version, such as `__CUDA_ARCH__`, rather takes another number than none.
             others = sorted(bound for test in tests for bound in self._bounds(name, test)) if default != " 1" else ()
@@ -201,11 +211,20 @@ class _Build:
             ) and (source.included_at is None or self.reaches(source.included_at))
         return self._taken[key]
 
-    def _holds(self, formula: Formula, order: tuple[int, ...]) -> bool:
+    def _holds(self, formula: Formula, order: tuple[int, ...]) -> bool | None:
+        """Returns None for a condition that cannot be evaluated, of which no branch is taken."""
         if not formula.sign:
-            return bool(self.value(formula.test, order))
-        values = (self._holds(operand, order) for operand in formula.operands)
-        return any(values) if formula.sign == "||" else all(values) != (formula.sign == "!")
+            value = self.value(formula.test, order)
+            return None if value is None else bool(value)
+        deciding, is_known = formula.sign == "||", True
+        for operand in formula.operands:
+            if (holds := self._holds(operand, order)) is None:
+                is_known = False
+            elif formula.sign == "!":
+                return not holds
+            elif holds == deciding:
+                return deciding
+        return not deciding if is_known else None
 
     def value(self, words: Words, order: tuple[int, ...]) -> int | None:
         return self._solver.switches.value(words, tuple(self.macros(words, order).items()))

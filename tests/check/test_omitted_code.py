@@ -26,7 +26,8 @@ TABLE = "constant int a[] = {1,\n%s\n};\nkernel void k(global int *g) { g[get_gl
 
 def assert_only_gaps(project, file, text):
     project.write({file: text})
-    report = project.report(file)
+    assert project.report(file)["diagnostics"] == []
+    report = project.report(file, "--branches", "given")
     assert (report["diagnostics"], report["failures"]) == ([], [])
     assert any(gap["kind"] != "exempt" for gap in report["unchecked"])
 
@@ -128,3 +129,12 @@ def test_a_host_loop_or_call_may_lengthen_an_array(project, more, rules):
     project.write({"host.py": f"def make(n):\n    s = {start}\n    {more}\n    s += {end}\n    return s\n"})
     report = project.report()
     assert ([found["rule"] for found in report["diagnostics"]], report["summary"]["functions_checked"]) == (rules, 1)
+
+
+def test_an_undefined_macro_with_arguments_is_tried_both_ways(project):
+    branches = "#if AT_LEAST(2, 0)\ng = l;\n#else\nl = g;\n#endif"
+    project.write({"k.cl": f"kernel void k(global int *g, local int *l) {{\n{branches}\n}}\n"})
+    report = project.report()
+    found = [(each["line"], each["assuming"]) for each in report["diagnostics"]]
+    assert (found, report["unchecked"]) == ([(3, ["-DAT_LEAST(...)"]), (5, ["-DAT_LEAST(...)=0"])], [])
+    assert project.rules("--branches", "given", "-DAT_LEAST(...)=0") == ["pointer-conversion"]
