@@ -144,9 +144,11 @@ class CallSlicer:
         One that gives a value only reads its arguments.
         """
         builder, types = self._builder, [argument.type for argument in node.arguments]
-        may_wait = node.callee == "any"
+        may_wait, waits_if_shared = node.callee == "any", False
         if node.callee == "undeclared":
-            may_wait = is_statement or not types or any(map(_may_lead_to_shared_memory, types))
+            may_wait = is_statement or not types or any(each.kind == RECORD for each in types)
+            waits_if_shared = not may_wait and any(map(_may_lead_to_shared_memory, types))
+            builder.effects |= r.HIDES * waits_if_shared
         hidden = [builder.wait("hidden")] if may_wait else []
         accesses = list(self._unfollowed_accesses(node)) if node.callee == "too long" else []
         changed: list[Code] = []
@@ -168,7 +170,7 @@ class CallSlicer:
                 changed.append(self._value(value))
                 builder.effects |= r.STORES if type_.kind in (POINTER, RECORD) else 0
             builder.effects |= r.WRITES if node.callee != "too long" and _may_change_local_memory(type_) else 0
-        return r.Steps((*accesses, *hidden, r.Forget(tuple(changed), node.name), *hidden, OPAQUE))
+        return r.Steps((*accesses, *hidden, r.Forget(tuple(changed), node.name, waits_if_shared), *hidden, OPAQUE))
 
     def _unfollowed_accesses(self, node: tree.OpaqueCallExpr) -> Iterator[Code]:
         """A function that writes local memory is never too long to follow."""
@@ -181,7 +183,7 @@ class CallSlicer:
 
 
 def _may_lead_to_shared_memory(type_: Type) -> bool:
-    return type_.kind == RECORD or (type_.kind in (POINTER, ARRAY) and bool(shared_spaces(type_.pointee.space)))
+    return type_.kind in (POINTER, ARRAY) and bool(shared_spaces(type_.pointee.space))
 
 
 def _may_change_local_memory(argument: Type) -> bool:

@@ -260,6 +260,8 @@ class Forget(NamedTuple):
 
     addresses: tuple[Code, ...] | None
     callee: str = ""
+    waits_if_shared: bool = False
+    """The callee may hide a barrier, but only if an address leads to memory that work-items share."""
 
 
 @nominal

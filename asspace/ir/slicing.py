@@ -178,7 +178,8 @@ class _Slicer:
         outer, builder.effects, first_assigned = builder.effects, 0, len(builder.assigned)
         test, span = self._test(node.test)
         first_slot = len(builder.slots)
-        stepped = (each.address for each in node.step if type(each) is tree.AssignExpr)
+        steps = (each.expression if type(each) is tree.SavedExpr else each for each in node.step)
+        stepped = (each.address for each in steps if type(each) is tree.AssignExpr)
         outer_counters = builder.counters
         builder.counters = outer_counters + [each for each in stepped if type(each) is tree.Local]
         body = self._block(node.body)

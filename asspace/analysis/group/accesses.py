@@ -263,6 +263,9 @@ class GroupMemory:
                 found[target] = None
         return list(found)
 
+    def leads_to_watched(self, values: Sequence[Value]) -> bool:
+        return any(isinstance(each, Region) and each.buffer.space in self._watched for each in self.reachable(values))
+
     def escape(self, value: Value, callee: str, function: Span | None) -> None:
         """Code that is not walked is given a value, and may use all the memory that it leads to."""
         self._trace.addresses += terms_in(value)

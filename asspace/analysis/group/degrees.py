@@ -22,6 +22,7 @@ from asspace.analysis.group.terms import (
     kinds_of,
     leaves_of,
 )
+from asspace.analysis.group.trace import Trace
 from asspace.analysis.sites import Assumption
 
 _SMALL_SIZES: Final = (2, 5, 40)
@@ -37,6 +38,8 @@ def assumptions_of(inquiry: Inquiry, question: Question, conflict: Conflict) -> 
         if not launches.is_bounded:
             inquiry.doubt(pair, "it depends on the size of the group", is_of_launch=True)
             return None
+        assumptions.append(Assumption("group", launches.largest))
+    elif not launches.is_stated and _may_run_alone(inquiry.survey):
         assumptions.append(Assumption("group", launches.largest))
     guards = [
         each for each in (*pair.first.path, *pair.second.path) if kinds_of(each) & (ID | STEP) and kinds_of(each) & HOST
@@ -63,6 +66,12 @@ def assumptions_of(inquiry: Inquiry, question: Question, conflict: Conflict) -> 
     assumptions += [Assumption("data")] * witness.rests_on_data
     assumptions += [Assumption("order")] * (pair.first.allows_atomics and pair.second.allows_atomics)
     return assumptions + [Assumption("caller")] * (not inquiry.subject.is_kernel)
+
+
+def _may_run_alone(survey: Trace) -> bool:
+    """Code without a barrier, in which all work-items would do the same, is meant for groups of one."""
+    terms = (term for access in survey.accesses for term in (access.offset, access.value, *access.path))
+    return not (survey.waits or kinds_of(*terms) & PER_ITEM & ~STEP)
 
 
 def _needs_a_large_group(inquiry: Inquiry, question: Question, pair: AccessPair) -> bool:

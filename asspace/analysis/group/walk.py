@@ -17,7 +17,7 @@ from asspace.analysis.group.memory import PrivateObject
 from asspace.analysis.group.state import Flow, WalkState
 from asspace.analysis.group.subject import Subject
 from asspace.analysis.group.terms import ID, PER_ITEM, SIGNAL, Term, kinds_of, subterms
-from asspace.analysis.group.trace import MemoryEvent, Region, StatementStart, Trace, WaitEvent
+from asspace.analysis.group.trace import MemoryEvent, StatementStart, Trace, WaitEvent
 from asspace.analysis.group.unknowns import Unknowns
 from asspace.analysis.group.values import Aggregate, Value, terms_in, with_part
 from asspace.analysis.sites import AccessTrace, TraceStep
@@ -246,8 +246,11 @@ class _Walker:
     def _forget(self, node: r.Forget) -> Value:
         if node.addresses is None:
             self._memory.forget_all(self._routine.extent)
-        for address in node.addresses or ():
-            self._memory.escape(self._value(address), node.callee, self._routine.extent)
+        values = [self._value(address) for address in node.addresses or ()]
+        if node.waits_if_shared and self._memory.leads_to_watched(values):
+            self._wait(r.Wait("hidden"))
+        for value in values:
+            self._memory.escape(value, node.callee, self._routine.extent)
         return self._unknowns.opaque()
 
     # Control flow
@@ -372,11 +375,8 @@ class _Walker:
         return f"calls nest more than {budget.CALL_DEPTH} deep" if len(self._calls) >= budget.CALL_DEPTH else ""
 
     def _matters(self, callee: Routine, arguments: Sequence[Value]) -> bool:
-        if callee.weight <= _LIGHT_FUNCTION or callee.effects & r.CONCERNS_GROUP:
-            return True
-        spaces = (LOCAL, *self._bench.watched)
-        regions = (each for each in self._memory.reachable(arguments) if isinstance(each, Region))
-        return any(region.buffer.space in spaces for region in regions)
+        is_walked_anyway = callee.weight <= _LIGHT_FUNCTION or callee.effects & r.CONCERNS_GROUP
+        return bool(is_walked_anyway) or self._memory.leads_to_watched(arguments)
 
     def _pass_over(self, node: r.Invoke, callee: Routine | None, arguments: Sequence[Value]) -> Value:
         obstacle, effects = self._obstacle(node), callee.effects if callee else r.WAITS | r.STORES

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from functools import reduce
 from itertools import pairwise
@@ -13,8 +14,13 @@ from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.launch_facts import operation
 from asspace.ir.tree import Expr
 from asspace.model.builtins import ASSUMPTIONS
+from asspace.model.integers import COMPARISONS
 
 _JUMPS: Final = ("return_statement", "break_statement", "continue_statement", "throw_statement")
+_ENDS_THE_PROGRAM: Final = re.compile(r"exit|abort|AT_ERROR|[A-Z_]*(?:THROW|ABORT|FATAL)[A-Z_]*")
+_CHECKS: Final = re.compile(r"(?!.*(?:not|false|fail|warn|_if))\w*(?:check|assert|enforce|expects)\w*", re.IGNORECASE)
+"""A macro or a function such as `TORCH_CHECK` does not return unless the comparison that it is given holds."""
+_SIGNS: Final = {"EQ": "==", "NE": "!=", "LT": "<", "LE": "<=", "GT": ">", "GE": ">="}
 
 
 def guards(function: Node, row: int, value: Callable[[Node], Expr]) -> Iterator[Expr]:
@@ -39,10 +45,33 @@ def _branch(statement: Node, value: Callable[[Node], Expr], *, holds: bool) -> I
 def _after(statement: Node, value: Callable[[Node], Expr]) -> Iterator[Expr]:
     if statement.kind == "if_statement" and _leaves(statement["consequence"]):
         yield from _branch(statement, value, holds=False)
-    elif statement.kind == "expression_statement" and statement.word in ASSUMPTIONS:
-        listed = statement.children[0].get("arguments")
-        for test in listed.children[:1] if listed else ():
-            yield from map(value, conjuncts(test))
+    elif statement.kind == "expression_statement" and statement.children:
+        yield from _checked(statement.children[0], value)
+    elif block := _plain_block(statement):
+        for each in block.children:
+            yield from _after(each, value)
+
+
+def _checked(call: Node, value: Callable[[Node], Expr]) -> Iterator[Expr]:
+    """The conditions that hold after `assert(a <= b)`, `TORCH_CHECK(a <= b, ...)` or `CHECK_LE(a, b)`."""
+    if call.kind != "call_expression" or not (arguments := call["arguments"].children):
+        return
+    name = call["function"].words[-1]
+    if name in ASSUMPTIONS:
+        yield from map(value, conjuncts(arguments[0]))
+    elif _CHECKS.fullmatch(name):
+        if (sign := _SIGNS.get(name.rpartition("_")[2])) and len(arguments) > 1:
+            yield operation(sign, *map(value, arguments[:2]))
+        elif not set(arguments[0].words).isdisjoint(COMPARISONS):
+            yield from map(value, conjuncts(arguments[0]))
+
+
+def _plain_block(statement: Node) -> Node | None:
+    """The body of a block or a `do` loop, as a macro expands to, if no name or jump in it is its own."""
+    block = statement["body"] if statement.kind == "do_statement" else statement
+    if block.kind != "compound_statement" or not {"break", "continue"}.isdisjoint(block.words):
+        return None
+    return None if any(each.kind == "declaration" for each in block.children) else block
 
 
 def _case(switch: Node, case: Node, value: Callable[[Node], Expr]) -> Expr:
@@ -58,4 +87,5 @@ def _case(switch: Node, case: Node, value: Callable[[Node], Expr]) -> Expr:
 def _leaves(statement: Node) -> bool:
     if statement.kind in ("compound_statement", "case_statement"):
         return any(map(_leaves, statement.children[-1:]))
-    return statement.kind in _JUMPS or statement.word in ("exit", "abort")
+    name = statement.words[2] if statement.words[:2] == ["std", "::"] else statement.word
+    return statement.kind in _JUMPS or bool(_ENDS_THE_PROGRAM.fullmatch(name))
