@@ -7,8 +7,7 @@ Conditions that cannot be evaluated are left out, and a loop without a known bou
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from itertools import product
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from math import gcd, isinf, prod
 from typing import Final, NamedTuple
 
@@ -78,6 +77,12 @@ class Encounter(NamedTuple):
     is_in_one_group: bool
 
 
+class _Touches(NamedTuple):
+    points: Points
+    cells: list[tuple[int, int, int]]
+    """The offset of each piece of memory that an access touches, with the work-item and the point."""
+
+
 class Grid:
     def __init__(self, bench: Workbench, trace: Trace, shape: Shape, numbering: Numbering = far_apart) -> None:
         self.trace, self.shape, self.size, self._budget = trace, shape, prod(shape), bench.budget
@@ -125,12 +130,10 @@ class Grid:
         cells: dict[int, dict[tuple[MemoryEvent, int | None], Visit]] = {}
         stored: set[tuple[int, int]] = set()
         cell = gcd(*(access.size for access in accesses), *(access.use.size for access in accesses))
-        for access in accesses:
-            points, active = self.visits(access)
-            offsets = points.values(access.offset) if active else []
-            self._budget.spend_points(len(active) * access.size // cell)
-            for point, start in product(active, range(0, access.size, cell)):
-                offset, item = offsets[point] + start, point % self._items
+        touches = {access: self._touches(access, cell) for access in accesses}
+        shared = _written_and_shared(touches)
+        for access, (points, own) in touches.items() if shared else ():
+            for offset, item, point in (each for each in own if each[0] in shared):
                 if access.mode == "read" and (offset, item) in stored:
                     continue
                 if access.mode == "write":
@@ -146,9 +149,21 @@ class Grid:
                 if first.item != item:  # A barrier or a warp may order the first, so some others stand beside it.
                     users.setdefault((access, self._distance(first.item, item)), visit)
 
+    def _touches(self, access: MemoryEvent, cell: int) -> _Touches:
+        points, active = self.visits(access)
+        offsets, starts = points.values(access.offset) if active else [], range(0, access.size, cell)
+        self._budget.spend_points(len(active) * len(starts))
+        return _Touches(points, [(offsets[at] + start, at % self._items, at) for at in active for start in starts])
+
     def _distance(self, one: int, other: int) -> int:
         """It is 0 within a wavefront, 1 within a group and 2 between groups."""
         return 2 if one // self.size != other // self.size else int(one // WAVEFRONT != other // WAVEFRONT)
+
+
+def _written_and_shared(touches: Mapping[MemoryEvent, _Touches]) -> set[int]:
+    """The offsets that one work-item writes and another touches. In most kernels there are none."""
+    writers = {offset: item for access, each in touches.items() if access.writes for offset, item, _ in each.cells}
+    return {offset for each in touches.values() for offset, item, _ in each.cells if writers.get(offset, item) != item}
 
 
 def _host_values(bench: Workbench, trace: Trace, shape: Shape, numbering: Numbering) -> dict[Compound, int]:

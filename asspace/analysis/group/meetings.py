@@ -45,6 +45,7 @@ class Footprint:
     offsets: list[int]
     """These two have an entry for each point."""
     _cells: dict[tuple[int, int], Cells] = field(default_factory=dict)
+    _bytes: dict[int, set[int]] = field(default_factory=dict)
 
     def values(self, point: int) -> dict[Leaf, int]:
         return {leaf: self.points.values(leaf)[point] for leaf in self.axes}
@@ -52,6 +53,13 @@ class Footprint:
     @cached_property
     def alignment(self) -> int:
         return gcd(*self.offsets)
+
+    def bytes(self, size: int) -> set[int]:
+        """The offsets of all the bytes that an access of some size touches."""
+        if size not in self._bytes:
+            starts = {self.offsets[point] for point in self.active}
+            self._bytes[size] = {start + at for start in starts for at in range(size)}
+        return self._bytes[size]
 
     def cells(self, size: int, cell: int) -> Cells:
         if (size, cell) not in self._cells:

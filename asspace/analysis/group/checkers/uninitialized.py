@@ -9,6 +9,7 @@ from asspace.analysis.group.certain import Occurrence, large_sizes, sure_conditi
 from asspace.analysis.group.checkers.reports import fault_of
 from asspace.analysis.group.decide import Decider
 from asspace.analysis.group.inquiry import Inquiry
+from asspace.analysis.group.meetings import Footprint
 from asspace.analysis.group.terms import ID, Leaf, Term, kinds_of
 from asspace.analysis.group.trace import MemoryEvent, Trace, WaitEvent
 from asspace.analysis.group.unknowns import memories_of
@@ -134,7 +135,7 @@ def _unwritten(decider: Decider, read: MemoryEvent, place: MemoryEvent | None = 
 
 def _written_before(decider: Decider, read: MemoryEvent) -> set[int] | None:
     """The bytes that may be written before a read, in an earlier statement or in a loop around both."""
-    written: set[int] = set()
+    stores: dict[tuple[Footprint, int], None] = {}
     loops, is_earlier = {loop for loop, _ in read.rounds}, True
     for access in decider.trace.accesses:
         is_earlier &= access is not read
@@ -143,6 +144,5 @@ def _written_before(decider: Decider, read: MemoryEvent) -> set[int] | None:
             footprint = decider.group.footprint(access.offset, access.path)
             if not footprint or access.region.view != read.region.view:
                 return None
-            for start in {footprint.offsets[at] for at in footprint.active}:
-                written.update(range(start, start + access.size))
-    return written
+            stores[footprint, access.size] = None
+    return set().union(*(footprint.bytes(size) for footprint, size in stores))
