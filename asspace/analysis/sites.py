@@ -91,6 +91,8 @@ class AccessTrace(NamedTuple):
 
     span: Span
     calls: tuple[TraceStep, ...]
+    ordinal: int = 0
+    """It tells apart the accesses in the body of one macro."""
 
 
 class MissingFence(NamedTuple):

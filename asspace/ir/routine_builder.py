@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import Final
 
@@ -85,6 +86,7 @@ class RoutineBuilder:
         self.counters: list[tree.Local] = []
         """The variables that the `for` loops around the code at hand step."""
         self._in_ended_loops: set[int] = set()
+        self._uses = Counter[tuple[Span, r.AccessMode]]()
 
     def add(self, effects: int) -> None:
         """For accesses and fences, whose order matters."""
@@ -160,7 +162,19 @@ class RoutineBuilder:
             self.effects |= r.STORES
         is_volatile, form = bool(type_.quals & VOLATILE), form_of(type_)
         self.effects |= r.FINDS_LOCAL if form == "local" else 0
-        use = r.MemoryUse(mode, place, self.stride(type_), form, span, 0, "", space == LOCAL, is_volatile)
+        self._uses[span, mode] += 1
+        use = r.MemoryUse(
+            mode,
+            place,
+            self.stride(type_),
+            form,
+            span,
+            0,
+            "",
+            space == LOCAL,
+            is_volatile,
+            ordinal=self._uses[span, mode] - 1,
+        )
         if (layout := self.layouts.of(type_)).is_exact:
             use = use._replace(alignment=layout.alignment)
         return use._replace(is_guess=True) if self.exchanged and mode == "read" and self._is_exchanged(place) else use

@@ -220,6 +220,8 @@ class MemoryUse(NamedTuple):
     is_atomic_store: bool = False
     is_presumed: bool = False
     """It is the write that an unknown function may make to an argument in local memory."""
+    ordinal: int = 0
+    """It tells apart the accesses that have the same span, as those in the body of a macro do."""
 
 
 @nominal

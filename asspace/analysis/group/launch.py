@@ -21,7 +21,7 @@ LARGEST_GROUP: Final = 1024
 WARP: Final = 32
 WAVEFRONT: Final = 64
 _NAMES_AN_ID: Final = re.compile(r"(?:^|_)(?:[GLT]?IDX?[XYZ0-2]?|INDEX|LANE|RANK|THREAD|ITEM)(?:_?[XYZ0-2])?_*$", re.I)
-_NAMES_A_WARP_SIZE: Final = re.compile(r"(?:WARP|WAVE(?:FRONT)?|SUB_?GROUP|SIMD(?:_?GROUP)?)_?(?:SIZE|WIDTH)$", re.I)
+_NAMES_A_WARP_SIZE: Final = re.compile(r"(?:WARP|WAVE(?:FRONT)?|SUB_?GROUP|SG|SIMD(?:_?GROUP)?)_?(?:SIZE|WIDTH)$", re.I)
 
 Shape: TypeAlias = tuple[int, int, int]
 
@@ -34,6 +34,8 @@ class Launch(NamedTuple):
     """The arguments and macros that are fixed."""
     id_parameter: str = ""
     """For a function without a caller, the parameter that is taken to be the work-item's id."""
+    flat_axes: tuple[int, ...] = ()
+    """The dimensions that are stated to have size 1, while the shape as a whole is not known."""
 
 
 def _names_an_id(name: str) -> bool:
@@ -76,7 +78,8 @@ class Host:
         """The walk fills these in from the launch in sight."""
         self.names_arguments = False
         """A variable in the expression at hand means an argument of the kernel, as it does in what the user states."""
-        sizes = launch.shape or (leaves.sizes[0], leaves.sizes[1], leaves.sizes[2])
+        x, y, z = (1 if axis in launch.flat_axes else leaf for axis, leaf in enumerate(leaves.sizes))
+        sizes = launch.shape or (x, y, z)
         self.trace = trace = Trace((self._id(sizes[0]), self._id(sizes[1]), self._id(sizes[2])), sizes)
         trace.group_counts = [self._value(leaf) for leaf in leaves.group_counts]
         self._count: Term = 1

@@ -63,7 +63,7 @@ class ValidLaunches:
         self._fixed = {axis: each for axis, each in enumerate(stated) if isinstance(each, int) and each > 0}
         self._fixed |= {axis: self._known[size] for axis, size in enumerate(leaves.sizes) if size in self._known}
         self._computed = ComputedGroups(survey, self._known, algebra)
-        used = survey.dimensions or _used_dimension(survey)
+        used = survey.dimensions.difference(launch.flat_axes) or _used_dimension(survey)
         if survey.asks_linear_id and used == {1} and isinstance(survey.sub_group_size, int):
             self._fixed.setdefault(0, survey.sub_group_size)  # It counts its sub-groups in rows.
         self._free = [axis for axis in sorted(used) if axis not in self._fixed]

@@ -49,11 +49,11 @@ def walk(bench: Workbench, launch: Launch) -> Trace:
 
 
 def with_stated_shape(bench: Workbench, launch: Launch) -> Launch:
-    """Fixes the shape of a launch if all its sizes are stated as numbers."""
-    match _Walker(bench, launch).facts().stated_sizes:
+    """Fixes the shape of a launch if all its sizes are stated as numbers, and otherwise the dimensions of size 1."""
+    match sizes := _Walker(bench, launch).facts().stated_sizes:
         case [int(x), int(y), int(z)] if min(x, y, z) > 0:
             return launch._replace(shape=(x, y, z))
-    return launch
+    return launch._replace(flat_axes=tuple([axis for axis, size in enumerate(sizes) if size == 1]))
 
 
 class _Walker:
@@ -225,7 +225,13 @@ class _Walker:
         outer, self._bounds = self._bounds, []
         pointer = self._term(node.address)
         bounds, self._bounds = tuple(self._bounds), outer
-        use = Use(node, AccessTrace(node.span, self._calls), self._routine.extent, bounds, self._term(node.width))
+        use = Use(
+            node,
+            AccessTrace(node.span, self._calls, node.ordinal),
+            self._routine.extent,
+            bounds,
+            self._term(node.width),
+        )
         if node.mode == "read":
             return self._memory.load(use, pointer)
         if node.mode != "write":

@@ -59,7 +59,7 @@ def may_race(inquiry: Inquiry) -> bool:
 
 
 def global_races(inquiry: Inquiry) -> Iterator[Race]:
-    """One race is reported for each buffer. Its accesses must also meet in the smallest group, flat or not."""
+    """One race is reported for each buffer. Its accesses must meet in the smallest group too, and in flat ones."""
     if inquiry.survey.cut_short:
         return
     tried = shapes(inquiry.survey)
@@ -67,7 +67,7 @@ def global_races(inquiry: Inquiry) -> Iterator[Race]:
     if _has_protocol(grid.trace):
         return
     smallest = _grid(inquiry, tried[0]) if len(tried) > 1 else grid
-    flat = [_grid(inquiry, shape) for shape in flattened(inquiry.survey, tried[0])]
+    flat = [_grid(inquiry, shape) for each in tried for shape in flattened(inquiry.survey, each)]
     for memory in written_memories(grid.trace):
         meetings = list(_meetings_in(smallest, memory))
         if not (meetings and all(any(_meetings_in(each, memory)) for each in flat)):
