@@ -20,7 +20,7 @@ def with_stated(
 
     def leaf(name: str) -> Expr:
         whole = re.split(r"[.\[]", name)[0]
-        return HostVariable(name) if whole in arguments else BuildConstant(name) if whole == name else None
+        return HostVariable(name) if whole in arguments else BuildConstant(name)
 
     def read(kernel: KernelFacts, text: str) -> Expr:
         from asspace.frontends.c.closed import from_text

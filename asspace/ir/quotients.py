@@ -1,6 +1,6 @@
-"""Quotients of integers that are computed in floating point, such as `blockDim.x / 32.f`.
+"""Integers that are computed in floating point, such as `blockDim.x / 32.f` and `pow(2, step)`.
 
-Kernels compare an id with such a quotient, or round it. Both have an exact form in integers.
+Kernels compare an id with such a quotient, or round it. Both have an exact form in integers, and so has the power.
 """
 
 from __future__ import annotations
@@ -16,7 +16,10 @@ from asspace.model.types import FLOAT, INTEGER
 
 
 def in_integers(name: str, operands: Sequence[Expr]) -> Expr:
-    """The same comparison, `ceil` or `floor` without the quotient. It is None for anything else."""
+    """The same comparison, `ceil`, `floor` or power of two in integers. It is None for anything else."""
+    if name in ("pow", "powf", "__powf") and len(operands) == 2:
+        base, exponent = map(_whole_number, operands)
+        return OperatorExpr("<<", (1, exponent)) if base == 2 and _is_counter(exponent) else None
     quotients = [_quotient(each) for each in operands]
     match name, quotients:
         case "ceil" | "ceilf", [(dividend, divisor)]:
@@ -48,6 +51,13 @@ def _whole_number(node: Expr) -> Expr:
         case OperatorExpr(name, ()) if literal := re.fullmatch(r"(\d{1,9})\.0*[fF]?", name):
             return int(literal[1])
     return node
+
+
+def _is_counter(node: Expr) -> bool:
+    """Whether an exponent is an integer variable, perhaps with a number added. A negated one gives a fraction."""
+    if type(node) is OperatorExpr and node.name == "+":
+        return all(isinstance(each, int) or _is_counter(each) for each in node.operands)
+    return type(node) is tree.ReadExpr and node.type.kind == INTEGER
 
 
 def _is_integer(node: Expr) -> bool:

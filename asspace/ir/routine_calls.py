@@ -18,10 +18,11 @@ from asspace.model.spaces import GLOBAL, LOCAL, SHARED
 from asspace.model.types import ARRAY, CONST, INTEGER, POINTER, RECORD, UNKNOWN, Type
 
 _INTEGER_FUNCTIONS: Final = frozenset({"min", "max", "clamp", "mul24", "mad24", "abs"})
-_BIT_COUNTS: Final = {
+_BIT_FUNCTIONS: Final = {
     **dict.fromkeys(("clz", "__clz", "__builtin_clz"), "clz"),
     **dict.fromkeys(("popcount", "__popc", "__builtin_popcount"), "popcount"),
     **dict.fromkeys(("__ffs", "__builtin_ffs"), "ffs"),
+    **dict.fromkeys(("__brev", "reverse_bits", "bit_reverse"), "reverse"),
 }
 _TICKETS: Final = ("inc", "add", "add_explicit", "++", "+=")
 _AXES: Final = {"3d": 3, "2d_array": 3, "2d": 2, "1d_array": 2}
@@ -64,8 +65,8 @@ class CallSlicer:
             return self._second_result(arguments[-1], values)
         if name.startswith(("read_image", "write_image")):
             return self._image(node, values)
-        if name in _BIT_COUNTS and [form_of(each.type) for each in arguments] in ([32], [-32]):
-            return r.Compute(_BIT_COUNTS[name], values, is_unsigned=True)
+        if name in _BIT_FUNCTIONS and [form_of(each.type) for each in arguments] in ([32], [-32]):
+            return r.Compute(_BIT_FUNCTIONS[name], values, is_unsigned=True)
         is_integer = all(argument.type.kind in (INTEGER, UNKNOWN) for argument in arguments)
         if is_integer and name in _INTEGER_FUNCTIONS and not any(type(value) is r.Mix for value in values):
             return r.Compute(name, values, any(is_unsigned(each.value) for each in arguments))
@@ -165,7 +166,10 @@ class CallSlicer:
                 place, size = self._value(address), builder.stride(type_)
                 accesses.append(r.MemoryUse("write", place, size, form_of(type_), span, OPAQUE, is_presumed=True))
             if not (
-                may_wait and node.callee == "undeclared" and type_.kind != POINTER and type(value) is tree.ReadExpr
+                may_wait
+                and node.callee == "undeclared"
+                and type_.kind not in (POINTER, ARRAY)
+                and type(value) is tree.ReadExpr
             ):
                 changed.append(self._value(value))
                 builder.effects |= r.STORES if type_.kind in (POINTER, RECORD) else 0

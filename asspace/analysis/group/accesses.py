@@ -91,13 +91,22 @@ class GroupMemory:
                 value = self._read(target, offset, use.node)
             else:
                 self._record(use, use.node.mode if use.node.mode != "write" else "read", condition, target, offset, 0)
-                is_local = target.buffer.space == LOCAL
-                memory = target.memory, target.view, self._versions[target.memory]
-                value = self._unknowns.loaded(
-                    memory, (offset,), use.node.form, varies=not is_local or target.memory in self._varying
-                )
+                value = self._loaded(use.node, target, offset)
             result = merged(value, result, partial(self._algebra.choose, condition), self._state.member)
         return self._unknowns.loaded("unknown memory", (pointer,), use.node.form) if result is None else result
+
+    def _loaded(self, node: r.MemoryUse, region: Region, offset: Term) -> Term:
+        buffer, version = region.buffer, self._versions[region.memory]
+        varies = buffer.space != LOCAL or region.memory in self._varying
+        leaf = self._unknowns.loaded((region.memory, region.view, version), (offset,), node.form, varies=varies)
+        if buffer.space == LOCAL or version or not (isinstance(offset, int) and isinstance(node.form, int)):
+            return leaf
+        name = buffer.name + (_members(node.address) or f"[{offset // node.size}]" * bool(offset))
+        self._trace.settings.setdefault(name, set()).add(leaf)
+        setting = self._state.host.setting(
+            name, node.form, is_of_argument=buffer.strides is None and bool(buffer.holder)
+        )
+        return leaf if setting is None else setting
 
     def store(self, use: Use, pointer: Term, value: Value) -> None:
         for condition, target, offset in self._pointees(use, pointer):
@@ -288,6 +297,11 @@ class GroupMemory:
         origin = part.rest if isinstance(part, Aggregate) else part
         if not (isinstance(origin, Leaf) and origin in self._structs):
             self._state.variables[variable] = with_part(whole, keys, self._unknowns.opaque(*terms_in(part)))
+
+
+def _members(address: r.Code) -> str:
+    """The selections at the end of an address, such as `.size.x`."""
+    return part_name(_members(address.address), address.name) if type(address) is r.Component else ""
 
 
 def _known(path: Sequence[r.Key | Term]) -> list[r.Key]:

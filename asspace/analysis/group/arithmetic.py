@@ -91,11 +91,21 @@ class Arithmetic:
                 return number.bit_count()
             case "ffs", [int(number)]:
                 return (number & -number).bit_length()
+            case "reverse", [only] if not kinds_of(only) & INEXACT and 0 <= range_of(only)[1] < _WORD:
+                return self._reversed(only)
             case "mad24", [left, right, summand]:
                 return algebra.add(algebra.multiply(left, right), summand)
             case "clamp", [value, low, high]:
                 return algebra.minimum(algebra.maximum(value, low), high)
         return None
+
+    def _reversed(self, term: Term) -> Term:
+        """Reverses the bits of a word."""
+        algebra = self._algebra
+        total: Term = 0
+        for at in range(int(range_of(term)[1]).bit_length()):
+            total = algebra.add(total, algebra.remainder(algebra.quotient(term, 1 << at), 2), _WORD >> at + 1)
+        return total
 
     def convert(self, term: Term, form: Form) -> Term:
         if form == "real":

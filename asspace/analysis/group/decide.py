@@ -245,7 +245,7 @@ class Decider:
     ) -> Witness | Undecided:
         data, conditions = self._data_in_indexes(pair, offsets) or [], self._without_common_tests(pair, conditions)
         for value in (0, 1) if data and not _mixes(offsets, data) else (0,):
-            values = dict.fromkeys(data, value)
+            values = dict.fromkeys(data, value + _data_for_first_element(offsets, data))
             substitute = self.algebra.substitution(values)
             modest = [*conditions, *self._modest(offsets, values)]
             if data:
@@ -376,6 +376,14 @@ def _is_obscure(condition: Term) -> bool:
 def _is_ticket(offset: Term) -> bool:
     varying = [part for part in summands(offset)[0] if part.kinds & PER_ITEM]
     return len(varying) == 1 and isinstance(varying[0], Leaf) and bool(varying[0].kinds & TICKET)
+
+
+def _data_for_first_element(offsets: Sequence[Term], data: Sequence[Leaf]) -> int:
+    """The value of the data for which an index such as `rank - 256` is 0. For other indexes, it is 0 itself."""
+    for parts, constant in map(summands, offsets):
+        if len(data) == 1 and parts.keys() == {data[0]} and constant < 0 < parts[data[0]]:
+            return -(constant // parts[data[0]])
+    return 0
 
 
 def _mixes(offsets: Sequence[Term], data: Sequence[Leaf]) -> bool:

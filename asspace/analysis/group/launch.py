@@ -34,6 +34,8 @@ class Launch(NamedTuple):
     """The arguments and macros that are fixed."""
     id_parameter: str = ""
     """For a function without a caller, the parameter that is taken to be the work-item's id."""
+    settings: frozenset[str] = frozenset()
+    """The numbers in the host's memory, such as `params.width`, that are treated as arguments."""
     flat_axes: tuple[int, ...] = ()
     """The dimensions that are stated to have size 1, while the shape as a whole is not known."""
 
@@ -106,6 +108,12 @@ class Host:
         if name == self._launch.id_parameter:
             return self.query("get_local_id", 0)
         return self.arguments[name] if name in self.arguments else self._value(self._leaves.named(name, ARGUMENT, form))
+
+    def setting(self, name: str, form: Form, *, is_of_argument: bool) -> Term | None:
+        """The value of a number in the host's memory, if the launch treats it as an argument."""
+        if name not in self._launch.settings:
+            return None
+        return self.argument(name, form) if is_of_argument else self._value(self._leaves.named(name, MACRO))
 
     def variable(self, name: str) -> Term:
         """A variable of the host is apart from an argument of the same name."""

@@ -21,8 +21,8 @@ from asspace.analysis.group.launch import HostLeaves, Launch
 from asspace.analysis.group.relevance import pruned, pruned_outside_local_memory, reads_what_it_may_write
 from asspace.analysis.group.solver import SmtSolver
 from asspace.analysis.group.subject import BufferDoubt, GroupSite, Results, Subject
-from asspace.analysis.group.terms import ARGUMENT, ID, in_order, kinds_of, leaves_of
-from asspace.analysis.group.trace import Doubt
+from asspace.analysis.group.terms import ARGUMENT, ID, STEP, in_order, kinds_of, leaves_of, sources_of
+from asspace.analysis.group.trace import Doubt, Trace
 from asspace.analysis.group.trimming import trimmed_outside_local_memory
 from asspace.analysis.group.walk import Workbench, with_stated_shape
 from asspace.ir import routines as r
@@ -137,13 +137,23 @@ def _inquiries(
 
 
 def _inquiry(bench: Workbench, launch: Launch, solver: SmtSolver) -> Inquiry:
+    """Surveys a kernel, and does so again if the first survey shows how to read some of its values."""
+    inquiry = Inquiry(bench, with_stated_shape(bench, launch), solver)
+    settings = frozenset() if bench.watched else _settings_in_indexes(inquiry.survey)
+    id_parameter = "" if bench.subject.is_kernel else _id_parameter(inquiry.survey)
+    if not (settings or id_parameter):
+        return inquiry
+    return Inquiry(bench, inquiry.launch._replace(settings=settings, id_parameter=id_parameter), solver)
+
+
+def _settings_in_indexes(survey: Trace) -> frozenset[str]:
+    """A host may pass a size in a struct or a constant. If it goes into an index, it is tried as an argument is."""
+    used = sources_of(*(each.offset for each in survey.accesses if kinds_of(each.offset) & (ID | STEP)))
+    return frozenset(name for name, leaves in survey.settings.items() if len(leaves) == 1 and leaves <= used)
+
+
+def _id_parameter(survey: Trace) -> str:
     """A helper whose work-items would all store to one element has the id among the arguments in that index."""
-    launch = with_stated_shape(bench, launch)
-    inquiry = Inquiry(bench, launch, solver)
-    if not bench.subject.is_kernel:
-        stores = (each for each in inquiry.survey.accesses if each.mode == "write")
-        indexes = (each.offset for each in stores if not kinds_of(each.offset, *each.path) & ID)
-        names = (leaf.name for index in indexes for leaf in in_order(leaves_of(index)) if leaf.kinds == ARGUMENT)
-        if name := next(names, ""):
-            return Inquiry(bench, launch._replace(id_parameter=name), solver)
-    return inquiry
+    stores = (each for each in survey.accesses if each.mode == "write")
+    indexes = (each.offset for each in stores if not kinds_of(each.offset, *each.path) & ID)
+    return next((leaf.name for index in indexes for leaf in in_order(leaves_of(index)) if leaf.kinds == ARGUMENT), "")

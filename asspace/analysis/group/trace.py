@@ -139,6 +139,8 @@ class Trace:
     """The conditions that say that a work-item has not returned."""
     addresses: list[Term] = field(default_factory=list)
     """The terms that may serve as an address in global memory or in an image."""
+    settings: dict[str, set[Leaf]] = field(default_factory=dict)
+    """The numbers that all groups load from one place in global or constant memory, by their spelling."""
     flights: dict[MemoryEvent, int] = field(default_factory=dict)
     """For the start of each asynchronous copy, the position of the first event that it no longer overlaps."""
     cut_short: str = ""

@@ -16,7 +16,9 @@ from asspace.frontends.cxx.syntax.parser import Node
 
 _LOOPS: Final = ("for_statement", "while_statement", "do_statement", "for_range_loop")
 _LAST_ROW: Final = attrgetter("last_row")
-_CALLS_WITHOUT_EFFECT: Final = re.compile(r"dim3|(nd_)?range|min|max|\w*printf|assert|(cuda|hip)[A-Z]\w*")
+_CALLS_WITHOUT_EFFECT: Final = re.compile(
+    r"dim3|(nd_)?range|min|max|\w*printf|assert|(cuda|hip)[A-Z]\w*|\w+_(EQ|NE|[LG][TE])"
+)
 
 
 class VariableChange(NamedTuple):

@@ -1,0 +1,143 @@
+"""What the host's code and memory tell the search about a launch."""
+
+import pytest
+
+import asspace
+from races.outcomes import cuda, outcome
+
+BROADCAST = """__global__ void k(float *g) {
+  __shared__ float s;
+  if (threadIdx.x == 0) s = g[0];
+  %s
+  g[1 + threadIdx.x] = s;
+}
+void run(float *g, int n) { %s }"""
+
+
+@pytest.mark.parametrize(
+    "host",
+    [
+        "if (n > 64) return; k<<<1, (n + 31) / 32 * 32>>>(g);",
+        "if (n == 768 || n == 1024) k<<<1, n / 2>>>(g);",
+        "k<<<1, n > 1024 ? 1024 : 512>>>(g);",
+    ],
+)
+@pytest.mark.parametrize(("between", "expected"), [("", "local-race"), ("__syncthreads();", "")])
+def test_the_group_is_one_that_the_host_can_compute(host, between, expected):
+    assert outcome(BROADCAST % (between, host)) == expected
+
+
+@pytest.mark.parametrize(("between", "expected"), [("", "local-race?"), ("__syncthreads();", "")])
+def test_the_values_in_an_index_fit_the_group_that_the_host_computes_from_them(between, expected):
+    source = f"""__global__ void k(float *g, int width, int rows) {{
+      __shared__ float s[1024];
+      int row = width / rows, i = threadIdx.y * row + threadIdx.x;
+      s[i] = g[i]; {between} g[i] = s[threadIdx.x];
+    }}
+    void run(float *g, int width, int rows) {{ k<<<1, dim3(width / rows, rows)>>>(g, width, rows); }}"""
+    assert outcome(source) == expected
+
+
+@pytest.mark.parametrize(
+    ("check", "expected"),
+    [
+        ("", "out-of-bounds?"),
+        ('TORCH_CHECK(n <= 64, "too wide");', ""),
+        ("CHECK_LE(n, 64);", ""),
+        ("do { if (!(n <= 64)) { puts(name); std::abort(); } } while (0);", ""),
+        ("do { if (n > 64) break; } while (0);", "out-of-bounds?"),
+        ("CHECK_FALSE(n <= 64);", "out-of-bounds?"),
+    ],
+)
+def test_a_check_of_the_host_bounds_the_launch(check, expected):
+    source = f"""__global__ void k(float *g) {{
+      __shared__ float s[64];
+      s[threadIdx.x] = g[threadIdx.x]; __syncthreads(); g[threadIdx.x] = s[0];
+    }}
+    void run(float *g, int n) {{ {check} k<<<1, min(n, 1024)>>>(g); }}"""
+    assert outcome(source) == expected
+
+
+@pytest.mark.parametrize(
+    ("host", "expected"),
+    [("p.shift = 0;", ""), ("p.shift = 32;", "local-race"), ("p.shift = 0; p.widen();", "undecided")],
+)
+def test_the_members_of_a_struct_argument_are_the_hosts(host, expected):
+    source = f"""struct Params {{ float *g; int shift; void widen(); }};
+    __global__ void k(Params p) {{
+      __shared__ float s[256];
+      s[threadIdx.x] = p.g[threadIdx.x]; p.g[threadIdx.x] = s[(threadIdx.x + p.shift) % 128];
+    }}
+    void run(float *g) {{ Params p; p.g = g; {host} k<<<1, 128>>>(p); }}"""
+    assert outcome(source) == expected
+
+
+@pytest.mark.parametrize(("between", "expected"), [("", "local-race"), ("group_barrier(it.get_group());", "")])
+def test_a_range_of_unknown_size_has_several_work_items(between, expected):
+    source = f"""#include <sycl/sycl.hpp>
+    void run(sycl::queue &q, float *g, size_t n) {{
+      q.submit([&](sycl::handler &h) {{
+        sycl::local_accessor<float> s(n, h);
+        h.parallel_for(sycl::nd_range<1>(n, n), [=](sycl::nd_item<1> it) {{
+          auto l = it.get_local_linear_id();
+          s[l] = g[l]; {between} g[l] = s[0];
+        }});
+      }});
+    }}"""
+    assert outcome(source, "k.cpp") == expected
+
+
+@pytest.mark.parametrize(("between", "expected"), [("", "local-race?"), ("__syncthreads();", "")])
+def test_an_undefined_macro_may_name_the_size_of_a_warp(between, expected):
+    store = "if (t % C10_WARP_SIZE == 0) s[t / C10_WARP_SIZE] = v;"
+    assert cuda(f"{store} {between} v = s[t % C10_WARP_SIZE];") == expected
+
+
+HALO = """struct Params { int radius; };
+__constant__ int RADIUS;
+__constant__ Params settings;
+__global__ void k(float *g, const Params *p) {
+  extern __shared__ float s[];
+  int t = threadIdx.x, r = %s;
+  s[t + r] = g[t];
+  float sum = 0;
+  for (int i = -r; i <= r; i++) sum += s[t + r + i];
+  g[t] = sum;
+}"""
+
+
+@pytest.mark.parametrize(("written", "name"), [("RADIUS",) * 2, ("settings.radius",) * 2, ("p->radius", "p.radius")])
+def test_a_size_in_the_hosts_memory_is_tried_as_an_argument_and_can_be_stated(tmp_path, written, name):
+    (race,) = asspace.check_source(HALO % written, filename="k.cu", isolated=True).diagnostics
+    assert (race.rule, race.severity) == ("local-race", "warning")
+    assert f"'{name}'" in race.notes[-1].message
+    (tmp_path / "asspace.toml").write_text(f'[kernels.k]\nassume = ["{name} == 0"]\n')
+    result = asspace.check_source(HALO % written, filename=str(tmp_path / "k.cu"))
+    assert not (result.diagnostics or result.unchecked)
+
+
+def test_a_guard_that_the_tried_values_switch_off_leaves_its_buffer_undecided():
+    guarded = "if (n > 40 && t < 100 - n) s[t] = v; v = s[t ^ 32]; __syncthreads(); s[t + n] = v;"
+    assert cuda(guarded) == "undecided"
+
+
+def test_a_kernel_that_uses_no_id_may_run_in_groups_of_one():
+    source = "kernel void k(global float *g, local float *s) { s[0] = g[0]; s[0] += 1; }"
+    assert outcome(source, "k.cl") == "local-race?"
+
+
+def test_a_quotient_of_two_arguments_is_not_taken_for_zero():
+    source = """__global__ void k(float *out, const float *in, int width, int heads) {
+      int i = threadIdx.y * (width / heads) + threadIdx.x;
+      out[i] = in[threadIdx.y];
+    }"""
+    assert outcome(source) == ""
+
+
+def test_the_sides_of_a_group_may_be_related():
+    source = """kernel void k(global float *out, global const float *in, int height) {
+      int width = get_local_size(0), x = get_group_id(1) * width + get_local_id(0);
+      int y = get_group_id(0) * width + get_local_id(1) * 4;
+      for (int j = 0; j < 4; j++) out[(y + j) * height + x] = in[x * height + y + j];
+    }"""
+    assert outcome(source, "k.cl") == ""
