@@ -268,7 +268,7 @@ def _solutions(conditions: list[Term], kinds: int) -> Iterator[tuple[Leaf, int]]
         if isinstance(each, Compound) and each.operator == "==":
             parts, constant = summands(each.operands[0])
             for leaf in parts if len(parts) == 1 else ():
-                if isinstance(leaf, Leaf) and not leaf.kinds & ~kinds and constant < 0:
+                if isinstance(leaf, Leaf) and not leaf.kinds & ~kinds and constant <= 0:
                     yield leaf, -constant
 
 
@@ -279,7 +279,7 @@ def _tested_values(survey: Trace, parameters: list[Leaf]) -> dict[Leaf, int]:
     large = {
         leaf: bound for parts, bound in bounds for leaf in parameters if parts == {leaf: -1} and bound > _USUAL_ITEMS
     }
-    return large | {leaf: value for leaf, value in _solutions(_terms(survey), HOST) if leaf in parameters}
+    return large | {leaf: value for leaf, value in _solutions(_terms(survey), HOST) if value and leaf in parameters}
 
 
 def _parameters(survey: Trace) -> list[Leaf]:
