@@ -6,38 +6,41 @@ Whoever catches `OverBudget` lists a gap with its message.
 from typing import Final
 
 WALK_STEPS: Final = 30_000
-"""Statements of one walk of a kernel. What it has seen by then is still decided."""
+"""The most statements in one walk of a kernel. The accesses before the limit are still searched."""
 KERNEL_STEPS: Final = 80_000
-"""Statements of one kernel, over all the launches that it is walked for."""
+"""The most statements that are walked for one kernel, over all its launches."""
 OUTSIDE_STEPS: Final = 6_000
-"""Statements of one kernel in the search of global memory and of private and constant arrays."""
+"""The most statements of one kernel in the search of global memory and of private and constant arrays."""
 EVALUATED_POINTS: Final = 3_000_000
 PAIRS: Final = 10_000
-"""In one trace. The pairs before the limit are still decided."""
+"""The most pairs of accesses that are compared in one trace. Those before the limit are still decided."""
 QUERIES: Final = 180
-"""A query counts once more for each hundred terms in it."""
+"""The most solver queries for one kernel. A query counts once more for each hundred terms in it."""
 WITNESS_QUERIES: Final = 60
 """The last of the queries are kept for witnesses, and not spent on showing that a pair is safe."""
 SOLVER_STEPS: Final = 150_000
 """The resource limit of z3 for one query."""
 DATA_ACCESSES: Final = 12
-"""In a kernel without barriers. Such a kernel, as of a cipher, keeps a table for each work-item in local memory."""
+"""The most local accesses at indexes from data in a kernel without barriers.
+
+Such a kernel is usually a cipher that keeps a table for each work-item in local memory.
+"""
 CALL_DEPTH: Final = 40
 INSTANCES: Final = 6
-"""The instances of one template that are searched. A template may have hundreds, which mostly differ in types."""
+"""The most instances of one template that are searched. A template may have hundreds, which mostly differ in types."""
 TEMPLATE_STEPS: Final = 4_000
 """Once the instances of a template have walked this many statements, only those with other barriers are searched."""
 UNIT_STEPS: Final = 1_000_000
-"""The same for all the functions of a unit."""
+"""Once the functions of a unit have walked this many statements, the remaining ones are gaps."""
 LAUNCH_SITES: Final = 4
 
 
 class OverBudget(Exception):
-    """The message says which limit was reached."""
+    """Raised when a limit is reached. The message names the limit."""
 
 
 class Budget:
-    """What is left for one kernel."""
+    """Counts the work that is left for one kernel."""
 
     def __init__(self, steps: int = KERNEL_STEPS) -> None:
         """The points that may be evaluated are in proportion to the steps."""

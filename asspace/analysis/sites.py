@@ -43,14 +43,14 @@ class ClaimResult(NamedTuple):
     """
 
     at: Span
-    """The claim itself, or the call that hands it the pointer."""
+    """The place of the claim, or of the call that passes it the pointer."""
     kind: str
     spaces: tuple[Space, ...]
     span: Span
     label: str
     verdict: Verdict
     found: Pointee | None
-    """What makes the claim wrong, or else one thing that makes it right."""
+    """The memory that makes the claim wrong, or else one that makes it right."""
     cause: Span | None = None
 
 
@@ -59,7 +59,7 @@ class Escape(NamedTuple):
 
     at: Span
     how: Literal["store", "return", "argument"]
-    """`argument`: it is left in the caller's memory when the function returns."""
+    """With `argument`, the pointer is left in the caller's memory when the function returns."""
     span: Span
     """The store or return itself, where `at` is a call that leads to it."""
     holder: Space
@@ -69,10 +69,10 @@ class Escape(NamedTuple):
 
 
 class Misuse(NamedTuple):
-    """A use of a pointer is wrong for its kind of memory. Both are as in `model/allocations.py`."""
+    """A pointer is used in a way that is wrong for its kind of memory. `model/allocations.py` lists uses and kinds."""
 
     at: Span
-    """The use itself, or the call that hands it the pointer."""
+    """The place of the use, or of the call that passes it the pointer."""
     use: str
     span: Span
     label: str
@@ -92,7 +92,7 @@ class AccessTrace(NamedTuple):
     span: Span
     calls: tuple[TraceStep, ...]
     ordinal: int = 0
-    """It tells apart the accesses in the body of one macro."""
+    """The number of earlier accesses with the same span, which tells apart those in the body of a macro."""
 
 
 class MissingFence(NamedTuple):
@@ -147,10 +147,10 @@ class Assumption(NamedTuple):
 class ItemAccess(NamedTuple):
     mode: str
     item: tuple[int, ...]
-    """The local id of the work-item that makes it."""
+    """The local id of the work-item that makes the access."""
     trace: AccessTrace
     group: tuple[int, ...] = ()
-    """The id of its group, for an access to global memory."""
+    """The id of the work-item's group, if the access is to global memory."""
 
 
 RaceKind: TypeAlias = Literal["local", "global", "lockstep", "copy"]
@@ -167,7 +167,7 @@ class Race(NamedTuple):
     first: ItemAccess
     second: ItemAccess
     group: tuple[int, ...]
-    """The shape of the work-group in which they do."""
+    """The shape of the work-group in which the accesses race."""
     in_other_round: bool
     assumptions: tuple[Assumption, ...]
     kernel: str
@@ -205,9 +205,9 @@ class DivergentBarrier(NamedTuple):
     name: str
     barrier: AccessTrace
     items: tuple[tuple[int, ...], tuple[int, ...]] | None
-    """A work-item that reaches it and one that does not; None if their data decides which."""
+    """A work-item that reaches the barrier and one that does not, or None if their data decides which do."""
     cause: Span | None
-    """The condition at which they part."""
+    """The condition at which the work-items take different branches."""
     group: tuple[int, ...]
     assumptions: tuple[Assumption, ...]
     kernel: str
@@ -222,7 +222,7 @@ AccessFaultKind: TypeAlias = Literal["overrun", "dynamic", "misaligned", "unwrit
 
 
 class AccessFault(NamedTuple):
-    """One access to local memory that is wrong by itself."""
+    """An access that is wrong by itself: out of bounds, misaligned or of unwritten memory."""
 
     kind: AccessFaultKind
     buffer: str
@@ -233,7 +233,7 @@ class AccessFault(NamedTuple):
     assumptions: tuple[Assumption, ...]
     kernel: str
     limit: int = 0
-    """The size of the memory that it overruns, or the alignment that it needs."""
+    """The size of the memory that the access overruns, or the alignment that it needs."""
     origin: Span | None = None
     """The declaration or the launch that gives that size."""
 

@@ -38,7 +38,7 @@ from asspace.model.spaces import GLOBAL, LOCAL, Space
 
 _ARGUMENT_SPACES: Final[dict[r.Form, Space]] = {"local": LOCAL, "global": GLOBAL, "pointer": GLOBAL, "image": IMAGES}
 _LONGEST_ACCESS: Final = 128
-"""In bytes. A longer one, or one of unknown length, counts as a loop over its elements."""
+"""The longest access, in bytes, that is one event. A longer one counts as a loop over its elements."""
 _MOST_ELEMENTS: Final = 16
 """A private array with more known elements is not looked up at a symbolic index."""
 
@@ -50,7 +50,7 @@ class Use(NamedTuple):
     site: AccessTrace
     function: Span | None
     bounds: Path
-    """The conditions under which its subscripts fit their arrays."""
+    """The conditions under which the access's subscripts fit their arrays."""
     width: Term
 
 
@@ -145,7 +145,7 @@ class GroupMemory:
         return pointees
 
     def _on_this_path(self, term: Term) -> Term:
-        """Takes the choices that the path has settled."""
+        """Replaces each choice in a term by the alternative that the current path implies, if it implies one."""
         if isinstance(term, int | Leaf):
             return term
         algebra, (parts, constant) = self._algebra, summands(term)
@@ -187,7 +187,7 @@ class GroupMemory:
     def _record_private(
         self, use: Use, mode: r.AccessMode, condition: Term, target: PrivateObject, offset: Term
     ) -> None:
-        """Only an access that may leave its array is worth an event."""
+        """Records an access to a private array if it may be out of bounds."""
         if (array := target.array) and array.size:
             offset = self._algebra.add(target.start, offset)
             low, high = range_of(offset)
@@ -195,7 +195,10 @@ class GroupMemory:
                 self._record(use, mode, condition, Region(array, target.variable), offset, 0)
 
     def _is_one_lookup_too_many(self, offset: Term) -> bool:
-        """In a trial round, every index that the loop changes is `CARRIED`."""
+        """Whether an access exceeds `DATA_ACCESSES`.
+
+        A trial round counts only data, since all its indexes are `CARRIED`.
+        """
         kinds = DATA if self._state.is_trial else INEXACT
         if not (self._limits_lookups and kinds_of(offset) & kinds):
             return False
@@ -276,7 +279,7 @@ class GroupMemory:
         return any(isinstance(each, Region) and each.buffer.space in self._watched for each in self.reachable(values))
 
     def escape(self, value: Value, callee: str, function: Span | None) -> None:
-        """Code that is not walked is given a value, and may use all the memory that it leads to."""
+        """Gives up on all the memory that a value leads to, because it is passed to code that is not walked."""
         self._trace.addresses += terms_in(value)
         for target in self.reachable([value]):
             if isinstance(target, PrivateObject):
@@ -291,7 +294,7 @@ class GroupMemory:
             self._forget(variable, ())
 
     def _forget(self, variable: int, keys: Sequence[r.Key]) -> None:
-        """A struct from the host, such as the object of a kernel, is taken to be left alone."""
+        """Makes part of a private variable opaque. A struct from the host is taken to stay unchanged."""
         whole = self._state.variables.get(variable)
         part = part_at(whole, keys)
         origin = part.rest if isinstance(part, Aggregate) else part

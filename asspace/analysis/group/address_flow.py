@@ -35,14 +35,14 @@ def _in_local(parameter: r.Formal, is_kernel: bool) -> int:
 
 
 def _in_global(parameter: r.Formal) -> int:
-    """Different arguments do not alias, so there is no race on one that is only read."""
+    """The address bits of a kernel's argument. Arguments do not alias, so one that is only read is not watched."""
     if parameter.form in ("global", "pointer"):
         return TO_WATCHED * (not parameter.is_only_read)
     return ANY_WATCHED * (parameter.form in ("record", "any"))
 
 
 def _behind(bits: int) -> int:
-    """The bits of a pointer to a value."""
+    """Given the address bits of a value, returns those of a pointer to it."""
     return (bits << 2 | bits & _DEEPEST) & (ANY_WATCHED | ANY_PRIVATE)
 
 
@@ -62,7 +62,10 @@ def roots_of(node: Code) -> Iterator[r.Var | r.VarAddress]:
 
 
 class SlotFacts:
-    """Bits that only grow, for the slots of routines. A routine that has read some is due again once they change."""
+    """A worklist of routines, with a growing set of bits for each slot.
+
+    A routine that has read a slot is due again when the bits of that slot change.
+    """
 
     def __init__(self, first: str) -> None:
         self._bits: dict[tuple[str, int], int] = {}
@@ -94,13 +97,13 @@ class AddressFlow:
         """The local buffers of which only the writes are watched."""
         self._watches_arrays = watches_arrays and not watches_local
         self.has_loads = False
-        """Some access may read the memory that is watched."""
+        """Whether some access may read the memory that is watched."""
         key, is_kernel, self.watches_local = subject.key, subject.is_kernel, watches_local
         self.routines = {key: subject.routine}
         self._callees = subject.routines.get
         self._variables = SlotFacts(key)
         self.bits: dict[tuple[str, int], int] = {}
-        """Those of each node, by the key of its routine and its identity."""
+        """The address bits of each node, by the key of its routine and its identity."""
         for slot, parameter in enumerate(subject.routine.parameters, 1):
             self._variables.add(key, slot, _in_local(parameter, is_kernel) if watches_local else _in_global(parameter))
         self.queries: dict[r.Query, None] = {}

@@ -27,7 +27,7 @@ class Algebra:
         self._serials = count()
         self._divisions: dict[tuple[Term, Term], tuple[Term, Term]] = {}
         self._signs: dict[Compound, Term] = {}
-        """These two keep answers, since each round and each walk computes much the same indexes."""
+        """Divisions and comparisons are memoised, since each round and each walk computes much the same indexes."""
 
     def leaf(self, name: str, kinds: int, low: float = -inf, high: float = inf) -> Leaf:
         return Leaf(name, kinds, low, high, next(self._serials))
@@ -62,7 +62,7 @@ class Algebra:
         return term
 
     def _linear(self, term: Compound, times: int, summand: int) -> Term:
-        """A multiple of a term plus a number has the term's own summands, so they need no sorting."""
+        """Returns `times * term + summand`. It has the same summands as the term, so they need no sorting."""
         if not times:
             return summand
         if term.operator != "+":
@@ -173,7 +173,7 @@ class Algebra:
         return self._bits(operator, *sorted((left, right), key=_serial))
 
     def _with_mask(self, operator: str, term: Term, mask: int) -> Term:
-        """Every operation with a constant is one of masking, and masking is arithmetic on each run of ones."""
+        """Expresses a bitwise operation with a constant as quotients and remainders, one for each run of ones."""
         if mask < 0:
             masked = self.subtract(term, self._with_mask("&", term, ~mask))
         else:
@@ -276,7 +276,7 @@ class Algebra:
         return self._make(operator, tuple(sorted(operands, key=_serial)), 0, 1)
 
     def choose(self, condition: Term, if_true: Term, if_false: Term) -> Term:
-        """The summands that both choices have are kept outside the choice."""
+        """Returns `condition ? if_true : if_false`, with the common summands outside the choice."""
         if isinstance(condition, int) or if_true == if_false:
             return if_true if condition else if_false
         if isinstance(if_true, int) and isinstance(if_false, int):

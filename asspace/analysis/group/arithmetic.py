@@ -130,7 +130,10 @@ class Arithmetic:
 
 
 def _goes_below_zero(term: Term) -> bool:
-    """A difference of two sizes, such as the length of a range, is taken not to."""
+    """Whether a dividend may be negative.
+
+    A difference of two sizes, such as the length of a range, is taken not to be.
+    """
     return may_be_negative(term) and (isinstance(term, int) or bool(term.kinds & (ID | STEP | ROUND)))
 
 

@@ -52,7 +52,7 @@ class _Routines:
         self.called: set[str] = set()
 
     def get(self, key: str, *, is_call: bool = True) -> Routine | None:
-        """It is None for a function without a definition. One that calls itself sees a routine without a body."""
+        """Returns None for a function without a definition. A recursive call sees a routine without a body."""
         if is_call:
             self.called.add(key)
         if key not in self._made:

@@ -29,7 +29,10 @@ from asspace.analysis.group.walk import with_stated_shape
 from asspace.analysis.sites import AccessTrace, Assumption
 
 _ROUND_NUMBER: Final = 1024
-"""It is a multiple of every usual tile, so no fault at this value comes from a size that the host would rule out."""
+"""The value for a host's variable.
+
+As a multiple of every usual tile, it causes no fault that the host would rule out.
+"""
 _EXACT: Final = ID | STEP | ROUND
 
 
@@ -67,7 +70,10 @@ class CertainLaunch:
         return self._inquiry.decider(self._launch)
 
     def accesses(self, sites: set[AccessTrace]) -> Iterator[MemoryEvent]:
-        """Those at some sites, if the launch is possible. Without a launch, none may depend on the group's size."""
+        """Yields the accesses at some sites.
+
+        Without a stated launch, those that depend on the group's size are left out.
+        """
         sized = (each for each in self._inquiry.survey.accesses if kinds_of(each.offset, *each.path) & SIZE)
         sites = sites if self.is_stated else sites - {each.site for each in sized}
         if sites and self.decider.is_possible:

@@ -20,7 +20,7 @@ _MOST_VARIABLES: Final = 4
 
 
 class ComputedGroups:
-    """Without such a launch, it allows every shape and changes no value."""
+    """The shapes of one launch site. If its sizes are not computed, every shape is allowed and no value changes."""
 
     def __init__(self, survey: Trace, known: Mapping[Leaf, int], algebra: Algebra) -> None:
         substitute = algebra.substitution(known)
@@ -47,7 +47,7 @@ class ComputedGroups:
         return not self._choices or shape in self._choices
 
     def nearest(self, shape: Shape) -> Shape:
-        """Prefers a shape that is no larger in any dimension."""
+        """Returns the closest shape that the host can compute, preferably one that is no larger in any dimension."""
 
         def distance(other: Shape) -> tuple[bool, int]:
             pairs = list(zip(other, shape, strict=True))
@@ -65,7 +65,10 @@ class ComputedGroups:
 
 
 def _are_computed(sizes: Sequence[Term]) -> bool:
-    """Macros often have to fit each other, so one is tried only if it is a size itself."""
+    """Whether some size is an expression of variables that can be tried freely.
+
+    Macros often have to fit each other, so one is tried only if it is a size itself.
+    """
     variables = leaves_of(*sizes)
     macros = (leaf for leaf in variables if leaf.kinds != ARGUMENT and not is_size_of_type(leaf))
     are_free = all(leaf in sizes for leaf in macros) and not kinds_of(*sizes) & ~HOST

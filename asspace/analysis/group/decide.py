@@ -62,10 +62,10 @@ class Witness(NamedTuple):
     ids: tuple[tuple[int, ...], tuple[int, ...]]
     """The local ids of the two work-items."""
     offset: int | None
-    """That of the second access, unless it depends on what the host or the data may choose."""
+    """The offset of the second access, or None if it depends on the host or on data."""
     model: Model
     conditions: Path
-    """All that the model satisfies, in the terms of `TwoItems`."""
+    """The conditions that the model satisfies, in the terms of `TwoItems`."""
     rests_on_data: bool = False
 
 
@@ -81,7 +81,7 @@ _BY_DATA: Final = Undecided("whether two work-items meet in it depends on data")
 
 
 class Decider:
-    """Serves one trace of a launch whose shape is fixed."""
+    """Answers questions about the pairs of one trace, whose launch has a fixed shape."""
 
     def __init__(
         self, trace: Trace, algebra: Algebra, solver: SmtSolver, budget: Budget, undecided: Container[Hashable]
@@ -98,7 +98,10 @@ class Decider:
         """Conditions that are not understood, but must be the same for all because a barrier lies under them."""
 
     def meet(self, pair: AccessPair, spacing: Spacing, *, only_quickly: bool = False) -> Verdict:
-        """Work-items that store the same value do not conflict, and each may then read it back."""
+        """Seeks two work-items whose accesses touch the same byte.
+
+        Work-items that store the same value do not conflict, and each may then read it back.
+        """
         first, second = pair.first, pair.second
         if first.region.view != second.region.view:
             return Undecided("it is used through types whose layout is not known")
@@ -147,7 +150,7 @@ class Decider:
         return 1 << max(ends).bit_length()
 
     def solve(self, conditions: Sequence[Term]) -> Model | str:
-        """Adds the facts of the launch. A guess of large sizes and first rounds often spares the solver."""
+        """Solves some conditions together with the launch's facts. A guess of large sizes often spares the solver."""
         complete = self.items.with_facts(conditions)
         guess = {
             leaf: int(min(leaf.high, _LARGE if leaf.kinds & (HOST | DATA | DERIVED) else max(leaf.low, 0)))
@@ -189,7 +192,7 @@ class Decider:
     def _meetings(
         self, pair: AccessPair, offsets: Sequence[Term], paths: Sequence[Path], spacing: Spacing
     ) -> list[Meeting] | None:
-        """The first few candidates, or None if the accesses cannot be evaluated."""
+        """Evaluates both accesses over the group. Returns the first few meetings, or None if that is not possible."""
         found: list[Meeting] = []
         for values in periodic_rounds(offsets):
             substitute = self.algebra.substitution(values)
@@ -227,7 +230,7 @@ class Decider:
     # Witnesses
 
     def _without_search(self, pair: AccessPair, offsets: Sequence[Term], spacing: Spacing) -> Verdict:
-        """The verdict on a pair for which no model would count as a witness. For any other it is None."""
+        """Returns the verdict on a pair for which no model of the solver would count as a witness, and otherwise None."""
         if kinds_of(*offsets) & (OPAQUE | CARRIED):
             return self._in_whole_table(pair, spacing) or _UNKNOWN_INDEX
         if self._data_in_indexes(pair, offsets) is None:
@@ -274,7 +277,10 @@ class Decider:
                     yield self.algebra.at_most(side(leaf), 1)
 
     def _models(self, conditions: Sequence[Term], candidates: list[Meeting] | None) -> Iterator[Model]:
-        """A candidate fixes the ids, which leaves little to solve, and gives the witness with the lowest ones."""
+        """Yields models, first for the candidates.
+
+        Those fix the ids, which leaves little to solve and gives the lowest.
+        """
         for first, second in candidates or ():
             fixed = first | {self.items.twin(leaf): value for leaf, value in second.items()}
             rest = self.solve(list(map(self.algebra.substitution(fixed), self.items.with_facts(conditions))))
@@ -368,7 +374,7 @@ class Decider:
 
 
 def _is_obscure(condition: Term) -> bool:
-    """Whether it may hold for just those work-items that make an access safe."""
+    """Whether a condition is not understood, and so may hold for just those work-items that make an access safe."""
     kinds = kinds_of(*(leaf for leaf in leaves_of(condition) if not leaf.compares_reals))
     return bool(kinds & OPAQUE or (kinds & CARRIED and kinds & (ID | STEP) and not kinds & OWN))
 

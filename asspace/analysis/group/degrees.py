@@ -30,7 +30,7 @@ _SMALL_SIZES: Final = (2, 5, 40)
 
 
 def assumptions_of(inquiry: Inquiry, question: Question, conflict: Conflict) -> list[Assumption] | None:
-    """What a race needs that the host may rule out. It is None if the code gives no reason to expect that."""
+    """Lists what a race needs that the host may rule out. Returns None, and notes a doubt, if nothing suggests that."""
     pair, witness, decider, assumed = conflict
     launches, assumptions = inquiry.launches, []
     is_at_any_index = kinds_of(pair.second.offset) & (OPAQUE | CARRIED)
@@ -84,7 +84,7 @@ def _needs_a_large_group(inquiry: Inquiry, question: Question, pair: AccessPair)
 
 
 def _needed_sizes(question: Question, conflict: Conflict, sizes: Sequence[Leaf]) -> list[Assumption]:
-    """The values of the witness, if with others two work-items make the accesses and do not meet."""
+    """Returns an assumption on the size arguments, if with other values both accesses run and do not meet."""
     pair, witness, decider, _ = conflict
     algebra, items = decider.algebra, decider.items
     both = (*decider.both_run(pair), *items.spaced(Spacing()))

@@ -49,7 +49,7 @@ Numbering = Callable[[int], int]
 
 
 def far_apart(position: int) -> int:
-    """Each is a multiple of every usual tile, and no small multiple of one is that of another."""
+    """Returns a multiple of every usual tile. No small multiple of one such number is a small multiple of another."""
     return (1009 + 74 * position + 6 * position**3) << 12
 
 
@@ -122,9 +122,9 @@ class Grid:
         return points, points.where(filter(points.can_evaluate, conditions))
 
     def meetings(self, accesses: Sequence[MemoryEvent]) -> Iterator[Encounter]:
-        """Yields a few for each pair of accesses and each distance between two work-items.
+        """Yields a few encounters for each pair of accesses and each distance between two work-items.
 
-        A read is left out once its work-item has written the element itself: the two writes then tell the fault.
+        A read is left out once its work-item has written the element itself, since the two writes then show the fault.
         """
         seen = Counter[Hashable]()
         cells: dict[int, dict[tuple[MemoryEvent, int | None], Visit]] = {}
@@ -156,7 +156,7 @@ class Grid:
         return _Touches(points, [(offsets[at] + start, at % self._items, at) for at in active for start in starts])
 
     def _distance(self, one: int, other: int) -> int:
-        """It is 0 within a wavefront, 1 within a group and 2 between groups."""
+        """Returns 0 for two work-items of one wavefront, 1 within a group and 2 between groups."""
         return 2 if one // self.size != other // self.size else int(one // WAVEFRONT != other // WAVEFRONT)
 
 
@@ -167,7 +167,7 @@ def _written_and_shared(touches: Mapping[MemoryEvent, _Touches]) -> set[int]:
 
 
 def _host_values(bench: Workbench, trace: Trace, shape: Shape, numbering: Numbering) -> dict[Compound, int]:
-    """One of the host's values divided by another gets a number of its own, since it would otherwise be 0 or 1."""
+    """Numbers the host's values. A quotient of two gets a number of its own, since it would otherwise be 0 or 1."""
     terms = [*trace.facts, *trace.conditions]
     terms += [term for access in trace.accesses for term in (access.offset, access.value, *access.bounds)]
     leaves = in_order(leaves_of(*terms))
@@ -201,7 +201,7 @@ def _reads_bits_of_host(access: MemoryEvent) -> bool:
 
 
 def shapes(survey: Trace) -> list[Shape]:
-    """The stated group, or else the smallest that runs all the code and a usual one."""
+    """Returns the stated shape, or else the smallest that runs all the code and a usual one."""
     stated = {axis: size for axis, size in enumerate(survey.stated_sizes) if isinstance(size, int) and size > 0}
     free = [axis for axis in sorted(survey.item_axes) if axis not in stated]
     if survey.asks_linear_id and not survey.dimensions:  # As for local memory, such a group has one dimension.

@@ -35,7 +35,7 @@ class Conflict(NamedTuple):
     witness: Witness
     decider: Decider
     assumed: tuple[tuple[Leaf, int], ...]
-    """The host's values in its indexes, as the witness has them."""
+    """The host's values that the witness needs in the indexes of the pair."""
 
 
 class Inquiry:
@@ -76,7 +76,8 @@ class Inquiry:
         return self._pairs[trace, question]
 
     def conflicts(self, question: Question, is_covered: Callable[[Decider, AccessPair], bool]) -> Iterator[Conflict]:
-        """Searches the largest valid group. `is_covered` tells the pairs that an earlier finding already stands for.
+        """Yields the conflicts in the largest valid group. `is_covered` tells which pairs an earlier finding stands
+        for.
 
         Stores that collide under values that were tried for the host show only that the host has other values.
         """
@@ -126,7 +127,7 @@ class Inquiry:
         return memory not in self._undecided and self._has_parameters(question, key)
 
     def _has_parameters(self, question: Question, key: PairKey) -> bool:
-        """A pair that the survey lacks is taken to have some."""
+        """Whether a pair depends on a value that is tried. One that the survey lacks is taken to."""
         return key not in self.pairs(self.survey, question) or bool(self._parameters_in(question, key))
 
     def _parameters_in(self, question: Question, key: PairKey) -> Set[Leaf]:
@@ -147,7 +148,7 @@ class Inquiry:
         return (launch for launch in launches if self.decider(launch).is_possible)
 
     def _doubt_other_values(self, question: Question, settled: Set[PairKey], tried: Sequence[Launch]) -> None:
-        """The values that were tried for the host may happen to switch an access off, or to keep two apart."""
+        """Notes a doubt for each pair that may be safe only because of the values that were tried for the host."""
         ran = {access.site for launch in tried for access in self.decider(launch).trace.accesses}
         for key, (pair, *_) in self.pairs(self.survey, question).items():
             if key in settled or pair.second.region.memory in self._undecided:

@@ -28,7 +28,7 @@ Shape: TypeAlias = tuple[int, int, int]
 
 class Launch(NamedTuple):
     site: int | None = None
-    """The number of the launch in sight, among those of the function."""
+    """The number of the launch site among those of the function, or None if no launch is in sight."""
     shape: Shape | None = None
     values: tuple[tuple[Leaf, int], ...] = ()
     """The arguments and macros that are fixed."""
@@ -77,9 +77,9 @@ class Host:
         self._launch, self._leaves, self._algebra, self._unknowns = launch, leaves, algebra, unknowns
         self._values: Mapping[Leaf, int] = dict(launch.values)
         self.arguments: dict[str, Term] = {}
-        """The walk fills these in from the launch in sight."""
+        """The arguments that the launch site passes. The walk fills them in."""
         self.names_arguments = False
-        """A variable in the expression at hand means an argument of the kernel, as it does in what the user states."""
+        """Whether a variable in the current expression means a kernel's argument, as it does in a stated fact."""
         x, y, z = (1 if axis in launch.flat_axes else leaf for axis, leaf in enumerate(leaves.sizes))
         sizes = launch.shape or (x, y, z)
         self.trace = trace = Trace((self._id(sizes[0]), self._id(sizes[1]), self._id(sizes[2])), sizes)
@@ -116,7 +116,7 @@ class Host:
         return self.argument(name, form) if is_of_argument else self._value(self._leaves.named(name, MACRO))
 
     def variable(self, name: str) -> Term:
-        """A variable of the host is apart from an argument of the same name."""
+        """The value of a variable of the host, which is distinct from an argument of the same name."""
         if self.names_arguments:
             return self.argument(name, "any")
         return self._value(self._leaves.named(f"the host's {name}", ARGUMENT))

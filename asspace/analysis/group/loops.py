@@ -43,12 +43,12 @@ from asspace.analysis.group.values import Aggregate, Location, Variables, differ
 from asspace.ir.routines import BREAKS, CONTINUES, RESULT, Code, Repeat
 
 _MOST_UNROLLED: Final = 33
-"""That is enough to halve any integer to zero. Further rounds are walked symbolically."""
+"""The most rounds that are unrolled, which is enough to halve any integer to zero. The rest are walked symbolically."""
 _MOST_EVENTS: Final = 500
-"""So are those that follow this many events of one loop."""
+"""Once a loop has made this many events, its remaining rounds are walked symbolically."""
 _FEW_ROUNDS: Final = 16
 _MOST_STEPS: Final = 400
-"""A loop with a closed form is unrolled only within these two."""
+"""A loop with a closed form is unrolled only if it has at most `_FEW_ROUNDS` rounds, of this many statements in all."""
 _PEELED: Final = 2
 """The rounds that are walked exactly, so that there can be a witness, where an index has no closed form."""
 _TRIALS: Final = 4
@@ -68,7 +68,7 @@ class Trial(NamedTuple):
     jumps: list[Flow]
     events: list[Event]
     indexes_privately: bool
-    """It stores an exact value at a changing index of a private array."""
+    """Whether a round stores an exact value at a changing index of a private array."""
     steps: int
 
     @property
@@ -90,7 +90,7 @@ class LoopFrame(NamedTuple):
 
     first_slot: int
     outliving: frozenset[int]
-    """As in `Routine`."""
+    """The slots that are used after the loop in whose body they first appear."""
     test: Callable[[Code], Term]
     """Walks a condition."""
     run: Callable[[Sequence[Code]], object]
@@ -137,7 +137,7 @@ class LoopWalk:
         state.may_peel = may_peel
 
     def _round(self, *, is_exact: bool) -> Term:
-        """Returns the value of the test. Only in an exact round do those who fail it leave with their variables."""
+        """Walks one round and returns its test. Only an exact round lets the work-items that fail the test leave."""
         state, node = self._state, self._node
         state.rounds = (*self._outer_rounds, (id(node), self._appearances))
         self._appearances += 1
@@ -166,7 +166,10 @@ class LoopWalk:
     # The trial
 
     def _trial(self) -> Trial:
-        """The variables that a round changes through pointers show only when it is walked, so it may take several."""
+        """Walks a round with placeholders.
+
+        That is repeated while it shows new variables that change through pointers.
+        """
         state, events = self._state, self._state.trace.events
         start, first_event, first_jump = state.flow(), len(events), len(state.jumps)
         outer = state.is_trial, self._appearances
@@ -252,7 +255,10 @@ class LoopWalk:
         return peeled
 
     def _only_shuffles_whole_warps(self, trial: Trial) -> bool:
-        """Which lanes such a loop reads in each round does not matter, since all of them are there."""
+        """Whether a loop only shuffles values in full warps.
+
+        Which lanes it reads in each round then does not matter.
+        """
         sizes = self._state.trace.sizes
         if not trial.events or (isinstance(sizes[0], int) and sizes[0] % WARP):
             return False
@@ -292,7 +298,7 @@ class LoopWalk:
         return limits
 
     def _most_rounds(self, trial: Trial) -> float:
-        """The round in which the work-items break out of the loop still begins."""
+        """An upper bound on the number of rounds, including the one in which the work-items break out."""
 
         def rounds_that_keep(conditions: Iterable[Term]) -> float:
             ends = ((range_of(rest)[0], factor) for rest, factor in self._limits(trial, conditions))
@@ -362,7 +368,10 @@ class LoopWalk:
             _set(state.variables, location, value)
 
     def _walk_rounds(self, trial: Trial, number: Leaf, limits: Sequence[tuple[Term, int]]) -> None:
-        """The second round of a loop with a barrier is the last one for whatever follows the loop."""
+        """Walks a symbolic round, and the next if the loop has a barrier.
+
+        The code after the loop follows that second one.
+        """
         state, algebra, events = self._state, self._algebra, self._state.trace.events
         if any(not isinstance(each, int) and each.operator == "!" for each in conjuncts(trial.test)):
             for rest, factor in limits:

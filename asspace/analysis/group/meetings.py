@@ -43,7 +43,7 @@ class Footprint:
     active: list[int]
     items: list[int]
     offsets: list[int]
-    """These two have an entry for each point."""
+    """The work-item's linear id is in `items`, and the offset here, for each point."""
     _cells: dict[tuple[int, int], Cells] = field(default_factory=dict)
     _bytes: dict[int, set[int]] = field(default_factory=dict)
 
@@ -74,12 +74,12 @@ class Footprint:
 
 
 class Cells(NamedTuple):
-    """The pieces of memory, all of one size, that an access touches. Each goes by its offset."""
+    """The pieces of memory, all of one size, that an access touches, by their offsets."""
 
     users: dict[int, dict[int, int]]
-    """The work-items that touch each, with the first point at which they do."""
+    """The work-items that touch each piece, with the first point at which they do."""
     owned: set[tuple[int, ...]]
-    """Those that one work-item has to itself, with that work-item."""
+    """The pieces that only one work-item touches, each with that work-item."""
 
 
 class Meeting(NamedTuple):
@@ -91,9 +91,9 @@ class Spacing(NamedTuple):
     """Which pairs of work-items count, by the runs of consecutive ones that they lie in."""
 
     apart: int = 1
-    """The two lie in different runs of this length. With 0, they may even be the same work-item."""
+    """The two work-items lie in different runs of this length. With 0, they may even be the same one."""
     together: int = 0
-    """They lie in one run of this length, unless it is 0."""
+    """The two work-items lie in one run of this length, unless it is 0."""
 
     def allows(self, one: int, other: int) -> bool:
         is_near = not self.together or one // self.together == other // self.together
@@ -104,7 +104,7 @@ ANY_TWO: Final = Spacing(0)
 
 
 class GroupEvaluation:
-    """Serves one trace of a launch whose shape is fixed."""
+    """Evaluates the terms of one trace for every work-item of its group, whose shape must be fixed."""
 
     def __init__(self, trace: Trace, algebra: Algebra, budget: Budget) -> None:
         self._trace, self._algebra, self._budget = trace, algebra, budget
@@ -138,7 +138,7 @@ class GroupEvaluation:
         return self._algebra.subtract(one, common), self._algebra.subtract(other, common)
 
     def footprint(self, offset: Term, conditions: Path) -> Footprint | None:
-        """It is None if the offset depends on more than the ids and the counters of short loops."""
+        """Returns None if the offset depends on more than the ids and the counters of short loops."""
         conditions = tuple([each for each in conditions if not kinds_of(each) & ~(ID | STEP)])
         if (offset, conditions) not in self._footprints:
             self._footprints[offset, conditions] = self._footprint(offset, conditions)

@@ -32,7 +32,7 @@ _MOST_CHOICES: Final = 4
 class PrivateObject(NamedTuple):
     variable: int
     path: tuple[Key | Term, ...] = ()
-    """The members and indexes that lead to it. An index may be symbolic."""
+    """The members and indexes that lead from the variable to the object. An index may be symbolic."""
     stride: int = 0
     """The size of an element, if the address is that of an array's first one."""
     array: Buffer | None = None
@@ -46,7 +46,7 @@ Target: TypeAlias = Region | PrivateObject
 
 class Referent(NamedTuple):
     condition: Term
-    """When the pointer points there."""
+    """The condition under which the pointer leads to this target."""
     target: Target
     offset: Term
 
@@ -67,7 +67,7 @@ class AddressSpace:
         return bases[0] if len(bases) == 1 else 0
 
     def base(self, target: Target) -> Leaf:
-        """Only a pointer into global memory may be null."""
+        """Returns the leaf for an object's address. Only a pointer into global memory may be null."""
         key = isinstance(target, Region), target
         if key not in self._bases:
             lowest = int(not isinstance(target, Region) or target.buffer.space == LOCAL)
@@ -76,7 +76,7 @@ class AddressSpace:
         return self._bases[key]
 
     def pointees(self, pointer: Term, condition: Term = 1, choices: int = 0) -> Iterator[Referent]:
-        """Yields nothing for a pointer of unknown origin."""
+        """Yields the objects that a pointer may lead to, and nothing for a pointer of unknown origin."""
         if pointer in self._targets:
             yield Referent(condition, self._targets[pointer], 0)
             return
@@ -145,7 +145,10 @@ class AddressSpace:
         return self._moved(pointer, unbounded, viewed, 0)
 
     def path_to(self, target: PrivateObject, offset: Term, size: int = 0) -> tuple[Key | Term, ...]:
-        """An access that does not fit the object's elements is to a part that is not known."""
+        """The path to the part of a private object at an offset.
+
+        The part is unknown if the access does not fit the elements.
+        """
         if target.stride and size in (0, target.stride):
             return *target.path, self._algebra.quotient(offset, target.stride)
         return (

@@ -66,7 +66,7 @@ def _across_barriers(decider: Decider, pair: AccessPair, spacing: Spacing) -> Ve
 
 
 def _across_named_barriers(decider: Decider, pair: AccessPair, spacing: Spacing, named: list[Crossing]) -> Verdict:
-    """Such a barrier orders two work-items that both come to it with the same number."""
+    """A named barrier orders two work-items that both come to it with the same number."""
     algebra, of_second, facts = decider.algebra, decider.items.of_second, list(pair.facts)
     for crossing in named:
         own, number = crossing.own_conditions, crossing.event.operands[0]

@@ -30,21 +30,21 @@ class Crossing(NamedTuple):
 
     event: WaitEvent
     conditions: Path
-    """What must hold for it to run, besides the paths of the accesses."""
+    """The conditions that must hold for the wait to run, besides the paths of the accesses."""
     is_for_some: bool
-    """A test of the id keeps part of the group from it."""
+    """Whether a test of the id keeps part of the group from the wait."""
     own_conditions: Path = ()
-    """Those on its path that may differ between work-items."""
+    """The conditions on the wait's path that may differ between work-items."""
 
 
 class AccessPair(NamedTuple):
     first: MemoryEvent
     second: MemoryEvent
     positions: tuple[int, int]
-    """Those of the two in the trace."""
+    """The positions of the two accesses in the trace."""
     waits: tuple[Crossing, ...]
     facts: Path
-    """The conditions under which the one follows the other."""
+    """The conditions under which the second access follows the first."""
     own_writes: tuple[MemoryEvent, ...]
     """The writes since the last barrier that may have given the second access's work-item the element itself."""
 
@@ -54,14 +54,17 @@ class AccessPair(NamedTuple):
 
     @property
     def key(self) -> PairKey:
-        """It is the same for two accesses of the source in every walk."""
+        """Identifies the two accesses of the source, in every walk."""
         return self.first.site, self.first.mode, self.second.site, self.second.mode
 
 
 def conflicts(
     trace: Trace, space: Space, orders: Callable[[WaitEvent], bool], algebra: Algebra
 ) -> Iterator[AccessPair]:
-    """`orders` tells the waits that part all accesses. A loop that the host bounds is taken to run at least once."""
+    """Yields the pairs that may conflict. `orders` tells which waits separate all accesses.
+
+    A loop that the host bounds is taken to run at least once.
+    """
     pending: dict[Hashable, dict[object, tuple[int, MemoryEvent]]] = {}
     writes: dict[Hashable, list[tuple[int, MemoryEvent]]] = {}
     marks: dict[Hashable, tuple[int, Crossing | LoopEdge]] = {}
@@ -206,7 +209,7 @@ def _pins(condition: Term, id_: Term) -> bool:
 
 
 def _is_own_element(first: MemoryEvent, second: MemoryEvent, id_: Term) -> bool:
-    """Whether both stay within one element of an array that has an element for each work-item."""
+    """Whether both accesses stay within one element of an array that has an element for each work-item."""
     (mine, start), (theirs, other_start) = summands(first.offset), summands(second.offset)
     if mine != theirs or kinds_of(*(part for part in mine if part is not id_)) & PER_ITEM:
         return False

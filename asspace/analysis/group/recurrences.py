@@ -33,14 +33,14 @@ class Recurrence(NamedTuple):
     location: Location
     initial: Term
     before: Leaf
-    """It stands for the value at the start of the round. For a pointer, it stands for the offset."""
+    """The placeholder for the value at the start of the round, or for the offset if the value is a pointer."""
     base: Term
-    """The rest of that value: the address of a pointer's memory, or else 0."""
+    """The address of a pointer's memory, or 0 for a number."""
     after: Term
 
 
 def closed_forms(recurrences: Sequence[Recurrence], test: Term, algebra: Algebra) -> dict[Leaf, ClosedForm]:
-    """The forms give what each `before` stands for. A variable in the loop's test gets one only if it is linear."""
+    """Returns a closed form for each placeholder that has one. For a variable in the loop's test it must be linear."""
     placeholders = frozenset(each.before for each in recurrences)
     forms: dict[Leaf, ClosedForm] = {}
     for each in recurrences:
@@ -111,7 +111,7 @@ def _periodic(family: Sequence[Recurrence], algebra: Algebra) -> dict[Leaf, Clos
 
 
 def _table(values: Sequence[Term], start: int, algebra: Algebra) -> ClosedForm:
-    """The values from `start` on repeat."""
+    """Returns the form of a sequence in which the values from `start` on repeat."""
 
     def form(rounds: Term) -> Term:
         phase, value = algebra.remainder(algebra.add(rounds, -start), len(values) - start), values[-1]

@@ -29,7 +29,7 @@ _WITHOUT_EFFECTS: Final = (int, r.Var, r.VarAddress, r.Undetermined, r.Buffer, r
 
 
 def pruned_outside_local_memory(subject: Subject, *, keeps_data: bool) -> Subject:
-    """Watches global memory and the arrays of known length. Without the data, little but the indexes is left."""
+    """Prunes for global memory and the arrays of known length. Without `keeps_data`, little but the indexes is left."""
     addresses = AddressFlow(subject, watches_local=False)
     routines = _Pruning(addresses, subject.key, keeps_data=keeps_data).routines()
     if not keeps_data:  # The ids that only reach data still show which dimensions a launch has.
@@ -44,7 +44,7 @@ def reads_what_it_may_write(subject: Subject) -> bool:
 
 
 def pruned(subject: Subject) -> Subject:
-    """Watches local memory, but for the reads of lookup tables."""
+    """Prunes for local memory. The reads of lookup tables are dropped too."""
     addresses = AddressFlow(subject, watches_local=True, tables=lookup_tables(subject))
     routines = _Pruning(addresses, subject.key, keeps_data=True).routines()
     own = routines[subject.key]
@@ -59,17 +59,18 @@ class _Pruning:
     def __init__(self, addresses: AddressFlow, key: str, *, keeps_data: bool) -> None:
         self._addresses, self._keeps_data = addresses, keeps_data
         self._kept_effects = r.SUBSCRIPTS if not keeps_data else 0 if addresses.tables else r.CONCERNS_GROUP
-        """A call with one of these is kept whatever its arguments are."""
+        """A call with one of these effects is kept whatever its arguments are."""
         self._needed = SlotFacts(key)
-        """Which variables matter."""
+        """The variables whose values matter."""
         self._pruned: dict[str, Routine] = {}
         self._key = ""
         self._kept_loops: set[int] = set()
         self._dropped_jumps = 0
         self._open_choices = 0
-        """Goes up at each choice that a later pass may make otherwise."""
+        """Counts the decisions that a later pass may change."""
         self._settled: dict[tuple[int, bool], tuple[Code, ...]] = {}
-        """What is left of the nodes that took no such choice, by their identity and by whether their value matters."""
+        """The pruned form of each node that no later pass can change, by its identity and by whether its value matters.
+        """
 
     def routines(self) -> dict[str, Routine]:
         """Prunes a routine again if a variable that it has dropped turns out to matter."""
@@ -100,7 +101,7 @@ class _Pruning:
         return matters
 
     def _block(self, steps: Sequence[Code]) -> tuple[Code, ...]:
-        """It goes backwards, so that most uses are seen before the assignments that they need."""
+        """Prunes statements backwards, so that most uses are seen before the assignments that they need."""
         kept: list[Code] = []
         for step in reversed(steps):
             kept += self._effects(step)[::-1]

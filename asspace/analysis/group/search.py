@@ -41,7 +41,7 @@ def search(candidates: Sequence[Subject], study: Callable[[Subject], Results], w
 
 
 def _fullest_first(subjects: Sequence[Subject]) -> list[Subject]:
-    """Only the first instance of a long template is searched, so it is the one that leaves out the fewest barriers."""
+    """Sorts each template's instances by their live barriers, since of a long template only the first is searched."""
     instances: dict[Span, list[Subject]] = {}
     for subject in subjects:
         instances.setdefault(subject.extent, []).append(subject)
@@ -51,7 +51,7 @@ def _fullest_first(subjects: Sequence[Subject]) -> list[Subject]:
 
 
 def _live_waits(routine: r.Routine) -> Iterator[Span | None]:
-    """Those outside the branches that a constant rules out."""
+    """Yields the waits outside the branches that a constant rules out."""
     nodes = list(routine.body or ()) if routine.effects & r.WAITS else []
     for node in nodes:
         if type(node) is r.Wait:
@@ -67,12 +67,15 @@ def _result(node: r.Code) -> r.Code:
 
 
 def _open_constants(subject: Subject) -> int:
-    """A template that is launched with unknown arguments must not use up the steps of its instances."""
+    """Counts a kernel's unknown constants.
+
+    An instance with many goes last, so as not to use up the template's steps.
+    """
     return len({node for node in _nodes(subject.routine) if type(node) is r.HostValue})
 
 
 def _places(subjects: Iterable[Subject]) -> set[Span | None]:
-    """Those of the accesses and the barriers. The instances of a template may leave out some that it has."""
+    """The spans of the accesses and the waits. The instances of a template may lack some that the template has."""
     nodes = (node for subject in subjects for routine in subject.routines.values() for node in _nodes(routine))
     return {node.span for node in nodes if type(node) is r.MemoryUse or type(node) is r.Wait}
 
@@ -107,7 +110,7 @@ class _UnitSearch:
         self._instances, self._steps = Counter[tuple[Span, bool]](), Counter[_Variant]()
         self._all_steps = 0
         self._barriers = defaultdict[Span, set[Span | None]](set)
-        """Those that the instances of each template have had so far."""
+        """The barriers that the searched instances of each template have had so far."""
         self.searches: list[KernelSearch] = []
         self.entered: set[Span] = set()
         """The extents of the functions that were walked for a caller."""

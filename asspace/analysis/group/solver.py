@@ -25,7 +25,7 @@ _POWERS: Final = 16
 
 
 class SmtSolver:
-    """Serves one kernel with a context of its own, so that no answer depends on which kernels came before."""
+    """Solves the queries of one kernel in a z3 context of its own, so that no answer depends on earlier kernels."""
 
     def __init__(self, allowance: budget.Budget) -> None:
         self._budget = allowance
@@ -96,7 +96,7 @@ class _Script:
         return name
 
     def _meaning(self, term: Compound) -> str:
-        """Is empty for a leaf, and for a term that is left free."""
+        """Returns a term's definition in SMT-LIB. It is empty for a leaf, and for a term that is left free."""
         operator, operands = term.operator, term.operands
         if operator in _TRUTHS:
             return _TRUTHS[operator].format(

@@ -25,7 +25,7 @@ class Flow(NamedTuple):
     path: Path
     variables: Variables
     target: int | str = 0
-    """The jump that they have taken, as in `Leave`."""
+    """The target of the jump that the work-items have taken, if any."""
 
 
 class WalkState:
@@ -36,13 +36,13 @@ class WalkState:
         self.variables: Variables = {}
         self.jumps: list[Flow] = []
         self.rounds: tuple[tuple[int, int], ...] = ()
-        """As in `MemoryEvent`."""
+        """The loops around the current code, each with the number of its appearance in the trace."""
         self.steps = 0
         """The statements that were walked so far."""
         self.is_trial = False
-        """A loop's body is being walked only to learn how it changes the variables."""
+        """Whether a loop's body is being walked only to learn how it changes the variables."""
         self.may_peel = True
-        """A loop may have its first rounds walked exactly, so that there can be a witness in them."""
+        """Whether a loop may have its first rounds walked exactly, so that there can be a witness in them."""
 
     def flow(self) -> Flow:
         return Flow(self.path, self.variables.copy())
@@ -77,7 +77,10 @@ class WalkState:
         return [*(jump for jump in recent if jump.target == target), *own]
 
     def join(self, entry: Path, first_jump: int, flows: Sequence[Flow]) -> None:
-        """Merges the ways out of a statement. They hold all who entered it, but for those that have jumped further."""
+        """Merges the ways out of a statement.
+
+        Together they hold all who entered it, except those that jumped further.
+        """
         self.is_reached = bool(flows)
         if not flows:
             return

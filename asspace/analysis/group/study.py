@@ -39,10 +39,10 @@ class _Study:
         self._subject = subject
         self._sites: dict[tuple[type, Span], GroupSite] = {}
         self._inquiries: list[Inquiry] = []
-        """Those into local memory."""
+        """The inquiries into local memory, one for each launch site."""
         self._limits: list[str] = []
         self._budgets = budget.Budget(), budget.Budget(), budget.Budget(budget.OUTSIDE_STEPS)
-        """One for each of the three searches."""
+        """The budgets for local memory, for the fences of other memory, and for the accesses to other memory."""
         self._buffers: dict[r.Buffer, Doubt | None] = {}
 
     def run(self) -> Results:

@@ -27,7 +27,7 @@ class SiteCode(NamedTuple):
 
 
 class LaunchCode(NamedTuple):
-    """The same for `LaunchFacts`, with the language's rules for a group."""
+    """The `LaunchFacts` of a function, ready to be walked, with the language's rules for a group."""
 
     group: tuple[Code | None, ...]
     most_items: Code | None
@@ -43,13 +43,13 @@ class Subject(NamedTuple):
 
     key: str
     routines: Mapping[str, Routine]
-    """Its own, and those of all the functions that it leads to and that have a definition."""
+    """The function's own routine, and those of all its direct and indirect callees that have a definition."""
     is_kernel: bool
     span: Span
-    """Of its name."""
+    """The span of the function's name."""
     launch: LaunchCode
     may_be_instance: bool = False
-    """Other functions with the same place may be instances of the same template."""
+    """Whether other functions with the same span may be instances of the same template."""
 
     @property
     def routine(self) -> Routine:
@@ -90,7 +90,7 @@ class BufferDoubt(NamedTuple):
     reason: str = ""
     function: Span | None = None
     is_of_launch: bool = False
-    """These two are as in `Doubt`."""
+    """Whether the user could settle the doubt by stating facts about the launch."""
 
 
 GroupSite: TypeAlias = Race | AccessFault | WrongMask | DivergentBarrier | MissingFence
@@ -99,12 +99,12 @@ GroupSite: TypeAlias = Race | AccessFault | WrongMask | DivergentBarrier | Missi
 class Results(NamedTuple):
     sites: tuple[GroupSite, ...]
     limit: str
-    """The first that was reached, if any was."""
+    """The first limit that the search reached, or the empty string."""
     buffers: tuple[BufferDoubt, ...]
     entered: tuple[Span, ...]
     """The extents of the functions that were walked."""
     steps: int = 0
-    """The statements that were walked."""
+    """The number of statements that were walked."""
 
 
 def subject_of(

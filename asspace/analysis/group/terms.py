@@ -93,11 +93,11 @@ class Leaf(Compound):
         self.inputs: tuple[Term, ...] = ()
         """Two leaves of one origin are equal where their inputs are."""
         self.sources = _NO_LEAVES
-        """The leaves that it is computed from, if it is `DERIVED` or `CARRIED`."""
+        """The leaves that a `DERIVED` or `CARRIED` leaf is computed from."""
         self.below: Term | None = None
         """The size of the group, for an id."""
         self.compares_reals = False
-        """It is a test of floating-point numbers, by which no program singles out certain work-items."""
+        """Whether this is a test of floating-point numbers, by which no program singles out certain work-items."""
 
     @property
     def leaves(self) -> frozenset[Leaf]:

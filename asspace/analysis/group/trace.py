@@ -37,7 +37,7 @@ class MemoryEvent:
     region: Region
     offset: Term
     size: int
-    """This and the offset are in bytes."""
+    """The size of the access in bytes, which is also the unit of the offset."""
     path: Path
     bounds: Path
     """The conditions under which the access stays inside its array."""
@@ -46,9 +46,9 @@ class MemoryEvent:
     site: AccessTrace
     function: Span | None
     rounds: tuple[tuple[int, int], ...]
-    """For each loop around it that appears more than once, the loop's identity and the number of this appearance."""
+    """For each loop around the access, the loop's identity and the number of its appearance in the trace."""
     has_landed: bool = False
-    """It stands for the end of an asynchronous copy, at the wait for it."""
+    """Whether the event stands for the end of an asynchronous copy, at the wait for it."""
 
     @property
     def starts_copy(self) -> bool:
@@ -59,7 +59,7 @@ class MemoryEvent:
         return self.mode.endswith("write")
 
     def is_in_other_round(self, other: MemoryEvent) -> bool:
-        """Whether the two lie in different appearances of one loop."""
+        """Whether two accesses lie in different appearances of one loop."""
         common = zip(self.rounds, other.rounds, strict=False)
         return any(mine[0] == theirs[0] and mine != theirs for mine, theirs in common)
 
@@ -95,7 +95,7 @@ class Doubt(NamedTuple):
     reason: str
     function: Span | None = None
     is_of_launch: bool = False
-    """The user could settle it by stating facts about the launch."""
+    """Whether the user could settle the doubt by stating facts about the launch."""
 
 
 Event: TypeAlias = MemoryEvent | WaitEvent | LoopEdge | StatementStart
@@ -114,15 +114,15 @@ class Trace:
     group_counts: list[Term] = field(default_factory=list)
     dynamic_bytes: Term | None = None
     launch_span: Span | None = None
-    """These two are of the launch in sight."""
+    """The place of the launch in sight, which also gives `dynamic_bytes`."""
     events: list[Event] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
     facts: list[Term] = field(default_factory=list)
     """What the launch, the code's assertions and the user's assumptions guarantee."""
     dimensions: set[int] = field(default_factory=set)
-    """Those in which the kernel asks for the local id or the size."""
+    """The dimensions in which the kernel asks for the local id or the size."""
     asks_linear_id: bool = False
-    """Whether it asks for that, or for the id of its sub-group or its lane, which follow from it."""
+    """Whether the kernel asks for the linear id, or for the id of its sub-group or its lane, which follow from it."""
     item_axes: set[int] = field(default_factory=set)
     """The dimensions in which it asks for a local or a global id."""
     group_axes: set[int] = field(default_factory=set)
@@ -163,7 +163,7 @@ class Trace:
 
     @property
     def conditions(self) -> list[Term]:
-        """Those on the paths of the accesses and the waits."""
+        """The conditions on the paths of the accesses and the waits."""
         return [each for event in self.events if isinstance(event, MemoryEvent | WaitEvent) for each in event.path]
 
     @property

@@ -19,7 +19,7 @@ from asspace.model.spaces import GLOBAL, LOCAL
 
 _IDS: Final = ("get_global_id", "get_local_id")
 _Origin = Literal["id", "argument", "loaded", None]
-"""A value grows with the first id, is an address in a pointer argument, or was loaded from one."""
+"""Where a value comes from: it grows with the first id, is an address in a pointer argument, or was loaded there."""
 
 
 def trimmed(kernel: Routine, *, is_cxx: bool) -> Routine:
@@ -65,7 +65,7 @@ def _root(address: Code) -> Code:
 
 
 def _first_steps(kernel: Routine, count: int) -> Routine:
-    """Nothing of the later steps is left, so kernels that start alike share the result of one search."""
+    """Cuts a kernel after some steps. Nothing of the rest is left, so kernels that start alike share one search."""
     body, outline = (kernel.body or ())[:count], kernel.outline[:count]
     nodes = r.nodes_in(body)
     slots = (node.slot for node in nodes if isinstance(node, r.Var | r.VarAddress | r.SetVar))
@@ -82,7 +82,7 @@ def _first_steps(kernel: Routine, count: int) -> Routine:
 
 
 def _steps_to_last_barrier(kernel: Routine) -> int | None:
-    """It is None unless the kernel's only waits are barriers that all work-items come to."""
+    """The number of steps up to the last barrier, or None unless all waits are barriers that every work-item reaches."""
     if kernel.effects & (r.SHUFFLES | r.FENCES | r.HIDES) or any(map(kernel.may_miss_a_flag, r.EFFECTS)):
         return None
     count = kernel.last(r.WAITS)

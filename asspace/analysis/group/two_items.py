@@ -48,7 +48,7 @@ class TwoItems:
 
     @property
     def sides(self) -> tuple[Callable[[Term], Term], ...]:
-        """For each of the two, the function that gives a term as that work-item has it."""
+        """For each of the two work-items, the function that gives a term as that work-item has it."""
         return lambda term: term, self.of_second
 
     def ids(self, model: Model) -> tuple[tuple[int, ...], tuple[int, ...]]:

@@ -39,13 +39,13 @@ def range_of_form(form: Form) -> tuple[float, float]:
 
 
 def blurred(kinds: int) -> int:
-    """The kinds of an unknown function of some terms. One of the id may single out any work-item."""
+    """The kinds of an unknown function of some terms. If it is given the id, it may single out any work-item."""
     hides_id = kinds & ID and not kinds & OWN
     return kinds & ~(ID | ADDRESS | TICKET) | (OPAQUE if hides_id else 0)
 
 
 def memories_of(term: Term) -> set[Hashable]:
-    """Those from which a value was loaded."""
+    """The memories from which a value was loaded."""
     return {leaf.origin[0] for leaf in sources_of(term) if leaf.name == "loaded" and isinstance(leaf.origin, tuple)}
 
 

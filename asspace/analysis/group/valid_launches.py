@@ -82,7 +82,9 @@ class ValidLaunches:
         self._row = survey.sub_group_size if is_warp_a_row and isinstance(survey.sub_group_size, int) else 0
         """The width of a group with two open dimensions, if functions such as `wmma`'s suggest a warp in each row."""
         self.is_bounded = True
-        """Each free dimension of the largest group is limited by an array, an assertion or an attribute."""
+        """Whether each free dimension of the largest group is limited by an array, an assertion, an attribute or the
+        host.
+        """
 
     @property
     def is_stated(self) -> bool:
@@ -90,7 +92,10 @@ class ValidLaunches:
 
     @cached_property
     def largest(self) -> Shape:
-        """What is wrong already in the smallest groups is a fault of the code, and says nothing about the launch."""
+        """The largest valid group.
+
+        A violation that even the smallest groups have is a fault of the code, and is excused.
+        """
         shape = self._shape(dict.fromkeys(self._free, 1))
         if not self._free:
             return self._computed.nearest(shape)
@@ -185,7 +190,7 @@ class ValidLaunches:
         return [self._launch._replace(shape=shape, values=each) for each in dict.fromkeys(fixed)]
 
     def _equal(self, shape: Shape) -> dict[Leaf, int]:
-        """A macro that sizes an index is most often the width of the group."""
+        """Sets each host value to the width of the group, which is what a macro that sizes an index most often is."""
         width = max((shape[axis] for axis in self._free[:1]), default=max(shape))
         values = {leaf: width.bit_length() - 1 if leaf in self._exponents else width for leaf in self.parameters}
         values |= {leaf: 4 for leaf in self.parameters if is_size_of_type(leaf) or leaf in self._leaves.group_counts}

@@ -48,7 +48,7 @@ Values = Mapping[Leaf, int]
 class Violation(NamedTuple):
     kind: Literal["overrun", "collision", "idle loop", "assertion", "partly unwritten", "unwritten"]
     terms: tuple[Term, ...]
-    """They tell it from others, and hold the leaves that could mend it."""
+    """The terms that identify the violation. They hold the leaves that could mend it."""
 
 
 class _Probe(NamedTuple):
@@ -193,7 +193,9 @@ class Validity:
         ]
 
     def fullness(self, shape: Shape, values: Values) -> Counter[object]:
-        """For each test of an id, how far it tells work-items apart; and the reads of what nobody writes, negated."""
+        """Scores how much of the code a shape uses: each test of an id counts for it, and each read of unwritten memory
+        against.
+        """
         points = self._points(shape, values, ())
         counts = [(test, len(set(points.values(test)))) for test in self._id_tests if points.can_evaluate(test)]
         told = Counter[object](

@@ -80,5 +80,5 @@ def merged(
 
 
 def part_name(whole: str, key: Key) -> str:
-    """As the source writes it, so that the user can state facts about it."""
+    """Spells a member or an element as the source does, so that the user can state facts about it."""
     return f"{whole}[{key}]" if isinstance(key, int) else f"{whole}.{key}"

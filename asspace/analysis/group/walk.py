@@ -69,7 +69,7 @@ class _Walker:
         self._active = [subject.key]
         self._labels: set[str] = set()
         self._bounds: list[Term] = []
-        """For the address that is being computed, as in `Use`."""
+        """Collects the conditions under which the subscripts of the current address fit their arrays."""
 
     def trace(self) -> Trace:
         routine, trace = self._routine, self._trace

@@ -45,7 +45,7 @@ _SMALL_VALUE: Final = 2
 
 
 def may_race(inquiry: Inquiry) -> bool:
-    """A quick test, for which a walk of the indexes alone is enough."""
+    """Tests quickly whether any two work-items meet, for which a walk of the indexes alone is enough."""
     survey = inquiry.survey
     if survey.cut_short or _has_protocol(survey):
         return False
@@ -95,7 +95,7 @@ def _has_protocol(trace: Trace) -> bool:
 
 
 def _key(meeting: Encounter) -> Hashable:
-    """A store that collides within a large group but not within a small one only shows that the group is smaller."""
+    """Identifies an encounter across shapes. Stores that collide only in a large group just show that it is smaller."""
     first, second = meeting.first.access, meeting.second.access
     is_in_one_group = meeting.is_in_one_group and first.mode == second.mode == "write" and not first.use.operator
     return first.site, first.mode, second.site, second.mode, is_in_one_group
@@ -126,7 +126,7 @@ def _may_conflict(one: MemoryEvent, other: MemoryEvent) -> bool:
 
 
 def _relates_host_values(term: Compound) -> bool:
-    """Whether it divides a multiple of one by another, as in a change of shape. Only the host knows how they fit."""
+    """Whether a term divides a product by a host's value, as in a change of shape. Only the host knows how they fit."""
     if term.operator not in ("//", "%") or not kinds_of(term.operands[1]) & HOST:
         return False
     return any(part.operator == "*" and part.kinds & HOST for part in summands(term.operands[0])[0])
@@ -214,10 +214,11 @@ def _store_different_values(one: Visit, other: Visit) -> bool:
 
 
 def _assumed_conditions(meeting: Encounter, trace: Trace) -> list[Assumption] | None:
-    """It is None if the data or a switch of the host may be what keeps the two apart.
+    """The assumptions on the conditions of an encounter, or None if data or a switch of the host may keep the two
+    apart.
 
-    Many work-items are meant to come to an atomic, whatever its conditions. A test of a work-item's own data may
-    stand in front of an update that races with itself, or in front of one of two accesses that is no flag.
+    Many work-items are meant to come to an atomic, whatever its conditions. A test of a work-item's own data may stand
+    in front of an update that races with itself, or in front of one of two accesses that is no flag.
     """
     one, other, is_in_one_group = meeting
     first, second = one.access, other.access

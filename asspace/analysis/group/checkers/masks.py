@@ -22,7 +22,7 @@ class _Fault(NamedTuple):
     kind: MaskFault
     thread: int
     lane: int
-    """The one that does not arrive, or that is read."""
+    """The lane that does not arrive, or that is read."""
     mask: int
 
 
@@ -60,7 +60,7 @@ def _is_suspect(survey: Trace, call: WaitEvent, is_stated: bool) -> bool:
 
 
 def _arriving(decider: Decider, conditions: Path) -> frozenset[int] | None:
-    """The threads for which some conditions hold. Those that are the same for the whole block are taken to."""
+    """The threads for which some conditions hold. A condition that is the same for the whole block is taken to hold."""
     return decider.group.items_where(tuple([each for each in conditions if kinds_of(each) & PER_ITEM]))
 
 

@@ -53,7 +53,7 @@ def races(inquiry: Inquiry) -> Iterator[Race]:
 
 
 def _stretch(trace: Trace, pair: AccessPair) -> Hashable:
-    """A memory between two barriers. It has one finding about lockstep, unless lockstep would leave a race there."""
+    """Identifies a memory between two barriers. It gets one finding about lockstep, or none if it has a real race."""
     before = reversed(trace.events[: pair.positions[0]])
     barriers = (each.site for each in before if isinstance(each, WaitEvent) and is_barrier(each))
     return pair.second.region.memory, next(barriers, None)
@@ -83,7 +83,7 @@ def _shares_the_fault(known_trace: Trace, known: AccessPair, trace: Trace, pair:
 
 
 def _in_lockstep(inquiry: Inquiry, decider: Decider, pair: AccessPair) -> Literal["ordered", "racing", "unknown"]:
-    """What lockstep would make of a race."""
+    """Tells whether lockstep execution would order a race."""
     if pair.first is pair.second or are_in_opposite_branches(pair.first, pair.second, decider.algebra):
         return "racing"
     widest = WAVEFRONT if prod(inquiry.launches.largest) > WAVEFRONT else WARP

@@ -61,7 +61,7 @@ def _stored_unwritten(inquiry: Inquiry, suspect: MemoryEvent) -> Occurrence | No
 
 
 def _depends_on(value: Term, read: MemoryEvent) -> bool:
-    """A choice, a minimum or a mask may discard what was loaded."""
+    """Whether a value is sure to depend on a read. A choice, a minimum or a mask may discard what was loaded."""
     pending, seen = [value], set()
     for term in pending:
         if isinstance(term, int) or term in seen:
@@ -77,7 +77,7 @@ def _depends_on(value: Term, read: MemoryEvent) -> bool:
 
 
 def _reads(trace: Trace) -> Iterator[MemoryEvent]:
-    """Those that come before any code that is not understood, which may write anything."""
+    """Yields the reads that come before any code that is not understood, which may write anything."""
     for event in trace.events:
         if isinstance(event, WaitEvent) and event.wait.scope in ("hidden", "signal"):
             return
@@ -93,7 +93,10 @@ def _is_update(access: MemoryEvent) -> bool:
 
 
 def _used_memories(trace: Trace) -> set[Hashable]:
-    """An update does no harm if nothing can use its outcome. The walk may have ended at the last barrier."""
+    """The memories whose updates something may use.
+
+    After a barrier that is any, since the walk may have ended there.
+    """
     has_barrier = any(each.wait.scope == "group" for each in trace.waits)
     return {
         each.region.memory for each in trace.accesses if has_barrier or (each.mode == "read" and not _is_update(each))
