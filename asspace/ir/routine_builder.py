@@ -43,7 +43,7 @@ def form_of(type_: Type) -> Form:
 
 
 def shared_spaces(space: Space) -> tuple[Space, ...]:
-    """Those that an object may lie in, by the space of its type."""
+    """The shared spaces that an object may lie in, given the space of its type."""
     return (space,) if space in (LOCAL, GLOBAL, IMAGES) else () if space in (CONSTANT, PRIVATE) else (LOCAL, GLOBAL)
 
 
@@ -76,20 +76,20 @@ class RoutineBuilder:
         self.may_lack_declarations = False
         """Some code so far was not understood."""
         self.effects = 0
-        """Of the code since it was reset."""
+        """The effects of the code since this was last reset."""
         self.earlier = 0
         """The effects, of those given to `add`, that may come before the code at hand."""
         self.assigned: list[int] = []
         """The slot of each assignment so far."""
         self.outliving: set[int] = set()
-        """As in `Routine`."""
+        """The slots that are used after a loop in whose body they first appear."""
         self.counters: list[tree.Local] = []
         """The variables that the `for` loops around the code at hand step."""
         self._in_ended_loops: set[int] = set()
         self._uses = Counter[tuple[Span, r.AccessMode]]()
 
     def add(self, effects: int) -> None:
-        """For accesses and fences, whose order matters."""
+        """Adds the effects of an access or a fence. Their order matters, since a fence may expose an earlier write."""
         for space in r.EFFECTS.values():
             if effects & space.omits and self.earlier & space.writes:
                 effects |= space.exposes
@@ -180,5 +180,8 @@ class RoutineBuilder:
         return use._replace(is_guess=True) if self.exchanged and mode == "read" and self._is_exchanged(place) else use
 
     def _is_exchanged(self, place: Code) -> bool:
-        """One of two pointer variables is taken for a cast of the other."""
+        """Whether an address is that of a compare-and-exchange.
+
+        Any two pointer variables are taken for casts of each other.
+        """
         return any(each == place or type(each) is type(place) is r.Var for each in self.exchanged)

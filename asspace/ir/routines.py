@@ -20,27 +20,27 @@ from asspace.model.spaces import GLOBAL, LOCAL, Space
 # What running a piece of code may do, as bits.
 READS: Final = 1
 WRITES: Final = 2
-"""These two are of local memory."""
+"""The code may write local memory, as with `READS` it may read it."""
 WAITS: Final = 4
-"""It has a barrier or a work-group function."""
+"""The code has a barrier or a work-group function."""
 HIDES: Final = 8
-"""It has code that is not understood, which may hide a barrier."""
+"""Some of the code is not understood, and may hide a barrier."""
 STORES: Final = 16
-"""It may change a variable through a pointer."""
+"""The code may change a variable through a pointer."""
 RETURNS: Final = 32
 BREAKS: Final = 64
 CONTINUES: Final = 128
 JUMPS: Final = RETURNS | BREAKS | CONTINUES
 FENCES: Final = 256
-"""It has a fence for one work-item, or waits for its own copies."""
+"""The code has a fence for one work-item, or waits for its own copies."""
 FINDS_LOCAL: Final = 1 << 16
-"""It names local memory, or loads a pointer to it. Without that, no generic pointer can lead there."""
+"""The code names local memory, or loads a pointer to it. Without that, no generic pointer can lead there."""
 ASKS_ID: Final = 1 << 20
-"""It asks where the work-item is in its group."""
+"""The code asks where the work-item is in its group."""
 SHUFFLES: Final = 1 << 21
-"""It has a barrier or a collective function of a sub-group."""
+"""The code has a barrier or a collective function of a sub-group."""
 SUBSCRIPTS: Final = 1 << 22
-"""It uses an array of known length outside local memory."""
+"""The code uses an array of known length outside local memory."""
 CONCERNS_GROUP: Final = WAITS | HIDES | FENCES | FINDS_LOCAL | SHUFFLES
 """A call with one of these matters whatever its arguments are."""
 
@@ -49,9 +49,9 @@ class SpaceEffects(NamedTuple):
     reads: int
     writes: int
     omits: int
-    """It has a barrier or a fence whose flags leave out the space."""
+    """The bit for a barrier or a fence whose flags leave out the space."""
     exposes: int
-    """One of those may follow one of its writes."""
+    """The bit for such a barrier or fence that may follow a write to the space."""
 
 
 EFFECTS: Final = {
@@ -152,7 +152,7 @@ class Element(NamedTuple):
     position: Code
     size: int
     length: int | None = None
-    """Of the array, if the pointer is one."""
+    """The length of the array, if the pointer is one."""
 
 
 @nominal
@@ -203,25 +203,25 @@ class MemoryUse(NamedTuple):
     operator: str = ""
     """The operator of a compound assignment. An atomic has `+` if it adds, and so hands out tickets."""
     is_local: bool = False
-    """The type says so."""
+    """Whether the type says that the object is in local memory."""
     is_volatile: bool = False
     width: Code = 1
     """How many such objects follow each other."""
     publishes: bool = False
-    """It is an atomic that may tell others that data is ready, and has no memory order of its own."""
+    """Whether this is an atomic that may tell others that data is ready, and has no memory order of its own."""
     is_guess: bool = False
-    """It loads the value that a compare-and-exchange expects, so other work-items' atomics may overtake it."""
+    """Whether this loads the value that a compare-and-exchange expects, which other atomics may then overtake."""
     stands_for: str = ""
     """The name of a function that is too long to follow, for whatever that does with the memory."""
     may_be_reference: bool = False
-    """As in `ReadExpr`."""
+    """Whether the object is an argument of an unknown function, which may take it by reference and not read it."""
     transfer: Transfer | None = None
     alignment: int = 1
     is_atomic_store: bool = False
     is_presumed: bool = False
-    """It is the write that an unknown function may make to an argument in local memory."""
+    """Whether this is the write that an unknown function may make to an argument in local memory."""
     ordinal: int = 0
-    """It tells apart the accesses that have the same span, as those in the body of a macro do."""
+    """The number of earlier accesses with the same span, which tells apart those in the body of a macro."""
 
 
 @nominal
@@ -232,7 +232,7 @@ class SetVar(NamedTuple):
 
 @nominal
 class Steps(NamedTuple):
-    """Its value is that of the last."""
+    """A sequence of code, whose value is that of the last step."""
 
     steps: tuple[Code, ...]
 
@@ -250,7 +250,7 @@ class Wait(NamedTuple):
     name: str = ""
     span: Span | None = None
     fence: Fence | None = None
-    """If it has flags."""
+    """The flags of a barrier or a fence that has any."""
     operands: tuple[Code, ...] = ()
     attendance: Attendance = "any"
     queue: Queue = ""
@@ -285,7 +285,7 @@ class Repeat(NamedTuple):
     effects: int
     assigned: tuple[int, ...]
     size: int
-    """In statements."""
+    """The number of statements in the loop."""
     span: Span | None
     declared: tuple[int, int] = (0, 0)
     """The range of the slots that first appear in its body."""
@@ -385,7 +385,7 @@ class Formal(NamedTuple):
     form: Form
     span: Span
     is_only_read: bool = False
-    """It is a pointer through which the function and its callees write nothing."""
+    """Whether this is a pointer through which the function and its callees write nothing."""
 
 
 class Routine(NamedTuple):
@@ -411,7 +411,7 @@ class Routine(NamedTuple):
         return max((at for at, own in enumerate(self.outline, 1) if own & effects), default=0)
 
     def may_miss_a_flag(self, space: Space) -> bool:
-        """Whether it may write to the space, then pass a fence that leaves the space out, and then read."""
+        """Whether the function may write to the space, then pass a fence that leaves the space out, and then read."""
         reads, writes, omits, exposes = EFFECTS[space]
         if not self.effects & exposes:
             return False

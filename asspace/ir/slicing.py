@@ -58,7 +58,7 @@ class _Slicer:
         self._other_uses = Counter[int]()
         """How often each variable is used other than as the pointer of a load."""
         self._span: Span | None = None
-        """Of the first variable or call since it was reset, which stands for the place of a condition."""
+        """The span of the first variable or call since this was reset, which stands for the place of a condition."""
 
     @property
     def _calls(self) -> CallSlicer:

@@ -71,6 +71,8 @@ class Witness(NamedTuple):
 
 class Undecided(NamedTuple):
     reason: str
+    is_limit: bool = False
+    """Whether the reason is a limit of the analysis, which is a gap whatever the memory."""
 
 
 Verdict = Witness | Undecided | None
@@ -230,7 +232,7 @@ class Decider:
     # Witnesses
 
     def _without_search(self, pair: AccessPair, offsets: Sequence[Term], spacing: Spacing) -> Verdict:
-        """Returns the verdict on a pair for which no model of the solver would count as a witness, and otherwise None."""
+        """Returns the verdict on a pair for which no model would count as a witness, and None for any other."""
         if kinds_of(*offsets) & (OPAQUE | CARRIED):
             return self._in_whole_table(pair, spacing) or _UNKNOWN_INDEX
         if self._data_in_indexes(pair, offsets) is None:

@@ -107,6 +107,7 @@ class Inquiry:
                         continue
                 if isinstance(verdict, Undecided):
                     self.doubt(pair, verdict.reason)
+                    self.limits += [verdict.reason] * verdict.is_limit
                 elif verdict and assumed and pair.second.region.memory not in self._undecided:
                     self._doubt_of_host(pair, assumed[0][0])
             unsettled = (key for key in self.pairs(self.survey, question) if key not in settled)

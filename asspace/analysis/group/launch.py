@@ -6,16 +6,16 @@ Whatever a launch does not fix is a leaf, and the same leaf in every walk of the
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Final, NamedTuple, TypeAlias
 
 from asspace.analysis.group.algebra import Algebra
-from asspace.analysis.group.subject import Subject
+from asspace.analysis.group.subject import LaunchCode, Subject
 from asspace.analysis.group.terms import ARGUMENT, GROUP, ID, INEXACT, MACRO, PER_ITEM, SIZE, STEP, Leaf, Term, kinds_of
 from asspace.analysis.group.trace import Trace
 from asspace.analysis.group.unknowns import Unknowns, range_of_form
 from asspace.ir.launch import KERNEL_OBJECT
-from asspace.ir.routines import Form
+from asspace.ir.routines import Code, Form
 
 LARGEST_GROUP: Final = 1024
 WARP: Final = 32
@@ -76,9 +76,9 @@ class Host:
     ) -> None:
         self._launch, self._leaves, self._algebra, self._unknowns = launch, leaves, algebra, unknowns
         self._values: Mapping[Leaf, int] = dict(launch.values)
-        self.arguments: dict[str, Term] = {}
-        """The arguments that the launch site passes. The walk fills them in."""
-        self.names_arguments = False
+        self._arguments: dict[str, Term] = {}
+        """The arguments that the launch site passes."""
+        self._names_arguments = False
         """Whether a variable in the current expression means a kernel's argument, as it does in a stated fact."""
         x, y, z = (1 if axis in launch.flat_axes else leaf for axis, leaf in enumerate(leaves.sizes))
         sizes = launch.shape or (x, y, z)
@@ -91,6 +91,34 @@ class Host:
         if not (launch.shape or isinstance(trace.linear_id, int)):  # Its ids cannot all be at their largest.
             trace.linear_id.high = LARGEST_GROUP - 1
         trace.sub_group_size = subject.launch.sub_group_size or self._value(leaves.sub_group_size)
+
+    def state_facts(self, facts: LaunchCode, term: Callable[[Code], Term]) -> None:
+        """Adds what is known of the launch to the trace. `term` walks an expression."""
+        algebra, trace = self._algebra, self.trace
+        site = None if self._launch.site is None else facts.sites[self._launch.site]
+        if site:
+            self._arguments |= {name: term(each) for name, each in site.arguments}
+            for axis, count in enumerate((*site.groups, 1, 1)[:3]):
+                trace.group_counts[axis] = trace.group_counts[axis] if count is None else term(count)
+            trace.facts += [algebra.truth(term(each)) for each in site.conditions]
+            trace.dynamic_bytes = None if site.dynamic_bytes is None else term(site.dynamic_bytes)
+            trace.launch_span = site.span
+        trace.facts += [
+            algebra.less(group, count) for group, count in zip(self._leaves.groups, trace.group_counts, strict=True)
+        ]
+        self._names_arguments = bool(facts.group) or not site
+        stated = facts.group or (site.group if site else ())
+        sizes = (*stated, 1, 1)[:3] if stated else ()
+        trace.stated_sizes = [None if each is None else term(each) for each in sizes]
+        self._names_arguments = True
+        trace.most_items = None if facts.most_items is None else term(facts.most_items)
+        trace.facts += [algebra.truth(term(each)) for each in facts.assumptions]
+        trace.facts += [
+            algebra.equal(size, each)
+            for size, each in zip(trace.sizes, trace.stated_sizes, strict=False)
+            if each is not None
+        ]
+        self._names_arguments = False
 
     def _id(self, size: Term) -> Term:
         if size == 1:
@@ -107,7 +135,9 @@ class Host:
         name = name.removeprefix(f"{KERNEL_OBJECT}.")
         if name == self._launch.id_parameter:
             return self.query("get_local_id", 0)
-        return self.arguments[name] if name in self.arguments else self._value(self._leaves.named(name, ARGUMENT, form))
+        return (
+            self._arguments[name] if name in self._arguments else self._value(self._leaves.named(name, ARGUMENT, form))
+        )
 
     def setting(self, name: str, form: Form, *, is_of_argument: bool) -> Term | None:
         """The value of a number in the host's memory, if the launch treats it as an argument."""
@@ -117,7 +147,7 @@ class Host:
 
     def variable(self, name: str) -> Term:
         """The value of a variable of the host, which is distinct from an argument of the same name."""
-        if self.names_arguments:
+        if self._names_arguments:
             return self.argument(name, "any")
         return self._value(self._leaves.named(f"the host's {name}", ARGUMENT))
 

@@ -7,82 +7,39 @@ that gains precision. Any other is walked for a symbolic round, and if it has a 
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from math import inf, isinf
 from typing import Final, NamedTuple, TypeAlias
 
-from asspace.analysis.group.launch import WARP
 from asspace.analysis.group.memory import AddressSpace
-from asspace.analysis.group.recurrences import ClosedForm, Recurrence, closed_forms, ends_within
-from asspace.analysis.group.state import Flow, WalkState
+from asspace.analysis.group.recurrences import ClosedForm, Recurrence, closed_forms
+from asspace.analysis.group.state import WalkState
 from asspace.analysis.group.terms import (
     CARRIED,
     DATA,
     ID,
     INEXACT,
-    MACRO,
     OPAQUE,
-    OWN,
     PER_ITEM,
     ROUND,
-    SIZE,
     STEP,
     Leaf,
     Term,
     conjuncts,
-    in_order,
     kinds_of,
     leaves_of,
     period_in,
-    range_of,
     sources_of,
-    subterms,
-    summands,
 )
-from asspace.analysis.group.trace import Event, LoopEdge, MemoryEvent, Path, WaitEvent
+from asspace.analysis.group.trace import LoopEdge
+from asspace.analysis.group.trials import PEELED, Trial, kinds_after_rounds
 from asspace.analysis.group.values import Aggregate, Location, Variables, differences, part_at, terms_in, with_part
 from asspace.ir.routines import BREAKS, CONTINUES, RESULT, Code, Repeat
 
-_MOST_UNROLLED: Final = 33
-"""The most rounds that are unrolled, which is enough to halve any integer to zero. The rest are walked symbolically."""
 _MOST_EVENTS: Final = 500
 """Once a loop has made this many events, its remaining rounds are walked symbolically."""
-_FEW_ROUNDS: Final = 16
-_MOST_STEPS: Final = 400
-"""A loop with a closed form is unrolled only if it has at most `_FEW_ROUNDS` rounds, of this many statements in all."""
-_PEELED: Final = 2
-"""The rounds that are walked exactly, so that there can be a witness, where an index has no closed form."""
 _TRIALS: Final = 4
 
 Changes: TypeAlias = dict[Hashable, list[Location]]
 """The parts of variables that earlier trials have seen each loop change."""
-
-
-class Trial(NamedTuple):
-    """What a round does, in terms of placeholders for the variables that it changes."""
-
-    recurrences: list[Recurrence]
-    forms: dict[Leaf, ClosedForm]
-    test: Term
-    goes_on: Path
-    """The conditions under which a work-item comes to the end of the round."""
-    jumps: list[Flow]
-    events: list[Event]
-    indexes_privately: bool
-    """Whether a round stores an exact value at a changing index of a private array."""
-    steps: int
-
-    @property
-    def waits(self) -> bool:
-        """Whether the rounds are ordered. A loop that only shuffles values within sub-groups has nothing to order."""
-        scopes = {event.wait.scope for event in self.events if isinstance(event, WaitEvent)} - {"item"}
-        return not scopes.isdisjoint(("group", "commit")) or (
-            bool(scopes) and any(isinstance(event, MemoryEvent) for event in self.events)
-        )
-
-    @property
-    def open_leaves(self) -> set[Leaf]:
-        """The placeholders that have no closed form."""
-        return {each.before for each in self.recurrences} - self.forms.keys()
 
 
 class LoopFrame(NamedTuple):
@@ -124,11 +81,12 @@ class LoopWalk:
     def _rounds(self) -> None:
         """Only the first round of a peeled loop peels the loops inside it, so that the cost of a nest stays linear."""
         state, trial, may_peel = self._state, self._trial(), self._state.may_peel
-        if state.is_trial or not (limit := self._rounds_to_unroll(trial)):
+        limit = 0 if state.is_trial else trial.rounds_to_unroll(self._algebra, state.trace.sizes[0], may_peel=may_peel)
+        if not limit:
             self._symbolic_rounds(trial)
             return
         unsure, most_events = 0, len(state.trace.events) + _MOST_EVENTS
-        while state.is_reached and self._appearances < limit and unsure < _PEELED:
+        while state.is_reached and self._appearances < limit and unsure < PEELED:
             unsure += bool(kinds_of(self._round(is_exact=True)) & ~ID or len(state.trace.events) > most_events)
             state.may_peel &= not unsure
         if state.is_reached:
@@ -224,98 +182,18 @@ class LoopWalk:
         value = _get(variables, location)
         return self._state.unknowns.opaque() if value is None else value
 
-    # Unrolling
-
-    def _rounds_to_unroll(self, trial: Trial) -> int:
-        open_leaves, placeholders = trial.open_leaves, {each.before for each in trial.recurrences}
-        accesses = [event for event in trial.events if isinstance(event, MemoryEvent)]
-        used = sources_of(*(term for access in accesses for term in (access.offset, *access.path)))
-        used |= sources_of(*(term for event in trial.events if isinstance(event, WaitEvent) for term in event.path))
-        exact = [
-            each
-            for each in trial.recurrences
-            if not kinds_of(each.initial, *(leaves_of(each.after) - placeholders)) & INEXACT
-        ]
-        is_inexact = any(each.before in open_leaves and each.before in leaves_of(each.after) for each in exact)
-        initial = {each.before: self._algebra.subtract(each.initial, each.base) for each in trial.recurrences}
-        first_test = self._algebra.substitution(initial)(trial.test)
-        if first_test == 0:
-            return 1
-        peeled = _PEELED * (self._state.may_peel and (not used.isdisjoint(open_leaves) or self._is_irregular(trial)))
-        if kinds_of(first_test) & ~ID or self._only_shuffles_whole_warps(trial):
-            return peeled
-        rounds = self._most_rounds(trial)
-        if not open_leaves.isdisjoint(leaves_of(trial.test)) and ends_within(
-            _MOST_UNROLLED, trial.test, trial.recurrences, self._algebra
-        ):
-            return _MOST_UNROLLED
-        is_affordable = rounds <= _FEW_ROUNDS and rounds * trial.steps <= _MOST_STEPS
-        if rounds <= 1 or (is_affordable and (trial.waits or trial.indexes_privately or is_inexact)):
-            return int(rounds) + 1
-        return peeled
-
-    def _only_shuffles_whole_warps(self, trial: Trial) -> bool:
-        """Whether a loop only shuffles values in full warps.
-
-        Which lanes it reads in each round then does not matter.
-        """
-        sizes = self._state.trace.sizes
-        if not trial.events or (isinstance(sizes[0], int) and sizes[0] % WARP):
-            return False
-        return all(
-            isinstance(each, WaitEvent) and each.wait.scope == "exchange" and not kinds_of(*each.path) & ID
-            for each in trial.events
-        )
-
-    def _is_irregular(self, trial: Trial) -> bool:
-        """Whether a round's conditions may hold after an earlier round's failed, as with `if (i == 3) break`."""
-        tests = (each for each in trial.goes_on if not isinstance(each, int) and each not in conjuncts(trial.test))
-        return bool(trial.events) and any(
-            each.operator != "<=" and not each.leaves.isdisjoint(trial.forms) for each in tests
-        )
-
     # Symbolic rounds
-
-    def _limits(self, trial: Trial, conditions: Iterable[Term]) -> list[tuple[Term, int]]:
-        """The conditions that are linear in the number of a round, each as `rest + factor * number <= 0`."""
-        algebra, number = self._algebra, self._algebra.leaf("round", 0, 0)
-        values = {leaf: form(number) for leaf, form in trial.forms.items()}
-        number.kinds = ROUND
-        limits = []
-        for condition in map(algebra.substitution(values), conditions):
-            if isinstance(condition, int) or condition.operator not in ("<=", "!"):
-                continue
-            test = condition.operands[0] if condition.operator == "!" else condition
-            assert not isinstance(test, int)
-            parts, constant = summands(test.operands[0])
-            factor, rest = parts.pop(number, 0), algebra.sum(parts, constant)
-            if number in leaves_of(rest) or not trial.open_leaves.isdisjoint(sources_of(rest)):
-                continue
-            if condition.operator == "<=" and factor > 0:
-                limits.append((rest, factor))
-            elif condition.operator == "!" and abs(factor) == 1:
-                limits.append((algebra.add(1, rest, factor), 1))  # The counter of `i != n` stops at `n`.
-        return limits
-
-    def _most_rounds(self, trial: Trial) -> float:
-        """An upper bound on the number of rounds, including the one in which the work-items break out."""
-
-        def rounds_that_keep(conditions: Iterable[Term]) -> float:
-            ends = ((range_of(rest)[0], factor) for rest, factor in self._limits(trial, conditions))
-            return min((max(0, -low // factor + 1) for low, factor in ends if not isinf(low)), default=inf)
-
-        return min(rounds_that_keep(conjuncts(trial.test)), rounds_that_keep(trial.goes_on) + 1 if trial.jumps else inf)
 
     def _symbolic_rounds(self, trial: Trial) -> None:
         state, algebra, events = self._state, self._algebra, self._state.trace.events
         start, first_jump = state.flow(), len(state.jumps)
-        kinds = _kinds_after_rounds(trial)
-        limits = self._limits(trial, conjuncts(trial.test))
+        kinds = kinds_after_rounds(trial)
+        limits = trial.limits(conjuncts(trial.test), algebra)
         if state.is_trial:
             events += trial.events
         elif trial.events:
-            own = (ROUND if trial.waits else STEP) | CARRIED * self._is_irregular(trial)
-            number = algebra.leaf("round", own, 0, max(self._most_rounds(trial) - 1, 1))
+            own = (ROUND if trial.waits else STEP) | CARRIED * trial.is_irregular
+            number = algebra.leaf("round", own, 0, max(trial.most_rounds(algebra) - 1, 1))
             self._set_round(trial, trial.forms, number, {leaf: each | own & STEP for leaf, each in kinds.items()})
             self._walk_rounds(trial, number, limits)
             del state.jumps[first_jump:]
@@ -411,30 +289,6 @@ class LoopWalk:
 
 def _constantly(value: Term) -> ClosedForm:
     return lambda _: value
-
-
-def _kinds_after_rounds(trial: Trial) -> dict[Leaf, int]:
-    """What each variable may depend on after any number of rounds."""
-    kinds = {
-        each.before: kinds_of(each.initial, each.after) & ~CARRIED | OPAQUE * _singles_out(each.initial, each.after)
-        for each in trial.recurrences
-    }
-    inputs = {
-        each.before: (sources_of(each.after).intersection(kinds), leaves_of(each.after)) for each in trial.recurrences
-    }
-    for _ in trial.recurrences:
-        before = dict(kinds)
-        for own, (sources, direct) in inputs.items():
-            for leaf in in_order(sources):
-                is_index = leaf not in direct and kinds[leaf] & ID and kinds[own] & DATA
-                kinds[own] |= kinds[leaf] & ~ID | OWN if is_index else kinds[leaf]
-        if kinds == before:
-            break
-    return kinds
-
-
-def _singles_out(*terms: Term) -> bool:
-    return any(each.operator in ("==", "<=") and not each.kinds & ~(ID | SIZE | MACRO) for each in subterms(terms, ID))
 
 
 def _changes(before: Variables, after: Variables) -> Iterable[Location]:

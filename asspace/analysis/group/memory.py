@@ -86,18 +86,25 @@ class AddressSpace:
         if len(bases) == 1 and parts[bases[0]] == 1 and not (choice and choice.operator == "?"):
             del parts[bases[0]]
             offset = algebra.sum(parts, constant)
-            if choice:  # A swizzle flips the low bits of an address, which needs an object that is aligned for it.
-                offset = algebra.substitution(dict.fromkeys(leaves_of(bases[0]), 0))(offset)
-            yield Referent(condition, self._targets[bases[0]], offset)
+            yield (
+                self._swizzled(condition, bases[0], offset)
+                if choice
+                else Referent(condition, self._targets[bases[0]], offset)
+            )
         elif choice and choice.operator == "?" and choices < _MOST_CHOICES:
             (test, if_true, if_false), factor = choice.operands, parts.pop(choice)
             for holds, value in ((test, if_true), (algebra.negate(test), if_false)):
                 chosen = algebra.add(algebra.sum(parts, constant), value, factor)
                 yield from self.pointees(chosen, algebra.all((condition, holds)), choices + 1)
         elif choice and choice.operator == "^" and parts[choice] == 1 and (base := self._only_shared_base(pointer)):
-            yield Referent(condition, self._targets[base], algebra.substitution({base: 0})(pointer))
+            yield self._swizzled(condition, base, pointer)
         else:
             yield from (Referent(condition, target, self._unknowns.opaque()) for target in self.reached_by(pointer))
+
+    def _swizzled(self, condition: Term, base: Term, address: Term) -> Referent:
+        """A swizzle flips the low bits of an address. The object must be aligned for that, as if it were at 0."""
+        offset = self._algebra.substitution(dict.fromkeys(leaves_of(base), 0))(address)
+        return Referent(condition, self._targets[base], offset)
 
     def _only_shared_base(self, pointer: Term) -> Leaf | None:
         bases = [leaf for leaf in leaves_of(pointer) if leaf in self._targets]

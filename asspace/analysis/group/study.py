@@ -95,7 +95,7 @@ class _Study:
         for inquiry in _inquiries(self._subject, watched, launches, self._budgets[1]) if spaces else ():
             for space in spaces:
                 yield from missing_flags(inquiry, space)
-            self._limits += [*inquiry.limits, *(each.reason for each in inquiry.doubts if "too long" in each.reason)]
+            self._limits += inquiry.limits
 
     def _outside_local_memory(self, launches: Sequence[Launch]) -> Iterator[GroupSite]:
         """Global memory and the other arrays are searched as far as the budget lasts, and the rest is no gap."""

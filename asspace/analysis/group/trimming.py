@@ -13,6 +13,8 @@ from operator import or_
 from typing import Final, Literal
 
 from asspace.analysis.group.subject import Subject
+from asspace.analysis.group.terms import ID, kinds_of
+from asspace.analysis.group.trace import MemoryEvent, Trace, WaitEvent
 from asspace.ir import routines as r
 from asspace.ir.routines import Code, Routine
 from asspace.model.spaces import GLOBAL, LOCAL
@@ -36,6 +38,24 @@ def trimmed(kernel: Routine, *, is_cxx: bool) -> Routine:
 def trimmed_outside_local_memory(kernel: Routine) -> Routine:
     steps = _steps_to_guard(kernel)
     return kernel if steps is None else _first_steps(kernel, steps)
+
+
+def needs_the_rest(routine: Routine, trace: Trace) -> bool:
+    """Whether a walk of local memory must go on after the last write and the last barrier, where `trace` ends.
+
+    The rest matters if it may read that write, if the launch is known so that its reads can be out of bounds, or if it
+    tells how the ids decide who reaches a barrier.
+    """
+    if trace.stated_sizes or any(kinds_of(*wait.path) & ID for wait in trace.waits):
+        return True
+    if routine.effects & r.SHUFFLES or any(each.use.transfer for each in trace.accesses):
+        return True
+    for event in reversed(trace.events):
+        if isinstance(event, MemoryEvent) and event.writes:
+            return True
+        if isinstance(event, WaitEvent) and event.wait.scope == "group" and set(event.path) <= trace.loop_tests:
+            return event.wait.fence is not None and LOCAL not in event.wait.fence.spaces
+    return False
 
 
 def lookup_tables(subject: Subject) -> frozenset[r.Buffer]:
@@ -82,7 +102,7 @@ def _first_steps(kernel: Routine, count: int) -> Routine:
 
 
 def _steps_to_last_barrier(kernel: Routine) -> int | None:
-    """The number of steps up to the last barrier, or None unless all waits are barriers that every work-item reaches."""
+    """The number of steps up to the last barrier, or None unless all waits are barriers of every work-item."""
     if kernel.effects & (r.SHUFFLES | r.FENCES | r.HIDES) or any(map(kernel.may_miss_a_flag, r.EFFECTS)):
         return None
     count = kernel.last(r.WAITS)

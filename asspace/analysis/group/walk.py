@@ -16,8 +16,9 @@ from asspace.analysis.group.loops import Changes, LoopFrame, LoopWalk
 from asspace.analysis.group.memory import PrivateObject
 from asspace.analysis.group.state import Flow, WalkState
 from asspace.analysis.group.subject import Subject
-from asspace.analysis.group.terms import ID, PER_ITEM, SIGNAL, Term, kinds_of, subterms
-from asspace.analysis.group.trace import MemoryEvent, StatementStart, Trace, WaitEvent
+from asspace.analysis.group.terms import PER_ITEM, SIGNAL, Term, kinds_of, subterms
+from asspace.analysis.group.trace import StatementStart, Trace, WaitEvent
+from asspace.analysis.group.trimming import needs_the_rest
 from asspace.analysis.group.unknowns import Unknowns
 from asspace.analysis.group.values import Aggregate, Value, terms_in, with_part
 from asspace.analysis.sites import AccessTrace, TraceStep
@@ -26,7 +27,7 @@ from asspace.ir.routines import Code, Routine
 from asspace.ir.tree import FROM_LANE
 from asspace.model.diagnostics import Span
 from asspace.model.integers import COMPARISONS
-from asspace.model.spaces import LOCAL, PRIVATE, Space
+from asspace.model.spaces import PRIVATE, Space
 
 _LIGHT_FUNCTION: Final = 60
 """A function of more statements is entered only if it may wait or reach shared memory."""
@@ -81,64 +82,17 @@ class _Walker:
             self._enter(arguments)
             body, length = routine.body or (), routine.last(r.WRITES | r.WAITS)
             self._run(body[:length])
-            if self._needs_the_rest():
+            if self._bench.watched or needs_the_rest(routine, trace):
                 self._run(body[length:])
         except budget.OverBudget as limit:
             trace.cut_short = str(limit)
         land_copies(trace, self._algebra)
         return trace
 
-    def _needs_the_rest(self) -> bool:
-        """What follows the last write and the last barrier matters only if it may read that write, if the launch
-        is known so that its reads can be out of bounds, or if it tells how the ids decide who reaches a barrier."""
-        if (
-            self._bench.watched
-            or self._trace.stated_sizes
-            or any(kinds_of(*wait.path) & ID for wait in self._trace.waits)
-        ):
-            return True
-        if self._routine.effects & r.SHUFFLES or any(each.use.transfer for each in self._trace.accesses):
-            return True
-        for event in reversed(self._trace.events):
-            if isinstance(event, MemoryEvent) and event.writes:
-                return True
-            if (
-                isinstance(event, WaitEvent)
-                and event.wait.scope == "group"
-                and set(event.path) <= self._trace.loop_tests
-            ):
-                return event.wait.fence is not None and LOCAL not in event.wait.fence.spaces
-        return False
-
     def facts(self) -> Trace:
         """Starts the trace with what is known of the launch."""
-        algebra, host, trace, facts = self._algebra, self._host, self._trace, self._bench.subject.launch
-        site = None if self._launch.site is None else facts.sites[self._launch.site]
-        if site:
-            host.arguments |= {name: self._term(each) for name, each in site.arguments}
-            for axis, count in enumerate((*site.groups, 1, 1)[:3]):
-                trace.group_counts[axis] = trace.group_counts[axis] if count is None else self._term(count)
-            trace.facts += [algebra.truth(self._term(each)) for each in site.conditions]
-            trace.dynamic_bytes = None if site.dynamic_bytes is None else self._term(site.dynamic_bytes)
-            trace.launch_span = site.span
-        trace.facts += [
-            algebra.less(group, count)
-            for group, count in zip(self._bench.leaves.groups, trace.group_counts, strict=True)
-        ]
-        host.names_arguments = bool(facts.group) or not site
-        stated = facts.group or (site.group if site else ())
-        sizes = (*stated, 1, 1)[:3] if stated else ()
-        trace.stated_sizes = [None if each is None else self._term(each) for each in sizes]
-        host.names_arguments = True
-        trace.most_items = None if facts.most_items is None else self._term(facts.most_items)
-        trace.facts += [algebra.truth(self._term(each)) for each in facts.assumptions]
-        trace.facts += [
-            algebra.equal(size, each)
-            for size, each in zip(trace.sizes, trace.stated_sizes, strict=False)
-            if each is not None
-        ]
-        host.names_arguments = False
-        return trace
+        self._host.state_facts(self._bench.subject.launch, self._term)
+        return self._trace
 
     def _value(self, node: Code) -> Value:
         return _RULES[type(node)](self, node)

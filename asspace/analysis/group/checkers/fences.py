@@ -73,7 +73,7 @@ def _blamed(space: Space, pair: AccessPair) -> Crossing:
 def _ask(space: Space, decider: Decider, pair: AccessPair) -> Verdict:
     algebra, blamed, size = decider.algebra, _blamed(space, pair), decider.trace.sub_group_size
     if name := pair.first.use.stands_for or pair.second.use.stands_for:
-        return Undecided(f"'{name}' is too long to follow")
+        return Undecided(f"'{name}' is too long to follow", is_limit=True)
     if any(each.event.wait.scope == "hidden" for each in pair.waits):
         return None
     others = [each for each in pair.waits if each.event.wait.fence and not _omits(space, each.event)]
