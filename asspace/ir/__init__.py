@@ -5,4 +5,4 @@ from typing import Final
 from asspace.model.file_scope import Table
 
 SELF_CONTAINED: Final = Table[bool]("settled")
-"""By a body's key: the function leaves its callers nothing to check."""
+"""Marks, by key, the functions that leave their callers nothing to check."""

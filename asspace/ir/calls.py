@@ -35,7 +35,10 @@ class CallEffects:
             yield from self._access(arguments[1])
 
     def of_followed(self, call: tree.CallExpr) -> Iterator[Step]:
-        """A callee that takes pointers for plain bytes may overwrite them, which its summary does not show."""
+        """The steps for what a followed call may overwrite without its summary showing it.
+
+        A callee that takes pointers as plain bytes may overwrite them.
+        """
         holds = self._function.holds_pointers
         pairs = zip(call.arguments, (parameter.base for parameter in call.function.params), strict=False)
         as_bytes = [
@@ -46,7 +49,7 @@ class CallEffects:
         return self.havoc(call.arguments if call.is_pure else as_bytes)
 
     def havoc(self, arguments: Sequence[Actual]) -> Iterator[Step]:
-        """The callee may change the pointers that it can reach from its arguments."""
+        """Forgets the pointers that a callee can reach from its arguments, since it may change them."""
         changed: list[Value] = []
         for value, type_, _, _ in arguments:
             inner = type_.pointee if type_.kind in (POINTER, ARRAY) else type_

@@ -28,7 +28,7 @@ class Slot(NamedTuple):
     space: Space
     span: Span
     plain: bool = False
-    """It holds a number that says nothing about any pointer."""
+    """The variable holds a number that cannot affect any pointer."""
 
 
 @nominal
@@ -42,15 +42,15 @@ class Static(NamedTuple):
     name: str
     span: Span
     kind: str = ""
-    """One of those in `model/allocations.py`, if the space does not say it."""
+    """The kind of memory, from `model/allocations.py`, if the space alone does not tell it."""
     is_allocated: bool = False
-    """The name is that of the function or class that has allocated it."""
+    """The memory is allocated at run time, and `name` is the function or class that allocated it."""
     is_fresh: bool = False
-    """This function has allocated it, and it held no pointer then."""
+    """The current function allocated the memory, which held no pointer at that time."""
     owner: str = ""
-    """The key of the function that declares it, if each instance of that function has its own."""
+    """The key of the function that declares the variable, if each instance of that function has its own copy."""
     is_dynamic: bool = False
-    """It is `extern __shared__`. All such arrays of a kernel start at one address."""
+    """The variable is `extern __shared__`. All such arrays of a kernel start at one address."""
 
 
 @nominal
@@ -79,7 +79,7 @@ class Index(NamedTuple):
 
 @nominal
 class InSpace(NamedTuple):
-    """A pointer whose type names its space. `name` is how a note calls it."""
+    """A pointer whose type names its space. `name` is what a diagnostic's note calls the pointer."""
 
     pointer: Value
     space: Space
@@ -130,14 +130,14 @@ WORK_ITEM_IDS: Final = frozenset(
     | {"get_sub_group_id", "get_sub_group_local_id"}
 )
 CALL: Final = "()"
-"""Ends the name of an operation that is a call of the program's own function, whose result is not worked out."""
+"""The suffix of an operation's name if it is a call of the program's own function, whose result is not computed."""
 POINTER_TEST: Final = f"test{CALL}"
 """The name of an operation that stands for an undeclared function's answer about a pointer."""
 
 
 @nominal
 class Store(NamedTuple):
-    """Moves a value."""
+    """Stores a value at an address."""
 
     address: Value
     value: Value
@@ -155,7 +155,7 @@ class Access(NamedTuple):
 
 @nominal
 class Call(NamedTuple):
-    """A call of the body that has the key `callee`. If there never is one, the call is opaque."""
+    """A call of the body that has the key `callee`. If no such body ever appears, the call is opaque."""
 
     callee: str
     arguments: tuple[Value, ...]
@@ -175,8 +175,9 @@ class Return(NamedTuple):
 
 @nominal
 class Fence(NamedTuple):
-    """A barrier, or a memory fence for one work-item. One whose flags are not known names every space. It is
-    a statement of the tree, and no step of the graph.
+    """A barrier, or a memory fence for one work-item.
+
+    If its flags are not known, `spaces` has every space. A fence is a statement of the tree; the graph leaves it out.
     """
 
     name: str
@@ -199,12 +200,12 @@ class Claim(NamedTuple):
     span: Span
     label: str = ""
     cause: Span | None = None
-    """Another place that has a part in it."""
+    """A related place for the diagnostic, such as the call that enqueues a block."""
 
 
 @nominal
 class Havoc(NamedTuple):
-    """Code that is not understood. It may change all that `values` point to, or with `None` every variable."""
+    """Code that is not understood. It may change whatever `values` point to, or every variable if they are `None`."""
 
     values: tuple[Value, ...] | None
 
@@ -220,33 +221,33 @@ class Block(NamedTuple):
     steps: tuple[Step, ...]
     successors: tuple[int, ...]
     condition: Value = None
-    """If there is one, it chooses the first of two successors when it is true."""
+    """The branch condition, if any. The first of the two successors runs when it is true."""
 
 
 @nominal
 class Body(NamedTuple):
     key: str
-    """What calls name it by: unique among overloads and instantiations."""
+    """The name by which calls refer to this body. It is unique among overloads and instantiations."""
     name: str
     parameters: tuple[Slot, ...]
     blocks: tuple[Block, ...]
-    """In the order of the source. The first is the entry, and the last the exit."""
+    """The basic blocks in source order. The first is the entry, and the last the exit."""
     kernel: bool = False
     inputs: Space | None = None
-    """For a kernel, where the pointers in its arguments point, however deep they lie, if nothing else says."""
+    """The default space of the pointers in a kernel's arguments, however deeply they are nested."""
     local: Slot | None = None
-    """The first variable that it declares in local memory."""
+    """The first variable that the function declares in local memory."""
     is_tentative: bool = False
-    """It is the instance of a template for a call that may mean another function, so it may never be compiled."""
+    """The function is a template's instance for a call that may mean another function, so it may never be compiled."""
     has_checked_casts: bool = False
-    """Of a library, as opposed to OpenCL's built-in ones."""
+    """The function uses a library's checked cast. OpenCL's built-ins, such as `to_global`, do not count."""
     span: Span = Span("", 0, 0)
-    """Of its name."""
+    """The span of the function's name."""
     queried: Queried = Queried()
     extent: Span = Span("", 0, 0)
-    """From its name to the end of its body."""
+    """The span from the function's name to the end of its body."""
     lacks_accesses: bool = False
-    """Its reads and writes through pointers are left out."""
+    """The graph leaves out the function's reads and writes through pointers."""
 
 
 class Builder:
@@ -254,7 +255,7 @@ class Builder:
 
     def __init__(self) -> None:
         self.steps: list[Step] = []
-        """Those of the current block."""
+        """The steps of the current block."""
         self._blocks: list[tuple[list[Step], tuple[int, ...], Value]] = []
         self._positions: dict[int, int] = {}
         self._slots = self._labels = 0
@@ -265,7 +266,7 @@ class Builder:
         return Slot(self._slots, name, space, span)
 
     def label(self) -> int:
-        """A place to jump to. One that is never entered stands for the exit."""
+        """Makes a new jump target. A label that is never entered stands for the exit."""
         self._labels += 1
         return self._labels
 
@@ -273,13 +274,13 @@ class Builder:
         self.steps.append(step)
 
     def enter(self, label: int) -> None:
-        """Goes on at a label, into which the steps so far fall through."""
+        """Starts the block of a label. The current block falls through into it."""
         if self.steps or not self._blocks:
             self.jump(label)
         self._positions[label] = len(self._blocks)
 
     def jump(self, *labels: int) -> None:
-        """Goes to any one of the labels."""
+        """Ends the current block with a jump that may go to any of the labels."""
         self._close(labels, None)
 
     def branch(self, condition: Value, if_true: int, if_false: int) -> None:
@@ -307,7 +308,7 @@ class Builder:
 
 
 def reachable(start: Iterable[str], edges: Mapping[str, Iterable[str]]) -> set[str]:
-    """In a call graph."""
+    """The functions that can be reached from `start` in a call graph, including `start` itself."""
     pending = list(reached := set(start))
     while pending:
         new = set(edges.get(pending.pop(), ())) - reached

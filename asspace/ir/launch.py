@@ -1,4 +1,4 @@
-"""What a kernel's attributes, its launches in sight and the configuration say about how it is launched.
+"""What a kernel's attributes, its visible launches and the configuration say about how it is launched.
 
 Every expression here is closed. Its leaves are numbers, `BuildConstant` and `HostVariable`, and its inner nodes are
 `OperatorExpr` (also named `min` or `max`), `LogicalExpr` and `ConditionalExpr`. None is a value that is not known.
@@ -21,14 +21,14 @@ KERNEL_OBJECT: Final = "the kernel object"
 
 @nominal
 class HostVariable(NamedTuple):
-    """An integer of the host. Within one launch, equal names have equal values."""
+    """An unknown integer that the host computes. Within one launch, equal names have equal values."""
 
     name: str
 
 
 @nominal
 class LaunchSite(NamedTuple):
-    """Sizes are listed by the dimension that `get_local_id` takes. A dimension that is left out has size 1."""
+    """One launch of a kernel. Sizes are listed by the dimension that `get_local_id` takes; a missing one is 1."""
 
     span: Span
     group: tuple[Expr, ...]
@@ -46,11 +46,11 @@ class LaunchSite(NamedTuple):
 @nominal
 class LaunchFacts(NamedTuple):
     group: tuple[Expr, ...] = ()
-    """The size that an attribute requires or the user states. It is empty if there is none."""
+    """The work-group size that an attribute requires or the user states. It is empty if there is none."""
     most_items: Expr = None
     """An upper bound on the work-items of a group."""
     sub_group_size: int | None = None
-    """The size that an attribute requires, or that the language and the architecture have."""
+    """The sub-group size that an attribute requires, or that the language and the architecture imply."""
     sites: tuple[LaunchSite, ...] = ()
     assumptions: tuple[Expr, ...] = ()
     """Conditions that the user states. A `HostVariable` in them names an argument of the kernel."""

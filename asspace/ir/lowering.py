@@ -39,7 +39,7 @@ from asspace.model.types import ARRAY, INTEGER, POINTER, UNKNOWN, VOID, Type
 
 
 def lower(function: tree.FunctionTree, dialect: Dialect) -> Body:
-    """Leaves out what is `dispensable`."""
+    """Builds the control-flow graph of a function, without the part that the tree marks as `dispensable`."""
     builder = Builder()
     slots = Slots(function, builder, dialect)
     lowering = _Lowering(function, builder, slots, dialect)
@@ -68,7 +68,7 @@ class _Lowering:
         self._values = Values(function, slots)
         self._stores = Stores(builder, slots, self._values)
         self._watched = set(SHARED) if dialect.pointee_space != PRIVATE and not function.dispensable else set()
-        """Where an access may be through the result of a checked cast, which takes a generic pointer."""
+        """The spaces whose accesses are recorded, since they may go through a checked cast of a generic pointer."""
         if self._watched and not dialect.language.automatic_space:
             # Types do not tell private memory from the rest.
             self._watched |= {DEFAULT, spaces.UNKNOWN}
@@ -163,7 +163,7 @@ class _Lowering:
         builder.enter(end)
 
     def _runs_at_least_once(self, loop: tree.LoopStmt) -> bool:
-        """As `for (int i = 0; i < 4; ...)` does."""
+        """Whether the test of a loop holds for its counter's first value, as in `for (int i = 0; i < 4; ...)`."""
         match loop.start, loop.test:
             case [tree.AssignExpr(counter, _, first, _, "")], tree.OperatorExpr(sign, (tree.ReadExpr(tested), last)):
                 if tested is counter and sign in COMPARISONS:
@@ -283,7 +283,7 @@ class _Lowering:
                 self.statements([node.claim] if node.claim else [])
 
     def _locate(self, address: Expr) -> None:
-        """Runs what it takes to find an object, whose address goes no further."""
+        """Lowers the side effects of an address that is only read or written, and so does not expose its variable."""
         while type(address) is tree.MemberExpr:
             address = address.base
         if type(address) is not tree.Local:
@@ -378,7 +378,7 @@ def _has_pointers(arguments: Sequence[tree.Actual]) -> bool:
 
 
 def _is_plain(node: Expr) -> bool:
-    """Whether it is arithmetic on private variables, and so has no side effect."""
+    """Whether an expression is only arithmetic on private variables, and so has no side effect."""
     if type(node) is tree.OperatorExpr:
         return all(map(_is_plain, node.operands))
     if type(node) is tree.ReadExpr:

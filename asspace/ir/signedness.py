@@ -12,7 +12,7 @@ _DEEPEST: Final = 8
 
 
 def is_unsigned(value: tree.Expr, depth: int = 0) -> bool:
-    """The tree does not keep the type of a literal, so a number counts as signed."""
+    """Whether an expression is unsigned. The tree does not keep the type of a literal, so a number counts as signed."""
     match value:
         case tree.ReadExpr(type=type_) | tree.AssignExpr(type=type_) | tree.CastExpr(target=type_):
             return _is_unsigned_type(type_)
@@ -31,5 +31,5 @@ def is_unsigned(value: tree.Expr, depth: int = 0) -> bool:
 
 
 def _is_unsigned_type(type_: Type) -> bool:
-    """Narrower types are promoted to `int`."""
+    """Whether a type is still unsigned after the integer promotions, which turn narrower types into `int`."""
     return type_.kind == INTEGER and type_.name.startswith("unsigned") and BYTES.get(type_.name, 0) >= BYTES["int"]

@@ -51,7 +51,7 @@ class Slots:
         return slot
 
     def components(self, local: Local) -> dict[str, Slot]:
-        """Coordinates are often kept in an `int2`, so each component of an integer vector has a slot of its own."""
+        """The slots of the components of a private integer vector, since coordinates are often kept in an `int2`."""
         type_ = local.type
         if type_.kind != VECTOR or type_.pointee.kind != INTEGER or local.space != PRIVATE:
             return {}
@@ -61,7 +61,7 @@ class Slots:
         return self._components[local]
 
     def defer(self, slot: Slot, step: Callable[[], Step]) -> None:
-        """Keeps a place for a step that matters only if the variable does."""
+        """Reserves a place for a step, which is built only if some value needs the variable."""
         steps = self._builder.steps
         self._deferred.setdefault(slot.number, []).append((steps, len(steps), step))
         steps.append(_PLACEHOLDER)

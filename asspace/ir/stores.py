@@ -27,7 +27,7 @@ class Stores:
         self._slots.defer(slot, lambda: Store(slot, self._values.of(node), slot.span))
 
     def expose(self, local: tree.Local) -> None:
-        """Stores of numbers through pointers are not followed, so a number is unknown once its address is taken."""
+        """Forgets an integer variable whose address is taken, since stores of numbers through pointers are ignored."""
         if is_device_address(local.type):
             return
         for slot in [self._slots.of(local)] if local.type.kind == INTEGER else self._slots.components(local).values():
@@ -77,7 +77,7 @@ class Stores:
     def fill(
         self, slot: Slot, address: Callable[[], Value], source: tree.InitListExpr, outer: tuple[str | int, ...] = ()
     ) -> None:
-        """Stores the elements of a list, which may be the part at `outer` of a larger one."""
+        """Stores the elements of an initialiser list. For a nested list, `outer` is its path in the outermost one."""
 
         def store(path: Sequence[str | int], value: Expr, span: Span) -> None:
             self._slots.defer(slot, lambda: Store(_part(address(), path), self._values.of(value), span))

@@ -7,22 +7,22 @@ from asspace.model.nominal import nominal
 WaitScope: TypeAlias = Literal[
     "group",  # a barrier or a collective function of the whole group
     "sub-group",  # a barrier of a warp or a tile; its operands are a width, a mask and a lane to read
-    "exchange",  # a shuffle or a vote, which orders no memory; its operands are the same
-    "named",  # a barrier of those who come to it with the same number, which is its operand
+    "exchange",  # a shuffle or a vote, which orders no memory; it has the operands of "sub-group"
+    "named",  # a barrier of the work-items that arrive with the same number, which is its operand
     "item",  # a fence for one work-item
     "hidden",  # code that is not understood, and may hold a barrier
     "signal",  # one side of a protocol that is not followed, such as a flag or an `mbarrier`
     "copy",  # an asynchronous copy that the whole group must reach, and that orders nothing
     "commit",  # closes a batch of the copies in a queue
-    "await",  # waits for the copies in a queue; its operand is the number of the latest batches that may go on
+    "await",  # waits for the copies in a queue; its operand is how many of the latest batches may stay pending
 ]
 Attendance: TypeAlias = Literal["any", "all", "mask"]
-"""Who of a sub-group must come to a wait: any work-items, all of them, or those that a mask names."""
+"""Which work-items of a sub-group must reach a wait: any of them, all of them, or those that a mask names."""
 
 Queue: TypeAlias = Literal["", "copy", "bulk", "event", "barrier"]
-"""What waits for a copy: the groups of `cp.async`, those of bulk copies, an event, or a barrier in memory."""
+"""How a copy is waited for: through the groups of `cp.async` or of bulk copies, an event, or a barrier in memory."""
 EVERY_COPY: Final = -1
-"""As the operand of an `await`, it includes the copies that were not committed."""
+"""The operand of an `await` that waits for all copies, including those that were not committed."""
 
 WHOLE_SUB_GROUP: Final = 0
 ALL_LANES: Final = -1
@@ -31,7 +31,7 @@ NO_LANE: Final = -1
 
 @nominal
 class Transfer(NamedTuple):
-    """Makes an access last until it is waited for."""
+    """Marks an access as part of an asynchronous copy, which lasts until it is waited for."""
 
     queue: Queue
     is_collective: bool = False

@@ -25,7 +25,10 @@ from asspace.model.types import ARRAY, POINTER, UNKNOWN, Type
 
 
 class Local:
-    """The address of one of the function's own variables. The name and the space are as in `Slot`."""
+    """The address of one of the function's own variables.
+
+    A temporary has no name, and its space is empty if the compiler may not really create it.
+    """
 
     __slots__ = ("name", "space", "span", "type")
 
@@ -53,7 +56,7 @@ class OffsetExpr(NamedTuple):
 
 @nominal
 class ReadExpr(NamedTuple):
-    """The value of the object at an address. An array decays."""
+    """The value of the object at an address. An array decays to a pointer to its first element."""
 
     address: Expr
     type: Type
@@ -64,7 +67,7 @@ class ReadExpr(NamedTuple):
 
 @nominal
 class AssignExpr(NamedTuple):
-    """Also an initialisation, a compound assignment or an increment."""
+    """An assignment, an initialisation, a compound assignment or an increment."""
 
     address: Expr
     type: Type
@@ -75,14 +78,17 @@ class AssignExpr(NamedTuple):
 
 
 OWN_DATA: Final = "own data"
-"""The name of an operator that gives, for each value of its operand, data that may differ from that for the others."""
+"""The name of an operator that stands for unknown data, which may differ for each value of its operand."""
 FROM_LANE: Final = "from lane"
-"""The name of an operator that gives its first operand as another lane of the sub-group has it, which is the second."""
+"""The name of a shuffle: it gives the value that its first operand has in the lane that its second operand names."""
 
 
 @nominal
 class OperatorExpr(NamedTuple):
-    """An operator as C spells it, or a name as in `Operation`. Without either, the operands run and give no value."""
+    """An operator as C spells it, or a named function or constant that depends only on its operands.
+
+    If the name is empty, the operands are evaluated and the result is unknown.
+    """
 
     name: str
     operands: tuple[Expr, ...] = ()
@@ -115,7 +121,10 @@ class CastExpr(NamedTuple):
 
 
 class SpaceCastExpr:
-    """A library's cast that gives null for a pointer into another space. It is a claim unless that is tested."""
+    """A library's cast that gives null for a pointer into another space.
+
+    Unless the code tests the result for null, the cast claims that the pointer is in `space`.
+    """
 
     def __init__(self, pointer: Expr, space: Space, span: Span, claim: ClaimStmt | None = None) -> None:
         self.pointer, self.space, self.span, self.claim = pointer, space, span, claim
@@ -124,7 +133,7 @@ class SpaceCastExpr:
 @nominal
 class ListElement(NamedTuple):
     path: tuple[str | int, ...]
-    """The names of members and the indexes that lead to what it initialises."""
+    """The member names and indexes that lead to the part which this element initialises."""
     value: Expr
     span: Span
 
@@ -141,7 +150,10 @@ class InitListExpr(NamedTuple):
 
 @nominal
 class UndeclaredName(NamedTuple):
-    """A name that is not in capitals. It is a macro of the host, or a variable whose declaration was not understood."""
+    """An undeclared name that is not in capitals.
+
+    It is a macro that the host defines, or a variable whose declaration was not understood.
+    """
 
     name: str
 
@@ -154,7 +166,10 @@ class SequenceExpr(NamedTuple):
 
 @nominal
 class SavedExpr(NamedTuple):
-    """As a statement, it evaluates the expression. As an operand, it is the value from then, as GCC's `SAVE_EXPR`."""
+    """An expression that is evaluated once, like GCC's `SAVE_EXPR`.
+
+    It is evaluated where it appears as a statement. Where it appears as an operand, it gives the saved value.
+    """
 
     expression: Expr
 
@@ -167,19 +182,19 @@ class Actual(NamedTuple):
     type: Type
     span: Span
     address: Expr = None
-    """Of an lvalue that an unknown callee may assign to, as a macro or through a reference."""
+    """The argument's address, if it is an lvalue that an unknown callee may assign to as a macro or by reference."""
 
 
 @nominal
 class CallExpr(NamedTuple):
-    """A call of the function that has the key `callee`. The flags are as in `Call`."""
+    """A call of the function that has the key `callee`. `graph.Call` explains `detached` and `blames_callee`."""
 
     callee: str
     arguments: Sequence[Actual]
     function: Type
     span: Span
     is_pure: bool = False
-    """Only its result matters."""
+    """The callee only computes a value, so the call matters only if its result does."""
     detached: bool = False
     blames_callee: bool = False
 
@@ -190,7 +205,7 @@ class BuiltinExpr(NamedTuple):
     arguments: Sequence[Actual]
     at: Token
     last_flag: Token | None = None
-    """If the first argument is a token, or ends in `| token`, that token."""
+    """The last token of the first argument, if that argument is a single token or ends in `| token`."""
 
 
 @nominal
@@ -198,8 +213,11 @@ class OpaqueCallExpr(NamedTuple):
     """A call that is not followed."""
 
     callee: Literal["plain", "too long", "any", "undeclared"]
-    """A `plain` one has no barrier and touches no shared memory. One that is `too long` has no barrier either. An
-    `undeclared` one may be a macro."""
+    """What is known of the callee.
+
+    A `plain` callee has no barrier and touches no shared memory. One that is `too long` to follow has no barrier
+    either. An `any` callee may do anything, and an `undeclared` one may be a macro.
+    """
     arguments: Sequence[Actual]
     type: Type
     span: Span
@@ -209,7 +227,7 @@ class OpaqueCallExpr(NamedTuple):
 
 @nominal
 class AccessExpr(NamedTuple):
-    """What a library or an instruction does with `width` objects in a row. It is no step of the graph."""
+    """An access to `width` consecutive objects by a library function or an instruction. The graph leaves it out."""
 
     mode: Literal["read", "write", "atomic write"]
     pointer: Expr
@@ -222,7 +240,7 @@ class AccessExpr(NamedTuple):
 
 @nominal
 class WaitStmt(NamedTuple):
-    """A wait that has no flags. Its scope says what its operands mean."""
+    """A synchronisation that has no fence flags. `WaitScope` says what the operands mean for each scope."""
 
     scope: WaitScope
     name: str
@@ -234,7 +252,7 @@ class WaitStmt(NamedTuple):
 
 @nominal
 class ClaimStmt(NamedTuple):
-    """As `Claim`."""
+    """A claim that a pointer points to one of `spaces`. It is lowered to a `Claim`, which has the same fields."""
 
     kind: str
     pointer: Expr
@@ -247,7 +265,7 @@ class ClaimStmt(NamedTuple):
 @nominal
 class IfStmt(NamedTuple):
     branches: Sequence[tuple[Expr, Sequence[Stmt]]]
-    """A chain of `else if`, each with its test."""
+    """The test and the body of the `if` and of each `else if` after it."""
     otherwise: Sequence[Stmt] = ()
 
 
@@ -296,7 +314,7 @@ class AssumeStmt(NamedTuple):
 
 @nominal
 class BoundaryStmt(NamedTuple):
-    """The start of a statement of a block, where another can be inserted."""
+    """Marks the start of a statement in a block, where a fix can insert another statement."""
 
     span: Span
 
@@ -323,38 +341,38 @@ Stmt: TypeAlias = Expr | Flow | ClaimStmt | AssumeStmt | BoundaryStmt | WaitStmt
 
 @nominal
 class FunctionTree(NamedTuple):
-    """The fields that `Body` has too mean the same there."""
+    """The typed tree of one function. `Body` explains the fields that the two classes have in common."""
 
     key: str
     name: str
     parameters: Sequence[Local]
     statements: Sequence[Stmt]
     holds_pointers: Callable[[Type], bool]
-    """Whether an object of a type may hold one."""
+    """Tells whether an object of a type may hold a pointer."""
     layouts: Layouts
     casts_integers: bool = False
-    """Addresses become integers, or integers addresses."""
+    """The function casts pointers to integers, or integers to pointers."""
     kernel: bool = False
     inputs: Space | None = None
     local: Slot | None = None
     concerns_pointers: bool = True
-    """It is needed by the analyses of the graph."""
+    """The pointer analysis needs this function."""
     dispensable: Literal["", "accesses", "all"] = ""
-    """The part of it that they need only if some launch hands the host's own memory to a kernel."""
+    """The part of the function that the pointer analysis needs only if a launch passes host memory to a kernel."""
     concerns_group: bool = True
-    """It is needed by the search for races and missing fence flags."""
+    """The search for races and missing fence flags needs this function."""
     span: Span = Span("", 0, 0)
-    """Of its name."""
+    """The span of the function's name."""
     extent: Span = Span("", 0, 0)
-    """From its name to the end of its body."""
+    """The span from the function's name to the end of its body."""
     launch: LaunchFacts = LaunchFacts()
     is_tentative: bool = False
-    """As in `Body`."""
+    """The function is a template's instance for a call that may mean another function, so it may never be compiled."""
     queried: Queried = Queried()
 
 
 def binary(operator: str, left: Expr, left_type: Type, right: Expr, right_type: Type) -> Expr:
-    """A binary operator, which may be pointer arithmetic."""
+    """Builds the node for a binary operator, which may be pointer arithmetic."""
     if operator in ("&&", "||"):
         return LogicalExpr(operator, left, right)
     if operator == "+" and right_type.kind in (POINTER, ARRAY):
@@ -387,8 +405,10 @@ def constant(value: Expr) -> int | None:
 
 
 def is_presumed(pointer: Expr) -> bool:
-    """Whether it stands for an object of unknown type that is subscripted. It is read as an array with an
-    `unknown_kind`, or as a value of unknown type. A class may keep its elements anywhere, so this shows no space.
+    """Whether a pointer is only presumed, because the code subscripts an object of unknown type.
+
+    Such an object is read as an array with an `unknown_kind`, or as a value of unknown type. It may be of a class that
+    keeps its elements anywhere, so the object's space says nothing about theirs.
     """
     return type(pointer) is ReadExpr and (pointer.type.kind == UNKNOWN or bool(pointer.type.unknown_kind))
 

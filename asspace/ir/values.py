@@ -28,14 +28,17 @@ from asspace.model.spaces import DEFAULT, GENERIC, GLOBAL, LOCAL, PRIVATE
 from asspace.model.types import ARRAY, INTEGER, POINTER, RECORD, UNKNOWN, VECTOR, Type
 
 ROW: Final = "[]"
-"""The member through which a row of an array of arrays is entered."""
+"""The name of the pseudo-member that leads into a row of an array of arrays."""
 _MAX_DEPTH: Final = 40
 _LARGE: Final = 1 << 16
-"""Stands for the length of an array, or the root of the size of a struct, that is not known: no two may overlap."""
+"""The assumed length of an array of unknown length, large enough that no two objects overlap.
+
+A struct of unknown size is assumed to have the square of this.
+"""
 
 
 def with_space_of(type_: Type, value: Value, name: str, span: Span) -> Value:
-    """A pointer that comes from elsewhere, with the space that its type names."""
+    """Tags a pointer value with the space that its type names, if the type names a specific one."""
     if type_.kind == POINTER and type_.pointee.space not in (GENERIC, spaces.UNKNOWN, DEFAULT):
         return InSpace(value, type_.pointee.space, name, span)
     return value
@@ -45,11 +48,14 @@ class Values:
     def __init__(self, function: tree.FunctionTree, slots: Slots) -> None:
         self._function, self._slots = function, slots
         self.results: dict[int, Slot] = {}
-        """By the identity of a call, a list or an expression with branches, where its value has been put."""
+        """The slot that holds the value of each call, list or branching expression, by the node's identity."""
         self._depth = 0
 
     def size(self, type_: Type) -> int:
-        """A size that is not known is taken to be so large that no two objects overlap."""
+        """The size of a type in bytes.
+
+        An array or a struct of unknown size is taken to be so large that no two objects overlap.
+        """
         if type_.kind == ARRAY:
             return self.size(type_.pointee) * (type_.length or _LARGE)
         return self._function.layouts.size(type_) or (_LARGE**2 if type_.kind == RECORD else 1)
@@ -59,7 +65,7 @@ class Values:
             return node
         if type(node) is tree.Local:
             return self._slots.need(self._slots.of(node))
-        if type(node) is tree.OffsetExpr:  # Only arithmetic is cut short, never the pointer that it moves.
+        if type(node) is tree.OffsetExpr:  # The depth limit applies to the offset, never to the pointer.
             return self._compound(node)
         if self._depth > _MAX_DEPTH:
             return None
@@ -116,7 +122,10 @@ class Values:
         return None
 
     def stored(self, place: Expr, type_: Type, span: Span) -> Value:
-        """What the object at an address holds. A variable's pointer got its space when it was stored."""
+        """The value of the object at an address.
+
+        A pointer in a variable was tagged with its space when it was stored.
+        """
         if type_.kind == VECTOR:
             return None
         address = self.of(place)
@@ -140,7 +149,7 @@ class Values:
         return Index(left, right, self.size(type_.pointee))
 
     def _member(self, node: tree.MemberExpr) -> Value:
-        """A vector in memory is one object. The pointers and integers of a union share one place."""
+        """The address of a member. A vector in memory is one object, and a union's pointers and integers overlap."""
         base, holder = node.base, node.holder
         if holder.kind == VECTOR:
             if type(base) is not tree.Local or base.space != PRIVATE:

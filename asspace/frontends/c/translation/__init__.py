@@ -1,4 +1,4 @@
-"""From typed C functions to the trees of `ir`: one for each function that matters, and for each block literal."""
+"""Translates typed C functions into the trees of `ir`: one for each function that matters and each block literal."""
 
 from __future__ import annotations
 
@@ -16,10 +16,10 @@ if TYPE_CHECKING:
 
 
 class Translation:
-    """Of the functions of one part. If the analyses could find nothing in any, they are never even imported."""
+    """Translates the functions of one part. If the analyses could find nothing in them, they are not even imported."""
 
     def __init__(self, *, is_last: bool) -> None:
-        """After the last part no further caller can come, so a helper there waits until one needs it."""
+        """No caller can follow the last part, so a helper in that part is translated only once a caller needs it."""
         self.trees: list[FunctionTree] = []
         self._is_last = is_last
         self._waiting: dict[str, tuple[Context, TypedFunction, Survey]] = {}
@@ -39,7 +39,7 @@ class Translation:
             self._waiting[key] = cx.with_nodes_kept(), function, survey
         elif survey.needs_tree or survey.local or (function.place == "kernel" and survey.concerns_group):
             self.trees += self._translate(cx, function, survey)
-        elif key in self._called:  # Its callers are not to wait for a summary.
+        elif key in self._called:  # Tell its callers not to wait for a summary.
             cx.scope.set(SELF_CONTAINED, key, True)
 
     def _translate(self, cx: Context, function: TypedFunction, survey: Survey) -> Iterator[FunctionTree]:

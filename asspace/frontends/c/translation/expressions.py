@@ -1,4 +1,4 @@
-"""C's expressions as those of `ir`."""
+"""Translates C's expressions into the typed tree."""
 
 from __future__ import annotations
 
@@ -29,17 +29,20 @@ _LVALUES: Final = (c_ast.ID, c_ast.StructRef, c_ast.ArrayRef)
 
 
 class ExpressionTranslator:
-    """`nested` translates what holds statements or captures: a statement expression, a block, or a call of one."""
+    """Translates the expressions of one function or block literal.
+
+    `nested` is called for what holds statements or captures: a statement expression, a block, or a call of a block.
+    """
 
     def __init__(self, cx: Context, survey: Survey, depth: int, nested: Callable[[Node], Expr]) -> None:
         self._cx, self._survey, self._depth, self._nested = cx, survey, depth, nested
         self._locals: dict[int, tree.Local] = {}
         self.callees: set[str] = set()
         self.captures: dict[int, tuple[Symbol, Span]] = {}
-        """In a block literal, the variables from outside it, each with its first use."""
+        """The outer variables that a block literal captures, each with its first use."""
 
     def local(self, symbol: Symbol) -> tree.Local:
-        """A block literal has a copy of what it captures, but the address of an array."""
+        """The `Local` for a symbol. A block literal gets a copy of a captured variable, but a pointer to an array."""
         local = self._locals.get(id(symbol))
         if local is None:
             is_own = symbol.depth == self._depth
@@ -49,7 +52,7 @@ class ExpressionTranslator:
         return local
 
     def variable(self, symbol: Symbol, use: Span) -> Expr:
-        """Its address."""
+        """The address of a variable. A variable from outside the current block literal is noted as a capture."""
         type_ = symbol.type
         if symbol.kind not in (symbols.VARIABLE, symbols.PARAMETER) or type_.space == spaces.UNKNOWN:
             return self.local(symbol) if symbol.depth != STATIC and type_.kind == UNKNOWN else None
@@ -132,7 +135,7 @@ class ExpressionTranslator:
         return tree.SequenceExpr([probe(value)], value) if node is self._survey.probed else value
 
     def address(self, node: Node) -> Expr:
-        """Of an lvalue, or of a temporary that holds any other value."""
+        """The address of an lvalue. Any other value is stored in a temporary, whose address is returned."""
         cx = self._cx
         type_ = cx.type_of(node)
         match node:
@@ -232,7 +235,7 @@ def probe(pointer: tree.ReadExpr) -> tree.ClaimStmt:
 
 
 def _as_macro_argument(argument: tree.Actual) -> tree.Actual:
-    """A macro may assign to an lvalue."""
+    """Adds the address to an argument that is a modifiable lvalue, since the callee may be a macro that assigns it."""
     value, type_ = argument.value, argument.type
     if type(value) is tree.ReadExpr and type_.kind != ARRAY and not type_.quals & CONST:
         return argument._replace(address=value.address)

@@ -1,4 +1,4 @@
-"""C's statements and block literals as the statements and functions of `ir`."""
+"""Translates C's statements, functions and block literals into the typed tree."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ from asspace.model.types import ARRAY, BLOCK, FUNCTION, POINTER, RECORD, VECTOR,
 
 
 def translate(cx: Context, function: TypedFunction, survey: Survey) -> tuple[list[tree.FunctionTree], set[str]]:
-    """Also gives the keys of the functions that the trees call."""
+    """Returns the trees of a function and of its block literals, and the keys of the functions that they call."""
     is_kernel, body = function.place == "kernel", function.node.body
     is_searched = is_kernel and survey.concerns_group
     translator = FunctionTranslator(cx, survey, key_of(function.symbol), depth=0, marks_boundaries=is_searched)
@@ -72,7 +72,7 @@ class FunctionTranslator:
         self._value, self.callees = self._expressions.value, self._expressions.callees
         self.block_trees: list[tree.FunctionTree] = []
         self._blocks: dict[object, _Block] = {}
-        """By the literal, and by the identity of the symbol that it initialises: a block variable is constant."""
+        """The blocks by their literal, and by the identity of any variable that they initialise, which is constant."""
         self._cases: list[c_ast.Case | c_ast.Default] = []
 
     def function(self, name: str, parameters: Sequence[Symbol], body: Node | None) -> tree.FunctionTree:
@@ -124,7 +124,11 @@ class FunctionTranslator:
                 to.append(self._statement(node))
 
     def _assumption(self, call: c_ast.FuncCall, test: Node) -> Stmt:
-        """A pointer says nothing about any integer, and the program's own `assert` is an ordinary function."""
+        """Translates a call such as `assert(test)` into an assumption.
+
+        It stays an ordinary call if the program declares the function, or if it tests a pointer, which says nothing
+        about any integer.
+        """
         if call in self._cx.symbols or self._cx.type_of(test).kind in (POINTER, ARRAY):
             return self._value(call)
         match test:
@@ -133,7 +137,10 @@ class FunctionTranslator:
         return tree.AssumeStmt(self._value(test))
 
     def _boundary(self, node: Node) -> list[Stmt]:
-        """There is none before a label, which a jump may lead to, or within a macro."""
+        """Marks where a statement can be inserted.
+
+        That is never in a macro, or before a label that a jump may lead to.
+        """
         if not isinstance(node, Declaration | c_ast.Assignment | c_ast.FuncCall | c_ast.If | c_ast.For | c_ast.While):
             return []
         first = first_token(self._cx, node)
@@ -230,7 +237,7 @@ class FunctionTranslator:
         return tree.SequenceExpr(copying, None)
 
     def _indirect_call(self, node: c_ast.FuncCall) -> Expr:
-        """Of a block, of `enqueue_kernel`, or of any other expression."""
+        """Translates a call of a block, of `enqueue_kernel`, or of any other expression that is no function's name."""
         callee, arguments = self._value(node.name), self._expressions.arguments(node)
         type_, span = self._cx.type_of(node), self._expressions.span(node)
         if block := self._block(node.name):

@@ -1,4 +1,4 @@
-"""What a function has to do with its work-group, from what typing recorded: whether to search it for races."""
+"""How a function uses local memory and barriers, which decides whether it is searched for races."""
 
 from __future__ import annotations
 
@@ -17,16 +17,16 @@ _MAY_BE_LOCAL: Final = (LOCAL, GENERIC)
 
 
 class GroupUse(NamedTuple):
-    """By the function, or by one that it calls."""
+    """What a function, or any function that it calls, does with local memory and barriers."""
 
     reads: bool = False
-    """It may read local memory."""
+    """The function may read local memory."""
     acts: bool = False
-    """It may write local memory, or wait for the group."""
+    """The function may write local memory, or wait for the group."""
     omits: frozenset[Space] = frozenset()
     """The spaces that some barrier or fence leaves out."""
     awaits: frozenset[str] = frozenset()
-    """The keys of callees that were not defined yet. It may act as long as one of them may."""
+    """The keys of callees that were not defined yet. The function is taken to act as long as one of them may."""
 
 
 GROUP_USES: Final = Table[GroupUse]("group use")

@@ -28,20 +28,20 @@ from asspace.model.types import ARRAY, CONST, INTEGER, POINTER, VOID, Type
 _FORMULA_TOKENS: Final = 80
 _ACCESS_TOKENS: Final = 2000
 _KERNEL_TOKENS: Final = 4000
-"""A longer kernel is not searched for faults outside local memory, unless it is translated for another reason."""
+"""A kernel with more tokens is searched for faults outside local memory only if it is translated anyway."""
 
-# What a function means to the analyses, in rising order.
+# The roles that a function can have for the analyses, in rising order of importance.
 INERT: Final = 1
 FORMULA: Final = 2
-"""It is short and computes an integer, which may be an index."""
+"""The function is short and computes an integer, which may be an index."""
 TOO_LONG: Final = 3
-"""It only accesses shared memory, and is too long to follow for that: such are the rounds of a hash or a cipher."""
+"""The function only accesses shared memory, and is too long to follow for that, like a hash's or a cipher's rounds."""
 ACCESSES: Final = 4
-"""It accesses shared memory or has a fence, which matters if a caller is run for its work-group."""
+"""The function accesses shared memory or has a fence, which matters if the work-group analysis walks a caller."""
 MOVES_POINTERS: Final = 5
-"""It returns pointers, or stores them in its caller's memory."""
+"""The function returns pointers, or stores them in its caller's memory."""
 ACTIVE: Final = 6
-"""It has claims, so that its callers are worth analysing."""
+"""The function has claims, so its callers are worth analysing."""
 _ROLES: Final = Table[int]("role")
 
 
@@ -67,11 +67,11 @@ class Survey:
         self._may_follow_a_use = False
         self._acting: set[int] = set()
         self._unsettled: set[int] = set()
-        """Those of the acting callees that are taken to act only because they await a function."""
+        """The callees that count as acting only because they lead to a function that is not defined yet."""
         self._awaited: set[str] = set()
         self._reads_local = self._waits = self._has_fences = False
         self.casts_integers = False
-        """As in `FunctionTree`."""
+        """The function casts pointers to integers, or integers to pointers."""
         self.local: tuple[Span, Symbol] | None = None
         """A kernel's first variable in local memory."""
         self.probed = self._probed()
@@ -81,10 +81,13 @@ class Survey:
         may_act = self._reads_local or self._waits or self._acting or self.local
         action = last_action(cx, self._acting) if may_act else None
         self.group_statements: int | None = None
-        """How many of a kernel's statements can race: after a last barrier that all reach, reads cannot."""
+        """How many of a kernel's leading statements can race, or None for all.
+
+        The reads after a last barrier that all work-items reach cannot race.
+        """
         self.may_miss_a_flag = self._may_miss_a_flag()
         self.concerns_group = action is not None or self.may_miss_a_flag
-        """As in `FunctionTree`."""
+        """The search for races and missing fence flags needs this function."""
         if self._is_kernel:
             has_arrays = any(each.type.kind == ARRAY and each.type.space != LOCAL for each in cx.symbols.values())
             if (self._global_uses or has_arrays) and len(function.node.tokens) <= _KERNEL_TOKENS:
@@ -111,7 +114,7 @@ class Survey:
         )
         is_searched = self.may_miss_a_flag or self._waits or (action is not None and has_local_parameter)
         self.only_serves_callers = not self._is_kernel and role < MOVES_POINTERS and not is_searched
-        """The analyses can find nothing in it, and need it only for a function that calls it."""
+        """The analyses can find nothing in this function, and need it only for its callers."""
         cx.scope.set(_ROLES, key_of(function.symbol), role)
         if action or self._reads_local or self._unfenced:
             own_action = last_action(cx, self._acting - self._unsettled) if self._unsettled else action
@@ -119,7 +122,7 @@ class Survey:
             cx.scope.set(GROUP_USES, key_of(function.symbol), use)
 
     def role_of(self, function: Symbol) -> int:
-        """Anything may come of a function that is not defined yet."""
+        """Returns a callee's role and notes its `GroupUse`. A function that is not defined yet may do anything."""
         role = self._roles.get(id(function))
         if role is None:
             scope, key = self._cx.scope, key_of(function)
@@ -139,7 +142,7 @@ class Survey:
         return role
 
     def _may_miss_a_flag(self) -> bool:
-        """A missing flag takes an access on each side of the fence."""
+        """Whether a fence may lack a flag that it needs, which takes an access on each side of the fence."""
         if LOCAL in self._unfenced or not self._unfenced:
             return bool(self._unfenced)
         if GLOBAL in self._unfenced and self._may_follow_a_use and self._global_uses > 1:
