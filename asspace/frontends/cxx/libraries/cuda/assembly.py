@@ -20,7 +20,7 @@ _ADDRESS = r"\[\s*(?:%(\d+))?"
 
 
 def statement(frame: Frame, node: Node) -> Operand | None:
-    """None if its operands do not parse."""
+    """Models an `asm` statement. It returns None if the operands do not parse."""
     rows = node.text.rows
     after = next((row for row in range(node.row + 1, len(rows)) if rows[row]), len(rows))
     tokens = node.text.tokens[node.row : after]
@@ -55,7 +55,7 @@ def statement(frame: Frame, node: Node) -> Operand | None:
 
 
 def _listed(tokens: Sequence[Token], words: Sequence[str], starts: Sequence[int]) -> Iterator[Token]:
-    """The operands in their parentheses, with commas between them."""
+    """Yields the tokens of the parenthesised operands as one comma-separated list."""
     for start in starts:
         if start != starts[0]:
             yield Token(",", *tokens[start].span())
@@ -63,7 +63,7 @@ def _listed(tokens: Sequence[Token], words: Sequence[str], starts: Sequence[int]
 
 
 def _addresses(text: str) -> Iterator[tuple[str, int, tuple[Space, ...]]]:
-    """For each address that is restricted: its instruction, its number among the `asm` operands, and its spaces."""
+    """Yields the instruction, the `asm` operand number and the allowed spaces of each address that is restricted."""
     for instruction in re.finditer(_INSTRUCTION, text):
         matches = (re.match(pattern, instruction["opcode"]) for pattern in tables.INSTRUCTIONS)
         if match := next(filter(None, matches), None):

@@ -1,6 +1,6 @@
-"""What `__device__` and its kin say of a declaration: where a function runs, and where a variable lies.
+"""What attributes such as `__device__` say of a declaration: where a function runs, and where a variable lies.
 
-They are predefined as attributes, which the parser is not shown, so they are read from the tokens.
+These keywords are predefined as GNU attributes, which are hidden from the parser, so they are read from the tokens.
 """
 
 from __future__ import annotations
@@ -22,12 +22,12 @@ from asspace.model.tokens import Token, looks_like_macro
 WORDS: Final = frozenset({*MEMORIES, "__global__", "__host__"})
 _SPELLINGS: Final = {spelling: word for word in WORDS for spelling in (word, word.strip("_"))}
 HIDDEN: Final = "?"
-"""Stands for a macro of a missing header, which may be any attribute."""
+"""The pseudo-attribute for a macro of a missing header, which may expand to any attribute."""
 
 
 @lru_cache(maxsize=2048)
 def attributes_of(declaration: Node) -> Mapping[str, Token]:
-    """Those among a declaration's specifiers and behind its first name."""
+    """The CUDA attributes among a declaration's specifiers and after its first name, each with its token."""
     found: dict[str, Token] = {}
     tokens, rows = declaration.text.tokens, declaration.text.rows
     name = name_in(declaration.get("declarator"))
@@ -41,7 +41,7 @@ def attributes_of(declaration: Node) -> Mapping[str, Token]:
 
 
 def _is_macro(declaration: Node, row: int) -> bool:
-    """Whether a name in capitals was passed over by the parser, or is all that stands in front of the declarator."""
+    """Whether a row holds a name in capitals that was hidden from the parser, or that stands in place of the type."""
     text, specifier = declaration.text, declaration.get("type")
     if text.rows[row] != text.tokens[row].value:
         return _is_passed_over(declaration, row)
@@ -49,7 +49,7 @@ def _is_macro(declaration: Node, row: int) -> bool:
 
 
 def _is_passed_over(declaration: Node, row: int) -> bool:
-    """Whether the parser was not shown a name, because it seems to be a macro of a missing header."""
+    """Whether a name was hidden from the parser because it seems to be a macro of a missing header."""
     token = declaration.text.tokens[row]
     if declaration.text.rows[row] == token.value or token.value in ("__attribute__", "__restrict__"):
         return False
@@ -57,7 +57,10 @@ def _is_passed_over(declaration: Node, row: int) -> bool:
 
 
 def _head(declaration: Node) -> Iterator[int]:
-    """The rows up to the body or initialiser, but for a class that is defined there."""
+    """Yields a declaration's rows up to its body or initialiser.
+
+    It skips what is in parentheses, a lambda's captures, and the body of a class that the declaration defines.
+    """
     rows, first = declaration.text.rows, declaration.row
     is_lambda = declaration.kind == "lambda_expression"
     while first and not rows[first - 1] and not is_lambda:
@@ -77,9 +80,10 @@ def _head(declaration: Node) -> Iterator[int]:
 
 
 def parameter_space(parameter: Node) -> Space:
-    """Where a kernel's parameter lies, or nothing if a macro of a missing header hides that.
+    """The space of a kernel's parameter, or `DEFAULT` if a macro of a missing header may change it.
 
-    Each thread has a copy of it. A `__grid_constant__` one has a single address, in the window of global memory.
+    Each thread has its own copy of a parameter. A `__grid_constant__` one has a single address, in the window of global
+    memory.
     """
     words = (parameter.text.tokens[row].value for row in _rows_with_attributes(parameter))
     if any(word.strip("_") == "grid_constant" for word in words):
@@ -126,12 +130,15 @@ def _other_declarations(declared: Declared, scope: Scope) -> Iterator[Declared]:
 
 
 def _is_device_code(declared: Declared) -> bool:
-    """NVRTC can be told to take functions without attributes for the device's. A host's lambda has its own."""
+    """Whether a function without attributes uses the device's built-ins, as NVRTC can be told to allow.
+
+    A function with a launch or a device lambda does not count, since the built-ins may belong to the lambda.
+    """
     return not tables.DEVICE_WORDS.isdisjoint(declared.words) and not _has_launch_or_lambda(declared)
 
 
 def _may_hide_attributes(declared: Declared, scope: Scope) -> bool:
-    """Whether its whole head is a macro of a missing header, and nothing shows it to be a test or other host code."""
+    """Whether a function's whole head is a macro of a missing header, with no sign that it is a test or host code."""
     if declared.node.get("type") or scope.enclosing_class() or len(declared.parts) != 1:
         return False
     is_host = "TEST" in declared.name or not declared.words.isdisjoint(runtime.FUNCTIONS)

@@ -27,19 +27,25 @@ STORAGE: Final = pointer_to(terms.BYTE)
 
 
 def constructed(frame: Frame, arguments: Sequence[Operand]) -> Expr:
-    """Without an argument, the storage is the class's own."""
+    """The storage that a collective's constructor is given.
+
+    Without an argument the class uses its own, which is None.
+    """
     if len(arguments) != 1 or not arguments[0].is_lvalue:
         return None
     return frame.read(arguments[0]) if arguments[0].type.role == ROLE else _start_of(arguments[0].term)
 
 
 def _start_of(storage: Expr) -> Expr:
-    """The members of a union all start at its address, even if their sizes are not known."""
+    """The address of the storage. A union's members all start at its address, even if their sizes are not known."""
     return _start_of(storage.base) if type(storage) is tree.MemberExpr and storage.holder.tag == "union" else storage
 
 
 def call(frame: Frame, named: NamedCall, subject: Operand) -> Operand:
-    """A member may change any argument but its first, unless that is an array. Its result differs between threads."""
+    """Models a call of a collective's member function, whose result may differ between threads.
+
+    The call may change any argument but the first, and the first too if it is an array.
+    """
     node, type_, arguments = named.node, subject.type, named.arguments
     storage = frame.read(subject)
     if type_.name.islower():  # rocPRIM's members take the storage as an argument.
@@ -68,14 +74,14 @@ def call(frame: Frame, named: NamedCall, subject: Operand) -> Operand:
 
 
 def _may_be_storage(argument: Operand) -> bool:
-    """Whether it is a shared variable, or a member of one, of a type that only the library's header declares."""
+    """Whether an argument is a shared variable, or part of one, of a type that only the library's header declares."""
     root = tree.root_of(argument.term)
     is_shared = argument.is_lvalue and type(root) is Static and root.space == LOCAL
     return is_shared and argument.type.kind == UNKNOWN and type(argument.term) is not tree.OffsetExpr
 
 
 def _in_block(frame: Frame, named: NamedCall, storage: Expr, does: str) -> None:
-    """Threads write the storage, the block waits, and threads read it."""
+    """Models a collective of the whole block: threads write the storage, the block waits, and threads read it."""
     writer = terms.SUB_GROUP_SIZE
     _use(frame, named.node, storage, terms.apply("==", terms.RANK, writer), writes=True)
     device.wait(frame, named.node, named.name, "block")
@@ -87,7 +93,10 @@ def _in_block(frame: Frame, named: NamedCall, storage: Expr, does: str) -> None:
 
 
 def _in_own_parts(frame: Frame, node: Node, storage: Expr, class_: Type) -> None:
-    """Each warp uses a part that holds its items, and none waits. Parts of two sizes overlap between warps."""
+    """Models a collective without a barrier, in which each warp uses the part of the storage that holds its items.
+
+    If two such collectives have parts of different sizes, the parts of different warps overlap.
+    """
     size = layouts_of(frame.state).size(class_.params[0]) if class_.params[2:] else None
     if not (storage and size and isinstance(items := constant_in(class_.params[2]), int)):
         _use(frame, node, storage, terms.apply("==", terms.RANK, 0), writes=True)
@@ -101,7 +110,10 @@ def _in_own_parts(frame: Frame, node: Node, storage: Expr, class_: Type) -> None
 
 
 def _in_warps(frame: Frame, named: NamedCall, storage: Expr, class_: Type) -> None:
-    """Each logical warp needs storage of its own. A second template argument may make it narrower than a warp."""
+    """Models a collective of one logical warp, which needs storage of its own.
+
+    A second template argument may make the logical warp narrower than a real one.
+    """
     warps.tile_wait(frame, named.node, named.name, "exchange", None if class_.params[1:] else WHOLE_SUB_GROUP)
     _use(frame, named.node, storage, terms.apply("==", terms.LANE, 0), writes=True)
 

@@ -22,7 +22,7 @@ _THREAD_SCOPE: Final = constant_type("thread_scope_thread")
 
 
 def _start(frame: Frame, node: Node, arguments: Sequence[Operand], transfer: Transfer) -> bool:
-    """The arguments are a target, a source and a size in bytes."""
+    """Starts a copy from a call's target, source and size in bytes. It returns False if the arguments do not fit."""
     if len(arguments) < 3 or any(each.type.kind not in (POINTER, ARRAY) for each in arguments[:1]):
         return False
     target, source, size = map(frame.read, arguments[:3])
@@ -31,7 +31,7 @@ def _start(frame: Frame, node: Node, arguments: Sequence[Operand], transfer: Tra
 
 
 def pipeline_function(frame: Frame, call: NamedCall) -> Operand | None:
-    """`__pipeline_memcpy_async`, `__pipeline_commit` or `__pipeline_wait_prior`."""
+    """Models `__pipeline_memcpy_async`, `__pipeline_commit` or `__pipeline_wait_prior`."""
     if call.name.endswith("commit"):
         terms.commit_copies(frame, call.node.span, "copy")
     elif call.name.endswith("prior") and call.arguments:
@@ -42,7 +42,10 @@ def pipeline_function(frame: Frame, call: NamedCall) -> Operand | None:
 
 
 def by_group(frame: Frame, call: NamedCall, others: Sequence[Operand]) -> bool:
-    """`memcpy_async` with a group and the `others` as arguments. Without a pipeline or a barrier, it commits itself."""
+    """Models a `memcpy_async` whose arguments are a group and the `others`, and returns whether it could.
+
+    Without a pipeline or a barrier, the call also commits the copy.
+    """
     if known_calls.written_name(call) == "cuda::memcpy_async":
         return _start(frame, call.node, others, Transfer("barrier", is_collective=True))
     if len(others) != 3 or not _start(frame, call.node, others, Transfer("copy", is_collective=True)):
@@ -52,13 +55,13 @@ def by_group(frame: Frame, call: NamedCall, others: Sequence[Operand]) -> bool:
 
 
 def pending_of(call: NamedCall) -> Expr:
-    """The template argument of a `wait_prior`. A plain `wait` leaves nothing pending."""
+    """The number of batches that a wait leaves pending: the template argument of `wait_prior`, or 0 for `wait`."""
     pending = constant_in(call.explicit[0]) if call.explicit else 0
     return pending if isinstance(pending, int) else None
 
 
 def find(name: str) -> Meaning:
-    """A name in the namespace `cuda`."""
+    """Looks up a name in the namespace `cuda`."""
     return (
         LibraryClass(name, is_template=True) if name == ROLE else _THREAD_SCOPE if name == _THREAD_SCOPE.name else None
     )
@@ -69,7 +72,7 @@ def _is_own_pipeline(type_: Type) -> bool:
 
 
 def library_call(frame: Frame, call: NamedCall) -> Operand | None:
-    """What libcu++ has for copies. A pipeline that threads share is a protocol, and is not followed."""
+    """Models libcu++'s asynchronous copies. A pipeline that several threads share is not followed."""
     node, name, _, arguments, subject, _ = call
     if subject:
         return _pipeline_member(frame, node, name) if _is_own_pipeline(subject.type) else None
@@ -88,7 +91,10 @@ def library_call(frame: Frame, call: NamedCall) -> Operand | None:
 
 
 def _pipeline_member(frame: Frame, node: Node, name: str) -> Operand:
-    """`consumer_wait` waits for the oldest batch. Which one that is, is not worked out."""
+    """Models a member function of a thread's own pipeline.
+
+    `consumer_wait` waits for the oldest batch, but which batch that is stays unknown.
+    """
     if name == "producer_commit":
         terms.commit_copies(frame, node.span, "copy")
     elif name.startswith("consumer_wait"):

@@ -29,7 +29,7 @@ _ARITHMETIC = r"__(?!\w*(?:sync|bar|wait|builtin|pipeline))[a-z]\w*[a-z\d]"
 
 
 def component(node: Node, whole: Operand, name: str) -> Operand | None:
-    """`threadIdx.x` and the like."""
+    """The value of a component of a built-in variable, such as `threadIdx.x`."""
     query = tables.POSITIONS.get(whole.type.role)
     return Operand(node, UNSIGNED, tree.OperatorExpr(query, (AXES[name],))) if query and name in AXES else None
 
@@ -58,15 +58,18 @@ def claim(frame: Frame, node: Node, kind: str, name: str, pointer: Operand, spac
 
 
 def wait(frame: Frame, node: Node, name: str, role: str) -> None:
-    """`role` is that of the group that waits. Any but the block or the grid may or may not be the whole block."""
+    """Adds a barrier for a group with the given role.
+
+    Any group but the block or the grid may or may not be the whole block, so its barrier's scope is `hidden`.
+    """
     fence = Fence(name, _BOTH, True, location(node).span())
     frame.concerns_group = True
-    frame.statements += [fence._replace(barrier=False)] if role == "grid" else []  # It orders other blocks too.
+    frame.statements += [fence._replace(barrier=False)] if role == "grid" else []  # A grid orders other blocks too.
     frame.statements.append(fence if role in ("block", "grid") else fence._replace(scope="hidden"))
 
 
 def _barrier(frame: Frame, call: NamedCall) -> Operand:
-    """The variants that take a predicate give every thread the same result."""
+    """Models `__syncthreads`. The variants that take a predicate give every thread the same result."""
     for argument in call.arguments:
         frame.read(argument)
     wait(frame, call.node, call.name, "block")
@@ -91,7 +94,7 @@ def _product(frame: Frame, call: NamedCall) -> Operand:
 
 
 def _address(frame: Frame, call: NamedCall) -> Operand | None:
-    """The number stands for the pointer, so that the accesses of inline assembly can be followed."""
+    """Models the conversion of a pointer to an address as the pointer itself, so that `asm` can be followed."""
     return Operand(call.node, UNSIGNED, frame.read(call.arguments[0])) if len(call.arguments) == 1 else None
 
 
@@ -104,7 +107,7 @@ def _vector(frame: Frame, call: NamedCall) -> Operand | None:
 
 
 def _move(frame: Frame, call: NamedCall) -> Operand | None:
-    """A load or store with a hint for the cache."""
+    """Models a load or a store with a cache hint."""
     if not call.arguments or call.arguments[0].type.kind not in (POINTER, ARRAY):
         return None
     place = postfix.dereferenced(frame, call.node, call.arguments[0])
@@ -113,7 +116,7 @@ def _move(frame: Frame, call: NamedCall) -> Operand | None:
 
 
 def _position(frame: Frame, call: NamedCall) -> Operand:
-    """AMD's functions for `threadIdx` and its kin end in the name of their component."""
+    """Models AMD's functions for `threadIdx`, `blockIdx` and `blockDim`, whose names end in the component."""
     variable = "threadIdx" if "workitem" in call.name else "blockIdx" if "_id_" in call.name else "blockDim"
     return Operand(call.node, UNSIGNED, tree.OperatorExpr(tables.POSITIONS[variable], (AXES[call.name[-1]],)))
 
@@ -124,7 +127,7 @@ def _trap(frame: Frame, call: NamedCall) -> Operand:
 
 
 def _plain(frame: Frame, call: NamedCall) -> Operand:
-    """It holds no barrier, and changes only what it is given a pointer to."""
+    """Models a function that has no barrier, and changes only what its arguments point to."""
     for argument in call.arguments:
         argument.test_for_null()
     arguments = [frame.argument(each) for each in call.arguments]

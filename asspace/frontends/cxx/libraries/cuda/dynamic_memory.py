@@ -25,7 +25,10 @@ _LOOPS: Final = ("compound_statement", "for_statement", "while_statement", "do_s
 
 
 def is_missing(frame: Frame, site: LaunchSite, kernel: Instance) -> bool:
-    """Judges a launch without dynamic memory, as far as that can be done without walking the kernel."""
+    """Reports a launch without dynamic shared memory if its kernel plainly uses some, and returns whether it did.
+
+    This looks only at the kernel's text, and does not walk it.
+    """
     name, body = kernel.declared.name, kernel.declared.body
     if site.dynamic_bytes == 0 and body:
         for array, use in _dynamic_uses(body, {}, {each for each, value in site.arguments.items() if value == 0}):
@@ -35,7 +38,7 @@ def is_missing(frame: Frame, site: LaunchSite, kernel: Instance) -> bool:
 
 
 class LargeLaunches:
-    """Finds the sizes beyond the default limit. A size may come from the constants that a caller passes."""
+    """Finds launches with more dynamic shared memory than the default limit, also if a caller passes the size."""
 
     def __init__(self, values: HostValues) -> None:
         self._values = values
@@ -81,7 +84,7 @@ class LargeLaunches:
 
 
 def _may_raise_limit(frame: Frame, kernel: str) -> bool:
-    """Whether the file names the attribute, or the launching function passes the kernel to other code."""
+    """Whether the limit may be raised: the file names the attribute, or the launcher passes the kernel on."""
     assert frame.instance is not None
     words = frame.instance.declared.node.words
     is_passed = any(name == kernel and before in ("(", ",", "&", "=", ")") for before, name in pairwise(words))
@@ -89,10 +92,10 @@ def _may_raise_limit(frame: Frame, kernel: str) -> bool:
 
 
 def _dynamic_uses(statement: Node, arrays: dict[str, str], zeroes: Set[str]) -> Iterator[tuple[str, Token]]:
-    """The subscripts of `extern __shared__` arrays, or of pointers into them, that no `if` or early exit guards.
+    """Yields the subscripts of `extern __shared__` arrays, or of pointers into them, that no `if` or early exit guards.
 
-    `arrays` gains the name of each such array and pointer, with that of the array. A loop whose head
-    names one of the `zeroes`, the arguments that are 0, may not run.
+    The name of each such array or pointer is added to `arrays`, with the name of the array. `zeroes` are the parameters
+    that the launch sets to 0; a loop whose head names one of them may not run.
     """
     if statement.kind in _LOOPS:
         body = statement.get("body")

@@ -24,7 +24,7 @@ _BLOCK_SIZE: Final = apply("*", *(tree.OperatorExpr("get_local_size", (axis,)) f
 
 
 def call(frame: Frame, named: NamedCall, group: Operand | None) -> Operand:
-    """A function of cooperative groups, or a member of `group`."""
+    """Models a call of a cooperative groups function, or of a member function of `group`."""
     node, name = named.node, named.name
     role = group.type.role if group else ""
     if name in tables.GROUP_MAKERS:
@@ -45,7 +45,7 @@ def call(frame: Frame, named: NamedCall, group: Operand | None) -> Operand:
     if group and (value := _query(group.type, name)) is not None:
         return Operand(node, device.UNSIGNED, value, constant=value if isinstance(value, int) else None)
     does = tables.matching(tables.GROUP_FUNCTIONS, name)
-    if does == "collective" and (role == "tile" or not group):  # Only tiles have these.
+    if does == "collective" and (role == "tile" or not group):  # Only tiles have collectives.
         return _collective(frame, named._replace(arguments=others), _tile_size(group.type) if group else None)
     frame.forget(others)
     if does != "operator" and not re.search(r"rank|size|num_|index|dim", name):
@@ -54,7 +54,7 @@ def call(frame: Frame, named: NamedCall, group: Operand | None) -> Operand:
 
 
 def _collective(frame: Frame, named: NamedCall, width: Expr) -> Operand:
-    """A tile of several warps passes values through memory, and so it synchronises."""
+    """Models a tile's collective. A tile of several warps passes values through memory, and so synchronises."""
     if isinstance(width, int) and width > (frame.dialect.language.sub_group_size or width):
         warps.tile_wait(frame, named.node, named.name, "sub-group", width)
         return Operand(named.node)

@@ -1,6 +1,6 @@
 """Whether a variable in the device's memory needs code to initialise or destroy it, which nothing would run.
 
-Every answer is "yes" only where that is certain.
+The functions here say that code is needed only where that is certain.
 """
 
 from __future__ import annotations
@@ -26,12 +26,12 @@ _ALWAYS_EVALUATES_ALL = frozenset(
     {"initializer_list", "argument_list", "parenthesized_expression", "unary_expression", "cast_expression"}
 )
 _ARITHMETIC = frozenset({"*", "/", "%", "++", "--", "==", "!=", "<", "<=", ">="})
-"""Operators that take no array, which `+` and `-` do."""
+"""The operators whose operand cannot be an array, unlike that of `+` or `-`."""
 _ACCUMULATING = frozenset({"atomicAdd", "atomicSub", "atomicInc", "atomicDec", "atomicMin", "atomicMax", "atomicOr"})
 
 
 def shared_needs_code(frame: Frame, type_: Type, given: Sequence[Operand]) -> bool:
-    """Shared memory starts undefined, so it takes no value at all: only an empty constructor is allowed."""
+    """Whether a shared variable needs code. Shared memory starts undefined, so only an empty constructor is allowed."""
     element = type_.element
     if element.kind != RECORD:
         return bool(given) and element.kind != UNKNOWN
@@ -44,10 +44,10 @@ def shared_needs_code(frame: Frame, type_: Type, given: Sequence[Operand]) -> bo
 
 
 def shared_construction(frame: Frame, variable: LocalVariable) -> Construction:
-    """What NVIDIA's compiler makes of a shared variable whose class has something to do, which Clang always refuses.
+    """How NVIDIA's compiler treats a shared variable whose class is not trivial to construct or destroy.
 
-    It accepts default values in silence, and warns of a constructor or destructor that has to run in a function.
-    Either is still a fault where nothing else gives the variable a value.
+    Clang always refuses one. NVIDIA's compiler silently accepts default member values, and warns of a constructor or
+    destructor that has to run in a function. Either is still a fault if nothing else gives the variable a value.
     """
     if frame.instance is None or frame.place == "program":
         return ""
@@ -62,7 +62,10 @@ def shared_construction(frame: Frame, variable: LocalVariable) -> Construction:
 
 
 def _may_set(function: Node, row: int) -> bool:
-    """Any use of a name may, unless its text shows that it needs the old value, as `x.n += 1` and `2 * x[0].n` do."""
+    """Whether the use of a variable at a row may give it a value.
+
+    Any use may, unless its text shows that it needs the old value, as `x.n += 1` and `2 * x[0].n` do.
+    """
     words, end = function.text.rows, row + 1
     while words[end] in (".", "["):
         end = end + 2 if words[end] == "." else closing(words, end) + 1
@@ -74,7 +77,10 @@ def _may_set(function: Node, row: int) -> bool:
 
 
 def global_needs_code(frame: Frame, type_: Type, given: Sequence[Operand]) -> bool:
-    """Global and constant memory is loaded with the program, so it takes any value that the compiler can compute."""
+    """Whether a variable in global or constant memory needs code.
+
+    That memory is loaded with the program, so it can start with any value that the compiler can compute.
+    """
     if any(is_dynamic(operand.node, frame.scope) or _is_host_address(operand) for operand in given):
         return True
     class_ = classes.class_of(type_.element, frame.state)
@@ -103,7 +109,7 @@ def is_dynamic(node: Node, scope: Scope) -> bool:
 
 
 def _runs_late(function: Declared) -> bool:
-    """A macro in capitals may stand for `constexpr`."""
+    """Whether a function is surely not `constexpr`. A macro in capitals in its head may stand for that keyword."""
     head = function.node.text.tokens[max(0, function.node.row - 2) : function.at.row]
     return not any(token.value in ("constexpr", "consteval") or token.value.isupper() for token in head)
 
@@ -122,7 +128,7 @@ def _may_change(name: Node, scope: Scope) -> bool:
 
 
 def _subobjects(class_: Class, state: SectionState) -> Iterator[Class]:
-    """A class with its bases and the classes of its members. A union constructs none of its members."""
+    """Yields a class, its bases and the classes of its members, recursively. A union constructs none of its members."""
     seen, pending = {class_}, [class_]
     while pending:
         yield (current := pending.pop())
@@ -133,7 +139,7 @@ def _subobjects(class_: Class, state: SectionState) -> Iterator[Class]:
 
 
 def _constructs(class_: Class, *, constant_too: bool) -> bool:
-    """Whether its default constructor does something; without `constant_too`, something that cannot be computed."""
+    """Whether a class's default construction does any work. Work at compile time counts only with `constant_too`."""
     if constant_too and any(map(_has_default_value, members.fields_of(class_))):
         return True
     defaults = [bound.declared for bound in members.constructors_of(class_) if not bound.declared.parameters]

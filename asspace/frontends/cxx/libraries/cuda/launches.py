@@ -30,7 +30,7 @@ _ADDRESS: Final = pointer_to(ANYTHING)
 
 
 def configuration_of(call: Node) -> Sequence[Token]:
-    """The tokens between `<<<` and `>>>`; none for a plain call."""
+    """The tokens between a launch's `<<<` and `>>>`. A plain call has none."""
     if call.kind != "call_expression":
         return ()
     between = call.text.tokens[call["function"].last_row + 1 : call["arguments"].row]
@@ -43,17 +43,17 @@ def configuration_of(call: Node) -> Sequence[Token]:
 
 
 class Launches:
-    """Those of one section."""
+    """Collects the kernel launches of one section."""
 
     def __init__(self, state: SectionState) -> None:
         self.facts = KernelLaunches(state)
         self.large = dynamic_memory.LargeLaunches(self.facts.values)
         self._indirect: dict[Node, tuple[Operand | None, Sequence[Node]]] = {}
-        """For a launch by a function: the structure that has its sizes, if any, and the kernel's arguments."""
+        """For each launch through a runtime function, the structure that holds its sizes, if any, and the arguments."""
         self._configurations: dict[Node, Sequence[Operand]] = {}
 
     def by_address(self, frame: Frame, call: NamedCall) -> Operand | None:
-        """`cudaLaunchKernel(kernel, grid, block, addresses of the arguments, bytes, stream)` and its kin."""
+        """Models `cudaLaunchKernel(kernel, grid, block, addresses of the arguments, bytes, stream)` and the like."""
         if len(call.arguments) < 4:
             return None
         node, (given, grid, block, addresses, *rest) = call.node, call.arguments
@@ -76,7 +76,7 @@ class Launches:
         return Operand(node)
 
     def by_structure(self, frame: Frame, call: NamedCall) -> Operand | None:
-        """`cudaLaunchKernelEx(&configuration, kernel, arguments)`."""
+        """Models `cudaLaunchKernelEx(&configuration, kernel, arguments)`."""
         if len(call.arguments) < 2:
             return None
         node, (configuration, given, *arguments) = call.node, call.arguments
@@ -119,7 +119,7 @@ class Launches:
         configuration = self._configurations.pop(call, ()) or fragments.evaluate_list(frame, configuration_of(call))
         if call.kind != "call_expression":
             return
-        host = copy(frame)  # The frame itself goes on to other scopes.
+        host = copy(frame)  # The original moves on to other scopes before `site` is called.
 
         def site() -> LaunchSite:
             found = self._site(host, call, kernel, configuration)
@@ -132,7 +132,10 @@ class Launches:
             self.large.note_launch(host, self.facts.settle(kernel)[-1], kernel.declared.name)
 
     def _may_have_wrong_size(self, host: Frame, call: Node, kernel: Instance, configuration: Sequence[Operand]) -> bool:
-        """Such a launch is judged even if its kernel is not read."""
+        """Whether a launch's dynamic shared memory may be missing or too large.
+
+        Such a launch is judged even if its kernel is not read.
+        """
         has_dynamic_memory = "extern" in kernel.declared.words
         is_limited = len(configuration) > 2 and self.large.is_limited(host, kernel.declared.name)
         if not (has_dynamic_memory or is_limited):

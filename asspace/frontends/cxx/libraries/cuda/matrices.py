@@ -22,17 +22,20 @@ from asspace.model.types import ANYTHING, ARRAY, POINTER, Type
 ROLE: Final = "fragment"
 _FUNCTIONS: Final = ("load_matrix_sync", "store_matrix_sync", "mma_sync", "fill_fragment")
 _AXES: Final = {"matrix_a": (0, 2), "matrix_b": (2, 1), "accumulator": (0, 1)}
-"""Which of a fragment's m, n and k count the rows and the columns."""
+"""For each use of a fragment, which of its sizes m, n and k are the number of rows and of columns."""
 _TAGS: Final = frozenset({*_AXES, "row_major", "col_major", "mem_row_major", "mem_col_major"})
 
 
 def find(name: str) -> Meaning:
-    """The tags for a fragment's use and layout are types, but constants serve as well as template arguments."""
+    """Looks up a name in a matrix namespace.
+
+    The tags for a fragment's use and layout are really types, but constants serve as well as template arguments.
+    """
     return LibraryClass(name, is_template=True) if name == ROLE else constant_type(name) if name in _TAGS else None
 
 
 def is_matrix_function(call: NamedCall) -> bool:
-    """After a using-directive it has no qualifier."""
+    """Whether a call is of a matrix function. After a using-directive, only its unqualified name shows that."""
     *qualifiers, name = known_calls.written_name(call).split("::")
     if qualifiers:
         return qualifiers[-1] in tables.MATRIX_NAMESPACES

@@ -128,7 +128,10 @@ class CudaLibrary(Library):
     # Variables
 
     def memory_of(self, declaration: Node, scope: Scope, *, is_static: bool) -> Space:
-        """A variable without attributes is the host's, unless it is a constant or a static one of device code."""
+        """The space of a declaration's variables.
+
+        A variable without attributes belongs to the host, unless it is a constant or a static variable of device code.
+        """
         found = attributes_of(declaration)
         if word := next((word for word in MEMORIES if word in found), None):
             return MEMORIES[word]
@@ -174,7 +177,10 @@ class CudaLibrary(Library):
     # Expressions
 
     def construct(self, frame: Frame, node: Node, target: Type, arguments: Sequence[Operand]) -> tuple[Type, Expr]:
-        """The type of a group or of `threadIdx` says all that is known of it, so a copy keeps that type."""
+        """Constructs a library object.
+
+        A copy of a tile or of `threadIdx` keeps its type, which holds all that is known.
+        """
         if target.role == collectives.ROLE:
             return target, collectives.constructed(frame, arguments)
         source = arguments[0].type if len(arguments) == 1 else target
@@ -232,7 +238,10 @@ class CudaLibrary(Library):
         return is_launch
 
     def on_unresolved(self, frame: Frame, node: Node, resolution: Resolution, arguments: Sequence[Operand]) -> None:
-        """A project's own overloads of a device function, such as `atomicAdd`, do not hide the built-in ones."""
+        """Handles a call that has no single best candidate.
+
+        A project's own overloads of a device function, such as `atomicAdd`, do not hide the built-in ones.
+        """
         if not resolution.best and not frame.is_quiet and node.kind == "call_expression":
             device.claim_pointers(frame, node, node["function"].words[-1], arguments)
         for callee in (choice.bound.declared for choice in resolution.best[:1]):
@@ -243,7 +252,10 @@ class CudaLibrary(Library):
 
     @classmethod
     def telling_words(cls, declared: Declared) -> frozenset[str]:
-        """Device code is read in any case, so that a function runs there is no reason to read the host's callers."""
+        """Leaves out the words that only show that a function runs on the device.
+
+        Device code is read in any case, so those words are no reason to read the function's callers on the host.
+        """
         words = super().telling_words(declared)
         if words.isdisjoint(_SIDE_WORDS):
             return words
@@ -270,19 +282,26 @@ class CudaLibrary(Library):
         return side == "unknown" or (side != "__host__" and "constexpr" not in declared.specifiers)
 
     def follows(self, choice: Overload, caller: Instance, operands: Sequence[Operand]) -> bool:
-        """In host code, a call matters if it may launch a kernel, allocate, or pass a pointer to device memory."""
+        """Follows every call in device code, and one in host code if it may launch, allocate or pass device memory."""
         declared, scope = choice.bound
         if self.checks_types or caller.is_device or side_of(declared, scope) in ("__global__", "__device__"):
             return True
         return self.state.is_involved(declared) or host_memory.may_pass_memory(choice, operands)
 
     def matters(self, declared: Declared, caller: Instance) -> bool:
-        """Every function is checked by itself too, so only what it would do with a pointer is lost."""
+        """Whether an unfollowed call is a gap.
+
+        Every function is also checked by itself, so only what it would do with a pointer argument is lost.
+        """
         takes_pointer = any(not {"*", "["}.isdisjoint(parameter.words) for parameter in declared.parameters)
         return caller.is_device and takes_pointer and not is_pattern(caller.scope)
 
     def is_device_code(self, choice: Overload, caller: Instance | None, is_launched: bool) -> bool:
-        """A function for both sides runs on its caller's. Without one it is read as the device's."""
+        """Whether a callee runs on the device.
+
+        A function for both sides runs on its caller's side. Without a caller it is read as device code, unless it is a
+        lambda of a host function and has no `__device__`.
+        """
         declared, scope = choice.bound
         side = side_of(declared, scope)
         if side in ("__global__", "__device__", "__host__"):
@@ -320,7 +339,7 @@ class CudaLibrary(Library):
         for launch in self._launches.large.oversized():
             self.state.judge(launch)
         if self.state.dialect.is_host_pass:
-            self.state.to_search.clear()  # Its barriers may stand under the device's macro.
+            self.state.to_search.clear()  # Barriers may be compiled only in the device's pass.
         self.state.trees[:] = map(self._as_launched, self.state.trees)
         self._launches.facts.mark_trees()
         self._lifetimes.add_trees(self.state)
@@ -334,7 +353,7 @@ class CudaLibrary(Library):
 
 
 def _instantiate_kernel(frame: Frame, node: Node, function: NamedFunction) -> None:
-    """Taking the address of a kernel template makes an instance, if all its arguments are written or have defaults."""
+    """Instantiates a kernel template whose address is taken, if all its arguments are written or have defaults."""
     for declared, outer in function.candidates if function.explicit is not None else ():
         given = function.explicit or ()
         if side_of(declared, outer) == "__global__" and parameters.accepts(declared, given):

@@ -1,4 +1,4 @@
-"""Memory pools. A pool may lie on the device or on the host, or be managed, and its location decides what it gives."""
+"""Memory pools. A pool may lie on the device or on the host, or be managed, which decides the memory that it gives."""
 
 from __future__ import annotations
 
@@ -12,11 +12,11 @@ _OF_A_DEVICE = r"(?:cuda|hip)DeviceGet(?:Default)?MemPool"
 _CREATE = r"(?:cuda|hip)MemPoolCreate"
 _READS_PROPERTIES = rf"{_CREATE}|memset|sizeof"
 _ON_DEVICE = {"type": r"(?:cuda|hip)MemLocationTypeDevice", "allocType": r"(?:cuda|hip)MemAllocationTypePinned"}
-"""The members of a pool's properties that decide its memory, with their values for that of a device."""
+"""The members of a pool's properties that decide its kind of memory, with the values that mean device memory."""
 
 
 def is_on_device(frame: Frame, pool: Operand) -> bool:
-    """Whether it is a variable of this function, and every place that sets it is seen to give it a device's pool."""
+    """Whether a pool is a variable of this function, and every place that sets it visibly gives it a device's pool."""
     if not (frame.instance and frame.instance.declared.body and pool.variable):
         return False
     words, name = frame.instance.declared.body.words, pool.variable.name
@@ -31,7 +31,7 @@ def _uses(words: Sequence[str], name: str) -> Iterator[int]:
 
 
 def _is_declared(words: Sequence[str], name: str, type_: str) -> bool:
-    """Whether its first use declares it, with no reference and no typedef."""
+    """Whether the first use of a name declares it with the given runtime type, with no reference and no typedef."""
     at = next(_uses(words, name), 0)
     while at > 1 and words[at - 1] == ",":
         at -= 2
@@ -54,7 +54,7 @@ def _takes_device_pool(words: Sequence[str], at: int) -> bool:
 
 
 def _describes_device(words: Sequence[str], properties: str) -> bool:
-    """Whether the function fills in the properties by itself, and only as those of a device's pool."""
+    """Whether only this function fills in a pool's properties, and only with the values for device memory."""
     if not _is_declared(words, properties, "MemPoolProps"):
         return False
     found: set[str] = set()

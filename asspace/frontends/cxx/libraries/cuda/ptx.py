@@ -25,7 +25,7 @@ _INSTRUCTION: Final = re.compile(
 )
 _OPERAND: Final = re.compile(r"\[[^]]*\]|\{[^}]*\}|[^,\s][^,]*")
 _ROW: Final = 16
-"""The bytes of a row of `ldmatrix`, and the least that a tensor copy moves."""
+"""The size in bytes of a row of `ldmatrix`, which is also the least that a tensor copy moves."""
 _SIGNS: Final = {"add": "+", "sub": "-", "mul": "*", "shl": "<<", "shr": ">>", "and": "&", "or": "|", "xor": "^"}
 _SIGNS.update(eq="==", ne="!=", lt="<", le="<=", gt=">", ge=">=")
 _SPECIAL: Final[dict[str, Expr]] = {
@@ -45,7 +45,7 @@ class Instruction(NamedTuple):
 
 
 def instructions_in(text: str) -> list[Instruction]:
-    """Directives such as `.reg` are left out."""
+    """Parses the instructions of an `asm` string. Directives such as `.reg` are left out."""
     matches = filter(None, map(_INSTRUCTION.fullmatch, text.split(";")))
     return [
         Instruction(
@@ -78,7 +78,7 @@ class Interpreter:
             self.registers |= dict.fromkeys(targets, result if is_known else None)
 
     def _value(self, operand: str) -> Expr:
-        """Of a register, a number, an address in brackets, or a list in braces."""
+        """The value of an operand: a register, a number, an address in brackets, or a list in braces."""
         if operand.startswith("["):
             return apply("+", *(self._value(each.strip()) for each in operand[1:-1].partition(",")[0].split("+")))
         if operand.startswith("{"):
@@ -88,7 +88,7 @@ class Interpreter:
         return self.registers.get(operand, self.registers.get(f"%{operand}"))
 
     def _unknown(self, opcode: str, operands: Sequence[str]) -> Expr:
-        """Only the memory that it is given is left undecided."""
+        """Models an unknown instruction as an opaque call, so that only the memory given to it is left undecided."""
         names = re.findall(r"[%\w]+", " ".join(operands))
         known = [name for name in names if self.registers.get(name) is not None]
         if given := [
@@ -111,7 +111,7 @@ class Interpreter:
         return self._frame.save(tree.ConditionalExpr(test, one, other, ANYTHING, self._node.span))
 
     def _elect(self, opcode: str, operands: Sequence[str]) -> Expr:
-        """The first lane stands for whichever one is elected."""
+        """Models `elect`. The first lane stands for whichever lane is elected."""
         return apply("==", terms.LANE, 0)
 
     # Shared memory
@@ -126,7 +126,10 @@ class Interpreter:
         return self._frame.save(access)
 
     def _matrix(self, opcode: str, operands: Sequence[str]) -> Expr:
-        """Eight lanes for each matrix give the addresses of its rows. The warp meets to move them."""
+        """Models `ldmatrix` or `stmatrix`.
+
+        Eight lanes for each matrix give the addresses of its rows, and the warp synchronises to move them.
+        """
         frame, node, name, is_load = self._frame, self._node, opcode.partition(".")[0], opcode.startswith("ld")
         matrices = int(count[1]) if (count := re.search(r"\.x(\d)", opcode)) else 4
         address, row = self._value(operands[is_load]), _bytes(_ROW)
@@ -137,7 +140,10 @@ class Interpreter:
         return None
 
     def _copy(self, opcode: str, operands: Sequence[str]) -> Expr:
-        """The extent of a tensor's tile is kept in its map, which the host makes."""
+        """Models an asynchronous copy.
+
+        Only the start of a tensor's tile counts, since its extent is in the host's map.
+        """
         queue: Queue = "barrier" if "mbarrier" in opcode else "bulk" if ".bulk" in opcode else "copy"
         is_tensor, size = ".tensor" in opcode, self._value(operands[2]) if operands[2:] else None
         transfer = Transfer(queue, is_partial=is_tensor)
@@ -157,7 +163,7 @@ class Interpreter:
     # Waiting
 
     def _barrier(self, opcode: str, operands: Sequence[str]) -> Expr:
-        """With a count, it is a barrier of only some warps."""
+        """Models a barrier instruction. With a thread count, it is a named barrier of only some warps."""
         if operands[1:]:
             self._frame.concerns_group = True
             wait = tree.WaitStmt("named", opcode, location(self._node).span(), (self._value(operands[0]),))
@@ -190,7 +196,7 @@ def _bytes(size: int) -> Type:
 
 
 def _moved_by(opcode: str) -> Type:
-    """A single 32-bit integer keeps its type, so that what is loaded can be an index."""
+    """The type that a load or store moves. Four bytes count as an `int`, so that a loaded value can be an index."""
     lanes, bits = re.search(r"\.v(\d)", opcode), re.search(r"\.(?:b|bf|f|s|u)(\d+)(x2)?$", opcode)
     size = (int(lanes[1]) if lanes else 1) * (int(bits[1]) // 8 * (2 if bits[2] else 1) if bits else 4)
     return SCALARS["int"].in_space(LOCAL) if size == 4 else _bytes(size)
@@ -212,5 +218,5 @@ _ACTIONS: Final[dict[str, tuple[int, Callable[[Interpreter, str, Sequence[str]],
     "signal": (0, Interpreter._signal),
     "leave": (0, Interpreter._leave),
 }
-"""For each word of the table, the fewest operands that its instructions have, and what they do."""
+"""For each behaviour in cuda.toml, the fewest operands that its instructions have, and the method that models it."""
 _WITHOUT_RESULT: Final = (Interpreter._await, Interpreter._barrier, Interpreter._warp_barrier)

@@ -89,7 +89,7 @@ def call(frame: Frame, named: NamedCall) -> Operand | None:
 
 
 def _as_pointer(frame: Frame, address: Operand) -> Operand:
-    """The driver takes an address on the device as an integer."""
+    """Casts an integer argument to a pointer, since the driver API passes device addresses as integers."""
     if address.type.kind != INTEGER:
         return address
     frame.casts_integers = True
@@ -99,7 +99,11 @@ def _as_pointer(frame: Frame, address: Operand) -> Operand:
 
 
 def _kind(frame: Frame, role: str, arguments: Sequence[Operand]) -> str:
-    """A call that names no pool takes the device's own. On the host, a managed variable's name is no `SYMBOL`."""
+    """The kind of memory that an allocating call gives.
+
+    A call that names no pool uses the device's own. A variable is known to be device memory only if its name is a
+    `SYMBOL` on the host, which a managed variable's is not.
+    """
     if role == "pool":
         return DEVICE if len(arguments) < 4 or pools.is_on_device(frame, arguments[2]) else RUNTIME
     if role == "variable":

@@ -11,7 +11,7 @@ from asspace.model.cuda_sites import StaticSharedMemory
 
 
 class SharedVariables:
-    """A variable takes room only if code that the compiler keeps uses it."""
+    """Adds up each function's shared variables. A variable takes room only if code that the compiler keeps uses it."""
 
     def __init__(self) -> None:
         self._declared: dict[Instance, list[LocalVariable]] = {}
@@ -27,7 +27,10 @@ class SharedVariables:
             (self._used if frame.is_kept else self._perhaps_used).add(variable)
 
     def totals(self, limit: int) -> Iterator[tuple[Instance, StaticSharedMemory]]:
-        """Branches on a template's arguments may exclude each other, so only their largest variable counts."""
+        """Yields the shared variables that each function uses.
+
+        Branches on a template's arguments may exclude each other, so only the largest of their variables counts.
+        """
         for instance, variables in self._declared.items():
             layouts = layouts_of(instance.scope.state)
             sizes = {each: layouts.size(each.type) or 0 for each in variables}

@@ -21,7 +21,7 @@ from asspace.model.types import REFERENCE, UNKNOWN, Type
 
 
 class Sides:
-    """Where the functions of one section run."""
+    """Tracks where the functions of one section run, and reports device code that names the host's variables."""
 
     def __init__(self, state: SectionState) -> None:
         self._state = state
@@ -50,7 +50,7 @@ class Sides:
         return side
 
     def around(self, start: Scope) -> Side | None:
-        """That of the function that a scope lies in."""
+        """The side of the function that contains a scope, or None outside all functions."""
         scope: Scope | None = start
         while scope and scope not in self._by_scope:
             scope = scope.parent
@@ -84,7 +84,7 @@ class Sides:
             self._state.judge(site)
 
     def _on_host(self, variable: Static) -> Static | None:
-        """What a variable's name means there."""
+        """The memory that a variable's name means in host code, or None if that is not known."""
         if variable.space == HOST:
             return None if self._is_redeclared(variable) else variable
         own = (each for each in self._state.declared(variable.name) if each.at.token.span() == variable.span)
@@ -106,7 +106,7 @@ class Sides:
             self._deferred.setdefault(frame.instance.key, []).append(site)
 
     def unwatched(self) -> set[str]:
-        """The functions that can neither write constant memory, nor access device memory on the host."""
+        """The keys of the functions that can neither write constant memory, nor access device memory from the host."""
         state = self._state
         hosts = state.callees.keys() - self._on_device if state.has_device_memory else set()
         return state.callees.keys() - state.on_their_side(hosts | self._with_constants, self.kernels.keys())

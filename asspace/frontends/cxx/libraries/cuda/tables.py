@@ -35,7 +35,7 @@ GROUP_POSITIONS: Final[dict[str, str]] = _DATA["groups"]["positions"]
 
 DIM3: Final = Type(RECORD, "dim3", role="dim3")
 DEVICE_WORDS: Final = frozenset({*POSITIONS, "__syncthreads", "this_thread_block"})
-"""Only device code has these."""
+"""The names that only device code uses."""
 
 _T = TypeVar("_T")
 
@@ -46,13 +46,13 @@ def matching(table: Mapping[str, _T], name: str) -> _T | None:
 
 
 def static_shared_bytes(dialect: Dialect) -> int:
-    """The lowest limit among the architectures of the build, since the kernel is compiled for each of them."""
+    """The limit on a kernel's static shared memory: the lowest among the architectures that it is compiled for."""
     limits = [matching(STATIC_SHARED_BYTES, name) for name in dialect.architectures]
     return min(filter(None, limits), default=matching(STATIC_SHARED_BYTES, dialect.language.name) or 0)
 
 
 def position_type(variable: str) -> Type:
-    """The type of `threadIdx` or another of `POSITIONS`. Each has its own, so that a copy says the same."""
+    """The type of a built-in variable such as `threadIdx`. Each has its own type, so that a copy keeps its meaning."""
     return Type(RECORD, "dim3", role=variable)
 
 
@@ -61,6 +61,6 @@ def class_type(name: str, role: str, arguments: Sequence[Type] | None) -> Type:
 
 
 def group_type(name: str, arguments: Sequence[Type] | None = None) -> Type:
-    """A tile keeps its first template argument, which is its size."""
+    """The type of a cooperative group. A tile keeps its first template argument, which is its size."""
     size = (arguments[0] if arguments else ANYTHING,) if name == "thread_block_tile" else ()
     return Type(RECORD, name, params=size, role=GROUPS[name])

@@ -17,12 +17,19 @@ from asspace.model.types import ANYTHING, INTEGER
 
 
 def tile_wait(frame: Frame, node: Node, name: str, scope: WaitScope, width: Expr = WHOLE_SUB_GROUP) -> None:
-    """All the threads of a warp, or of a tile of some width, must come to it."""
+    """Adds a wait that all threads of a warp, or of a tile of `width` threads, must reach.
+
+    If the width is not known, no thread is required to reach it.
+    """
     _wait(frame, node, name, scope, (width, ALL_LANES, NO_LANE), "any" if width is None else "all")
 
 
 def masked_wait(frame: Frame, node: Node, name: str, scope: WaitScope, mask: Expr, source: Expr = NO_LANE) -> None:
-    """Code for both vendors often passes HIP a mask of 32 lanes, which its macros then drop."""
+    """Adds a wait for the lanes in a mask.
+
+    In HIP the mask is not checked, because code for both vendors often passes one of 32 lanes that its macros then
+    drop.
+    """
     is_cuda = frame.dialect.language is CUDA
     operands = (WHOLE_SUB_GROUP, mask, source) if is_cuda else (WHOLE_SUB_GROUP, ALL_LANES, NO_LANE)
     _wait(frame, node, name, scope, operands, "mask" if is_cuda else "any")
@@ -41,7 +48,7 @@ def barrier(frame: Frame, call: NamedCall) -> Operand:
 
 
 def exchange(frame: Frame, call: NamedCall) -> Operand:
-    """A shuffle, a vote or a reduction. Only one whose name ends in `_sync` has a mask, which comes first."""
+    """Models a shuffle, a vote or a reduction. If its name ends in `_sync`, its first argument is a mask."""
     node, name, has_mask = call.node, call.name, call.name.endswith("_sync") and bool(call.arguments)
     values = [frame.read(each) for each in call.arguments]
     frame.forget([each for each in call.arguments[has_mask:][1:] if "match" in name])
