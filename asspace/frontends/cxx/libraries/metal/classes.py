@@ -39,7 +39,7 @@ _TILE: Final = constant_type(8)
 
 
 def find(name: str) -> Meaning:
-    """A type in the namespace `metal`."""
+    """Looks up a type in the namespace `metal`."""
     if name in _TEMPLATES or tables.HANDLES.fullmatch(name):
         return LibraryClass(name, is_template=name not in ("sampler", "os_log"))
     if match := _SIMD_MATRIX_NAME.fullmatch(name):
@@ -92,7 +92,7 @@ def own_elements(frame: Frame, node: Node, matrix: Operand) -> Operand:
 
 
 def vector(frame: Frame, node: Node, target: Type, arguments: Sequence[Operand]) -> Expr:
-    """Only the components of an integer vector matter, since they may be indexes."""
+    """The value of a vector constructor. Only an integer vector keeps its components, since they may be indexes."""
     if target.pointee.kind == INTEGER and all(each.type.kind in (INTEGER, VECTOR) for each in arguments):
         parts = [part for each in arguments for part in _components(frame, each)]
         parts *= (target.length or 1) if len(parts) == 1 else 1

@@ -18,13 +18,15 @@ def is_function_constant(declaration: Node) -> bool:
 
 
 def value_of(frame: Frame, constant: Bound) -> Expr:
-    """None unless it depends on a function constant. Its initialiser is read at each use, so that the analyses know
-    how two such constants relate."""
+    """The value of a constant that depends on a function constant, or None for any other constant.
+
+    The initialiser is read again at each use, so that the analyses know how two such constants relate.
+    """
     declared, scope = constant
     if is_function_constant(declared.node):
         name = "::".join((*scope.enclosing_namespace(), declared.name))
         is_switch = typenames.declared_type(declared.node, declared.declarator, scope).name == "bool"
-        return HostVariable(name) if is_switch else BuildConstant(name)  # A number may be a size, as a macro is.
+        return HostVariable(name) if is_switch else BuildConstant(name)  # Like a macro, a number may be a size.
     value = initializer_of(declared.node, declared.declarator)
     if value is None or not _is_derived(constant, value):
         return None
@@ -36,7 +38,10 @@ def value_of(frame: Frame, constant: Bound) -> Expr:
 
 
 def _is_derived(constant: Bound, value: Node) -> bool:
-    """Only earlier declarations count, so that a constant which names itself ends the search."""
+    """Whether a constant's initialiser leads to a function constant.
+
+    Only earlier declarations count, so that a constant which names itself ends the search.
+    """
     named = (lookup.unqualified(word, constant.scope) for word in value.words if word.isidentifier())
     others = [meaning[-1] for meaning in named if isinstance(meaning, list) and meaning[-1].declared.kind == "variable"]
     outline, rank = constant.declared.order

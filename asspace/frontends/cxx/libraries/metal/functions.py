@@ -36,7 +36,7 @@ def _fence(named: NamedCall) -> Fence:
 
 
 def _place_for_flag(flags: Node) -> Span | None:
-    """`mem_none`, which another flag replaces, or the empty place after the last flag."""
+    """Where a fix can add a flag: a `mem_none` to replace, or the empty span after the last flag."""
     last = flags.text.tokens[flags.last_row]
     if last.origin or flags.words[-3:-1] != ["mem_flags", "::"]:
         return None
@@ -74,7 +74,7 @@ def _pure(frame: Frame, named: NamedCall) -> Operand | None:
 
 
 def plain(frame: Frame, named: NamedCall) -> Operand:
-    """It holds no barrier, changes only its arguments, and may give each thread another result."""
+    """Models a function that has no barrier, changes only its arguments, and may give each thread its own result."""
     arguments = frame.unknown_arguments(named.arguments)
     frame.statements.append(tree.OpaqueCallExpr("plain", arguments, ANYTHING, named.node.span))
     return Operand(named.node)

@@ -9,12 +9,12 @@ from asspace.model.tokens import Token
 
 
 class Instantiations:
-    """One is read if it spells some argument as no earlier one of its template did."""
+    """An instantiation is read only if one of its arguments is spelled as in no earlier one of the same template."""
 
     def __init__(self) -> None:
         self._seen: set[tuple[str, int, str]] = set()
         self.unread = Counter[str]()
-        """By the name of the template."""
+        """The number of instantiations that were skipped, by the name of their template."""
 
     def is_new(self, tokens: Sequence[Token]) -> bool:
         name, arguments = _template_id([token.value for token in tokens])

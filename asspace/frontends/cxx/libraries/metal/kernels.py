@@ -24,7 +24,7 @@ _AXES: Final = "xyz"
 
 
 def attributes_of(declaration: Node) -> list[str]:
-    """The names of those in, before and behind a declaration. The parser is not shown them."""
+    """The names of the attributes in, before and after a declaration. They are hidden from the parser."""
     tokens, rows = declaration.text.tokens, declaration.text.rows
     first, end = declaration.row, declaration.last_row + 1
     while first and not rows[first - 1]:
@@ -61,8 +61,11 @@ def _parameters(frame: Frame, kernel: Instance) -> Iterator[tuple[Node, LocalVar
 
 
 def _pass_by_value(frame: Frame, variable: LocalVariable) -> None:
-    """A reference to `constant` is how Metal passes what other languages pass by value. The tree takes it so, which
-    lets the analyses treat it as a value that the host chooses."""
+    """Turns a parameter that is a reference to `constant` into a parameter by value.
+
+    Such a reference is how Metal passes what other languages pass by value, and this lets the analyses treat it as a
+    value that the host chooses.
+    """
     value, referent = variable.slot, variable.type.pointee
     if value and referent.kind in (*NUMBERS, VECTOR, RECORD):
         variable.slot = tree.Local(value.name, value.type, value.span)
@@ -71,7 +74,10 @@ def _pass_by_value(frame: Frame, variable: LocalVariable) -> None:
 
 
 def _value_of(variable: LocalVariable, attributes: list[str], kernel: Instance) -> Expr:
-    """Each thread has its own value of any parameter that is no buffer, so one that is not understood is unknown."""
+    """The value that a parameter's attributes give it.
+
+    Each thread has its own value of any parameter that is not a buffer, so one that is not understood is unknown.
+    """
     for attribute in attributes:
         if attribute in tables.POSITIONS:
             return _position(variable, tables.POSITIONS[attribute], kernel)
@@ -92,7 +98,7 @@ def _position(variable: LocalVariable, query: str, kernel: Instance) -> Expr:
 
 
 def _axes_in_use(name: str, kernel: Instance) -> list[int]:
-    """A kernel that never reads an id in some dimension is not taken to be launched in it."""
+    """The dimensions in which a kernel reads a vector of ids. It is not taken to be launched in any other."""
     assert kernel.declared.body is not None
     words = kernel.declared.body.words
     selected = "".join(_selected(words[at + 1 : at + 4]) for at, word in enumerate(words) if word == name)

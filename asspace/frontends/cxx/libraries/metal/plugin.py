@@ -27,7 +27,7 @@ from asspace.model.types import ARRAY, POINTER, Type, pointer_to
 
 _FLAGS: Final = (*tables.ROOT, classes.FLAGS.name)
 _SAMPLING: Final = kernel_instances.Sampling(usual=3, telling_kind=POINTER)
-"""Only an argument that is a pointer brings an address space with it."""
+"""Among template arguments, only pointers tell instances apart, since only they carry an address space."""
 
 
 class MetalLibrary(Library):
@@ -39,7 +39,7 @@ class MetalLibrary(Library):
     # Names and types
 
     def find(self, path: Path, name: str) -> Meaning:
-        """The library's names are also found without a using-directive, which a header leaves to its includer."""
+        """Finds the library's names even without a using-directive, since a header may leave that to its includer."""
         if (*path, name) in tables.NAMESPACES:
             return Namespace((*path, name))
         if path == _FLAGS:
@@ -70,7 +70,7 @@ class MetalLibrary(Library):
         return constants.value_of(frame, constant)
 
     def on_variable(self, frame: Frame, declaration: Node, variable: LocalVariable, given: Sequence[Operand]) -> None:
-        """It is not known which threads run the initialiser of a threadgroup variable, or whether they wait for it."""
+        """Forgets an initialised threadgroup variable: it is not known which threads initialise it, or who waits."""
         if given and variable.type.space == LOCAL:
             frame.forget([Operand(declaration, pointer_to(variable.type), variable.slot)])
 
@@ -99,10 +99,11 @@ class MetalLibrary(Library):
         return not any(token.value == "kernel" for token in tokens) or self._instantiations.is_new(tokens)
 
     def follows(self, choice: Overload, caller: Instance, operands: Sequence[Operand]) -> bool:
-        """A kernel's tree takes its arguments from the launch, so only an explicit instantiation leads into it.
+        """Follows all calls but those of kernels, and of members of classes with unknown template arguments.
 
-        A class whose template arguments are not known would be read with every specialisation that may be meant, at
-        great cost and with no known size. Its members are left to the instances that the host can launch.
+        A kernel's tree takes its arguments from the launch, so only an explicit instantiation leads into it. A class
+        whose template arguments are not known would be read with every specialisation that may be meant, at great cost
+        and with no known size. Its members are left to the instances that the host can launch.
         """
         declared, scope = choice.bound
         if scope.owner and any(map(is_dependent, scope.owner.type.params)):
@@ -113,7 +114,7 @@ class MetalLibrary(Library):
         return not {"threadgroup", "threadgroup_barrier", "simdgroup_barrier"}.isdisjoint(declared.words)
 
     def needs_instance(self, choice: Overload) -> bool:
-        """Threadgroup memory may reach a template as a pointer of a deduced type, or captured by a lambda."""
+        """Whether a call passes threadgroup memory, as a pointer of a deduced type or in a lambda's capture."""
         types = [*map(referent, choice.type.params)]
         closures = (choice.bound.scope.closure, *(self.state.closures.get(each.key) for each in types))
         types += [referent(each.type) for closure in filter(None, closures) for each in closure.captures.values()]
@@ -126,7 +127,10 @@ class MetalLibrary(Library):
         return bool(definition.declared.templates) and _is_kernel(definition.declared, self.state)
 
     def choose(self, instances: Sequence[Instance]) -> Sequence[Instance]:
-        """An instance is there for the host to launch, so it is searched as launched, and in place of its template."""
+        """Chooses the instances of a kernel template to read.
+
+        An instance exists for the host to launch, so it is searched as a launched kernel, in place of its template.
+        """
         unread = self._instantiations.unread[instances[0].declared.name]
         chosen = kernel_instances.choose(instances, self.state, _SAMPLING, unread)
         self._launched.update(each.key for each in chosen)

@@ -21,14 +21,17 @@ _SIDE: Final = 8
 
 
 def _meet(frame: Frame, call: NamedCall, scope: WaitScope) -> None:
-    """These functions concern the lanes that are active, so none has to come."""
+    """Adds a wait for a SIMD-group function.
+
+    These concern only the active lanes, so no lane is required to reach it.
+    """
     frame.concerns_group = True
     operands = (WHOLE_SUB_GROUP, ALL_LANES, NO_LANE)
     frame.statements.append(tree.WaitStmt(scope, call.name, location(call.node).span(), operands))
 
 
 def exchange(frame: Frame, call: NamedCall) -> Operand:
-    """A shuffle, a vote or a reduction."""
+    """Models a shuffle, a vote or a reduction."""
     group, _, name = call.name.partition("_")
     values = [frame.read(each) for each in call.arguments]
     _meet(frame, call, "exchange")
@@ -45,10 +48,11 @@ def product(frame: Frame, call: NamedCall) -> Operand:
 
 
 def move(frame: Frame, call: NamedCall) -> Operand | None:
-    """`simdgroup_load` or `simdgroup_store`, of a matrix, a pointer, a stride, an origin and whether to transpose.
+    """Models `simdgroup_load` or `simdgroup_store`, which take a matrix, a pointer, a stride, an origin and a flag.
 
-    The lanes' shares of a matrix are not specified. The SIMD-group meets around the call, so only races with other
-    SIMD-groups count, and for those it is enough that each row is touched by some lane.
+    The flag says whether to transpose. The lanes' shares of a matrix are not specified. The SIMD-group synchronises
+    around the call, so only races with other SIMD-groups count, and for those it is enough that each row is touched by
+    some lane.
     """
     if len(call.arguments) < 2:
         return None

@@ -80,14 +80,14 @@ def _is_helper(choice: Overload) -> bool:
 
 
 def _forwards_to_kernel(choice: Overload, operands: Sequence[Operand]) -> bool:
-    """Only a call shows what a launch wrapper's parameter pack holds."""
+    """Whether a call passes memory to a variadic launch wrapper. Only the call shows what the parameter pack holds."""
     declared, state = choice.bound.declared, choice.scope.state
     has_memory = any(_leads_to_memory(operand.type.decayed()) for operand in operands)
     return has_memory and any(map(expansions.declares_pack, declared.parameters)) and state.is_involved(declared)
 
 
 def _sets_flag(choice: Overload) -> bool:
-    """A template's constant may decide a branch that has a claim."""
+    """Whether a call gives a template a constant that may decide a branch which has a claim."""
     declared, state = choice.bound.declared, choice.scope.state
     return state.is_involved(declared) and state.keeps_constants(
         declared, parameters.bound_arguments(declared, choice.scope)
@@ -100,7 +100,10 @@ def _leads_to_memory(parameter: Type) -> bool:
 
 
 def _may_be_misused(state: SectionState, kernel: Type) -> bool:
-    """A lambda may capture wrongly, and a functor without work-groups may have a local accessor."""
+    """Whether a kernel may misuse the library.
+
+    A lambda may capture wrongly, and a functor without work-groups may have a local accessor.
+    """
     entity = state.entities.get(kernel.key)
     if isinstance(entity, Bound):
         return "operator" in entity.declared.words and "nd_item" not in entity.declared.words
@@ -127,7 +130,7 @@ def _matters(state: SectionState, type_: Type) -> bool:
 
 
 def may_matter(bound: Bound) -> bool:
-    """Where no type has a space, only SYCL's library can be misused."""
+    """Whether a declaration is worth reading in code where no type has a space, so only the library can be misused."""
     declared, scope = bound
     state = scope.state
     if declared.kind != "variable" and not declared.body:
@@ -142,7 +145,7 @@ def may_matter(bound: Bound) -> bool:
 
 
 def _may_use_local_accessor(bound: Bound) -> bool:
-    """Whether a declaration names the class, or a member or an alias whose declaration does."""
+    """Whether a declaration names `local_accessor`, directly or through a member or an alias of its class."""
     declared, scope = bound
     siblings = scope.owner.declared.members if scope.owner else {}
     named = [member for word in siblings.keys() & declared.words for member in siblings[word]]
@@ -156,7 +159,10 @@ def _names_local_accessor(declared: Declared) -> bool:
 
 
 def coarse(name: str, argument: Type) -> Type:
-    """Makes sizes unknown, so that instances which differ only in them are read once. Small numbers are often flags."""
+    """Makes a template argument unknown if it is a size, so that instances which differ only in sizes are read once.
+
+    Small numbers are kept, since they are often flags.
+    """
     value = constant_in(argument)
     if isinstance(value, int) and not 0 <= value <= _LARGEST_FLAG:
         return unknown_named(name, DEPENDENT)

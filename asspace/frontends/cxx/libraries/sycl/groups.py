@@ -32,7 +32,7 @@ _ALL: Final = fenced_spaces(None)
 
 
 def member_call(frame: Frame, call: NamedCall, subject: Operand) -> Operand | None:
-    """A member call on an item, a group or an id, or on an object of unknown type that may be one."""
+    """Models a member call on an item, a group or an id, or on an object of unknown type that may be one."""
     (node, name, _, arguments, _, _), role = call, subject.type.role
     if name in ("barrier", "mem_fence") and (role or any(argument.constant in tables.FENCES for argument in arguments)):
         return _member_fence(frame, node, name, role, arguments)
@@ -57,8 +57,9 @@ def member_call(frame: Frame, call: NamedCall, subject: Operand) -> Operand | No
 
 
 def collective(frame: Frame, call: NamedCall, role: str) -> Operand:
-    """A barrier, or an algorithm over a group with that role. An algorithm need not order memory. Over a work-group,
-    implementations do, so it counts as a barrier there.
+    """Models a barrier or a group algorithm. `role` is that of the group.
+
+    An algorithm need not order memory. Over a work-group implementations do, so it counts as a barrier there.
     """
     for argument in call.arguments:
         if argument.type.kind in (*NUMBERS, UNKNOWN):
@@ -67,7 +68,7 @@ def collective(frame: Frame, call: NamedCall, role: str) -> Operand:
             frame.forget([argument])
     if role == "sub_group" and "barrier" not in call.name and not call.name.startswith("joint_"):
         operands, frame.concerns_group = (WHOLE_SUB_GROUP, ALL_LANES, NO_LANE), True
-        may_have_mask = "sub_group" in call.name  # So do the functions that stand in for CUDA's shuffles.
+        may_have_mask = "sub_group" in call.name  # Such functions stand in for CUDA's masked shuffles.
         frame.statements.append(
             tree.WaitStmt("exchange", call.name, call.node.span, operands, "any" if may_have_mask else "all")
         )
@@ -77,7 +78,7 @@ def collective(frame: Frame, call: NamedCall, role: str) -> Operand:
 
 
 def _copy(frame: Frame, call: NamedCall) -> Operand | None:
-    """Each work-item is taken to make the whole copy."""
+    """Models `async_work_group_copy`. Each work-item is taken to make the whole copy."""
     (target, source, count), span = map(frame.argument, call.arguments[:3]), call.node.span
     if target.type.kind != POINTER:
         return None
@@ -104,7 +105,7 @@ def _member_fence(frame: Frame, node: Node, name: str, role: str, arguments: Seq
 
 
 def _add_fence(frame: Frame, fence: Fence, role: str) -> None:
-    """`role` is that of the object that says who waits."""
+    """Adds a barrier or a fence. `role` is that of the group or item on which it is called, and says who waits."""
     frame.concerns_group = True
     if role not in ("nd_item", "group"):
         fence = fence._replace(scope="sub-group" if role == "sub_group" else "hidden")
@@ -112,7 +113,7 @@ def _add_fence(frame: Frame, fence: Fence, role: str) -> None:
 
 
 def several(frame: Frame, numbers: Sequence[Operand]) -> Expr:
-    """An `id` or a `range` of several dimensions is an operator without a name, whose operands are its components."""
+    """The value of an `id` or a `range` with these components. Several become the operands of a nameless operator."""
     values = [frame.read(each) for each in numbers]
     if len(values) == 1:
         return values[0]
@@ -134,7 +135,7 @@ def _keeps_its_components(frame: Frame, variable: LocalVariable) -> bool:
 
 
 def enter_kernel(frame: Frame) -> None:
-    """The `id` or the `item` that a kernel over a plain range is given is its global id."""
+    """Sets the `id` or `item` parameter of a kernel over a plain range to the global id."""
     for variable in frame.scope.names.values():
         if isinstance(variable, LocalVariable) and variable.type.role == "id" and not variable.captured:
             frame.store(variable.slot, variable.type, _GLOBAL_ID, variable.span)
@@ -149,7 +150,7 @@ def whole_of(frame: Frame, operand: Operand) -> Expr:
 
 
 def component(whole: Expr, dimension: Expr) -> Expr:
-    """Of an `id` or a `range`."""
+    """One component of the value of an `id` or a `range`."""
     if type(whole) is tree.OperatorExpr and whole.name in _WITH_DIMENSION:
         return tree.OperatorExpr(whole.name, (dimension,))
     if type(whole) is tree.OperatorExpr and not whole.name:
@@ -158,14 +159,17 @@ def component(whole: Expr, dimension: Expr) -> Expr:
 
 
 def _size(whole: Expr) -> Expr:
-    """Of a `range`. A sub-group's has one dimension, and its queries take none."""
+    """The number of items in a `range`. A sub-group's range has one dimension, so its queries take no operand."""
     if whole == tree.OperatorExpr("get_local_size", (0,)):
         return _LINEAR_SIZE
     return whole if type(whole) is tree.OperatorExpr and whole.name and not whole.operands else None
 
 
 def _query(frame: Frame, node: Node, subject: Operand, name: str, arguments: Sequence[Operand]) -> Operand:
-    """Without a dimension a query gives an `id` or a `range`, which stands for its only component if it has one."""
+    """Models a `get...` member function of an item, a group or an id.
+
+    Without a dimension a query gives an `id` or a `range`, which stands for its only component if it has just one.
+    """
     role = subject.type.role
     if name in ("get_group", "get_sub_group") and not arguments:
         return Operand(node, tables.CLASSES[name.removeprefix("get_")].instance(()))
@@ -184,5 +188,5 @@ def _query(frame: Frame, node: Node, subject: Operand, name: str, arguments: Seq
 
 
 def once_for_the_group(span: Span) -> tree.Stmt:
-    """Code at the scope of a work-group runs once, as if all work-items but the first had returned."""
+    """A return for all work-items but the first, which models that code at work-group scope runs only once."""
     return tree.IfStmt([(tree.OperatorExpr("get_local_linear_id"), [tree.ReturnStmt(None, VOID, span)])])

@@ -1,8 +1,8 @@
-"""What the text of a kernel shows, above all where its launch is out of sight.
+"""Recognises kernels by their own text, above all where their launch is not visible.
 
 An item parameter alone shows nothing: a helper takes one too, and may hold pointers to local memory. A lambda or a
-functor is taken for a kernel only if it also has a kernel's attribute, or is made on the host, where every pointer
-that the device can use is global.
+functor is taken for a kernel only if it also has a kernel's attribute, or is made on the host, where every pointer that
+the device can use is global.
 """
 
 from __future__ import annotations
@@ -49,7 +49,7 @@ def has_local_memory(kernel: Bound) -> bool:
 
 
 def _role(type_: Type) -> str:
-    """Of a class, or of a pointer or reference to one."""
+    """The role of a library class, also behind a pointer or a reference."""
     return (type_.base or type_).role
 
 
@@ -64,14 +64,17 @@ def _leaves_the_host(closure: Closure) -> bool:
 
 
 def _own_variables(scope: Scope | None) -> Iterator[LocalVariable]:
-    """Those that are in scope in the innermost function, without its captures."""
+    """Yields the variables that are in scope in the innermost function, without its captures."""
     while scope and not (scope.closure or scope.owner):
         yield from (meaning for meaning in scope.names.values() if isinstance(meaning, LocalVariable))
         scope = scope.parent
 
 
 def _has_its_address_taken(closure: Closure) -> bool:
-    """Of the function around a lambda. Device code has no pointers to functions, so the host calls such a factory."""
+    """Whether the code takes the address of the function that contains a lambda.
+
+    Device code has no function pointers, so such a factory is called by the host.
+    """
     outline = closure.scope.state.outline
     where, index = closure.declared.order
     if where is not outline or (factory := outline.declarations[index]).kind != "function":
@@ -81,7 +84,10 @@ def _has_its_address_taken(closure: Closure) -> bool:
 
 
 def _names_without_calling(user: Declared, name: str) -> bool:
-    """Only a name with template arguments or `&` counts, since a plain one may be that of a variable."""
+    """Whether a declaration uses a function's name as a value.
+
+    Only a name with template arguments or `&` counts, since a plain name may be that of a variable.
+    """
     words = [*user.node.words, ""]
     return any(
         words[at - 1] in ("=", "(", ",", "&")

@@ -28,12 +28,14 @@ class AccessorUses:
     def __init__(self) -> None:
         self.on_host: set[Instance | None] = set()
         self.first: dict[Instance, Token] = {}
-        """Where each function first names one."""
+        """The token at which each function first names a local accessor."""
 
 
 def launch(frame: Frame, call: NamedCall, uses: AccessorUses, facts: KernelLaunches) -> bool:
-    """Whether a call is one that runs its last argument. Other libraries have a `parallel_for` too, so on an object
-    of unknown type the range or the kernel's parameter must be SYCL's.
+    """Models a call that runs a lambda or a functor, and returns whether the call is one.
+
+    Other libraries have a `parallel_for` too, so on an object of unknown type the range or the kernel's parameter must
+    be SYCL's.
     """
     node, name, _, arguments, subject, _ = call
     is_sycl = subject is None or bool(subject.type.role)

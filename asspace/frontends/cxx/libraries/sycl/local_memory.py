@@ -1,6 +1,6 @@
 """The memory behind the local accessors that a kernel lambda captures.
 
-It becomes an array of the kernel, as in OpenCL. Its length then limits the size of the group,
+Each accessor's memory becomes a local array of the kernel, as in OpenCL. Its length then limits the size of the group,
 and what is stored in it is not taken for data from the host.
 """
 
@@ -43,7 +43,7 @@ class LocalArrays:
 
 
 def note_extents(frame: Frame, variable: LocalVariable, given: Sequence[Operand]) -> None:
-    """A copy of an accessor does not know the lengths of its rows, so they count only if no copy is made."""
+    """Notes the constant extents of a local accessor, unless it is copied, since a copy would not know them."""
     if not (frame.instance and len(given) > 1 and tables.is_local_accessor(variable.type)):
         return
     whole = groups.whole_of(frame, given[0])

@@ -76,7 +76,7 @@ def constructed(frame: Frame, node: Node, target: Type, arguments: Sequence[Oper
 
 
 def atomic_reference(frame: Frame, node: Node, target: Type, pointer: Operand) -> Expr:
-    """An `atomic_ref` to what a pointer points to."""
+    """The value of an `atomic_ref` to what a pointer points to, with a claim on the pointer's space."""
     address = _as_pointer(frame, pointer)
     frame.claim(_claim(node, ATOMIC_REF, target, address))
     return address
@@ -88,7 +88,10 @@ def _buffer_accessor(buffer: Type, space: Type) -> Type:
 
 
 def _claimed(frame: Frame, node: Node, kind: str, target: Type, source: Operand) -> Expr:
-    """Claims that a pointer has the target's space. Later code assumes so, and a wrong claim is reported once."""
+    """Claims that a pointer has the target's space.
+
+    Later code assumes that it has, so a wrong claim is reported once.
+    """
     if fits.is_null(source):
         return 0
     pointer, space = _as_pointer(frame, source), tables.space_of(target)
@@ -104,7 +107,11 @@ def _claimed(frame: Frame, node: Node, kind: str, target: Type, source: Operand)
 
 
 def _claim(node: Node, kind: str, target: Type, pointer: Expr) -> tree.ClaimStmt:
-    """An `atomic_ref` may be generic, but never private. A claim on a template's parameter is left to its instances."""
+    """Builds the claim that a pointer is in the target's space.
+
+    An `atomic_ref` may be generic, but never private. If the space is a template's parameter, the claim is left to the
+    template's instances.
+    """
     space, argument = tables.space_of(target), target.params[1]
     if space == spaces.UNKNOWN:
         pointer, space = 0 if argument.unknown_kind == DEPENDENT and argument.name else None, GLOBAL
@@ -119,14 +126,14 @@ def claim_arguments(frame: Frame, parameters: Sequence[Type], arguments: Sequenc
 
 
 def _as_pointer(frame: Frame, operand: Operand) -> Expr:
-    """A value of unknown type may be any class that converts to a pointer, so nothing is known of it."""
+    """The pointer that an operand stands for. It is None for an unknown type, which may convert to any pointer."""
     if operand.type.unknown_kind == _UNKNOWN_ROW:
         return operand.term
     return frame.read(operand) if frame.tree_type(operand.type).kind in (POINTER, ARRAY) else None
 
 
 def element(frame: Frame, node: Node, base: Operand, index: Operand | None) -> Operand | None:
-    """A subscript or dereference of one of the library's classes, or of a row of one."""
+    """Models a subscript or a dereference of one of the library's classes, or of a row of an accessor."""
     type_, kind = base.type, base.type.role
     if not kind and type_.unknown_kind != _UNKNOWN_ROW:
         return None
@@ -167,7 +174,7 @@ def element(frame: Frame, node: Node, base: Operand, index: Operand | None) -> O
 
 
 def _rows(accessor: Operand, item: Type, dimensions: int) -> list[Type]:
-    """The types of what each subscript but the last steps over."""
+    """The type of the row that each subscript of an accessor steps over, except for the last subscript."""
     variable = accessor.variable
     while variable and variable.captured and not variable.extents:
         variable = variable.captured
@@ -191,7 +198,7 @@ def as_object(frame: Frame, operand: Operand) -> Operand:
 
 
 def member_call(frame: Frame, call: NamedCall, subject: Operand) -> Operand | None:
-    """A member call on one of the library's classes, or on an object of unknown type that may be one."""
+    """Models a member call on one of the library's classes, or on an object of unknown type that may be one."""
     (node, name, explicit, arguments, _, _), kind = call, subject.type.role
     if kind == "span":
         return _span_call(frame, call, subject)
@@ -216,7 +223,7 @@ def member_call(frame: Frame, call: NamedCall, subject: Operand) -> Operand | No
 
 
 def atomic_operation(frame: Frame, node: Node, name: str, operands: Sequence[Operand]) -> Operand:
-    """Modelled as an atomic function of OpenCL C 2.0, which also has its own memory order."""
+    """Models an atomic operation as an atomic function of OpenCL C 2.0, which also has its own memory order."""
     builtin = Builtin(200, OTHER, effect="atomic load" if name == "load" else "atomic", name=name)
     pointer, *others = map(frame.argument, operands)
     value = frame.save(tree.BuiltinExpr(builtin, [pointer._replace(span=node.span), *others], location(node)))

@@ -187,7 +187,7 @@ class SyclLibrary(Library):
             return model.function_call(frame, call, function)
         if not is_qualified or any(argument.type.decayed().kind not in (*NUMBERS, UNKNOWN) for argument in arguments):
             return None
-        # A function of numbers, unless its first argument may be a group.
+        # What remains is a function of numbers, unless its first argument may be a group.
         for argument in arguments:
             frame.read(argument)
         if arguments and arguments[0].type.kind == UNKNOWN and ("group" in name or name.startswith("joint_")):
@@ -237,7 +237,7 @@ class SyclLibrary(Library):
         return argument if self.checks_types else following.coarse(name, argument)
 
     def on_function(self, frame: Frame) -> None:
-        """The variables of a hierarchical kernel's outer scope are shared by the work-group."""
+        """Prepares a function. The variables in a hierarchical kernel's outer scope are shared by the work-group."""
         assert frame.instance is not None
         if frame.instance.is_launched and frame.closure:
             self._arrays.enter(frame, frame.closure)

@@ -14,9 +14,10 @@ from asspace.model.types import INTEGER, UNKNOWN
 
 
 def note_launch(frame: Frame, call: NamedCall, kernel: Instance, launches: KernelLaunches, *, has_groups: bool) -> None:
-    """`parallel_for_work_group` takes the number of groups and their size, and the others take an `nd_range`.
+    """Records the sizes and the arguments of a launch.
 
-    Over a plain `range`, each work-item counts as a group of its own.
+    `parallel_for_work_group` takes the number of groups and their size, and the other launches with groups take an
+    `nd_range`. Over a plain `range`, each work-item counts as a group of its own.
     """
     values, at = launches.values, Moment(frame.scope, call.node.row)
     values.begin_launch(frame.scope)
@@ -40,7 +41,10 @@ def note_launch(frame: Frame, call: NamedCall, kernel: Instance, launches: Kerne
 
 
 def note_names(frame: Frame, call: NamedCall, kernel: Instance, launches: KernelLaunches) -> None:
-    """A lambda goes by the name that its launch gives it, and by that of the function that it is written in."""
+    """Records the names by which the configuration may know a kernel.
+
+    One is the name that the launch gives it. A lambda also goes by the name of the function that it is written in.
+    """
     function = call.node["function"]
     if function.words[-1] == ">" and (words := function.words[function.words.index(call.name) + 2 : -1]):
         launches.name(kernel, "".join(word for word in words if word not in ("class", "struct")).partition("<")[0])
@@ -52,7 +56,7 @@ def note_names(frame: Frame, call: NamedCall, kernel: Instance, launches: Kernel
 
 
 def _arguments(call: NamedCall, kernel: Instance, launches: KernelLaunches, at: Moment) -> dict[str, Value]:
-    """A lambda's captures, or a functor's members."""
+    """The values of a kernel's arguments, which are a lambda's integer captures or a functor's members."""
     if not (closure := kernel.closure):
         functor = launches.values.of_operand(call.arguments[-1], at)
         return dict(zip(functor.names, functor.parts, strict=False)) if isinstance(functor, Composite) else {}

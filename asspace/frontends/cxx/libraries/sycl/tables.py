@@ -42,7 +42,7 @@ class ClassEntry(NamedTuple):
     dimensions_at: int | None = None
 
     def instance(self, arguments: Sequence[Type] | None) -> Type:
-        """With no list of arguments, they are left to be deduced from an initialiser."""
+        """The type of this class with the given template arguments. With None, they are deduced from an initialiser."""
         given = dict(enumerate(arguments or ()))
         space = constant_type(self.space) if self.space else UNKNOWN_TYPE
         if self.space_at in given:
@@ -81,7 +81,7 @@ MEMORY_OPERATIONS: Final = frozenset(_DATA["memory_operations"])
 ALLOCATORS: Final = frozenset(
     name for name, entry in FUNCTIONS.items() if entry.memory and name.endswith(("_device", "_host", "_shared"))
 )
-"""Those of USM, without the two that have a namesake in the standard library."""
+"""The USM allocation functions, except for `malloc` and `aligned_alloc`, which the standard library has too."""
 SPACE_WORDS: Final = frozenset(
     {name for name, entry in CLASSES.items() if entry.role in ("pointer", "atomic")}
     | {name for name, entry in FUNCTIONS.items() if entry.does in ("cast", "assume", "try", "make", "barrier", "share")}
@@ -102,8 +102,9 @@ def is_local_accessor(type_: Type) -> bool:
 
 
 def is_single_object(type_: Type) -> bool:
-    """Such as `work_group_memory` or `device_global`. Unlike an accessor's, its first argument is the type of the
-    whole memory.
+    """Whether a type wraps a single object, as `work_group_memory` and `device_global` do.
+
+    Unlike an accessor's, its first template argument is the type of the whole memory.
     """
     return type_.role == "accessor" and CLASSES[type_.name].dimensions_at is None
 

@@ -24,7 +24,7 @@ ASPECTS: Final = frozenset(name for name in QUERIES if name.startswith("usm_"))
 
 
 def _allocates(words: Set[str]) -> bool:
-    """`malloc` and `aligned_alloc` are taken for SYCL's where `usm::alloc` is named too."""
+    """Whether some code may allocate USM. `malloc` and `aligned_alloc` count only if it also names `usm::alloc`."""
     takes_kind = "usm" in words and "alloc" in words and ("malloc" in words or "aligned_alloc" in words)
     return takes_kind or not tables.ALLOCATORS.isdisjoint(words)
 
@@ -45,14 +45,17 @@ def is_worth_following(choice: Overload, operands: Sequence[Operand]) -> bool:
 
 
 def is_called_by_kernel(instance: Instance | None) -> bool:
-    """Whether it is device code, or the calls that first led to it start in device code."""
+    """Whether a function is device code, or was first reached by calls that start in device code."""
     while instance and not (instance.is_device or instance.is_launched):
         instance = instance.caller
     return instance is not None
 
 
 def enter(frame: Frame, roles: Set[str]) -> None:
-    """Only the host has a queue or a handler. `roles` are those of the function's parameters."""
+    """Marks a function as host code if it launches, allocates, or takes a queue or a handler, as only the host can.
+
+    `roles` are the roles of the function's parameters.
+    """
     assert frame.instance is not None
     launches = not tables.LAUNCHES.isdisjoint(frame.instance.declared.words)
     allocates = _allocates(frame.instance.declared.words)
@@ -69,7 +72,10 @@ def call(frame: Frame, named: NamedCall) -> Operand | None:
 
 
 def run(frame: Frame, node: Node, callable_: Operand, instance: Instance) -> bool:
-    """Calls a kernel, a command group or a host task. A kernel that captures a reference has been reported already."""
+    """Adds a call of a kernel, a command group or a host task, and returns whether it did.
+
+    A kernel that captures a reference is skipped, because it has been reported already.
+    """
     closure, is_kernel = instance.closure, instance.is_launched
     if not is_used(frame.state):
         return False

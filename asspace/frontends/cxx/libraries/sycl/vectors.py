@@ -1,4 +1,4 @@
-"""`vec` and `marray`. They are unknown types to the front end, but are known to hold their elements."""
+"""`vec` and `marray`. The front end treats them as unknown types, but knows that they hold their own elements."""
 
 from __future__ import annotations
 
@@ -29,7 +29,10 @@ def is_class(name: str) -> bool:
 
 
 def class_type(name: str, arguments: Sequence[Type] | None) -> Type:
-    """Its arguments are the element, and the vector or array that has the same layout."""
+    """The type of a `vec` or an `marray`.
+
+    Its `params` are the element, and the vector or array with the same layout.
+    """
     item, length = (*(arguments or ()), ANYTHING, ANYTHING)[:2]
     if alias := _ALIAS.fullmatch(name):
         element = re.sub("^u", "unsigned ", alias[1].replace("schar", "signed char"))
@@ -58,7 +61,7 @@ def member_call(frame: Frame, call: NamedCall, vector: Operand) -> Operand | Non
 
 
 def element(frame: Frame, node: Node, vector: Operand, index: Expr) -> Operand:
-    """In the tree a vector is a struct that holds an array."""
+    """An element of a vector. In the tree, a vector is a struct that holds an array."""
     item = vector.type.params[0].qualified(vector.type.space, vector.type.quals)
     if not vector.is_lvalue:
         return Operand(node, item)

@@ -25,7 +25,7 @@ class Wrappers:
         self.words = frozenset(
             path[-1] for path, each in self._by_path.items() if each.kind not in ("space", "sub-group")
         )
-        """The names that make a declaration involved."""
+        """The wrappers' names that make a declaration worth reading, as `Involvement` judges it."""
         self.classes = {
             name: tables.ClassEntry(name, _CLASS_ROLES[kind], f"{space}_space", position and position - 1)
             for name, kind, space, position in self._by_path.values()
@@ -59,7 +59,7 @@ def wrappers_of(declared: tuple[Wrapper, ...]) -> Wrappers:
 
 
 def _atomic(frame: Frame, call: NamedCall, wrapper: Wrapper) -> Operand | None:
-    """An operation on an `atomic_ref` to what the first argument points to."""
+    """Models an atomic function as an operation on an `atomic_ref` to what its first argument points to."""
     if not call.arguments:
         return None
     address, *others = call.arguments
@@ -71,7 +71,10 @@ def _atomic(frame: Frame, call: NamedCall, wrapper: Wrapper) -> Operand | None:
 
 
 def _space(given: Sequence[Type], wrapper: Wrapper) -> Type:
-    """Overloads differ in where the space stands among the template arguments, so any that is unknown may be it."""
+    """The address space among a wrapper's template arguments.
+
+    Overloads put it in different positions, so any unknown argument may be the space.
+    """
     named = (each for each in given if each.kind == CONSTANT and each.name in tables.SPACES)
     unknown = (each for each in given if each.unknown_kind)
     is_parameter = (each for each in given if each.unknown_kind == DEPENDENT and each.name)
