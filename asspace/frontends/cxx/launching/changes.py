@@ -24,15 +24,15 @@ _CALLS_WITHOUT_EFFECT: Final = re.compile(
 class VariableChange(NamedTuple):
     row: int
     member: str = ""
-    """The only member that changes."""
+    """The only member that changes, or empty if the whole variable may."""
     assignment: Node | None = None
-    """The change, if it is a statement that assigns to the variable or to that member."""
+    """The assignment, if the change is a statement that only assigns to the variable or to `member`."""
     block: Node | None = None
-    """The block that has this statement. The assignment has run wherever the rest of the block does."""
+    """The block that holds the assignment. The rest of that block runs only after the assignment has."""
 
 
 def path_to(root: Node, row: int) -> list[Node]:
-    """The nodes around a row, from the outermost."""
+    """The nodes that contain a row, outermost first."""
     path = [root]
     while True:
         children = path[-1].children
@@ -43,7 +43,10 @@ def path_to(root: Node, row: int) -> list[Node]:
 
 
 class Changes:
-    """Those of one name. `by_reference` says whether a call may change the argument at a position, if that is known."""
+    """Finds the places where one variable may change.
+
+    `by_reference` tells whether a call may change its argument at a position, or gives None if that is not known.
+    """
 
     def __init__(
         self, name: str, function: Node, start: int, by_reference: Callable[[Node, int], bool | None], *, is_set: bool
@@ -53,14 +56,17 @@ class Changes:
         self._escapes: list[int] = []
         """From each of these rows on, a pointer, a reference or a lambda may change the variable at any time."""
         self._lambdas: list[Node] = []
-        """Those that change it."""
+        """The lambdas that change the variable."""
         blocks = (each for each in reversed(path_to(function, start)) if each.kind == "compound_statement")
         for row, word in enumerate(function.text.words[start + 1 : next(blocks, function).last_row], start + 1):
             if word == name:
                 self._note(path_to(function, row), row)
 
     def latest(self, row: int, member: str = "") -> VariableChange | None:
-        """The last change before a row. Uses with the same one see the same value, and with none the initial value."""
+        """The last change before a row, or None if the variable still has its initial value there.
+
+        Two uses with the same last change see the same value.
+        """
         around = path_to(self._function, row)
         lambdas = (each.row for each in self._lambdas if not each.row <= row <= each.last_row)
         if any(start < row for start in (*self._escapes, *lambdas)):
@@ -89,7 +95,7 @@ class Changes:
         if any(each.kind == "ERROR" for each in (node, *path)):
             self._changes.append(VariableChange(row))
             return
-        if node.kind != "identifier":  # The row is one that the parser was not shown.
+        if node.kind != "identifier":  # This token was hidden from the parser.
             return
         while path[-1].kind == "parenthesized_expression" or _selects(path[-1], node):
             node = path.pop()
@@ -110,7 +116,10 @@ class Changes:
         self._lambdas += (each for each in path[1:] if each.kind == "lambda_expression" and each.row > self._start)
 
     def _escapes_through(self, path: Sequence[Node], node: Node) -> bool:
-        """An address that is only passed to a call, or listed among a launch's arguments, does not escape."""
+        """Whether a use makes a reference or a pointer to the variable that may be kept.
+
+        An address that is only passed to a call, or listed among a launch's arguments, does not escape.
+        """
         parent = path[-1]
         if parent.kind == "init_declarator" and parent["declarator"].row != node.row:
             return parent["declarator"].kind == "reference_declarator" and "const" not in path[-2].words
@@ -120,7 +129,7 @@ class Changes:
         parent = path[-1]
         if _takes_address(parent):
             return _user_of(path) == "argument_list"
-        if parent.kind == "binary_expression":  # A stream's `>>` is a statement of its own.
+        if parent.kind == "binary_expression":  # A stream's `>>` changes its right operand, unlike a shift.
             outer = next(each for each in reversed(path) if each.kind != "binary_expression")
             is_read_in = parent["operator"].word == ">>" and parent["right"].row == node.row
             return is_read_in and (outer.kind == "expression_statement" or "cin" in parent.words)
@@ -154,7 +163,7 @@ def _takes_address(node: Node) -> bool:
 
 
 def _user_of(path: Sequence[Node]) -> str:
-    """The kind of node that uses the value of the innermost one, through any casts."""
+    """The kind of node that uses the value of the path's last node, looking through casts and parentheses."""
     users = list(path[:-1])
     while True:
         if users[-1].kind in ("cast_expression", "parenthesized_expression"):

@@ -19,12 +19,15 @@ from asspace.model.integers import COMPARISONS
 _JUMPS: Final = ("return_statement", "break_statement", "continue_statement", "throw_statement")
 _ENDS_THE_PROGRAM: Final = re.compile(r"exit|abort|AT_ERROR|[A-Z_]*(?:THROW|ABORT|FATAL)[A-Z_]*")
 _CHECKS: Final = re.compile(r"(?!.*(?:not|false|fail|warn|_if))\w*(?:check|assert|enforce|expects)\w*", re.IGNORECASE)
-"""A macro or a function such as `TORCH_CHECK` does not return unless the comparison that it is given holds."""
+"""Matches macros and functions such as `TORCH_CHECK`, which return only if the comparison that they are given holds."""
 _SIGNS: Final = {"EQ": "==", "NE": "!=", "LT": "<", "LE": "<=", "GT": ">", "GE": ">="}
 
 
 def guards(function: Node, row: int, value: Callable[[Node], Expr]) -> Iterator[Expr]:
-    """`value` evaluates an expression where it stands. A jump to a label may pass any test."""
+    """Yields the conditions that hold at a row. `value` evaluates an expression at its own position.
+
+    A function with a `goto` yields none, since a jump may bypass any test.
+    """
     path = [] if function.has_goto else path_to(function, row)
     for depth, (outer, inner) in enumerate(pairwise(path)):
         if outer.kind == "if_statement" and inner.row > outer["condition"].last_row:
@@ -67,7 +70,7 @@ def _checked(call: Node, value: Callable[[Node], Expr]) -> Iterator[Expr]:
 
 
 def _plain_block(statement: Node) -> Node | None:
-    """The body of a block or a `do` loop, as a macro expands to, if no name or jump in it is its own."""
+    """The body of a block or a `do` loop, such as a macro expands to, if it has no declaration, break or continue."""
     block = statement["body"] if statement.kind == "do_statement" else statement
     if block.kind != "compound_statement" or not {"break", "continue"}.isdisjoint(block.words):
         return None
@@ -75,7 +78,7 @@ def _plain_block(statement: Node) -> Node | None:
 
 
 def _case(switch: Node, case: Node, value: Callable[[Node], Expr]) -> Expr:
-    """The cases that fall through to this one count too."""
+    """The condition under which a case runs, including the earlier cases that fall through to it."""
     earlier = [each for each in switch["body"].children if each.row < case.row]
     labels = [case.get("value")]
     while earlier and not _leaves(earlier[-1]):

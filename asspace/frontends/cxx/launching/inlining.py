@@ -18,17 +18,17 @@ if TYPE_CHECKING:
     from asspace.frontends.cxx.launching.values import HostValues
 
 _MAX_CALLS: Final = 200
-"""For one launch. Beyond them a value is not known, which leaves nothing unchecked."""
+"""The most calls that are expanded for one launch. Later ones give unknown values, which leaves nothing unchecked."""
 
 
 class Inliner:
-    """Serves one launch."""
+    """Expands the calls in the values of one launch."""
 
     def __init__(self, values: HostValues) -> None:
         self._values, self._calls = values, 0
 
     def constructed(self, type_: Type, given: Sequence[Value], at: Moment) -> Value:
-        """An aggregate, or an object whose constructor only initialises its members."""
+        """The value of a new aggregate, or of an object whose constructor only initialises its members."""
         if not (class_ := classes.class_of(type_, at.scope.state)):
             return None
         declared = class_.declared.members
@@ -46,7 +46,7 @@ class Inliner:
         return Composite(values, tuple(each.word for each in listed.children))
 
     def _inside(self, function: Bound, given: Sequence[Value], at: Moment) -> Moment | None:
-        """The start of a function's body. A recursive call is not expanded."""
+        """The moment at the start of a function's body, with its parameters bound. It is None for a recursive call."""
         declared, scope = function
         bound = {}
         for parameter, value in zip(declared.parameters, given, strict=True):
@@ -67,7 +67,7 @@ class Inliner:
         return self._values.converted(typenames.specified(specifier, scope), [value], inner) if specifier else None
 
     def _returned(self, statements: Sequence[Node], at: Moment) -> Value:
-        """A helper may declare variables, assert and branch, but not loop or assign."""
+        """The value that a helper's statements return. They may declare, assert and branch, but not loop or assign."""
         for position, node in enumerate(statements, 1):
             rest = statements[position:]
             if node.kind == "return_statement" and node.children:
@@ -92,7 +92,7 @@ class Inliner:
 
 
 def may_compute(helper: Bound, given: Sequence[Value]) -> bool:
-    """Whether a function is defined, and may be the overload for these arguments. Vectors hold no sizes."""
+    """Whether a helper is defined, takes only numbers and sizes, and may be the overload for these arguments."""
     if not helper.declared.body or len(helper.declared.parameters) != len(given):
         return False
     types = map(referent, signatures.pattern_of(helper).params)

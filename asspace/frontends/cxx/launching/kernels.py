@@ -40,7 +40,10 @@ class KernelLaunches:
         self._names.setdefault(kernel, set()).add(name)
 
     def defer(self, kernel: Instance, site: Callable[[], LaunchSite], host: Frame, row: int) -> None:
-        """Adds a launch only if the kernel is read, which most of the instances that a dispatcher launches are not."""
+        """Keeps a launch to be added if its kernel is read.
+
+        Most of the instances that a dispatcher launches never are.
+        """
         self._deferred.setdefault(kernel, []).append((site, host, row))
 
     def settle(self, kernel: Instance) -> list[LaunchSite]:
@@ -48,7 +51,10 @@ class KernelLaunches:
         return [self.add(kernel, site(), host, row) for site, host, row in self._deferred.pop(kernel, ())]
 
     def add(self, kernel: Instance, site: LaunchSite, host: Frame, row: int) -> LaunchSite:
-        """Returns it with the conditions around its row. A launch is left out if it never runs or repeats another."""
+        """Adds a launch, and returns it with the conditions under which the host reaches its row.
+
+        A launch that never runs, or that repeats another, is returned but not added.
+        """
         assert host.instance is not None
 
         def value(test: Node) -> Expr:
@@ -69,7 +75,10 @@ class KernelLaunches:
         return site
 
     def mark_trees(self) -> None:
-        """A function that no kernel calls is searched by itself, so each has the build's size of a sub-group."""
+        """Puts the launch facts in the section's trees.
+
+        Every function gets the build's sub-group size, because a function that no kernel calls is searched by itself.
+        """
         instances = {each.key: each for each in self._state.instances.values()}
         build = LaunchFacts(sub_group_size=architectures.sub_group_size(self._state.dialect))
         for position, function in enumerate(self._state.trees):
@@ -113,14 +122,17 @@ def rank_of(kernel: Declared, classes: Container[str] = _ITEMS) -> int | None:
 
 
 def _of_rank(sizes: tuple[Expr, ...], rank: int | None) -> tuple[Expr, ...]:
-    """Before SYCL 2020, an attribute had three sizes for a kernel of any rank, and ones filled the rest."""
+    """Drops the ones that pad an attribute's sizes. Before SYCL 2020, it had three for a kernel of any rank."""
     while rank and len(sizes) > rank and 1 in (sizes[0], sizes[-1]):
         sizes = sizes[1:] if sizes[0] == 1 else sizes[:-1]
     return sizes
 
 
 def _attributes(function: Declared) -> Iterator[tuple[str, slice]]:
-    """Each with the rows of its arguments. The parser is not shown attributes, so their rows are empty."""
+    """Yields the name of each launch attribute of a function, with the rows of its arguments.
+
+    Attributes are hidden from the parser, so their rows are empty.
+    """
     text, first = function.node.text, function.node.row
     while first and not text.rows[first - 1]:
         first -= 1
@@ -131,7 +143,7 @@ def _attributes(function: Declared) -> Iterator[tuple[str, slice]]:
 
 
 def _leaves(value: Expr) -> Iterator[Expr]:
-    """The variables and the constants of the build."""
+    """The host variables and build constants in an expression."""
     return (each for each in nodes_of(value) if isinstance(each, HostVariable | BuildConstant))
 
 
@@ -149,7 +161,10 @@ def _fixed_by(test: Expr) -> tuple[Expr, Expr] | None:
 
 
 def _own_names(kernel: Scope, host: Scope) -> dict[Expr, Expr]:
-    """What the kernel calls each of the host's unknown template arguments. A mere namesake is kept apart."""
+    """Maps the host's unknown template arguments to the kernel's names for them.
+
+    An argument that only shares its name with a parameter of the kernel gets a prime, to keep the two apart.
+    """
     own = _unknown_arguments(kernel)
     passed = {argument: name for name, argument in own.items() if argument}
     return {
@@ -159,7 +174,7 @@ def _own_names(kernel: Scope, host: Scope) -> dict[Expr, Expr]:
 
 
 def _unknown_arguments(scope: Scope | None) -> dict[str, str]:
-    """By the name of a template's parameter, that of the unknown which it is bound to."""
+    """Maps each template parameter in scope that is bound to an unknown argument to the name of that argument."""
     if scope is None:
         return {}
     own = {name: each.name for name, each in scope.names.items() if isinstance(each, Type) and each.kind == UNKNOWN}

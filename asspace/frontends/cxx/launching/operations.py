@@ -15,7 +15,10 @@ from asspace.ir.tree import Expr
 from asspace.model.types import INTEGER, UNKNOWN, Type
 
 _MAX_NODES: Final = 200
-"""Substitution can grow exponentially. A larger operand is not known, which leaves nothing unchecked."""
+"""The size limit of an operand, since substitution can grow exponentially.
+
+A larger operand is unknown, which leaves nothing unchecked.
+"""
 
 
 class Opaque(NamedTuple):
@@ -54,7 +57,7 @@ class Moment(NamedTuple):
 class Operations:
     def __init__(self) -> None:
         self._names: dict[tuple[str, Hashable], str] = {}
-        """Those of the unknown integers, which have primes where two are spelled alike."""
+        """The names given to unknown integers. Primes tell apart two integers that are spelled alike."""
 
     def number(self, value: Value) -> Expr:
         if isinstance(value, Composite):
@@ -70,7 +73,7 @@ class Operations:
         return HostVariable(self._names[key])
 
     def sizes(self, value: Value, axes: Sequence[str]) -> tuple[Expr, ...]:
-        """`axes` names the members of an object that is not known. Without them, it has no sizes."""
+        """The sizes that a value holds. An unknown object gives one for each member named in `axes`."""
         if isinstance(value, Composite):
             return tuple(map(self.number, value.parts))
         if isinstance(value, Opaque) and not is_scalar(value.type):
@@ -86,7 +89,7 @@ class Operations:
         return parts.get(name)
 
     def binary(self, sign: str, left: Value, right: Value) -> Value:
-        """Ranges work element by element."""
+        """Applies a binary operator. On ranges it works element by element."""
         if isinstance(left, Real) or isinstance(right, Real):
             one, other = (each if isinstance(each, Real) else Real(self.number(each)) for each in (left, right))
             is_quotient = sign == "/" and one.denominator == other.denominator == 1
@@ -117,5 +120,8 @@ def is_sizes(type_: Type | None) -> bool:
 
 
 def is_scalar(type_: Type | None) -> bool:
-    """A type that has a name but no declaration is taken for an integer's, since the classes of sizes are known."""
+    """Whether a type is an integer.
+
+    An undeclared type name counts as one, since the classes for sizes are all known.
+    """
     return type_ is not None and (type_.kind == INTEGER or (type_.kind == UNKNOWN and type_.name not in ("", "auto")))

@@ -48,11 +48,11 @@ class _Origin(NamedTuple):
     function: Node
     moment: Moment
     initializers: Sequence[Operand] | None
-    """None for a parameter."""
+    """The variable's initialisers, or None for a parameter or a static variable that may change."""
 
 
 class HostValues(Operations):
-    """Serves the functions of one section."""
+    """Evaluates the host's expressions in the functions of one section."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -78,7 +78,7 @@ class HostValues(Operations):
             self._origins[variable] = _Origin(frame.instance.declared.node, moment, None if keeps_its_value else given)
 
     def begin_launch(self, scope: Scope) -> None:
-        """Names are given afresh in each launch, so that equal launches have equal facts."""
+        """Starts a launch. The names of unknown integers are given afresh, so that equal launches have equal facts."""
         self._scope, self._inliner = scope, Inliner(self)
         self._names.clear()
         self._values.clear()
@@ -89,7 +89,10 @@ class HostValues(Operations):
     # Expressions
 
     def of_operand(self, operand: Operand, at: Moment) -> Value:
-        """An element of a pack has the node of the pack's name."""
+        """The value of an operand.
+
+        An element of a pack is found by its variable, since its node names the whole pack.
+        """
         if isinstance(operand.constant, int):
             return operand.constant
         if operand.variable and operand.variable.name.endswith("]"):
@@ -141,7 +144,10 @@ class HostValues(Operations):
         return self.member(self.of(whole, at), name)
 
     def integer_members(self, whole: Node, type_: Type, at: Moment) -> Iterator[tuple[str, Expr]]:
-        """Yields the members of a struct variable that its function names, unless a method may have changed them."""
+        """Yields the integer members of a struct variable that its function names, with their values.
+
+        It yields none if the function calls a method of the variable, which may change them.
+        """
         variable = self._local(whole, at) if type_.kind == RECORD else None
         if variable not in self._origins:
             return
@@ -183,7 +189,7 @@ class HostValues(Operations):
     # Names
 
     def _local(self, node: Node, at: Moment) -> LocalVariable | None:
-        """A block's scope also has the variables that were declared after the moment, so those are passed over."""
+        """The local variable that a name means. A scope also holds later declarations, which are skipped."""
         scope: Scope | None = at.scope if node.kind == "identifier" and node.word not in at.bound else None
         while scope:
             if isinstance(found := scope.names.get(node.word), LocalVariable):
@@ -215,7 +221,7 @@ class HostValues(Operations):
         return Opaque(name, (meaning[-1], at.row if is_assigned else None), type_)
 
     def _assigned(self, at: Moment) -> Container[str]:
-        """The names that the text around a moment may assign."""
+        """The names that may be assigned in the parsed text that holds a moment's function."""
         scope: Scope | None = at.scope
         while scope:
             for each in scope.names.values():
@@ -225,7 +231,7 @@ class HostValues(Operations):
         return []
 
     def variable(self, variable: LocalVariable, row: int, member: str = "") -> Value:
-        """Its value at a row of its function, or that of one member."""
+        """The value of a variable, or of one of its members, at a row of its function."""
         if isinstance(variable.constant, int):
             return variable.constant
         while variable.captured:
@@ -254,14 +260,18 @@ class HostValues(Operations):
         return self._values[key, member]
 
     def captured(self, capture: LocalVariable, lambda_: Moment) -> Value:
-        """A lambda copies a variable where it is written, which may be in a caller of the function that launches it."""
+        """The value of a capture where the lambda is written, which may be in a caller of the launching function."""
         launch, self._scope = self._scope, lambda_.scope
         value = self.variable(capture, lambda_.row)
         self._scope = launch
         return value
 
     def _assigned_value(self, variable: LocalVariable, assignment: Node, member: str) -> Value:
-        """An assignment that reaches the launch stands in a block around it, so the launch's scope has its names."""
+        """The value that an assignment gives a variable or its member.
+
+        An assignment that reaches the launch lies in an enclosing block, so its names are looked up in the launch's
+        scope.
+        """
         at = Moment(self._scope or self._origins[variable].moment.scope, assignment.row)
         value = self.of(assignment["right"], at)
         if sign := assignment["operator"].word[:-1]:
@@ -315,7 +325,7 @@ class HostValues(Operations):
 
 
 def _constant(node: Node, scope: Scope) -> Expr:
-    """A number, or a constant that only the build knows, under the name that it has in a kernel's tree."""
+    """The value of a constant expression: a number, or a `BuildConstant` named as in a kernel's tree."""
     operand = Frame(scope).evaluate(node)
     if isinstance(operand.constant, int):
         return operand.constant
@@ -325,7 +335,7 @@ def _constant(node: Node, scope: Scope) -> Expr:
 
 
 def _takes_reference(scope: Scope, call: Node, position: int) -> bool | None:
-    """None if the callee is not declared."""
+    """Whether a call may take an argument by non-const reference, or None if the callee is not declared."""
     function = call["function"]
     if function.kind == "primitive_type" or function.word in casts.NAMED_CASTS:
         return False

@@ -23,10 +23,10 @@ class Queries:
 
     def __init__(self) -> None:
         self._askers: dict[str, set[str]] = {}
-        """By kind of memory, the keys of the functions that ask."""
+        """For each kind of memory, the keys of the functions that query it."""
 
     def note(self, frame: Frame) -> None:
-        """A class may keep the answer, so a query in its definition counts for each of its member functions."""
+        """Notes a host function's queries. Those anywhere in its class count too, since a class may keep the answer."""
         if frame.instance is None or frame.in_kernel:
             return
         instance, owner = frame.instance, frame.instance.scope.enclosing_class()
@@ -45,7 +45,11 @@ class Queries:
 
 
 def _asked(words: Sequence[str], language: str) -> Iterator[str]:
-    """A value that is only printed decides nothing. NVIDIA's integrated devices keep their memory from the host."""
+    """Yields the kinds of memory that some code asks about.
+
+    A value that is only printed decides nothing. The property `integrated` counts only in HIP, because NVIDIA's
+    integrated devices do not share their memory with the host.
+    """
     is_printed = False
     for before, word in pairwise(words):
         is_printed = word in _PRINTERS or (is_printed and word != ";")
@@ -55,7 +59,7 @@ def _asked(words: Sequence[str], language: str) -> Iterator[str]:
 
 
 def call(frame: Frame, named: NamedCall) -> Operand | None:
-    """Gives the answer of a query the capability's name, so that the branch which lacks it can be told."""
+    """Models a query's answer as a value named after the capability, so that the branches can be told apart."""
     node, name, arguments = named.node, named.name, named.arguments
     if name in _ATTRIBUTE_GETTERS and len(arguments) == 3:
         place, attribute = arguments[0], arguments[1].node.words[-1]

@@ -30,7 +30,7 @@ from asspace.model.types import ANYTHING, ARRAY, FUNCTION, POINTER, RECORD, VECT
 
 _VOID: Final = Type(VOID, "void")
 _ALLOCATORS: Final = {"malloc": 1, "calloc": 2, "aligned_alloc": 2, "memalign": 2, "_aligned_malloc": 2}
-"""Each with its number of arguments. SYCL's functions of the same names have more."""
+"""The allocation functions, each with its number of arguments. SYCL's functions of the same names take more."""
 _HEAP_WORDS: Final = frozenset({*_ALLOCATORS, "new", "delete", "free"})
 _ACCESSES: Final = {
     **dict.fromkeys(("memcpy", "memmove", "strcpy", "strncpy"), (WRITE, READ)),
@@ -45,19 +45,19 @@ _ALGORITHMS: Final = {
     **dict.fromkeys(("accumulate", "reduce", "count", "find", "min_element", "max_element"), (READ,)),
     "equal": (READ, "", READ),
 }
-"""What functions do through each argument. These have namesakes in Thrust, so they count only after `std::`."""
+"""How each algorithm uses its arguments. Thrust has functions of the same names, so these count only in `std`."""
 _OFFLOADING: Final = re.compile(r"#[ \t]*pragma[ \t]+(?:acc|omp[ \t]+target)\b")
 
 
 def note_offloading(frame: Frame) -> None:
-    """OpenACC and OpenMP run parts of a host function on the device."""
+    """Marks a host function with OpenACC or OpenMP target pragmas as two-sided, since parts of it run on the device."""
     assert frame.instance is not None
     if _OFFLOADING.search(frame.state.surroundings.text(frame.instance.declared.node.span)):
         frame.state.two_sided.add(frame.instance.key)
 
 
 def enter_host(frame: Frame) -> None:
-    """The function's parameters and variables lie in the host's memory."""
+    """Places a function's parameters and variables in the host's memory."""
     frame.memory = HOST
     for meaning in frame.scope.names.values():
         if isinstance(meaning, LocalVariable) and meaning.slot:
@@ -71,24 +71,24 @@ def allocated(frame: Frame, node: Node, name: str, space: Space, kind: str, *, i
 
 
 def use(frame: Frame, node: Node, kind: str, pointer: Operand, label: str = "") -> None:
-    """States what a call does with a pointer."""
+    """Adds a claim that records what a call does with a pointer."""
     if pointer.type.kind in (POINTER, ARRAY):
         frame.statements.append(tree.ClaimStmt(kind, frame.read(pointer), (), node.span, label))
 
 
 def pass_by_value(frame: Frame, node: Node, arguments: Sequence[Operand]) -> Operand:
-    """A call that takes no reference, so that it may change only what its arguments point to."""
+    """Models a call that takes no references, and so may change only what its arguments point to."""
     frame.statements.append(tree.OpaqueCallExpr("plain", list(map(frame.argument, arguments)), ANYTHING, node.span))
     return Operand(node)
 
 
 def call(frame: Frame, named: NamedCall) -> Operand | None:
-    """None for a call that is still to be treated as an unknown one."""
+    """Models a call of the standard library. It returns None if the call must still be treated as an unknown one."""
     node, name, _, arguments, subject, namespace = named
     if subject:
         return _data(frame, node, subject) if name == "data" and not arguments else None
     accesses = _ACCESSES | _ALGORITHMS if namespace == lookup.STD else _ACCESSES if namespace == () else {}
-    if arguments and arguments[0].type.kind in (POINTER, ARRAY):  # It is no queue and no execution policy.
+    if arguments and arguments[0].type.kind in (POINTER, ARRAY):  # Otherwise it may be a queue or an execution policy.
         for kind, pointer in zip(accesses.get(name, ()), arguments, strict=False):
             if kind:
                 use(frame, node, kind, pointer)
@@ -112,7 +112,7 @@ def _data(frame: Frame, node: Node, container: Operand) -> Operand | None:
 
 
 def vector_element(frame: Frame, node: Node, vector: Operand, index: Operand | None = None) -> Operand | None:
-    """Any element of a `std::vector` or a `thrust::host_vector`."""
+    """An element, at an unknown index, of a `std::vector` or a `thrust::host_vector`."""
     if frame.in_kernel or vector.type.key != PLAIN_VECTOR:
         return None
     if index:
@@ -134,7 +134,10 @@ def delete(frame: Frame, node: Node, pointer: Operand, label: str = "delete") ->
 
 
 def _uses_the_heap(item: Type, operator: str, state: SectionState) -> bool:
-    """A class or the whole program may have its own `new` and `delete`, such as for managed memory."""
+    """Whether `new` or `delete` of a type is known to use the ordinary heap.
+
+    A class or the whole program may define its own operators, for example to allocate managed memory.
+    """
     names = (f"operator{operator}", f"operator{operator}[]")
     if any(state.declared(name, ()) for name in names):
         return False
@@ -159,7 +162,7 @@ def _is_ordinary(operand: Operand) -> bool:
 
 
 class Lifetimes:
-    """Destructors run where no call is written. Each is checked on an object that has just been constructed."""
+    """Checks each destructor on an object that has just been constructed, since the source shows no call of it."""
 
     def __init__(self) -> None:
         self._constructors: dict[Class, list[Instance]] = {}
@@ -184,7 +187,7 @@ class Lifetimes:
 
 
 def is_special(bound: Bound) -> bool:
-    """Whether it is a constructor or a destructor that allocates or frees on the heap."""
+    """Whether a function is a constructor or a destructor that allocates or frees on the heap."""
     declared = bound.declared
     names = [part.name for part in declared.parts[-2:]]
     is_constructor = declared.name == CONSTRUCTOR or names == [declared.name] * 2

@@ -28,10 +28,10 @@ _MAKERS: Final = {
 
 
 def take(frame: Frame, node: Node, owner: Type, arguments: Sequence[Operand], frees: Mapping[str, str]) -> None:
-    """A smart pointer will give its pointer to `delete`, or to the function that is its deleter.
+    """Records that a smart pointer will pass its pointer to `delete`, or to the function that is its deleter.
 
-    `frees` has the library's functions, each with its use of a pointer. Code that calls `release` may keep the pointer
-    from either.
+    `frees` maps the library's freeing functions to their kinds of claim. Nothing is recorded if the code names
+    `release`, which may take the pointer back.
     """
     state = frame.state
     if frame.in_kernel or "release" in state.outline.words:
@@ -47,7 +47,7 @@ def take(frame: Frame, node: Node, owner: Type, arguments: Sequence[Operand], fr
 
 
 def call(frame: Frame, named: NamedCall) -> Operand | None:
-    """None for a call that is still to be treated as an unknown one."""
+    """Models a call on a smart pointer or a Thrust vector. It returns None to leave the call an unknown one."""
     node, name, explicit, arguments, subject, namespace = named
     if frame.in_kernel:
         return None

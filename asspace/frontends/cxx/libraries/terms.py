@@ -21,7 +21,7 @@ BYTE: Final = SCALARS["char"]
 
 
 def apply(sign: str, *operands: Expr) -> Expr:
-    """A binary operator, applied from left to right."""
+    """Combines the operands from left to right with a binary operator."""
     return reduce(lambda one, other: tree.OperatorExpr(sign, (one, other)), operands)
 
 
@@ -30,7 +30,7 @@ def own_data(place: Expr = RANK) -> Expr:
 
 
 def source_lane(name: str, values: Sequence[Expr]) -> Expr:
-    """The lane that a shuffle reads, from the value to move, a lane or a distance, and perhaps a segment's width."""
+    """The lane that a shuffle reads. `values` are the value to move, a lane or a distance, and an optional width."""
     if len(values) < 2:
         return None
     given, width = values[1], values[2] if values[2:] else SUB_GROUP_SIZE
@@ -52,7 +52,7 @@ def run_if(frame: Frame, test: Expr, *statements: tree.Stmt) -> None:
 def start_copy(
     frame: Frame, span: Span, target: Expr, source: Expr, width: Expr, transfer: Transfer, element: Type = BYTE
 ) -> None:
-    """Copies `width` elements."""
+    """Starts an asynchronous copy of `width` elements."""
     frame.concerns_group = True
     frame.statements += [
         tree.AccessExpr("read", source, element, span, width, transfer=transfer),
