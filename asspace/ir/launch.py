@@ -52,5 +52,7 @@ class LaunchFacts(NamedTuple):
     sub_group_size: int | None = None
     """The sub-group size that an attribute requires, or that the language and the architecture imply."""
     sites: tuple[LaunchSite, ...] = ()
+    name: str = ""
+    """The name by which the configuration knows a functor or a lambda. Other kernels go by their function's name."""
     assumptions: tuple[Expr, ...] = ()
     """Conditions that the user states. A `HostVariable` in them names an argument of the kernel."""

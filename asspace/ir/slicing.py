@@ -358,7 +358,8 @@ class _Slicer:
             size, half = self._builder.stride(holder.pointee), node.type.length or 1
             if name in _COMPONENTS:
                 return r.Component(base, _COMPONENTS[name], _COMPONENTS[name] * size)
-            return r.Element(base, half * (name == "hi") if name in ("lo", "hi") else OPAQUE, size)
+            swizzle = r.Undetermined("uniform", name) if _is_private(node) else OPAQUE
+            return r.Element(base, half * (name == "hi") if name in ("lo", "hi") else swizzle, size)
         layout = self._builder.layouts.of(holder)
         if name not in layout.offsets or (holder.tag == "union" and not layout.is_exact):
             return r.Component(r.Recast(base, f".{name}"), name, 0)

@@ -34,10 +34,11 @@ def test_a_rank_from_data_may_lie_in_any_window():
 def test_the_accesses_of_one_macro_are_told_apart():
     source = """#define SUM(name) kernel void name(global float *g, local float *s, int w, int h) { \\
       int l = get_local_id(0), x = get_global_id(0), y = get_global_id(1); \\
-      if (x >= w || y >= h) s[l] = 0; else s[l] = g[y * w + x]; \\
+      if (x >= w || y >= h) { s[l] = 0; return; } \\
+      s[l] = g[y * w + x]; \\
       g[y * w + x] = s[0]; }
     SUM(k)"""
-    assert "local-race" in outcome(source, "k.cl")
+    assert outcome(source, "k.cl").startswith("local-race")
 
 
 def test_a_macro_is_not_tried_so_large_that_a_reduction_reads_nothing_written():
@@ -112,3 +113,30 @@ def test_a_histogram_is_cleared_before_the_counting_and_collected_after_it(parts
 )
 def test_a_wait_that_may_be_skipped_leaves_a_copy_undecided(wait, expected):
     assert cuda(f"__pipeline_memcpy_async(&s[t], &g[i], 4); __pipeline_commit(); {wait} v = s[t];") == expected
+
+
+def test_two_stores_of_one_element_of_the_input_do_not_race():
+    source = """__global__ void k(float *g, const int *start, int n) {
+      __shared__ float s[33][33];
+      int t = threadIdx.x, x = start[0], y = start[1];
+      if (t <= 32) s[t][0] = x + t < n && y < n ? g[(x + t) * 99 + y] : 0;
+      else if (t >= 64 && t <= 96) s[0][t - 64] = x < n && y + t - 64 < n ? g[x * 99 + y + t - 64] : 0;
+    }
+    void run(float *g, int *start, int n) { k<<<4, 128>>>(g, start, n); }"""
+    assert "local-race" not in outcome(source)
+
+
+def test_padding_leaves_the_elements_of_an_array_different():
+    fill = "if (i < n) s[t] = v; else s[t] = 0; __syncthreads();"
+    largest = "for (int o = 64; o > 16; o /= 2) if (t < o && s[t] < s[t + o]) s[t] = s[t + o];"
+    assert cuda(f"{fill} {largest}") == "local-race"
+
+
+def test_a_texel_is_data_of_the_work_item():
+    count = "atomicAdd(&s[tex2D<unsigned char>(texture, t, 0)], 1);"
+    assert cuda(f"s[t] = s[t + 128] = 0; {count}") == "local-race?"
+
+
+def test_a_test_of_a_mask_that_the_whole_group_passes_needs_no_model():
+    body = "if (((int *)g)[-1] & 1 << j / n) { s[t] = v; v = s[t ^ 64]; __syncthreads(); }"
+    assert cuda(f"for (int j = 0; j < n * n / 3; j++) {body}") == "local-race"

@@ -117,7 +117,7 @@ def test_a_size_in_the_hosts_memory_is_tried_as_an_argument_and_can_be_stated(tm
 
 
 def test_a_guard_that_the_tried_values_switch_off_leaves_its_buffer_undecided():
-    guarded = "if (n > 40 && t < 100 - n) s[t] = v; v = s[t ^ 32]; __syncthreads(); s[t + n] = v;"
+    guarded = "if (t <= n % 4) s[t] = v; if (t == 0) v = s[1]; __syncthreads(); s[t + n] = v;"
     assert cuda(guarded) == "undecided"
 
 
@@ -128,8 +128,7 @@ def test_a_kernel_that_uses_no_id_may_run_in_groups_of_one():
 
 def test_a_quotient_of_two_arguments_is_not_taken_for_zero():
     source = """__global__ void k(float *out, const float *in, int width, int heads) {
-      int i = threadIdx.y * (width / heads) + threadIdx.x;
-      out[i] = in[threadIdx.y];
+      out[threadIdx.x % 2 * (width / heads) + threadIdx.x / 2] = in[threadIdx.x];
     }"""
     assert outcome(source) == ""
 
@@ -138,6 +137,31 @@ def test_the_sides_of_a_group_may_be_related():
     source = """kernel void k(global float *out, global const float *in, int height) {
       int width = get_local_size(0), x = get_group_id(1) * width + get_local_id(0);
       int y = get_group_id(0) * width + get_local_id(1) * 4;
-      for (int j = 0; j < 4; j++) out[(y + j) * height + x] = in[x * height + y + j];
+      if (x >= height) return;
+      for (int j = 0; j < 4; j++) out[(y + j) * height + x] = in[get_global_id(1) + get_global_id(0) * 4 + j];
     }"""
     assert outcome(source, "k.cl") == ""
+
+
+def test_a_value_that_sizes_dynamic_memory_overruns_no_other_array():
+    source = """__constant__ float weights[128];
+    __global__ void k(float *g, int n) {
+      extern __shared__ float s[];
+      for (int j = 0; j < n; j++) g[threadIdx.x] += weights[j] * s[j];
+    }
+    void run(float *g, int n) { k<<<1, 64, n * sizeof(float)>>>(g, n); }"""
+    assert "out-of-bounds" not in outcome(source)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "name"),
+    [("Tile{n}", "Tile"), ("[=](sycl::nd_item<1> it) { if (it.get_global_id(0) < n) it.barrier(); }", "run")],
+)
+def test_a_warning_names_the_table_in_which_to_state_a_fact(kernel, name):
+    source = f"""#include <sycl/sycl.hpp>
+    struct Tile {{ int n; void operator()(sycl::nd_item<1> it) const {{ ; }} }};
+    void run(sycl::queue &q, int n, int all) {{ q.parallel_for(sycl::nd_range<1>(all, 64), {kernel}); }}"""
+    if name == "Tile":
+        source = source.replace("{ ; }", "{ if (it.get_global_id(0) < n) it.barrier(); }")
+    (found,) = asspace.check_source(source, filename="k.cpp", isolated=True).diagnostics
+    assert f"[kernels.{name}]" in found.notes[-1].message

@@ -18,6 +18,7 @@ from asspace.analysis.group.terms import (
     INEXACT,
     OPAQUE,
     OWN,
+    PER_ITEM,
     STEP,
     Compound,
     Leaf,
@@ -121,8 +122,15 @@ class GroupMemory:
             self._versions[target.memory] += 1
             if kinds_of(stored) & (OWN | OPAQUE) == OWN:
                 self._varying.add(target.memory)
-            elif not (isinstance(stored, Leaf) and memories_of(stored) == {target.memory}):
-                self._varying.discard(target.memory)  # Moving elements about, as a sort does, changes nothing.
+            elif not self._keeps_variety(stored, target):
+                self._varying.discard(target.memory)
+
+    def _keeps_variety(self, stored: Term, region: Region) -> bool:
+        """Whether a store only moves elements about, as a sort does, or pads what other work-items have filled."""
+        if isinstance(stored, Leaf) and memories_of(stored) == {region.memory}:
+            return True
+        guards = (each for each in self._state.path if each not in self._trace.loop_tests)
+        return not kinds_of(stored) & PER_ITEM and bool(kinds_of(*guards) & PER_ITEM)
 
     def atomic(self, use: Use, pointer: Term) -> Term:
         regions = [each for each in self._pointees(use, pointer) if isinstance(each.target, Region)]

@@ -23,6 +23,7 @@ from asspace.analysis.group.terms import (
     kinds_of,
     leaves_of,
     range_of,
+    sources_of,
 )
 from asspace.analysis.group.trace import MemoryEvent, Path, Trace
 from asspace.analysis.group.walk import with_stated_shape
@@ -63,6 +64,8 @@ class CertainLaunch:
         self.is_stated = launch.shape is not None
         self.shape = launch.shape or (1, 1, 1)
         self._launch = launch._replace(shape=self.shape)
+        self._sizing = set(leaves) - leaves_of(*chosen) if values else set()
+        """The variables that were given a value only because they size the dynamic memory."""
         self._assumed = tuple([Assumption("value", value, leaf.name) for leaf, value in values])
 
     @cached_property
@@ -76,6 +79,10 @@ class CertainLaunch:
         """
         sized = (each for each in self._inquiry.survey.accesses if kinds_of(each.offset, *each.path) & SIZE)
         sites = sites if self.is_stated else sites - {each.site for each in sized}
+        static = (each for each in self._inquiry.survey.accesses if not each.region.buffer.is_dynamic)
+        sites = sites - {
+            each.site for each in static if not self._sizing.isdisjoint(sources_of(each.offset, *each.path))
+        }
         if sites and self.decider.is_possible:
             yield from (each for each in self.decider.trace.accesses if each.site in sites and not each.has_landed)
 

@@ -47,6 +47,7 @@ from asspace.analysis.group.terms import (
     leaves_of,
     range_of,
     sources_of,
+    subterms,
     summands,
 )
 from asspace.analysis.group.trace import MemoryEvent, Path, Trace, WaitEvent
@@ -130,6 +131,8 @@ class Decider:
         conditions += (1 if differ is None else differ,)
         doubt = Undecided("work-items may store different values in one element") if differ is None else None
         verdict = early or doubt or self._witness(pair, offsets, paths, conditions, spacing, candidates)
+        if isinstance(verdict, Witness) and first.mode == second.mode == "write" and self._store_alike(pair, verdict):
+            return Undecided("work-items may store different values in one element")
         if isinstance(verdict, Witness) or is_in_doubt:
             return verdict
         if self._budget.is_short_of_queries:
@@ -260,15 +263,26 @@ class Decider:
                 return self._described(pair, model, tuple(modest), bool(data))
         return _BY_DATA if data or kinds_of(*conditions) & INEXACT else Undecided("it depends on how often a loop runs")
 
+    def _store_alike(self, pair: AccessPair, witness: Witness) -> bool:
+        """Whether two stores compute their values from the same data, once the ids of a witness are put in."""
+        if not kinds_of(pair.first.value) & kinds_of(pair.second.value) & DATA or pair.first.use.operator:
+            return False
+        first, second = (self.items.for_item(each.value, ids) for each, ids in zip(pair[:2], witness.ids, strict=True))
+        return first is second and not kinds_of(first) & (STEP | TICKET)
+
     def _without_common_tests(self, pair: AccessPair, conditions: Path) -> Path:
         """Code is taken to be reachable. So a test of data that the whole group passes on its way to both accesses
-        needs no model, unless another condition has the same data."""
+        needs no model, unless another condition has the same data, or the same value of the host outside a mask."""
         common = (each for each in pair.first.path if each in pair.second.path and kinds_of(each) & INEXACT)
         uniform = [each for each in common if each in self._uniform or not kinds_of(each) & PER_ITEM]
         passed = {*uniform, *map(self.items.of_second, uniform)}
         others = leaves_of(*(each for each in conditions if each not in passed))
-        data = {leaf for leaf in others if leaf.kinds & (INEXACT | HOST)}
-        return tuple([each for each in conditions if each not in passed or not data.isdisjoint(leaves_of(each))])
+
+        def is_related(test: Term) -> bool:
+            has_bits = any(each.operator in ("&", "|", "^") for each in subterms([test], INEXACT))
+            return bool(kinds_of(*others & leaves_of(test)) & (INEXACT if has_bits else INEXACT | HOST))
+
+        return tuple([each for each in conditions if each not in passed or is_related(each)])
 
     def _modest(self, offsets: Sequence[Term], data: Mapping[Leaf, int]) -> Iterator[Term]:
         for offset, side in zip(offsets, self.items.sides, strict=True):

@@ -157,7 +157,7 @@ def _report(subject: Subject, results: Results) -> KernelSearch:
     doubts = (each for each in results.buffers if each.reason and each.name not in racing)
     gaps = [gap for doubt in doubts for gap in _gaps(doubt, subject)]
     if results.limit:
-        reason = f"the search for races and missing fences in '{subject.routine.name}' is cut short: {results.limit}"
+        reason = f"the search for races and missing fences in '{subject.name}' is cut short: {results.limit}"
         gaps += [Gap(extent, ANALYSIS_LIMIT, reason, kind="partial") for extent in _extents_with_barriers(subject)]
     states = (
         BufferState(each.span, each.name, each.name in racing or not (each.reason or results.limit))
@@ -174,7 +174,7 @@ def _extents_with_barriers(subject: Subject) -> Iterator[Span]:
 
 def _gaps(doubt: BufferDoubt, subject: Subject) -> list[Gap]:
     """A barrier may be missing in the kernel, or in the helper where the doubt arose."""
-    reason = f"whether '{doubt.name}' is free of races in '{subject.routine.name}' is not decided: {doubt.reason}"
+    reason = f"whether '{doubt.name}' is free of races in '{subject.name}' is not decided: {doubt.reason}"
     return [
         Gap(each, UNDECIDED_BUFFER, reason, _HINT * doubt.is_of_launch, "partial")
         for each in dict.fromkeys((subject.extent, doubt.function or subject.extent))

@@ -36,6 +36,7 @@ class LaunchCode(NamedTuple):
     assumptions: tuple[Code, ...]
     last_id_is_fastest: bool
     exit_releases_barrier: bool
+    name: str = ""
 
 
 class Subject(NamedTuple):
@@ -54,6 +55,11 @@ class Subject(NamedTuple):
     @property
     def routine(self) -> Routine:
         return self.routines[self.key]
+
+    @property
+    def name(self) -> str:
+        """The name under which the user can state facts about the function."""
+        return self.launch.name or self.routine.name
 
     @property
     def extent(self) -> Span:
@@ -148,4 +154,5 @@ def _launch_code(function: FunctionTree, dialect: Dialect) -> LaunchCode:
         conditions(facts.assumptions),
         language.last_id_is_fastest,
         language.exit_releases_barrier,
+        facts.name,
     )

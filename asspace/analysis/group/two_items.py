@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 
 from asspace.analysis.group.algebra import Algebra
 from asspace.analysis.group.meetings import Spacing
@@ -30,6 +30,7 @@ class TwoItems:
     def __init__(self, trace: Trace, algebra: Algebra) -> None:
         self._trace, self._algebra = trace, algebra
         self._twins: dict[Leaf, Leaf] = {}
+        self._computed: dict[Hashable, Leaf] = {}
         self._seconds: dict[Term, Term] = {}
         self.facts = [each for each in trace.facts if not kinds_of(each) & (PER_ITEM | INEXACT) and each != 1]
 
@@ -58,6 +59,21 @@ class TwoItems:
             for side in (ids, map(self.of_second, ids))
         )
         return first, second
+
+    def for_item(self, term: Term, ids: Sequence[int]) -> Term:
+        """A term as one work-item has it. Two loads become one leaf if their places then agree."""
+        values: dict[Leaf, Term] = {
+            leaf: own for leaf, own in zip(self._trace.ids, ids, strict=True) if isinstance(leaf, Leaf)
+        }
+        pending = in_order(leaves_of(term))
+        for leaf in pending:
+            pending += (each for each in in_order(leaves_of(*leaf.inputs)) if each not in pending)
+        for leaf in in_order(each for each in pending if each.inputs):
+            inputs = tuple(map(self._algebra.substitution(values), leaf.inputs))
+            if (key := (leaf.origin, inputs)) not in self._computed:
+                self._computed[key] = self._algebra.leaf(leaf.name, leaf.kinds, leaf.low, leaf.high)
+            values[leaf] = self._computed[key]
+        return self._algebra.substitution(values)(term)
 
     def spaced(self, spacing: Spacing) -> Path:
         def in_one_run(length: int) -> Term:

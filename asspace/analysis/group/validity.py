@@ -119,7 +119,7 @@ class Validity:
         for fact in self._facts:
             if group.can_evaluate(fact) and not all(group.values(fact)):
                 yield Violation("assertion", (fact,))
-        written: dict[object, tuple[float, float]] = {}
+        written: dict[object, float] = {}
         reads = []
         writers: dict[object, dict[object, int]] = defaultdict(dict)
         for event, conditions, counters in self._probes:
@@ -131,8 +131,11 @@ class Validity:
             is_unsure = any(each not in self._survey.loop_tests for each in unknown) or not points.can_evaluate(
                 event.offset
             )
+            is_endless = any(isinf(each.high) for each in leaves_of(event.offset).intersection(counters))
             if is_unsure:
-                written |= {event.region.memory: (-inf, inf)} if event.writes else {}
+                if event.writes:
+                    is_bounded = points.can_evaluate(event.offset) and not is_endless
+                    _extend(written, event, max(points.values(event.offset)) if is_bounded else inf)
                 continue
             self._budget.spend_points(points.count)
             if not (active := points.where(each for each in conditions if each not in unknown)):
@@ -146,14 +149,12 @@ class Validity:
             users = writers[event.site, event.region, self._intervals[event]] if fills else {}
             if event.mode == "write" and _collides(event, active, offsets, prod(shape), counters, users):
                 yield Violation("collision", (event.offset, *conditions))
-            low, high = min(offsets), inf if any(isinf(each.high) for each in counters) else max(offsets)
             if event.writes:
-                old = written.get(event.region.memory, (low, high))
-                written[event.region.memory] = min(low, old[0]), max(high + event.size - 1, old[1])
+                _extend(written, event, inf if is_endless else max(offsets))
             elif event.region.buffer.space == LOCAL and not kinds_of(event.offset) & INEXACT:
-                reads.append((event, low, max(offsets)))
+                reads.append((event, min(offsets), max(offsets)))
         for event, first, last in reads:
-            end = inf if event.region.memory in self._obscure else written.get(event.region.memory, (0, inf))[1]
+            end = inf if event.region.memory in self._obscure else written.get(event.region.memory, inf)
             yield from [Violation("partly unwritten", (event.offset,))] * (last > end)
             yield from [Violation("unwritten", (event.offset,))] * (first > end)
 
@@ -207,6 +208,12 @@ class Validity:
     def has_idle_test(self, shape: Shape, values: Values) -> bool:
         points = self._points(shape, values, ())
         return any(len(set(points.values(test))) == 1 for test in self._id_tests if points.can_evaluate(test))
+
+
+def _extend(last_bytes: dict[object, float], write: MemoryEvent, offset: float) -> None:
+    """Notes how far a write may reach in its memory."""
+    memory = write.region.memory
+    last_bytes[memory] = max(offset + write.size - 1, last_bytes.get(memory, -inf))
 
 
 def _intervals(survey: Trace) -> dict[MemoryEvent, int]:

@@ -125,9 +125,7 @@ def _parting(inquiry: Inquiry, decider: Decider, event: WaitEvent, condition: Te
         return None
     assert event.site is not None
     shape, cause = inquiry.launches.largest, trace.causes.get(condition)
-    site = DivergentBarrier(
-        event.wait.name, event.site, items.ids(model), cause, shape, (), inquiry.subject.routine.name
-    )
+    site = DivergentBarrier(event.wait.name, event.site, items.ids(model), cause, shape, (), inquiry.subject.name)
     if kinds & OWN:
         return site._replace(items=None, assumptions=(Assumption("varying"),))
     sizes = [leaf for leaf in in_order(leaves_of(condition)) if leaf.kinds & (HOST | INEXACT)]

@@ -170,7 +170,7 @@ def _race(inquiry: Inquiry, grid: Grid, meeting: Encounter, assumptions: Sequenc
     )
     access = meeting.second.access
     element = None if kinds_of(access.offset) & HOST else element_at(access, meeting.second.value(access.offset))
-    name, kernel = access.region.buffer.name, inquiry.subject.routine.name
+    name, kernel = access.region.buffer.name, inquiry.subject.name
     return Race("global", name, element, first, second, grid.shape, False, tuple(assumptions), kernel)
 
 

@@ -44,9 +44,7 @@ def wrong_masks(inquiry: Inquiry) -> Iterator[WrongMask]:
                 reported |= keys
                 assumptions = [Assumption("group", (WARP,))] * (not is_stated and fault.kind == "caller")
                 assumptions += [Assumption("caller")] * (not inquiry.subject.is_kernel and fault.kind == "caller")
-                yield WrongMask(
-                    call.wait.name, call.site, *fault, cause, tuple(assumptions), inquiry.subject.routine.name
-                )
+                yield WrongMask(call.wait.name, call.site, *fault, cause, tuple(assumptions), inquiry.subject.name)
 
 
 def _is_suspect(survey: Trace, call: WaitEvent, is_stated: bool) -> bool:

@@ -26,7 +26,7 @@ def race_of(kind: RaceKind, inquiry: Inquiry, conflict: Conflict, assumptions: S
         inquiry.launches.largest,
         other_round or conflict.pair.crosses_rounds,
         tuple(assumptions),
-        inquiry.subject.routine.name,
+        inquiry.subject.name,
     )
 
 
@@ -52,4 +52,4 @@ def fault_of(
         element_at(access, found.offset),
         ItemAccess(access.mode, found.item, access.site),
     )
-    return AccessFault(kind, name, indexes, found.offset, who, shape, found.assumptions, inquiry.subject.routine.name)
+    return AccessFault(kind, name, indexes, found.offset, who, shape, found.assumptions, inquiry.subject.name)

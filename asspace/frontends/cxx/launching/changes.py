@@ -123,11 +123,11 @@ class Changes:
         parent = path[-1]
         if parent.kind == "init_declarator" and parent["declarator"].row != node.row:
             return parent["declarator"].kind == "reference_declarator" and "const" not in path[-2].words
-        return _takes_address(parent) and _user_of(path) not in ("argument_list", "initializer_list")
+        return takes_address(parent) and _user_of(path) not in ("argument_list", "initializer_list")
 
     def _may_change(self, path: Sequence[Node], node: Node) -> bool:
         parent = path[-1]
-        if _takes_address(parent):
+        if takes_address(parent):
             return _user_of(path) == "argument_list"
         if parent.kind == "binary_expression":  # A stream's `>>` changes its right operand, unlike a shift.
             outer = next(each for each in reversed(path) if each.kind != "binary_expression")
@@ -158,7 +158,7 @@ def _selects(parent: Node, node: Node) -> bool:
     return parent.kind in ("field_expression", "subscript_expression") and parent.row == node.row
 
 
-def _takes_address(node: Node) -> bool:
+def takes_address(node: Node) -> bool:
     return node.kind == "pointer_expression" and node.word == "&"
 
 

@@ -100,6 +100,8 @@ class KernelLaunches:
         facts = facts._replace(group=_of_rank(facts.group, rank_of(declared)), sites=tuple(self._sites.get(kernel, ())))
         name = owner.declared.name if owner and declared.name == "operator()" else declared.name
         names = {name, "::".join((*kernel.scope.enclosing_namespace(), name)), *self._names.get(kernel, ())}
+        if declared.name == "operator()" or kernel.closure:
+            facts = facts._replace(name=min(self._names.get(kernel, ()), default=name) if kernel.closure else name)
         arguments = {found.word for each in declared.parameters if (found := name_in(each.get("declarator")))}
         arguments.update(kernel.closure.captures if kernel.closure else owner.declared.members if owner else ())
         stated = [each for each in self._state.dialect.kernels if each.name in names]

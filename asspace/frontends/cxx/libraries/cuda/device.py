@@ -115,6 +115,14 @@ def _move(frame: Frame, call: NamedCall) -> Operand | None:
     return Operand(call.node, place.type.unqualified(), value)
 
 
+def _texture(frame: Frame, call: NamedCall) -> Operand | None:
+    """A fetch that returns its texel. The overloads that store it through a pointer are left to the general rule."""
+    if not call.arguments or any(each.type.kind in (POINTER, ARRAY) for each in call.arguments):
+        return None
+    texel = tree.OperatorExpr(tree.OWN_DATA, tuple(map(frame.read, call.arguments[1:])))
+    return Operand(call.node, call.explicit[0] if call.explicit else ANYTHING, frame.save(texel))
+
+
 def _position(frame: Frame, call: NamedCall) -> Operand:
     """Models AMD's functions for `threadIdx`, `blockIdx` and `blockDim`, whose names end in the component."""
     variable = "threadIdx" if "workitem" in call.name else "blockIdx" if "_id_" in call.name else "blockDim"
@@ -147,6 +155,7 @@ _FUNCTIONS: Final[dict[str, Callable[[Frame, NamedCall], Operand | None]]] = {
     "vector": _vector,
     "move": _move,
     "lane": lambda _, call: Operand(call.node, UNSIGNED, LANE),
+    "texture": _texture,
     "trap": _trap,
     "plain": _plain,
 }

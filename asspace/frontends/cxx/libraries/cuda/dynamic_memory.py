@@ -114,5 +114,9 @@ def _dynamic_uses(statement: Node, arrays: dict[str, str], zeroes: Set[str]) -> 
                 arrays[name.word] = source or name.word
         tokens = statement.text.tokens
         for row in range(statement.row, statement.last_row) if statement.kind != "declaration" else ():
-            if tokens[row].value in arrays and tokens[row + 1].value == "[" and tokens[row - 1].value not in "&.->":
+            if (
+                tokens[row].value in arrays
+                and tokens[row + 1].value == "["
+                and tokens[row - 1].value not in ("&", ".", "->")
+            ):
                 yield arrays[tokens[row].value], tokens[row]

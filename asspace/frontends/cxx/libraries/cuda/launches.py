@@ -12,6 +12,7 @@ from asspace.frontends.cxx.context.kinds import referent
 from asspace.frontends.cxx.context.library import NamedCall
 from asspace.frontends.cxx.context.scopes import Instance
 from asspace.frontends.cxx.context.state import SectionState
+from asspace.frontends.cxx.launching.changes import takes_address
 from asspace.frontends.cxx.launching.kernels import KernelLaunches
 from asspace.frontends.cxx.launching.operations import Moment, Value
 from asspace.frontends.cxx.launching.values import AXES
@@ -69,7 +70,7 @@ class Launches:
         self._configurations[node] = [grid, block, *rest]
         listed = self.facts.values.initializers(frame.evaluate(_without_casts(addresses.node)).variable)
         taken = [_without_casts(each.node) for each in (listed[0].items if listed else ())]
-        self._indirect[node] = None, [each["argument"] if _is_address(each) else each for each in taken]
+        self._indirect[node] = None, [each["argument"] if takes_address(each) else each for each in taken]
         callee = Callee(node, node.token, "function", "", kernel.candidates, None, kernel.explicit, False)
         with frame.quietly():
             invocation.invoke(frame, callee, arguments)
@@ -93,7 +94,7 @@ class Launches:
         values.begin_launch(frame.scope)
         structure, nodes = self._indirect.get(call) or (None, call["arguments"].children)
         sizes: list[Value] = [None, None]
-        if structure and _is_address(structure.node):
+        if structure and takes_address(structure.node):
             sizes = [values.selected(structure.node["argument"], name, at) for name in ("gridDim", "blockDim")]
         elif len(configuration) > 1:
             sizes = [values.of_operand(each, at) for each in configuration[:2]]
@@ -143,10 +144,6 @@ class Launches:
         self.facts.values.begin_launch(host.scope)
         size = self._dynamic_bytes(configuration, Moment(host.scope, call.row))
         return has_dynamic_memory if size == 0 else is_limited and size is not None
-
-
-def _is_address(node: Node) -> bool:
-    return node.kind == "pointer_expression" and node.word == "&"
 
 
 def _trimmed(sizes: tuple[tree.Expr, ...]) -> tuple[tree.Expr, ...]:
