@@ -9,7 +9,7 @@ from typing import Final, Literal, TypeAlias
 
 from asspace.frontends.cxx.syntax.parser import NamePart as NamePart
 from asspace.frontends.cxx.syntax.parser import Node
-from asspace.frontends.cxx.syntax.respelling import CLOSERS
+from asspace.frontends.cxx.syntax.respelling import CLOSERS, opens_launch
 
 Kind: TypeAlias = Literal["using", "alias", "class", "enum", "enumerator", "variable", "function"]
 Path: TypeAlias = tuple[str, ...]
@@ -60,6 +60,12 @@ class Declared:
         tokens = self.node.text.tokens
         backwards = (tokens[row].value for row in reversed(range(self.node.row)))
         return frozenset(takewhile(lambda word: word not in (";", "{", "}"), backwards))
+
+    @cached_property
+    def has_launch(self) -> bool:
+        """Whether its text has the `<<<` of a kernel launch."""
+        words = self.node.words
+        return any(word[0] == "<" and opens_launch(words, at) for at, word in enumerate(words))
 
     @cached_property
     def specifiers(self) -> frozenset[str]:

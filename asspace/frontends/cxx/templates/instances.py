@@ -23,7 +23,7 @@ from asspace.frontends.cxx.context.kinds import (
 from asspace.frontends.cxx.context.scopes import Bound, Instance, Overload
 from asspace.frontends.cxx.syntax.declared import Declared
 from asspace.frontends.cxx.syntax.parser import Node
-from asspace.frontends.cxx.templates import definitions, parameters, signatures
+from asspace.frontends.cxx.templates import definitions, layers, parameters, signatures
 from asspace.model.diagnostics import Gap
 from asspace.model.types import Type
 
@@ -45,6 +45,9 @@ def follow(
     """The instance that a call runs, if its definition is at hand and could matter."""
     caller = frame.instance
     if caller is None or not frame.library.follows(choice, caller, operands):
+        return None
+    if layers.waits_for_instance(frame, choice, operands):
+        frame.state.gaps.append(layers.gap_for(caller.declared))
         return None
     instance = instantiate(
         choice, caller, is_quiet=frame.is_quiet or frame.is_pattern or is_tentative, is_tentative=is_tentative
