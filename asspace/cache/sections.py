@@ -94,6 +94,9 @@ class SectionCache:
                 return result
         stored = self._stored and self._stored.load(state)
         result = stored or check()
+        # Most functions are not read again. One that a later section calls gets its nodes back, and then keeps them.
+        for body in section.outline.bodies:
+            body.drop_descendants()
         if not state.has_linked:  # Other sources are not among the lookups.
             results.appendleft((Lookups(state), result))
             if self._stored and not stored:

@@ -189,7 +189,10 @@ def _finish(
         bodies = [*deferred, *(lower(tree, dialect) for tree in code.trees)]
         analysis = analyse(bodies, scope, dialect, engine.judge, summarise, final=is_last)
         if analysis.needs_accesses:
-            bodies = [lower(tree._replace(dispensable=""), dialect) for tree in code.trees]
+            bodies = [
+                lower(tree._replace(dispensable=""), dialect) if tree.dispensable else body
+                for tree, body in zip(code.trees, bodies, strict=True)
+            ]
             analysis = analyse(bodies, FileScope(), dialect, engine.judge, summarise, final=is_last)
         deferred[:] = analysis.deferred
         result = result._replace(gaps=(*result.gaps, *analysis.gaps), points_to=analysis.hover, claims=analysis.claims)

@@ -28,7 +28,7 @@ from asspace.frontends.cxx.context.scopes import (
     Scope,
 )
 from asspace.frontends.cxx.syntax.declared import Declared, Path
-from asspace.frontends.cxx.syntax.outline import Key, Outline
+from asspace.frontends.cxx.syntax.outline import Key, Outline, qualified_by
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.ir import tree
 from asspace.ir.graph import reachable
@@ -83,8 +83,6 @@ class SectionState:
         self.to_search: set[str] = set()
         """The keys of the functions that may race or wait."""
         self.trees: list[tree.FunctionTree] = []
-        self.frames: list[object] = []
-        """Those of the instances that have been read."""
         self.callees: dict[str, list[str]] = {}
         self.two_sided: set[str] = set()
         """The functions in which it is not known what runs on the host and what on the device. None is analysed."""
@@ -123,6 +121,8 @@ class SectionState:
         self.doubts = 0
         """Goes up at each step of a substitution that may fail, for all that is known."""
         self.closures: dict[str, Closure] = {}
+        self.fragments: dict[tuple[Token, ...], list[Node]] = {}
+        """The expressions of launches and attributes, which are the same in each instance and each copy by a macro."""
         self.layouts: Layouts | None = None
         """`layouts_of` makes it when it is first needed."""
         self.anonymous_shapes: dict[str, RecordShape | None] = {}
@@ -145,19 +145,24 @@ class SectionState:
         self.library = library(self)
 
     def close(self) -> None:
-        """Frees all that the check has made, after which the state is of no use.
+        """Frees the trees and the largest tables, after which the state is of no use.
 
-        Scopes, frames and the library refer to the state and to each other. As cycles, they would keep the section's
-        types and trees until a collection, which takes much longer to free them.
+        The state and its scopes refer to each other, so only the garbage collector can free them. It takes ten times
+        as long for an object as counting references does.
         """
-        for each in (*self.frames, self.library, self):
-            vars(each).clear()
+        self.trees.clear()
+        for table in (self.instances, self.resolutions, self.definitions, self.argument_lists, self._remembered):
+            table.clear()
 
     def declared(self, name: str, namespace: Path | None = None) -> tuple[Declared, ...]:
         """Every declaration of a name in a namespace, or in any."""
         key = name if namespace is None else (namespace, name)
         found = self.asked[key] = self.surroundings.names.get(key)
         return found or ()
+
+    def declared_outside(self, name: str, home: str) -> tuple[Declared, ...]:
+        """Every declaration of a name that is written as `home::name`, outside its class or namespace."""
+        return self.declared(name, qualified_by(home))
 
     def with_callers_and_callees(self, keys: Set[str], outermost: Set[str] = frozenset()) -> set[str]:
         """The functions, their transitive callers up to the `outermost` ones, and all that any of those call."""

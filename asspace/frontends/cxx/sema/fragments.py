@@ -11,4 +11,7 @@ from asspace.model.tokens import Token
 
 def evaluate_list(frame: Frame, tokens: Sequence[Token]) -> list[Operand]:
     """Expressions with commas between them. None of them if they do not parse."""
-    return [frame.evaluate(node) for node in parse_expressions(tokens, frame.dialect)]
+    parsed = frame.state.fragments
+    if (nodes := parsed.get(key := tuple(tokens))) is None:
+        nodes = parsed[key] = parse_expressions(tokens, frame.dialect)
+    return [frame.evaluate(node) for node in nodes]

@@ -39,7 +39,6 @@ def read(instance: Instance) -> None:
     declared = instance.declared
     frame = Frame(instance.scope.inner(), instance)
     frame.state.instantiated += 0 if instance.closure else declared.node.last_row - declared.node.row
-    frame.state.frames.append(frame)
     frame.outermost = frame.scope
     frame.place = instance.closure.place if instance.closure else place_of(declared, frame.state)
     parameters = [*_enter_object(frame, instance), *_enter_parameters(frame, instance)]
@@ -69,6 +68,7 @@ def read(instance: Instance) -> None:
     state.trees.append(
         function._replace(casts_integers=frame.casts_integers, kernel=is_kernel, inputs=inputs, local=frame.local)
     )
+    frame.statements = []  # The frame's variables keep it alive, and it must not keep the tree.
     state.callees[instance.key] = frame.callees
     if frame.needs_analysis:
         state.to_analyse.add(instance.key)

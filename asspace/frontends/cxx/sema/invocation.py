@@ -125,8 +125,6 @@ def _resolved_operator(frame: Frame, sign: str, operands: Sequence[Operand]) -> 
 
 
 def _non_members(frame: Frame, name: str, types: Sequence[Type]) -> list[Bound]:
-    if not frame.state.declared(name):
-        return [each for type_ in types for each in lookup.friends(type_, name, frame.state)]
     outside = frame.state.namespace(frame.scope.enclosing_namespace())
     found = lookup.visible(lookup.functions_in(lookup.unqualified(name, outside)), frame.instance)
     return found + lookup.associated(name, types, frame.state)

@@ -24,6 +24,7 @@ FRIEND: Final = "friend "
 _INHERITED: Final = "inherited constructors"
 
 _WRAPPERS = frozenset({"reference_declarator", "parenthesized_declarator", "variadic_declarator"})
+_PLAIN_NAMES = frozenset({"identifier", "type_identifier", "field_identifier", "namespace_identifier", "primitive_type"})
 _TEMPLATE_IDS = frozenset({"template_type", "template_function", "template_method"})
 _QUALIFIED = frozenset({"qualified_identifier", "nested_namespace_specifier"})
 
@@ -142,6 +143,9 @@ def specifiers_of(node: Node) -> frozenset[str]:
 
 
 def parts_of(node: Node) -> Sequence[NamePart]:
+    """The part of a plain name refers to its node, so it is not kept there: the two would form a cycle."""
+    if node.kind in _PLAIN_NAMES and (word := node.word) != "operator":
+        return (NamePart(word, node),)
     if node.parts is None:
         node.parts = _parts_of(node)
     return node.parts

@@ -20,7 +20,9 @@ from asspace.model.tokens import Token, extents, looks_like_macro
 from asspace.preprocess.templates import is_placeholder
 
 Key: TypeAlias = str | tuple[Path, str]
-"""A name in any namespace, or in one."""
+"""A key is a name in any namespace, or a name in one. `qualified_by` gives the path under which a declaration such as
+`Owner::name` is listed as well.
+"""
 
 _CONTINUES_AFTER_BRACES = frozenset({";", ",", "{", ">", ">>", "catch", "(", ".", "&&", "||", "*", "&", "="})
 _TAGS = frozenset({"struct", "class", "union", "enum"})
@@ -41,6 +43,8 @@ class Outline:
         """The namespaces that it opens, each as its parent's path and its name."""
         self.instantiations: list[tuple[Path, Sequence[Token]]] = []
         """The explicit ones, without the word `template`. They are parsed only if they could matter."""
+        self.bodies: list[Node] = []
+        """The bodies of its functions, members included."""
         self.checked: list[Span] = []
         self.skipped: list[Span] = []
         self.gaps: list[Gap] = []
@@ -93,7 +97,8 @@ class Outline:
         """A using-declaration of a name in `std` is ignored, since the name stays unknown."""
         if declared.kind == "using" and declared.name != DIRECTIVE and "std" in declared.node.words[1:3]:
             return
-        for key in (declared.name, (declared.namespace, declared.name)):
+        paths = declared.namespace, *(qualified_by(part.name) for part in declared.parts[-2:-1])
+        for key in (declared.name, *((path, declared.name) for path in paths)):
             self.names[key] = (*self.names.get(key, ()), declared)
 
     def _count(self, declared: Declared) -> None:
@@ -102,6 +107,7 @@ class Outline:
                 for member in members:
                     self._count(member)
         elif declared.body and declared.kind == "function":
+            self.bodies.append(declared.body)
             is_broken = declared.node.is_broken
             (self.skipped if is_broken else self.checked).append(declared.at.token.span())
             node, what = declared.node, f"'{declared.at.word}'"
@@ -114,6 +120,10 @@ class Outline:
                 )
             if is_broken and not runs:
                 self.gaps += _not_understood(node, what)
+
+
+def qualified_by(qualifier: str) -> Path:
+    return qualifier, "::"
 
 
 def unpaired_braces(tokens: Sequence[Token]) -> tuple[int, tuple[bool, ...]]:

@@ -27,8 +27,6 @@ class ParsedText:
         self.tokens, self.words = tokens, [token.value for token in tokens]
         self.root, self.is_broken = Node(root, self, 0), root.has_error
         self.rows, self.spaces, self.macros = respelling.rows, respelling.spaces, respelling.macros
-        self.repeated: dict[tuple[Node, str], Sequence[Node]] = {}
-        """The answers of `Node.every`."""
         self._readings: dict[tuple[int, str], Node] = {}
 
     def reread(self, rows: Sequence[str], first: int) -> Node:
@@ -61,7 +59,7 @@ class NamePart(NamedTuple):
 
 
 class Node:
-    __slots__ = ("_children", "_fields", "_last_row", "_offset", "_raw", "kind", "parts", "row", "text")
+    __slots__ = ("_children", "_fields", "_last_row", "_offset", "_raw", "_repeated", "kind", "parts", "row", "text")
 
     def __init__(self, raw: tree_sitter.Node, text: ParsedText, offset: int) -> None:
         self._raw, self.text, self._offset = raw, text, offset
@@ -69,6 +67,7 @@ class Node:
         self.row = raw.start_point[0] + offset
         self._children: list[Node] | None = None
         self._fields: dict[str, Node | None] | None = None
+        self._repeated: dict[str, Sequence[Node]] | None = None
         self._last_row = -1
         self.parts: Sequence[NamePart] | None = None
         """Of a name, once `parts_of` has taken it apart."""
@@ -97,11 +96,17 @@ class Node:
         return node
 
     def every(self, field: str) -> Sequence[Node]:
-        key = self, field
-        if (nodes := self.text.repeated.get(key)) is None:
+        """The children in a field that may occur several times."""
+        if self._repeated is None:
+            self._repeated = {}
+        if (nodes := self._repeated.get(field)) is None:
             raws = self._raw.children_by_field_id(_field_id(field))
-            nodes = self.text.repeated[key] = [Node(raw, self.text, self._offset) for raw in raws]
+            nodes = self._repeated[field] = [Node(raw, self.text, self._offset) for raw in raws]
         return nodes
+
+    def drop_descendants(self) -> None:
+        """Frees the nodes below this one, which take more memory than the parser's own. They are remade on demand."""
+        self._children = self._fields = self._repeated = None
 
     @property
     def children(self) -> list[Node]:

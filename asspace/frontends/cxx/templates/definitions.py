@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from asspace.frontends.cxx.context.kinds import PLACEHOLDER, Verdict, all_of, equal, equal_lists, flattened
 from asspace.frontends.cxx.context.scopes import Bound, Class, Overload, Scope
-from asspace.frontends.cxx.syntax.declared import CONSTRUCTOR, Declared
+from asspace.frontends.cxx.syntax.declared import CONSTRUCTOR, Declared, Path
 from asspace.frontends.cxx.templates import parameters, signatures, specializations
 from asspace.model.types import Type
 
@@ -26,7 +26,7 @@ def of(choice: Overload) -> list[Bound]:
 def _search(choice: Overload) -> list[Bound]:
     declared, outer = choice.bound
     name = outer.owner.declared.name if outer.owner and declared.name == CONSTRUCTOR else declared.name
-    others = [each for each in outer.state.declared(name) if each.kind == "function" and _belongs(each, outer)]
+    others = [each for each in _namesakes(name, outer) if each.kind == "function"]
     in_class = outer.owner.declared.members.get(declared.name, ()) if outer.owner else ()
     possible = []
     for special in sorted(filter(_is_explicit_specialization, (*others, *in_class)), key=lambda each: not each.body):
@@ -46,12 +46,22 @@ def _defining(others: Sequence[Declared], prototype: Bound) -> list[Bound]:
     return [Bound(each, prototype.scope) for each in others if each.body and _defines(each, prototype)]
 
 
-def _belongs(other: Declared, outer: Scope) -> bool:
-    qualifiers = [part.name for part in other.parts[:-1]]
-    if outer.owner:
-        return qualifiers[-1:] == [outer.owner.declared.name]
-    path = outer.enclosing_namespace()
-    return path in ((*other.namespace, *qualifiers), tuple(filter(None, qualifiers)) or None)
+def _namesakes(name: str, home: Scope) -> Sequence[Declared]:
+    """The declarations at namespace scope that belong to a class or a namespace.
+
+    A section is checked again if a lookup has another answer, so this asks for no namesakes that belong elsewhere.
+    """
+    state = home.state
+    if home.owner:
+        return state.declared_outside(name, home.owner.declared.name)
+    path = home.enclosing_namespace()
+    inside = [each for each in state.declared(name, path) if len(each.parts) < 2]
+    return inside + [each for each in (state.declared_outside(name, path[-1]) if path else ()) if _leads_to(each, path)]
+
+
+def _leads_to(qualified: Declared, path: Path) -> bool:
+    qualifiers = [part.name for part in qualified.parts[:-1]]
+    return path in ((*qualified.namespace, *qualifiers), tuple(filter(None, qualifiers)))
 
 
 def _is_explicit_specialization(declared: Declared) -> bool:

@@ -77,7 +77,7 @@ def _specializations_of(primary: Bound) -> list[Bound]:
     state = outer.state
     beside = state.sema.lookup(declared.name, outer)
     home = (outer.owner.declared.name,) if outer.owner else outer.enclosing_namespace()[-1:]
-    qualified = (each for each in state.declared(declared.name) if len(each.parts) > 1 and each.parts[-2].name in home)
+    qualified = state.declared_outside(declared.name, home[0]) if home else ()
     found = [
         *(beside if isinstance(beside, list) else ()),
         *(Bound(each, state.namespace(each.namespace)) for each in qualified),
