@@ -56,10 +56,14 @@ class SectionCache:
         """The headers' sections of the unit before stay, however large they are."""
         while self._of_source and source != self._source:
             if known := self._sections.pop(self._of_source.pop(), None):
-                self._size -= known.size
+                self._discard(known)
         while self._size > _TOKENS_KEPT and self._sections[oldest := next(iter(self._sections))].unit < self._unit:
-            self._size -= self._sections.pop(oldest).size
+            self._discard(self._sections.pop(oldest))
         self._source, self._unit = source, self._unit + 1
+
+    def _discard(self, parsed: _Parsed) -> None:
+        self._size -= parsed.size
+        parsed.section.outline.close()
 
     def chunk(self, tokens: Sequence[Token], make: Callable[[], Chunk]) -> Chunk:
         """Tokens compare by identity."""
@@ -71,7 +75,7 @@ class SectionCache:
         """The builds of a file share the syntax trees of the declarations in which they do not differ."""
         if (text := self._texts.get(key := (grammar, *tokens))) is None:
             text = self._texts[key] = parse().text
-        return text.root
+        return text.root()
 
     def parsed(self, chunks: Sequence[Chunk], context: Hashable, parse: Callable[[], Section]) -> Section:
         key = (context, *chunks)

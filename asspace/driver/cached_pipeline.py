@@ -82,7 +82,6 @@ class CachedPipeline(Pipeline):
         return self._sections.declaration(tokens, grammar_of(dialect), parse)
 
     def check_cxx_section(self, section: Section, state: SectionState, engine: Engine) -> PartResult:
-        self.collector.collect()
         return self._sections.checked(section, state, partial(super().check_cxx_section, section, state, engine))
 
     def layout(self, source: Text) -> SourceLayout:

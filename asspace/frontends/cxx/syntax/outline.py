@@ -55,6 +55,10 @@ class Outline:
             self.has_written_spaces |= any(space != spaces.UNKNOWN for space in root.text.spaces.values())
             self._add(root, path)
 
+    def close(self) -> None:
+        """Lets go of the declarations, which refer back to the outline and would otherwise wait for the collector."""
+        self.declarations, self.names, self.bodies, self.instantiations = [], {}, [], []
+
     def _cut(self, tokens: Sequence[Token], words: list[str]) -> Iterator[tuple[Path, int, int]]:
         """Unnamed and inline namespaces and `extern "C"` are transparent."""
         index = 0

@@ -21,19 +21,18 @@ _KINDS: Final[dict[int, str]] = {}
 
 
 class ParsedText:
-    """One declaration of a namespace, as it was parsed."""
+    """One declaration of a namespace, as it was parsed.
+
+    It holds no `Node`, since nodes refer to it. Without that cycle, a tree is freed as soon as it is dropped.
+    """
 
     def __init__(self, tokens: Sequence[Token], respelling: Respelling, root: tree_sitter.Node) -> None:
         self.tokens, self.words = tokens, [token.value for token in tokens]
-        self.root, self.is_broken = Node(root, self, 0), root.has_error
+        self._root, self.is_broken = root, root.has_error
         self.rows, self.spaces, self.macros = respelling.rows, respelling.spaces, respelling.macros
-        self._readings: dict[tuple[int, str], Node] = {}
 
-    def reread(self, rows: Sequence[str], first: int) -> Node:
-        """Parses other text in the place of the rows from `first` on. Each instance of a template asks again."""
-        if (key := (first, "\n".join(rows))) not in self._readings:
-            self._readings[key] = Node(_parse(rows), self, first)
-        return self._readings[key]
+    def root(self) -> Node:
+        return Node(self._root, self, 0)
 
     @cached_property
     def gotos(self) -> Sequence[int]:
@@ -59,7 +58,7 @@ class NamePart(NamedTuple):
 
 
 class Node:
-    __slots__ = ("_children", "_fields", "_last_row", "_offset", "_raw", "_repeated", "kind", "parts", "row", "text")
+    __slots__ = ("_children", "_fields", "_last_row", "_offset", "_raw", "_remade", "kind", "parts", "row", "text")
 
     def __init__(self, raw: tree_sitter.Node, text: ParsedText, offset: int) -> None:
         self._raw, self.text, self._offset = raw, text, offset
@@ -67,7 +66,8 @@ class Node:
         self.row = raw.start_point[0] + offset
         self._children: list[Node] | None = None
         self._fields: dict[str, Node | None] | None = None
-        self._repeated: dict[str, Sequence[Node]] | None = None
+        self._remade: dict[str, Sequence[Node]] | None = None
+        """The answers of `every` by their field, and those of `_reread` by their text."""
         self._last_row = -1
         self.parts: Sequence[NamePart] | None = None
         """Of a name, once `parts_of` has taken it apart."""
@@ -97,16 +97,16 @@ class Node:
 
     def every(self, field: str) -> Sequence[Node]:
         """The children in a field that may occur several times."""
-        if self._repeated is None:
-            self._repeated = {}
-        if (nodes := self._repeated.get(field)) is None:
+        if self._remade is None:
+            self._remade = {}
+        if (nodes := self._remade.get(field)) is None:
             raws = self._raw.children_by_field_id(_field_id(field))
-            nodes = self._repeated[field] = [Node(raw, self.text, self._offset) for raw in raws]
+            nodes = self._remade[field] = [Node(raw, self.text, self._offset) for raw in raws]
         return nodes
 
     def drop_descendants(self) -> None:
         """Frees the nodes below this one, which take more memory than the parser's own. They are remade on demand."""
-        self._children = self._fields = self._repeated = None
+        self._children = self._fields = self._remade = None
 
     @property
     def children(self) -> list[Node]:
@@ -161,30 +161,38 @@ class Node:
             raw = inner
         return self.text.tokens[min(raw.start_point[0] + self._offset, len(self.text.tokens) - 1)]
 
+    def _reread(self, rows: Sequence[str]) -> Node:
+        """Parses other text in the place of this node's. Each instance of a template asks again."""
+        if self._remade is None:
+            self._remade = {}
+        if (key := "\n".join(rows)) not in self._remade:
+            self._remade[key] = [Node(_parse(rows), self.text, self.row)]
+        return self._remade[key][0]
+
     def as_arguments(self) -> Node | None:
         """A parameter list read again as arguments: the grammar takes `Ref r(bins[i]);` for a function."""
         rows = self.text.rows[self.row : self.last_row + 1]
-        root = self.text.reread(["int _ = _" + rows[0], *rows[1:], ";"], self.row)
+        root = self._reread(["int _ = _" + rows[0], *rows[1:], ";"])
         return None if root.is_broken else root.children[0]["declarator"]["value"].get("arguments")
 
     def as_expression(self, without: Sequence[int] = ()) -> Node | None:
         """The text read again as a value, less some rows: the grammar takes `size<T>()` for a function type."""
         rows = ["" if row in without else self.text.rows[row] for row in range(self.row, self.last_row + 1)]
-        root = self.text.reread(["int _ = " + rows[0], *rows[1:], ";"], self.row)
+        root = self._reread(["int _ = " + rows[0], *rows[1:], ";"])
         return None if root.is_broken else root.children[0]["declarator"].get("value")
 
     def as_call(self) -> Node | None:
         """A cast read again as a call, without the parentheses around its name."""
         rows = list(self.text.rows[self.row : self.last_row + 1])
         rows[self["type"].last_row + 1 - self.row] = ""
-        root = self.text.reread(["int _ =", *rows[1:], ";"], self.row)
+        root = self._reread(["int _ =", *rows[1:], ";"])
         return None if root.is_broken else root.children[0]["declarator"].get("value")
 
     def as_declaration(self, arguments: Node) -> Node | None:
         """A statement read again as a declaration: the grammar takes `T *p(q + 1);` for a product."""
         rows = list(self.text.rows[self.row : self.last_row + 1])
         rows[arguments.row - self.row] = "= ("
-        root = self.text.reread(rows, self.row)
+        root = self._reread(rows)
         return None if root.is_broken else root.child("declaration")
 
 
@@ -194,7 +202,7 @@ def parse(tokens: Sequence[Token], dialect: Dialect) -> Node:
     root = _parse(respelling.rows)
     if root.has_error and repair(respelling):
         root = _parse(respelling.rows)
-    return ParsedText(tokens, respelling, root).root
+    return ParsedText(tokens, respelling, root).root()
 
 
 def parse_expressions(tokens: Sequence[Token], dialect: Dialect) -> list[Node]:
