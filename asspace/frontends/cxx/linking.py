@@ -39,7 +39,7 @@ class Linker:
         declared, scope = choice.bound
         if "inline" in declared.specifiers or ("static" in declared.specifiers and not scope.owner):
             return None
-        self._state.has_linked = True
+        self._state.has_linked |= not declared.templates
         symbol = _symbol(choice.bound)
         if symbol not in self._found:
             units = () if declared.templates else self._find_units(declared.name, declared.at.token.file)

@@ -34,6 +34,7 @@ _SEMA: Final = Sema(
     lookup=lookup.unqualified,
     specified_type=typenames.specified,
     declared_type=typenames.declared_type,
+    aliased_type=typenames.alias_target,
     named_type=typenames.as_type,
     template_argument=template_arguments.argument_of,
     evaluate=expressions.evaluate,

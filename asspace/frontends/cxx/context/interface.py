@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from asspace.frontends.cxx.context.scopes import Bound, Instance, Meaning, Scope
-from asspace.frontends.cxx.syntax.declared import NamePart
+from asspace.frontends.cxx.syntax.declared import Declared, NamePart
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.model.cxx_sites import CallForm
 from asspace.model.tokens import Token
@@ -44,6 +44,7 @@ class Sema(NamedTuple):
     lookup: Callable[[str, Scope], Meaning]
     specified_type: Callable[[Node, Scope], Type]
     declared_type: Callable[[Node, Node | None, Scope], Type]
+    aliased_type: Callable[[Declared, Scope], Type]
     named_type: Callable[[Meaning, NamePart, Scope], Type]
     template_argument: Callable[[Node, Scope], Type]
     evaluate: Callable[[Frame, Node], Operand]

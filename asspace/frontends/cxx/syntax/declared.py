@@ -24,7 +24,9 @@ FRIEND: Final = "friend "
 _INHERITED: Final = "inherited constructors"
 
 _WRAPPERS = frozenset({"reference_declarator", "parenthesized_declarator", "variadic_declarator"})
-_PLAIN_NAMES = frozenset({"identifier", "type_identifier", "field_identifier", "namespace_identifier", "primitive_type"})
+_PLAIN_NAMES = frozenset(
+    {"identifier", "type_identifier", "field_identifier", "namespace_identifier", "primitive_type"}
+)
 _TEMPLATE_IDS = frozenset({"template_type", "template_function", "template_method"})
 _QUALIFIED = frozenset({"qualified_identifier", "nested_namespace_specifier"})
 

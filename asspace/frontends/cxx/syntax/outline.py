@@ -102,7 +102,8 @@ class Outline:
         if declared.kind == "using" and declared.name != DIRECTIVE and "std" in declared.node.words[1:3]:
             return
         paths = declared.namespace, *(qualified_by(part.name) for part in declared.parts[-2:-1])
-        for key in (declared.name, *((path, declared.name) for path in paths)):
+        keys: list[Key] = [declared.name, *((path, declared.name) for path in paths)]
+        for key in keys:
             self.names[key] = (*self.names.get(key, ()), declared)
 
     def _count(self, declared: Declared) -> None:
