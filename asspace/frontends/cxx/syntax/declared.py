@@ -9,7 +9,7 @@ from typing import Final, Literal, TypeAlias
 
 from asspace.frontends.cxx.syntax.parser import NamePart as NamePart
 from asspace.frontends.cxx.syntax.parser import Node
-from asspace.frontends.cxx.syntax.respelling import CLOSERS
+from asspace.frontends.cxx.syntax.respelling import CLOSERS, opens_launch
 
 Kind: TypeAlias = Literal["using", "alias", "class", "enum", "enumerator", "variable", "function"]
 Path: TypeAlias = tuple[str, ...]
@@ -24,6 +24,9 @@ FRIEND: Final = "friend "
 _INHERITED: Final = "inherited constructors"
 
 _WRAPPERS = frozenset({"reference_declarator", "parenthesized_declarator", "variadic_declarator"})
+_PLAIN_NAMES = frozenset(
+    {"identifier", "type_identifier", "field_identifier", "namespace_identifier", "primitive_type"}
+)
 _TEMPLATE_IDS = frozenset({"template_type", "template_function", "template_method"})
 _QUALIFIED = frozenset({"qualified_identifier", "nested_namespace_specifier"})
 
@@ -60,6 +63,12 @@ class Declared:
         tokens = self.node.text.tokens
         backwards = (tokens[row].value for row in reversed(range(self.node.row)))
         return frozenset(takewhile(lambda word: word not in (";", "{", "}"), backwards))
+
+    @cached_property
+    def has_launch(self) -> bool:
+        """Whether its text has the `<<<` of a kernel launch."""
+        words = self.node.words
+        return any(word[0] == "<" and opens_launch(words, at) for at, word in enumerate(words))
 
     @cached_property
     def specifiers(self) -> frozenset[str]:
@@ -136,6 +145,9 @@ def specifiers_of(node: Node) -> frozenset[str]:
 
 
 def parts_of(node: Node) -> Sequence[NamePart]:
+    """The part of a plain name refers to its node, so it is not kept there: the two would form a cycle."""
+    if node.kind in _PLAIN_NAMES and (word := node.word) != "operator":
+        return (NamePart(word, node),)
     if node.parts is None:
         node.parts = _parts_of(node)
     return node.parts
