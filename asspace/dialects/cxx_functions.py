@@ -37,3 +37,8 @@ PROTOCOL: Final = re.compile(
     r"^(?!.*(?:shfl|shuffle|ballot|elect_one)).*(?:sync|wait|arrive|barrier|acquire|release)", re.IGNORECASE
 )
 """An unknown function with such a name may order some warps even where others do not call it. A shuffle orders none."""
+COLLECTIVE: Final = re.compile(
+    r"(?:block|group|cta)_?(?:all_?)?(?:reduce|scan|sum|max|min|prefix|broadcast)|(?:reduce|scan|sum)_?(?:block|group)",
+    re.IGNORECASE,
+)
+"""An unknown function with such a name may hide a barrier, even if it only takes numbers and gives a value."""

@@ -72,11 +72,11 @@ class _ProjectSearch:
             return []
         includers = self._includers(nested)
         found: dict[str, None] = {}
-        latest = sorted(files)
+        latest, relays = sorted(files), set[str]()
         while latest:
             latest += [file for file in includers.of(latest) if file not in found]
             found |= dict.fromkeys(latest)
-            latest = sorted({*self._users(latest, found), *self._callers(latest, files, found)})
+            latest = sorted({*self._users(latest, found, relays), *self._callers(latest, files, found)})
         return [file for file in found if file not in files]
 
     def built_by(self, files: Iterable[str]) -> Iterator[str]:
@@ -134,12 +134,22 @@ class _ProjectSearch:
         is_auto = any(job.options.standard == "auto" for job in plan.whole + plan.embedded)
         return is_auto or any(job.options.fragments for job in self._jobs(file))
 
-    def _users(self, providers: Collection[str], known: Container[str]) -> Iterator[str]:
-        """The files that have one of the providers in front. Strings without a kernel may pass one on to others."""
-        for file in self._context.possible_users(providers, self._root, known):
-            jobs = self._jobs(file)
-            if not jobs or any(fragment.file in providers for job in jobs for fragment in job.options.fragments):
-                yield file
+    def _users(self, providers: Collection[str], known: Iterable[str], relays: set[str]) -> Iterator[str]:
+        """Yields the files that have one of the providers in front.
+
+        A file whose strings have no kernel may pass a provider on to others. It is added to `relays`, and is no user.
+        """
+        known = set(known)
+        while providers:
+            passing = []
+            for file in self._context.possible_users(providers, self._root, known | relays):
+                jobs = self._jobs(file)
+                if any(fragment.file in providers for job in jobs for fragment in job.options.fragments):
+                    known.add(file)
+                    yield file
+                elif not jobs:
+                    passing.append(file)
+            relays.update(providers := passing)
 
     def _callers(self, sources: Iterable[str], given: Container[str], known: Container[str]) -> Iterator[str]:
         """The files that name a function which one of the sources defines for the device."""

@@ -8,6 +8,7 @@ from cxx.sycl_cases import PRELUDE, kernel
 
 ADD = "SYCL_EXTERNAL void add(int *p)"
 BODY = " { ref<GLOBAL>(*p)++; }\n"
+UNDECIDED = "whether 'tile' is free of races in 'run' is not decided: it is passed to code that is not followed"
 
 
 @pytest.fixture
@@ -68,11 +69,11 @@ def test_the_cache_follows_the_other_source(check):
     unfollowed = "this call of 'add' is not followed: "
     header = kernel("add(&tile[0]);", ADD + ";").replace("void run", "inline void run")
     files = {"main.h": header, "main.cpp": '#include "main.h"\n'}
-    assert check(files) == ([], [unfollowed + "its definition was not found"])
+    assert check(files) == ([], [UNDECIDED, unfollowed + "its definition was not found"])
     lib = f'{PRELUDE}#include "space.h"\n{ADD}{BODY.replace("GLOBAL", "SPACE")}'
     assert check({"a.cpp": lib, "space.h": "#define SPACE GLOBAL"}) == ([("main.h", "atomic-ref-space")], [])
     assert check({"space.h": "#define SPACE LOCAL"}) == ([], [])
-    assert check({"b.cpp": lib}) == ([], [unfollowed + "several files define it"])
+    assert check({"b.cpp": lib}) == ([], [UNDECIDED, unfollowed + "several files define it"])
 
 
 def test_each_program_of_a_repository_gets_its_own_definition(check):
@@ -106,7 +107,7 @@ WRAPPERS = """[wrappers]
     ],
 )
 def test_wrapper_from_the_configuration(check, wrong, right, rule):
-    assert check({"main.cpp": kernel(wrong)}) == ([], [])
+    assert check({"main.cpp": kernel(wrong)}) == ([], [UNDECIDED] if "lib::add" in wrong else [])
     assert check({"asspace.toml": WRAPPERS}) == ([("main.cpp", rule)], [])
     assert check({"main.cpp": kernel(right)}) == ([], [])
 

@@ -140,3 +140,42 @@ def test_a_texel_is_data_of_the_work_item():
 def test_a_test_of_a_mask_that_the_whole_group_passes_needs_no_model():
     body = "if (((int *)g)[-1] & 1 << j / n) { s[t] = v; v = s[t ^ 64]; __syncthreads(); }"
     assert cuda(f"for (int j = 0; j < n * n / 3; j++) {body}") == "local-race"
+
+
+@pytest.mark.parametrize(
+    ("call", "expected"),
+    [
+        ("v = conversion::to<float>(v);", "local-race"),
+        ("v = Traits<float>::widen(v);", "local-race"),
+        ("using real = at::opmath_type<half>; v = real(n);", "local-race"),
+        ("v = blockReduceSum(v);", "undecided"),
+        ("v = utils::block_all_reduce(v);", "undecided"),
+        ("utils::step(v);", "undecided"),
+    ],
+)
+def test_an_unknown_function_of_numbers_hides_a_barrier_only_if_its_name_says_so(call, expected):
+    assert cuda(f"s[t] = v; {call} v += s[t ^ 64];") == expected
+
+
+@BOTH
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "for (float each : s) v += each;",
+        "if (t < 32) thrust::swap(s[t], s[127 - t]);",
+        "auto at = [&](auto k) { return s[t ^ k * 32]; }; v = at(std::integral_constant<int, 2>{});",
+    ],
+)
+def test_the_idioms_of_cxx_make_exact_accesses(statement, between, expected):
+    assert cuda(f"s[t] = v; {between} {statement}", shared="__shared__ float s[128];") == expected
+
+
+@pytest.mark.parametrize(
+    ("shared", "statements"),
+    [
+        ("__shared__ lib::Array<float, 128> s;", "s[t] = v; for (float each : s) v += each;"),
+        ("__shared__ int s;", "cuda::atomic_ref<int> count(s); count++; v = s;"),
+    ],
+)
+def test_an_object_of_a_library_that_leads_to_shared_memory_leaves_it_undecided(shared, statements):
+    assert cuda(statements, shared=shared) == "undecided"

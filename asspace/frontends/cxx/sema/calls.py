@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from asspace.dialects.cxx_functions import COLLECTIVE
 from asspace.frontends.cxx.context.frames import Frame, Operand
 from asspace.frontends.cxx.context.interface import Callee
 from asspace.frontends.cxx.context.kinds import NUMBERS, SMART_POINTER, is_dependent
@@ -89,7 +90,8 @@ def _named_call(frame: Frame, node: Node, parts: Sequence[NamePart], meaning: Me
         return frame.library.call(frame, named) or invocation.unknown_call(frame, node, arguments)
     if typenames.names_type(meaning):
         target = typenames.specified(function, frame.scope)
-        if target.kind == UNKNOWN and not target.name:
+        is_conversion = len(arguments) == 1 and known_calls.are_numbers(arguments)
+        if target.kind == UNKNOWN and not (target.name or is_conversion):
             return invocation.unknown_call(frame, node, arguments)
         return casts.cast(frame, node, "functional", target, arguments)
     found = lookup.functions_in(meaning)
@@ -158,7 +160,9 @@ def _undeclared_call(frame: Frame, node: Node, parts: Sequence[NamePart], argume
     if namespace == () and frame.in_kernel:
         frame.forget([each for each in arguments if _may_receive_result(frame, each)])
     if not namespace or namespace[:1] != lookup.STD:
-        return invocation.unknown_call(frame, node, arguments, may_be_macro=namespace == ())
+        computes = frame.in_kernel and bool(arguments) and known_calls.are_numbers(arguments)
+        is_harmless = (namespace == () or computes) and not (frame.in_kernel and COLLECTIVE.search(name))
+        return invocation.unknown_call(frame, node, arguments, may_be_macro=is_harmless)
     if len(arguments) == 1 and name in _IDENTITIES:
         return arguments[0]
     if name == "declval" and named.explicit:
@@ -197,7 +201,7 @@ def _member_call(frame: Frame, node: Node, subject: Operand, part: NamePart) -> 
 
 def _unknown_member(frame: Frame, node: Node, name: str, operands: Sequence[Operand]) -> Operand:
     """A getter is taken to hold no barrier, and so is a member without arguments whose value is used."""
-    is_getter = name in ("get", "size") or name.startswith("get_")
+    is_getter = name in ("get", "size", "stride", "extent") or name.startswith("get_")
     is_query = frame.in_kernel and len(operands) == 1 and operands[0].type.kind == UNKNOWN
     is_functor = not is_getter and (is_query or _is_functor(frame, operands[0]))
     return invocation.unknown_call(frame, node, operands, may_be_macro=is_functor, may_wait=not is_getter)

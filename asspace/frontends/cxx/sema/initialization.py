@@ -239,7 +239,8 @@ def directly(
         return target, value
     # A class that is not known may copy what a pointer points to.
     may_copy = target.unknown_kind == FOREIGN and any(each.type.decayed().kind == POINTER for each in arguments)
-    if len(arguments) == 1 and target.kind != ARRAY and not may_copy:
+    may_refer = target.unknown_kind == FOREIGN and "atomic_ref" in target.name
+    if len(arguments) == 1 and target.kind != ARRAY and not (may_copy or may_refer):
         return target, converted(frame, arguments[0], target, context, at, is_direct=True)
     frame.forget(arguments)
     return target, None if arguments or target.kind in (ARRAY, UNKNOWN) else 0

@@ -13,7 +13,7 @@ from asspace.frontends.cxx.syntax.declared import parts_of
 from asspace.ir import tree
 from asspace.model.arithmetic import common_type
 from asspace.model.builtins import OTHER, Builtin, Effect
-from asspace.model.types import ANYTHING, INTEGER, UNKNOWN, VECTOR, Type
+from asspace.model.types import ANYTHING, INTEGER, POINTER, UNKNOWN, VECTOR, Type
 
 
 def written_name(call: NamedCall) -> str:
@@ -43,8 +43,17 @@ def plain_call(frame: Frame, call: NamedCall) -> Operand | None:
     name = written_name(call)
     if not any(pattern.fullmatch(name) for pattern in (PLAIN, PURE, EXTREMUM)):
         return None
-    frame.forget(call.arguments)
+    if call.name == "swap" and len(call.arguments) == 2 and all(map(_is_plain_object, call.arguments)):
+        values = [frame.save(frame.read(each)) for each in call.arguments]
+        for target, value in zip(call.arguments, reversed(values), strict=True):
+            frame.write(target, value)
+    else:
+        frame.forget(call.arguments)
     return Operand(call.node)
+
+
+def _is_plain_object(operand: Operand) -> bool:
+    return operand.is_lvalue and operand.type.kind in (*NUMBERS, VECTOR, POINTER)
 
 
 def builtin(frame: Frame, call: NamedCall, effect: Effect = "", name: str = "", type_: Type = ANYTHING) -> Operand:

@@ -8,6 +8,7 @@ from typing import Final
 
 from asspace.frontends.cxx.context.frames import Frame, Operand, invalid, with_effects
 from asspace.frontends.cxx.context.kinds import (
+    INT,
     UNKNOWN_TYPE,
     as_value,
 )
@@ -34,7 +35,7 @@ from asspace.ir import tree
 from asspace.ir.graph import Havoc
 from asspace.ir.tree import Expr, Stmt
 from asspace.model.sites import PointerOperation
-from asspace.model.types import ARRAY, POINTER
+from asspace.model.types import ARRAY, POINTER, Type
 
 _DECLARATIONS = (
     *("declaration", "alias_declaration", "type_definition", "using_declaration", "namespace_alias_definition"),
@@ -247,13 +248,27 @@ def _range_loop(frame: Frame, node: Node) -> None:
             frame.is_quiet |= frame.has_failed or frame.dependence == Dependence.TYPE
         elif frame.has_failed and frame.is_pattern:
             frame.state.faults.statements.add(node.token)
+        index, loop = _counted(frame, node, range_.type)
         with frame.collect() as body:
             element = Operand(node, UNKNOWN_TYPE, is_lvalue=True)
             if frame.tree_type(range_.type).kind in (ARRAY, POINTER):
-                element = postfix.dereferenced(frame, range_.node, range_, Operand(node))
+                element = postfix.dereferenced(frame, range_.node, range_, index)
+            elif frame.in_kernel and range_.is_lvalue:
+                frame.forget([range_])
             variables.declare(frame, node, node["declarator"], element)
             statement(frame, node["body"])
-    frame.statements.append(tree.LoopStmt(None, body))
+    frame.statements.append(loop._replace(body=body))
+
+
+def _counted(frame: Frame, node: Node, range_: Type) -> tuple[Operand, tree.LoopStmt]:
+    """The index of a range-based loop, and the loop without its body. Only an array's length is known."""
+    if not (frame.in_kernel and range_.kind == ARRAY and range_.length):
+        return Operand(node), tree.LoopStmt(None, ())
+    with frame.collect() as start:
+        counter = frame.temporary(0, INT, node.span)
+    index = frame.load(counter, INT, node.span)
+    step = tree.AssignExpr(counter, INT, 1, node.span, "+")
+    return Operand(node, INT, index), tree.LoopStmt(tree.OperatorExpr("<", (index, range_.length)), (), start, [step])
 
 
 def _first_iterator(frame: Frame, loop: Node, range_: Operand) -> Operand:

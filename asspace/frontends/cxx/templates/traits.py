@@ -166,7 +166,8 @@ _COMPUTED: Final = {
 }
 _WRITTEN: Final = {
     "integral_constant": """template <class T, T V> struct integral_constant {
-        static constexpr T value = V; using value_type = T; using type = integral_constant; operator T() const; };""",
+        static constexpr T value = V; using value_type = T; using type = integral_constant;
+        constexpr operator T() const { return V; } constexpr T operator()() const { return V; } };""",
     "bool_constant": "template <bool B> using bool_constant = integral_constant<bool, B>;",
     "true_type": "using true_type = bool_constant<true>;",
     "false_type": "using false_type = bool_constant<false>;",
