@@ -77,7 +77,7 @@ def _with_notes(result: UnitResult, later: UnitResult) -> Iterable[StoredDiagnos
 
 
 def _refused_later(result: UnitResult, later: UnitResult) -> Iterator[StoredDiagnostic]:
-    """A warning for each error about pointers that only 2.0 has. The error's fix is for 2.0, so it is dropped."""
+    """Yields a warning for each pointer error that only 2.0 has. The error's fix is for 2.0, so it is dropped."""
     rule = rules.load(_RULE)
     wrong_already = {found.span for found in result.diagnostics if found.severity == "error"}
     for found in later.diagnostics:

@@ -22,14 +22,14 @@ from asspace.workspace.settings import Macro
 
 BUILDS_OF_A_UNIT: Final = 32
 ATTEMPTS: Final = 300
-"""Evaluations for one branch, after which it is taken to be out of reach."""
+"""Maximum evaluations spent on one branch, after which it counts as unreachable."""
 _ATTEMPTS_TO_JOIN: Final = 20
 _SOLUTIONS_TRIED: Final = 8
 _COMMENT: Final = r"//.*|/\*[\s\S]*?\*/"
 _BARRIER: Final = r"(?:barrier|__syncthreads)\s*\("
 
 SourceKey: TypeAlias = tuple[str, Source | None]
-"""A file, with the program if that is one of its strings."""
+"""A file, with the embedded program if the source is one of the file's strings."""
 
 
 class Goal(NamedTuple):
@@ -59,7 +59,7 @@ def source_key(unit: Unit, file: str) -> SourceKey:
 
 
 class BranchTrees:
-    """Of the sources of one run."""
+    """The branch trees of one run's sources, each built on first use."""
 
     def __init__(self, run: LintRun) -> None:
         self._run, self._parse = run, cache(parse)
@@ -82,14 +82,20 @@ class BuildPlanner:
         self._hits_dead_end: dict[tuple[object, ...], bool] = {}
 
     def builds(self, origin: Unit, guide: Unit, goals: Sequence[Goal]) -> list[Build]:
-        """Goals that are out of reach are left out. An optional barrier is kept out of the other goals' builds, so
-        that the code around it is also checked without it."""
+        """Plans builds for the goals, leaving out the unreachable ones.
+
+        An optional barrier is kept out of the other goals' builds, so that the code around it is also checked without
+        it.
+        """
         barriers = {goal for goal in goals if self._is_optional_barrier(guide, goal)}
         groups = [goal for goal in goals if goal not in barriers], [goal for goal in goals if goal in barriers]
         return [build for group in groups if group for build in self._shared_builds(origin, guide, group)]
 
     def _is_optional_barrier(self, guide: Unit, goal: Goal) -> bool:
-        """One under a comparison is left alone: the code may use the number too, and be right only for its value."""
+        """Whether a branch without an `#else` holds nothing but a barrier.
+
+        A branch under a comparison does not count: the code may use the number too, and be right only for its value.
+        """
         branch = goal.branch
         if branch not in self._trees.of(guide, goal.file).without_else or re.search("[<>=]", branch.operand):
             return False
@@ -124,7 +130,7 @@ class BuildPlanner:
     def _extended(
         self, solver: BranchSolver, choices: Choices, goal: Place, dead_ends: dict[str, list[Place]], attempts: int
     ) -> Choices | None:
-        """The choices with those that reach one more place, and no dead end."""
+        """Extends the choices so that they reach the goal as well, and no dead end. Returns None if that fails."""
         for found in islice(solver.solutions([goal], [], choices, attempts), _SOLUTIONS_TRIED):
             key = solver.switches, solver.switches.assumed(found)
             if not any(self._hits(solver, found, (key, file), places) for file, places in dead_ends.items()):
@@ -135,13 +141,13 @@ class BuildPlanner:
         return None
 
     def _hits(self, solver: BranchSolver, choices: Choices, key: tuple[object, ...], places: list[Place]) -> bool:
-        """A header is asked once for each set of assumptions. The build itself has the last word."""
+        """Predicts whether the choices reach a dead end of a file, cached by `key`. The build has the last word."""
         if key not in self._hits_dead_end:
             self._hits_dead_end[key] = solver.reaches_any(places, choices)
         return self._hits_dead_end[key]
 
     def _dead_ends(self, origin: Unit, solver: BranchSolver) -> dict[str, list[Place]]:
-        """Text that only looks foreign does no harm if the given build reads it as well."""
+        """The dead ends to avoid, by file. Text that only looks foreign is harmless if the given build reads it too."""
         taken = taken_by_file(origin)
         return {
             file: [

@@ -37,7 +37,7 @@ class CachedPipeline(Pipeline):
         self._disk, self._headers, self._results = disk, HeaderStore(disk), SearchCache(disk)
         self.collector = Collector()
         self._layout: dict[tuple[Source, bool], SourceLayout] = {}
-        """That of the latest source, for its other builds."""
+        """The layout of the latest source, kept for its other builds."""
 
     @cached_property
     def _sections(self) -> SectionCache:
@@ -90,7 +90,7 @@ class CachedPipeline(Pipeline):
         return self._layout[key]
 
     def summarise(self, given: BodyInContext) -> BodyOutcome:
-        """In C, a body comes again only with its header, whose results are reused as a whole."""
+        """Only C++ summaries are cached: a C body recurs only with its header, whose results are reused as a whole."""
         return self._summaries.outcome(given, super().summarise) if given.dialect.is_cxx else super().summarise(given)
 
     def study(self, subject: Subject) -> Results:

@@ -35,7 +35,7 @@ _OFFERS: Final = r"#[ \t]*(?:define|undef|include)|\b(?:typedef|using|struct|cla
 _CONDITION: Final = r"#[ \t]*(?:if|elif).*"
 
 LARGE_PROGRAM: Final = 20_000
-"""Lines of code in its includes. Every build of such a program takes seconds."""
+"""A program with more lines of code than this in its includes is large: each of its builds takes seconds."""
 MANY_INSTANCES: Final = 60_000
 """A program that types this many tokens of C++ is large too."""
 
@@ -52,9 +52,9 @@ class _Context(NamedTuple):
     file: str
     standard: str
     program: Program | None
-    """None where large programs share the work."""
+    """The program that explores the file, or None where large programs share the work."""
     macros: tuple[tuple[str, str | None], ...] = ()
-    """The macros that such a program defines before it includes the file, and that the file's code uses."""
+    """The macros that a large program defines before it includes the file, and that the file's code uses."""
 
 
 def program_of(unit: Unit) -> Program:
@@ -69,7 +69,7 @@ def explore(run: LintRun, only: str | None = None) -> None:
 
 
 def fault_of(diagnostic: StoredDiagnostic, run: LintRun) -> Fault:
-    """The same in every build, however the types are spelled there, and whichever access of a line ends a race."""
+    """Identifies a finding across builds, however they spell its types and whichever access of a line ends a race."""
     file, place, _ = diagnostic.span
     if diagnostic.rule in _RACES:
         place = run.texts.lines(file).number(place)
@@ -82,7 +82,7 @@ class _Exploration:
         self._trees = BranchTrees(run)
         self._planner = BuildPlanner(run, self._trees)
         self._results: dict[Job, Unit | None] = {}
-        """None for a build that was dropped."""
+        """The unit of each job that was run, or None if its build fell apart and was dropped."""
         self._settled: dict[_Context, int] = {}
         """The branches that a build has taken or is meant to take."""
         self._planned: set[tuple[str, int, str]] = set()
@@ -105,7 +105,7 @@ class _Exploration:
             builds = retries + self._next_builds(kept)
 
     def _next_builds(self, units: Sequence[tuple[Unit, Unit]]) -> list[Build]:
-        """Each unit comes after its origin. A source is looked at again only if a unit reads it in a new way."""
+        """Plans the next builds from (origin, unit) pairs. A file is revisited only if a unit reads it in a new way."""
         news = [self._new_readings(origin, unit) for origin, unit in units]
         builds = []
         for (origin, unit), contexts in zip(units, news, strict=True):
@@ -133,7 +133,7 @@ class _Exploration:
         return not re.search(_OFFERS, text) and is_host_only(text, unit.result.standard)
 
     def _sycl_builds(self, unit: Unit) -> list[Build]:
-        """A project with several back ends may have stubs for its types until a macro includes its SYCL headers.
+        """Plans the build that includes the SYCL headers, for a project that has stub types until a macro is set.
         Every program whose claims are undecided needs that build, and not only the first to reach the branch.
         """
         run = self._run
@@ -160,9 +160,10 @@ class _Exploration:
         return {file: context for file, context in contexts.items() if self._is_wanted(file, unit)}
 
     def _context(self, origin: Unit, unit: Unit, file: str) -> _Context | None:
-        """A large program leaves out the headers to which it gives no macro, unless the run is about them.
+        """The context in which a file is explored, or None if the file is left out.
 
-        It may be large only in some builds, if its includes stand behind a macro.
+        A large program leaves out the headers to which it gives no macro, unless the run is about them. A program may
+        be large only in some builds, if its includes stand behind a macro.
         """
         job, result = origin
         if file == job.file or not any(self._is_large(each) for _, each in (origin, unit)):
@@ -179,7 +180,7 @@ class _Exploration:
         return sum(self._run.layout(file, is_cxx).code_lines for file in files)
 
     def _is_wanted(self, file: str, unit: Unit) -> bool:
-        """SYCL and CUDA include host code too."""
+        """Whether to explore a file. The host-only files that SYCL and CUDA programs include are left out."""
         if self._only not in (None, file) or self._run.configs.excludes(file):
             return False
         return not self._is_host_only(file, unit.result.standard)
@@ -255,7 +256,7 @@ def _cost(unit: Unit) -> tuple[int, int, str]:
 
 
 def _included_from(unit: Unit, header: str) -> int:
-    """The offset of the `#include` in a unit's own source that leads to a header. A prelude comes before all."""
+    """The offset of the `#include` in a unit's own source that leads to a header, or 0 for a prelude."""
     places = dict(zip(unit.result.included, unit.result.included_at, strict=True))
     while (at := places.get(header)) and at.file != unit.job.file:
         header = at.file

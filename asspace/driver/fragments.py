@@ -30,7 +30,7 @@ def _skipped(result: UnitResult, source: Source) -> set[int]:
 
 
 def _with_notes(found: StoredDiagnostic, fragments: tuple[Fragment, ...]) -> StoredDiagnostic:
-    """A finding inside a fragment can depend only on those before it."""
+    """Adds a note that names the fragments in front. A finding inside a fragment can depend only on earlier ones."""
     before = list(takewhile(lambda fragment: not _holds(fragment, found.span), fragments))
     if not before:
         return found

@@ -1,4 +1,4 @@
-"""When a program that has made collections rare should make one.
+"""Decides when to collect garbage in a process that has made automatic collections rare.
 
 A C++ unit leaves cycles behind. Collected before the next begins, they are young and cheap to find. Later they would be
 found only by a pass over all the headers that are kept.
@@ -9,11 +9,11 @@ import sys
 from typing import Final
 
 _RARE: Final = 100_000
-"""From this threshold on, collections count as rare."""
+"""Automatic collections count as rare if the collector's first threshold is at least this."""
 _WORTH_A_PASS: Final = 30_000
 _GROWTH: Final = 1.2
 _LEAST_GROWTH: Final = 1_000_000
-"""Between two full passes, the heap grows by that factor and by this many blocks."""
+"""Between two full passes, the heap must grow both by the factor `_GROWTH` and by this many blocks."""
 
 
 class Collector:

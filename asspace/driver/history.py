@@ -1,4 +1,4 @@
-"""For `--since`: a session whose runs can be repeated on the files of a Git revision."""
+"""Supports `--since`: repeats the runs of a session on the files of a Git revision."""
 
 from __future__ import annotations
 
@@ -22,13 +22,13 @@ if TYPE_CHECKING:
 
 
 class History:
-    """What the paths of a session's runs were at a revision. Nothing is checked until it is asked for."""
+    """The state of a session's paths at a revision. Nothing is checked until it is asked for."""
 
     def __init__(self, session: LintSession, revision: str, paths: Iterable[str], *, of_gaps: bool = False) -> None:
         self._session, self._paths = session, [os.path.abspath(path) for path in paths]
         self.revision = Revision(revision, self._paths)
         self.of_gaps = of_gaps
-        """Gaps are compared too, and not only findings."""
+        """Whether gaps are compared too, and not only findings."""
         self.texts = PastTexts(self.revision.differences)
         self.run = cache(self._run)
 
@@ -37,7 +37,7 @@ class History:
         return not (any(self.revision.differences) or self._session.overlay) and all(map(self.had, self._paths))
 
     def had(self, path: str) -> bool:
-        """Whether the revision has a file, or any file in a folder. What Git ignores has no past."""
+        """Whether the revision has a file, or any file in a folder. Files that Git ignores never count."""
         tracked, real = self.revision.tracked, self.texts.real_path(path)
         if (
             real in tracked

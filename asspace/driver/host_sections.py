@@ -18,7 +18,7 @@ _DEVICE_WORD = r"(?i)(?<![a-z])(?:global|local|constant|private|kernel)(?![a-z])
 
 
 def without_host_sections(result: UnitResult, search: Search, macros: Container[str]) -> UnitResult:
-    """`macros` are those that the unit has defined by its end, which include guards are among."""
+    """Turns the findings in host sections into gaps. `macros` are all that the unit defined, with include guards."""
     gaps: dict[StoredDiagnostic, Gap] = {}
     for found in result.diagnostics:
         if found.rule == _RULE and found.span.file in result.included:

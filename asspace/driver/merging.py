@@ -14,7 +14,7 @@ from asspace.workspace.files import Search
 class UnitParts(NamedTuple):
     parts: Sequence[PartResult]
     searches: Sequence[KernelSearch]
-    """The best informed come first."""
+    """The results of the work-group analysis, the best informed first."""
     options: Options
     preprocessor: Preprocessor
     layout: SourceLayout

@@ -4,11 +4,11 @@ from asspace.workspace.settings import Macro
 
 
 class Narrowing:
-    """Ask for `trial` and answer with `note`, until there is no trial left."""
+    """One bisection. The caller builds with `trial` and reports the outcome to `note`, until `trial` is None."""
 
     def __init__(self, assumed: tuple[Macro, ...]) -> None:
         self._assumed = assumed
-        """The fewest that are known to cause the fault."""
+        """The smallest set of macros that is known to cause the fault."""
         self._untried = _halves(assumed)
 
     @property
@@ -16,7 +16,7 @@ class Narrowing:
         return tuple(each for each in self._assumed if each not in self._untried[-1]) if self._untried else None
 
     def note(self, has_fault: bool) -> None:
-        """Without any assumption the fault is known to be absent."""
+        """Records the outcome of the trial. The empty set is never tried, as it is known not to cause the fault."""
         if has_fault:
             self._assumed = self.trial or ()
         left_out = self._untried.pop()

@@ -41,7 +41,7 @@ if TYPE_CHECKING:
 
 
 class Pipeline:
-    """Keeps no state. A subclass may override the public steps to skip work that it has seen before."""
+    """The stages, without any state. A subclass may override the public steps to skip work that it has seen before."""
 
     def run(self, source: Source, options: Options, search: Search) -> UnitResult:
         """Checks one source under one standard, which is not `auto`, and one set of defines."""

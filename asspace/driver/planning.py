@@ -1,4 +1,4 @@
-"""From a file to its jobs: one for each program in it, each standard that fits, and each variant.
+"""Plans the jobs of a file: one for each program in it, each standard that fits, and each variant.
 
 Whatever kernel code the file has besides those programs becomes a gap.
 """
@@ -37,13 +37,13 @@ class InputFile(NamedTuple):
     language: FileLanguage
     settings: Settings
     root: str
-    """Of its project."""
+    """The root folder of the file's project."""
     named: bool
     unsaved: bool
     kernels: Sequence[Source]
-    """The programs in its strings."""
+    """The programs embedded in the file's strings."""
     builds: Sequence[Settings] = ()
-    """What a compilation database gives for the file itself, once for each way in which it is compiled."""
+    """The settings that a compilation database gives for the file itself, one for each way it is compiled."""
     as_metal: tuple[str, ...] = ()
     """The listed standards of Metal, for an OpenCL source that is also built as Metal."""
 
@@ -90,7 +90,7 @@ def _passed_over_strings(file: InputFile, text: str, kernels: Sequence[Source]) 
 
 
 def _passed_over_code(file: InputFile, text: str) -> Iterator[Gap]:
-    """For a file that is not checked itself."""
+    """Yields the gaps for kernel code in a file that is not checked itself."""
     language = file.language
     if language.role == "kernels":
         return
@@ -104,7 +104,7 @@ def _passed_over_code(file: InputFile, text: str) -> Iterator[Gap]:
 
 
 def _not_read(file: InputFile) -> Iterator[Gap]:
-    """Says so where the user has reason to expect a check of a file in which no kernel code was seen."""
+    """Yields a gap for a file in which no kernel code was seen, if the user has reason to expect it to be checked."""
     language, at = file.language, Span(file.path, 0, 0)
     if languages.is_kernel_file(file.path):
         what = language.title or "something else"

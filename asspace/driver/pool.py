@@ -26,14 +26,14 @@ _SECONDS_PER_TURN = 0.01
 
 
 def _end_with_parent() -> None:
-    """A parent that is killed cannot stop its workers, and a busy one would not notice for a long time."""
+    """Ends the worker with its parent. A killed parent cannot stop its workers, and a busy one would notice late."""
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)
 
 
 def _serve(work: Callable[[Any], object], pipe: Connection, other_end: Connection, gc_threshold: int) -> None:
-    gc.set_threshold(gc_threshold)  # A spawned process does not inherit it.
+    gc.set_threshold(gc_threshold)  # A spawned process does not inherit the threshold.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     other_end.close()
     threading.Thread(target=_end_with_parent, daemon=True).start()
@@ -77,15 +77,18 @@ class Pool(Generic[_Task, _Result]):
         """A task goes to the worker that last had one with its `topic`, and may still have what it made for that."""
         self._work, self._topic = work, topic
         self.size = size
-        """The most workers. It may be raised between two batches."""
+        """The maximum number of workers. It may be raised between two batches."""
         self._workers: dict[int, _Worker] = {}
         self._homes: dict[Hashable, int] = {}
-        """By topic, the number of a worker."""
+        """The number of the worker that last had each topic."""
 
     def distribute(
         self, costs: Mapping[_Task, int], begin: Callable[[_Task], None] = lambda _: None
     ) -> Iterator[tuple[_Task, _Result | None]]:
-        """Each task with its result, or with None if its worker died. Costs are positive. `begin` is told of each."""
+        """Yields each task with its result, or with None if its worker died.
+
+        Costs must be positive. `begin` is called with each task as it starts.
+        """
         queues = self._queues(costs)
         busy: dict[Any, tuple[int, _Task]] = {}
 
@@ -120,7 +123,7 @@ class Pool(Generic[_Task, _Result]):
             self._workers.popitem()[1].stop()
 
     def _queues(self, costs: Mapping[_Task, int]) -> list[deque[_Task]]:
-        """The tasks with a new topic are cut into stretches of equal cost."""
+        """Makes a queue for each worker. The tasks with a new topic are cut into stretches of equal cost."""
         queues: list[deque[_Task]] = [deque() for _ in range(self.size)]
         before, total = 0, sum(cost for task, cost in costs.items() if self._topic(task) not in self._homes)
         for task, cost in costs.items():

@@ -92,7 +92,7 @@ def _as_fragment(job: Job) -> Job:
 
 
 def _keep_relevant(run: LintRun, units: Iterable[Unit], changed: Collection[str]) -> None:
-    """A unit that reads a changed file counts in full. One that reads from a named folder counts only there."""
+    """Keeps a unit in full if it reads a changed file. A unit that reads from a named folder counts only there."""
     reads_changed, reads_planned = _reader_test(run, changed), _reader_test(run, run.plans)
     in_full: list[Unit] = []
     beyond: set[str] = set()

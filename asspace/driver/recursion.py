@@ -1,4 +1,4 @@
-"""Room for deeply nested code, which the parsers read by recursion."""
+"""Provides stack space for deeply nested code, which the parsers read by recursion."""
 
 import sys
 import threading
@@ -11,13 +11,13 @@ from asspace.preprocess import limits
 _T = TypeVar("_T")
 _STACK_BYTES: Final = 255 << 20
 _SAFE_FRAMES: Final = 4_000
-"""Under a higher recursion limit, an ordinary stack might overflow before Python notices."""
+"""Above this recursion limit, an ordinary stack might overflow before Python notices."""
 _LOCK: Final = threading.Lock()
 """The recursion limit is process-wide, so no unit may run while another has raised it."""
 
 
 def with_enough_stack(work: Callable[[], _T]) -> _T:
-    """Tries at the caller's limit. On overflow, starts again on a large stack with the limit raised for that time."""
+    """Runs `work` under the caller's recursion limit, and on overflow again on a large stack with a raised limit."""
     with _LOCK:
         frames = sys.getrecursionlimit()
         if frames <= _SAFE_FRAMES:

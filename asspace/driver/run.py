@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from asspace.driver.history import History
 
 Progress: TypeAlias = Callable[[int, int, str], None]
-"""Called as the check of a unit begins, with the number of units done, the number known so far, and its file."""
+"""A callback for the start of each unit's check. It gets the units done, the units known so far, and the file."""
 
 
 class Unit(NamedTuple):
@@ -32,13 +32,13 @@ class Unit(NamedTuple):
 
     @property
     def included(self) -> Iterable[str]:
-        """The files that it includes. A fragment that was put in front is still checked by itself."""
+        """The files that the unit includes. Fragments put in front are left out, as they are checked by themselves."""
         fragments = {fragment.file for fragment in self.job.options.fragments}
         return [file for file in self.result.included if file not in fragments] if fragments else self.result.included
 
     @property
     def inputs(self) -> set[str]:
-        """All the files on whose text its result depends."""
+        """All the files on whose text the unit's result depends."""
         job, result = self
         others = *(file for file, _ in result.refused), *(fragment.file for fragment in job.options.fragments)
         return {job.file, *result.included, *result.linked, *others}
@@ -79,15 +79,15 @@ class LintRun:
         self.excluded: set[str] = set()
         """The paths that were named, but that the configuration leaves out."""
         self.plans: dict[str, Plan] = {}
-        """Of the files that were named or found."""
+        """The plan of each file that was named or found."""
         self.read: set[str] = set()
         """The files that some unit included."""
         self.focus: set[str] = set()
         """The files that were named or found, and those that may depend on them."""
         self.outside: set[str] = set()
-        """The files that were read only to give those of a named folder their context. Nothing in them is reported."""
+        """The files that were read only as context for the files of a named folder. Nothing in them is reported."""
         self.roots: dict[str, str] = {}
-        """For each file that was named or found, the top of its project."""
+        """The project root of each file that was named or found."""
 
     @property
     def all_units(self) -> list[Unit]:
@@ -95,7 +95,7 @@ class LintRun:
 
     @property
     def gaps(self) -> list[Gap]:
-        """For the kernel code that no unit reads."""
+        """The gaps for the kernel code that no unit reads."""
         own_code = (plan.unless_included for file, plan in self.plans.items() if file not in self.read)
         return [gap for gaps in (*(plan.gaps for plan in self.plans.values()), *own_code) for gap in gaps]
 
@@ -145,7 +145,7 @@ class LintRun:
         return names.union(*(self._inactive_in_header(file, is_cxx, bits) for file, bits in result.taken[:-1]))
 
     def results(self, jobs: Sequence[Job]) -> list[Unit]:
-        """In the order of the jobs, whichever ends first. Each unit has its job as the project completes it."""
+        """Checks the jobs and returns their units in the same order, each with its job as the project completes it."""
         jobs = list(dict.fromkeys(map(self.context.complete, jobs)))
         new = [job for job in jobs if job not in self._results]
         known = len(self._results) + len(new)

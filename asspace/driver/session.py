@@ -1,4 +1,4 @@
-"""What the command line, the Python API and the language server all call.
+"""The entry point that the command line, the Python API and the language server all call.
 
 A session outlives its runs, and so does what its checker remembers of headers. Each run reads files and configuration
 afresh.
@@ -41,16 +41,16 @@ class LintSession:
         self.overlay: dict[str, str] = {}
         """Unsaved texts by absolute path, which stand in for the files wherever they are read."""
         self.language_ids: dict[str, str] = {}
-        """By absolute path, the `languageId` that an editor gave for a file."""
+        """The `languageId` that an editor gave for each file, by absolute path."""
         self.consulted: set[str] = set()
         """The paths that the latest run read or looked for, even if it ended in an error."""
         self.history: History | None = None
-        """With one, a run reports only what is new since its revision."""
+        """If a history is set, a run reports only what is new since its revision."""
         self._adapt: Callable[[Workspace], Workspace] = lambda workspace: workspace
         self._flags, self._config, self._isolated = flags, config, isolated
         self._checker = Checker(cache, processes)
         self.survey = ProjectSurvey()
-        """What `check_buffer` remembers of the files on disk. Whoever sees one change must tell it."""
+        """What `check_buffer` remembers of the files on disk. The caller must tell the survey when a file changes."""
 
     def run(self, paths: Iterable[str], progress: Progress | None = None) -> LintRun:
         """Checks files and folders as they are now, and all that a change to a named file may affect."""
@@ -66,7 +66,7 @@ class LintSession:
         return other
 
     def check_buffer(self, file: str, progress: Progress | None = None) -> LintRun:
-        """Checks one file through all that read it. It then has the findings that it has in its project's folder."""
+        """Checks one file through all the programs that read it, so it gets the same findings as in a project run."""
         run = self._start([file], self.survey, progress)
         # A program that was never saved is a draft, or text that a caller has built. Nothing can include it yet.
         is_draft = not os.path.exists(file) and not is_header(file)
@@ -74,7 +74,7 @@ class LintSession:
         return _with_other_branches(run)
 
     def preview(self, file: str) -> LintRun:
-        """A first answer where `check_buffer` is slow. It uses one includer, and explores only this file."""
+        """Gives a quick first answer where `check_buffer` is slow, using one includer and exploring only this file."""
         run = self._start([file], self.survey)
         others = (other for other in readers_of(run).possible if not is_header(other))
         # A file that has a kernel is likelier to be a whole program than one that has none.

@@ -17,7 +17,7 @@ from asspace.workspace.files import Files, Search
 def check_unit(
     source: Source, options: Options, search: Search | None = None, pipeline: Pipeline | None = None
 ) -> UnitResult:
-    """Afterwards `search` has the files on which the result depends."""
+    """Checks one unit. Afterwards `search` has the files on which the result depends."""
     run = partial((pipeline or Pipeline()).run, source, search=search or Search(Files(), options))
     try:
         result = with_enough_stack(lambda: run_with_fragments(partial(run_with_auto_standard, run), source, options))

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from asspace.driver.pool import Pool
 
 _WORTH_A_PROCESS: Final = 60_000
-"""Characters of source that take clearly longer to check than a worker takes to start."""
+"""This many characters of source take clearly longer to check than a worker takes to start."""
 _COST_OF_A_UNIT: Final = 1_000
 _SECONDS_ALONE: Final = 1.0
 """A short source may include much. So workers also take over once the jobs of a batch have taken this long."""
@@ -34,7 +34,7 @@ class Job(NamedTuple):
     file: str
     options: Options
     source: Source | None = None
-    """For standard input, an editor's buffer or an embedded kernel. Otherwise the file is read."""
+    """The text of standard input, an editor's buffer or an embedded kernel. If it is None, the file is read."""
 
     @property
     def is_embedded(self) -> bool:
@@ -42,7 +42,7 @@ class Job(NamedTuple):
 
 
 class Checker:
-    """Keeps its header cache from call to call."""
+    """Checks jobs, and keeps its header cache from call to call."""
 
     def __init__(self, cache: bool, processes: int | None = None) -> None:
         self._cache, self._processes = cache, processes
@@ -53,7 +53,7 @@ class Checker:
 
     @cached_property
     def _pipeline(self) -> CachedPipeline:
-        """A run that finds everything in the cache never imports the stages."""
+        """The pipeline is made on first use, so a run that finds everything in the cache never imports the stages."""
         from asspace.driver.cached_pipeline import CachedPipeline
 
         return CachedPipeline(self._disk)
@@ -61,7 +61,10 @@ class Checker:
     def check(
         self, jobs: Sequence[Job], files: Files | None = None, begin: Callable[[Job], None] = lambda _: None
     ) -> Iterator[tuple[Job, UnitResult]]:
-        """In any order. By default the files are read afresh. `begin` is told of each job that is not in the cache."""
+        """Yields each job with its result, in any order.
+
+        Without `files`, the files are read afresh. `begin` is called with each job that is not in the cache.
+        """
         files = files or Files()
         costs: dict[Job, int] = {}
         for job in jobs:
@@ -84,7 +87,7 @@ class Checker:
 
     @contextmanager
     def keeping_workers(self) -> Iterator[None]:
-        """Otherwise they end with the call of `check` that started them, and forget the headers that they have read."""
+        """Keeps the workers, and the headers they have read, beyond the call of `check` that started them."""
         self._keeps_workers = True
         try:
             yield
@@ -140,7 +143,7 @@ class Checker:
 
         if not (self._pool and self._has_workers(files)):
             self._stop_workers()
-            self._pipeline.collector.collect()  # Or each forked worker would.
+            self._pipeline.collector.collect()  # Otherwise each forked worker would collect the same garbage.
             self._pool = files, Pool(_Work(self, files, self._cache), processes, lambda job: job.file)
         pool = self._pool[1]
         pool.size = max(pool.size, processes)
@@ -161,7 +164,7 @@ class Checker:
 
 
 class _Work:
-    """What a worker is given. A forked one goes on with all that its parent has read and found so far."""
+    """The function that a worker runs. A forked worker goes on with all that its parent has read and found so far."""
 
     def __init__(self, checker: Checker, files: Files, cache: bool) -> None:
         self._checker, self._files, self._cache = checker, files, cache
