@@ -49,7 +49,7 @@ def _refer(container: Any, nodes: dict[tuple[object, ...], _Reference], visited:
 
 
 def encode(value: object) -> str:
-    import json  # Late, because a small run without the disk cache never needs it.
+    import json  # The import is late because a small run without the disk cache never needs it.
 
     nodes: dict[tuple[object, ...], _Reference] = {}
     _refer((value,), nodes, {})

@@ -68,10 +68,10 @@ class Disk:
         # Without a home, `~` stays as it is and would name a folder in the checked tree.
         self._folder = os.path.join(folder() if os.path.isabs(folder()) else os.devnull, _FORMAT)
         self._written: dict[str, int] = {}
-        """By shard, the bytes since it was last trimmed."""
+        """The bytes written to each shard since it was last trimmed."""
 
     def read(self, key: str, slot: int = 0) -> Any:
-        """None if there is no valid record."""
+        """Returns the data of a record, or None if there is no valid record."""
         path = self._path(key, slot)
         try:
             with open(path, "rb", buffering=0) as file:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class HeaderInputs(NamedTuple):
-    """Wherever all of these are the same, the header gives the same results."""
+    """Everything that a header read. Wherever all of it is the same, the header gives the same results."""
 
     dependencies: Dependencies
     spellings: dict[str, str]
@@ -41,7 +41,7 @@ class HeaderEffects(NamedTuple, Generic[Output]):
     refused: tuple[tuple[str, str], ...]
     work: int
     height: int
-    """How much deeper the includes went."""
+    """The depth of the includes nested below the header."""
 
 
 class HeaderEntry(NamedTuple, Generic[Output]):

@@ -156,7 +156,7 @@ class ReusingPreprocessor(PartPreprocessor[Output]):
 def _reads(
     seen: Iterable[str], before: Mapping[str, _T | None], now: Mapping[str, _T]
 ) -> tuple[dict[str, _T], frozenset[str]]:
-    """What the names stood for when the header began, and those that were undefined."""
+    """Splits the names seen into the values that they had when the header began, and the names that were undefined."""
     values = {name: before[name] if name in before else now.get(name) for name in seen}
     found = {name: value for name, value in values.items() if value is not None}
     return found, frozenset(values.keys() - found.keys())

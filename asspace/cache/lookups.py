@@ -40,7 +40,10 @@ class Lookups:
         return (is_identical and self._involvements.items() <= unit.involvements.items()) or self._hold_for_twins(state)
 
     def _hold_for_twins(self, state: SectionState) -> bool:
-        """Twins must be grouped and ordered as the originals were, and concern address spaces as much."""
+        """Whether the lookups hold for twins: the declarations that stand for the earlier ones in another build.
+
+        Twins must be grouped and ordered as the originals were, and concern address spaces as much.
+        """
         unit = state.surroundings
         if (twins := self._twins(unit)) is None:
             return False
@@ -63,7 +66,7 @@ class Lookups:
         return True
 
     def _twins(self, unit: Surroundings) -> dict[Declared, Declared] | None:
-        """For each declaration that was found, the one that is found in its place. None if one has changed."""
+        """Maps each declaration that was found to the one now found in its place. Returns None if any has changed."""
         twins: dict[Declared, Declared] = {}
         for name, found in self._names.items():
             now = unit.names.get(name, ())
@@ -74,6 +77,6 @@ class Lookups:
 
 
 def _are_twins(one: Declared, other: Declared) -> bool:
-    """Tokens compare by identity."""
+    """Whether two declarations are equal, or have the very same token objects in the same namespace and row."""
     is_alike = (one.namespace, one.node.row) == (other.namespace, other.node.row)
     return one == other or (is_alike and one.node.text.tokens == other.node.text.tokens)

@@ -1,4 +1,4 @@
-"""Whole units in the cache. A source has one record for each set of options, which its next version replaces.
+"""Caches the results of whole units. A source has one record for each set of options, which its next version replaces.
 
 Most of a result is about its headers, and is the same for many sources. That part is a record of its own, named by its
 digest, which a run reads and compares with the disk only once.
@@ -29,7 +29,7 @@ class _Headers(NamedTuple):
 
 
 class ResultStore:
-    """For one run, which sees `files`."""
+    """Loads and saves the results of units during one run, which sees `files`."""
 
     def __init__(self, disk: Disk, files: Files) -> None:
         self._disk, self.files = disk, files

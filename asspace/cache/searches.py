@@ -1,4 +1,4 @@
-"""The results of the work-group analysis, by the content of what was searched.
+"""Caches the results of the work-group analysis by the content of what was searched.
 
 Places in the source and the keys of functions are numbered in the order in which they occur. So a result serves every
 instance, build, includer and run with the same code, wherever that code stands in its file.
@@ -25,7 +25,7 @@ class SearchCache:
     def __init__(self, disk: Disk | None) -> None:
         self._disk = disk
         self._results: dict[str, Results] = {}
-        """With numbered places. They are in order of use, the most recent last."""
+        """The results by key, with their places numbered. They are in order of use, the most recent last."""
 
     def results(self, subject: Subject, study: Callable[[Subject], Results]) -> Results:
         """Only findings and doubts mention the function's name, so any other result serves every name."""

@@ -33,9 +33,9 @@ _VARIANTS: Final = 16
 class _Parsed(NamedTuple):
     section: Section
     size: int
-    """In tokens."""
+    """The number of tokens in the section."""
     unit: int
-    """The number of the latest unit that had it."""
+    """The number of the latest unit that used the section."""
 
 
 class SectionCache:
@@ -45,7 +45,7 @@ class SectionCache:
         self._chunks: WeakValueDictionary[tuple[Token, ...], Chunk] = WeakValueDictionary()
         self._texts: WeakValueDictionary[Hashable, ParsedText] = WeakValueDictionary()
         self._sections: dict[Hashable, _Parsed] = {}
-        """In order of use, the most recent last."""
+        """The parsed sections in order of use, the most recent last."""
         self._results: WeakKeyDictionary[Section, deque[tuple[Lookups, PartResult]]] = WeakKeyDictionary()
         self._source: Source | None = None
         self._of_source: list[Hashable] = []
@@ -53,7 +53,7 @@ class SectionCache:
         self._unit = self._size = 0
 
     def begin_unit(self, source: Source) -> None:
-        """The headers' sections of the unit before stay, however large they are."""
+        """Evicts old sections, but keeps the sections of the previous unit's headers, however large they are."""
         while self._of_source and source != self._source:
             if known := self._sections.pop(self._of_source.pop(), None):
                 self._discard(known)
@@ -66,7 +66,7 @@ class SectionCache:
         parsed.section.outline.close()
 
     def chunk(self, tokens: Sequence[Token], make: Callable[[], Chunk]) -> Chunk:
-        """Tokens compare by identity."""
+        """Returns the chunk of these very token objects, making it if there is none. Tokens compare by identity."""
         if (chunk := self._chunks.get(key := tuple(tokens))) is None:
             chunk = self._chunks[key] = make()
         return chunk

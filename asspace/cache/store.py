@@ -20,7 +20,7 @@ class HeaderStore:
     def __init__(self, disk: Disk | None = None) -> None:
         self._disk = disk
         self._entries: dict[str, list[HeaderEntry[Any]]] = {}
-        """Keys are in order of use, the most recent last. A key's entries have the most recent first."""
+        """The entries by key. The most recently used key comes last, and each list has its most recent entry first."""
         self._unread: dict[str, Iterator[object]] = {}
         self._work = 0
 

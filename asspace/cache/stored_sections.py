@@ -22,17 +22,17 @@ if TYPE_CHECKING:
 
 _VARIANTS: Final = 4
 _WORTH_A_RECORD: Final = 8
-"""A section with fewer function instances is checked sooner than its record is read."""
+"""A section with fewer function instances than this is faster to check than to load."""
 
 
 class StoredSections:
     def __init__(self, disk: Disk) -> None:
         self._disk = disk
         self.fingerprints: WeakKeyDictionary[object, str] = WeakKeyDictionary()
-        """By outline."""
+        """The fingerprint of each section, by its outline."""
 
     def load(self, state: SectionState) -> PartResult | None:
-        """With a result, the state has made the lookups that the check would have."""
+        """Returns the stored result, if any, and then records in `state` the lookups that the check would have made."""
         for record in self._disk.read_all(self._key(state), _VARIANTS) if state.outline in self.fingerprints else ():
             names, namespaces, wanted = codec.decode(record["questions"])
             outlines = [each for each in state.surroundings.involvements if self.fingerprints.get(each) in wanted]
@@ -59,7 +59,7 @@ class StoredSections:
     def _answers(
         self, state: SectionState, names: Iterable[Key], namespaces: Iterable[tuple[Path, str]], outlines: Iterable[Any]
     ) -> str | None:
-        """None if one of them has no fingerprint."""
+        """A digest of the answers to the lookups, or None if an answer is from a section without a fingerprint."""
         unit = state.surroundings
         try:
             declarations = [list(map(self._name, unit.names.get(name, ()))) for name in names]

@@ -36,7 +36,7 @@ class Stretch:
 
 
 class StretchStore:
-    """A stretch lasts as long as an output that it is part of."""
+    """The recorded stretches. Each lasts as long as an output that it is part of."""
 
     def __init__(self) -> None:
         self.parts: WeakKeyDictionary[object, Sequence[Stretch]] = WeakKeyDictionary()
@@ -53,7 +53,7 @@ class StretchStore:
         self._stretches[stretch.place, next(free, _VARIANTS - 1)] = stretch
 
     def origin(self, output: object, tokens: int) -> object:
-        """Plain data that decides an output's tokens. None unless they are all from stretches."""
+        """Plain data that determines an output's tokens, or None unless they all come from stretches."""
         parts = self.parts.get(output, ())
         is_whole = sum(len(each.tokens) for each in parts) == tokens
         return [(each.place, sorted(each.macros.items())) for each in parts] if is_whole else None
@@ -95,7 +95,7 @@ class StretchPreprocessor(ReusingPreprocessor[Output]):
         self._since_cut += [stretch] if stretch and stretch.tokens else []
 
     def _record_stretch(self, place: Hashable, text: Text, start: int, end: int) -> Stretch | None:
-        """None if the expansion does more than give tokens."""
+        """Expands a stretch and records it. Returns None if the expansion does more than produce tokens."""
         table = self.table
         outer_seen, outer_before = table.seen, table.before
         table.seen, table.before = set(), {}

@@ -27,7 +27,7 @@ class SummaryCache:
     def __init__(self) -> None:
         self._by_content: dict[Hashable, _Entry] = {}
         self._by_use: dict[_Entry, None] = {}
-        """The most recent come last."""
+        """The entries in order of use, the most recent last."""
         self._steps = 0
 
     def outcome(self, given: BodyInContext, summarise: Callable[[BodyInContext], BodyOutcome]) -> BodyOutcome:
