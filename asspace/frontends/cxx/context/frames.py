@@ -48,7 +48,7 @@ from asspace.model.types import (
 
 _PRESUMED_ARRAY: Final = array_of(ANYTHING, None)._replace(unknown_kind=DEPENDENT)
 _RECENT: Final = 32
-"""How far back among the statements an operand is looked for."""
+"""How many of the latest statements are searched for an operand."""
 
 
 class Operand:
@@ -81,11 +81,11 @@ class Operand:
     ) -> None:
         self.node, self.type, self.term, self.is_lvalue, self.constant = node, type_, term, is_lvalue, constant
         self.is_indirect = is_indirect
-        """It was reached through a pointer or a reference."""
+        """Whether the operand was reached through a pointer or a reference."""
         self.is_xvalue = False
-        """It has an address, but C++ treats it as an rvalue: it is a member of a temporary, say."""
+        """Whether the operand has an address but is an rvalue to C++, as a member of a temporary is."""
         self.is_merged = False
-        """It is a `?:` of two lvalues whose spaces are disjoint, and therefore not an lvalue."""
+        """Whether the operand is a `?:` of two lvalues whose spaces are disjoint, and therefore not an lvalue."""
         self.variable: LocalVariable | None = None
         self.casts: Sequence[tree.SpaceCastExpr] = ()
         """The space casts that may have produced this value."""
@@ -101,13 +101,13 @@ class Operand:
 
 
 class Frame:
-    """A frame without an instance only computes types and constants, and reports nothing."""
+    """The state of typing one body. Without an instance, it only computes types and constants, and reports nothing."""
 
     def __init__(self, scope: Scope, instance: Instance | None = None) -> None:
         self.scope, self.state, self.instance = scope, scope.state, instance
         self.dialect, self.library = scope.state.dialect, scope.state.library
         self.is_quiet = instance is None or instance.is_quiet
-        """Sites are not judged: Clang's diagnostics for this code are reported by another instance, or not needed."""
+        """Whether sites go unjudged, because another instance reports this code's diagnostics or none are needed."""
         self.place: Place = "function"
         self.outermost: Scope | None = None
         self.memory: Space = PRIVATE
@@ -124,15 +124,15 @@ class Frame:
         self.rejections = 0
         """The number of sites that the judge has rejected."""
         self.dependence = Dependence.NONE
-        """That of the operands of the current expression."""
+        """The dependence of the operands of the current expression."""
         self.has_failed = False
-        """The judge has rejected the current expression."""
+        """Whether the judge has rejected the current expression."""
         self.is_unevaluated = False
-        """It is inside `sizeof` or the like."""
+        """Whether the current expression is inside `sizeof` or the like."""
         self.converting: Operand | None = None
-        """What a constructor is converting implicitly. C++ allows no second such conversion to reach its parameter."""
+        """The operand that a constructor is converting implicitly. C++ allows no second such conversion of it."""
         self.is_lost = False
-        """A syntax error has left it unclear which block the next statement is in."""
+        """Whether a syntax error has left it unclear which block the next statement is in."""
 
         self.statements: list[Stmt] = []
         self.cases: list[tuple[Expr, tree.LabelStmt]] = []
@@ -142,9 +142,9 @@ class Frame:
         self.local: Slot | None = None
         self.casts_integers = False
         self.concerns_group = False
-        """It may write local memory, or waits for its work-group."""
+        """Whether the function may write local memory, or waits for its work-group."""
         self.needs_analysis = False
-        """The analyses could report something in this function."""
+        """Whether the analyses could report something in this function."""
 
     @property
     def in_kernel(self) -> bool:
@@ -167,7 +167,7 @@ class Frame:
 
     @cached_property
     def is_pattern(self) -> bool:
-        """Whether it is the text of a template, as opposed to an instance."""
+        """Whether the frame reads the text of a template, as opposed to an instance."""
         scope = self.instance.scope if self.instance and not self.is_instantiated else None
         while scope and not any(isinstance(each, Type) and is_dependent(each) for each in scope.names.values()):
             scope = scope.parent
@@ -297,7 +297,10 @@ class Frame:
         return None if address is None else tree.MemberExpr(address, holder, name, self.tree_type(type_), span)
 
     def address(self, operand: Operand) -> Expr:
-        """An rvalue is put in a temporary. A name of unknown type may be a reference, so its address is unknown."""
+        """Returns an operand's address, putting an rvalue in a temporary.
+
+        A name of unknown type may be a reference, so its address is unknown.
+        """
         type_ = operand.type
         if not operand.is_lvalue:
             return None if type_.kind == UNKNOWN else self.temporary(operand.term, type_, operand.node.span)
@@ -334,7 +337,7 @@ class Frame:
         return pointer and tree.OffsetExpr(pointer, 0, ANYTHING)
 
     def temporary(self, value: Expr, type_: Type, span: Span) -> tree.Local:
-        """It has no space, because the known types do not show whether C++ really creates a temporary."""
+        """Stores a value in a temporary. It has no space, as the known types do not show whether C++ creates one."""
         local = tree.Local("", self.tree_type(type_), span, space="")
         self.store(local, type_, value, span)
         return local

@@ -31,15 +31,15 @@ class Callee(NamedTuple):
     subject: Operand | None = None
     explicit: Sequence[Type] | None = None
     is_closed: bool = True
-    """All the candidates are known."""
+    """Whether all the candidates are known."""
     is_direct: bool = False
     """A single plain candidate is called without overload resolution, which Clang words differently."""
     non_members: Sequence[Bound] = ()
-    """More candidates for an operator. They take the subject as their first argument."""
+    """The non-member candidates for an operator. They take the subject as their first argument."""
 
 
 class Sema(NamedTuple):
-    """`reader` fills it in."""
+    """The entry points of the later modules. `reader` fills the table in."""
 
     lookup: Callable[[str, Scope], Meaning]
     specified_type: Callable[[Node, Scope], Type]

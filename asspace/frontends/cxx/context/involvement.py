@@ -26,7 +26,7 @@ class Vocabulary:
         self.words = {declared: library.telling_words(declared) for declared in declarations}
         self.launchers = {each.name for each in declarations if each.kind == "function" and self.launches(each)}
         self.users: dict[str, list[Declared]] = {each.name: [] for each in declarations}
-        """For each name that the outline declares."""
+        """For each name that the outline declares, the declarations that mention it."""
         names = set(self.users)
         for declared, words in self.words.items():
             for name in names & words:
@@ -37,7 +37,7 @@ class Vocabulary:
 
 
 class Involvement:
-    """The involvement of one outline's declarations, given that of the earlier names that it uses."""
+    """The involvement of one outline's declarations, given the involvement of the earlier names that they use."""
 
     def __init__(self, vocabulary: Vocabulary, distances: Mapping[str, int], launchers: Set[str]) -> None:
         self._vocabulary = vocabulary
@@ -65,7 +65,7 @@ class Involvement:
         return min(map(self.distances.__getitem__, self.distances.keys() & words), default=_NEVER)
 
     def differences(self, other: Involvement) -> set[str]:
-        """The names on which the two disagree. They judge a declaration alike if it has none of these."""
+        """The names on which two involvements disagree. Both judge a declaration alike if it has none of them."""
         return {name for name, _ in self.distances.items() ^ other.distances.items()} | (
             self.launchers ^ other.launchers
         )

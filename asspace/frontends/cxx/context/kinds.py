@@ -27,11 +27,11 @@ from asspace.model.types import (
 CONSTANT: Final = "constant"
 TEMPLATE: Final = "template"
 PACK: Final = "pack"
-"""What a parameter pack is bound to. Its `params` are the arguments."""
+"""The kind of the argument that a parameter pack is bound to. Its `params` are the elements."""
 
 # The `unknown_kind` of an unknown type.
 DEPENDENT: Final = "dependent"
-"""It depends on a template's arguments, or on an error. Clang does not check an expression of such a type."""
+"""The type depends on a template's arguments, or on an error. Clang does not check an expression of such a type."""
 PLACEHOLDER: Final = "placeholder"
 """A template parameter or `auto`, while it is being deduced."""
 FOREIGN: Final = "foreign"
@@ -46,13 +46,13 @@ INT: Final = Type(INTEGER, "int")
 BOOL: Final = Type(INTEGER, "bool")
 NULLPTR: Final = Type("nullptr", "std::nullptr_t")
 MEMBER_POINTER: Final = ANYTHING._replace(key="::*")
-"""Its `base` is the type of the member, if that is known."""
+"""The type of a pointer to a member. Its `base` is the type of the member, if that is known."""
 BRACES: Final = Type("braces")
 """The type of a braced list before it is converted to the type that it initialises."""
 PLAIN_VECTOR: Final = "vector"
 """The `key` of a `std::vector` that has the default allocator."""
 DEVICE_VECTOR: Final = "device vector"
-"""The same of a `thrust::device_vector`, whose parameter is its element type."""
+"""The `key` of a `thrust::device_vector`, whose parameter is its element type."""
 SMART_POINTER: Final = "smart pointer"
 """The `key` of a `std::unique_ptr` or a `std::shared_ptr`, which has its template arguments as its parameters."""
 NUMBERS: Final = (INTEGER, FLOAT)
@@ -61,7 +61,7 @@ Constant = int | str
 """A number, the name of one of the library's enumerators, or a key of `SectionState.functions`."""
 
 Verdict: TypeAlias = bool | None
-"""None if it depends on something that is not known."""
+"""A three-valued answer: None means that it depends on something that is not known."""
 
 _STANDARD_ARRAYS: Final = ("std::array", "::std::array", "cuda::std::array", "::cuda::std::array")
 _STANDARD_CLASSES: Final = frozenset(f"std::{name}" for name in ("array", "complex", "pair", "tuple", "vector"))
@@ -91,7 +91,7 @@ def pack_of(arguments: Iterable[Type]) -> Type:
 
 
 def expansion_of(pattern: Type) -> Type:
-    """In a list of parameters or arguments, any number of them that are all like the pattern."""
+    """A pack expansion, which stands for any number of parameters or arguments that are all like the pattern."""
     return unknown_named("...", PLACEHOLDER if contains(pattern, PLACEHOLDER) else DEPENDENT)._replace(base=pattern)
 
 
@@ -100,7 +100,7 @@ def is_expansion(type_: Type) -> bool:
 
 
 def flattened(arguments: Iterable[Type]) -> tuple[Type, ...]:
-    """With each pack replaced by its elements."""
+    """The arguments, with each pack replaced by its elements."""
     return tuple([each for whole in arguments for each in (whole.params if whole.kind == PACK else (whole,))])
 
 
@@ -119,7 +119,7 @@ def is_ill_formed(type_: Type) -> bool:
 
 
 def reference_to(referent: Type, sign: str = "&") -> Type:
-    """References to references collapse."""
+    """A reference to a type. References to references collapse."""
     if referent.kind == REFERENCE:
         return referent if sign == "&&" else referent._replace(name="&", alias=None)
     return Type(REFERENCE, sign, referent)
@@ -146,7 +146,7 @@ def is_dependent(type_: Type) -> bool:
 
 
 def is_standard_array(type_: Type) -> bool:
-    """Unlike any other unknown class with a subscript, it is known to hold its elements."""
+    """Whether a type is a `std::array`, the only unknown class with a subscript that is known to hold its elements."""
     return type_.unknown_kind == FOREIGN and type_.name.partition("<")[0] in _STANDARD_ARRAYS
 
 
@@ -208,7 +208,7 @@ def equal_lists(one: Iterable[Type], other: Iterable[Type]) -> Verdict:
 
 
 def equal_outermost(one: Type, other: Type) -> Verdict:
-    """As `equal`, apart from `base` and `params`. A library's class does not keep all its arguments."""
+    """Compares as `equal` does, but ignores `base` and `params`. A library's class does not keep all its arguments."""
     if UNKNOWN in (one.kind, other.kind):
         is_class = not _STANDARD_CLASSES.isdisjoint(each.name.partition("<")[0] for each in (one, other))
         return False if is_class and one.kind != other.kind else None

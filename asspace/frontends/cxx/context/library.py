@@ -26,13 +26,13 @@ if TYPE_CHECKING:
 
 
 class Library:
-    """Each section of a unit has its own instance."""
+    """The model of a language's library. Each section of a unit has its own instance."""
 
     space_words: ClassVar[frozenset[str]] = frozenset()
     launch_words: ClassVar[frozenset[str]] = frozenset()
     """The library's names that concern address spaces, and those that launch a kernel. `Involvement` uses them."""
     max_instances: ClassVar[int] = 2000
-    """Of one function, unless device code calls it."""
+    """The maximum number of instances of one function. Calls from device code have limits of their own."""
 
     def __init__(self, state: SectionState) -> None:
         self.state = state
@@ -42,11 +42,11 @@ class Library:
     # Names and types
 
     def find(self, path: Path, name: str) -> Meaning:
-        """A name in a namespace, if the code does not declare it."""
+        """Looks up a name in a namespace of the library. It is called for names that the code does not declare."""
         return None
 
     def namespace_of(self, enumeration: Type) -> Path | None:
-        """Where the enumerators of one of the library's enumerations are found."""
+        """The namespace that holds the enumerators of one of the library's enumerations."""
         return None
 
     def class_type(self, name: str, arguments: Sequence[Type] | None) -> Type:
@@ -84,7 +84,7 @@ class Library:
         return False
 
     def value_from_host(self, frame: Frame, constant: Bound) -> Expr:
-        """The value of such a constant, or of one that is computed from such constants."""
+        """The value of a constant that the host sets, or of one that is computed from such constants."""
         return None
 
     def on_variable(self, frame: Frame, declaration: Node, variable: LocalVariable, given: Sequence[Operand]) -> None:
@@ -104,19 +104,19 @@ class Library:
         return None
 
     def subscript(self, frame: Frame, node: Node, base: Operand, index: Operand | None) -> Operand | None:
-        """`base[index]` or `*base`, on a class or an unknown type."""
+        """Evaluates `base[index]` or `*base` on a class or an unknown type."""
         return None
 
     def member(self, frame: Frame, node: Node, whole: Operand, name: str) -> Operand | None:
-        """A data member of one of the library's classes."""
+        """Evaluates an access to a data member of one of the library's classes."""
         return None
 
     def operator(self, frame: Frame, node: Node, sign: str, operands: Sequence[Operand]) -> Operand | None:
-        """Unary `&`, an assignment or an increment, on one of the library's classes."""
+        """Evaluates unary `&`, an assignment or an increment on one of the library's classes."""
         return None
 
     def call(self, frame: Frame, call: NamedCall) -> Operand | None:
-        """A call of a `LibraryFunction`, of an undeclared function, or of a member of a library or unknown class."""
+        """Evaluates a call of a `LibraryFunction`, an undeclared function, or a library or unknown class's member."""
         return None
 
     def new(self, frame: Frame, node: Node, item: Type) -> Expr:
@@ -133,7 +133,7 @@ class Library:
         """Called for each use of a variable or a member."""
 
     def on_call(self, frame: Frame, node: Node, callee: Instance) -> bool:
-        """Called for each call that is followed. True for a launch, whose callee runs later."""
+        """Called for each call that is followed. Returns True for a launch, whose callee runs later."""
         return False
 
     def on_unresolved(self, frame: Frame, node: Node, resolution: Resolution, arguments: Sequence[Operand]) -> None:
@@ -164,7 +164,7 @@ class Library:
         return True
 
     def matters(self, declared: Declared, caller: Instance) -> bool:
-        """Whether it is a gap that a call could not be followed."""
+        """Whether a call of this function counts as a gap if it cannot be followed."""
         return True
 
     def needs_instance(self, choice: Overload) -> bool:
@@ -176,7 +176,7 @@ class Library:
         return False
 
     def template_argument(self, name: str, argument: Type) -> Type:
-        """A coarser argument, so that instances which cannot differ in their findings are read once."""
+        """Coarsens a template argument, so that instances which cannot differ in their findings are read once."""
         return argument
 
     def holds_back(self, definition: Bound) -> bool:
@@ -184,7 +184,7 @@ class Library:
         return False
 
     def choose(self, instances: Sequence[Instance]) -> Sequence[Instance]:
-        """Which of those instances of one function are read."""
+        """Picks the instances to read among the held-back instances of one function."""
         return instances
 
     def on_function(self, frame: Frame) -> None:

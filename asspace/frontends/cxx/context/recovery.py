@@ -11,17 +11,20 @@ from asspace.model.tokens import Token
 
 
 class Dependence(IntEnum):
-    """An expression has that of its most dependent operand. Only a cast or the like lowers `TYPE` to `VALUE`."""
+    """How much of an expression Clang leaves unchecked.
+
+    An expression is as dependent as its most dependent operand. Only a cast or the like lowers `TYPE` to `VALUE`.
+    """
 
     NONE = 0
     TAINTED = 1
-    """It names a variable whose initialiser has an error. Only the deduction of a type from it is not checked."""
+    """The expression names a variable whose initialiser has an error. Only deducing a type from it goes unchecked."""
     VALUE = 2
-    """Its type is known. A C-style cast of it is not checked either."""
+    """The expression's type is known, but neither a deduction from it nor a C-style cast of it is checked."""
     TYPE = 3
-    """No use of it is checked."""
+    """No use of the expression is checked."""
     DROPPED = 4
-    """Clang has dropped it, with the rest of its statement if that is being instantiated."""
+    """Clang has dropped the expression, with the rest of its statement if that is being instantiated."""
 
 
 OPERAND_SITES: Final = (
@@ -37,8 +40,8 @@ class Faults:
 
     def __init__(self) -> None:
         self.statements: set[Token] = set()
-        """Those of a template that have an error, by their first token."""
+        """The first token of each statement of a template that has an error."""
         self.declarations: set[Token] = set()
-        """The invalid ones in a template. Clang does not instantiate the rest of their block."""
+        """The first token of each invalid declaration in a template. Clang instantiates no more of its block."""
         self.functions: set[Declared] = set()
-        """Those whose result could not be deduced. Their calls are not checked."""
+        """The functions whose result type could not be deduced. Their calls are not checked."""

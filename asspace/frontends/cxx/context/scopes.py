@@ -66,23 +66,23 @@ class LocalVariable:
         self.name, self.type, self.span, self.slot = name, type_, span, slot
         self.constant: Constant | None = None
         self.is_constant = False
-        """A lambda may use it without capturing it."""
+        """Whether the variable is a constant, which a lambda may use without capturing it."""
         self.starts_constant = False
-        """Whether it is a number that is not `const` and is initialised with a constant."""
+        """Whether the variable is a number that is not `const` and is initialised with a constant."""
         self.is_object = False
-        """Its initialiser shows that it is no reference to another object, even if its type is unknown."""
+        """Whether the initialiser shows that the variable is not a reference, even if its type is unknown."""
         self.dependence = Dependence.NONE
-        """That of an expression which names it."""
+        """The dependence of an expression that names the variable."""
         self.memory: Static | None = None
         """The storage of a static variable."""
         self.holder: Type | None = None
         """The anonymous union that fills `memory`, if the variable is one of its members."""
         self.extents: tuple[int, ...] = ()
-        """The lengths of the dimensions of a local accessor, where all its subscripts can be told of them."""
+        """The constant extents of a local accessor, unless it is copied, since a copy would not know them."""
         self.allocation: Static | None = None
         """The allocation that a pointer was initialised with, until something may have changed the pointer."""
         self.casts: Sequence[tree.SpaceCastExpr] = ()
-        """The space casts whose result it may hold."""
+        """The space casts whose result the variable may hold."""
         self.frame: object = None
         self.closure: Closure | None = None
         self.captured: LocalVariable | None = None
@@ -154,12 +154,12 @@ class Class:
         self.scope = outer.inner()
         self.scope.owner = self
         self.friends = self.scope.inner()
-        """The scope of its friend functions, which see its members but have no object."""
+        """The scope of the class's friend functions, which see its members but have no object."""
         self.bases: list[Class] = []
         self.is_open = declared.node["body"].is_broken
-        """It may have members that are not known."""
+        """Whether the class may have members that are not known."""
         self.is_alternative = False
-        """It is one of several specialisations that may be meant."""
+        """Whether the class is one of several specialisations that may be meant."""
 
 
 class Closure:
@@ -188,16 +188,16 @@ class Instance:
         self.result = type_.pointee
         """The result type. An `auto` in it is replaced once the body is read."""
         self.caller: Instance | None = None
-        """The first that was found."""
+        """The first caller that was found."""
         self.size = 0
-        """A measure of its template arguments, which shows whether a recursion grows."""
+        """A measure of the template arguments, which shows whether a recursion grows."""
         self.closure: Closure | None = None
         self.functions: Mapping[int, str] = {}
-        """As in `Overload`."""
+        """The constants of the arguments that name a function, by position."""
         self.is_launched = False
         self.is_device = False
         self.is_tentative = False
-        """It is reached through one of several candidates, so it may never run."""
+        """Whether the instance is reached through one of several candidates, so that it may never run."""
         self.is_instantiated = False
         self.is_quiet = False
         self.is_read = False
@@ -212,9 +212,9 @@ class Overload(NamedTuple):
     fits: tuple[Rank, ...]
     """The conversion rank of the object, then of each argument."""
     targets: tuple[Type, ...]
-    """The types that they are converted to."""
+    """The types that the object and the arguments are converted to."""
     is_doubtful: bool = False
-    """Whether its constraints hold is not known."""
+    """Whether the candidate's constraints could not be decided."""
     functions: tuple[tuple[int, str], ...] = ()
     """The arguments that name a function, each as its position and its constant."""
     definition: Bound | None = None
@@ -231,7 +231,7 @@ class OverloadSet(NamedTuple):
 
     members: Sequence[Bound]
     indexes: dict[int, Mapping[str, list[Bound]]]
-    """For a position, the members by the type that they take there. The empty name has those that take more."""
+    """For a position, the members by the name of the type they take there. The empty name lists the less specific."""
 
 
 class Resolution(NamedTuple):

@@ -43,10 +43,10 @@ from asspace.model.types import Type
 _MAX_CONSTANT_SETS: Final = 2
 _MAX_SIZE_SETS: Final = 8
 _GROUP_WORDS: Final = frozenset({"local_accessor", "group_local_memory", "group_local_memory_for_overwrite"})
-"""The constants of a function that names local memory are often its sizes, so more sets of them are kept."""
+"""The words that name local memory. The constants of a function with one are often sizes, so more sets are kept."""
 _MAX_NESTING: Final = 120
 _MAX_STEPS: Final = 20_000
-"""Limits on the meanings that one meaning may depend on: in a chain, and in all."""
+"""Computing one meaning may need a chain of at most `_MAX_NESTING` others, and at most `_MAX_STEPS` in all."""
 
 
 class Surroundings(NamedTuple):
@@ -54,13 +54,13 @@ class Surroundings(NamedTuple):
 
     names: Mapping[Key, tuple[Declared, ...]]
     involvements: Mapping[object, Involvement]
-    """By outline."""
+    """The involvement of each outline."""
     namespaces: Set[tuple[Path, str]]
     has_written_spaces: bool
     position: Callable[[Token], str]
-    """A token's `file:line:column`."""
+    """Gives a token's `file:line:column`."""
     text: Callable[[Span], str]
-    """As it is written, with its directives."""
+    """Gives the text of a span as it is written, with its directives."""
     probe: tuple[str, int] | None = None
     """The file and offset of a name that an editor asks about."""
 
@@ -85,18 +85,18 @@ class SectionState:
         self.trees: list[tree.FunctionTree] = []
         self.callees: dict[str, list[str]] = {}
         self.two_sided: set[str] = set()
-        """The functions in which it is not known what runs on the host and what on the device. None is analysed."""
+        """The functions in which host code cannot be told from device code. They are not analysed."""
         self.to_analyse: set[str] = set()
         """The keys of the functions in which the analyses could report something."""
         self.unwatched: set[str] = set()
         """The functions whose accesses can be wrong only for the host's memory, once a kernel is handed some."""
         self.has_device_memory = False
-        """Some function allocates memory that the host cannot access."""
+        """Whether some function allocates memory that the host cannot access."""
         self.gaps: list[Gap] = []
         self.instances: dict[Hashable, Instance] = {}
         self.instance_counts: dict[Token, int] = {}
         self.instantiated = 0
-        """The tokens of the instances that have been read."""
+        """The number of tokens in the instances that have been read."""
         self.pending: deque[Instance] = deque()
         self.held_back: dict[Declared, list[Instance]] = {}
         """The instances among which the library chooses once all their callers have been read."""
@@ -110,32 +110,32 @@ class SectionState:
         self.functions: dict[Constant | None, NamedFunction] = {}
         self.overload_sets: dict[tuple[Bound, ...], OverloadSet] = {}
         self.specializations: dict[Bound, OverloadSet] = {}
-        """By their primary template."""
+        """The specialisations of each primary template."""
         self.resolutions: dict[Hashable, tuple[Resolution, bool]] = {}
         self.definitions: dict[Hashable, list[Bound]] = {}
         self.patterns: dict[Bound, Type] = {}
         self.static_spaces: dict[Bound, Space] = {}
         """Where the library puts the variables of namespaces and classes."""
         self.argument_lists: dict[tuple[Node, Scope], tuple[list[Type], bool]] = {}
-        """With each list and each resolution, whether it has doubts."""
+        """The template argument lists already read. Like each resolution, each comes with whether it raised doubts."""
         self.doubts = 0
-        """Goes up at each step of a substitution that may fail, for all that is known."""
+        """The number of substitution steps so far that may or may not fail."""
         self.closures: dict[str, Closure] = {}
         self.fragments: dict[tuple[Token, ...], list[Node]] = {}
         """The expressions of launches and attributes, which are the same in each instance and each copy by a macro."""
         self.layouts: Layouts | None = None
-        """`layouts_of` makes it when it is first needed."""
+        """The layouts of types, which `layouts_of` creates on first use."""
         self.anonymous_shapes: dict[str, RecordShape | None] = {}
-        """Those of the anonymous structs and unions inside classes, by key."""
+        """The shapes of the anonymous structs and unions inside classes, by key."""
         self.omitted: dict[Token, OmittedSpace] = {}
-        """By the first token of a declaration that lacks a space."""
+        """The omitted space of each declaration that lacks one, by the declaration's first token."""
         self.faults = Faults()
         self.hover = ""
         self.link: Callable[[Node, Overload], Instance | None] = lambda _, __: None
-        """The instance that a call runs, if another source defines the function."""
+        """Gives the instance that a call runs, if another source defines the function."""
         self.has_linked = False
         self.key_prefix = ""
-        """Keeps the instances of another source apart."""
+        """The prefix of instance keys, which keeps the instances of another source apart."""
         self._constant_sets: dict[Declared, set[tuple[str, ...]]] = {}
         self._instances_at = Counter[int]()
         self._keys: dict[Hashable, str] = {}
@@ -169,7 +169,7 @@ class SectionState:
         return reachable(self._with_callers(keys, outermost), self.callees)
 
     def on_their_side(self, keys: Set[str], kernels: Set[str]) -> set[str]:
-        """The same without passing a launch in either direction."""
+        """The functions, their transitive callers and all that those call, without crossing a launch either way."""
         calls = {caller: [each for each in callees if each not in kernels] for caller, callees in self.callees.items()}
         return reachable(self._with_callers(keys, kernels), calls)
 
@@ -196,7 +196,7 @@ class SectionState:
         return key
 
     def new_instance_key(self, name: Token) -> str:
-        """It does not depend on the instances of other functions, so it is mostly the same in another build."""
+        """A new instance key. It does not depend on other functions' instances, so other builds mostly get the same."""
         self._instances_at[name.start] += 1
         return f"{self.key_prefix}#{name.start}.{self._instances_at[name.start]}"
 
@@ -227,7 +227,7 @@ class SectionState:
 
     @contextmanager
     def substitution(self) -> Iterator[None]:
-        """Counts doubts from zero. They do not concern a substitution that this one is part of."""
+        """Counts the doubts of one substitution from zero, and keeps them out of any enclosing substitution."""
         outer, self.doubts = self.doubts, 0
         try:
             yield
