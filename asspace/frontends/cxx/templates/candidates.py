@@ -1,4 +1,4 @@
-"""A function template as a candidate: its arguments from those of the call, and whether it survives substitution."""
+"""Deduces the arguments of a candidate function template from a call, and tests whether it survives substitution."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ class Substituted(NamedTuple):
     scope: Scope
     type: Type
     rank: Rank
-    """Worse than exact if the arguments disagree, or the substitution fails."""
+    """The rank is worse than exact if the deduced arguments disagree, or the substitution fails."""
     is_doubtful: bool
 
 
@@ -76,7 +76,7 @@ def substitute(bound: Bound, explicit: Sequence[Type], arguments: Sequence[Opera
 
 
 def _deduces_nothing(parameter: Type, argument: Operand) -> bool:
-    """A number is no instance of a missing header's class template, such as `tuple<A, B>`."""
+    """Whether a number is passed for a missing header's class template, such as `tuple<A, B>`, which it cannot be."""
     return (
         referent(parameter).kind == UNKNOWN and not contains(parameter, PLACEHOLDER) and argument.type.kind in NUMBERS
     )
@@ -91,7 +91,7 @@ def _parameters_in_spaces(function: Type, state: SectionState) -> int:
 def _deduce(
     patterns: Sequence[Type], arguments: Sequence[Operand], found: deduction.Deductions, state: SectionState
 ) -> Verdict:
-    """False if an argument is certainly not of the class template that its parameter names."""
+    """Deduces from a call's arguments. Returns False if one is certainly not of the class template that it must be."""
 
     def matcher(argument: Operand) -> Callable[[Type, deduction.Deductions], Verdict]:
         return lambda pattern, into: _deduce_one(pattern, argument, into, state)
@@ -108,7 +108,7 @@ def _deduce(
 
 
 def _deduce_one(pattern: Type, argument: Operand, found: deduction.Deductions, state: SectionState) -> Verdict:
-    """`Base<T>` is also deduced from a class that derives from it."""
+    """Deduces from one argument. `Base<T>` is also deduced from a class that derives from it."""
     actual = argument.type
     if actual == BRACES or not contains(pattern, PLACEHOLDER):
         return None

@@ -16,7 +16,7 @@ TO_DEDUCE = unknown_named("<deduced>", DEPENDENT)
 
 
 def class_type(bound: Bound, arguments: Sequence[Type] | None) -> Type:
-    """Without a list of arguments, those of a template are unknown until a constructor deduces them."""
+    """The type of a class. Without a list, a template's arguments are unknown until a constructor deduces them."""
     declared, outer = bound
     if arguments is None:
         complete = (TO_DEDUCE,) * len(parameters.parameters_of(declared))
@@ -31,13 +31,13 @@ def class_type(bound: Bound, arguments: Sequence[Type] | None) -> Type:
 
 
 def class_of(type_: Type, state: SectionState) -> Class | None:
-    """None if the class has no definition at hand, or if it is not known which specialisation applies."""
+    """The class of a type, or None if it has no definition at hand or it is not known which specialisation applies."""
     found = alternatives(type_, state)
     return found[0] if len(found) == 1 else None
 
 
 def alternatives(type_: Type, state: SectionState) -> list[Class]:
-    """Each definition that may be that of a class."""
+    """The classes that a type may stand for: one for each definition that may apply."""
     bound = state.entities.get(type_.key) if type_.kind == RECORD else None
     if not isinstance(bound, Bound):
         return []
@@ -64,7 +64,7 @@ def pattern_class(bound: Bound) -> Class:
 
 
 def _define(definition: Bound, type_: Type, *, is_distinct: bool) -> Class:
-    """A distinct class gets a type of its own, which leads to it without a choice among specialisations."""
+    """Makes a class. A distinct one gets its own type, which leads to it without a choice among specialisations."""
     state = definition.scope.state
     type_ = type_._replace(key=state.key_of(definition)) if is_distinct else type_
     class_ = Class(definition.declared, type_, definition.scope)

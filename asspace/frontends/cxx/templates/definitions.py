@@ -12,7 +12,7 @@ from asspace.model.types import Type
 
 
 def of(choice: Overload) -> list[Bound]:
-    """Each that may run, with its template's parameters bound. One whose definition is not at hand has no body."""
+    """The definitions that a call may run, with their template parameters bound. A missing one has no body."""
     declared, outer = choice.bound
     if outer.closure:
         return [Bound(declared, choice.scope)]
@@ -65,7 +65,7 @@ def _leads_to(qualified: Declared, path: Path) -> bool:
 
 
 def _is_explicit_specialization(declared: Declared) -> bool:
-    """Whether it specialises a function template, or one member of a class template."""
+    """Whether a declaration specialises a function template, or one member of a class template."""
     return parameters.specializes(declared) or any(not listed.children for listed in declared.templates)
 
 
@@ -107,7 +107,7 @@ def _is_function_template(function: Declared) -> bool:
 
 
 def _class_arguments(member: Declared, scope: Scope) -> Sequence[Type]:
-    """Those in the qualified name of a definition outside its class."""
+    """The class's template arguments in the qualified name of a definition outside the class."""
     listed = member.parts[-2].arguments if len(member.parts) > 1 else None
     return parameters.arguments_of(listed, scope) if listed else ()
 
@@ -125,7 +125,7 @@ def _class_bindings(definition: Declared, outer: Scope) -> dict[str, Type]:
 
 
 def _scope_of(definition: Declared, choice: Overload) -> Scope:
-    """A definition may name the parameters of its templates differently."""
+    """Binds a definition's template parameters for a call. It may name them differently from its declaration."""
     declared, outer = choice.bound
     names = (parameter.name for parameter in parameters.parameters_of(definition))
     own = dict(zip(names, parameters.bound_arguments(declared, choice.scope), strict=False))

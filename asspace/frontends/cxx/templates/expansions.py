@@ -18,7 +18,7 @@ _NAMES = frozenset({"identifier", "type_identifier", "namespace_identifier"})
 class PackElement(NamedTuple):
     scope: Scope
     is_open: bool
-    """It stands for any number of elements, since the pack's arguments are not known."""
+    """Whether the element stands for any number of elements, since the pack's arguments are not known."""
 
 
 def elements(pattern: Node, scope: Scope) -> list[PackElement]:
@@ -37,7 +37,7 @@ def names_pack(pattern: Node, scope: Scope) -> bool:
 
 
 def members_of(name: str, scope: Scope) -> list[tuple[Meaning, bool]] | None:
-    """What each element of a pack means, and whether it is open. None if the name is not that of a pack."""
+    """The meaning of each element of a pack, and whether it is open. Returns None if the name is not a pack."""
     pack = scope.local(name)
     if isinstance(pack, VariablePack):
         return list(zip(map(scope.local, pack.elements), map(is_expansion, pack.types), strict=True))
@@ -65,7 +65,7 @@ def types(pattern: Node, scope: Scope, read: Callable[[Scope], Type]) -> list[Ty
 
 
 def declares_pack(parameter: Node) -> bool:
-    """For a parameter of a function or a template."""
+    """Whether a parameter of a function or a template is a pack."""
     if parameter.kind.startswith("variadic"):
         return True
     written = parameter.get("type")

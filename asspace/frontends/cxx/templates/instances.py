@@ -34,7 +34,7 @@ make more is not followed.
 """
 _MAX_HELD_BACK: Final = 1024
 _MAX_TOKENS: Final = 3_000_000
-"""Once a section has read this many in its instances, no further call makes one."""
+"""Once a section's instances have this many tokens in all, no further call makes an instance."""
 _MAX_UNDECIDED_ROUNDS: Final = 2
 _CALLERS_SEARCHED: Final = 8
 
@@ -72,7 +72,7 @@ def _is_at_limit(definition: Bound) -> bool:
 
 
 def report_unfollowed(frame: Frame, call: Node, choices: Sequence[Overload], why: str) -> None:
-    """It is a gap if one of the definitions could matter."""
+    """Records a gap for a call that is not followed, if one of its definitions could matter."""
     at_hand = (definition.declared for definition in map(_definition, choices) if definition)
     if callee := next(
         (each for each in at_hand if frame.instance and frame.library.matters(each, frame.instance)), None

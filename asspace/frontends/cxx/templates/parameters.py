@@ -36,7 +36,7 @@ from asspace.model.diagnostics import Gap
 from asspace.model.types import UNKNOWN, Type, UnknownKind
 
 _MAX_CONSTITUENTS: Final = 400
-"""Of one argument. Each level of `Pair<T, T>` doubles them."""
+"""The maximum number of types that one argument may be made of. Each level of `Pair<T, T>` doubles the number."""
 
 
 class TemplateParameter(NamedTuple):
@@ -44,7 +44,7 @@ class TemplateParameter(NamedTuple):
     default: Node | None
     is_pack: bool
     takes_type: bool | None
-    """None if it is declared with a name in front, which may be a type or a concept."""
+    """Whether the parameter takes a type; None if it is declared after a name, which may be a type or a concept."""
     node: Node
 
 
@@ -72,7 +72,7 @@ def _parameter(node: Node, nameless: str) -> TemplateParameter:
 
 
 def arguments_of(node: Node, scope: Scope) -> list[Type]:
-    """Read once, since a name is read for its meaning and again for its spelling, and arguments nest."""
+    """Reads template arguments. They are cached: a name is read for meaning and for spelling, and arguments nest."""
     state = scope.state
     if known := state.argument_lists.get((node, scope)):
         state.doubts += known[1]
@@ -103,13 +103,13 @@ def as_pattern(declared: Declared, scope: Scope, unknown_kind: UnknownKind = DEP
 
 
 def with_arguments(declared: Declared, scope: Scope, arguments: Sequence[Type]) -> Scope:
-    """For a complete list of arguments: nothing is left to deduce."""
+    """Binds a template's parameters to a complete list of arguments, which leaves nothing to deduce."""
     empty = {each.name: pack_of(()) for each in parameters_of(declared) if each.is_pack}
     return with_bindings(declared, scope, empty | explicit_bindings(declared, arguments))
 
 
 def explicit_bindings(declared: Declared, arguments: Sequence[Type]) -> dict[str, Type]:
-    """A pack takes all the remaining arguments. From an expansion on, it is not known which parameter gets which."""
+    """Binds explicit arguments. A pack takes all that remain, and from an expansion on the bindings are unknown."""
     bindings: dict[str, Type] = {}
     listed = parameters_of(declared)
     for position, (parameter, argument) in enumerate(zip(listed, arguments, strict=False)):
@@ -140,7 +140,7 @@ def _first_pack(listed: Sequence[TemplateParameter]) -> int:
 
 
 def coarsened(name: str, argument: Type, state: SectionState, *, keeps_constants: bool) -> Type:
-    """As the language's library wants it."""
+    """Lets the language's library coarsen a template argument, or each element of a pack."""
     if argument.kind == PACK:
         return pack_of(coarsened(name, each, state, keeps_constants=keeps_constants) for each in argument.params)
     is_kept = is_expansion(argument) or argument == ILL_FORMED or (keeps_constants and argument.kind == CONSTANT)
@@ -148,7 +148,7 @@ def coarsened(name: str, argument: Type, state: SectionState, *, keeps_constants
 
 
 def with_bindings(declared: Declared, outer: Scope, bindings: Mapping[str, Type]) -> Scope:
-    """Parameters without a binding take their defaults."""
+    """The scope of a template with these bindings. Parameters without a binding take their defaults."""
     if not declared.templates:
         return outer
     scope = outer.inner()
@@ -188,7 +188,7 @@ def are_satisfied(declared: Declared, scope: Scope) -> Verdict:
 
 
 def bound_arguments(declared: Declared, scope: Scope) -> tuple[Type, ...]:
-    """One for each parameter, so a pack is one."""
+    """The argument of each template parameter. A pack counts as one argument."""
     values = (scope.names[parameter.name] for parameter in parameters_of(declared))
     return tuple(value for value in values if isinstance(value, Type))
 

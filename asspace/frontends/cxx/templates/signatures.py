@@ -50,7 +50,7 @@ def _head(declared: Declared) -> list[object]:
 
 
 def same_signature(one: Type, other: Type) -> bool:
-    """Template parameters may be named differently in two declarations."""
+    """Whether two function types have the same signature, however their template parameters are named."""
 
     def comparable(type_: Type) -> Type:
         if type_.kind == UNKNOWN and not type_.base:

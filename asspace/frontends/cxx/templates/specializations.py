@@ -32,7 +32,7 @@ _MANY: Final = 8
 
 
 def select(primary: Bound, arguments: Sequence[Type]) -> list[Bound]:
-    """Each declaration that may apply, with its parameters bound. There is one if the arguments are known."""
+    """The declarations that may apply, with their parameters bound. There is one if the arguments are known."""
     declared, outer = primary
     matches: dict[Bound, tuple[Scope, Verdict]] = {}
     for special in _narrowed(primary, arguments) if declared.templates else ():
@@ -49,7 +49,7 @@ def select(primary: Bound, arguments: Sequence[Type]) -> list[Bound]:
 
 
 def _narrowed(primary: Bound, arguments: Sequence[Type]) -> Sequence[Bound]:
-    """Of many specialisations, only those whose first pattern may match."""
+    """The specialisations worth trying. If there are many, only those whose first pattern may match are kept."""
     sets = primary.scope.state.specializations
     if primary not in sets:
         sets[primary] = OverloadSet(_specializations_of(primary), {})
@@ -65,14 +65,14 @@ def _narrowed(primary: Bound, arguments: Sequence[Type]) -> Sequence[Bound]:
 
 
 def _outermost_name(arguments: Sequence[Type]) -> str:
-    """Two lists that have different ones cannot match. It is empty where the first argument may be anything."""
+    """An index key for the first argument, empty if it may be anything. Lists with different keys cannot match."""
     if not arguments or arguments[0].kind not in (RECORD, CONSTANT, *NUMBERS):
         return ""
     return arguments[0].key if arguments[0].kind == RECORD else arguments[0].name
 
 
 def _specializations_of(primary: Bound) -> list[Bound]:
-    """Those beside it, and those outside its namespace or class that qualify its name."""
+    """The specialisations beside a template, and those outside its namespace or class that qualify its name."""
     declared, outer = primary
     state = outer.state
     beside = state.sema.lookup(declared.name, outer)
@@ -105,7 +105,7 @@ def _written(primary: Bound, special: Bound, scope: Scope) -> Sequence[Type]:
 
 
 def _match(primary: Bound, special: Bound, arguments: Sequence[Type]) -> tuple[Scope, Verdict]:
-    """An argument from which nothing is deduced, such as an `enable_if`, is compared once the others are known."""
+    """Matches a specialisation. A pattern that deduces nothing, such as an `enable_if`, is compared last."""
     declared, outer = special
     patterns = list(patterns_of(primary, special))
     bindings, verdict = match(patterns, arguments)
@@ -144,7 +144,7 @@ def covers(general: Sequence[Type], special: Sequence[Type]) -> bool:
 
 
 def _unique(pattern: Type) -> Type:
-    """With each placeholder replaced by a class that equals nothing else."""
+    """The pattern, with each placeholder replaced by a class that equals nothing else."""
     if pattern.unknown_kind == PLACEHOLDER and not pattern.base:
         space = DEFAULT if pattern.space == spaces.UNKNOWN else pattern.space
         return Type(RECORD, key=pattern.name, space=space, quals=pattern.quals)
