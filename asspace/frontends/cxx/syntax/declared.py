@@ -36,7 +36,7 @@ class Declared:
 
     namespace: Path = ()
     order: tuple[object, int] = (None, 0)
-    """The outline that holds it, and its index there."""
+    """The outline that holds the declaration, and its index there."""
 
     def __init__(
         self, kind: Kind, name: str, node: Node, declarator: Node | None = None, templates: tuple[Node, ...] = ()
@@ -51,7 +51,7 @@ class Declared:
 
     @cached_property
     def words(self) -> frozenset[str]:
-        """With the attributes in front of it, which are not in its node."""
+        """The words of the declaration, including the attributes in front of it, which are not in its node."""
         text, first = self.node.text, self.node.row
         while first and not text.rows[first - 1]:
             first -= 1
@@ -59,14 +59,14 @@ class Declared:
 
     @cached_property
     def words_in_front(self) -> frozenset[str]:
-        """Those between the declaration before it and its node."""
+        """The words between the previous declaration and this one's node."""
         tokens = self.node.text.tokens
         backwards = (tokens[row].value for row in reversed(range(self.node.row)))
         return frozenset(takewhile(lambda word: word not in (";", "{", "}"), backwards))
 
     @cached_property
     def has_launch(self) -> bool:
-        """Whether its text has the `<<<` of a kernel launch."""
+        """Whether the declaration's text has the `<<<` of a kernel launch."""
         words = self.node.words
         return any(word[0] == "<" and opens_launch(words, at) for at, word in enumerate(words))
 
@@ -108,7 +108,7 @@ class Declared:
 
     @cached_property
     def is_understood(self) -> bool:
-        """Whether it parsed without errors, not counting those in a function's body."""
+        """Whether the declaration parsed without errors, not counting those in a function's body."""
         body = self.body if self.kind == "function" else None
         if not (body and self.node.is_broken):
             return not self.node.is_broken
@@ -120,7 +120,7 @@ class Declared:
 
 
 class _Using(Declared):
-    """Compares by text: many headers repeat the same alias or directive, which should not defeat the cache."""
+    """A `using` or namespace alias. It compares by text, so that headers that repeat one do not defeat the cache."""
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, _Using) and (self.namespace, self.node.words) == (other.namespace, other.node.words)
@@ -130,7 +130,7 @@ class _Using(Declared):
 
 
 def _member_declarations(class_: Node) -> Iterator[Node]:
-    """The members of an anonymous union or struct are those of the class around it."""
+    """Yields the member declarations of a class, including those of its anonymous unions and structs."""
     for child in class_["body"].children:
         inner = child.get("type") if child.kind == "field_declaration" and not child.get("declarator") else None
         if inner and inner.kind in CLASS_SPECIFIERS and inner.get("body") and not inner.get("name"):
@@ -145,7 +145,7 @@ def specifiers_of(node: Node) -> frozenset[str]:
 
 
 def parts_of(node: Node) -> Sequence[NamePart]:
-    """The part of a plain name refers to its node, so it is not kept there: the two would form a cycle."""
+    """Splits a name at `::`. The part of a plain name is not cached in its node, as the two would form a cycle."""
     if node.kind in _PLAIN_NAMES and (word := node.word) != "operator":
         return (NamePart(word, node),)
     if node.parts is None:
@@ -163,7 +163,7 @@ def _parts_of(node: Node) -> Sequence[NamePart]:
         return parts_of(node.children[0])
     if node.kind in ("operator_name", "destructor_name"):
         return [NamePart("".join(node.text.rows[node.row : node.last_row + 1]), node)]
-    if node.word == "operator" and node.kind != "operator_cast":  # In a call, it was respelled as one name.
+    if node.word == "operator" and node.kind != "operator_cast":  # In a call, the operator was respelled as one name.
         sign = node.text.tokens[node.row + 1].value
         return [NamePart(f"operator{sign}{CLOSERS.get(sign, '')}", node)]
     return [NamePart(CONVERSION if node.kind == "operator_cast" else node.word, node)]
@@ -182,7 +182,7 @@ def name_in(declarator: Node | None) -> Node | None:
 
 
 def function_in(declarator: Node | None) -> Node | None:
-    """The declarator nearest to the name decides what the name is."""
+    """The function declarator, if the name is a function. The declarator nearest to the name decides that."""
     nearest = None
     while declarator:
         if declarator.kind == "qualified_identifier":
@@ -245,7 +245,7 @@ def _renaming(node: Node, templates: tuple[Node, ...]) -> Iterator[Declared]:
 
 
 def initializer_of(declaration: Node, declarator: Node | None) -> Node | None:
-    """An expression, a braced list or a list of arguments."""
+    """The initialiser of a declarator: an expression, a braced list or a list of arguments."""
     if declarator and declarator.kind == "init_declarator":
         return declarator["value"]
     values = [*declaration.every("default_value"), *declaration.every("value")]

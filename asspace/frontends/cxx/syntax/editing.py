@@ -11,7 +11,7 @@ UNKNOWN_NAME: Final = "__not_understood"
 
 
 class Editor:
-    """Positions count the rows that were not empty. `words` keeps their text from before the edits."""
+    """Edits a respelling. Positions count the rows that were not empty, and `words` keeps their unedited text."""
 
     def __init__(self, respelling: Respelling) -> None:
         self._respelling = respelling

@@ -56,7 +56,7 @@ def _is_likelier_macro(one: str, other: str) -> bool:
 
 
 def _is_decoration(editor: Editor, position: int) -> bool:
-    """A macro before a statement or a constructor, or after a declarator."""
+    """Whether a macro stands before a statement or a constructor, or after a declarator."""
     words = editor.words
     before, after = words[position - 1], words[position + 1]
     if before in (";", "{", "}", ":", ")", "") and after in _STATEMENT_WORDS:
@@ -72,7 +72,7 @@ def _is_decoration(editor: Editor, position: int) -> bool:
 
 
 def _is_extra_specifier(editor: Editor, position: int, is_macro: bool) -> bool:
-    """One name too many stands before a declarator. If a type's name is taken for the macro, the type is unknown."""
+    """Whether a name is one too many before a declarator. Mistaking a type for the macro makes the type unknown."""
     words = editor.words
     after = words[position + 1]
     if _ends_type(editor, position - 1):
@@ -96,7 +96,7 @@ def _ends_type(editor: Editor, position: int) -> bool:
 
 
 def _invocation(editor: Editor, position: int) -> None:
-    """A call of an undefined macro may take types as arguments, and may lack a semicolon."""
+    """Repairs a call of an undefined macro, which may take types as arguments and may lack a semicolon."""
     words = editor.words
     end = closing(words, position + 1)
     if end >= editor.length:

@@ -40,16 +40,16 @@ class Outline:
         words = [token.value for token in tokens]
         self.words = frozenset(words)
         self.namespaces: set[tuple[Path, str]] = set()
-        """The namespaces that it opens, each as its parent's path and its name."""
+        """The namespaces that the tokens open, each as its parent's path and its name."""
         self.instantiations: list[tuple[Path, Sequence[Token]]] = []
-        """The explicit ones, without the word `template`. They are parsed only if they could matter."""
+        """The explicit instantiations, without the word `template`. They are parsed only if they could matter."""
         self.bodies: list[Node] = []
-        """The bodies of its functions, members included."""
+        """The bodies of the outline's functions, members included."""
         self.checked: list[Span] = []
         self.skipped: list[Span] = []
         self.gaps: list[Gap] = []
         self.has_written_spaces = False
-        """Whether any type in it is written with an address space."""
+        """Whether any type in the outline is written with an address space."""
         for path, first, last in self._cut(tokens, words + [""] * MARGIN):
             root = parse(tokens[first : last + 1])
             self.has_written_spaces |= any(space != spaces.UNKNOWN for space in root.text.spaces.values())
@@ -60,7 +60,10 @@ class Outline:
         self.declarations, self.names, self.bodies, self.instantiations = [], {}, [], []
 
     def _cut(self, tokens: Sequence[Token], words: list[str]) -> Iterator[tuple[Path, int, int]]:
-        """Unnamed and inline namespaces and `extern "C"` are transparent."""
+        """Yields each declaration's namespace, first index and last index.
+
+        Unnamed and inline namespaces and `extern "C"` are transparent.
+        """
         index = 0
         while word := words[index]:
             end = _declaration_end(words, index)
@@ -98,7 +101,7 @@ class Outline:
                 self.skipped.append(root.text.tokens[0].span())
 
     def _list(self, declared: Declared) -> None:
-        """A using-declaration of a name in `std` is ignored, since the name stays unknown."""
+        """Lists a declaration by name. A using-declaration of a name in `std` is ignored, as the name stays unknown."""
         if declared.kind == "using" and declared.name != DIRECTIVE and "std" in declared.node.words[1:3]:
             return
         paths = declared.namespace, *(qualified_by(part.name) for part in declared.parts[-2:-1])
@@ -193,7 +196,7 @@ def _skipped_statements(parent: Node, end: int) -> Iterator[tuple[Node, int]]:
 
 
 def _declares_nothing(word: str, after: str) -> bool:
-    """An assertion, or an explicit instantiation that is made elsewhere."""
+    """Whether the words start a `static_assert`, or an explicit instantiation that is made elsewhere."""
     return word == "static_assert" or (word, after) == ("extern", "template")
 
 

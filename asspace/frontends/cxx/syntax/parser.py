@@ -17,7 +17,7 @@ from asspace.model.dialects import Dialect
 from asspace.model.tokens import Token
 
 _KINDS: Final[dict[int, str]] = {}
-"""By their number, so that all nodes of a kind share one string."""
+"""The names of the node kinds by number, so that all nodes of a kind share one string."""
 
 
 class ParsedText:
@@ -36,12 +36,12 @@ class ParsedText:
 
     @cached_property
     def gotos(self) -> Sequence[int]:
-        """The rows of that keyword."""
+        """The rows of the keyword `goto`."""
         return [row for row, word in enumerate(self.words) if word == "goto"]
 
     @cached_property
     def assigned(self) -> dict[str, list[Token]]:
-        """By name, the tokens that may be assigned or initialised."""
+        """The tokens that may be assigned or initialised, by name."""
         found: dict[str, list[Token]] = {}
         for before, token, after in zip(self.words, self.tokens[1:], self.words[2:], strict=False):
             if may_assign(before, after):
@@ -70,7 +70,7 @@ class Node:
         """The answers of `every` by their field, and those of `_reread` by their text."""
         self._last_row = -1
         self.parts: Sequence[NamePart] | None = None
-        """Of a name, once `parts_of` has taken it apart."""
+        """The parts of a name, once `parts_of` has taken it apart."""
 
     def get(self, field: str) -> Node | None:
         fields = self._fields
@@ -83,7 +83,7 @@ class Node:
         return node
 
     def _child_for(self, raw: tree_sitter.Node, known: Iterable[Node | None]) -> Node:
-        """A child is the same object by its field and by its position, or all below it would be made twice."""
+        """Reuses a known node for a child. Otherwise access by field and by position would build its subtree twice."""
         for child in known:
             if child and child._raw == raw:
                 return child
@@ -162,7 +162,7 @@ class Node:
         return self.text.tokens[min(raw.start_point[0] + self._offset, len(self.text.tokens) - 1)]
 
     def _reread(self, rows: Sequence[str]) -> Node:
-        """Parses other text in the place of this node's. Each instance of a template asks again."""
+        """Parses other text in the place of this node's. The result is cached, as each template instance asks again."""
         if self._remade is None:
             self._remade = {}
         if (key := "\n".join(rows)) not in self._remade:
@@ -206,8 +206,8 @@ def parse(tokens: Sequence[Token], dialect: Dialect) -> Node:
 
 
 def parse_expressions(tokens: Sequence[Token], dialect: Dialect) -> list[Node]:
-    """Expressions with commas between them, from among the tokens that the parser was not shown. None of them if they
-    do not parse.
+    """Parses a comma-separated list of expressions from tokens that the parser was not shown. Returns an empty list if
+    they do not parse.
     """
     if not tokens:
         return []

@@ -1,6 +1,6 @@
-"""A second try for text that does not parse.
+"""Repairs text that does not parse, for a second attempt.
 
-Either it uses macros of a header that is missing, or C++ that the grammar lacks. Each repair keeps what matters
+Such text uses either macros of a missing header, or C++ that the grammar lacks. Each repair keeps what matters
 to address spaces, or turns it into something unknown.
 """
 
@@ -52,7 +52,7 @@ def repair(respelling: Respelling) -> bool:
 
 
 def _default(editor: Editor, position: int, bracket: str) -> None:
-    """The default of a parameter that has no name, is a braced list, or is a type."""
+    """Repairs the default of a parameter that has no name, or a default that is a braced list or a type."""
     words = editor.words
     before, after = words[position - 1], words[position + 1]
     if after == "delete":
@@ -68,7 +68,7 @@ def _default(editor: Editor, position: int, bracket: str) -> None:
 
 
 def _argument_ends(words: list[str], start: int) -> list[int]:
-    """The commas of the template arguments that follow `start`, and their closing angle. Empty if there is none."""
+    """The commas and the closing angle of the template arguments after `start`, or nothing if they are not closed."""
     ends: list[int] = []
     depth, index = 1, start + 1
     while (word := words[index]) not in (";", "", *CLOSERS.values()) and index < start + _LONGEST_ARGUMENTS:
@@ -85,7 +85,7 @@ def _argument_ends(words: list[str], start: int) -> list[int]:
 
 
 def _template_arguments(editor: Editor, position: int, bracket: str) -> None:
-    """The grammar accepts most expressions there only in parentheses."""
+    """Puts parentheses around template arguments with operators: the grammar accepts most expressions only so."""
     words = editor.words
     name = words[position - 1]
     if not (is_name(name) and (ends := _argument_ends(words, position))):
@@ -117,7 +117,7 @@ def _has_operator(words: list[str], index: int, end: int) -> bool:
 
 
 def _ellipsis(editor: Editor, position: int, _: str) -> None:
-    """A pack of pointers or of names in a using-declaration, or a range of cases."""
+    """Repairs a pack of pointers, a pack of names in a using-declaration, or a range of cases."""
     words = editor.words
     before, after = words[position - 1], words[position + 1]
     if before == "*" or words[position - 2 : position] in (["*", "const"], ["(", "&"]):
@@ -138,7 +138,7 @@ def _bit_field(editor: Editor, position: int, _: str) -> None:
 
 
 def _enum(editor: Editor, position: int, _: str) -> None:
-    """One with an underlying type needs a name."""
+    """Names an unnamed enumeration that has an underlying type, as the grammar requires."""
     if editor.words[position + 1] == ":":
         editor.set(position, f"enum {UNKNOWN_NAME}")
 
@@ -149,14 +149,14 @@ def _friend(editor: Editor, position: int, _: str) -> None:
 
 
 def _using(editor: Editor, position: int, _: str) -> None:
-    """One declaration of several names."""
+    """Splits a using-declaration of several names into one for each name."""
     words = editor.words
     while (end := name_end(words, position + 1)) > position + 1 and words[end] == ",":
         editor.set(position := end, "; using")
 
 
 def _qualified_reference(editor: Editor, position: int, _: str) -> None:
-    """`restrict` has become `const`."""
+    """Drops the `const` after `&`, which is a respelled `restrict`."""
     if editor.words[position + 1] == "const":
         editor.set(position + 1, "")
 
@@ -182,7 +182,7 @@ def _has_comma(words: list[str], index: int, end: int) -> bool:
 
 
 def _switch(editor: Editor, position: int, _: str) -> None:
-    """The grammar wants braces around the body."""
+    """Puts braces around the body of a `switch`, as the grammar requires."""
     words = editor.words
     if words[position + 1] == "(" and words[(close := closing(words, position + 1)) + 1] != "{":
         editor.enclose(close, close, "", "{")
@@ -204,14 +204,14 @@ def _statement_end(words: list[str], index: int) -> int:
 
 
 def _try(editor: Editor, position: int, _: str) -> None:
-    """Its handlers were in a macro."""
+    """Drops a `try` that has no `catch`, because its handlers were in a macro."""
     words = editor.words
     if words[position + 1] == "{" and words[closing(words, position + 1) + 1] != "catch":
         editor.set(position, "")
 
 
 def _constant_condition(editor: Editor, position: int, _: str) -> None:
-    """Also a lambda that is `constexpr`."""
+    """Replaces a condition of `if constexpr` that has braces with an unknown name, and drops a lambda's `constexpr`."""
     words = editor.words
     if words[position + 1] in ("{", "->"):
         editor.set(position, "")

@@ -55,11 +55,11 @@ _BEFORE_OPERAND = frozenset({";", "{", "return", "else", "(", ",", "?", "+", "-"
 _BEFORE_DECLARATOR = frozenset({"", ";", "{", "}", ":", "::", ")", "]", ">", ">>"})
 _NUMBER = re.compile(r"0|[1-9][0-9]{0,8}|0[xX][0-9a-fA-F]{1,8}")
 LONGEST_NAME: Final = 32
-"""How many tokens back the start of a name with template arguments is looked for."""
+"""The maximum number of tokens to look back for the start of a name with template arguments."""
 ASM_CALL: Final = "__asm_statement"
 """The function whose call stands for an `asm` statement."""
 MARGIN: Final = 4
-"""Empty rows after the last, so that looking ahead needs no test."""
+"""The number of empty rows after the last token, so that looking ahead needs no bounds test."""
 
 
 def closing(words: Sequence[str], start: int) -> int:
@@ -112,7 +112,7 @@ class Respelling:
         self.rows = [token.value for token in tokens] + [""] * MARGIN
         self.spaces: dict[int, Space] = {}
         self.macros: dict[int, str] = {}
-        """By row, the macro that expanded to exactly one `address_space` attribute. Clang prints its name instead."""
+        """The macro that expanded to exactly one `address_space` attribute, by row. Clang prints its name instead."""
         self._tokens, self._language = tokens, dialect.language
         self._words = self.rows.copy()
         if self._language.keyword_spaces:
@@ -221,7 +221,7 @@ class Respelling:
         return is_type and is_name(words[specifier - 2]) and words[closing(words, specifier - 1) + 1] == ";"
 
     def _blank_member_class(self, index: int) -> None:
-        """`int A::*` becomes `int *`. The tokens tell what was meant."""
+        """Respells `int A::*` as `int *`. The original tokens still show what was meant."""
         words = self._words
         names = (at for at in range(max(0, index - LONGEST_NAME), index) if is_name(words[at]))
         self.blank(next((at for at in names if name_end(words, at) == index + 1), index), index)
@@ -269,14 +269,14 @@ class Respelling:
             rows[index] = "const " + word
 
     def _is_operator_call(self, index: int) -> bool:
-        """A declaration has a type in front of `operator`."""
+        """Whether `operator` starts a call. In a declaration it has a type in front."""
         words = self._words
         before = words[index - 1 - (words[index - 1] in ("*", "&", "&&", "template"))]
         follows_cast = words[index - 1] == ")" and self._precedes_operand(index - 1)
         return follows_cast or before in _BEFORE_OPERAND or before.endswith("=")
 
     def _conversion_call_end(self, index: int) -> int | None:
-        """The last token of the type in a call such as `x.operator T *()`. None for a conversion's declaration."""
+        """The last token of the type in a call such as `x.operator T *()`, or None for a conversion's declaration."""
         words, start, end = self._words, index, index + 1
         while words[start - 1] == "::" and is_name(words[start - 2]):
             start -= 2
@@ -290,7 +290,7 @@ class Respelling:
         return end - 1
 
     def _plain_allocation(self, index: int) -> None:
-        """The grammar allows no qualifier or star in the type after `new`. They are read from the tokens."""
+        """Blanks qualifiers and stars after `new`, which the grammar rejects. They are later read from the tokens."""
         words, rows = self._words, self.rows
         index = closing(words, index + 1) + 1 if words[index + 1] == "(" else index + 1
         while (word := words[index]) == "*" or (word.isidentifier() and word not in ("and", "or")):

@@ -13,7 +13,10 @@ NAMES = frozenset({"identifier", "qualified_identifier", "template_function", "t
 
 
 def printed(node: Node, members: Set[int] = frozenset()) -> str:
-    """Clang puts spaces around a binary operator, and no others. It puts `this->` before the rows in `members`."""
+    """Prints an expression as Clang does, with spaces only around binary operators and after commas.
+
+    The rows in `members` get `this->` in front.
+    """
     if node.kind == "binary_expression":
         return f"{printed(node['left'], members)} {node['operator'].word} {printed(node['right'], members)}"
     if node.kind == "parenthesized_expression":
