@@ -1,4 +1,4 @@
-"""Branches on constants that are not known, such as a template's argument.
+"""Handles branches on constants that are not known, such as a template's argument.
 
 Only one of them is compiled, so a claim in one says nothing. But if each has a claim of the same space on the same
 pointer, that claim is made whichever it is.
@@ -16,11 +16,11 @@ from asspace.analysis.indexes.terms import Atom, Term
 from asspace.ir.graph import Body, Call
 
 ALTERNATIVE: Final = "alternative "
-"""Starts the name of a `BuildConstant` that chooses among the functions that a call may mean."""
+"""The prefix of the name of a `BuildConstant` that chooses among the functions that a call may mean."""
 
 
 def tested_atom(term: Term) -> Atom | None:
-    """What a condition compares with a number, if it is that simple."""
+    """The atom that a condition compares with a number, or None if the condition is not that simple."""
     match [product for product, _ in term if product]:
         case [(atom,)]:
             return atom
@@ -46,7 +46,7 @@ class Branches:
             if any(type(step) is Call and step.callee == body.key for step in block.steps)
         }
         self._returning = self._leading_to({len(body.blocks) - 1}, avoiding=recursing)
-        """The others fail an assertion, or leave the work to another branch of this function."""
+        """The blocks that lead to the return. The others fail an assertion, or recurse to let another branch work."""
 
     def _leading_to(self, ends: Set[int], avoiding: Set[int]) -> set[int]:
         found, pending = set(ends), list(ends)

@@ -42,13 +42,13 @@ class Solver:
         self.sites: list[Site] = []
         self.open: list[Constraint] = []
         self._wrong: dict[ClaimResult, int] = {}
-        """Where in `sites` each wrong claim stands."""
+        """The index in `sites` of each wrong claim."""
         self.conditional: list[Conditional] = []
         self.probed: list[Space] = []
-        """Where the pointer that an editor asks about may point; an empty name for anywhere."""
+        """The spaces that the pointer which an editor asks about may point to. An empty name means anywhere."""
 
     def solve(self, constraint: Constraint, at: Span, *, blames_callee: bool = False) -> None:
-        """`at` is the claim itself, or the call that leads to it."""
+        """Decides a constraint or leaves it to the callers. `at` is the claim itself, or the call that leads to it."""
         if constraint.claim.kind == STORE:
             self._store(constraint, at)
         elif constraint.claim.kind == DEREFERENCE:
@@ -67,7 +67,7 @@ class Solver:
             self._claim(constraint, self._live(constraint), at, blames_callee)
 
     def leaves(self, how: Literal["return", "argument"], targets: Iterable[Target], at: Span) -> None:
-        """A value is still there after the function has returned."""
+        """Records an escape if a value that outlives the function points to one of its private variables."""
         pointing = [target for target in targets if not target.integer and not _is_answer(target)]
         for target in pointing:
             if type(target.region) is Slot and target.space == PRIVATE:
@@ -104,7 +104,7 @@ class Solver:
         return any(space == one or (space != GENERIC and self._dialect.overlap(space, one)) for one in allowed)
 
     def _live(self, constraint: Constraint) -> list[Target]:
-        """The targets, but for those for which the pointer is null."""
+        """The constraint's targets, without the results of tests and the targets for which the pointer is null."""
         return [target for target in constraint.targets if not _is_answer(target) and not self._is_null(target)]
 
     def _is_null(self, target: Target) -> bool:
@@ -161,13 +161,16 @@ class Solver:
         self.sites.append(result)
 
     def _tests(self) -> list[terms.Atom]:
-        """An undeclared function may tell the pointer's space, and so may a build constant where that can vary."""
+        """The atoms that the block's guards test.
+
+        An undeclared function may tell the pointer's space, and so may a build constant where that can vary.
+        """
         atoms = (tested_atom(guard.term) for guard in self._indexes.guards(self._block, limit=None))
         return [atom for atom in atoms if atom]
 
     @staticmethod
     def solve_conditional(solvers: Sequence[Solver], body: Body, indexes: Indexes) -> None:
-        """Decides the claims that every branch makes. The first stands for all, under the conditions of all."""
+        """Decides the claims that every branch makes. The first claim stands for all, under the conditions of all."""
         groups: dict[object, list[tuple[Solver, Conditional]]] = {}
         for solver in solvers:
             for each in solver.conditional:
@@ -201,7 +204,7 @@ class Solver:
         return constraint.dispatched and in_callee and not decided
 
     def _dereference(self, constraint: Constraint, at: Span) -> None:
-        """The result of a checked cast is null unless the pointer is in that space."""
+        """Checks a dereference of a checked cast's result, which is null unless the pointer is in the cast's space."""
         tried = [target for target in constraint.targets if target.test and target.test.space]
         null = [target for target in tried if self._is_null(target) and not self._is_excused(target, constraint)]
         if null and (test := null[0].test):
@@ -258,7 +261,7 @@ def _if_not_null(target: Target) -> Pointee | None:
 
 
 def _is_flag(term: terms.Term) -> bool:
-    """It depends on a variable that different branches set to different constants."""
+    """Whether a term depends on a variable that different branches set to different constants."""
     return any(
         factor.name == terms.EITHER and all(terms.constant(value) is not None for value in factor.operands)
         for product, _ in term
@@ -267,7 +270,7 @@ def _is_flag(term: terms.Term) -> bool:
 
 
 def _is_argument(term: terms.Term) -> bool:
-    """An argument, or something that is loaded through one."""
+    """Whether a term is an argument, or something that is loaded through one."""
     match term:
         case (((atom,), _),):
             return bool(atom.traits & terms.ARGUMENT) and (not atom.operands or atom.name.startswith("load"))
@@ -275,5 +278,5 @@ def _is_argument(term: terms.Term) -> bool:
 
 
 def _is_answer(target: Target) -> bool:
-    """The value is no pointer, but what a test of one gave."""
+    """Whether a target stands for the result of testing a pointer, and not for a pointer."""
     return target.test is not None and not target.test.space

@@ -35,7 +35,7 @@ class Joins:
 
     def __init__(self) -> None:
         self._known: dict[tuple[int, int], tuple[Contents, Contents, Contents]] = {}
-        """With the operands, so that no other object gets their ids."""
+        """Each join is kept with its operands, so that no other object gets their ids."""
 
     def of(self, one: Contents, other: Contents) -> Contents:
         key = id(one), id(other)
@@ -119,7 +119,10 @@ class Memory:
                             waiting.append(Contents((), lost.parts))
 
     def change(self, change: Callable[[Contents], Contents], near: Iterable[Slot] | None = None) -> None:
-        """In every region, or in the inputs, the first variables and those that were declared around the given ones."""
+        """Applies a change to the contents of every region.
+
+        With `near`, it covers only the inputs, the first variables and the variables declared around the given ones.
+        """
         numbers = {_OUTER, 0} | {_page_of(slot) + step for slot in near or () for step in (-1, 0, 1)}
         for number in list(self._pages) if near is None else numbers:
             page = self._pages.get(number, {})

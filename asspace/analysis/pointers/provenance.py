@@ -59,11 +59,11 @@ _RUNS: Final = 10_000
 _RUNS_OF_A_BLOCK: Final = 12
 """The blocks of a body may run `_RUNS` times in all, or this often on average if that is more."""
 _CALLEE_USES: Final = 5_000
-"""The most accesses, copies and frees in its callees that a function's calls are checked for."""
+"""The maximum number of accesses, copies and frees in its callees that a function's calls are checked for."""
 
 
 class Unsettled(Exception):
-    """The body has reached a limit. The argument says which, as a clause on the function."""
+    """The analysis of a body has reached a limit. The argument names the limit in a relative clause on the function."""
 
 
 class BlockResult:
@@ -92,13 +92,13 @@ class Provenance:
         self._at = Position(0, 0)
         self._uses_left = _CALLEE_USES
         self.losses: dict[str, None] = {}
-        """The limits at which a pointer was dropped, each as a clause on the function."""
+        """The limits at which a pointer was dropped, each as a relative clause on the function."""
         self.handing = Handing()
         self.visits: dict[int, BlockResult] = {}
-        """By block, for those that can be reached."""
+        """The result of each reachable block, by its index."""
 
     def run(self) -> Memory:
-        """The memory when the function returns."""
+        """Runs the analysis to a fixed point, and returns the memory at the function's exit."""
         for position, slot in enumerate(self._body.parameters):
             if not slot.plain:
                 self._memory[slot] = Contents((), ((0, pointers.input_of(position)),))
@@ -335,7 +335,7 @@ class Provenance:
 
 
 def _path_length(address: Value) -> int:
-    """Each member adds its name and an element's number."""
+    """The length of the path to an address. Each member adds its name and an element's number."""
     if type(address) is Index:
         return _path_length(address.address)
     return _path_length(address.address) + 2 if type(address) is FieldAddress else 1
@@ -363,7 +363,7 @@ def _is_one_place(region: Region | None) -> bool:
 
 
 def _name(address: Value) -> str:
-    """How a note calls the object at an address."""
+    """The name that a note uses for the object at an address."""
     match address:
         case Slot(name=name) | Static(name=name) | FieldAddress(name=name):
             return name

@@ -30,7 +30,7 @@ _MAX_TRACE: Final = 12
 
 
 class Input(NamedTuple):
-    """What is pointed to, when the function starts, from a path in a parameter, a host's variable or another input."""
+    """The memory pointed to on entry by the pointer at a path in a parameter, a host's variable or another input."""
 
     holder: int | Static | Input
     path: Path
@@ -40,7 +40,7 @@ Region: TypeAlias = Slot | Static | Input
 
 
 class SpaceTest(NamedTuple):
-    """The value was made from a pointer, and tells its space: it is the answer for each of `TESTED_SPACES`."""
+    """Marks a value that is made from a pointer and tells its space, with its answer for each of `TESTED_SPACES`."""
 
     answers: tuple[int, ...]
     span: Span | None
@@ -51,16 +51,16 @@ class SpaceTest(NamedTuple):
 class Target(NamedTuple):
     region: Region | None
     space: Space = ""
-    """Empty if not known."""
+    """The address space of the target, or an empty string if it is not known."""
     integer: bool = False
     test: SpaceTest | None = None
     path: Path = START
     possible: frozenset[Space] = ANY_TESTED
-    """The tests on the way here pass only if the region is in one of these."""
+    """The spaces that the region may be in, given the tests passed on the way here."""
     tested: Span | None = None
-    """A test that was of this region alone."""
+    """The place of a test that concerned this region alone."""
     conditions: tuple[Condition, ...] = ()
-    """What held when the pointer came to point here."""
+    """The conditions that held when the pointer came to point here."""
     trace: tuple[TraceStep, ...] = ()
 
     def through(self, *links: TraceStep) -> Target:
@@ -87,17 +87,20 @@ class Contents(NamedTuple):
 
 NOWHERE: Final = Target(None)
 NOTHING: Final = Contents()
-"""Null, or not yet set."""
+"""The contents of a pointer that is null or not yet set."""
 UNKNOWN: Final = Contents((NOWHERE,))
 
 
 def is_inherited(region: Region) -> TypeGuard[Input | Static]:
-    """Whether it holds what the caller has left there."""
+    """Whether a region holds what the caller has left there."""
     return type(region) is Input or (type(region) is Static and region.space == HOST and not region.is_allocated)
 
 
 def input_of(holder: int | Static | Input) -> Contents:
-    """A chain that takes one member again walks a recursive structure, whose first few links stand for the rest."""
+    """The initial contents of an input.
+
+    A chain that takes one member again walks a recursive structure, whose first few links stand for the rest.
+    """
     paths, outer = [], holder
     while isinstance(outer, Input):
         paths.append(tuple([key for key in outer.path if type(key) is str]))
@@ -132,7 +135,7 @@ def mapped(contents: Contents, change: Callable[[Target], Target | None]) -> Con
 
 
 def join(one: Contents, other: Contents) -> Contents:
-    """Either of the two. It is `one` itself if `other` adds nothing."""
+    """The union of two contents. The result is `one` itself if `other` adds nothing."""
     if one is other or other is NOTHING:
         return one
     targets = one.targets
@@ -189,7 +192,7 @@ def _listed(contents: Contents, parts: dict[Key, Contents], key: Key) -> Content
 
 
 def _implied(contents: Contents, key: Key) -> Contents:
-    """A part that was not stored to: the same part of an input, or unknown."""
+    """The contents of a part that was not stored to: the same part of an input, or else unknown."""
     targets: tuple[Target, ...] = ()
     for target in contents.targets:
         region = target.region
@@ -232,7 +235,7 @@ def written(contents: Contents, path: Path, value: Contents, surely: bool) -> Co
 
 
 def clipped(contents: Contents, depth: int) -> Contents:
-    """Keeps a struct that is copied into itself from growing for ever."""
+    """Cuts contents off at a depth, so that a struct that is copied into itself does not grow for ever."""
     if not contents.parts:
         return contents
     if depth <= 0:
@@ -241,7 +244,7 @@ def clipped(contents: Contents, depth: int) -> Contents:
 
 
 def with_other_way(trace: tuple[TraceStep, ...], other: tuple[TraceStep, ...]) -> tuple[TraceStep, ...]:
-    """Adds the call at which another way to the same claim leaves this one."""
+    """Extends a trace with the call at which another path to the same claim branches off."""
     known = {step.span for step in trace}
     first = [step._replace(kind="again") for step in other if step.kind == "pass" and step.span not in known][:1]
     later = [step for step in other if step.kind == "again" and step.span not in known]

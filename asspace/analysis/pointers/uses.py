@@ -36,13 +36,17 @@ _BOUNDS_CHECKS: Final = ("<", "<=", ">", ">=")
 
 
 def in_kernel(constraint: Constraint, launch: Span | None = None) -> Constraint:
-    """A use, as the code that launches its function sees it. The launch is the `cause` of its claim."""
+    """Restates a use as the code that launches its function sees it. The launch becomes the `cause` of its claim."""
     claim = constraint.claim._replace(cause=launch)
     return constraint._replace(claim=claim._replace(kind=KERNEL_ACCESS) if claim.kind in (READ, WRITE) else claim)
 
 
 def stated(use: Claim, targets: tuple[Target, ...], is_dispatched: bool) -> Constraint:
-    """Of a pointer that is given, the conditions tell more than that another branch makes another use of it."""
+    """The constraint of a use.
+
+    A pointer from the caller is not marked as dispatched: its conditions tell more than the fact that another branch
+    uses it differently.
+    """
     return Constraint(
         use._replace(pointer=None), targets, dispatched=is_dispatched and not any(map(_is_given, targets))
     )
@@ -51,7 +55,7 @@ def stated(use: Claim, targets: tuple[Target, ...], is_dispatched: bool) -> Cons
 def decide(
     constraint: Constraint, at: Span, body: Body, indexes: Indexes, block: int
 ) -> Misuse | Registration | Constraint | None:
-    """What is wrong with a use, or what is left to the callers. `at` is the use, or the call that leads to it."""
+    """Returns what is wrong with a use, or what is left to the callers. `at` is the use, or the call leading to it."""
     use, targets = constraint.claim, constraint.targets
     if use.kind == REGISTER:
         return Registration()
@@ -98,7 +102,7 @@ def _is_given(target: Target) -> bool:
 
 
 def _kind_of(target: Target, use: str) -> str:
-    """Empty if it is not known. The variables of a function that launches a kernel are the host's."""
+    """The kind of a target's memory, or empty if unknown. A function that launches a kernel has host variables."""
     region = target.region
     if target.integer or target.test:
         return ""
@@ -114,14 +118,14 @@ def _picks_overload(guard: Condition) -> bool:
 
 
 def _for_callers(constraint: Constraint, guards: tuple[Condition, ...]) -> Constraint:
-    """It keeps the flags that a caller may decide, and is `dispatched` if there are others."""
+    """The constraint to pass up. It keeps the flags that a caller may decide, and is `dispatched` if others exist."""
     flags = [test for test in dict.fromkeys(constraint.conditions + guards) if _may_be_flag(test, constraint.targets)]
     conditions = depends_on_arguments(flags)
     return constraint._replace(conditions=conditions, dispatched=constraint.dispatched or len(conditions) < len(flags))
 
 
 def _may_be_flag(test: Condition, targets: Iterable[Target]) -> bool:
-    """Any condition may, but that of a loop, a bounds check, or a test that the pointer is not null."""
+    """Whether a condition may test a flag: any may but a constant, a loop's, a bounds check or a test for non-null."""
     atom = tested_atom(test.term)
     if terms.constant(test.term) is not None or terms.traits(test.term) & terms.LOOP:
         return False
@@ -131,7 +135,7 @@ def _may_be_flag(test: Condition, targets: Iterable[Target]) -> bool:
 
 
 def _name_in_terms(target: Target) -> str:
-    """That of the atom for a pointer which the function is given."""
+    """The name of the atom that stands for a pointer which the function is given."""
     assert type(target.region) is Input
     holder, path = target.region
     members = [key for key in path[-2:] if isinstance(key, str)]
