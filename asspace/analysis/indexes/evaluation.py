@@ -35,7 +35,7 @@ from asspace.ir.graph import (
 from asspace.model.spaces import HOST, PRIVATE
 
 _EFFORT: Final = 150
-"""The most values that one question looks at; what lies beyond is unsure."""
+"""The maximum number of values that one query looks at. Any further value counts as `UNSURE`."""
 _MAX_STORES: Final = 8
 _MAX_GUARDS: Final = 6
 
@@ -44,7 +44,7 @@ class Indexes:
     def __init__(self, body: Body, result_of: Callable[[str], Term | None]) -> None:
         self._body = body
         self._name = f"{body.name}@{body.span.start}"
-        """It is the same in every instance of a template, so that equal bodies have equal summaries."""
+        """The body's name in atoms. All instances of a template share it, so that equal bodies have equal summaries."""
         self._result_of = result_of
         self._known: dict[tuple[int, int], Term] = {}
         self._branches: dict[int, tuple[Condition, ...]] = {}
@@ -167,7 +167,7 @@ def _merged(values: list[Term], itself: Term, bit: int) -> Term:
 
 
 def conjuncts(condition: Value, truth: bool) -> Iterator[tuple[Value, bool]]:
-    """What is known of the parts of a condition when the whole has that truth."""
+    """Yields the parts of a condition whose truth follows from that of the whole, each with its truth."""
     match condition:
         case Operation("!", (operand,)):
             yield from conjuncts(operand, not truth)
@@ -179,7 +179,7 @@ def conjuncts(condition: Value, truth: bool) -> Iterator[tuple[Value, bool]]:
 
 
 def depends_on_arguments(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
-    """Those of the conditions that a caller may be able to decide."""
+    """The conditions that a caller may be able to decide, up to `_MAX_GUARDS` of them."""
     return tuple([test for test in conditions if terms.traits(test.term) & ARGUMENT][:_MAX_GUARDS])
 
 
@@ -212,7 +212,7 @@ class _Stores:
         return 1 << nearby.bit_length() - 1 if nearby else stores & self._arriving[at.block]
 
     def _number(self, index: int, body: Body) -> dict[int, int]:
-        """Numbers a block's stores, and gives the last to each variable."""
+        """Numbers a block's stores, and returns the bit of the last store to each variable."""
         latest = {}
         counts = [len(self.positions)]
         for position, step in enumerate(body.blocks[index].steps):

@@ -10,9 +10,9 @@ from asspace.model.integers import BITWISE, COMPARISONS
 
 # What an atom may depend on, as bits.
 ARGUMENT: Final = 1
-"""An argument of a function: only a caller can tell what it is."""
+"""The atom depends on an argument of the function, so only a caller can tell its value."""
 UNSURE: Final = 2
-"""Something that is not understood."""
+"""The atom depends on something that the analysis does not understand."""
 LOOP: Final = 4
 OPEN: Final = 8
 """This bit and those above it stand for variables whose own terms are still being worked out."""
@@ -21,14 +21,14 @@ MAX_SIZE: Final = 80
 
 
 class Atom(NamedTuple):
-    """What polynomials cannot look into."""
+    """An opaque factor of a polynomial, such as a load or a call."""
 
     name: str
     operands: tuple[Term, ...] = ()
     traits: int = 0
     size: int = 1
     given_by: Literal["", "build"] = ""
-    """For a `BuildConstant`."""
+    """The origin is "build" if the atom stands for a `BuildConstant`."""
 
 
 Product: TypeAlias = tuple[Atom, ...]
@@ -158,7 +158,7 @@ def substitute(term: Term, arguments: Callable[[int], Term]) -> Term:
 
 
 def condition(term: Term, truth: bool) -> Condition:
-    """In one form for `a == b`, `!(a != b)` and `b == a`; of an id, `a < 1` is `a == 0`."""
+    """Normalizes a condition: `a == b`, `!(a != b)` and `b == a` get one form, and `id < 1` becomes `id == 0`."""
     match term:
         case (((Atom("==" | "!=" as name, (left, right)),), 1),):
             difference = subtract(left, right)
