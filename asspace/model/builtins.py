@@ -27,7 +27,7 @@ Effect: TypeAlias = Literal[
     "synchronize",  # may order any memory, in a way that is not modelled
     "sub-group",  # is run by a whole sub-group, and orders no memory for the rest of the group
     "atomic",  # updates what its first argument points to
-    "atomic signal",  # the same, in a way that can tell others that data is ready
+    "atomic signal",  # is like "atomic", but can tell others that data is ready
     "atomic load",
     "initialize",  # writes through its first argument
     "second result",  # writes through its last argument

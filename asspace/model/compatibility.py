@@ -55,7 +55,7 @@ def nested_spaces_differ(one: Type, other: Type) -> bool:
 
 
 def inner_spaces_differ(one: Type, other: Type) -> bool:
-    """As `nested_spaces_differ`, but also for pointers to functions or arrays that differ only in spaces."""
+    """Like `nested_spaces_differ`, but also covers pointers to functions or arrays that differ only in spaces."""
     are_composite = one.pointee.kind == other.pointee.kind and one.pointee.kind in (FUNCTION, ARRAY)
     return differ_by_spaces_alone(one.pointee, other.pointee) if are_composite else nested_spaces_differ(one, other)
 

@@ -44,7 +44,7 @@ class SuggestedFix(NamedTuple):
     title: str
     edits: tuple[TextEdit, ...]
     adds_statement: bool = False
-    """Such a fix changes what the program does, so the editor and reports offer it but `--fix` does not apply it."""
+    """Whether the fix adds a statement. That changes what the program does, so it is offered but `--fix` skips it."""
 
 
 class StoredDiagnostic(NamedTuple):

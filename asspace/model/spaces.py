@@ -8,7 +8,7 @@ from typing import Final, TypeAlias
 Space: TypeAlias = str
 
 DEFAULT: Final = ""
-"""No qualifier: ordinary memory in C, the enclosing space in SYCL, an rvalue's in OpenCL."""
+"""The space of an unqualified type: ordinary memory in C, the enclosing space in SYCL, an rvalue's in OpenCL."""
 GLOBAL: Final = "global"
 LOCAL: Final = "local"
 CONSTANT: Final = "constant"

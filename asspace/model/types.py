@@ -86,7 +86,7 @@ class Type(NamedTuple):
     role: str = ""
     """What a class of a modelled library is for, such as SYCL's `accessor` or `pointer`."""
     is_deduced: bool = False
-    """For a pointer in OpenCL C: its pointee is private only because the dialect has no generic space."""
+    """Whether an OpenCL C pointer's pointee is private only because the dialect has no generic space."""
 
     @property
     def traits(self) -> tuple[object, ...]:

@@ -82,9 +82,9 @@ class Options(NamedTuple):
     types_only: bool = False
     """Only the findings of the C front end are wanted, so no analysis runs."""
     likely_standard: str = ""
-    """For `auto`: the version 1.x that the project's host code names, though not for this very source."""
+    """The version 1.x that `auto` tries first: the project's host code names it, though not for this very source."""
     later_standard: str = ""
-    """For Metal whose version nothing names: a later standard under which the source may also be built."""
+    """A later standard under which a Metal source may also be built, if nothing names its version."""
     probe: int | None = None
     """An offset in the source, at which an editor wants the name described."""
     wrappers: tuple[Wrapper, ...] = ()
@@ -154,10 +154,10 @@ class UnitResult(NamedTuple):
     included: tuple[str, ...]
     """Every file that was read besides the source."""
     claims: tuple[tuple[Span, ClaimState], ...] = ()
-    """Where code claims a space for a pointer through its library. A place may come with several states."""
+    """The places where code claims a space for a pointer through its library. A place may come with several states."""
     buffers: tuple[BufferState, ...] = ()
     hover: tuple[str, ...] = ()
-    """For `Options.probe`: the declaration, then where the pointer really points if that is known."""
+    """The answer to `Options.probe`: the declaration, then where the pointer really points if that is known."""
     fault: str = ""
     """Why the unit could not be checked at all, when the cause is an internal fault or a dead worker."""
     refused: tuple[tuple[str, str], ...] = ()
@@ -167,7 +167,7 @@ class UnitResult(NamedTuple):
     taken: tuple[tuple[str, str], ...] = ()
     """The branches taken in each reading of a file, as in `Preprocessor.taken`. The source itself comes last."""
     included_at: tuple[Span | None, ...] = ()
-    """For each of `included`, the first `#include` of it; None for a prelude."""
+    """The first `#include` of each file in `included`, or None for a prelude."""
     linked: tuple[str, ...] = ()
     """The other sources in which a called function was looked for, with their includes."""
     suspects_generic: bool = False
