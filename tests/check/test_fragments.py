@@ -1,8 +1,11 @@
 """A fragment is checked behind the one file or string that defines what it lacks, and behind no guess."""
 
 import json
+from pathlib import Path
 
 import pytest
+
+from asspace.driver.session import LintSession
 
 HELPER = "int get(int *p) { return *p; }\n"
 FOR_GLOBAL = "int get(global int *p) { return *p; }\n"
@@ -201,3 +204,17 @@ def test_an_emulation_of_opencl_for_another_compiler_is_never_in_front(project, 
     assert project.files(".") == []
     project.write({"real.cl": "float first(local float *p) { return *p; }\n"})
     assert project.files(".") == ["k.cl"]
+
+
+def test_naming_a_fragment_does_not_check_the_includers_of_a_host_that_only_shares_a_name_with_it(project):
+    project.write(
+        {
+            "lib.cl": HELPER,
+            "k.cl": USER,
+            "words.h": 'const char *words = "__kernel __global";\nint get(int index);\n',
+            "other.cu": '#include "words.h"\n__global__ void other() {}\n',
+        }
+    )
+    checked = set()
+    LintSession(cache=False, processes=1).run(["lib.cl"], lambda done, known, file: checked.add(Path(file).name))
+    assert checked == {"lib.cl", "k.cl"}
