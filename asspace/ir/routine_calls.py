@@ -147,7 +147,7 @@ class CallSlicer:
         builder, types = self._builder, [argument.type for argument in node.arguments]
         may_wait, waits_if_shared = node.callee == "any", False
         if node.callee == "undeclared":
-            may_wait = is_statement or not types or any(each.kind == RECORD for each in types)
+            may_wait = is_statement or any(each.kind == RECORD for each in types)
             waits_if_shared = not may_wait and any(map(_may_lead_to_shared_memory, types))
             builder.effects |= r.HIDES * waits_if_shared
         hidden = [builder.wait("hidden")] if may_wait else []

@@ -90,3 +90,30 @@ def test_rocwmma_loads_a_whole_tile(between, expected):
     }}
     void run(float *g) {{ k<<<1, 256>>>(g); }}"""
     assert outcome(source, "k.hip") == expected
+
+
+MBARRIER = (
+    "__shared__ unsigned long long bars[2];",
+    'asm("mbarrier.init.shared.b64 [%0], 128;" :: "r"((unsigned)__cvta_generic_to_shared(bars + j)));',
+    'asm("mbarrier.arrive.shared.b64 _, [%0];" :: "r"((unsigned)__cvta_generic_to_shared(bars + 1)));',
+)
+BARRIER_OBJECT = (
+    "__shared__ cuda::barrier<cuda::thread_scope_block> bars[2];",
+    "init(&bars[j], blockDim.x);",
+    "bars[1].wait(bars[1].arrive());",
+)
+
+
+@pytest.mark.parametrize(("shared", "set_up", "arrive"), [MBARRIER, BARRIER_OBJECT])
+@pytest.mark.parametrize("uses", ["ARRIVE", "if (warp == 0) { if (t == 0) ARRIVE } else { ARRIVE }"])
+@pytest.mark.parametrize(
+    ("between", "expected"),
+    [
+        ("", "local-race"),
+        ("__syncthreads();", ""),
+        ('asm("barrier.cluster.arrive; barrier.cluster.wait;");', "undecided"),
+    ],
+)
+def test_a_barrier_object_is_set_up_before_others_arrive(shared, set_up, arrive, uses, between, expected):
+    statements = f"if (t == 0) for (int j = 0; j < 2; j++) {set_up} {between} {uses.replace('ARRIVE', arrive)}"
+    assert cuda(statements, shared=shared) == expected

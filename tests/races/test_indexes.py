@@ -148,6 +148,7 @@ def test_a_test_of_a_mask_that_the_whole_group_passes_needs_no_model():
         ("v = conversion::to<float>(v);", "local-race"),
         ("v = Traits<float>::widen(v);", "local-race"),
         ("using real = at::opmath_type<half>; v = real(n);", "local-race"),
+        ("v += lib::Limits<float>::lowest();", "local-race"),
         ("v = blockReduceSum(v);", "undecided"),
         ("v = utils::block_all_reduce(v);", "undecided"),
         ("utils::step(v);", "undecided"),
@@ -179,3 +180,17 @@ def test_the_idioms_of_cxx_make_exact_accesses(statement, between, expected):
 )
 def test_an_object_of_a_library_that_leads_to_shared_memory_leaves_it_undecided(shared, statements):
     assert cuda(statements, shared=shared) == "undecided"
+
+
+@pytest.mark.parametrize(
+    ("macro", "statement", "expected"),
+    [
+        ("WAIT_FOR_ALL", "for (int j = 0; j < 2; j++)", "undecided"),
+        ("BLOCK_SYNC()", "", "undecided"),
+        ("NEXT_PHASE", "if (n)", "undecided"),
+        ("LIB_UNROLL", "for (int j = 0; j < 2; j++)", "local-race"),
+        ("LIB_UNROLL(2)", "for (int j = 0; j < 2; j++)", "local-race"),
+    ],
+)
+def test_an_undefined_macro_without_a_semicolon_may_be_a_barrier(macro, statement, expected):
+    assert cuda(f"s[t] = v;\n{macro}\n{statement} v += s[t ^ 64];") == expected

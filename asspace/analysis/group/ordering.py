@@ -17,7 +17,7 @@ def is_barrier(event: WaitEvent) -> bool:
     return event.wait.scope == "group"
 
 
-def are_in_opposite_branches(one: MemoryEvent, other: MemoryEvent, algebra: Algebra) -> bool:
+def are_in_opposite_branches(one: MemoryEvent | WaitEvent, other: MemoryEvent, algebra: Algebra) -> bool:
     """Lockstep does not order the two sides of a branch."""
     return any(algebra.negate(each) in other.path for each in one.path)
 
@@ -30,7 +30,7 @@ def unordered(decider: Decider, pair: AccessPair, apart: int = 1) -> Verdict:
     spacing = Spacing(max([apart, *(decider.party_width(each.event) for each in by_scope.get("sub-group", ()))]))
     if "named" in by_scope:
         return _across_named_barriers(decider, pair, spacing, by_scope["named"])
-    if "signal" in by_scope or _may_run_backwards(decider.trace, pair):
+    if ("signal" in by_scope and not _is_first_arrival(decider, pair)) or _may_run_backwards(decider.trace, pair):
         return decider.meet(pair, spacing, only_quickly=True) and _UNKNOWN_PROTOCOL
     if "hidden" in by_scope:
         return _across_unknown_code(decider, pair, spacing, by_scope["hidden"])
@@ -74,6 +74,17 @@ def _across_named_barriers(decider: Decider, pair: AccessPair, spacing: Spacing,
         theirs = [of_second(each) for each in own if each not in pair.second.path]
         facts.append(algebra.negate(algebra.all((*mine, *theirs, algebra.equal(number, of_second(number))))))
     return None if 0 in facts else decider.meet(pair._replace(facts=tuple(facts)), spacing) and _UNKNOWN_PROTOCOL
+
+
+def _is_first_arrival(decider: Decider, pair: AccessPair) -> bool:
+    """Whether a work-item makes an atomic access before any signal of its own, so that no protocol has held it up.
+
+    That is how it first arrives at a barrier object, which another work-item may still be setting up.
+    """
+    earlier = (event for position, event in decider.trace.signals if position < pair.positions[1])
+    return pair.second.mode == "atomic write" and all(
+        are_in_opposite_branches(each, pair.second, decider.algebra) for each in earlier
+    )
 
 
 def _may_run_backwards(trace: Trace, pair: AccessPair) -> bool:

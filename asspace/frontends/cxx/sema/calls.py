@@ -160,7 +160,7 @@ def _undeclared_call(frame: Frame, node: Node, parts: Sequence[NamePart], argume
     if namespace == () and frame.in_kernel:
         frame.forget([each for each in arguments if _may_receive_result(frame, each)])
     if not namespace or namespace[:1] != lookup.STD:
-        computes = frame.in_kernel and bool(arguments) and known_calls.are_numbers(arguments)
+        computes = frame.in_kernel and known_calls.are_numbers(arguments)
         is_harmless = (namespace == () or computes) and not (frame.in_kernel and COLLECTIVE.search(name))
         return invocation.unknown_call(frame, node, arguments, may_be_macro=is_harmless)
     if len(arguments) == 1 and name in _IDENTITIES:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from asspace.dialects.cxx_functions import PROTOCOL
 from asspace.frontends.cxx.syntax.editing import Editor
 from asspace.frontends.cxx.syntax.respelling import (
     ARITHMETIC_WORDS,
@@ -34,10 +35,18 @@ def _name(editor: Editor, position: int) -> None:
     is_macro = looks_like_macro(words[position], strict=True)
     if is_macro and after == "(":
         _invocation(editor, position)
+    elif is_macro and after in (*_STATEMENT_WORDS, "}") and _may_synchronise(words, position, after):
+        editor.set(position, f"{words[position]}();")
     elif _is_misplaced(words, position) or (is_macro and _is_decoration(editor, position)):
         editor.set(position, "")
     elif after in DECLARATION_WORDS or _is_extra_specifier(editor, position, is_macro):
         editor.mark_unknown_space(position)  # Among specifiers, a macro may hide an address space.
+
+
+def _may_synchronise(words: list[str], position: int, after: str) -> bool:
+    """Whether a macro without a semicolon is a statement that may be a barrier. Before a loop, most are pragmas."""
+    is_statement = after in ("if", "switch", "return") or bool(PROTOCOL.search(words[position]))
+    return is_statement and words[position - 1] in (";", "{", "}")
 
 
 def _is_misplaced(words: list[str], position: int) -> bool:
@@ -116,7 +125,7 @@ def _invocation(editor: Editor, position: int) -> None:
             editor.set(inner, "0")
     if not (after.isidentifier() or after in ("}", "")):
         return
-    if "{" not in words[position:end]:
+    if "{" not in words[position:end] and not _may_synchronise(words, position, after):
         editor.blank(position, end)
     else:
         editor.set(end, ")," if looks_like_macro(after, strict=True) and before in (",", ")") else ");")

@@ -15,7 +15,6 @@ from asspace.model.cuda_sites import INTRINSIC
 from asspace.model.spaces import Space
 from asspace.model.tokens import Token
 
-_INSTRUCTION = r"(?P<opcode>[a-z]\w*\.[\w.:]+)(?P<operands>[^;]*)"
 _ADDRESS = r"\[\s*(?:%(\d+))?"
 
 
@@ -34,7 +33,8 @@ def statement(frame: Frame, node: Node) -> Operand | None:
     operands = fragments.evaluate_list(frame, list(_listed(tokens, words, starts)))
     if len(operands) != len(starts):
         return None
-    for label, number, spaces in _addresses(text):
+    instructions = ptx.instructions_in(text)
+    for label, number, spaces in _addresses(instructions):
         for pointer in operands[number:][:1]:
             device.claim(frame, node, INTRINSIC, label, pointer, spaces)
     constraints = [words[at - 1] for at in starts]
@@ -43,7 +43,7 @@ def statement(frame: Frame, node: Node) -> Operand | None:
         frame, node, {f"%{at}": frame.argument(each) for at, (each, how) in given if "=" not in how}
     )
     is_literal = all(word.endswith('"') for word in pieces)
-    for instruction in ptx.instructions_in(text) if is_literal else ():
+    for instruction in instructions if is_literal else ():
         machine.run(instruction)
     if not is_literal:
         frame.forget(operands, may_fence=True)
@@ -62,12 +62,12 @@ def _listed(tokens: Sequence[Token], words: Sequence[str], starts: Sequence[int]
         yield from tokens[start : closing(words, start) + 1]
 
 
-def _addresses(text: str) -> Iterator[tuple[str, int, tuple[Space, ...]]]:
+def _addresses(instructions: Sequence[ptx.Instruction]) -> Iterator[tuple[str, int, tuple[Space, ...]]]:
     """Yields the instruction, the `asm` operand number and the allowed spaces of each address that is restricted."""
-    for instruction in re.finditer(_INSTRUCTION, text):
-        matches = (re.match(pattern, instruction["opcode"]) for pattern in tables.INSTRUCTIONS)
+    for instruction in instructions:
+        matches = (re.match(pattern, instruction.opcode) for pattern in tables.INSTRUCTIONS)
         if match := next(filter(None, matches), None):
-            numbers = re.findall(_ADDRESS, instruction["operands"])
+            numbers = re.findall(_ADDRESS, ", ".join(instruction.operands))
             for number, spaces in zip(numbers, tables.INSTRUCTIONS[match.re.pattern], strict=False):
                 if number and spaces:
                     yield match[1], int(number), tuple(spaces)

@@ -43,6 +43,7 @@ from asspace.frontends.cxx.libraries.cuda import (
     groups,
     initializers,
     matrices,
+    mbarriers,
     runtime,
     tables,
 )
@@ -64,6 +65,7 @@ from asspace.model.allocations import is_device_address
 from asspace.model.capabilities import QUERIES
 from asspace.model.cuda_sites import SHARED, Construction, DeviceVariable
 from asspace.model.diagnostics import Span
+from asspace.model.record_layout import RecordShape
 from asspace.model.spaces import DEFAULT, GLOBAL, HOST, LOCAL, PRIVATE, UNKNOWN, Space
 from asspace.model.types import CONST, REFERENCE, Type
 
@@ -90,7 +92,7 @@ class CudaLibrary(Library):
         if (*path, name) in tables.NAMESPACES:
             return Namespace((*path, name))
         if path == ("cuda",):
-            return copies.find(name)
+            return LibraryClass(name, is_template=True) if name == mbarriers.ROLE else copies.find(name)
         if path and path[-1] in tables.MATRIX_NAMESPACES:
             return matrices.find(name)
         if path in tables.COLLECTIVE_NAMESPACES:
@@ -110,7 +112,7 @@ class CudaLibrary(Library):
         return tables.DIM3 if name == "dim3" else None
 
     def class_type(self, name: str, arguments: Sequence[Type] | None) -> Type:
-        if name in (copies.ROLE, matrices.ROLE):
+        if name in (copies.ROLE, matrices.ROLE, mbarriers.ROLE):
             return tables.class_type(name, name, arguments)
         if name in tables.COLLECTIVES:
             return tables.class_type(name, collectives.ROLE, arguments)
@@ -118,6 +120,9 @@ class CudaLibrary(Library):
 
     def representation(self, type_: Type) -> Type:
         return collectives.STORAGE if type_.role == collectives.ROLE else type_
+
+    def shape(self, type_: Type) -> RecordShape | None:
+        return mbarriers.SHAPE if type_.role == mbarriers.ROLE else None
 
     def rank(self, source: Type, target: Type) -> Rank | None:
         if source.role == target.role == "tile" and source.params and target.params:
@@ -224,7 +229,7 @@ class CudaLibrary(Library):
             return assembly.statement(frame, node)
         if not subject and matrices.is_matrix_function(call):
             return matrices.call(frame, call)
-        if result := copies.library_call(frame, call):
+        if result := mbarriers.call(frame, call) or copies.library_call(frame, call):
             return result
         return device.function_call(frame, call) if namespace == () and not subject else None
 

@@ -8,7 +8,7 @@ from typing import Final, NamedTuple
 
 from asspace.frontends.cxx.context.frames import Frame
 from asspace.frontends.cxx.libraries import terms
-from asspace.frontends.cxx.libraries.cuda import device, tables, warps
+from asspace.frontends.cxx.libraries.cuda import device, mbarriers, tables, warps
 from asspace.frontends.cxx.libraries.terms import apply
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.syntax.shapes import location
@@ -118,9 +118,8 @@ class Interpreter:
 
     def _access(self, opcode: str, operands: Sequence[str]) -> Expr:
         is_load, is_store = opcode.startswith("ld"), opcode.startswith("st")
-        at = next((at for at, each in enumerate(operands) if each.startswith("[")), 0)
-        value = self._value(operands[-1]) if is_store else None
-        access = tree.AccessExpr("read", self._value(operands[at]), _moved_by(opcode), self._node.span, 1, value)
+        address, value = self._value(_address_among(operands)), self._value(operands[-1]) if is_store else None
+        access = tree.AccessExpr("read", address, _moved_by(opcode), self._node.span, 1, value)
         access = access if is_load else access._replace(mode="write" if is_store else "atomic write")
         self._frame.concerns_group = True
         return self._frame.save(access)
@@ -186,9 +185,21 @@ class Interpreter:
         terms.signal(self._frame, self._node.span)
         return None
 
+    def _set_up(self, opcode: str, operands: Sequence[str]) -> Expr:
+        mbarriers.set_up(self._frame, self._node.span, self._value(operands[0]))
+        return None
+
+    def _arrive_or_wait(self, opcode: str, operands: Sequence[str]) -> Expr:
+        mbarriers.arrive_or_wait(self._frame, self._node.span, self._value(_address_among(operands)))
+        return None
+
     def _leave(self, opcode: str, operands: Sequence[str]) -> Expr:
         self._frame.statements.append(Havoc(()))
         return None
+
+
+def _address_among(operands: Sequence[str]) -> str:
+    return next((each for each in operands if each.startswith("[")), operands[0])
 
 
 def _bytes(size: int) -> Type:
@@ -216,6 +227,8 @@ _ACTIONS: Final[dict[str, tuple[int, Callable[[Interpreter, str, Sequence[str]],
     "warp barrier": (1, Interpreter._warp_barrier),
     "exchange": (2, Interpreter._exchange),
     "signal": (0, Interpreter._signal),
+    "set up": (2, Interpreter._set_up),
+    "arrive or wait": (2, Interpreter._arrive_or_wait),
     "leave": (0, Interpreter._leave),
 }
 """For each behaviour in cuda.toml, the fewest operands that its instructions have, and the method that models it."""
