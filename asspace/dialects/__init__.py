@@ -15,6 +15,8 @@ class Standard(NamedTuple):
     features_off: tuple[str, ...] = ()
     target: str = DEFAULT_TARGET
     """The target to use in place of `DEFAULT_TARGET`, for a language that does not compile to that."""
+    later: str = ""
+    """A later standard under which a source may also be built, if nothing names its version."""
 
 
 STANDARDS: Final = {
@@ -29,7 +31,7 @@ STANDARDS: Final = {
     "sycl": Standard(sycl.SYCL),
     "cuda": Standard(cuda.CUDA, target="nvptx64"),
     "hip": Standard(cuda.HIP, target="amdgcn"),
-    "metal": Standard(metal.METAL),
+    "metal": Standard(metal.METAL, later="metal4.1"),
     "metal4.1": Standard(metal.METAL_4_1),
     "c": Standard(c.C),
 }
@@ -43,9 +45,14 @@ METAL_LANGUAGES: Final = (metal.METAL.name,)
 OPENCL_C: Final = (opencl.OPENCL_C.name,)
 
 
+def language_for(standard: str) -> Language:
+    """The language of a key of `STANDARDS`, or of `auto`."""
+    return opencl.OPENCL_C if standard == "auto" else STANDARDS[standard].language
+
+
 def dialect_for(standard: str, extensions: Iterable[str] = (), target: str = DEFAULT_TARGET) -> Dialect:
     """`standard` is a key of `STANDARDS`, and extensions are as `-cl-ext=` lists them (`+name`, `-name`)."""
-    language, version, features_off, own_target = STANDARDS[standard]
+    language, version, features_off, own_target, _ = STANDARDS[standard]
     target = own_target if target == DEFAULT_TARGET else target
     switches = [(feature, False) for feature in features_off]
     switches += [(entry.lstrip("+-"), not entry.startswith("-")) for entry in extensions]

@@ -77,6 +77,9 @@ METAL: Final = Language(
     copies_from_any_space=True,
     exit_releases_barrier=True,
     sub_group_size=32,
+    joins_strings=True,
+    kernels_provide_names=False,  # Separate programs share the names that their host defines through its options.
+    builds_opencl_sources=True,
     types=_types,
     library="metal",
 )

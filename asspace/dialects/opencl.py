@@ -44,7 +44,12 @@ OPENCL_C: Final = Language(
     automatic_space=PRIVATE,
     static_space=GLOBAL,
     literal_space=CONSTANT,
+    joins_strings=True,
+    joins_files=True,
+    kernels_provide_names=True,
     types=_types,
     builtin=_builtin,
 )
-CXX_FOR_OPENCL: Final = OPENCL_C._replace(name="clc++", is_cxx=True, has_member_spaces=True, library="opencl")
+CXX_FOR_OPENCL: Final = OPENCL_C._replace(
+    name="clc++", is_cxx=True, has_member_spaces=True, joins_strings=False, joins_files=False, library="opencl"
+)

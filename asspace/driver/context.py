@@ -8,6 +8,7 @@ from collections.abc import Container, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from asspace.dialects import language_for
 from asspace.driver.planning import InputFile, Plan, plan
 from asspace.driver.workers import Job
 from asspace.model.units import Options
@@ -54,9 +55,8 @@ class ProjectContext:
         # OpenCL is mostly built at run time, with other flags than its host.
         builds = workspace.builds(file, borrowed=language.checked_as not in (None, "opencl", "clc++"))
         flags = tuple(dict.fromkeys(build.settings for build in builds))
-        as_metal = languages.listed_for(settings.standards, "metal") if language == languages.OPENCL else ()
-        as_metal = as_metal if as_metal and self._metal.is_portable(file, root) else ()
-        return plan(InputFile(file, text, language, settings, root, named, unsaved, kernels, flags, as_metal))
+        also_built_as = self._metal.portable_to(settings.standards, file, root) if language == languages.OPENCL else ()
+        return plan(InputFile(file, text, language, settings, root, named, unsaved, kernels, flags, also_built_as))
 
     def jobs(self, file: str, root: str) -> list[Job]:
         """The complete jobs of a file that was not named. One that cannot be read has none."""
@@ -77,12 +77,11 @@ class ProjectContext:
             options = self._with_standard(job, root)
         if options.later_standard and (named := self._metal.standard_for(file, root)):
             options = options._replace(standard=named, later_standard="")
-        is_opencl_c, is_metal = options.standard.startswith(("auto", "CL")), options.standard.startswith("metal")
-        string = job.source if job.is_embedded else None
+        language, string = language_for(options.standard), job.source if job.is_embedded else None
         if options.fragments or options.preludes:
             return job._replace(options=options)
-        if (is_opencl_c or is_metal) if string else (is_opencl_c and self._may_be_fragment(file, root)):
-            options = options._replace(fragments=self._providers.fragments(file, string, root, is_metal=is_metal))
+        if language.joins_strings if string else (language.joins_files and self._may_be_fragment(file, root)):
+            options = options._replace(fragments=self._providers.fragments(file, string, root, language))
         return job._replace(options=options)
 
     def _with_standard(self, job: Job, root: str) -> Options:

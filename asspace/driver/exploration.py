@@ -13,7 +13,7 @@ from collections.abc import Container, Iterator, Sequence
 from functools import cache
 from typing import Final, NamedTuple, TypeAlias
 
-from asspace.dialects import dialect_for
+from asspace.dialects import dialect_for, language_for
 from asspace.driver.builds import BranchTrees, Build, BuildPlanner, Goal, SourceKey, source_key, taken_by_file
 from asspace.driver.narrowing import Narrowing
 from asspace.driver.run import AssumedUnit, LintRun, Unit
@@ -240,7 +240,7 @@ class _Exploration:
         # Variables without an address space are the mark of the host's part of a shared header.
         variables = (each for each in result.diagnostics if each.rule == "program-scope-variable")
         new = {each.span.file for each in variables if each not in before.diagnostics}
-        if any(map(is_header, new)) or (result.standard.startswith("metal") and new - {unit.job.file}):
+        if any(map(is_header, new)) or (language_for(result.standard).builds_opencl_sources and new - {unit.job.file}):
             return True
         taken_before = taken_by_file(origin)
         return any(

@@ -6,6 +6,7 @@ Whatever kernel code the file has besides those programs becomes a gap.
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from asspace.dialects import STANDARDS
 from asspace.driver.workers import Job
 from asspace.model.diagnostics import Gap, Span
 from asspace.model.targets import DEFAULT_TARGET
@@ -44,8 +45,8 @@ class InputFile(NamedTuple):
     """The programs embedded in the file's strings."""
     builds: Sequence[Settings] = ()
     """The settings that a compilation database gives for the file itself, one for each way it is compiled."""
-    as_metal: tuple[str, ...] = ()
-    """The listed standards of Metal, for an OpenCL source that is also built as Metal."""
+    also_built_as: tuple[str, ...] = ()
+    """For a portable OpenCL source, the listed standards of the other languages as which it is built."""
 
 
 def plan(file: InputFile) -> Plan:
@@ -56,8 +57,8 @@ def plan(file: InputFile) -> Plan:
     in_strings = tuple(_passed_over_strings(file, host_text, kernels))
     if language.checked_as:
         standards = languages.standards_for(language.checked_as, file.settings.standards)
-        if file.as_metal:
-            standards = (*languages.listed_for(file.settings.standards, "opencl", "clc++"), *file.as_metal)
+        if file.also_built_as:
+            standards = (*languages.listed_for(file.settings.standards, "opencl", "clc++"), *file.also_built_as)
         source = Source(path, text) if file.unsaved else None
         built = [file._replace(settings=file.settings.over(build)) for build in file.builds] or [file]
         whole = tuple(
@@ -125,10 +126,11 @@ def _options(file: InputFile, standards: tuple[str, ...], *, fragment: bool) -> 
     if file.path in preludes:
         preludes = preludes[: preludes.index(file.path)]
     for standard in standards:
+        is_default = standard in STANDARDS and standard not in settings.standards
         for variant in settings.variants or ((),):
             yield Options(
                 standard=standard,
-                later_standard="metal4.1" if standard == "metal" and standard not in settings.standards else "",
+                later_standard=STANDARDS[standard].later if is_default else "",
                 extensions=settings.extensions,
                 target=settings.target or DEFAULT_TARGET,
                 macros=settings.macros + variant,

@@ -73,6 +73,14 @@ class Language(NamedTuple):
     """The number of consecutive work-items that a sub-group barrier concerns, unless the architecture differs."""
     last_id_is_fastest: bool = False
     """Neighbouring work-items differ in the last dimension, not in the first."""
+    joins_strings: bool = False
+    """A host may join several strings into one program, so a string may be a fragment."""
+    joins_files: bool = False
+    """A host may also join files that do not include each other, so a file may be a fragment."""
+    kernels_provide_names: bool = False
+    """A piece that has kernels may be chosen to go in front of another, even if no host is seen to put it there."""
+    builds_opencl_sources: bool = False
+    """Portable OpenCL sources are also built as this language, so any included file may have a part for the host."""
     types: Callable[[Dialect], Mapping[str, Type]] = lambda _: {}
     """The types that need no declaration."""
     builtin: Callable[[str, Dialect], Builtin | None] = lambda _, __: None

@@ -84,7 +84,7 @@ class Options(NamedTuple):
     likely_standard: str = ""
     """The version 1.x that `auto` tries first: the project's host code names it, though not for this very source."""
     later_standard: str = ""
-    """A later standard under which a Metal source may also be built, if nothing names its version."""
+    """A later standard under which the source may also be built, if nothing names its version."""
     probe: int | None = None
     """An offset in the source, at which an editor wants the name described."""
     wrappers: tuple[Wrapper, ...] = ()

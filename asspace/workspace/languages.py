@@ -8,7 +8,7 @@ import re
 from contextlib import suppress
 from typing import Final, Literal, NamedTuple
 
-from asspace.dialects import CUDA_LANGUAGES, METAL_LANGUAGES, STANDARDS
+from asspace.dialects import CUDA_LANGUAGES, METAL_LANGUAGES, STANDARDS, language_for
 from asspace.workspace import content, metal
 from asspace.workspace.content import defines_kernel as defines_kernel
 from asspace.workspace.embedded import StringSyntax, is_wrapped
@@ -261,9 +261,7 @@ def _is_metal(parts: CFamilyText) -> bool:
 
 
 def listed_for(listed: tuple[str, ...], *languages: str) -> tuple[str, ...]:
-    return tuple(
-        name for name in listed if ("opencl" if name == "auto" else STANDARDS[name].language.name) in languages
-    )
+    return tuple(name for name in listed if language_for(name).name in languages)
 
 
 def standards_for(language: str, listed: tuple[str, ...]) -> tuple[str, ...]:

@@ -6,9 +6,11 @@ from fnmatch import fnmatch
 from functools import cache
 from typing import Final
 
+from asspace.dialects import METAL_LANGUAGES
 from asspace.workspace import metal
 from asspace.workspace.hosts import folders_above
 from asspace.workspace.includers import Includers
+from asspace.workspace.languages import listed_for
 from asspace.workspace.project import Workspace
 
 _BUILD_FILES: Final = (
@@ -29,9 +31,10 @@ class MetalBuilds:
         named = nearest or self._workspace.facts(root, metal.standards_in)
         return next(iter(named)) if len(named) == 1 else None
 
-    def is_portable(self, file: str, root: str) -> bool:
-        """Whether a source, or a header that it includes, has a branch for Metal's compiler."""
-        return file in self._portable(root)
+    def portable_to(self, listed: tuple[str, ...], file: str, root: str) -> tuple[str, ...]:
+        """The listed standards of Metal, if a source or a header that it includes has a branch for Metal's compiler."""
+        standards = listed_for(listed, *METAL_LANGUAGES)
+        return standards if standards and file in self._portable(root) else ()
 
     def _standards_in_folder(self, folder: str) -> frozenset[str]:
         names: list[str] = []

@@ -79,12 +79,11 @@ class Names:
         return False
 
     @cached_property
-    def has_opencl(self) -> bool:
-        return re.search(_WORDS_OF_OPENCL, self._text) is not None
-
-    @cached_property
-    def has_metal(self) -> bool:
-        return metal.mentions_metal(self._text)
+    def language(self) -> str | None:
+        """The name of the language whose words the text has. It is None for plain C, which fits any language."""
+        if re.search(_WORDS_OF_OPENCL, self._text):
+            return "opencl"
+        return "metal" if metal.mentions_metal(self._text) else None
 
     def has_use(self, name: str, following: str) -> bool:
         """Whether the name stands somewhere before text that matches a pattern such as `CALL`."""

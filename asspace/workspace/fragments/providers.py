@@ -12,6 +12,7 @@ from functools import cache
 from typing import NamedTuple
 
 from asspace.dialects import dialect_for
+from asspace.model.dialects import Language
 from asspace.model.tokens import Source, looks_like_macro
 from asspace.model.units import Fragment
 from asspace.preprocess.predefined import predefined
@@ -64,14 +65,15 @@ class Providers:
         self._in_front = cache(self._in_front_of)
         self._dialect, self._reserved = dialect_for("CL2.0"), _reserved_words()
 
-    def fragments(self, file: str, string: Source | None, root: str, *, is_metal: bool) -> tuple[Fragment, ...]:
+    def fragments(self, file: str, string: Source | None, root: str, language: Language) -> tuple[Fragment, ...]:
         """Returns the fragments to put in front of a file, or of one of its strings."""
-        pieces = self._in_front(self._pieces.of(file, string), root, is_metal)
+        pieces = self._in_front(self._pieces.of(file, string), root, language)
         return tuple(Fragment(piece.file, self._title(piece), piece.string) for piece in pieces)
 
     def define_as_qualifier(self, macros: Iterable[str], file: str, root: str) -> bool:
         """Whether the fragments in front of a file make one of the macros `kernel` or an address space."""
-        fragments = [self._names(piece).macros for piece in self._in_front(self._pieces.of(file, None), root, False)]
+        pieces = self._in_front(self._pieces.of(file, None), root, self._dialect.language)
+        fragments = [self._names(piece).macros for piece in pieces]
         return any(_QUALIFIERS.intersection(defined.get(macro, ())) for macro in macros for defined in fragments)
 
     def _title(self, piece: Piece) -> str:
@@ -81,13 +83,13 @@ class Providers:
         variable = variable_before(self._workspace.texts.get(piece.file), piece.string.extent.start)
         return f"the string '{variable}' of {name}" if variable else f"a string of {name}"
 
-    def _in_front_of(self, fragment: Piece, root: str, is_metal: bool) -> list[Piece]:
+    def _in_front_of(self, fragment: Piece, root: str, language: Language) -> list[Piece]:
         """Returns the providers of a fragment, ordered so that each comes after the pieces that it needs."""
         given = frozenset(name.partition("(")[0] for name, _ in self._workspace.configs.settings(fragment.file).macros)
         chosen, ordered = [fragment], []
 
         def visit(piece: Piece) -> None:
-            for provider, is_shown in self._needs(piece, root, given, is_metal):
+            for provider, is_shown in self._needs(piece, root, given, language):
                 is_new = len(chosen) < _MOST_FRAGMENTS and all(provider.place != each.place for each in chosen)
                 if is_new and not any(self._clash(provider, each, is_shown) for each in chosen):
                     chosen.append(provider)
@@ -109,7 +111,7 @@ class Providers:
             for name in first.defined.keys() & second.defined.keys()
         )
 
-    def _needs_of(self, piece: Piece, root: str, given: frozenset[str], is_metal: bool) -> list[_Need]:
+    def _needs_of(self, piece: Piece, root: str, given: frozenset[str], language: Language) -> list[_Need]:
         """Returns a piece's providers, the most distant first since those are the most basic.
 
         `given` are the macros that the user has defined.
@@ -119,13 +121,12 @@ class Providers:
         lacking = {name for name in unknown if not self._dialect.builtin(name)}
         if not lacking or not (names.is_complete or "function" in names.defined.values()):
             return []
-        shown = self._settle(lacking, self._order.before(piece, root, lacking), piece, is_metal)
+        shown = self._settle(lacking, self._order.before(piece, root, lacking), piece, language)
         needs = [_Need(each, True) for each in shown if self._is_usable(each, given)]
         lacking.intersection_update(() if has_own_includes else names.lacking)
         for circle in self._circles(piece, root, lacking):
-            # Metal's programs share the names that their host defines through its options, and so are no libraries.
-            candidates = [each for each in circle if not (is_metal and defines_kernel(each.text))]
-            guessed = self._settle(lacking, candidates, piece, is_metal).items()
+            candidates = [each for each in circle if language.kernels_provide_names or not defines_kernel(each.text)]
+            guessed = self._settle(lacking, candidates, piece, language).items()
             usable = ((each, provided) for each, provided in guessed if self._is_usable(each, given))
             needs[:0] = [_Need(each, False) for each, provided in usable if self._are_tied(provided, each, piece, root)]
         return needs
@@ -142,12 +143,14 @@ class Providers:
             if lacking:
                 yield [each for each in pieces.libraries(root) if holds(above, each.file)]
 
-    def _settle(self, lacking: set[str], circle: list[Piece], user: Piece, is_metal: bool) -> dict[Piece, list[str]]:
+    def _settle(
+        self, lacking: set[str], circle: list[Piece], user: Piece, language: Language
+    ) -> dict[Piece, list[str]]:
         """Takes the names that a circle defines out of `lacking`. Returns the pieces that alone define some."""
         definers: dict[str, list[Piece]] = {}
         for piece in (each for each in circle if each.place != user.place):
             names = lacking & self._names(piece).defined.keys()
-            for name in names if names and self._fits_language(piece, is_metal) else ():
+            for name in names if names and self._fits_language(piece, language) else ():
                 definers.setdefault(name, []).append(piece)
         lacking.difference_update(definers)
         provided: dict[Piece, list[str]] = {}
@@ -156,12 +159,12 @@ class Providers:
                 provided.setdefault(piece, []).append(name)
         return provided
 
-    def _fits_language(self, piece: Piece, is_metal: bool) -> bool:
+    def _fits_language(self, piece: Piece, language: Language) -> bool:
         """Whether a piece is in the right language. One for another compiler may emulate OpenCL's built-ins."""
         names = self._names(piece)
         if names.is_for_cuda or not _WORK_ITEM_FUNCTIONS.isdisjoint(names.defined):
             return False
-        return bool(piece.string) and not names.has_opencl if is_metal else names.has_opencl or not names.has_metal
+        return (bool(piece.string) or language.joins_files) and names.language in (None, language.name)
 
     def _is_usable(self, piece: Piece, given: frozenset[str]) -> bool:
         """Whether a piece can go in front of another, given the macros that the user defines.
