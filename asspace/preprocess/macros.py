@@ -5,6 +5,7 @@ state that one file can leave to the next, `#pragma once` included. It records w
 changed, so that the cache knows a header's inputs and effects.
 """
 
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Final, TypeAlias
@@ -12,6 +13,9 @@ from typing import Final, TypeAlias
 from asspace.model.tokens import NO_FILE, Token
 from asspace.preprocess.lexer import lex
 from asspace.preprocess.text import Anchors, Syntax
+
+MACRO_NAME: Final = re.compile(r"(?!\d)[\w$]++(?!\{|%\()(?:(?!\()|(?=\([\w$\s,.]*+\)))")
+"""Matches the name in a `#define` or `#undef`, unless a placeholder or a malformed parameter list follows it."""
 
 Definition: TypeAlias = tuple[str, str, Anchors, str]
 """The text after a macro's name, then that text's file, anchors and placeholder pattern."""

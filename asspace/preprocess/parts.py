@@ -10,8 +10,9 @@ from asspace.model.file_scope import EXTENSIONS, FileScope
 from asspace.model.kernel_facts import KernelFacts
 from asspace.model.tokens import NO_FILE, Source, Token
 from asspace.model.units import Options
+from asspace.preprocess.includes import Headers
 from asspace.preprocess.lexer import lex
-from asspace.preprocess.preprocessor import Headers, Preprocessor
+from asspace.preprocess.preprocessor import Preprocessor
 from asspace.preprocess.text import Syntax
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Sequence
 from itertools import chain, pairwise
 from operator import attrgetter
-from typing import Final, NamedTuple, Protocol
+from typing import Final
 
 from asspace.model.diagnostics import MISSING_INCLUDE, Gap, Span
 from asspace.model.dialects import Dialect
@@ -16,56 +16,26 @@ from asspace.model.units import Options
 from asspace.preprocess import limits, omissions
 from asspace.preprocess.conditions import BadCondition, value_of
 from asspace.preprocess.expander import Computed, Expander
+from asspace.preprocess.includes import HEADER_NAME, Headers, Lookup, find_header, lookup_for, named_file
 from asspace.preprocess.lexer import lex
-from asspace.preprocess.macros import MacroParser, MacroTable, is_name, uncertain, unplaced
+from asspace.preprocess.macros import MACRO_NAME, MacroTable, uncertain, unplaced
 from asspace.preprocess.operators import quote, spell
 from asspace.preprocess.predefined import predefined
 from asspace.preprocess.queries import QUERY_MACROS
+from asspace.preprocess.skipped import end_of_conditional, forget_macros, unread_includes
 from asspace.preprocess.templates import is_placeholder
 from asspace.preprocess.text import INCLUDES, INSERTIONS, Directive, Text
 
 INCLUDE_LEVEL: Final = "__INCLUDE_LEVEL__"
 
-_MACRO_NAME = re.compile(r"(?!\d)[\w$]++(?!\{|%\()(?:(?!\()|(?=\([\w$\s,.]*+\)))")
-_HEADER_NAME = re.compile(r'"[^"]++"|<[^>]++>')
 _DECIMAL = re.compile(r" *(0|[1-9][0-9]{0,8}) *")
 _CASE = re.compile(rf"([A-Za-z]\w*) *=={_DECIMAL.pattern}")
-_PATH_IN_MACRO_CALL = r"\w+ ?\( ?(?:[A-Z_][A-Z0-9_]*/)?((?:[\w.-]+/)*[\w.-]+\.\w+) ?\)"
-"""Matches `QUOTE(KERNEL_PATH/common.cl)`. A first folder in capitals is taken for a macro, and dropped."""
-_ONLY_IF_DEFINED = r"(?:defined[\s(]++)?([A-Za-z]\w*+)[\s)]*+"
 _IGNORED = frozenset({"", "endif", "warning", "ident", "sccs", "assert", "unassert"})
 _IN_BODY = "#in body"
 """A key of the macro table, set while a file is read that is included in a function, a type or an initialiser."""
 _SLICE = 1 << 18
 _WORK_OF_A_SEARCH = 100
 _VALUE = attrgetter("value")
-
-
-class Lookup(NamedTuple):
-    """A request to find the file that an `#include` names."""
-
-    name: str
-    includer: str
-    angled: bool = False
-    onward: bool = False
-    """`#include_next`: search after the folder in which the includer lies."""
-    only_beside: bool = False
-    only_unique: bool = False
-    """Accept only a file that is the only one in the project with this path suffix."""
-
-
-class Headers(Protocol):
-    parse_macro: MacroParser
-
-    def find(self, lookup: Lookup, /) -> str | None: ...
-
-    def problem(self, path: str, /) -> Gap | None:
-        """Why a file that was found cannot be read."""
-
-    def text(self, path: str, is_cxx: bool, /) -> Text: ...
-
-    def identity(self, path: str, /) -> str:
-        """A key that is the same for every path that leads to one file."""
 
 
 class _Reading:
@@ -149,7 +119,7 @@ class Preprocessor:
                 index = self._choose_branch(text, index)
                 taken |= 1 << index
             else:
-                index = _end_of_conditional(text, index)
+                index = end_of_conditional(text, index)
             position = directives[index].end if index < len(directives) else len(text.clean)
             index += 1
         self.expand(text, position, len(text.clean))
@@ -195,7 +165,8 @@ class Preprocessor:
                 return self._leave_open(text, index, "template condition", reason)
             if verdict:
                 break
-            self._note_disabled_includes(text, index)
+            if gap := unread_includes(text, index, self.table):
+                self.disabled_includes.append(gap)
             index = text.next_branch[index]
         return index
 
@@ -220,26 +191,18 @@ class Preprocessor:
 
     def _leave_open(self, text: Text, index: int, cause: str, reason: str, hint: str = "") -> int:
         """Skips the rest of a conditional that cannot be decided. Its code and its macros become placeholders."""
-        end = _end_of_conditional(text, index)
+        end = end_of_conditional(text, index)
         inside = text.directives[index : end + 1]
         stop = inside[-1].end if end < len(text.directives) else len(text.clean)
         span = text.span(text.clean.index("#", inside[0].start), stop)
         self.gaps.append(Gap(span, cause, reason, hint))
-        self._forget_macros(inside)
+        forget_macros(self.table, inside)
         pieces = [piece for one, other in pairwise(inside) if (piece := text.clean[one.end : other.start].rstrip())]
         if pieces or any(each.name in INSERTIONS and self._is_in_body(each) for each in inside):
             self.tokens += omissions.placeholder(
                 text.span_of(inside[0]), self.tokens, pieces, is_cxx=text.syntax.is_cxx
             )
         return end
-
-    def _forget_macros(self, skipped: Sequence[Directive]) -> None:
-        """Makes uncertain each macro that skipped directives change. It stays defined if it was and none undoes it."""
-        for directive in skipped:
-            if directive.name in ("define", "undef") and (match := _MACRO_NAME.match(directive.operand)):
-                name = match[0]
-                was_defined = self.table.get(name) not in (None, uncertain(name, is_defined=False))
-                self.table.set(name, uncertain(name, is_defined=was_defined and directive.name == "define"))
 
     def _is_in_body(self, directive: Directive) -> bool:
         """Whether an include stands in a function, a type or an initialiser, perhaps that of an includer."""
@@ -250,18 +213,6 @@ class Preprocessor:
         if self._is_in_body(directive):
             at = self._reading.text.span_of(directive)
             self.tokens += omissions.placeholder(at, self.tokens, is_cxx=self._dialect.is_cxx)
-
-    def _note_disabled_includes(self, text: Text, index: int) -> None:
-        directive, end = text.directives[index], text.next_branch[index]
-        if directive.name not in ("if", "ifdef") or end in text.next_branch:
-            return
-        if not any(inner.name in INCLUDES for inner in text.directives[index:end]):
-            return
-        if (match := re.fullmatch(_ONLY_IF_DEFINED, directive.operand)) and match[1] not in self.table.definitions:
-            reason = f"the includes here are not read, because {match[1]} is not defined"
-            hint = f"Includes sit behind #ifdef {match[1]}: pass -D{match[1]} if the host defines it."
-            span = text.span(text.clean.index("#", directive.start), text.end_of_branch(index))
-            self.disabled_includes.append(Gap(span, "includes switched off", reason, hint))
 
     def _obey(self, directive: Directive) -> None:
         name = directive.name
@@ -284,7 +235,7 @@ class Preprocessor:
             self._gap(directive, "bad directive", f"#{name[:40]} is not a known directive")
 
     def _define(self, text: Text, directive: Directive) -> bool:
-        name = _MACRO_NAME.match(directive.operand)
+        name = MACRO_NAME.match(directive.operand)
         if not name or name[0] == "defined":
             return False
         if directive.name == "undef":
@@ -337,49 +288,18 @@ class Preprocessor:
             self.table.set(_IN_BODY, None)
 
     def _named_file(self, directive: Directive) -> Lookup | None:
-        """The file that an `#include` asks for. If that is not certain, a gap says why."""
         written = directive.operand
-        if not _HEADER_NAME.match(written):
+        if not HEADER_NAME.match(written):
             written = spell(self.expander.expand(self._operand(directive)))
-        lookup = self._lookup(written, onward=directive.name == "include_next")
-        first = re.split(r"[\s(]", written)[0]
-        if self._reading.text.syntax.placeholders and is_placeholder(written.strip("\"'")):
-            self._gap(directive, "computed include", "the name of this include is known only to the host")
-        elif written.startswith(('""', "<>")):
-            self._gap(directive, "bad directive", "this #include has an empty file name")
-        elif lookup:
-            return lookup
-        elif assumed := self._assumed_include(written):
-            reason = f"'{assumed.name}' is taken to be meant, though macro '{first}' is not defined"
-            self._gap(directive, "assumed include", reason, f"Define {first} with -D, as the host does.")
-            return assumed
-        elif is_name(first):
-            reason = f"the name of this include comes from macro '{first}', which is not defined"
-            self._gap(directive, "computed include", reason, f"Define {first} with -D, as the host does.")
-        else:
-            self._gap(directive, "computed include", "the name of this include is not understood")
-        return None
-
-    def _assumed_include(self, written: str) -> Lookup | None:
-        """Takes an undefined macro around a path for one that quotes it, if the path matches exactly one file."""
-        match = re.fullmatch(_PATH_IN_MACRO_CALL, written)
-        lookup = Lookup(match[1], self._reading.text.file, only_unique=True) if match else None
-        return lookup if lookup and self._headers.find(lookup) else None
-
-    def _lookup(self, written: str, onward: bool) -> Lookup | None:
-        match = _HEADER_NAME.match(written)
-        return Lookup(match[0][1:-1], self._reading.text.file, written[0] == "<", onward) if match else None
-
-    def _find(self, lookup: Lookup) -> str | None:
-        """Finds a header. One that the language provides is `NO_FILE`, unless `"name"` is beside the includer."""
-        if not (self._provided and self._provided(lookup.name)):
-            return self._headers.find(lookup)
-        return NO_FILE if lookup.angled else self._headers.find(lookup._replace(only_beside=True)) or NO_FILE
+        lookup, gap = named_file(self._reading.text, directive, written, self._headers)
+        if gap:
+            self.gaps.append(gap)
+        return lookup
 
     def _include(self, lookup: Lookup, at: Span, written: bool = True) -> bool:
         """Reads an included file. Returns False if its text is missing or unreadable."""
         self.expander.charge(_WORK_OF_A_SEARCH, at)
-        path = self._find(lookup)
+        path = find_header(lookup, self._headers, self._provided)
         if path is None:
             hint = f"Pass the folder that holds {lookup.name} with -I."
             self.gaps.append(Gap(at, MISSING_INCLUDE, f"'{lookup.name}' file not found", hint, "partial"))
@@ -409,10 +329,10 @@ class Preprocessor:
     def _computed_macros(self) -> dict[str, Computed]:
         def has_include(invocation: Sequence[Token]) -> str:
             written = spell(invocation[2:-1])
-            if not _HEADER_NAME.match(written):
+            if not HEADER_NAME.match(written):
                 written = spell(self.expander.expand(invocation[2:-1]))
-            lookup = self._lookup(written, onward=invocation[0].value.endswith("next"))
-            return "01"[lookup is not None and self._find(lookup) is not None]
+            lookup = lookup_for(written, self._reading.text.file, onward=invocation[0].value.endswith("next"))
+            return "01"[lookup is not None and find_header(lookup, self._headers, self._provided) is not None]
 
         def pragma(invocation: Sequence[Token]) -> str:
             self._pragma(spell(self.expander.expand(invocation[2:-1]))[1:-1].replace('\\"', '"'))
@@ -439,9 +359,3 @@ class Preprocessor:
             "__FILE__": lambda _: quote(self._reading.presumed_file),
             "__FILE_NAME__": lambda _: quote(re.split(r"[/\\]", self._reading.presumed_file)[-1]),
         }
-
-
-def _end_of_conditional(text: Text, index: int) -> int:
-    while index in text.next_branch:
-        index = text.next_branch[index]
-    return index

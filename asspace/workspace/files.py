@@ -10,9 +10,9 @@ from asspace.model.diagnostics import Gap, Span
 from asspace.model.tokens import Source
 from asspace.model.units import Options
 from asspace.preprocess import limits
+from asspace.preprocess.includes import Lookup
 from asspace.preprocess.limits import Refusal
 from asspace.preprocess.macros import Macro, MacroParser
-from asspace.preprocess.preprocessor import Lookup
 from asspace.preprocess.text import Text
 from asspace.workspace import discovery
 from asspace.workspace.definitions import Definitions
