@@ -14,7 +14,7 @@ from asspace.frontends.cxx.launching.operations import Moment
 from asspace.frontends.cxx.launching.values import HostValues
 from asspace.frontends.cxx.syntax.declared import Declared, name_in
 from asspace.frontends.cxx.syntax.parser import Node, parse_expressions
-from asspace.frontends.cxx.syntax.respelling import closing
+from asspace.frontends.cxx.syntax.words import closing
 from asspace.frontends.launch_facts import choice, nodes_of, operands_of, operation, with_attribute
 from asspace.frontends.stated_facts import with_stated
 from asspace.ir import tree

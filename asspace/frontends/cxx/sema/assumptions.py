@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from asspace.frontends.cxx.context.frames import Frame, Operand
 from asspace.frontends.cxx.syntax.parser import Node, parse_expressions
-from asspace.frontends.cxx.syntax.respelling import closing
+from asspace.frontends.cxx.syntax.words import closing
 from asspace.ir import tree
 from asspace.model.types import INTEGER, UNKNOWN
 

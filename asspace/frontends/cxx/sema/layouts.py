@@ -13,7 +13,7 @@ from asspace.frontends.cxx.context.state import SectionState
 from asspace.frontends.cxx.sema import fragments, members, typenames
 from asspace.frontends.cxx.syntax.declared import CLASS_SPECIFIERS
 from asspace.frontends.cxx.syntax.parser import Node
-from asspace.frontends.cxx.syntax.respelling import MARGIN, RESTRICT_WORDS, closing
+from asspace.frontends.cxx.syntax.words import MARGIN, RESTRICT_WORDS, closing
 from asspace.frontends.cxx.templates import classes
 from asspace.model.diagnostics import Span
 from asspace.model.record_layout import Layouts, RecordShape

@@ -25,7 +25,7 @@ from asspace.frontends.cxx.sema import (
     restrictions,
 )
 from asspace.frontends.cxx.syntax.parser import Node
-from asspace.frontends.cxx.syntax.respelling import MEMBER_POINTER_SIGNS
+from asspace.frontends.cxx.syntax.words import MEMBER_POINTER_SIGNS
 from asspace.ir import tree
 from asspace.model import spaces
 from asspace.model.arithmetic import common_type

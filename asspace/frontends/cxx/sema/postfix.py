@@ -20,7 +20,7 @@ from asspace.frontends.cxx.context.kinds import (
 from asspace.frontends.cxx.sema import conversions, invocation, lookup, member_pointers, members, names, substitution
 from asspace.frontends.cxx.syntax.declared import parts_of
 from asspace.frontends.cxx.syntax.parser import Node
-from asspace.frontends.cxx.syntax.respelling import MEMBER_POINTER_SIGNS
+from asspace.frontends.cxx.syntax.words import MEMBER_POINTER_SIGNS
 from asspace.frontends.cxx.templates import classes
 from asspace.ir import tree
 from asspace.model.arithmetic import component_type

@@ -33,8 +33,8 @@ from asspace.frontends.cxx.syntax.declared import (
     parts_of,
 )
 from asspace.frontends.cxx.syntax.parser import Node
-from asspace.frontends.cxx.syntax.respelling import CONST_WORDS, RESTRICT_WORDS, VOLATILE_WORDS
 from asspace.frontends.cxx.syntax.shapes import NAMES, printed
+from asspace.frontends.cxx.syntax.words import CONST_WORDS, RESTRICT_WORDS, VOLATILE_WORDS
 from asspace.frontends.cxx.templates import classes, deduction, parameters, traits
 from asspace.model import spaces
 from asspace.model.declarations import Qualification

@@ -28,8 +28,8 @@ from asspace.frontends.cxx.sema import (
 )
 from asspace.frontends.cxx.syntax.declared import parts_of
 from asspace.frontends.cxx.syntax.parser import Node
-from asspace.frontends.cxx.syntax.respelling import is_name, may_assign
 from asspace.frontends.cxx.syntax.shapes import NAMES, is_whole_statement
+from asspace.frontends.cxx.syntax.words import is_name, may_assign
 from asspace.frontends.cxx.templates import classes
 from asspace.ir import tree
 from asspace.ir.graph import Havoc

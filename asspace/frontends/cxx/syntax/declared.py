@@ -9,7 +9,7 @@ from typing import Final, Literal, TypeAlias
 
 from asspace.frontends.cxx.syntax.parser import NamePart as NamePart
 from asspace.frontends.cxx.syntax.parser import Node
-from asspace.frontends.cxx.syntax.respelling import CLOSERS, opens_launch
+from asspace.frontends.cxx.syntax.words import CLOSERS, opens_launch
 
 Kind: TypeAlias = Literal["using", "alias", "class", "enum", "enumerator", "variable", "function"]
 Path: TypeAlias = tuple[str, ...]

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Final
 
-from asspace.frontends.cxx.syntax.respelling import MARGIN, Respelling
+from asspace.frontends.cxx.syntax.respelling import Respelling
+from asspace.frontends.cxx.syntax.words import MARGIN
 from asspace.model import spaces
 
 UNKNOWN_NAME: Final = "__not_understood"

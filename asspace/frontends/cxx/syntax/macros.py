@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from asspace.dialects.cxx_functions import PROTOCOL
 from asspace.frontends.cxx.syntax.editing import Editor
-from asspace.frontends.cxx.syntax.respelling import (
+from asspace.frontends.cxx.syntax.words import (
     ARITHMETIC_WORDS,
     CLOSERS,
     DECLARATION_WORDS,

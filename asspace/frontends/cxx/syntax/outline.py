@@ -12,8 +12,8 @@ from typing import TypeAlias
 
 from asspace.frontends.cxx.syntax.declared import DIRECTIVE, Declared, Path, declared_in
 from asspace.frontends.cxx.syntax.parser import Node
-from asspace.frontends.cxx.syntax.respelling import ATTRIBUTE_WORDS, CLOSERS, MARGIN, closing
 from asspace.frontends.cxx.syntax.shapes import is_whole_statement
+from asspace.frontends.cxx.syntax.words import ATTRIBUTE_WORDS, CLOSERS, MARGIN, closing
 from asspace.model import spaces
 from asspace.model.diagnostics import Gap, Span
 from asspace.model.tokens import Token, extents, looks_like_macro

@@ -11,7 +11,8 @@ import tree_sitter
 import tree_sitter_cpp
 
 from asspace.frontends.cxx.syntax.repairs import repair
-from asspace.frontends.cxx.syntax.respelling import Respelling, may_assign
+from asspace.frontends.cxx.syntax.respelling import Respelling
+from asspace.frontends.cxx.syntax.words import may_assign
 from asspace.model.diagnostics import Span
 from asspace.model.dialects import Dialect
 from asspace.model.tokens import Token

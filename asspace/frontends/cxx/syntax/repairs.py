@@ -11,11 +11,11 @@ from typing import Final
 
 from asspace.frontends.cxx.syntax.editing import UNKNOWN_NAME, Editor
 from asspace.frontends.cxx.syntax.macros import remove_macros
-from asspace.frontends.cxx.syntax.respelling import (
+from asspace.frontends.cxx.syntax.respelling import Respelling
+from asspace.frontends.cxx.syntax.words import (
     ARITHMETIC_WORDS,
     CLOSERS,
     DECLARATION_WORDS,
-    Respelling,
     closing,
     is_assignment,
     is_name,

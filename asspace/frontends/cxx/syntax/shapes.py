@@ -6,7 +6,7 @@ from collections.abc import Set
 
 from asspace.frontends.cxx.syntax.declared import parts_of
 from asspace.frontends.cxx.syntax.parser import Node
-from asspace.frontends.cxx.syntax.respelling import MEMBER_POINTER_SIGNS
+from asspace.frontends.cxx.syntax.words import MEMBER_POINTER_SIGNS
 from asspace.model.tokens import Token
 
 NAMES = frozenset({"identifier", "qualified_identifier", "template_function", "type_identifier", "template_type"})

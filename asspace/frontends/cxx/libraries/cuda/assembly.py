@@ -9,7 +9,7 @@ from asspace.frontends.cxx.context.frames import Frame, Operand
 from asspace.frontends.cxx.libraries.cuda import device, ptx, tables
 from asspace.frontends.cxx.sema import fragments
 from asspace.frontends.cxx.syntax.parser import Node
-from asspace.frontends.cxx.syntax.respelling import MARGIN, closing
+from asspace.frontends.cxx.syntax.words import MARGIN, closing
 from asspace.ir.graph import Havoc
 from asspace.model.cuda_sites import INTRINSIC
 from asspace.model.spaces import Space

@@ -15,7 +15,7 @@ from asspace.frontends.cxx.libraries.cuda.attributes import HIDDEN, attributes_o
 from asspace.frontends.cxx.sema import lookup, members, typenames
 from asspace.frontends.cxx.syntax.declared import Declared, initializer_of, parts_of
 from asspace.frontends.cxx.syntax.parser import Node
-from asspace.frontends.cxx.syntax.respelling import closing, is_assignment
+from asspace.frontends.cxx.syntax.words import closing, is_assignment
 from asspace.frontends.cxx.templates import classes
 from asspace.ir.graph import Static
 from asspace.model.cuda_sites import Construction

@@ -20,7 +20,7 @@ from asspace.frontends.cxx.libraries.cuda import dynamic_memory
 from asspace.frontends.cxx.sema import fragments, invocation
 from asspace.frontends.cxx.syntax.declared import name_in
 from asspace.frontends.cxx.syntax.parser import Node
-from asspace.frontends.cxx.syntax.respelling import opens_launch
+from asspace.frontends.cxx.syntax.words import opens_launch
 from asspace.frontends.cxx.templates import expansions
 from asspace.ir import tree
 from asspace.ir.launch import LaunchSite

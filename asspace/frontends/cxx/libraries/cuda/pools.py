@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from asspace.frontends.cxx.context.frames import Frame, Operand
-from asspace.frontends.cxx.syntax.respelling import closing
+from asspace.frontends.cxx.syntax.words import closing
 
 _OF_A_DEVICE = r"(?:cuda|hip)DeviceGet(?:Default)?MemPool"
 _CREATE = r"(?:cuda|hip)MemPoolCreate"

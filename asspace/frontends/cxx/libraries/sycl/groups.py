@@ -13,8 +13,8 @@ from asspace.frontends.cxx.libraries import terms
 from asspace.frontends.cxx.libraries.sycl import tables
 from asspace.frontends.cxx.sema import names
 from asspace.frontends.cxx.syntax.parser import Node
-from asspace.frontends.cxx.syntax.respelling import may_assign
 from asspace.frontends.cxx.syntax.shapes import location
+from asspace.frontends.cxx.syntax.words import may_assign
 from asspace.ir import tree
 from asspace.ir.graph import Fence
 from asspace.ir.sync import ALL_LANES, EVERY_COPY, NO_LANE, WHOLE_SUB_GROUP, Transfer
