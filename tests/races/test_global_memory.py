@@ -180,3 +180,14 @@ def test_private_and_constant_arrays(statements, expected):
 def test_a_table_that_the_id_indexes_needs_a_launch():
     statements, table = "a[i] = taps[t];", "__constant__ float taps[64];"
     assert [cuda(statements, launch, table) for launch in ("4, 128", "4, 64", "")] == ["out-of-bounds", "", ""]
+
+
+@pytest.mark.parametrize("relation", ["n < m", "m < n", "n == m", "n == m * w", "w < m && m < n"])
+def test_a_relation_among_the_hosts_values_hides_no_race(relation):
+    source = f"""__global__ void k(float *a, int n, int m, int w) {{
+      int i = blockIdx.x * blockDim.x + threadIdx.x;
+      if (i < n) a[i + STEP] = a[i] + m + w;
+    }}
+    void run(float *a, int n, int m, int w) {{ if (!({relation})) return; k<<<4, 128>>>(a, n, m, w); }}"""
+    assert outcome(source.replace("STEP", "1")) in (RACE, MAYBE)
+    assert outcome(source.replace("STEP", "0")) == ""

@@ -7,22 +7,21 @@ Conditions that cannot be evaluated are left out, and a loop without a known bou
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from math import gcd, isinf, prod
 from typing import Final, NamedTuple
 
 from asspace.analysis.group.certain import earlier_rounds
 from asspace.analysis.group.evaluation import Points
-from asspace.analysis.group.launch import LARGEST_GROUP, WARP, WAVEFRONT, Shape
+from asspace.analysis.group.launch import LARGEST_GROUP, WAVEFRONT, Shape
+from asspace.analysis.group.numbering import Numbering, far_apart, host_values
 from asspace.analysis.group.terms import (
-    ADDRESS,
     CARRIED,
     GROUP,
     HOST,
     ID,
     INEXACT,
     PER_ITEM,
-    ROUND,
     SIZE,
     STEP,
     Compound,
@@ -43,14 +42,6 @@ _MEETINGS_OF_A_KIND: Final = 3
 _USUAL_ITEMS: Final = 256
 _FEWEST_ITEMS: Final = 16
 """Small groups are given enough neighbours to make up this many work-items."""
-
-Numbering = Callable[[int], int]
-"""Gives the number for a value of the host, by its position among them."""
-
-
-def far_apart(position: int) -> int:
-    """Returns a multiple of every usual tile. No small multiple of one such number is a small multiple of another."""
-    return (1009 + 74 * position + 6 * position**3) << 12
 
 
 class Visit(NamedTuple):
@@ -88,7 +79,7 @@ class Grid:
         self.trace, self.shape, self.size, self._budget = trace, shape, prod(shape), bench.budget
         self.algebra = bench.algebra
         self._points: dict[tuple[Leaf, ...], Points] = {}
-        self._fixed = _host_values(bench, trace, shape, numbering)
+        self._fixed = host_values(bench, trace, shape, numbering)
         counts: dict[Compound, int] = dict(zip(bench.leaves.group_counts, self._group_counts(), strict=True))
         self._fixed |= counts
         self.groups = bench.leaves.groups
@@ -164,20 +155,6 @@ def _written_and_shared(touches: Mapping[MemoryEvent, _Touches]) -> set[int]:
     """The offsets that one work-item writes and another touches. In most kernels there are none."""
     writers = {offset: item for access, each in touches.items() if access.writes for offset, item, _ in each.cells}
     return {offset for each in touches.values() for offset, item, _ in each.cells if writers.get(offset, item) != item}
-
-
-def _host_values(bench: Workbench, trace: Trace, shape: Shape, numbering: Numbering) -> dict[Compound, int]:
-    """Numbers the host's values. A quotient of two gets a number of its own, since it would otherwise be 0 or 1."""
-    terms = [*trace.facts, *trace.conditions]
-    terms += [term for access in trace.accesses for term in (access.offset, access.value, *access.bounds)]
-    leaves = in_order(leaves_of(*terms))
-    chosen: list[Compound] = [leaf for leaf in leaves if not leaf.kinds & ~(HOST | ADDRESS)]
-    quotients = (each for each in subterms(terms, HOST) if each.operator == "//" and not each.kinds & ~HOST)
-    chosen += [each for each in quotients if all(map(kinds_of, each.operands))]
-    values = {each: int(min(numbering(position), each.high)) for position, each in enumerate(chosen)}
-    values |= {leaf: 0 for leaf in leaves if leaf.kinds == ROUND} | {bench.leaves.sub_group_size: WARP}
-    sizes = (*zip(trace.sizes, shape, strict=True), *zip(trace.stated_sizes, shape, strict=False))
-    return values | {leaf: size for leaf, size in sizes if isinstance(leaf, Leaf)}
 
 
 def written_memories(trace: Trace) -> dict[Hashable, list[MemoryEvent]]:
