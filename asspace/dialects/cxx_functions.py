@@ -33,6 +33,13 @@ PLAIN: Final = re.compile(
     re.VERBOSE,
 )
 """One of these changes only its arguments and what they point to."""
+FUNCTOR: Final = re.compile(
+    r"""(?:::)?(?:(?:hip)?cub::(?:Sum|Difference|Division|Max|Min|ArgMax|ArgMin|Equality|Inequality)
+      | (?:(?:cuda::)?std|cuda|thrust|rocprim|(?:cl::)?sycl)::(?:plus|minus|multiplies|divides|modulus|negate|maximum
+        |minimum|(?:less|greater)(?:_equal)?|(?:not_)?equal_to|(?:bit|logical)_(?:and|or|xor|not)))(?:<.*>)?""",
+    re.VERBOSE,
+)
+"""An object of one of these classes is a pure function."""
 PROTOCOL: Final = re.compile(
     r"^(?!.*(?:shfl|shuffle|ballot|elect_one)).*(?:sync|wait|arrive|barrier|acquire|release)", re.IGNORECASE
 )

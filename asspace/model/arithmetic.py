@@ -128,7 +128,7 @@ def component_type(vector: Type, selector: str) -> Type:
     if selector in ("lo", "hi", "even", "odd"):
         count = ((vector.length or 2) + 1) // 2
     else:
-        count = len(selector) - (selector[0] in "sS")
+        count = max(len(selector) - (selector[0] in "sS"), 1)
     return vector.pointee if count == 1 else vector_of(vector.pointee, count)
 
 

@@ -173,3 +173,73 @@ def test_an_unknown_test_that_only_ends_a_loop_hides_no_race(reads, found):
       {reads}
     }}"""
     assert rules(source) == found
+
+
+@pytest.mark.parametrize("functor", ["cub::ArgMax", "thrust::maximum<Pair>", "::cuda::std::plus<>"])
+def test_a_librarys_functor_hides_no_barrier(functor):
+    source = f"""using Pair = cub::KeyValuePair<int, float>;
+    __global__ void k(Pair *g) {{
+      __shared__ int s[64];
+      {functor} choose;
+      Pair best = g[threadIdx.x];
+      s[threadIdx.x] = best.key;
+      best = choose(best, g[64]); WAIT
+      g[threadIdx.x] = Pair(s[63 - threadIdx.x], best.value);
+    }}
+    void run(Pair *g) {{ k<<<1, 64>>>(g); }}"""
+    assert rules(source.replace("WAIT", "")) == ["local-race"]
+    assert rules(source.replace("WAIT", "__syncthreads();")) == []
+
+
+@pytest.mark.parametrize(
+    ("type_", "floats"),
+    [
+        ("glm::vec3", 3),
+        ("glm::vec<3, float>", 3),
+        ("glm::dvec2", 4),
+        ("glm::quat", 4),
+        ("glm::mat3", 9),
+        ("glm::mat2x3", 6),
+        ("glm::mat<4, 2, float>", 8),
+    ],
+)
+def test_glms_types_have_their_packed_size(type_, floats):
+    source = f"""__global__ void k(float *g, {type_} *v) {{
+      __shared__ float pool[2 + 64 * {floats} + 64];
+      {type_} *first = ({type_} *)(pool + 2);
+      first[threadIdx.x] = v[threadIdx.x];
+      pool[START + 64 * {floats} + threadIdx.x] = g[threadIdx.x];
+      __syncthreads();
+      g[threadIdx.x] = pool[2 + threadIdx.x];
+    }}
+    void run(float *g, {type_} *v) {{ k<<<1, 64>>>(g, v); }}"""
+    assert rules(source.replace("START", "2")) == []
+    assert rules(source.replace("START", "1")) == ["local-race"]
+
+
+def test_the_elements_of_a_glm_matrix_lie_column_by_column():
+    source = """__global__ void k(float *g) {
+      __shared__ glm::mat2x3 m;
+      if (threadIdx.x == 0) m[1][0] = g[0];
+      if (threadIdx.x == 40) g[1] = ((float *)&m)[%d];
+      __syncthreads();
+      g[threadIdx.x] = m[1].x;
+    }
+    void run(float *g) { k<<<1, 64>>>(g); }"""
+    assert ["local-race" in rules(source % index) for index in (2, 3, 4)] == [False, True, False]
+
+
+def test_a_glm_vector_takes_a_variable_subscript_and_chooses_its_overload():
+    source = """template <class G> __device__ void settle(glm::vec3 &v, G group) { BARRIER }
+    template <class G> __device__ void settle(glm::vec4 &v, G group) { __syncthreads(); }
+    template <class G> __device__ void settle(float &v, G group) { __syncthreads(); }
+    __global__ void k(float *g) {
+      __shared__ glm::vec3 s[64];
+      glm::vec3 *p = s, own;
+      for (int k = 0; k < 3; ++k) p[threadIdx.x][k] = g[threadIdx.x];
+      settle(own, 1);
+      g[threadIdx.x] = p[threadIdx.x ^ 32].x;
+    }
+    void run(float *g) { k<<<1, 64>>>(g); }"""
+    assert rules(source.replace("BARRIER", "")) == ["local-race"]
+    assert rules(source.replace("BARRIER", "__syncthreads();")) == []

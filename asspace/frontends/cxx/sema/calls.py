@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from asspace.dialects.cxx_functions import COLLECTIVE
+from asspace.dialects.cxx_functions import COLLECTIVE, FUNCTOR
 from asspace.frontends.cxx.context.frames import Frame, Operand
 from asspace.frontends.cxx.context.interface import Callee
 from asspace.frontends.cxx.context.kinds import NUMBERS, SMART_POINTER, is_dependent
@@ -38,7 +38,7 @@ from asspace.ir.graph import Havoc
 from asspace.model.builtins import ASSUMPTIONS
 from asspace.model.cxx_sites import CallForm
 from asspace.model.dialects import CastKind
-from asspace.model.types import FUNCTION, POINTER, RECORD, UNKNOWN, Type
+from asspace.model.types import FUNCTION, POINTER, RECORD, UNKNOWN, VECTOR, Type
 
 _IDENTITIES = frozenset({"forward", "move", "as_const", "launder"})
 _MODIFIERS = frozenset({"swap", "exchange", "tie", "advance", "ref", "invoke", "apply", "get"})
@@ -202,7 +202,7 @@ def _member_call(frame: Frame, node: Node, subject: Operand, part: NamePart) -> 
 def _unknown_member(frame: Frame, node: Node, name: str, operands: Sequence[Operand]) -> Operand:
     """A getter is taken to hold no barrier, and so is a member without arguments whose value is used."""
     is_getter = name in ("get", "size", "stride", "extent") or name.startswith("get_")
-    is_query = frame.in_kernel and len(operands) == 1 and operands[0].type.kind == UNKNOWN
+    is_query = frame.in_kernel and len(operands) == 1 and operands[0].type.kind in (UNKNOWN, VECTOR)
     is_functor = not is_getter and (is_query or _is_functor(frame, operands[0]))
     return invocation.unknown_call(frame, node, operands, may_be_macro=is_functor, may_wait=not is_getter)
 
@@ -227,6 +227,8 @@ def _value_call(frame: Frame, node: Node, value: Operand, arguments: Sequence[Op
             return invocation.invoke(frame, callee, arguments)
     elif is_typed:
         _pass(frame, arguments, type_.params)
+    elif frame.in_kernel and type_.kind == UNKNOWN and FUNCTOR.fullmatch(type_.name):
+        return known_calls.builtin(frame, NamedCall(node, type_.name, None, arguments))
     else:
         return invocation.unknown_call(frame, node, arguments, may_be_macro=_is_functor(frame, value))
     frame.forget(arguments, may_fence=True)

@@ -44,7 +44,9 @@ def fit(argument: Operand, parameter: Type, state: SectionState) -> Rank:
         if source.kind == target.kind == ARRAY and not state.dialect.can_convert(source.space, target.space):
             return Rank.WRONG_SPACE
         if parameter.name == "&" and not target.quals & CONST and not contains(source) and not contains(target):
-            return Rank.WRONG_SPACE if same(source, target, but_for_spaces=True) else Rank.UNSURE
+            if same(source, target, but_for_spaces=True):
+                return Rank.WRONG_SPACE
+            return Rank.IMPOSSIBLE if _are_other_vectors(source, target) else Rank.UNSURE
     source = source.decayed()
     if UNKNOWN in (source.kind, target.kind) or source == BRACES:
         return Rank.UNSURE
@@ -61,6 +63,12 @@ def fit(argument: Operand, parameter: Type, state: SectionState) -> Rank:
     if source.kind in NUMBERS and target.kind in NUMBERS:
         return Rank.PROMOTED if _PROMOTIONS.get(source.name) == target.name else Rank.CONVERTED
     return Rank.IMPOSSIBLE if _is_plain_vector(source, state) or _is_plain_vector(target, state) else Rank.UNSURE
+
+
+def _are_other_vectors(source: Type, target: Type) -> bool:
+    """Whether two unequal types are vectors, or a vector and a number. No conversion between those gives an lvalue."""
+    kinds = {source.kind, target.kind}
+    return VECTOR in kinds and kinds <= {VECTOR, *NUMBERS}
 
 
 def _is_plain_vector(type_: Type, state: SectionState) -> bool:

@@ -56,7 +56,8 @@ def dereferenced(frame: Frame, node: Node, base: Operand, index: Operand | None 
         component = type_.pointee.qualified(type_.space, type_.quals)
         name = f"s{index.constant:x}" if index and type(index.constant) is int else ""
         address = frame.member(base.term, type_, name, component, node.span) if base.is_lvalue else None
-        if address and base.is_indirect and type_.space in (LOCAL, GLOBAL):
+        is_shared = base.is_indirect and type_.space in (LOCAL, GLOBAL)
+        if address and (is_shared or (type_.tag == "packed" and not name)):
             address = tree.OffsetExpr(base.term, offset, component)
         return Operand(node, component, address, is_lvalue=base.is_lvalue, is_indirect=base.is_indirect)
     if type_.kind == POINTER:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from asspace.dialects import glm
 from asspace.frontends.cxx.context.kinds import (
     AUTO,
     CONSTANT,
@@ -19,6 +20,7 @@ from asspace.frontends.cxx.context.kinds import (
     TEMPLATE,
     UNKNOWN_TYPE,
     canonical,
+    constant_in,
     is_expansion,
     is_ill_formed,
     is_standard_array,
@@ -85,12 +87,21 @@ def specified(node: Node, scope: Scope) -> Type:
         name = parts[-1].name if is_standard else f"{parts[-2].name}::{parts[-1].name}"
         builtin = fundamental.named_type(name, scope.state.dialect)
         scope.state.doubts += parts[-1].arguments is not None
-        return builtin or _foreign(parts, scope)
+        return builtin or _of_glm(parts, scope) or _foreign(parts, scope)
     type_ = as_type(meaning, parts[-1], scope)
     if not scope.state.library.checks_types:
         return type_
     keyword = "typename " if node.word == "typename" or node.text.tokens[node.row - 1].value == "typename" else ""
     return _as_written(type_, meaning, parts, scope, keyword)
+
+
+def _of_glm(parts: Sequence[NamePart], scope: Scope) -> Type | None:
+    if len(parts) < 2 or parts[-2].name != "glm":
+        return None
+    name, listed = parts[-1].name, parts[-1].arguments
+    if not listed or not (arguments := parameters.arguments_of(listed, scope)):
+        return glm.aliased(name)
+    return glm.specialised(name, list(map(constant_in, arguments[:-1])), arguments[-1])
 
 
 def _foreign(parts: Sequence[NamePart], scope: Scope) -> Type:
