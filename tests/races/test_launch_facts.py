@@ -165,3 +165,16 @@ def test_a_warning_names_the_table_in_which_to_state_a_fact(kernel, name):
         source = source.replace("{ ; }", "{ if (it.get_global_id(0) < n) it.barrier(); }")
     (found,) = asspace.check_source(source, filename="k.cpp", isolated=True).diagnostics
     assert f"[kernels.{name}]" in found.notes[-1].message
+
+
+@pytest.mark.parametrize(("later", "expected"), [("", "out-of-bounds"), ("if (n) kernel = k<128>;", "")])
+def test_a_namesake_of_the_variable_that_holds_a_kernel_does_not_hide_its_launch(later, expected):
+    source = f"""template <int N> __global__ void k(float *g) {{
+      __shared__ float s[N];
+      s[threadIdx.x] = 1; __syncthreads(); g[threadIdx.x] = s[0];
+    }}
+    void run(float *g, int n) {{
+      if (n > 9) {{ auto kernel = k<32>; {later} kernel<<<1, 64>>>(g); }}
+      else {{ auto kernel = k<64>; kernel<<<1, 64>>>(g); }}
+    }}"""
+    assert outcome(source).replace("undecided", "") == expected

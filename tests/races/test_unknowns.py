@@ -176,3 +176,16 @@ def test_a_swizzled_address_stays_in_its_row(row, bits, expected):
     store = "for (int j = 0; j < 4; j++) s[4 * t + j] = v;"
     address = f"unsigned at = (unsigned)__cvta_generic_to_shared(s + 4 * ({row})) ^ ({bits});"
     assert cuda(f'{store} {address} asm("ld.shared.f32 %0, [%1];" : "=f"(v) : "r"(at));') == expected
+
+
+@pytest.mark.parametrize(("body", "expected"), [("", "local-race"), ("__syncthreads();", "undecided")])
+def test_an_unresolved_call_hides_a_barrier_only_if_a_candidate_names_one(body, expected):
+    overloads = "".join(f"__device__ float widen(T{each} x) {{ {body} return x; }}\n" for each in range(20))
+    source = f"""{overloads}
+    __global__ void k(scalar_t *g) {{
+      __shared__ float mean;
+      if (threadIdx.x == 0) mean = g[0];
+      g[threadIdx.x + 1] = widen(g[threadIdx.x + 1]) - mean;
+    }}
+    void run(scalar_t *g) {{ k<<<1, 64>>>(g); }}"""
+    assert outcome(source) == expected

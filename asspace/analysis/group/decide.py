@@ -157,10 +157,7 @@ class Decider:
     def solve(self, conditions: Sequence[Term]) -> Model | str:
         """Solves some conditions together with the launch's facts. A guess of large sizes often spares the solver."""
         complete = self.items.with_facts(conditions)
-        guess = {
-            leaf: int(min(leaf.high, _LARGE if leaf.kinds & (HOST | DATA | DERIVED) else max(leaf.low, 0)))
-            for leaf in leaves_of(*complete)
-        }
+        guess = _large_sizes(complete)
         if holds(complete, guess):
             return guess
         answer = self._solver.solve(complete)
@@ -387,6 +384,19 @@ class Decider:
             for model in self._models(conditions, [Meeting(own.values(own.active[0]), readers.values(point))]):
                 return self._described(pair, model, conditions, rests_on_data=True)
         return None
+
+
+def _large_sizes(conditions: Sequence[Term]) -> dict[Leaf, int]:
+    """Gives the host's values and the data a large number. One that divides another value of the host is instead 1."""
+    quotients = (each.operands for each in subterms(conditions, HOST) if each.operator == "//")
+    divisors = {divisor for dividend, divisor in quotients if kinds_of(dividend) & kinds_of(divisor) & HOST}
+
+    def guess(leaf: Leaf) -> float:
+        if leaf in divisors:
+            return max(leaf.low, 1)
+        return _LARGE if leaf.kinds & (HOST | DATA | DERIVED) else max(leaf.low, 0)
+
+    return {leaf: int(min(leaf.high, guess(leaf))) for leaf in leaves_of(*conditions)}
 
 
 def _is_obscure(condition: Term) -> bool:

@@ -32,6 +32,7 @@ from asspace.analysis.group.trace import Path, Trace
 
 _MOST_POINTS: Final = 1 << 15
 _MOST_STAGES: Final = 16
+_SEVERAL: Final = -1
 
 
 @dataclass(eq=False)
@@ -44,7 +45,8 @@ class Footprint:
     items: list[int]
     offsets: list[int]
     """The work-item's linear id is in `items`, and the offset here, for each point."""
-    _cells: dict[tuple[int, int], Cells] = field(default_factory=dict)
+    _users: dict[tuple[int, int], dict[int, dict[int, int]]] = field(default_factory=dict)
+    _owners: dict[tuple[int, int, int], dict[int, int]] = field(default_factory=dict)
     _bytes: dict[int, set[int]] = field(default_factory=dict)
 
     def values(self, point: int) -> dict[Leaf, int]:
@@ -61,25 +63,25 @@ class Footprint:
             self._bytes[size] = {start + at for start in starts for at in range(size)}
         return self._bytes[size]
 
-    def cells(self, size: int, cell: int) -> Cells:
-        if (size, cell) not in self._cells:
-            users: dict[int, dict[int, int]] = {}
+    def users(self, size: int, cell: int) -> dict[int, dict[int, int]]:
+        """For each piece of memory of length `cell`, the work-items that touch it and the first point where they do."""
+        if (size, cell) not in self._users:
+            users = self._users[size, cell] = {}
             for point in self.active:
                 start, item = self.offsets[point], self.items[point]
                 for offset in range(start, start + size, cell):
                     users.setdefault(offset, {}).setdefault(item, point)
-            owned = {(offset, *items) for offset, items in users.items() if len(items) == 1}
-            self._cells[size, cell] = Cells(users, owned)
-        return self._cells[size, cell]
+        return self._users[size, cell]
 
-
-class Cells(NamedTuple):
-    """The pieces of memory, all of one size, that an access touches, by their offsets."""
-
-    users: dict[int, dict[int, int]]
-    """The work-items that touch each piece, with the first point at which they do."""
-    owned: set[tuple[int, ...]]
-    """The pieces that only one work-item touches, each with that work-item."""
+    def owners(self, size: int, cell: int, run: int) -> dict[int, int]:
+        """For each piece, the run of work-items that alone touches it, or `_SEVERAL`."""
+        if (size, cell, run) not in self._owners:
+            owners = self._owners[size, cell, run] = {}
+            for start, owner in {(self.offsets[point], self.items[point] // run) for point in self.active}:
+                for offset in range(start, start + size, cell):
+                    if owners.setdefault(offset, owner) != owner:
+                        owners[offset] = _SEVERAL
+        return self._owners[size, cell, run]
 
 
 class Meeting(NamedTuple):
@@ -169,8 +171,10 @@ def periodic_rounds(offsets: Sequence[Term]) -> list[dict[Leaf, int]]:
 def meetings(first: Footprint, second: Footprint, sizes: Sequence[int], spacing: Spacing) -> Iterator[Meeting]:
     """Yields one meeting for each point of the second access that has any."""
     cell = gcd(*sizes, first.alignment, second.alignment)
-    mine, theirs = first.cells(sizes[0], cell), second.cells(sizes[1], cell)
-    if len(mine.users.keys() & theirs.users.keys()) > (len(mine.owned & theirs.owned) if spacing.apart else 0):
+    run = spacing.apart or 1
+    mine, theirs = first.owners(sizes[0], cell, run), second.owners(sizes[1], cell, run)
+    shared = mine.keys() & theirs.keys()
+    if any(not spacing.apart or mine[each] == _SEVERAL or mine[each] != theirs[each] for each in shared):
         for point, other in _partners(first, second, sizes, spacing):
             if other is not None:
                 yield Meeting(first.values(other), second.values(point))
@@ -196,7 +200,7 @@ def _partners(
     first: Footprint, second: Footprint, sizes: Sequence[int], spacing: Spacing
 ) -> Iterator[tuple[int, int | None]]:
     cell = gcd(*sizes, first.alignment, second.alignment)
-    users = first.cells(sizes[0], cell).users
+    users = first.users(sizes[0], cell)
     for point in second.active:
         start, item = second.offsets[point], second.items[point]
         others = (

@@ -30,7 +30,8 @@ def search(candidates: Sequence[Subject], study: Callable[[Subject], Results], w
     launched = sorted(_fullest_first([each for each in candidates if each.launch.sites]), key=_open_constants)
     for subject in launched:
         unit.add(subject)
-    for subject in (each for each in candidates if each.is_kernel and not each.launch.sites):
+    others = [each for each in candidates if each.is_kernel and not each.launch.sites]
+    for subject in sorted(others, key=_open_constants) if any(each.may_be_instance for each in others) else others:
         instances = [each for each in launched if each.extent == subject.extent]
         if not instances or not _places([subject]) <= _places(instances[: budget.INSTANCES]):
             unit.add(subject, only_errors=bool(instances))

@@ -26,7 +26,16 @@ from asspace.frontends.cxx.context.kinds import (
 from asspace.frontends.cxx.context.recovery import Dependence
 from asspace.frontends.cxx.context.scopes import Bound, Overload, Resolution
 from asspace.frontends.cxx.context.state import SectionState
-from asspace.frontends.cxx.sema import conditions, constants, failures, initialization, lookup, omissions, overloads
+from asspace.frontends.cxx.sema import (
+    conditions,
+    constants,
+    failures,
+    initialization,
+    known_calls,
+    lookup,
+    omissions,
+    overloads,
+)
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.templates import classes, definitions, instances, signatures
 from asspace.frontends.ranking import Rank
@@ -157,7 +166,8 @@ def invoke(frame: Frame, callee: Callee, arguments: Sequence[Operand]) -> Operan
         untried, caller = (bound.declared for bound in resolution.untried), frame.instance
         if first := next((each for each in untried if caller and frame.library.matters(each, caller)), None):
             frame.state.gaps.append(instances.unfollowed(node, first, _TOO_MANY))
-        return unknown_call(frame, node, operands)
+        is_harmless = known_calls.only_compute(frame, callee.candidates, operands)
+        return unknown_call(frame, node, operands, may_be_macro=is_harmless)
     rejections = frame.rejections
     if not frame.is_quiet and failures.fails(frame, callee, resolution, arguments):
         return failures.recovered(frame, callee, resolution) if frame.rejections > rejections else invalid(node)
@@ -176,7 +186,10 @@ def invoke(frame: Frame, callee: Callee, arguments: Sequence[Operand]) -> Operan
     results = {choice.type.pointee for choice in choices}
     if callee.non_members:
         frame.forget(operands)
-    result = Operand(node) if callee.non_members else unknown_call(frame, node, operands)
+        result = Operand(node)
+    else:
+        meant = [*callee.candidates, *(choice.definition for choice in choices if choice.definition)]
+        result = unknown_call(frame, node, operands, may_be_macro=known_calls.only_compute(frame, meant, operands))
     is_plain = len(results) == 1 and not contains(only := results.pop(), PLACEHOLDER)
     return result_of(node, only, unknown_result(frame, node, only)) if is_plain and callee.is_closed else result
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 
-from asspace.dialects.cxx_functions import EXTREMUM, PLAIN, PURE
+from asspace.dialects.cxx_functions import COLLECTIVE, EXTREMUM, PLAIN, PROTOCOL, PURE
 from asspace.frontends.cxx.context.frames import Frame, Operand
 from asspace.frontends.cxx.context.kinds import NUMBERS
 from asspace.frontends.cxx.context.library import NamedCall
+from asspace.frontends.cxx.context.scopes import Bound
 from asspace.frontends.cxx.syntax.declared import parts_of
 from asspace.ir import tree
 from asspace.model.arithmetic import common_type
@@ -23,6 +24,18 @@ def written_name(call: NamedCall) -> str:
 
 def are_numbers(arguments: Sequence[Operand]) -> bool:
     return all(each.type.kind in (*NUMBERS, VECTOR, UNKNOWN) for each in arguments)
+
+
+def only_compute(frame: Frame, functions: Sequence[Bound], arguments: Sequence[Operand]) -> bool:
+    """Whether an unresolved call in a kernel passes only numbers, to functions that name nothing that may wait."""
+    if not (frame.in_kernel and are_numbers(arguments) and any(each.declared.body for each in functions)):
+        return False
+    return not any(_names_a_wait(word) for each in functions for word in each.declared.words)
+
+
+@lru_cache(maxsize=4096)
+def _names_a_wait(word: str) -> bool:
+    return bool(PROTOCOL.search(word) or COLLECTIVE.search(word))
 
 
 def pure_call(frame: Frame, call: NamedCall) -> Operand | None:

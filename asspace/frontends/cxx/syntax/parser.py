@@ -12,7 +12,7 @@ import tree_sitter_cpp
 
 from asspace.frontends.cxx.syntax.repairs import repair
 from asspace.frontends.cxx.syntax.respelling import Respelling
-from asspace.frontends.cxx.syntax.words import may_assign
+from asspace.frontends.cxx.syntax.words import ends_a_type, may_assign
 from asspace.model.diagnostics import Span
 from asspace.model.dialects import Dialect
 from asspace.model.tokens import Token
@@ -42,10 +42,10 @@ class ParsedText:
 
     @cached_property
     def assigned(self) -> dict[str, list[Token]]:
-        """The tokens that may be assigned or initialised, by name."""
+        """The tokens that may be assigned, by name. Most declarations with an initialiser are told apart from them."""
         found: dict[str, list[Token]] = {}
         for before, token, after in zip(self.words, self.tokens[1:], self.words[2:], strict=False):
-            if may_assign(before, after):
+            if may_assign(before, after) and not ends_a_type(before):
                 found.setdefault(token.value, []).append(token)
         return found
 

@@ -84,6 +84,11 @@ def is_name(word: str) -> bool:
     return word.isidentifier() and word not in KEYWORDS
 
 
+def ends_a_type(word: str) -> bool:
+    """Whether a name that follows this word is being declared. A macro of unknown meaning may be a statement."""
+    return word in ARITHMETIC_WORDS or word in ("auto", "const") or (is_name(word) and not word.isupper())
+
+
 def is_assignment(word: str) -> bool:
     return word.endswith("=") and word not in COMPARISONS
 

@@ -21,7 +21,7 @@ from asspace.ir.tree import Expr
 from asspace.model.cuda_sites import SHARED, OversizedLaunch, UnsizedLaunch
 from asspace.model.tokens import Token
 
-_LOOPS: Final = ("compound_statement", "for_statement", "while_statement", "do_statement")
+_LOOPS: Final = ("compound_statement", "for_statement", "for_range_loop", "while_statement", "do_statement")
 
 
 def is_missing(frame: Frame, site: LaunchSite, kernel: Instance) -> bool:
