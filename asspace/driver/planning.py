@@ -59,7 +59,8 @@ def plan(file: InputFile) -> Plan:
         standards = languages.standards_for(language.checked_as, file.settings.standards)
         if file.also_built_as:
             standards = (*languages.listed_for(file.settings.standards, "opencl", "clc++"), *file.also_built_as)
-        source = Source(path, text) if file.unsaved else None
+        body = embedded.metal_body(path, text) if language == languages.METAL else None
+        source = body or (Source(path, text) if file.unsaved else None)
         built = [file._replace(settings=file.settings.over(build)) for build in file.builds] or [file]
         whole = tuple(
             Job(path, options, source)

@@ -233,3 +233,29 @@ def test_spaces_draws_both_versions(project):
     assert "generic" not in earlier
     assert "├── threadgroup_imageblock" in later
     assert "\nconstant\n" in later
+
+
+BODY = """threadgroup float tile[256];
+uint i = thread_position_in_threadgroup.x;
+tile[thread_index_in_threadgroup] = inp[thread_position_in_grid.x];
+%s
+out[thread_position_in_grid.x] = tile[255 - i];"""
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("start", ["", "\ufeff", "// Inputs: inp\n"])
+def test_a_file_that_holds_a_kernels_body_is_checked_as_one(project, start, line_end):
+    safe, racy = (start + BODY % each for each in ("threadgroup_barrier(mem_flags::mem_threadgroup);", ""))
+    project.write({"safe.metal": safe.replace("\n", line_end), "racy.metal": racy.replace("\n", line_end)})
+    report = project.report(".")
+    found = [(each["file"], each["rule"], each["line"], each["column"]) for each in report["diagnostics"]]
+    assert found == [("racy.metal", "local-race", 5 + start.count("\n"), 34)]
+    assert report["unchecked"] == []
+
+
+@pytest.mark.parametrize("name", ["part.metal", "part.cu", "part.clcpp"])
+def test_statements_outside_a_function_are_gaps_and_their_variables_no_errors(project, name):
+    project.write({name: "int i = first + 1;\nif (i >= n) return;\nout[i] = in[i];\n"})
+    report = project.report(name)
+    assert report["diagnostics"] == []
+    assert [each["line"] for each in report["unchecked"]] == [2, 3]

@@ -48,6 +48,18 @@ def kernels_in(file: str, text: str, syntax: StringSyntax, read: Callable[[str],
     return [program.source(file) for program in programs.kernels(reader, has_builders=has_builders)]
 
 
+def metal_body(file: str, text: str) -> Source | None:
+    """The kernel that MLX makes of a Metal file, if the file holds only the statements of a kernel's body."""
+    if re.search(r"\bkernel\b\]*\s+void\b", text):
+        return None
+
+    from asspace.workspace.embedded import metal_bodies, outline
+    from asspace.workspace.embedded.excerpt import Excerpt
+
+    around = metal_bodies.completion(text) if outline.has_loose_statements(text) else None
+    return Excerpt.of(text, 0, len(text)).enclosed(*around).source(file) if around else None
+
+
 def _has_signs(text: str, syntax: StringSyntax) -> bool:
     """Whether a file may hold a kernel string. In C++, CUDA's keywords count only inside a string."""
     if any(re.search(sign, text) for sign in _SIGNS_OF_KERNEL) or metal.mentions_metal(text):

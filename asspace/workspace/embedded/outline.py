@@ -112,6 +112,11 @@ def has_whole_kernel(text: str) -> bool:
     return ("kernel" in text or "__global__" in text) and is_whole_statements(text) and is_program(text)
 
 
+def has_loose_statements(text: str) -> bool:
+    """Whether a branch, a loop, a return or a store to an element stands outside all brackets."""
+    return re.search(r"(?:^|[;{])(?:!|w\[+[-+*/|&^]?=)", _outline(without_comments_and_strings(text))) is not None
+
+
 def ends_statement(text: str) -> bool:
     """Whether a text ends at a place where a statement may begin."""
     code = _DIRECTIVE.sub("", without_comments_and_strings(text).replace("${...}", ";")).rstrip()

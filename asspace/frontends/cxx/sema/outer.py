@@ -57,7 +57,7 @@ def _frame(declared: Declared, scope: Scope) -> Frame:
     instance = Instance("", declared, scope, Type(FUNCTION, base=ANYTHING), None)
     instance.is_quiet = not scope.state.library.checks_types
     frame = Frame(parameters.as_pattern(declared, scope).inner(), instance)
-    frame.place = "program"
+    frame.place = "unknown" if scope.state.outline.has_statements else "program"
     return frame
 
 

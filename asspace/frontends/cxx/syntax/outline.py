@@ -26,6 +26,7 @@ Key: TypeAlias = str | tuple[Path, str]
 
 _CONTINUES_AFTER_BRACES = frozenset({";", ",", "{", ">", ">>", "catch", "(", ".", "&&", "||", "*", "&", "="})
 _TAGS = frozenset({"struct", "class", "union", "enum"})
+_STATEMENT_WORDS = frozenset({"if", "for", "while", "do", "switch", "return"})
 _AFTER_LONE_MACRO = frozenset({"namespace", "template", "using", "typedef", "class", "struct", "extern", "}", ";", ""})
 
 
@@ -50,6 +51,8 @@ class Outline:
         self.gaps: list[Gap] = []
         self.has_written_spaces = False
         """Whether any type in the outline is written with an address space."""
+        self.has_statements = False
+        """Whether statements stand among the declarations, which may then be those of a function's body."""
         for path, first, last in self._cut(tokens, words + [""] * MARGIN):
             root = parse(tokens[first : last + 1])
             self.has_written_spaces |= any(space != spaces.UNKNOWN for space in root.text.spaces.values())
@@ -89,6 +92,10 @@ class Outline:
     def _add(self, root: Node, path: Path) -> None:
         gaps = len(self.gaps)
         for node in root.children if root.kind != "ERROR" else ():
+            if not node.is_broken and _is_statement(node):
+                self.has_statements, reason = True, "this statement stands outside any function, and is not checked"
+                spans = extents(node.text.tokens[node.row : node.last_row + 1])
+                self.gaps += [Gap(span, "syntax not understood", reason) for span in spans]
             for declared in declared_in(node):
                 declared.namespace, declared.order = path, (self, len(self.declarations))
                 self.declarations.append(declared)
@@ -168,6 +175,14 @@ def _namespace_names(words: list[str], index: int, end: int) -> list[str]:
 def _opens_namespace(words: list[str], brace: int) -> bool:
     head = takewhile(lambda word: word not in (";", "{", "}"), reversed(words[:brace]))
     return "namespace" in head or words[brace - 1].endswith('"')
+
+
+def _is_statement(node: Node) -> bool:
+    """A call or another assignment may be a macro that declares something, so only a store to an element counts."""
+    if node.kind == "expression_statement":
+        assignment = node.child("assignment_expression")
+        return assignment is not None and assignment["left"].kind == "subscript_expression"
+    return node.word in _STATEMENT_WORDS
 
 
 def _not_understood(node: Node, what: str, skipped: Sequence[Token] = ()) -> list[Gap]:
