@@ -9,6 +9,8 @@ WALK_STEPS: Final = 30_000
 """The most statements in one walk of a kernel. The accesses before the limit are still searched."""
 KERNEL_STEPS: Final = 80_000
 """The most statements that are walked for one kernel, over all its launches."""
+COSTLY_DIVISOR: Final = 10
+"""Divides both in a build with assumed macros, if the given build reached a limit after more than `WALK_STEPS`."""
 OUTSIDE_STEPS: Final = 6_000
 """The most statements of one kernel in the search of global memory and of private and constant arrays."""
 EVALUATED_POINTS: Final = 3_000_000
@@ -42,9 +44,11 @@ class OverBudget(Exception):
 class Budget:
     """Counts the work that is left for one kernel."""
 
-    def __init__(self, steps: int = KERNEL_STEPS) -> None:
+    def __init__(self, steps: int = KERNEL_STEPS, *, is_costly: bool = False) -> None:
         """The points that may be evaluated are in proportion to the steps."""
-        self._steps = steps
+        divisor = COSTLY_DIVISOR if is_costly else 1
+        self._steps = steps = steps // divisor
+        self._steps_of_a_walk = WALK_STEPS // divisor
         self._left = {
             "it runs too many statements": steps,
             "its indexes take too long to evaluate": EVALUATED_POINTS * steps // KERNEL_STEPS,
@@ -54,7 +58,7 @@ class Budget:
 
     def spend_steps(self, count: int, in_this_walk: int) -> None:
         self._spend(self._walk, count)
-        if in_this_walk > WALK_STEPS:
+        if in_this_walk > self._steps_of_a_walk:
             raise OverBudget(self._walk)
 
     @property

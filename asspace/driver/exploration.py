@@ -276,4 +276,5 @@ def _is_new_damage(gap: Gap, before: Sequence[Gap]) -> bool:
 
 def _job(origin: Unit, assumed: tuple[Macro, ...]) -> Job:
     options = origin.job.options
-    return origin.job._replace(options=options._replace(macros=options.macros + assumed))
+    costly = origin.result.costly_kernels if assumed else ()
+    return origin.job._replace(options=options._replace(macros=options.macros + assumed, costly_kernels=costly))

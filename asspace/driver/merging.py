@@ -69,7 +69,13 @@ def _merge(
         needs_cl2=any(part.needs_cl2 for part in parts),
         unjudged=tuple(pointer for part in parts for pointer in part.unjudged),
         instantiated=sum(part.instantiated for part in parts),
+        costly_kernels=_costly_kernels(searches),
     )
+
+
+def _costly_kernels(searches: Sequence[KernelSearch]) -> tuple[Span, ...]:
+    costs = {search.cost for search in searches if search.cost}
+    return tuple(sorted(span for span, is_costly in costs if is_costly and (span, False) not in costs))
 
 
 def by_file(spans: Iterable[Span]) -> Offsets:

@@ -141,16 +141,18 @@ class Pipeline:
     def _parts(
         self, parts: Sequence[PartResult], dialect: Dialect, options: Options, reader: Preprocessor
     ) -> UnitParts:
-        return UnitParts(parts, self._searches(parts, dialect), options, reader, self.layout(reader.source_text))
+        searches = self._searches(parts, dialect, options)
+        return UnitParts(parts, searches, options, reader, self.layout(reader.source_text))
 
     def layout(self, source: Text) -> SourceLayout:
         return layout_of(source)
 
-    def _searches(self, parts: Sequence[PartResult], dialect: Dialect) -> list[KernelSearch]:
+    def _searches(self, parts: Sequence[PartResult], dialect: Dialect, options: Options) -> list[KernelSearch]:
         if not (candidates := [subject for part in parts for subject in part.candidates]):
             return []
         from asspace.analysis.group.search import search
 
+        candidates = [each._replace(is_costly=each.span in options.costly_kernels) for each in candidates]
         return search(candidates, self.study, Engine(dialect).diagnose)
 
     def study(self, subject: Subject) -> Results:

@@ -57,6 +57,8 @@ class KernelSearch(NamedTuple):
     diagnostics: tuple[StoredDiagnostic, ...]
     gaps: tuple[Gap, ...] = ()
     buffers: tuple[BufferState, ...] = ()
+    cost: tuple[Span, bool] | None = None
+    """The span of the kernel's name, and whether the search took many steps and still ended at a limit."""
 
 
 class Options(NamedTuple):
@@ -94,6 +96,8 @@ class Options(NamedTuple):
     nvcc's `compute_80` and `lto_80` become `sm_80`. A name such as `native`, `all` or `gfx9-generic` stays as written.
     """
     kernels: tuple[KernelFacts, ...] = ()
+    costly_kernels: tuple[Span, ...] = ()
+    """For a build with assumed macros, those of the given build. Only the start of each is searched again."""
 
 
 class FrontEndResult(NamedTuple):
@@ -175,3 +179,5 @@ class UnitResult(NamedTuple):
     unjudged: tuple[UnjudgedPointer, ...] = ()
     instantiated: int = 0
     """The number of tokens in all the C++ functions that were typed, counting each instance."""
+    costly_kernels: tuple[Span, ...] = ()
+    """The names of the kernels of which every search took many steps and still ended at a limit."""

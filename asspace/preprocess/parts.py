@@ -55,7 +55,14 @@ class PartPreprocessor(Preprocessor, Generic[Output]):
         self.deferred: list[Body] = []
         self.in_header = False
         self.header_options = options._replace(
-            likely_standard="", macros=(), include_dirs=(), preludes=(), fragments=(), root=None, probe=None
+            likely_standard="",
+            macros=(),
+            include_dirs=(),
+            preludes=(),
+            fragments=(),
+            root=None,
+            probe=None,
+            costly_kernels=(),
         )
         self._consumer = consumer
 

@@ -4,6 +4,7 @@ import pytest
 
 import asspace
 from asspace import check_source
+from asspace.analysis import budget
 from asspace.driver import exploration
 
 FAULT = "g = l;"
@@ -197,3 +198,20 @@ def test_programs_share_a_branch_that_serves_only_the_host(tmp_path, monkeypatch
     monkeypatch.setattr(exploration._Exploration, "narrow_assumptions", lambda self: runs.append(self._run))
     asspace.check_paths([tmp_path], isolated=True)
     assert len(runs[0].assumed) == builds
+
+
+@pytest.mark.parametrize(("statements", "is_costly"), [(10, False), (400, True)])
+def test_other_builds_search_only_the_start_of_a_kernel_that_reached_a_limit(
+    project, monkeypatch, statements, is_costly
+):
+    monkeypatch.setattr(budget, "WALK_STEPS", 500)
+    rounds = "s[t] = g[t]; barrier(CLK_LOCAL_MEM_FENCE); g[t] = s[0]; barrier(CLK_LOCAL_MEM_FENCE);\n" * statements
+    race = "#ifdef FLIP\n{0}[t] = 1; g[t] = {0}[63 - t];\n#endif\n"
+    first, second = race.format("early"), race.format("late")
+    start = "kernel void k(global int *g) { local int s[64], early[64], late[64]; int t = get_local_id(0);\n"
+    project.write(
+        {"k.cl": f"{start}{first}if (get_group_id(0)) {{ {rounds} }} barrier(CLK_LOCAL_MEM_FENCE);\n{second}}}"}
+    )
+    report = project.report("-j1", "k.cl")
+    assert [each["line"] for each in report["diagnostics"]] == [3, 7 + statements][: 1 if is_costly else 2]
+    assert any("is cut short" in each["reason"] for each in report["unchecked"]) == is_costly

@@ -124,7 +124,9 @@ class _UnitSearch:
         if only_errors:
             self.searches.append(KernelSearch(tuple([each for each in diagnostics if each.severity == "error"])))
         else:
-            self.searches.append(_report(subject, results)._replace(diagnostics=diagnostics))
+            is_costly = bool(results.limit) and results.steps > budget.WALK_STEPS
+            cost = (subject.span, is_costly) if results.steps else None
+            self.searches.append(_report(subject, results)._replace(diagnostics=diagnostics, cost=cost))
 
     def _results(self, subject: Subject) -> Results:
         self._instances[key := (subject.span, bool(subject.launch.sites))] += subject.may_be_instance

@@ -41,7 +41,8 @@ class _Study:
         self._inquiries: list[Inquiry] = []
         """The inquiries into local memory, one for each launch site."""
         self._limits: list[str] = []
-        self._budgets = budget.Budget(), budget.Budget(), budget.Budget(budget.OUTSIDE_STEPS)
+        limits = budget.KERNEL_STEPS, budget.KERNEL_STEPS, budget.OUTSIDE_STEPS
+        self._budgets = [budget.Budget(steps, is_costly=subject.is_costly) for steps in limits]
         """The budgets for local memory, for the fences of other memory, and for the accesses to other memory."""
         self._buffers: dict[r.Buffer, Doubt | None] = {}
 

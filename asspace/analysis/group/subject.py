@@ -51,6 +51,8 @@ class Subject(NamedTuple):
     launch: LaunchCode
     may_be_instance: bool = False
     """Whether other functions with the same span may be instances of the same template."""
+    is_costly: bool = False
+    """Whether a long search of it has ended at a limit in another build, so that it gets a small budget."""
 
     @property
     def routine(self) -> Routine:
