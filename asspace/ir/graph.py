@@ -51,6 +51,8 @@ class Static(NamedTuple):
     """The key of the function that declares the variable, if each instance of that function has its own copy."""
     is_dynamic: bool = False
     """The variable is `extern __shared__`. All such arrays of a kernel start at one address."""
+    pointer: str = ""
+    """For allocated memory, the first variable that was initialised with it, by which a finding names its elements."""
 
 
 @nominal

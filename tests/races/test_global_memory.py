@@ -2,6 +2,7 @@
 
 import pytest
 
+import asspace
 from races.outcomes import outcome
 
 RACE, MAYBE = "global-race", "global-race?"
@@ -191,3 +192,18 @@ def test_a_relation_among_the_hosts_values_hides_no_race(relation):
     void run(float *a, int n, int m, int w) {{ if (!({relation})) return; k<<<4, 128>>>(a, n, m, w); }}"""
     assert outcome(source.replace("STEP", "1")) in (RACE, MAYBE)
     assert outcome(source.replace("STEP", "0")) == ""
+
+
+def test_a_kernel_that_may_run_as_one_group_has_one_warning():
+    statements = "a[t] = b[i]; c[t] = i;"
+    assert [cuda(statements, launch) for launch in ("", "4, 128")] == [MAYBE, f"{RACE} {RACE}"]
+
+
+def test_allocated_memory_is_named_by_its_pointer():
+    source = """#include <sycl/sycl.hpp>
+    void run(sycl::queue q) {
+      float *sums = sycl::malloc_shared<float>(64, q);
+      q.parallel_for(sycl::nd_range<1>(64, 64), [=](sycl::nd_item<1> it) { sums[0] = it.get_local_id(0); });
+    }"""
+    (found,) = asspace.check_source(source, filename="k.cpp", isolated=True).diagnostics
+    assert "'sums[0]'" in found.message

@@ -59,6 +59,16 @@ def may_race(inquiry: Inquiry) -> bool:
 
 
 def global_races(inquiry: Inquiry) -> Iterator[Race]:
+    """Of the races that need a second group which the host may never launch, only the first is reported."""
+    has_assumed_groups = False
+    for race in _races(inquiry):
+        needs_groups = Assumption("groups") in race.assumptions
+        if not (needs_groups and has_assumed_groups):
+            yield race
+        has_assumed_groups |= needs_groups
+
+
+def _races(inquiry: Inquiry) -> Iterator[Race]:
     """One race is reported for each buffer. Its accesses must meet in the smallest group too, and in flat ones."""
     if inquiry.survey.cut_short:
         return

@@ -263,7 +263,7 @@ def _remember(frame: Frame, variable: LocalVariable, source: Operand | None, val
     while isinstance(value, tree.SavedExpr | tree.CastExpr):
         value = value[0]
     if isinstance(value, Static):
-        variable.allocation = value
+        variable.allocation = value._replace(pointer=value.pointer or variable.name) if value.is_allocated else value
     if source and type_.kind not in NUMBERS:
         variable.casts = source.casts
 
