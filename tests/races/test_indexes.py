@@ -104,6 +104,13 @@ def test_a_histogram_is_cleared_before_the_counting_and_collected_after_it(parts
     assert outcome(HISTOGRAM % parts, "k.cl") == expected
 
 
+@pytest.mark.parametrize(("wait", "expected"), [("", "local-race?"), (BARRIER, "")])
+def test_one_work_item_may_collect_all_the_bins(wait, expected):
+    start = HISTOGRAM[: HISTOGRAM.index("  out[")] % (BARRIER, wait)
+    collects = "if (l == 0) for (int b = 0; b < 256; b++) out[256 * get_group_id(0) + b] = atomic_load(&bins[b]);"
+    assert outcome(f"{start} {collects} }}", "k.cl") == expected
+
+
 @pytest.mark.parametrize(
     ("wait", "expected"),
     [

@@ -178,3 +178,30 @@ def test_a_namesake_of_the_variable_that_holds_a_kernel_does_not_hide_its_launch
       else {{ auto kernel = k<64>; kernel<<<1, 64>>>(g); }}
     }}"""
     assert outcome(source).replace("undecided", "") == expected
+
+
+@pytest.mark.parametrize(("wait", "expected"), [("", "local-race"), ("__syncthreads();", "")])
+def test_the_components_of_a_dim3_argument_are_the_hosts(wait, expected):
+    source = f"""__global__ void k(const dim3 size, const int2 *bins, const float *in, float *out) {{
+      __shared__ float s[256];
+      int t = threadIdx.x, j = blockIdx.x * 256 + t;
+      int2 range = bins[blockIdx.y * size.y + blockIdx.x];
+      if (range.x + t < range.y) s[t] = in[range.x + t];
+      {wait}
+      if (j < size.x) out[j] = s[0];
+    }}
+    void run(dim3 size, int2 *bins, float *g) {{ k<<<9, 256>>>(size, bins, g, g); }}"""
+    assert outcome(source) == expected
+
+
+@pytest.mark.parametrize("wait", ["", "__syncthreads();"])
+def test_one_variable_may_be_two_sizes_of_the_group(wait):
+    source = f"""__global__ void k(float *g, unsigned w) {{
+      __shared__ float s[64];
+      float sum = 0, *own = g + (blockIdx.x * w + threadIdx.y) * w + threadIdx.x;
+      s[threadIdx.y * w + threadIdx.x] = *own; {wait}
+      for (unsigned k = 0; k < w; k++) sum += s[threadIdx.y * w + k];
+      *own = sum;
+    }}
+    void run(float *g, unsigned n, unsigned w) {{ k<<<n, dim3(w, w)>>>(g, w); }}"""
+    assert ("local-race" in outcome(source) or "lockstep" in outcome(source)) == (not wait)

@@ -243,3 +243,20 @@ def test_a_glm_vector_takes_a_variable_subscript_and_chooses_its_overload():
     void run(float *g) { k<<<1, 64>>>(g); }"""
     assert rules(source.replace("BARRIER", "")) == ["local-race"]
     assert rules(source.replace("BARRIER", "__syncthreads();")) == []
+
+
+@pytest.mark.parametrize("passing", ["", " const &", " &"])
+@pytest.mark.parametrize(
+    "pointer", ["auto &s = tile;", "int *s = tile.get_multi_ptr<sycl::access::decorated::no>().get();"]
+)
+def test_a_helper_without_a_caller_is_searched_however_it_takes_its_accessor(passing, pointer):
+    source = f"""#include <sycl/sycl.hpp>
+    void spread(int *out, sycl::local_accessor<int, 1>{passing} tile, sycl::nd_item<1> item) {{
+      int l = item.get_local_linear_id();
+      {pointer}
+      if (l == 0) s[0] = out[-1];
+      WAIT
+      out[l] = s[0];
+    }}"""
+    assert rules(source.replace("WAIT", ""), "k.cpp") == ["local-race"]
+    assert rules(source.replace("WAIT", "item.barrier();"), "k.cpp") == []

@@ -9,12 +9,15 @@ from typing import Final
 from asspace.analysis import budget
 from asspace.analysis.group.subject import Subject, concerns_group, concerns_other_memory, subject_of
 from asspace.analysis.group.trimming import trimmed
+from asspace.ir import routines as r
+from asspace.ir.routine_builder import form_of
 from asspace.ir.routines import Routine
 from asspace.ir.slicing import routine_of
 from asspace.ir.tree import FunctionTree
 from asspace.model.diagnostics import Span
 from asspace.model.dialects import Dialect
 from asspace.model.file_scope import FileScope, Table
+from asspace.model.types import POINTER
 
 _ROUTINES: Final = Table[Routine]("routine")
 
@@ -38,11 +41,27 @@ def candidates(trees: Sequence[FunctionTree], scope: FileScope, dialect: Dialect
             routine = routines.get(function.key, is_call=False)
             if routine and function.kernel:
                 routine = trimmed(routine, is_cxx=dialect.is_cxx)
+            elif routine:
+                routine = _with_own_handles(routine, function)
             if routine and any(
                 test(routine, is_kernel=function.kernel) for test in (concerns_group, concerns_other_memory)
             ):
                 instances[key] += dialect.is_cxx
                 yield subject_of(function, routine, routines.get, dialect)
+
+
+def _with_own_handles(routine: Routine, function: FunctionTree) -> Routine:
+    """A helper without a caller gets each reference to a local pointer, such as an accessor, as one to a copy."""
+    for slot, (formal, local) in enumerate(zip(routine.parameters, function.parameters, strict=False), 1):
+        if local.type.kind == POINTER and form_of(local.type.pointee) == "local" and routine.body is not None:
+            copy = routine.slots
+            routine = routine._replace(
+                parameters=(*routine.parameters[: slot - 1], formal._replace(form="local"), *routine.parameters[slot:]),
+                body=(r.SetVar(copy, r.Var(slot)), r.SetVar(slot, r.VarAddress(copy)), *routine.body),
+                outline=(0, 0, *routine.outline),
+                slots=copy + 1,
+            )
+    return routine
 
 
 class _Routines:

@@ -65,14 +65,16 @@ class ComputedGroups:
 
 
 def _are_computed(sizes: Sequence[Term]) -> bool:
-    """Whether some size is an expression of variables that can be tried freely.
+    """Whether some size is an expression of variables that can be tried freely, or two sizes are one variable.
 
     Macros often have to fit each other, so one is tried only if it is a size itself.
     """
     variables = leaves_of(*sizes)
     macros = (leaf for leaf in variables if leaf.kinds != ARGUMENT and not is_size_of_type(leaf))
     are_free = all(leaf in sizes for leaf in macros) and not kinds_of(*sizes) & ~HOST
-    return are_free and len(variables) <= _MOST_VARIABLES and not all(isinstance(each, int | Leaf) for each in sizes)
+    are_independent = len(variables) == sum(isinstance(each, Leaf) for each in sizes)
+    are_plain = are_independent and all(isinstance(each, int | Leaf) for each in sizes)
+    return are_free and len(variables) <= _MOST_VARIABLES and not are_plain
 
 
 def _doublings(one: int, other: int) -> int:

@@ -184,11 +184,12 @@ def _may_conflict(first: MemoryEvent, second: MemoryEvent, trace: Trace) -> bool
 def _is_counted_out_of_turn(first: MemoryEvent, second: MemoryEvent) -> bool:
     """Atomics do not race, but a histogram must be cleared before the counting, and collected after it.
 
-    Only a store, and a load of the work-item's own bin, count as such. Another load may just peek at a counter.
+    Only a store, and a load of the work-item's own bin or of each bin in turn, count as such. Another load may just
+    peek at a counter.
     """
     if first.region.buffer.space != LOCAL:
         return False
-    collects = second.mode == "atomic read" and kinds_of(second.offset) & PER_ITEM & ~STEP == ID
+    collects = second.mode == "atomic read" and kinds_of(second.offset) & PER_ITEM in (ID, STEP, ID | STEP)
     return bool(second.use.operator) if first.use.is_atomic_store else bool(first.use.operator) and collects
 
 

@@ -254,7 +254,7 @@ class Frame:
     def tree_type(self, type_: Type) -> Type:
         """In the tree, a reference is a pointer, and a library class is the pointer or number that it wraps."""
         if type_.kind == REFERENCE:
-            return pointer_to(type_.pointee)
+            return pointer_to(self.tree_type(type_.pointee) if type_.pointee.role else type_.pointee)
         if type_.key == SMART_POINTER:
             return pointer_to(owned_element(type_))
         return self.library.representation(type_).qualified(type_.space, type_.quals) if type_.role else type_

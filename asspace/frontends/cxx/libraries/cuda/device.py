@@ -11,7 +11,7 @@ from asspace.frontends.cxx.context.kinds import INT
 from asspace.frontends.cxx.context.library import NamedCall
 from asspace.frontends.cxx.libraries.cuda import copies, tables, warps
 from asspace.frontends.cxx.libraries.terms import LANE
-from asspace.frontends.cxx.sema import known_calls, postfix
+from asspace.frontends.cxx.sema import known_calls, names, postfix
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.syntax.shapes import location
 from asspace.ir import tree
@@ -28,8 +28,10 @@ _ARITHMETIC = r"__(?!\w*(?:sync|bar|wait|builtin|pipeline))[a-z]\w*[a-z\d]"
 """The names of the several hundred intrinsics that only compute."""
 
 
-def component(node: Node, whole: Operand, name: str) -> Operand | None:
-    """The value of a component of a built-in variable, such as `threadIdx.x`."""
+def component(frame: Frame, node: Node, whole: Operand, name: str) -> Operand | None:
+    """A component of a `dim3` object, or the value of one of a built-in variable, such as `threadIdx.x`."""
+    if whole.type.role == "dim3" and name in AXES and frame.in_kernel:
+        return names.part_of(frame, node, whole, name, UNSIGNED.qualified(whole.type.space, whole.type.quals))
     query = tables.POSITIONS.get(whole.type.role)
     return Operand(node, UNSIGNED, tree.OperatorExpr(query, (AXES[name],))) if query and name in AXES else None
 

@@ -122,6 +122,8 @@ class CudaLibrary(Library):
         return collectives.STORAGE if type_.role == collectives.ROLE else type_
 
     def shape(self, type_: Type) -> RecordShape | None:
+        if type_.role == "dim3":
+            return RecordShape([(axis, device.UNSIGNED) for axis in device.AXES])
         return mbarriers.SHAPE if type_.role == mbarriers.ROLE else None
 
     def rank(self, source: Type, target: Type) -> Rank | None:
@@ -193,7 +195,7 @@ class CudaLibrary(Library):
         return source if is_position or source.role == target.role == "tile" else target, None
 
     def member(self, frame: Frame, node: Node, whole: Operand, name: str) -> Operand | None:
-        return device.component(node, whole, name)
+        return device.component(frame, node, whole, name)
 
     def subscript(self, frame: Frame, node: Node, base: Operand, index: Operand | None) -> Operand | None:
         return index and host_memory.vector_element(frame, node, base, index)
