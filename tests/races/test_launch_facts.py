@@ -205,3 +205,42 @@ def test_one_variable_may_be_two_sizes_of_the_group(wait):
     }}
     void run(float *g, unsigned n, unsigned w) {{ k<<<n, dim3(w, w)>>>(g, w); }}"""
     assert ("local-race" in outcome(source) or "lockstep" in outcome(source)) == (not wait)
+
+
+def test_asking_for_the_size_of_a_block_gives_it_no_further_dimension():
+    source = """namespace cg = cooperative_groups;
+    __global__ void k(float *g) {
+      __shared__ float s[512];
+      auto block = cg::this_thread_block();
+      int t = block.thread_index().x;
+      s[t] = g[blockIdx.x * block.size() + t];
+      g[blockIdx.x * block.size() + t] = s[block.size() - 1 - t];
+    }"""
+    (found,) = asspace.check_source(source, filename="k.cu", isolated=True).diagnostics
+    assert found.notes[0].message.endswith("in a group of 512")
+
+
+def test_a_kernel_that_reduces_a_warp_for_each_row_has_rows_of_one_warp():
+    source = """namespace cg = cooperative_groups;
+    __global__ void k(const float *in, float *out, int rows) {
+      auto warp = cg::tiled_partition<32>(cg::this_thread_block());
+      int row = blockIdx.x * 8 + threadIdx.y;
+      if (row < rows) {
+        float sum = cg::reduce(warp, in[row * 32 + warp.thread_rank()], cg::plus<float>());
+        if (warp.thread_rank() == 0) out[row] = sum;
+      }
+    }"""
+    assert outcome(source) == ""
+
+
+@pytest.mark.parametrize(("second", "expected"), [("SECOND_START", "undecided"), ("FIRST_START", "local-race")])
+def test_sections_of_a_pool_at_unknown_constants_are_not_taken_to_overlap(second, expected):
+    source = f"""__global__ void k(float *g, int n) {{
+      extern __shared__ float pool[];
+      float *first = pool + FIRST_START, *second = pool + {second}, sum = 0;
+      first[threadIdx.x] = g[threadIdx.x];
+      for (int i = 0; i < n; i++) sum += second[i];
+      g[threadIdx.x] = sum;
+    }}
+    void run(float *g, int n, int bytes) {{ k<<<1, 128, bytes>>>(g, n); }}"""
+    assert outcome(source).rstrip("?") == expected

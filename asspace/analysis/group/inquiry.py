@@ -12,7 +12,7 @@ from asspace.analysis.group.decide import Decider, Undecided, Verdict, Witness
 from asspace.analysis.group.launch import Launch, names_a_warp_size
 from asspace.analysis.group.pairs import AccessPair, PairKey
 from asspace.analysis.group.solver import SmtSolver
-from asspace.analysis.group.terms import ARGUMENT, ID, MACRO, Leaf, in_order, kinds_of, sources_of
+from asspace.analysis.group.terms import ARGUMENT, ID, MACRO, Leaf, in_order, kinds_of, sources_of, summands
 from asspace.analysis.group.trace import Doubt, MemoryEvent, Trace
 from asspace.analysis.group.valid_launches import ValidLaunches
 from asspace.analysis.group.walk import Workbench, walk
@@ -193,11 +193,24 @@ class Inquiry:
             return verdict
         if any(each.site in self._hiding_an_id for each in pair[:2]):
             return Undecided("an index or a condition may hide the work-item's id")
+        if self._are_in_sections_of_a_pool(question, pair):
+            return Undecided("its sections start at constants that are not known")
         if self._is_guessed(pair.first) and (pair.first.site == pair.second.site or _store_to_one_place(decider, pair)):
             self._guessed_wrongly.add(pair.first.region.memory)
         if pair.first.region.memory in self._guessed_wrongly:
             return Undecided("it is not known what the callers pass")
         return verdict
+
+    def _are_in_sections_of_a_pool(self, question: Question, pair: AccessPair) -> bool:
+        """Whether each of two accesses to dynamic memory starts at an unknown constant of its own.
+
+        Such constants are chosen to keep the sections apart, which no values that are tried for them can know.
+        """
+        alike = self.pairs(self.survey, question).get(pair.key) if pair.first.region.buffer.is_dynamic else None
+        if not alike:
+            return False
+        one, other = ({part for part in summands(each.offset)[0] if part.kinds == MACRO} for each in alike[0][:2])
+        return bool(one - other and other - one)
 
     def _is_guessed(self, access: MemoryEvent) -> bool:
         """Whether a helper's parameter was taken for the id, or its generic pointer for one to shared memory."""

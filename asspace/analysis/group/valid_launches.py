@@ -64,7 +64,8 @@ class ValidLaunches:
         self._fixed |= {axis: self._known[size] for axis, size in enumerate(leaves.sizes) if size in self._known}
         self._computed = ComputedGroups(survey, self._known, algebra)
         used = survey.dimensions.difference(launch.flat_axes) or _used_dimension(survey)
-        if survey.asks_linear_id and used == {1} and isinstance(survey.sub_group_size, int):
+        has_warps = survey.asks_linear_id or any(each.wait.scope in ("sub-group", "exchange") for each in survey.waits)
+        if has_warps and used == {1} and isinstance(survey.sub_group_size, int):
             self._fixed.setdefault(0, survey.sub_group_size)  # It counts its sub-groups in rows.
         self._free = [axis for axis in sorted(used) if axis not in self._fixed]
         if factor_of(survey.ids[2], survey.linear_id) == 1:

@@ -20,7 +20,7 @@ _NESTED: Final = "tile of a tile"
 _SIZES: Final = ("size", "num_threads")
 
 
-_BLOCK_SIZE: Final = apply("*", *(tree.OperatorExpr("get_local_size", (axis,)) for axis in device.AXES.values()))
+_BLOCK_SIZE: Final = tree.OperatorExpr("get_local_linear_size")
 
 
 def call(frame: Frame, named: NamedCall, group: Operand | None) -> Operand:
