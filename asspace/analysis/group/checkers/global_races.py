@@ -59,13 +59,12 @@ def may_race(inquiry: Inquiry) -> bool:
 
 
 def global_races(inquiry: Inquiry) -> Iterator[Race]:
-    """Of the races that need a second group which the host may never launch, only the first is reported."""
-    has_assumed_groups = False
+    """Of the races that need a second group or the same large value, which the host may rule out, only one is given."""
+    causes: set[Assumption] = set()
     for race in _races(inquiry):
-        needs_groups = Assumption("groups") in race.assumptions
-        if not (needs_groups and has_assumed_groups):
+        if causes.isdisjoint(race.assumptions):
+            causes.update(each for each in race.assumptions if each.kind in ("groups", "large"))
             yield race
-        has_assumed_groups |= needs_groups
 
 
 def _races(inquiry: Inquiry) -> Iterator[Race]:
