@@ -3,6 +3,7 @@
 import pytest
 
 import asspace
+from asspace.analysis import budget
 from races.outcomes import cuda, outcome
 
 BROADCAST = """__global__ void k(float *g) {
@@ -244,3 +245,17 @@ def test_sections_of_a_pool_at_unknown_constants_are_not_taken_to_overlap(second
     }}
     void run(float *g, int n, int bytes) {{ k<<<1, 128, bytes>>>(g, n); }}"""
     assert outcome(source).rstrip("?") == expected
+
+
+@pytest.mark.parametrize(("steps", "expected"), [(30_000, ""), (150, "lockstep-assumption?")])
+def test_a_templates_warning_stands_only_if_the_search_of_its_instance_was_cut_short(monkeypatch, steps, expected):
+    monkeypatch.setattr(budget, "WALK_STEPS", steps)
+    rounds = "s[t] = g[i]; __syncthreads(); g[i] = s[0]; __syncthreads();" * 100
+    source = f"""template <bool SWAPS> __global__ void k(float *g, int n) {{
+      __shared__ float s[128];
+      int t = threadIdx.x, i = blockIdx.x * blockDim.x + t;
+      if constexpr (SWAPS) {{ s[t] = g[i]; g[i] = s[t ^ 1]; __syncthreads(); }}
+      if (n) {{ {rounds} }}
+    }}
+    void run(float *g, int n) {{ k<false><<<4, 128>>>(g, n); }}"""
+    assert outcome(source) == expected

@@ -34,7 +34,7 @@ def search(candidates: Sequence[Subject], study: Callable[[Subject], Results], w
     for subject in sorted(others, key=_open_constants) if any(each.may_be_instance for each in others) else others:
         instances = [each for each in launched if each.extent == subject.extent]
         if not instances or not _places([subject]) <= _places(instances[: budget.INSTANCES]):
-            unit.add(subject, only_errors=bool(instances))
+            unit.add(subject, has_instances=bool(instances))
     for subject in (each for each in reversed(candidates) if not each.is_kernel and not each.launch.sites):
         if subject.extent not in unit.entered:
             unit.add(subject)
@@ -110,19 +110,27 @@ class _UnitSearch:
         self._study, self._word = study, word
         self._instances, self._steps = Counter[tuple[Span, bool]](), Counter[_Variant]()
         self._all_steps = 0
+        self._finished: set[Span] = set()
+        """The extents of the functions of which some search reached no limit."""
         self._barriers = defaultdict[Span, set[Span | None]](set)
         """The barriers that the searched instances of each template have had so far."""
         self.searches: list[KernelSearch] = []
         self.entered: set[Span] = set()
         """The extents of the functions that were walked for a caller."""
 
-    def add(self, subject: Subject, *, only_errors: bool = False) -> None:
-        """An error holds for every launch, so it counts even where a search knew less than another."""
+    def add(self, subject: Subject, *, has_instances: bool = False) -> None:
+        """An error holds for every launch, so it counts even where the search of an instance knew more.
+
+        A warning then counts only if every such search was cut short, and so has not ruled it out.
+        """
+        is_better_known = subject.extent in self._finished
         results = self._results(subject)
+        self._finished.update([subject.extent] * (not results.limit))
         self.entered.update(each for each in results.entered if each != subject.extent)
         diagnostics = tuple([diagnostic for found in results.sites for diagnostic in self._word(found)])
-        if only_errors:
-            self.searches.append(KernelSearch(tuple([each for each in diagnostics if each.severity == "error"])))
+        if has_instances:
+            kept = (each for each in diagnostics if each.severity == "error" or not is_better_known)
+            self.searches.append(KernelSearch(tuple(kept)))
         else:
             is_costly = bool(results.limit) and results.steps > budget.WALK_STEPS
             cost = (subject.span, is_costly) if results.steps else None
