@@ -127,7 +127,7 @@ class RoutineBuilder:
         owner, is_dynamic = (variable.owner, variable.is_dynamic) if isinstance(variable, Static) else ("", False)
         strides = () if strides is None and variable.space == LOCAL and not is_dynamic else strides
         is_exact = type_ is not None and self.layouts.of(type_.pointee if type_.kind == ARRAY else type_).is_exact
-        name = variable.pointer or variable.name if isinstance(variable, Static) else variable.name
+        name = (variable.pointer or variable.name) if isinstance(variable, Static) else variable.name
         buffer = r.Buffer(name, variable.span, variable.space, size, strides, owner, is_dynamic, is_exact)
         if variable.space == LOCAL:
             self.buffers[buffer] = None

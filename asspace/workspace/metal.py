@@ -13,6 +13,7 @@ CONSTRUCTS: Final = (
     r"_(?:position|index)_in_(?:grid|threadgroup|simdgroup)\b",
     *(rf"{space}(?<![\w:.>]{space}){_POINTER}" for space in ("device", "threadgroup", "thread")),
 )
+KERNEL_HEAD: Final = r"\bkernel\b\]*\s+void\b"
 LIBRARY_HEADER: Final = r"<(?:metal_|simd/|MetalPerformancePrimitives/)"
 _INCLUDE: Final = r"include\s*<metal_\w+>"
 PREAMBLE: Final = (r"using\s+namespace\s+metal\b", _INCLUDE)

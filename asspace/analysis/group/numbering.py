@@ -55,10 +55,12 @@ def _fitted(values: dict[Compound, int], facts: Sequence[Term]) -> dict[Compound
 
     held = holding(values)
     for fact in facts:
-        if fact not in held and not isinstance(fact, int):
-            changed = (values | change for change in _changes(fact, values))
-            values = next((each for each in changed if holding(each) >= held | {fact}), values)
-            held = holding(values)
+        if fact in held or isinstance(fact, int):
+            continue
+        for change in _changes(fact, values):
+            if (now_held := holding(values | change)) >= held | {fact}:
+                values, held = values | change, now_held
+                break
     return values
 
 

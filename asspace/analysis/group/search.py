@@ -125,7 +125,8 @@ class _UnitSearch:
         """
         is_better_known = subject.extent in self._finished
         results = self._results(subject)
-        self._finished.update([subject.extent] * (not results.limit))
+        if not results.limit:
+            self._finished.add(subject.extent)
         self.entered.update(each for each in results.entered if each != subject.extent)
         diagnostics = tuple([diagnostic for found in results.sites for diagnostic in self._word(found)])
         if has_instances:

@@ -50,7 +50,7 @@ def kernels_in(file: str, text: str, syntax: StringSyntax, read: Callable[[str],
 
 def metal_body(file: str, text: str) -> Source | None:
     """The kernel that MLX makes of a Metal file, if the file holds only the statements of a kernel's body."""
-    if re.search(r"\bkernel\b\]*\s+void\b", text):
+    if re.search(metal.KERNEL_HEAD, text):
         return None
 
     from asspace.workspace.embedded import metal_bodies, outline

@@ -8,6 +8,7 @@ import re
 from typing import Final
 
 from asspace.dialects import read_table
+from asspace.workspace import metal
 from asspace.workspace.embedded import outline
 
 _TABLE: Final = read_table("metal")
@@ -23,7 +24,7 @@ def completion(text: str) -> tuple[str, str] | None:
     """What to put before and after the statements of a Metal kernel, if the text is nothing but such statements."""
     code = outline.without_comments_and_strings(text)
     names = dict.fromkeys(_ATTRIBUTE.findall(code))
-    if not (names or _BARRIER.search(code)) or re.search(r"\bkernel\b\]*\s+void\b|`", code) or ";" not in code:
+    if not (names or _BARRIER.search(code)) or re.search(metal.KERNEL_HEAD, code) or "`" in code or ";" not in code:
         return None
     if not outline.is_whole_statements(f"x; {text}"):
         return None
