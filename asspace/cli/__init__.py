@@ -6,14 +6,17 @@ import os
 import sys
 from collections.abc import Sequence
 
+from asspace.driver.garbage import RARE_THRESHOLDS
+from asspace.driver.recursion import SAFE_FRAMES
+
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 def command() -> int:
     """The `asspace` executable. A check makes many objects and few cycles, so it collects garbage seldom."""
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(*RARE_THRESHOLDS)
+    sys.setrecursionlimit(SAFE_FRAMES)
     return main()
 
 

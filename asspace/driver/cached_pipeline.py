@@ -51,6 +51,10 @@ class CachedPipeline(Pipeline):
 
         return SummaryCache()
 
+    def run(self, source: Source, options: Options, search: Search) -> UnitResult:
+        self.collector.collect()
+        return super().run(source, options, search)
+
     def preprocessor(
         self, dialect: Dialect, options: Options, search: Search, consumer: Consumer[Output]
     ) -> PartPreprocessor[Output]:
@@ -63,7 +67,6 @@ class CachedPipeline(Pipeline):
 
     def run_cxx(self, source: Source, options: Options, dialect: Dialect, search: Search) -> UnitResult:
         self._sections.begin_unit(source)
-        self.collector.collect()
         return super().run_cxx(source, options, dialect, search)
 
     def cxx_chunk(self, part: UnitPart) -> Chunk:
@@ -72,6 +75,7 @@ class CachedPipeline(Pipeline):
     def parse_cxx_section(self, dialect: Dialect, chunks: Sequence[Chunk], namespaces: tuple[Path, ...]) -> Section:
         from asspace.frontends.cxx.sections import grammar_of
 
+        self.collector.collect()
         parse = partial(super().parse_cxx_section, dialect, chunks, namespaces)
         return self._sections.parsed(chunks, (grammar_of(dialect), namespaces), parse)
 
@@ -94,4 +98,5 @@ class CachedPipeline(Pipeline):
         return self._summaries.outcome(given, super().summarise) if given.dialect.is_cxx else super().summarise(given)
 
     def study(self, subject: Subject) -> Results:
+        self.collector.collect()
         return self._results.results(subject, super().study)

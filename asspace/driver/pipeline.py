@@ -10,6 +10,7 @@ talking about code that it has refused. Stages are imported where they run, so C
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
     from asspace.analysis.driver import Summariser
     from asspace.analysis.group.subject import Results, Subject
     from asspace.analysis.summarising import BodyInContext, BodyOutcome
-    from asspace.frontends.cxx.context.state import SectionState
+    from asspace.frontends.cxx.context.state import SectionState, Surroundings
     from asspace.frontends.cxx.linking import OtherUnit
     from asspace.frontends.cxx.sections import Chunk, Section
     from asspace.frontends.cxx.syntax.declared import Path
@@ -101,12 +102,14 @@ class Pipeline:
 
         preprocessor, sections = self._preprocess_cxx(source, options, dialect, search)
         stated = dialect._replace(kernels=preprocessor.stated_facts())
-        engine, results = Engine(dialect), []
-        for section, surroundings in with_surroundings(sections, source, options.probe, search.written):
-            state = start(section.outline, surroundings, stated, engine.judge)
-            state.link = Linker(state, find_units).link
-            results.append(self.check_cxx_section(section, state, engine))
-            state.close()
+        engine = Engine(dialect)
+
+        def check(section: Section, surroundings: Surroundings) -> PartResult:
+            with closing(start(section.outline, surroundings, stated, engine.judge)) as state:
+                state.link = Linker(state, find_units).link
+                return self.check_cxx_section(section, state, engine)
+
+        results = [check(*each) for each in with_surroundings(sections, source, options.probe, search.written)]
         return merge_cxx(self._parts(results, dialect, options, preprocessor))._replace(linked=tuple(linked))
 
     def _preprocess_cxx(

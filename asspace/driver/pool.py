@@ -32,8 +32,12 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _serve(work: Callable[[Any], object], pipe: Connection, other_end: Connection, gc_threshold: int) -> None:
-    gc.set_threshold(gc_threshold)  # A spawned process does not inherit the threshold.
+def _serve(
+    work: Callable[[Any], object], pipe: Connection, other_end: Connection, thresholds: tuple[int, ...], frames: int
+) -> None:
+    # A spawned process inherits neither setting.
+    gc.set_threshold(*thresholds)
+    sys.setrecursionlimit(frames)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     other_end.close()
     threading.Thread(target=_end_with_parent, daemon=True).start()
@@ -46,7 +50,7 @@ class _Worker:
     def __init__(self, work: Callable[[Any], object]) -> None:
         self.pipe, theirs = _CONTEXT.Pipe()
         self._process = _CONTEXT.Process(
-            target=_serve, args=(work, theirs, self.pipe, gc.get_threshold()[0]), daemon=True
+            target=_serve, args=(work, theirs, self.pipe, gc.get_threshold(), sys.getrecursionlimit()), daemon=True
         )
         self._process.start()
         theirs.close()

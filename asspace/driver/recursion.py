@@ -10,7 +10,7 @@ from asspace.preprocess import limits
 
 _T = TypeVar("_T")
 _STACK_BYTES: Final = 255 << 20
-_SAFE_FRAMES: Final = 4_000
+SAFE_FRAMES: Final = 4_000
 """Above this recursion limit, an ordinary stack might overflow before Python notices."""
 _LOCK: Final = threading.Lock()
 """The recursion limit is process-wide, so no unit may run while another has raised it."""
@@ -20,7 +20,7 @@ def with_enough_stack(work: Callable[[], _T]) -> _T:
     """Runs `work` under the caller's recursion limit, and on overflow again on a large stack with a raised limit."""
     with _LOCK:
         frames = sys.getrecursionlimit()
-        if frames <= _SAFE_FRAMES:
+        if frames <= SAFE_FRAMES:
             with suppress(RecursionError):
                 return work()
 
