@@ -265,7 +265,7 @@ def test_a_template_does_not_define_an_overload_that_is_none():
         """)
 
 
-@pytest.mark.parametrize(("count", "gaps"), [(6, []), (40, ["only 6 of the 40 instances of 'k' are checked"])])
+@pytest.mark.parametrize(("count", "gaps"), [(6, []), (40, ["only 6 of the 40 known instances of 'k' are checked"])])
 def test_the_instances_of_a_kernel_that_are_not_read_are_a_gap(count, gaps):
     kernel = "template <int N> __global__ void k() { int n; atomicAdd(&n, N); } // private-atomic\n"
     report = check(kernel + "void f() {\n" + "".join(f"k<{n}><<<1, 1>>>();\n" for n in range(count)) + "}")

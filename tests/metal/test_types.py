@@ -146,4 +146,4 @@ def test_of_many_instances_each_space_is_read_and_the_rest_are_a_gap():
     text = "template <class P, int N> kernel void k(P p) { const device int *q = p; } // pointer-conversion\n"
     arguments = [(space, n) for space in ("device", "constant") for n in range(20)]
     text += "".join(f"template kernel decltype(k<{s} int *, {n}>) k<{s} int *, {n}>;\n" for s, n in arguments)
-    assert [gap.reason for gap in check(text).unchecked] == ["only 4 of the 40 instances of 'k' are checked"]
+    assert [gap.reason for gap in check(text).unchecked] == ["only 4 of the 40 known instances of 'k' are checked"]

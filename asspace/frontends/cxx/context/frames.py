@@ -6,7 +6,7 @@ its operand holds a `SavedExpr`. So typing may use a value twice, or not at all,
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Final
@@ -136,6 +136,8 @@ class Frame:
 
         self.statements: list[Stmt] = []
         self.cases: list[tuple[Expr, tree.LabelStmt]] = []
+        self.skipped_cases: Container[Node] = ()
+        """The cases of the current `switch` that are not read."""
         self.tuples: dict[LocalVariable, Expr] = {}
         """The values of the variables that hold several numbers and never change, such as SYCL's ids."""
         self.callees: list[str] = []

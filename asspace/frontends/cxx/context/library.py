@@ -6,7 +6,7 @@ This base class models no library at all.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from asspace.frontends.cxx.context.kinds import UNKNOWN_TYPE
@@ -186,6 +186,10 @@ class Library:
     def choose(self, instances: Sequence[Instance]) -> Sequence[Instance]:
         """Picks the instances to read among the held-back instances of one function."""
         return instances
+
+    def skipped_cases(self, frame: Frame, statement: Node, cases: Sequence[Node]) -> Container[Node]:
+        """Picks the cases of a macro's `if` or `switch` that need not be read, because others stand for them."""
+        return ()
 
     def on_function(self, frame: Frame) -> None:
         """Called for each function before its statements are read."""

@@ -40,7 +40,7 @@ def choose(
     declared, total = instances[0].declared, len(instances) + unread
     chosen = instances if len(instances) <= INSTANCES else _chosen(instances, state, sampling)
     if len(chosen) < total:
-        reason = f"only {len(chosen)} of the {total} instances of '{declared.name}' are checked"
+        reason = f"only {len(chosen)} of the {total} known instances of '{declared.name}' are checked"
         state.gaps.append(Gap(functions.extent_of(declared), ANALYSIS_LIMIT, reason, kind="partial"))
     return chosen
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from itertools import pairwise
 from typing import Final
 
@@ -42,6 +42,7 @@ _DECLARATIONS = (
     *("struct_specifier", "class_specifier", "union_specifier", "enum_specifier"),
 )
 _SIMPLE_STATEMENTS = ("expression_statement", "return_statement", "declaration")
+_DEAD_END: Final = tree.JumpStmt("nowhere")
 _DEFAULT: Final = tree.OperatorExpr("default")
 
 
@@ -183,6 +184,7 @@ def _if(frame: Frame, node: Node) -> None:
     outer = frame.scope, frame.undecided_tests, frame.is_quiet, frame.is_kept
     branches = []
     branch: Node | None = node
+    skipped = frame.library.skipped_cases(frame, node, _arms(node)) if node.token.origin else ()
     while branch and branch.kind == "if_statement":
         if branch["condition"].get("initializer") or branch["condition"]["value"].kind == "declaration":
             frame.scope = frame.scope.inner()
@@ -195,12 +197,27 @@ def _if(frame: Frame, node: Node) -> None:
             frame.is_quiet |= is_constexpr and frame.instance is not None and frame.instance.is_instantiated
         discards = is_constexpr and isinstance(test.constant, int)
         is_reached, frame.is_kept = frame.is_kept, test.constant != 0 and frame.is_kept
-        branches.append((value, [] if discards and not test.constant else _nested(frame, branch["consequence"])))
+        skipped = skipped if test.constant is None else ()
+        branches.append((value, [] if discards and not test.constant else _arm(frame, branch["consequence"], skipped)))
         frame.is_kept = not test.constant and is_reached
         alternative = branch.get("alternative")
         branch = alternative.children[0] if alternative and not (discards and test.constant) else None
-    frame.statements.append(tree.IfStmt(branches, _nested(frame, branch) if branch else ()))
+    frame.statements.append(tree.IfStmt(branches, _arm(frame, branch, skipped) if branch else ()))
     frame.scope, frame.undecided_tests, frame.is_quiet, frame.is_kept = outer
+
+
+def _arms(chain: Node) -> list[Node]:
+    arms = []
+    while chain.kind == "if_statement":
+        arms.append(chain["consequence"])
+        if not (alternative := chain.get("alternative")):
+            return arms
+        chain = alternative.children[0]
+    return [*arms, chain]
+
+
+def _arm(frame: Frame, node: Node, skipped: Container[Node]) -> list[Stmt]:
+    return [_DEAD_END] if node in skipped else _nested(frame, node)
 
 
 def _loop(frame: Frame, node: Node) -> None:
@@ -282,11 +299,14 @@ def _first_iterator(frame: Frame, loop: Node, range_: Operand) -> Operand:
 
 
 def _switch(frame: Frame, node: Node) -> None:
-    outer, frame.cases = frame.cases, []
+    outer = frame.cases, frame.skipped_cases
     with frame.block(), frame.undecided(True):
-        _, value = _condition(frame, node["condition"])
+        test, value = _condition(frame, node["condition"])
+        may_skip = node.token.origin and test.constant is None
+        frame.skipped_cases = frame.library.skipped_cases(frame, node, node["body"].children) if may_skip else ()
+        frame.cases = labels = []
         body = _nested(frame, node["body"])
-    labels, frame.cases = frame.cases, outer
+    frame.cases, frame.skipped_cases = outer
     cases = [(chosen, label) for chosen, label in labels if chosen is not _DEFAULT]
     default = next((label for chosen, label in labels if chosen is _DEFAULT), None)
     frame.statements.append(tree.SwitchStmt(value, cases, default, body, node.token.span()))
@@ -297,6 +317,9 @@ def _case(frame: Frame, node: Node) -> None:
     label = tree.LabelStmt(node)
     frame.cases.append((frame.read(frame.evaluate(value)) if value else _DEFAULT, label))
     frame.statements.append(label)
+    if node in frame.skipped_cases:
+        frame.statements.append(_DEAD_END)
+        return
     for child in node.children[node.word == "case" :]:
         statement(frame, child)
 
@@ -327,7 +350,7 @@ _READERS: Final[dict[str, Callable[[Frame, Node], object]]] = {
     "case_statement": _case,
     "break_statement": lambda frame, _: frame.statements.append(tree.JumpStmt("break")),
     "continue_statement": lambda frame, _: frame.statements.append(tree.JumpStmt("continue")),
-    "throw_statement": lambda frame, _: frame.statements.append(tree.JumpStmt("nowhere")),
+    "throw_statement": lambda frame, _: frame.statements.append(_DEAD_END),
     "goto_statement": lambda frame, node: frame.statements.append(tree.JumpStmt(tree.LabelStmt(node["label"].word))),
     "labeled_statement": _labeled,
     "return_statement": returns.statement,

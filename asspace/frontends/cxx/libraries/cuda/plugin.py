@@ -6,7 +6,7 @@ and where such code passes a pointer.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from itertools import chain
 from typing import Final
 
@@ -48,6 +48,7 @@ from asspace.frontends.cxx.libraries.cuda import (
     tables,
 )
 from asspace.frontends.cxx.libraries.cuda.attributes import HIDDEN, WORDS, attributes_of, parameter_space, side_of
+from asspace.frontends.cxx.libraries.cuda.dispatch import Dispatches
 from asspace.frontends.cxx.libraries.cuda.launches import Launches
 from asspace.frontends.cxx.libraries.cuda.shared_memory import SharedVariables
 from asspace.frontends.cxx.libraries.cuda.sides import Sides, is_pattern
@@ -83,7 +84,7 @@ class CudaLibrary(Library):
         self.checks_types = state.surroundings.has_written_spaces
         self._sides, self._launches, self._passes = Sides(state), Launches(state), Passes(state)
         self._lifetimes, self._queries = host_memory.Lifetimes(), capabilities.Queries()
-        self._shared = SharedVariables()
+        self._shared, self._dispatches = SharedVariables(), Dispatches(state)
         self._uses_runtime = not state.outline.words.isdisjoint(runtime.FUNCTIONS)
 
     # Names and types
@@ -242,6 +243,11 @@ class CudaLibrary(Library):
             self._launches.launch(frame, node, callee)
         else:
             self._launches.large.note_call(frame, node, callee)
+        if not frame.in_kernel:
+            is_sized = is_launch and (
+                _has_static_shared_memory(callee.declared) or self._launches.is_limited(frame, node, callee)
+            )
+            self._dispatches.note_call(node, is_launch=is_launch, is_sized=is_sized)
         return is_launch
 
     def on_unresolved(self, frame: Frame, node: Node, resolution: Resolution, arguments: Sequence[Operand]) -> None:
@@ -323,6 +329,9 @@ class CudaLibrary(Library):
     def choose(self, instances: Sequence[Instance]) -> Sequence[Instance]:
         sampling = kernel_instances.Sampling(with_largest=_has_static_shared_memory(instances[0].declared))
         return kernel_instances.choose(instances, self.state, sampling)
+
+    def skipped_cases(self, frame: Frame, statement: Node, cases: Sequence[Node]) -> Container[Node]:
+        return () if frame.in_kernel or self.checks_types else self._dispatches.skipped(statement, cases)
 
     def on_function(self, frame: Frame) -> None:
         assert frame.instance is not None
