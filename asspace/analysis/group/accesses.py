@@ -297,17 +297,21 @@ class GroupMemory:
                 self.doubt(target, f"it is passed to {user} is not followed", function)
 
     def forget_all(self, function: Span | None) -> None:
+        """The new values have no sources, since each variable would soon have all the earlier values among them."""
         self.doubt(None, "some of the code is not understood", function)
-        for variable in self._state.variables:
-            self._forget(variable, ())
+        variables = self._state.variables
+        variables |= {slot: self._unknowns.opaque() for slot, value in variables.items() if not self._is_struct(value)}
 
     def _forget(self, variable: int, keys: Sequence[r.Key]) -> None:
         """Makes part of a private variable opaque. A struct from the host is taken to stay unchanged."""
         whole = self._state.variables.get(variable)
         part = part_at(whole, keys)
-        origin = part.rest if isinstance(part, Aggregate) else part
-        if not (isinstance(origin, Leaf) and origin in self._structs):
+        if not self._is_struct(part):
             self._state.variables[variable] = with_part(whole, keys, self._unknowns.opaque(*terms_in(part)))
+
+    def _is_struct(self, value: Value | None) -> bool:
+        origin = value.rest if isinstance(value, Aggregate) else value
+        return isinstance(origin, Leaf) and origin in self._structs
 
 
 def _members(address: r.Code) -> str:
