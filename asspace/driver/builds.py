@@ -11,7 +11,8 @@ from itertools import islice
 from typing import Final, NamedTuple, TypeAlias
 
 from asspace.dialects import dialect_for
-from asspace.driver.run import LintRun, Unit
+from asspace.driver.run import AssumedUnit, LintRun, Unit
+from asspace.model.diagnostics import Span
 from asspace.model.layout import Branch, SourceLayout
 from asspace.model.tokens import Source
 from asspace.model.units import Options
@@ -90,6 +91,13 @@ class BuildPlanner:
         barriers = {goal for goal in goals if self._is_optional_barrier(guide, goal)}
         groups = [goal for goal in goals if goal not in barriers], [goal for goal in goals if goal in barriers]
         return [build for group in groups if group for build in self._shared_builds(origin, guide, group)]
+
+    def macros_that_reach(self, build: AssumedUnit, place: Span) -> list[Macro]:
+        """Those of a build's assumed macros that lead to a place, as far as the conditions around it tell."""
+        solver = self._solver(build.origin, build.unit)
+        found = solver.solutions([(place.file, place.start)], [], {}, ATTEMPTS) if place.file in solver.sources else ()
+        names = {name for choices in islice(found, 1) for name, _ in solver.switches.assumed(choices)}
+        return [each for each in build.assumed if each[0] in names]
 
     def _is_optional_barrier(self, guide: Unit, goal: Goal) -> bool:
         """Whether a branch without an `#else` holds nothing but a barrier.

@@ -18,7 +18,7 @@ from asspace.driver.builds import BranchTrees, Build, BuildPlanner, Goal, Source
 from asspace.driver.narrowing import Narrowing
 from asspace.driver.run import AssumedUnit, LintRun, Unit
 from asspace.driver.workers import Job
-from asspace.model.diagnostics import UNDECIDED_CLAIM, Gap, StoredDiagnostic
+from asspace.model.diagnostics import UNDECIDED_CLAIM, Gap, Span, StoredDiagnostic
 from asspace.model.units import UnitResult
 from asspace.workspace.languages import is_header
 from asspace.workspace.selection import is_selected
@@ -202,24 +202,26 @@ class _Exploration:
                 yield from self._planner.builds(build.origin, build.guide, group)
 
     def narrow_assumptions(self) -> None:
-        run = self._run
-        known: dict[Program, set[Fault]] = {}
-        for unit in run.units:
-            known.setdefault(program_of(unit), set()).update(self._faults(unit))
+        """A fault that a given build has is reported without assumptions, whichever program that is."""
+        given = {fault for unit in self._run.units for fault in self._faults(unit)}
+        known: set[tuple[Program, Fault]] = set()
         searches: list[tuple[Unit, Fault, Narrowing]] = []
-        for build in sorted(run.assumed, key=lambda build: len(build.assumed)):
-            faults = self._faults(build.unit) - known[program_of(build.origin)]
-            known[program_of(build.origin)] |= faults
-            searches += [(build.origin, fault, Narrowing(build.assumed)) for fault in sorted(faults)]
+        for build in sorted(self._run.assumed, key=lambda build: len(build.assumed)):
+            for fault, place in sorted(self._faults(build.unit).items()):
+                if fault not in given and (key := (program_of(build.origin), fault)) not in known:
+                    known.add(key)
+                    likely = self._planner.macros_that_reach(build, place) if len(build.assumed) > 2 else ()
+                    searches.append((build.origin, fault, Narrowing(build.assumed, likely)))
         while searches := [each for each in searches if each[2].trial]:
             units = self._check([(origin, narrowing.trial or ()) for origin, _, narrowing in searches])
             found = {job: self._faults(unit) for job, unit in {each.job: each for each in units if each}.items()}
             for (_, fault, narrowing), tried in zip(searches, units, strict=True):
                 narrowing.note(tried is not None and fault in found[tried.job])
 
-    def _faults(self, unit: Unit) -> set[Fault]:
+    def _faults(self, unit: Unit) -> dict[Fault, Span]:
         choices = self._run.configs.settings(unit.job.file).choices
-        return {fault_of(each, self._run) for each in unit.result.diagnostics if is_selected(each.rule, choices)}
+        selected = (each for each in unit.result.diagnostics if is_selected(each.rule, choices))
+        return {fault_of(each, self._run): each.span for each in selected}
 
     def _check(self, requests: Sequence[_Request]) -> list[Unit | None]:
         jobs = [_job(*request) for request in requests]

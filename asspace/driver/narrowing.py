@@ -1,15 +1,19 @@
 """Finds which of a build's assumed macros a fault needs, by bisection as in delta debugging."""
 
+from collections.abc import Container
+
 from asspace.workspace.settings import Macro
 
 
 class Narrowing:
     """One bisection. The caller builds with `trial` and reports the outcome to `note`, until `trial` is None."""
 
-    def __init__(self, assumed: tuple[Macro, ...]) -> None:
+    def __init__(self, assumed: tuple[Macro, ...], likely: Container[Macro] = ()) -> None:
+        """The macros that are `likely` to be all that the fault needs are tried first."""
         self._assumed = assumed
         """The smallest set of macros that is known to cause the fault."""
-        self._untried = _halves(assumed)
+        parts = [tuple(each for each in assumed if (each in likely) == wanted) for wanted in (True, False)]
+        self._untried = parts if all(parts) else _halves(assumed)
 
     @property
     def trial(self) -> tuple[Macro, ...] | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Final, TypeVar
 
 from asspace import dialects
@@ -42,7 +43,13 @@ _T = TypeVar("_T")
 
 def matching(table: Mapping[str, _T], name: str) -> _T | None:
     """The entry of the first pattern that matches a name."""
-    return next((entry for pattern, entry in table.items() if re.fullmatch(pattern, name)), None)
+    pattern = _first_match(tuple(table), name)
+    return None if pattern is None else table[pattern]
+
+
+@lru_cache(maxsize=4096)
+def _first_match(patterns: tuple[str, ...], name: str) -> str | None:
+    return next((pattern for pattern in patterns if re.fullmatch(pattern, name)), None)
 
 
 def static_shared_bytes(dialect: Dialect) -> int:
