@@ -16,8 +16,11 @@ WaitScope: TypeAlias = Literal[
     "commit",  # closes a batch of the copies in a queue
     "await",  # waits for the copies in a queue; its operand is how many of the latest batches may stay pending
 ]
-Attendance: TypeAlias = Literal["any", "all", "mask"]
-"""Which work-items of a sub-group must reach a wait: any of them, all of them, or those that a mask names."""
+Attendance: TypeAlias = Literal["any", "all", "matrix", "mask"]
+"""Which work-items of a sub-group must reach a wait: any of them, all of them, or those that a mask names. The load or
+store of a `matrix` needs all of them too.
+"""
+NEEDS_ALL: Final = ("all", "matrix")
 
 Queue: TypeAlias = Literal["", "copy", "bulk", "event", "barrier"]
 """How a copy is waited for: through the groups of `cp.async` or of bulk copies, an event, or a barrier in memory."""

@@ -102,6 +102,22 @@ def test_matrices_of_a_simdgroup(place):
     assert is_decided(kernel(f"{store} simdgroup_load(m, tile + 64 * simd, 8);"))
 
 
+LOAD = "simdgroup_float8x8 m; simdgroup_load(m, data, 8);"
+SIZED = f"{IDS}, constant int &n [[buffer(7)]]"
+
+
+def test_all_lanes_must_load_a_matrix():
+    check(kernel(f"if (lid % 32 < 16) {{ {LOAD} }} // divergent-barrier"))
+    check(kernel(f"if (simd == 0) {{ {LOAD} }}"))
+
+
+def test_a_loop_over_the_parts_of_one_matrix_is_taken_to_count_whole_tiles():
+    halves = "for (int z = lid % 32 / 16; z < n; z += 2)"
+    check(kernel(f"{halves} {{ {BARRIER} {LOAD} }}", parameters=SIZED))
+    check(kernel(f"{halves} {{ {BARRIER} }} // divergent-barrier", parameters=SIZED))
+    check(kernel(f"for (int z = simd; z < n; z += 2) {{ {BARRIER} {LOAD} }} // divergent-barrier", parameters=SIZED))
+
+
 def test_atomics():
     first = "threadgroup atomic<uint> n; if (lid == 0) *(threadgroup uint *)&n = 0;"
     needs_barrier(first, "atomic_fetch_add_explicit(&n, 1, memory_order_relaxed);")

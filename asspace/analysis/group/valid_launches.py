@@ -39,6 +39,7 @@ from asspace.analysis.group.terms import (
 )
 from asspace.analysis.group.trace import Trace
 from asspace.analysis.group.validity import Validity, Violation
+from asspace.ir.sync import NEEDS_ALL
 
 _USUAL: Final = {1: 256, 2: 16, 3: 8}
 """The width of a usual group, by the number of its dimensions."""
@@ -78,7 +79,8 @@ class ValidLaunches:
             if each.operator == "pow2"
             for part in summands(each.operands[0])[0]
         }
-        has_whole_warps = any(each.wait.scope == "sub-group" and each.wait.attendance == "all" for each in survey.waits)
+        waits = (each.wait for each in survey.waits)
+        has_whole_warps = any(each.scope == "sub-group" and each.attendance in NEEDS_ALL for each in waits)
         is_warp_a_row = has_whole_warps and self._free == [0, 1]
         self._row = survey.sub_group_size if is_warp_a_row and isinstance(survey.sub_group_size, int) else 0
         """The width of a group with two open dimensions, if functions such as `wmma`'s suggest a warp in each row."""

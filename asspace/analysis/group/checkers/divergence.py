@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
+from itertools import islice
 from typing import Final
 
 from asspace.analysis.group.decide import Decider
@@ -36,6 +37,7 @@ from asspace.analysis.group.terms import (
 from asspace.analysis.group.trace import Trace, WaitEvent
 from asspace.analysis.group.walk import walk
 from asspace.analysis.sites import AccessTrace, Assumption, DivergentBarrier
+from asspace.ir.sync import NEEDS_ALL
 from asspace.model.diagnostics import Span
 
 _SMALLEST_SUB_GROUP: Final = 4
@@ -78,11 +80,11 @@ def _is_macro(leaf: Leaf) -> bool:
 
 def _suspects(inquiry: Inquiry, trace: Trace, event: WaitEvent) -> list[Term]:
     """The conditions of a barrier that may differ between work-items. One that is not understood is meant not to."""
-    if not event.site or (event.wait.scope not in ("group", "copy") and event.wait.attendance != "all"):
+    if not event.site or (event.wait.scope not in ("group", "copy") and event.wait.attendance not in NEEDS_ALL):
         return []
     excused = trace.survivals if inquiry.subject.launch.exit_releases_barrier else ()
     unknown = OPAQUE | (0 if inquiry.subject.is_kernel else ARGUMENT)
-    if event.wait.attendance == "all":
+    if event.wait.attendance in NEEDS_ALL:
         unknown |= INEXACT  # Data is often the same within a sub-group.
     return [
         each
@@ -102,7 +104,8 @@ def _in_launch(
             if event.site and event.site not in found and condition not in asked:
                 asked.add(condition)
                 site = _parting(inquiry, decider, event, condition)
-                if site and not (kinds_of(condition) & GROUP and exact_groups() & leaves_of(condition)):
+                is_exact = site and kinds_of(condition) & GROUP and exact_groups() & leaves_of(condition)
+                if site and not (is_exact or _counts_whole_tiles(inquiry, decider, condition)):
                     found[event.site] = site
                     parted.add(condition)
     return found
@@ -118,7 +121,7 @@ def _parting(inquiry: Inquiry, decider: Decider, event: WaitEvent, condition: Te
     question.append(algebra.negate(algebra.equal(trace.linear_id, items.of_second(trace.linear_id))))
     rounds = (leaf for leaf in in_order(leaves_of(*before, condition)) if leaf.kinds == STEP)
     question += [algebra.equal(each, items.twin(each)) for each in rounds]
-    question += _in_one_party(inquiry, decider, event) if event.wait.attendance == "all" else ()
+    question += _in_one_party(inquiry, decider, event) if event.wait.attendance in NEEDS_ALL else ()
     nearest = [algebra.at_most(each(trace.linear_id), 1) for each in items.sides]
     model = decider.solve([*question, *nearest]) if not kinds & (HOST | INEXACT) else "unknown"
     if isinstance(model := decider.solve(question) if isinstance(model, str) else model, str):
@@ -137,6 +140,17 @@ def _parting(inquiry: Inquiry, decider: Decider, event: WaitEvent, condition: Te
     return site._replace(
         assumptions=tuple([Assumption("ragged", 0, name.removeprefix("the host's ")) for name in names[:1]])
     )
+
+
+def _counts_whole_tiles(inquiry: Inquiry, decider: Decider, condition: Term) -> bool:
+    """Whether the host's bound of a loop could part the lanes that load one matrix.
+
+    A matrix has a fixed size, so such a bound would spoil the result in every run, and the host pads it to whole tiles.
+    """
+    if not (kinds_of(condition) & ARGUMENT and condition in decider.trace.loop_tests):
+        return False
+    matrices = (each for each in decider.trace.waits if each.wait.attendance == "matrix" and condition in each.path)
+    return any(_parting(inquiry, decider, each, condition) for each in islice(matrices, 1))
 
 
 def _in_one_party(inquiry: Inquiry, decider: Decider, event: WaitEvent) -> list[Term]:

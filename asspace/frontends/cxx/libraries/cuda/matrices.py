@@ -56,9 +56,9 @@ def call(frame: Frame, named: NamedCall) -> Operand:
     rows, columns = shape or (1, 1)
     row = tree.OffsetExpr(pointer, terms.apply("*", terms.LANE, frame.read(arguments[2])), element)
     access = tree.AccessExpr("read" if loads else "write", row, element, node.span, columns, terms.own_data())
-    warps.tile_wait(frame, node, named.name, "sub-group")
+    warps.matrix_wait(frame, node, named.name)
     terms.run_if(frame, terms.apply("<", terms.LANE, rows), access)
-    warps.tile_wait(frame, node, named.name, "sub-group")
+    warps.matrix_wait(frame, node, named.name)
     if not shape:
         given = [frame.argument(arguments[loads])]
         frame.statements.append(tree.OpaqueCallExpr("plain", given, ANYTHING, node.span))

@@ -24,6 +24,10 @@ def tile_wait(frame: Frame, node: Node, name: str, scope: WaitScope, width: Expr
     _wait(frame, node, name, scope, (width, ALL_LANES, NO_LANE), "any" if width is None else "all")
 
 
+def matrix_wait(frame: Frame, node: Node, name: str) -> None:
+    _wait(frame, node, name, "sub-group", (WHOLE_SUB_GROUP, ALL_LANES, NO_LANE), "matrix")
+
+
 def masked_wait(frame: Frame, node: Node, name: str, scope: WaitScope, mask: Expr, source: Expr = NO_LANE) -> None:
     """Adds a wait for the lanes in a mask.
 

@@ -12,7 +12,7 @@ from asspace.frontends.cxx.libraries.metal.kernels import QUAD
 from asspace.frontends.cxx.sema import names
 from asspace.frontends.cxx.syntax.shapes import location
 from asspace.ir import tree
-from asspace.ir.sync import ALL_LANES, NO_LANE, WHOLE_SUB_GROUP, WaitScope
+from asspace.ir.sync import ALL_LANES, NO_LANE, WHOLE_SUB_GROUP, Attendance, WaitScope
 from asspace.ir.tree import Expr
 from asspace.model.types import ANYTHING, ARRAY, INTEGER, POINTER, VECTOR
 
@@ -20,21 +20,17 @@ _SIDE: Final = 8
 """Every matrix of a SIMD-group has this many rows and columns."""
 
 
-def _meet(frame: Frame, call: NamedCall, scope: WaitScope) -> None:
-    """Adds a wait for a SIMD-group function.
-
-    These concern only the active lanes, so no lane is required to reach it.
-    """
+def _meet(frame: Frame, call: NamedCall, scope: WaitScope, attendance: Attendance) -> None:
     frame.concerns_group = True
     operands = (WHOLE_SUB_GROUP, ALL_LANES, NO_LANE)
-    frame.statements.append(tree.WaitStmt(scope, call.name, location(call.node).span(), operands))
+    frame.statements.append(tree.WaitStmt(scope, call.name, location(call.node).span(), operands, attendance))
 
 
 def exchange(frame: Frame, call: NamedCall) -> Operand:
-    """Models a shuffle, a vote or a reduction."""
+    """Models a shuffle, a vote or a reduction. These concern only the active lanes."""
     group, _, name = call.name.partition("_")
     values = [frame.read(each) for each in call.arguments]
-    _meet(frame, call, "exchange")
+    _meet(frame, call, "exchange", "any")
     type_ = as_value(call.arguments[0].type) if call.arguments and name != "ballot" else ANYTHING
     if type_.kind == INTEGER and name in ("shuffle", "shuffle_up", "shuffle_down", "shuffle_xor", "broadcast"):
         lane = terms.source_lane(name, [*values, QUAD] if group == "quad" else values)
@@ -58,7 +54,7 @@ def move(frame: Frame, call: NamedCall) -> Operand | None:
         return None
     matrix, pointer, *layout = call.arguments
     is_load, span = call.name.endswith("load"), call.node.span
-    _meet(frame, call, "sub-group")
+    _meet(frame, call, "sub-group", "matrix")
     if pointer.type.kind in (POINTER, ARRAY):
         element, start = frame.tree_type(pointer.type.pointee), frame.read(pointer)
         stride = frame.read(layout[0]) if layout else _SIDE
@@ -69,7 +65,7 @@ def move(frame: Frame, call: NamedCall) -> Operand | None:
         terms.run_if(frame, terms.apply("<", terms.LANE, _SIDE), access)
     else:
         frame.forget([pointer])
-    _meet(frame, call, "sub-group")
+    _meet(frame, call, "sub-group", "matrix")
     frame.forget([matrix] if is_load else [])
     return Operand(call.node)
 
