@@ -385,7 +385,7 @@ class Formal(NamedTuple):
     form: Form
     span: Span
     is_only_read: bool = False
-    """Whether this is a pointer through which the function and its callees write nothing."""
+    """Whether the function and its callees write nothing through it. That holds for any vector of numbers."""
 
 
 class Routine(NamedTuple):

@@ -94,7 +94,7 @@ class _Slicer:
     def _formal(self, slot: int, local: tree.Local) -> r.Formal:
         form = "pointer" if slot in self._subscripted else form_of(local.type)
         is_only_read = local.type.kind == POINTER and (local.type.pointee.quals & CONST or not self._other_uses[slot])
-        return r.Formal(local.name, form, local.span, bool(is_only_read))
+        return r.Formal(local.name, form, local.span, bool(is_only_read) or local.type.kind == VECTOR)
 
     # Statements
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import partial
 from math import inf
 from typing import Final, NamedTuple
@@ -28,7 +28,7 @@ from asspace.analysis.group.terms import (
     range_of,
     summands,
 )
-from asspace.analysis.group.trace import Doubt, MemoryEvent, Path, Region
+from asspace.analysis.group.trace import Doubt, MemoryEvent, Region
 from asspace.analysis.group.unknowns import memories_of
 from asspace.analysis.group.values import Aggregate, Value, merged, part_at, part_name, terms_in, with_part
 from asspace.analysis.sites import AccessTrace
@@ -50,8 +50,8 @@ class Use(NamedTuple):
     node: r.MemoryUse
     site: AccessTrace
     function: Span | None
-    bounds: Path
-    """The conditions under which the access's subscripts fit their arrays."""
+    subscripts: tuple[tuple[Term, int], ...]
+    """Each subscript of the address, with the length of its array."""
     width: Term
 
 
@@ -178,19 +178,24 @@ class GroupMemory:
             offset, within = algebra.add(offset, element, size), algebra.less(element, use.width)
             condition = algebra.all((condition, within))
             self._trace.loop_tests.add(within)
-        bounds = list(use.bounds)
-        if region.buffer.space == LOCAL:
-            bounds += [algebra.at_most(0, offset)] if self._is_kernel else []
-            bounds += (
-                [algebra.at_most(offset, region.buffer.size - size)] if region.buffer.size and not region.view else []
-            )
         path = state.path + conjuncts(state.decided(condition))
         if 0 not in path:
+            bounds = () if state.is_trial else self._bounds(use, region, offset, size)
             inside = tuple([each for each in dict.fromkeys(bounds) if not isinstance(each, int)])
             event = MemoryEvent(
                 use.node, mode, region, offset, size, path, inside, value, use.site, use.function, state.rounds
             )
             self._trace.events.append(event)
+
+    def _bounds(self, use: Use, region: Region, offset: Term, size: int) -> Iterator[Term]:
+        """The conditions under which an access fits its arrays."""
+        algebra = self._algebra
+        for index, length in use.subscripts:
+            yield from (algebra.at_most(0, index), algebra.less(index, length))
+        if region.buffer.space == LOCAL and self._is_kernel:
+            yield algebra.at_most(0, offset)
+        if region.buffer.space == LOCAL and region.buffer.size and not region.view:
+            yield algebra.at_most(offset, region.buffer.size - size)
 
     def _record_private(
         self, use: Use, mode: r.AccessMode, condition: Term, target: PrivateObject, offset: Term

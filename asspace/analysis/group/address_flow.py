@@ -38,7 +38,7 @@ def _in_global(parameter: r.Formal) -> int:
     """The address bits of a kernel's argument. Arguments do not alias, so one that is only read is not watched."""
     if parameter.form in ("global", "pointer"):
         return TO_WATCHED * (not parameter.is_only_read)
-    return ANY_WATCHED * (parameter.form in ("record", "any"))
+    return ANY_WATCHED * (parameter.form in ("record", "any") and not parameter.is_only_read)
 
 
 def _behind(bits: int) -> int:

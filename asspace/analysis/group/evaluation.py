@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import reduce
+from functools import partial, reduce
 from itertools import compress, repeat
 from math import prod
 from typing import Final, TypeAlias
@@ -25,6 +25,7 @@ _BINARY: Final[Mapping[str, Callable[[int, int], int]]] = {
     "||": operator.or_,
     "min": min,
 }
+_DIVISIONS: Final[Mapping[str, Callable[[int, int], int]]] = {"//": operator.floordiv, "%": operator.mod}
 _WITH_ZERO: Final[Mapping[str, Callable[[int, int], int]]] = {"<=": operator.le, "==": operator.eq, "!": operator.eq}
 
 
@@ -40,6 +41,17 @@ class Points:
             self._columns[leaf] = run * (self.count // len(run)) if len(values) > 1 else values[0]
             stride = len(run)
         self._known = frozenset((*axes, *fixed))
+        self._sums: dict[tuple[tuple[Term, int], ...], Column] = {}
+        """Partial sums by their summands and factors. A kernel's indexes tend to differ only in their last ones."""
+        self._active: dict[tuple[Term, ...], list[int]] = {}
+        self._base: tuple[Points, frozenset[Compound]] | None = None
+        """The points that these were made from, and the leaves that were fixed besides."""
+
+    def with_values(self, values: Mapping[Leaf, int]) -> Points:
+        """The same points with more leaves fixed. What does not depend on those is evaluated once for all values."""
+        points = Points({}, values)
+        points.count, points._known, points._base = self.count, self._known.union(values), (self, points._known)
+        return points
 
     def can_evaluate(self, term: Term) -> bool:
         return isinstance(term, int) or term.leaves <= self._known
@@ -50,26 +62,45 @@ class Points:
 
     def where(self, conditions: Iterable[Term]) -> list[int]:
         """The numbers of the points at which all the conditions hold."""
-        holds: Column = 1
-        for condition in conditions:
-            holds = _each(operator.and_, holds, self.column(condition))
-        return list(range(self.count * holds) if isinstance(holds, int) else compress(range(self.count), holds))
+        if (key := tuple(conditions)) not in self._active:
+            holds = reduce(partial(_each, operator.and_), map(self.column, key), 1)
+            points = range(self.count * holds) if isinstance(holds, int) else compress(range(self.count), holds)
+            self._active[key] = list(points)
+        return self._active[key]
 
     def column(self, term: Term) -> Column:
         if isinstance(term, int):
             return term
         if term not in self._columns:
-            self._columns[term] = _apply(term, [self.column(operand) for operand in term.operands])
+            if self._base and term.leaves.isdisjoint(self._base[1]):
+                self._columns[term] = self._base[0].column(term)
+            elif term.operator == "+":
+                self._columns[term] = self._sum(term)
+            else:
+                self._columns[term] = _apply(term, [self.column(operand) for operand in term.operands])
         return self._columns[term]
+
+    def _sum(self, term: Compound) -> Column:
+        """Adds up the summands that are the same at all points apart from the others, as that takes no pass."""
+        summands = list(zip(term.operands, term.factors, map(self.column, term.operands), strict=True))
+        same = sum(factor * column for _, factor, column in summands if isinstance(column, int))
+        total: Column = 0
+        key: tuple[tuple[Term, int], ...] = ()
+        for operand, factor, column in summands:
+            if not isinstance(column, int):
+                if (key := (*key, (operand, factor))) not in self._sums:
+                    self._sums[key] = _plus(total, column if factor == 1 else _each(operator.mul, column, factor))
+                total = self._sums[key]
+        return _plus(total, same + term.constant)
+
+
+def _plus(left: Column, right: Column) -> Column:
+    return _each(operator.add, left, right) if left and right else left or right
 
 
 def _apply(term: Compound, operands: list[Column]) -> Column:
-    if term.operator == "+":
-        total: Column = term.constant
-        for column, factor in zip(operands, term.factors, strict=True):
-            scaled = column if factor == 1 else _each(operator.mul, column, factor)
-            total = _each(operator.add, total, scaled) if total else scaled
-        return total
+    if term.operator in _DIVISIONS and isinstance(divisor := operands[1], int) and divisor > 0:
+        return _each(_DIVISIONS[term.operator], operands[0], divisor)
     if term.operator in _WITH_ZERO:
         return _each(_WITH_ZERO[term.operator], operands[0], 0)
     if term.operator == "pow2":

@@ -76,6 +76,8 @@ class Validity:
         exact = (each for each in survey.facts if not kinds_of(each) & (INEXACT | GROUP | ROUND))
         self._facts = [each for each in exact if kinds_of(each) & (SIZE | ID | HOST)]
         self._violations: dict[object, frozenset[Violation]] = {}
+        self._grids: dict[Shape, dict[tuple[Leaf, ...], Points]] = {}
+        """The points of the latest shape, by the loops that they run through."""
 
     def _probe(self, event: MemoryEvent) -> _Probe | None:
         """A bound on the global id lets a whole group pass. Another unknown test of the id may hold anyone back."""
@@ -164,6 +166,13 @@ class Validity:
         return not points.where(filter(points.can_evaluate, tests))
 
     def _points(self, shape: Shape, values: Values, counters: tuple[Leaf, ...]) -> Points:
+        if shape not in self._grids:
+            self._grids = {shape: {}}
+        grids = self._grids[shape]
+        grids[counters] = grids.get(counters) or self._grid(shape, counters)
+        return grids[counters].with_values(values)
+
+    def _grid(self, shape: Shape, counters: tuple[Leaf, ...]) -> Points:
         """Each loop is taken at its first two rounds and its last, in the first group, with zero for uniform data."""
         survey = self._survey
         axes: dict[Leaf, range | list[int]] = {
@@ -173,7 +182,7 @@ class Validity:
             leaf: sorted({0, 1, 1 if isinf(leaf.high) or len(counters) > 2 else int(leaf.high)}) for leaf in counters
         }
         sizes = {leaf: size for leaf, size in zip(survey.sizes, shape, strict=True) if isinstance(leaf, Leaf)}
-        return Points(axes, {**self._zeroes, **sizes, **values})
+        return Points(axes, {**self._zeroes, **sizes})
 
     @cached_property
     def _zeroes(self) -> dict[Leaf, int]:

@@ -69,8 +69,8 @@ class _Walker:
         self._calls: tuple[TraceStep, ...] = ()
         self._active = [subject.key]
         self._labels: set[str] = set()
-        self._bounds: list[Term] = []
-        """Collects the conditions under which the subscripts of the current address fit their arrays."""
+        self._subscripts: list[tuple[Term, int]] = []
+        """Collects the subscripts of the current address, each with the length of its array."""
 
     def trace(self) -> Trace:
         routine, trace = self._routine, self._trace
@@ -163,12 +163,12 @@ class _Walker:
     # Memory
 
     def _element(self, node: r.Element) -> Value:
-        algebra, pointer = self._algebra, self._term(node.pointer)
-        outer, self._bounds = self._bounds, []
-        index, self._bounds = self._term(node.position), outer
+        pointer = self._term(node.pointer)
+        outer, self._subscripts = self._subscripts, []
+        index, self._subscripts = self._term(node.position), outer
         if node.length:
-            outer += algebra.at_most(0, index), algebra.less(index, node.length)
-        return algebra.add(pointer, index, node.size)
+            outer.append((index, node.length))
+        return self._algebra.add(pointer, index, node.size)
 
     def _decay(self, node: r.Decay) -> Value:
         array = node.array if PRIVATE in self._bench.watched else None
@@ -176,14 +176,14 @@ class _Walker:
 
     def _use(self, node: r.MemoryUse) -> Value:
         value = self._value(node.value) if node.mode.endswith("write") else 0
-        outer, self._bounds = self._bounds, []
+        outer, self._subscripts = self._subscripts, []
         pointer = self._term(node.address)
-        bounds, self._bounds = tuple(self._bounds), outer
+        subscripts, self._subscripts = tuple(self._subscripts), outer
         use = Use(
             node,
             AccessTrace(node.span, self._calls, node.ordinal),
             self._routine.extent,
-            bounds,
+            subscripts,
             self._term(node.width),
         )
         if node.mode == "read":
@@ -312,10 +312,10 @@ class _Walker:
         callee = self._bench.subject.routines.get(node.key)
         if callee is None or callee.body is None or self._obstacle(node) or not self._matters(callee, arguments):
             return self._pass_over(node, callee, arguments)
-        outer = self._routine, self._first_slot, self._calls, self._labels, self._first_jump, self._bounds
+        outer = self._routine, self._first_slot, self._calls, self._labels, self._first_jump, self._subscripts
         entry = state.path
         self._first_slot += self._routine.slots
-        self._routine, self._labels, self._bounds = callee, set(), []
+        self._routine, self._labels, self._subscripts = callee, set(), []
         self._calls = (*self._calls, TraceStep("call", node.span, callee.name))
         self._enter(arguments)
         self._active.append(node.key)
@@ -326,7 +326,7 @@ class _Walker:
         result = self._variable(r.Var(r.RESULT))
         for slot in range(self._first_slot, self._first_slot + callee.slots):
             state.variables.pop(slot, None)
-        self._routine, self._first_slot, self._calls, self._labels, self._first_jump, self._bounds = outer
+        self._routine, self._first_slot, self._calls, self._labels, self._first_jump, self._subscripts = outer
         return result
 
     def _obstacle(self, node: r.Invoke) -> str:
