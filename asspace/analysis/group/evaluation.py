@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial, reduce
+from functools import reduce
 from itertools import compress, repeat
 from math import prod
 from typing import Final, TypeAlias
@@ -63,7 +63,9 @@ class Points:
     def where(self, conditions: Iterable[Term]) -> list[int]:
         """The numbers of the points at which all the conditions hold."""
         if (key := tuple(conditions)) not in self._active:
-            holds = reduce(partial(_each, operator.and_), map(self.column, key), 1)
+            holds: Column = 1
+            for condition in key:
+                holds = _each(operator.and_, holds, self.column(condition))
             points = range(self.count * holds) if isinstance(holds, int) else compress(range(self.count), holds)
             self._active[key] = list(points)
         return self._active[key]

@@ -304,9 +304,9 @@ def _switch(frame: Frame, node: Node) -> None:
         test, value = _condition(frame, node["condition"])
         may_skip = node.token.origin and test.constant is None
         frame.skipped_cases = frame.library.skipped_cases(frame, node, node["body"].children) if may_skip else ()
-        frame.cases = labels = []
+        frame.cases = []
         body = _nested(frame, node["body"])
-    frame.cases, frame.skipped_cases = outer
+    labels, (frame.cases, frame.skipped_cases) = frame.cases, outer
     cases = [(chosen, label) for chosen, label in labels if chosen is not _DEFAULT]
     default = next((label for chosen, label in labels if chosen is _DEFAULT), None)
     frame.statements.append(tree.SwitchStmt(value, cases, default, body, node.token.span()))
