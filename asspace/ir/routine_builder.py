@@ -173,6 +173,7 @@ class RoutineBuilder:
             0,
             "",
             space == LOCAL,
+            LOCAL in shared_spaces(space),
             is_volatile,
             ordinal=self._uses[span, mode] - 1,
         )

@@ -204,6 +204,8 @@ class MemoryUse(NamedTuple):
     """The operator of a compound assignment. An atomic has `+` if it adds, and so hands out tickets."""
     is_local: bool = False
     """Whether the type says that the object is in local memory."""
+    may_be_local: bool = True
+    """Whether the type leaves that possible."""
     is_volatile: bool = False
     width: Code = 1
     """How many such objects follow each other."""

@@ -1,7 +1,6 @@
 """Prunes a kernel and its callees to the code that bears on barriers and on the accesses to the memory that is watched.
 
-It is a backward slice that ignores the order of statements and does not tell the calls of a function apart. A variable
-stands for all the private memory that it leads to.
+It is a backward slice that ignores the order of statements and does not tell the calls of a function apart.
 """
 
 from __future__ import annotations
@@ -16,9 +15,8 @@ from asspace.analysis.group.address_flow import (
     TO_PRIVATE,
     TO_WATCHED,
     AddressFlow,
-    SlotFacts,
-    roots_of,
 )
+from asspace.analysis.group.needs import ADDRESS, WHOLE, Members, Needs
 from asspace.analysis.group.subject import Subject
 from asspace.analysis.group.trimming import lookup_tables
 from asspace.ir import routines as r
@@ -60,17 +58,15 @@ class _Pruning:
         self._addresses, self._keeps_data = addresses, keeps_data
         self._kept_effects = r.SUBSCRIPTS if not keeps_data else 0 if addresses.tables else r.CONCERNS_GROUP
         """A call with one of these effects is kept whatever its arguments are."""
-        self._needed = SlotFacts(key)
-        """The variables whose values matter."""
+        self._needed = Needs(key, addresses)
         self._pruned: dict[str, Routine] = {}
         self._key = ""
         self._kept_loops: set[int] = set()
         self._dropped_jumps = 0
         self._open_choices = 0
         """Counts the decisions that a later pass may change."""
-        self._settled: dict[tuple[int, bool], tuple[Code, ...]] = {}
-        """The pruned form of each node that no later pass can change, by its identity and by whether its value matters.
-        """
+        self._settled: dict[tuple[int, Members], tuple[Code, ...]] = {}
+        """The pruned form of each node that no later pass can change, by its identity and by what of it matters."""
 
     def routines(self) -> dict[str, Routine]:
         """Prunes a routine again if a variable that it has dropped turns out to matter."""
@@ -91,14 +87,16 @@ class _Pruning:
     def _bits(self, node: Code) -> int:
         return self._addresses.bits.get((self._key, id(node)), 0)
 
-    def _is_alias(self, node: Code) -> bool:
-        """Whether a variable that matters may be changed through a value."""
-        return bool(self._bits(node) & ANY_PRIVATE) and any(self._matters(root.slot) for root in roots_of(node))
+    def _aliased(self, node: Code) -> Members:
+        """The members that matter of the private object that may be changed through a value."""
+        return self._so_far(self._needed.behind(self._key, node)) if self._bits(node) & ANY_PRIVATE else 0
 
-    def _matters(self, slot: int, key: str = "") -> bool:
-        matters = bool(self._needed.read(self._key, key or self._key, slot))
-        self._open_choices += not matters
-        return matters
+    def _need(self, slot: int, key: str = "") -> Members:
+        return self._so_far(self._needed.read(self._key, key or self._key, slot))
+
+    def _so_far(self, need: Members) -> Members:
+        self._open_choices += need | ADDRESS != WHOLE
+        return need
 
     def _block(self, steps: Sequence[Code]) -> tuple[Code, ...]:
         """Prunes statements backwards, so that most uses are seen before the assignments that they need."""
@@ -111,7 +109,7 @@ class _Pruning:
         """What is left of some code whose value does not matter."""
         if isinstance(node, _WITHOUT_EFFECTS):
             return ()
-        if (left := self._settled.get(key := (id(node), False))) is None:
+        if (left := self._settled.get(key := (id(node), 0))) is None:
             choices, left = self._open_choices, self._pruned_effects(node)
             if choices == self._open_choices:
                 self._settled[key] = left
@@ -120,16 +118,20 @@ class _Pruning:
     def _pruned_effects(self, node: Code) -> tuple[Code, ...]:
         match node:
             case r.MemoryUse(mode, address, value=value):
-                is_kept = mode != "read" and (self._is_alias(address) or self._is_alias(value))
-                if not is_kept and self._is_watched(node):
+                if mode != "read" and (need := self._aliased(address) | self._aliased(value)):
+                    return (self._store(node, need),)
+                if self._is_watched(node):
                     return (self._access(node),)
+                is_kept = False
             case r.SetVar(slot, value):
-                is_kept = self._matters(slot) or self._is_alias(value)
+                if need := self._need(slot) | self._aliased(value):
+                    return (self._value(node, need),)
+                is_kept = False
             case r.Invoke(_, arguments):
                 return (self._call(node),) if self._has_effects(node) else self._block(arguments)
             case r.Forget(addresses):
                 is_kept = addresses is None or any(self._bits(each) & ANY_WATCHED for each in addresses)
-                is_kept = is_kept or any(map(self._is_alias, addresses or ()))
+                is_kept = is_kept or any(map(self._aliased, addresses or ()))
             case r.Compute("&&" | "||", (left, right)):
                 is_kept = bool(self._effects(right))
                 return (self._value(node),) if is_kept else self._effects(left)
@@ -172,53 +174,66 @@ class _Pruning:
             case r.Element(r.Decay(r.VarAddress()), int(position), _, int(length)) if 0 <= position < length:
                 return False
         if self._bits(use.address) & TO_WATCHED:
-            return True
+            return use.may_be_local or not self._addresses.watches_local
         return use.is_local and self._addresses.watches_local and not (self._addresses.tables and use.mode == "read")
 
     def _access(self, use: r.MemoryUse) -> Code:
         """Keeps an access whose result does not matter."""
         value = self._value(use.value) if self._keeps_data or use.mode == "read" else self._opaque([use.value])
-        return use._replace(address=self._place(use.address), value=value, width=self._value(use.width))
+        return use._replace(address=self._value(use.address, ADDRESS), value=value, width=self._value(use.width))
 
-    def _place(self, node: Code) -> Code:
-        """Keeps an address, without making the contents of a private array matter."""
-        if type(node) is r.Element:
-            return node._replace(pointer=self._place(node.pointer), position=self._value(node.position))
-        if type(node) is r.Component or type(node) is r.Decay:
-            return node if type(node.address) is r.VarAddress else node._replace(address=self._place(node.address))
-        return self._value(node)
+    def _store(self, use: r.MemoryUse, need: Members) -> Code:
+        """Keeps a store to private memory for some members of the object that it writes."""
+        parts = self._value(use.address, need | ADDRESS), self._value(use.value, need), self._value(use.width)
+        return r.with_parts(use, parts)
 
     def _opaque(self, parts: Sequence[Code]) -> Code:
         return r.Steps((*self._block(parts), OPAQUE))
 
-    def _value(self, node: Code) -> Code:
+    def _value(self, node: Code, need: Members = WHOLE) -> Code:
+        """Keeps a value for some members of the object that it is or points to."""
         if isinstance(node, int):
             return node
-        if (left := self._settled.get(key := (id(node), True))) is None:
-            choices, left = self._open_choices, (self._pruned_value(node),)
+        if (left := self._settled.get(key := (id(node), need))) is None:
+            choices, left = self._open_choices, (self._pruned_value(node, need),)
             if choices == self._open_choices:
                 self._settled[key] = left
         return left[0]
 
-    def _pruned_value(self, node: Code) -> Code:
+    def _pruned_value(self, node: Code, need: Members) -> Code:
         match node:
             case r.Mix(operands) if not self._keeps_data:
                 return self._opaque(operands)
             case r.MemoryUse("read", address) if not (self._keeps_data or self._bits(address) & TO_PRIVATE):
                 return self._opaque([node])
-            case r.Var(slot) | r.VarAddress(slot) | r.SetVar(slot):
-                self._needed.add(self._key, slot, 1)
+            case r.Var(slot):
+                self._needed.add(self._key, slot, need)
+            case r.VarAddress(slot):
+                self._needed.add(self._key, slot, need & ~ADDRESS)
+            case r.SetVar(slot, value):
+                self._needed.add(self._key, slot, need)
+                return node._replace(value=self._value(value, self._need(slot) | self._aliased(value)))
+            case r.Element(pointer, position):
+                return r.with_parts(node, [self._value(pointer, need), self._value(position)])
+            case r.Decay(address):
+                return node._replace(address=self._value(address, need))
+            case r.Component(address, name):
+                member = 0 if need == ADDRESS else self._needed.member(name)
+                return node._replace(address=self._value(address, member | ADDRESS))
+            case r.Assemble(members):
+                is_needed = (not path or need & self._needed.member(path[0]) for path, _ in members)
+                parts = zip(is_needed, r.parts_of(node), strict=True)
+                return r.with_parts(node, [self._value(each) if own else self._opaque([each]) for own, each in parts])
             case r.Invoke(key):
-                self._needed.add(key, r.RESULT, 1)
+                self._needed.add(key, r.RESULT, need)
                 return self._call(node)
             case r.Steps((*steps, last)):
-                value = self._value(last)
+                value = self._value(last, need)
                 return r.Steps((*self._block(steps), value))
             case r.Fork() | r.Repeat():
                 return r.Steps(self._effects(node))
-        parts = r.parts_of(node)
-        left = [self._value(part) for part in parts]
-        return node if all(map(is_, left, parts)) else r.with_parts(node, left)
+        left = [self._value(part) for part in r.parts_of(node)]
+        return node if all(map(is_, left, r.parts_of(node))) else r.with_parts(node, left)
 
     def _has_effects(self, node: r.Invoke) -> bool:
         callee = self._addresses.routines.get(node.key)
@@ -226,18 +241,18 @@ class _Pruning:
             return True
         if any(self._bits(each) & ANY_WATCHED for each in node.arguments):
             return True
-        return bool(callee.effects & r.STORES) and any(map(self._is_alias, node.arguments))
+        return bool(callee.effects & r.STORES) and any(map(self._aliased, node.arguments))
 
     def _call(self, node: r.Invoke) -> Code:
         callee = self._addresses.routines.get(node.key)
         for slot, argument in enumerate(node.arguments, 1):
-            self._needed.add(node.key, slot, self._is_alias(argument))
+            self._needed.add(node.key, slot, self._aliased(argument))
         if callee and node.key not in self._pruned:
             self._prune(node.key)
         is_walked = callee and callee.body is not None
         arguments = [
-            self._value(argument)
-            if self._matters(slot, node.key) or not is_walked
+            self._value(argument, need)
+            if (need := self._need(slot, node.key) if is_walked else WHOLE)
             else r.Steps((*self._effects(argument), 0))
             for slot, argument in enumerate(node.arguments, 1)
         ]
