@@ -111,6 +111,7 @@ class CallSlicer:
             self._builder.effects |= r.EFFECTS[space].reads
         if any(word in builtin.name for word in _EXCHANGES):
             self._builder.exchanged.append(use.address)
+            self._builder.effects |= r.EXCHANGES
         is_update = use.mode == "atomic write"
         operator = "+" * (is_update and builtin.name.endswith(_TICKETS))
         use = use._replace(value=OPAQUE, operator=operator, publishes=is_update and _publishes(node))

@@ -41,6 +41,8 @@ SHUFFLES: Final = 1 << 21
 """The code has a barrier or a collective function of a sub-group."""
 SUBSCRIPTS: Final = 1 << 22
 """The code uses an array of known length outside local memory."""
+EXCHANGES: Final = 1 << 23
+"""The code has a compare-and-exchange outside any loop. The loop, and the load that starts it, may be in a caller."""
 CONCERNS_GROUP: Final = WAITS | HIDES | FENCES | FINDS_LOCAL | SHUFFLES
 """A call with one of these matters whatever its arguments are."""
 

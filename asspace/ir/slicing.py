@@ -91,6 +91,16 @@ class _Slicer:
             frozenset(builder.outliving),
         )
 
+    def _call(self, key: str, arguments: Sequence[tree.Actual], span: Span) -> r.Invoke:
+        self._span = self._span or span
+        callee, self._called[key] = self._callee(key), None
+        given = tuple([self.value(argument.value) for argument in arguments])
+        self._builder.add(callee.effects if callee else r.HIDES | r.STORES)
+        if callee and callee.effects & r.EXCHANGES:
+            self._builder.exchanged += given[:1]
+        self._called_weight += callee.weight if callee else 0
+        return r.Invoke(key, given, span)
+
     def _formal(self, slot: int, local: tree.Local) -> r.Formal:
         form = "pointer" if slot in self._subscripted else form_of(local.type)
         is_only_read = local.type.kind == POINTER and (local.type.pointee.quals & CONST or not self._other_uses[slot])
@@ -189,7 +199,7 @@ class _Slicer:
         assigned, size = tuple(set(builder.assigned[first_assigned:])), self._statements - before
         kind: Literal["do", "while"] = "do" if node.tests_last else "while"
         loop = r.Repeat(test, body, step, kind, builder.effects, assigned, size, span, builder.end_loop(first_slot))
-        builder.effects = outer | builder.effects & ~(r.BREAKS | r.CONTINUES)
+        builder.effects = outer | builder.effects & ~(r.BREAKS | r.CONTINUES | r.EXCHANGES)
         return loop
 
     def _switch(self, node: tree.SwitchStmt) -> list[Code]:
@@ -271,12 +281,7 @@ class _Slicer:
             case tree.SequenceExpr(statements, value):
                 return r.Steps((*self._block(statements), self.value(value)))
             case tree.CallExpr(key, arguments, _, span) if not node.detached:
-                self._span = self._span or span
-                callee, self._called[key] = self._callee(key), None
-                given = tuple([self.value(argument.value) for argument in arguments])
-                self._builder.add(callee.effects if callee else r.HIDES | r.STORES)
-                self._called_weight += callee.weight if callee else 0
-                return r.Invoke(key, given, span)
+                return self._call(key, arguments, span)
             case tree.OpaqueCallExpr():
                 return self._calls.opaque(node, is_statement=False)
             case tree.AccessExpr():

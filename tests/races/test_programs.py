@@ -189,6 +189,13 @@ EXCHANGE_LOOPS = {
       do { seen = old; old = atomicCAS(bits, seen, __float_as_int(__int_as_float(seen) + v)); } while (old != seen);
     }
     __global__ void k(float *g) { __shared__ float t[8]; int l = threadIdx.x; %s }""",
+    "wrapped.cu": """__device__ int inner(int *p, int seen, int wanted) { return atomicCAS(p, seen, wanted); }
+    __device__ int outer(int *p, int seen, int wanted) { return inner(p, seen, wanted); }
+    __device__ void add(float *p, float v) {
+      int *bits = (int *)p, old = *bits, seen;
+      do { seen = old; old = outer(bits, seen, __float_as_int(__int_as_float(seen) + v)); } while (old != seen);
+    }
+    __global__ void k(float *g) { __shared__ float t[8]; int l = threadIdx.x; %s }""",
 }
 
 
@@ -198,6 +205,7 @@ EXCHANGE_LOOPS = {
     [
         ("add(t, g[l]); add(t, l);", []),
         ("if (l == 0) t[0] = 0; add(t, g[l]);", ["local-race"]),
+        ("add(t, g[l]); g[l] = *t;", ["local-race"]),
     ],
 )
 def test_a_loop_of_compare_and_exchange_is_one_atomic(name, statements, rules):

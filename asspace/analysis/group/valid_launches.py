@@ -48,6 +48,7 @@ _SMALLEST: Final = {1: 8, 2: 4, 3: 4}
 _SUB_GROUPS: Final = (32, 64, 16)
 """Where a kernel requires no size, it gets the first of these that is valid."""
 _SMALL_VALUE: Final = 4
+_TESTED_VALUES: Final = 3
 _REPAIRS: Final = 24
 
 
@@ -185,7 +186,7 @@ class ValidLaunches:
         apart = {leaf: self._other_value(leaf, count << 2 + number % 4) for number, leaf in enumerate(free)}
         small = {leaf: self._other_value(leaf, _SMALL_VALUE) for leaf in free}
         tried = [self._repaired(shape, equal | each) for each in ({}, apart)] + [equal | small] if free else [equal]
-        tried += [equal | solved] if (solved := _tested_values(self._survey, free)) else []
+        tried += [equal | solved for solved in _tested_values(self._survey, free)]
         tried = [self._computed.fitted(shape, each, self._adjustable) for each in tried]
         faults = [len(self._violations(shape, each)) if free else 0 for each in tried]
         valid = (each for each, own in zip(tried, faults, strict=True) if own == min(faults))
@@ -280,14 +281,22 @@ def _solutions(conditions: list[Term], kinds: int) -> Iterator[tuple[Leaf, int]]
                     yield leaf, -constant
 
 
-def _tested_values(survey: Trace, parameters: list[Leaf]) -> dict[Leaf, int]:
-    """The values that some code needs in order to run at all, if they are exact or above all that are tried anyway."""
+def _tested_values(survey: Trace, parameters: list[Leaf]) -> list[dict[Leaf, int]]:
+    """The values that some code needs in order to run at all, if they are exact or above all that are tried anyway.
+
+    A parameter that is compared with several numbers, such as a count of buffers, gets each of the last few.
+    """
     least = (each for each in survey.conditions if kinds_of(each) == ARGUMENT and each not in survey.loop_tests)
     bounds = (summands(each.operands[0]) for each in least if isinstance(each, Compound) and each.operator == "<=")
     large = {
         leaf: bound for parts, bound in bounds for leaf in parameters if parts == {leaf: -1} and bound > _USUAL_ITEMS
     }
-    return large | {leaf: value for leaf, value in _solutions(_terms(survey), HOST) if value and leaf in parameters}
+    exact: dict[Leaf, list[int]] = {}
+    for leaf, value in dict.fromkeys(reversed(list(_solutions(_terms(survey), HOST)))):
+        if value and leaf in parameters:
+            exact.setdefault(leaf, []).append(value)
+    count = min(max(map(len, exact.values()), default=len(large) > 0), _TESTED_VALUES)
+    return [large | {leaf: values[at % len(values)] for leaf, values in exact.items()} for at in range(count)]
 
 
 def _parameters(survey: Trace) -> list[Leaf]:
