@@ -275,3 +275,20 @@ def test_a_race_is_found_through_a_helper_that_was_defined_after_its_caller(tmp_
     text = ('#include "h.h"\n' if is_header else helpers) + kernel
     result = check_unit(Source(str(tmp_path / "k.cl"), text), Options())
     assert [found.rule for found in result.diagnostics] == ["lockstep-assumption"]
+
+
+STAGED = """__global__ void k(float *g, int buffers, int n) {
+  extern __shared__ float pool[];
+  float *current = pool, *next = buffers == 2 ? pool + blockDim.x : pool, *rest = pool + 256 * buffers;
+  current[threadIdx.x] = rest[threadIdx.x] = g[threadIdx.x];
+  __syncthreads();
+  if (buffers > 1) %s[threadIdx.x] = g[n + threadIdx.x];
+  g[threadIdx.x] = current[threadIdx.x ^ 1];
+}
+void f(float *g, int buffers, int n) { k<<<1, 64, 4096>>>(g, buffers, n); }"""
+
+
+@pytest.mark.parametrize(("target", "rules"), [("next", []), ("current", ["lockstep-assumption"])])
+def test_a_host_s_value_is_tried_at_the_numbers_that_it_is_compared_with(target, rules):
+    report = asspace.check_source(STAGED % target, filename="k.cu", isolated=True)
+    assert [each.rule for each in report.diagnostics] == rules

@@ -284,7 +284,7 @@ def _solutions(conditions: list[Term], kinds: int) -> Iterator[tuple[Leaf, int]]
 def _tested_values(survey: Trace, parameters: list[Leaf]) -> list[dict[Leaf, int]]:
     """The values that some code needs in order to run at all, if they are exact or above all that are tried anyway.
 
-    A parameter that is compared with several numbers, such as a count of buffers, gets each of the last few.
+    A parameter that is compared with several numbers, such as a count of buffers, gets each of the first few.
     """
     least = (each for each in survey.conditions if kinds_of(each) == ARGUMENT and each not in survey.loop_tests)
     bounds = (summands(each.operands[0]) for each in least if isinstance(each, Compound) and each.operator == "<=")
@@ -292,7 +292,7 @@ def _tested_values(survey: Trace, parameters: list[Leaf]) -> list[dict[Leaf, int
         leaf: bound for parts, bound in bounds for leaf in parameters if parts == {leaf: -1} and bound > _USUAL_ITEMS
     }
     exact: dict[Leaf, list[int]] = {}
-    for leaf, value in dict.fromkeys(reversed(list(_solutions(_terms(survey), HOST)))):
+    for leaf, value in dict.fromkeys(_solutions([*subterms(_terms(survey), HOST)], HOST)):
         if value and leaf in parameters:
             exact.setdefault(leaf, []).append(value)
     count = min(max(map(len, exact.values()), default=len(large) > 0), _TESTED_VALUES)

@@ -15,10 +15,10 @@ def element_name(buffer: str, indexes: Sequence[int] | None) -> str:
 
 def assumed(assumptions: Sequence[Assumption], kernel: str) -> Iterator[Remark]:
     for kind, value, name in dict.fromkeys(assumptions):
-        shown = name.removeprefix("the host's ")
-        shown = shown if shown.startswith("the ") else f"'{shown}'"
+        written = name.removeprefix("the host's ").rstrip("'")  # Primes only tell the host's namesakes apart.
+        shown = written if written.startswith("the ") else f"'{written}'"
         arguments = {"value": shape_of(value) if isinstance(value, tuple) else value, "name": shown, "kernel": kernel}
-        yield Remark(f"assumes-{kind}", None, arguments | {"argument": name.removeprefix("the host's ")})
+        yield Remark(f"assumes-{kind}", None, arguments | {"argument": written})
 
 
 def item_name(ids: tuple[int, ...], shape: tuple[int, ...]) -> str:
