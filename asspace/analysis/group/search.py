@@ -11,7 +11,7 @@ from typing import Final
 
 from asspace.analysis import budget
 from asspace.analysis.group.subject import BufferDoubt, GroupSite, Results, Subject
-from asspace.analysis.sites import Race
+from asspace.analysis.sites import MissingFence, Race
 from asspace.ir import routines as r
 from asspace.model.diagnostics import ANALYSIS_LIMIT, UNDECIDED_BUFFER, Gap, Span, StoredDiagnostic
 from asspace.model.spaces import GLOBAL
@@ -121,14 +121,16 @@ class _UnitSearch:
     def add(self, subject: Subject, *, has_instances: bool = False) -> None:
         """An error holds for every launch, so it counts even where the search of an instance knew more.
 
-        A warning then counts only if every such search was cut short, and so has not ruled it out.
+        A warning then counts only if every such search was cut short, and so has not ruled it out, and if it does not
+        rest on values that were tried for the constants which the instances fix.
         """
         is_better_known = subject.extent in self._finished
         results = self._results(subject)
         if not results.limit:
             self._finished.add(subject.extent)
         self.entered.update(each for each in results.entered if each != subject.extent)
-        diagnostics = tuple([diagnostic for found in results.sites for diagnostic in self._word(found)])
+        sites = (each for each in results.sites if not (has_instances and _assumes_a_value(each)))
+        diagnostics = tuple([diagnostic for found in sites for diagnostic in self._word(found)])
         if has_instances:
             kept = (each for each in diagnostics if each.severity == "error" or not is_better_known)
             self.searches.append(KernelSearch(tuple(kept)))
@@ -153,6 +155,10 @@ class _UnitSearch:
         self._barriers[subject.span] |= barriers
         self._steps[variant] += budget.KERNEL_STEPS if results.limit else results.steps
         return results
+
+
+def _assumes_a_value(site: GroupSite) -> bool:
+    return not isinstance(site, MissingFence) and any(each.kind == "value" for each in site.assumptions)
 
 
 def _skipped(subject: Subject, reason: str) -> Results:
