@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Set
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from asspace.analysis.budget import OverBudget
@@ -100,7 +101,8 @@ class Inquiry:
                 assumed = tuple([each for each in launch.values if each[0] in self._parameters_of(pair)])
                 if isinstance(verdict, Witness) and not (assumed and pair.first.mode == pair.second.mode == "write"):
                     settled.add(pair.key)
-                    varied = launches if self._has_parameters(question, pair.key) else ()
+                    compared = self.launches.at_compared_values(launch, self._parameters_of(pair))
+                    varied = chain(launches, compared) if self._has_parameters(question, pair.key) else ()
                     others = (other for other in self._possible(varied) if other is not launch)
                     if all(self.holds(question, pair.key, other) is not False for other in others):
                         yield Conflict(pair, verdict, decider, assumed)
@@ -145,7 +147,7 @@ class Inquiry:
         is_in_one_round = not all(pair.crosses_rounds for pair in self.pairs(self.survey, question).get(key, ()))
         return is_in_one_round and {(*key[:2], question.space), (*key[2:], question.space)} <= trace.sites
 
-    def _possible(self, launches: Sequence[Launch]) -> Iterator[Launch]:
+    def _possible(self, launches: Iterable[Launch]) -> Iterator[Launch]:
         return (launch for launch in launches if self.decider(launch).is_possible)
 
     def _doubt_other_values(self, question: Question, settled: Set[PairKey], tried: Sequence[Launch]) -> None:

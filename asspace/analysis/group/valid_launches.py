@@ -7,9 +7,9 @@ as far as each is valid. A finding must hold for all three.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Set
 from functools import cached_property
-from itertools import pairwise
+from itertools import islice, pairwise
 from math import prod
 from typing import Final
 
@@ -48,7 +48,7 @@ _SMALLEST: Final = {1: 8, 2: 4, 3: 4}
 _SUB_GROUPS: Final = (32, 64, 16)
 """Where a kernel requires no size, it gets the first of these that is valid."""
 _SMALL_VALUE: Final = 4
-_TESTED_VALUES: Final = 3
+_COMPARED_VALUES: Final = 3
 _REPAIRS: Final = 24
 
 
@@ -186,12 +186,24 @@ class ValidLaunches:
         apart = {leaf: self._other_value(leaf, count << 2 + number % 4) for number, leaf in enumerate(free)}
         small = {leaf: self._other_value(leaf, _SMALL_VALUE) for leaf in free}
         tried = [self._repaired(shape, equal | each) for each in ({}, apart)] + [equal | small] if free else [equal]
-        tried += [equal | solved for solved in _tested_values(self._survey, free)]
+        tried += [equal | solved] if (solved := _tested_values(self._survey, free)) else []
         tried = [self._computed.fitted(shape, each, self._adjustable) for each in tried]
         faults = [len(self._violations(shape, each)) if free else 0 for each in tried]
         valid = (each for each, own in zip(tried, faults, strict=True) if own == min(faults))
         fixed = (tuple([each for each in values.items() if each[0] not in unwanted]) for values in valid)
         return [self._launch._replace(shape=shape, values=each) for each in dict.fromkeys(fixed)]
+
+    def at_compared_values(self, launch: Launch, parameters: Set[Leaf]) -> Iterator[Launch]:
+        """Yields a launch with one of the parameters set to a number that the code compares it with.
+
+        A count of buffers that is compared with 1 and 2 is hardly ever anything else.
+        """
+        compared = dict.fromkeys(_solutions([*subterms(_terms(self._survey), HOST)], HOST))
+        values, shape = dict(launch.values), launch.shape or self.largest
+        for leaf, number in islice((each for each in compared if each[0] in parameters and each[1]), _COMPARED_VALUES):
+            other = values | {leaf: number}
+            if len(self._violations(shape, other)) <= len(self._violations(shape, values)):
+                yield launch._replace(values=tuple(other.items()))
 
     def _equal(self, shape: Shape) -> dict[Leaf, int]:
         """Sets each host value to the width of the group, which is what a macro that sizes an index most often is."""
@@ -281,22 +293,14 @@ def _solutions(conditions: list[Term], kinds: int) -> Iterator[tuple[Leaf, int]]
                     yield leaf, -constant
 
 
-def _tested_values(survey: Trace, parameters: list[Leaf]) -> list[dict[Leaf, int]]:
-    """The values that some code needs in order to run at all, if they are exact or above all that are tried anyway.
-
-    A parameter that is compared with several numbers, such as a count of buffers, gets each of the first few.
-    """
+def _tested_values(survey: Trace, parameters: list[Leaf]) -> dict[Leaf, int]:
+    """The values that some code needs in order to run at all, if they are exact or above all that are tried anyway."""
     least = (each for each in survey.conditions if kinds_of(each) == ARGUMENT and each not in survey.loop_tests)
     bounds = (summands(each.operands[0]) for each in least if isinstance(each, Compound) and each.operator == "<=")
     large = {
         leaf: bound for parts, bound in bounds for leaf in parameters if parts == {leaf: -1} and bound > _USUAL_ITEMS
     }
-    exact: dict[Leaf, list[int]] = {}
-    for leaf, value in dict.fromkeys(_solutions([*subterms(_terms(survey), HOST)], HOST)):
-        if value and leaf in parameters:
-            exact.setdefault(leaf, []).append(value)
-    count = min(max(map(len, exact.values()), default=len(large) > 0), _TESTED_VALUES)
-    return [large | {leaf: values[at % len(values)] for leaf, values in exact.items()} for at in range(count)]
+    return large | {leaf: value for leaf, value in _solutions(_terms(survey), HOST) if value and leaf in parameters}
 
 
 def _parameters(survey: Trace) -> list[Leaf]:
