@@ -292,3 +292,14 @@ void f(float *g, int buffers, int n) { k<<<1, 64, 4096>>>(g, buffers, n); }"""
 def test_a_host_s_value_is_tried_at_the_numbers_that_it_is_compared_with(target, rules):
     report = asspace.check_source(STAGED % target, filename="k.cu", isolated=True)
     assert [each.rule for each in report.diagnostics] == rules
+
+
+def test_variables_are_forgotten_at_code_that_is_not_understood():
+    text = """__global__ void k(float *g) {
+      __shared__ float t[64];
+      int at = threadIdx.x / 2;
+      UNKNOWN_STEP;
+      t[at] = g[threadIdx.x];
+    }"""
+    report = asspace.check_source(text, filename="k.cu", isolated=True)
+    assert (report.diagnostics, bool(report.unchecked)) == ([], True)

@@ -95,7 +95,8 @@ class _Pruning:
         return self._so_far(self._needed.read(self._key, key or self._key, slot))
 
     def _so_far(self, need: Members) -> Members:
-        self._open_choices += need | ADDRESS != WHOLE
+        """Notes an open choice if a later pass may add to a need."""
+        self._open_choices += (need | ADDRESS) != WHOLE
         return need
 
     def _block(self, steps: Sequence[Code]) -> tuple[Code, ...]:

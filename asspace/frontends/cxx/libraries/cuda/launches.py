@@ -132,7 +132,7 @@ class Launches:
         if not host.undecided_tests and self._may_have_wrong_size(host, call, kernel, configuration):
             self.large.note_launch(host, self.facts.settle(kernel)[-1], kernel.declared.name)
 
-    def is_limited(self, host: Frame, call: Node, kernel: Instance) -> bool:
+    def is_limited(self, host: Frame, kernel: Instance) -> bool:
         """Whether a launch may ask for dynamic shared memory, and the default limit holds for it."""
         return "extern" in kernel.declared.words and self.large.is_limited(host, kernel.declared.name)
 

@@ -50,7 +50,7 @@ from asspace.frontends.cxx.libraries.cuda import (
 from asspace.frontends.cxx.libraries.cuda.attributes import HIDDEN, WORDS, attributes_of, parameter_space, side_of
 from asspace.frontends.cxx.libraries.cuda.dispatch import Dispatches
 from asspace.frontends.cxx.libraries.cuda.launches import Launches
-from asspace.frontends.cxx.libraries.cuda.shared_memory import SharedVariables
+from asspace.frontends.cxx.libraries.cuda.shared_memory import SharedVariables, has_static_shared_memory
 from asspace.frontends.cxx.libraries.cuda.sides import Sides, is_pattern
 from asspace.frontends.cxx.libraries.passes import Passes
 from asspace.frontends.cxx.sema import typenames
@@ -245,7 +245,7 @@ class CudaLibrary(Library):
             self._launches.large.note_call(frame, node, callee)
         if not frame.in_kernel:
             is_sized = is_launch and (
-                _has_static_shared_memory(callee.declared) or self._launches.is_limited(frame, node, callee)
+                has_static_shared_memory(callee.declared) or self._launches.is_limited(frame, callee)
             )
             self._dispatches.note_call(node, is_launch=is_launch, is_sized=is_sized)
         return is_launch
@@ -327,7 +327,7 @@ class CudaLibrary(Library):
         return bool(definition.declared.templates) and side_of(*definition) == "__global__"
 
     def choose(self, instances: Sequence[Instance]) -> Sequence[Instance]:
-        sampling = kernel_instances.Sampling(with_largest=_has_static_shared_memory(instances[0].declared))
+        sampling = kernel_instances.Sampling(with_largest=has_static_shared_memory(instances[0].declared))
         return kernel_instances.choose(instances, self.state, sampling)
 
     def skipped_cases(self, frame: Frame, statement: Node, cases: Sequence[Node]) -> Container[Node]:
@@ -386,12 +386,6 @@ def _place_parameters(frame: Frame, kernel: Instance) -> None:
             for variable in variables:
                 if variable.slot and variable.span == name.token.span():
                     variable.slot.space = space
-
-
-def _has_static_shared_memory(kernel: Declared) -> bool:
-    assert kernel.body is not None
-    statements = (each for each in kernel.body.children if each.kind == "declaration")
-    return any(SHARED in attributes_of(each) and "extern" not in each.words for each in statements)
 
 
 def _has_attributes_inside(class_: Declared) -> bool:

@@ -6,8 +6,10 @@ from collections.abc import Iterator
 
 from asspace.frontends.cxx.context.frames import Frame
 from asspace.frontends.cxx.context.scopes import Instance, LocalVariable
+from asspace.frontends.cxx.libraries.cuda.attributes import attributes_of
 from asspace.frontends.cxx.sema.layouts import layouts_of
-from asspace.model.cuda_sites import StaticSharedMemory
+from asspace.frontends.cxx.syntax.declared import Declared
+from asspace.model.cuda_sites import SHARED, StaticSharedMemory
 
 
 class SharedVariables:
@@ -40,3 +42,9 @@ class SharedVariables:
                 (each.name, each.span, sizes[each]) for each in variables if each in self._used or each is largest
             )
             yield instance, StaticSharedMemory(instance.declared.name, used, limit)
+
+
+def has_static_shared_memory(kernel: Declared) -> bool:
+    assert kernel.body is not None
+    statements = (each for each in kernel.body.children if each.kind == "declaration")
+    return any(SHARED in attributes_of(each) and "extern" not in each.words for each in statements)
