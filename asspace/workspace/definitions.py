@@ -12,6 +12,8 @@ _SOURCE_SUFFIXES: Final = (".cpp", ".cc", ".cxx", ".c++")
 _AFTER_NAME: Final = r"\s*\([^;{}]{0,2000}\)[\w\s]{0,100}\{"
 _NAME: Final = r"\b(?!__attribute|decltype\b|noexcept\b)(\w++)\s*\("
 _NOT_EXTERNAL: Final = r"\b(?:static|inline|template|main)\b"
+_MACRO_HEAD: Final = r"\s*\w+\s*\([^()]*\)\s*$"
+"""A head without a result type is a macro's, such as `TEST(Suite, Name)`, which every other test would seem to call."""
 _ONLY_ON_HOST: Final = r"\b(?:queue|handler|throw)\b|<<<"
 _CLASS_HEAD: Final = r"\b(?:struct|class|union)\b"
 
@@ -43,7 +45,8 @@ def external_functions(text: str) -> set[str]:
     code, names = CFamilyText(text).code, set()
     for start, end in _functions_outside_classes(code):
         head = code[start : code.index("{", start)]
-        if not (re.search(_NOT_EXTERNAL, head) or re.search(_ONLY_ON_HOST, code[start:end])):
+        is_external = not (re.search(_NOT_EXTERNAL, head) or re.match(_MACRO_HEAD, head))
+        if is_external and not re.search(_ONLY_ON_HOST, code[start:end]):
             names.update(re.findall(_NAME, head)[:1])
     return names
 

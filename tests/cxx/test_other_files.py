@@ -133,3 +133,8 @@ def test_a_member_that_is_defined_in_its_class_is_not_external():
       struct S *next(struct S *s) { return s; }
     }"""
     assert external_functions(text) == {"add", "next"}
+
+
+def test_a_test_s_macro_is_no_function_that_other_files_call():
+    text = "TYPED_TEST(Suite, Name) { run(); }\nint twice(int x) { return 2 * x; }"
+    assert external_functions(text) == {"twice"}
