@@ -111,6 +111,8 @@ class BuildConstant(NamedTuple):
     """A constant whose value only the build knows: an undefined macro, or an unknown template argument."""
 
     name: str
+    is_undeclared: bool = False
+    """Whether only a convention says that it is a constant, so that it may be a macro for a work-item's id."""
 
 
 @nominal

@@ -32,8 +32,10 @@ _EXCHANGES: Final = ("cmpxchg", "compare_exchange", "atomic_cas")
 
 
 class CallSlicer:
-    def __init__(self, builder: RoutineBuilder, value: Callable[[tree.Expr], Code]) -> None:
-        self._builder, self._value = builder, value
+    def __init__(
+        self, builder: RoutineBuilder, value: Callable[[tree.Expr], Code], callee: Callable[[str], r.Routine | None]
+    ) -> None:
+        self._builder, self._value, self._callee = builder, value, callee
 
     def builtin(self, node: tree.BuiltinExpr) -> Code:
         builder, (builtin, arguments, at, _) = self._builder, node
@@ -151,6 +153,8 @@ class CallSlicer:
             may_wait = is_statement or any(each.kind == RECORD for each in types)
             waits_if_shared = not may_wait and any(map(_may_lead_to_shared_memory, types))
             builder.effects |= r.HIDES * waits_if_shared
+        elif node.like and (other := self._callee(node.like)) and other.body is not None:
+            may_wait = bool(other.effects & r.CONCERNS_GROUP)
         hidden = [builder.wait("hidden")] if may_wait else []
         accesses = list(self._unfollowed_accesses(node)) if node.callee == "too long" else []
         changed: list[Code] = []

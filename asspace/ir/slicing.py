@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Final, Literal
 
 from asspace.ir import routines as r
-from asspace.ir import tree
+from asspace.ir import tree, undeclared
 from asspace.ir.graph import BuildConstant, Fence, Havoc, Static
 from asspace.ir.launch import HostVariable
 from asspace.ir.quotients import in_integers
@@ -27,8 +27,6 @@ _COMPONENTS: Final = {
     **{name: index for names in ("xyzw", "rgba") for index, name in enumerate(names)},
     **{f"{prefix}{index:{digits}}": index for index in range(16) for prefix in "sS" for digits in "xX"},
 }
-_LONGEST_ID_NAME: Final = 3
-"""An undeclared name such as `tx` or `lid` is more likely an id than a size."""
 _SIGN_MATTERS: Final = frozenset({"<", ">", "<=", ">=", "/", "%", ">>", "min", "max"})
 
 
@@ -63,7 +61,7 @@ class _Slicer:
     @property
     def _calls(self) -> CallSlicer:
         """Keeping it would make a cycle, which holds the whole tree until the next collection."""
-        return CallSlicer(self._builder, self.value)
+        return CallSlicer(self._builder, self.value, self._callee)
 
     def routine(self) -> Routine:
         function, builder = self._function, self._builder
@@ -293,10 +291,12 @@ class _Slicer:
                 return self.value(node.pointer)
             case Static():
                 return self._builder.buffer(node)
-            case BuildConstant(name):
-                return r.Undetermined("uniform", name) if " " in name else r.HostValue(name)
-            case tree.UndeclaredName(name) if len(name) > _LONGEST_ID_NAME and not self._builder.may_lack_declarations:
-                return r.HostValue(name)
+            case BuildConstant(name) if " " in name:
+                return r.Undetermined("uniform", name)
+            case BuildConstant(name, is_undeclared):
+                return undeclared.macro(name) if is_undeclared else r.HostValue(name)
+            case tree.UndeclaredName(name) if not self._builder.may_lack_declarations:
+                return undeclared.other_name(name)
             case HostVariable(name):
                 return r.HostValue(name, is_variable=True)
         return OPAQUE

@@ -223,6 +223,8 @@ class OpaqueCallExpr(NamedTuple):
     span: Span
     name: str = ""
     """Calls with the same name and equal arguments are taken to have equal results."""
+    like: str = ""
+    """The key of another instance of the callee. The call is taken to hide a barrier only if that one may."""
 
 
 @nominal

@@ -245,3 +245,20 @@ def test_an_index_from_data_does_not_shrink_a_size():
     parameters = "constant int &n, device int *starts, uint lid [[thread_position_in_threadgroup]]"
     first = f"{TILE} float x = tile[n + 254 - starts[0]]; {BARRIER} tile[lid] = x + data[lid];"
     needs_barrier(first, "if (lid < n) data[lid] = tile[lid / 2];", parameters=parameters)
+
+
+@pytest.mark.parametrize("name", ["mpp::tensor_ops::matmul2d", "matmul2d"])
+def test_a_tensor_operation_of_one_simd_group_holds_no_barrier(name):
+    def product(scope):
+        return f"""constexpr auto shape = matmul2d_descriptor(16, 32, 16); {TILE}
+        {name}<shape, {scope}> op; auto a = op.get_left_input_cooperative_tensor<float, float, float>();
+        tile[lid] = data[gid]; op.run(a, a, a);"""
+
+    parts = {"before": "using namespace mpp::tensor_ops;"}
+    needs_barrier(product("execution_simdgroup"), "data[gid] = tile[255 - lid];", **parts)
+    assert not is_decided(kernel(product("execution_simdgroups<4>") + "data[gid] = tile[255 - lid];", **parts))
+
+
+def test_a_function_constant_is_no_id_whatever_its_name():
+    first = f"{TILE} for (int i = 0; i < rank; i++) tile[lid * rank + i] = data[gid];"
+    needs_barrier(first, "data[gid] = tile[lid];", before="constant int rank [[function_constant(0)]];")

@@ -20,7 +20,6 @@ from asspace.ir.routines import Code, Form
 LARGEST_GROUP: Final = 1024
 WARP: Final = 32
 WAVEFRONT: Final = 64
-_NAMES_AN_ID: Final = re.compile(r"(?:^|_)(?:[GLT]?IDX?[XYZ0-2]?|INDEX|LANE|RANK|THREAD|ITEM)(?:_?[XYZ0-2])?_*$", re.I)
 _NAMES_A_WARP_SIZE: Final = re.compile(r"(?:WARP|WAVE(?:FRONT)?|SUB_?GROUP|SG|SIMD(?:_?GROUP)?)_?(?:SIZE|WIDTH)$", re.I)
 
 Shape: TypeAlias = tuple[int, int, int]
@@ -38,10 +37,6 @@ class Launch(NamedTuple):
     """The numbers in the host's memory, such as `params.width`, that are treated as arguments."""
     flat_axes: tuple[int, ...] = ()
     """The dimensions that are stated to have size 1, while the shape as a whole is not known."""
-
-
-def _names_an_id(name: str) -> bool:
-    return bool(_NAMES_AN_ID.search(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)))
 
 
 def names_a_warp_size(leaf: Leaf) -> bool:
@@ -152,8 +147,7 @@ class Host:
         return self._value(self._leaves.named(f"the host's {name}", ARGUMENT))
 
     def macro(self, name: str) -> Term:
-        """A macro is the same for all work-items, unless its name says that it is an id."""
-        return self._unknowns.opaque() if _names_an_id(name) else self._value(self._leaves.named(name, MACRO))
+        return self._value(self._leaves.named(name, MACRO))
 
     def from_lane(self, value: Term, lane: Term) -> Term:
         """Another lane's value is known if it follows from the first id, whose rows are taken to be whole warps."""

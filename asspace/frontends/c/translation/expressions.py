@@ -125,7 +125,8 @@ class ExpressionTranslator:
         symbol = self._cx.symbols.get(node)
         if symbol is None:
             # An undefined macro in capitals is a constant by convention; any other may hide a work-item's id.
-            return BuildConstant(node.name) if looks_like_macro(node.name) else tree.UndeclaredName(node.name)
+            name = node.name
+            return BuildConstant(name, is_undeclared=True) if looks_like_macro(name) else tree.UndeclaredName(name)
         if symbol.value is not None:
             return symbol.value
         if symbol.kind == symbols.ENUMERATOR:

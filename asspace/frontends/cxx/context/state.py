@@ -94,7 +94,8 @@ class SectionState:
         """Whether some function allocates memory that the host cannot access."""
         self.gaps: list[Gap] = []
         self.instances: dict[Hashable, Instance] = {}
-        self.instance_counts: dict[Token, int] = {}
+        self.siblings: dict[tuple[Token, ...], list[Instance]] = {}
+        """The instances of each function, by its name and the lambdas that device code gives it."""
         self.instantiated = 0
         """The number of tokens in the instances that have been read."""
         self.pending: deque[Instance] = deque()
@@ -151,6 +152,7 @@ class SectionState:
         as long for an object as counting references does.
         """
         self.trees.clear()
+        self.siblings.clear()
         for table in (self.instances, self.resolutions, self.definitions, self.argument_lists, self._remembered):
             table.clear()
 

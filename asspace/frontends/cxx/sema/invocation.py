@@ -282,8 +282,11 @@ def _call_choice(
         passed.insert(0, tree.Actual(frame.address(subject) if subject else None, parameters[0], node.span))
     frame.forget(arguments[len(given) :])
     if instance is None or is_virtual:
-        is_plain = all(parameter.kind in NUMBERS for parameter in parameters) and choice.definition.declared.body
-        opaque = tree.OpaqueCallExpr("plain" if is_plain else "any", passed, frame.tree_type(result), node.span)
+        opaque = tree.OpaqueCallExpr("any", passed, frame.tree_type(result), node.span)
+        if choice.definition.declared.body and not (frame.in_kernel and known_calls.names_a_wait(choice.definition)):
+            is_plain = all(parameter.kind in NUMBERS for parameter in parameters)
+            like = "" if is_virtual else instances.stand_in(frame, choice)
+            opaque = opaque._replace(callee="plain" if is_plain else "any", like=like)
         return result_of(node, result, frame.save(opaque))
     frame.callees.append(instance.key)
     is_launch = frame.library.on_call(frame, node, instance)

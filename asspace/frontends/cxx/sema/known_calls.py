@@ -30,11 +30,15 @@ def only_compute(frame: Frame, functions: Sequence[Bound], arguments: Sequence[O
     """Whether an unresolved call in a kernel passes only numbers, to functions that name nothing that may wait."""
     if not (frame.in_kernel and are_numbers(arguments) and any(each.declared.body for each in functions)):
         return False
-    return not any(_names_a_wait(word) for each in functions for word in each.declared.words)
+    return not any(map(names_a_wait, functions))
+
+
+def names_a_wait(function: Bound) -> bool:
+    return any(map(_is_wait, function.declared.words))
 
 
 @lru_cache(maxsize=4096)
-def _names_a_wait(word: str) -> bool:
+def _is_wait(word: str) -> bool:
     return bool(PROTOCOL.search(word) or COLLECTIVE.search(word))
 
 

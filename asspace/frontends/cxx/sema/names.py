@@ -85,8 +85,8 @@ def named(frame: Frame, node: Node, meaning: Meaning, part: NamePart) -> Operand
     if not isinstance(meaning, list):
         # An undefined macro in capitals is a constant by convention; any other may hide a work-item's id.
         is_constant = looks_like_macro(part.name) or node.kind != "identifier"
-        is_order = part.name.startswith("memory_order_")
-        return Operand(node, ANYTHING, symbol if is_order else BuildConstant(symbol.name) if is_constant else None)
+        term = BuildConstant(symbol.name, is_undeclared=True) if is_constant else None
+        return Operand(node, ANYTHING, symbol if part.name.startswith("memory_order_") else term)
     bound = meaning[-1]
     kind = bound.declared.kind
     if kind == "variable" and members.is_field(bound):

@@ -19,12 +19,14 @@ from asspace.frontends.cxx.context.kinds import (
     expansion_of,
     flattened,
     is_expansion,
+    referent,
 )
 from asspace.frontends.cxx.context.scopes import Bound, Instance, Overload
 from asspace.frontends.cxx.syntax.declared import Declared
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.frontends.cxx.templates import definitions, layers, parameters, signatures
 from asspace.model.diagnostics import Gap
+from asspace.model.tokens import Token
 from asspace.model.types import Type
 
 _MAX_DEVICE_INSTANCES: Final = 200
@@ -67,8 +69,19 @@ def follow(
 
 def _is_at_limit(definition: Bound) -> bool:
     state = definition.scope.state
-    count = state.instance_counts.get(definition.declared.at.token, 0)
+    count = len(state.siblings.get((definition.declared.at.token,), ()))
     return count >= state.library.max_instances or state.instantiated > _MAX_TOKENS
+
+
+def stand_in(frame: Frame, choice: Overload) -> str:
+    """The key of an instance that shows whether a call beyond the limit on instances may wait, or else nothing."""
+    if not (frame.instance and frame.instance.is_device and (definition := _definition(choice))):
+        return ""
+    siblings = frame.state.siblings.get((definition.declared.at.token, *_lambdas_given(choice)), [])
+    if len(siblings) < _MAX_OTHER_INSTANCES or not siblings[-1].is_device:
+        return ""
+    frame.callees.append(siblings[-1].key)
+    return siblings[-1].key
 
 
 def report_unfollowed(frame: Frame, call: Node, choices: Sequence[Overload], why: str) -> None:
@@ -112,28 +125,38 @@ def instantiate(
     key = (bound, definition.declared, arguments, type_, choice.functions, flags)
     if key in state.instances:
         return state.instances[key]
-    count = state.instance_counts.get(at := definition.declared.at.token, 0)
-    most = state.library.max_instances
-    if caller and caller.is_device and not is_launched:
+    at, most = definition.declared.at.token, state.library.max_instances
+    is_device_call = caller is not None and caller.is_device and not is_launched
+    siblings = state.siblings.setdefault((at, *(_lambdas_given(choice) if is_device_call else ())), [])
+    if caller and is_device_call:
         is_needed = state.library.matters(definition.declared, caller) or state.library.needs_instance(choice)
         most = _MAX_DEVICE_INSTANCES if is_needed else _MAX_OTHER_INSTANCES
     is_held_back = caller is not None and state.library.holds_back(definition)
     most, size = _MAX_HELD_BACK if is_held_back else most, _size(choice, arguments)
     if (
-        count >= most
+        len(siblings) >= most
         or (caller and state.instantiated > _MAX_TOKENS)
         or (is_undecided and _runs_away(definition.declared, size, caller))
     ):
         return None
-    state.instance_counts[at] = count + 1
     this = signatures.object_type(bound, choice.type)
     instance = Instance(state.new_instance_key(at), *definition, choice.type, this)
     instance.caller, instance.closure, instance.functions = caller, closure, dict(choice.functions)
     instance.is_launched, instance.is_device, instance.is_tentative = is_launched, is_device, is_tentative
     instance.is_instantiated, instance.is_quiet, instance.size = is_instantiated, is_quiet, size
     state.instances[key] = instance
+    siblings.append(instance)
     (state.held_back.setdefault(definition.declared, []) if is_held_back else state.pending).append(instance)
     return instance
+
+
+def _lambdas_given(choice: Overload) -> tuple[Token, ...]:
+    """Where the lambdas among a call's arguments are written.
+
+    A helper such as `static_for` runs other code with each lambda, so its instances are counted for each of them.
+    """
+    closures = (choice.scope.state.closures.get(referent(each).key) for each in choice.type.params)
+    return tuple([closure.declared.node.token for closure in closures if closure])
 
 
 def _size(choice: Overload, arguments: Sequence[Type]) -> int:

@@ -42,6 +42,8 @@ def find(name: str) -> Meaning:
     """Looks up a type in the namespace `metal`."""
     if name in _TEMPLATES or tables.HANDLES.fullmatch(name):
         return LibraryClass(name, is_template=name not in ("sampler", "os_log"))
+    if name in tables.NARROW_SCOPES:
+        return LibraryClass(name, is_template=False)
     if match := _SIMD_MATRIX_NAME.fullmatch(name):
         return class_type(SIMD_MATRIX, [SCALARS[match[1].replace("bfloat", "__bf16")]]).named(name)
     if name == "remove_addrspace_t":
@@ -50,6 +52,8 @@ def find(name: str) -> Meaning:
 
 
 def class_type(name: str, arguments: Sequence[Type] | None) -> Type:
+    if name in tables.TENSOR_OPERATIONS and not any(each.name in tables.NARROW_SCOPES for each in arguments or ()):
+        return ANYTHING
     if name not in _TEMPLATES:
         return Type(RECORD, name, key=name, role=HANDLE)
     element, *sizes = arguments or [UNKNOWN_TYPE]

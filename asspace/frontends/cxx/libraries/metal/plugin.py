@@ -8,7 +8,15 @@ from typing import Final
 from asspace.frontends.cxx.context.frames import Frame, Operand
 from asspace.frontends.cxx.context.kinds import constant_type, is_dependent, referent
 from asspace.frontends.cxx.context.library import Library, NamedCall
-from asspace.frontends.cxx.context.scopes import Bound, Instance, LocalVariable, Meaning, Namespace, Overload
+from asspace.frontends.cxx.context.scopes import (
+    Bound,
+    Instance,
+    LibraryClass,
+    LocalVariable,
+    Meaning,
+    Namespace,
+    Overload,
+)
 from asspace.frontends.cxx.context.state import SectionState
 from asspace.frontends.cxx.launching.kernels import KernelLaunches
 from asspace.frontends.cxx.libraries import kernel_instances
@@ -40,8 +48,10 @@ class MetalLibrary(Library):
 
     def find(self, path: Path, name: str) -> Meaning:
         """Finds the library's names even without a using-directive, since a header may leave that to its includer."""
-        if (*path, name) in tables.NAMESPACES:
+        if (*path, name) in (*tables.NAMESPACES, tables.TENSOR_OPS[:1], tables.TENSOR_OPS):
             return Namespace((*path, name))
+        if path == tables.TENSOR_OPS:
+            return LibraryClass(name, is_template=True) if name in tables.TENSOR_OPERATIONS else None
         if path == _FLAGS:
             return constant_type(tables.MEM_FLAGS[name]) if name in tables.MEM_FLAGS else None
         if path == tables.ROOT:
