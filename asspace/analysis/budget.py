@@ -31,7 +31,8 @@ CALL_DEPTH: Final = 40
 INSTANCES: Final = 6
 """The most instances of one template that are searched. A template may have hundreds, which mostly differ in types."""
 TEMPLATE_STEPS: Final = 4_000
-"""Once the instances of a template have walked this many statements, only those with other barriers are searched."""
+"""Once the instances of a template have walked this many statements, only those with other barriers or another bound
+on the group are searched."""
 UNIT_STEPS: Final = 1_000_000
 """Once the functions of a unit have walked this many statements, the remaining ones are gaps."""
 LAUNCH_SITES: Final = 4

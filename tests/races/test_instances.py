@@ -74,3 +74,15 @@ def test_the_instances_of_a_helper_are_counted_for_each_lambda():
     }}
     void run(int *g) {{ k<<<1, 128>>>(g); }}"""
     assert outcome(source) == "local-race"
+
+
+def test_an_instance_with_another_group_is_searched_after_long_ones():
+    long = "at = (at + 1) % 32;" * 2500
+    source = f"""template <int WARPS, int STEP> __global__ __launch_bounds__(32 * WARPS) void k(int *g) {{
+      __shared__ int s[64]; int t = threadIdx.x, at = STEP;
+      {long}
+      s[t] = t; __syncthreads();
+      if (t < 32) {{ g[t] = s[at]; __syncthreads(); }}
+    }}
+    void run(int *g) {{ k<1, 1><<<1, 32>>>(g); k<1, 2><<<1, 32>>>(g); k<2, 1><<<1, 64>>>(g); }}"""
+    assert outcome(source) == "divergent-barrier"

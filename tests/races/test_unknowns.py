@@ -189,3 +189,22 @@ def test_an_unresolved_call_hides_a_barrier_only_if_a_candidate_names_one(body, 
     }}
     void run(scalar_t *g) {{ k<<<1, 64>>>(g); }}"""
     assert outcome(source) == expected
+
+
+@pytest.mark.parametrize(("barrier", "expected"), [("", "local-race"), ("barrier(CLK_LOCAL_MEM_FENCE);", "")])
+def test_a_group_has_the_dimensions_whose_global_ids_index_local_memory(barrier, expected):
+    source = f"""kernel void k(global int *g) {{
+      local int s[16][16]; int x = get_global_id(0) % 16, y = get_global_id(1) % 16;
+      s[y][x] = 1; {barrier} g[get_global_id(1) * 4096 + get_global_id(0)] = s[15 - y][x];
+    }}"""
+    assert outcome(source, "k.cl") == expected
+
+
+def test_updates_that_collide_at_tried_values_show_only_that_the_host_has_others():
+    source = """kernel void k(local int *s, int row, int count) {
+      for (int i = 0; i < count; i++) {
+        int at = get_local_id(0) * row + i * row;
+        s[at] = s[at] * 2;
+      }
+    }"""
+    assert outcome(source, "k.cl") == "undecided"

@@ -99,7 +99,7 @@ class Inquiry:
                     continue
                 verdict = self._asked(question, decider, pair)
                 assumed = tuple([each for each in launch.values if each[0] in self._parameters_of(pair)])
-                if isinstance(verdict, Witness) and not (assumed and pair.first.mode == pair.second.mode == "write"):
+                if isinstance(verdict, Witness) and not (assumed and _is_collision(pair)):
                     settled.add(pair.key)
                     compared = self.launches.at_compared_values(launch, self._parameters_of(pair))
                     varied = chain(launches, compared) if self._has_parameters(question, pair.key) else ()
@@ -240,6 +240,13 @@ class Inquiry:
 
     def _parameters_of(self, pair: AccessPair) -> set[Leaf]:
         return set().union(*(self._parameters_by_site.get(each.site, ()) for each in (pair.first, pair.second)))
+
+
+def _is_collision(pair: AccessPair) -> bool:
+    """Whether two accesses meet only where stores collide. The read in `s[i] = f(s[i])` does."""
+    first, second = pair.first, pair.second
+    is_update = first.offset is second.offset and first.path == second.path and bool(kinds_of(first.offset) & ID)
+    return first.mode == second.mode == "write" or is_update
 
 
 def _store_to_one_place(decider: Decider, pair: AccessPair) -> bool:

@@ -81,9 +81,11 @@ def _places(subjects: Iterable[Subject]) -> set[Span | None]:
     return {node.span for node in nodes if type(node) is r.MemoryUse or type(node) is r.Wait}
 
 
-def _barriers(subject: Subject) -> set[Span | None]:
+def _traits(subject: Subject) -> set[Span | r.Code | None]:
+    """What makes an instance worth a search of its own: its barriers, and the size of the group that meets there."""
     nodes = (node for routine in subject.routines.values() if routine.effects & r.WAITS for node in _nodes(routine))
-    return {node.span for node in nodes if type(node) is r.Wait and node.scope == "group"}
+    barriers = {node.span for node in nodes if type(node) is r.Wait and node.scope == "group"}
+    return {*barriers, subject.launch.most_items} if barriers else set()
 
 
 def _nodes(routine: r.Routine) -> list[r.Code]:
@@ -112,8 +114,8 @@ class _UnitSearch:
         self._all_steps = 0
         self._finished: set[Span] = set()
         """The extents of the functions of which some search reached no limit."""
-        self._barriers = defaultdict[Span, set[Span | None]](set)
-        """The barriers that the searched instances of each template have had so far."""
+        self._traits = defaultdict[Span, set[Span | r.Code | None]](set)
+        """The traits that the searched instances of each template have had so far."""
         self.searches: list[KernelSearch] = []
         self.entered: set[Span] = set()
         """The extents of the functions that were walked for a caller."""
@@ -144,15 +146,15 @@ class _UnitSearch:
         if self._instances[key] > budget.INSTANCES:
             return _skipped(subject, f"only {budget.INSTANCES} of its instances are searched")
         variant = _variant(subject)
-        barriers = _barriers(subject) if subject.may_be_instance else set()
-        is_like_others = subject.may_be_instance and barriers <= self._barriers[subject.span]
+        traits = _traits(subject) if subject.may_be_instance else set()
+        is_like_others = subject.may_be_instance and traits <= self._traits[subject.span]
         if is_like_others and self._steps[variant] > budget.TEMPLATE_STEPS:
             return _skipped(subject, "its other instances run too many statements")
         if self._all_steps > budget.UNIT_STEPS:
             return _skipped(subject, "the other functions of its file run too many statements")
         results = self._study(subject)
         self._all_steps += results.steps
-        self._barriers[subject.span] |= barriers
+        self._traits[subject.span] |= traits
         self._steps[variant] += budget.KERNEL_STEPS if results.limit else results.steps
         return results
 

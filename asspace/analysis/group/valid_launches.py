@@ -40,6 +40,7 @@ from asspace.analysis.group.terms import (
 from asspace.analysis.group.trace import Trace
 from asspace.analysis.group.validity import Validity, Violation
 from asspace.ir.sync import NEEDS_ALL
+from asspace.model.spaces import LOCAL
 
 _USUAL: Final = {1: 256, 2: 16, 3: 8}
 """The width of a usual group, by the number of its dimensions."""
@@ -65,7 +66,7 @@ class ValidLaunches:
         self._fixed = {axis: each for axis, each in enumerate(stated) if isinstance(each, int) and each > 0}
         self._fixed |= {axis: self._known[size] for axis, size in enumerate(leaves.sizes) if size in self._known}
         self._computed = ComputedGroups(survey, self._known, algebra)
-        used = survey.dimensions.difference(launch.flat_axes) or _used_dimension(survey)
+        used = survey.dimensions.difference(launch.flat_axes) or _implied_dimensions(survey)
         has_warps = survey.asks_linear_id or any(each.wait.scope in ("sub-group", "exchange") for each in survey.waits)
         if has_warps and used == {1} and isinstance(survey.sub_group_size, int):
             self._fixed.setdefault(0, survey.sub_group_size)  # It counts its sub-groups in rows.
@@ -268,9 +269,15 @@ def _terms(survey: Trace) -> list[Term]:
     return [*(access.offset for access in survey.accesses), *survey.conditions]
 
 
-def _used_dimension(survey: Trace) -> set[int]:
-    """A kernel that asks for no local id has one dimension: the one in which consecutive work-items differ."""
-    return {axis for axis, id_ in enumerate(survey.ids) if factor_of(id_, survey.linear_id) == 1}
+def _implied_dimensions(survey: Trace) -> set[int]:
+    """The dimensions of a kernel that asks for no local id.
+
+    They are those whose global id indexes local memory, or else the one in which consecutive work-items differ.
+    """
+    local = (each.offset for each in survey.accesses if each.region.buffer.space == LOCAL)
+    indexing = frozenset() if survey.asks_linear_id else leaves_of(*local)
+    axes = {axis for axis, id_ in enumerate(survey.ids) if id_ in indexing}
+    return axes or {axis for axis, id_ in enumerate(survey.ids) if factor_of(id_, survey.linear_id) == 1}
 
 
 def _equalities(survey: Trace) -> dict[Leaf, int]:
