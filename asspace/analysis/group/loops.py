@@ -31,6 +31,7 @@ from asspace.analysis.group.terms import (
 )
 from asspace.analysis.group.trace import LoopEdge
 from asspace.analysis.group.trials import PEELED, Trial, kinds_after_rounds
+from asspace.analysis.group.unknowns import origins_of
 from asspace.analysis.group.values import Aggregate, Location, Variables, differences, part_at, terms_in, with_part
 from asspace.ir.routines import BREAKS, CONTINUES, RESULT, Code, Repeat
 
@@ -175,7 +176,7 @@ class LoopWalk:
     def _placeholder(self, location: Location, variables: Variables) -> Recurrence:
         initial = self._term_at(variables, location)
         leaf = self._algebra.leaf("placeholder", kinds_of(initial) & (PER_ITEM | DATA) | CARRIED)
-        leaf.sources = sources_of(initial)
+        leaf.sources = origins_of((initial,))
         return Recurrence(location, initial, leaf, self._addresses.base_of(initial), 0)
 
     def _term_at(self, variables: Variables, location: Location) -> Term:

@@ -49,7 +49,7 @@ def memories_of(term: Term) -> set[Hashable]:
     return {leaf.origin[0] for leaf in sources_of(term) if leaf.name == "loaded" and isinstance(leaf.origin, tuple)}
 
 
-def _origins(terms: Iterable[Term]) -> frozenset[Leaf]:
+def origins_of(terms: Iterable[Term]) -> frozenset[Leaf]:
     """The sources of some terms, without the intermediate results, which a long computation would pile up."""
     if not (leaves := leaves_of(*terms)):
         return leaves
@@ -71,7 +71,7 @@ class Unknowns:
 
     def opaque(self, *sources: Term) -> Leaf:
         leaf = self._algebra.leaf("opaque", OPAQUE)
-        leaf.sources = _origins(sources)
+        leaf.sources = origins_of(sources)
         return leaf
 
     def derived(self, function: Hashable, inputs: Iterable[Term], form: Form = "any") -> Leaf:
@@ -81,7 +81,7 @@ class Unknowns:
             leaf = self._made[key] = self._algebra.leaf(
                 "derived", blurred(kinds_of(*inputs)) | DERIVED, *range_of_form(form)
             )
-            leaf.origin, leaf.inputs, leaf.sources = function, inputs, _origins(inputs)
+            leaf.origin, leaf.inputs, leaf.sources = function, inputs, origins_of(inputs)
         return leaf
 
     def real(self, term: Term) -> Leaf:
@@ -100,7 +100,7 @@ class Unknowns:
             inherited = kinds & (STEP | ROUND | OPAQUE) | (OPAQUE if kinds & CARRIED and kinds & ID else 0)
             leaf = self._made[key] = self._algebra.leaf("loaded", DATA | own | inherited, *range_of_form(form))
             leaf.origin, leaf.inputs = memory, place
-            leaf.sources = frozenset(each for each in _origins(place) if each.kinds & CARRIED)
+            leaf.sources = frozenset(each for each in origins_of(place) if each.kinds & CARRIED)
         return leaf
 
     def atomic_result(self, pointer: Term, *, is_ticket: bool, may_signal: bool) -> Leaf:
@@ -110,5 +110,5 @@ class Unknowns:
     def carried(self, kinds: int, inputs: Iterable[Term] = (), placeholders: Set[Leaf] = frozenset()) -> Leaf:
         """The value of a variable after some rounds of a loop, whose own `placeholders` mean nothing afterwards."""
         leaf = self._algebra.leaf("carried", blurred(kinds) & ~(ROUND | SIGNAL) | CARRIED)
-        leaf.sources = _origins(inputs).difference(placeholders)
+        leaf.sources = origins_of(inputs).difference(placeholders)
         return leaf
