@@ -14,7 +14,7 @@ RARE_THRESHOLDS: Final = (500_000, 1_000)
 _RARE: Final = 100_000
 """Automatic collections count as rare if the collector's first threshold is at least this."""
 _WORTH_A_PASS: Final = 20_000
-_GROWTH: Final = 2
+_GROWTH: Final = 1.4
 """Between two full passes, the heap must grow by this factor. The caches hold few cycles."""
 
 
