@@ -63,6 +63,7 @@ METAL: Final = Language(
     subspaces={PRIVATE: frozenset({DEFAULT})},
     attribute_spaces={},
     keyword_spaces=SPACES,
+    yielding_keyword="thread",
     space_names={space: word for word, space in SPACES.items()} | {GENERIC: "__metal_generic"},
     kernel_keywords=frozenset({"kernel"}),
     kernel_attributes=frozenset({"kernel", "mesh", "object"}),

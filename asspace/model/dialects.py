@@ -38,6 +38,8 @@ class Language(NamedTuple):
     """The lattice: the other spaces that each space includes. `generic` always includes all but `constant`."""
     attribute_spaces: Mapping[str, Space]
     keyword_spaces: Mapping[str, Space] = {}
+    yielding_keyword: str = ""
+    """The keyword of a space that gives way to any other beside it, as `thread` does in `thread device float *p`."""
     space_names: Mapping[Space, str] = {}
     """How messages spell the spaces, where that differs from OpenCL."""
     kernel_keywords: frozenset[str] = frozenset()

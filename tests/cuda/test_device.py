@@ -326,3 +326,14 @@ def test_an_undeclared_function_may_give_a_result_through_a_reference(start, fin
           tile[i] = o[threadIdx.x]; {finding}
         }}
     """)
+
+
+@pytest.mark.parametrize("is_raised", [False, True])
+def test_a_header_may_raise_the_limit_for_the_instances_of_its_launcher(tmp_path, is_raised):
+    raising = "cudaFuncSetAttribute(ns::k<N>, cudaFuncAttributeMaxDynamicSharedMemorySize, N);" * is_raised
+    (tmp_path / "k.cuh").write_text(f"""namespace ns {{ template <int N> __global__ void k() {{}} }}
+    template <int N> void prepare() {{ {raising} }}
+    template <int N> void run() {{ prepare<N>(); ns::k<N><<<1, 32, N>>>(); }}""")
+    (tmp_path / "main.cu").write_text('#include "k.cuh"\nint main() { run<65536>(); }')
+    report = check_paths([tmp_path / "main.cu"], isolated=True)
+    assert [each.rule for each in report.diagnostics] == ["shared-memory-size"] * (not is_raised)

@@ -147,3 +147,16 @@ def test_of_many_instances_each_space_is_read_and_the_rest_are_a_gap():
     arguments = [(space, n) for space in ("device", "constant") for n in range(20)]
     text += "".join(f"template kernel decltype(k<{s} int *, {n}>) k<{s} int *, {n}>;\n" for s, n in arguments)
     assert [gap.reason for gap in check(text).unchecked] == ["only 4 of the 40 known instances of 'k' are checked"]
+
+
+def test_thread_gives_way_to_another_space():
+    check(
+        """void fill(thread device const float *const *rows, thread const device float *&last) { last = rows[0]; }
+        void f(device float *p, thread float *own) {
+          thread const device float *rows[2];
+          device thread const float *last = rows[0] = p;
+          fill(rows, last);
+          rows[1] = own; // pointer-conversion
+          constant device float *both; // multiple-spaces
+        }"""
+    )

@@ -10,7 +10,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import compress, count
+from itertools import compress, count, takewhile
 from typing import Final
 
 from asspace.frontends.cxx.syntax.words import (
@@ -89,7 +89,9 @@ class Respelling:
         for index, word in enumerate(words):
             if not self.rows[index]:
                 continue
-            if word in language.keyword_spaces and not (word == "private" and self._is_access_specifier(index)):
+            if word == language.yielding_keyword and self._has_other_space(index):
+                self.blank(index, index)
+            elif word in language.keyword_spaces and not (word == "private" and self._is_access_specifier(index)):
                 self.mark(index, language.keyword_spaces[word])
             elif word in language.kernel_keywords or (word in language.stage_keywords and self._is_specifier(index)):
                 self.rows[index] = "inline"
@@ -307,6 +309,12 @@ class Respelling:
                 self.mark(index, str(int(words[index + 2], 0)) if is_number else spaces.UNKNOWN)
                 if macro := whole_expansion(self._tokens[first], self._tokens[min(last, len(self._tokens) - 1)]):
                     self.macros[index] = macro
+
+    def _has_other_space(self, index: int) -> bool:
+        """Whether the run of words around a space's keyword names another space."""
+        words, others = self._words, self._language.keyword_spaces.keys() - {self._words[index]}
+        sides = range(index, len(words)), range(index, -1, -1)
+        return any(words[at] in others for side in sides for at in takewhile(lambda at: words[at].isidentifier(), side))
 
     def mark(self, index: int, space: Space) -> None:
         self.rows[index] = "const"

@@ -15,6 +15,7 @@ from asspace.frontends.cxx.launching.values import HostValues
 from asspace.frontends.cxx.libraries.cuda import tables
 from asspace.frontends.cxx.libraries.cuda.attributes import attributes_of
 from asspace.frontends.cxx.syntax.declared import initializer_of, name_in
+from asspace.frontends.cxx.syntax.outline import Outline
 from asspace.frontends.cxx.syntax.parser import Node
 from asspace.ir.launch import HostVariable, LaunchSite
 from asspace.ir.tree import Expr
@@ -84,11 +85,14 @@ class LargeLaunches:
 
 
 def _may_raise_limit(frame: Frame, kernel: str) -> bool:
-    """Whether the limit may be raised: the file names the attribute, or the launcher passes the kernel on."""
+    """Whether the limit may be raised: the launcher passes the kernel on, or the attribute is named in its file or in
+    the one that instantiates it.
+    """
     assert frame.instance is not None
-    words = frame.instance.declared.node.words
+    words, (home, _) = frame.instance.declared.node.words, frame.instance.declared.order
+    files = [each for each in {home, frame.state.outline} if isinstance(each, Outline)]
     is_passed = any(name == kernel and before in ("(", ",", "&", "=", ")") for before, name in pairwise(words))
-    return is_passed or kernel not in words or any("MaxDynamicShared" in each for each in frame.state.outline.words)
+    return is_passed or kernel not in words or any("MaxDynamicShared" in word for each in files for word in each.words)
 
 
 def _dynamic_uses(statement: Node, arrays: dict[str, str], zeroes: Set[str]) -> Iterator[tuple[str, Token]]:
