@@ -160,3 +160,27 @@ def test_thread_gives_way_to_another_space():
           constant device float *both; // multiple-spaces
         }"""
     )
+
+
+def test_a_template_argument_may_bring_another_space_than_thread():
+    check(
+        """template <class T> void one(thread const T &a) { threadgroup const float *p = &a; }
+        template <class T> void copy(thread T (&to)[4], thread const T (&from)[4]) {}
+        template <class T> int pick(thread T *p) { thread T *q = p; return 0; }
+        template <class T> device T *pick(device T *p) { return p; }
+        typedef device float Far;
+        void f(threadgroup float &shared, threadgroup float (&row)[4], device float *far) {
+          float own[4];
+          one(shared);
+          copy(own, row); // no-matching-overload
+          thread Far *same = pick(far);
+          threadgroup float *wrong = pick(far); // pointer-conversion
+        }"""
+    )
+
+
+def test_a_converted_temporary_makes_no_overloads_by_space_ambiguous():
+    check(
+        """float of(device const float &u); float of(threadgroup const float &u); float of(thread const float &u);
+        float f() { return of(0.0) + of(1) + of(1.0f); }"""
+    )

@@ -61,17 +61,18 @@ def declared_type(
         node, declarator = name, name["declarator"]
     specifier = node.get("type")
     base = specified(specifier, scope) if specifier else fundamental.VOID_TYPE
-    if specifier and base.space not in (DEFAULT, spaces.UNKNOWN) and isinstance(scope.local(specifier.word), Type):
+    language, has_space = scope.state.dialect.language, base.space not in (DEFAULT, spaces.UNKNOWN)
+    gives_way = has_space and any(child.word == language.yielding_keyword for child in node.children)
+    if specifier and has_space and not gives_way and isinstance(scope.local(specifier.word), Type):
         # A second space is written on a template argument.
         for space in {node.text.spaces.get(child.row) for child in node.children} - {None, base.space}:
             if judge and space and not contains(base):
                 judge(SecondSpace(specifier.token, unknown_named(specifier.word, DEPENDENT).in_space(space), base))
             return UNKNOWN_TYPE
         base = base.in_space(DEFAULT) if any(child.row in node.text.spaces for child in node.children) else base
-    language = scope.state.dialect.language
     if language.access_keywords:
         base = _with_access(base, node, judge)
-    base = qualified(base, node, judge)
+    base = qualified(base, node, None if gives_way else judge)
     if language.constant_is_const and base.space == spaces.CONSTANT:
         base = base.qualified(base.space, base.quals | CONST)
     if language.needs_pointee_space:

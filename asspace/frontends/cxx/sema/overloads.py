@@ -75,8 +75,13 @@ def _resolve(
 ) -> Resolution:
     if len(found := _narrowed(found, arguments)) > _MAX_CANDIDATES:
         return Resolution((), (), untried=found)
-    possible = (bound for bound in found if _takes(bound, explicit, arguments))
-    return _ranked([consider(bound, subject, explicit, arguments) for bound in possible])
+    possible = [bound for bound in found if _takes(bound, explicit, arguments)]
+    resolution = _ranked([consider(bound, subject, explicit, arguments) for bound in possible])
+    if resolution.best or not (possible and possible[0].scope.state.dialect.language.yielding_keyword):
+        return resolution
+    # Any candidate that names the argument's space would be more specialised than these.
+    looser = _ranked([consider(bound, subject, explicit, arguments, private_yields=True) for bound in possible])
+    return looser if looser.best else resolution
 
 
 def _resolve_operator(members: Sequence[Bound], others: Sequence[Bound], operands: Sequence[Operand]) -> Resolution:
@@ -213,13 +218,19 @@ def _takes(bound: Bound, explicit: Sequence[Type] | None, arguments: Sequence[Op
 
 
 def consider(
-    bound: Bound, subject: Type | None, explicit: Sequence[Type] | None, arguments: Sequence[Operand]
+    bound: Bound,
+    subject: Type | None,
+    explicit: Sequence[Type] | None,
+    arguments: Sequence[Operand],
+    *,
+    private_yields: bool = False,
 ) -> Overload:
     declared, scope = bound
     state = scope.state
     type_, verdict, is_doubtful = signatures.pattern_of(bound), Rank.EXACT, "requires" in declared.words
     if declared.templates:
-        scope, type_, verdict, is_doubtful = candidates.substitute(bound, explicit or (), arguments)
+        substituted = candidates.substitute(bound, explicit or (), arguments, private_yields=private_yields)
+        scope, type_, verdict, is_doubtful = substituted
     params = _with_auto_pack(type_.params, arguments)
     paired = list(zip(aligned(arguments, params), params, strict=False))
     for position, (argument, parameter) in enumerate(paired):

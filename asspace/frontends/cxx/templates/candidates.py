@@ -37,9 +37,16 @@ class Substituted(NamedTuple):
     is_doubtful: bool
 
 
-def substitute(bound: Bound, explicit: Sequence[Type], arguments: Sequence[Operand]) -> Substituted:
+def substitute(
+    bound: Bound, explicit: Sequence[Type], arguments: Sequence[Operand], *, private_yields: bool = False
+) -> Substituted:
+    """With `private_yields`, a parameter such as Metal's `thread T &` takes any space, which becomes part of `T`."""
     declared, outer = bound
     state, pattern = outer.state, signatures.pattern_of(bound)
+    if private_yields:
+        elsewhere = [at for at, each in enumerate(arguments) if _leads_outside_private_memory(each.type)]
+        params = (_in_any_space(each) if at in elsewhere else each for at, each in enumerate(pattern.params))
+        pattern = pattern._replace(params=tuple(params))
     bindings = parameters.explicit_bindings(declared, explicit)
     found: deduction.Deductions = {}
     rank = Rank.IMPOSSIBLE if _deduce(pattern.params, arguments, found, state) is False and not explicit else Rank.EXACT
@@ -73,6 +80,18 @@ def substitute(bound: Bound, explicit: Sequence[Type], arguments: Sequence[Opera
         if explicit and _parameters_in_spaces(type_, state) > _parameters_in_spaces(pattern, state):
             rank = max(rank, Rank.WRONG_SPACE)
         return Substituted(scope, type_, Rank.IMPOSSIBLE if verdict is False else rank, not verdict or state.doubts > 0)
+
+
+def _leads_outside_private_memory(argument: Type) -> bool:
+    place = argument.pointee if argument.kind == POINTER else argument
+    return place.space not in (spaces.DEFAULT, spaces.UNKNOWN, spaces.PRIVATE)
+
+
+def _in_any_space(pattern: Type) -> Type:
+    if pattern.base:
+        return pattern._replace(base=_in_any_space(pattern.base))
+    is_private = pattern.unknown_kind == PLACEHOLDER and pattern.space == spaces.PRIVATE
+    return pattern.in_space(spaces.UNKNOWN) if is_private else pattern
 
 
 def _deduces_nothing(parameter: Type, argument: Operand) -> bool:
