@@ -262,3 +262,8 @@ def test_a_tensor_operation_of_one_simd_group_holds_no_barrier(name):
 def test_a_function_constant_is_no_id_whatever_its_name():
     first = f"{TILE} for (int i = 0; i < rank; i++) tile[lid * rank + i] = data[gid];"
     needs_barrier(first, "data[gid] = tile[lid];", before="constant int rank [[function_constant(0)]];")
+
+
+def test_an_undefined_macro_may_stand_for_the_keyword_of_a_loop():
+    first = f"{TILE} FOR_UNROLL (short i = 0; i < 4; ++i) {{ tile[64 * i + lid] = data[gid]; }}"
+    needs_barrier(first, "FOR_UNROLL (int i = 0; i < 2; ++i) data[gid] += tile[255 - lid - i];")

@@ -111,8 +111,8 @@ def _invocation(editor: Editor, position: int) -> None:
     if end >= editor.length:
         return
     before, after = words[position - 1], words[end + 1]
-    if before == "]":
-        editor.set(position, "")
+    if before == "]" or (after != ";" and _is_head_of_loop(words, position + 2, end)):
+        editor.set(position, "" if before == "]" else "for")
         return
     if words[position - 2] == "using" or (after in (";", "{") and _follows_parameters(words, position)):
         editor.blank(position, end)
@@ -129,6 +129,12 @@ def _invocation(editor: Editor, position: int) -> None:
         editor.blank(position, end)
     else:
         editor.set(end, ")," if looks_like_macro(after, strict=True) and before in (",", ")") else ");")
+
+
+def _is_head_of_loop(words: list[str], index: int, end: int) -> bool:
+    """Whether a macro gets the three clauses of a `for`, as one that adds a pragma for unrolling does."""
+    inside = words[index:end]
+    return inside.count(";") == 2 and inside[-1] != ";" and "{" not in inside
 
 
 def _has_values(words: list[str], index: int, end: int) -> bool:
