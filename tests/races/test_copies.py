@@ -104,3 +104,20 @@ def test_the_last_stage_of_a_ring_buffer_is_reused_after_its_loop(barrier, expec
       }}
       v = s[stage * 128 + 127 - t]; {barrier} s[t] = s[128 + t] = v;"""
     assert cuda(statements) == expected
+
+
+@pytest.mark.parametrize(
+    ("length", "stage", "expected"), [(128, "(r + 1)", "undecided"), (512, "r", "async-copy-race?")]
+)
+def test_no_finding_rests_on_a_depth_that_was_only_tried(length, stage, expected):
+    """Only a depth of 1 fits the short array, and the next stage is then the same. The other fault needs no depth."""
+    source = f"""template <int STAGES> __global__ void k(float *g, int n) {{
+      __shared__ float s[{length}]; int t = threadIdx.x; float v = 0;
+      for (int r = 0; r < n; r++) {{
+        __pipeline_memcpy_async(&s[r % STAGES * 128 + t], g + t, 4); __pipeline_commit();
+        v += s[{stage} % STAGES * 128 + t];
+        __pipeline_wait_prior(STAGES - 2);
+      }}
+      g[128 + t] = v;
+    }}"""
+    assert outcome(source) == expected

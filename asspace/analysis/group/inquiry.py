@@ -246,7 +246,7 @@ def _is_collision(pair: AccessPair) -> bool:
     """Whether two accesses meet only where stores collide. The read in `s[i] = f(s[i])` does."""
     first, second = pair.first, pair.second
     is_update = first.offset is second.offset and first.path == second.path and bool(kinds_of(first.offset) & ID)
-    return first.mode == second.mode == "write" or is_update
+    return first.mode == second.mode == "write" or (is_update and not first.starts_copy)
 
 
 def _store_to_one_place(decider: Decider, pair: AccessPair) -> bool:
