@@ -121,3 +121,10 @@ def test_no_finding_rests_on_a_depth_that_was_only_tried(length, stage, expected
       g[128 + t] = v;
     }}"""
     assert outcome(source) == expected
+
+
+@pytest.mark.parametrize(("wait", "expected"), [("await_full(&full);", "undecided"), ("", "async-copy-race")])
+def test_another_warp_may_wait_for_a_copy(wait, expected):
+    roles = f"""__shared__ unsigned long long full;
+    if (warp == 0) {{ __pipeline_memcpy_async(s + lane, g + i, 4); }} else {{ {wait} v = s[lane]; }}"""
+    assert cuda(roles) == expected

@@ -89,3 +89,9 @@ def test_a_default_argument_gives_the_width_of_a_shuffle():
     }
     void run(int *g, int n) { k<<<1, 128>>>(g, n); }"""
     assert outcome(source) == "divergent-barrier?"
+
+
+@pytest.mark.parametrize(("width", "expected"), [(16, "undecided"), (0, "local-race")])
+def test_the_lanes_may_store_one_value_after_a_reduction_by_shuffles(width, expected):
+    reduction = "".join(f"v += __shfl_xor_sync(0xffffffff, v, {width >> k});" for k in range(width.bit_length()))
+    assert cuda(f"v = lane < 8 ? v : 0.f; {reduction} if (warp == 0) s[0] = v;") == expected

@@ -9,6 +9,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from asspace.analysis.group.algebra import Algebra
+from asspace.analysis.group.terms import PER_ITEM, Term, kinds_of
 from asspace.analysis.group.trace import Doubt, Event, LoopEdge, MemoryEvent, Path, Trace, WaitEvent
 from asspace.model.spaces import LOCAL
 
@@ -27,7 +28,7 @@ def land_copies(trace: Trace, algebra: Algebra) -> None:
     events: list[Event] = []
     for event in trace.events:
         if isinstance(event, WaitEvent):
-            excluded = set(map(algebra.negate, event.path)) if flights else set()
+            excluded = set(map(algebra.negate, _limits_of(event))) if flights else set()
             for flight in [each for each in flights if excluded.isdisjoint(each.conditions)]:
                 if _ends(flight, event, trace):
                     flights.remove(flight)
@@ -44,6 +45,12 @@ def land_copies(trace: Trace, algebra: Algebra) -> None:
         events.append(event)
     trace.flights |= {flight.copy: len(events) for flight in flights}
     trace.events = events
+
+
+def _limits_of(event: WaitEvent) -> list[Term]:
+    """The conditions of a wait that a copy must share. A signal also serves work-items in another role."""
+    is_for_others = event.wait.scope in ("hidden", "signal")
+    return [each for each in event.path if not (is_for_others and kinds_of(each) & PER_ITEM)]
 
 
 def _ends(flight: _Flight, event: WaitEvent, trace: Trace) -> bool:

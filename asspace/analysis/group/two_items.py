@@ -103,8 +103,8 @@ class TwoItems:
             return 0
         if not kinds_of(one, other) & INEXACT:
             return algebra.negate(algebra.equal(one, self.of_second(other)))
-        if depth > _DEEPEST_COMPARISON:
-            return None
+        if depth > _DEEPEST_COMPARISON or kinds_of(one) & kinds_of(other) & OPAQUE:
+            return None  # What is not understood may even out the rest, as the shuffles of a reduction do.
         if _is_choice(one) != _is_choice(other):
             return self._some_choice_differs(one, other, depth + 1)
         if bool(kinds_of(one) & (DATA | OPAQUE)) != bool(kinds_of(other) & (DATA | OPAQUE)):
