@@ -98,10 +98,11 @@ class Inquiry:
                     covered.add(pair.key)
                     continue
                 verdict = self._asked(question, decider, pair)
-                assumed = tuple([each for each in launch.values if each[0] in self._parameters_of(pair)])
+                parameters = self._parameters_of(pair) if launch.values else set()
+                assumed = tuple([each for each in launch.values if each[0] in parameters])
                 if isinstance(verdict, Witness) and not (assumed and _is_collision(pair)):
                     settled.add(pair.key)
-                    compared = self.launches.at_compared_values(launch, self._parameters_of(pair))
+                    compared = self.launches.at_compared_values(launch, parameters)
                     varied = chain(launches, compared) if self._has_parameters(question, pair.key) else ()
                     others = (other for other in self._possible(varied) if other is not launch)
                     if all(self.holds(question, pair.key, other) is not False for other in others):

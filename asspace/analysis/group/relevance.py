@@ -223,8 +223,8 @@ class _Pruning:
                 return node._replace(address=self._value(address, member | ADDRESS))
             case r.Assemble(members):
                 is_needed = (not path or need & self._needed.member(path[0]) for path, _ in members)
-                parts = zip(is_needed, r.parts_of(node), strict=True)
-                return r.with_parts(node, [self._value(each) if own else self._opaque([each]) for own, each in parts])
+                pairs = zip(is_needed, r.parts_of(node), strict=True)
+                return r.with_parts(node, [self._value(each) if own else self._opaque([each]) for own, each in pairs])
             case r.Invoke(key):
                 self._needed.add(key, r.RESULT, need)
                 return self._call(node)
@@ -233,8 +233,9 @@ class _Pruning:
                 return r.Steps((*self._block(steps), value))
             case r.Fork() | r.Repeat():
                 return r.Steps(self._effects(node))
-        left = [self._value(part) for part in r.parts_of(node)]
-        return node if all(map(is_, left, r.parts_of(node))) else r.with_parts(node, left)
+        parts = r.parts_of(node)
+        left = [self._value(part) for part in parts]
+        return node if all(map(is_, left, parts)) else r.with_parts(node, left)
 
     def _has_effects(self, node: r.Invoke) -> bool:
         callee = self._addresses.routines.get(node.key)

@@ -2,7 +2,7 @@
 
 Where no size is stated or in sight, the group is the largest valid one. The smallest full group then tells whether a
 finding needs that size. Host values that go into an index are tried equal to the group's width, far apart, and small,
-as far as each is valid. A finding must hold for all three.
+as far as each is valid. A finding must hold for all three, and at the numbers that the code compares a value with.
 """
 
 from __future__ import annotations

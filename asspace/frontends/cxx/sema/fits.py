@@ -10,7 +10,6 @@ from asspace.frontends.cxx.sema import lookup, members
 from asspace.frontends.cxx.templates import classes, signatures
 from asspace.frontends.ranking import Rank, converts_by_space, qualification_rank
 from asspace.model import spaces
-from asspace.model.spaces import PRIVATE
 from asspace.model.types import ARRAY, CONST, INTEGER, POINTER, RECORD, REFERENCE, UNKNOWN, VECTOR, VOID, Type
 
 _PROMOTIONS = {
@@ -48,7 +47,7 @@ def fit(argument: Operand, parameter: Type, state: SectionState) -> Rank:
             if same(source, target, but_for_spaces=True):
                 return Rank.WRONG_SPACE
             return Rank.IMPOSSIBLE if _are_other_vectors(source, target) else Rank.UNSURE
-        if state.dialect.language.yielding_keyword and not state.dialect.can_convert(PRIVATE, target.space):
+        if state.dialect.language.yielding_keyword and not state.dialect.can_convert(spaces.PRIVATE, target.space):
             return Rank.UNSURE  # It is not known how Metal ranks a reference that cannot bind the temporary.
     source = source.decayed()
     if UNKNOWN in (source.kind, target.kind) or source == BRACES:

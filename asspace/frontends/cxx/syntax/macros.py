@@ -111,8 +111,11 @@ def _invocation(editor: Editor, position: int) -> None:
     if end >= editor.length:
         return
     before, after = words[position - 1], words[end + 1]
-    if before == "]" or (after != ";" and _is_head_of_loop(words, position + 2, end)):
-        editor.set(position, "" if before == "]" else "for")
+    if before == "]":
+        editor.set(position, "")
+        return
+    if after != ";" and _is_head_of_loop(words, position + 2, end):
+        editor.set(position, "for")
         return
     if words[position - 2] == "using" or (after in (";", "{") and _follows_parameters(words, position)):
         editor.blank(position, end)

@@ -48,9 +48,9 @@ class MetalLibrary(Library):
 
     def find(self, path: Path, name: str) -> Meaning:
         """Finds the library's names even without a using-directive, since a header may leave that to its includer."""
-        if (*path, name) in (*tables.NAMESPACES, tables.TENSOR_OPS[:1], tables.TENSOR_OPS):
+        if (*path, name) in (*tables.NAMESPACES, tables.TENSOR_NAMESPACE[:1], tables.TENSOR_NAMESPACE):
             return Namespace((*path, name))
-        if path == tables.TENSOR_OPS:
+        if path == tables.TENSOR_NAMESPACE:
             return LibraryClass(name, is_template=True) if name in tables.TENSOR_OPERATIONS else None
         if path == _FLAGS:
             return constant_type(tables.MEM_FLAGS[name]) if name in tables.MEM_FLAGS else None
